@@ -1,0 +1,1 @@
+"""What must wait for what: conflicts between moves, and the effects of calls."""

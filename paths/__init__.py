@@ -1,0 +1,1 @@
+"""Checked program to plans over places; a set of moves as regular paths."""

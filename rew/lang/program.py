@@ -1,0 +1,209 @@
+"""The checked program: what both front ends produce, and all that the later passes read.
+
+Every name is resolved and every expression has its type. Nodes are compared by identity.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rew.lang.source import Span
+from rew.lang.types import Arrow, Constructor, Type, Variant
+
+Number: TypeAlias = bool | int | float
+
+# `floor_div` and `floor_mod` are Python's `//` and `%`. A `cast` converts to the type of its node,
+# and `index` and `len` take an array first. `&&` and `||` are written with `If`.
+Operator: TypeAlias = Literal[
+    "add", "sub", "mul", "div", "mod", "floor_div", "floor_mod", "neg", "not",
+    "eq", "ne", "lt", "le", "gt", "ge",
+    "min", "max", "abs", "sqrt", "exp", "log", "floor",
+    "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right",
+    "cast", "index", "len",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Variable:
+    """One binding. Both sides of an or-pattern bind the same `Variable`."""
+
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    type: Type
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Wildcard(Node):
+    pass
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Binding(Node):
+    """`pattern as variable`. A bare variable binds a wildcard."""
+
+    variable: Variable
+    pattern: Pattern
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LiteralPattern(Node):
+    """Matches what is `==` to the value."""
+
+    value: Number
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ConstructorPattern(Node):
+    constructor: Constructor
+    fields: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TuplePattern(Node):
+    items: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OrPattern(Node):
+    """The first alternative that matches binds. If the guard then fails, so does the clause."""
+
+    alternatives: tuple[Pattern, ...]
+
+
+Pattern: TypeAlias = Wildcard | Binding | LiteralPattern | ConstructorPattern | TuplePattern | OrPattern
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constant(Node):
+    """A literal, already rounded to its type."""
+
+    value: Number
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Use(Node):
+    variable: Variable
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Construct(Node):
+    constructor: Constructor
+    fields: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tuple(Node):
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Primitive(Node):
+    operator: Operator
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Call(Node):
+    """A call of one of the program's definitions. Naming a constant calls it without arguments."""
+
+    function: str
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OutsideCall(Node):
+    """A call of an `extern`, or of a function parameter."""
+
+    callee: Extern | Variable
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ExternValue(Node):
+    """An `extern` named as the argument for a function parameter."""
+
+    extern: Extern
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class If(Node):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Clause:
+    pattern: Pattern
+    guard: Expression | None
+    body: Expression
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Match(Node):
+    """Also stands for `let`, as a match with one clause, and for the body of a `rewrite`."""
+
+    subject: Expression
+    clauses: tuple[Clause, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Normalize(Node):
+    """The whole body of a `normalize`. In the clauses, `target` is the subterm being tried."""
+
+    target: Variable
+    clauses: tuple[Clause, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fail(Node):
+    pass
+
+
+Expression: TypeAlias = (
+    Constant | Use | Construct | Tuple | Primitive | Call | OutsideCall | ExternValue
+    | If | Match | Normalize | Fail
+)  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Extern:
+    name: str
+    type: Arrow
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Function:
+    """A definition. `target` is the parameter that `rewrite` or `normalize` replaces, if it holds a tree.
+
+    The trees of `target` are then the first trees of the result, in the same order.
+    """
+
+    name: str
+    parameters: tuple[Variable, ...]
+    result: Type
+    body: Expression
+    target: Variable | None
+    inplace: bool
+    atomic: bool
+    doc: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Program:
+    """All definitions, those of used modules included, in the order of the source."""
+
+    variants: Mapping[str, Variant]
+    aliases: Mapping[str, Type]
+    functions: Mapping[str, Function]
+    externs: Mapping[str, Extern]

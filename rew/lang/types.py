@@ -1,0 +1,119 @@
+"""The types of a checked program. Aliases are gone; variants are compared by identity."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from rew.lang.source import Span
+
+Layout: TypeAlias = Literal["bfs", "linked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    name: str
+    kind: Literal["signed", "unsigned", "float", "bool", "ptr"]
+    bits: int
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in ("signed", "unsigned")
+
+    @property
+    def is_number(self) -> bool:
+        return self.is_integer or self.kind == "float"
+
+    @property
+    def least(self) -> int:
+        return -(1 << self.bits - 1) if self.kind == "signed" else 0
+
+    @property
+    def greatest(self) -> int:
+        return self.least + (1 << self.bits) - 1
+
+    def __str__(self) -> str:
+        return {"i64": "int", "f64": "float"}.get(self.name, self.name)
+
+
+I8, I16, I32, I64 = (Scalar(f"i{bits}", "signed", bits) for bits in (8, 16, 32, 64))
+U8, U16, U32, U64 = (Scalar(f"u{bits}", "unsigned", bits) for bits in (8, 16, 32, 64))
+F32, F64 = (Scalar(f"f{bits}", "float", bits) for bits in (32, 64))
+BOOL = Scalar("bool", "bool", 8)
+PTR = Scalar("ptr", "ptr", 64)
+SCALARS = {s.name: s for s in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, BOOL, PTR)}
+
+
+@dataclass(slots=True, eq=False)
+class Variant:
+    """A sum type. Types refer to each other, so the checker fills in the last two fields later."""
+
+    name: str
+    layout: Layout
+    span: Span = field(repr=False)
+    constructors: tuple[Constructor, ...] = field(default=(), repr=False)
+    is_tree: bool = False
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str | None
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constructor:
+    name: str
+    variant: Variant = field(repr=False)
+    index: int = field(repr=False)
+    fields: tuple[Field, ...] = field(repr=False)
+    span: Span = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    """A tuple of two or more items."""
+
+    items: tuple[Type, ...]
+
+    def __str__(self) -> str:
+        return f"({', '.join(map(str, self.items))})"
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    element: Scalar
+
+    def __str__(self) -> str:
+        return f"[{self.element}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Arrow:
+    """The type of a function parameter or of an outside function."""
+
+    parameters: tuple[Scalar, ...]
+    result: Scalar
+    pure: bool
+
+    def __str__(self) -> str:
+        listed = ", ".join(map(str, self.parameters))
+        parameters = listed if len(self.parameters) == 1 else f"({listed})"
+        return f"{'pure ' if self.pure else ''}{parameters} -> {self.result}"
+
+
+Type: TypeAlias = Scalar | Variant | Product | Array | Arrow
+
+
+def holds_tree(type_: Type) -> bool:
+    """Whether this is a tree type, or a tuple with one inside."""
+    match type_:
+        case Variant():
+            return type_.is_tree
+        case Product(items):
+            return any(map(holds_tree, items))
+        case _:
+            return False

@@ -1,0 +1,1 @@
+"""Conflicts to loops, by isl's scheduler and AST generator."""
