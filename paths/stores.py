@@ -1,0 +1,136 @@
+"""How the values of a type are kept: as scalars in planes, and as child slots.
+
+A plain value is a fixed list of scalars. A tuple is its items in order. A plain variant is a selector
+(the index of its constructor, left out if it has only one) and then the fields of *every*
+constructor, of which only the selected ones mean anything.
+
+A store covers a root type and every tree type that it reaches, so a list alone and a list inside a
+binary tree are kept differently. Each scalar of each constructor has a plane of its own.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from rew.lang.program import Program
+from rew.lang.types import U8, U16, Constructor, Layout, Product, Scalar, Type, Variant
+
+# A word over child indices. A constructor's children are its trees, counted from zero.
+Path: TypeAlias = tuple[int, ...]
+
+
+def selector(variant: Variant) -> Scalar | None:
+    """The scalar that says which constructor a plain variant holds."""
+    count = len(variant.constructors)
+    return None if count == 1 else U8 if count <= 256 else U16
+
+
+def _parts(type_: Type, name: str = "") -> Iterator[tuple[str, Scalar | Variant]]:
+    match type_:
+        case Scalar() | Variant(is_tree=True):
+            yield name, type_
+        case Product(items):
+            for index, item in enumerate(items):
+                yield from _parts(item, f"{name}.{index}")
+        case Variant():
+            if tag := selector(type_):
+                yield name, tag
+            for constructor in type_.constructors:
+                for index, member in enumerate(constructor.fields):
+                    yield from _parts(member.type, f"{name}.{member.name or f'{constructor.name}_{index}'}")
+
+
+def scalars(type_: Type) -> tuple[Scalar, ...]:
+    """The scalars of a value in order, its trees left out."""
+    return tuple(part for _, part in _parts(type_) if isinstance(part, Scalar))
+
+
+def trees(type_: Type) -> tuple[Variant, ...]:
+    """The trees of a value in order."""
+    return tuple(part for _, part in _parts(type_) if isinstance(part, Variant))
+
+
+def children(constructor: Constructor) -> tuple[Variant, ...]:
+    return tuple(tree for member in constructor.fields for tree in trees(member.type))
+
+
+def blank(variant: Variant) -> Constructor | None:
+    """The constructor that has tag 0 and takes no room: the first without fields."""
+    return next((c for c in variant.constructors if not c.fields), None)
+
+
+def reached(root: Variant) -> set[Variant]:
+    """The tree types of all subterms of a `root`, itself included."""
+    found, pending = {root}, [root]
+    while pending:
+        fresh = {child for c in pending.pop().constructors for child in children(c)} - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class Plane:
+    """The array of one scalar of one constructor. `offset` is the bytes a slot has in earlier planes."""
+
+    name: str
+    type: Scalar
+    offset: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Store:
+    """The planes are, in order: the tags, on `linked` `arity` 32-bit links a slot, and the fields."""
+
+    name: str
+    layout: Layout
+    variants: tuple[Variant, ...] = field(repr=False)
+    arity: int = field(repr=False)
+    tag_type: Scalar = field(repr=False)
+    tags: Mapping[Constructor, int] = field(repr=False)
+    planes: Mapping[Constructor, tuple[Plane, ...]] = field(repr=False)
+    slot_bytes: int = field(repr=False)
+
+    @property
+    def hole(self) -> int:
+        """The tag of a node that stands above finished subtrees but is not built yet."""
+        return max(self.tags.values()) + 1
+
+
+def stores_of(program: Program) -> dict[Variant, Store]:
+    """The store of each tree type as a root. Types that reach each other share one, if their layouts agree."""
+    roots = [variant for variant in program.variants.values() if variant.is_tree]
+    shared: dict[tuple[Layout, tuple[Variant, ...]], Store] = {}
+    stores = {}
+    for root in roots:
+        inside = reached(root)
+        key = root.layout, tuple(variant for variant in roots if variant in inside)
+        if key not in shared:
+            shared[key] = _store(root.name, *key)
+        stores[root] = shared[key]
+    return stores
+
+
+def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:
+    constructors = [c for variant in variants for c in variant.constructors]
+    blanks = {blank(variant) for variant in variants}
+    tagged = {c: tag for tag, c in enumerate((c for c in constructors if c not in blanks), start=1)}
+    arity = max(len(children(c)) for c in constructors)
+    tag_type = U8 if len(tagged) < 255 else U16
+    uses = Counter(member.name for c in constructors for member in c.fields)
+    offset = tag_type.bits // 8 + (4 * arity if layout == "linked" else 0)
+    planes = {}
+    for c in constructors:
+        own = []
+        for index, member in enumerate(c.fields):
+            label = member.name if member.name and uses[member.name] == 1 else f"{c.name}_{index}"
+            for part_name, part in _parts(member.type, label):
+                if isinstance(part, Scalar):
+                    own.append(Plane(part_name, part, offset))
+                    offset += part.bits // 8
+        planes[c] = tuple(own)
+    tags = {c: tagged.get(c, 0) for c in constructors}
+    return Store(name, layout, variants, arity, tag_type, tags, planes, offset)
