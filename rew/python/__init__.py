@@ -1,0 +1,1 @@
+"""REW from Python: compiled functions and their trees as Python objects."""

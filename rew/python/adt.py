@@ -1,0 +1,140 @@
+"""Algebraic data types as Python classes.
+
+Terms can be far deeper than Python's recursion limit, so comparing, hashing, printing and pickling
+one all go through `_flatten`, which does not recurse.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import ClassVar, Literal, Self, dataclass_transform
+
+
+@dataclass_transform(frozen_default=True)
+class Adt:
+    """The base of algebraic data types. A subclass is a type, and its subclasses are its constructors.
+
+        class Shape(rew.Adt): ...
+        class Empty(Shape): ...
+        class Node(Shape):
+            left: Shape
+            key: int
+            right: Shape
+
+    Values are immutable, compare by structure and match by position. A type with fields of its own
+    is its only constructor. `class Shape(rew.Adt, layout="linked")` chooses the layout.
+    """
+
+    _rew_type: ClassVar[type[Adt]]
+    _rew_layout: ClassVar[Literal["bfs", "linked"] | None]
+    _rew_constructors: ClassVar[list[type[Adt]]]
+    _rew_fields: ClassVar[tuple[str, ...]]
+    # What `==` compares: the class, unless it was made for a spec, whose loads agree with each other.
+    _rew_identity: ClassVar[object]
+
+    def __init_subclass__(cls, *, layout: Literal["bfs", "linked"] | None = None) -> None:
+        super().__init_subclass__()
+        parents = [base for base in cls.__bases__ if issubclass(base, Adt)]
+        if len(parents) > 1:
+            raise TypeError(f"{cls.__name__} cannot be a constructor of more than one type")
+        if layout not in (None, "bfs", "linked"):
+            raise ValueError(f"the layout of {cls.__name__} must be 'bfs' or 'linked', not {layout!r}")
+        (parent,) = parents
+        if parent is not Adt:
+            if parent._rew_type is not parent or parent._rew_fields:
+                raise TypeError(f"{cls.__name__} cannot extend {parent.__name__}, which is a constructor")
+            if layout:
+                raise TypeError(f"a layout belongs on the type {parent.__name__}, not on {cls.__name__}")
+        # Without a docstring, `dataclass` would evaluate the annotations to make one.
+        cls.__doc__ = cls.__doc__ or f"The {'type' if parent is Adt else 'constructor'} {cls.__name__}."
+        dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+        cls._rew_fields = tuple(field.name for field in dataclasses.fields(cls))  # type: ignore[arg-type]
+        cls._rew_identity = cls
+        if parent is Adt:
+            cls._rew_type, cls._rew_layout = cls, layout
+            cls._rew_constructors = [cls] if cls._rew_fields else []
+        else:
+            _enlist(cls, parent._rew_constructors)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Adt):
+            return NotImplemented
+        return self is other or all(a == b for a, b in zip_longest(_compared(self), _compared(other)))
+
+    def __hash__(self) -> int:
+        return hash(tuple(_compared(self)))
+
+    def __repr__(self) -> str:
+        pieces: list[str] = []
+        unfinished: list[list[int]] = []  # of each open bracket, the items printed and the items in all
+        for maker, item in _flatten(self):
+            if unfinished and unfinished[-1][0]:
+                pieces.append(", ")
+            if unfinished:
+                unfinished[-1][0] += 1
+            if maker is None:
+                pieces.append(repr(item))
+            else:
+                assert isinstance(item, int)
+                pieces.append("(" if maker is tuple else f"{maker.__name__}(")
+                unfinished.append([0, item])
+            while unfinished and unfinished[-1][0] == unfinished[-1][1]:
+                unfinished.pop()
+                pieces.append(")")
+        return "".join(pieces)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unflatten, (list(_flatten(self)),)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def _enlist(constructor: type[Adt], constructors: list[type[Adt]]) -> None:
+    """A class defined again, as when a notebook's cell is run twice, takes the place of the old one."""
+    for index, known in enumerate(constructors):
+        if (known.__module__, known.__qualname__) == (constructor.__module__, constructor.__qualname__):
+            constructors[index] = constructor
+            return
+    constructors.append(constructor)
+
+
+def fields_of(value: Adt) -> list[object]:
+    """The fields of a value, in order."""
+    return [getattr(value, name) for name in value._rew_fields]
+
+
+def _flatten(value: object) -> Iterator[tuple[type | None, object]]:
+    """A term in prefix order: (class, number of items) for a value or tuple, (None, itself) for the rest."""
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Adt):
+            yield type(item), len(item._rew_fields)
+            pending += reversed(fields_of(item))
+        elif isinstance(item, tuple):
+            yield tuple, len(item)
+            pending += reversed(item)
+        else:
+            yield None, item
+
+
+def _compared(value: Adt) -> Iterable[tuple[object, object]]:
+    return ((getattr(maker, "_rew_identity", maker), item) for maker, item in _flatten(value))
+
+
+def _unflatten(prefix: list[tuple[type | None, object]]) -> object:
+    built: list[object] = []
+    for maker, item in reversed(prefix):
+        if maker is None:
+            built.append(item)
+        else:
+            assert isinstance(item, int)
+            items = [built.pop() for _ in range(item)]
+            built.append(tuple(items) if maker is tuple else maker(*items))
+    return built.pop()
