@@ -1,0 +1,181 @@
+"""Which clauses of a match can never be taken, and which terms no clause takes.
+
+This is Maranget's matrix method, with one walk for all clauses. The problem is NP-hard, so the walk
+leaves every case that can teach it nothing new, and gives up after a fixed amount of work.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import NamedTuple, TypeAlias
+
+from rew.lang import program
+from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
+
+_WORK = 2_000_000  # Patterns looked at.
+
+# What a pattern asks of the top of a term: a constructor, a value, or to be a tuple.
+_Head: TypeAlias = Constructor | program.Number | Product
+_Cell: TypeAlias = program.Pattern | None
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    dead: tuple[int, ...]
+    missed: str | None
+
+
+class _Row(NamedTuple):
+    """What is left to match of a clause. `None` matches anything.
+
+    A row is not `wanted` in a case if some other case will reach it whenever this one does.
+    """
+
+    cells: tuple[_Cell, ...]
+    clause: int
+    guarded: bool
+    wanted: bool
+
+
+class _OutOfWork(Exception):
+    pass
+
+
+def coverage(clauses: Sequence[program.Clause], *, exhaustive: bool) -> Coverage | None:
+    """The dead clauses and, if the match must be `exhaustive`, a missed term. `None` if too costly."""
+    rows = [_Row((_cell(c.pattern),), index, c.guard is not None, True) for index, c in enumerate(clauses)]
+    walk = _Walk()
+    try:
+        missed = walk.split(rows, 1, exhaustive)
+    except _OutOfWork:
+        return None
+    dead = tuple(index for index in range(len(clauses)) if index not in walk.reached)
+    return Coverage(dead, missed[0] if missed else None)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.reached: set[int] = set()
+        self._work = 0
+
+    def split(self, rows: list[_Row], width: int, seeking: bool) -> list[str] | None:
+        """Mark the rows that some terms reach. When `seeking`, return terms that reach none."""
+        self._spend(len(rows) * (width + 1))
+        for index, row in enumerate(rows):
+            if not row.guarded and not any(row.cells):
+                rows, seeking = rows[: index + 1], False
+                break
+        while rows and not seeking and (not rows[-1].wanted or rows[-1].clause in self.reached):
+            rows.pop()
+        tested = next(((row, i) for row in rows for i, cell in enumerate(row.cells) if cell), None)
+        if tested is None:
+            self.reached.update(row.clause for row in rows)
+            return ["_"] * width if seeking else None
+        row, column = tested
+        pattern = row.cells[column]
+        assert pattern is not None
+        return self._split_column(rows, column, pattern.type, seeking)
+
+    def _split_column(self, rows: list[_Row], column: int, type_: Type, seeking: bool) -> list[str] | None:
+        width = len(rows[0].cells)
+        cases: dict[_Head, list[tuple[int, _Row]]] = {}
+        others: list[tuple[int, _Row]] = []
+        for order, (row, cell) in enumerate((r, c) for r in rows for c in _alternatives(r.cells[column])):
+            self._spend(width)
+            if cell is None:
+                others.append((order, row))
+            elif (head := _head(cell)) == head:  # Nothing matches `nan`.
+                cases.setdefault(head, []).append((order, _spliced(row, column, _fields(cell), row.wanted)))
+
+        missed = None
+        absent = next((head for head in _heads(type_) if head not in cases), None)
+        if absent is not None:
+            missed = self.split([_spliced(r, column, (), r.wanted) for _, r in others], width - 1, seeking)
+            if missed is not None:
+                missed.insert(column, _shown(absent, ["_"] * _arity(absent)) if cases else "_")
+            seeking = False
+        for head, own in cases.items():
+            arity = _arity(head)
+            blanks = (None,) * arity
+            self._spend(len(others))
+            rest = [
+                (order, _spliced(row, column, blanks, row.wanted and absent is None))
+                for order, row in others
+                if absent is None or order < own[-1][0]
+            ]
+            found = self.split([row for _, row in sorted(own + rest)], width - 1 + arity, seeking)
+            if found is not None:
+                found[column : column + arity] = [_shown(head, found[column : column + arity])]
+                missed, seeking = found, False
+        return missed
+
+    def _spend(self, work: int) -> None:
+        self._work += work
+        if self._work > _WORK:
+            raise _OutOfWork
+
+
+def _cell(pattern: program.Pattern) -> _Cell:
+    while isinstance(pattern, program.Binding):
+        pattern = pattern.pattern
+    return None if isinstance(pattern, program.Wildcard) else pattern
+
+
+def _alternatives(cell: _Cell) -> Iterator[_Cell]:
+    if isinstance(cell, program.OrPattern):
+        for alternative in cell.alternatives:
+            yield from _alternatives(_cell(alternative))
+    else:
+        yield cell
+
+
+def _spliced(row: _Row, column: int, cells: tuple[_Cell, ...], wanted: bool) -> _Row:
+    return _Row(row.cells[:column] + cells + row.cells[column + 1 :], row.clause, row.guarded, wanted)
+
+
+def _head(pattern: program.Pattern) -> _Head:
+    match pattern:
+        case program.ConstructorPattern():
+            return pattern.constructor
+        case program.LiteralPattern():
+            return pattern.value
+        case _:
+            assert isinstance(pattern.type, Product)
+            return pattern.type
+
+
+def _fields(pattern: program.Pattern) -> tuple[_Cell, ...]:
+    match pattern:
+        case program.ConstructorPattern(fields=parts) | program.TuplePattern(items=parts):
+            return tuple(map(_cell, parts))
+        case _:
+            return ()
+
+
+def _heads(type_: Type) -> Iterable[_Head]:
+    match type_:
+        case Variant():
+            return type_.constructors
+        case Product():
+            return (type_,)
+        case Scalar() if type_ == BOOL:
+            return (False, True)
+        case Scalar() if type_.is_integer:
+            return chain(range(type_.greatest + 1), range(-1, type_.least - 1, -1))
+        case _:
+            return map(float, count())
+
+
+def _arity(head: _Head) -> int:
+    if isinstance(head, Constructor):
+        return len(head.fields)
+    return len(head.items) if isinstance(head, Product) else 0
+
+
+def _shown(head: _Head, fields: Sequence[str]) -> str:
+    listed = f"({', '.join(fields)})" if fields else ""
+    if isinstance(head, Constructor):
+        return head.name + listed
+    return listed or str(head).lower()

@@ -1,0 +1,92 @@
+"""Errors and warnings with their place in a source, and how a terminal shows them."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from rew.lang.source import Span
+
+_STYLES = {"error": "1;31", "warning": "1;35", "note": "1;36", "hint": "1;36", "place": "1", "caret": "1;32"}
+_MARGIN = "    "
+_CONTEXT = 100  # Characters shown on each side of the fault, when its line is a long one.
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Another place that has a part in a diagnostic."""
+
+    message: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    message: str
+    span: Span
+    hint: str | None = None
+    notes: tuple[Note, ...] = ()
+    severity: Literal["error", "warning"] = "error"
+
+    def render(self, colour: bool = False) -> str:
+        lines = _excerpt(self.severity, self.message, self.span, colour)
+        if self.hint:
+            lines.append(f"{_MARGIN}{_paint('hint:', 'hint', colour)} {_printable(self.hint)}")
+        for note in self.notes:
+            lines += _excerpt("note", note.message, note.span, colour)
+        return "\n".join(lines)
+
+    def __str__(self) -> str:
+        return self.render()
+
+
+def in_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """The diagnostics by file and position, each once."""
+    return tuple(sorted(dict.fromkeys(diagnostics), key=lambda d: (d.span.source.name, d.span.start)))
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    """A hint that names the known spelling nearest to `name`, if one is near."""
+    from difflib import get_close_matches
+
+    spellings = {candidate.lower(): candidate for candidate in known if candidate != name}
+    nearest = get_close_matches(name.lower(), spellings, n=1, cutoff=0.65)
+    return f"did you mean `{spellings[nearest[0]]}`?" if nearest else None
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _excerpt(severity: str, message: str, span: Span, colour: bool) -> list[str]:
+    text = span.source.text
+    start = span.start - span.column + 1
+    end = text.find("\n", span.start)
+    end = len(text) if end < 0 else end
+    first, last = max(start, span.start - _CONTEXT), min(end, span.start + _CONTEXT)
+    before = ("..." if first > start else "") + _printable(text[first : span.start])
+    shown = before + _printable(text[span.start : last]) + ("..." if last < end else "")
+    indent = "".join("\t" if character == "\t" else " " * _width(character) for character in before)
+    caret = "^".ljust(sum(map(_width, text[span.start : min(span.end, last)])), "~")
+    place = _paint(f"{_printable(span.source.name)}:{span.line}:{span.column}:", "place", colour)
+    heading = f"{place} {_paint(f'{severity}:', severity, colour)} {_printable(message)}"
+    if not shown.strip():
+        return [heading]
+    return [heading, _MARGIN + shown, _MARGIN + indent + _paint(caret, "caret", colour)]
+
+
+def _printable(text: str) -> str:
+    """The text without the characters that a terminal would obey rather than show."""
+    return "".join(c if c.isprintable() or c == "\t" else " " if c.isspace() else "\ufffd" for c in text)
+
+
+def _width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def _paint(text: str, style: str, colour: bool) -> str:
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text

@@ -1,0 +1,82 @@
+"""The exceptions that REW raises: one for a faulty spec, and one for each run-time fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
+
+from rew.lang.diagnostics import Diagnostic, in_order
+
+_MOST_SHOWN = 100
+
+
+class Error(Exception):
+    """The base of every exception that REW raises."""
+
+
+class SpecError(Error):
+    """A spec that cannot be compiled, with all that was found wrong in it."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = in_order(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def render(self, colour: bool = False) -> str:
+        shown = self.diagnostics
+        if len(shown) > _MOST_SHOWN:
+            shown = tuple(sorted(shown, key=lambda d: d.severity != "error"))[:_MOST_SHOWN]
+        lines = [diagnostic.render(colour) for diagnostic in shown]
+        if left_out := len(self.diagnostics) - len(shown):
+            lines.append(f"... and {left_out:,} more")
+        return "\n".join(lines)
+
+    def __str__(self) -> str:
+        return self.render()
+
+
+class Fault(Error):
+    """A fault at run time. Its argument, if it has one, says more than `meaning` does."""
+
+    name: ClassVar[str]
+    meaning: ClassVar[str]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.args[0] if self.args else self.meaning}"
+
+
+class NoMatch(Fault):
+    name = "no-match"
+    meaning = "no clause matches"
+
+
+class TooDeep(Fault):
+    name = "too-deep"
+    meaning = "the term or the recursion is too deep"
+
+
+class NoMemory(Fault):
+    name = "no-memory"
+    meaning = "out of memory"
+
+
+class DivideByZero(Fault):
+    name = "divide-by-zero"
+    meaning = "an integer was divided by zero"
+
+
+class OutOfBounds(Fault):
+    name = "out-of-bounds"
+    meaning = "an index lies outside its array"
+
+
+class StepLimit(Fault):
+    name = "step-limit"
+    meaning = "no normal form was reached within the step limit"
+
+
+class BadInput(Fault):
+    name = "bad-input"
+    meaning = "the input was refused"
+
+
+FAULTS: Mapping[str, type[Fault]] = {fault.name: fault for fault in Fault.__subclasses__()}

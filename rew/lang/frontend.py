@@ -1,0 +1,42 @@
+"""The text front end: a spec and the modules that it uses, to a checked program."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from rew.lang.checker import Checked, check
+from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
+from rew.lang.files import read_source, source_from_text
+from rew.lang.limits import with_deep_stack
+from rew.lang.modules import Loader
+from rew.lang.source import Source
+from rew.lang.types import Layout
+
+__all__ = ["Checked", "check_file", "check_text"]
+
+
+def check_file(
+    path: str | os.PathLike[str], *, layout: Layout = "bfs", include: Iterable[str | os.PathLike[str]] = ()
+) -> Checked:
+    """Check a spec, or raise `SpecError`. `layout` is for the types that do not name their own."""
+    return with_deep_stack(_check, read_source(path), Path(path), layout, [Path(p) for p in include])
+
+
+def check_text(
+    text: str, name: str = "<text>", *, layout: Layout = "bfs", include: Iterable[str | os.PathLike[str]] = ()
+) -> Checked:
+    """As `check_file`, for text whose own folder is the working one."""
+    return with_deep_stack(_check, source_from_text(text, name), None, layout, [Path(p) for p in include])
+
+
+def _check(source: Source, path: Path | None, layout: Layout, include: list[Path]) -> Checked:
+    report: list[Diagnostic] = []
+    loader = Loader(include, report)
+    loader.load(source, path)
+    if not loader.complete:  # Every name of the missing module would be one more error.
+        raise SpecError(report)
+    sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
+    return check(loader.definitions, layout, reported=report, visible=loader.visible, sources=sources)

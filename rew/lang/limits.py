@@ -1,0 +1,82 @@
+"""How large a spec may be, and a stack on which passes may recurse over any spec within that."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
+SOURCE_BYTES = 4 << 20  # Of one file.
+MODULES = 200
+NESTING = 1_000  # Of expressions, patterns and types. Each `let` and each `else if` is a level.
+TOKEN_LENGTH = 1_000  # Characters in one name or number.
+TYPES = 2_000
+CONSTRUCTORS = 10_000  # Of a whole program.
+ARITY = 256  # Subtrees of one constructor.
+SCALARS = 1_024  # Of one constructor, tuple or plain type, once flattened. A tag counts as one.
+PARAMETERS = 100
+CLAUSE_SIZE = 20_000  # Nodes in a clause's pattern, guard and body, less those of the clauses inside.
+
+_STACK_BYTES = 128 << 20
+_FRAMES = 60_000
+
+_Result = TypeVar("_Result")
+_Arguments = TypeVarTuple("_Arguments")
+
+
+class _Worker(threading.Thread):
+    """A thread with a deep stack.
+
+    Python's recursion limit belongs to the process, so the first worker to start raises it and
+    the last to end puts it back.
+    """
+
+    lock = threading.Lock()
+    running = 0
+    usual_limit = 0
+
+    def start(self) -> None:
+        with _Worker.lock:
+            usual_size = threading.stack_size(_STACK_BYTES)
+            try:
+                super().start()
+            except RuntimeError as error:
+                raise MemoryError("no room for the compiler's stack") from error
+            finally:
+                threading.stack_size(usual_size)
+
+    def run(self) -> None:
+        with _Worker.lock:
+            if not _Worker.running:
+                _Worker.usual_limit = sys.getrecursionlimit()
+                sys.setrecursionlimit(max(_FRAMES, _Worker.usual_limit))
+            _Worker.running += 1
+        try:
+            super().run()
+        finally:
+            with _Worker.lock:
+                _Worker.running -= 1
+                if not _Worker.running:
+                    sys.setrecursionlimit(_Worker.usual_limit)
+
+
+def with_deep_stack(function: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
+    """Call `function` with room for dozens of frames on each level of the deepest spec."""
+    if isinstance(threading.current_thread(), _Worker):
+        return function(*arguments)
+    results: list[_Result] = []
+    errors: list[BaseException] = []
+
+    def work() -> None:
+        try:
+            results.append(function(*arguments))
+        except BaseException as error:
+            errors.append(error)
+
+    worker = _Worker(target=work, name="rew-compiler", daemon=True)
+    worker.start()
+    worker.join()
+    if errors:
+        raise errors.pop()
+    return results.pop()

@@ -1,0 +1,228 @@
+"""The untyped syntax tree, which the parser and the Python front end both produce.
+
+Names are still strings. Nodes are compared by identity, and none stands in two places.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, TypeAlias
+
+from rew.lang.program import Operator
+from rew.lang.source import Span
+
+# A number is kept exact until its type is known, so that it is rounded only once.
+Exact: TypeAlias = bool | int | Decimal
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Name(Node):
+    """A name, wherever it stands: as a type, a variable in a pattern, or an expression."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TupleType(Node):
+    items: tuple[Type, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ArrayType(Node):
+    element: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ArrowType(Node):
+    parameters: tuple[Type, ...]
+    result: Type
+    pure: bool
+
+
+Type: TypeAlias = Name | TupleType | ArrayType | ArrowType
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constant(Node):
+    """A literal, in a pattern or in an expression."""
+
+    value: Exact
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Wildcard(Node):
+    pass
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AsPattern(Node):
+    pattern: Pattern
+    name: Name
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ConstructorPattern(Node):
+    name: Name
+    fields: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TuplePattern(Node):
+    items: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OrPattern(Node):
+    alternatives: tuple[Pattern, ...]
+
+
+Pattern: TypeAlias = Name | Constant | Wildcard | AsPattern | ConstructorPattern | TuplePattern | OrPattern
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Construct(Node):
+    name: Name
+    fields: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tuple(Node):
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Call(Node):
+    """Of a definition, an extern, a function parameter, a built-in function or a cast."""
+
+    name: Name
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Operation(Node):
+    """An operator, which no definition can hide. `symbol` is its spelling, for messages.
+
+    `true_div` is Python's `/`, which divides integers as floats.
+    """
+
+    operator: Operator | Literal["and", "or", "true_div"]
+    symbol: str
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Annotated(Node):
+    """An expression that must have the given type."""
+
+    value: Expression
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class If(Node):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Clause(Node):
+    """`implied` marks a clause that the user did not write, which may be dead without a warning."""
+
+    pattern: Pattern
+    guard: Expression | None
+    body: Expression
+    implied: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Match(Node):
+    keyword: Literal["match", "let", "rewrite", "normalize"]
+    subject: Expression
+    clauses: tuple[Clause, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fail(Node):
+    pass
+
+
+Expression: TypeAlias = Name | Constant | Construct | Tuple | Call | Operation | Annotated | If | Match | Fail
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Attribute(Node):
+    name: str
+    argument: Name | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Field:
+    name: Name | None
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constructor:
+    name: Name
+    fields: tuple[Field, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Variant:
+    name: Name
+    constructors: tuple[Constructor, ...]
+    attributes: tuple[Attribute, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Alias:
+    name: Name
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Parameter:
+    name: Name
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Function:
+    """A definition. A constant has `None` for its parameters."""
+
+    name: Name
+    parameters: tuple[Parameter, ...] | None
+    result: Type
+    body: Expression
+    attributes: tuple[Attribute, ...] = ()
+    doc: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Extern:
+    name: Name
+    type: Type
+    pure: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Use:
+    module: Name
+    replacements: tuple[Alias, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Broken:
+    """What could not be read, with the names it may have defined: their uses draw no more errors."""
+
+    names: frozenset[str]
+
+
+Definition: TypeAlias = Variant | Alias | Function | Extern | Broken
