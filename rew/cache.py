@@ -61,13 +61,6 @@ def cached(key: Iterable[str | bytes], build: Callable[[Path], Built]) -> Entry:
     return _look_up(record) or _fill(record, build)
 
 
-def spec_inputs(sources: Iterable[Path], include: Iterable[Path] = ()) -> list[Path]:
-    """The files of a spec, and each place where a new file would hide one of its modules."""
-    files = [source.absolute() for source in sources]
-    folders = {file.parent for file in files} | {folder.absolute() for folder in include}
-    return sorted({*files, *(folder / file.name for folder in folders for file in files[1:])})
-
-
 def _name(parts: Iterable[str | bytes]) -> str:
     digest = hashlib.sha256()
     for part in parts:
@@ -95,7 +88,9 @@ def _files_below(root: str) -> Iterator[str]:
 
 
 def _digest(file: Path) -> str | None:
-    """None for a file that is not there."""
+    """None where there is no regular file. Reading a pipe would empty it."""
+    if not os.path.isfile(file):
+        return None
     try:
         with file.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
@@ -150,6 +145,8 @@ def _fill(record: Path, build: Callable[[Path], Built]) -> Entry:
 
 def _publish(record: Path, folder: Path, built: Built, started: int) -> None:
     inputs = [(str(file.absolute()), _digest(file)) for file in built.inputs]
+    if any(digest is None and os.path.exists(file) for file, digest in inputs):
+        return  # A pipe, say: next time it may hold anything.
     if any(started < os.stat(file).st_mtime_ns <= time.time_ns() for file, digest in inputs if digest):
         return  # Saved during the build, which may have read the older text.
     text = json.dumps([folder.name, _contents(folder), inputs, list(built.notes)])
