@@ -1,0 +1,155 @@
+"""Asks isl to order the instances of one orbit, checks its answer, and has it generate the loops.
+
+isl sees only which statements repeat and how they conflict, never a path. Orbits of the same shape,
+which most are, therefore share one call. Every statement is `S[j, k]`, with k = 0 unless it repeats.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+
+import islpy as isl
+
+from rew.deps.conflicts import Conflict
+from rew.schedule.loops import EXTENT, Expression, For, If, Loops, Operation, Run
+
+
+class InvalidScheduleError(Exception):
+    """A fault in the compiler or in isl, never in the user's program."""
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """`times` has each statement's date, as affine expressions of j and k; `loops` run one j in that order."""
+
+    times: tuple[tuple[str, ...], ...]
+    loops: Loops
+
+
+@lru_cache(maxsize=1024)
+def order(repeats: tuple[bool, ...], conflicts: tuple[Conflict, ...]) -> Order:
+    # Objects of two contexts would intersect to a silent empty set, so all are parsed in this one.
+    context = isl.Context()
+    context.set_schedule_outer_coincidence(1)
+    context.set_schedule_whole_component(1)
+    context.set_schedule_serialize_sccs(0)
+    context.set_schedule_treat_coalescing(0)
+    domain = isl.UnionSet(_instances(repeats, "j >= 0", "k >= 0"), context)
+    before = isl.UnionMap("{" + "; ".join(conflict.relation() for conflict in conflicts) + "}", context)
+    constraints = isl.ScheduleConstraints.on_domain(domain)
+    constraints = constraints.set_validity(before).set_coincidence(before).set_proximity(before)
+    times = constraints.compute_schedule().get_map().intersect_domain(domain)
+    check(times, domain, before)
+
+    # Bounds come only now, since they would distract the scheduler; without them a loop is `for (;1;)`.
+    parameters = f"[layer, {EXTENT}] -> "
+    one_layer = isl.UnionSet(parameters + _instances(repeats, "j = layer", f"0 <= k < {EXTENT}"), context)
+    build = isl.AstBuild.from_context(isl.Set(f"{parameters}{{ : layer >= 0 and {EXTENT} >= 1 }}", context))
+    loops = _loops(build.node_from_schedule_map(times.intersect_domain(one_layer)))
+    dates = {_index(m.get_tuple_name(isl.dim_type.in_)): _date(m) for m in _maps(times)}
+    return Order(tuple(dates[index] for index in range(len(repeats))), loops)
+
+
+def check(times: isl.UnionMap, domain: isl.UnionSet, before: isl.UnionMap) -> None:
+    """Raises unless each reader runs strictly before its writer, and the outer loop is j and parallel.
+
+    Being strict also catches a conflict of an instance with itself, which isl silently accepts.
+    """
+    if not (times.is_single_valued() and times.domain().is_equal(domain)):
+        raise InvalidScheduleError(f"{times} does not give each instance one date")
+    for date in _maps(times):
+        outer = date.project_out(isl.dim_type.out, 1, date.dim(isl.dim_type.out) - 1)
+        if not outer.is_subset(
+            isl.Map(f"{{ {date.get_tuple_name(isl.dim_type.in_)}[j, k] -> [j] }}", date.get_ctx())
+        ):
+            raise InvalidScheduleError(f"the outer loop of {date} is not j")
+    for pairs in _maps(before.apply_domain(times).apply_range(times)):
+        forward = isl.Map.lex_lt(pairs.get_space().range())
+        if not pairs.is_subset(forward.equate(isl.dim_type.in_, 0, isl.dim_type.out, 0)):
+            raise InvalidScheduleError(f"{times} does not respect {before}")
+
+
+def _instances(repeats: tuple[bool, ...], j: str, k: str) -> str:
+    return "{" + "; ".join(f"S{n}[j, k] : {j} and {k if r else 'k = 0'}" for n, r in enumerate(repeats)) + "}"
+
+
+def _index(name: str | None) -> int:
+    assert name is not None
+    return int(name.removeprefix("S"))
+
+
+def _maps(union: isl.UnionMap) -> list[isl.Map]:
+    maps = union.get_map_list()
+    return [maps.get_at(n) for n in range(maps.n_map())]
+
+
+def _date(time: isl.Map) -> tuple[str, ...]:
+    function = isl.PwMultiAff.from_map(time)
+    parts = [function.get_pw_aff(n).get_pieces()[0][1] for n in range(time.dim(isl.dim_type.out))]
+    return tuple(_affine(part) for part in parts)
+
+
+def _affine(part: isl.Aff) -> str:
+    j, k = (part.get_coefficient_val(isl.dim_type.in_, n).to_python() for n in range(2))
+    terms = [(j, "j"), (k, "k"), (part.get_constant_val().to_python(), "")]
+    text = "".join(
+        f" {'-' if c < 0 else '+'} {abs(c) if abs(c) != 1 or not x else ''}{x}" for c, x in terms if c
+    )
+    return "-" + text[3:] if text.startswith(" -") else text[3:] or "0"
+
+
+def _loops(node: isl.AstNode) -> Loops:
+    match node.get_type():
+        case isl.ast_node_type.block:
+            children = node.block_get_children()
+            return tuple(loop for n in range(children.n_ast_node()) for loop in _loops(children.get_at(n)))
+        case isl.ast_node_type.for_:
+            variable = node.for_get_iterator().get_id().get_name()
+            start, condition = _expression(node.for_get_init()), _expression(node.for_get_cond())
+            step = node.for_get_inc().get_val().to_python()
+            return (For(variable, start, condition, step, _loops(node.for_get_body())),)
+        case isl.ast_node_type.if_:
+            otherwise = _loops(node.if_get_else_node()) if node.if_has_else_node() else ()
+            return (If(_expression(node.if_get_cond()), _loops(node.if_get_then_node()), otherwise),)
+        case _:
+            call = node.user_get_expr()
+            return (Run(_index(call.get_op_arg(0).get_id().get_name()), _expression(call.get_op_arg(2))),)
+
+
+_OPERATORS = {
+    isl.ast_expr_op_type.and_: "&&",
+    isl.ast_expr_op_type.and_then: "&&",
+    isl.ast_expr_op_type.or_: "||",
+    isl.ast_expr_op_type.or_else: "||",
+    isl.ast_expr_op_type.min: "min",
+    isl.ast_expr_op_type.max: "max",
+    isl.ast_expr_op_type.add: "+",
+    isl.ast_expr_op_type.sub: "-",
+    isl.ast_expr_op_type.mul: "*",
+    isl.ast_expr_op_type.div: "/",
+    isl.ast_expr_op_type.pdiv_q: "/",
+    isl.ast_expr_op_type.fdiv_q: "floord",
+    isl.ast_expr_op_type.pdiv_r: "%",
+    isl.ast_expr_op_type.zdiv_r: "%",
+    isl.ast_expr_op_type.eq: "==",
+    isl.ast_expr_op_type.lt: "<",
+    isl.ast_expr_op_type.le: "<=",
+    isl.ast_expr_op_type.gt: ">",
+    isl.ast_expr_op_type.ge: ">=",
+}
+
+
+def _expression(expression: isl.AstExpr) -> Expression:
+    match expression.get_type():
+        case isl.ast_expr_type.int:
+            return int(expression.get_val().to_python())
+        case isl.ast_expr_type.id:
+            return str(expression.get_id().get_name())
+    kind = expression.get_op_type()
+    operands = [_expression(expression.get_op_arg(n)) for n in range(expression.get_op_n_arg())]
+    if kind == isl.ast_expr_op_type.minus:
+        return Operation("-", 0, operands[0])
+    if kind not in _OPERATORS:
+        raise InvalidScheduleError(f"the loops need {expression.to_C_str()}")
+    return reduce(lambda left, right: Operation(_OPERATORS[kind], left, right), operands)
