@@ -1,0 +1,31 @@
+"""`rewc check` and `rewc explain`: what the compiler has to say about a spec, without writing any C."""
+
+from __future__ import annotations
+
+from rew.cli.console import error_line, progress, say
+from rew.cli.options import Check, Explain
+from rew.cli.specs import checked_aloud, require_function
+from rew.lang.diagnostics import counted
+
+
+def check(command: Check) -> int:
+    from rew.compiler import check_attributes
+
+    found = checked_aloud(command.spec)
+    with progress(f"checking {command.spec.path.name}"):
+        check_attributes(found.program)
+    if command.strict and found.warnings:
+        say(error_line(f"{counted(len(found.warnings), 'warning')}, and --strict allows none"))
+        return 1
+    return 0
+
+
+def explain(command: Explain) -> None:
+    from rew.explain import explain as explanation
+
+    program = checked_aloud(command.spec).program
+    if command.function is not None:
+        require_function(command.function, program.functions, command.spec)
+    with progress(f"scheduling {command.spec.path.name}"):
+        text = explanation(program, command.function, command.format)
+    print(text.rstrip("\n"))
