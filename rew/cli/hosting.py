@@ -30,7 +30,7 @@ def build_host(program: Program, toolchain: Toolchain, linked: Sequence[Path], f
         "spec.h": module.header,
         "spec.c": module.source,
         "externs.c": extern_table(defined),
-        "host.c": files("rew.cli").joinpath("host.c").read_text(encoding="utf-8"),
+        **{name: files("rew.cli").joinpath(name).read_text("utf-8") for name in ("host.c", "host_values.h")},
     }
     for name, text in texts.items():
         (folder / name).write_bytes(text.encode())

@@ -25,7 +25,7 @@ from rew.toolchain import find_toolchain
 
 PROGRAM, INTERFACE = "host", "interface.pickle"
 
-_TERM, _TREE_FILE, _EXTERN, _CALL, _REPLY = range(5)
+_TEXT, _TREE_FILE, _CALL, _REPLY = range(4)
 _REQUEST = struct.Struct("=QQQ")
 
 
@@ -104,11 +104,11 @@ class Conversation:
     def _request(self, step: Step) -> tuple[int, int, bytes]:
         match step:
             case Term(parameter, span):
-                return _TERM, parameter, span.text.encode()
+                return _TEXT, parameter, span.text.encode()
             case TreeFile(parameter, _, data):
                 return _TREE_FILE, parameter, data
             case Callback(parameter, index):
-                return _EXTERN, parameter, b"%d" % index
+                return _TEXT, parameter, b"%d" % index
             case Call():
                 return _CALL, 0, os.fsencode(self.save or "")
 
