@@ -107,7 +107,7 @@ def _rename(a: Stem, b: Stem) -> tuple[Stem, Stem]:
 
 @lru_cache(maxsize=4096)
 def _common_lengths(a: Stem, b: Stem) -> tuple[Progression, ...]:
-    """The lengths of the words of both stems, from the states that the intersection is in after each letter."""
+    """The lengths of the words of both stems, from the intersection's live states after each letter."""
     letters = len(set(a.at(1) + b.at(1)))
     both = _automaton(a, letters) & _automaton(b, letters)
     live = {state for state in both.states if both.islive(state)}

@@ -27,6 +27,12 @@ class Stem:
     def at(self, k: int) -> Path:
         return self.head + self.repeat * k + self.tail
 
+    def __str__(self) -> str:
+        head, repeat, tail = (
+            "".join(f".{child}" for child in p) for p in (self.head, self.repeat, self.tail)
+        )
+        return f"{head}({repeat})^k{tail}" if repeat else head + tail or "root"
+
 
 @dataclass(frozen=True, slots=True)
 class Transfer:

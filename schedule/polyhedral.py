@@ -21,7 +21,7 @@ class InvalidScheduleError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Order:
-    """`times` has each statement's date, as affine expressions of j and k; `loops` run one j in that order."""
+    """`times` has each statement's date, affine in j and k; `loops` run one j in that order."""
 
     times: tuple[tuple[str, ...], ...]
     loops: Loops

@@ -7,22 +7,36 @@
 /* No branching tree has this many layers, so a walk that gets here knows enough to refuse. */
 #define REW_BFS_MOST_LAYERS 64
 
+enum { REW_ADVISE_NOT_NEEDED = 4 };
+
 /* Zeroes one node, whatever is below it. */
 REW_HOT void rew_bfs_clear(const rew_store *store, rew_tree *t, rew_pos p) {
   if (p < t->slots) rew_slot_set_tag(store, t, p, 0);
 }
 
-REW_HOT bool rew_bfs_childless(const rew_store *store, const rew_tree *t, rew_pos p) {
-  return !rew_bfs_has(store, t, p, 1) || !rew_bfs_any(store, t, store->arity * p + 1, store->arity);
+/* Whether the layer `depth` below p's, which is `width` slots from `first` on, is dead. */
+REW_HOT bool rew_bfs_ends(const rew_store *store, const rew_tree *t, rew_pos p, unsigned depth, uint64_t first,
+                          size_t width) {
+  return !rew_bfs_has(store, t, p, depth) || !rew_bfs_any(store, t, first, width);
+}
+
+/* Dropping the whole of a large tree gives its pages back. Only Linux promises that they then read as zero. */
+REW_OUTLINE void rew_bfs_drop_tiles(const rew_tree *t, rew_pos p) {
+#ifdef __linux__
+  size_t bytes = t->stride * t->store->slot_bytes;
+  bool large = rew_planes_mapped(t, bytes) && t->slots >= REW_TILE * REW_TILES_PER_THREAD;
+  if (p == REW_ROOT && large && madvise(t->data, bytes, REW_ADVISE_NOT_NEEDED) == 0) return;
+#endif
+  rew_bfs_transfer(t, p, t, p, REW_STEP_DROP);
 }
 
 /* Zeroes a subtree. */
 REW_HOT void rew_bfs_drop(const rew_store *store, rew_tree *t, rew_pos p) {
   if (!rew_slot_tag(store, t, p)) return;
-  if (rew_bfs_childless(store, t, p)) {
+  if (rew_bfs_ends(store, t, p, 1, store->arity * p + 1, store->arity)) {
     rew_slot_set_tag(store, t, p, 0);
   } else {
-    rew_bfs_transfer(t, p, t, p, REW_STEP_DROP);
+    rew_bfs_drop_tiles(t, p);
   }
 }
 

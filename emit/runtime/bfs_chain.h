@@ -32,16 +32,16 @@ typedef struct rew_statement {
   rew_path from, to, repeat, tail;
 } rew_statement;
 
-typedef struct rew_step {
+typedef struct rew_chain_step {
   rew_pos from, to;
   unsigned action;
-} rew_step;
+} rew_chain_step;
 
 typedef struct rew_chain {
   const rew_tree *tree, *source; /* they differ only for a copy */
   rew_pos root;
   unsigned length;
-  rew_step steps[REW_CHAIN_STEPS];
+  rew_chain_step steps[REW_CHAIN_STEPS];
 } rew_chain;
 
 /* isl's loops may call these. */
@@ -56,11 +56,11 @@ REW_HOT void rew_transfer_run(const rew_chain *chain, unsigned action, uint64_t 
 }
 
 /* Swaps what is live on either side, a chunk at a time. */
-REW_INLINE bool rew_swap_tiles(const rew_tree *t, uint64_t a, uint64_t b, uint64_t count, rew_span *span) {
+REW_INLINE bool rew_swap_tiles(const rew_tree *t, uint64_t a, uint64_t b, uint64_t count, rew_live_span *span) {
   bool any = false;
   for (uint64_t at = 0, end; at < count; at = end) {
     end = rew_chunk_end(a + at, a + count) - a;
-    rew_span both = {end, 0};
+    rew_live_span both = {end, 0};
     for (int side = 0; side < 2; side++) {
       uint64_t base = side ? b : a, live = rew_bfs_first_live(t, base + at, base + end);
       if (live < base + end) rew_span_add(&both, live - base, rew_bfs_live_end(t, live, base + end) - live);
@@ -77,10 +77,10 @@ REW_INLINE bool rew_swap_tiles(const rew_tree *t, uint64_t a, uint64_t b, uint64
    from these tags, which have moved by then. */
 REW_OUTLINE bool rew_chain_tile(void *job, rew_tile *tile, int thread) {
   const rew_chain *chain = (const rew_chain *)job;
-  rew_span span = {tile->count, 0};
+  rew_live_span span = {tile->count, 0};
   uint64_t live = 0;
   for (uint64_t rest = tile->live; rest; rest &= rest - 1) {
-    const rew_step *step = &chain->steps[__builtin_ctzll(rest)];
+    const rew_chain_step *step = &chain->steps[__builtin_ctzll(rest)];
     uint64_t from = step->from * tile->scale + tile->first, to = step->to * tile->scale + tile->first;
     uint64_t bit = rest & (0 - rest);
     if (step->action == REW_STEP_SWAP) {
@@ -107,7 +107,7 @@ REW_HOT void rew_chain_open(rew_chain *chain, const rew_tree *t, rew_pos p) {
 /* Runs the steps listed so far. */
 REW_OUTLINE void rew_chain_run(rew_chain *chain) {
   if (!chain->length) return;
-  rew_walk walk = {chain->source, rew_chain_tile, chain, chain->tree->home == REW_ON_HEAP};
+  rew_tiling walk = {chain->source, rew_chain_tile, chain, chain->tree->home == REW_ON_HEAP};
   rew_bfs_walk(&walk, chain->steps[0].from, UINT64_MAX >> (64 - chain->length));
   chain->length = 0;
 }
@@ -118,7 +118,7 @@ REW_HOT rew_pos rew_follow(rew_pos p, rew_path path) { return rew_bfs_at(p, path
    other, so they move at once. */
 REW_OUTLINE void rew_chain_add(rew_chain *chain, const rew_statement *statement, int k) {
   const rew_tree *t = chain->tree;
-  rew_step step = {rew_follow(chain->root, statement->from), rew_follow(chain->root, statement->to),
+  rew_chain_step step = {rew_follow(chain->root, statement->from), rew_follow(chain->root, statement->to),
                    statement->action & ~(unsigned)REW_STEP_SLOT};
   for (; k > 0; k--) {
     step.from = rew_follow(step.from, statement->repeat);
@@ -147,7 +147,7 @@ REW_OUTLINE int rew_bfs_spine(const rew_tree *t, rew_pos p, uint64_t scale, uint
 /* Copies or drops one subtree: a chain of one step. */
 REW_OUTLINE void rew_bfs_transfer(const rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q, unsigned action) {
   rew_chain chain;
-  rew_step step = {q, p, action};
+  rew_chain_step step = {q, p, action};
   rew_chain_open(&chain, t, REW_ROOT);
   chain.source = from;
   chain.steps[chain.length++] = step;

@@ -26,7 +26,7 @@ REW_OUTLINE uint64_t rew_bfs_span(const rew_store *store, uint64_t layers, uint6
 REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense) {
   size_t slot_bytes = t->store->slot_bytes, line = capacity < 64 ? 8 : 64;
   if (capacity > REW_MOST_SLOTS || capacity + line > SIZE_MAX / slot_bytes) return REW_NO_MEMORY;
-  rew_tree old = *t, moved = *t;
+  rew_tree moved = *t;
   moved.stride = ((size_t)capacity + line) / line * line;
   moved.data = rew_planes_allocate(t, moved.stride * slot_bytes, dense);
   if (!moved.data) return REW_NO_MEMORY;
@@ -36,10 +36,10 @@ REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense)
   } else if (moved.slots) {
     rew_bfs_copy_run(&moved, 0, t, 0, (size_t)moved.slots);
   }
+  rew_planes_free(t, t->data, t->stride * slot_bytes);
   t->data = moved.data;
   t->stride = moved.stride;
   t->slots = moved.slots;
-  rew_planes_free(t, old.data, old.stride * slot_bytes);
   return REW_OK;
 }
 

@@ -182,8 +182,15 @@ REW_OUTLINE void rew_bfs_swap_run(const rew_tree *t, uint64_t a, uint64_t b, siz
   }
 }
 
+/* The same for a few slots, as rew_bfs_move_few is. */
 REW_HOT void rew_bfs_swap_few(const rew_store *store, const rew_tree *t, uint64_t a, uint64_t b, size_t count) {
-  if (rew_bfs_any(store, t, a, count) || rew_bfs_any(store, t, b, count)) rew_bfs_swap_run(t, a, b, count);
+  if (!rew_bfs_any(store, t, a, count) && !rew_bfs_any(store, t, b, count)) return;
+  rew_swap_bytes(rew_bfs_tags(store, t, a), rew_bfs_tags(store, t, b), count * store->tag_bytes);
+  REW_UNROLL
+  for (uint32_t i = 0; i < store->plane_count; i++) {
+    const rew_plane *plane = &store->planes[i];
+    rew_swap_bytes(rew_slot_field(t, plane, a), rew_slot_field(t, plane, b), count * plane->bytes);
+  }
 }
 
 #endif

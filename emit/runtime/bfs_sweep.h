@@ -5,17 +5,17 @@
 #include "bfs_walk.h"
 #include "call.h"
 
-typedef struct rew_sweep {
+typedef struct rew_bfs_sweeping {
   const rew_tree *tree;
   rew_pos root;
   rew_run *run;
   void *frame;
-} rew_sweep;
+} rew_bfs_sweeping;
 
 REW_OUTLINE bool rew_sweep_tile(void *job, rew_tile *tile, int thread) {
-  const rew_sweep *sweep = (const rew_sweep *)job;
+  const rew_bfs_sweeping *sweep = (const rew_bfs_sweeping *)job;
   uint64_t first = sweep->root * tile->scale + tile->first;
-  rew_span span = {tile->count, 0};
+  rew_live_span span = {tile->count, 0};
   if (first >= sweep->tree->slots) return false;
   for (uint64_t at = first, n; (n = rew_bfs_next_run(sweep->tree, &at, first + tile->count)); at += n) {
     sweep->run(sweep->tree, at, n, sweep->frame, thread);
@@ -33,13 +33,13 @@ REW_INLINE rew_status rew_bfs_sweep(rew_call *cx, const rew_store *store, const 
     run(t, 0, t->slots, frame, 0);
     return REW_OK;
   }
-  rew_sweep sweep = {t, p, run, frame};
-  rew_walk walk = {t, rew_sweep_tile, &sweep, parallel};
+  rew_bfs_sweeping sweep = {t, p, run, frame};
+  rew_tiling walk = {t, rew_sweep_tile, &sweep, parallel};
   rew_bfs_walk(&walk, p, 1);
   return REW_OK;
 }
 
-REW_OUTLINE void rew_count_run(const rew_tree *t, uint64_t first, uint64_t count, void *frame, int thread) {
+REW_OUTLINE void rew_bfs_count_run(const rew_tree *t, uint64_t first, uint64_t count, void *frame, int thread) {
   uint64_t live = 0;
   for (uint64_t slot = first; slot < first + count; slot++) live += rew_slot_tag(t->store, t, slot) != 0;
   *(uint64_t *)frame += live;
@@ -49,7 +49,7 @@ REW_OUTLINE void rew_count_run(const rew_tree *t, uint64_t first, uint64_t count
 /* The nodes that are stored: those whose tag is not 0. */
 REW_INLINE uint64_t rew_bfs_count(const rew_store *store, const rew_tree *t, rew_pos p) {
   uint64_t count = 0;
-  rew_bfs_sweep(NULL, store, t, p, rew_count_run, &count, false);
+  rew_bfs_sweep(NULL, store, t, p, rew_bfs_count_run, &count, false);
   return count;
 }
 
@@ -73,7 +73,7 @@ REW_OUTLINE bool rew_sound_tile(void *job, rew_tile *tile, int thread) {
     sounding->height++;
     sounding->bottom = first * t->store->arity + 1 >= t->slots;
   }
-  rew_span span = {live - first, rew_bfs_live_end(t, live, end) - first};
+  rew_live_span span = {live - first, rew_bfs_live_end(t, live, end) - first};
   (void)thread;
   return rew_tile_narrow(tile, span);
 }
@@ -83,7 +83,7 @@ REW_OUTLINE uint64_t rew_bfs_height(const rew_tree *t, rew_pos p) {
   if (!rew_slot_tag(t->store, t, p)) return 0;
   if (t->store->arity == 1) return rew_list_length(t, p);
   rew_sounding sounding = {t, p, 0, 0, false};
-  rew_walk walk = {t, rew_sound_tile, &sounding, false};
+  rew_tiling walk = {t, rew_sound_tile, &sounding, false};
   rew_bfs_walk(&walk, p, 1);
   return sounding.height;
 }

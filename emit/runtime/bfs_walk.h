@@ -36,17 +36,17 @@ typedef struct rew_tile {
 } rew_tile;
 
 /* Does the job's work on a tile, narrows it, and says whether anything in it was live. */
-typedef bool rew_visit(void *job, rew_tile *tile, int thread);
+typedef bool rew_tile_visit(void *job, rew_tile *tile, int thread);
 
-typedef struct rew_walk {
+typedef struct rew_tiling {
   const rew_tree *tree;
-  rew_visit *visit;
+  rew_tile_visit *visit;
   void *job;
   bool parallel;
-} rew_walk;
+} rew_tiling;
 
 /* Visits a tile and replaces it by its children. A list is a single run, with none. */
-REW_HOT void rew_walk_step(const rew_walk *walk, rew_tile *tile, int thread) {
+REW_HOT void rew_tiles_step(const rew_tiling *walk, rew_tile *tile, int thread) {
   uint64_t arity = walk->tree->store->arity;
   bool deeper = walk->visit(walk->job, tile, thread) && arity > 1;
   tile->scale *= arity;
@@ -64,14 +64,14 @@ REW_HOT rew_tile rew_take_tile(rew_tile *run) {
 }
 
 /* Depth first. It recurses once a layer at most. */
-REW_OUTLINE void rew_walk_serial(const rew_walk *walk, rew_tile run, int thread) {
+REW_OUTLINE void rew_tiles_serial(const rew_tiling *walk, rew_tile run, int thread) {
   while (run.count) {
     rew_tile tile = rew_take_tile(&run);
-    rew_walk_step(walk, &tile, thread);
+    rew_tiles_step(walk, &tile, thread);
     if (!run.count) {
       run = tile;
     } else if (tile.count) {
-      rew_walk_serial(walk, tile, thread);
+      rew_tiles_serial(walk, tile, thread);
     }
   }
 }
@@ -80,14 +80,14 @@ REW_OUTLINE void rew_walk_serial(const rew_walk *walk, rew_tile run, int thread)
 REW_HOT uint64_t rew_tiles_in(const rew_tile *run) { return (run->count + REW_TILE - 1) / REW_TILE; }
 
 /* Breadth first until there are tiles enough to share out, which in a thin tree there never are. */
-REW_OUTLINE void rew_walk_parallel(const rew_walk *walk, rew_tile top, int threads) {
+REW_OUTLINE void rew_tiles_parallel(const rew_tiling *walk, rew_tile top, int threads) {
   rew_tile runs[REW_MOST_WAITING];
   uint64_t head = 0, tail = 0, waiting = rew_tiles_in(&top), enough = (uint64_t)threads * REW_TILES_PER_THREAD;
   runs[tail++] = top;
   while (waiting && waiting < enough && tail - head < REW_MOST_WAITING) {
     rew_tile tile = rew_take_tile(&runs[head % REW_MOST_WAITING]);
     if (!runs[head % REW_MOST_WAITING].count) head++;
-    rew_walk_step(walk, &tile, 0);
+    rew_tiles_step(walk, &tile, 0);
     if (tile.count) runs[tail++ % REW_MOST_WAITING] = tile;
     waiting += rew_tiles_in(&tile) - 1;
   }
@@ -99,37 +99,37 @@ REW_OUTLINE void rew_walk_parallel(const rew_walk *walk, rew_tile top, int threa
     rew_tile rest = runs[at % REW_MOST_WAITING];
     rest.first += skip * REW_TILE;
     rest.count -= skip * REW_TILE;
-    rew_walk_serial(walk, rew_take_tile(&rest), rew_thread());
+    rew_tiles_serial(walk, rew_take_tile(&rest), rew_thread());
   }
 }
 #endif
 
 /* Walks the subtrees that have a bit in `live`. Only a list needs `p`, its first place. */
-REW_OUTLINE void rew_bfs_walk(const rew_walk *walk, rew_pos p, uint64_t live) {
+REW_OUTLINE void rew_bfs_walk(const rew_tiling *walk, rew_pos p, uint64_t live) {
   rew_tile run = {1, 0, walk->tree->store->arity == 1 ? rew_list_length(walk->tree, p) : 1, live};
-  while (run.count && run.count <= REW_TILE) rew_walk_step(walk, &run, 0);
+  while (run.count && run.count <= REW_TILE) rew_tiles_step(walk, &run, 0);
   if (!run.count) return;
 #ifdef _OPENMP
   int threads = walk->parallel ? rew_threads_for(walk->tree) : 1;
   if (threads > 1) {
-    rew_walk_parallel(walk, run, threads);
+    rew_tiles_parallel(walk, run, threads);
     return;
   }
 #endif
-  rew_walk_serial(walk, run, 0);
+  rew_tiles_serial(walk, run, 0);
 }
 
 /* The offsets in a tile between which something was live. */
-typedef struct rew_span {
+typedef struct rew_live_span {
   uint64_t low, high;
-} rew_span;
+} rew_live_span;
 
-REW_HOT void rew_span_add(rew_span *span, uint64_t offset, uint64_t count) {
+REW_HOT void rew_span_add(rew_live_span *span, uint64_t offset, uint64_t count) {
   if (offset < span->low) span->low = offset;
   if (offset + count > span->high) span->high = offset + count;
 }
 
-REW_HOT bool rew_tile_narrow(rew_tile *tile, rew_span span) {
+REW_HOT bool rew_tile_narrow(rew_tile *tile, rew_live_span span) {
   if (!span.high) return false;
   tile->first += span.low;
   tile->count = span.high - span.low;

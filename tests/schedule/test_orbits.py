@@ -1,0 +1,100 @@
+"""Schedules, run slot by slot with their orbits and layers in any order, do what their shuffles mean."""
+
+import random
+from itertools import product
+
+import islpy as isl
+import pytest
+
+from rew.paths.refine import Rotate, Transfer
+from rew.schedule import orbits
+from rew.schedule.loops import Operation, instances, outline, spell
+from rew.schedule.polyhedral import InvalidScheduleError, check
+from support.shuffles import ROTATION, random_paths, random_shuffle, shuffle_of, shuffled
+
+LAYERS = 7
+
+
+def run(schedule, tree, rng):
+    shuffle = schedule.shuffle
+    tree = {p: node for p, node in tree.items() if p not in shuffle.cleared}
+    tree = {p: node for p, node in tree.items() if not any(p[: len(d)] == d for d in shuffle.dropped)}
+    offsets = sorted({path[n:] for path in tree for n in range(len(path) + 1)})
+    tasks = [(o, below) for o in schedule.orbits for below in (offsets if o.statements[0].whole else [()])]
+    rng.shuffle(tasks)
+    order = {orbit.loops: list(instances(orbit.loops, LAYERS)) for orbit in schedule.orbits}
+    for orbit, below in tasks:
+        for index, k in order[orbit.loops]:
+            match orbit.statements[index]:
+                case Transfer(source, destination):
+                    pairs = [(source.at(k), destination.at(k))]
+                case Rotate(members):
+                    pairs = zip(members, members[1:] + members[:1], strict=True)
+            tree.update({to + below: tree.pop(at + below) for at, to in pairs if at + below in tree})
+    return tree
+
+
+def mismatches(count):
+    rng = random.Random(1)
+    for _ in range(count):
+        arity = rng.choice([1, 2, 2, 2, 3, 4])
+        shuffle = random_shuffle(rng, arity, 6 if arity <= 2 else 3)
+        tree = {path: path for path in random_paths(rng, shuffle, LAYERS, 30)}
+        if run(orbits.schedule(shuffle), tree, rng) != shuffled(shuffle, tree):
+            yield shuffle
+
+
+def test_random_shuffles():
+    assert list(mismatches(300)) == []
+
+
+def test_a_forgotten_conflict_is_noticed(monkeypatch):
+    real = orbits.conflicts
+    monkeypatch.setattr(orbits, "conflicts", lambda statements: real(statements)[1:])
+    assert any(mismatches(300))
+
+
+def test_a_rotation_goes_up_one_spine_and_down_the_other():
+    subtrees, *spines = orbits.schedule(ROTATION).orbits
+    assert [str(s.source) for s in subtrees.statements] == [".1(.1)^k.0", ".0.1", ".0.0(.0)^k.1"]
+    assert [time[:2] for time in subtrees.times] == [("j", "-k"), ("j", "0"), ("j", "k")]
+    assert list(outline(subtrees.loops, lambda statement, k: f"S{statement}[{k}]")) == [
+        "for (c1 = -n + 1; c1 <= 0; c1 += 1)",
+        "  S0[-c1]",
+        "S1[0]",
+        "for (c1 = 0; c1 < n; c1 += 1)",
+        "  S2[c1]",
+    ]
+    assert [orbit.statements[0].whole for orbit in spines] == [False, False]
+
+
+def test_a_swap_is_one_statement_without_conflicts():
+    (orbit,) = orbits.schedule(shuffle_of(2, "0>1", "1>0")).orbits
+    assert (orbit.statements, orbit.conflicts) == ((Rotate(((0,), (1,)), whole=True),), ())
+
+
+@pytest.mark.parametrize(
+    ("date", "successor", "complaint"),
+    [
+        ("[j, -k]", "k + 1", "does not respect"),
+        ("[j, k]", "k", "does not respect"),
+        ("[k, j]", "k + 1", "is not j"),
+        ("[j, k] : k > 0", "k + 1", "one date"),
+    ],
+)
+def test_the_check_refuses_a_wrong_schedule(date, successor, complaint):
+    domain = isl.UnionSet("{ S0[j, k] : j >= 0 and k >= 0 }")
+    times = isl.UnionMap(f"{{ S0[j, k] -> {date} }}").intersect_domain(domain)
+    with pytest.raises(InvalidScheduleError, match=complaint):
+        check(times, domain, isl.UnionMap(f"{{ S0[j, k] -> S0[j, {successor}] }}"))
+
+
+def test_expressions_are_spelled_with_the_brackets_that_they_need():
+    for outer, inner in product("+-*", repeat=2):
+        for nested in (
+            Operation(outer, Operation(inner, 0, 3), 5),
+            Operation(outer, 0, Operation(inner, 0, 5)),
+        ):
+            a, b = (eval(spell(side)) for side in (nested.left, nested.right))
+            assert eval(spell(nested)) == eval(f"({a}) {outer} ({b})")
+            assert "--" not in spell(nested)
