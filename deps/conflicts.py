@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from math import gcd
 
-from greenery import Charclass, Fsm
+from greenery import Charclass, Fsm  # type: ignore[import-untyped]
 
 from rew.paths.refine import Statement, Stem, Transfer
 from rew.paths.stores import Path

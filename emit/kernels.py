@@ -153,8 +153,12 @@ def _orbits(table: str, groups: _Groups) -> Iterator[cgen.Generable]:
         else:
             start = f"const rew_statement *orbit = {table} + {first}"
             body = cgen.Block(list(_loops(loops, "orbit", 0)))
-            yield cgen.For(start, f"orbit < {table} + {end}", f"orbit += {size}", body)
+            yield _for(start, f"orbit < {table} + {end}", f"orbit += {size}", body)
         first = end
+
+
+def _for(start: str, condition: str, update: str, body: cgen.Block) -> cgen.Generable:
+    return cgen.For(cgen.Line(start), cgen.Line(condition), cgen.Line(update), body)
 
 
 def _loops(loops: Loops, table: str, first: int) -> Iterator[cgen.Generable]:
@@ -169,6 +173,7 @@ def _loops(loops: Loops, table: str, first: int) -> Iterator[cgen.Generable]:
                 )
             case For(variable, start, condition, step, body):
                 initial = f"int {variable} = {spell(start, _CALLS)}"
-                yield cgen.For(initial, spell(condition, _CALLS), f"{variable} += {step}", block(body))
+                yield _for(initial, spell(condition, _CALLS), f"{variable} += {step}", block(body))
             case If(condition, then, otherwise):
-                yield cgen.If(spell(condition, _CALLS), block(then), block(otherwise) if otherwise else None)
+                test = cgen.Line(spell(condition, _CALLS))
+                yield cgen.If(test, block(then), block(otherwise) if otherwise else None)

@@ -72,7 +72,7 @@ def small_case(
         )
         tests.append(cramped if any(block.swap for block in sinking) else f"({cramped} && ({live}))")
     body: list[cgen.Generable] = [
-        cgen.If(" ||\n".join(tests), cgen.Block([cgen.Statement(f"return {general}(t, p)")]))
+        cgen.If(cgen.Line(" ||\n".join(tests)), cgen.Block([cgen.Statement(f"return {general}(t, p)")]))
     ]
     for path in shuffle.dropped:
         if len(path) < layers:

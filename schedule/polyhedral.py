@@ -100,16 +100,16 @@ def _affine(part: isl.Aff) -> str:
 
 
 def _loops(node: isl.AstNode) -> Loops:
-    match node.get_type():
-        case isl.ast_node_type.block:
+    match isl.ast_node_type(node.get_type()).name:
+        case "block":
             children = node.block_get_children()
             return tuple(loop for n in range(children.n_ast_node()) for loop in _loops(children.get_at(n)))
-        case isl.ast_node_type.for_:
+        case "for_":
             variable = node.for_get_iterator().get_id().get_name()
             start, condition = _expression(node.for_get_init()), _expression(node.for_get_cond())
             step = node.for_get_inc().get_val().to_python()
             return (For(variable, start, condition, step, _loops(node.for_get_body())),)
-        case isl.ast_node_type.if_:
+        case "if_":
             otherwise = _loops(node.if_get_else_node()) if node.if_has_else_node() else ()
             return (If(_expression(node.if_get_cond()), _loops(node.if_get_then_node()), otherwise),)
         case _:
@@ -118,25 +118,25 @@ def _loops(node: isl.AstNode) -> Loops:
 
 
 _OPERATORS = {
-    isl.ast_expr_op_type.and_: "&&",
-    isl.ast_expr_op_type.and_then: "&&",
-    isl.ast_expr_op_type.or_: "||",
-    isl.ast_expr_op_type.or_else: "||",
-    isl.ast_expr_op_type.min: "min",
-    isl.ast_expr_op_type.max: "max",
-    isl.ast_expr_op_type.add: "+",
-    isl.ast_expr_op_type.sub: "-",
-    isl.ast_expr_op_type.mul: "*",
-    isl.ast_expr_op_type.div: "/",
-    isl.ast_expr_op_type.pdiv_q: "/",
-    isl.ast_expr_op_type.fdiv_q: "floord",
-    isl.ast_expr_op_type.pdiv_r: "%",
-    isl.ast_expr_op_type.zdiv_r: "%",
-    isl.ast_expr_op_type.eq: "==",
-    isl.ast_expr_op_type.lt: "<",
-    isl.ast_expr_op_type.le: "<=",
-    isl.ast_expr_op_type.gt: ">",
-    isl.ast_expr_op_type.ge: ">=",
+    "and_": "&&",
+    "and_then": "&&",
+    "or_": "||",
+    "or_else": "||",
+    "min": "min",
+    "max": "max",
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "div": "/",
+    "pdiv_q": "/",
+    "fdiv_q": "floord",
+    "pdiv_r": "%",
+    "zdiv_r": "%",
+    "eq": "==",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
 }
 
 
@@ -146,9 +146,9 @@ def _expression(expression: isl.AstExpr) -> Expression:
             return int(expression.get_val().to_python())
         case isl.ast_expr_type.id:
             return str(expression.get_id().get_name())
-    kind = expression.get_op_type()
+    kind = isl.ast_expr_op_type(expression.get_op_type()).name
     operands = [_expression(expression.get_op_arg(n)) for n in range(expression.get_op_n_arg())]
-    if kind == isl.ast_expr_op_type.minus:
+    if kind == "minus":
         return Operation("-", 0, operands[0])
     if kind not in _OPERATORS:
         raise InvalidScheduleError(f"the loops need {expression.to_C_str()}")
