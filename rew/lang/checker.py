@@ -12,7 +12,7 @@ from rew.lang.declarations import INVALID, Declarations, leaves
 from rew.lang.diagnostics import Diagnostic, did_you_mean, in_order
 from rew.lang.elaborate import Elaboration
 from rew.lang.errors import SpecError
-from rew.lang.infer import Inference
+from rew.lang.infer import infer
 from rew.lang.program import Extern, Function, Program
 from rew.lang.scope import Globals, Local, Signature
 from rew.lang.source import Source, Span
@@ -107,14 +107,13 @@ class _Checker:
     ) -> Function | None:
         attributes = self._attributes(definition)
         target = self._target(definition, signature)
-        inference = Inference(globals_, self._report)
-        well_typed = inference.definition(definition.body, signature)
+        found = infer(definition.body, signature, globals_, self._report)
         if signature.is_constant:
-            used = inference.meanings.values()
+            used = found.meanings.values()
             self._constants_used[signature] = [m for m in used if isinstance(m, Signature) and m.is_constant]
-        if not well_typed:
+        if not found.well_typed:
             return None
-        elaboration = Elaboration(inference, self._types.constructors, self._report)
+        elaboration = Elaboration(found, self._types.constructors, self._report)
         return Function(
             name=signature.name,
             parameters=tuple(map(elaboration.variable, signature.parameters)),

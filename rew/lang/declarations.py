@@ -46,7 +46,9 @@ class Declarations:
         self.aliases: dict[str, Type] = {}
         self.constructors: dict[str, Constructor] = {}
         self._report = report
-        self._broken = {name for d in definitions if isinstance(d, syntax.Broken) for name in d.names}
+        unread = [definition.names for definition in definitions if isinstance(definition, syntax.Broken)]
+        self._all_known = None not in unread
+        self._broken = {name for names in unread for name in names or ()}
         self._written: dict[str, syntax.Variant | syntax.Alias] = {}
         self._resolving: set[str] = set()
         self._widths: dict[Variant, int] = {}
@@ -78,7 +80,7 @@ class Declarations:
 
     def unknown(self, kind: str, name: syntax.Name, known: Iterable[str]) -> None:
         """Report a name that has no definition, unless a definition that was not read may hold it."""
-        if name.text not in self._broken:
+        if self._all_known and name.text not in self._broken:
             # Hints take time, and nobody reads the thousandth.
             hint = did_you_mean(name.text, known) if len(self._report) < 100 else None
             self._invalid(f"unknown {kind} `{name.text}`", name.span, hint)

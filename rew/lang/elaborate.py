@@ -7,16 +7,16 @@ from collections.abc import Mapping, Sequence
 from rew.lang import program, syntax
 from rew.lang.coverage import coverage
 from rew.lang.diagnostics import Diagnostic
-from rew.lang.infer import Inference
+from rew.lang.findings import Findings
 from rew.lang.numbers import fitted
 from rew.lang.scope import Local, Signature
 from rew.lang.source import Span
-from rew.lang.types import BOOL, Constructor, Scalar, Type
+from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
 from rew.lang.unify import settled
 
 
 class Elaboration:
-    def __init__(self, found: Inference, constructors: Mapping[str, Constructor], report: list[Diagnostic]):
+    def __init__(self, found: Findings, constructors: Mapping[str, Constructor], report: list[Diagnostic]):
         self._found = found
         self._constructors = constructors
         self._report = report
@@ -45,6 +45,8 @@ class Elaboration:
                 return self._operation(node, type_)
             case syntax.Annotated():
                 return self.expression(node.value)
+            case syntax.Select():
+                return _selection(self.expression(node.value), node.key, type_, span)
             case syntax.If():
                 return program.If(
                     type_, span, *self._expressions((node.condition, node.then, node.otherwise))
@@ -87,8 +89,8 @@ class Elaboration:
                 return program.If(BOOL, span, operands[0], operands[1], program.Constant(BOOL, span, False))
             case "or":
                 return program.If(BOOL, span, operands[0], program.Constant(BOOL, span, True), operands[1])
-            case "true_div":
-                return program.Primitive(type_, span, "div", tuple(_cast(o, type_, o.span) for o in operands))
+            case "real" | "cast":
+                return _cast(operands[0], type_, span)
             case operator:
                 return program.Primitive(type_, span, operator, operands)
 
@@ -148,6 +150,27 @@ class Elaboration:
 
     def _warn(self, message: str, span: Span, hint: str | None = None) -> None:
         self._report.append(Diagnostic(message, span, hint, severity="warning"))
+
+
+def _selection(subject: program.Expression, key: str | int, type_: Type, span: Span) -> program.Match:
+    """A match with a clause for each way in which the subject can have the part."""
+    whole, variable = subject.type, program.Variable(key if isinstance(key, str) else "item", type_)
+
+    def part(of: Type, chosen: bool) -> program.Pattern:
+        blank = program.Wildcard(of, span)
+        return program.Binding(of, span, variable, blank) if chosen else blank
+
+    patterns: list[program.Pattern] = []
+    if isinstance(whole, Product) and isinstance(key, int):
+        items = tuple(part(item, i == key % len(whole.items)) for i, item in enumerate(whole.items))
+        patterns.append(program.TuplePattern(whole, span, items))
+    for constructor in whole.constructors if isinstance(whole, Variant) else ():
+        if any(field.name == key for field in constructor.fields):
+            fields = tuple(part(field.type, field.name == key) for field in constructor.fields)
+            patterns.append(program.ConstructorPattern(whole, span, constructor, fields))
+    pattern = patterns[0] if len(patterns) == 1 else program.OrPattern(whole, span, tuple(patterns))
+    clause = program.Clause(pattern, None, program.Use(type_, span, variable), span)
+    return program.Match(type_, span, subject, (clause,))
 
 
 def _cast(operand: program.Expression, type_: Type, span: Span) -> program.Expression:

@@ -214,7 +214,7 @@ def _matches(pattern: ir.Pattern, value: Value, frame: _Frame) -> bool:
             same = value.constructor is pattern.constructor
             return same and all(map(_matches, pattern.fields, value.fields, repeat(frame)))
         case ir.LiteralPattern():
-            return value == pattern.value
+            return bool(value == pattern.value)
         case ir.TuplePattern():
             assert isinstance(value, tuple)
             return all(map(_matches, pattern.items, value, repeat(frame)))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from rew.lang.checker import Checked, check
 from rew.lang.diagnostics import Diagnostic
-from rew.lang.errors import SpecError
 from rew.lang.files import read_source, source_from_text
 from rew.lang.limits import with_deep_stack
 from rew.lang.modules import Loader
@@ -36,7 +35,5 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
     report: list[Diagnostic] = []
     loader = Loader(include, report)
     loader.load(source, path)
-    if not loader.complete:  # Every name of the missing module would be one more error.
-        raise SpecError(report)
     sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
     return check(loader.definitions, layout, reported=report, visible=loader.visible, sources=sources)

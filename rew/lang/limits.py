@@ -60,6 +60,13 @@ class _Worker(threading.Thread):
                 if not _Worker.running:
                     sys.setrecursionlimit(_Worker.usual_limit)
 
+    def interrupt(self) -> None:
+        """Signals reach only the main thread, which passes Ctrl-C on so that the work stops."""
+        import ctypes
+
+        thread, exception = ctypes.c_ulong(self.ident or 0), ctypes.py_object(KeyboardInterrupt)
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, exception)
+
 
 def with_deep_stack(function: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
     """Call `function` with room for dozens of frames on each level of the deepest spec."""
@@ -76,7 +83,11 @@ def with_deep_stack(function: Callable[[*_Arguments], _Result], *arguments: *_Ar
 
     worker = _Worker(target=work, name="rew-compiler", daemon=True)
     worker.start()
-    worker.join()
+    try:
+        worker.join()
+    except BaseException:
+        worker.interrupt()
+        raise
     if errors:
         raise errors.pop()
     return results.pop()

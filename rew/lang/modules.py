@@ -34,7 +34,6 @@ class Loader:
         self.definitions: list[syntax.Definition] = []
         self.visible: dict[Source, set[Source]] = {}
         self.probed: dict[Path, None] = {}
-        self.complete = True
         self._include = include
         self._report = report
         self._loaded: dict[Path, _Module] = {}
@@ -51,7 +50,7 @@ class Loader:
             elif used := self._use(definition, path.parent if path else Path()):
                 self.visible[source] |= self.visible[used]
             else:
-                self.complete = False
+                self.definitions.append(syntax.Broken(None))
         self._open.pop()
 
     def _use(self, use: syntax.Use, folder: Path) -> Source | None:

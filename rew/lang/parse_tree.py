@@ -100,8 +100,8 @@ class Reader:
                 return _negated(span, number_value(number))
             case "as_pattern", [pattern, name]:
                 return syntax.AsPattern(span, self._nested(self._pattern, [pattern])[0], self._name(name))
-            case "alternatives", alternatives:
-                return syntax.OrPattern(span, self._nested(self._pattern, alternatives))
+            case "pattern", alternatives:
+                return _either(span, self._nested(self._pattern, alternatives))
             case "constructor_pattern", [name, *fields]:
                 return syntax.ConstructorPattern(span, self._name(name), self._nested(self._pattern, fields))
             case "tuple_pattern", items:
@@ -182,3 +182,27 @@ def _negated(span: Span, value: int | Decimal) -> syntax.Constant:
     if isinstance(value, int):
         return syntax.Constant(span, -value)
     return syntax.Constant(span, value if value.is_nan() else value.copy_negate())
+
+
+def _either(span: Span, alternatives: tuple[syntax.Pattern, ...]) -> syntax.Pattern:
+    """`p | q as x` names the whole, unless `p` binds `x` too."""
+    *others, last = alternatives
+    if isinstance(last, syntax.AsPattern) and not _binds(others[0], last.name.text):
+        return syntax.AsPattern(span, _either(span, (*others, last.pattern)), last.name)
+    return syntax.OrPattern(span, alternatives)
+
+
+def _binds(pattern: syntax.Pattern, name: str) -> bool:
+    match pattern:
+        case syntax.Name():
+            return pattern.text == name
+        case syntax.AsPattern():
+            return pattern.name.text == name or _binds(pattern.pattern, name)
+        case (
+            syntax.ConstructorPattern(fields=parts)
+            | syntax.TuplePattern(items=parts)
+            | syntax.OrPattern(alternatives=parts)
+        ):
+            return any(_binds(part, name) for part in parts)
+        case _:
+            return False

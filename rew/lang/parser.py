@@ -59,8 +59,10 @@ def _terminals() -> dict[str, str]:
     return {terminal.pattern.value: terminal.name for terminal in _grammar().terminals} | _CLASSES
 
 
-def _names_defined(passage: Passage) -> frozenset[str]:
+def _names_defined(passage: Passage) -> frozenset[str] | None:
     words = passage.tokens[passage.head :]
+    if words and (words[0].text == "use" or words[-1].text == "(*"):
+        return None
     if words and words[0].text in ("type", "extern"):
         return frozenset(token.text for token in words)
     return frozenset(token.text for token in words[:1])
@@ -99,7 +101,7 @@ class _Parse:
         keyword = _terminals().get(token.text, "NAME")
         if keyword == "NAME" or token.kind == "symbol" or token.text in RESERVED:
             return keyword
-        choices = parser.choices()
+        choices = parser.choices()  # type: ignore[no-untyped-call]
         if "NAME" not in choices:
             return keyword
         if keyword not in choices or after is token:
@@ -129,7 +131,7 @@ class _Parse:
         parser = _grammar().parse_interactive("")
         for earlier in range(index):
             self._feed(parser, earlier)
-        return parser.accepts()
+        return set(parser.accepts())  # type: ignore[no-untyped-call]
 
     def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
         before = self._tokens[index - 1].text if index else ""

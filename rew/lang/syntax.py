@@ -108,10 +108,11 @@ class Call(Node):
 class Operation(Node):
     """An operator, which no definition can hide. `symbol` is its spelling, for messages.
 
-    `true_div` is Python's `/`, which divides integers as floats.
+    A `cast` has the name of its type for a symbol. `real` turns an integer into a `float` and leaves
+    a float as it is, as Python does before `/` or `math.sqrt`.
     """
 
-    operator: Operator | Literal["and", "or", "true_div"]
+    operator: Operator | Literal["and", "or", "real"]
     symbol: str
     operands: tuple[Expression, ...]
 
@@ -122,6 +123,14 @@ class Annotated(Node):
 
     value: Expression
     type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Select(Node):
+    """A field by its name, or a tuple's item by its index. Only Python has these."""
+
+    value: Expression
+    key: str | int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -153,7 +162,9 @@ class Fail(Node):
     pass
 
 
-Expression: TypeAlias = Name | Constant | Construct | Tuple | Call | Operation | Annotated | If | Match | Fail
+Expression: TypeAlias = (
+    Name | Constant | Construct | Tuple | Call | Operation | Annotated | Select | If | Match | Fail
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -220,9 +231,12 @@ class Use:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Broken:
-    """What could not be read, with the names it may have defined: their uses draw no more errors."""
+    """What could not be read, with the names it may have defined: their uses draw no more errors.
 
-    names: frozenset[str]
+    A missing module or an unclosed comment may have defined any name, and has `None`.
+    """
+
+    names: frozenset[str] | None
 
 
 Definition: TypeAlias = Variant | Alias | Function | Extern | Broken

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from rew.lang.errors import Fault, SpecError
-from rew.lang.evaluator import evaluate
+from rew.lang.errors import SpecError
 from rew.lang.frontend import check_file
-from rew.lang.terms import format_term, parse_term
+from support.specs import evaluated
 
 CASES = sorted(Path(__file__).parent.parent.glob("cases/*/*.rew"))
 
@@ -23,14 +22,7 @@ def test_results(path):
     program = check_file(path).program
     for _, line in expectations(path, "run"):
         call, expected = line.split(" => ")
-        name, *texts = shlex.split(call)
-        function = program.functions[name]
-        try:
-            arguments = [parse_term(text, p.type) for text, p in zip(texts, function.parameters, strict=True)]
-            result = format_term(evaluate(program, name, arguments, step_limit=10_000), function.result)
-        except Fault as fault:
-            result = f"fails {fault.name}"
-        assert result == expected, call
+        assert evaluated(program, *shlex.split(call)) == expected, call
 
 
 @pytest.mark.parametrize("path", [p for p in CASES if expectations(p, "error|warning")], ids=lambda p: p.stem)

@@ -1,0 +1,60 @@
+"""Where a class or a function was defined, noted at that moment.
+
+The DSL translates on first use, so that definitions may refer to later ones. By then the file may
+have been edited, and the function whose locals a string annotation names may have returned.
+"""
+
+from __future__ import annotations
+
+import inspect
+import linecache
+import re
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import FrameType, FunctionType
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Surroundings:
+    """`lines` is empty where there is no source. `frames` are those of the enclosing functions."""
+
+    filename: str
+    lines: Sequence[str]
+    line: int
+    mentioned: frozenset[str]
+    module: Mapping[str, object]
+    frames: tuple[FrameType, ...] = ()
+
+    @staticmethod
+    def of(owner: type | FunctionType) -> Surroundings:
+        callers = []
+        frame = inspect.currentframe()
+        while frame := frame and frame.f_back:
+            if frame.f_globals.get("__name__", "builtins") == owner.__module__:
+                callers.append(frame)
+        module: dict[str, object] = {}
+        filename, line = "<unknown>", 1
+        if isinstance(owner, FunctionType):
+            module, filename, line = (
+                owner.__globals__,
+                owner.__code__.co_filename,
+                owner.__code__.co_firstlineno,
+            )
+        elif callers:
+            module, filename, line = callers[0].f_globals, callers[0].f_code.co_filename, callers[0].f_lineno
+        linecache.checkcache(filename)
+        frames = tuple(
+            f for f in callers if owner.__qualname__.startswith(f"{f.f_code.co_qualname}.<locals>.")
+        )
+        mentioned = frozenset(re.findall(r"\w+", str(inspect.get_annotations(owner))))
+        return Surroundings(filename, linecache.getlines(filename, module), line, mentioned, module, frames)
+
+    def names(self) -> dict[str, object]:
+        """What the names in the annotations mean now."""
+        scopes = ChainMap(*(frame.f_locals for frame in self.frames), dict(self.module))
+        return {name: scopes[name] for name in self.mentioned if name in scopes}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """cloudpickle sends the definitions of a notebook by value, and frames cannot be sent."""
+        return Surroundings, (self.filename, self.lines, self.line, self.mentioned, self.names())

@@ -1,0 +1,61 @@
+"""Up to each limit a spec works, and past it comes a refusal that names the limit."""
+
+import sys
+
+import pytest
+
+from rew.lang import limits
+from rew.lang.frontend import check_text
+from support.specs import errors_of, result_of
+
+LIST = "type l = N | C(l) "
+
+
+def listed(template, count, separator=", "):
+    return separator.join(template.format(i=i, next=i + 1) for i in range(count))
+
+
+SHAPES = {
+    "parentheses": (limits.NESTING, lambda n: f"f : int = {'(' * n}1{')' * n}"),
+    "sum": (limits.NESTING, lambda n: f"f : int = 1{' + 1' * n}"),
+    "lets": (limits.NESTING, lambda n: f"f : int = {'let x = 1 in ' * n}x"),
+    "pattern": (
+        limits.NESTING - 1,
+        lambda n: f"{LIST} f (x : l) : int = match x {{ {'C(' * n}N{')' * n} -> 1 }}",
+    ),
+    "name": (limits.TOKEN_LENGTH, lambda n: f"{'x' * n} : int = 1"),
+    "types": (limits.TYPES - 1, lambda n: f"{listed('type t{i} = t{next}', n, ' ')} type t{n} = int"),
+    "constructors": (limits.CONSTRUCTORS, lambda n: f"type t = E(t) | {listed('C{i}', n - 1, '|')}"),
+    "arity": (limits.ARITY, lambda n: f"type t = E | N({listed('t', n)})"),
+    "scalars": (limits.SCALARS, lambda n: f"type t = E | N(t, {listed('int', n)})"),
+    "doubled alias": (10, lambda n: f"{listed('type t{i} = (t{next}, t{next})', n, ' ')} type t{n} = int"),
+    "doubled variant": (
+        9,
+        lambda n: f"{listed('type t{i} = C{i}(t{next}, t{next})', n, ' ')} type t{n} = int",
+    ),
+    "doubled tuple": (10, lambda n: f"f : int = let x = 1 in {'let x = (x, x) in ' * n} 0"),
+    "parameters": (limits.PARAMETERS, lambda n: f"f ({listed('x{i} : int', n)}) : int = 0"),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_limit(shape):
+    most, spec = SHAPES[shape]
+    check_text(spec(most))
+    assert "limit" in errors_of(spec(most + 1))[0].message
+
+
+def test_far_past_the_limits():
+    assert "limit" in errors_of(f"f : int = {'-' * 70_000}x")[0].message
+    assert "limit" in errors_of(SHAPES["doubled tuple"][1](200))[0].message
+    assert (
+        "limit"
+        in errors_of(f"f : int = match 0 {{ {listed('{i}', limits.CLAUSE_SIZE, '|')} -> 1 }}")[0].message
+    )
+
+
+def test_the_deepest_pattern_is_evaluated_and_the_recursion_limit_is_put_back():
+    most, spec = SHAPES["pattern"]
+    before = sys.getrecursionlimit()
+    assert result_of(spec(most), f"{'C(' * most}N{')' * most}") == "1"
+    assert sys.getrecursionlimit() == before

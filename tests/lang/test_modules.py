@@ -1,0 +1,85 @@
+"""`use`, and files as people save them."""
+
+import pytest
+
+from rew.lang.errors import SpecError
+from rew.lang.frontend import check_file
+from support.specs import evaluated
+
+BOX = "type item = int type box = Box of item larger (a : item, b : item) : box = Box(max(a, b))"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        path = tmp_path / f"{name}.rew"
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "use box with item = f32",
+        "use box with item = real type real = f32",
+        "type item = f32 use box with item = item",
+        "use box with item = f32 use box with item=f32",
+        "use box with item = f32 max (x : int) : int = x",
+    ],
+)
+def test_aliases_are_replaced(write, main):
+    write("box", BOX)
+    assert evaluated(check_file(write("main", main)).program, "larger", "0.1", "0") == "Box(0.1)"
+
+
+def test_the_own_folder_comes_first_and_every_probe_is_a_source(write, tmp_path):
+    main, included = write("main", "use m f : int = n"), write("lib/m", "n : int = 1")
+    checked = check_file(main, include=[included.parent])
+    assert evaluated(checked.program, "f") == "1"
+    assert checked.sources == (main, tmp_path / "m.rew", included)
+    write("m", "n : int = 2")
+    assert evaluated(check_file(main, include=[included.parent]).program, "f") == "2"
+
+
+@pytest.mark.parametrize(
+    ("main", "said"),
+    [
+        ("use bax f : box = larger(1, 2)", "cannot find module `bax`.*did you mean `box`"),
+        ("use box with itme = u8", "no alias `itme`.*did you mean `item`"),
+        ("use box with item = u8, item = u8", "replaced twice"),
+        ("use box use box with item = u8", "used twice with different types"),
+        ("use box larger : int = 1", "defined twice.*box.rew:1"),
+        ("use back", "cycle: main -> back -> main"),
+    ],
+)
+def test_refused(write, main, said):
+    write("box", BOX)
+    write("back", "use main")
+    with pytest.raises(SpecError, match=f"(?s){said}") as raised:
+        check_file(write("main", main))
+    assert len(raised.value.diagnostics) == 1
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"]
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_ends(write, encoding, end):
+    function = check_file(write("a b-é", f"// été{end}f\u00a0:\tint = 1".encode(encoding))).program.functions[
+        "f"
+    ]
+    assert (function.doc, function.span.line) == ("été", 2)
+
+
+def test_unreadable_files_name_the_cause(write, tmp_path):
+    for path, said in [
+        (tmp_path / "absent.rew", "No such file"),
+        (tmp_path, "directory"),
+        (write("binary", bytes(64)), "not a text file"),
+        (write("huge", " " * (5 << 20)), "4 MiB"),
+    ]:
+        with pytest.raises(SpecError, match=said):
+            check_file(path)
