@@ -1,17 +1,18 @@
-"""Each .rew file under cases/ meets the expectations at its foot, on both layouts and in the evaluator.
+"""Each case and example meets the expectations at its foot, on both layouts and in the evaluator.
 
 Those under cases/regressions/ are run by the property tests' harness instead, which checks more.
 """
 
 import re
-from pathlib import Path
 
 import pytest
 
 from rew.cli import main
+from support.command import ROOT
 from support.expectations import diagnostics, runs
 
-CASES = sorted(p for p in (Path(__file__).parent / "cases").rglob("*.rew") if p.parent.name != "regressions")
+CASES = sorted(p for p in (ROOT / "tests/cases").rglob("*.rew") if p.parent.name != "regressions")
+EXAMPLES = sorted(ROOT.glob("examples/*.rew"))
 
 
 def named(path):
@@ -19,7 +20,7 @@ def named(path):
 
 
 @pytest.mark.parametrize("engine", ["--layout=bfs", "--layout=linked", "--interpret"])
-@pytest.mark.parametrize("path", list(filter(runs, CASES)), ids=named)
+@pytest.mark.parametrize("path", list(filter(runs, CASES + EXAMPLES)), ids=named)
 def test_results(path, engine, capfd, monkeypatch):
     monkeypatch.setenv("CFLAGS", "-O0")
     linked = [f"--link={code}" for code in [path.with_suffix(".c")] if code.exists()]

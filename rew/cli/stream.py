@@ -112,8 +112,8 @@ def _term_end(text: str, start: int, more: bool) -> int | None:
     if not text[start].isupper():
         return word.end()
     after = _skip(text, word.end())
-    if after is None or (after == len(text) and more):
-        return None
+    if after is None or after == len(text):
+        return None if more else word.end()
     return _list_end(text, after) if text.startswith("(", after) else word.end()
 
 

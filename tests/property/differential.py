@@ -1,0 +1,156 @@
+"""Runs trials through the generated C, and says where it departs from the evaluator or from its promises."""
+
+import os
+import random
+import re
+import subprocess
+import traceback
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from pathlib import Path
+
+from property.random_programs import random_spec
+from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
+from rew.cli.externs import extern_table
+from rew.compiler import compile_program
+from rew.lang import program as ir
+from rew.lang.frontend import check_text
+from rew.lang.types import holds_tree
+from rew.toolchain import BuildError
+from support.programs import SANITIZED, STRICT, build
+
+HERE = Path(__file__).parent
+MAY_BE_PARTIAL, KEEPS_THE_TERM, KEEPS_THE_BYTES = range(3)  # What a fault may do to the tree.
+
+
+@dataclass(frozen=True)
+class Mode:
+    flags: tuple
+    compiler: str | None = None
+
+
+MODES = {
+    "quick": Mode(("-O0", "-DREW_TINY")),
+    "sanitized": Mode(("-O0", "-DREW_TINY", *SANITIZED)),
+    "serial": Mode(("-O1", "-DREW_TINY", "-fno-openmp")),
+    "tuned": Mode(()),
+    "races": Mode(("-O1", "-g", "-DREW_TINY", "-fsanitize=thread"), "clang"),
+}
+ENVIRONMENT = {
+    "OMP_NUM_THREADS": "3",
+    "OMP_WAIT_POLICY": "passive",
+    "ASAN_OPTIONS": "detect_leaks=0",  # The harness counts blocks itself, and so can name the trial.
+    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1 halt_on_error=1",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`kind` stays the same while a spec shrinks. There is no trial if the spec did not compile."""
+
+    kind: str
+    detail: str
+    trial: Trial | None = None
+
+    def __str__(self):
+        return "\n".join(filter(None, [self.kind, self.trial and str(self.trial), self.detail]))
+
+
+@dataclass
+class Verdict:
+    findings: list = field(default_factory=list)
+    statuses: Counter = field(default_factory=Counter)  # of the calls that agreed
+
+
+def judge_seed(family, seed, layout, mode, definitions=12, each=12):
+    spec = random_spec(family, seed, definitions)
+    program = check_text(spec, layout=layout).program
+    return spec, judge(program, list(random_trials(random.Random(seed), program, each)), mode)
+
+
+def judge(program, trials, mode):
+    try:
+        harness = build_harness(program, mode)
+    except BuildError as error:
+        first = re.search(r"error: .*", error.output)
+        kind = re.sub(r"[‘'].*?[’']", "_", first[0]) if first else "no build"  # noqa: RUF001
+        return Verdict([Finding(f"C {kind}", error.output[:3000])])
+    except Exception as error:
+        origin = "".join(traceback.format_exception(error, limit=-4))
+        return Verdict([Finding(f"the compiler raised {type(error).__name__}", origin)])
+    return judge_built(harness, program, trials)
+
+
+def build_harness(program, mode):
+    module = compile_program(program, name="spec")
+    texts = {name: (HERE / name).read_text() for name in ("harness.c", "audit.h")}
+    texts["host_values.h"] = files("rew.cli").joinpath("host_values.h").read_text()
+    texts |= {"spec.h": module.header, "spec.c": module.source}
+    texts["externs.c"] = extern_table(list(program.externs.values()))
+    flags = [*STRICT, f"-DSLOT_LIMIT={SLOT_LIMIT}", f"-DSTEP_LIMIT={STEP_LIMIT}", *MODES[mode].flags]
+    return build(texts, ["harness.c", "externs.c"], flags, MODES[mode].compiler)
+
+
+def judge_built(harness, program, trials):
+    verdict = Verdict()
+    pending = [(t, expected) for t in trials if (expected := expect(program, t))]
+    pending = [(replace(t, rounds=len(expected.lines)), expected) for t, expected in pending]
+    while pending:
+        reports, death = _run(harness, "".join(_line(program, trial) for trial, _ in pending))
+        for report, (trial, expected) in zip(reports, pending, strict=False):
+            _compare(report.splitlines(), trial, expected, verdict)
+        if len(reports) < len(pending):
+            fatal = pending[len(reports)][0]
+            verdict.findings.append(Finding("the harness died", death, fatal))
+            pending = [(t, e) for t, e in pending[len(reports) :] if t.function != fatal.function]
+        else:
+            pending = []
+    return verdict
+
+
+def _line(program, trial):
+    function, externs = program.functions[trial.function], list(program.externs)
+    calls = (node for node in nodes_of(function.body) if isinstance(node, ir.Call | ir.Normalize))
+    promise = KEEPS_THE_TERM if function.atomic else MAY_BE_PARTIAL
+    if not any(holds_tree(call.type) for call in calls):
+        promise = KEEPS_THE_BYTES
+    arguments = [externs.index(text) if text in externs else text for text in trial.arguments]
+    words = [trial.function, trial.rounds, promise, "".join(map(str, trial.path)), *arguments]
+    return "\t".join(map(str, words)) + "\n"
+
+
+def _run(harness, lines):
+    """A report for each trial that was finished, and why the next was not."""
+    environment = os.environ | ENVIRONMENT
+    try:
+        done = subprocess.run(
+            [harness], input=lines.encode(), capture_output=True, env=environment, timeout=60
+        )
+        printed, death = (
+            done.stdout,
+            f"status {done.returncode}\n{done.stderr[:3000].decode(errors='replace')}",
+        )
+    except subprocess.TimeoutExpired as stuck:
+        printed, death = stuck.stdout or b"", "it did not end"
+    return re.split(r"(?m)^\.\n", printed.decode(errors="replace"))[:-1], death
+
+
+def _compare(lines, trial, expected, verdict):
+    flaws = [line[2:] for line in lines if line.startswith("! ")]
+    calls = [tuple(line.split("\t")) for line in lines if not line.startswith("! ")]
+    for call, wanted in zip(calls, expected.lines, strict=False):
+        if call[0] in ("too-deep", "no-memory") and not expected.roomy and wanted[2].startswith(call[2]):
+            verdict.statuses["out of room"] += 1
+        elif call == wanted:
+            verdict.statuses[call[0]] += 1
+        else:
+            part = next(
+                p for p, a, b in zip(("status", "result", "effects"), call, wanted, strict=True) if a != b
+            )
+            verdict.findings.append(
+                Finding(f"wrong {part}", "\n".join([f"expected {wanted}", f"     got {call}", *flaws]), trial)
+            )
+            return
+    if flaws:
+        verdict.findings.append(Finding(flaws[0].partition(" (")[0], "\n".join(flaws[:4]), trial))

@@ -1,0 +1,247 @@
+"""Random specs: one set of types, and many definitions of the shapes that the compiler treats apart."""
+
+import random
+from dataclasses import replace
+
+from property.random_expressions import EXTERNS, LOGGED, MIXED, Name, Scope, Signature, Writer
+from property.random_types import NUMBERS, applied, random_world
+from rew.lang.types import BOOL, I64, Array, Product, holds_tree
+from rew.paths.stores import children, reached, trees
+
+
+class Author:
+    """Each public method adds definitions of one shape. They call only earlier ones, or each other."""
+
+    def __init__(self, rng):
+        self.rng = rng
+        self.world = random_world(rng)
+        self.signatures = []
+        self.definitions = []
+
+    def clause(self):
+        """Moves, drops and duplicates under deep patterns, without calls."""
+        writer, tree = self._writer(calls=False), self._tree()
+        signature = self._signature("clause", [tree, *self._extras(writer)], tree)
+        scope = self._scope(signature)
+        lines = writer.clauses(tree, 1, scope, lambda s: writer.moved(tree, s, 3), depth=3)
+        self._define(signature, self._block("rewrite", lines))
+
+    def scalars(self):
+        """Operators and casts on numbers of any types."""
+        writer, types = self._writer(calls=False), self.rng.sample(NUMBERS, 2)
+        results = Product(tuple(self.rng.choice([*types, *types, BOOL, *NUMBERS[::3]]) for _ in range(6)))
+        signature = self._signature("scalars", types * 2, results)
+        self._define(signature, writer.expression(results, self._scope(signature), 3))
+
+    def helper(self):
+        """A smart constructor, or any other function that does not recurse."""
+        writer, tree = self._writer(), self._tree()
+        constructor = max(tree.constructors, key=lambda c: len(children(c)))
+        signature = self._signature("helper", [field.type for field in constructor.fields], tree)
+        scope = self._scope(signature)
+        self._define(signature, self.rng.choice([writer.moved, writer.match])(tree, scope, 2))
+
+    def constant(self):
+        writer = Writer(self.rng, self.world, [], faults=False, effects=False)
+        signature = self._signature("constant", [], self.rng.choice([I64, *self.world.plains]))
+        self._define(signature, writer.expression(signature.result, Scope(), 0))
+
+    def free(self):
+        """Anything, recursing on subterms; sometimes two functions that call each other."""
+        writer, tree = self._writer(), self._tree()
+        inside = [variant for variant in self.world.trees if variant in reached(tree)]
+        group = []
+        for first in [tree, self.rng.choice(inside)][: self.rng.choice([1, 1, 2])]:
+            parameters = [first, *self._extras(writer)]
+            group.append(self._signature("free", parameters, self._result(writer, first), len(group)))
+        for signature in group:
+            scope, first, result = self._scope(signature, group), signature.parameters[0], signature.result
+            lines = writer.clauses(first, 1, scope, lambda s, r=result: self._body(writer, r, s), most=2)
+            self._define(signature, self._block(self._keyword(first, result), lines))
+
+    def fueled(self):
+        """Recursion on a counter: builders, accumulators, tail calls and calls on constructed arguments."""
+        writer, tree = self._writer(), self._tree()
+        parameters = [I64, *[tree] * self.rng.choice([0, 1, 1, 1]), *self._extras(writer)]
+        signature = replace(self._signature("fueled", parameters, self._result(writer, tree)), fueled=True)
+        scope, result = self._scope(signature, [signature]), signature.result
+        last = writer.expression(result, self._scope(signature), 0)
+
+        def body(scope):
+            if self.rng.random() < 0.3:
+                return writer.called(signature, ["fuel - 1"], scope, 1)
+            return self._body(writer, result, scope)
+
+        if parameters[1:2] != [tree]:
+            self._define(signature, f"if fuel <= 0 then {last} else {body(scope)}")
+        else:
+            lines = [f"| _ when fuel <= 0 -> {last}", *writer.clauses(tree, 0, scope, body, most=2)]
+            self._define(signature, self._block(self._keyword(tree, result), lines, "p1"))
+
+    def map(self):
+        """Keeps the shape, with one function for each type that it reaches; now and then it nearly does."""
+        writer = self._writer()
+        group, passed = self._walkers("map", writer, lambda variant: variant)
+        for variant, signature in group.items():
+            lines = []
+            for constructor in variant.constructors:
+                pattern, bound, scope = self._opened(writer, constructor, signature)
+                fields = [self._mapped(writer, name, scope, group, passed) for name in bound]
+                alike = [i for i, name in enumerate(bound) if name.type == variant]
+                if len(alike) > 1 and self.rng.random() < 0.25:
+                    fields[alike[0]], fields[alike[-1]] = fields[alike[-1]], fields[alike[0]]
+                lines.append(f"| {pattern} -> {applied(constructor, fields)}")
+            self._define(signature, self._block(self._keyword(variant, variant), lines))
+
+    def fold(self):
+        """Combines all nodes with one operator, which may or may not be associative."""
+        writer = self._writer()
+        result = self.rng.choice([I64, I64, BOOL, *(s for s in self.world.scalars if s.is_number)])
+        forms = ["({} + {})"] * 4 + ["({} * {})", "min({}, {})", "max({}, {})", "({} - {})"]
+        forms += ["bit_xor({}, {})", "bit_or({}, {})", "bit_and({}, {})"] * result.is_integer
+        form = self.rng.choice(["({} && {})", "({} || {})", "({} != {})"] if result == BOOL else forms)
+        group, passed = self._walkers("fold", writer, lambda _: result)
+        for variant, signature in group.items():
+            lines = []
+            for constructor in variant.constructors:
+                pattern, bound, scope = self._opened(writer, constructor, signature)
+                parts = [f"{group[n.type].name}({n.text}{passed})" for n in bound if n.type in group]
+                own = writer.expression(result, scope, self.rng.randint(0, 2))
+                parts.insert(self.rng.randint(0, len(parts)), own)
+                while len(parts) > 1:
+                    at = self.rng.randrange(len(parts) - 1)
+                    parts[at : at + 2] = [form.format(*parts[at : at + 2])]
+                lines.append(f"| {pattern} -> {parts[0]}")
+            self._define(signature, self._block("match", lines))
+
+    def descent(self):
+        """Follows one path, to look something up or to rebuild the nodes along it."""
+        writer, tree = self._writer(), self._tree()
+        result = tree if self.rng.random() < 0.5 else writer.plain_type()
+        signature = self._signature("descent", [tree, I64, *self._extras(writer)], result)
+        makers = [s for s in self.signatures if s.name.startswith("helper") and s.result == tree]
+        lines = []
+        for constructor in tree.constructors:
+            for index in (i for i, field in enumerate(constructor.fields[:5]) if field.type == tree):
+                pattern, bound, scope = self._opened(writer, constructor, signature)
+                fields = [name.text for name in bound]
+                same = [name.text for name in self._scope(signature).names]
+                body = writer.called(signature, [fields[index], *same[1 : self.rng.randint(1, 4)]], scope, 1)
+                if result == tree and self.rng.random() < 0.85:
+                    fields[index] = body
+                    fitting = [s for s in makers if list(s.parameters) == [name.type for name in bound]]
+                    body = applied(self.rng.choice([constructor, *fitting]), fields)
+                lines.append(f"| {pattern} when {writer.condition(scope)} -> {body}")
+        lines += writer.clauses(
+            tree, 1, self._scope(signature), lambda s: writer.expression(result, s, 1), 1, 1
+        )
+        self._define(signature, self._block(self._keyword(tree, result), lines))
+
+    def rules(self):
+        """A rule set for `normalize`. Most rules shrink the term; some never end."""
+        writer, tree = self._writer(), self._tree()
+        signature = self._signature("rules", [tree, *self._extras(writer)], tree)
+        lines = []
+        for _ in range(self.rng.randint(1, 3)):
+            bound = []
+            constructor = self.rng.choice([c for c in tree.constructors if children(c)])
+            pattern = writer.taken_apart(constructor, 3, bound, 1)
+            scope = self._scope(signature).plus(bound)
+            guard = f" when {writer.condition(scope)}" if self.rng.random() < 0.7 else ""
+            write = writer.moved if self.rng.random() < 0.7 else writer.expression
+            lines.append(f"| {pattern}{guard} -> {write(tree, scope, self.rng.choice([0, 1, 1, 2]))}")
+        self._define(signature, self._block("normalize", lines))
+
+    def _writer(self, calls=True):
+        faults, effects = self.rng.random() < 0.3, self.rng.random() < 0.3
+        return Writer(self.rng, self.world, self.signatures[:] * calls, faults=faults, effects=effects)
+
+    def _tree(self):
+        return self.rng.choice(self.world.trees)
+
+    def _extras(self, writer):
+        number = self.rng.choice([scalar for scalar in self.world.scalars if scalar.is_number])
+        kinds = [I64, I64, writer.plain_type(), writer.plain_type(), self._tree(), self._tree()]
+        kinds += [self.rng.choice([MIXED, Product((self._tree(), I64))])]
+        kinds += [Array(number)] * 3 * writer.faults + [LOGGED] * 2 * writer.effects
+        return self.rng.sample(kinds, self.rng.choice([0, 0, 1, 1, 2]))
+
+    def _result(self, writer, tree):
+        plain, other = writer.plain_type(), self._tree()
+        pairs = [(tree, plain), (tree, plain), (tree, tree), (plain, other, tree)]
+        return self.rng.choice([tree] * 6 + [plain, plain, other, *map(Product, pairs)])
+
+    def _keyword(self, tree, result):
+        items = result.items if isinstance(result, Product) else (result,)
+        in_place = items[0] == tree and not any(map(holds_tree, items[1:]))
+        return "rewrite" if in_place and self.rng.random() < 0.8 else "match"
+
+    def _body(self, writer, result, scope):
+        if self.rng.random() < 0.25:
+            return writer.let(result, scope, 2)
+        if holds_tree(result) and not isinstance(result, Product) and self.rng.random() < 0.4:
+            inner = [c for c in result.constructors if children(c)]
+            return writer.built(self.rng.choice(inner), scope, self.rng.randint(0, 1))
+        return writer.expression(result, scope, self.rng.randint(1, 2))
+
+    def _walkers(self, stem, writer, result_of):
+        """A signature for each type that one tree reaches, and the arguments that they pass on."""
+        inside, extras = reached(self._tree()), self._extras(writer)
+        variants = [variant for variant in self.world.trees if variant in inside]
+        group = {v: self._signature(stem, [v, *extras], result_of(v), n) for n, v in enumerate(variants)}
+        steps = [" + 1" if type_ == I64 and self.rng.random() < 0.2 else "" for type_ in extras]
+        return group, "".join(f", p{n + 1}{step}" for n, step in enumerate(steps))
+
+    def _opened(self, writer, constructor, signature):
+        """A pattern that names each field, those names, and a scope that mostly leaves the subtrees out."""
+        bound = [writer.fresh(field.type, 2) for field in constructor.fields]
+        names = [*self._scope(signature).names, *bound]
+        visible = [name for name in names if not trees(name.type) or self.rng.random() < 0.1]
+        return applied(constructor, [name.text for name in bound]), bound, Scope(tuple(visible))
+
+    def _mapped(self, writer, name, scope, group, passed):
+        if name.type in group and self.rng.random() < 0.95:
+            return f"{group[name.type].name}({name.text}{passed})"
+        if holds_tree(name.type) or self.rng.random() < 0.2:
+            return name.text
+        return writer.expression(name.type, scope, self.rng.randint(1, 2))
+
+    def _signature(self, stem, parameters, result, ahead=0):
+        return Signature(f"{stem}{len(self.signatures) + ahead}", tuple(parameters), result)
+
+    def _scope(self, signature, group=()):
+        names = [Name(f"p{index}", type_) for index, type_ in enumerate(signature.parameters)]
+        if names:
+            names[0] = Name("fuel", I64) if signature.fueled else replace(names[0], rank=1)
+        if signature.name.startswith("helper"):
+            names[0].rank = 0
+        return Scope(tuple(names), tuple(group))
+
+    def _block(self, keyword, lines, subject="p0"):
+        return f"{keyword} {subject} {{\n" + "".join(f"  {line}\n" for line in lines) + "}"
+
+    def _define(self, signature, body):
+        parameters = ", ".join(f"{name.text} : {name.type}" for name in self._scope(signature).names)
+        head = f"{signature.name} ({parameters})" if parameters else signature.name
+        atomic = "@atomic " if body.startswith(("rewrite", "normalize")) and self.rng.random() < 0.15 else ""
+        self.definitions.append(f"{atomic}{head} : {signature.result} = {body}")
+        self.signatures.append(signature)
+
+
+FAMILIES = {
+    "clauses": [Author.clause],
+    "scalars": [Author.scalars],
+    "loops": [Author.map, Author.fold, Author.descent],
+    "programs": [
+        *[Author.helper, Author.free, Author.free, Author.fueled, Author.descent] * 2,
+        *[Author.clause, Author.map, Author.fold, Author.rules, Author.constant],
+    ],
+    "rules": [Author.rules, Author.rules, Author.rules, Author.helper, Author.fold],
+}
+
+
+def random_spec(family, seed, definitions=12):
+    author = Author(random.Random(f"{family} {seed}"))
+    while len(author.definitions) < definitions:
+        author.rng.choice(FAMILIES[family])(author)
+    return "\n\n".join([author.world.text, EXTERNS, *author.definitions]) + "\n"

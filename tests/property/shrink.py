@@ -1,0 +1,177 @@
+"""Shrinks a spec on which something was found to a small case that shows the same kind of thing.
+
+The spec is edited as text at the spans of its checked program; an edit that no longer checks is skipped.
+Arguments shrink first and last, since that needs no new build.
+"""
+
+import re
+import shlex
+import time
+from dataclasses import replace
+
+from property.differential import build_harness, judge, judge_built
+from property.random_types import least_term
+from property.trials import expect, nodes_of, subtrees, with_subtree
+from rew.lang import program as ir
+from rew.lang.errors import SpecError
+from rew.lang.frontend import check_text
+from rew.lang.terms import format_term, parse_term
+from rew.lang.types import Array, Arrow, Variant
+
+
+class Shrinker:
+    def __init__(self, spec, finding, layout, mode):
+        self.spec, self.finding, self.layout, self.mode = spec, finding, layout, mode
+        self.tried = set()
+
+    def shrink(self, seconds):
+        """The text of a case for tests/cases/regressions."""
+        deadline = time.monotonic() + seconds
+        self._isolate()
+        self._shrink_arguments()
+        while time.monotonic() < deadline:
+            if not any(time.monotonic() < deadline and self._accept(text) for text in self._edits()):
+                break
+        self._shrink_arguments()
+        return self._case()
+
+    def _program(self, spec=None):
+        return check_text(spec or self.spec, layout=self.layout).program
+
+    def _isolate(self):
+        trial = self.finding.trial
+        for name in [trial.function] if trial else self._program().functions:
+            if self._accept(_needed(self.spec, [name])):
+                return
+
+    def _accept(self, spec):
+        trial = self.finding.trial
+        spec = _needed(spec, [trial.function]) if trial else spec
+        try:
+            program = self._program(spec)
+        except SpecError:
+            return False
+        if trial and trial.function not in program.functions:
+            return False
+        if trial and (not self._fits(program, trial) or not expect(program, trial)):
+            return False
+        accepted = self._take(judge(program, [trial] if trial else [], self.mode).findings)
+        self.spec = spec if accepted else self.spec
+        return accepted
+
+    def _fits(self, program, trial):
+        old, new = (p.functions[trial.function].parameters for p in (self._program(), program))
+        return [str(p.type) for p in old] == [str(p.type) for p in new]
+
+    def _take(self, findings):
+        alike = [finding for finding in findings if finding.kind == self.finding.kind]
+        self.finding = alike[0] if alike else self.finding
+        return bool(alike)
+
+    def _edits(self):
+        """The untried edits, those that remove most first."""
+        edits = []
+        for function in self._program().functions.values():
+            for node in nodes_of(function.body):
+                start, end = node.span.start, node.span.end
+                if node is not function.body or not function.target:
+                    edits += [(start, end, text) for text in _simpler(node) if len(text) < end - start]
+                if isinstance(node, ir.Clause) and node.guard:
+                    edits.append(
+                        (self.spec.rindex(" when ", 0, node.guard.span.start), node.guard.span.end, "")
+                    )
+        edits += [(*mark.span(), "") for mark in re.finditer(r"@\w+(\(\w+\))? ", self.spec)]
+        for start, end, text in sorted(edits, key=lambda edit: len(edit[2]) - (edit[1] - edit[0])):
+            if not text:
+                start = re.search(r"[\s|]*$", self.spec[:start]).start() if self.spec[start] != "@" else start
+            edit = self.spec[max(start - 12, 0) : end], text
+            if edit not in self.tried:
+                self.tried.add(edit)
+                yield self.spec[:start] + text + self.spec[end:]
+
+    def _shrink_arguments(self):
+        if not self.finding.trial:
+            return
+        program = self._program()
+        harness = build_harness(program, self.mode)
+        for _ in range(40):
+            smaller = sorted(_smaller_trials(program, self.finding.trial), key=lambda t: len(str(t)))
+            lots = (smaller[at : at + 20] for at in range(0, len(smaller), 20))
+            if not any(self._take(judge_built(harness, program, lot).findings) for lot in lots):
+                return
+
+    def _case(self):
+        trial = self.finding.trial
+        notes = [f"{self.finding.kind}; layout {self.layout}, mode {self.mode}"]
+        if trial and (trial.rounds > 1 or trial.path):
+            notes.append(f"in round {trial.rounds}, at the path {trial.path}")
+        lines = [f"// {line}" for line in [*notes, *self.finding.detail.splitlines()[:12]]]
+        lines += ["", self.spec.strip(), ""]
+        if trial and (expected := expect(self._program(), replace(trial, rounds=1, path=()))):
+            status, result, _ = expected.lines[0]
+            call = shlex.join([trial.function, *trial.arguments]).replace("'", '"')
+            lines.append(f"// run: {call} => {result or f'fails {status}'}")
+        return "\n".join(lines) + "\n"
+
+
+def _simpler(node):
+    if isinstance(node, ir.Clause):
+        yield ""
+    elif isinstance(node, ir.Pattern):
+        yield "_"
+        if isinstance(node, ir.OrPattern | ir.Binding):
+            yield from (
+                part.span.text for part in nodes_of(node) if part.type == node.type and part.span.text
+            )
+    elif not isinstance(node.type, Array | Arrow):
+        yield least_term(node.type)
+        inside = (
+            part for part in nodes_of(node) if isinstance(part, ir.Expression) and part.type == node.type
+        )
+        yield from list(dict.fromkeys(part.span.text for part in inside))[1:5]
+
+
+def _needed(spec, roots):
+    """Only the definitions that the roots mention, however indirectly."""
+    definitions = [text.strip() for text in re.split(r"(?m)^(?=[@a-z])", spec) if text.strip()]
+    words = [re.findall(r"\w+", re.sub(r"@\w+(\(\w+\))?|\b(type|extern|pure)\b", "", d)) for d in definitions]
+    names = [
+        {own[0], *(w for w in own if w[0].isupper() and "type " in d)}
+        for own, d in zip(words, definitions, strict=True)
+    ]
+    wanted, kept = set(roots), set()
+    while fresh := {index for index, own in enumerate(names) if own & wanted} - kept:
+        kept |= fresh
+        wanted.update(word for index in fresh for word in words[index])
+    return "\n".join(definitions[index] for index in sorted(kept)) + "\n"
+
+
+def _smaller_trials(program, trial):
+    if trial.path:
+        yield replace(trial, path=())
+    if trial.rounds > 1:
+        yield replace(trial, rounds=trial.rounds - 1)
+    for index, parameter in enumerate(program.functions[trial.function].parameters):
+        if isinstance(parameter.type, Arrow):
+            continue
+        text = trial.arguments[index]
+        options = {least_term(parameter.type)}
+        if isinstance(parameter.type, Variant):
+            term = parse_term(text, parameter.type)
+            options |= {format_term(pruned, parameter.type) for pruned in _pruned(term, term, (), trial.path)}
+        for option in sorted(options - {least_term(parameter.type)} if trial.path else options):
+            if len(option) < len(text):
+                yield replace(
+                    trial, arguments=(*trial.arguments[:index], option, *trial.arguments[index + 1 :])
+                )
+
+
+def _pruned(whole, term, path, kept):
+    """The whole with one subterm cut down. Nothing on the way to the place `kept` changes."""
+    variant = term.constructor.variant
+    if not kept or kept[: len(path)] != path or path == kept:
+        alike = [part for part in subtrees(term) if part.constructor.variant is variant]
+        for new in (parse_term(least_term(variant), variant), *alike):
+            yield with_subtree(whole, path, new)
+    for index, part in enumerate(subtrees(term)):
+        yield from _pruned(whole, part, (*path, index), kept)

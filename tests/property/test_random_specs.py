@@ -1,0 +1,65 @@
+"""The generated C agrees with the evaluator on random specs, and these checks fail when they should."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from property.differential import MODES, judge, judge_seed
+from property.shrink import Shrinker
+from property.trials import Trial, random_trials
+from rew.deps.conflicts import conflicts
+from rew.lang.frontend import check_text
+from support.command import ROOT
+from support.expectations import runs
+from support.programs import require
+
+REGRESSIONS = sorted(ROOT.glob("tests/cases/regressions/*.rew"))
+ROTATION = """type tree = Empty | Node(tree, int, tree)
+rotate (t : tree) : tree = rewrite t {
+  | Node(Node(a, x, b), y, c) -> Node(a, x, Node(b, y, c))
+  | _ -> t
+}
+"""
+
+
+def assert_sound(verdict):
+    assert not verdict.findings, "\n\n".join(map(str, verdict.findings[:3]))
+    assert verdict.statuses["ok"] > 5 * verdict.statuses["out of room"]
+
+
+def judge_text(spec, mode, layout="bfs"):
+    require(MODES[mode].flags, MODES[mode].compiler)
+    program = check_text(spec, layout=layout).program
+    return judge(program, list(random_trials(random.Random(0), program, 30)), mode)
+
+
+@pytest.mark.parametrize(
+    ("family", "seed", "layout", "mode"),
+    [
+        ("clauses", 1, "bfs", "quick"),
+        ("clauses", 2, "bfs", "sanitized"),
+        ("clauses", 3, "bfs", "races"),
+        ("clauses", 4, "linked", "quick"),
+        ("scalars", 1, "bfs", "sanitized"),
+        ("loops", 1, "bfs", "races"),
+        ("loops", 2, "linked", "sanitized"),
+        ("programs", 1, "bfs", "sanitized"),
+        ("programs", 2, "bfs", "serial"),
+        ("programs", 3, "linked", "sanitized"),
+        ("programs", 4, "linked", "quick"),
+        ("rules", 1, "bfs", "quick"),
+        ("rules", 2, "linked", "quick"),
+    ],
+)
+def test_c_agrees_with_the_evaluator(family, seed, layout, mode):
+    require(MODES[mode].flags, MODES[mode].compiler)
+    assert_sound(judge_seed(family, seed, layout, mode)[1])
+
+
+@pytest.mark.parametrize("layout", ["bfs", "linked"])
+@pytest.mark.parametrize("path", REGRESSIONS, ids=lambda path: path.stem)
+def test_regression(path, layout):
+    program = check_text(path.read_text(), layout=layout).program
+    written = [Trial(name, tuple(arguments)) for (name, *arguments), _ in runs(path)]
+    assert_sound(judge(program, [*written, *random_trials(random.Random(0), program, 8)], "quick"))

@@ -1,0 +1,181 @@
+"""Calls of a spec's functions, and what the reference evaluator says of them."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from itertools import count
+from unittest import mock
+
+from property.random_types import arity, random_term
+from rew.lang import program as ir
+from rew.lang.errors import Fault
+from rew.lang.evaluator import evaluate
+from rew.lang.terms import format_term, parse_term
+from rew.lang.types import Arrow, Variant, holds_tree
+from rew.lang.values import Term
+from rew.paths.stores import trees
+
+SLOT_LIMIT = 1 << 22
+STEP_LIMIT = 40
+MOST_NODES = 1500
+MOST_CALLS = 1500
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`path` leads to the subtree to call on; a rewrite is applied `rounds` times."""
+
+    function: str
+    arguments: tuple
+    rounds: int = 1
+    path: tuple = ()
+
+
+@dataclass(frozen=True)
+class Expected:
+    """For each round: status, result and effects. `roomy` says that no layout can run out of slots."""
+
+    lines: list
+    roomy: bool
+
+
+class TooLong(Exception):
+    """The trial takes too many calls or builds too large a term to be worth running."""
+
+
+def nodes_of(node):
+    """Every expression, clause and pattern below `node`, itself first."""
+    yield node
+    for field in fields(node):
+        value = getattr(node, field.name)
+        for part in value if isinstance(value, tuple) else (value,):
+            if isinstance(part, ir.Node | ir.Clause):
+                yield from nodes_of(part)
+
+
+def subject_index(function):
+    """The parameter that `_at` applies to, if it is a tree on its own."""
+    holders = [function.target] if function.target else [p for p in function.parameters if holds_tree(p.type)]
+    return function.parameters.index(holders[0]) if holders and isinstance(holders[0].type, Variant) else None
+
+
+def subtrees(value):
+    parts = value.fields if isinstance(value, Term) else value if isinstance(value, tuple) else ()
+    for part in parts:
+        yield from [part] if isinstance(part, Term) and part.constructor.variant.is_tree else subtrees(part)
+
+
+def with_subtree(term, path, new):
+    if not path:
+        return new
+    numbers = count()
+
+    def placed(part):
+        if isinstance(part, tuple):
+            return tuple(map(placed, part))
+        chosen = isinstance(part, Term) and part.constructor.variant.is_tree and next(numbers) == path[0]
+        return with_subtree(part, path[1:], new) if chosen else part
+
+    return Term(term.constructor, placed(term.fields))
+
+
+def random_trials(rng, program, each):
+    for function in program.functions.values():
+        scalar_only = not any(holds_tree(p.type) for p in function.parameters)
+        for _ in range(each * (4 if scalar_only else 1) if function.parameters else 1):
+            size, corners = rng.choice([0, 1, 3, 7, 12, 20, 40, 100]), 0.6 if scalar_only else 0.05
+            arguments = tuple(_argument(rng, parameter, size, corners) for parameter in function.parameters)
+            path = _random_path(rng, function, arguments) if rng.random() < 0.25 else ()
+            yield Trial(function.name, arguments, 3 if function.target else 1, path)
+
+
+def _argument(rng, parameter, size, corners):
+    if isinstance(parameter.type, Arrow):
+        return "mix" if parameter.type.pure else "note"
+    if parameter.name == "fuel":
+        return str(rng.randint(0, 4))
+    return random_term(rng, parameter.type, rng.choice([size, size, size // 4]), corners)
+
+
+def _random_path(rng, function, arguments):
+    if (index := subject_index(function)) is None:
+        return ()
+    type_ = function.parameters[index].type
+    term, path, found = parse_term(arguments[index], type_), (), ()
+    while len(path) < 3 and (below := list(subtrees(term))) and not (found and rng.random() < 0.5):
+        path += (rng.randrange(len(below)),)
+        term = below[path[-1]]
+        found = path if term.constructor.variant is type_ else found
+    return found
+
+
+class _Meter(dict):
+    """Stands in for a program's functions and for `Term.__init__`, to bound and to measure an evaluation."""
+
+    def __init__(self, functions):
+        super().__init__(functions)
+        self.calls, self.extents, self.height = 0, {}, 0
+
+    def __getitem__(self, name):
+        self.calls += 1
+        if self.calls > MOST_CALLS:
+            raise TooLong
+        return super().__getitem__(name)
+
+    def watching(self):
+        initialise = Term.__init__
+
+        def measure(term, *arguments):
+            initialise(term, *arguments)
+            below = [self.extents[id(subtree)] for subtree in subtrees(term)]
+            size, height = 1 + sum(e[0] for e in below), 1 + max((e[1] for e in below), default=0)
+            self.extents[id(term)] = size, height, term
+            self.height = max(self.height, height)
+            if size > MOST_NODES or len(self.extents) > 20 * MOST_NODES:
+                raise TooLong
+
+        return mock.patch.object(Term, "__init__", measure)
+
+
+def _remainder(x, y):
+    return -(-x % y) if x < 0 else x % y
+
+
+def expect(program, trial):
+    """None for a trial that is too long."""
+    function, meter, effects = program.functions[trial.function], _Meter(program.functions), []
+
+    def note(x):
+        effects.append(f"{x},")
+        return _remainder(x, 5) + sum(map(len, effects)) % 3
+
+    externs = {
+        "note": note,
+        "mix": lambda x, y: _remainder(x, 7) - _remainder(y, 4),
+        "to_ptr": lambda x: x % 2**64,
+    }
+    metered, index, lines = replace(program, functions=meter), subject_index(function), []
+    with meter.watching():
+        given = zip(trial.arguments, function.parameters, strict=True)
+        values = [
+            externs[text] if isinstance(p.type, Arrow) else parse_term(text, p.type) for text, p in given
+        ]
+        whole = values[index] if index is not None else None
+        for step in trial.path:
+            values[index] = list(subtrees(values[index]))[step]
+        for _ in range(trial.rounds):
+            effects.clear()
+            try:
+                result = evaluate(metered, function.name, values, externs=externs, step_limit=STEP_LIMIT)
+                if function.target:
+                    values[index], *rest = result if isinstance(result, tuple) else [result]
+                    whole = with_subtree(whole, trial.path, values[index])
+                    result = (whole, *rest) if rest else whole
+            except Fault as fault:
+                lines.append((fault.name, "", "".join(effects)))
+                break
+            except TooLong:
+                break
+            lines.append(("ok", format_term(result, function.result), "".join(effects)))
+    widest = max((arity(tree) for variant in program.variants.values() for tree in trees(variant)), default=1)
+    roomy = 2 * meter.height * math.log2(widest) < math.log2(SLOT_LIMIT)
+    return Expected(lines, roomy) if lines else None
