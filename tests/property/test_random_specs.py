@@ -63,3 +63,27 @@ def test_regression(path, layout):
     program = check_text(path.read_text(), layout=layout).program
     written = [Trial(name, tuple(arguments)) for (name, *arguments), _ in runs(path)]
     assert_sound(judge(program, [*written, *random_trials(random.Random(0), program, 8)], "quick"))
+
+
+def test_a_reversed_dependence_is_found_and_shrunk(monkeypatch):
+    def reversed_conflicts(statements):
+        return tuple(
+            replace(c, reader=c.writer, writer=c.reader, reads=c.writes, writes=c.reads)
+            for c in conflicts(statements)
+        )
+
+    monkeypatch.setattr("rew.schedule.orbits.conflicts", reversed_conflicts)
+    spec = f"{ROTATION}unrelated (x : int) : int = x + 1\n"
+    finding = judge_text(spec, "quick").findings[0]
+    case = Shrinker(spec, finding, "bfs", "quick").shrink(seconds=0)
+    assert "// run: rotate" in case
+    assert "unrelated" not in case
+
+
+def test_a_race_is_found():
+    """`note` writes to a log, so calling it pure is a lie that makes the threads of a map race."""
+    spec = """type tree = Empty | Node(tree, int, tree)
+extern pure note : int -> int
+noted (t : tree) : tree = rewrite t { | Empty -> Empty | Node(l, x, r) -> Node(noted(l), note(x), noted(r)) }
+"""
+    assert any("data race" in finding.detail for finding in judge_text(spec, "races").findings)
