@@ -39,9 +39,16 @@ class Fault(Error):
 
     name: ClassVar[str]
     meaning: ClassVar[str]
+    index: int | None = None  # The element of a batch that it happened at.
+    all: tuple[Fault, ...] = ()  # Of the first fault of a batch that runs every tree: each of them.
+
+    def at(self, index: int) -> Fault:
+        self.index = index
+        return self
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.args[0] if self.args else self.meaning}"
+        where = "" if self.index is None else f" (at index {self.index})"
+        return f"{self.name}: {self.args[0] if self.args else self.meaning}{where}"
 
 
 class NoMatch(Fault):
