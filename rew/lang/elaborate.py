@@ -162,12 +162,17 @@ def _selection(subject: program.Expression, key: str | int, type_: Type, span: S
 
     patterns: list[program.Pattern] = []
     if isinstance(whole, Product) and isinstance(key, int):
-        items = tuple(part(item, i == key % len(whole.items)) for i, item in enumerate(whole.items))
-        patterns.append(program.TuplePattern(whole, span, items))
+        index = key + len(whole.items) if key < 0 else key
+        if whole.items[index : index + 1] == (type_,):
+            items = tuple(part(item, i == index) for i, item in enumerate(whole.items))
+            patterns.append(program.TuplePattern(whole, span, items))
     for constructor in whole.constructors if isinstance(whole, Variant) else ():
-        if any(field.name == key for field in constructor.fields):
+        if any((field.name, field.type) == (key, type_) for field in constructor.fields):
             fields = tuple(part(field.type, field.name == key) for field in constructor.fields)
             patterns.append(program.ConstructorPattern(whole, span, constructor, fields))
+    if not patterns:  # The subject always fails.
+        never = program.Clause(program.Wildcard(whole, span), None, program.Fail(type_, span), span)
+        return program.Match(type_, span, subject, (never,))
     pattern = patterns[0] if len(patterns) == 1 else program.OrPattern(whole, span, tuple(patterns))
     clause = program.Clause(pattern, None, program.Use(type_, span, variable), span)
     return program.Match(type_, span, subject, (clause,))

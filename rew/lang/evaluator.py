@@ -197,7 +197,7 @@ def _primitive(node: ir.Primitive, values: list[Value]) -> Value:
         case "index", [list() as array, int() as index]:
             if not 0 <= index < len(array):
                 raise OutOfBounds(f"index {index} lies outside an array of length {len(array)}")
-            return array[index]
+            return cast("ir.Number", array[index])
     assert isinstance(node.type, Scalar)
     return compute(node.operator, node.type, *cast("list[ir.Number]", values))
 
@@ -214,7 +214,7 @@ def _matches(pattern: ir.Pattern, value: Value, frame: _Frame) -> bool:
             same = value.constructor is pattern.constructor
             return same and all(map(_matches, pattern.fields, value.fields, repeat(frame)))
         case ir.LiteralPattern():
-            return bool(value == pattern.value)
+            return value == pattern.value
         case ir.TuplePattern():
             assert isinstance(value, tuple)
             return all(map(_matches, pattern.items, value, repeat(frame)))

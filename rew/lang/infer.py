@@ -284,6 +284,8 @@ class _Inference:
 
     def _select(self, node: syntax.Select, whole: Open) -> Open:
         key, hint = node.key, None
+        if isinstance(whole, Unknown) and whole.kind == "any":  # Only `fail` has no type yet.
+            return Unknown()
         if isinstance(whole, Product | OpenProduct) and isinstance(key, int):
             if -len(whole.items) <= key < len(whole.items):
                 return whole.items[key]

@@ -14,8 +14,8 @@ from rew.lang.frontend import check_text
 
 PIECE = re.compile(r"\s*(?:\w+|->|\S)")
 EXTRAS = """type use with extern pure of as when fail let in if then else match rewrite normalize _
-    ( ) [ ] { } (* *) // @ @layout(linked) @inplace : = , | || - ! -> nan 1e999 0x 99999999999999999999 0.5 true
-    len(x) [int] (fail,1) int->int ptr bool sqrt é \x00 \x1b \r"""
+    ( ) [ ] { } (* *) // @ @layout(linked) @inplace : = , | || - ! -> nan 1e999 0x 99999999999999999999
+    0.5 true len(x) [int] (fail,1) int->int ptr bool sqrt é \x00 \x1b \r"""
 
 
 def corpus():
@@ -39,7 +39,7 @@ def mutant(rng, specs):
                 pieces[at:at] = donor[start : start + rng.randrange(30)]
             case _ if words:  # One word for another mostly parses, and so reaches the checker.
                 pieces[rng.choice(words)] = " " + rng.choice(
-                    [pieces[rng.choice(words)], *EXTRAS.split()[-12:-8]]
+                    [pieces[rng.choice(words)], "fail", "0.5", "300", "_"]
                 )
     return "".join(pieces)
 

@@ -1,0 +1,80 @@
+"""`@rew.function`, `@rew.rewrite`, `@rew.normalize` and `@rew.extern`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Literal, ParamSpec, TypeVar, overload
+
+from rew.dsl.definition import Definition, Kind
+from rew.dsl.plain import normalizing
+from rew.python.embedded import Embedded
+from rew.python.surroundings import Surroundings
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_F = TypeVar("_F", bound=Callable[..., object])
+
+
+@dataclass(frozen=True, slots=True)
+class _Decorator:
+    """Stands bare, as in `@rew.rewrite`, or with options, as in `@rew.rewrite(atomic=True)`."""
+
+    kind: Literal["function", "rewrite", "normalize"]
+    inplace: bool = False
+    atomic: bool = False
+
+    @overload
+    def __call__(self, function: Callable[_P, _R], /) -> Embedded[_P, _R]: ...
+
+    @overload
+    def __call__(self, /, *, inplace: bool = False, atomic: bool = False) -> _Decorator: ...
+
+    def __call__(
+        self, function: Callable[_P, _R] | None = None, /, *, inplace: bool = False, atomic: bool = False
+    ) -> Embedded[_P, _R] | _Decorator:
+        inplace, atomic = inplace or self.inplace, atomic or self.atomic
+        if function is None:
+            return _Decorator(self.kind, inplace, atomic)
+        definition = _definition(self.kind, function, inplace=inplace, atomic=atomic)
+        return Embedded(normalizing(function) if self.kind == "normalize" else function, definition)
+
+
+function = _Decorator("function")
+"""Compile a function that reads its arguments, and returns a plain value or builds a tree."""
+
+rewrite = _Decorator("rewrite")
+"""Compile a function whose result replaces its first parameter in place."""
+
+normalize = _Decorator("normalize")
+"""Compile rules that are applied to every subterm of the first parameter until none changes one."""
+
+
+@overload
+def extern(function: _F, /) -> _F: ...
+
+
+@overload
+def extern(*, pure: bool = False) -> Callable[[_F], _F]: ...
+
+
+def extern(function: _F | None = None, /, *, pure: bool = False) -> _F | Callable[[_F], _F]:
+    """Let compiled code call a function of scalars, which stays ordinary Python."""
+
+    def mark(function: _F) -> _F:
+        vars(function)["_rew_extern"] = _definition("extern", function, pure=pure)
+        return function
+
+    return mark if function is None else mark(function)
+
+
+def _definition(kind: Kind, function: object, **options: bool) -> Definition:
+    if not isinstance(function, FunctionType) or function.__name__ == "<lambda>":
+        raise TypeError(f"@rew.{kind} goes on a `def`, not on {function!r}")
+    if kind != "extern" and hasattr(function, "__wrapped__"):
+        raise TypeError(
+            f"@rew.{kind} cannot compile what another decorator has wrapped; put it nearest the `def`"
+        )
+    chosen = tuple(name for name, value in options.items() if value)
+    return Definition(kind, function, chosen, Surroundings.of(function))

@@ -1,0 +1,50 @@
+"""What a decorator notes about a function, to translate it later."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Literal, TypeAlias
+
+from rew.python.adt import Adt
+from rew.python.errors import SpecWarning
+from rew.python.surroundings import Surroundings
+from rew.python.translation import Translation
+
+Kind: TypeAlias = Literal["function", "rewrite", "normalize", "extern"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Definition:
+    """`options` are the names of those that are set: `inplace`, `atomic` or `pure`."""
+
+    kind: Kind
+    function: FunctionType
+    options: tuple[str, ...]
+    surroundings: Surroundings
+
+    def __call__(self) -> Translation:
+        """The program made of this function and all that it reaches."""
+        return _translate(self)
+
+
+def definition_of(value: object) -> Definition | None:
+    """The definition behind a decorated function."""
+    found = getattr(value, "translate", None) or getattr(value, "_rew_extern", None)
+    return found if isinstance(found, Definition) else None
+
+
+def translate_type(type_: type[Adt]) -> Translation:
+    """The program made of a type and all that it holds."""
+    return _translate(type_._rew_type)
+
+
+def _translate(root: Definition | type[Adt]) -> Translation:
+    from rew.dsl.gather import gather
+
+    gathered = gather([root], "bfs")
+    for warning in gathered.checked.warnings:
+        warnings.warn_explicit(warning.message, SpecWarning, warning.span.source.name, warning.span.line)
+    entry = root.function.__name__ if isinstance(root, Definition) else root.__name__
+    return Translation(gathered.checked.program, entry, gathered.classes, gathered.externs)

@@ -1,0 +1,93 @@
+"""A `.py` file as a spec: run it as a module, then check the types and functions that it defines."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from rew.dsl.definition import Definition, definition_of
+from rew.dsl.files import PythonFile
+from rew.dsl.gather import gather
+from rew.dsl.registry import is_adt
+from rew.lang.checker import Checked
+from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
+from rew.lang.files import read_source
+from rew.lang.types import Layout
+from rew.python.adt import Adt
+
+
+def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -> Checked:
+    """An exception in the file is a `SpecError` too. What the file prints goes to standard error."""
+    name = os.fspath(path)
+    file = PythonFile(name, [line + "\n" for line in read_source(name).text.split("\n")[:-1]])
+    with _as_module(Path(name)) as module:
+        _run(name, file, module)
+        roots = _roots(module)
+        if not roots:
+            hint = "define subclasses of `rew.Adt`, and functions with `@rew.rewrite` or `@rew.function`"
+            raise SpecError([Diagnostic("this file defines nothing to compile", file.line_span(0), hint)])
+        checked = gather(roots, layout).checked
+        return replace(checked, sources=tuple(dict.fromkeys([Path(name).absolute(), *_user_modules()])))
+
+
+@contextmanager
+def _as_module(path: Path) -> Iterator[ModuleType]:
+    """A module that is not `__main__`, and can import its neighbours as a script can."""
+    module = ModuleType(f"{path.stem} (a spec)" if path.stem in sys.modules else path.stem)
+    module.__file__ = str(path)
+    folder = str(path.absolute().parent)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, folder)
+    try:
+        yield module
+    finally:
+        sys.path.remove(folder)
+        del sys.modules[module.__name__]
+
+
+def _run(name: str, file: PythonFile, module: ModuleType) -> None:
+    try:
+        with redirect_stdout(sys.stderr):
+            exec(compile(Path(name).read_bytes(), name, "exec", dont_inherit=True), vars(module))
+    except SpecError:
+        raise
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == name
+        ]
+        line, said = lines[-1] if lines else 0, str(error)
+        if isinstance(error, SyntaxError) and error.filename == name:
+            line, said = error.lineno, error.msg
+        raise SpecError([Diagnostic(f"{type(error).__name__}: {said}", file.line_span(line or 0))]) from error
+
+
+def _roots(module: ModuleType) -> list[Definition | type[Adt]]:
+    """The public functions at the module's top level, imported ones too, and the types that it defines."""
+    roots: list[Definition | type[Adt]] = []
+    for name, value in list(vars(module).items()):
+        if is_adt(value):
+            if value.__module__ == module.__name__ and value._rew_type._rew_constructors:
+                roots.append(value)
+        elif (
+            not name.startswith("_") and (definition := definition_of(value)) and definition.kind != "extern"
+        ):
+            roots.append(definition)
+    return roots
+
+
+def _user_modules() -> Iterator[Path]:
+    """The files of the imported modules that are not installed, any of which may have shaped the program."""
+    installed = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "platstdlib", "purelib", "platlib")]
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__file__", None)
+        ours = name.partition(".")[0] in ("rew", "__main__")
+        if isinstance(file, str) and not ours and not any(map(Path(file).is_relative_to, installed)):
+            yield Path(file).absolute()

@@ -1,0 +1,74 @@
+"""`normalize` as plain Python, for `py_func`: the user's function is one step, and this is the walk."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import operator
+from collections.abc import Callable, Generator
+from typing import ParamSpec, TypeAlias, TypeVar, cast
+
+from rew.lang.errors import StepLimit
+from rew.python.adt import Adt, fields_of
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_Visit: TypeAlias = Generator[object, object, object]
+
+_STEP_LIMIT = 1_000_000
+
+
+def normalizing(step: Callable[_P, _R]) -> Callable[_P, _R]:
+    @functools.wraps(step)
+    def normalize(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        call = inspect.signature(step).bind(*args, **kwargs)
+        name, term = next(iter(call.arguments.items()))
+
+        def apply(subterm: Adt) -> object:
+            call.arguments[name] = subterm
+            return step(*call.args, **call.kwargs)
+
+        return cast("_R", _Walk(term._rew_type, apply).run(term))
+
+    return normalize
+
+
+class _Walk:
+    def __init__(self, type_: type[Adt], step: Callable[[Adt], object]) -> None:
+        self._type = type_
+        self._step = step
+        self._steps = 0
+        self._normal: dict[int, object] = {}
+
+    def run(self, term: Adt) -> object:
+        """Each visit yields the parts to visit first, so that a deep term needs no deep stack."""
+        visits, result = [self._visit(term)], None
+        while visits:
+            try:
+                visits.append(self._visit(visits[-1].send(result)))
+                result = None
+            except StopIteration as done:
+                visits.pop()
+                result = done.value
+        return result
+
+    def _visit(self, term: object) -> _Visit:
+        while isinstance(term, Adt | tuple) and id(term) not in self._normal:
+            parts = fields_of(term) if isinstance(term, Adt) else list(term)
+            results = []
+            for part in parts:
+                results.append((yield part))
+            if not all(map(operator.is_, parts, results)):
+                term = _rebuilt(term, results)
+            result = self._step(term) if isinstance(term, self._type) else term
+            if result is term or result is None:
+                self._normal[id(term)] = term
+            elif self._steps == _STEP_LIMIT:
+                raise StepLimit(f"no normal form was reached in {_STEP_LIMIT:,} steps")
+            else:
+                term, self._steps = result, self._steps + 1
+        return term
+
+
+def _rebuilt(term: object, parts: list[object]) -> object:
+    return type(term)(*parts) if isinstance(term, Adt) else tuple(parts)

@@ -1,0 +1,186 @@
+"""Where definitions may stand, and what is said about those that cannot be compiled."""
+
+import linecache
+import runpy
+import textwrap
+
+import pytest
+
+import rew
+from rew.dsl.frontend import check_python_file
+from rew.lang.errors import SpecError
+from support.specs import evaluated
+
+PRELUDE = """\
+import math, rew
+from collections.abc import Callable
+class Shape(rew.Adt): ...
+class Empty(Shape): ...
+class Node(Shape):
+    left: Shape
+    key: int
+    right: Shape
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="spec"):
+        path = tmp_path / f"{name}.py"
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function"):
+    return f"{PRELUDE}@rew.{decorator}\n{head}\n{textwrap.indent(body, '    ')}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "at", "said"),
+    [
+        (function("é = 'é'; return k"), "'é'", "a `str` cannot be a value"),
+        (function("return t"), "t", "expected `int`, found `Shape`"),
+        (function("return k * 0.5"), "0.5", "expected `int`"),
+        (function("return kk"), "kk", "did you mean `k`"),
+        (function("return t.kye"), "t.kye", "did you mean `key`"),
+        (function("return round(k)"), "round", "compiled code calls"),
+        (function("while k: pass"), "while k: pass", "recursion"),
+        (function("t.key = 1\nreturn k"), "t.key", "immutable"),
+        (function("if k > 0:\n    return 1"), "f", "without returning"),
+        (function("if k > 0:\n    n = 1\nreturn n"), "n", "may be unassigned"),
+        (function("match t:\n case Node(_, k) if k > 0: return 1\nreturn k + 1"), "k", "overwritten"),
+        (function("match t:\n case Node(kee=x): return x\nreturn 0"), "Node(kee=x)", "did you mean `key`"),
+        (function("match t:\n case [x, *_]: return x\nreturn 0"), "*_", "pattern cannot be compiled"),
+        (function("return f(t)"), "f(t)", "missing a required argument: 'k'"),
+        (function("return f(Shape(), 1)"), "Shape", "is a type"),
+        (function("return 1", "def f(k) -> int:"), "k", "needs a type annotation"),
+        (function("return 1", "def f(k: str) -> int:"), "k: str", "not a type that REW can compile"),
+        (function("return 1", "def f(k: 'Shap') -> int:"), "k: 'Shap'", "cannot evaluate"),
+        (function("return 1", "def f(k: Shape | None) -> int:"), "k: Shape | None", "union"),
+        (function("return 1", "def f(*k: int) -> int:"), "f", "`*args`"),
+        (function("return 1", decorator="rewrite"), "int", "returns `Shape`"),
+        (function("f(t)\nreturn t", "def f(t: Shape) -> Shape:", "rewrite"), "f(t)", "is lost"),
+        (
+            function(
+                "return Empty() if g(1) else t",
+                "def f(t: Shape, g: Callable[[int], bool]) -> Shape:",
+                "normalize",
+            ),
+            "f",
+            "guard",
+        ),
+        (PRELUDE + "class Named(Shape):\n    name: str\n", "str", "not a type"),
+        (PRELUDE + "class odd(Shape): ...\n", "odd", "capital"),
+        (PRELUDE + "x = 1 / 0\n", "x = 1 / 0", "ZeroDivisionError"),
+        (PRELUDE + "def f(:\n", "def f(:", "SyntaxError"),
+        ("import rew\n", "", "nothing to compile"),
+    ],
+    ids=lambda value: "" if "\n" in value else value,
+)
+def test_refused(write, source, at, said):
+    with pytest.raises(SpecError) as raised:
+        check_python_file(write(source))
+    (error,) = raised.value.diagnostics
+    assert error.span.text == at
+    assert said in error.render()
+
+
+def test_a_missed_case_is_a_warning_on_its_line(write):
+    f = runpy.run_path(str(write(function("match t:\n case Empty(): return 0"))))["f"]
+    with pytest.warns(rew.SpecWarning, match=r"misses a case: `Node\(_, _, _\)`") as caught:
+        f.translate()
+    assert caught[0].lineno == 11
+
+
+def test_many_ifs_in_a_row_do_not_multiply(write):
+    body = "".join(f"if k % {n} == 0:\n    k += 1\n" for n in range(2, 60)) + "return k"
+    assert evaluated(check_python_file(write(function(body))).program, "f", "Empty", "2") == "60"
+
+
+def test_a_file_imports_its_neighbours_and_keeps_standard_output_clean(write, capsys):
+    neighbour = write("STEP = 3\nprint('noise')\n", "neighbour_of_a_spec")
+    main = "from neighbour_of_a_spec import STEP\n" + function("return k + STEP")
+    checked = check_python_file(write(main + "if __name__ == '__main__': 1 / 0\n"), layout="linked")
+    assert evaluated(checked.program, "f", "Empty", "1") == "4"
+    assert checked.program.variants["Shape"].layout == "linked"
+    assert neighbour in checked.sources
+    assert capsys.readouterr().out == ""
+
+
+def test_local_definitions_with_string_annotations_outlive_their_function():
+    def make(step):
+        Key = rew.u8
+
+        @rew.function
+        def count(tree: "Rose") -> "Key":
+            return tree.key + step + count_all(tree.children)
+
+        class Rose(rew.Adt):
+            key: "Key"
+            children: "Forest"
+
+        class Forest(rew.Adt): ...
+
+        class End(Forest): ...
+
+        class More(Forest):
+            first: Rose
+            rest: Forest
+
+        @rew.function
+        def count_all(forest: Forest) -> "Key":
+            return count(forest.first) + count_all(forest.rest) if isinstance(forest, More) else 0
+
+        return count
+
+    term = "Rose(1, More(Rose(2, End), End))"
+    assert [evaluated(count.translate().program, "count", term) for count in (make(10), make(130))] == [
+        "23",
+        "7",
+    ]
+
+
+def test_functions_of_one_name_stay_apart():
+    def adder(n):
+        @rew.function
+        def add(x: int) -> int:
+            return x + n
+
+        return add
+
+    one, ten = adder(1), adder(10)
+
+    @rew.function
+    def add(x: int) -> int:
+        return ten(one(x))
+
+    assert evaluated(add.translate().program, "add", "100") == "111"
+
+
+def test_the_source_is_the_one_that_was_run(write):
+    path = write(function("return 1"))
+    f = runpy.run_path(str(path))["f"]
+    path.write_text(function("return 22"))
+    linecache.checkcache()
+    assert evaluated(f.translate().program, "f", "Empty", "0") == "1"
+
+
+def test_notebook_cells(monkeypatch):
+    namespace = {"__name__": "__main__"}
+    for number, cell in enumerate([PRELUDE, function("return t.key").removeprefix(PRELUDE)]):
+        name = f"<cell {number}>"
+        monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(keepends=True), name))
+        exec(compile(cell, name, "exec"), namespace)
+    assert evaluated(namespace["f"].translate().program, "f", "Node(Empty, 5, Empty)", "0") == "5"
+
+
+def test_without_source_types_and_py_func_work_and_the_rest_says_what_to_do():
+    namespace = {}
+    exec(function("return k"), namespace)
+    f, empty = namespace["f"], namespace["Empty"]()
+    assert list(rew.dsl.translate_type(type(empty)).classes) == ["Empty", "Node"]
+    assert f.py_func(empty, 1) == 1
+    with pytest.raises(SpecError, match="define it in a file"):
+        f(empty, 1)
