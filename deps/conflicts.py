@@ -9,14 +9,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 from math import gcd
+from typing import TypeVar
 
 from greenery import Charclass, Fsm  # type: ignore[import-untyped]
 
-from rew.paths.refine import Statement, Stem, Transfer
+from rew.paths.moves import Move
+from rew.paths.refine import Statement, Stem, Transfer, comparable
 from rew.paths.stores import Path
+
+_Statement = TypeVar("_Statement")
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -62,6 +67,44 @@ def conflicts(statements: Sequence[Statement]) -> tuple[Conflict, ...]:
             for reads, writes in _meetings(transfer.source, transfers[writer].destination):
                 found.append(Conflict(reader, writer, reads, writes))
     return tuple(sorted(found))
+
+
+def layer_conflicts(moves: Sequence[Move]) -> tuple[Conflict, ...]:
+    """The conflicts of unrefined moves, whose instance k is all of layer k.
+
+    The words of `a φ*` and `b φ*` are common from the longer of a and b on, or never.
+    """
+    return tuple(
+        Conflict(reader, writer, Progression(max(gap, 0), 1), Progression(max(-gap, 0), 1))
+        for (reader, a), (writer, b) in product(enumerate(moves), repeat=2)
+        if comparable(a.source, b.destination)
+        for gap in [len(b.destination) - len(a.source)]
+    )
+
+
+def components(
+    statements: Sequence[_Statement], edges: Sequence[Conflict]
+) -> Iterator[tuple[tuple[_Statement, ...], tuple[Conflict, ...]]]:
+    """The groups of statements that conflicts connect, each with its conflicts renumbered to match."""
+    touching = defaultdict(list)
+    for edge in edges:
+        touching[edge.reader].append(edge)
+        touching[edge.writer].append(edge)
+    seen = set()
+    for first in range(len(statements)):
+        if first in seen:
+            continue
+        members = [first]
+        seen.add(first)
+        for index in members:
+            fresh = {end for edge in touching[index] for end in (edge.reader, edge.writer)} - seen
+            seen |= fresh
+            members += sorted(fresh)
+        local = {index: position for position, index in enumerate(members)}
+        inside = {
+            replace(e, reader=local[e.reader], writer=local[e.writer]) for m in members for e in touching[m]
+        }
+        yield tuple(statements[index] for index in members), tuple(sorted(inside))
 
 
 def _endings(stem: Stem) -> set[Path]:

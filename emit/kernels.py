@@ -2,28 +2,42 @@
 
 A kernel is a table of its statements, and isl's loops over k, which hand the instances to the runtime in
 order. The runtime wraps the loops over j and over tiles around them. A kernel thus stays a few lines long
-however many planes the store has, and orbits of one shape share one copy of their loops.
+however many planes the store has, and orbits of one shape share one copy of their loops. Two shortcuts may
+stand before this general case, for subtrees of a few nodes and for those that fit the cache.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import cgen
 
-from rew.emit.kernels_small import affine, small_case
+from rew.emit.kernels_layered import layered_case
+from rew.emit.kernels_parts import function, loop, loop_nest, make_room, numbers, place, zero
+from rew.emit.kernels_small import small_case
 from rew.emit.names import comment
 from rew.paths.moves import Shuffle
-from rew.paths.refine import Rotate, Statement, Stem, Transfer
-from rew.paths.stores import Path, Store
-from rew.schedule.loops import EXTENT, For, If, Loops, Run, spell
+from rew.paths.refine import Rotate, Stem, Transfer
+from rew.paths.stores import Store
+from rew.schedule.loops import EXTENT, Loops, Run
 from rew.schedule.orbits import Schedule
 
-_ONCE: Loops = (Run(0, 0),)
+_PARAMETERS = "rew_tree *t", "rew_pos p"
 
-# What the runtime puts before the names of the functions that isl's loops call.
-_CALLS = "rew_loop_"
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    """A `rew_statement`."""
+
+    transfer: Transfer
+    swap: bool = False
+
+
+# For each loop nest, the orbits that run it, each as its rows of the table.
+_Groups: TypeAlias = dict[Loops, list[tuple[_Row, ...]]]
 
 
 def kernel(
@@ -31,115 +45,83 @@ def kernel(
 ) -> list[cgen.Generable]:
     """Defines `rew_status name(rew_tree *t, rew_pos p)`, which can fail only before it writes.
 
-    With `unroll`, subtrees of a few nodes get straight-line code, at some cost in the C compiler's time.
+    `unroll` adds the shortcuts, at some cost in our time and in the C compiler's.
     """
     shuffle, descriptor = schedule.shuffle, f"&{store_symbol}"
     summary = comment(", ".join(f"{Stem(m.source)} -> {Stem(m.destination)}" for m in shuffle.moves))
     if shuffle.arity == 1:
-        return [summary, _function("REW_INLINE", name, list(_shift(shuffle, descriptor)))]
-    groups = _groups(schedule)
-    table = _table(f"{name}_statements", shuffle.arity, groups)
+        return [summary, function("REW_INLINE rew_status", name, _PARAMETERS, _shift(shuffle, descriptor))]
+    tiled, by_layers = f"{name}_tiled", f"{name}_layered"
+    layered = layered_case(by_layers, store, descriptor, shuffle, tiled) if unroll else None
+    rest = by_layers if layered else tiled
+    small = small_case(store, descriptor, schedule, rest) if unroll else None
+    entry = function(
+        "REW_INLINE rew_status", name, _PARAMETERS, small or [cgen.Statement(f"return {rest}(t, p)")]
+    )
+    return [summary, *_tiled_case(tiled, descriptor, schedule), *(layered or ()), entry]
+
+
+def _shift(shuffle: Shuffle, descriptor: str) -> list[cgen.Generable]:
+    """A list has room for only one move, and its orbits, one for each residue of k, add up to a memmove."""
+    (move,) = shuffle.moves
+    return [
+        *make_room(shuffle, descriptor),
+        *zero(shuffle, descriptor),
+        cgen.Statement(f"rew_list_shift(t, {place(1, move.source)}, {place(1, move.destination)})"),
+        cgen.Statement("return REW_OK"),
+    ]
+
+
+def _tiled_case(name: str, descriptor: str, schedule: Schedule) -> list[cgen.Generable]:
+    shuffle, groups, table = schedule.shuffle, _groups(schedule), f"{name}_statements"
     body = [
-        *_make_room(shuffle, descriptor),
-        *(cgen.Statement(f"rew_bfs_drop({descriptor}, t, {_at(shuffle, path)})") for path in shuffle.dropped),
-        *(
-            cgen.Statement(f"rew_bfs_clear({descriptor}, t, {_at(shuffle, path)})")
-            for path in shuffle.cleared
-        ),
+        *make_room(shuffle, descriptor),
+        *zero(shuffle, descriptor),
         *_extent(schedule),
         cgen.Value("rew_chain", "chain"),
         cgen.Statement("rew_chain_open(&chain, t, p)"),
-        *_orbits(f"{name}_statements", groups),
+        *_orbits(table, groups),
         cgen.Statement("rew_chain_run(&chain)"),
         cgen.Statement("return REW_OK"),
     ]
-    small = small_case(store, descriptor, schedule, f"{name}_tiled") if unroll else None
-    if small is None:
-        return [summary, table, _function("REW_OUTLINE", name, body)]
-    tiled = _function("REW_OUTLINE", f"{name}_tiled", body)
-    return [summary, table, tiled, _function("REW_INLINE", name, small)]
-
-
-def _function(storage: str, name: str, body: list[cgen.Generable]) -> cgen.Generable:
-    parameters = [cgen.Pointer(cgen.Value("rew_tree", "t")), cgen.Value("rew_pos", "p")]
-    declaration = cgen.FunctionDeclaration(cgen.Value(f"{storage} rew_status", name), parameters)
-    return cgen.FunctionBody(declaration, cgen.Block(body))
-
-
-def _shift(shuffle: Shuffle, descriptor: str) -> Iterator[cgen.Generable]:
-    """A list has room for only one move, and its orbits, one for each residue of k, add up to a memmove."""
-    (move,) = shuffle.moves
-    yield from _make_room(shuffle, descriptor)
-    for path in shuffle.cleared:
-        yield cgen.Statement(f"rew_bfs_clear({descriptor}, t, p + {len(path)})")
-    yield cgen.Statement(f"rew_list_shift(t, p + {len(move.source)}, p + {len(move.destination)})")
-    yield cgen.Statement("return REW_OK")
-
-
-def _numbers(arity: int, path: Path) -> str:
-    return ", ".join(str(n) if n < 2**63 else "REW_NOWHERE" for n in affine(arity, path))
-
-
-def _at(shuffle: Shuffle, path: Path) -> str:
-    return f"rew_bfs_at(p, {_numbers(shuffle.arity, path)})" if path else "p"
-
-
-def _make_room(shuffle: Shuffle, descriptor: str) -> Iterator[cgen.Generable]:
-    sinking = [move for move in shuffle.moves if len(move.destination) > len(move.source)]
-    if not sinking:
-        return
-    yield cgen.Initializer(cgen.Value("uint64_t", "reach"), "0")
-    for move in sinking:
-        yield cgen.Assign(
-            "reach", f"rew_bfs_reach(t, {_at(shuffle, move.source)}, {len(move.destination)}, reach)"
-        )
-    yield cgen.Statement(f"REW_TRY(rew_bfs_room({descriptor}, t, p, reach))")
+    return [_table(table, shuffle.arity, groups), function("REW_OUTLINE rew_status", name, _PARAMETERS, body)]
 
 
 def _extent(schedule: Schedule) -> Iterator[cgen.Generable]:
     """Bounds k by the longest spine. This must come first, since the orbits move the spines."""
-    shuffle = schedule.shuffle
+    arity = schedule.shuffle.arity
     sources = (s.source for orbit in schedule.orbits for s in orbit.statements if isinstance(s, Transfer))
     spines = dict.fromkeys((stem.head, stem.repeat) for stem in sources if stem.repeat)
     if spines:
         yield cgen.Initializer(cgen.Value("int", EXTENT), "1")
     for head, repeat in spines:
-        start, step = _at(shuffle, head), _numbers(shuffle.arity, repeat)
-        yield cgen.Assign(EXTENT, f"rew_bfs_spine(t, {start}, {step}, {EXTENT})")
-
-
-# For each loop nest, the orbits that run it, each as its rows of the table.
-_Groups = dict[Loops, list[tuple[tuple[str, Transfer], ...]]]
+        yield cgen.Assign(
+            EXTENT, f"rew_bfs_spine(t, {place(arity, head)}, {numbers(arity, repeat)}, {EXTENT})"
+        )
 
 
 def _groups(schedule: Schedule) -> _Groups:
     groups: _Groups = defaultdict(list)
     for orbit in schedule.orbits:
-        rows = tuple(row for statement in orbit.statements for row in _rows(statement))
-        if isinstance(orbit.statements[0], Rotate):
-            groups[_ONCE] += [(row,) for row in rows]
-        else:
-            groups[orbit.loops].append(rows)
+        match orbit.statements:
+            case (Rotate((pivot, *others), whole),):
+                for member in others:
+                    groups[Run(0, 0),].append((_Row(Transfer(Stem(pivot), Stem(member), whole), swap=True),))
+            case statements:
+                groups[orbit.loops].append(tuple(_Row(s) for s in statements if isinstance(s, Transfer)))
     return groups
-
-
-def _rows(statement: Statement) -> Iterator[tuple[str, Transfer]]:
-    match statement:
-        case Transfer():
-            yield "REW_STEP_MOVE", statement
-        case Rotate((pivot, *others), whole):
-            for member in others:
-                yield "REW_STEP_SWAP", Transfer(Stem(pivot), Stem(member), whole)
 
 
 def _table(name: str, arity: int, groups: _Groups) -> cgen.Generable:
     lines = []
-    for action, row in (row for orbits in groups.values() for rows in orbits for row in rows):
-        paths = row.source.head, row.destination.head, row.source.repeat, row.source.tail
-        numbers = ", ".join(f"{{{_numbers(arity, path)}}}" for path in paths)
-        arrow = "<->" if action == "REW_STEP_SWAP" else "->"
-        flags = action if row.whole else f"{action} | REW_STEP_SLOT"
-        lines.append(cgen.Line(f"  {{{flags}, {numbers}}}, /* {row.source} {arrow} {row.destination} */"))
+    for row in (row for orbits in groups.values() for rows in orbits for row in rows):
+        source, destination = row.transfer.source, row.transfer.destination
+        paths = ", ".join(
+            f"{{{numbers(arity, p)}}}" for p in (source.head, destination.head, source.repeat, source.tail)
+        )
+        action, arrow = ("REW_STEP_SWAP", "<->") if row.swap else ("REW_STEP_MOVE", "->")
+        flags = action if row.transfer.whole else f"{action} | REW_STEP_SLOT"
+        lines.append(cgen.Line(f"  {{{flags}, {paths}}}, /* {source} {arrow} {destination} */"))
     return cgen.Collection([cgen.Line(f"static const rew_statement {name}[] = {{"), *lines, cgen.Line("};")])
 
 
@@ -149,31 +131,12 @@ def _orbits(table: str, groups: _Groups) -> Iterator[cgen.Generable]:
         size = len(orbits[0])
         end = first + size * len(orbits)
         if len(orbits) == 1:
-            yield from _loops(loops, table, first)
+            yield from _listing(loops, table, first)
         else:
             start = f"const rew_statement *orbit = {table} + {first}"
-            body = cgen.Block(list(_loops(loops, "orbit", 0)))
-            yield _for(start, f"orbit < {table} + {end}", f"orbit += {size}", body)
+            yield loop(start, f"orbit < {table} + {end}", f"orbit += {size}", _listing(loops, "orbit", 0))
         first = end
 
 
-def _for(start: str, condition: str, update: str, body: cgen.Block) -> cgen.Generable:
-    return cgen.For(cgen.Line(start), cgen.Line(condition), cgen.Line(update), body)
-
-
-def _loops(loops: Loops, table: str, first: int) -> Iterator[cgen.Generable]:
-    def block(inner: Loops) -> cgen.Block:
-        return cgen.Block(list(_loops(inner, table, first)))
-
-    for node in loops:
-        match node:
-            case Run(statement, k):
-                yield cgen.Statement(
-                    f"rew_chain_add(&chain, &{table}[{first + statement}], {spell(k, _CALLS)})"
-                )
-            case For(variable, start, condition, step, body):
-                initial = f"int {variable} = {spell(start, _CALLS)}"
-                yield _for(initial, spell(condition, _CALLS), f"{variable} += {step}", block(body))
-            case If(condition, then, otherwise):
-                test = cgen.Line(spell(condition, _CALLS))
-                yield cgen.If(test, block(then), block(otherwise) if otherwise else None)
+def _listing(loops: Loops, table: str, first: int) -> list[cgen.Generable]:
+    return list(loop_nest(loops, lambda index, k: f"rew_chain_add(&chain, &{table}[{first + index}], {k})"))

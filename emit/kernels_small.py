@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import cgen
 
-from rew.paths.moves import Shuffle
+from rew.emit.kernels_parts import place, when
 from rew.paths.refine import Rotate, Transfer
 from rew.paths.stores import Path, Store
 from rew.schedule.loops import instances
@@ -36,14 +36,6 @@ class _Block:
     swap: bool
 
 
-def affine(arity: int, path: Path) -> tuple[int, int]:
-    """The scale and the offset that take a place to the one that the path leads to."""
-    offset = 0
-    for child in path:
-        offset = arity * offset + 1 + child
-    return arity ** len(path), offset
-
-
 def small_case(
     store: Store, descriptor: str, schedule: Schedule, general: str
 ) -> list[cgen.Generable] | None:
@@ -59,7 +51,7 @@ def small_case(
     if len(blocks) * planes > _MOST_COPIES or arity**deepest > _WIDEST**2:
         return None
 
-    below = _place(shuffle, (0,) * layers)
+    below = place(arity, (0,) * layers)
     tests = [
         f"!rew_bfs_has({descriptor}, t, p, {layers - 1})",
         f"!rew_bfs_ends({descriptor}, t, p, {layers}, {below}, {arity**layers})",
@@ -68,29 +60,22 @@ def small_case(
         sinking = [block for block in blocks if len(block.destination) >= layers]
         cramped = f"!rew_bfs_has({descriptor}, t, p, {deepest})"
         live = " || ".join(
-            f"rew_bfs_any({descriptor}, t, {_place(shuffle, b.source)}, {b.count})" for b in sinking
+            f"rew_bfs_any({descriptor}, t, {place(arity, b.source)}, {b.count})" for b in sinking
         )
         tests.append(cramped if any(block.swap for block in sinking) else f"({cramped} && ({live}))")
-    body: list[cgen.Generable] = [
-        cgen.If(cgen.Line(" ||\n".join(tests)), cgen.Block([cgen.Statement(f"return {general}(t, p)")]))
-    ]
+    body: list[cgen.Generable] = [when(" ||\n".join(tests), cgen.Statement(f"return {general}(t, p)"))]
     for path in shuffle.dropped:
         if len(path) < layers:
-            body.append(cgen.Statement(f"rew_bfs_drop({descriptor}, t, {_place(shuffle, path)})"))
+            body.append(cgen.Statement(f"rew_bfs_drop({descriptor}, t, {place(arity, path)})"))
     if blocks or shuffle.cleared:
         body.append(cgen.Initializer(cgen.Value("rew_tree", "own"), "*t"))
     for path in shuffle.cleared:
-        body.append(cgen.Statement(f"rew_slot_set_tag({descriptor}, &own, {_place(shuffle, path)}, 0)"))
+        body.append(cgen.Statement(f"rew_slot_set_tag({descriptor}, &own, {place(arity, path)}, 0)"))
     for block in blocks:
-        ends = f"{_place(shuffle, block.source)}, {_place(shuffle, block.destination)}"
+        ends = f"{place(arity, block.source)}, {place(arity, block.destination)}"
         action = "swap" if block.swap else "move"
         body.append(cgen.Statement(f"rew_bfs_{action}_few({descriptor}, &own, {ends}, {block.count})"))
     return [*body, cgen.Statement("return REW_OK")]
-
-
-def _place(shuffle: Shuffle, path: Path) -> str:
-    scale, offset = affine(shuffle.arity, path)
-    return f"{scale} * p + {offset}" if path else "p"
 
 
 def _blocks(schedule: Schedule, layers: int) -> Iterator[_Block]:

@@ -84,11 +84,17 @@ def refine(shuffle: Shuffle) -> tuple[Statement, ...]:
             slots.update(Move(move.source + w, move.destination + w) for w in inner)
     statements: list[Statement] = []
     for chain in _link(subtrees):
-        sliding = _comparable(chain.start, chain.end) and chain.start != chain.end
+        sliding = comparable(chain.start, chain.end) and chain.start != chain.end
         statements += _slide(chain, subtrees, shuffle.arity) if sliding else _plain(chain, whole=True)
     for chain in _link(slots):
         statements += _plain(chain, whole=False)
     return tuple(statements)
+
+
+def cycles(shuffle: Shuffle) -> tuple[Rotate, ...]:
+    """The moves that form cycles as they stand."""
+    closed = (chain for chain in _link(set(shuffle.moves)) if chain.start == chain.end)
+    return tuple(Rotate(tuple(move.source for move in chain.moves), whole=True) for chain in closed)
 
 
 def _link(moves: set[Move]) -> Iterator[_Chain]:
@@ -104,7 +110,8 @@ def _link(moves: set[Move]) -> Iterator[_Chain]:
             yield _Chain(tuple(chain))
 
 
-def _comparable(a: Path, b: Path) -> bool:
+def comparable(a: Path, b: Path) -> bool:
+    """Whether one is a prefix of the other, so that their subtrees overlap."""
     return a[: len(b)] == b[: len(a)]
 
 
@@ -119,7 +126,7 @@ def _find_overlap(moves: set[Move]) -> tuple[_Chain, list[Path]] | None:
     above_source = {path[:n] for path in sources for n in range(len(path))}
     above_destination = {path[:n] for path in destinations for n in range(len(path))}
     for chain in _link(moves):
-        if _comparable(chain.start, chain.end):
+        if comparable(chain.start, chain.end):
             continue
         if chain.end in above_source:
             return chain, _below(chain.end, sources)

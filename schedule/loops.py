@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-# The loops' one parameter: a statement that repeats has the instances 0 <= k < n, and n is at least 1.
+# The loops' one parameter: the bound on k, which is at least 1.
 EXTENT = "n"
 
 

@@ -16,7 +16,7 @@ from rew.schedule.loops import EXTENT, Expression, For, If, Loops, Operation, Ru
 
 
 class InvalidScheduleError(Exception):
-    """A fault in the compiler or in isl, never in the user's program."""
+    """For refined statements, a fault in the compiler or in isl, and never in the user's program."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,27 +28,34 @@ class Order:
 
 
 @lru_cache(maxsize=1024)
-def order(repeats: tuple[bool, ...], conflicts: tuple[Conflict, ...]) -> Order:
+def order(margins: tuple[int | None, ...], conflicts: tuple[Conflict, ...]) -> Order:
+    """Statement i has the instances 0 <= k < n - `margins[i]`, or only k = 0 if that is None."""
     # Objects of two contexts would intersect to a silent empty set, so all are parsed in this one.
     context = isl.Context()
     context.set_schedule_outer_coincidence(1)
     context.set_schedule_whole_component(1)
     context.set_schedule_serialize_sccs(0)
     context.set_schedule_treat_coalescing(0)
-    domain = isl.UnionSet(_instances(repeats, "j >= 0", "k >= 0"), context)
+    domain = isl.UnionSet(
+        _instances("j >= 0", ["k = 0" if m is None else "k >= 0" for m in margins]), context
+    )
     before = isl.UnionMap("{" + "; ".join(conflict.relation() for conflict in conflicts) + "}", context)
     constraints = isl.ScheduleConstraints.on_domain(domain)
     constraints = constraints.set_validity(before).set_coincidence(before).set_proximity(before)
-    times = constraints.compute_schedule().get_map().intersect_domain(domain)
+    try:
+        times = constraints.compute_schedule().get_map().intersect_domain(domain)
+    except isl.Error as error:
+        raise InvalidScheduleError(f"no schedule respects {before}") from error
     check(times, domain, before)
 
     # Bounds come only now, since they would distract the scheduler; without them a loop is `for (;1;)`.
     parameters = f"[layer, {EXTENT}] -> "
-    one_layer = isl.UnionSet(parameters + _instances(repeats, "j = layer", f"0 <= k < {EXTENT}"), context)
+    bounds = ["k = 0" if margin is None else f"0 <= k < {EXTENT} - {margin}" for margin in margins]
+    one_layer = isl.UnionSet(parameters + _instances("j = layer", bounds), context)
     build = isl.AstBuild.from_context(isl.Set(f"{parameters}{{ : layer >= 0 and {EXTENT} >= 1 }}", context))
     loops = _loops(build.node_from_schedule_map(times.intersect_domain(one_layer)))
     dates = {_index(m.get_tuple_name(isl.dim_type.in_)): _date(m) for m in _maps(times)}
-    return Order(tuple(dates[index] for index in range(len(repeats))), loops)
+    return Order(tuple(dates[index] for index in range(len(margins))), loops)
 
 
 def check(times: isl.UnionMap, domain: isl.UnionSet, before: isl.UnionMap) -> None:
@@ -60,9 +67,8 @@ def check(times: isl.UnionMap, domain: isl.UnionSet, before: isl.UnionMap) -> No
         raise InvalidScheduleError(f"{times} does not give each instance one date")
     for date in _maps(times):
         outer = date.project_out(isl.dim_type.out, 1, date.dim(isl.dim_type.out) - 1)
-        if not outer.is_subset(
-            isl.Map(f"{{ {date.get_tuple_name(isl.dim_type.in_)}[j, k] -> [j] }}", date.get_ctx())
-        ):
+        name = date.get_tuple_name(isl.dim_type.in_)
+        if not outer.is_subset(isl.Map(f"{{ {name}[j, k] -> [j] }}", date.get_ctx())):
             raise InvalidScheduleError(f"the outer loop of {date} is not j")
     for pairs in _maps(before.apply_domain(times).apply_range(times)):
         forward = isl.Map.lex_lt(pairs.get_space().range())
@@ -70,8 +76,8 @@ def check(times: isl.UnionMap, domain: isl.UnionSet, before: isl.UnionMap) -> No
             raise InvalidScheduleError(f"{times} does not respect {before}")
 
 
-def _instances(repeats: tuple[bool, ...], j: str, k: str) -> str:
-    return "{" + "; ".join(f"S{n}[j, k] : {j} and {k if r else 'k = 0'}" for n, r in enumerate(repeats)) + "}"
+def _instances(j: str, ks: list[str]) -> str:
+    return "{" + "; ".join(f"S{index}[j, k] : {j} and {k}" for index, k in enumerate(ks)) + "}"
 
 
 def _index(name: str | None) -> int:

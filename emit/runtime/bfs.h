@@ -3,6 +3,7 @@
 #define REW_BFS_H
 
 #include "bfs_growth.h"
+#include "bfs_layers.h"
 
 /* No branching tree has this many layers, so a walk that gets here knows enough to refuse. */
 #define REW_BFS_MOST_LAYERS 64
@@ -22,8 +23,16 @@ REW_HOT bool rew_bfs_ends(const rew_store *store, const rew_tree *t, rew_pos p, 
 
 /* Dropping the whole of a large tree gives its pages back. Only Linux promises that they then read as zero. */
 REW_OUTLINE void rew_bfs_drop_tiles(const rew_tree *t, rew_pos p) {
+  const rew_store *store = t->store;
+  int layers = store->arity > 1 ? rew_bfs_layers(store, t, p, REW_CHUNK) : 0;
+  if (layers) {
+    for (size_t count = 1; layers--; p = store->arity * p + 1, count *= store->arity) {
+      memset(rew_bfs_tags(store, t, p), 0, count * store->tag_bytes);
+    }
+    return;
+  }
 #ifdef __linux__
-  size_t bytes = t->stride * t->store->slot_bytes;
+  size_t bytes = t->stride * store->slot_bytes;
   bool large = rew_planes_mapped(t, bytes) && t->slots >= REW_TILE * REW_TILES_PER_THREAD;
   if (p == REW_ROOT && large && madvise(t->data, bytes, REW_ADVISE_NOT_NEEDED) == 0) return;
 #endif

@@ -49,10 +49,10 @@ REW_HOT int rew_loop_min(int a, int b) { return a < b ? a : b; }
 REW_HOT int rew_loop_max(int a, int b) { return a > b ? a : b; }
 REW_HOT int rew_loop_floord(int a, int b) { return (a < 0 ? a - b + 1 : a) / b; }
 
-REW_HOT void rew_transfer_run(const rew_chain *chain, unsigned action, uint64_t from, uint64_t to, size_t n) {
-  const rew_store *store = chain->tree->store;
-  if (action & REW_STEP_COPY) rew_bfs_copy_run(chain->tree, to, chain->source, from, n);
-  if (action & REW_STEP_DROP) memset(rew_bfs_tags(store, chain->tree, from), 0, n * store->tag_bytes);
+REW_HOT void rew_transfer_run(const rew_tree *t, const rew_tree *source, unsigned action, uint64_t from, uint64_t to,
+                              size_t count) {
+  if (action & REW_STEP_COPY) rew_bfs_copy_run(t, to, source, from, count);
+  if (action & REW_STEP_DROP) memset(rew_bfs_tags(t->store, t, from), 0, count * t->store->tag_bytes);
 }
 
 /* Swaps what is live on either side, a chunk at a time. */
@@ -73,6 +73,20 @@ REW_INLINE bool rew_swap_tiles(const rew_tree *t, uint64_t a, uint64_t b, uint64
   return any;
 }
 
+/* One step on `count` slots. It adds what was live to `span`, and says whether anything was. */
+REW_OUTLINE bool rew_step_runs(const rew_tree *t, const rew_tree *source, unsigned action, uint64_t from, uint64_t to,
+                               uint64_t count, rew_live_span *span) {
+  bool any = false;
+  if (action == REW_STEP_SWAP) return to < t->slots && rew_swap_tiles(t, from, to, count, span);
+  if (from >= source->slots) return false;
+  for (uint64_t at = from, n; at < from + count && (n = rew_bfs_next_run(source, &at, from + count)); at += n) {
+    rew_transfer_run(t, source, action, at, to + (at - from), n);
+    rew_span_add(span, at - from, n);
+    any = true;
+  }
+  return any;
+}
+
 /* The children of a tile learn which steps were live here before they ran. They could not find that out
    from these tags, which have moved by then. */
 REW_OUTLINE bool rew_chain_tile(void *job, rew_tile *tile, int thread) {
@@ -82,16 +96,7 @@ REW_OUTLINE bool rew_chain_tile(void *job, rew_tile *tile, int thread) {
   for (uint64_t rest = tile->live; rest; rest &= rest - 1) {
     const rew_chain_step *step = &chain->steps[__builtin_ctzll(rest)];
     uint64_t from = step->from * tile->scale + tile->first, to = step->to * tile->scale + tile->first;
-    uint64_t bit = rest & (0 - rest);
-    if (step->action == REW_STEP_SWAP) {
-      if (to < chain->tree->slots && rew_swap_tiles(chain->tree, from, to, tile->count, &span)) live |= bit;
-    } else if (from < chain->source->slots) {
-      for (uint64_t at = from, n; (n = rew_bfs_next_run(chain->source, &at, from + tile->count)); at += n) {
-        rew_transfer_run(chain, step->action, at, to + (at - from), n);
-        rew_span_add(&span, at - from, n);
-        live |= bit;
-      }
-    }
+    if (rew_step_runs(chain->tree, chain->source, step->action, from, to, tile->count, &span)) live |= rest & (0 - rest);
   }
   (void)thread;
   tile->live = live;
@@ -133,7 +138,7 @@ REW_OUTLINE void rew_chain_add(rew_chain *chain, const rew_statement *statement,
   } else if (step.action == REW_STEP_SWAP) {
     rew_bfs_swap_run(t, step.from, step.to, 1);
   } else {
-    rew_transfer_run(chain, step.action, step.from, step.to, 1);
+    rew_transfer_run(t, t, step.action, step.from, step.to, 1);
   }
 }
 

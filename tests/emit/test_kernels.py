@@ -11,7 +11,7 @@ import pytest
 
 from rew.deps.conflicts import conflicts
 from rew.emit.kernels import kernel
-from rew.emit.kernels_small import affine
+from rew.emit.kernels_parts import affine
 from rew.lang.frontend import check_text
 from rew.paths.moves import Move, Shuffle
 from rew.paths.stores import stores_of
