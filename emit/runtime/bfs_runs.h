@@ -17,7 +17,7 @@
 #endif
 #endif
 
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
+#if defined(REW_FOLDING) && !defined(__clang__) && __GNUC__ >= 8
 #define REW_UNROLL _Pragma("GCC unroll 16")
 #else
 #define REW_UNROLL

@@ -9,9 +9,21 @@
 
 #ifdef __GNUC__
 #define REW_INLINE __attribute__((unused)) static inline
+/* Where nothing will be folded away, forced inlining only multiplies the code. And an unoptimised build
+   compiles even the static functions that nobody calls, unless they are inline. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#define REW_FOLDING 1
 #define REW_HOT __attribute__((always_inline, unused)) static inline
+#else
+#define REW_HOT REW_INLINE
+#endif
+#ifdef __OPTIMIZE__
 #define REW_OUTLINE __attribute__((noinline, unused)) static
 #define REW_COLD __attribute__((cold, noinline, unused)) static
+#else
+#define REW_OUTLINE REW_INLINE
+#define REW_COLD REW_INLINE
+#endif
 #define REW_LIKELY(x) __builtin_expect(!!(x), 1)
 #define REW_UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define REW_RESTRICT __restrict__
