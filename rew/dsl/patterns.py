@@ -23,7 +23,7 @@ def pattern(node: ast.pattern, context: Context) -> syntax.Pattern:
             return syntax.Wildcard(span)
         case ast.MatchOr():
             return syntax.OrPattern(span, tuple([pattern(side, context) for side in node.patterns]))
-        case ast.MatchSequence(patterns=[_, _, *_]):
+        case ast.MatchSequence(patterns=[_, _, *_] as items) if ast.MatchStar not in map(type, items):
             return syntax.TuplePattern(span, tuple([pattern(item, context) for item in node.patterns]))
         case ast.MatchSingleton(value=bool(value)):
             return syntax.Constant(span, value)

@@ -52,7 +52,7 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
         (function("if k > 0:\n    n = 1\nreturn n"), "n", "may be unassigned"),
         (function("match t:\n case Node(_, k) if k > 0: return 1\nreturn k + 1"), "k", "overwritten"),
         (function("match t:\n case Node(kee=x): return x\nreturn 0"), "Node(kee=x)", "did you mean `key`"),
-        (function("match t:\n case [x, *_]: return x\nreturn 0"), "*_", "pattern cannot be compiled"),
+        (function("match t:\n case [x, *_]: return x\nreturn 0"), "[x, *_]", "pattern cannot be compiled"),
         (function("return f(t)"), "f(t)", "missing a required argument: 'k'"),
         (function("return f(Shape(), 1)"), "Shape", "is a type"),
         (function("return 1", "def f(k) -> int:"), "k", "needs a type annotation"),
