@@ -76,7 +76,7 @@ class _Outline:
             return self._begins_line(index) and before not in ("let", "type", "with", ",", "as")
         if word == "of" and self._code[index - 1].kind == "constructor":
             return self._begins_line(index) and self._is_head(index)
-        if after == ":" and before in ("(", ","):
+        if after == ":" and before in ("(", ",", "let"):
             return False
         return self._is_head(index)
 

@@ -147,6 +147,12 @@ class _Parse:
             return "comparisons do not chain; join them with `&&`"
         if before in ("<", ">") and token.text == before:
             return "shifts are written `shift_left(a, n)` and `shift_right(a, n)`"
+        if token.text == "*" and "PLUS" not in accepted and "UNDERSCORE" not in accepted:
+            return "several fields are written `Pair(int, int)`, and a tuple `(int, int)`"
+        if token.kind != "symbol" and before[:1].isupper() and "LPAR" in accepted:
+            return f"fields stand in parentheses: `{before}({token.text})`"
+        if token.text == ":" and "WHEN" not in accepted and "AS" in accepted:
+            return "a variable takes the type of its value; to choose a number's type, cast it: `u8(1)`"
         if "COLON" in accepted:
             return "every parameter and result has a type, as in `size (t : tree) : int = ...`"
         if "WHEN" in accepted and token.text in ("if", "||", "="):
