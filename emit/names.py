@@ -13,7 +13,7 @@ from itertools import count
 
 import cgen
 
-from rew.emit.reserved import is_reserved, is_reserved_prefix
+from rew.emit.reserved import is_reserved, is_reserved_prefix, may_be_macro
 from rew.lang.diagnostics import Diagnostic, Note
 from rew.lang.program import Program
 from rew.lang.source import Span
@@ -53,7 +53,7 @@ def local(text: str) -> str:
     name = identifier(text)
     if name[0].isdigit() or name.startswith(("_", "rew_", "REW_")):
         return f"v{name}"
-    return f"{name}_" if is_reserved(name) else name
+    return f"{name}_" if is_reserved(name) or may_be_macro(name) else name
 
 
 def comment(text: str) -> cgen.Generable:

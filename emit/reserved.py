@@ -32,7 +32,7 @@ _WORDS = frozenset(
 
 _LIBRARY = re.compile(
     r"""
-      [A-Z][A-Z0-9_]+  # By custom a macro, such as EOF.
+      (SEEK|EXIT|RAND|SIZE|U?INT\d*|FLT|DBL|FP|M|MAP|PROT|MADV|O|F|R|W|X|S|AT|CLOCK|PATH|NAME) _[A-Z0-9_]+
     | ( u?int(_least|_fast)?(8|16|32|64|max|ptr) | s?size | ptrdiff | wchar | wint | char(8|16|32) | max_align
       | nullptr | l{0,2}div | float | double | time | timer | clock | clockid | fpos | off | mode | pid | uid
       | gid | id | key | dev | ino | nlink | blkcnt | blksize | locale | register | rlim | sigset | cpu_set
@@ -48,6 +48,11 @@ _PREFIXES = re.compile(r"(rew|REW|omp|kmp|GOMP|pthread|posix|sched|pkey)(_|$)")
 
 def is_reserved(name: str) -> bool:
     return name in _WORDS or _LIBRARY.fullmatch(name) is not None
+
+
+def may_be_macro(name: str) -> bool:
+    """Whether the name is in capitals, as `EOF` is. Any header may have defined such a one."""
+    return len(name) > 1 and name.isupper()
 
 
 def is_reserved_prefix(prefix: str) -> bool:

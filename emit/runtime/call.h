@@ -16,6 +16,11 @@
 #define REW_POLL(cx) false
 #endif
 
+/* What those two find in `cx->host`, on any thread. It is read on the calling one. */
+#ifndef REW_HOST
+#define REW_HOST NULL
+#endif
+
 #define REW_STACK_ALLOWANCE ((uintptr_t)8 << 10)
 #define REW_STACK_SPARE ((uintptr_t)256 << 10)  /* for kernels, libm and externs; at most half a stack */
 #define REW_STACK_ASSUMED ((uintptr_t)48 << 10) /* where the bounds cannot be found, as in a coroutine */
@@ -24,7 +29,9 @@
 typedef struct rew_call {
   uintptr_t floor;        /* the stack is low below this address */
   const rew_tree *origin; /* the call's first tree, or NULL: it gives the limit and the scratch buffer */
+  void *host;
   uint64_t steps;         /* that `normalize` may still take */
+  unsigned polls;         /* for REW_POLL to count in */
   int forks;
   bool wrote;
   bool measured;          /* `floor` is the real one */
@@ -100,18 +107,28 @@ REW_HOT bool rew_stack_low(rew_call *cx) {
   return REW_UNLIKELY(REW_STACK_POINTER() < cx->floor) && rew_stack_exhausted(cx);
 }
 
-REW_HOT void rew_call_open(rew_call *cx, const rew_tree *origin) {
-  cx->floor = REW_STACK_POINTER() - REW_STACK_ALLOWANCE;
+/* Readies an open context for the next call of a batch. */
+REW_HOT void rew_call_begin(rew_call *cx, const rew_tree *origin) {
   cx->origin = origin;
   cx->steps = origin ? origin->step_limit : REW_DEFAULT_STEP_LIMIT;
   cx->forks = -1;
-  cx->wrote = cx->measured = false;
+  cx->wrote = false;
+}
+
+REW_HOT void rew_call_open(rew_call *cx, const rew_tree *origin) {
+  cx->floor = REW_STACK_POINTER() - REW_STACK_ALLOWANCE;
+  cx->measured = false;
+  cx->host = REW_HOST;
+  cx->polls = 0;
+  rew_call_begin(cx, origin);
 }
 
 /* A context for a task, made on the thread that runs it. Tasks nest, so it gets no fresh allowance. */
 REW_INLINE void rew_call_branch(const rew_call *parent, rew_call *child) {
   child->floor = UINTPTR_MAX;
   child->origin = parent->origin;
+  child->host = parent->host;
+  child->polls = 0;
   child->steps = parent->steps;
   child->forks = parent->forks;
   child->wrote = child->measured = false;
@@ -135,6 +152,15 @@ REW_OUTLINE rew_status rew_open_beside(const rew_tree *origin, rew_tree *s, cons
     s->scratch = origin->scratch;
   }
   return store->layout->open(s);
+}
+
+/* Gives `t` the term of a tree that was opened beside it on the heap, and that is not used again. */
+REW_INLINE void rew_take_planes(rew_tree *t, rew_tree *from) {
+  from->partial = t->partial;
+  from->set = t->set;
+  from->type = t->type;
+  t->store->layout->close(t);
+  *t = *from;
 }
 
 /* The tree may be closed even if this fails. */

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #ifdef __GNUC__
-#define REW_INLINE __attribute__((unused)) static inline
 /* Where nothing will be folded away, forced inlining only multiplies the code. And an unoptimised build
    compiles even the static functions that nobody calls, unless they are inline. */
 #if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
@@ -30,7 +29,6 @@
 #define REW_PREFETCH(address) __builtin_prefetch(address)
 #define REW_PRINTF(at) __attribute__((format(printf, at, at + 1)))
 #else
-#define REW_INLINE static inline
 #define REW_HOT static inline
 #define REW_OUTLINE static
 #define REW_COLD static

@@ -17,6 +17,7 @@
 #else
 #define REW_UNUSED
 #endif
+#define REW_INLINE REW_UNUSED static inline
 
 typedef enum rew_status {
   REW_OK = 0,
@@ -30,7 +31,7 @@ typedef enum rew_status {
   REW_IO_ERROR
 } rew_status;
 
-REW_UNUSED static inline const char *rew_status_text(rew_status status) {
+REW_INLINE const char *rew_status_text(rew_status status) {
   switch (status) {
   case REW_OK: return "ok";
   case REW_NO_MATCH: return "no-match";
@@ -68,6 +69,9 @@ typedef struct rew_options {
   size_t scratch_bytes;
 } rew_options;
 
+/* A tree of any of a module's types, as `_copy_at` takes it. */
+#define REW_ANY(tree) (&(tree)->rew)
+
 #define REW_DEFAULT_LIMIT ((uint64_t)1 << 32)
 #define REW_DEFAULT_STEP_LIMIT ((uint64_t)100000000)
 
@@ -94,6 +98,17 @@ typedef struct rew_tree {
   uint64_t step_limit;
   rew_arena *scratch;
 } rew_tree;
+
+/* One scalar of any type. `u8` also holds a bool. */
+typedef union rew_scalar {
+  uint64_t u64; uint32_t u32; uint16_t u16; uint8_t u8;
+  int64_t i64; int32_t i32; int16_t i16; int8_t i8;
+  double f64; float f32; void *ptr;
+} rew_scalar;
+
+REW_INLINE void rew_clear(void *value, size_t bytes) {
+  while (bytes--) ((unsigned char *)value)[bytes] = 0;
+}
 
 /* Element 0 of the plane that follows `offset` bytes of each slot. One element is skipped, so that
    in a binary tree the descendants of a node share cache lines. */

@@ -20,6 +20,15 @@ typedef struct rew_field {
   uint32_t type;
 } rew_field;
 
+/* The fields of a constructor, or the items of a tuple, with every tuple among them opened up. As text,
+   a part stands between `opens` and `closes` parentheses, and a comma follows all but the last. */
+typedef struct rew_part {
+  uint32_t type;
+  uint32_t index; /* which child it is, or else which scalar is its first */
+  uint16_t opens, closes;
+  bool last;
+} rew_part;
+
 /* `first` and `count` select a variant's constructors, or else fields: the items of a tuple, the element
    of an array, or the parameters and then the result of a function. */
 typedef struct rew_type {
@@ -30,13 +39,14 @@ typedef struct rew_type {
   uint32_t blank;          /* a tree's constructor of tag 0, or REW_NONE */
   uint32_t smallest;       /* the constructor of the shallowest value, or REW_NONE if none is finite */
   const uint32_t *reached; /* a tree's variants, plain ones too, itself first and ended by REW_NONE */
+  const rew_part *parts;   /* of a tuple */
 } rew_type;
 
 typedef struct rew_constructor {
   const char *name;
   uint32_t type;
   uint32_t first, count; /* its fields */
-  uint32_t offset;       /* in a plain value, the scalars before its own */
+  const rew_part *parts; /* or NULL. In a plain value, they count scalars from the selector. */
 } rew_constructor;
 
 typedef struct rew_schema {
@@ -94,13 +104,6 @@ struct rew_store {
   const rew_layout *layout;
 };
 
-/* One scalar of any type. `u8` also holds a bool. */
-typedef union rew_scalar {
-  uint64_t u64; uint32_t u32; uint16_t u16; uint8_t u8;
-  int64_t i64; int32_t i32; int16_t i16; int8_t i8;
-  double f64; float f32; void *ptr;
-} rew_scalar;
-
 REW_INLINE unsigned rew_kind_bytes(unsigned kind) {
   return kind <= REW_U64 ? 1u << kind % 4 : kind == REW_F32 ? 4 : kind == REW_BOOL ? 1 : 8;
 }
@@ -110,6 +113,13 @@ REW_HOT bool rew_same_store(const rew_store *store, const rew_tree *t) { return 
 REW_HOT uint32_t *rew_links(const rew_store *store, const rew_tree *t) {
   return REW_PLANE(t, uint32_t, store->tag_bytes);
 }
+
+/* The nodes that a linked tree's pool can hold besides the blank, and how many it does. */
+REW_INLINE uint64_t rew_pool_capacity(const rew_tree *t) {
+  return t->stride - 2 < t->limit ? t->stride - 2 : t->limit;
+}
+
+REW_INLINE uint64_t rew_pool_live(const rew_tree *t) { return rew_pool_capacity(t) - t->spare; }
 
 /* The slot of the node at a place. */
 REW_HOT uint64_t rew_slot(const rew_store *store, const rew_tree *t, rew_pos p) {

@@ -1,0 +1,112 @@
+"""Numbers a program's types, constructors and fields, as the runtime's tables refer to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from rew.lang.program import Program
+from rew.lang.types import SCALARS, Array, Arrow, Constructor, Product, Type, Variant, holds_tree
+from rew.paths.stores import blank, children, scalars
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    """The scalars come first, in the order of the runtime's `rew_kind`, and the variants next."""
+
+    types: Mapping[Type, int]
+    constructors: Mapping[Constructor, int]
+
+
+def schema_of(program: Program) -> Schema:
+    constructors = [c for variant in program.variants.values() for c in variant.constructors]
+    types: dict[Type, int] = {}
+    pending: list[Type] = [*SCALARS.values(), *program.variants.values()]
+    pending += (member.type for c in constructors for member in c.fields)
+    for function in program.functions.values():
+        pending += (*(parameter.type for parameter in function.parameters), function.result)
+    for type_ in pending:
+        if type_ not in types:
+            types[type_] = len(types)
+            pending += components(type_)
+    return Schema(types, {c: index for index, c in enumerate(constructors)})
+
+
+def components(type_: Type) -> tuple[Type, ...]:
+    """The types that a type without a name is made of."""
+    match type_:
+        case Product(items):
+            return items
+        case Array(element):
+            return (element,)
+        case Arrow(parameters, result):
+            return (*parameters, result)
+        case _:
+            return ()
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One of a list of values, once every tuple among them is opened up."""
+
+    type: Type
+    path: tuple[int, ...]  # which value, and then which item of each tuple
+    index: int = 0  # among the trees if it is one, else that of its first scalar
+    opens: int = 0  # the parentheses before and after it, when the list is written as a tuple
+    closes: int = 0
+
+
+def parts(types: Iterable[Type], first_scalar: int = 0) -> tuple[Part, ...]:
+    numbered, tree, scalar = [], 0, first_scalar
+    for part in _opened(tuple(types), ()):
+        numbered.append(replace(part, index=tree if holds_tree(part.type) else scalar))
+        tree += holds_tree(part.type)
+        scalar += len(scalars(part.type))
+    return tuple(numbered)
+
+
+def _opened(types: Sequence[Type], path: tuple[int, ...]) -> list[Part]:
+    found = []
+    for index, type_ in enumerate(types):
+        here = (*path, index)
+        found += _opened(type_.items, here) if isinstance(type_, Product) else [Part(type_, here)]
+    if found:
+        found[0] = replace(found[0], opens=found[0].opens + 1)
+        found[-1] = replace(found[-1], closes=found[-1].closes + 1)
+    return found
+
+
+def constructor_parts(variant: Variant) -> Iterator[tuple[Constructor, tuple[Part, ...]]]:
+    """A node counts its scalars from zero. A plain value has its selector and every constructor's."""
+    first = int(not variant.is_tree and len(variant.constructors) > 1)
+    for constructor in variant.constructors:
+        own = parts((member.type for member in constructor.fields), first)
+        yield constructor, own
+        if not variant.is_tree:
+            first += sum(len(scalars(part.type)) for part in own)
+
+
+def mentioned(variant: Variant) -> list[Variant]:
+    """The variants that a definition names, in order."""
+    types = (member.type for constructor in variant.constructors for member in constructor.fields)
+    return [part.type for part in _opened(tuple(types), ()) if isinstance(part.type, Variant)]
+
+
+def smallest(variants: Iterable[Variant]) -> dict[Variant, Constructor]:
+    """For each tree type with a finite value, the root of the one with fewest layers, and then nodes."""
+    roots = [variant for variant in variants if variant.is_tree]
+    best = {variant: c for variant in roots if (c := blank(variant))}
+    cost = dict.fromkeys(best, (0, 0))
+    candidates = [(c, children(c)) for variant in roots if variant not in best for c in variant.constructors]
+    improved = True
+    while improved:
+        improved = False
+        candidates.reverse()  # Definitions may come top down or bottom up.
+        for constructor, below in candidates:
+            if not all(child in cost for child in below):
+                continue
+            layers = 1 + max((cost[child][0] for child in below), default=0)
+            own, variant = (layers, 1 + sum(cost[child][1] for child in below)), constructor.variant
+            if variant not in cost or (own, constructor.index) < (cost[variant], best[variant].index):
+                best[variant], cost[variant], improved = constructor, own, True
+    return best
