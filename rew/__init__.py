@@ -1,1 +1,81 @@
-"""REW: pattern-matching rewrites of algebraic data types, compiled to in-place parallel C."""
+"""REW: pattern-matching rewrites of algebraic data types, compiled to in-place parallel C.
+
+`load` and `compile` make a module of a spec. `Adt`, `rewrite`, `function` and `normalize` write the same
+programs in Python. Both work on `Tree`s.
+"""
+
+# Every run of `rewc` imports this package, so each name is imported only when it is first used.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rew.dsl import (
+        Pure,
+        extern,
+        f32,
+        f64,
+        function,
+        i8,
+        i16,
+        i32,
+        i64,
+        normalize,
+        ptr,
+        rewrite,
+        u8,
+        u16,
+        u32,
+        u64,
+    )
+    from rew.lang.errors import (
+        BadInput,
+        DivideByZero,
+        Error,
+        Fault,
+        NoMatch,
+        NoMemory,
+        OutOfBounds,
+        SpecError,
+        StepLimit,
+        TooDeep,
+    )
+    from rew.python.adt import Adt
+    from rew.python.errors import SpecWarning
+    from rew.python.function import Function
+    from rew.python.module import Module, compile, load
+    from rew.python.tables import NodeTable
+    from rew.python.tree import Tree
+    from rew.python.tree_type import TreeType, tree_type
+    from rew.toolchain import BuildError
+else:
+    _HOMES = {
+        "rew.dsl": "Pure extern f32 f64 function i8 i16 i32 i64 normalize ptr rewrite u8 u16 u32 u64",
+        "rew.lang.errors": "Error SpecError Fault BadInput DivideByZero NoMatch NoMemory OutOfBounds "
+                           "StepLimit TooDeep",
+        "rew.python.adt": "Adt",
+        "rew.python.errors": "SpecWarning",
+        "rew.python.function": "Function",
+        "rew.python.module": "Module compile load",
+        "rew.python.tables": "NodeTable",
+        "rew.python.tree": "Tree",
+        "rew.python.tree_type": "TreeType tree_type",
+        "rew.toolchain": "BuildError",
+    }  # fmt: skip
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        for home, names in _HOMES.items():
+            if name in names.split():
+                globals()[name] = value = getattr(import_module(home), name)
+                return value
+        raise AttributeError(f"module 'rew' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
+
+
+__all__ = [
+    "Adt", "BadInput", "BuildError", "DivideByZero", "Error", "Fault", "Function", "Module", "NoMatch",
+    "NoMemory", "NodeTable", "OutOfBounds", "Pure", "SpecError", "SpecWarning", "StepLimit", "TooDeep",
+    "Tree", "TreeType", "compile", "extern", "f32", "f64", "function", "i8", "i16", "i32", "i64", "load",
+    "normalize", "ptr", "rewrite", "tree_type", "u8", "u16", "u32", "u64",
+]  # fmt: skip

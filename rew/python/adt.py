@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import ClassVar, Literal, Self, dataclass_transform
 
+from rew.python.surroundings import Surroundings
+
 
 @dataclass_transform(frozen_default=True)
 class Adt:
@@ -31,6 +33,7 @@ class Adt:
     _rew_layout: ClassVar[Literal["bfs", "linked"] | None]
     _rew_constructors: ClassVar[list[type[Adt]]]
     _rew_fields: ClassVar[tuple[str, ...]]
+    _rew_surroundings: ClassVar[Surroundings]
     # What `==` compares: the class, unless it was made for a spec, whose loads agree with each other.
     _rew_identity: ClassVar[object]
 
@@ -52,6 +55,7 @@ class Adt:
         dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
         cls._rew_fields = tuple(field.name for field in dataclasses.fields(cls))  # type: ignore[arg-type]
         cls._rew_identity = cls
+        cls._rew_surroundings = Surroundings.of(cls)
         if parent is Adt:
             cls._rew_type, cls._rew_layout = cls, layout
             cls._rew_constructors = [cls] if cls._rew_fields else []

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from enum import Enum
+
     from rew.lang.program import Program
     from rew.python.adt import Adt
 
@@ -15,11 +17,11 @@ if TYPE_CHECKING:
 class Translation:
     """A checked program, with the Python objects that its names stand for.
 
-    `entry` names the function, or the type, that was asked for. `classes` has the class of each
-    constructor, and `externs` the code of each outside function.
+    `entry` names the function, or the type, that was asked for. `classes` has the class, or the
+    member of an `Enum`, for each constructor, and `externs` the code of each outside function.
     """
 
     program: Program
     entry: str
-    classes: Mapping[str, type[Adt]]
+    classes: Mapping[str, type[Adt] | Enum]
     externs: Mapping[str, object] = field(default_factory=dict)

@@ -1,0 +1,99 @@
+/* The part of CPython's stable ABI that the core uses.
+
+   Many systems have Python without its headers, and a C compiler is all that REW may ask for. The ABI
+   fixes these declarations for Python 3.11 and later; a test holds them against Python.h. */
+#ifndef REW_PYTHON_ABI_H
+#define REW_PYTHON_ABI_H
+
+#include <sys/types.h>
+
+#ifndef Py_PYTHON_H
+typedef struct _object PyObject;
+typedef struct _typeobject PyTypeObject;
+typedef struct _ts PyThreadState;
+typedef ssize_t Py_ssize_t;
+typedef PyObject *(*PyCFunction)(PyObject *, PyObject *);
+
+typedef struct PyMethodDef {
+  const char *ml_name;
+  PyCFunction ml_meth;
+  int ml_flags;
+  const char *ml_doc;
+} PyMethodDef;
+
+typedef struct Py_buffer {
+  void *buf;
+  PyObject *obj;
+  Py_ssize_t len, itemsize;
+  int readonly, ndim;
+  char *format;
+  Py_ssize_t *shape, *strides, *suboffsets;
+  void *internal;
+} Py_buffer;
+#endif
+
+#define METH_VARARGS 0x0001
+#define METH_KEYWORDS 0x0002
+#define METH_O 0x0008
+#define METH_FASTCALL 0x0080
+#ifndef PyBUF_RECORDS_RO
+#define PyBUF_RECORDS_RO 0x001c
+#endif
+
+extern PyObject _Py_NoneStruct, *PyExc_TypeError, *PyExc_OverflowError;
+
+void Py_IncRef(PyObject *);
+void Py_DecRef(PyObject *);
+PyObject *Py_BuildValue(const char *, ...);
+int PyArg_ParseTuple(PyObject *, const char *, ...);
+
+PyObject *PyErr_Occurred(void);
+PyObject *PyErr_NoMemory(void);
+PyObject *PyErr_Format(PyObject *, const char *, ...);
+void PyErr_Clear(void);
+int PyErr_CheckSignals(void);
+
+PyThreadState *PyEval_SaveThread(void);
+void PyEval_RestoreThread(PyThreadState *);
+
+PyObject *PyModule_New(const char *);
+int PyModule_AddFunctions(PyObject *, PyMethodDef *);
+PyObject *PyCMethod_New(PyMethodDef *, PyObject *, PyObject *, PyTypeObject *);
+PyObject *PyCapsule_New(void *, const char *, void (*)(PyObject *));
+void *PyCapsule_GetPointer(PyObject *, const char *);
+
+PyObject *PyObject_GetAttr(PyObject *, PyObject *);
+PyObject *PyObject_Call(PyObject *, PyObject *, PyObject *);
+PyObject *PyObject_CallFunction(PyObject *, const char *, ...);
+int PyObject_GetBuffer(PyObject *, Py_buffer *, int);
+void PyBuffer_Release(Py_buffer *);
+int PyObject_RichCompareBool(PyObject *, PyObject *, int);
+int PyCallable_Check(PyObject *);
+
+PyObject *PyNumber_Index(PyObject *);
+long long PyLong_AsLongLongAndOverflow(PyObject *, int *);
+unsigned long long PyLong_AsUnsignedLongLong(PyObject *);
+void *PyLong_AsVoidPtr(PyObject *);
+double PyFloat_AsDouble(PyObject *);
+PyObject *PyLong_FromLongLong(long long);
+PyObject *PyLong_FromUnsignedLongLong(unsigned long long);
+PyObject *PyFloat_FromDouble(double);
+PyObject *PyBool_FromLong(long);
+
+PyObject *PyTuple_New(Py_ssize_t);
+Py_ssize_t PyTuple_Size(PyObject *);
+PyObject *PyTuple_GetItem(PyObject *, Py_ssize_t);
+int PyTuple_SetItem(PyObject *, Py_ssize_t, PyObject *);
+PyObject *PyDict_New(void);
+int PyDict_SetItem(PyObject *, PyObject *, PyObject *);
+PyObject *PyBytes_FromStringAndSize(const char *, Py_ssize_t);
+char *PyBytes_AsString(PyObject *);
+Py_ssize_t PyBytes_Size(PyObject *);
+PyObject *PyUnicode_InternFromString(const char *);
+
+static inline PyObject *none(void) {
+  Py_IncRef(&_Py_NoneStruct);
+  return &_Py_NoneStruct;
+}
+
+#endif

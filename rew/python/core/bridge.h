@@ -1,0 +1,55 @@
+/* What the core and a compiled module know of each other. They are separate libraries: the core is
+   built once, and a module holds only its own functions. */
+#ifndef REW_PYTHON_BRIDGE_H
+#define REW_PYTHON_BRIDGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct rew_module;
+struct rew_batch;
+struct rew_column;
+struct rew_tree;
+struct rew_fault;
+union rew_scalar;
+
+/* An outside function. The module calls `native` if there is one, and else `python` through the core. */
+typedef struct outside {
+  void (*native)(void);
+  void *python;
+} outside;
+
+typedef struct core_services {
+  /* The session of the calling thread. */
+  void *(*session)(void);
+  /* Whether the session must end. Sets how many polls may pass before the next. */
+  bool (*poll)(void *session, unsigned *polls);
+  bool (*stopped)(void *session);
+  /* Takes over planes that the runtime is about to free, if NumPy still looks at them. */
+  bool (*keep)(char *data, size_t bytes);
+  /* `kinds` has a rew_kind for each of the `count` arguments, and then for the result. */
+  union rew_scalar (*call_python)(void *callable, const char *kinds, int count, const union rew_scalar *);
+} core_services;
+
+/* A call, a `many` or an `each`. */
+typedef struct request {
+  const struct rew_batch *batch;
+  struct rew_column *columns;
+  bool batched;
+  bool serial;
+  size_t count;
+  struct rew_tree **trees; /* of an `each` */
+  void *statuses;          /* of an `each`: a rew_status for each tree */
+  size_t done;             /* of a `many`: where it stopped */
+} request;
+
+typedef struct module_services {
+  const struct rew_module *module;
+  int (*run)(request *);
+  const struct rew_fault *(*fault)(void);
+  outside *externs;
+  /* For each signature of a function parameter, a C function that calls the `outside` in its context. */
+  void (*const *adapters)(void);
+} module_services;
+
+#endif

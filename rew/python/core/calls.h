@@ -1,0 +1,332 @@
+/* Calls of a module's functions.
+
+   A plan lists a function's leaves: its arguments once tuples and variants are flattened, and then the
+   trees that it builds. Where the arguments are just their leaves, Python calls `direct` and runs no code
+   of its own. All else, mistakes included, goes to a Python function that flattens, or explains. */
+#ifndef REW_PYTHON_CALLS_H
+#define REW_PYTHON_CALLS_H
+
+#include "session.h"
+
+typedef enum role { SCALAR, ARRAY, FUNCTION, READ_TREE, WRITTEN_TREE } role;
+
+typedef struct leaf {
+  role role;
+  int kind; /* of a scalar or of an array's elements; of a function, its adapter */
+  const tree_type *type;
+} leaf;
+
+typedef struct plan {
+  const module_services *module;
+  const rew_batch *batch;
+  bool serial; /* an extern is written in Python */
+  char *results;
+  size_t result_count, leaf_count;
+  leaf leaves[];
+} plan;
+
+/* What a column points to. */
+typedef struct argument {
+  PyObject *held;
+  union {
+    rew_scalar scalar;
+    Py_buffer array;
+    outside function;
+  };
+} argument;
+
+enum { NEAR = 12 };
+
+/* The state of one call. Most fit on the stack. */
+typedef struct frame {
+  const plan *plan;
+  request request;
+  argument *arguments;
+  rew_scalar *results;
+  claim *claims;
+  size_t gathered, claimed;
+  void *far;
+  struct {
+    rew_column columns[NEAR];
+    argument arguments[NEAR];
+    rew_scalar results[NEAR];
+    claim claims[NEAR];
+  } near;
+} frame;
+
+static PyObject *handle_attribute;
+
+static bool open_frame(frame *f, const plan *p, size_t extra_claims) {
+  size_t columns = p->leaf_count + p->result_count;
+  f->plan = p;
+  f->request = (request){.batch = p->batch, .columns = f->near.columns, .serial = p->serial};
+  f->arguments = f->near.arguments;
+  f->results = f->near.results;
+  f->claims = f->near.claims;
+  f->gathered = f->claimed = 0;
+  f->far = NULL;
+  if (columns + extra_claims <= NEAR) return true;
+  f->far = malloc(columns * (sizeof f->near / NEAR) + extra_claims * sizeof(claim));
+  if (!f->far) return PyErr_NoMemory(), false;
+  f->request.columns = f->far;
+  f->arguments = (argument *)(f->request.columns + columns);
+  f->results = (rew_scalar *)(f->arguments + columns);
+  f->claims = (claim *)(f->results + columns);
+  return true;
+}
+
+static void close_frame(frame *f) {
+  for (size_t i = 0; i < f->gathered; i++) {
+    argument *a = &f->arguments[i];
+    if (!a->held) continue;
+    if (f->plan->leaves[i].role == ARRAY) {
+      PyBuffer_Release(&a->array);
+    } else {
+      Py_DecRef(a->held);
+    }
+  }
+  if (f->far) free(f->far);
+}
+
+static bool mismatch(void) { return PyErr_Format(PyExc_TypeError, "an argument has the wrong type"), false; }
+
+static bool add_claim(frame *f, PyObject *capsule, const leaf *l) {
+  const handle *h = as_handle(capsule);
+  if (!h) return false;
+  if (!fits(h, l->type)) return mismatch();
+  f->claims[f->claimed].handle = h;
+  f->claims[f->claimed++].writes = l->role == WRITTEN_TREE;
+  return true;
+}
+
+static bool gather_array(PyObject *object, rew_kind kind, argument *a, rew_column *column) {
+  const Py_buffer *view = &a->array;
+  if (PyObject_GetBuffer(object, &a->array, PyBUF_RECORDS_RO)) return false;
+  a->held = object;
+  if (view->ndim != 1 || !holds_kind(view, kind) || (uintptr_t)view->buf % (size_t)view->itemsize ||
+      (view->strides && view->shape[0] > 1 && view->strides[0] != view->itemsize)) {
+    return mismatch();
+  }
+  column->data = view->buf;
+  column->count = (size_t)view->shape[0];
+  return true;
+}
+
+/* Takes a Python callable, or the address of a C function. */
+static outside to_outside(PyObject *object) {
+  if (PyCallable_Check(object)) return (outside){.python = object};
+  return (outside){.native = (void (*)(void))(uintptr_t)PyLong_AsVoidPtr(object)};
+}
+
+/* Fills the next column. In a batch, scalars and arrays come as (address, step, length). */
+static bool gather(frame *f, PyObject *object) {
+  const leaf *l = &f->plan->leaves[f->gathered];
+  argument *a = &f->arguments[f->gathered];
+  rew_column *column = &f->request.columns[f->gathered++];
+  *column = (rew_column){0};
+  a->held = NULL;
+  if (l->role >= READ_TREE) return (a->held = PyObject_GetAttr(object, handle_attribute)) && add_claim(f, a->held, l);
+  if (l->role == FUNCTION) {
+    a->function = to_outside(object);
+    f->request.serial |= a->function.python != NULL;
+    column->function = f->plan->module->adapters[l->kind];
+    column->data = &a->function;
+    return true;
+  }
+  if (f->request.batched) {
+    Py_ssize_t address, step, count;
+    if (!PyArg_ParseTuple(object, "nnn", &address, &step, &count)) return false;
+    *column = (rew_column){.data = (void *)address, .step = step, .count = (size_t)count};
+    return true;
+  }
+  if (l->role == ARRAY) return gather_array(object, (rew_kind)l->kind, a, column);
+  column->data = &a->scalar;
+  return to_scalar(object, (rew_kind)l->kind, &a->scalar);
+}
+
+static void show(claim *c, const tree_type *type) {
+  c->shown = c->handle->cell->tree;
+  present(&c->shown, c->handle, type, type->native);
+}
+
+/* Runs a gathered call. The claims past those of the leaves are the trees of an `each`. */
+static bool run(frame *f) {
+  const plan *p = f->plan;
+  session s;
+  if (!enter(&s, f->claims, f->claimed)) return false;
+  claim *c = f->claims;
+  for (size_t i = 0; i < p->leaf_count; i++) {
+    if (p->leaves[i].role < READ_TREE || (f->request.trees && i == p->batch->subject)) continue;
+    show(c, p->leaves[i].type);
+    f->request.columns[i].data = &c->shown;
+    f->request.columns[i].count = c++->place;
+  }
+  for (size_t i = 0; f->request.trees && i < f->request.count; i++, c++) {
+    show(c, p->leaves[p->batch->subject].type);
+    f->request.trees[i] = &c->shown;
+  }
+  rew_status status = (rew_status)p->module->run(&f->request);
+  for (c = f->claims; c < f->claims + f->claimed; c++) {
+    if (!c->writes) continue;
+    cell *home = c->handle->cell;
+    home->tree = c->shown;
+    present(&home->tree, c->handle, home->type, &home->type->store);
+  }
+  if (s.stopped && f->request.trees) memset(f->request.statuses, 0, f->request.count * sizeof status);
+  Py_ssize_t index = f->request.batched && !f->request.trees ? (Py_ssize_t)f->request.done : -1;
+  return leave_at(&s, status, status == REW_OK ? NULL : p->module->fault(), index);
+}
+
+static bool run_once(frame *f) {
+  for (size_t i = 0; i < f->plan->result_count; i++) {
+    f->request.columns[f->plan->leaf_count + i] = (rew_column){.data = &f->results[i]};
+  }
+  return run(f);
+}
+
+static bool aliased(const frame *f) {
+  for (const claim *a = f->claims + 1; a < f->claims + f->claimed; a++) {
+    for (const claim *b = f->claims; b < a; b++) {
+      if (a->handle->cell == b->handle->cell && (a->writes || b->writes)) return true;
+    }
+  }
+  return false;
+}
+
+static PyObject *pass_on(PyObject *general, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+  PyObject *positional = PyTuple_New(count), *keywords = PyDict_New(), *result = NULL;
+  bool ready = positional && keywords;
+  for (Py_ssize_t i = 0; ready && i < count; i++) {
+    Py_IncRef(args[i]);
+    PyTuple_SetItem(positional, i, args[i]);
+  }
+  for (Py_ssize_t i = 0; ready && names && i < PyTuple_Size(names); i++) {
+    ready = PyDict_SetItem(keywords, PyTuple_GetItem(names, i), args[count + i]) == 0;
+  }
+  if (ready) result = PyObject_Call(general, positional, keywords);
+  Py_DecRef(positional);
+  Py_DecRef(keywords);
+  return result;
+}
+
+/* `self` is a plan and the general function. The result is None, a scalar, or a tuple of them. */
+static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+  const plan *p = PyCapsule_GetPointer(PyTuple_GetItem(self, 0), "plan");
+  frame f;
+  if (!open_frame(&f, p, 0)) return NULL;
+  bool gathered = !names && (size_t)count == p->leaf_count;
+  for (Py_ssize_t i = 0; gathered && i < count; i++) gathered = gather(&f, args[i]);
+  if (!gathered || aliased(&f)) {
+    PyErr_Clear();
+    close_frame(&f);
+    return pass_on(PyTuple_GetItem(self, 1), args, count, names);
+  }
+  PyObject *result = !run_once(&f)        ? NULL
+                     : p->result_count == 0 ? none()
+                     : p->result_count == 1 ? from_scalar(f.results[0], (rew_kind)p->results[0])
+                                            : from_scalars(f.results, p->results, p->result_count);
+  close_frame(&f);
+  return result;
+}
+
+static int plan_argument(PyObject *capsule, void *out) {
+  return (*(plan **)out = PyCapsule_GetPointer(capsule, "plan")) != NULL;
+}
+
+/* direct(plan, general) */
+static PyObject *core_direct(PyObject *self, PyObject *args) {
+  static PyMethodDef method = {"call", (PyCFunction)(void (*)(void))direct, METH_FASTCALL | METH_KEYWORDS, NULL};
+  (void)self;
+  return PyCMethod_New(&method, args, NULL, NULL);
+}
+
+/* call(plan, leaves): a tuple of the result's scalars. */
+static PyObject *core_call(PyObject *self, PyObject *args) {
+  plan *p;
+  PyObject *leaves;
+  frame f;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&O", plan_argument, &p, &leaves) || !open_frame(&f, p, 0)) return NULL;
+  bool ok = true;
+  for (size_t i = 0; ok && i < p->leaf_count; i++) ok = gather(&f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
+  PyObject *result = ok && run_once(&f) ? from_scalars(f.results, p->results, p->result_count) : NULL;
+  close_frame(&f);
+  return result;
+}
+
+/* batch(plan, leaves, results, count, handles, statuses): a `many`, or with handles an `each`, whose
+   subject among the leaves is None. `results` has an address for each scalar of the result. */
+static PyObject *core_batch(PyObject *self, PyObject *args) {
+  plan *p;
+  PyObject *leaves, *results, *handles;
+  Py_ssize_t count, statuses;
+  frame f;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&OOnOn", plan_argument, &p, &leaves, &results, &count, &handles, &statuses)) return NULL;
+  size_t trees = (size_t)PyTuple_Size(handles);
+  if (!open_frame(&f, p, trees)) return NULL;
+  f.request.batched = true;
+  f.request.count = (size_t)count;
+  f.request.statuses = (void *)statuses;
+  bool ok = !trees || (f.request.trees = malloc(trees * sizeof *f.request.trees)) || PyErr_NoMemory();
+  for (size_t i = 0; ok && i < p->leaf_count; i++) {
+    if (trees && i == p->batch->subject) {
+      f.request.columns[i] = (rew_column){0};
+      f.arguments[f.gathered++].held = NULL;
+    } else {
+      ok = gather(&f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
+    }
+  }
+  for (size_t i = 0; ok && i < trees; i++) {
+    ok = add_claim(&f, PyTuple_GetItem(handles, (Py_ssize_t)i), &p->leaves[p->batch->subject]);
+  }
+  for (size_t i = 0; ok && i < p->result_count; i++) {
+    void *address = PyLong_AsVoidPtr(PyTuple_GetItem(results, (Py_ssize_t)i));
+    f.request.columns[p->leaf_count + i] = (rew_column){.data = address, .step = rew_kind_bytes((unsigned)p->results[i])};
+  }
+  ok = ok && run(&f);
+  free(f.request.trees);
+  close_frame(&f);
+  return ok ? none() : NULL;
+}
+
+static void plan_dies(PyObject *capsule) { free(PyCapsule_GetPointer(capsule, "plan")); }
+
+/* plan(module, name, leaves, results, serial): each leaf is (role, kind), and for a tree (role, 0, type).
+   `results` are bytes, the kinds of the result's scalars. */
+static PyObject *core_plan(PyObject *self, PyObject *args) {
+  Py_ssize_t address;
+  const char *name;
+  PyObject *leaves, *results;
+  int serial;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "nsOSp", &address, &name, &leaves, &results, &serial)) return NULL;
+  const module_services *services = (const module_services *)address;
+  const rew_function *function = services->module->functions;
+  while (strcmp(function->name, name) != 0) function++;
+  size_t leaf_count = (size_t)PyTuple_Size(leaves), result_count = (size_t)PyBytes_Size(results);
+  plan *p = calloc(1, sizeof *p + leaf_count * sizeof(leaf) + result_count);
+  if (!p) return PyErr_NoMemory();
+  *p = (plan){services, &function->batch, serial, (char *)(p->leaves + leaf_count), result_count, leaf_count};
+  memcpy(p->results, PyBytes_AsString(results), result_count);
+  for (size_t i = 0; i < leaf_count; i++) {
+    leaf *l = &p->leaves[i];
+    if (!PyArg_ParseTuple(PyTuple_GetItem(leaves, (Py_ssize_t)i), "ii|O&", &l->role, &l->kind, type_argument, &l->type)) {
+      free(p);
+      return NULL;
+    }
+  }
+  return PyCapsule_New(p, "plan", plan_dies);
+}
+
+/* bind_extern(module, index, function): the caller keeps a Python function alive. */
+static PyObject *core_bind_extern(PyObject *self, PyObject *args) {
+  Py_ssize_t address, index;
+  PyObject *function;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "nnO", &address, &index, &function)) return NULL;
+  ((const module_services *)address)->externs[index] = to_outside(function);
+  return none();
+}
+
+#endif

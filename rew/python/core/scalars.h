@@ -1,0 +1,123 @@
+/* Python's numbers as REW's scalars, and back. A number that does not fit is refused, never cut. */
+#ifndef REW_PYTHON_SCALARS_H
+#define REW_PYTHON_SCALARS_H
+
+#include "abi.h"
+#include "store.h"
+
+#include <math.h>
+
+static const char *const kind_names[] = {"i8",  "i16", "i32", "int",   "u8",   "u16",
+                                         "u32", "u64", "f32", "float", "bool", "ptr"};
+
+static bool does_not_fit(rew_kind kind) {
+  PyErr_Clear();
+  PyErr_Format(PyExc_OverflowError, "the number does not fit in %s", kind_names[kind]);
+  return false;
+}
+
+static bool to_integer(PyObject *object, rew_kind kind, rew_scalar *out) {
+  int overflow;
+  long long number = PyLong_AsLongLongAndOverflow(object, &overflow);
+  if (number == -1 && !overflow && PyErr_Occurred()) return false;
+  unsigned bits = 8 * rew_kind_bytes(kind);
+  bool is_signed = kind <= REW_I64;
+  if (overflow > 0 && bits == 64 && !is_signed) {
+    PyObject *exact = PyNumber_Index(object);
+    if (!exact) return false;
+    out->u64 = PyLong_AsUnsignedLongLong(exact);
+    Py_DecRef(exact);
+    return !PyErr_Occurred() || does_not_fit(kind);
+  }
+  long long greatest = bits == 64 ? INT64_MAX : (1LL << (bits - is_signed)) - 1;
+  if (overflow || number > greatest || number < (is_signed ? -greatest - 1 : 0)) return does_not_fit(kind);
+  switch (bits) {
+  case 8: out->u8 = (uint8_t)number; break;
+  case 16: out->u16 = (uint16_t)number; break;
+  case 32: out->u32 = (uint32_t)number; break;
+  default: out->u64 = (uint64_t)number;
+  }
+  return true;
+}
+
+static bool to_float(PyObject *object, rew_kind kind, rew_scalar *out) {
+  double number = PyFloat_AsDouble(object);
+  if (number == -1 && PyErr_Occurred()) return false;
+  if (kind == REW_F64) {
+    out->f64 = number;
+    return true;
+  }
+  out->f32 = (float)number;
+  return !isinf(out->f32) || isinf(number) || does_not_fit(kind);
+}
+
+/* NumPy's bool is no integer, so this goes by equality. */
+static bool to_bool(PyObject *object, rew_scalar *out) {
+  enum { EQUAL = 2 };
+  for (out->u8 = 0; out->u8 < 2; out->u8++) {
+    PyObject *truth = PyBool_FromLong(out->u8);
+    int equal = PyObject_RichCompareBool(object, truth, EQUAL);
+    Py_DecRef(truth);
+    if (equal) return equal > 0;
+  }
+  PyErr_Format(PyExc_TypeError, "True or False is required");
+  return false;
+}
+
+/* False, with an exception set, if the object is not a value of that kind. */
+static bool to_scalar(PyObject *object, rew_kind kind, rew_scalar *out) {
+  switch (kind) {
+  case REW_F32:
+  case REW_F64: return to_float(object, kind, out);
+  case REW_BOOL: return to_bool(object, out);
+  default: return to_integer(object, kind, out);
+  }
+}
+
+static PyObject *from_scalar(rew_scalar value, rew_kind kind) {
+  switch (kind) {
+  case REW_I8: return PyLong_FromLongLong(value.i8);
+  case REW_I16: return PyLong_FromLongLong(value.i16);
+  case REW_I32: return PyLong_FromLongLong(value.i32);
+  case REW_I64: return PyLong_FromLongLong(value.i64);
+  case REW_U8: return PyLong_FromLongLong(value.u8);
+  case REW_U16: return PyLong_FromLongLong(value.u16);
+  case REW_U32: return PyLong_FromLongLong(value.u32);
+  case REW_F32: return PyFloat_FromDouble(value.f32);
+  case REW_F64: return PyFloat_FromDouble(value.f64);
+  case REW_BOOL: return PyBool_FromLong(value.u8);
+  default: return PyLong_FromUnsignedLongLong(value.u64);
+  }
+}
+
+static PyObject *from_scalars(const rew_scalar *values, const char *kinds, size_t count) {
+  PyObject *tuple = PyTuple_New((Py_ssize_t)count);
+  for (size_t i = 0; tuple && i < count; i++) {
+    PyObject *item = from_scalar(values[i], (rew_kind)kinds[i]);
+    if (!item || PyTuple_SetItem(tuple, (Py_ssize_t)i, item)) {
+      Py_DecRef(tuple);
+      return NULL;
+    }
+  }
+  return tuple;
+}
+
+/* Whether a buffer's items are scalars of that kind, in this machine's byte order. */
+static bool holds_kind(const Py_buffer *view, rew_kind kind) {
+  const char *letters = kind <= REW_I64 ? "bhilq" : kind == REW_BOOL ? "?"
+                        : kind == REW_F32 || kind == REW_F64 ? "fd" : "BHILQ";
+  return view->itemsize == (Py_ssize_t)rew_kind_bytes(kind) && view->format && view->format[0] &&
+         !view->format[1] && strchr(letters, view->format[0]);
+}
+
+/* scalar(kind, object): the object as that kind would hold it. */
+static PyObject *core_scalar(PyObject *self, PyObject *args) {
+  int kind;
+  PyObject *object;
+  rew_scalar value;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "iO", &kind, &object) || !to_scalar(object, (rew_kind)kind, &value)) return NULL;
+  return from_scalar(value, (rew_kind)kind);
+}
+
+#endif

@@ -1,0 +1,214 @@
+/* A stretch of native work: the GIL is released, and the trees that it uses are claimed.
+
+   A tree has one writer or many readers. A session takes all its claims or none, so two threads cannot
+   deadlock over them. Python may run again inside a session, in a callback or a signal handler. If it
+   raises, the exception stays set, the session is `stopped`, and the native code unwinds. */
+#ifndef REW_PYTHON_SESSION_H
+#define REW_PYTHON_SESSION_H
+
+#include "handles.h"
+#include "scalars.h"
+
+#include <time.h>
+
+#define MILLISECOND INT64_C(1000000)
+#define SIGNAL_INTERVAL (50 * MILLISECOND)
+#define PATIENCE MILLISECOND                     /* before a waiting thread counts as starving */
+#define NESTED_PATIENCE (10000 * MILLISECOND)    /* a callback that waits holds trees, and might deadlock */
+#define MOST_POLLS 1023
+
+typedef struct claim {
+  const handle *handle;
+  bool writes;
+  rew_pos place;
+  rew_tree shown; /* the tree as a module sees it, in a call */
+} claim;
+
+typedef struct session {
+  claim *claims;
+  size_t count;
+  unsigned generation;
+  PyThreadState *thread;
+  struct session *outer;
+  atomic_bool stopped;
+  unsigned stride;          /* polls between two looks at the clock */
+  int64_t looked, checked;  /* when the clock, and the signals, were last looked at */
+} session;
+
+static _Thread_local session *current;
+static unsigned generation; /* the forks between the first process and this one */
+static PyObject *raise_fault;
+
+static int64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
+}
+
+static void doze(int64_t nanoseconds) { nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL); }
+
+static void *current_session(void) { return current; }
+
+static bool session_stopped(void *s) { return s && ((session *)s)->stopped; }
+
+/* Only the calling thread can run signal handlers; its workers just learn the outcome. */
+static bool poll_session(void *host, unsigned *polls) {
+  session *s = host;
+  if (!s || s != current || s->stopped) {
+    *polls = session_stopped(s) ? 0 : 16;
+    return session_stopped(s);
+  }
+  int64_t time = now();
+  s->stride = time - s->looked > MILLISECOND ? 0 : (2 * s->stride + 1) & MOST_POLLS;
+  s->looked = time;
+  if (!s->checked) s->checked = time;
+  if (time - s->checked > SIGNAL_INTERVAL) {
+    PyEval_RestoreThread(s->thread);
+    s->stopped = PyErr_CheckSignals() != 0;
+    PyEval_SaveThread();
+    s->checked = now();
+  }
+  *polls = s->stopped ? 0 : s->stride;
+  return s->stopped;
+}
+
+static rew_scalar call_python(void *callable, const char *kinds, int count, const rew_scalar *arguments) {
+  session *s = current;
+  rew_scalar result = {0};
+  if (s->stopped) return result;
+  PyEval_RestoreThread(s->thread);
+  PyObject *tuple = from_scalars(arguments, kinds, (size_t)count);
+  PyObject *returned = tuple ? PyObject_Call(callable, tuple, NULL) : NULL;
+  if (!returned) {
+    s->stopped = true;
+  } else if (!to_scalar(returned, (rew_kind)kinds[count], &result)) {
+    PyErr_Clear();
+    PyErr_Format(PyExc_TypeError, "%R returned %R, which is not a value of type %s", (PyObject *)callable,
+                 returned, kind_names[(int)kinds[count]]);
+    result = (rew_scalar){0};
+    s->stopped = true;
+  }
+  Py_DecRef(returned);
+  Py_DecRef(tuple);
+  PyEval_SaveThread();
+  return result;
+}
+
+static bool try_claim(const claim *c) {
+  atomic_int *state = &c->handle->cell->state;
+  int seen = *state;
+  while (c->writes ? seen == FREE : seen >= FREE) {
+    if (atomic_compare_exchange_weak(state, &seen, c->writes ? WRITTEN : seen + 1)) return true;
+  }
+  return false;
+}
+
+static void release(const session *s, size_t count) {
+  for (const claim *c = s->claims; c < s->claims + count; c++) {
+    cell *held = c->handle->cell;
+    if (c->writes) {
+      atomic_store_explicit(&held->state, FREE, memory_order_release);
+    } else if (held->generation == s->generation) {
+      held->state--;
+    }
+  }
+}
+
+/* The claim that could not be had, or NULL if all were. */
+static const claim *try_claims(const session *s) {
+  for (size_t i = 0; i < s->count; i++) {
+    if (try_claim(&s->claims[i])) continue;
+    release(s, i);
+    return &s->claims[i];
+  }
+  return NULL;
+}
+
+/* Whether it is this very thread that stands in the way of a claim. */
+static bool held_here(const session *s, const claim *wanted) {
+  for (; s; s = s->outer) {
+    for (const claim *c = s->claims; c < s->claims + s->count; c++) {
+      if (c != wanted && c->handle->cell == wanted->handle->cell && (c->writes || wanted->writes)) return true;
+    }
+  }
+  return false;
+}
+
+static rew_status wait_for_claims(session *s) {
+  int64_t start = now();
+  cell *starved = NULL;
+  rew_status status = REW_OK;
+  unsigned polls;
+  for (const claim *c; status == REW_OK && (c = try_claims(s));) {
+    int64_t waited = now() - start;
+    if (c->handle->cell->state == TORN) {
+      status = rew_fail(REW_BAD_INPUT, "another thread was changing this tree when the process forked");
+    } else if (held_here(s, c) || (s->outer && waited > NESTED_PATIENCE)) {
+      status = rew_fail(REW_BAD_INPUT, "this tree is in use by a call that has not returned yet");
+    } else if (poll_session(s, &polls)) {
+      status = REW_BAD_INPUT;
+    } else if (waited < PATIENCE) {
+      sched_yield();
+    } else {
+      if (!starved) (starved = c->handle->cell)->starving++;
+      doze(PATIENCE / 4);
+    }
+  }
+  if (starved) starved->starving--;
+  return status;
+}
+
+/* The threads that held a tree at a fork do not exist in the child. */
+static void outlive_fork(cell *c) {
+  c->state = c->state < FREE ? TORN : FREE;
+  c->starving = 0;
+  c->generation = generation;
+}
+
+/* Ends a session, and raises what it failed with. `index` is the element of a batch, or -1. */
+static bool leave_at(session *s, rew_status status, const rew_fault *fault, Py_ssize_t index) {
+  release(s, s->count);
+  current = s->outer;
+  PyEval_RestoreThread(s->thread);
+  if (s->stopped) return false;
+  if (status == REW_OK) return true;
+  Py_DecRef(PyObject_CallFunction(raise_fault, "syinnn", rew_status_text(status), fault->message,
+                                  fault->error_number, (Py_ssize_t)fault->line, (Py_ssize_t)fault->column,
+                                  index));
+  return false;
+}
+
+/* The same, after work done by the core's own copy of the runtime. */
+static bool leave(session *s, rew_status status) {
+  if (status != REW_OK && rew_last_fault.status != status) rew_fail(status, "%s", "");
+  rew_fault fault;
+  if (status != REW_OK) {
+    fault = rew_last_fault;
+    rew_last_fault.status = REW_OK;
+  }
+  return leave_at(s, status, status == REW_OK ? NULL : &fault, -1);
+}
+
+/* Starts a session and finds each claim's place. If this fails, the session is over and has raised. */
+static bool enter(session *s, claim *claims, size_t count) {
+  *s = (session){.claims = claims, .count = count, .generation = generation, .outer = current};
+  bool give_way = false;
+  for (size_t i = 0; i < count; i++) {
+    cell *wanted = claims[i].handle->cell;
+    if (wanted->generation != generation) outlive_fork(wanted);
+    give_way |= wanted->starving > 0;
+  }
+  current = s;
+  s->thread = PyEval_SaveThread();
+  if (give_way) doze(PATIENCE);
+  rew_status status = try_claims(s) ? wait_for_claims(s) : REW_OK;
+  if (status != REW_OK) s->count = 0;
+  for (size_t i = 0; i < s->count && status == REW_OK; i++) {
+    if (!locate(claims[i].handle, &claims[i].place)) {
+      status = rew_fail(REW_BAD_INPUT, "this subtree is gone: its tree has been rewritten");
+    }
+  }
+  return status == REW_OK || leave(s, status);
+}
+
+#endif

@@ -1,0 +1,172 @@
+/* What rew.Tree does to a tree of any type. Each operation is one session, so other threads see it whole. */
+#ifndef REW_PYTHON_TREES_H
+#define REW_PYTHON_TREES_H
+
+#include "leases.h"
+#include "session.h"
+
+/* One session on one tree. */
+typedef struct visit {
+  session session;
+  claim claim;
+} visit;
+
+/* NULL if the session could not start, and has raised. */
+static rew_tree *begin(visit *v, const handle *h, bool writes) {
+  if (!h) return NULL;
+  v->claim.handle = h;
+  v->claim.writes = writes;
+  return enter(&v->session, &v->claim, 1) ? &h->cell->tree : NULL;
+}
+
+static PyObject *finish(visit *v, rew_status status) { return leave(&v->session, status) ? none() : NULL; }
+
+/* new(type, limit, step_limit) */
+static PyObject *core_new(PyObject *self, PyObject *args) {
+  tree_type *type;
+  unsigned long long limit, step_limit;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&KK", type_argument, &type, &limit, &step_limit)) return NULL;
+  cell *c = calloc(1, sizeof *c);
+  handle *h = malloc(sizeof *h);
+  rew_options options = {.limit = limit, .step_limit = step_limit};
+  if (!c || !h || rew_tree_init(&c->tree, &type->store, type->index, &options) != REW_OK) {
+    free(c);
+    free(h);
+    return PyErr_NoMemory();
+  }
+  c->type = type;
+  c->generation = generation;
+  *h = (handle){.cell = c, .type = type};
+  return handle_object(h);
+}
+
+/* copy(to, from): `to` is a new tree of the type of `from`. */
+static PyObject *core_copy(PyObject *self, PyObject *args) {
+  handle *to, *from;
+  visit v;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&O&", handle_argument, &to, handle_argument, &from)) return NULL;
+  const rew_tree *t = begin(&v, from, false);
+  if (!t) return NULL;
+  rew_status status = t->set ? rew_tree_copy(&to->cell->tree, t, v.claim.place) : REW_OK;
+  to->cell->tree.partial = t->partial;
+  return finish(&v, status);
+}
+
+/* equal(a, b), of trees that are kept in the same way. */
+static PyObject *core_equal(PyObject *self, PyObject *args) {
+  handle *a, *b;
+  session s;
+  bool equal;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&O&", handle_argument, &a, handle_argument, &b)) return NULL;
+  claim claims[] = {{.handle = a}, {.handle = b}};
+  if (!enter(&s, claims, 2)) return NULL;
+  rew_tree *left = &a->cell->tree, right = b->cell->tree;
+  present(&right, b, a->cell->type, left->store);
+  equal = left->set == right.set;
+  rew_status status = REW_OK;
+  if (left->set && right.set) status = rew_tree_equal(left, claims[0].place, &right, claims[1].place, &equal);
+  return leave(&s, status) ? PyBool_FromLong(equal) : NULL;
+}
+
+/* measure(tree): its size and depth. */
+static PyObject *core_measure(PyObject *self, PyObject *object) {
+  visit v;
+  uint64_t size = 0, depth = 0;
+  const rew_tree *t = begin(&v, as_handle(object), false);
+  (void)self;
+  if (!t || !leave(&v.session, t->set ? rew_tree_measure(t, v.claim.place, &size, &depth) : REW_OK)) return NULL;
+  return Py_BuildValue("KK", (unsigned long long)size, (unsigned long long)depth);
+}
+
+/* state(tree): set, partial, limit, step limit and bytes. */
+static PyObject *core_state(PyObject *self, PyObject *object) {
+  visit v;
+  const rew_tree *t = begin(&v, as_handle(object), false);
+  (void)self;
+  if (!t) return NULL;
+  rew_tree seen = *t;
+  unsigned long long bytes = rew_tree_bytes(t);
+  if (!leave(&v.session, REW_OK)) return NULL;
+  return Py_BuildValue("NNKKK", PyBool_FromLong(seen.set), PyBool_FromLong(seen.partial),
+                       (unsigned long long)seen.limit, (unsigned long long)seen.step_limit, bytes);
+}
+
+/* adjust(tree, partial, step_limit): -1 and 0 leave them as they are. */
+static PyObject *core_adjust(PyObject *self, PyObject *args) {
+  handle *h;
+  int partial;
+  unsigned long long step_limit;
+  visit v;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&iK", handle_argument, &h, &partial, &step_limit)) return NULL;
+  rew_tree *t = begin(&v, h, true);
+  if (!t) return NULL;
+  if (partial >= 0) t->partial = partial;
+  if (step_limit) t->step_limit = step_limit;
+  return finish(&v, REW_OK);
+}
+
+/* reserve(tree, layers, nodes) */
+static PyObject *core_reserve(PyObject *self, PyObject *args) {
+  handle *h;
+  unsigned long long layers, nodes;
+  visit v;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&KK", handle_argument, &h, &layers, &nodes)) return NULL;
+  rew_tree *t = begin(&v, h, true);
+  return t ? finish(&v, rew_tree_reserve(t, layers, nodes)) : NULL;
+}
+
+static PyObject *core_shrink(PyObject *self, PyObject *object) {
+  visit v;
+  rew_tree *t = begin(&v, as_handle(object), true);
+  (void)self;
+  return t ? finish(&v, rew_tree_shrink(t)) : NULL;
+}
+
+/* lend(tree): a lease on the planes, their address and stride, and the number of slots. */
+static PyObject *core_lend(PyObject *self, PyObject *object) {
+  visit v;
+  const rew_tree *t = begin(&v, as_handle(object), false);
+  (void)self;
+  if (!t) return NULL;
+  rew_tree seen = *t;
+  lease *taken = t->data ? take_lease(t->data) : NULL;
+  if (!leave(&v.session, t->data && !taken ? REW_NO_MEMORY : REW_OK)) {
+    if (taken) end_lease(taken);
+    return NULL;
+  }
+  return Py_BuildValue("Nnnn", taken ? lease_object(taken) : none(), (Py_ssize_t)seen.data,
+                       (Py_ssize_t)seen.stride, (Py_ssize_t)seen.slots);
+}
+
+#define MOST_SCALARS 1024 /* of one constructor: the language's limit */
+
+/* node(tree): the name of the constructor at its root, and that node's scalars. */
+static PyObject *core_node(PyObject *self, PyObject *object) {
+  visit v;
+  rew_scalar values[MOST_SCALARS];
+  char kinds[MOST_SCALARS];
+  const handle *h = as_handle(object);
+  const rew_tree *t = begin(&v, h, false);
+  (void)self;
+  if (!t) return NULL;
+  if (!t->set) return finish(&v, rew_fail(REW_BAD_INPUT, "the tree is unset"));
+  const rew_store *store = t->store;
+  uint64_t slot = rew_slot(store, t, v.claim.place);
+  unsigned tag = rew_slot_tag(store, t, slot);
+  const rew_shape *shape = &store->shapes[tag];
+  for (uint32_t i = 0; i < shape->plane_count; i++) {
+    const rew_plane *plane = &store->planes[shape->first_plane + i];
+    rew_copy_scalar(&values[i], rew_slot_field(t, plane, slot), plane->bytes);
+    kinds[i] = (char)plane->kind;
+  }
+  if (!leave(&v.session, REW_OK)) return NULL;
+  const char *name = store->schema->constructors[rew_constructor_of(store, h->type->index, tag)].name;
+  return Py_BuildValue("sN", name, from_scalars(values, kinds, shape->plane_count));
+}
+
+#endif

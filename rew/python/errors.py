@@ -1,0 +1,54 @@
+"""The exceptions that only Python has. Each is also the built-in one that a Python programmer would catch."""
+
+from __future__ import annotations
+
+import reprlib
+
+from rew.lang.errors import BadInput, Error
+
+
+class SpecWarning(UserWarning):
+    """Something in a spec that is probably a mistake, such as a missed case."""
+
+
+class WrongType(BadInput, TypeError):
+    """An argument is not of the type that is needed."""
+
+
+class WrongValue(BadInput, ValueError):
+    """An argument has the right type, but cannot be used."""
+
+
+class DoesNotFit(WrongValue, OverflowError):
+    """A number lies outside the range of its type."""
+
+
+class FileError(Error, OSError):
+    """A tree's file cannot be read or written."""
+
+    @staticmethod
+    def numbered(number: int, message: str) -> FileError:
+        by_builtin = {FileNotFoundError: _NotFound, PermissionError: _NotPermitted}
+        return by_builtin.get(type(OSError(number, message)), FileError)(number, message)
+
+
+class _NotFound(FileError, FileNotFoundError):
+    pass
+
+
+class _NotPermitted(FileError, PermissionError):
+    pass
+
+
+def wrong_type(what: str, expected: object, value: object, hint: str = "") -> WrongType:
+    message = f"{what} must be {expected}, not {shown(value)}"
+    return WrongType(f"{message}; {hint}" if hint else message)
+
+
+def shown(value: object) -> str:
+    """A short text for any value."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return f"a number of {value.bit_length()} bits"
+    short = reprlib.Repr()
+    short.maxother = short.maxstring = 60
+    return short.repr(value)

@@ -1,0 +1,81 @@
+"""What Python knows of a compiled program. It is cached beside the library, so that using one needs no
+compiler. Types and constructors are the checker's own, and are compared by identity.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rew.lang.types import Arrow, Constructor, Layout, Scalar, Type, Variant
+
+LIBRARY_FILE = "module.so"
+INTERFACE_FILE = "interface.pickle"
+
+
+@dataclass(frozen=True, slots=True)
+class Plane:
+    """One scalar of one constructor. If `any_bits` is false, some bit patterns are no value of it."""
+
+    name: str
+    type: Scalar
+    offset: int
+    any_bits: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A constructor as one storage keeps it."""
+
+    constructor: Constructor
+    tag: int
+    planes: tuple[Plane, ...]
+    children: tuple[Variant, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Storage:
+    """How trees are kept. Programs whose storages have one fingerprint can work on each other's trees."""
+
+    layout: Layout
+    arity: int
+    tag_type: Scalar
+    members: tuple[Member, ...]
+    fingerprint: int
+
+    @property
+    def planes(self) -> list[Plane]:
+        return [plane for member in self.members for plane in member.planes]
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: Type
+    rewritten: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """`returned` is what a caller gets: the result without the trees that are rewritten in place."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    result: Type
+    returned: Type | None
+    doc: str
+
+
+@dataclass(frozen=True, slots=True)
+class Interface:
+    """`structures` has a digest of each type's definition, whatever its layout. `arrows` are the types of
+    the function parameters, in the order of the library's adapters."""
+
+    name: str
+    variants: Mapping[str, Variant]
+    aliases: Mapping[str, Type]
+    structures: Mapping[Variant, int]
+    storages: Mapping[Variant, Storage]
+    signatures: Mapping[str, Signature]
+    externs: Mapping[str, Arrow]
+    arrows: tuple[Arrow, ...]

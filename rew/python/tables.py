@@ -1,0 +1,169 @@
+"""Node tables: a tree as arrays with one row for each node. Python values come and go this way too, so
+neither direction recurses, and only the making or reading of the objects is a Python loop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import repeat
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rew.lang.diagnostics import did_you_mean
+from rew.lang.types import I32, I64, Scalar, Variant
+from rew.python.adt import Adt
+from rew.python.arrays import NDArray, address_of, converted, dtype_of
+from rew.python.errors import WrongValue, wrong_type
+from rew.python.interface import Member, Storage
+from rew.python.native import Handle, core
+from rew.python.values import constructor_of, flatten_fields, leaves, unflatten_fields
+
+if TYPE_CHECKING:
+    from rew.python.library import Library
+
+
+class NodeTable(NamedTuple):
+    """A tree with one row for each node, in preorder, so that row 0 is the root.
+
+    `constructor` holds indices into the tree type's `constructors`. `children` has a column for each child,
+    with its row or -1. `fields` has a column for each plane, zero in the rows of other constructors.
+    """
+
+    constructor: NDArray
+    children: NDArray
+    fields: dict[str, NDArray]
+
+
+def _addresses(storage: Storage, table: NodeTable) -> NDArray:
+    columns = [table.constructor, table.children, *(table.fields.get(p.name) for p in storage.planes)]
+    return np.array([0 if column is None else address_of(column) for column in columns], np.uintp)
+
+
+def read_table(storage: Storage, tree: Handle) -> NodeTable:
+    made: list[tuple[NodeTable, NDArray]] = []
+
+    def allocate(rows: int) -> int:
+        fields = {plane.name: np.zeros(rows, dtype_of(plane.type)) for plane in storage.planes}
+        table = NodeTable(np.empty(rows, np.int32), np.empty((rows, storage.arity), np.int64), fields)
+        made.append((table, _addresses(storage, table)))
+        return address_of(made[0][1])
+
+    core().to_table(tree, allocate)
+    return made[0][0]
+
+
+def write_table(storage: Storage, tree: Handle, table: NodeTable, root: int) -> None:
+    """The table has the dtypes and shapes of `read_table`, and no other thread has it."""
+    addresses = _addresses(storage, table)
+    core().from_table(tree, len(table.constructor), address_of(addresses), root)
+
+
+def checked_table(storage: Storage, constructor: object, children: object, fields: object) -> NodeTable:
+    """A private copy of a user's table, of the right shape. The runtime checks that it is a tree."""
+    kinds = converted(I32, _numbered(storage, constructor), "constructor", (1,)).copy()
+    rows = len(kinds)
+    given = converted(I64, children, "children", (1, 2))
+    given = given[:, None] if given.ndim == 1 else given
+    if len(given) != rows or given.shape[1] > storage.arity:
+        raise WrongValue(f"children must have the shape {(rows, storage.arity)}, not {given.shape}")
+    links = np.full((rows, storage.arity), -1, np.int64)
+    links[:, : given.shape[1]] = given
+    if not isinstance(fields, Mapping):
+        raise wrong_type("fields", "a mapping from names to arrays", fields)
+    planes = {plane.name: plane for plane in storage.planes}
+    columns = {}
+    for name, column in fields.items():
+        if name not in planes:
+            hint = did_you_mean(str(name), planes) or f"the fields are: {', '.join(planes)}"
+            raise WrongValue(f"there is no field {name!r}; {hint}")
+        columns[name] = converted(planes[name].type, column, f"field {name}", (1,)).copy()
+        if len(columns[name]) != rows:
+            raise WrongValue(f"field {name} has {len(columns[name])} rows, and the table {rows}")
+    for index, member in enumerate(storage.members):
+        missing = [plane.name for plane in member.planes if plane.name not in columns]
+        if missing and (kinds == index).any():
+            raise WrongValue(f"the table has a {member.constructor.name}, but no field {missing[0]}")
+    return NodeTable(kinds, links, columns)
+
+
+def _numbered(storage: Storage, constructor: object) -> object:
+    """The column of constructors, with names replaced by indices."""
+    names = np.asarray(constructor)
+    if names.dtype.kind != "U":
+        return constructor
+    indices = np.full(names.shape, -1, np.int32)
+    for index, member in enumerate(storage.members):
+        indices[names == member.constructor.name] = index
+    if (indices < 0).any():
+        raise WrongValue(f"there is no constructor {str(names[indices < 0][0])!r}")
+    return indices
+
+
+def table_of_value(library: Library, root: Variant, value: object) -> NodeTable:
+    storage = library.interface.storages[root]
+    indices = {member.constructor: index for index, member in enumerate(storage.members)}
+    # For each constructor that occurs: the types of its leaves, and the scalars of its nodes.
+    found: dict[int, tuple[list[object], list[object]]] = {}
+    kinds: list[int] = []
+    links: list[int] = []
+    childless = [-1] * storage.arity
+    pending: list[tuple[object, Variant, int]] = [(value, root, -1)]
+    while pending:
+        node, variant, link = pending.pop()
+        constructor = constructor_of(library, variant, node, "a subtree" if kinds else "the value")
+        index = indices[constructor]
+        if link >= 0:
+            links[link] = len(kinds)
+        kinds.append(index)
+        link = len(links) + len(storage.members[index].children)
+        links += childless
+        if not constructor.fields:
+            continue
+        if index not in found:
+            found[index] = [leaf for field in constructor.fields for leaf in leaves(field.type)], []
+        types, scalars = found[index]
+        parts: list[object] = []
+        flatten_fields(library, constructor, node, parts)
+        for type_, part in zip(reversed(types), reversed(parts), strict=True):
+            if isinstance(type_, Variant):
+                link -= 1
+                pending.append((part, type_, link))
+            else:
+                scalars.append(part)
+    table = NodeTable(np.array(kinds, np.int32), np.array(links, np.int64), {})
+    for index, (_, scalars) in found.items():
+        planes = storage.members[index].planes
+        for position, plane in enumerate(reversed(planes)):
+            column = table.fields[plane.name] = np.zeros(len(kinds), dtype_of(plane.type))
+            column[table.constructor == index] = np.array(scalars[position :: len(planes)], column.dtype)
+    return table
+
+
+def value_of_table(library: Library, storage: Storage, table: NodeTable) -> Adt:
+    """Going up the rows, each node finds its children on top of a stack, the first one topmost."""
+    built: list[Adt] = []
+    children = iter(built.pop, None)
+    makers = {
+        index: _values(library, storage.members[index], table, index, children)
+        for index in np.unique(table.constructor).tolist()
+    }
+    for index in table.constructor[::-1].tolist():
+        built.append(next(makers[index]))
+    return built.pop()
+
+
+def _values(
+    library: Library, member: Member, table: NodeTable, index: int, children: Iterator[object]
+) -> Iterator[Adt]:
+    """The nodes of one constructor, from the last row to the first, each made when it is asked for."""
+    constructor, cls = member.constructor, library.classes[member.constructor]
+    if not constructor.fields:
+        return repeat(cls())
+    rows = table.constructor == index
+    columns = [iter(table.fields[plane.name][rows][::-1].tolist()) for plane in member.planes]
+    types = [field.type for field in constructor.fields]
+    if all(isinstance(type_, Scalar) or type_ in member.children for type_ in types):
+        return map(cls, *(columns.pop(0) if isinstance(type_, Scalar) else children for type_ in types))
+    scalars = (scalar for row in zip(*columns, strict=True) for scalar in row)
+    return (cls(*unflatten_fields(library, constructor, scalars, children)) for _ in repeat(None))
