@@ -23,7 +23,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 _STAGES = ("rew", "rew.paths", "rew.deps", "rew.schedule", "rew.emit")
-_LIBRARIES = ("lark", "islpy", "greenery", "cgen", "cffi")
+_LIBRARIES = ("lark", "islpy", "greenery", "cgen")
 _OURS = re.compile(r"[0-9a-f]{32}(\.json|-\w+)")
 _DAY = 24 * 60 * 60
 _KEPT_DAYS = 30
