@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 import cgen
 
-from rew.emit.names import c_type, identifier
+from rew.emit.names import c_type
 from rew.lang.types import Arrow, Scalar
 
 
@@ -59,5 +59,5 @@ def _adapter(name: str, arrow: Arrow) -> cgen.Generable:
 
 def _extern(name: str, arrow: Arrow, adapter: str, index: int) -> cgen.Generable:
     call = f"return {adapter}({', '.join([*_arguments(arrow), f'&externs[{index}]'])})"
-    declaration = _declaration(f"bound_extern_{identifier(name)}", arrow)
+    declaration = _declaration(f"bound_extern_{name}", arrow)
     return cgen.FunctionBody(declaration, cgen.Block([cgen.Statement(call)]))

@@ -31,10 +31,11 @@ from rew.python.native import compile_library
 
 def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
     """Fill `folder`, and return the C compiler's notices."""
-    module = with_deep_stack(lambda: compile_program(program, name=name, prefix="spec"))
+    module = with_deep_stack(lambda: compile_program(program, name="spec"))
     interface = with_deep_stack(_interface, program, name)
     (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, interface))
-    sources = {"spec.c": module.source, "adapters.c": adapters(interface.externs, interface.arrows)}
+    sources = {"spec.h": module.header, "spec.c": module.source}
+    sources["adapters.c"] = adapters(interface.externs, interface.arrows)
     for file, text in sources.items():
         (folder / file).write_text(text, encoding="utf-8")
     notices = compile_library("module.c", folder / LIBRARY_FILE)

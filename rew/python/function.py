@@ -37,9 +37,9 @@ class Function:
         return many(self._callee(), self._arguments(args, kwargs))
 
     def each(self, /, *args: object, **kwargs: object) -> Any:
-        """Call once for each tree of a list, in parallel. Other arguments are shared, or arrays as for `many`.
+        """Call once for each tree of a list, in parallel. Other arguments are as for `many`.
 
-        Every tree is run. The first fault is then raised, with its `index`, and `all` lists every one.
+        Every tree is run. Then the first fault is raised, whose `all` lists every one with its `index`.
         """
         from rew.python.batches import each
 
