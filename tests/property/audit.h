@@ -52,7 +52,7 @@ static const char *audit(const rew_tree *t) {
   }
   if (1 + nodes + unused != t->slots) return "the pool has lost a node";
 #ifdef REW_LINKED_H
-  if (rew_linked_live(t) != nodes) return "the pool miscounts its spare nodes";
+  if (rew_pool_live(t) != nodes) return "the pool miscounts its spare nodes";
 #endif
   return NULL;
 }
