@@ -17,13 +17,23 @@
 #endif
 #endif
 
+/* In layers of this many bytes, a copy goes past the cache unless it overwrites what was just read. */
+#ifndef REW_STREAM_BYTES
+#ifdef REW_TINY
+#define REW_STREAM_BYTES 256
+#else
+#define REW_STREAM_BYTES (4 << 20)
+#endif
+#endif
+
 /* What a step does. A cycle is a series of swaps with its shallowest member, and needs no scratch. */
 enum {
   REW_STEP_COPY = 1,
   REW_STEP_DROP = 2,
   REW_STEP_MOVE = REW_STEP_COPY | REW_STEP_DROP,
   REW_STEP_SWAP = 4,
-  REW_STEP_SLOT = 8 /* with any other: on the slot alone, and not on the subtree below it */
+  REW_STEP_SLOT = 8,   /* with any other: on the slot alone, and not on the subtree below it */
+  REW_STEP_STREAM = 16 /* with a copy: past the cache */
 };
 
 /* Instance k goes from `from repeat^k tail` to `to repeat^k tail`. */
@@ -51,7 +61,11 @@ REW_HOT int rew_loop_floord(int a, int b) { return (a < 0 ? a - b + 1 : a) / b; 
 
 REW_HOT void rew_transfer_run(const rew_tree *t, const rew_tree *source, unsigned action, uint64_t from, uint64_t to,
                               size_t count) {
-  if (action & REW_STEP_COPY) rew_bfs_copy_run(t, to, source, from, count);
+  if (action & REW_STEP_STREAM && count >= REW_CHUNK) {
+    rew_bfs_stream_run(t, to, source, from, count);
+  } else if (action & REW_STEP_COPY) {
+    rew_bfs_copy_run(t, to, source, from, count);
+  }
   if (action & REW_STEP_DROP) memset(rew_bfs_tags(t->store, t, from), 0, count * t->store->tag_bytes);
 }
 
@@ -92,11 +106,17 @@ REW_OUTLINE bool rew_step_runs(const rew_tree *t, const rew_tree *source, unsign
 REW_OUTLINE bool rew_chain_tile(void *job, rew_tile *tile, int thread) {
   const rew_chain *chain = (const rew_chain *)job;
   rew_live_span span = {tile->count, 0};
-  uint64_t live = 0;
+  uint64_t live = 0, just_read = REW_NOWHERE;
+  bool huge = tile->count >= REW_CHUNK && tile->scale >= REW_STREAM_BYTES / chain->tree->store->slot_bytes;
   for (uint64_t rest = tile->live; rest; rest &= rest - 1) {
     const rew_chain_step *step = &chain->steps[__builtin_ctzll(rest)];
     uint64_t from = step->from * tile->scale + tile->first, to = step->to * tile->scale + tile->first;
-    if (rew_step_runs(chain->tree, chain->source, step->action, from, to, tile->count, &span)) live |= rest & (0 - rest);
+    unsigned action = step->action;
+    if (huge && action & REW_STEP_COPY && to != just_read) action |= REW_STEP_STREAM;
+    if (rew_step_runs(chain->tree, chain->source, action, from, to, tile->count, &span)) {
+      live |= rest & (0 - rest);
+      just_read = from;
+    }
   }
   (void)thread;
   tile->live = live;

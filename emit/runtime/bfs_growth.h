@@ -22,6 +22,36 @@ REW_OUTLINE uint64_t rew_bfs_span(const rew_store *store, uint64_t layers, uint6
   return slots;
 }
 
+/* The slots of the top layers that have a node on most of their pages. */
+REW_COLD uint64_t rew_bfs_crowded(const rew_tree *t) {
+  uint64_t first = 0, arity = t->store->arity;
+  if (arity == 1) return rew_list_length(t, REW_ROOT);
+  for (uint64_t end = 1; end <= t->slots; first = end, end = arity * end + 1) {
+    uint64_t chunks = (end - first + REW_CHUNK - 1) / REW_CHUNK, dead = 0;
+    for (uint64_t at = first, stop; at < end; at = stop) {
+      stop = rew_chunk_end(at, end);
+      if (rew_bfs_first_live(t, at, stop) == stop && ++dead > chunks / 4) return first;
+    }
+  }
+  return first;
+}
+
+/* Huge pages for the first slots of fresh planes. Where nearly every page is in use they cost no memory, and
+   they spare a descent most of its misses in the TLB. Below, a single node would make one resident. */
+REW_COLD void rew_bfs_advise(const rew_tree *t, uint64_t slots) {
+#ifdef __linux__
+  const rew_store *store = t->store;
+  for (uint32_t i = 0; i <= store->plane_count; i++) {
+    uintptr_t start = (uintptr_t)t->data + (i ? t->stride * store->planes[i - 1].offset : 0);
+    uintptr_t end = start + (slots + 1) * (i ? store->planes[i - 1].bytes : store->tag_bytes);
+    start = (start + REW_HUGE_PAGE - 1) / REW_HUGE_PAGE * REW_HUGE_PAGE;
+    end = end / REW_HUGE_PAGE * REW_HUGE_PAGE;
+    if (start < end) madvise((void *)start, end - start, REW_ADVISE_HUGE);
+  }
+#endif
+  (void)t, (void)slots;
+}
+
 /* Moves the tree to new planes of `capacity` slots, enough for its nodes. A failure changes nothing. */
 REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense) {
   size_t slot_bytes = t->store->slot_bytes, line = capacity < 64 ? 8 : 64;
@@ -32,6 +62,7 @@ REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense)
   if (!moved.data) return REW_NO_MEMORY;
   if (moved.slots > capacity) moved.slots = capacity;
   if (rew_planes_mapped(t, moved.stride * slot_bytes)) {
+    if (moved.slots >= REW_HUGE_PAGE / 16) rew_bfs_advise(&moved, rew_bfs_crowded(t));
     if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_transfer(&moved, REW_ROOT, t, REW_ROOT, REW_STEP_COPY);
   } else if (moved.slots) {
     rew_bfs_copy_run(&moved, 0, t, 0, (size_t)moved.slots);

@@ -140,6 +140,40 @@ REW_OUTLINE void rew_bfs_copy_run(const rew_tree *t, uint64_t to, const rew_tree
   }
 }
 
+/* A memcpy that does not first read its destination into the cache, on processors that must be told. */
+REW_INLINE void rew_stream_bytes(char *to, const char *from, size_t bytes) {
+#if defined(__x86_64__) && defined(__SSE2__)
+  typedef long long rew_vector __attribute__((vector_size(16), may_alias));
+  size_t at = (size_t)(0 - (uintptr_t)to) % 64;
+  if (at < bytes) {
+    memcpy(to, from, at);
+    for (size_t end = bytes - (bytes - at) % 64; at < end; at += 16) {
+      rew_vector piece, *line = (rew_vector *)(void *)(to + at);
+      memcpy(&piece, from + at, 16);
+#ifdef __clang__
+      __builtin_nontemporal_store(piece, line);
+#else
+      __builtin_ia32_movntdq(line, piece);
+#endif
+    }
+    __builtin_ia32_sfence();
+    to += at, from += at, bytes -= at;
+  }
+#endif
+  memcpy(to, from, bytes);
+}
+
+/* rew_bfs_copy_run for a destination that is not in the cache, in a move too large to leave it there. */
+REW_OUTLINE void rew_bfs_stream_run(const rew_tree *t, uint64_t to, const rew_tree *source, uint64_t from,
+                                    size_t count) {
+  const rew_store *store = t->store;
+  memcpy(rew_bfs_tags(store, t, to), rew_bfs_tags(store, source, from), count * store->tag_bytes);
+  for (uint32_t i = 0; i < store->plane_count; i++) {
+    const rew_plane *plane = &store->planes[i];
+    rew_stream_bytes(rew_slot_field(t, plane, to), rew_slot_field(source, plane, from), count * plane->bytes);
+  }
+}
+
 /* Moves a few slots, if any is live, to as many dead ones. With a constant store and count, this is one
    test and a load and a store for each plane. */
 REW_HOT void rew_bfs_move_few(const rew_store *store, const rew_tree *t, uint64_t from, uint64_t to,

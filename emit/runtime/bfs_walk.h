@@ -14,7 +14,7 @@
 #ifdef REW_TINY
 #define REW_TILE 4
 #else
-#define REW_TILE 4096
+#define REW_TILE 8192
 #endif
 #endif
 

@@ -19,7 +19,7 @@ from rew.schedule import orbits
 from support.shuffles import ROTATION, random_paths, random_shuffle, shuffle_of, shuffled
 
 SEED = int(os.environ.get("REW_TEST_SEED", "0"))
-TINY = ["-DREW_TINY", "-O1", "-fopenmp", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+TINY = ["-DREW_TINY", "-O0", "-fopenmp", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 STRICT = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
@@ -127,7 +127,7 @@ def test_random_shuffles_of_every_arity_with_tiny_tiles(tmp_path):
     assert mismatches(tmp_path, shuffles, TINY, trees=30)[:1] == []
 
 
-@pytest.mark.parametrize("flags", [["-O2", "-fopenmp"], ["-O0"]], ids=["openmp", "serial"])
+@pytest.mark.parametrize("flags", [["-O2", "-fopenmp", "-DREW_STREAM_BYTES=1"], ["-O0"]], ids=["openmp", "serial"])
 def test_large_trees_with_the_real_tiles(tmp_path, flags):
     shuffles = [*CLASSICS, shuffle_of(3, "0>1", "1>20", "2>0")]
     assert mismatches(tmp_path, shuffles, flags, trees=4, slots=2**19, nodes=4000)[:1] == []
