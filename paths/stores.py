@@ -95,6 +95,11 @@ class Store:
     slot_bytes: int = field(repr=False)
 
     @property
+    def pooled(self) -> bool:
+        """Whether disjoint subtrees get their nodes from, and give them back to, one shared pool."""
+        return self.layout == "linked"
+
+    @property
     def hole(self) -> int:
         """The tag of a node that stands above finished subtrees but is not built yet."""
         return max(self.tags.values()) + 1

@@ -1,0 +1,238 @@
+"""Checked program to core language.
+
+Helpers that are not recursive are inlined, so that `node(node(a, x, b), y, c)` becomes one set of
+moves. What follows a tree-valued `if` or `match` is repeated in each branch, so that each branch knows
+where its subtrees end up. Both stop at a budget, past which there is a call instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from rew.lang import program as source
+from rew.lang.program import Expression, Pattern, Program, Variable
+from rew.lang.source import Span
+from rew.lang.types import BOOL, holds_tree
+from rew.paths import core
+from rew.paths.core import Arm, Atom, Bind, Case, Operation, Routine, Term, Yield
+from rew.paths.cycles import cycles
+
+INLINE_BUDGET = 400
+REPEAT_BUDGET = 600
+
+Scope: TypeAlias = Mapping[Variable, Atom]
+
+
+@dataclass(frozen=True, slots=True)
+class _Branching:
+    """Control flow in the middle of a term, until the rest of that term is known."""
+
+    term: Term
+    span: Span
+
+
+Pending: TypeAlias = list[tuple[Variable, Operation | _Branching]]
+
+
+def routines(program: Program) -> dict[str, Routine]:
+    inliner = _Inliner(program)
+    calls = {name: dict.fromkeys(_called(function.body)) for name, function in program.functions.items()}
+    for name, cycle in cycles(calls).items():
+        routine = inliner.define(program.functions[name])
+        if not cycle and not routine.normalizes and routine.body.extent.size <= INLINE_BUDGET:
+            inliner.small.add(name)
+    return inliner.routines
+
+
+def _called(expression: Expression) -> Iterator[str]:
+    inside: tuple[Expression, ...] = ()
+    match expression:
+        case source.Call(function=name, arguments=inside):
+            yield name
+        case source.OutsideCall(arguments=inside) | source.Primitive(operands=inside):
+            pass
+        case source.Construct(fields=inside) | source.Tuple(items=inside):
+            pass
+        case source.If():
+            inside = expression.condition, expression.then, expression.otherwise
+        case source.Match(clauses=clauses) | source.Normalize(clauses=clauses):
+            inside = tuple(part for clause in clauses for part in (clause.guard, clause.body) if part)
+            if isinstance(expression, source.Match):
+                inside += (expression.subject,)
+    for part in inside:
+        yield from _called(part)
+
+
+def _bound(pattern: Pattern) -> Iterator[Variable]:
+    match pattern:
+        case source.Binding():
+            yield pattern.variable
+            yield from _bound(pattern.pattern)
+        case source.ConstructorPattern(fields=parts) | source.TuplePattern(items=parts):
+            for part in parts:
+                yield from _bound(part)
+        case source.OrPattern():
+            yield from _bound(pattern.alternatives[0])
+
+
+def _only_names(pattern: Pattern) -> bool:
+    match pattern:
+        case source.Binding():
+            return _only_names(pattern.pattern)
+        case source.TuplePattern():
+            return all(map(_only_names, pattern.items))
+        case _:
+            return isinstance(pattern, source.Wildcard)
+
+
+def _is_let(match: source.Match) -> bool:
+    """Whether a match of one clause only gives names. The clause of a `rewrite` stays one, to be explained."""
+    pattern = match.clauses[0].pattern
+    return _only_names(pattern) and not (isinstance(match.subject, source.Use) and holds_tree(pattern.type))
+
+
+def _graft(term: Term, variable: Variable, rest: Term) -> Term:
+    """`term`, going on with `rest` wherever it yields."""
+    match term:
+        case Bind():
+            return Bind(term.variable, term.operation, _graft(term.body, variable, rest))
+        case Case(subject, arms):
+            return Case(subject, tuple(replace(arm, body=_graft(arm.body, variable, rest)) for arm in arms))
+        case Yield(value):
+            return Bind(variable, core.Pack((value,)), rest)
+        case core.Abort():
+            return term
+
+
+@dataclass(slots=True)
+class _Inliner:
+    program: Program
+    routines: dict[str, Routine] = field(default_factory=dict)
+    small: set[str] = field(default_factory=set)
+    defining: str = ""
+    # Sets of variables have no order of their own, and the generated C must not vary.
+    serial: dict[Variable, int] = field(default_factory=dict)
+
+    def define(self, function: source.Function) -> Routine:
+        self.defining = function.name
+        scope = {self.number(parameter): parameter for parameter in function.parameters}
+        body: Term
+        if isinstance(function.body, source.Normalize):
+            body = Case(function.body.target, self.arms(function.body.clauses, scope))
+        else:
+            body = self.term(function.body, scope)
+        normalizes = isinstance(function.body, source.Normalize)
+        routine = Routine(
+            function.name,
+            function.span,
+            function.parameters,
+            function.result,
+            body,
+            function.target,
+            normalizes,
+        )
+        self.routines[routine.name] = routine
+        return routine
+
+    def number(self, variable: Variable) -> Variable:
+        self.serial[variable] = len(self.serial)
+        return variable
+
+    def term(self, expression: Expression, scope: Scope) -> Term:
+        pending: Pending = []
+        term: Term = Yield(self.atom(expression, scope, pending))
+        for variable, operation in reversed(pending):
+            if isinstance(operation, _Branching):
+                term = self.follow(operation, variable, term)
+            else:
+                term = Bind(variable, operation, term)
+        return term
+
+    def follow(self, first: _Branching, variable: Variable, rest: Term) -> Term:
+        """The term that binds `variable` to what `first` yields and goes on with `rest`."""
+        if isinstance(rest, Yield) and rest.value is variable:
+            return first.term
+        repeats = first.term.extent.exits - 1
+        if not holds_tree(variable.type) and repeats > 0:
+            return Bind(variable, core.Nested(first.term), rest)
+        if repeats * rest.extent.size <= REPEAT_BUDGET:
+            return _graft(first.term, variable, rest)
+        name = f"{self.defining} (part {len(self.routines)})"
+        parameters = tuple(sorted(first.term.extent.free, key=self.serial.__getitem__))
+        self.routines[name] = Routine(name, first.span, parameters, variable.type, first.term)
+        return Bind(variable, core.Invoke(name, parameters, first.span), rest)
+
+    def arms(self, clauses: tuple[source.Clause, ...], scope: Scope) -> tuple[Arm, ...]:
+        def arm(clause: source.Clause) -> Arm:
+            renamed = {old: self.number(Variable(old.name, old.type)) for old in _bound(clause.pattern)}
+            inner = {**scope, **renamed}
+            guard = self.term(clause.guard, inner) if clause.guard else None
+            return Arm(clause.pattern, renamed, guard, self.term(clause.body, inner), clause.span)
+
+        return tuple(map(arm, clauses))
+
+    def atom(self, expression: Expression, scope: Scope, pending: Pending, name: str = "") -> Atom:
+        """Appends to `pending` what evaluates the expression, and gives the name of its value."""
+
+        def atoms(expressions: tuple[Expression, ...]) -> tuple[Atom, ...]:
+            return tuple(self.atom(part, scope, pending) for part in expressions)
+
+        span = expression.span
+        operation: Operation | _Branching
+        match expression:
+            case source.Constant():
+                return expression
+            case source.Use():
+                return scope[expression.variable]
+            case source.ExternValue():
+                return expression.extern
+            case source.Construct():
+                operation = core.Build(expression.constructor, atoms(expression.fields))
+            case source.Tuple():
+                operation = core.Pack(atoms(expression.items))
+            case source.Primitive():
+                operation = core.Apply(expression.operator, atoms(expression.operands))
+            case source.Call() if expression.function in self.small:
+                helper = self.program.functions[expression.function]
+                arguments = dict(zip(helper.parameters, atoms(expression.arguments), strict=True))
+                return self.atom(helper.body, arguments, pending, name)
+            case source.Call():
+                operation = core.Invoke(expression.function, atoms(expression.arguments), span)
+            case source.OutsideCall(callee=callee):
+                known = scope[callee] if isinstance(callee, Variable) else callee
+                operation = core.InvokeOutside(known, atoms(expression.arguments))
+            case source.If():
+                condition = self.atom(expression.condition, scope, pending)
+                true, other = source.LiteralPattern(BOOL, span, True), source.Wildcard(BOOL, span)
+                then = Arm(true, {}, None, self.term(expression.then, scope), None)
+                otherwise = Arm(other, {}, None, self.term(expression.otherwise, scope), None)
+                operation = _Branching(Case(condition, (then, otherwise)), span)
+            case source.Match(clauses=(source.Clause(pattern, None, body),)) if _is_let(expression):
+                label = pattern.variable.name if isinstance(pattern, source.Binding) else ""
+                subject = self.atom(expression.subject, scope, pending, label)
+                return self.atom(body, {**scope, **self.unpack(pattern, subject, pending)}, pending, name)
+            case source.Match():
+                subject = self.atom(expression.subject, scope, pending)
+                operation = _Branching(Case(subject, self.arms(expression.clauses, scope)), span)
+            case source.Fail():
+                operation = _Branching(core.Abort(), span)
+            case source.Normalize():
+                raise AssertionError("normalize stands only as a whole body")
+        variable = self.number(Variable(name, expression.type))
+        pending.append((variable, operation))
+        return variable
+
+    def unpack(self, pattern: Pattern, value: Atom, pending: Pending) -> dict[Variable, Atom]:
+        """Binds a pattern that holds only names and tuples."""
+        names: dict[Variable, Atom] = {}
+        if isinstance(pattern, source.Binding):
+            names = {pattern.variable: value, **self.unpack(pattern.pattern, value, pending)}
+        elif isinstance(pattern, source.TuplePattern):
+            assert isinstance(value, Variable)
+            for index, item in enumerate(pattern.items):
+                part = self.number(Variable("", item.type))
+                pending.append((part, core.Item(value, index)))
+                names |= self.unpack(item, part, pending)
+        return names

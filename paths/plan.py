@@ -1,0 +1,477 @@
+"""The plan: a function as a decision tree over places, the same for every layout.
+
+Plain values are scalars, each assigned once. Trees are never values: they stand at places, and blocks
+test, compute, call and permute them there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from rew.lang.program import Extern, Number, Operator
+from rew.lang.source import Span
+from rew.lang.types import BOOL, I64, Array, Arrow, Constructor, Scalar, Variant
+from rew.paths.moves import Move
+from rew.paths.stores import Path, Plane, Store
+
+Fault: TypeAlias = Literal["no-match", "divide-by-zero", "out-of-bounds", "step-limit", "bad-input"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Root:
+    """A place that is known only at run time. Two roots overlap only if both are borrowed."""
+
+    name: str
+    store: Store
+    kind: Literal["borrowed", "owned", "scratch"]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    root: Root
+    path: Path = ()
+
+    def below(self, *path: int) -> Place:
+        return Place(self.root, self.path + path)
+
+    def contains(self, other: Place) -> bool:
+        return self.root is other.root and other.path[: len(self.path)] == self.path
+
+    def overlaps(self, other: Place) -> bool:
+        return self.contains(other) or other.contains(self)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Handle:
+    """An array or a function that was passed in."""
+
+    name: str
+    type: Array | Arrow
+
+
+# Expressions. None faults or changes anything, but those that read must stay behind their tests.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Var:
+    name: str
+    type: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Lit:
+    type: Scalar
+    value: Number = field(compare=False)
+    spelling: str = field(init=False, repr=False)  # tells 0.0 from -0.0, and makes a NaN equal itself
+
+    def __post_init__(self) -> None:
+        exact = float(self.value) if self.type.kind == "float" else int(self.value)
+        object.__setattr__(self, "spelling", repr(exact))
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    place: Place
+
+    @property
+    def type(self) -> Scalar:
+        return self.place.root.store.tag_type
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    place: Place
+    plane: Plane
+
+    @property
+    def type(self) -> Scalar:
+        return self.plane.type
+
+
+@dataclass(frozen=True, slots=True)
+class Op:
+    """`bit_and` and `bit_or` also serve for `bool`, without a branch."""
+
+    operator: Operator
+    type: Scalar
+    operands: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Select:
+    """Evaluates only the side that it takes."""
+
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+
+    @property
+    def type(self) -> Scalar:
+        return self.then.type
+
+
+@dataclass(frozen=True, slots=True)
+class Length:
+    array: Handle
+    type: Scalar = I64
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    array: Handle
+    index: Expr
+    type: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Spare:
+    """Whether there may be threads to spare for a `Fork`."""
+
+    type: Scalar = BOOL
+
+
+Expr: TypeAlias = Var | Lit | Tag | Load | Op | Select | Length | Element | Spare
+
+TRUE, FALSE = Lit(BOOL, True), Lit(BOOL, False)
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    """The child of a place that an expression picks."""
+
+    parent: Place
+    index: Expr
+
+
+Argument: TypeAlias = Expr | Place | Child | Handle | Extern
+Parameter: TypeAlias = Var | Root | Handle
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """One way to call a routine, for which it is compiled once.
+
+    `trees` has the store of each tree argument, and whether the callee owns it. `results` has for each
+    tree of the result the owned argument whose place it takes, or else the store to build it in.
+    Other owned arguments are left dead.
+    """
+
+    routine: str
+    trees: tuple[tuple[Store, bool], ...]
+    results: tuple[int | Store, ...]
+
+
+# Steps.
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Starts the last of `clauses`, which stands inside the others and has these names for scalars."""
+
+    clauses: tuple[Span, ...]
+    names: tuple[tuple[Var, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Let:
+    variable: Var
+    value: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    condition: Expr
+    fault: Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    signature: Signature
+    arguments: tuple[Argument, ...]
+    built: tuple[Place, ...]
+    results: tuple[Var, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CallOutside:
+    callee: Handle | Extern
+    arguments: tuple[Expr, ...]
+    result: Var
+
+    @property
+    def pure(self) -> bool:
+        return isinstance(self.callee.type, Arrow) and self.callee.type.pure
+
+
+@dataclass(frozen=True, slots=True)
+class Compare:
+    left: Place
+    right: Place
+    equal: Var
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A node after a permute: the old one from `origin`, if any, with these of its fields changed.
+
+    Without a constructor it is a hole, which only holds up the subtrees below it.
+    """
+
+    path: Path
+    constructor: Constructor | None
+    origin: Path | None
+    retagged: bool
+    fields: tuple[tuple[Plane, Expr], ...]
+
+    @property
+    def unchanged(self) -> bool:
+        return self.origin == self.path and not self.retagged and not self.fields
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """A subtree that is at `source` before the moves and at `settled` after them."""
+
+    source: Place
+    settled: Place
+    destination: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Take:
+    """A move from under another root."""
+
+    source: Place
+    destination: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Permute:
+    """Rearranges all that is under a root at once. It fails, for want of room, only before it writes.
+
+    Before, there are the nodes at the `origin`s and at `released`, and the subtrees at `stays`,
+    `dropped` and the sources of `moves`. After, there are `nodes`, `stays` and the destinations.
+    """
+
+    root: Root
+    nodes: tuple[Node, ...]
+    stays: tuple[Path, ...]
+    moves: tuple[Move, ...]
+    released: tuple[Path, ...]
+    dropped: tuple[Path, ...]
+    copies: tuple[Copy, ...]
+    takes: tuple[Take, ...]
+
+    @property
+    def old_nodes(self) -> tuple[Path, ...]:
+        return (*(node.origin for node in self.nodes if node.origin is not None), *self.released)
+
+    @property
+    def keeps_shape(self) -> bool:
+        """Whether it changes fields only."""
+        in_place = all(node.origin == node.path and not node.retagged for node in self.nodes)
+        return in_place and not (self.moves or self.released or self.dropped or self.copies or self.takes)
+
+
+@dataclass(frozen=True, slots=True)
+class Open:
+    """Makes a blank scratch tree, which exchanges subtrees with the tree that it is `beside`."""
+
+    root: Root
+    beside: Root | None
+    reason: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Close:
+    root: Root
+
+
+@dataclass(frozen=True, slots=True)
+class Join:
+    """Runs a block, whose `Yield`s set the variables."""
+
+    variables: tuple[Var, ...]
+    block: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """Independent calls. The fault, if any, is that of the first."""
+
+    calls: tuple[Call, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Prefetch:
+    """These planes will soon be read some way below the root."""
+
+    root: Root
+    planes: tuple[Plane, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Push:
+    """Leaves a chore for the `Drain` around it."""
+
+    place: Place
+    chore: int
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """Counts one step of a `normalize` against the limit."""
+
+
+Step: TypeAlias = (
+    Note | Let | Check | Call | CallOutside | Compare | Permute | Open | Close | Join | Fork | Prefetch
+    | Push | Count
+)  # fmt: skip
+
+
+# Ends of blocks.
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    condition: Expr
+    then: Block
+    otherwise: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """A case of a switch. `names` are the constructors that its values stand for."""
+
+    values: tuple[int, ...]
+    names: tuple[str, ...]
+    block: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    subject: Expr
+    branches: tuple[Branch, ...]
+    default: Block
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Label:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """A block that can jump to the others, as each of them can to later ones. No write precedes a jump."""
+
+    first: Block
+    others: tuple[tuple[Label, Block], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Jump:
+    label: Label
+
+
+@dataclass(frozen=True, slots=True)
+class Yield:
+    """Ends the innermost `Join` or chore."""
+
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Return:
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fail:
+    fault: Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Again:
+    """A tail call within a cycle of tail calls: a jump."""
+
+    call: Call
+
+
+@dataclass(frozen=True, slots=True)
+class Drain:
+    """Does chore 0 at `start` and then the pushed ones, latest first, each with `cursor` at its place."""
+
+    start: Root
+    cursor: Root
+    chores: tuple[Block, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    """Goes straight on to another chore."""
+
+    place: Place
+    chore: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reduction:
+    operator: Operator
+    identity: Lit
+
+
+@dataclass(frozen=True, slots=True)
+class SweepCase:
+    """What a sweep does at the nodes of one constructor.
+
+    The block has its own names for the procedure's parameters, and its root stands at the node. If it is
+    `dense` it is straight, and harmless in any slot, dead or alive, so it can run without a test.
+    """
+
+    constructor: Constructor
+    parameters: tuple[Parameter, ...]
+    block: Block
+    dense: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    """Runs the cases at each node below the root, in any order, and reduces what they return."""
+
+    root: Root
+    cases: tuple[SweepCase, ...]
+    reductions: tuple[Reduction, ...]
+
+
+End: TypeAlias = If | Switch | Shared | Jump | Yield | Return | Fail | Again | Drain | Resume | Sweep
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Block:
+    steps: tuple[Step, ...]
+    end: End
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Procedure:
+    signature: Signature
+    parameters: tuple[Parameter, ...]
+    types: tuple[Variant, ...]  # of the roots among the parameters
+    built: tuple[Root, ...]
+    results: tuple[Scalar, ...]
+    body: Block
+
+    @property
+    def roots(self) -> tuple[Root, ...]:
+        return (*(p for p in self.parameters if isinstance(p, Root)), *self.built)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Plans:
+    """Every procedure that is needed, and for each definition the one that is called from outside."""
+
+    procedures: Mapping[Signature, Procedure]
+    entries: Mapping[str, Signature]
