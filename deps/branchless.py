@@ -1,0 +1,77 @@
+"""Control flow that only computes, as conditional expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import islice
+
+from rew.lang.types import BOOL
+from rew.paths import plan, walk
+from rew.paths.plan import Block, Expr, Label, Let
+
+LARGEST_EXPRESSION = 96
+
+Values = tuple[Expr, ...]
+
+
+@dataclass(slots=True)
+class Flattening:
+    """A `Let` that is `harmless` wherever it runs is lifted out. Others are written in at their uses."""
+
+    harmless: Callable[[Expr], bool] = lambda _: False
+    lifted: list[Let] = field(default_factory=list)
+    labels: dict[Label, Values] = field(default_factory=dict)
+
+    def values(self, block: Block, known: Mapping[Expr, Expr] | None = None) -> Values | None:
+        """What the block yields or returns, unless it does more than compute or that is too large."""
+        names = dict(known or {})
+        for step in block.steps:
+            if isinstance(step, Let):
+                value = walk.substitute(step.value, names)
+                if self.harmless(value):
+                    self.lifted.append(Let(step.variable, value))
+                elif _is_small(value):
+                    names[step.variable] = value
+                else:
+                    return None
+            elif not isinstance(step, plan.Note):
+                return None
+        values = self.ending(block.end, names)
+        return values if values is not None and all(map(_is_small, values)) else None
+
+    def ending(self, end: plan.End, names: Mapping[Expr, Expr]) -> Values | None:
+        match end:
+            case plan.Yield(values) | plan.Return(values):
+                return tuple(walk.substitute(value, names) for value in values)
+            case plan.Jump(label):
+                return self.labels.get(label)
+            case plan.Shared(first, others):
+                for label, block in reversed(others):
+                    if (shared := self.values(block, names)) is None:
+                        return None
+                    self.labels[label] = shared
+                return self.values(first, names)
+            case plan.If(condition, then, default):
+                choices = [(condition, then)]
+            case plan.Switch(subject, branches, default) if sum(len(b.values) for b in branches) <= 8:
+                choices = [(_among(subject, branch.values), branch.block) for branch in branches]
+            case _:
+                return None
+        rest = self.values(default, names)
+        for condition, block in reversed(choices):
+            if rest is None or (taken := self.values(block, names)) is None:
+                return None
+            test = walk.substitute(condition, names)
+            rest = tuple(walk.select(test, *sides) for sides in zip(taken, rest, strict=True))
+        return rest
+
+
+def _among(subject: Expr, values: tuple[int, ...]) -> Expr:
+    tests = (walk.equals(subject, plan.Lit(subject.type, value)) for value in values)
+    return reduce(lambda one, other: plan.Op("bit_or", BOOL, (one, other)), tests)
+
+
+def _is_small(expression: Expr) -> bool:
+    return not any(islice(walk.subexpressions(expression), LARGEST_EXPRESSION, None))

@@ -1,0 +1,161 @@
+"""Turns tail calls into jumps, and the choice of a child into arithmetic.
+
+Which way a search goes is a coin toss for the branch predictor. So jumps that differ only in the child
+they take are merged into one that computes the child, and the memory further down is asked for early.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from rew.deps.effects import Model, descends
+from rew.lang.types import BOOL, U64
+from rew.paths import plan, walk
+from rew.paths.cycles import cycles
+from rew.paths.plan import Argument, Block, Call, Child, Expr, Let, Place, Procedure, Signature, Step
+
+
+def _tail_call(block: Block) -> Call | None:
+    last = next((step for step in reversed(block.steps) if not isinstance(step, plan.Note)), None)
+    return last if isinstance(last, Call) and block.end == plan.Return(last.results) else None
+
+
+def _tail_calls(block: Block) -> Iterator[Call]:
+    if call := _tail_call(block):
+        yield call
+    elif not isinstance(block.end, plan.Sweep):
+        for inner in walk.blocks(block.end):
+            yield from _tail_calls(inner)
+
+
+def looped(procedures: Mapping[Signature, Procedure]) -> dict[Signature, Procedure]:
+    loops = cycles({key: [call.signature for call in _tail_calls(p.body)] for key, p in procedures.items()})
+
+    def visit(block: Block, loop: tuple[Signature, ...]) -> Block:
+        if (call := _tail_call(block)) and call.signature in loop:
+            return Block(tuple(step for step in block.steps if step is not call), plan.Again(call))
+        return _merged(Block(block.steps, walk.with_blocks(block.end, lambda inner: visit(inner, loop))))
+
+    return {
+        key: replace(p, body=visit(p.body, loops[key])) if loops[key] else p for key, p in procedures.items()
+    }
+
+
+def _speculable(block: Block) -> bool:
+    return all(
+        isinstance(step, plan.Note) or (isinstance(step, Let) and not walk.reads_memory(step.value))
+        for step in block.steps
+    )
+
+
+def _sides(end: plan.End) -> Iterator[tuple[Expr, Block, Call, Block]]:
+    """Each way to see an `if` as: on this condition jump at once, else do the other block."""
+    if isinstance(end, plan.If):
+        for condition, one, other in (
+            (end.condition, end.then, end.otherwise),
+            (walk.negate(end.condition), end.otherwise, end.then),
+        ):
+            if isinstance(one.end, plan.Again) and _speculable(one):
+                yield condition, one, one.end.call, other
+
+
+def _merged(block: Block) -> Block:
+    for condition, one, call, other in _sides(block.end):
+        if not _speculable(other):
+            continue
+        if isinstance(other.end, plan.Again) and (either := _either(condition, call, other.end.call)):
+            return Block(block.steps + one.steps + other.steps, plan.Again(either))
+        for further, second, next_call, rest in _sides(other.end):
+            if not walk.reads_memory(further) and (either := _either(condition, call, next_call)):
+                notes = tuple(step for step in one.steps + other.steps if isinstance(step, plan.Note))
+                lets = tuple(step for step in one.steps + other.steps if isinstance(step, Let))
+                jump = Block(second.steps, plan.Again(either))
+                choice = plan.If(plan.Op("bit_or", BOOL, (condition, further)), jump, rest)
+                return _merged(Block(block.steps + notes + lets, choice))
+    return block
+
+
+def _child(argument: Argument) -> Child | None:
+    if isinstance(argument, Place) and argument.path:
+        return Child(Place(argument.root, argument.path[:-1]), plan.Lit(U64, argument.path[-1]))
+    return argument if isinstance(argument, Child) else None
+
+
+def _either(condition: Expr, one: Call, other: Call) -> Call | None:
+    if one.signature != other.signature or one.built != other.built:
+        return None
+    arguments: list[Argument] = []
+    for left, right in zip(one.arguments, other.arguments, strict=True):
+        first, second = _child(left), _child(right)
+        if left == right:
+            arguments.append(left)
+        elif first and second and first.parent == second.parent:
+            arguments.append(Child(first.parent, walk.select(condition, first.index, second.index)))
+        elif isinstance(left, Expr) and isinstance(right, Expr):
+            arguments.append(walk.select(condition, left, right))
+        else:
+            return None
+    return replace(one, arguments=tuple(arguments)) if any(isinstance(a, Child) for a in arguments) else None
+
+
+def _most_calls(block: Block, cycle: tuple[Signature, ...]) -> int:
+    """The most recursive calls on any one way through the block."""
+    return sum(
+        sum(call.signature in cycle for call in walk.calls(item))
+        + max((_most_calls(inner, cycle) for inner in walk.blocks(item)), default=0)
+        for item in (*block.steps, block.end)
+    )
+
+
+def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
+    cycle = model.cycles[procedure.signature]
+    recursive = [call for call in walk.all_calls(procedure.body) if call.signature in cycle]
+    return _most_calls(procedure.body, cycle) == 1 and all(descends(procedure, call) for call in recursive)
+
+
+def prefetching(procedure: Procedure, model: Model) -> Block:
+    """Asks early for the planes that steer a recursion down one path."""
+    if not goes_down_one_path(procedure, model):
+        return procedure.body
+    items = list(walk.items(procedure.body))
+    definitions: dict[Expr, Expr] = {item.variable: item.value for item in items if isinstance(item, Let)}
+    cycle = model.cycles[procedure.signature]
+    steering = [
+        a.index for call in walk.all_calls(procedure.body) for a in call.arguments if isinstance(a, Child)
+    ]
+    for item in items:
+        if isinstance(item, plan.If | plan.Switch) and any(_most_calls(b, cycle) for b in walk.blocks(item)):
+            steering += walk.expressions(item)
+    parts: dict[Expr, None] = {}
+    for expression in steering:
+        for part in walk.subexpressions(expression):
+            if part not in parts and part in definitions:
+                steering.append(definitions[part])
+            parts[part] = None
+    root = procedure.roots[0]
+    planes = tuple(part.plane for part in parts if isinstance(part, plan.Load) and part.place == Place(root))
+    steps: tuple[Step, ...] = (plan.Prefetch(root, planes), *procedure.body.steps)
+    return Block(steps, procedure.body.end)
+
+
+def interleavable(procedure: Procedure, model: Model) -> bool:
+    """Whether it is a read-only loop down its own trees, so that many of them can take turns."""
+    summary = model.summaries[procedure.signature]
+    simple = plan.Note | Let | plan.Check | plan.Prefetch | plan.Join | plan.Yield | plan.Return | plan.Fail
+    control = plan.If | plan.Switch | plan.Shared | plan.Jump | plan.Again
+
+    def stays(parameter: plan.Parameter, argument: Argument) -> bool:
+        if isinstance(argument, Place | Child):
+            return (argument if isinstance(argument, Place) else argument.parent).root is parameter
+        return isinstance(parameter, plan.Var) or argument is parameter
+
+    return (
+        model.cycles[procedure.signature] == (procedure.signature,)
+        and not summary.endless
+        and all(root.kind == "borrowed" for root in procedure.roots)
+        and all(isinstance(item, simple | control) for item in walk.items(procedure.body))
+        and all(
+            all(map(stays, procedure.parameters, call.arguments)) for call in walk.all_calls(procedure.body)
+        )
+    )

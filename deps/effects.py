@@ -1,0 +1,210 @@
+"""The effect model. It alone says when a step may be shared, dropped, reordered or run in parallel.
+
+Each procedure has one summary, computed to a fixed point: the regions that it reads and writes, whether
+it can grow a tree, how it can fail, and whether the outside can see it run. To run out of room or of
+stack is not to fail: a transformation may make that happen elsewhere, or not at all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from rew.paths import plan, walk
+from rew.paths.cycles import cycles
+from rew.paths.plan import Block, Call, Expr, Fault, Place, Procedure, Signature
+from rew.paths.walk import Item
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """The node at a place or, if `deep`, its whole subtree."""
+
+    place: Place
+    deep: bool
+
+    def covers(self, other: Region) -> bool:
+        return self.place.contains(other.place) if self.deep else other == self
+
+
+def meet(some: Iterable[Region], others: frozenset[Region]) -> bool:
+    return any(one.covers(other) or other.covers(one) for one in some for other in others)
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    reads: frozenset[Region] = frozenset()
+    writes: frozenset[Region] = frozenset()
+    faults: frozenset[Fault] = frozenset()
+    grows: bool = False  # it may need more room in a tree, or a scratch tree
+    frees: bool = False  # it may give nodes back to a pool
+    outside: bool = False
+    endless: bool = False  # it has a recursion that does not descend a tree
+    strains: bool = False  # it may run out of room or stack, or be stopped by its host
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether running it once is as good as running it twice."""
+        return not (self.writes or self.outside or "step-limit" in self.faults)
+
+    @property
+    def droppable(self) -> bool:
+        """Whether, but for its results, nobody can tell if it ran."""
+        return self.repeatable and not (self.faults or self.endless)
+
+    @property
+    def threadable(self) -> bool:
+        """Whether it changes nothing but its own regions."""
+        return not (self.outside or self.grows or self.frees or "step-limit" in self.faults)
+
+    def disturbs(self, other: Effects) -> bool:
+        return meet(self.writes, other.reads | other.writes) or meet(other.writes, self.reads)
+
+    def may_overlap(self, later: Effects) -> bool:
+        """Whether `later` may run at the same time, and so even if this one fails."""
+        stuck = bool(self.faults) and later.endless
+        return self.threadable and later.threadable and not stuck and not self.disturbs(later)
+
+
+def together(parts: Iterable[Effects]) -> Effects:
+    every = list(parts)
+    return Effects(
+        frozenset().union(*(part.reads for part in every)),
+        frozenset().union(*(part.writes for part in every)),
+        frozenset().union(*(part.faults for part in every)),
+        any(part.grows for part in every),
+        any(part.frees for part in every),
+        any(part.outside for part in every),
+        any(part.endless for part in every),
+        any(part.strains for part in every),
+    )
+
+
+def reads(*expressions: Expr) -> frozenset[Region]:
+    parts = (part for expression in expressions for part in walk.subexpressions(expression))
+    return frozenset(Region(part.place, False) for part in parts if isinstance(part, plan.Tag | plan.Load))
+
+
+def _subtrees(*places: Place) -> frozenset[Region]:
+    return frozenset(Region(place, True) for place in places)
+
+
+def _permuting(permute: plan.Permute) -> Effects:
+    top = Place(permute.root)
+    changed = [node for node in permute.nodes if not node.unchanged]
+    nodes = [*permute.released, *(p for node in changed for p in (node.path, node.origin) if p is not None)]
+    arrivals = permute.moves + permute.copies + permute.takes
+    subtrees = [*permute.dropped, *(m.source for m in permute.moves), *(a.destination for a in arrivals)]
+    writes = _subtrees(*(top.below(*path) for path in subtrees), *(take.source for take in permute.takes))
+    deepest = max(map(len, permute.old_nodes), default=-1)
+    grows = (
+        bool(permute.copies or permute.takes)
+        or any(node.origin is None or len(node.path) > deepest for node in changed)
+        or any(len(move.destination) > len(move.source) for move in permute.moves)
+    )
+    return Effects(
+        reads=_subtrees(*(copy.source for copy in permute.copies)),
+        writes=writes.union(Region(top.below(*path), False) for path in nodes),
+        grows=grows,
+        frees=permute.root.store.pooled and bool(permute.released or permute.dropped),
+        strains=grows,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    procedures: Mapping[Signature, Procedure]
+    cycles: Mapping[Signature, tuple[Signature, ...]]
+    summaries: dict[Signature, Effects]
+
+    def of(self, item: Item) -> Effects:
+        """The effects of a step or of an end, with the blocks in it."""
+        if isinstance(item, plan.Drain | plan.Sweep):
+            inner = together(self.of_block(block) for block in walk.blocks(item))
+            root = item.start if isinstance(item, plan.Drain) else item.root
+            whole, kept = _subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
+            writes = whole if inner.writes and root.kind == "owned" else frozenset()
+            others = kept if isinstance(item, plan.Drain) else []
+            return replace(inner, reads=whole.union(others), writes=writes, strains=True)
+        own, inside = self.own(item), walk.blocks(item)
+        return together([own, *map(self.of_block, inside)]) if inside else own
+
+    def of_block(self, block: Block) -> Effects:
+        return together(map(self.of, (*block.steps, block.end)))
+
+    def own(self, item: Item) -> Effects:
+        seen = reads(*walk.expressions(item))
+        match item:
+            case plan.Check(fault=fault) | plan.Fail(fault):
+                return Effects(seen, faults=frozenset({fault}))
+            case plan.Count():
+                return Effects(faults=frozenset({"step-limit"}))
+            case plan.CallOutside():
+                return Effects(seen, outside=not item.pure, strains=True)
+            case plan.Compare(left, right):
+                return Effects(_subtrees(left, right), strains=True)
+            case plan.Permute():
+                return _permuting(item)
+            case plan.Open():
+                return Effects(grows=True, strains=True)
+            case plan.Close(root):
+                return Effects(writes=_subtrees(Place(root)))
+            case Call() | plan.Again() | plan.Fork():
+                return together([Effects(seen), *map(self.calling, walk.calls(item))])
+            case _:
+                return Effects(seen)
+
+    def calling(self, call: Call) -> Effects:
+        """The callee's summary, seen from the caller. What lies below an argument's root becomes all of it,
+        which is what keeps the summaries of recursive procedures finite."""
+        summary = self.summaries[call.signature]
+        given = dict(zip(self.procedures[call.signature].roots, walk.places(call), strict=True))
+        picked = any(isinstance(argument, plan.Child) for argument in call.arguments)
+
+        def seen(regions: frozenset[Region]) -> frozenset[Region]:
+            return frozenset(
+                Region(given[r.place.root], r.deep or picked or bool(r.place.path)) for r in regions
+            )
+
+        return replace(summary, reads=seen(summary.reads), writes=seen(summary.writes))
+
+
+def model(procedures: Mapping[Signature, Procedure]) -> Model:
+    callees = {
+        key: dict.fromkeys(c.signature for c in walk.all_calls(p.body)) for key, p in procedures.items()
+    }
+    found = Model(procedures, cycles(callees), dict.fromkeys(procedures, Effects()))
+    for group in dict.fromkeys(cycle or (signature,) for signature, cycle in found.cycles.items()):
+        while True:
+            before = [found.summaries[signature] for signature in group]
+            for signature in group:
+                found.summaries[signature] = _summary(found, procedures[signature])
+            if not found.cycles[group[0]] or before == [found.summaries[signature] for signature in group]:
+                break
+    return found
+
+
+def _summary(found: Model, procedure: Procedure) -> Effects:
+    effects, roots = found.of_block(procedure.body), procedure.roots
+    recursive = [
+        (item, call)
+        for item in walk.items(procedure.body)
+        for call in walk.calls(item)
+        if call.signature in found.cycles[procedure.signature]
+    ]
+    return replace(
+        effects,
+        reads=frozenset(region for region in effects.reads if region.place.root in roots),
+        writes=frozenset(region for region in effects.writes if region.place.root in roots),
+        endless=effects.endless or not all(descends(procedure, call) for _, call in recursive),
+        strains=effects.strains or any(not isinstance(item, plan.Again) for item, _ in recursive),
+    )
+
+
+def descends(procedure: Procedure, call: Call) -> bool:
+    """Whether the call's first tree lies strictly inside the procedure's first."""
+    first = next((a for a in call.arguments if isinstance(a, Place | plan.Child)), None)
+    if first is None or not procedure.types:
+        return False
+    place, deeper = (first.parent, True) if isinstance(first, plan.Child) else (first, bool(first.path))
+    return deeper and place.root is procedure.roots[0]
