@@ -143,6 +143,33 @@ REW_HOT rew_status rew_linked_copy(rew_call *cx, const rew_store *store, rew_tre
   return rew_linked_copy_nodes(cx->origin, t, from, q, node);
 }
 
+REW_COLD void rew_linked_drop_all(const rew_store *store, rew_tree *t, const uint32_t *nodes, size_t count) {
+  while (count--) rew_linked_drop(store, t, nodes[count]);
+}
+
+/* Takes a subtree from its place: itself if that is in this pool, or else `copy`, a copy of it here. */
+REW_HOT uint32_t rew_linked_take(const rew_store *store, rew_tree *t, rew_tree *from, rew_pos q, uint32_t copy) {
+  uint32_t node = rew_links(store, from)[q];
+  rew_links(store, from)[q] = 0;
+  if (REW_LIKELY(from == t)) return node;
+  rew_linked_drop(store, from, node);
+  return copy;
+}
+
+/* Gives a scratch tree a place in this pool: the first link of a node that nothing leads to. */
+REW_INLINE rew_status rew_linked_lodge(const rew_store *store, rew_tree *t, rew_pos *place) {
+  uint32_t node;
+  REW_TRY(rew_linked_leaf(store, t, 0, &node));
+  t->lodgers++;
+  *place = (rew_pos)store->arity * node;
+  return REW_OK;
+}
+
+REW_INLINE void rew_linked_evict(const rew_store *store, rew_tree *t, rew_pos place) {
+  t->lodgers--;
+  rew_linked_drop(store, t, (uint32_t)(place / store->arity));
+}
+
 /* Calls `run` on the nodes of a subtree, joining those that lie side by side. */
 REW_INLINE rew_status rew_linked_sweep_subtree(rew_call *cx, const rew_store *store, const rew_tree *t,
                                                rew_pos p, rew_run *run, void *frame) {
@@ -174,11 +201,11 @@ REW_INLINE rew_status rew_linked_sweep_subtree(rew_call *cx, const rew_store *st
   return status;
 }
 
-/* The same, but a whole tree is swept as the array that its pool is. It must have no unattached nodes. */
+/* The same, but a whole tree is swept as the array that its pool is. */
 REW_INLINE rew_status rew_linked_sweep(rew_call *cx, const rew_store *store, const rew_tree *t, rew_pos p,
                                        rew_run *run, void *frame, bool parallel) {
   uint64_t count = t->slots - 1;
-  if (p != REW_ROOT || rew_pool_live(t) < count / 16) {
+  if (p != REW_ROOT || t->lodgers || rew_pool_live(t) < count / 16) {
     return rew_linked_sweep_subtree(cx, store, t, p, run, frame);
   }
   int threads = parallel && count >= 4 * REW_LINKED_RUN ? rew_threads_for(t) : 1;

@@ -20,7 +20,7 @@ _AS_IN_PYTHON: Mapping[Operator, Callable[..., Any]] = {
     "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge, "not": operator.not_,
     "bit_and": operator.and_, "bit_or": operator.or_, "bit_xor": operator.xor,
 }  # fmt: skip
-_C_NAMES: Mapping[Operator, str] = {"mod": "fmod", "min": "fmin", "max": "fmax"}
+_C_NAMES: Mapping[Operator, str] = {"mod": "fmod"}
 
 
 def compute(name: Operator, type_: Scalar, *operands: Number) -> Number:
@@ -75,6 +75,10 @@ def _on_floats(name: Operator, type_: Scalar, *operands: float) -> float:
             return left * math.copysign(math.inf, operands[1])
         case "floor_mod", (_, 0):
             return math.nan
+        case "min" | "max", _:
+            # C's fmin and fmax, which leave open which of two zeros they give. Here -0.0 is the lesser.
+            numbers = [number for number in operands if not math.isnan(number)] or [math.nan]
+            return (min if name == "min" else max)(numbers, key=lambda x: (x, math.copysign(1, x)))
         case "div", (left, right):
             return left / right
         case "floor_div", (left, right):

@@ -1,0 +1,155 @@
+"""Each procedure as a C function. The procedures of a cycle of tail calls are labels inside it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cgen
+
+from rew.deps.atomic import stopping_late
+from rew.deps.effects import Model
+from rew.emit import entries
+from rew.emit.batches import batch
+from rew.emit.expressions import Speller
+from rew.emit.names import Names, c_type, comment
+from rew.emit.scope import Code, Scope, declarations, returning, when
+from rew.emit.statements import Exits, Writer, goto, label, poll
+from rew.emit.sweeps import sweep
+from rew.emit.unit import Unit, declaration, define, function
+from rew.lang.program import Program
+from rew.paths import plan, walk
+from rew.paths.plan import Call, Plans, Procedure, Signature
+
+
+def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.Code:
+    unit = Unit(names, model, {signature: names.private(signature.routine) for signature in plans.procedures})
+    prototypes: Code = []
+    definitions: Code = []
+    for procedure in plans.procedures.values():
+        head, parameters, body = _function(unit, procedure)
+        prototypes.append(function(head, parameters, ";"))
+        definitions += comment(describe(procedure)), define(head, parameters, body)
+    late = stopping_late(model) if any(each.atomic for each in program.functions.values()) else set()
+    offered = {}
+    for name, signature in plans.entries.items():
+        definition, interleaved = program.functions[name], batch(unit, plans.procedures[signature])
+        definitions += interleaved[1:] if interleaved else ()
+        offered[name] = entries.Entry(
+            definition,
+            unit.procedures[signature],
+            outside=model.summaries[signature].outside,
+            backup=definition.atomic and signature in late,
+            batch=interleaved[0] if interleaved else None,
+        )
+    own = [*prototypes, cgen.Line(), *unit.helpers, *definitions]
+    if any(map(_multiplies_floats, plans.procedures.values())):
+        own = [cgen.Line("REW_UNFUSED_BEGIN"), *own, cgen.Line("REW_UNFUSED_END")]
+    return entries.Code(
+        (cgen.Line("REW_QUIET_BEGIN"), *unit.heading(), *own, cgen.Line("REW_QUIET_END")), offered
+    )
+
+
+def describe(procedure: Procedure) -> str:
+    """The routine's name, and what this version of it does with each tree."""
+    signature = procedure.signature
+    uses = [
+        f"{'rewrites' if n in signature.results else 'uses up' if root.kind == 'owned' else 'reads'} {root.name}"
+        for n, root in enumerate(procedure.roots[: len(signature.trees)])
+    ]
+    uses += ["builds its result"] * bool(procedure.built)
+    return f"{signature.routine}: {', '.join(uses)}" if uses else signature.routine
+
+
+def _multiplies_floats(procedure: Procedure) -> bool:
+    parts = (
+        p
+        for item in walk.items(procedure.body)
+        for e in walk.expressions(item)
+        for p in walk.subexpressions(e)
+    )
+    return any(
+        isinstance(p, plan.Op) and p.operator in ("mul", "div") and p.type.kind == "float" for p in parts
+    )
+
+
+def _loop(model: Model, first: Procedure) -> list[Procedure]:
+    """The procedure, and those that it jumps to."""
+    members = [first]
+    for member in members:
+        for item in walk.items(member.body):
+            if (
+                isinstance(item, plan.Again)
+                and (target := model.procedures[item.call.signature]) not in members
+            ):
+                members.append(target)
+    return members
+
+
+def _function(unit: Unit, procedure: Procedure) -> tuple[str, list[str], Code]:
+    model, scope = unit.model, Scope(unit)
+    members = _loop(model, procedure)
+    declared = [
+        [d for p in (*member.parameters, *member.built) for d in scope.declare(p)] for member in members
+    ]
+    results = [scope.fresh("result") for _ in procedure.results]
+    pointers = (
+        declaration(c_type(t), f"*{name}") for t, name in zip(procedure.results, results, strict=True)
+    )
+    labels: dict[Signature, str] = {
+        m.signature: f"again_{n}" if n else "again" for n, m in enumerate(members)
+    }
+
+    def finish(_: Scope, values: Sequence[str]) -> Code:
+        return [
+            *(cgen.Assign(f"*{name}", v) for name, v in zip(results, values, strict=True)),
+            *returning("REW_OK"),
+        ]
+
+    def again(inner: Scope, call: Call) -> Code:
+        polled = [poll(inner)] if model.summaries[call.signature].endless else []
+        return [
+            *polled,
+            *_assign(inner, model.procedures[call.signature], call),
+            goto(labels[call.signature]),
+        ]
+
+    exits: Exits = Exits(finish, again, lambda inner, end: sweep(procedure, inner, end, exits))
+    items = [item for member in members for item in walk.items(member.body)]
+    cycle = model.cycles[procedure.signature]
+    body: Code = []
+    if any(
+        c.signature in cycle for item in items if not isinstance(item, plan.Again) for c in walk.calls(item)
+    ):
+        body.append(when("rew_stack_low(cx)", returning("REW_TOO_DEEP")))
+    body += (cgen.Assign(variable, "0") for variables in declared[1:] for variable in variables)
+    writer = Writer(scope, exits)
+    if any(isinstance(item, plan.Again) for item in items):
+        for member in members:
+            body += label(labels[member.signature]), cgen.Block(writer.inner(member.body))
+    else:
+        body += writer.block(procedure.body)
+    return (
+        f"REW_UNUSED static rew_status {unit.procedures[procedure.signature]}",
+        ["rew_call *cx", *declared[0], *pointers],
+        body,
+    )
+
+
+def _assign(scope: Scope, target: Procedure, call: Call) -> Code:
+    """Gives all the parameters their new values at once."""
+    changes = []
+    for parameter, argument in zip(
+        (*target.parameters, *target.built), (*call.arguments, *call.built), strict=True
+    ):
+        for part, (name, value) in enumerate(
+            zip(scope.bound[parameter], Speller(scope).argument(argument), strict=True)
+        ):
+            if name != value:
+                changes.append((parameter, part, name, value))
+    held: Code = []
+    stores: Code = []
+    for parameter, part, name, value in changes[1:]:
+        temporary = scope.fresh(f"next_{name}")
+        held.append(cgen.Assign(declarations(parameter, (temporary, temporary))[part], value))
+        stores.append(cgen.Assign(name, temporary))
+    return [*held, *(cgen.Assign(name, value) for _, _, name, value in changes[:1]), *stores]

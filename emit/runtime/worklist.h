@@ -1,0 +1,24 @@
+/* The chores that a `normalize` has left for later: each a place and a kind, in one word. */
+#ifndef REW_WORKLIST_H
+#define REW_WORKLIST_H
+
+#include "call.h"
+
+#define REW_CHORE_BITS 16
+
+REW_HOT rew_status rew_chore_push(rew_stack *chores, rew_pos p, unsigned kind) {
+  uint64_t *chore = (uint64_t *)rew_stack_push(chores, sizeof *chore);
+  if (REW_UNLIKELY(!chore)) return REW_NO_MEMORY;
+  *chore = p << REW_CHORE_BITS | kind;
+  return REW_OK;
+}
+
+/* Gives the kind of the latest chore, or -1 if there is none. */
+REW_HOT int rew_chore_pop(rew_stack *chores, rew_pos *p) {
+  if (!chores->used) return -1;
+  uint64_t chore = *(uint64_t *)rew_stack_pop(chores, sizeof chore);
+  *p = chore >> REW_CHORE_BITS;
+  return (int)(chore & ((1u << REW_CHORE_BITS) - 1));
+}
+
+#endif

@@ -1,0 +1,234 @@
+"""The blocks of a plan as C statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from textwrap import dedent
+
+import cgen
+
+from rew.emit.expressions import Speller, literal
+from rew.emit.names import comment
+from rew.emit.scope import Code, Scope, when
+from rew.emit.tasks import fork
+from rew.lang.source import Span
+from rew.paths import plan, walk
+from rew.paths.plan import Block, Call, Fault, Root, Var
+
+
+def _status(fault: Fault) -> str:
+    return "REW_" + fault.upper().replace("-", "_")
+
+
+def label(name: str) -> cgen.Generable:
+    return cgen.Line(f"{name}:;")
+
+
+def goto(name: str) -> cgen.Generable:
+    return cgen.Statement(f"goto {name}")
+
+
+def poll(scope: Scope) -> cgen.Generable:
+    return when("REW_POLL(cx)", scope.fault("REW_BAD_INPUT"))
+
+
+def quote(span: Span) -> cgen.Generable:
+    lines = dedent(" " * (span.column - 1) + span.text).split("\n")
+    shown = [line if len(line) <= 200 else f"{line[:200]} ..." for line in lines[:3]]
+    return comment("\n".join(shown) + " ..." * (len(lines) > 3))
+
+
+def switch(subject: str, cases: Iterable[tuple[Sequence[str], Code]]) -> cgen.Generable:
+    """No case may fall through."""
+    body: Code = []
+    for heads, code in cases:
+        body += *map(cgen.Line, heads), cgen.Block(code)
+    return cgen.Collection([cgen.Line(f"switch ({subject})"), cgen.Block(body)])
+
+
+@dataclass(frozen=True, slots=True)
+class Exits:
+    """How the function that is being written returns, jumps and sweeps."""
+
+    finish: Callable[[Scope, Sequence[str]], Code]
+    again: Callable[[Scope, Call], Code] | None = None
+    sweep: Callable[[Scope, plan.Sweep], Code] | None = None
+    prefetches: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class _Yielding:
+    variables: tuple[str, ...]
+    label: str
+    adjacent: bool  # control reaches the label by itself
+
+
+@dataclass(frozen=True, slots=True)
+class _Draining:
+    worklist: str
+    cursor: str
+    chores: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    scope: Scope
+    exits: Exits
+    serial: Iterator[int] = field(default_factory=lambda: count(1))
+    labels: dict[plan.Label, str] = field(default_factory=dict)
+    yielding: _Yielding | None = None
+    draining: _Draining | None = None
+
+    @property
+    def spell(self) -> Speller:
+        return Speller(self.scope)
+
+    def within(self, scope: Scope) -> Writer:
+        return replace(self, scope=scope)
+
+    def inner(self, block: Block, adjacent: bool = False) -> Code:
+        yielding = self.yielding and replace(self.yielding, adjacent=adjacent and self.yielding.adjacent)
+        return replace(self, scope=self.scope.inner(), yielding=yielding).block(block)
+
+    def block(self, block: Block) -> Code:
+        return [line for step in block.steps for line in self.step(step)] + self.end(block.end)
+
+    def zeroed(self, variables: Iterable[Var]) -> Code:
+        return [cgen.Assign(self.scope.declare(variable)[0], "0") for variable in variables]
+
+    def step(self, step: plan.Step) -> Code:
+        scope, spell = self.scope, self.spell
+        match step:
+            case plan.Note(clauses, names):
+                scope.hints.update(names)
+                return [quote(clauses[-1])]
+            case plan.Let(variable, value):
+                text = spell.value(value)
+                return [cgen.Assign(scope.declare(variable)[0], text)]
+            case plan.Check(condition, fault):
+                return [
+                    when(f"REW_UNLIKELY({spell.value(walk.negate(condition))})", scope.fault(_status(fault)))
+                ]
+            case plan.Count():
+                return [when("REW_UNLIKELY(!cx->steps--)", scope.fault(_status("step-limit"))), poll(scope)]
+            case Call():
+                return self.zeroed(step.results) + self.call(step)
+            case plan.Fork(calls):
+                return self.zeroed(walk.defined(step)) + fork(spell, calls)
+            case plan.CallOutside(callee, arguments, result):
+                function, context = spell.argument(callee)
+                text = f"{function}({', '.join([*map(spell.value, arguments), context])})"
+                return [
+                    cgen.Assign(scope.declare(result)[0], text),
+                    when("REW_STOPPED(cx)", scope.fault("REW_BAD_INPUT")),
+                ]
+            case plan.Compare(left, right, equal):
+                sides = ", ".join([*spell.argument(left), *spell.argument(right)])
+                return [
+                    *self.zeroed([equal]),
+                    scope.attempt(f"rew_equal(cx, {sides}, &{spell.value(equal)})"),
+                ]
+            case plan.Permute(root):
+                touched = [root, *(take.source.root for take in step.takes)]
+                wrote = [cgen.Assign("cx->wrote", "true")] if any(r.kind == "owned" for r in touched) else []
+                return [*spell.layout(root).permute(step), *wrote]
+            case plan.Open(root):
+                return [comment(f"Scratch for {step.reason}."), *spell.layout(root).open(step)]
+            case plan.Close(root):
+                return [cgen.Statement(scope.cleanups.pop(root))]
+            case plan.Join(variables, block):
+                declared, done = self.zeroed(variables), f"joined_{next(self.serial)}"
+                inside = replace(self, yielding=_Yielding(tuple(map(spell.value, variables)), done, True))
+                return [*declared, cgen.Block(inside.inner(block, adjacent=True)), label(done)]
+            case plan.Prefetch(root, planes):
+                return spell.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
+            case plan.Push(place, chore):
+                assert self.draining
+                return [
+                    scope.attempt(
+                        f"rew_chore_push(&{self.draining.worklist}, {spell.argument(place)[1]}, {chore})"
+                    )
+                ]
+
+    def call(self, call: Call) -> Code:
+        scope, spell = self.scope, self.spell
+        arguments = ["cx", *spell.arguments(call), *(f"&{spell.value(result)}" for result in call.results)]
+        text = f"{scope.unit.procedures[call.signature]}({', '.join(arguments)})"
+        if {region.place.root.kind for region in scope.unit.model.of(call).writes} != {"scratch"}:
+            return [scope.attempt(text)]
+        # Writing to scratch does not make the caller's tree partial.
+        wrote = scope.fresh("wrote")
+        restore = cgen.Assign("cx->wrote", wrote)
+        return [cgen.Assign(f"bool {wrote}", "cx->wrote"), scope.attempt(text, [restore]), restore]
+
+    def end(self, end: plan.End) -> Code:
+        scope, spell = self.scope, self.spell
+        match end:
+            case plan.If(condition, then, otherwise):
+                return self.choice(spell.value(condition), then, otherwise)
+            case plan.Switch(subject, (plan.Branch((value,), names, then),), otherwise):
+                test = spell.value(walk.equals(subject, plan.Lit(subject.type, value)))
+                return self.choice(test + "".join(f" /* {name} */" for name in names), then, otherwise)
+            case plan.Switch(subject, branches, default):
+                cases = [(list(_heads(subject, branch)), self.inner(branch.block)) for branch in branches]
+                return [switch(spell.value(subject), [*cases, (["default:"], self.inner(default))])]
+            case plan.Shared(first, others):
+                self.labels.update((name, f"state_{next(self.serial)}") for name, _ in others)
+                code: Code = [cgen.Block(self.inner(first))]
+                for name, block in others:
+                    code += label(self.labels[name]), cgen.Block(self.inner(block))
+                return code
+            case plan.Jump(name):
+                return [goto(self.labels[name])]
+            case plan.Yield(values):
+                assert self.yielding
+                stores = map(cgen.Assign, self.yielding.variables, map(spell.value, values))
+                return [*stores, *([] if self.yielding.adjacent else [goto(self.yielding.label)])]
+            case plan.Return(values):
+                return self.exits.finish(scope, list(map(spell.value, values)))
+            case plan.Fail(fault):
+                return scope.fault(_status(fault))
+            case plan.Again(call):
+                assert self.exits.again
+                return self.exits.again(scope, call)
+            case plan.Sweep():
+                assert self.exits.sweep
+                return self.exits.sweep(scope, end)
+            case plan.Drain(start, cursor, chores):
+                return self.drain(start, cursor, chores)
+            case plan.Resume(place, chore):
+                assert self.draining
+                step = [cgen.Assign(self.draining.cursor, spell.argument(place)[1])] if place.path else []
+                return [*step, goto(self.draining.chores[chore])]
+
+    def choice(self, condition: str, then: Block, otherwise: Block) -> Code:
+        taken = cgen.Block(self.inner(then, adjacent=True))
+        if self.yielding and self.yielding.adjacent:
+            return [cgen.If(condition, taken, cgen.Block(self.inner(otherwise, adjacent=True)))]
+        return [cgen.If(condition, taken), *self.block(otherwise)]
+
+    def drain(self, start: Root, cursor: Root, chores: tuple[Block, ...]) -> Code:
+        scope = self.scope
+        names = *(f"visit_{n}" for n in range(len(chores) - 1)), "attempt"
+        draining = _Draining(scope.fresh("chores"), scope.fresh(cursor.name), names)
+        scope.bound[cursor] = scope.tree(start), draining.cursor
+        scope.cleanups[cursor] = f"rew_stack_close(&{draining.worklist})"
+        code: Code = [
+            cgen.Assign(f"rew_pos {draining.cursor}", scope.bound[start][1]),
+            cgen.Statement(f"rew_stack {draining.worklist}"),
+            cgen.Statement(f"rew_stack_open(&{draining.worklist}, cx->origin)"),
+        ]
+        inside = replace(self, draining=draining, yielding=_Yielding((), "next_chore", False))
+        for name, block in zip(names, chores, strict=True):
+            code += label(name), cgen.Block(inside.inner(block))
+        cases = [([f"case {n}:"], [goto(name)]) for n, name in enumerate(names)]
+        code += label("next_chore"), switch(f"rew_chore_pop(&{draining.worklist}, &{draining.cursor})", cases)
+        return [*code, cgen.Statement(scope.cleanups.pop(cursor)), *self.exits.finish(scope, ())]
+
+
+def _heads(subject: plan.Expr, branch: plan.Branch) -> Iterator[str]:
+    for n, value in enumerate(branch.values):
+        name = f" /* {branch.names[n]} */" if branch.names else ""
+        yield f"case {literal(plan.Lit(subject.type, value))}:{name}"

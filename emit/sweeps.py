@@ -1,0 +1,200 @@
+"""Maps and folds as loops over runs of slots, which the layout finds and spreads over the threads.
+
+Each constructor has planes of its own, and what a dead slot holds is unspecified. So a case that is
+harmless anywhere runs as one vector loop that never branches on a tag. Others run node by node.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cgen
+
+from rew.emit.expressions import Speller, literal
+from rew.emit.names import c_type
+from rew.emit.scope import Code, Scope, when
+from rew.emit.statements import Exits, Writer, switch
+from rew.emit.tasks import record
+from rew.emit.unit import Unit, define
+from rew.paths import plan
+from rew.paths.plan import Procedure, Reduction, Root, Sweep, SweepCase
+
+OPENMP_OPERATORS = {"add": "+", "mul": "*", "bit_and": "&", "bit_or": "|", "bit_xor": "^"}
+
+
+def _combined(reduction: Reduction, left: str, right: str) -> str:
+    return f"rew_{reduction.operator}_{reduction.identity.type.name}({left}, {right})"
+
+
+def _total_type(reduction: Reduction) -> str:
+    """OpenMP adds up its vector lanes with C's own operators, which wrap only if they are unsigned."""
+    scalar = reduction.identity.type
+    return f"uint{max(32, scalar.bits)}_t" if reduction.operator in ("add", "mul") else c_type(scalar)
+
+
+def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
+    """The frame has two tallies: one for the first thread, and one that the others share under a lock."""
+    unit, names = scope.unit, scope.unit.names
+    frame, run = (names.private(f"{procedure.signature.routine}_{part}") for part in ("sweep", "run"))
+    unit.helpers += _Run(unit, procedure, end, frame).definitions(run)
+    name = scope.fresh("frame")
+    given = [value for p in procedure.parameters if not isinstance(p, Root) for value in scope.bound[p]]
+    starts = [f"{{{literal(r.identity)}, {literal(r.identity)}}}" for r in end.reductions]
+    values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", *starts, *given])
+    operands = f"cx, {scope.store(end.root)}, {', '.join(scope.bound[end.root])}, {run}, &{name}, true"
+    code: Code = [
+        cgen.Assign(f"{frame} {name}", f"{{{values}}}"),
+        cgen.Assign("rew_status status", f"{Speller(scope).layout(end.root).sweep(end.root)}({operands})"),
+        cgen.Statement(f"cx->wrote |= {name}.wrote[0] | {name}.wrote[1]"),
+        *(scope.attempt(status) for status in (f"{name}.failed[0]", f"{name}.failed[1]", "status")),
+    ]
+    totals = [
+        _combined(r, f"{name}.total_{n}[0]", f"{name}.total_{n}[1]") for n, r in enumerate(end.reductions)
+    ]
+    return code + exits.finish(scope, totals)
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    unit: Unit
+    procedure: Procedure
+    sweep: Sweep
+    frame: str
+
+    @property
+    def totals(self) -> list[tuple[str, Reduction]]:
+        return [(f"total_{n}", reduction) for n, reduction in enumerate(self.sweep.reductions)]
+
+    def definitions(self, name: str) -> Code:
+        scope = Scope(
+            self.unit, leave=lambda status: [cgen.Assign("failed", status), cgen.Statement("goto done")]
+        )
+        scope.taken |= {
+            "tree",
+            "t",
+            "first",
+            "count",
+            "packed",
+            "thread",
+            "frame",
+            "slot",
+            "own",
+            "failed",
+            "wrote",
+        }
+        scope.taken |= {total for total, _ in self.totals}
+        members = ["const rew_call *cx", "rew_status failed[2]", "bool wrote[2]"]
+        members += (f"{c_type(reduction.identity.type)} {total}[2]" for total, reduction in self.totals)
+        body: Code = [
+            cgen.Assign(f"{self.frame} *frame", f"({self.frame} *)packed"),
+            cgen.Assign("const rew_tree t[1]", "{*tree}"),
+            cgen.Assign("rew_status failed", "REW_OK"),
+            cgen.Statement("rew_call own, *cx = &own"),
+            cgen.Statement("rew_call_branch(frame->cx, cx)"),
+            *(
+                cgen.Assign(f"{_total_type(r)} {total}", f"({_total_type(r)}){literal(r.identity)}")
+                for total, r in self.totals
+            ),
+        ]
+        for parameter in self.procedure.parameters:
+            if not isinstance(parameter, Root):
+                declared = scope.declare(parameter)
+                members += declared
+                body += (
+                    cgen.Assign(d, f"frame->{n}")
+                    for d, n in zip(declared, scope.bound[parameter], strict=True)
+                )
+        for case in self.sweep.cases:
+            if case.dense:
+                body += self.dense(self.at_slot(scope, case), case)
+        if careful := [case for case in self.sweep.cases if not case.dense]:
+            body += self.careful(scope, careful)
+        body.append(
+            cgen.If(
+                "thread == 0",
+                self.tally(0),
+                cgen.Block([cgen.Line("REW_OMP(critical(rew_tally))"), self.tally(1)]),
+            )
+        )
+        parameters = [
+            "const rew_tree *tree",
+            "uint64_t first",
+            "uint64_t count",
+            "void *packed",
+            "int thread",
+        ]
+        return [record(self.frame, members), define(f"static void {name}", parameters, body)]
+
+    def tally(self, index: int) -> cgen.Block:
+        code: Code = [
+            cgen.Statement(f"frame->wrote[{index}] |= cx->wrote"),
+            when("failed != REW_OK", [cgen.Assign(f"frame->failed[{index}]", "failed")]),
+        ]
+        for total, reduction in self.totals:
+            kept = f"frame->{total}[{index}]"
+            code.append(cgen.Assign(kept, _combined(reduction, kept, total)))
+        return cgen.Block(code)
+
+    def at_slot(self, outer: Scope, case: SweepCase) -> Scope:
+        scope = outer.inner()
+        given = (outer.bound[p] for p in self.procedure.parameters if not isinstance(p, Root))
+        for parameter in case.parameters:
+            if isinstance(parameter, Root):
+                scope.bound[parameter] = "t", "slot"
+                scope.at_slot = parameter
+            else:
+                scope.bound[parameter] = next(given)
+        return scope
+
+    def tag(self, scope: Scope) -> str:
+        scope = scope.inner()
+        scope.bound[self.sweep.root] = "t", "slot"
+        return f"{scope.tags(self.sweep.root)}[slot]"
+
+    def loop(self, body: Code) -> cgen.Generable:
+        return cgen.For("uint64_t slot = first", "slot < first + count", "slot++", cgen.Block(body))
+
+    def dense(self, scope: Scope, case: SweepCase) -> Code:
+        assert isinstance(case.block.end, plan.Return)
+        spell, writer = Speller(scope), Writer(scope, Exits(lambda *_: []))
+        body: Code = []
+        after: Code = []
+        for step in case.block.steps:
+            if isinstance(step, plan.Permute):
+                body += spell.layout(step.root).write(step.root, step.nodes[0], "slot", retag=False)
+                after.append(cgen.Assign("cx->wrote", "true"))
+            else:
+                body += writer.step(step)
+        clauses = ""
+        for (total, reduction), value in zip(self.totals, case.block.end.values, strict=True):
+            kind, part = _total_type(reduction), scope.fresh("part")
+            live = f"{self.tag(scope)} == {self.sweep.root.store.tags[case.constructor]}"
+            body.append(cgen.Assign(f"{kind} {part}", f"({kind}){spell.operand(value)}"))
+            body.append(cgen.Assign(part, f"{live} ? {part} : ({kind}){literal(reduction.identity)}"))
+            sign = OPENMP_OPERATORS.get(reduction.operator)
+            body.append(
+                cgen.Statement(f"{total} {sign}= {part}")
+                if sign
+                else cgen.Assign(total, _combined(reduction, total, part))
+            )
+            clauses += f" reduction({sign or reduction.operator} : {total})"
+        return [cgen.Line(f"REW_OMP(simd{clauses}) /* {case.constructor.name} */"), self.loop(body), *after]
+
+    def careful(self, scope: Scope, cases: Sequence[SweepCase]) -> Code:
+        def finish(_: Scope, values: Sequence[str]) -> Code:
+            pairs = zip(self.totals, values, strict=True)
+            sums = (
+                cgen.Assign(total, _combined(reduction, total, value)) for (total, reduction), value in pairs
+            )
+            return [*sums, cgen.Statement("continue")]
+
+        writer, tags = Writer(scope, Exits(finish)), self.sweep.root.store.tags
+        arms = [
+            (
+                [f"case {tags[case.constructor]}: /* {case.constructor.name} */"],
+                writer.within(self.at_slot(scope, case)).block(case.block),
+            )
+            for case in cases
+        ]
+        return [self.loop([switch(self.tag(scope), arms)]), cgen.Line("done:;")]

@@ -1,0 +1,90 @@
+"""What the functions of one module share: the names of procedures, planes, externs and kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import cgen
+
+from rew.deps.effects import Model
+from rew.emit.kernels import kernel
+from rew.emit.names import Names, c_type
+from rew.lang.program import Extern
+from rew.lang.types import BOOL, U8, Scalar
+from rew.paths.moves import Shuffle
+from rew.paths.plan import Signature
+from rew.paths.stores import Store
+from rew.schedule.orbits import schedule
+
+# Past this many, kernels go without their straight-line code for tiny subtrees, which is slow to compile.
+UNROLLED_KERNELS = 32
+
+
+def declaration(type_: str, name: str) -> str:
+    return f"{type_}{name}" if type_.endswith("*") else f"{type_} {name}"
+
+
+def function(head: str, parameters: list[str], end: str = "") -> cgen.Generable:
+    """The declaration of a function, broken into lines if it is long."""
+    lines = [f"{head}("]
+    for index, parameter in enumerate(parameters):
+        piece = parameter + (f"){end}" if index == len(parameters) - 1 else ", ")
+        if len(lines[-1]) + len(piece) > 108:
+            lines[-1:] = lines[-1].rstrip(), "    "
+        lines[-1] += piece
+    return cgen.Collection([cgen.Line(line) for line in lines])
+
+
+def define(head: str, parameters: list[str], body: list[cgen.Generable]) -> cgen.Generable:
+    return cgen.Collection([function(head, parameters), cgen.Block(body), cgen.Line()])
+
+
+@dataclass(slots=True)
+class Unit:
+    """Each thing is defined when it is first named. `helpers` go after the prototypes of the procedures."""
+
+    names: Names
+    model: Model
+    procedures: dict[Signature, str]
+    helpers: list[cgen.Generable] = field(default_factory=list)
+    tasks: dict[Signature, tuple[str, str]] = field(default_factory=dict)
+    _planes: dict[tuple[Store, int], str] = field(default_factory=dict)
+    _externs: dict[Extern, str] = field(default_factory=dict)
+    _kernels: dict[tuple[Store, Shuffle], str] = field(default_factory=dict)
+    _heading: list[cgen.Generable] = field(default_factory=list)
+
+    def plane(self, store: Store, name: str, type_: Scalar, offset: int) -> str:
+        """A macro that gives the plane of a tree."""
+        if (store, offset) not in self._planes:
+            macro = self._planes[store, offset] = self.names.private(name)
+            element = c_type(U8 if type_ == BOOL else type_)
+            self._heading.append(cgen.Define(f"{macro}(t)", f"REW_PLANE(t, {element}, {offset})"))
+        return self._planes[store, offset]
+
+    def extern(self, extern: Extern) -> str:
+        """The extern in the shape of a function parameter. A host can bind it otherwise, by `REW_EXTERN`."""
+        if extern not in self._externs:
+            self._externs[extern] = self.names.private(f"extern_{extern.name}")
+        return self._externs[extern]
+
+    def kernel(self, store: Store, shuffle: Shuffle) -> str:
+        """Clauses with the same moves share one."""
+        if (store, shuffle) not in self._kernels:
+            self._kernels[store, shuffle] = self.names.private(f"moves_{len(self._kernels) + 1}")
+        return self._kernels[store, shuffle]
+
+    def heading(self) -> Iterator[cgen.Generable]:
+        yield from self._heading
+        yield cgen.Line()
+        for extern, adapter in self._externs.items():
+            result, types = c_type(extern.type.result), list(map(c_type, extern.type.parameters))
+            arguments = [f"rew_{n}" for n in range(len(types))]
+            plain = cgen.Statement(f"{declaration(result, extern.name)}({', '.join(types) or 'void'})")
+            yield cgen.IfNDef("REW_EXTERNS_BOUND", [cgen.Line("REW_C_LINKAGE"), plain], [])
+            call = cgen.Statement(f"return REW_EXTERN({extern.name})({', '.join(arguments)})")
+            parameters = [*map(declaration, types, arguments), "void *rew_context"]
+            yield define(f"REW_INLINE {declaration(result, adapter)}", parameters, [call])
+        for (store, shuffle), name in self._kernels.items():
+            unroll = len(self._kernels) <= UNROLLED_KERNELS
+            yield from kernel(name, store, self.names.store(store), schedule(shuffle), unroll=unroll)

@@ -1,0 +1,59 @@
+"""The compiler's passes, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rew.deps.effects import Model
+from rew.deps.optimise import optimise
+from rew.emit.module import Module, module
+from rew.emit.names import Names
+from rew.emit.procedures import code
+from rew.lang.errors import SpecError
+from rew.lang.limits import with_deep_stack
+from rew.lang.program import Program
+from rew.lang.types import Variant
+from rew.paths.inplace import scratch_errors
+from rew.paths.lower import lower
+from rew.paths.plan import Plans
+from rew.paths.stores import Store, stores_of
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    stores: Mapping[Variant, Store]
+    plans: Plans
+    effects: Model
+
+
+def planned(program: Program) -> Planned:
+    stores = stores_of(program)  # how each type is kept
+    plans = lower(program, stores)  # each function as tests, calls and permutes of places
+    plans, effects = optimise(plans)  # recursions raised to sweeps, loops and tasks
+    return Planned(stores, plans, effects)
+
+
+def check_attributes(program: Program) -> None:
+    """Raises `SpecError` for an `@inplace` that does not hold."""
+    if any(function.inplace for function in program.functions.values()):
+        _refuse_scratch(program, with_deep_stack(planned, program))
+
+
+def compile_program(
+    program: Program, *, name: str, prefix: str | None = None, header_only: bool = False
+) -> Module:
+    def passes() -> Module:
+        done = planned(program)
+        _refuse_scratch(program, done)
+        names = Names(program, prefix or name)
+        # Here each distinct set of moves is refined, checked for conflicts and scheduled, as a layout asks.
+        functions = code(program, done.plans, done.effects, names)
+        return module(program, done.stores, names, functions, name=name, header_only=header_only)
+
+    return with_deep_stack(passes)
+
+
+def _refuse_scratch(program: Program, done: Planned) -> None:
+    if errors := list(scratch_errors(program, done.plans)):
+        raise SpecError(errors)
