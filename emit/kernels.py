@@ -9,13 +9,14 @@ stand before this general case, for subtrees of a few nodes and for those that f
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeAlias
 
 import cgen
 
-from rew.emit.kernels_layered import layered_case
+from rew.emit.kernels_layered import layer_steps, layered_case
 from rew.emit.kernels_parts import function, loop, loop_nest, make_room, numbers, place, zero
 from rew.emit.kernels_small import small_case
 from rew.emit.names import comment
@@ -23,7 +24,7 @@ from rew.paths.moves import Shuffle
 from rew.paths.refine import Rotate, Stem, Transfer
 from rew.paths.stores import Store
 from rew.schedule.loops import EXTENT, Loops, Run
-from rew.schedule.orbits import Schedule
+from rew.schedule.orbits import Schedule, schedule
 
 _PARAMETERS = "rew_tree *t", "rew_pos p"
 
@@ -40,25 +41,36 @@ class _Row:
 _Groups: TypeAlias = dict[Loops, list[tuple[_Row, ...]]]
 
 
-def kernel(
-    name: str, store: Store, store_symbol: str, schedule: Schedule, *, unroll: bool = True
-) -> list[cgen.Generable]:
-    """Defines `rew_status name(rew_tree *t, rew_pos p)`, which can fail only before it writes.
+def kernels(
+    names: Mapping[tuple[Store, Shuffle], str], symbol_of: Callable[[Store], str], most_shortcuts: int = 32
+) -> Iterator[cgen.Generable]:
+    """Defines `rew_status name(rew_tree *t, rew_pos p)` for each shuffle. It can fail only before it writes.
 
-    `unroll` adds the shortcuts, at some cost in our time and in the C compiler's.
+    Only the first kernels get the shortcuts, or a large rule set would keep the C compiler for minutes.
     """
-    shuffle, descriptor = schedule.shuffle, f"&{store_symbol}"
-    summary = comment(", ".join(f"{Stem(m.source)} -> {Stem(m.destination)}" for m in shuffle.moves))
-    if shuffle.arity == 1:
-        return [summary, function("REW_INLINE rew_status", name, _PARAMETERS, _shift(shuffle, descriptor))]
-    tiled, by_layers = f"{name}_tiled", f"{name}_layered"
-    layered = layered_case(by_layers, store, descriptor, shuffle, tiled) if unroll else None
-    rest = by_layers if layered else tiled
-    small = small_case(store, descriptor, schedule, rest) if unroll else None
-    entry = function(
-        "REW_INLINE rew_status", name, _PARAMETERS, small or [cgen.Statement(f"return {rest}(t, p)")]
-    )
-    return [summary, *_tiled_case(tiled, descriptor, schedule), *(layered or ()), entry]
+    for store in dict.fromkeys(store for store, _ in islice(names, most_shortcuts) if store.arity > 1):
+        yield from layer_steps(store, symbol_of(store))
+    for index, ((store, shuffle), name) in enumerate(names.items()):
+        yield cgen.Line()
+        yield comment(", ".join(f"{Stem(m.source)} -> {Stem(m.destination)}" for m in shuffle.moves))
+        yield from _kernel(name, store, symbol_of(store), schedule(shuffle), shortcuts=index < most_shortcuts)
+
+
+def _kernel(
+    name: str, store: Store, symbol: str, found: Schedule, *, shortcuts: bool
+) -> Iterator[cgen.Generable]:
+    descriptor, general = f"&{symbol}", f"{name}_tiled"
+    if store.arity == 1:
+        yield function("REW_INLINE rew_status", name, _PARAMETERS, _shift(found.shuffle, descriptor))
+        return
+    yield from _tiled_case(general if shortcuts else name, descriptor, found)
+    if not shortcuts:
+        return
+    if layered := layered_case(f"{name}_layered", symbol, found.shuffle, general):
+        general = f"{name}_layered"
+        yield layered
+    body = small_case(store, descriptor, found, general) or [cgen.Statement(f"return {general}(t, p)")]
+    yield function("REW_INLINE rew_status", name, _PARAMETERS, body)
 
 
 def _shift(shuffle: Shuffle, descriptor: str) -> list[cgen.Generable]:
@@ -72,12 +84,12 @@ def _shift(shuffle: Shuffle, descriptor: str) -> list[cgen.Generable]:
     ]
 
 
-def _tiled_case(name: str, descriptor: str, schedule: Schedule) -> list[cgen.Generable]:
-    shuffle, groups, table = schedule.shuffle, _groups(schedule), f"{name}_statements"
+def _tiled_case(name: str, descriptor: str, found: Schedule) -> list[cgen.Generable]:
+    shuffle, groups, table = found.shuffle, _groups(found), f"{name}_statements"
     body = [
         *make_room(shuffle, descriptor),
         *zero(shuffle, descriptor),
-        *_extent(schedule),
+        *_extent(found),
         cgen.Value("rew_chain", "chain"),
         cgen.Statement("rew_chain_open(&chain, t, p)"),
         *_orbits(table, groups),
@@ -87,10 +99,10 @@ def _tiled_case(name: str, descriptor: str, schedule: Schedule) -> list[cgen.Gen
     return [_table(table, shuffle.arity, groups), function("REW_OUTLINE rew_status", name, _PARAMETERS, body)]
 
 
-def _extent(schedule: Schedule) -> Iterator[cgen.Generable]:
+def _extent(found: Schedule) -> Iterator[cgen.Generable]:
     """Bounds k by the longest spine. This must come first, since the orbits move the spines."""
-    arity = schedule.shuffle.arity
-    sources = (s.source for orbit in schedule.orbits for s in orbit.statements if isinstance(s, Transfer))
+    arity = found.shuffle.arity
+    sources = (s.source for orbit in found.orbits for s in orbit.statements if isinstance(s, Transfer))
     spines = dict.fromkeys((stem.head, stem.repeat) for stem in sources if stem.repeat)
     if spines:
         yield cgen.Initializer(cgen.Value("int", EXTENT), "1")
@@ -100,9 +112,9 @@ def _extent(schedule: Schedule) -> Iterator[cgen.Generable]:
         )
 
 
-def _groups(schedule: Schedule) -> _Groups:
+def _groups(found: Schedule) -> _Groups:
     groups: _Groups = defaultdict(list)
-    for orbit in schedule.orbits:
+    for orbit in found.orbits:
         match orbit.statements:
             case (Rotate((pivot, *others), whole),):
                 for member in others:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 
 import cgen
@@ -19,18 +20,25 @@ _WIDEST_PATH = 256
 _MOST_PLANES = 8
 
 
-def layered_case(
-    name: str, store: Store, descriptor: str, shuffle: Shuffle, general: str
-) -> list[cgen.Generable] | None:
+def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
+    """The move and the swap of one layer, specialised to a store, which all its kernels share."""
+    unrolled = "true" if sum(len(own) for own in store.planes.values()) <= _MOST_PLANES else "false"
+    parameters = "const rew_tree *t", "rew_pos from", "rew_pos to", "int k"
+    for action in "move", "swap":
+        call = f"rew_bfs_on_layer(&{symbol}, t, REW_STEP_{action.upper()}, from, to, k, {unrolled})"
+        yield function("REW_OUTLINE void", f"{symbol}_{action}_layer", parameters, [cgen.Statement(call)])
+
+
+def layered_case(name: str, symbol: str, shuffle: Shuffle, general: str) -> cgen.Generable | None:
     """Defines `name`, which calls `general` for large subtrees; None if layers cannot be ordered."""
-    arity = shuffle.arity
+    arity, descriptor = shuffle.arity, f"&{symbol}"
     deepest = max(len(path) for move in shuffle.moves for path in (move.source, move.destination))
     if len(shuffle.moves) > _MOST_MOVES or arity**deepest > _WIDEST_PATH or not (found := layering(shuffle)):
         return None
 
     def move(nest: Nest, index: int, k: str) -> str:
         source, destination = nest.moves[index].source, nest.moves[index].destination
-        return f"{name}_move(t, {place(arity, source)}, {place(arity, destination)}, {k})"
+        return f"{symbol}_move_layer(t, {place(arity, source)}, {place(arity, destination)}, {k})"
 
     body: list[cgen.Generable] = [
         cgen.Initializer(cgen.Value("int", EXTENT), f"rew_bfs_layers({descriptor}, t, p, REW_WIDEST_LAYER)"),
@@ -38,31 +46,16 @@ def layered_case(
     ]
     sinks = max(len(move.destination) - len(move.source) for move in shuffle.moves)
     if sinks > 0:
-        cramped = (
-            f"!rew_bfs_has({descriptor}, t, p, (uint64_t){EXTENT}{f' + {sinks - 1}' if sinks > 1 else ''})"
-        )
+        deepest_layer = f"{EXTENT} + {sinks - 1}" if sinks > 1 else EXTENT
+        cramped = f"!rew_bfs_has({descriptor}, t, p, {deepest_layer})"
         body.append(when(cramped, *make_room(shuffle, descriptor)))
     body += zero(shuffle, descriptor)
     for nest in found.nests:
         body += loop_nest(nest.loops, partial(move, nest))
     for cycle in found.cycles:
         pivot, *others = (place(arity, member) for member in cycle.members)
-        swaps = [cgen.Statement(f"{name}_swap(t, {pivot}, {other}, k)") for other in others]
+        swaps = [cgen.Statement(f"{symbol}_swap_layer(t, {pivot}, {other}, k)") for other in others]
         body.append(loop("int k = 0", f"k < {EXTENT} - {len(cycle.members[0])}", "k += 1", swaps))
     body.append(cgen.Statement("return REW_OK"))
 
-    unrolled = "true" if sum(len(own) for own in store.planes.values()) <= _MOST_PLANES else "false"
-    helpers = [
-        function(
-            "REW_OUTLINE void",
-            f"{name}_{action}",
-            ["const rew_tree *t", "rew_pos from", "rew_pos to", "int k"],
-            [cgen.Statement(f"rew_bfs_on_layer({descriptor}, t, {step}, from, to, k, {unrolled})")],
-        )
-        for action, step, used in (
-            ("move", "REW_STEP_MOVE", found.nests),
-            ("swap", "REW_STEP_SWAP", found.cycles),
-        )
-        if used
-    ]
-    return [*helpers, function("REW_OUTLINE rew_status", name, ["rew_tree *t", "rew_pos p"], body)]
+    return function("REW_OUTLINE rew_status", name, ["rew_tree *t", "rew_pos p"], body)

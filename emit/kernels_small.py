@@ -42,7 +42,9 @@ def small_case(
     """The body of a kernel that calls `general` for all but small subtrees; None if it would not pay."""
     shuffle, arity = schedule.shuffle, schedule.shuffle.arity
     usual = max(depth for depth in range(_LAYERS + 1) if arity**depth <= _WIDEST)
-    layers = max([usual, *(len(path) + 1 for path in shuffle.cleared)])
+    layers = max(
+        [usual, *(len(path) + 1 for path in shuffle.cleared), *(len(move.source) for move in shuffle.moves)]
+    )
     if layers == 0 or arity**layers > _WIDEST:
         return None
     blocks = list(_blocks(schedule, layers))

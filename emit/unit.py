@@ -8,17 +8,13 @@ from dataclasses import dataclass, field
 import cgen
 
 from rew.deps.effects import Model
-from rew.emit.kernels import kernel
+from rew.emit.kernels import kernels
 from rew.emit.names import Names, c_type
 from rew.lang.program import Extern
 from rew.lang.types import BOOL, U8, Scalar
 from rew.paths.moves import Shuffle
 from rew.paths.plan import Signature
 from rew.paths.stores import Store
-from rew.schedule.orbits import schedule
-
-# Past this many, kernels go without their straight-line code for tiny subtrees, which is slow to compile.
-UNROLLED_KERNELS = 32
 
 
 def declaration(type_: str, name: str) -> str:
@@ -85,6 +81,4 @@ class Unit:
             call = cgen.Statement(f"return REW_EXTERN({extern.name})({', '.join(arguments)})")
             parameters = [*map(declaration, types, arguments), "void *rew_context"]
             yield define(f"REW_INLINE {declaration(result, adapter)}", parameters, [call])
-        for (store, shuffle), name in self._kernels.items():
-            unroll = len(self._kernels) <= UNROLLED_KERNELS
-            yield from kernel(name, store, self.names.store(store), schedule(shuffle), unroll=unroll)
+        yield from kernels(self._kernels, self.names.store)

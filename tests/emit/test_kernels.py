@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from rew.deps.conflicts import conflicts
-from rew.emit.kernels import kernel
+from rew.emit.kernels import kernels
 from rew.emit.kernels_parts import affine
 from rew.lang.frontend import check_text
 from rew.paths.moves import Move, Shuffle
@@ -44,16 +44,15 @@ def descriptor(symbol, store):
           .shapes = {symbol}_shapes, .layout = &rew_bfs_layout}};"""
 
 
-def build(folder, shuffles, flags):
+def build(folder, shuffles, flags, shortcuts):
     """Kernel n runs shuffle n, in a store with 16-bit tags if n is odd."""
-    stores, parts, table = {}, ['#include "bfs.h"'], []
-    for n, shuffle in enumerate(shuffles):
-        symbol = f"store_{shuffle.arity}_{n % 2}"
-        if symbol not in stores:
-            stores[symbol] = store_for(shuffle.arity, wide_tags=n % 2)
-            parts.append(descriptor(symbol, stores[symbol]))
-        parts += map(str, kernel(f"kernel_{n}", stores[symbol], symbol, orbits.schedule(shuffle)))
-        table.append(f"{{&{symbol}, kernel_{n}}}")
+    stores = {key: store_for(*key) for key in {(s.arity, n % 2) for n, s in enumerate(shuffles)}}
+    symbols = {store: f"store_{arity}_{wide}" for (arity, wide), store in sorted(stores.items())}
+    keys = [(stores[shuffle.arity, n % 2], shuffle) for n, shuffle in enumerate(shuffles)]
+    names = {key: f"kernel_{n}" for n, key in enumerate(keys)}
+    table = [f"{{&{symbols[key[0]]}, {names[key]}}}" for key in keys]
+    parts = ['#include "bfs.h"', *(descriptor(symbol, store) for store, symbol in symbols.items())]
+    parts += map(str, kernels(names, symbols.get, most_shortcuts=shortcuts))
     parts.append("static const struct { const rew_store *store; rew_status (*run)(rew_tree *, rew_pos); }")
     parts += [f"kernels[] = {{{', '.join(table)}}};", (Path(__file__).parent / "kernel_driver.c").read_text()]
     (folder / "kernels.c").write_text("\n".join(parts))
@@ -91,11 +90,11 @@ def trial(rng, n, shuffle, slots, nodes):
     return " ".join(map(str, request)), line("ok", after) if needs <= limit else line("too-deep", before)
 
 
-def mismatches(folder, shuffles, flags, *, trees, slots=3000, nodes=150):
+def mismatches(folder, shuffles, flags, *, trees, shortcuts=1000, slots=3000, nodes=150):
     rng = random.Random(SEED)
     trials = [(s, *trial(rng, n, s, slots, nodes)) for n, s in enumerate(shuffles) for _ in range(trees)]
     done = subprocess.run(
-        [build(folder, shuffles, flags)],
+        [build(folder, shuffles, flags, shortcuts)],
         input="\n".join(request for _, request, _ in trials),
         env={**os.environ, "OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive"},
         capture_output=True,
@@ -118,16 +117,19 @@ CLASSICS = [
 ]
 
 
-def test_random_shuffles_of_every_arity_with_tiny_tiles(tmp_path):
-    rng = random.Random(SEED)
+@pytest.mark.parametrize("shortcuts", [0, 1000])
+def test_random_shuffles_of_every_arity_with_tiny_tiles(tmp_path, shortcuts):
+    rng = random.Random(SEED + shortcuts)
     sizes = (
         [(1, 6)] * 8 + [(2, 5)] * 40 + [(3, 3)] * 10 + [(4, 3)] * 6 + [(5, 2), (8, 2), (64, 2), (70, 1)] * 2
     )
     shuffles = CLASSICS + [random_shuffle(rng, arity, nodes) for arity, nodes in sizes]
-    assert mismatches(tmp_path, shuffles, TINY, trees=30)[:1] == []
+    assert mismatches(tmp_path, shuffles, TINY, trees=20, shortcuts=shortcuts)[:1] == []
 
 
-@pytest.mark.parametrize("flags", [["-O2", "-fopenmp", "-DREW_STREAM_BYTES=1"], ["-O0"]], ids=["openmp", "serial"])
+@pytest.mark.parametrize(
+    "flags", [["-O2", "-fopenmp", "-DREW_STREAM_BYTES=1"], ["-O0"]], ids=["openmp", "serial"]
+)
 def test_large_trees_with_the_real_tiles(tmp_path, flags):
     shuffles = [*CLASSICS, shuffle_of(3, "0>1", "1>20", "2>0")]
     assert mismatches(tmp_path, shuffles, flags, trees=4, slots=2**19, nodes=4000)[:1] == []
@@ -146,4 +148,4 @@ def test_a_conflict_turned_around_gives_wrong_trees(tmp_path, monkeypatch):
         )
 
     monkeypatch.setattr(orbits, "conflicts", turned)
-    assert mismatches(tmp_path, [shuffle_of(2, "1>", dropped=["0"])], ["-O0"], trees=20)
+    assert mismatches(tmp_path, [shuffle_of(2, "1>", dropped=["0"])], ["-O0"], trees=20, shortcuts=0)
