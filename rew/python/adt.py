@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import ClassVar, Literal, Self, dataclass_transform
 
-from rew.python.surroundings import Surroundings
+from rew.python.surroundings import Surroundings, is_being_unpickled
 
 
 @dataclass_transform(frozen_default=True)
@@ -59,7 +59,7 @@ class Adt:
         if parent is Adt:
             cls._rew_type, cls._rew_layout = cls, layout
             cls._rew_constructors = [cls] if cls._rew_fields else []
-        else:
+        elif not is_being_unpickled():
             _enlist(cls, parent._rew_constructors)
 
     def __eq__(self, other: object) -> bool:

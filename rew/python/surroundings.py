@@ -12,7 +12,7 @@ import re
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from types import FrameType, FunctionType
+from types import FrameType, FunctionType, new_class
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,3 +58,15 @@ class Surroundings:
     def __reduce__(self) -> tuple[object, ...]:
         """cloudpickle sends the definitions of a notebook by value, and frames cannot be sent."""
         return Surroundings, (self.filename, self.lines, self.line, self.mentioned, self.names())
+
+
+def is_being_unpickled() -> bool:
+    """Whether cloudpickle is making the class that is being defined.
+
+    It makes an empty one first, then fills it in, or throws it away if it has the real one already.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code is new_class.__code__ and frame.f_back:
+            return "cloudpickle" in frame.f_back.f_globals.get("__name__", "")
+    return False

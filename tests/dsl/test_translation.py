@@ -184,3 +184,17 @@ def test_without_source_types_and_py_func_work_and_the_rest_says_what_to_do():
     assert f.py_func(empty, 1) == 1
     with pytest.raises(SpecError, match="define it in a file"):
         f(empty, 1)
+
+
+def test_classes_that_come_back_from_a_worker_stay_whole():
+    cloudpickle = pytest.importorskip("cloudpickle")
+
+    class Chain(rew.Adt): ...
+
+    class End(Chain): ...
+
+    class Link(Chain):
+        rest: "Chain"
+
+    assert cloudpickle.loads(cloudpickle.dumps(Link(End()))) == Link(End())
+    assert rew.dsl.translate_type(Chain).classes == {"End": End, "Link": Link}
