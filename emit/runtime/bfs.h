@@ -34,7 +34,10 @@ REW_OUTLINE void rew_bfs_drop_tiles(const rew_tree *t, rew_pos p) {
 #ifdef __linux__
   size_t bytes = t->stride * store->slot_bytes;
   bool large = rew_planes_mapped(t, bytes) && t->slots >= REW_TILE * REW_TILES_PER_THREAD;
-  if (p == REW_ROOT && large && madvise(t->data, bytes, REW_ADVISE_NOT_NEEDED) == 0) return;
+  if (p == REW_ROOT && large && madvise(t->data, bytes, REW_ADVISE_NOT_NEEDED) == 0) {
+    madvise(t->data, bytes, REW_ADVISE_NOT_HUGE);
+    return;
+  }
 #endif
   rew_bfs_transfer(t, p, t, p, REW_STEP_DROP);
 }
@@ -95,7 +98,11 @@ REW_INLINE rew_status rew_bfs_room_for(const rew_store *store, rew_tree *t, rew_
 REW_INLINE void rew_bfs_copy(const rew_store *store, rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q) {
   if (!rew_same_store(store, from)) {
     rew_foreign_copy(t, p, from, q);
-  } else if (rew_slot_tag(store, from, q)) {
+  } else if (!rew_slot_tag(store, from, q)) {
+    return;
+  } else if (p == REW_ROOT && q == REW_ROOT) {
+    rew_bfs_copy_whole(t, from);
+  } else {
     rew_bfs_transfer(t, p, from, q, REW_STEP_COPY);
   }
 }

@@ -59,8 +59,8 @@ REW_HOT int rew_loop_min(int a, int b) { return a < b ? a : b; }
 REW_HOT int rew_loop_max(int a, int b) { return a > b ? a : b; }
 REW_HOT int rew_loop_floord(int a, int b) { return (a < 0 ? a - b + 1 : a) / b; }
 
-REW_HOT void rew_transfer_run(const rew_tree *t, const rew_tree *source, unsigned action, uint64_t from, uint64_t to,
-                              size_t count) {
+REW_HOT void rew_transfer_run(const rew_tree *t, const rew_tree *source, unsigned action, uint64_t from,
+                              uint64_t to, size_t count) {
   if (action & REW_STEP_STREAM && count >= REW_CHUNK) {
     rew_bfs_stream_run(t, to, source, from, count);
   } else if (action & REW_STEP_COPY) {
@@ -88,12 +88,12 @@ REW_INLINE bool rew_swap_tiles(const rew_tree *t, uint64_t a, uint64_t b, uint64
 }
 
 /* One step on `count` slots. It adds what was live to `span`, and says whether anything was. */
-REW_OUTLINE bool rew_step_runs(const rew_tree *t, const rew_tree *source, unsigned action, uint64_t from, uint64_t to,
-                               uint64_t count, rew_live_span *span) {
+REW_OUTLINE bool rew_step_runs(const rew_tree *t, const rew_tree *source, unsigned action, uint64_t from,
+                               uint64_t to, uint64_t count, rew_live_span *span) {
   bool any = false;
   if (action == REW_STEP_SWAP) return to < t->slots && rew_swap_tiles(t, from, to, count, span);
   if (from >= source->slots) return false;
-  for (uint64_t at = from, n; at < from + count && (n = rew_bfs_next_run(source, &at, from + count)); at += n) {
+  for (uint64_t at = from, end = from + count, n; at < end && (n = rew_bfs_next_run(source, &at, end)); at += n) {
     rew_transfer_run(t, source, action, at, to + (at - from), n);
     rew_span_add(span, at - from, n);
     any = true;
@@ -170,7 +170,8 @@ REW_OUTLINE int rew_bfs_spine(const rew_tree *t, rew_pos p, uint64_t scale, uint
 }
 
 /* Copies or drops one subtree: a chain of one step. */
-REW_OUTLINE void rew_bfs_transfer(const rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q, unsigned action) {
+REW_OUTLINE void rew_bfs_transfer(const rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q,
+                                  unsigned action) {
   rew_chain chain;
   rew_chain_step step = {q, p, action};
   rew_chain_open(&chain, t, REW_ROOT);

@@ -36,20 +36,22 @@ REW_COLD uint64_t rew_bfs_crowded(const rew_tree *t) {
   return first;
 }
 
-/* Huge pages for the first slots of fresh planes. Where nearly every page is in use they cost no memory, and
-   they spare a descent most of its misses in the TLB. Below, a single node would make one resident. */
-REW_COLD void rew_bfs_advise(const rew_tree *t, uint64_t slots) {
+/* Copies a whole tree to dead planes, with huge pages for its crowded layers. There they cost no memory and
+   spare a descent most of its misses in the TLB; further down, a single node would make one resident. */
+REW_OUTLINE void rew_bfs_copy_whole(const rew_tree *t, const rew_tree *from) {
 #ifdef __linux__
   const rew_store *store = t->store;
-  for (uint32_t i = 0; i <= store->plane_count; i++) {
+  bool large = rew_planes_mapped(t, t->stride * store->slot_bytes) && from->slots >= REW_HUGE_PAGE / 16;
+  uint64_t crowded = large ? rew_bfs_crowded(from) : 0;
+  for (uint32_t i = 0; crowded && i <= store->plane_count; i++) {
     uintptr_t start = (uintptr_t)t->data + (i ? t->stride * store->planes[i - 1].offset : 0);
-    uintptr_t end = start + (slots + 1) * (i ? store->planes[i - 1].bytes : store->tag_bytes);
+    uintptr_t end = start + (crowded + 1) * (i ? store->planes[i - 1].bytes : store->tag_bytes);
     start = (start + REW_HUGE_PAGE - 1) / REW_HUGE_PAGE * REW_HUGE_PAGE;
     end = end / REW_HUGE_PAGE * REW_HUGE_PAGE;
     if (start < end) madvise((void *)start, end - start, REW_ADVISE_HUGE);
   }
 #endif
-  (void)t, (void)slots;
+  rew_bfs_transfer(t, REW_ROOT, from, REW_ROOT, REW_STEP_COPY);
 }
 
 /* Moves the tree to new planes of `capacity` slots, enough for its nodes. A failure changes nothing. */
@@ -62,8 +64,7 @@ REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense)
   if (!moved.data) return REW_NO_MEMORY;
   if (moved.slots > capacity) moved.slots = capacity;
   if (rew_planes_mapped(t, moved.stride * slot_bytes)) {
-    if (moved.slots >= REW_HUGE_PAGE / 16) rew_bfs_advise(&moved, rew_bfs_crowded(t));
-    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_transfer(&moved, REW_ROOT, t, REW_ROOT, REW_STEP_COPY);
+    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_copy_whole(&moved, t);
   } else if (moved.slots) {
     rew_bfs_copy_run(&moved, 0, t, 0, (size_t)moved.slots);
   }
@@ -122,9 +123,7 @@ REW_INLINE uint64_t rew_bfs_reach(const rew_tree *t, rew_pos q, uint64_t depth, 
 /* Fresh planes of the tree's own height, which also leaves behind the pages that moves have vacated. */
 REW_COLD rew_status rew_bfs_shrink(rew_tree *t) {
   uint64_t slots = rew_bfs_span(t->store, rew_bfs_height(t, REW_ROOT), 0);
-  if (t->home != REW_IN_BUFFER && t->data) {
-    REW_TRY(rew_bfs_relocate(t, slots, rew_bfs_count(t->store, t, REW_ROOT) >= slots - slots / 4));
-  }
+  if (t->home != REW_IN_BUFFER && t->data) REW_TRY(rew_bfs_relocate(t, slots, false));
   t->slots = slots;
   return REW_OK;
 }

@@ -21,12 +21,14 @@ REW_HOT int rew_bfs_layers(const rew_store *store, const rew_tree *t, rew_pos p,
   int layers = 0;
   for (uint64_t count = 1; p < t->slots; layers++, p = store->arity * p + 1, count *= store->arity) {
     if (count > widest) return 0;
-    if (count <= REW_FEW ? !rew_bfs_any(store, t, p, count) : rew_bfs_first_live(t, p, p + count) == p + count) break;
+    bool live = count <= REW_FEW ? rew_bfs_any(store, t, p, count) : rew_bfs_first_live(t, p, p + count) < p + count;
+    if (!live) break;
   }
   return layers;
 }
 
-REW_OUTLINE void rew_bfs_on_wide_layer(const rew_tree *t, unsigned action, uint64_t from, uint64_t to, uint64_t count) {
+REW_OUTLINE void rew_bfs_on_wide_layer(const rew_tree *t, unsigned action, uint64_t from, uint64_t to,
+                                       uint64_t count) {
   rew_live_span span = {count, 0};
   rew_step_runs(t, t, action, from, to, count, &span);
 }

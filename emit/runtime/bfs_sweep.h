@@ -1,4 +1,4 @@
-/* Walks that leave a breadth-first subtree's shape alone: sweeps for maps and folds, sizes and heights. */
+/* Walks that leave a breadth-first subtree's shape alone: sweeps for maps and folds, and heights. */
 #ifndef REW_BFS_SWEEP_H
 #define REW_BFS_SWEEP_H
 
@@ -37,20 +37,6 @@ REW_INLINE rew_status rew_bfs_sweep(rew_call *cx, const rew_store *store, const 
   rew_tiling walk = {t, rew_sweep_tile, &sweep, parallel};
   rew_bfs_walk(&walk, p, 1);
   return REW_OK;
-}
-
-REW_OUTLINE void rew_bfs_count_run(const rew_tree *t, uint64_t first, uint64_t count, void *frame, int thread) {
-  uint64_t live = 0;
-  for (uint64_t slot = first; slot < first + count; slot++) live += rew_slot_tag(t->store, t, slot) != 0;
-  *(uint64_t *)frame += live;
-  (void)thread;
-}
-
-/* The nodes that are stored: those whose tag is not 0. */
-REW_INLINE uint64_t rew_bfs_count(const rew_store *store, const rew_tree *t, rew_pos p) {
-  uint64_t count = 0;
-  rew_bfs_sweep(NULL, store, t, p, rew_bfs_count_run, &count, false);
-  return count;
 }
 
 typedef struct rew_sounding {
