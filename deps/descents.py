@@ -139,7 +139,7 @@ def prefetching(procedure: Procedure, model: Model) -> Block:
     return Block(steps, procedure.body.end)
 
 
-def interleavable(procedure: Procedure, model: Model) -> bool:
+def _interleavable(procedure: Procedure, model: Model) -> bool:
     """Whether it is a read-only loop down its own trees, so that many of them can take turns."""
     summary = model.summaries[procedure.signature]
     simple = plan.Note | Let | plan.Check | plan.Prefetch | plan.Join | plan.Yield | plan.Return | plan.Fail
@@ -159,3 +159,18 @@ def interleavable(procedure: Procedure, model: Model) -> bool:
             all(map(stays, procedure.parameters, call.arguments)) for call in walk.all_calls(procedure.body)
         )
     )
+
+
+def opening_of(model: Model, entry: Procedure) -> tuple[tuple[Step, ...], Call] | None:
+    """How the entry starts a descent that can be interleaved: it is one, or it computes the arguments of one."""
+    if any(root.kind == "owned" for root in entry.roots):
+        return None
+    if _interleavable(entry, model):
+        arguments = tuple(plan.Place(p) if isinstance(p, plan.Root) else p for p in entry.parameters)
+        return (), Call(entry.signature, arguments, (), ())
+    *steps, last = entry.body.steps or [None]
+    if not (isinstance(last, Call) and entry.body.end == plan.Return(last.results)):
+        return None
+    straight = all(isinstance(step, plan.Note | plan.Let) for step in steps)
+    descent = _interleavable(model.procedures[last.signature], model)
+    return (entry.body.steps[:-1], last) if straight and descent else None

@@ -293,5 +293,5 @@ def _dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
     if not planes:
         return Block(lifted, plan.Return(values))
     fields = tuple((plane, Var("", plane.type)) for plane in planes)
-    store = plan.Permute(root, (plan.Node((), constructor, (), False, fields),), (), (), (), (), (), ())
+    store = plan.Permute(root, (plan.Node((), constructor, (), False, fields),))
     return Block((*lifted, *map(Let, (new for _, new in fields), values), store), plan.Return(()))

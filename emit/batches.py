@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import cgen
 
-from rew.deps.descents import interleavable
+from rew.deps.descents import opening_of
 from rew.emit.expressions import Speller
 from rew.emit.names import c_type, comment
 from rew.emit.scope import Code, Scope, declarations, when
@@ -21,22 +21,9 @@ from rew.paths import plan
 from rew.paths.plan import Call, Handle, Parameter, Procedure, Root, Var
 
 
-def _opening(unit: Unit, entry: Procedure) -> tuple[Sequence[plan.Step], Call] | None:
-    """How the entry starts a descent: by being one, or by computing the arguments of one."""
-    if interleavable(entry, unit.model):
-        arguments = tuple(plan.Place(p) if isinstance(p, Root) else p for p in entry.parameters)
-        return (), Call(entry.signature, arguments, (), ())
-    *steps, last = entry.body.steps or [None]
-    if not (isinstance(last, Call) and entry.body.end == plan.Return(last.results)):
-        return None
-    straight = all(isinstance(step, plan.Note | plan.Let) for step in steps)
-    descent = interleavable(unit.model.procedures[last.signature], unit.model)
-    return (entry.body.steps[:-1], last) if straight and descent else None
-
-
 def batch(unit: Unit, entry: Procedure) -> tuple[str, cgen.Generable] | None:
     """The name and the definition of the entry's interleaved batch, if it can have one."""
-    if any(root.kind == "owned" for root in entry.roots) or not (opening := _opening(unit, entry)):
+    if not (opening := opening_of(unit.model, entry)):
         return None
     steps, call = opening
     descent = unit.model.procedures[call.signature]

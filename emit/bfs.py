@@ -19,12 +19,6 @@ CACHE_LINE = 64
 PREFETCHED_NODES = 16
 
 
-def shuffle(permute: Permute) -> Shuffle:
-    written = {node.path for node in permute.nodes}
-    cleared = tuple(sorted(path for path in permute.old_nodes if path not in written))
-    return Shuffle(permute.root.store.arity, permute.moves, permute.dropped, cleared)
-
-
 def _number(value: int) -> str:
     """A place too deep for 64 bits is never reached: making room for it fails first."""
     return str(value) if value < 2**31 else f"UINT64_C({value % 2**64})"
@@ -32,6 +26,12 @@ def _number(value: int) -> str:
 
 class BreadthFirst(Layout):
     __slots__ = ()
+
+    @staticmethod
+    def shuffle(permute: Permute) -> Shuffle:
+        written = {node.path for node in permute.nodes}
+        cleared = tuple(sorted(path for path in permute.old_nodes if path not in written))
+        return Shuffle(permute.root.store.arity, permute.moves, permute.dropped, cleared)
 
     def position(self, place: Place) -> str:
         arity, top, offset = place.root.store.arity, self.scope.bound[place.root][1], 0
@@ -100,7 +100,7 @@ class BreadthFirst(Layout):
                     code.append(cgen.Assign(declaration(c_type(plane.type), name), old))
                     writes.append(cgen.Assign(f"{array}[{slot}]", name))
 
-        moves = shuffle(permute)
+        moves = self.shuffle(permute)
         if moves.moves:
             code.append(scope.attempt(f"{scope.unit.kernel(root.store, moves)}({self.operands(top)})"))
         else:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cgen
 
 from rew.emit.scope import Code, Scope
+from rew.paths.moves import Shuffle
 from rew.paths.plan import Expr, Node, Open, Permute, Place, Root
 from rew.paths.stores import Plane
 
@@ -20,6 +21,11 @@ class Layout(ABC):
     scope: Scope
     spell: Callable[[Expr], str]
     of: Callable[[Root], Layout]
+
+    @staticmethod
+    def shuffle(permute: Permute) -> Shuffle | None:
+        """The moves that this layout has scheduled for a permute, if it needs any to be."""
+        return None
 
     @abstractmethod
     def position(self, place: Place) -> str:

@@ -8,6 +8,7 @@ Other nodes are rebuilt, each from the old node that is most like it.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from rew.lang.source import Span
 from rew.paths import plan
@@ -101,15 +102,16 @@ def _permute(frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Co
         dropped=tuple(sorted(at.path for at, cell in doomed.items() if isinstance(cell, Opaque))),
         copies=tuple(plan.Copy(source, settled(source), at.path) for at, source in copied.items()),
         takes=tuple(plan.Take(source, at.path) for at, source in sources.items() if source.root is not root),
+        before=frame.labelled(root),
     )
-    if not permute.keeps_shape or any(node.fields for node in nodes):
-        frame.steps.append(permute)
     frame.cells = {
         at: cell
         for at, cell in frame.cells.items()
         if at not in doomed and not moved(at) and not any(place.contains(at) for place in targets)
     }
     frame.cells |= holes | wanted
+    if not permute.keeps_shape or any(node.fields for node in nodes):
+        frame.steps.append(replace(permute, after=frame.labelled(root)))
 
 
 def _sources(

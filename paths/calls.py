@@ -129,6 +129,8 @@ def call(
         frame.vacate(place)
     for place, tree in zip(ends, trees_of(site.results), strict=True):
         frame.fill(place, tree)
+        if isinstance(tree, Opaque) and not tree.name:
+            frame.names[tree] = f"{signature.routine}(…)"
     frame.committed |= bool(results)
 
 

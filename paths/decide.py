@@ -13,7 +13,7 @@ from rew.paths.frame import Frame
 from rew.paths.matching import Accept, Access, Head, State
 from rew.paths.plan import Block, Expr, Label, Lit, Var
 from rew.paths.stores import selector
-from rew.paths.values import Shape, Value, field_types, item, payload, scalars_of, trees_of
+from rew.paths.values import Opaque, Shape, Value, field_types, item, payload, scalars_of, trees_of
 from rew.paths.walk import equals
 
 
@@ -108,6 +108,8 @@ class Decision:
             self.bind(accept.arm.renamed[variable], value)
             if isinstance(type_, Scalar) and isinstance(value[0], Var):
                 names.append((value[0], variable.name))
+            elif isinstance(type_, Variant) and type_.is_tree and isinstance(value[0], Opaque):
+                frame.names[value[0]] = variable.name
         if accept.arm.span:
             frame.clauses += (accept.arm.span,)
             frame.steps.append(plan.Note(frame.clauses, tuple(names)))

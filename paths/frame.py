@@ -35,12 +35,19 @@ class Frame:
     committed: bool = False  # a tree-returning function has been called, so a fault may leave changes
     matched: dict[Opaque, Shape] = field(default_factory=dict)
     constants: dict[Var, Lit] = field(default_factory=dict)
+    names: dict[Opaque, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
 
     def branch(self) -> Frame:
         """A frame for a block that starts here."""
-        known = dict(self.cells), dict(self.matched), dict(self.constants)
-        return replace(self, cells=known[0], matched=known[1], constants=known[2], steps=[])
+        return replace(
+            self,
+            cells=dict(self.cells),
+            matched=dict(self.matched),
+            constants=dict(self.constants),
+            names=dict(self.names),
+            steps=[],
+        )
 
     def finish(self, end: End) -> Block:
         return Block(tuple(self.steps), end)
@@ -131,6 +138,16 @@ class Frame:
         """The places that hold a tree and overlap none of the given ones."""
         others = list(places)
         return [place for place in self.locate(tree) if not any(map(place.overlaps, others))]
+
+    def labelled(self, root: Root) -> tuple[plan.Labelled, ...]:
+        def label(cell: Cell | Opaque) -> str:
+            if isinstance(cell, Opaque):
+                return self.names.get(cell, cell.name or "_")
+            return cell.constructor.name if cell.constructor else "?"
+
+        own = sorted(place.path for place in self.cells if place.root is root)
+        cells = ((path, self.cells[Place(root, path)]) for path in own)
+        return tuple(plan.Labelled(path, label(cell), isinstance(cell, Opaque)) for path, cell in cells)
 
     def open_scratch(self, store: Store, beside: Root | None, reason: str, span: Span) -> Place:
         root = Root("scratch", store, "scratch")

@@ -248,6 +248,15 @@ class Take:
 
 
 @dataclass(frozen=True, slots=True)
+class Labelled:
+    """For people: the constructor at a path, or the user's name for the `whole` subtree there."""
+
+    path: Path
+    label: str
+    whole: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Permute:
     """Rearranges all that is under a root at once. It fails, for want of room, only before it writes.
 
@@ -257,12 +266,14 @@ class Permute:
 
     root: Root
     nodes: tuple[Node, ...]
-    stays: tuple[Path, ...]
-    moves: tuple[Move, ...]
-    released: tuple[Path, ...]
-    dropped: tuple[Path, ...]
-    copies: tuple[Copy, ...]
-    takes: tuple[Take, ...]
+    stays: tuple[Path, ...] = ()
+    moves: tuple[Move, ...] = ()
+    released: tuple[Path, ...] = ()
+    dropped: tuple[Path, ...] = ()
+    copies: tuple[Copy, ...] = ()
+    takes: tuple[Take, ...] = ()
+    before: tuple[Labelled, ...] = field(default=(), compare=False)
+    after: tuple[Labelled, ...] = field(default=(), compare=False)
 
     @property
     def old_nodes(self) -> tuple[Path, ...]:

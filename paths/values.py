@@ -20,6 +20,7 @@ class Opaque:
     """A subtree whose constructor is not known. It exists only where some place holds it."""
 
     type: Variant
+    name: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ def unknown(types: Iterable[Type], name: str) -> Value:
         assert not isinstance(type_, Product)
         if isinstance(type_, Scalar):
             return Var(name, type_)
-        return Opaque(type_) if isinstance(type_, Variant) else Handle(name, type_)
+        return Opaque(type_, name) if isinstance(type_, Variant) else Handle(name, type_)
 
     return tuple(part(inner) for type_ in types for inner in layout(type_))
 

@@ -23,15 +23,16 @@ from rew.paths.stores import Store, stores_of
 @dataclass(frozen=True, slots=True)
 class Planned:
     stores: Mapping[Variant, Store]
+    lowered: Plans
     plans: Plans
     effects: Model
 
 
 def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
-    plans = lower(program, stores)  # each function as tests, calls and permutes of places
-    plans, effects = optimise(plans)  # recursions raised to sweeps, loops and tasks
-    return Planned(stores, plans, effects)
+    lowered = lower(program, stores)  # each function as tests, calls and permutes of places
+    plans, effects = optimise(lowered)  # recursions raised to sweeps, loops and tasks
+    return Planned(stores, lowered, plans, effects)
 
 
 def check_attributes(program: Program) -> None:

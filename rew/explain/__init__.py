@@ -1,0 +1,19 @@
+"""`rewc explain`: what the compiler made of each function and clause."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Literal
+
+from rew.explain.report import report
+from rew.explain.text import as_text
+from rew.lang.limits import with_deep_stack
+from rew.lang.program import Program
+
+
+def explain(program: Program, function: str | None, format: Literal["text", "json", "svg"]) -> str:
+    found = with_deep_stack(report, program, function)
+    if format == "json":
+        return json.dumps(asdict(found), indent=2, ensure_ascii=False) + "\n"
+    return as_text(found)

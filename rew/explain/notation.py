@@ -1,0 +1,48 @@
+"""Paths as users write about them: `ε` is the root, `.2.0` a field of a field, `φ^j` any j steps down."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rew.paths.plan import Place
+from rew.paths.refine import Statement, Stem, Transfer
+from rew.paths.stores import Path, Store, trees
+
+
+@dataclass(frozen=True, slots=True)
+class Notation:
+    """A step is the number of a field, if all the store's constructors agree on it; else that of a child."""
+
+    fields: tuple[int, ...] | None
+
+    @staticmethod
+    def of(store: Store) -> Notation:
+        numberings = [
+            tuple(number for number, member in enumerate(constructor.fields) for _ in trees(member.type))
+            for constructor in store.tags
+        ]
+        widest = max(numberings, key=len)
+        agreed = len(set(widest)) == len(widest) and all(own == widest[: len(own)] for own in numberings)
+        return Notation(widest if agreed else None)
+
+    def steps(self, path: Path) -> str:
+        return "".join(f".{self.fields[child] if self.fields else child}" for child in path)
+
+    def path(self, path: Path) -> str:
+        return self.steps(path) or "ε"
+
+    def stem(self, stem: Stem, whole: bool) -> str:
+        repeat = self.steps(stem.repeat)
+        power = f"{repeat}^k" if len(stem.repeat) == 1 else f"({repeat})^k" if repeat else ""
+        return f"{self.steps(stem.head)}{power}{self.steps(stem.tail)}{'.φ^j' * whole}" or "ε"
+
+    def statement(self, statement: Statement) -> str:
+        if isinstance(statement, Transfer):
+            stems = [statement.source, statement.destination]
+        else:
+            stems = [Stem(member) for member in (*statement.members, statement.members[0])]
+        return " → ".join(self.stem(stem, statement.whole) for stem in stems)
+
+
+def place(at: Place) -> str:
+    return at.root.name + Notation.of(at.root.store).steps(at.path)

@@ -1,0 +1,59 @@
+"""The explanation as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from rew.explain.report import Clause, Function, Permute, Report
+
+
+def as_text(report: Report) -> str:
+    return "\n".join("".join(f"{line}\n" for line in _function(function)) for function in report.functions)
+
+
+def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
+    for index, line in enumerate(lines):
+        yield f"  {'' if index else title + ':':<11}{line}"
+
+
+def _function(function: Function) -> Iterator[str]:
+    effects = function.effects
+    listed = [("reads", effects.reads), ("writes", effects.writes), ("may fail with", effects.may_fail)]
+    said = [f"{verb} {', '.join(what)}" for verb, what in listed if what]
+    said += ["may grow"] * effects.grows + ["has outside effects"] * effects.outside
+    yield function.version + ("" if function.public else " (for calls from inside)")
+    yield from _section("effects", ["; ".join(said) or "none"])
+    yield from _section("compiled", ["; ".join(function.compiled)])
+    if not any(clause.scratch for clause in function.clauses):
+        yield from _section("scratch", ["none"])
+    for clause in function.clauses:
+        yield ""
+        yield from ("  " * (clause.depth + 1) + line for line in _clause(clause))
+
+
+def _clause(clause: Clause) -> Iterator[str]:
+    yield f"line {clause.line}: {clause.text}" if clause.text else "at the start"
+    yield from _section("scratch", (f"{scratch.reason} (line {scratch.line})" for scratch in clause.scratch))
+    yield from _section("calls", clause.calls)
+    for permute in clause.permutes:
+        yield from _permute(permute)
+
+
+def _permute(permute: Permute) -> Iterator[str]:
+    how = "" if permute.schedule or permute.layout == "bfs" else "; each move is one link written"
+    if permute.moves:
+        yield from _section("in", [f"{permute.tree} ({permute.layout}; paths count {permute.steps}{how})"])
+    yield from _section("moves", (f"{move.kind} {move.name}: {move.text}" for move in permute.moves))
+    yield from _section("writes", [", ".join(permute.writes)] * bool(permute.writes))
+    if not permute.schedule:
+        return
+    statements = [statement for orbit in permute.schedule for statement in orbit.statements]
+    yield from _section("refined", (f"{statement.name}: {statement.text}" for statement in statements))
+    yield from _section(
+        "conflicts", [c.text for orbit in permute.schedule for c in orbit.conflicts] or ["none"]
+    )
+    yield from _section(
+        "schedule", (f"{statement.name}[j, k] at {statement.time}" for statement in statements)
+    )
+    yield from _section("loops", (line for orbit in permute.schedule for line in orbit.loops))
+    yield from _section("parallel", filter(None, [permute.parallel]))
