@@ -261,6 +261,22 @@ class Writer:
             bound = [Name(pattern, bound_type, rank)]
         return f"(let {pattern} = {text} in {self.expression(type_, scope.plus(bound), depth - 1, typed)})"
 
+    def passing(self, scope):
+        """A `let ... in ` that calls a function on variables and small terms, and the scope after it."""
+        held = {name.type for name in scope.names if holds_tree(name.type)}
+        known = [s for s in self.callable if held & {*s.parameters, s.result} and self._callable(s, scope)]
+        callee = self.rng.choice([*known[-6:], *scope.group, *scope.group])
+        first = [self.variable(callee.parameters[0], scope, rank=2)] if callee in scope.group else []
+        if None in first:
+            return "", scope
+        first += [str(self.rng.randint(0, 2))] * callee.fueled
+        rest = [
+            self.moved(type_, scope, self.rng.choice([0, 0, 1])) for type_ in callee.parameters[len(first) :]
+        ]
+        bound = []
+        pattern = self.pattern(callee.result, 0, bound, total=True)
+        return f"let {pattern} = {applied(callee, first + rest)} in ", scope.plus(bound)
+
     def match(self, type_, scope, depth, typed=True):
         text, subject, rank = self._subject(scope, depth)
         lines = self.clauses(

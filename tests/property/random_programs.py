@@ -2,9 +2,11 @@
 
 import random
 from dataclasses import replace
+from functools import partial
+from itertools import product
 
 from property.random_expressions import EXTERNS, LOGGED, MIXED, Name, Scope, Signature, Writer
-from property.random_types import NUMBERS, applied, random_world
+from property.random_types import NUMBERS, applied, random_world, tupled
 from rew.lang.types import BOOL, I64, Array, Product, holds_tree
 from rew.paths.stores import children, reached, trees
 
@@ -78,14 +80,55 @@ class Author:
             lines = [f"| _ when fuel <= 0 -> {last}", *writer.clauses(tree, 0, scope, body, most=2)]
             self._define(signature, self._block(self._keyword(tree, result), lines, "p1"))
 
+    def chain(self):
+        """A row of `let`s that pass trees from call to call, and then a result made of what is left."""
+        writer, tree = self._writer(), self._tree()
+        result = self._result(writer, tree)
+        signature = self._signature("chain", [tree, *self._extras(writer)], result)
+
+        def body(scope):
+            lines = []
+            for _ in range(self.rng.randint(1, 3)):
+                line, scope = writer.passing(scope)
+                lines.append(line)
+            return f"({''.join(lines)}{writer.moved(result, scope, 2)})"
+
+        lines = writer.clauses(tree, 1, self._scope(signature, [signature]), body, most=2)
+        self._define(signature, self._block(self._keyword(tree, result), lines))
+
+    def merge(self):
+        """Recursion on two trees at once, where either may shrink and they may change places."""
+        writer, tree = self._writer(), self._tree()
+        result = self._result(writer, tree)
+        signature = self._signature("merge", [tree, tree], result)
+        inner = [c for c in tree.constructors if any(field.type == tree for field in c.fields)]
+        lines = []
+        for _ in range(self.rng.randint(1, 3) if inner else 0):
+            scope, sides = self._scope(signature), ([], [])
+            patterns = [writer.taken_apart(self.rng.choice(inner), 1, side, 1) for side in sides]
+            one, other = ([name for name in side if name.type == tree] for side in sides)
+            scope = scope.plus([*sides[0], *sides[1]])
+            guard = f" when {writer.condition(scope)}" if self.rng.random() < 0.6 else ""
+            first, second = scope.names[:2]
+            pairs = [*product(one, other), *product(one, [second]), *product([first], other)]
+            calls = []
+            for pair in self.rng.sample(pairs, min(len(pairs), self.rng.choice([1, 1, 2]))):
+                pair[0].used = pair[1].used = True
+                calls.append(f"{signature.name}({', '.join(name.text for name in self.rng.sample(pair, 2))})")
+            bound = []
+            lets = [f"let {writer.pattern(result, 0, bound, total=True)} = {call} in " for call in calls]
+            body = writer.moved(result, scope.plus(bound), 1)
+            lines.append(f"| {tupled(patterns)}{guard} -> ({''.join(lets)}{body})")
+        lines.append(f"| _ -> {writer.moved(result, self._scope(signature), 0)}")
+        self._define(signature, self._block("match", lines, "(p0, p1)"))
+
     def map(self):
         """Keeps the shape, with one function for each type that it reaches; now and then it nearly does."""
         writer = self._writer()
         group, passed = self._walkers("map", writer, lambda variant: variant)
         for variant, signature in group.items():
             lines = []
-            for constructor in variant.constructors:
-                pattern, bound, scope = self._opened(writer, constructor, signature)
+            for constructor, pattern, bound, scope in self._cases(writer, variant, signature):
                 fields = [self._mapped(writer, name, scope, group, passed) for name in bound]
                 alike = [i for i, name in enumerate(bound) if name.type == variant]
                 if len(alike) > 1 and self.rng.random() < 0.25:
@@ -94,24 +137,28 @@ class Author:
             self._define(signature, self._block(self._keyword(variant, variant), lines))
 
     def fold(self):
-        """Combines all nodes with one operator, which may or may not be associative."""
+        """Combines all nodes with one operator for each result, which may or may not be associative."""
         writer = self._writer()
-        result = self.rng.choice([I64, I64, BOOL, *(s for s in self.world.scalars if s.is_number)])
-        forms = ["({} + {})"] * 4 + ["({} * {})", "min({}, {})", "max({}, {})", "({} - {})"]
-        forms += ["bit_xor({}, {})", "bit_or({}, {})", "bit_and({}, {})"] * result.is_integer
-        form = self.rng.choice(["({} && {})", "({} || {})", "({} != {})"] if result == BOOL else forms)
-        group, passed = self._walkers("fold", writer, lambda _: result)
+        kinds = [I64, I64, BOOL, *(scalar for scalar in self.world.scalars if scalar.is_number)]
+        results = self.rng.choices(kinds, k=self.rng.choice([1, 1, 1, 2]))
+        forms = list(map(self._operator, results))
+        group, passed = self._walkers(
+            "fold", writer, lambda _: Product(tuple(results)) if results[1:] else results[0]
+        )
         for variant, signature in group.items():
             lines = []
-            for constructor in variant.constructors:
-                pattern, bound, scope = self._opened(writer, constructor, signature)
-                parts = [f"{group[n.type].name}({n.text}{passed})" for n in bound if n.type in group]
-                own = writer.expression(result, scope, self.rng.randint(0, 2))
-                parts.insert(self.rng.randint(0, len(parts)), own)
-                while len(parts) > 1:
-                    at = self.rng.randrange(len(parts) - 1)
-                    parts[at : at + 2] = [form.format(*parts[at : at + 2])]
-                lines.append(f"| {pattern} -> {parts[0]}")
+            for _, pattern, bound, scope in self._cases(writer, variant, signature):
+                visited = [name for name in bound if name.type in group and self.rng.random() < 0.95]
+                calls = {name.text: f"{group[name.type].name}({name.text}{passed})" for name in visited}
+                if results[1:]:
+                    lets = "".join(f"let ({name}a, {name}b) = {call} in " for name, call in calls.items())
+                    columns = [[f"{name}{letter}" for name in calls] for letter in "ab"]
+                    items = map(partial(self._combined, writer, scope), results, forms, columns)
+                    lines.append(f"| {pattern} -> ({lets}{tupled(items)})")
+                else:
+                    lines.append(
+                        f"| {pattern} -> {self._combined(writer, scope, *results, *forms, calls.values())}"
+                    )
             self._define(signature, self._block("match", lines))
 
     def descent(self):
@@ -199,6 +246,46 @@ class Author:
         visible = [name for name in names if not trees(name.type) or self.rng.random() < 0.1]
         return applied(constructor, [name.text for name in bound]), bound, Scope(tuple(visible))
 
+    def _cases(self, writer, variant, signature):
+        """A clause's head for each constructor, some after a special case: a guard, or a look at a child."""
+        for constructor in variant.constructors:
+            if self.rng.random() < 0.25:
+                pattern, bound, scope = self._opened(writer, constructor, signature)
+                yield constructor, f"{pattern} when {writer.condition(scope)}", bound, scope
+            _, bound, scope = self._opened(writer, constructor, signature)
+            if (
+                below := [name for name in bound if name.type in self.world.trees]
+            ) and self.rng.random() < 0.2:
+                child, seen = self.rng.choice(below), []
+                inner = writer.taken_apart(self.rng.choice(child.type.constructors), 1, seen, 0, total=True)
+                fields = [f"({inner} as {name.text})" if name is child else name.text for name in bound]
+                yield constructor, applied(constructor, fields), bound, scope.plus(seen)
+            yield constructor, *self._opened(writer, constructor, signature)
+
+    def _operator(self, type_):
+        if type_ == BOOL:
+            return self.rng.choice(["({} && {})", "({} || {})", "({} != {})"])
+        forms = ["({} + {})"] * 4 + ["({} * {})", "min({}, {})", "max({}, {})", "({} - {})"]
+        return self.rng.choice(
+            forms + ["bit_xor({}, {})", "bit_or({}, {})", "bit_and({}, {})"] * type_.is_integer
+        )
+
+    def _combined(self, writer, scope, type_, form, parts):
+        parts = [
+            *parts,
+            *(
+                writer.expression(type_, scope, self.rng.randint(0, 2))
+                for _ in range(self.rng.choice([1, 1, 2]))
+            ),
+        ]
+        if self.rng.random() < 0.6:
+            self.rng.shuffle(parts)
+        while len(parts) > 1:
+            at = self.rng.randrange(len(parts) - 1)
+            chosen = form if self.rng.random() < 0.95 else self._operator(type_)
+            parts[at : at + 2] = [chosen.format(*parts[at : at + 2])]
+        return parts[0]
+
     def _mapped(self, writer, name, scope, group, passed):
         if name.type in group and self.rng.random() < 0.95:
             return f"{group[name.type].name}({name.text}{passed})"
@@ -234,8 +321,9 @@ FAMILIES = {
     "loops": [Author.map, Author.fold, Author.descent],
     "programs": [
         *[Author.helper, Author.free, Author.free, Author.fueled, Author.descent] * 2,
-        *[Author.clause, Author.map, Author.fold, Author.rules, Author.constant],
+        *[Author.clause, Author.map, Author.fold, Author.rules, Author.constant, Author.chain, Author.merge],
     ],
+    "calls": [Author.chain, Author.chain, Author.chain, Author.merge, Author.descent, Author.helper],
     "rules": [Author.rules, Author.rules, Author.rules, Author.helper, Author.fold],
 }
 

@@ -178,4 +178,5 @@ def expect(program, trial):
             lines.append(("ok", format_term(result, function.result), "".join(effects)))
     widest = max((arity(tree) for variant in program.variants.values() for tree in trees(variant)), default=1)
     roomy = 2 * meter.height * math.log2(widest) < math.log2(SLOT_LIMIT)
-    return Expected(lines, roomy) if lines else None
+    grows_unseen = any(status == "step-limit" for status, _, _ in lines)  # Downward, and never built.
+    return Expected(lines, roomy and not grows_unseen) if lines else None
