@@ -25,9 +25,23 @@ static inline double bench_now(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* The processor time of this thread, page faults included: a clock for serial work that other processes
+   disturb less. It is a system call, and so too slow for short stretches. */
+static inline double bench_thread_time(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static inline void bench_report(const char *name, double value) {
   printf("%s\t%.9g\n", name, value);
   fflush(stdout);
+}
+
+/* A checksum on which contenders must agree, cut to the digits that a report keeps. */
+static inline void bench_answer(const char *name, uint64_t answer) {
+  printf("answer ");
+  bench_report(name, (double)(answer % 999999937));
 }
 
 /* splitmix64. */
