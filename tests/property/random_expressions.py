@@ -7,7 +7,7 @@ parameter, or the caller's `fuel` less one. Trees not yet used are preferred, si
 from dataclasses import dataclass, replace
 from itertools import count
 
-from property.random_types import NUMBERS, applied, lowest, random_scalar, tupled
+from property.random_types import NUMBERS, applied, branching, lowest, random_scalar, tupled
 from rew.lang.types import BOOL, I64, Array, Arrow, Product, Scalar, Variant, holds_tree
 from rew.paths.stores import children
 
@@ -69,7 +69,7 @@ class Writer:
         if isinstance(type_, Product) and self.chance(0.85):
             text = tupled([self.pattern(item, depth, bound, 2 * (rank > 1), total) for item in type_.items])
         elif isinstance(type_, Variant) and depth > 0 and not total:
-            inner = [c for c in type_.constructors if children(c)]
+            inner = branching(type_)
             constructor = self.rng.choice(inner if inner and self.chance(0.85) else type_.constructors)
             start = len(bound)
             text = self.taken_apart(constructor, depth, bound, rank)
@@ -176,7 +176,7 @@ class Writer:
         if isinstance(type_, Product):
             return tupled([self.moved(item, scope, depth) for item in type_.items])
         unused = [name for name in scope.of(type_) if not name.used and name.rank != 1]
-        inner = [c for c in type_.constructors if children(c)]
+        inner = branching(type_)
         if depth > 0 and inner and self.chance(0.8 if len(unused) > 1 else 0.3):
             constructor = self.rng.choice(inner)
             depths = [self.rng.randint(0, depth - 1) for _ in constructor.fields]

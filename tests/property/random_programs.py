@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 
 from property.random_expressions import EXTERNS, LOGGED, MIXED, Name, Scope, Signature, Writer
-from property.random_types import NUMBERS, applied, random_world, tupled
+from property.random_types import NUMBERS, applied, branching, random_world, tupled
 from rew.lang.types import BOOL, I64, Array, Product, holds_tree
 from rew.paths.stores import children, reached, trees
 
@@ -191,7 +191,7 @@ class Author:
         lines = []
         for _ in range(self.rng.randint(1, 3)):
             bound = []
-            constructor = self.rng.choice([c for c in tree.constructors if children(c)])
+            constructor = self.rng.choice(branching(tree))
             pattern = writer.taken_apart(constructor, 3, bound, 1)
             scope = self._scope(signature).plus(bound)
             guard = f" when {writer.condition(scope)}" if self.rng.random() < 0.7 else ""
@@ -227,7 +227,7 @@ class Author:
         if self.rng.random() < 0.25:
             return writer.let(result, scope, 2)
         if holds_tree(result) and not isinstance(result, Product) and self.rng.random() < 0.4:
-            inner = [c for c in result.constructors if children(c)]
+            inner = branching(result)
             return writer.built(self.rng.choice(inner), scope, self.rng.randint(0, 1))
         return writer.expression(result, scope, self.rng.randint(1, 2))
 

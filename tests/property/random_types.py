@@ -99,6 +99,7 @@ def tupled(items):
     return f"({', '.join(items)})"
 
 
+@cache
 def arity(variant):
     return max(len(children(c)) for inside in reached(variant) for c in inside.constructors)
 
@@ -114,9 +115,21 @@ def _height_with(constructor, above=frozenset()):
     return 1 + max((_height(child, above) for child in children(constructor)), default=0)
 
 
+@cache
 def lowest(variant):
     """The constructors with which a term ends soonest."""
     return [c for c in variant.constructors if _height_with(c) == _height(variant)]
+
+
+@cache
+def branching(variant):
+    """The constructors that have subtrees."""
+    return [c for c in variant.constructors if children(c)]
+
+
+@cache
+def _holders(constructor):
+    return [index for index, field in enumerate(constructor.fields) if trees(field.type)]
 
 
 def least_term(type_):
@@ -162,12 +175,11 @@ def random_term(rng, type_, nodes, corners=0.1):
                 return f"[{', '.join(term(element, 0, 0) for _ in range(rng.choice([0, 1, 4, 10, 10])))}]"
             case Product(items):
                 return tupled(term(item, nodes, depth) for item in items)
-        inner = [c for c in type_.constructors if children(c)]
-        constructor = rng.choice(inner if inner and nodes > 0 and depth > 0 else lowest(type_))
-        holders = [field for field in constructor.fields if trees(field.type)]
-        shares = [1 + rng.random() if trees(field.type) else 0 for field in constructor.fields]
+        constructor = rng.choice((nodes > 0 and depth > 0 and branching(type_)) or lowest(type_))
+        holders = _holders(constructor)
+        shares = [1 + rng.random() if index in holders else 0 for index in range(len(constructor.fields))]
         if holders and rng.random() < thin:
-            shares[rng.choice([i for i, share in enumerate(shares) if share])] = 100
+            shares[rng.choice(holders)] = 100
         total = sum(shares) or 1
         sizes = (round((nodes - 1) * share / total) for share in shares)
         fields = zip(constructor.fields, sizes, strict=True)

@@ -61,7 +61,10 @@ def subject_index(function):
 def subtrees(value):
     parts = value.fields if isinstance(value, Term) else value if isinstance(value, tuple) else ()
     for part in parts:
-        yield from [part] if isinstance(part, Term) and part.constructor.variant.is_tree else subtrees(part)
+        if isinstance(part, tuple):
+            yield from subtrees(part)
+        elif isinstance(part, Term) and part.constructor.variant.is_tree:
+            yield part
 
 
 def with_subtree(term, path, new):
@@ -82,7 +85,7 @@ def random_trials(rng, program, each):
     for function in program.functions.values():
         scalar_only = not any(holds_tree(p.type) for p in function.parameters)
         for _ in range(each * (4 if scalar_only else 1) if function.parameters else 1):
-            size, corners = rng.choice([0, 1, 3, 7, 12, 20, 40, 100]), 0.6 if scalar_only else 0.05
+            size, corners = rng.choice([0, 1, 2, 4, 7, 12, 12, 20, 30, 70]), 0.6 if scalar_only else 0.05
             arguments = tuple(_argument(rng, parameter, size, corners) for parameter in function.parameters)
             path = _random_path(rng, function, arguments) if rng.random() < 0.25 else ()
             yield Trial(function.name, arguments, 3 if function.target else 1, path)
