@@ -46,8 +46,8 @@ def _tree_type(api: Api, variant: Variant) -> cgen.Generable:
     if first is not variant:
         return cgen.Statement(f"typedef {api.types[first]} {name}")
     members = [
-        cgen.Line("bool partial; /* a fault has left other terms where some were being rewritten */"),
         cgen.Line("rew_tree rew; /* private */"),
+        cgen.Line("bool partial; /* a fault has left other terms where some were being rewritten */"),
     ]
     return enclosed(f"typedef struct {name}", [enclosed("union", members, "")], f" {name}")
 

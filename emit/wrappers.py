@@ -95,7 +95,7 @@ def _call(api: Api, signature: Signature, guarded: Guarded, name: str, *, at: bo
                 arguments += [first, second]
     arguments += (f"&{tree.name}->rew" for tree in signature.built)
 
-    body, stores = _unused(signature.parameters), []
+    body, stores = _unused(signature.parameters), list[cgen.Generable]()
     for result in signature.results:
         if isinstance(result, Plain):
             kept = f"rew_out{len(stores)}"

@@ -1,0 +1,49 @@
+"""Fuzz the C term reader or file loader: `python tests/fuzz/runtime.py reader|loader [SECONDS]`.
+
+It needs clang with libFuzzer. The harnesses say what must hold; a finding is left in the current folder.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from rew.compiler import compile_program
+from rew.lang.frontend import check_file
+
+HERE = Path(__file__).parent
+SPEC = HERE.parent / "emit" / "programs" / "trees.rew"
+WORDS = """Empty Node Cons Nil Snoc Lin Lit Add Rose None Some Spade Heart Ace Number Pair Fold Card
+    true false inf nan 0x e- (* *) // () 18446744073709551615 9223372036854775808 1.7976931348623157e308"""
+TERMS = [
+    "Node(Node(Empty, -1, Empty), 0x2, Empty(),)",
+    "Cons(1, (* one *) Cons(2, Nil)) // two",
+    "Snoc(Snoc(Lin, 1), 255)",
+    "Add(Lit(1.5e-7), Add(Lit(-inf), Lit(.25)))",
+    "Rose(1, Cons(4, Nil), Some(Rose(2, Nil, None), None))",
+    "Card(Pair(Heart, (true, 0.1)), (7, Card(Number(-2), (8, Fold), 0)), 0xff)",
+]
+
+
+def main(harness, seconds="60"):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for layout in ("bfs", "linked"):
+            program = check_file(SPEC, layout=layout).program
+            header = compile_program(program, name=layout, header_only=True).header
+            (folder / f"{layout}.h").write_text(header)
+        (folder / "corpus").mkdir()
+        for index, term in enumerate(TERMS if harness == "reader" else ()):
+            (folder / "corpus" / str(index)).write_text(term)
+        (folder / "words").write_text("".join(f'"{word}"\n' for word in WORDS.split()))
+        flags = "-g -O1 -DREW_TINY -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
+        source, fuzzer = HERE / f"{harness}.c", folder / "fuzzer"
+        subprocess.run(["clang", *flags.split(), f"-I{folder}", source, "-o", fuzzer], check=True)
+        words = [f"-dict={folder / 'words'}"] if harness == "reader" else []
+        return subprocess.call(
+            [fuzzer, folder / "corpus", f"-max_total_time={seconds}", "-max_len=2000", *words]
+        )
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
