@@ -52,7 +52,8 @@ def kernels(
         yield from layer_steps(store, symbol_of(store))
     for index, ((store, shuffle), name) in enumerate(names.items()):
         yield cgen.Line()
-        yield comment(", ".join(f"{Stem(m.source)} -> {Stem(m.destination)}" for m in shuffle.moves))
+        moves = ", ".join(f"{Stem(move.source)} -> {Stem(move.destination)}" for move in shuffle.moves)
+        yield comment(f"Moves, by child index: {moves}")
         yield from _kernel(name, store, symbol_of(store), schedule(shuffle), shortcuts=index < most_shortcuts)
 
 

@@ -53,7 +53,10 @@ def order(margins: tuple[int | None, ...], conflicts: tuple[Conflict, ...]) -> O
     bounds = ["k = 0" if margin is None else f"0 <= k < {EXTENT} - {margin}" for margin in margins]
     one_layer = isl.UnionSet(parameters + _instances("j = layer", bounds), context)
     build = isl.AstBuild.from_context(isl.Set(f"{parameters}{{ : layer >= 0 and {EXTENT} >= 1 }}", context))
-    loops = _loops(build.node_from_schedule_map(times.intersect_domain(one_layer)))
+    iterators = isl.IdList.alloc(context, 0)
+    for depth in range(max(date.dim(isl.dim_type.out) for date in _maps(times))):
+        iterators = iterators.add(isl.Id(("j", "i")[depth] if depth < 2 else f"i{depth}", context=context))
+    loops = _loops(build.set_iterators(iterators).node_from_schedule_map(times.intersect_domain(one_layer)))
     dates = {_index(m.get_tuple_name(isl.dim_type.in_)): _date(m) for m in _maps(times)}
     return Order(tuple(dates[index] for index in range(len(margins))), loops)
 

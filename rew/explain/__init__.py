@@ -6,6 +6,7 @@ import json
 from dataclasses import asdict
 from typing import Literal
 
+from rew.explain.pictures.sheet import as_svg
 from rew.explain.report import report
 from rew.explain.text import as_text
 from rew.lang.limits import with_deep_stack
@@ -16,4 +17,4 @@ def explain(program: Program, function: str | None, format: Literal["text", "jso
     found = with_deep_stack(report, program, function)
     if format == "json":
         return json.dumps(asdict(found), indent=2, ensure_ascii=False) + "\n"
-    return as_text(found)
+    return with_deep_stack(as_svg, found) if format == "svg" else as_text(found)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
@@ -17,7 +17,7 @@ from rew.emit.procedures import describe
 from rew.explain.notation import Notation, place
 from rew.lang.program import Program
 from rew.lang.source import Span
-from rew.paths import plan, walk
+from rew.paths import plan, refine, walk
 from rew.paths.plan import Block, Labelled, Place, Procedure
 from rew.paths.stores import Path
 from rew.schedule import orbits
@@ -39,9 +39,12 @@ class Move:
 
 @dataclass(frozen=True, slots=True)
 class Statement:
+    """`part_of` is the source of the move that it was refined from."""
+
     name: str
     text: str
     time: str
+    part_of: Path
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,8 +252,8 @@ def _permute(permute: plan.Permute) -> Permute:
         f"{new[node.path]} at {notation.path(node.path)}" for node in permute.nodes if not node.unchanged
     )
     shuffle = LAYOUTS[store.layout].shuffle(permute) if permute.moves else None
-    schedule = tuple(_orbits(orbits.schedule(shuffle).orbits, notation)) if shuffle else ()
-    parallel = "every (orbit, layer j, tile) is a task of its own, with no barrier"
+    schedule = tuple(_orbits(orbits.schedule(shuffle), notation)) if shuffle else ()
+    parallel = "every (layer j, tile) is a task of its own, with no barrier; n is the longest live spine"
     if store.arity == 1:
         parallel = "none: in a list, each chain is one memmove"
     return Permute(
@@ -267,21 +270,25 @@ def _permute(permute: plan.Permute) -> Permute:
     )
 
 
-def _orbits(found: Iterable[orbits.Orbit], notation: Notation) -> Iterator[Orbit]:
+def _orbits(found: orbits.Schedule, notation: Notation) -> Iterator[Orbit]:
     def instance(progression: Progression) -> str:
         first, period = progression.first, progression.period
-        varying = f"{period if period > 1 else ''}n"
+        varying = f"{period if period > 1 else ''}k"
         return str(first) if not period else f"{varying} + {first}" if first else varying
 
     def run(names: list[str], statement: int, k: str) -> str:
         return f"{names[statement]}[j, {k}]"
 
+    def part_of(statement: refine.Statement) -> Path:
+        path = statement.source.head if isinstance(statement, refine.Transfer) else statement.members[0]
+        return next(move.source for move in found.shuffle.moves if refine.comparable(move.source, path))
+
     earlier = 0
-    for orbit in found:
+    for orbit in found.orbits:
         names = [f"S{earlier + n}" for n in range(len(orbit.statements))]
         earlier += len(names)
         statements = (
-            Statement(name, notation.statement(statement), f"({', '.join(time)})")
+            Statement(name, notation.statement(statement), f"({', '.join(time)})", part_of(statement))
             for name, statement, time in zip(names, orbit.statements, orbit.times, strict=True)
         )
         conflicts = (
@@ -291,7 +298,6 @@ def _orbits(found: Iterable[orbits.Orbit], notation: Notation) -> Iterator[Orbit
             for c in orbit.conflicts
             for reader, writer in [(names[c.reader], names[c.writer])]
         )
+        heading = "parallel for (j, tile)" if orbit.statements[0].whole else "single slots, at j = 0"
         chain = outline(orbit.loops, partial(run, names))
-        yield Orbit(
-            tuple(statements), tuple(conflicts), ("parallel for (j, tile)", *(f"  {line}" for line in chain))
-        )
+        yield Orbit(tuple(statements), tuple(conflicts), (heading, *(f"  {line}" for line in chain)))

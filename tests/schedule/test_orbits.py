@@ -59,11 +59,11 @@ def test_a_rotation_goes_up_one_spine_and_down_the_other():
     assert [str(s.source) for s in subtrees.statements] == [".1(.1)^k.0", ".0.1", ".0.0(.0)^k.1"]
     assert [time[:2] for time in subtrees.times] == [("j", "-k"), ("j", "0"), ("j", "k")]
     assert list(outline(subtrees.loops, lambda statement, k: f"S{statement}[{k}]")) == [
-        "for (c1 = -n + 1; c1 <= 0; c1 += 1)",
-        "  S0[-c1]",
+        "for (i = -n + 1; i <= 0; i += 1)",
+        "  S0[-i]",
         "S1[0]",
-        "for (c1 = 0; c1 < n; c1 += 1)",
-        "  S2[c1]",
+        "for (i = 0; i < n; i += 1)",
+        "  S2[i]",
     ]
     assert [orbit.statements[0].whole for orbit in spines] == [False, False]
 

@@ -1,0 +1,1 @@
+"""What a clause does, drawn as SVG: its trees, its layers, its conflicts and its loops."""
