@@ -162,7 +162,7 @@ def _interleavable(procedure: Procedure, model: Model) -> bool:
 
 
 def opening_of(model: Model, entry: Procedure) -> tuple[tuple[Step, ...], Call] | None:
-    """How the entry starts a descent that can be interleaved: it is one, or it computes the arguments of one."""
+    """How the entry starts a descent that can be interleaved: by being one, or by computing its arguments."""
     if any(root.kind == "owned" for root in entry.roots):
         return None
     if _interleavable(entry, model):

@@ -93,12 +93,12 @@ def _permuting(permute: plan.Permute) -> Effects:
     top = Place(permute.root)
     changed = [node for node in permute.nodes if not node.unchanged]
     nodes = [*permute.released, *(p for node in changed for p in (node.path, node.origin) if p is not None)]
-    arrivals = permute.moves + permute.copies + permute.takes
+    arrivals = permute.moves + permute.arrivals
     subtrees = [*permute.dropped, *(m.source for m in permute.moves), *(a.destination for a in arrivals)]
     writes = _subtrees(*(top.below(*path) for path in subtrees), *(take.source for take in permute.takes))
     deepest = max(map(len, permute.old_nodes), default=-1)
     grows = (
-        bool(permute.copies or permute.takes)
+        bool(permute.arrivals)
         or any(node.origin is None or len(node.path) > deepest for node in changed)
         or any(len(move.destination) > len(move.source) for move in permute.moves)
     )
@@ -126,11 +126,21 @@ class Model:
             writes = whole if inner.writes and root.kind == "owned" else frozenset()
             others = kept if isinstance(item, plan.Drain) else []
             return replace(inner, reads=whole.union(others), writes=writes, strains=True)
-        own, inside = self.own(item), walk.blocks(item)
-        return together([own, *map(self.of_block, inside)]) if inside else own
+        return self.of_items([item]) if walk.blocks(item) else self.own(item)
 
     def of_block(self, block: Block) -> Effects:
-        return together(map(self.of, (*block.steps, block.end)))
+        return self.of_items([*block.steps, block.end])
+
+    def of_items(self, items: list[Item]) -> Effects:
+        parts = []
+        for item in items:
+            if isinstance(item, plan.Drain | plan.Sweep):
+                parts.append(self.of(item))
+            elif not isinstance(item, plan.Note | plan.Jump):
+                parts.append(self.own(item))
+                for block in walk.blocks(item):
+                    items += *block.steps, block.end
+        return together(parts)
 
     def own(self, item: Item) -> Effects:
         seen = reads(*walk.expressions(item))

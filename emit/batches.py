@@ -7,141 +7,135 @@ each takes one step, asks for its next node and makes way, so that their misses 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cgen
 
 from rew.deps.descents import opening_of
+from rew.emit.declarations import Routine, branch, declare, enclosed, loop, pointer_to, statements
 from rew.emit.expressions import Speller
-from rew.emit.names import c_type, comment
-from rew.emit.scope import Code, Scope, declarations, when
+from rew.emit.names import c_type
+from rew.emit.scope import Code, Scope
 from rew.emit.statements import Exits, Writer
-from rew.emit.unit import Unit, declaration, define
+from rew.emit.unit import Unit
 from rew.lang.types import Array
-from rew.paths import plan
-from rew.paths.plan import Call, Handle, Parameter, Procedure, Root, Var
+from rew.paths import plan, walk
+from rew.paths.plan import Call, Handle, Parameter, Procedure, Var
+
+_NAMES = {"first", "end", "done", "i", "lanes", "active", "turn", "kept", "failed", "far"}
 
 
-def batch(unit: Unit, entry: Procedure) -> tuple[str, cgen.Generable] | None:
-    """The name and the definition of the entry's interleaved batch, if it can have one."""
+def batch(unit: Unit, entry: Procedure) -> Routine | None:
+    """The entry's interleaved batch, if it can have one."""
     if not (opening := opening_of(unit.model, entry)):
         return None
     steps, call = opening
     descent = unit.model.procedures[call.signature]
 
     def leave(status: str) -> Code:
-        first = [cgen.Assign("failed", status), cgen.Assign("*done", "base + lane")]
-        return [when("failed == REW_OK || base + lane < *done", first), cgen.Statement("continue")]
+        earliest = [cgen.Assign("failed", status), cgen.Assign("*done", "i")]
+        return [branch("failed == REW_OK || i < *done", earliest), cgen.Statement("continue")]
 
-    outer = Scope(unit, leave)
-    outer.taken |= {
-        "first",
-        "end",
-        "done",
-        "base",
-        "lane",
-        "lanes",
-        "active",
-        "turn",
-        "kept",
-        "failed",
-        "going",
-    }
-    start = outer.inner()
-    parameters = _columns(outer, start, entry)
-    results = [outer.fresh("results") for _ in entry.results]
-    parameters += (declaration(c_type(t), f"*{name}") for t, name in zip(entry.results, results, strict=True))
-    start.taken |= outer.taken
+    start = Scope(unit, leave)
+    start.taken |= _NAMES
+    parameters = ["rew_call *cx", "size_t first", "size_t end", "size_t *done", *_columns(start, entry)]
+    results = [start.fresh("results") for _ in entry.results]
+    parameters += map(declare, (pointer_to(c_type(scalar)) for scalar in entry.results), results)
+    lane = _Lane.of(start, descent, call, results)
 
-    # A lane keeps each parameter of the descent, but for the trees themselves, which all lanes share.
-    lane = Scope(unit, leave, taken=set(start.taken))
-    members = [
-        member for parameter in descent.parameters for member in _kept(parameter, lane.declare(parameter))
+    exits = Exits(lane.finish, lane.again, prefetches=False)
+    begin = [line for step in steps for line in Writer(start, exits).step(step)] + lane.saved(
+        start, call, "active"
+    )
+    turn = [
+        cgen.Assign(member, f"lanes[turn].{name}")
+        for member, name in zip(lane.members, lane.names, strict=True)
     ]
-    for parameter, argument in zip(descent.parameters, call.arguments, strict=True):
-        if isinstance(parameter, Root) and isinstance(argument, plan.Place):
-            lane.bound[parameter] = start.tree(argument.root), lane.bound[parameter][1]
-    names = [name for parameter in descent.parameters for name in _kept(parameter, lane.bound[parameter])]
-
-    def values(scope: Scope, call: Call) -> list[str]:
-        pairs = zip(descent.parameters, call.arguments, strict=True)
-        return [value for p, argument in pairs for value in _kept(p, Speller(scope).argument(argument))]
-
-    def finish(_: Scope, values: Sequence[str]) -> Code:
-        stores = (
-            cgen.Assign(f"{column}[base + lane]", value)
-            for column, value in zip(results, values, strict=True)
-        )
-        return [*stores, cgen.Statement("continue")]
-
-    def again(scope: Scope, call: Call) -> Code:
-        pairs = zip(names, values(scope, call), strict=True)
-        code: Code = [cgen.Assign(f"lanes[lane].{name}", value) for name, value in pairs if name != value]
-        ahead = scope.inner()
-        for step in descent.body.steps:
-            if isinstance(step, plan.Prefetch):
-                ahead.bound[step.root] = scope.tree(step.root), f"lanes[lane].{scope.bound[step.root][1]}"
-                code += Speller(ahead).layout(step.root).prefetch(step.root, step.planes)
-        return [*code, cgen.Assign("going[kept++]", "lane"), cgen.Statement("continue")]
-
-    prepare = [line for step in steps for line in Writer(start, Exits(finish)).step(step)]
-    prepare += (cgen.Assign(f"lanes[lane].{n}", v) for n, v in zip(names, values(start, call), strict=True))
-    turn: Code = [cgen.Assign("size_t lane", "going[turn]")]
-    turn += (cgen.Assign(member, f"lanes[lane].{name}") for member, name in zip(members, names, strict=True))
-    turn += Writer(lane, Exits(finish, again, prefetches=False)).block(descent.body)
-    rounds: Code = [
-        cgen.Assign("size_t kept", "0"),
-        cgen.For("size_t turn = 0", "turn < active", "turn++", cgen.Block(turn)),
-        cgen.Assign("active", "kept"),
-    ]
-    group: Code = [
-        cgen.Assign("size_t active", "end - base < REW_LANES ? end - base : REW_LANES"),
-        cgen.For(
-            "size_t lane = 0",
-            "lane < active",
-            "lane++",
-            cgen.Block([*prepare, cgen.Assign("going[lane]", "lane")]),
+    rounds = [
+        loop(
+            "size_t turn = 0", "turn < active", "turn++", turn + Writer(lane.scope, exits).block(descent.body)
         ),
-        cgen.While("active", cgen.Block(rounds)),
+        *statements("active = kept", "kept = 0"),
     ]
-    body: Code = [
-        cgen.Collection(
-            [
-                cgen.Line("struct"),
-                cgen.Block(list(map(cgen.Statement, members))),
-                cgen.Statement("lanes[REW_LANES]"),
-            ]
-        ),
-        cgen.Statement("size_t going[REW_LANES]"),
+    group = [
+        cgen.Statement("size_t active = 0, kept = 0"),
+        loop("size_t i = first", "i < end && active < REW_LANES", "i++, active++", begin),
+        loop("", "active", "", rounds),
+    ]
+    body = [
+        enclosed("struct", statements(*lane.members), " lanes[REW_LANES]"),
+        cgen.Assign("bool far", f"{lane.scope.tree(descent.roots[0])}->slots > REW_NEAR_SLOTS"),
         cgen.Assign("rew_status failed", "REW_OK"),
-        cgen.For(
-            "size_t base = first", "base < end && failed == REW_OK", "base += REW_LANES", cgen.Block(group)
-        ),
+        loop("", "first < end && failed == REW_OK", "first += REW_LANES", group),
         cgen.Statement("return failed"),
     ]
-    name = unit.names.private(f"{entry.signature.routine}_interleaved")
-    head = ["rew_call *cx", "size_t first", "size_t end", "size_t *done"]
-    title = comment(f"Many calls of {entry.signature.routine}, whose descents take turns.")
-    return name, cgen.Collection(
-        [title, define(f"REW_UNUSED static rew_status {name}", head + parameters, body)]
+    routine = entry.signature.routine
+    name = unit.names.private(f"{routine}_interleaved")
+    return Routine(
+        f"Many calls of {routine}, whose descents take turns.", "rew_status", name, parameters, body
     )
 
 
-def _kept(parameter: Parameter, parts: Sequence[str]) -> Sequence[str]:
-    return parts[1:] if isinstance(parameter, Root) else parts
-
-
-def _columns(outer: Scope, start: Scope, entry: Procedure) -> list[str]:
-    """Declares the parameters of the batch in `outer`, and binds those of one element in `start`."""
+def _columns(scope: Scope, entry: Procedure) -> list[str]:
+    """Declares the parameters of the batch, and binds the entry's to those of element `i`."""
     parameters: list[str] = []
     for parameter in entry.parameters:
-        declared = outer.declare(parameter)
-        name, *rest = outer.bound[parameter]
+        declared = scope.declare(parameter)
+        name, *rest = scope.bound[parameter]
         if isinstance(parameter, Var):
-            declared = declarations(Handle(name, Array(parameter.type)), (name, ""))[:1]
-            start.bound[parameter] = (f"{name}[base + lane]",)
+            declared = [declare(pointer_to(c_type(parameter.type), const=True), name)]
+            scope.bound[parameter] = (f"{name}[i]",)
         elif isinstance(parameter, Handle) and isinstance(parameter.type, Array):
-            start.bound[parameter] = f"({rest[0]} ? {name} + (base + lane) * {rest[0]} : {name})", rest[0]
-        else:
-            start.bound[parameter] = outer.bound[parameter]
+            scope.bound[parameter] = f"({rest[0]} ? {name} + i * {rest[0]} : {name})", rest[0]
         parameters += declared
     return parameters
+
+
+@dataclass(frozen=True, slots=True)
+class _Lane:
+    """What a descent keeps between its turns: which element it is, its places, and scalars of its own."""
+
+    scope: Scope
+    descent: Procedure
+    kept: tuple[Parameter, ...]
+    members: tuple[str, ...]
+    results: Sequence[str]
+
+    @staticmethod
+    def of(start: Scope, descent: Procedure, opening: Call, results: Sequence[str]) -> _Lane:
+        scope, jumps = start.inner(), list(walk.all_calls(descent.body))
+        kept, members = [], ["size_t i"]
+        for n, (parameter, argument) in enumerate(zip(descent.parameters, opening.arguments, strict=True)):
+            steady = all(jump.arguments[n] is parameter for jump in jumps)
+            if steady and (argument in start.bound or not isinstance(parameter, Var)):
+                scope.bound[parameter] = Speller(start).argument(argument)
+                continue
+            kept.append(parameter)
+            members.append(scope.declare(parameter)[-1])
+            if isinstance(argument, plan.Place):
+                scope.bound[parameter] = start.tree(argument.root), scope.bound[parameter][-1]
+        return _Lane(scope, descent, tuple(kept), tuple(members), results)
+
+    @property
+    def names(self) -> list[str]:
+        return ["i", *(self.scope.bound[parameter][-1] for parameter in self.kept)]
+
+    def saved(self, scope: Scope, call: Call, index: str) -> Code:
+        given = dict(zip(self.descent.parameters, call.arguments, strict=True))
+        values = ["i", *(Speller(scope).argument(given[parameter])[-1] for parameter in self.kept)]
+        return [
+            cgen.Assign(f"lanes[{index}].{n}", value) for n, value in zip(self.names, values, strict=True)
+        ]
+
+    def finish(self, _: Scope, values: Sequence[str]) -> Code:
+        stores = map(cgen.Assign, (f"{column}[i]" for column in self.results), values)
+        return [*stores, cgen.Statement("continue")]
+
+    def again(self, scope: Scope, call: Call) -> Code:
+        ahead, requests = scope.inner(), Code()
+        for step in self.descent.body.steps:
+            if isinstance(step, plan.Prefetch):
+                root = step.root
+                ahead.bound[root] = scope.tree(root), f"lanes[kept].{scope.bound[root][1]}"
+                requests += Speller(ahead).layout(root).prefetch(root, step.planes)
+        return [*self.saved(scope, call, "kept"), branch("far", requests), *statements("kept++", "continue")]

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import cgen
 
+from rew.emit.declarations import declare
 from rew.emit.layout import Layout
 from rew.emit.names import c_type
 from rew.emit.scope import Code
-from rew.emit.unit import declaration
 from rew.paths.moves import Shuffle
 from rew.paths.plan import Permute, Place, Root
 from rew.paths.stores import Plane
@@ -83,7 +83,7 @@ class BreadthFirst(Layout):
         deepest = max((len(node.path) for node in permute.nodes), default=-1)
         if deepest > max(map(len, permute.old_nodes), default=-1):
             code.append(scope.attempt(f"rew_bfs_room({store}, {self.operands(top)}, {deepest})"))
-        for arrival in (*permute.copies, *permute.takes):
+        for arrival in permute.arrivals:
             operands = f"{self.operands(top)}, {len(arrival.destination)}, {self.operands(arrival.source)}"
             code.append(scope.attempt(f"rew_bfs_room_for({store}, {operands})"))
 
@@ -97,7 +97,7 @@ class BreadthFirst(Layout):
                 if plane not in dict(node.fields):
                     name, array = scope.fresh(plane.name), scope.plane(root, plane)
                     old = f"{array}[{self.slot(top.below(*node.origin))}]"
-                    code.append(cgen.Assign(declaration(c_type(plane.type), name), old))
+                    code.append(cgen.Assign(declare(c_type(plane.type), name), old))
                     writes.append(cgen.Assign(f"{array}[{slot}]", name))
 
         moves = self.shuffle(permute)

@@ -29,7 +29,20 @@ def braced(values: Iterable[object]) -> str:
 
 
 def when(condition: str, *body: str) -> cgen.Generable:
-    return cgen.If(cgen.Line(condition), cgen.Block(statements(*body)))
+    return branch(condition, statements(*body))
+
+
+def branch(
+    condition: str, then: Sequence[cgen.Generable], otherwise: Sequence[cgen.Generable] | None = None
+) -> cgen.Generable:
+    """cgen leaves an `else` dangling unless each side is a block."""
+    return cgen.If(
+        cgen.Line(condition), cgen.Block(then), None if otherwise is None else cgen.Block(otherwise)
+    )
+
+
+def loop(start: str, condition: str, update: str, body: Sequence[cgen.Generable]) -> cgen.Generable:
+    return cgen.For(cgen.Line(start), cgen.Line(condition), cgen.Line(update), cgen.Block(body))
 
 
 def statements(*texts: str) -> list[cgen.Generable]:

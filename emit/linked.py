@@ -138,7 +138,7 @@ class Linked(Layout):
         """All that can fail: copying what is duplicated or lies in another pool, and room for new nodes."""
         scope, root = self.scope, permute.root
         pool = f"{scope.store(root)}, {scope.tree(root)}"
-        arriving = (*permute.copies, *permute.takes)
+        arriving = permute.arrivals
         copies = scope.fresh("copies") if arriving else ""
         names = {arrival.destination: f"{copies}[{n}]" for n, arrival in enumerate(arriving)}
         code: Code = [cgen.Assign(f"uint32_t {copies}[{len(names)}]", "{0}")] if arriving else []

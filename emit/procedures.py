@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cgen
 
@@ -10,38 +11,37 @@ from rew.deps.atomic import stopping_late
 from rew.deps.effects import Model
 from rew.emit import entries
 from rew.emit.batches import batch
+from rew.emit.declarations import Routine, branch, declare
 from rew.emit.expressions import Speller
-from rew.emit.names import Names, c_type, comment
-from rew.emit.scope import Code, Scope, declarations, returning, when
+from rew.emit.names import Names, c_type
+from rew.emit.scope import Code, Scope, declarations, returning
 from rew.emit.statements import Exits, Writer, goto, label, poll
 from rew.emit.sweeps import sweep
-from rew.emit.unit import Unit, declaration, define, function
+from rew.emit.unit import Unit
 from rew.lang.program import Program
 from rew.paths import plan, walk
 from rew.paths.plan import Call, Plans, Procedure, Signature
 
+LINKAGE = "REW_UNUSED static"
+
 
 def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.Code:
     unit = Unit(names, model, {signature: names.private(signature.routine) for signature in plans.procedures})
-    prototypes: Code = []
-    definitions: Code = []
-    for procedure in plans.procedures.values():
-        head, parameters, body = _function(unit, procedure)
-        prototypes.append(function(head, parameters, ";"))
-        definitions += comment(describe(procedure)), define(head, parameters, body)
+    routines = [_function(unit, procedure) for procedure in plans.procedures.values()]
+    prototypes = [replace(routine, doc="").prototype(LINKAGE) for routine in routines]
     late = stopping_late(model) if any(each.atomic for each in program.functions.values()) else set()
     offered = {}
     for name, signature in plans.entries.items():
         definition, interleaved = program.functions[name], batch(unit, plans.procedures[signature])
-        definitions += interleaved[1:] if interleaved else ()
+        routines += filter(None, [interleaved])
         offered[name] = entries.Entry(
             definition,
             unit.procedures[signature],
             outside=model.summaries[signature].outside,
             backup=definition.atomic and signature in late,
-            batch=interleaved[0] if interleaved else None,
+            batch=interleaved.name if interleaved else None,
         )
-    own = [*prototypes, cgen.Line(), *unit.helpers, *definitions]
+    own = [*prototypes, cgen.Line(), *unit.helpers, *(routine.definition(LINKAGE) for routine in routines)]
     if any(map(_multiplies_floats, plans.procedures.values())):
         own = [cgen.Line("REW_UNFUSED_BEGIN"), *own, cgen.Line("REW_UNFUSED_END")]
     return entries.Code(
@@ -52,9 +52,10 @@ def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.
 def describe(procedure: Procedure) -> str:
     """The routine's name, and what this version of it does with each tree."""
     signature = procedure.signature
+    verbs = ["uses up" if owned else "reads" for _, owned in signature.trees]
     uses = [
-        f"{'rewrites' if n in signature.results else 'uses up' if root.kind == 'owned' else 'reads'} {root.name}"
-        for n, root in enumerate(procedure.roots[: len(signature.trees)])
+        f"{'rewrites' if n in signature.results else v} {procedure.roots[n].name}"
+        for n, v in enumerate(verbs)
     ]
     uses += ["builds its result"] * bool(procedure.built)
     return f"{signature.routine}: {', '.join(uses)}" if uses else signature.routine
@@ -85,16 +86,14 @@ def _loop(model: Model, first: Procedure) -> list[Procedure]:
     return members
 
 
-def _function(unit: Unit, procedure: Procedure) -> tuple[str, list[str], Code]:
+def _function(unit: Unit, procedure: Procedure) -> Routine:
     model, scope = unit.model, Scope(unit)
     members = _loop(model, procedure)
     declared = [
         [d for p in (*member.parameters, *member.built) for d in scope.declare(p)] for member in members
     ]
     results = [scope.fresh("result") for _ in procedure.results]
-    pointers = (
-        declaration(c_type(t), f"*{name}") for t, name in zip(procedure.results, results, strict=True)
-    )
+    pointers = (declare(c_type(t), f"*{name}") for t, name in zip(procedure.results, results, strict=True))
     labels: dict[Signature, str] = {
         m.signature: f"again_{n}" if n else "again" for n, m in enumerate(members)
     }
@@ -120,7 +119,7 @@ def _function(unit: Unit, procedure: Procedure) -> tuple[str, list[str], Code]:
     if any(
         c.signature in cycle for item in items if not isinstance(item, plan.Again) for c in walk.calls(item)
     ):
-        body.append(when("rew_stack_low(cx)", returning("REW_TOO_DEEP")))
+        body.append(branch("rew_stack_low(cx)", returning("REW_TOO_DEEP")))
     body += (cgen.Assign(variable, "0") for variables in declared[1:] for variable in variables)
     writer = Writer(scope, exits)
     if any(isinstance(item, plan.Again) for item in items):
@@ -128,11 +127,8 @@ def _function(unit: Unit, procedure: Procedure) -> tuple[str, list[str], Code]:
             body += label(labels[member.signature]), cgen.Block(writer.inner(member.body))
     else:
         body += writer.block(procedure.body)
-    return (
-        f"REW_UNUSED static rew_status {unit.procedures[procedure.signature]}",
-        ["rew_call *cx", *declared[0], *pointers],
-        body,
-    )
+    name = unit.procedures[procedure.signature]
+    return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared[0], *pointers], body)
 
 
 def _assign(scope: Scope, target: Procedure, call: Call) -> Code:

@@ -8,8 +8,9 @@ from itertools import count
 
 import cgen
 
+from rew.emit.declarations import branch, declare
 from rew.emit.names import c_type, local
-from rew.emit.unit import Unit, declaration
+from rew.emit.unit import Unit
 from rew.lang.types import Array
 from rew.paths.plan import Handle, Parameter, Root, Var
 from rew.paths.stores import Plane
@@ -19,10 +20,6 @@ Code = list[cgen.Generable]
 
 def returning(status: str) -> Code:
     return [cgen.Statement(f"return {status}")]
-
-
-def when(condition: str, body: Code) -> cgen.Generable:
-    return cgen.If(condition, cgen.Block(body))
 
 
 @dataclass(slots=True)
@@ -90,19 +87,19 @@ class Scope:
         """Runs a call that gives a status, and leaves with it unless it is `REW_OK`."""
         if self.leave is returning and not self.cleanups and not undo:
             return cgen.Statement(f"REW_TRY({call})")
-        failed = when("REW_UNLIKELY(status != REW_OK)", self.fault("status", undo))
+        failed = branch("REW_UNLIKELY(status != REW_OK)", self.fault("status", undo))
         return cgen.Block([cgen.Statement(f"rew_status status = {call}"), failed])
 
 
 def declarations(parameter: Parameter, names: tuple[str, ...]) -> list[str]:
     match parameter:
         case Var(type=type_):
-            return [declaration(c_type(type_), names[0])]
+            return [declare(c_type(type_), names[0])]
         case Root(kind=kind):
             return [f"{'const ' * (kind == 'borrowed')}rew_tree *{names[0]}", f"rew_pos {names[1]}"]
         case Handle(type=Array(element)):
-            return [declaration(c_type(element), f"const *{names[0]}"), f"size_t {names[1]}"]
+            return [declare(c_type(element), f"const *{names[0]}"), f"size_t {names[1]}"]
         case Handle(type=arrow):
             assert not isinstance(arrow, Array)
             types = ", ".join([*map(c_type, arrow.parameters), "void *"])
-            return [declaration(c_type(arrow.result), f"(*{names[0]})({types})"), f"void *{names[1]}"]
+            return [declare(c_type(arrow.result), f"(*{names[0]})({types})"), f"void *{names[1]}"]

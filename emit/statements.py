@@ -9,9 +9,10 @@ from textwrap import dedent
 
 import cgen
 
+from rew.emit.declarations import branch
 from rew.emit.expressions import Speller, literal
 from rew.emit.names import comment
-from rew.emit.scope import Code, Scope, when
+from rew.emit.scope import Code, Scope
 from rew.emit.tasks import fork
 from rew.lang.source import Span
 from rew.paths import plan, walk
@@ -31,7 +32,7 @@ def goto(name: str) -> cgen.Generable:
 
 
 def poll(scope: Scope) -> cgen.Generable:
-    return when("REW_POLL(cx)", scope.fault("REW_BAD_INPUT"))
+    return branch("REW_POLL(cx)", scope.fault("REW_BAD_INPUT"))
 
 
 def quote(span: Span) -> cgen.Generable:
@@ -109,10 +110,12 @@ class Writer:
                 return [cgen.Assign(scope.declare(variable)[0], text)]
             case plan.Check(condition, fault):
                 return [
-                    when(f"REW_UNLIKELY({spell.value(walk.negate(condition))})", scope.fault(_status(fault)))
+                    branch(
+                        f"REW_UNLIKELY({spell.value(walk.negate(condition))})", scope.fault(_status(fault))
+                    )
                 ]
             case plan.Count():
-                return [when("REW_UNLIKELY(!cx->steps--)", scope.fault(_status("step-limit"))), poll(scope)]
+                return [branch("REW_UNLIKELY(!cx->steps--)", scope.fault(_status("step-limit"))), poll(scope)]
             case Call():
                 return self.zeroed(step.results) + self.call(step)
             case plan.Fork(calls):
@@ -122,7 +125,7 @@ class Writer:
                 text = f"{function}({', '.join([*map(spell.value, arguments), context])})"
                 return [
                     cgen.Assign(scope.declare(result)[0], text),
-                    when("REW_STOPPED(cx)", scope.fault("REW_BAD_INPUT")),
+                    branch("REW_STOPPED(cx)", scope.fault("REW_BAD_INPUT")),
                 ]
             case plan.Compare(left, right, equal):
                 sides = ", ".join([*spell.argument(left), *spell.argument(right)])
@@ -172,7 +175,7 @@ class Writer:
                 test = spell.value(walk.equals(subject, plan.Lit(subject.type, value)))
                 return self.choice(test + "".join(f" /* {name} */" for name in names), then, otherwise)
             case plan.Switch(subject, branches, default):
-                cases = [(list(_heads(subject, branch)), self.inner(branch.block)) for branch in branches]
+                cases = [(list(_heads(subject, each)), self.inner(each.block)) for each in branches]
                 return [switch(spell.value(subject), [*cases, (["default:"], self.inner(default))])]
             case plan.Shared(first, others):
                 self.labels.update((name, f"state_{next(self.serial)}") for name, _ in others)
@@ -204,10 +207,10 @@ class Writer:
                 return [*step, goto(self.draining.chores[chore])]
 
     def choice(self, condition: str, then: Block, otherwise: Block) -> Code:
-        taken = cgen.Block(self.inner(then, adjacent=True))
+        taken = self.inner(then, adjacent=True)
         if self.yielding and self.yielding.adjacent:
-            return [cgen.If(condition, taken, cgen.Block(self.inner(otherwise, adjacent=True)))]
-        return [cgen.If(condition, taken), *self.block(otherwise)]
+            return [branch(condition, taken, self.inner(otherwise, adjacent=True))]
+        return [branch(condition, taken), *self.block(otherwise)]
 
     def drain(self, start: Root, cursor: Root, chores: tuple[Block, ...]) -> Code:
         scope = self.scope
@@ -228,7 +231,7 @@ class Writer:
         return [*code, cgen.Statement(scope.cleanups.pop(cursor)), *self.exits.finish(scope, ())]
 
 
-def _heads(subject: plan.Expr, branch: plan.Branch) -> Iterator[str]:
-    for n, value in enumerate(branch.values):
-        name = f" /* {branch.names[n]} */" if branch.names else ""
+def _heads(subject: plan.Expr, case: plan.Branch) -> Iterator[str]:
+    for n, value in enumerate(case.values):
+        name = f" /* {case.names[n]} */" if case.names else ""
         yield f"case {literal(plan.Lit(subject.type, value))}:{name}"

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 
 import cgen
 
+from rew.emit.declarations import Routine, branch, loop
 from rew.emit.expressions import Speller, literal
 from rew.emit.names import c_type
-from rew.emit.scope import Code, Scope, when
+from rew.emit.scope import Code, Scope
 from rew.emit.statements import Exits, Writer, switch
 from rew.emit.tasks import record
-from rew.emit.unit import Unit, define
+from rew.emit.unit import Unit
 from rew.paths import plan
 from rew.paths.plan import Procedure, Reduction, Root, Sweep, SweepCase
 
@@ -110,13 +111,8 @@ class _Run:
                 body += self.dense(self.at_slot(scope, case), case)
         if careful := [case for case in self.sweep.cases if not case.dense]:
             body += self.careful(scope, careful)
-        body.append(
-            cgen.If(
-                "thread == 0",
-                self.tally(0),
-                cgen.Block([cgen.Line("REW_OMP(critical(rew_tally))"), self.tally(1)]),
-            )
-        )
+        shared = [cgen.Line("REW_OMP(critical(rew_tally))"), cgen.Block(self.tally(1))]
+        body.append(branch("thread == 0", self.tally(0), shared))
         parameters = [
             "const rew_tree *tree",
             "uint64_t first",
@@ -124,17 +120,17 @@ class _Run:
             "void *packed",
             "int thread",
         ]
-        return [record(self.frame, members), define(f"static void {name}", parameters, body)]
+        return [record(self.frame, members), Routine("", "void", name, parameters, body).definition("static")]
 
-    def tally(self, index: int) -> cgen.Block:
+    def tally(self, index: int) -> Code:
         code: Code = [
             cgen.Statement(f"frame->wrote[{index}] |= cx->wrote"),
-            when("failed != REW_OK", [cgen.Assign(f"frame->failed[{index}]", "failed")]),
+            branch("failed != REW_OK", [cgen.Assign(f"frame->failed[{index}]", "failed")]),
         ]
         for total, reduction in self.totals:
             kept = f"frame->{total}[{index}]"
             code.append(cgen.Assign(kept, _combined(reduction, kept, total)))
-        return cgen.Block(code)
+        return code
 
     def at_slot(self, outer: Scope, case: SweepCase) -> Scope:
         scope = outer.inner()
@@ -152,8 +148,8 @@ class _Run:
         scope.bound[self.sweep.root] = "t", "slot"
         return f"{scope.tags(self.sweep.root)}[slot]"
 
-    def loop(self, body: Code) -> cgen.Generable:
-        return cgen.For("uint64_t slot = first", "slot < first + count", "slot++", cgen.Block(body))
+    def each_slot(self, body: Code) -> cgen.Generable:
+        return loop("uint64_t slot = first", "slot < first + count", "slot++", body)
 
     def dense(self, scope: Scope, case: SweepCase) -> Code:
         assert isinstance(case.block.end, plan.Return)
@@ -179,7 +175,11 @@ class _Run:
                 else cgen.Assign(total, _combined(reduction, total, part))
             )
             clauses += f" reduction({sign or reduction.operator} : {total})"
-        return [cgen.Line(f"REW_OMP(simd{clauses}) /* {case.constructor.name} */"), self.loop(body), *after]
+        return [
+            cgen.Line(f"REW_OMP(simd{clauses}) /* {case.constructor.name} */"),
+            self.each_slot(body),
+            *after,
+        ]
 
     def careful(self, scope: Scope, cases: Sequence[SweepCase]) -> Code:
         def finish(_: Scope, values: Sequence[str]) -> Code:
@@ -197,4 +197,4 @@ class _Run:
             )
             for case in cases
         ]
-        return [self.loop([switch(self.tag(scope), arms)]), cgen.Line("done:;")]
+        return [self.each_slot([switch(self.tag(scope), arms)]), cgen.Line("done:;")]

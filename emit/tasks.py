@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 import cgen
 
+from rew.emit.declarations import Routine, enclosed, statements
 from rew.emit.expressions import Speller
 from rew.emit.scope import Code, Scope
-from rew.emit.unit import Unit, define
+from rew.emit.unit import Unit
 from rew.paths import walk
 from rew.paths.plan import Call, Signature, Var
 
 
 def record(name: str, members: Sequence[str]) -> cgen.Generable:
-    fields = cgen.Block([cgen.Statement(member) for member in members])
-    return cgen.Collection([cgen.Line("typedef struct"), fields, cgen.Statement(name), cgen.Line()])
+    return enclosed("typedef struct", statements(*members), f" {name}")
 
 
 def _task(unit: Unit, signature: Signature) -> tuple[str, str]:
@@ -35,7 +35,7 @@ def _task(unit: Unit, signature: Signature) -> tuple[str, str]:
         ]
         unit.helpers += (
             record(frame, members),
-            define(f"static rew_status {run}", ["rew_call *cx", "void *packed"], body),
+            Routine("", "rew_status", run, ["rew_call *cx", "void *packed"], body).definition("static"),
         )
         unit.tasks[signature] = frame, run
     return unit.tasks[signature]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import cgen
 
 from rew.deps.effects import Model
+from rew.emit.declarations import Routine, declare
 from rew.emit.kernels import kernels
 from rew.emit.names import Names, c_type
 from rew.lang.program import Extern
@@ -15,25 +16,6 @@ from rew.lang.types import BOOL, U8, Scalar
 from rew.paths.moves import Shuffle
 from rew.paths.plan import Signature
 from rew.paths.stores import Store
-
-
-def declaration(type_: str, name: str) -> str:
-    return f"{type_}{name}" if type_.endswith("*") else f"{type_} {name}"
-
-
-def function(head: str, parameters: list[str], end: str = "") -> cgen.Generable:
-    """The declaration of a function, broken into lines if it is long."""
-    lines = [f"{head}("]
-    for index, parameter in enumerate(parameters):
-        piece = parameter + (f"){end}" if index == len(parameters) - 1 else ", ")
-        if len(lines[-1]) + len(piece) > 108:
-            lines[-1:] = lines[-1].rstrip(), "    "
-        lines[-1] += piece
-    return cgen.Collection([cgen.Line(line) for line in lines])
-
-
-def define(head: str, parameters: list[str], body: list[cgen.Generable]) -> cgen.Generable:
-    return cgen.Collection([function(head, parameters), cgen.Block(body), cgen.Line()])
 
 
 @dataclass(slots=True)
@@ -76,9 +58,9 @@ class Unit:
         for extern, adapter in self._externs.items():
             result, types = c_type(extern.type.result), list(map(c_type, extern.type.parameters))
             arguments = [f"rew_{n}" for n in range(len(types))]
-            plain = cgen.Statement(f"{declaration(result, extern.name)}({', '.join(types) or 'void'})")
+            plain = cgen.Statement(f"{declare(result, extern.name)}({', '.join(types) or 'void'})")
             yield cgen.IfNDef("REW_EXTERNS_BOUND", [cgen.Line("REW_C_LINKAGE"), plain], [])
             call = cgen.Statement(f"return REW_EXTERN({extern.name})({', '.join(arguments)})")
-            parameters = [*map(declaration, types, arguments), "void *rew_context"]
-            yield define(f"REW_INLINE {declaration(result, adapter)}", parameters, [call])
+            parameters = [*map(declare, types, arguments), "void *rew_context"]
+            yield Routine("", result, adapter, parameters, [call]).definition("REW_INLINE")
         yield from kernels(self._kernels, self.names.store)

@@ -140,8 +140,10 @@ def _merge(
     """Replaces the moves of subtrees by one of their ancestor, wherever that is in memory as wanted."""
     if not isinstance(tree := frame.tree(tree), Shape):
         return
-    inside = [at for at, cell in frame.spread(tree, place) if isinstance(cell, Opaque)]
-    if inside and all(at in sources for at in inside):
+    inside = [at for at in sources if place.contains(at)]
+    if not inside:
+        return
+    if len(inside) == sum(isinstance(part, Opaque) for part in frame.subtrees(tree)):
         first = sources[inside[0]]
         whole = Place(first.root, first.path[: len(first.path) - len(inside[0].path) + len(place.path)])
         alike = all(sources[at] == whole.below(*at.path[len(place.path) :]) for at in inside)

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 
 from rew.lang.source import Span
 from rew.lang.types import Variant
@@ -203,8 +202,9 @@ class _Room:
         """The lowest places that are above all the parts that a tree has under one root."""
         parts = [place for opaque in self.frame.opaques(tree) for place in self.frame.locate(opaque)]
         for root in _roots(self.frame, tree):
-            common = tuple(commonprefix([list(place.path) for place in parts if place.root is root]))
-            yield from (Place(root, common[:depth]) for depth in range(len(common), -1, -1))
+            own = [place for place in parts if place.root is root]
+            above = (Place(root, own[0].path[:depth]) for depth in range(len(own[0].path), -1, -1))
+            yield from (place for place in above if all(map(place.contains, own)))
 
     def somewhere(self, tree: Tree, held: Sequence[Variant], wanted: Place | None) -> Place:
         if place := self.first(tree, held, [*filter(None, [wanted]), *self.natural(tree)]):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from rew.lang.program import Variable
 from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
 from rew.paths import matching, plan
-from rew.paths.core import Term
+from rew.paths.core import Arm, Term
 from rew.paths.frame import Frame
 from rew.paths.matching import Accept, Access, Head, State
 from rew.paths.plan import Block, Expr, Label, Lit, Var
@@ -29,7 +29,7 @@ class Decision:
     miss: plan.End
     labels: dict[State, Label] = field(default_factory=dict)
 
-    def automaton(self, frame: Frame, arms: tuple[matching.Arm, ...]) -> State:
+    def automaton(self, frame: Frame, arms: tuple[Arm, ...]) -> State:
         return matching.automaton(arms, lambda access: self.known(frame, access))
 
     def lower(self, frame: Frame, start: State) -> Block:

@@ -87,13 +87,14 @@ class Frame:
 
     def spread(self, tree: Tree, place: Place) -> Iterator[tuple[Place, Cell | Opaque]]:
         """The cells of a tree that stands at a place, parents first."""
-        match self.tree(tree):
-            case Opaque() as opaque:
-                yield place, opaque
-            case Shape() as shape:
-                yield place, Cell(shape.constructor, shape.fields)
-                for index, child in enumerate(shape.children):
-                    yield from self.spread(child, place.below(index))
+        pending = [(place, tree)]
+        while pending:
+            place, tree = pending.pop()
+            if isinstance(tree := self.tree(tree), Shape):
+                yield place, Cell(tree.constructor, tree.fields)
+                pending += reversed([(place.below(n), child) for n, child in enumerate(tree.children)])
+            elif isinstance(tree, Opaque):
+                yield place, tree
 
     def fill(self, place: Place, tree: Tree) -> None:
         self.cells.update(self.spread(tree, place))
@@ -103,13 +104,13 @@ class Frame:
 
     def opaques(self, *trees: Tree) -> list[Opaque]:
         """The subtrees without which these trees are lost."""
-        found: list[Opaque] = []
-        for tree in map(self.tree, trees):
-            if isinstance(tree, Opaque):
-                found.append(tree)
-            elif isinstance(tree, Shape):
-                found += self.opaques(*tree.children)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(tree for tree in self.subtrees(*trees) if isinstance(tree, Opaque)))
+
+    def subtrees(self, *trees: Tree) -> Iterator[Tree]:
+        pending = list(reversed(trees))
+        while pending:
+            yield (tree := self.tree(pending.pop()))
+            pending += reversed(tree.children) if isinstance(tree, Shape) else ()
 
     def is_dead(self, place: Place) -> bool:
         cell = self.cells.get(place)

@@ -88,7 +88,7 @@ def _only_names(pattern: Pattern) -> bool:
 
 
 def _is_let(match: source.Match) -> bool:
-    """Whether a match of one clause only gives names. The clause of a `rewrite` stays one, to be explained."""
+    """Whether a match of one clause only gives names. That of a `rewrite` stays a clause, for `explain`."""
     pattern = match.clauses[0].pattern
     return _only_names(pattern) and not (isinstance(match.subject, source.Use) and holds_tree(pattern.type))
 

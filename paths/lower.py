@@ -215,7 +215,7 @@ class _Lowering:
         if not type_.is_tree:
             return value
         (tree,), store = trees_of(value), self.stores[type_]
-        if not any(islice(frame.spread(tree, Place(Root("", store, "borrowed"))), LARGEST_SHAPE, None)):
+        if not any(islice(frame.subtrees(tree), LARGEST_SHAPE, None)):
             return value
         place = calls.copy_out(
             frame, tree, store, "a constructed tree is very large", self.usage.routine.span
@@ -299,7 +299,7 @@ class _Lowering:
             self.values[bind.variable] = value
         result = self.value(term.value)
         final = dict(zip(map(Place, exit_.ends), trees_of(result), strict=True))
-        cells = (cell for place, tree in final.items() for cell in trial.spread(tree, place))
+        cells = trial.subtrees(*final.values())
         if not all(map(walk.only_computes, trial.steps)) or any(islice(cells, LARGEST_SHAPE, None)):
             return None
         if not run_last(trial, postponed, final, self.stores, exit_.spare):

@@ -280,10 +280,14 @@ class Permute:
         return (*(node.origin for node in self.nodes if node.origin is not None), *self.released)
 
     @property
+    def arrivals(self) -> tuple[Copy | Take, ...]:
+        return (*self.copies, *self.takes)
+
+    @property
     def keeps_shape(self) -> bool:
         """Whether it changes fields only."""
         in_place = all(node.origin == node.path and not node.retagged for node in self.nodes)
-        return in_place and not (self.moves or self.released or self.dropped or self.copies or self.takes)
+        return in_place and not (self.moves or self.released or self.dropped or self.arrivals)
 
 
 @dataclass(frozen=True, slots=True)

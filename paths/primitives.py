@@ -38,7 +38,7 @@ def _all(conditions: Iterable[Expr]) -> Expr:
     """Halving keeps the expression for a wide value shallow."""
     listed = list(conditions)
     if len(listed) <= 4:
-        return reduce(lambda so_far, more: select(so_far, more, FALSE), listed, TRUE)
+        return reduce(lambda so_far, more: select(so_far, more, FALSE), listed or [TRUE])
     return select(_all(listed[: len(listed) // 2]), _all(listed[len(listed) // 2 :]), FALSE)
 
 

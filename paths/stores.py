@@ -106,7 +106,7 @@ class Store:
 
 
 def stores_of(program: Program) -> dict[Variant, Store]:
-    """The store of each tree type as a root. Types that reach each other share one, if their layouts agree."""
+    """The store of each tree type as a root. Types of one layout that reach each other share one."""
     roots = [variant for variant in program.variants.values() if variant.is_tree]
     shared: dict[tuple[Layout, tuple[Variant, ...]], Store] = {}
     stores = {}

@@ -6,7 +6,7 @@ A value is flat, like its type in `stores`: a tuple is the parts of its items, o
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rew.lang.program import Extern
@@ -29,14 +29,12 @@ class Shape:
 
     constructor: Constructor
     parts: Value
+    fields: tuple[Known, ...] = field(init=False, compare=False)
+    children: tuple[Tree, ...] = field(init=False, compare=False)
 
-    @property
-    def fields(self) -> tuple[Known, ...]:
-        return scalars_of(self.parts)
-
-    @property
-    def children(self) -> tuple[Tree, ...]:
-        return trees_of(self.parts)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fields", scalars_of(self.parts))
+        object.__setattr__(self, "children", trees_of(self.parts))
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,11 +54,13 @@
 /* Asks for an element that need not exist, so its address is not worked out as a pointer. */
 #define rew_prefetch(array, index) REW_PREFETCH((const void *)((uintptr_t)(array) + sizeof *(array) * (index)))
 
-/* How many descents of a batch take turns. */
+/* How many descents of a batch take turns, and the slots of a tree that is likely to be in the cache. */
 #ifdef REW_TINY
 #define REW_LANES 3
+#define REW_NEAR_SLOTS 7
 #else
-#define REW_LANES 32
+#define REW_LANES 64
+#define REW_NEAR_SLOTS 65536
 #endif
 
 #endif

@@ -88,7 +88,7 @@ class Scratch:
 
 @dataclass(slots=True)
 class Clause:
-    """`depth` counts the clauses that it stands inside; those of inlined helpers stand inside their callers'."""
+    """`depth` counts the clauses around it. Those of an inlined helper stand inside its caller's."""
 
     text: str
     file: str
