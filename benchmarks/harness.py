@@ -28,7 +28,7 @@ FLAGS = (
 _Item = TypeVar("_Item")
 
 
-def _call(command: Sequence[str | Path], environment: Mapping[str, str] | None = None, hint: str = "") -> str:
+def call(command: Sequence[str | Path], environment: Mapping[str, str] | None = None, hint: str = "") -> str:
     try:
         done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
@@ -38,7 +38,7 @@ def _call(command: Sequence[str | Path], environment: Mapping[str, str] | None =
 
 def generate(spec: Path, *options: str) -> Path:
     """Runs `rewc build` into the build folder, and gives the path of NAME.c."""
-    _call([Path(sys.executable).with_name("rewc"), "build", spec, "-o", BUILD, *options])
+    call([Path(sys.executable).with_name("rewc"), "build", spec, "-o", BUILD, *options])
     return BUILD / f"{spec.stem}.c"
 
 
@@ -49,15 +49,15 @@ def build(name: str, sources: Sequence[Path], libraries: Sequence[str] = (), hin
     objects = [BUILD / f"{name}.{source.name}.o" for source in sources]
     for source, target in zip(progress(sources, f"building {name}"), objects, strict=True):
         compiler = c if source.suffix == ".c" else [*cxx, "-std=c++17"]
-        _call([*compiler, *FLAGS, f"-I{HERE}", f"-I{BUILD}", "-c", source, "-o", target], hint=hint)
+        call([*compiler, *FLAGS, f"-I{HERE}", f"-I{BUILD}", "-c", source, "-o", target], hint=hint)
     linker = c if all(source.suffix == ".c" for source in sources) else cxx
-    _call([*linker, *FLAGS, *objects, "-o", BUILD / name, *libraries, "-lm"], hint=hint)
+    call([*linker, *FLAGS, *objects, "-o", BUILD / name, *libraries, "-lm"], hint=hint)
     return BUILD / name
 
 
 def run(program: Path, *arguments: object, threads: int = 1) -> dict[str, float]:
     """The figures that a benchmark reports, by name."""
-    output = _call([program, *map(str, arguments)], {**os.environ, "OMP_NUM_THREADS": str(threads)})
+    output = call([program, *map(str, arguments)], {**os.environ, "OMP_NUM_THREADS": str(threads)})
     return {name: float(value) for name, value in (line.split("\t") for line in output.splitlines())}
 
 
@@ -109,5 +109,5 @@ def machine() -> str:
     cpu = next(
         (line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine()
     )
-    compiler = _call([*shlex.split(os.environ.get("CC", "cc")), "--version"]).splitlines()[0]
+    compiler = call([*shlex.split(os.environ.get("CC", "cc")), "--version"]).splitlines()[0]
     return f"{cpu}, {os.cpu_count()} cores; {compiler}; `{' '.join(FLAGS)}`\n"
