@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from rew.lang import program as source
-from rew.lang.program import Expression, Pattern, Program, Variable
+from rew.lang.program import Expression, Pattern, Variable
 from rew.lang.source import Span
 from rew.lang.types import BOOL, holds_tree
 from rew.paths import core
@@ -36,11 +36,11 @@ class _Branching:
 Pending: TypeAlias = list[tuple[Variable, Operation | _Branching]]
 
 
-def routines(program: Program) -> dict[str, Routine]:
-    inliner = _Inliner(program)
-    calls = {name: dict.fromkeys(_called(function.body)) for name, function in program.functions.items()}
+def routines(definitions: Mapping[str, source.Function]) -> dict[str, Routine]:
+    inliner = _Inliner(definitions)
+    calls = {name: dict.fromkeys(_called(function.body)) for name, function in definitions.items()}
     for name, cycle in cycles(calls).items():
-        routine = inliner.define(program.functions[name])
+        routine = inliner.define(definitions[name])
         if not cycle and not routine.normalizes and routine.body.extent.size <= INLINE_BUDGET:
             inliner.small.add(name)
     return inliner.routines
@@ -108,7 +108,7 @@ def _graft(term: Term, variable: Variable, rest: Term) -> Term:
 
 @dataclass(slots=True)
 class _Inliner:
-    program: Program
+    definitions: Mapping[str, source.Function]
     routines: dict[str, Routine] = field(default_factory=dict)
     small: set[str] = field(default_factory=set)
     defining: str = ""
@@ -195,7 +195,7 @@ class _Inliner:
             case source.Primitive():
                 operation = core.Apply(expression.operator, atoms(expression.operands))
             case source.Call() if expression.function in self.small:
-                helper = self.program.functions[expression.function]
+                helper = self.definitions[expression.function]
                 arguments = dict(zip(helper.parameters, atoms(expression.arguments), strict=True))
                 return self.atom(helper.body, arguments, pending, name)
             case source.Call():

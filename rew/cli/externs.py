@@ -72,7 +72,7 @@ def interface_of(program: ir.Program, defined: Sequence[ir.Extern]) -> Interface
         for name, extern in program.externs.items()
     }
     lacking = len(defined) < len(externs)
-    mentions = {name: set(_mentions(f.body)) for name, f in program.functions.items()} if lacking else {}
+    mentions = {name: set(_mentions(f.body)) for name, f in program.definitions.items()} if lacking else {}
     functions = {}
     for name, function in program.functions.items():
         needed = _externs_reached(name, mentions) if lacking else set()

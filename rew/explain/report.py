@@ -143,7 +143,7 @@ def report(program: Program, function: str | None) -> Report:
         effects = Effects(
             _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.outside
         )
-        definition = program.functions.get(signature.routine)
+        definition = program.definitions.get(signature.routine)
         clauses = _clauses(
             done.lowered.procedures[signature].body, definition.body.span if definition else None
         )
@@ -223,14 +223,10 @@ def _add(listed: list[Entry], entry: Entry) -> None:
 
 
 def _call(call: plan.Call) -> str:
-    signature, places = call.signature, walk.places(call)
-    uses = [
-        f"{'in place at' if n in signature.results else 'using up' if owned else 'reading'} {place(places[n])}"
-        for n, (_, owned) in enumerate(signature.trees)
-    ]
-    return " ".join(
-        [signature.routine, ", ".join([*uses, *(f"building at {place(p)}" for p in call.built)])]
-    ).strip()
+    verbs = ["using up" if owned else "reading" for _, owned in call.signature.trees]
+    verbs = ["in place at" if n in call.signature.results else verb for n, verb in enumerate(verbs)]
+    uses = zip([*verbs, *("building at" for _ in call.built)], walk.places(call), strict=True)
+    return f"{call.signature.routine} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
 
 
 def _permute(permute: plan.Permute) -> Permute:

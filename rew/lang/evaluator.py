@@ -66,7 +66,7 @@ def _run(task: _Task, depth_limit: int) -> Value:
 
 class _Evaluation:
     def __init__(self, program: ir.Program, externs: Externs, step_limit: int) -> None:
-        self._functions = program.functions
+        self._functions = program.definitions
         self._externs = externs
         self._step_limit = step_limit
         self._steps = 0

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from rew.lang.checker import Checked, check
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.files import read_source, source_from_text
 from rew.lang.limits import with_deep_stack
-from rew.lang.modules import Loader
+from rew.lang.modules import LIBRARY, Loader
 from rew.lang.source import Source
 from rew.lang.types import Layout
 
@@ -36,4 +37,9 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
     loader = Loader(include, report)
     loader.load(source, path)
     sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
-    return check(loader.definitions, layout, reported=report, visible=loader.visible, sources=sources)
+    checked = check(loader.definitions, layout, reported=report, visible=loader.visible, sources=sources)
+    functions = checked.program.functions
+    bundled = {name for name, f in functions.items() if Path(f.span.source.name).parent == LIBRARY}
+    helpers = {name: f for name, f in functions.items() if name in bundled and name.startswith("_")}
+    public = {name: f for name, f in functions.items() if name not in helpers}
+    return replace(checked, program=replace(checked.program, functions=public, helpers=helpers))

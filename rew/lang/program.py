@@ -6,7 +6,7 @@ Every name is resolved and every expression has its type. Nodes are compared by 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from rew.lang.source import Span
@@ -201,9 +201,17 @@ class Function:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Program:
-    """All definitions, those of used modules included, in the order of the source."""
+    """All definitions, those of used modules included, in the order of the source.
+
+    `helpers` are the functions that the bundled library keeps to itself: nothing outside can call them.
+    """
 
     variants: Mapping[str, Variant]
     aliases: Mapping[str, Type]
     functions: Mapping[str, Function]
     externs: Mapping[str, Extern]
+    helpers: Mapping[str, Function] = field(default_factory=dict)
+
+    @property
+    def definitions(self) -> Mapping[str, Function]:
+        return {**self.functions, **self.helpers}
