@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import islice
 
-from rew.lang.types import BOOL
+from rew.lang.types import BOOL, Constructor
 from rew.paths import plan, walk
-from rew.paths.plan import Block, Expr, Label, Let
+from rew.paths.plan import Block, Expr, Label, Let, Place, Root, Var
+from rew.paths.stores import Plane
 
 LARGEST_EXPRESSION = 96
 
@@ -75,3 +76,41 @@ def _among(subject: Expr, values: tuple[int, ...]) -> Expr:
 
 def _is_small(expression: Expr) -> bool:
     return not any(islice(walk.subexpressions(expression), LARGEST_EXPRESSION, None))
+
+
+def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
+    """A sweep's case without branches, if it can then run in any slot."""
+    here = Place(root)
+    permutes = [item for item in walk.items(block) if isinstance(item, plan.Permute)]
+    planes = list(dict.fromkeys(plane for p in permutes for node in p.nodes for plane, _ in node.fields))
+
+    def returning(block: Block, stored: Mapping[Plane, Expr]) -> Block:
+        """Returns the fields instead of storing them."""
+        for step in block.steps:
+            if isinstance(step, plan.Permute):
+                stored = {**stored, **dict(step.nodes[0].fields)}
+        steps = tuple(step for step in block.steps if not isinstance(step, plan.Permute))
+        if planes and isinstance(block.end, plan.Return):
+            return Block(steps, plan.Return(tuple(stored.get(p, plan.Load(here, p)) for p in planes)))
+        return Block(steps, walk.with_blocks(block.end, lambda inner: returning(inner, stored)))
+
+    def harmless(expression: Expr) -> bool:
+        return all(
+            len(part.place.path) <= isinstance(part, plan.Tag)
+            if isinstance(part, plan.Tag | plan.Load)
+            else not isinstance(part, plan.Element)
+            for part in walk.subexpressions(expression)
+        )
+
+    flattening = Flattening(harmless)
+    values = flattening.values(returning(block, {}))
+    if values is None or not all(map(harmless, values)):
+        return None
+    # A block that was reached in several ways has been written out, so it defines its variables again.
+    firsts = {step.variable: step for step in reversed(flattening.lifted)}
+    lifted = tuple(dict.fromkeys(step for step in flattening.lifted if step == firsts[step.variable]))
+    if not planes:
+        return Block(lifted, plan.Return(values))
+    fields = tuple((plane, Var("", plane.type)) for plane in planes)
+    store = plan.Permute(root, (plan.Node((), constructor, (), False, fields),))
+    return Block((*lifted, *map(Let, (new for _, new in fields), values), store), plan.Return(()))

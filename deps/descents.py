@@ -143,7 +143,7 @@ def _interleavable(procedure: Procedure, model: Model) -> bool:
     """Whether it is a read-only loop down its own trees, so that many of them can take turns."""
     summary = model.summaries[procedure.signature]
     simple = plan.Note | Let | plan.Check | plan.Prefetch | plan.Join | plan.Yield | plan.Return | plan.Fail
-    control = plan.If | plan.Switch | plan.Shared | plan.Jump | plan.Again
+    control = walk.Choice | plan.Again
 
     def stays(parameter: plan.Parameter, argument: Argument) -> bool:
         if isinstance(argument, Place | Child):

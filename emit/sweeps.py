@@ -41,7 +41,7 @@ def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
     unit.helpers += _Run(unit, procedure, end, frame).definitions(run)
     name = scope.fresh("frame")
     given = [value for p in procedure.parameters if not isinstance(p, Root) for value in scope.bound[p]]
-    starts = [f"{{{literal(r.identity)}, {literal(r.identity)}}}" for r in end.reductions]
+    starts = [f"{{{Speller(scope).value(r.start)}, {literal(r.identity)}}}" for r in end.reductions]
     values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", *starts, *given])
     operands = f"cx, {scope.store(end.root)}, {', '.join(scope.bound[end.root])}, {run}, &{name}, true"
     code: Code = [

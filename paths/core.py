@@ -167,6 +167,15 @@ class Routine:
     normalizes: bool = False
 
 
+def straight(term: Term) -> tuple[list[Bind], Term]:
+    """The `Bind`s that a term starts with, and the rest of it."""
+    binds = []
+    while isinstance(term, Bind):
+        binds.append(term)
+        term = term.body
+    return binds, term
+
+
 def invoked(term: Term) -> Iterator[str]:
     """The routines that a term calls."""
     while isinstance(term, Bind):

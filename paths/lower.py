@@ -31,15 +31,18 @@ from rew.paths.values import Opaque, Tree, Vacant, Value, construct, item, scala
 LARGEST_SHAPE = 512
 
 
-def lower(program: Program, stores: Mapping[Variant, Store]) -> plan.Plans:
-    known = usages(routines(program))
+def lower(
+    program: Program, stores: Mapping[Variant, Store], harmless: Callable[[str], bool] = lambda _: False
+) -> plan.Plans:
+    """`harmless` says of a definition that it only reads and always ends well, so that it may run early."""
+    known = usages(routines(program.definitions))
     destinations = Destinations(known)
     entries = {name: _entry(known[name], stores) for name in program.functions}
     procedures: dict[Signature, Procedure] = {}
     pending = list(entries.values())
     for signature in pending:
         if signature not in procedures:
-            procedures[signature] = _Lowering(destinations, stores, signature).procedure()
+            procedures[signature] = _Lowering(destinations, stores, harmless, signature).procedure()
             pending += (call.signature for call in walk.all_calls(procedures[signature].body))
     return plan.Plans(procedures, entries)
 
@@ -67,6 +70,7 @@ class _Exit:
 class _Lowering:
     destinations: Destinations
     stores: Mapping[Variant, Store]
+    harmless: Callable[[str], bool]
     signature: Signature
     values: dict[Variable, Value] = field(default_factory=dict)
 
@@ -159,6 +163,8 @@ class _Lowering:
     def term(self, frame: Frame, term: Term, exit_: _Exit) -> Block:
         while isinstance(term, Bind):
             if isinstance(term.operation, core.Invoke):
+                term = self.read_first(frame, term)
+                assert isinstance(term.operation, core.Invoke)
                 if exit_.final and (block := self.tail(frame, term, exit_)):
                     return block
                 self.invoke(frame, term, term.operation, exit_)
@@ -177,6 +183,41 @@ class _Lowering:
                     subject, lambda f, body: self.term(f, body, exit_), plan.Fail("no-match")
                 )
                 return decision.lower(frame, decision.automaton(frame, arms))
+
+    def read_first(self, frame: Frame, call: Bind) -> Bind:
+        """Moves ahead of a call the later readers of what it could otherwise use up, if they are harmless."""
+        assert isinstance(call.operation, core.Invoke)
+        given = trees_of(self.value(*call.operation.operands))
+        usable = frame.opaques(*(given[n] for n in self.destinations.usages[call.operation.routine].consumed))
+        if set(usable).isdisjoint(self.needed(frame, call.body, but=call.variable)):
+            return call
+        binds, term = core.straight(call)
+        later, waiting = binds[:1], {call.variable}
+        for bind in binds[1:]:
+            if not (waiting.isdisjoint(core.uses(bind.operation)) and self.run_early(frame, bind)):
+                later.append(bind)
+                waiting.add(bind.variable)
+        for bind in reversed(later[1:]):
+            term = Bind(bind.variable, bind.operation, term)
+        return Bind(call.variable, call.operation, term)
+
+    def run_early(self, frame: Frame, bind: Bind) -> bool:
+        operation, trial = bind.operation, frame.branch()
+        if isinstance(operation, core.Invoke) and not trees(bind.variable.type):
+            operation = core.Nested(Bind(bind.variable, operation, core.Yield(bind.variable)))
+        if isinstance(operation, core.Invoke) or (
+            isinstance(operation, core.Build) and operation.constructor.variant.is_tree
+        ):
+            return False
+        value = self.operation(trial, bind.variable, operation)
+        for step in (inner for step in trial.steps for inner in walk.within(step)):
+            if not (
+                self.harmless(step.signature.routine) if isinstance(step, plan.Call) else walk.computes(step)
+            ):
+                return False
+        frame.steps += trial.steps
+        self.values[bind.variable] = value
+        return True
 
     def live(self, term: Term) -> list[Variable]:
         return [variable for variable in self.values if variable in term.extent.free]
@@ -266,17 +307,13 @@ class _Lowering:
 
     def tail(self, frame: Frame, start: Bind, exit_: _Exit) -> Block | None:
         """Lowers the rest of a function if that ends in a recursive call, after which it only constructs."""
-        binds: list[Bind] = []
-        waiting: set[Variable] = set()
-        term: Term = start
-        while isinstance(term, Bind):
-            depends = not waiting.isdisjoint(core.uses(term.operation))
-            if depends and not isinstance(term.operation, core.Build | core.Pack | core.Item):
+        (binds, term), waiting = core.straight(start), set[Variable]()
+        for bind in binds:
+            depends = not waiting.isdisjoint(core.uses(bind.operation))
+            if depends and not isinstance(bind.operation, core.Build | core.Pack | core.Item):
                 return None
-            if depends or isinstance(term.operation, core.Invoke):
-                waiting.add(term.variable)
-            binds.append(term)
-            term = term.body
+            if depends or isinstance(bind.operation, core.Invoke):
+                waiting.add(bind.variable)
         last = [bind for bind in binds if isinstance(bind.operation, core.Invoke)][-1]
         assert isinstance(last.operation, core.Invoke)
         if not isinstance(term, core.Yield) or last.operation.routine not in self.usage.cycle:

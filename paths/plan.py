@@ -436,6 +436,7 @@ class Resume:
 class Reduction:
     operator: Operator
     identity: Lit
+    start: Var | Lit
 
 
 @dataclass(frozen=True, slots=True)

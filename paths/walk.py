@@ -11,6 +11,7 @@ from rew.paths import plan
 from rew.paths.plan import Argument, Block, Call, End, Expr, Procedure, Signature, Step, Var
 
 Item: TypeAlias = Step | End
+Choice: TypeAlias = plan.If | plan.Switch | plan.Shared | plan.Jump
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -182,10 +183,13 @@ def within(item: Item) -> Iterator[Item]:
         yield from items(block)
 
 
+def computes(item: Item) -> bool:
+    """Whether the item itself, apart from its blocks, can do nothing but work out values."""
+    return isinstance(item, plan.Note | plan.Let | plan.Join | plan.Yield | Choice)
+
+
 def only_computes(step: Step) -> bool:
-    """Whether the step can do nothing but give values to its variables."""
-    harmless = plan.Note | plan.Let | plan.Join | plan.If | plan.Switch | plan.Shared | plan.Jump | plan.Yield
-    return all(isinstance(item, harmless) for item in within(step))
+    return all(map(computes, within(step)))
 
 
 def calls(item: Item) -> tuple[Call, ...]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
-from rew.deps.effects import Model
+from rew.deps.effects import Model, model
 from rew.deps.optimise import optimise
 from rew.emit.module import Module, module
 from rew.emit.names import Names
@@ -30,9 +31,23 @@ class Planned:
 
 def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
-    lowered = lower(program, stores)  # each function as tests, calls and permutes of places
+    lowered = lower(
+        program, stores, _harmless(program, stores)
+    )  # each function as tests, calls and permutes of places
     plans, effects = optimise(lowered)  # recursions raised to sweeps, loops and tasks
     return Planned(stores, lowered, plans, effects)
+
+
+def _harmless(program: Program, stores: Mapping[Variant, Store]) -> Callable[[str], bool]:
+    """Effects are known only of plans, so if lowering asks for any it gets those of a first draft."""
+
+    @cache
+    def droppable() -> set[str]:
+        draft = lower(program, stores)
+        summaries = model(draft.procedures).summaries
+        return {name for name, signature in draft.entries.items() if summaries[signature].droppable}
+
+    return lambda name: name in droppable()
 
 
 def check_attributes(program: Program) -> None:
