@@ -26,6 +26,11 @@
 #define REW_SPARE(cx) false
 #endif
 
+/* Evaluated as each task begins. Tests pause here, so that tiny tasks too meet on different threads. */
+#ifndef REW_TASK_BEGINS
+#define REW_TASK_BEGINS() (void)0
+#endif
+
 typedef struct rew_task {
   rew_status (*run)(rew_call *cx, void *frame);
   void *frame;
@@ -44,6 +49,7 @@ REW_INLINE rew_status rew_run_in_turn(rew_call *cx, rew_task *tasks, int count) 
 
 #ifdef _OPENMP
 REW_INLINE void rew_run_task(const rew_call *parent, rew_task *task, int forks) {
+  REW_TASK_BEGINS();
   rew_call cx;
   rew_call_branch(parent, &cx);
   cx.forks = forks;

@@ -35,7 +35,7 @@ MODES = {
     "sanitized": Mode(("-O0", "-DREW_TINY", *SANITIZED)),
     "serial": Mode(("-O1", "-DREW_TINY", "-fno-openmp")),
     "tuned": Mode(()),
-    "races": Mode(("-O1", "-g", "-DREW_TINY", "-fsanitize=thread"), "clang"),
+    "races": Mode(("-O0", "-g", "-DREW_TINY", "-DPAUSE_IN_TASKS", "-fsanitize=thread"), "clang"),
 }
 ENVIRONMENT = {
     "OMP_NUM_THREADS": "3",

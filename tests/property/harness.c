@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static long blocks;    /* that the module holds */
 static long countdown; /* allocations until one fails */
@@ -31,6 +32,15 @@ static void *uncounted(void *block) {
 #define free(block) free(uncounted(block))
 #define munmap(block, bytes) munmap(uncounted(block), bytes)
 #define REW_ALLOCATION_FAILS() (__atomic_sub_fetch(&countdown, 1, __ATOMIC_RELAXED) == 0)
+
+/* Left alone, one thread would finish work this small before another woke, and no race could show. */
+#define dynamic static
+#ifdef PAUSE_IN_TASKS
+#define REW_TASK_BEGINS() usleep(20)
+
+/* LLVM's OpenMP reuses a finished task's descriptor without telling the sanitizer. */
+const char *__tsan_default_suppressions(void) { return "race_top:rew_run_together"; }
+#endif
 
 #include "host_values.h"
 

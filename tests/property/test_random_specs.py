@@ -80,10 +80,14 @@ def test_a_reversed_dependence_is_found_and_shrunk(monkeypatch):
     assert "unrelated" not in case
 
 
-def test_a_race_is_found():
-    """`note` writes to a log, so calling it pure is a lie that makes the threads of a map race."""
-    spec = """type tree = Empty | Node(tree, int, tree)
+@pytest.mark.parametrize("children", ["a, note(x), b", "b, note(x), a"], ids=["map", "tasks"])
+def test_a_race_is_found(children):
+    """`note` writes to a log, so to call it pure is a lie that makes the threads race."""
+    spec = f"""type tree = Empty | Node(tree, int, tree)
 extern pure note : int -> int
-noted (t : tree) : tree = rewrite t { | Empty -> Empty | Node(l, x, r) -> Node(noted(l), note(x), noted(r)) }
+noted (t : tree) : tree = rewrite t {{
+  | Empty -> Empty
+  | Node(l, x, r) -> let a = noted(l) in let b = noted(r) in Node({children})
+}}
 """
     assert any("data race" in finding.detail for finding in judge_text(spec, "races").findings)
