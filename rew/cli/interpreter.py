@@ -20,7 +20,7 @@ from rew.cli.externs import TABLE, defined_externs, extern_table, interface_of
 from rew.cli.native import Host
 from rew.cli.options import Run
 from rew.cli.session import Call, Callback, Failure, Step, Term, TreeFile
-from rew.cli.specs import checked_aloud
+from rew.cli.specs import checked, checked_aloud
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, Fault
 from rew.lang.evaluator import STEP_LIMIT, evaluate
@@ -109,7 +109,6 @@ class Interpreter:
     def _copier(self, type_: Type) -> Host:
         """A host whose one function, `copy`, returns its argument. It is linked, so any shape fits."""
         from rew.cli.hosting import build_host
-        from rew.cli.specs import checked
 
         toolchain, spec = find_toolchain(), replace(self._command.spec, layout="linked")
 
@@ -136,18 +135,26 @@ def _located(term: Term, refusal: BadInput) -> Failure:
 
 
 def _loaded_externs(program: ir.Program, linked: Sequence[Path]) -> dict[str, _Native]:
+    """Those that the linked files or libc define."""
     toolchain = find_toolchain()
-    with tempfile.TemporaryDirectory(prefix="rew-") as name:
-        source, library = Path(name, "externs.c"), Path(name, "externs.so")
-        defined = defined_externs(program, toolchain, linked, Path(name))
-        source.write_bytes(extern_table(defined).encode())
-        toolchain.build(
-            "library", [source, *linked], library, flags=["-Wl,-Bsymbolic"] * (sys.platform == "linux")
-        )
-        table = (ctypes.c_void_p * len(defined)).in_dll(ctypes.CDLL(str(library)), TABLE)
-    return {
-        extern.name: _native(address, extern.type) for extern, address in zip(defined, table, strict=True)
-    }
+
+    def build(folder: Path) -> Built:
+        defined = defined_externs(program, toolchain, linked, folder)
+        (folder / "names").write_text(" ".join(extern.name for extern in defined), encoding="utf-8")
+        (folder / "externs.c").write_bytes(extern_table(defined).encode())
+        own_first = ["-Wl,-Bsymbolic"] if sys.platform == "linux" else []  # Or a name in Python would win.
+        toolchain.build("library", [folder / "externs.c", *linked], folder / "externs.so", flags=own_first)
+        return Built([header for file in linked for header in toolchain.included(file)])
+
+    key = [
+        "externs",
+        extern_table(list(program.externs.values())),
+        *(str(file.absolute()) for file in linked),
+    ]
+    folder = cached([*key, *toolchain.identity()], build).folder
+    names = (folder / "names").read_text(encoding="utf-8").split()
+    table = (ctypes.c_void_p * len(names)).in_dll(ctypes.CDLL(str(folder / "externs.so")), TABLE)
+    return {name: _native(at, program.externs[name].type) for name, at in zip(names, table, strict=True)}
 
 
 def _native(address: int, arrow: Arrow) -> _Native:
