@@ -5,11 +5,6 @@
 #include "bfs_growth.h"
 #include "bfs_layers.h"
 
-/* No branching tree has this many layers, so a walk that gets here knows enough to refuse. */
-#define REW_BFS_MOST_LAYERS 64
-
-enum { REW_ADVISE_NOT_NEEDED = 4 };
-
 /* Zeroes one node, whatever is below it. */
 REW_HOT void rew_bfs_clear(const rew_store *store, rew_tree *t, rew_pos p) {
   if (p < t->slots) rew_slot_set_tag(store, t, p, 0);
@@ -21,7 +16,7 @@ REW_HOT bool rew_bfs_ends(const rew_store *store, const rew_tree *t, rew_pos p, 
   return !rew_bfs_has(store, t, p, depth) || !rew_bfs_any(store, t, first, width);
 }
 
-/* Dropping the whole of a large tree gives its pages back. Only Linux promises that they then read as zero. */
+/* A subtree whose layers all fit a page has them zeroed whole. */
 REW_OUTLINE void rew_bfs_drop_tiles(const rew_tree *t, rew_pos p) {
   const rew_store *store = t->store;
   int layers = store->arity > 1 ? rew_bfs_layers(store, t, p, REW_CHUNK) : 0;
@@ -31,15 +26,7 @@ REW_OUTLINE void rew_bfs_drop_tiles(const rew_tree *t, rew_pos p) {
     }
     return;
   }
-#ifdef __linux__
-  size_t bytes = t->stride * store->slot_bytes;
-  bool large = rew_planes_mapped(t, bytes) && t->slots >= REW_TILE * REW_TILES_PER_THREAD;
-  if (p == REW_ROOT && large && madvise(t->data, bytes, REW_ADVISE_NOT_NEEDED) == 0) {
-    madvise(t->data, bytes, REW_ADVISE_NOT_HUGE);
-    return;
-  }
-#endif
-  rew_bfs_transfer(t, p, t, p, REW_STEP_DROP);
+  if (p != REW_ROOT || !rew_bfs_release_all(t)) rew_bfs_transfer(t, p, t, p, REW_STEP_DROP);
 }
 
 /* Zeroes a subtree. */
@@ -53,7 +40,8 @@ REW_HOT void rew_bfs_drop(const rew_store *store, rew_tree *t, rew_pos p) {
 }
 
 /* The layers down to the last node of a subtree of another store, which starts `above` layers down. Last
-   children are reached by the loop, so a list of any length needs no stack. */
+   children are reached by the loop, so a list of any length needs no stack. Past the most layers that can
+   exist, it looks no further than it must to refuse. */
 REW_OUTLINE uint64_t rew_foreign_height(const rew_tree *from, rew_pos q, uint64_t above) {
   const rew_store *store = from->store;
   uint64_t height = above;
@@ -98,11 +86,8 @@ REW_INLINE rew_status rew_bfs_room_for(const rew_store *store, rew_tree *t, rew_
 REW_INLINE void rew_bfs_copy(const rew_store *store, rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q) {
   if (!rew_same_store(store, from)) {
     rew_foreign_copy(t, p, from, q);
-  } else if (!rew_slot_tag(store, from, q)) {
-    return;
-  } else if (p == REW_ROOT && q == REW_ROOT) {
-    rew_bfs_copy_whole(t, from);
-  } else {
+  } else if (rew_slot_tag(store, from, q)) {
+    if (p == REW_ROOT && q == REW_ROOT) rew_bfs_expect(t, from, REW_SLACK_AT_REST);
     rew_bfs_transfer(t, p, from, q, REW_STEP_COPY);
   }
 }

@@ -6,7 +6,7 @@
 #define REW_BFS_GROWTH_H
 
 #include "bfs_chain.h"
-#include "bfs_sweep.h"
+#include "bfs_pages.h"
 
 /* Mapped planes that must move get this many times the slots needed: address space is all it costs. */
 #define REW_HEADROOM 4
@@ -22,38 +22,6 @@ REW_OUTLINE uint64_t rew_bfs_span(const rew_store *store, uint64_t layers, uint6
   return slots;
 }
 
-/* The slots of the top layers that have a node on most of their pages. */
-REW_COLD uint64_t rew_bfs_crowded(const rew_tree *t) {
-  uint64_t first = 0, arity = t->store->arity;
-  if (arity == 1) return rew_list_length(t, REW_ROOT);
-  for (uint64_t end = 1; end <= t->slots; first = end, end = arity * end + 1) {
-    uint64_t chunks = (end - first + REW_CHUNK - 1) / REW_CHUNK, dead = 0;
-    for (uint64_t at = first, stop; at < end; at = stop) {
-      stop = rew_chunk_end(at, end);
-      if (rew_bfs_first_live(t, at, stop) == stop && ++dead > chunks / 4) return first;
-    }
-  }
-  return first;
-}
-
-/* Copies a whole tree to dead planes, with huge pages for its crowded layers. There they cost no memory and
-   spare a descent most of its misses in the TLB; further down, a single node would make one resident. */
-REW_OUTLINE void rew_bfs_copy_whole(const rew_tree *t, const rew_tree *from) {
-#ifdef __linux__
-  const rew_store *store = t->store;
-  bool large = rew_planes_mapped(t, t->stride * store->slot_bytes) && from->slots >= REW_HUGE_PAGE / 16;
-  uint64_t crowded = large ? rew_bfs_crowded(from) : 0;
-  for (uint32_t i = 0; crowded && i <= store->plane_count; i++) {
-    uintptr_t start = (uintptr_t)t->data + (i ? t->stride * store->planes[i - 1].offset : 0);
-    uintptr_t end = start + (crowded + 1) * (i ? store->planes[i - 1].bytes : store->tag_bytes);
-    start = (start + REW_HUGE_PAGE - 1) / REW_HUGE_PAGE * REW_HUGE_PAGE;
-    end = end / REW_HUGE_PAGE * REW_HUGE_PAGE;
-    if (start < end) madvise((void *)start, end - start, REW_ADVISE_HUGE);
-  }
-#endif
-  rew_bfs_transfer(t, REW_ROOT, from, REW_ROOT, REW_STEP_COPY);
-}
-
 /* Moves the tree to new planes of `capacity` slots, enough for its nodes. A failure changes nothing. */
 REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense) {
   size_t slot_bytes = t->store->slot_bytes, line = capacity < 64 ? 8 : 64;
@@ -64,7 +32,8 @@ REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense)
   if (!moved.data) return REW_NO_MEMORY;
   if (moved.slots > capacity) moved.slots = capacity;
   if (rew_planes_mapped(t, moved.stride * slot_bytes)) {
-    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_copy_whole(&moved, t);
+    rew_bfs_expect(&moved, t, capacity > t->slots ? REW_SLACK_GROWING : REW_SLACK_AT_REST);
+    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_transfer(&moved, REW_ROOT, t, REW_ROOT, REW_STEP_COPY);
   } else if (moved.slots) {
     rew_bfs_copy_run(&moved, 0, t, 0, (size_t)moved.slots);
   }
@@ -97,6 +66,8 @@ REW_COLD rew_status rew_bfs_reserve(rew_tree *t, uint64_t layers, uint64_t nodes
     if (ample == slots || rew_bfs_relocate(t, ample, false) != REW_OK) {
       REW_TRY(rew_bfs_relocate(t, slots, nodes >= slots - slots / 4));
     }
+  } else if (!nodes) {
+    rew_bfs_tidy(t);
   }
   /* Each element of a list is a layer, and would come here if the list did not take all its room. */
   t->slots = t->store->arity > 1 ? slots : t->stride - 1 < t->limit ? t->stride - 1 : t->limit;

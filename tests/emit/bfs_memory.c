@@ -67,6 +67,19 @@ static void shrink(spec_tree *t) {
   CHECK(number(spec_total, t) == total && spec_tree_bytes(t) <= before / 15);
 }
 
+/* A path is left far from where it was. Its old pages go when the tree next gets deeper within its planes. */
+static void vacated(spec_tree *t) {
+  int64_t key = 0;
+  for (; key < 23 || 2 * t->rew.slots + 1 >= t->rew.stride; key++) OK(spec_insert(t, key));
+  size_t before = key_pages(t);
+  OK(spec_swap(t));
+  CHECK(key_pages(t) >= before + 10);
+  OK(spec_swap(t));
+  OK(spec_insert(t, key));
+  CHECK(key_pages(t) <= before + 3);
+  for (; key >= 23; key--) OK(spec_drop_last(t));
+}
+
 static void emptied(spec_tree *t) {
   OK(spec_range(0, (1 << 18) - 1, t));
   CHECK(key_pages(t) > 0);
@@ -83,6 +96,7 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "dense")) dense(&t);
   if (!strcmp(argv[1], "zigzag")) zigzag(&t);
   if (!strcmp(argv[1], "shrink")) shrink(&t);
+  if (!strcmp(argv[1], "vacated")) vacated(&t);
   if (!strcmp(argv[1], "emptied")) emptied(&t);
   printf("%lld\n", (long long)number(spec_total, &t));
   spec_tree_free(&t);

@@ -29,6 +29,8 @@ right (t : tree) : tree = rewrite t { | Node(Node(a, x, b), y, c) -> Node(a, x, 
 left (t : tree) : tree = rewrite t { | Node(a, x, Node(b, y, c)) -> Node(Node(a, x, b), y, c) | _ -> t }
 swap (t : tree) : tree = rewrite t { | Node(l, x, r) -> Node(r, x, l) | _ -> t }
 pull_up (t : tree) : tree = rewrite t { | Node(_, _, r) -> r | _ -> t }
+drop_last (t : tree) : tree =
+  rewrite t { | Node(l, x, (Node(_, _, _) as r)) -> Node(l, x, drop_last(r)) | _ -> Empty }
 clear (t : tree) : tree = rewrite t { | _ -> Empty }
 """
 
@@ -40,6 +42,7 @@ clear (t : tree) : tree = rewrite t { | _ -> Empty }
         ("dense", range(2**19 - 1)),
         ("zigzag", [i if i % 2 else 1000 - i for i in range(28)]),
         ("shrink", range(2**18 - 2**14, 2**18 - 1)),
+        ("vacated", range(23)),
         ("emptied", [7]),
     ],
 )
