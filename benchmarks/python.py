@@ -14,9 +14,9 @@ import tempfile
 from collections.abc import Callable
 from itertools import repeat
 
+import harness
 import numpy as np
 
-import harness
 import rew
 
 KEYS = 1 << 20
@@ -25,27 +25,30 @@ ORDERED_MAP = "use ordered_map with key = int, value = int"
 
 
 def cffi_library(folder: str) -> object:
-    """One C function behind a compiled cffi extension, which is cffi at its fastest."""
+    """C functions that do nothing, behind a compiled cffi extension, which is cffi at its fastest."""
     import cffi
 
     ffi = cffi.FFI()
-    ffi.cdef("int64_t same(int64_t);")
-    ffi.set_source("_bare", "int64_t same(int64_t x) { return x; }")
+    ffi.cdef("int64_t same(int64_t); int64_t first(void *, int64_t, int64_t);")
+    source = (
+        "int64_t same(int64_t x) { return x; } int64_t first(void *t, int64_t k, int64_t v) { return k; }"
+    )
+    ffi.set_source("_bare", source)
     found = importlib.util.spec_from_file_location("_bare", ffi.compile(folder))
-    return importlib.util.module_from_spec(found).lib
+    return importlib.util.module_from_spec(found)
 
 
 def calls() -> None:
     spec = rew.compile(f"{ORDERED_MAP}\nsame (x : int) : int = x")
     t = spec.from_sorted(range(7), range(7))
     with tempfile.TemporaryDirectory() as folder:
-        bare = cffi_library(folder).same
+        bare = cffi_library(folder)
 
     def scalar(function: Callable[[int], int]) -> None:
         for _ in repeat(None, CALLS):
             function(3)
 
-    def on_tree(function: Callable[[rew.Tree, int, int], object]) -> None:
+    def on_tree(function: Callable[[object, int, int], object], t: object) -> None:
         for _ in repeat(None, CALLS):
             function(t, 3, 0)
 
@@ -55,16 +58,20 @@ def calls() -> None:
 
     times = harness.compare(
         {
-            "bare cffi call, `same(3)`": lambda: scalar(bare),
+            "cffi 1": lambda: scalar(bare.lib.same),
+            "cffi 3": lambda: on_tree(bare.lib.first, bare.ffi.NULL),
             "`same(3)`": lambda: scalar(spec.same),
-            "`get(t, 3, 0)` among 7 keys": lambda: on_tree(spec.get),
-            "`insert(t, 3, 0)` among 7 keys": lambda: on_tree(spec.insert),
+            "`get(t, 3, 0)` among 7 keys": lambda: on_tree(spec.get, t),
+            "`insert(t, 3, 0)` among 7 keys": lambda: on_tree(spec.insert, t),
             "`get(t, k=3, default=0)`": lambda: by_name(spec.get),
         }
     )
-    base = next(iter(times.values()))
-    rows = [(name, harness.duration(time / CALLS), f"{time / base:.2f}") for name, time in times.items()]
-    harness.table("One call", ["Call", "Time", "Times cffi"], rows)
+    one, three = times.pop("cffi 1"), times.pop("cffi 3")
+    rows = [
+        (name, harness.duration(time / CALLS), harness.duration(peer / CALLS), f"{time / peer:.1f}")
+        for (name, time), peer in zip(times.items(), (one, three, three, three), strict=True)
+    ]
+    harness.table("One call", ["Call", "REW", "cffi, as many arguments", "Times cffi"], rows)
 
 
 def against(title: str, times: dict[str, float], count: int, unit: str) -> None:
@@ -74,7 +81,9 @@ def against(title: str, times: dict[str, float], count: int, unit: str) -> None:
 
 
 def threads() -> str:
-    return "one thread" if os.environ["OMP_NUM_THREADS"] == "1" else f"{os.environ['OMP_NUM_THREADS']} threads"
+    return (
+        "one thread" if os.environ["OMP_NUM_THREADS"] == "1" else f"{os.environ['OMP_NUM_THREADS']} threads"
+    )
 
 
 def random_keys() -> tuple[np.ndarray, np.ndarray]:

@@ -149,7 +149,7 @@ def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[o
     for element in given.tolist() if isinstance(given, np.ndarray) else given:
         whole = tuple(element) if isinstance(element, list) else element
         values.flatten(callee.library, type_, whole, f"an element of {what}", flat)
-    width = len(list(values.leaves(type_)))
+    width = len(values.leaves(type_))
     return [flat[index::width] for index in range(width)]
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import pickle
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rew.compiler import compile_program
@@ -26,7 +27,7 @@ from rew.python.interface import (
     Signature,
     Storage,
 )
-from rew.python.native import compile_library
+from rew.python.native import compile_library, core
 
 
 def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
@@ -38,7 +39,9 @@ def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
     sources["adapters.c"] = adapters(interface.externs, interface.arrows)
     for file, text in sources.items():
         (folder / file).write_text(text, encoding="utf-8")
-    notices = compile_library("module.c", folder / LIBRARY_FILE)
+    with ThreadPoolExecutor(1) as beside:
+        beside.submit(core)  # The very first load needs it too. A failure shows when it is next asked for.
+        notices = compile_library("module.c", folder / LIBRARY_FILE)
     for file in sources:
         (folder / file).unlink()
     return notices

@@ -6,7 +6,8 @@ trees that must be copied or built, and the explanation of every mistake.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rew.lang.diagnostics import did_you_mean
@@ -38,7 +39,7 @@ class Linked:
         ]
         self.library = library
         self.externs = dict(externs)  # The library does not keep them alive.
-        self.address = library.open_again() if code else library.address
+        self.address = library.lend_copy(self) if code else library.address
         self.calls_python = any(map(callable, code))
         for index, function in enumerate(code):
             library.core.bind_extern(self.address, index, function)
@@ -65,7 +66,7 @@ class Callee:
             for type_ in values.leaves(parameter.type)
         ]
         self.writes = any(leaf.rewritten for leaf in self.leaves)
-        results = list(values.leaves(signature.returned)) if signature.returned else []
+        results = values.leaves(signature.returned) if signature.returned else ()
         self.scalars = [type_ for type_ in results if isinstance(type_, Scalar)]
         self.built = [library.types[type_] for type_ in results if isinstance(type_, Variant)]
         roles = [*map(self._role, self.leaves), *((Role.WRITTEN_TREE, 0, t._native) for t in self.built)]
@@ -87,16 +88,27 @@ class Callee:
                 role = Role.WRITTEN_TREE if leaf.rewritten else Role.READ_TREE
                 return role, 0, self.library.types[leaf.type]._native
 
-    @property
-    def is_flat(self) -> bool:
-        """Whether the arguments are their own leaves and the result is scalars, as `core.direct` needs."""
-        returned = self.signature.returned
-        results = returned.items if isinstance(returned, Product) else (returned,) if returned else ()
-        return all(isinstance(type_, Scalar) for type_ in results) and all(
-            isinstance(p.type, Scalar)
-            or (isinstance(p.type, Variant) and p.type.is_tree)
-            or (isinstance(p.type, Array) and not self.writes)
-            for p in self.signature.parameters
+    def direct(self, names: Iterable[str], general: Callable[..., object]) -> Callable[..., object]:
+        """The fastest callable for this function. `general` gets the calls that the core cannot make."""
+        returned, library = self.signature.returned, self.library
+        if self.built or not all(self._is_leaf(parameter.type) for parameter in self.signature.parameters):
+            return general
+        items = returned.items if isinstance(returned, Product) else (returned,)
+        if returned is None or all(isinstance(item, Scalar) for item in items):
+            shape = None
+        else:
+
+            def shape(*scalars: object) -> object:
+                return values.unflatten(library, returned, iter(scalars), iter(()))
+
+        return library.core.direct(self.plan, tuple(map(sys.intern, names)), general, shape)
+
+    def _is_leaf(self, type_: Type) -> bool:
+        """Whether the core takes such an argument as it is. A rewrite's array may be a view of its tree."""
+        return (
+            isinstance(type_, Scalar)
+            or (isinstance(type_, Variant) and type_.is_tree)
+            or (isinstance(type_, Array) and not self.writes)
         )
 
     def flatten(self, arguments: Sequence[object]) -> list[object]:

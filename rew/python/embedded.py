@@ -32,6 +32,8 @@ R = TypeVar("R")
 # True while a `py_func` runs, so that the functions it calls are plain Python too.
 _as_python = ContextVar("as_python", default=False)
 
+_compiled_types: dict[tuple[type[Adt], ...], tuple[Library, Variant]] = {}
+
 
 class Embedded(Function, Generic[P, R]):
     """A function of the DSL. It works in place on a `rew.Tree`; given values instead, it returns values."""
@@ -53,7 +55,7 @@ class Embedded(Function, Generic[P, R]):
         self.translate = translate
         self._plain = plain
         self._native: Callee | None = None
-        setattr(self, "__call__", self._general)  # noqa: B010
+        self._forward_to(self._general)
 
     if TYPE_CHECKING:
 
@@ -75,10 +77,12 @@ class Embedded(Function, Generic[P, R]):
             callee = Callee(
                 Linked(library, translation.externs), library.interface.signatures[translation.entry]
             )
+            if self._native is not None:  # Another thread was faster.
+                return self._native
             self._native = callee
             # The core takes only calls with a rew.Tree, and a `py_func` makes none of those.
-            if callee.is_flat and any(isinstance(leaf.type, Variant) for leaf in callee.leaves):
-                setattr(self, "__call__", library.core.direct(callee.plan, self._general))  # noqa: B010
+            if any(isinstance(leaf.type, Variant) for leaf in callee.leaves):
+                self._forward_to(callee.direct(self.__signature__.parameters, self._general))
         return self._native
 
     def _general(self, /, *args: Any, **kwargs: Any) -> object:
@@ -152,12 +156,18 @@ def _unpickled(
     return Embedded(plain, lambda: translation)
 
 
-@functools.cache
-def compiled_type(classes: tuple[type[Adt], ...]) -> tuple[Library, Variant]:
-    """A program with just one type, given with its constructors, so that a new constructor is noticed."""
+def compiled_type(cls: type[Adt]) -> tuple[Library, Variant]:
+    """A program with just the type of this class. It is compiled again if its constructors have changed."""
+    classes = (cls._rew_type, *cls._rew_constructors)
+    if classes not in _compiled_types:
+        _compiled_types[classes] = _compile_type(cls._rew_type)
+    return _compiled_types[classes]
+
+
+def _compile_type(cls: type[Adt]) -> tuple[Library, Variant]:
     from rew.dsl import translate_type
     from rew.python.library import embedded_library
 
-    translation = translate_type(classes[0])
+    translation = translate_type(cls)
     library = embedded_library(translation.program, translation.classes)
     return library, library.interface.variants[translation.entry]

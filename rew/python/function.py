@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from rew.python.errors import WrongType
@@ -12,15 +12,21 @@ if TYPE_CHECKING:
     from rew.python.calls import Callee
 
 
-class Function:
-    """A compiled function. A rewrite changes its tree in place, and returns only its plain results."""
+# A `staticmethod` hands its calls on in C, to a callable that can be replaced. It is the cheapest way that
+# CPython has for an object with attributes to be called straight into the core.
+if TYPE_CHECKING:
+    _Forwarding = object
+else:
+    _Forwarding = staticmethod
 
-    # Python finds `__call__` in this slot, so each function's calls go straight to the core.
-    __slots__ = ("__call__", "__dict__", "__weakref__")
+
+class Function(_Forwarding):
+    """A compiled function. A rewrite changes its tree in place, and returns only its plain results."""
 
     __name__: str
     __qualname__: str
     __signature__: inspect.Signature
+    __wrapped__: object = None  # In `staticmethod` this is read-only.
 
     if TYPE_CHECKING:
 
@@ -44,6 +50,12 @@ class Function:
         from rew.python.batches import each
 
         return each(self._callee(), self._arguments(args, kwargs))
+
+    def _forward_to(self, call: Callable[..., object]) -> None:
+        own = dict(vars(self))
+        staticmethod.__init__(self, call)  # type: ignore[arg-type]
+        # An earlier callable may still be running, on any thread, and nothing else keeps it alive.
+        vars(self).update(own, _callables=(*own.get("_callables", ()), call))
 
     def _callee(self) -> Callee:
         raise NotImplementedError

@@ -8,9 +8,11 @@ that `rew.load` built, and can build it on a machine that does not have the file
 from __future__ import annotations
 
 import functools
+import os
 import pickle
 import shutil
 import tempfile
+import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -61,6 +63,7 @@ class Library:
         self.path = folder / LIBRARY_FILE
         self.address = native.open_module(self.path)
         self.core = native.core()
+        self._spare_copies: list[int] = []
         variants = self.interface.variants.values()
         named = spec_classes(self) if isinstance(origin, Recipe) else origin
         objects = {c: named[c.name] for variant in variants for c in variant.constructors}
@@ -84,10 +87,17 @@ class Library:
         """The class of all values of a type."""
         return self.classes[variant.constructors[0]]._rew_type
 
-    def open_again(self) -> int:
-        """Load a copy of the library, which has externs of its own."""
-        with tempfile.TemporaryDirectory(prefix="copy-", dir=self.path.parent.parent) as folder:
-            return native.open_module(Path(shutil.copy(self.path, folder)))
+    def lend_copy(self, borrower: object) -> int:
+        """The address of a copy of the library, whose externs are the borrower's for as long as it lives."""
+        try:
+            address = self._spare_copies.pop()
+        except IndexError:
+            # The cache is known to allow libraries to run, which the system's temporary folder may not.
+            near = self.path.parent.parent
+            with tempfile.TemporaryDirectory(dir=near if os.access(near, os.W_OK) else None) as folder:
+                address = native.open_module(Path(shutil.copy(self.path, folder)))
+        weakref.finalize(borrower, self._spare_copies.append, address)
+        return address
 
     def __reduce__(self) -> tuple[object, ...]:
         assert self.recipe, "what the DSL defines is pickled through its classes"

@@ -132,8 +132,9 @@ class Module(ModuleType):
             *((constructor.name, cls) for constructor, cls in library.classes.items()),
             *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
         ]
-        self.__all__ = python_names(name for name, _ in members)
-        for spelling, (_, member) in zip(self.__all__, members, strict=True):
+        spellings = python_names(name for name, _ in members)
+        self.__all__ = [spelling for spelling in spellings if not spelling.startswith("_")]
+        for spelling, (_, member) in zip(spellings, members, strict=True):
             setattr(self, spelling, member)
         for name, member in members:  # For `getattr` with a name as the spec spells it.
             if not name.startswith("__"):
@@ -159,8 +160,8 @@ class _SpecFunction(Function):
         self.__module__ = module.__name__
         self.__signature__ = _python_signature(linked.library, signature)
         self.__doc__ = _documentation(signature)
-        call = linked.library.core.direct(callee.plan, self._general) if callee.is_flat else self._general
-        setattr(self, "__call__", call)  # noqa: B010
+        self.__wrapped__ = self._general
+        self._forward_to(callee.direct(self.__signature__.parameters, self._general))
 
     def _callee(self) -> Callee:
         return self._native

@@ -74,7 +74,14 @@ class Core(Protocol):
     def plan(
         self, module: int, name: str, leaves: tuple[object, ...], results: bytes, serial: bool, /
     ) -> Plan: ...
-    def direct(self, plan: Plan, general: Callable[..., object], /) -> Callable[..., object]: ...
+    def direct(
+        self,
+        plan: Plan,
+        names: tuple[str, ...],
+        general: Callable[..., object],
+        shape: Callable[..., object] | None,
+        /,
+    ) -> Callable[..., object]: ...
     def call(self, plan: Plan, leaves: tuple[object, ...], /) -> tuple[Number, ...]: ...
     def batch(
         self,

@@ -17,7 +17,7 @@ from rew.python.arrays import NDArray, address_of, converted, dtype_of
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.interface import Member, Storage
 from rew.python.native import Handle, core
-from rew.python.values import constructor_of, flatten_fields, leaves, unflatten_fields
+from rew.python.values import constructor_of, field_leaves, flatten_fields, unflatten_fields
 
 if TYPE_CHECKING:
     from rew.python.library import Library
@@ -121,7 +121,7 @@ def table_of_value(library: Library, root: Variant, value: object) -> NodeTable:
         if not constructor.fields:
             continue
         if index not in found:
-            found[index] = [leaf for field in constructor.fields for leaf in leaves(field.type)], []
+            found[index] = list(field_leaves(constructor)), []
         types, scalars = found[index]
         parts: list[object] = []
         flatten_fields(library, constructor, node, parts)

@@ -18,7 +18,7 @@ from rew.python.adt import Adt
 from rew.python.arrays import NDArray, view
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.native import Handle, core
-from rew.python.values import leaves, to_scalar, unflatten_fields
+from rew.python.values import field_leaves, to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
     from rew.python.tree_type import TreeType
@@ -86,7 +86,7 @@ class Tree:
 
     @property
     def nbytes(self) -> int:
-        """The bytes that the whole tree's planes span. Pages that were never used take no memory."""
+        """The bytes that the whole tree's slots span. Pages that were never used take no memory."""
         return core().state(self._handle)[4]
 
     @property
@@ -168,8 +168,7 @@ class Tree:
         wanted = self._type._library.constructor(constructor)
         for member in self._type._storage.members:
             if member.constructor is wanted:
-                tags = self._tags()
-                return np.logical_and(tags, tags == member.tag)
+                return np.asarray(self._tags() == member.tag) & bool(member.tag)
         raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
 
     def _lend(self) -> tuple[object, int, int, int]:
@@ -192,8 +191,7 @@ class Tree:
         library = self._type._library
         name, scalars = core().node(self._handle)
         constructor = next(c for c in self._type._variant.constructors if c.name == name)
-        parts = (leaf for field in constructor.fields for leaf in leaves(field.type))
-        types = [library.types[part] for part in parts if isinstance(part, Variant)]
+        types = [library.types[part] for part in field_leaves(constructor) if isinstance(part, Variant)]
         windows = (
             Tree._of(type_, core().child(self._handle, index, type_._native), self._root)
             for index, type_ in enumerate(types)
@@ -221,11 +219,13 @@ class Tree:
             return False
         if self._root._type._storage.fingerprint == other._root._type._storage.fingerprint:
             return core().equal(self._handle, other._handle)
-        # Any term fits the linked layout. One that is too deep for a tree's limit is not that tree's term.
+        # Any term fits the linked layout. One that is too deep for a tree is not that tree's term.
         kept, moved = (self, other) if self._type.layout == "linked" else (other, self)
         with suppress(TooDeep):
             kept = kept._whole()
-            return core().equal(kept._handle, kept._type.new(moved, limit=kept.limit)._handle)
+            return core().equal(
+                kept._handle, kept._type.new(moved, limit=max(kept.limit, moved.limit))._handle
+            )
         return False
 
     def __str__(self) -> str:

@@ -149,7 +149,7 @@ def tree_type(cls: type[Adt]) -> TreeType:
     else:
         from rew.python.embedded import compiled_type
 
-        library, variant = compiled_type((cls._rew_type, *constructors))
+        library, variant = compiled_type(cls)
     if not variant.is_tree:
         raise WrongValue(f"`{variant}` is not recursive, so its values are passed as they are, not as trees")
     return library.types[variant]

@@ -6,6 +6,7 @@ the fields of every constructor, of which only the chosen one's mean anything.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from enum import Enum
 from typing import TYPE_CHECKING
@@ -19,23 +20,21 @@ if TYPE_CHECKING:
     from rew.python.library import Library
 
 
-def leaves(type_: Type) -> Iterator[Type]:
+def leaves(type_: Type) -> tuple[Type, ...]:
     """The types that a value flattens to: scalars, trees, arrays and functions."""
     match type_:
         case Product(items):
-            for item in items:
-                yield from leaves(item)
+            return tuple(leaf for item in items for leaf in leaves(item))
         case Variant(is_tree=False, constructors=constructors):
-            if len(constructors) > 1:
-                yield U8 if len(constructors) <= 256 else U16
-            for constructor in constructors:
-                yield from _field_leaves(constructor)
+            selector = (U8 if len(constructors) <= 256 else U16,) if len(constructors) > 1 else ()
+            return (*selector, *(leaf for constructor in constructors for leaf in field_leaves(constructor)))
         case _:
-            yield type_
+            return (type_,)
 
 
-def _field_leaves(constructor: Constructor) -> Iterator[Type]:
-    return (leaf for field in constructor.fields for leaf in leaves(field.type))
+@functools.cache
+def field_leaves(constructor: Constructor) -> tuple[Type, ...]:
+    return tuple(leaf for field in constructor.fields for leaf in leaves(field.type))
 
 
 def to_scalar(type_: Scalar, value: object, what: str) -> Number:
@@ -77,7 +76,7 @@ def flatten(library: Library, type_: Type, value: object, what: str, out: list[o
                 if constructor is chosen:
                     flatten_fields(library, chosen, value, out)
                 else:
-                    out += (0 for _ in _field_leaves(constructor))
+                    out += [0] * len(field_leaves(constructor))
         case _:
             out.append(value)
 
@@ -91,6 +90,8 @@ def flatten_fields(library: Library, constructor: Constructor, value: object, ou
 def unflatten(library: Library, type_: Type, scalars: Iterator[object], trees: Iterator[object]) -> object:
     """The value whose scalars and trees come next."""
     match type_:
+        case Scalar():
+            return next(scalars)
         case Product(items):
             return tuple([unflatten(library, item, scalars, trees) for item in items])
         case Variant(is_tree=True):
@@ -102,11 +103,11 @@ def unflatten(library: Library, type_: Type, scalars: Iterator[object], trees: I
                 if constructor.index == index:
                     value = library.value(constructor, unflatten_fields(library, constructor, scalars, trees))
                 else:
-                    for _ in _field_leaves(constructor):
+                    for _ in field_leaves(constructor):
                         next(scalars)
             return value
         case _:
-            return next(scalars)
+            raise AssertionError(f"no value has the type {type_}")
 
 
 def unflatten_fields(

@@ -72,11 +72,14 @@ def test_limits_and_room(shapes):
     assert t.limit == t.copy().limit == 7 and shapes.contains(t, 2)
     roomy = t.copy(limit=1 << 20)
     roomy.reserve(depth=12, size=4000)
-    reserved = roomy.nbytes
+    reserved = roomy.planes["key"]
     shapes.insert.many(roomy, range(10))
-    assert roomy.nbytes == reserved
+    assert np.shares_memory(roomy.planes["key"], reserved)
+    for _ in range(9):
+        shapes.pop(roomy)
+    before = roomy.nbytes
     roomy.shrink()
-    assert roomy.nbytes < reserved and shapes.total(roomy) == 45
+    assert roomy.nbytes < before and shapes.total(roomy) == 9
 
 
 def test_a_deep_term_needs_the_linked_layout(bfs, linked):

@@ -1,8 +1,7 @@
 /* Calls of a module's functions.
 
    A plan lists a function's leaves: its arguments once tuples and variants are flattened, and then the
-   trees that it builds. Where the arguments are just their leaves, Python calls `direct` and runs no code
-   of its own. All else, mistakes included, goes to a Python function that flattens, or explains. */
+   trees that it builds. A call gathers them into the runtime's columns, and runs in one session. */
 #ifndef REW_PYTHON_CALLS_H
 #define REW_PYTHON_CALLS_H
 
@@ -125,7 +124,10 @@ static bool gather(frame *f, PyObject *object) {
   rew_column *column = &f->request.columns[f->gathered++];
   *column = (rew_column){0};
   a->held = NULL;
-  if (l->role >= READ_TREE) return (a->held = PyObject_GetAttr(object, handle_attribute)) && add_claim(f, a->held, l);
+  if (l->role >= READ_TREE) {
+    a->held = PyObject_GetAttr(object, handle_attribute);
+    return a->held && add_claim(f, a->held, l);
+  }
   if (l->role == FUNCTION) {
     a->function = to_outside(object);
     f->request.serial |= a->function.python != NULL;
@@ -184,60 +186,8 @@ static bool run_once(frame *f) {
   return run(f);
 }
 
-static bool aliased(const frame *f) {
-  for (const claim *a = f->claims + 1; a < f->claims + f->claimed; a++) {
-    for (const claim *b = f->claims; b < a; b++) {
-      if (a->handle->cell == b->handle->cell && (a->writes || b->writes)) return true;
-    }
-  }
-  return false;
-}
-
-static PyObject *pass_on(PyObject *general, PyObject *const *args, Py_ssize_t count, PyObject *names) {
-  PyObject *positional = PyTuple_New(count), *keywords = PyDict_New(), *result = NULL;
-  bool ready = positional && keywords;
-  for (Py_ssize_t i = 0; ready && i < count; i++) {
-    Py_IncRef(args[i]);
-    PyTuple_SetItem(positional, i, args[i]);
-  }
-  for (Py_ssize_t i = 0; ready && names && i < PyTuple_Size(names); i++) {
-    ready = PyDict_SetItem(keywords, PyTuple_GetItem(names, i), args[count + i]) == 0;
-  }
-  if (ready) result = PyObject_Call(general, positional, keywords);
-  Py_DecRef(positional);
-  Py_DecRef(keywords);
-  return result;
-}
-
-/* `self` is a plan and the general function. The result is None, a scalar, or a tuple of them. */
-static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
-  const plan *p = PyCapsule_GetPointer(PyTuple_GetItem(self, 0), "plan");
-  frame f;
-  if (!open_frame(&f, p, 0)) return NULL;
-  bool gathered = !names && (size_t)count == p->leaf_count;
-  for (Py_ssize_t i = 0; gathered && i < count; i++) gathered = gather(&f, args[i]);
-  if (!gathered || aliased(&f)) {
-    PyErr_Clear();
-    close_frame(&f);
-    return pass_on(PyTuple_GetItem(self, 1), args, count, names);
-  }
-  PyObject *result = !run_once(&f)        ? NULL
-                     : p->result_count == 0 ? none()
-                     : p->result_count == 1 ? from_scalar(f.results[0], (rew_kind)p->results[0])
-                                            : from_scalars(f.results, p->results, p->result_count);
-  close_frame(&f);
-  return result;
-}
-
 static int plan_argument(PyObject *capsule, void *out) {
-  return (*(plan **)out = PyCapsule_GetPointer(capsule, "plan")) != NULL;
-}
-
-/* direct(plan, general) */
-static PyObject *core_direct(PyObject *self, PyObject *args) {
-  static PyMethodDef method = {"call", (PyCFunction)(void (*)(void))direct, METH_FASTCALL | METH_KEYWORDS, NULL};
-  (void)self;
-  return PyCMethod_New(&method, args, NULL, NULL);
+  return (*(plan **)out = PyCapsule_GetPointer(capsule, NULL)) != NULL;
 }
 
 /* call(plan, leaves): a tuple of the result's scalars. */
@@ -262,7 +212,9 @@ static PyObject *core_batch(PyObject *self, PyObject *args) {
   Py_ssize_t count, statuses;
   frame f;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&OOnOn", plan_argument, &p, &leaves, &results, &count, &handles, &statuses)) return NULL;
+  if (!PyArg_ParseTuple(args, "O&OOnOn", plan_argument, &p, &leaves, &results, &count, &handles, &statuses)) {
+    return NULL;
+  }
   size_t trees = (size_t)PyTuple_Size(handles);
   if (!open_frame(&f, p, trees)) return NULL;
   f.request.batched = true;
@@ -282,7 +234,7 @@ static PyObject *core_batch(PyObject *self, PyObject *args) {
   }
   for (size_t i = 0; ok && i < p->result_count; i++) {
     void *address = PyLong_AsVoidPtr(PyTuple_GetItem(results, (Py_ssize_t)i));
-    f.request.columns[p->leaf_count + i] = (rew_column){.data = address, .step = rew_kind_bytes((unsigned)p->results[i])};
+    f.request.columns[p->leaf_count + i] = rew_column_of(address, rew_kind_bytes((unsigned)p->results[i]), 0);
   }
   ok = ok && run(&f);
   free(f.request.trees);
@@ -290,7 +242,7 @@ static PyObject *core_batch(PyObject *self, PyObject *args) {
   return ok ? none() : NULL;
 }
 
-static void plan_dies(PyObject *capsule) { free(PyCapsule_GetPointer(capsule, "plan")); }
+static void plan_dies(PyObject *capsule) { free(PyCapsule_GetPointer(capsule, NULL)); }
 
 /* plan(module, name, leaves, results, serial): each leaf is (role, kind), and for a tree (role, 0, type).
    `results` are bytes, the kinds of the result's scalars. */
@@ -311,12 +263,13 @@ static PyObject *core_plan(PyObject *self, PyObject *args) {
   memcpy(p->results, PyBytes_AsString(results), result_count);
   for (size_t i = 0; i < leaf_count; i++) {
     leaf *l = &p->leaves[i];
-    if (!PyArg_ParseTuple(PyTuple_GetItem(leaves, (Py_ssize_t)i), "ii|O&", &l->role, &l->kind, type_argument, &l->type)) {
+    PyObject *given = PyTuple_GetItem(leaves, (Py_ssize_t)i);
+    if (!PyArg_ParseTuple(given, "ii|O&", &l->role, &l->kind, type_argument, &l->type)) {
       free(p);
       return NULL;
     }
   }
-  return PyCapsule_New(p, "plan", plan_dies);
+  return PyCapsule_New(p, NULL, plan_dies);
 }
 
 /* bind_extern(module, index, function): the caller keeps a Python function alive. */

@@ -6,7 +6,7 @@
 static bool keep_planes(char *data, size_t bytes);
 #define REW_PLANES_KEPT(data, bytes) keep_planes(data, bytes)
 
-#include "calls.h"
+#include "direct.h"
 #include "exchange.h"
 
 static void after_fork(void) {
@@ -44,7 +44,9 @@ static PyMethodDef functions[] = {
     {NULL, NULL, 0, NULL},
 };
 
-const core_services rew_python_services = {current_session, poll_session, session_stopped, keep_planes, call_python};
+const core_services rew_python_services = {
+    current_session, poll_session, session_stopped, keep_planes, call_python,
+};
 
 /* `raiser(status, message, errno, line, column, index)` raises the exception for a fault. */
 PyObject *rew_python_core(PyObject *raiser);

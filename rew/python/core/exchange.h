@@ -27,7 +27,8 @@ static bool append(void *context, const char *bytes, size_t count) {
 
 static PyObject *finish_output(visit *v, output *out, rew_status status) {
   if (status == REW_IO_ERROR) status = out->used > out->enough ? REW_OK : REW_NO_MEMORY;
-  PyObject *bytes = leave(&v->session, status) ? PyBytes_FromStringAndSize(out->bytes, (Py_ssize_t)out->used) : NULL;
+  PyObject *bytes = NULL;
+  if (leave(&v->session, status)) bytes = PyBytes_FromStringAndSize(out->bytes, (Py_ssize_t)out->used);
   free(out->bytes);
   return bytes;
 }
@@ -82,7 +83,7 @@ static PyObject *core_save(PyObject *self, PyObject *args) { return (void)self, 
 
 /* `addresses` is an array of pointers: to the constructors, to the children, and then to each plane. */
 static rew_table table_at(size_t rows, void **addresses) {
-  return (rew_table){.rows = rows, .constructors = addresses[0], .children = addresses[1], .planes = addresses + 2};
+  return (rew_table){rows, addresses[0], addresses[1], addresses + 2};
 }
 
 /* to_table(tree, allocate): `allocate(rows)` gives the addresses, while the tree cannot change its size. */

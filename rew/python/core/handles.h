@@ -80,7 +80,9 @@ static bool locate(const handle *h, rew_pos *place) {
 static handle *as_handle(PyObject *capsule) { return PyCapsule_GetPointer(capsule, "handle"); }
 
 /* These two are converters for PyArg_ParseTuple. */
-static int handle_argument(PyObject *capsule, void *out) { return (*(handle **)out = as_handle(capsule)) != NULL; }
+static int handle_argument(PyObject *capsule, void *out) {
+  return (*(handle **)out = as_handle(capsule)) != NULL;
+}
 
 static int type_argument(PyObject *capsule, void *out) {
   return (*(tree_type **)out = PyCapsule_GetPointer(capsule, "type")) != NULL;

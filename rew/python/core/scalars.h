@@ -116,8 +116,8 @@ static PyObject *core_scalar(PyObject *self, PyObject *args) {
   PyObject *object;
   rew_scalar value;
   (void)self;
-  if (!PyArg_ParseTuple(args, "iO", &kind, &object) || !to_scalar(object, (rew_kind)kind, &value)) return NULL;
-  return from_scalar(value, (rew_kind)kind);
+  if (!PyArg_ParseTuple(args, "iO", &kind, &object)) return NULL;
+  return to_scalar(object, (rew_kind)kind, &value) ? from_scalar(value, (rew_kind)kind) : NULL;
 }
 
 #endif

@@ -13,8 +13,9 @@
 
 #define MILLISECOND INT64_C(1000000)
 #define SIGNAL_INTERVAL (50 * MILLISECOND)
-#define PATIENCE MILLISECOND                     /* before a waiting thread counts as starving */
-#define NESTED_PATIENCE (10000 * MILLISECOND)    /* a callback that waits holds trees, and might deadlock */
+#define PATIENCE MILLISECOND                  /* before a waiting thread counts as starving */
+#define NESTED_PATIENCE (10000 * MILLISECOND) /* a callback that waits holds trees, and might deadlock */
+#define FIRST_POLLS 7                         /* a short call never looks at the clock */
 #define MOST_POLLS 1023
 
 typedef struct claim {
@@ -57,6 +58,10 @@ static bool poll_session(void *host, unsigned *polls) {
   if (!s || s != current || s->stopped) {
     *polls = session_stopped(s) ? 0 : 16;
     return session_stopped(s);
+  }
+  if (!s->looked && !s->stride) {
+    *polls = s->stride = FIRST_POLLS;
+    return false;
   }
   int64_t time = now();
   s->stride = time - s->looked > MILLISECOND ? 0 : (2 * s->stride + 1) & MOST_POLLS;
@@ -124,11 +129,15 @@ static const claim *try_claims(const session *s) {
   return NULL;
 }
 
+static bool conflict(const claim *a, const claim *b) {
+  return a->handle->cell == b->handle->cell && (a->writes || b->writes);
+}
+
 /* Whether it is this very thread that stands in the way of a claim. */
 static bool held_here(const session *s, const claim *wanted) {
   for (; s; s = s->outer) {
     for (const claim *c = s->claims; c < s->claims + s->count; c++) {
-      if (c != wanted && c->handle->cell == wanted->handle->cell && (c->writes || wanted->writes)) return true;
+      if (c != wanted && conflict(c, wanted)) return true;
     }
   }
   return false;

@@ -77,7 +77,8 @@ static PyObject *core_measure(PyObject *self, PyObject *object) {
   uint64_t size = 0, depth = 0;
   const rew_tree *t = begin(&v, as_handle(object), false);
   (void)self;
-  if (!t || !leave(&v.session, t->set ? rew_tree_measure(t, v.claim.place, &size, &depth) : REW_OK)) return NULL;
+  if (!t) return NULL;
+  if (!leave(&v.session, t->set ? rew_tree_measure(t, v.claim.place, &size, &depth) : REW_OK)) return NULL;
   return Py_BuildValue("KK", (unsigned long long)size, (unsigned long long)depth);
 }
 
