@@ -29,7 +29,7 @@ REW_INLINE rew_status rew_bfs_sweep(rew_call *cx, const rew_store *store, const 
                                     rew_run *run, void *frame, bool parallel) {
   (void)cx;
   if (!rew_slot_tag(store, t, p)) return REW_OK;
-  if (p == REW_ROOT && t->slots <= REW_CHUNK / 8) {
+  if (p == REW_ROOT && t->slots <= REW_CHUNK / 2) {
     run(t, 0, t->slots, frame, 0);
     return REW_OK;
   }
