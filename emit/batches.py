@@ -137,5 +137,5 @@ class _Lane:
             if isinstance(step, plan.Prefetch):
                 root = step.root
                 ahead.bound[root] = scope.tree(root), f"lanes[kept].{scope.bound[root][1]}"
-                requests += Speller(ahead).layout(root).prefetch(root, step.planes)
+                requests += Speller(ahead).layout(root).prefetch(plan.Place(root), step.planes)
         return [*self.saved(scope, call, "kept"), branch("far", requests), *statements("kept++", "continue")]

@@ -63,10 +63,10 @@ class Layout(ABC):
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
         """Asks for what a descent will need a few steps from here, if that is known."""
 
-    def prefetch(self, root: Root, planes: Sequence[Plane]) -> Code:
-        """Asks for the node at a root, which need not be there."""
-        slot = self.slot(Place(root))
-        return [cgen.Statement(f"rew_prefetch({array}, {slot})") for array in self.steering(root, planes)]
+    def prefetch(self, place: Place, planes: Sequence[Plane]) -> Code:
+        """Asks for the node at a place, which need not be there."""
+        arrays = self.steering(place.root, planes)
+        return [cgen.Statement(f"rew_prefetch({array}, {self.slot(place)})") for array in arrays]
 
     def steering(self, root: Root, planes: Sequence[Plane]) -> list[str]:
         return [self.scope.tags(root), *(self.scope.plane(root, plane) for plane in planes)]

@@ -12,6 +12,8 @@ from rew.lang.types import U32
 from rew.paths.plan import Open, Permute, Place, Root
 from rew.paths.stores import Path, Plane
 
+PREFETCHED_CHILDREN = 4
+
 
 class Linked(Layout):
     __slots__ = ()
@@ -57,11 +59,17 @@ class Linked(Layout):
         ]
 
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
-        return []
+        """Every child is asked for while the test that chooses one is still waiting for its fields."""
+        children = range(root.store.arity) if 1 < root.store.arity <= PREFETCHED_CHILDREN else ()
+        return [request for index in children for request in self.prefetch(Place(root, (index,)), planes)]
 
-    def prefetch(self, root: Root, planes: Sequence[Plane]) -> Code:
-        children = cgen.Statement(f"rew_prefetch({self.links(root)}, {self.position(Place(root, (0,)))})")
-        return [*Layout.prefetch(self, root, planes), children]
+    def prefetch(self, place: Place, planes: Sequence[Plane]) -> Code:
+        links = cgen.Statement(f"rew_prefetch({self.links(place.root)}, {self.position(place.below(0))})")
+        return [*Layout.prefetch(self, place, planes), links]
+
+    def steering(self, root: Root, planes: Sequence[Plane]) -> list[str]:
+        """Where there is only one kind of node, its link says all that its tag would."""
+        return Layout.steering(self, root, planes)[root.store.hole == 2 :]
 
     def open(self, step: Open) -> Code:
         """Beside another tree, a scratch tree is a link in the same pool, so that moves stay moves."""

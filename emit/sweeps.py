@@ -166,8 +166,11 @@ class _Run:
         for (total, reduction), value in zip(self.totals, case.block.end.values, strict=True):
             kind, part = _total_type(reduction), scope.fresh("part")
             live = f"{self.tag(scope)} == {self.sweep.root.store.tags[case.constructor]}"
-            body.append(cgen.Assign(f"{kind} {part}", f"({kind}){spell.operand(value)}"))
-            body.append(cgen.Assign(part, f"{live} ? {part} : ({kind}){literal(reduction.identity)}"))
+            # Masking, unlike a conditional, is within reach of every vector unit.
+            masked = f"({kind}){spell.operand(value)} & ({kind})(int8_t)-({live})"
+            if reduction.identity.value:
+                masked = f"({masked}) | (({kind}){literal(reduction.identity)} & ({kind})(int8_t)-!({live}))"
+            body.append(cgen.Assign(f"{kind} {part}", f"({kind})({masked})"))
             sign = OPENMP_OPERATORS.get(reduction.operator)
             body.append(
                 cgen.Statement(f"{total} {sign}= {part}")

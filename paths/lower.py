@@ -210,9 +210,9 @@ class _Lowering:
         ):
             return False
         value = self.operation(trial, bind.variable, operation)
-        for step in (inner for step in trial.steps for inner in walk.within(step)):
+        for part in walk.items(trial.finish(plan.Yield(()))):
             if not (
-                self.harmless(step.signature.routine) if isinstance(step, plan.Call) else walk.computes(step)
+                self.harmless(part.signature.routine) if isinstance(part, plan.Call) else walk.computes(part)
             ):
                 return False
         frame.steps += trial.steps
