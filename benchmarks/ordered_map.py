@@ -84,15 +84,15 @@ def draw(path: Path, measures: Sequence[Panel]) -> None:
     path.write_text(svg, encoding="utf-8")
 
 
-def compact(program: Path, sizes: Sequence[int], rounds: int) -> None:
+def compact(program: Path, rounds: Mapping[int, int]) -> None:
     rows = []
-    for bits in sizes:
+    for bits in rounds:
         commands = {
             f"`{way}`, {layout}": (program, way, layout, "random", bits)
             for layout in LAYOUTS
             for way in ("from_sorted", "rebuild")
         }
-        for name, figures in contest(f"compact, 2^{bits}", commands, rounds).items():
+        for name, figures in contest(f"compact, 2^{bits}", commands, rounds[bits]).items():
             times = (duration(figures[measure]) for measure in ("build", "find", "batched find", "sum"))
             rows.append([name, f"2^{bits}", f"{figures['bytes']:.1f}", *times])
     headers = ["After", "Keys", "Resident bytes a key", "Its time a key", "Find", "Batched find", "Sum"]
@@ -105,7 +105,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--order", choices=ORDERS, nargs="+", default=ORDERS)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     parser.add_argument("--contenders", choices=CONTENDERS, nargs="+", default=list(CONTENDERS))
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, help="default: 3, or 1 above 2^20 keys")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw 2^20 random keys into this file")
     given = parser.parse_args()
     if given.chart and not {*CHARTED, "speed", "slowest"} <= {*given.bits, *given.order, *given.only}:
@@ -119,21 +119,20 @@ def main() -> None:
     libraries = ["-lmimalloc", "-labsl_throw_delegate"]
     program = build("ordered_map", [*modules, HERE / "ordered_map_timing.cpp"], libraries, hint=__doc__)
     print(machine())
-    # `slowest` makes its own three passes.
-    parts = [
-        (part, rounds) for part, rounds in (("speed", given.rounds), ("slowest", 1)) if part in given.only
-    ]
+    parts = [part for part in ("speed", "slowest") if part in given.only]
+    rounds = {bits: given.rounds or (3 if bits <= 20 else 1) for bits in given.bits}
     for bits in given.bits if parts else ():
         for order in given.order:
             title, measures = f"2^{bits} keys in {order} order", []
-            for part, rounds in parts:
+            for part in parts:
                 commands = {name: (program, part, name, order, bits) for name in given.contenders}
-                measures += panels(contest(f"{title}, {part}", commands, rounds))
+                times = rounds[bits] if part == "speed" else 1  # `slowest` makes its own passes
+                measures += panels(contest(f"{title}, {part}", commands, times))
             show(title, measures)
             if given.chart and (bits, order) == CHARTED:
                 draw(given.chart, measures)
     if "compact" in given.only:
-        compact(program, given.bits, given.rounds)
+        compact(program, rounds)
 
 
 if __name__ == "__main__":

@@ -203,7 +203,7 @@ void speed(Workload work) {
   });
 }
 
-// Each operation counts with its best time in three passes, so that an interrupt is not taken for its cost.
+// Each operation counts with its best time in two passes, so that an interrupt is not taken for its cost.
 template <class Map>
 void slowest(Workload work) {
   Keys keys = work.held, left = work.reordered();
@@ -215,7 +215,7 @@ void slowest(Workload work) {
       best[i] = std::min(best[i], float(bench_now() - start));
     }
   };
-  for (int pass = 0; pass < 3; pass++) {
+  for (int pass = 0; pass < 2; pass++) {
     Map map;
     each(keys, inserts, [&](uint64_t key) { map.insert(key, value_of(key)); });
     bench_answer("full", map.sum());
