@@ -13,7 +13,7 @@ from rew.emit.declarations import Table, braced, described
 from rew.emit.names import Names, string
 from rew.emit.schema import Part, Schema, components, constructor_parts, mentioned, parts, smallest
 from rew.lang.program import Function, Program
-from rew.lang.types import Array, Arrow, Constructor, Product, Scalar, Type, Variant
+from rew.lang.types import PTR, Array, Arrow, Constructor, Product, Scalar, Type, Variant
 from rew.paths.stores import Store, blank, children, scalars, trees
 
 _NONE = "REW_NONE"
@@ -43,6 +43,15 @@ class Descriptors:
         tables = self._lists, self._parts, self._fields, self._constructors, self._types
         addresses = self._types.address, self._constructors.address, self._fields.address
         counts = self._types.length, self._constructors.length
+        if any(
+            plane.type == PTR for store in stores.values() for own in store.planes.values() for plane in own
+        ):
+            lines = (
+                "#if UINTPTR_MAX != UINT64_MAX",
+                '#error "a field of type ptr needs 64-bit pointers"',
+                "#endif",
+            )
+            yield described("", *map(cgen.Line, lines))
         yield described(
             "The module's types.",
             *(definition for table in tables for definition in table.definition()),

@@ -10,12 +10,12 @@ import cgen
 
 from rew.emit.accessors import accessors, node_maker
 from rew.emit.api import Api
-from rew.emit.declarations import Routine, Table, braced, described, statements
+from rew.emit.declarations import Routine, Table, braced, declare, described, statements
 from rew.emit.descriptors import Descriptors
 from rew.emit.entries import Code
 from rew.emit.guards import Guarded, guarded
 from rew.emit.header_types import kind_names, tree_methods, type_definitions
-from rew.emit.names import Names, comment, string
+from rew.emit.names import Names, c_type, comment, string
 from rew.emit.pasting import needed_by
 from rew.emit.signatures import signature
 from rew.emit.wrappers import wrapper_names, wrappers
@@ -65,6 +65,7 @@ def module(
 
     linkage = "REW_INLINE" if header_only else "REW_API"
     interface = _c_linkage(
+        *_externs(program),
         *type_definitions(api, kinds),
         *(routine.prototype(linkage) for routine in routines),
         *accessors(api, kinds, maker.name),
@@ -106,6 +107,16 @@ def _with_runtime(code: str, pasted: set[str]) -> str:
     headers = [header for header in needed_by(code) if header.name not in pasted]
     pasted.update(header.name for header in headers)
     return "\n".join([*(header.text for header in headers), code])
+
+
+def _externs(program: Program) -> Iterator[cgen.Generable]:
+    """Only a comment, since a name may be one that the caller's own headers declare otherwise."""
+    lines = [
+        f"{declare(c_type(e.type.result), name)}({', '.join(map(c_type, e.type.parameters)) or 'void'});"
+        for name, e in program.externs.items()
+    ]
+    if lines:
+        yield described("\n".join(["The program must define these, with C linkage:", *lines]))
 
 
 def _last_fault(api: Api) -> Routine:

@@ -1,64 +1,14 @@
-/* One function over many arguments (`_many`) or over many trees (`_each`).
-
-   Every tree, scalar, array and function of a call is a column, so that one generated loop serves arrays
-   of scalars, arrays of structs, and hosts that learn a function's type only at run time. */
+/* Runs one function over many arguments (`_many`) or over many trees (`_each`), on as many threads as its
+   effects allow. The fault that is reported is that of the first call to fail, however they were spread. */
 #ifndef REW_BATCH_H
 #define REW_BATCH_H
 
+#include "columns.h"
 #include "operands.h"
 
-/* Element i is `i * step` bytes after `data`, so a step of zero gives every call the same. */
-typedef struct rew_column {
-  void *data;             /* scalars, a rew_tree, an array's elements, or a function's context */
-  ptrdiff_t step;
-  size_t count;           /* an array's length, or the rew_pos in a tree */
-  void (*function)(void);
-} rew_column;
-
-#define REW_ELEMENT(type, column, i) ((type *)(void *)((char *)(column).data + (ptrdiff_t)(i) * (column).step))
-
-REW_INLINE rew_column rew_column_of(const void *data, size_t step, size_t count) {
-  rew_column column = {(void *)data, (ptrdiff_t)step, count, NULL};
-  return column;
-}
-
-/* The member at `offset` of each struct in an array, which may be NULL. */
-REW_INLINE rew_column rew_member_column(const void *structs, size_t step, size_t offset) {
-  return rew_column_of(structs ? (const char *)structs + offset : NULL, step, 0);
-}
-
-REW_INLINE rew_column rew_function_column(void (*function)(void), void *context) {
-  rew_column column = {context, 0, 0, function};
-  return column;
-}
-
-/* The row of an array parameter for call i. An empty array need not have an address. */
-REW_INLINE const void *rew_row(const rew_column *column, size_t i) {
-  return column->count ? REW_ELEMENT(const char, *column, i) : (const char *)column->data;
-}
-
-/* Where the elements from `first` on lie side by side: in the column if they do there, else in `buffer`. */
-REW_INLINE void *rew_dense(const rew_column *column, size_t first, void *buffer, size_t bytes) {
-  return column->data && column->step == (ptrdiff_t)bytes ? REW_ELEMENT(char, *column, first) : (char *)buffer;
-}
-
-REW_HOT const void *rew_gather(const rew_column *column, size_t first, void *buffer, size_t bytes, size_t count) {
-  char *dense = (char *)rew_dense(column, first, buffer, bytes);
-  for (size_t i = 0; dense == buffer && i < count; i++) {
-    memcpy(dense + i * bytes, REW_ELEMENT(char, *column, first + i), bytes);
-  }
-  return dense;
-}
-
-REW_HOT void rew_scatter(const rew_column *column, size_t first, void *buffer, size_t bytes, size_t count) {
-  char *dense = (char *)rew_dense(column, first, buffer, bytes);
-  for (size_t i = 0; dense == buffer && column->data && i < count; i++) {
-    memcpy(REW_ELEMENT(char, *column, first + i), dense + i * bytes, bytes);
-  }
-}
-
 /* Makes the calls `first` up to `end`, with `subject` in place of its column. It stops at a fault, and
-   sets `done` to that call. The columns are the parameters, the trees built, and the scalars of the result. */
+   sets `done` to that call. The columns are the parameters, the trees built, and the scalars of the result.
+ */
 typedef rew_status rew_range(rew_call *cx, const rew_column *columns, rew_tree *subject, size_t first,
                              size_t end, size_t *done);
 
@@ -114,14 +64,16 @@ REW_OUTLINE void rew_job_piece(rew_call *cx, rew_job *job, size_t first, size_t 
   size_t done = first;
   if (!job->each) {
     if (first > __atomic_load_n(&job->failed, __ATOMIC_RELAXED)) return;
-    rew_status status =
-        REW_POLL(cx) ? REW_BAD_INPUT : job->batch->range(cx, job->columns, rew_subject(job, 0), first, end, &done);
+    rew_status status = REW_POLL(cx)
+                            ? REW_BAD_INPUT
+                            : job->batch->range(cx, job->columns, rew_subject(job, 0), first, end, &done);
     if (status != REW_OK) rew_job_failed(job, done, status);
     return;
   }
   for (size_t i = first; i < end; i++) {
-    rew_status status =
-        REW_POLL(cx) ? REW_BAD_INPUT : job->batch->range(cx, job->columns, rew_subject(job, i), i, i + 1, &done);
+    rew_status status = REW_POLL(cx)
+                            ? REW_BAD_INPUT
+                            : job->batch->range(cx, job->columns, rew_subject(job, i), i, i + 1, &done);
     if (job->statuses) job->statuses[i] = status;
     if (status != REW_OK) rew_job_failed(job, i, status);
   }
@@ -142,7 +94,7 @@ REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
   job->failed = n;
   int threads = parallel && n > 1 ? rew_threads_for(rew_subject(job, 0)) : 1;
   double start = threads > 1 ? rew_seconds() : 0;
-  size_t first = 0, piece = threads > 1 ? 1 + n / 4096 % 64 : REW_BATCH_LONGEST_PIECE;
+  size_t first = 0, piece = threads > 1 ? 1 : REW_BATCH_LONGEST_PIECE;
   while (first < n && (job->each || job->failed == n)) {
     if (threads > 1 && first && n - first >= first && rew_seconds() - start >= REW_BATCH_SECONDS) break;
     size_t end = n - first < piece ? n : first + piece;
@@ -155,7 +107,8 @@ REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
       rew_call own;
       rew_call_branch(&cx, &own);
       REW_OMP(for schedule(dynamic) nowait)
-      for (size_t at = first; at < n; at += piece) rew_job_piece(&own, job, at, n - at < piece ? n : at + piece);
+      for (size_t at = first; at < n; at += piece)
+        rew_job_piece(&own, job, at, n - at < piece ? n : at + piece);
     }
   }
   if (job->failed == n) return REW_OK;
@@ -215,7 +168,9 @@ REW_INLINE rew_tree *rew_find_subject(const rew_job *job, size_t n, const rew_co
 REW_OUTLINE rew_status rew_each_apart(rew_job *job, size_t n, uint32_t k) {
   const rew_batch *batch = job->batch;
   rew_tree *t = NULL, copy;
-  while (batch->writes && k < batch->others && !(t = rew_find_subject(job, n, &job->columns[batch->other[k]]))) k++;
+  while (batch->writes && k < batch->others &&
+         !(t = rew_find_subject(job, n, &job->columns[batch->other[k]])))
+    k++;
   if (!t || !t->store) return rew_job_run(job, n, !batch->outside);
   rew_column *columns = (rew_column *)rew_allocate(t, batch->columns * sizeof *columns);
   rew_status status = rew_copy_beside(t, &copy, t->store, t, REW_ROOT);
@@ -237,7 +192,8 @@ REW_OUTLINE rew_status rew_each(const rew_batch *batch, const rew_column *column
                                 size_t n, rew_status *statuses) {
   rew_status status = REW_OK;
   if (batch->subject == REW_NONE || batch->builds || batch->writes_other) {
-    status = rew_fail(REW_BAD_INPUT, "only a function that reads or rewrites one tree can run on each of many");
+    status =
+        rew_fail(REW_BAD_INPUT, "only a function that reads or rewrites one tree can run on each of many");
   } else if (trees && batch->writes && n > 1) {
     status = rew_check_distinct(trees, n);
   }

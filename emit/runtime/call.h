@@ -95,7 +95,8 @@ REW_COLD bool rew_stack_exhausted(rew_call *cx) {
     if (!known.high) known = rew_stack_bounds(here);
     uintptr_t half = (known.high - known.low) / 2;
     bool inside = known.low <= here && here < known.high;
-    cx->floor = inside ? known.low + (half < REW_STACK_SPARE ? half : REW_STACK_SPARE) : here - REW_STACK_ASSUMED;
+    cx->floor =
+        inside ? known.low + (half < REW_STACK_SPARE ? half : REW_STACK_SPARE) : here - REW_STACK_ASSUMED;
     cx->measured = true;
   }
   if (here >= cx->floor) return false;

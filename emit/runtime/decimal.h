@@ -12,6 +12,9 @@
 /* No rounding of a double depends on a later digit than this, except on whether any is not zero. */
 #define REW_SIGNIFICANT_DIGITS 770
 
+#define REW_INFINITY_BITS ((uint64_t)0x7ff0 << 48)
+#define REW_NAN_BITS ((uint64_t)0x7ff8 << 48)
+
 /* The float nearest to `count` digits times ten to the `exponent`. The buffer has 24 bytes to spare. */
 REW_OUTLINE double rew_from_digits(char *digits, size_t count, long long exponent, bool single) {
   snprintf(digits + count, 24, "e%lld", exponent);
@@ -40,7 +43,8 @@ REW_OUTLINE double rew_parse_decimal(const char *at, const char *end, bool singl
     if (*at >= '0' && *at <= '9' && written < 1000000000000LL) written = 10 * written + (*at - '0');
   }
   if (inexact) digits[count++] = '1';
-  return count ? rew_from_digits(digits, count, exponent - inexact + (negative ? -written : written), single) : 0;
+  return count ? rew_from_digits(digits, count, exponent - inexact + (negative ? -written : written), single)
+               : 0;
 }
 
 /* Writes the digits of a number, and says how many there are. */
@@ -69,7 +73,8 @@ REW_OUTLINE uint64_t rew_shortest_digits(double value, bool single, int *exponen
     double read = rew_from_digits(text, rew_format_unsigned(text, nearest), *exponent, single);
     if (read == value || precision == 17) return nearest;
     /* Floats are twice as far apart above a power of two as below it, so the next decimal up may do. */
-    if (read < value && rew_from_digits(text, rew_format_unsigned(text, nearest + 1), *exponent, single) == value) {
+    if (read < value &&
+        rew_from_digits(text, rew_format_unsigned(text, nearest + 1), *exponent, single) == value) {
       return nearest + 1;
     }
   }
@@ -80,11 +85,15 @@ REW_OUTLINE size_t rew_format_float(char *text, double value, bool single) {
   uint64_t bits;
   char *at = text, digits[24];
   memcpy(&bits, &value, sizeof bits);
-  if (bits << 1 > (uint64_t)0x7ff << 53) return memcpy(text, "nan", 3), 3;
-  if (bits >> 63) *at++ = '-';
-  if (bits << 1 == (uint64_t)0x7ff << 53) return memcpy(at, "inf", 3), (size_t)(at + 3 - text);
+  bool is_nan = bits << 1 > REW_INFINITY_BITS << 1;
+  if (bits >> 63 && !is_nan) *at++ = '-';
+  if (bits << 1 >= REW_INFINITY_BITS << 1) {
+    memcpy(at, is_nan ? "nan" : "inf", 3);
+    return (size_t)(at + 3 - text);
+  }
   int exponent;
-  int count = (int)rew_format_unsigned(digits, rew_shortest_digits(bits >> 63 ? -value : value, single, &exponent));
+  int count =
+      (int)rew_format_unsigned(digits, rew_shortest_digits(bits >> 63 ? -value : value, single, &exponent));
   int point = count + exponent;
   while (count > 1 && digits[count - 1] == '0') count--;
   if (point > 16 || point < -3) {

@@ -47,8 +47,8 @@ REW_COLD rew_status rew_too_deep(const rew_tree *t, uint64_t layers) {
   return rew_fail(REW_TOO_DEEP,
                   "a tree %llu layers deep needs %s in the bfs layout, and %s %llu slots; "
                   "@layout(linked) suits trees of any shape",
-                  (unsigned long long)layers, size, t->home == REW_ON_HEAP ? "its limit is" : "it has room for",
-                  (unsigned long long)t->limit);
+                  (unsigned long long)layers, size,
+                  t->home == REW_ON_HEAP ? "its limit is" : "it has room for", (unsigned long long)t->limit);
 }
 
 #endif

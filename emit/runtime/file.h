@@ -51,7 +51,8 @@ REW_COLD int rew_create_beside(const char *target, char *name, size_t room, mode
   const char *slash = strrchr(target, '/');
   int folder = slash ? (int)(slash + 1 - target) : 0;
   for (unsigned attempt = 0;; attempt++) {
-    if ((size_t)snprintf(name, room, "%.*s.rew-%ld-%u.tmp", folder, target, (long)getpid(), attempt) >= room) {
+    if ((size_t)snprintf(name, room, "%.*s.rew-%ld-%u.tmp", folder, target, (long)getpid(), attempt) >=
+        room) {
       errno = ENAMETOOLONG;
       return -1;
     }
@@ -60,7 +61,8 @@ REW_COLD int rew_create_beside(const char *target, char *name, size_t room, mode
   }
 }
 
-/* A file that is replaced keeps its permissions and the links to it by name. A pipe or a device is written. */
+/* A file that is replaced keeps its permissions and the links to it by name. A pipe or a device is written.
+ */
 REW_COLD rew_status rew_save(const rew_tree *t, const char *path) {
   char resolved[REW_LONGEST_PATH], temporary[REW_LONGEST_PATH];
   struct stat old;
@@ -82,7 +84,9 @@ REW_COLD rew_status rew_save(const rew_tree *t, const char *path) {
   return status;
 }
 
-REW_INLINE rew_status rew_tree_save(const rew_tree *t, const char *path) { return rew_reported(rew_save(t, path)); }
+REW_INLINE rew_status rew_tree_save(const rew_tree *t, const char *path) {
+  return rew_reported(rew_save(t, path));
+}
 
 /* Reads until `room` bytes are there or the file ends. */
 REW_COLD rew_status rew_read_bytes(int descriptor, const char *path, unsigned char *bytes, size_t room,

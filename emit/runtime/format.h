@@ -25,6 +25,7 @@ REW_INLINE bool rew_is_tree_file(const void *bytes, size_t count) {
 
 REW_INLINE void rew_put_number(rew_output *out, uint64_t number, unsigned bytes) {
   char *at = rew_output_room(out, 8);
+#pragma GCC unroll 8
   for (unsigned i = 0; i < 8; i++) at[i] = (char)(number >> 8 * i);
   out->used += bytes;
 }
@@ -66,7 +67,8 @@ REW_OUTLINE void rew_encode_constructor(rew_output *out, const rew_schema *schem
     const rew_type *type = &schema->types[part->type];
     uint32_t index = base + part->index;
     if (rew_is_scalar(part->type)) {
-      rew_put_number(out, rew_scalar_bits(rew_cell(cells, index, type->kind), type->kind), rew_kind_bytes(type->kind));
+      rew_put_number(out, rew_scalar_bits(rew_cell(cells, index, type->kind), type->kind),
+                     rew_kind_bytes(type->kind));
     } else if (type->kind == REW_PLAIN) {
       rew_encode_constructor(out, schema, type, rew_selector(type, cells, index), cells, index);
     }
@@ -74,8 +76,8 @@ REW_OUTLINE void rew_encode_constructor(rew_output *out, const rew_schema *schem
 }
 
 /* All but the checksum. */
-REW_OUTLINE rew_status rew_encode_body(const rew_tree *t, uint64_t length, rew_stack *stack, rew_write *writer,
-                                       void *context) {
+REW_OUTLINE rew_status rew_encode_body(const rew_tree *t, uint64_t length, rew_stack *stack,
+                                       rew_write *writer, void *context) {
   const rew_store *store = t->store;
   rew_output out;
   rew_visit visit;
@@ -142,7 +144,8 @@ REW_INLINE rew_status rew_tree_encode_into(const rew_tree *t, void *bytes, size_
   rew_status status = rew_encode(t, rew_write_memory, &memory);
   if (length) *length = memory.length;
   if (status == REW_OK && memory.length > room) {
-    status = rew_fail(REW_NO_MEMORY, "the tree takes %zu bytes, and there is room for %zu", memory.length, room);
+    status =
+        rew_fail(REW_NO_MEMORY, "the tree takes %zu bytes, and there is room for %zu", memory.length, room);
   }
   return rew_reported(status);
 }
@@ -159,7 +162,8 @@ REW_INLINE bool rew_get_number(rew_input *in, unsigned bytes, uint64_t *number) 
 }
 
 REW_INLINE bool rew_get_selector(rew_input *in, const rew_type *variant, uint64_t *selector) {
-  return rew_get_number(in, rew_kind_bytes(rew_selector_kind(variant)), selector) && *selector < variant->count;
+  return rew_get_number(in, rew_kind_bytes(rew_selector_kind(variant)), selector) &&
+         *selector < variant->count;
 }
 
 REW_OUTLINE bool rew_decode_parts(rew_input *in, const rew_schema *schema, uint32_t constructor,
@@ -197,7 +201,8 @@ REW_OUTLINE rew_status rew_decode_pass(rew_builder *builder, void *source) {
     if (!rew_get_selector(&in, variant, &selector)) return rew_damaged("a node has no valid constructor");
     uint32_t constructor = variant->first + (uint32_t)selector;
     REW_TRY(rew_build_node(builder, visit.place, visit.depth, store->tags[constructor], &cells));
-    if (!rew_decode_parts(&in, store->schema, constructor, &cells, 0)) return rew_damaged("a field has no valid value");
+    if (!rew_decode_parts(&in, store->schema, constructor, &cells, 0))
+      return rew_damaged("a field has no valid value");
     REW_TRY(rew_walk_into(&builder->stack, store, cells.slot, store->tags[constructor], visit.depth, 0));
   }
   return in.at == in.end ? REW_OK : rew_damaged("bytes follow the last node");
@@ -219,9 +224,11 @@ REW_COLD rew_status rew_match_description(rew_input *in, const rew_tree *t) {
   if (rew_flush(&out) == REW_OK) return REW_OK;
   while (in->at > start && in->at[-1] != '\n') in->at--;
   int length = 0;
-  while (length < 160 && length < in->end - in->at && in->at[length] >= ' ' && in->at[length] < 0x7f) length++;
+  while (length < 160 && length < in->end - in->at && in->at[length] >= ' ' && in->at[length] < 0x7f)
+    length++;
   return rew_fail(REW_BAD_INPUT, "the file holds a different type than this `%.60s`: it has `%.*s%s`",
-                  t->store->schema->types[t->type].name, length, (const char *)in->at, length == 160 ? "..." : "");
+                  t->store->schema->types[t->type].name, length, (const char *)in->at,
+                  length == 160 ? "..." : "");
 }
 
 /* Checks as much of a header as there is, and gives the length that it claims. */
@@ -230,11 +237,14 @@ REW_COLD rew_status rew_check_header(const unsigned char *bytes, size_t count, u
   if (memcmp(bytes, REW_MAGIC, count < REW_AT_VERSION ? count : (size_t)REW_AT_VERSION) != 0) {
     return rew_fail(REW_BAD_INPUT, "this is not a REW tree file");
   }
-  if (count < REW_HEADER_BYTES) return rew_fail(REW_BAD_INPUT, "the file is truncated: it ends in its header");
+  if (count < REW_HEADER_BYTES)
+    return rew_fail(REW_BAD_INPUT, "the file is truncated: it ends in its header");
   unsigned long version = (unsigned long)rew_number_at(bytes + REW_AT_VERSION, 4);
   if (version > REW_FORMAT_VERSION) {
-    return rew_fail(REW_BAD_INPUT, "the file is newer than this REW: it has format version %lu, and %d is the "
-                    "last known", version, REW_FORMAT_VERSION);
+    return rew_fail(REW_BAD_INPUT,
+                    "the file is newer than this REW: it has format version %lu, and %d is the "
+                    "last known",
+                    version, REW_FORMAT_VERSION);
   }
   *length = rew_number_at(bytes + REW_AT_LENGTH, 8);
   bool valid = version && *length > REW_HEADER_BYTES + REW_CHECKSUM_BYTES &&
@@ -244,8 +254,8 @@ REW_COLD rew_status rew_check_header(const unsigned char *bytes, size_t count, u
 
 REW_COLD rew_status rew_check_length(uint64_t found, uint64_t length) {
   if (found >= length) return found == length ? REW_OK : rew_damaged("it is longer than its header says");
-  return rew_fail(REW_BAD_INPUT, "the file is truncated: it has %llu of its %llu bytes", (unsigned long long)found,
-                  (unsigned long long)length);
+  return rew_fail(REW_BAD_INPUT, "the file is truncated: it has %llu of its %llu bytes",
+                  (unsigned long long)found, (unsigned long long)length);
 }
 
 REW_OUTLINE rew_status rew_decode(rew_tree *t, const unsigned char *bytes, size_t count) {
@@ -257,7 +267,8 @@ REW_OUTLINE rew_status rew_decode(rew_tree *t, const unsigned char *bytes, size_
   rew_checksum sum;
   rew_checksum_open(&sum);
   rew_checksum_add(&sum, bytes, count - REW_CHECKSUM_BYTES);
-  if (sum.value != rew_number_at(in.end, REW_CHECKSUM_BYTES)) return rew_damaged("its checksum does not match");
+  if (sum.value != rew_number_at(in.end, REW_CHECKSUM_BYTES))
+    return rew_damaged("its checksum does not match");
   REW_TRY(rew_match_description(&in, t));
   REW_TRY(rew_build(t, rew_decode_pass, &in));
   t->partial = bytes[REW_AT_FLAGS] & REW_FLAG_PARTIAL;

@@ -148,7 +148,8 @@ REW_COLD void rew_linked_drop_all(const rew_store *store, rew_tree *t, const uin
 }
 
 /* Takes a subtree from its place: itself if that is in this pool, or else `copy`, a copy of it here. */
-REW_HOT uint32_t rew_linked_take(const rew_store *store, rew_tree *t, rew_tree *from, rew_pos q, uint32_t copy) {
+REW_HOT uint32_t rew_linked_take(const rew_store *store, rew_tree *t, rew_tree *from, rew_pos q,
+                                 uint32_t copy) {
   uint32_t node = rew_links(store, from)[q];
   rew_links(store, from)[q] = 0;
   if (REW_LIKELY(from == t)) return node;
@@ -243,7 +244,8 @@ REW_OUTLINE rew_status rew_linked_open(rew_tree *t) {
 }
 
 REW_OUTLINE uint64_t rew_linked_span(const rew_store *store, uint64_t layers, uint64_t nodes) {
-  return (void)store, (void)layers, nodes < UINT64_MAX ? nodes + 1 : nodes;
+  (void)store, (void)layers;
+  return nodes < UINT64_MAX ? nodes + 1 : nodes;
 }
 
 REW_OUTLINE rew_status rew_linked_put(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot) {
@@ -278,7 +280,9 @@ REW_OUTLINE rew_status rew_linked_copy_place(rew_tree *t, rew_pos p, const rew_t
   return REW_OK;
 }
 
-REW_OUTLINE void rew_linked_close(rew_tree *t) { rew_planes_free(t, t->data, t->stride * t->store->slot_bytes); }
+REW_OUTLINE void rew_linked_close(rew_tree *t) {
+  rew_planes_free(t, t->data, t->stride * t->store->slot_bytes);
+}
 
 /* Packs the nodes into a pool that just holds them. */
 REW_OUTLINE rew_status rew_linked_shrink(rew_tree *t) {

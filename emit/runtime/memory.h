@@ -125,7 +125,8 @@ REW_INLINE bool rew_planes_mapped(const rew_tree *t, size_t bytes) {
 #ifdef REW_MAP_FLAGS
   return t->home == REW_ON_HEAP && bytes >= REW_MAP_BYTES;
 #else
-  return (void)t, (void)bytes, false;
+  (void)t, (void)bytes;
+  return false;
 #endif
 }
 
@@ -142,7 +143,8 @@ REW_OUTLINE char *rew_planes_allocate(const rew_tree *t, size_t bytes, bool dens
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, REW_MAP_FLAGS, -1, 0);
     if (pages == MAP_FAILED) return NULL;
 #ifdef __linux__
-    if (bytes >= REW_HUGE_PAGE) madvise(pages, bytes, dense ? REW_ADVISE_HUGE : REW_ADVISE_NOT_HUGE);
+    /* Small mappings merge with their neighbours, so even they must opt out. */
+    madvise(pages, bytes, dense && bytes >= REW_HUGE_PAGE ? REW_ADVISE_HUGE : REW_ADVISE_NOT_HUGE);
 #endif
     return (char *)pages;
   }

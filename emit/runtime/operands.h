@@ -59,7 +59,8 @@ REW_OUTLINE rew_status rew_prepare_operand(rew_operand *operands, size_t count, 
   rew_pos p = own->place;
   own->tree = &own->spare;
   own->place = REW_ROOT;
-  return overwritten ? rew_copy_beside(t, &own->spare, t->store, t, p) : rew_open_beside(t, &own->spare, t->store);
+  return overwritten ? rew_copy_beside(t, &own->spare, t->store, t, p)
+                     : rew_open_beside(t, &own->spare, t->store);
 }
 
 /* rew_conclude follows, whether or not this fails. */
@@ -97,7 +98,8 @@ REW_INLINE void rew_recover(rew_operand *own) {
   }
 }
 
-REW_OUTLINE rew_status rew_conclude(const rew_call *cx, rew_operand *operands, size_t count, rew_status status) {
+REW_OUTLINE rew_status rew_conclude(const rew_call *cx, rew_operand *operands, size_t count,
+                                    rew_status status) {
   for (rew_operand *own = operands; own < operands + count; own++) {
     if (status == REW_OK && own->role >= REW_BUILT) {
       status = rew_deliver(own);

@@ -30,8 +30,8 @@ REW_INLINE bool rew_write_memory(void *context, const char *bytes, size_t count)
 /* An io-error that names what could not be done to `path`, which may be NULL, and the cause in `errno`. */
 REW_COLD rew_status rew_io_error(const char *action, const char *path) {
   int number = errno;
-  rew_fail(REW_IO_ERROR, "cannot %s%s%.200s%s%s", action, path ? " " : "", path ? path : "", number ? ": " : "",
-           number ? strerror(number) : "");
+  rew_fail(REW_IO_ERROR, "cannot %s%s%.200s%s%s", action, path ? " " : "", path ? path : "",
+           number ? ": " : "", number ? strerror(number) : "");
   rew_last_fault.error_number = number;
   return REW_IO_ERROR;
 }

@@ -21,22 +21,23 @@ REW_INLINE size_t rew_format_scalar(char *text, unsigned kind, rew_scalar value)
   if (kind == REW_F32 || kind == REW_F64) {
     return rew_format_float(text, kind == REW_F32 ? (double)value.f32 : value.f64, kind == REW_F32);
   }
-  if (kind == REW_BOOL) return memcpy(text, bits ? "true" : "false", 5), bits ? 4 : 5;
+  if (kind == REW_BOOL) return strlen(strcpy(text, bits ? "true" : "false"));
   if (kind == REW_PTR) return (size_t)snprintf(text, 32, "0x%llx", (unsigned long long)bits);
   if (kind > REW_I64 || !(bits & sign)) return rew_format_unsigned(text, bits);
   *text = '-';
   return 1 + rew_format_unsigned(text + 1, sign - (bits ^ sign));
 }
 
-REW_OUTLINE void rew_print_plain(rew_output *out, const rew_schema *schema, uint32_t type, const rew_cells *cells,
-                                 uint32_t index) {
+REW_OUTLINE void rew_print_plain(rew_output *out, const rew_schema *schema, uint32_t type,
+                                 const rew_cells *cells, uint32_t index) {
   if (rew_is_scalar(type)) {
     size_t length = rew_format_scalar(rew_output_room(out, 32), type, rew_cell(cells, index, type));
     out->used += length;
     return;
   }
   const rew_type *variant = &schema->types[type];
-  const rew_constructor *constructor = &schema->constructors[variant->first + rew_selector(variant, cells, index)];
+  const rew_constructor *constructor =
+      &schema->constructors[variant->first + rew_selector(variant, cells, index)];
   rew_put_text(out, constructor->name);
   for (const rew_part *part = constructor->parts; part; part = rew_next_part(part)) {
     rew_put_repeated(out, '(', part->opens);
@@ -78,7 +79,8 @@ REW_OUTLINE rew_status rew_print_subtree(rew_output *out, const rew_tree *t, rew
     node.slot = rew_slot(store, t, node.depth++ ? rew_slot_child(store, node.slot, part->index) : p);
     node.tag = rew_slot_tag(store, t, node.slot);
     node.closes = part->last ? node.closes + part->closes : 0;
-    const rew_constructor *constructor = &schema->constructors[rew_constructor_of(store, part->type, node.tag)];
+    const rew_constructor *constructor =
+        &schema->constructors[rew_constructor_of(store, part->type, node.tag)];
     node.part = constructor->parts;
     rew_put_text(out, constructor->name);
   }
@@ -103,8 +105,8 @@ REW_INLINE rew_status rew_tree_format(const rew_tree *t, char *text, size_t room
 }
 
 /* Prints a value of any type but an array or a function, from its scalars and its trees. */
-REW_OUTLINE rew_status rew_print_value(rew_write *writer, void *context, const rew_schema *schema, uint32_t type,
-                                       const rew_scalar *scalars, const rew_tree *trees) {
+REW_OUTLINE rew_status rew_print_value(rew_write *writer, void *context, const rew_schema *schema,
+                                       uint32_t type, const rew_scalar *scalars, const rew_tree *trees) {
   const rew_part alone = {type, 0, 0, 0, true};
   rew_cells cells = rew_array_cells(scalars);
   rew_output out;

@@ -7,7 +7,7 @@
 #define REW_READER_H
 
 #include "builder.h"
-#include "scanner.h"
+#include "numerals.h"
 
 REW_INLINE rew_status rew_read_opens(rew_reader *r, unsigned count) {
   while (count--) {
@@ -32,7 +32,8 @@ REW_INLINE rew_status rew_read_after(rew_reader *r, const rew_schema *schema, co
   return rew_expected(r, "`,` and a term of type", schema->types[part[1].type].name);
 }
 
-REW_COLD rew_status rew_expected_constructor(rew_reader *r, const rew_schema *schema, const rew_type *variant) {
+REW_COLD rew_status rew_expected_constructor(rew_reader *r, const rew_schema *schema,
+                                             const rew_type *variant) {
   char what[200];
   size_t used = (size_t)snprintf(what, sizeof what, "a constructor of `%.60s`", variant->name);
   for (uint32_t i = 0; variant->count <= 4 && i < variant->count; i++) {
@@ -51,9 +52,10 @@ REW_OUTLINE rew_status rew_read_constructor(rew_reader *r, const rew_schema *sch
   for (*constructor = variant->first; *constructor < variant->first + variant->count; ++*constructor) {
     const rew_constructor *candidate = &schema->constructors[*constructor];
     if (!rew_token_is(r, length, candidate->name)) continue;
-    size_t end = r->at += length;
-    if (candidate->parts) return REW_OK;
-    if (!rew_take(r, '(')) return r->at = end, REW_OK;
+    r->at += length;
+    rew_reader ahead = *r;
+    if (candidate->parts || !rew_take(&ahead, '(')) return REW_OK;
+    *r = ahead;
     return rew_take(r, ')') ? REW_OK : rew_expected(r, "`)`, as there are no fields in", candidate->name);
   }
   return rew_expected_constructor(r, schema, variant);
@@ -170,12 +172,11 @@ REW_OUTLINE rew_status rew_read_elements(rew_reader *r, unsigned element, char *
 
 /* The caller frees the items. */
 REW_OUTLINE rew_status rew_read_array(rew_reader *r, rew_kind element, void **items, size_t *count) {
-  rew_reader ahead = *r;
+  rew_reader again = *r;
   *items = NULL;
-  rew_status status = rew_read_elements(&ahead, element, NULL, count);
-  if (status != REW_OK) return r->at = ahead.at, rew_report(status);
+  REW_TRY(rew_reported(rew_read_elements(r, element, NULL, count)));
   if (!(*items = rew_allocate(NULL, *count * rew_kind_bytes(element)))) return rew_report(REW_NO_MEMORY);
-  return rew_read_elements(r, element, (char *)*items, count);
+  return rew_read_elements(&again, element, (char *)*items, count);
 }
 
 #endif

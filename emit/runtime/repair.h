@@ -15,7 +15,8 @@ REW_COLD rew_status rew_put_smallest(rew_tree *t, rew_pos p, uint32_t type) {
   const rew_store *store = t->store;
   const rew_type *variant = &store->schema->types[type];
   if (variant->blank != REW_NONE) return REW_OK;
-  if (variant->smallest == REW_NONE) return rew_fail(REW_BAD_INPUT, "`%s` has no finite value", variant->name);
+  if (variant->smallest == REW_NONE)
+    return rew_fail(REW_BAD_INPUT, "`%s` has no finite value", variant->name);
   unsigned tag = store->tags[variant->smallest];
   const rew_shape *shape = &store->shapes[tag];
   uint64_t slot;

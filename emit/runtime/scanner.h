@@ -4,8 +4,7 @@
 #ifndef REW_SCANNER_H
 #define REW_SCANNER_H
 
-#include "decimal.h"
-#include "value.h"
+#include "fault.h"
 
 typedef struct rew_reader {
   const char *text;
@@ -26,7 +25,9 @@ REW_HOT unsigned rew_byte_at(const rew_reader *r, size_t at) {
 
 REW_HOT bool rew_is_digit(unsigned c) { return c - '0' < 10; }
 
-REW_HOT bool rew_is_word(unsigned c) { return (c | 32) - 'a' < 26 || rew_is_digit(c) || c == '_' || c == '\''; }
+REW_HOT bool rew_is_word(unsigned c) {
+  return (c | 32) - 'a' < 26 || rew_is_digit(c) || c == '_' || c == '\'';
+}
 
 /* The character that starts at a byte outside ASCII. Its width is zero if that is not UTF-8. */
 REW_COLD uint32_t rew_character_at(const rew_reader *r, size_t at, size_t *width) {
@@ -63,19 +64,25 @@ REW_OUTLINE size_t rew_skip_rare(const rew_reader *r, size_t at) {
   return depth ? at : end;
 }
 
-/* Moves to the next token, and gives its first byte. A comment that is never closed gives zero. */
-REW_OUTLINE unsigned rew_peek(rew_reader *r) {
+REW_OUTLINE unsigned rew_skip_blanks(rew_reader *r) {
   for (;;) {
-    unsigned c = rew_byte_at(r, r->at), next;
+    unsigned c = rew_byte_at(r, r->at), next = rew_byte_at(r, r->at + 1);
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       r->at++;
-    } else if (c >= 0x80 || ((next = rew_byte_at(r, r->at + 1)) == '*' ? c == '(' : next == '/' && c == '/')) {
+    } else if (c >= 0x80 || (c == '(' && next == '*') || (c == '/' && next == '/')) {
       size_t start = r->at;
-      if ((r->at = rew_skip_rare(r, start)) == start) return c == '(' ? 0 : c;
+      r->at = rew_skip_rare(r, start);
+      if (r->at == start) return c == '(' ? 0 : c;
     } else {
       return c;
     }
   }
+}
+
+/* Moves to the next token, and gives its first byte. A comment that is never closed gives zero. */
+REW_INLINE unsigned rew_peek(rew_reader *r) {
+  unsigned c = rew_byte_at(r, r->at);
+  return c > '(' && c < 0x80 && c != '/' ? c : rew_skip_blanks(r);
 }
 
 REW_INLINE bool rew_take(rew_reader *r, char symbol) {
@@ -127,11 +134,13 @@ REW_COLD rew_status rew_expected(rew_reader *r, const char *what, const char *na
     said = "the end of the input";
   } else if (c == '(' && next == '*') {
     said = "a comment that is never closed with `*)`";
-  } else if ((r->at == 0 && c >= 0xfe && (c ^ next) == 1) || (r->at < 2 && (!c || (!next && r->length > 3)))) {
+  } else if ((r->at == 0 && c >= 0xfe && (c ^ next) == 1) ||
+             (r->at < 2 && (!c || (!next && r->length > 3)))) {
     said = "what looks like UTF-16; save the text as UTF-8";
   } else if (c > ' ' && c < 0x7f) {
-    snprintf(found, sizeof found, "`%.*s%s`", length > REW_LONGEST_QUOTE ? REW_LONGEST_QUOTE : (int)length + !length,
-             r->text + r->at, length > REW_LONGEST_QUOTE ? "..." : "");
+    snprintf(found, sizeof found, "`%.*s%s`",
+             length > REW_LONGEST_QUOTE ? REW_LONGEST_QUOTE : (int)length + !length, r->text + r->at,
+             length > REW_LONGEST_QUOTE ? "..." : "");
   } else {
     unsigned long code = c < 0x80 ? c : rew_character_at(r, r->at, &width);
     snprintf(found, sizeof found, "the character U+%04lX", code);
@@ -149,86 +158,5 @@ REW_INLINE rew_status rew_expect_end(rew_reader *r) {
 }
 
 REW_INLINE rew_status rew_reader_finish(rew_reader *r) { return rew_reported(rew_expect_end(r)); }
-
-typedef enum rew_numeral { REW_NO_NUMBER, REW_INTEGER, REW_HUGE_INTEGER, REW_FRACTION } rew_numeral;
-
-/* What a token spells, and its value if it is an integer of at most 64 bits. */
-REW_INLINE rew_numeral rew_classify(const char *at, const char *end, uint64_t *value) {
-  unsigned base = end - at > 2 && at[0] == '0' && (at[1] | 32) == 'x' ? 16 : 10;
-  const char *first = at += base == 16 ? 2 : 0;
-  bool huge = false;
-  for (*value = 0; at < end; at++) {
-    unsigned c = (unsigned char)*at, digit = rew_is_digit(c) ? c - '0' : (c | 32) >= 'a' ? (c | 32) - 'a' + 10 : 16;
-    if (digit >= base) break;
-    huge |= *value >> 59 && *value > (UINT64_MAX - digit) / base;
-    *value = *value * base + digit;
-  }
-  if (at == end) return at == first ? REW_NO_NUMBER : huge ? REW_HUGE_INTEGER : REW_INTEGER;
-  if (base == 16 || (at == first && *at != '.')) return REW_NO_NUMBER;
-  if (*at == '.') at++;
-  while (at < end && rew_is_digit((unsigned char)*at)) at++;
-  if (at == end) return REW_FRACTION;
-  if ((*at++ | 32) != 'e') return REW_NO_NUMBER;
-  if (at < end && (*at == '+' || *at == '-')) at++;
-  for (first = at; at < end && rew_is_digit((unsigned char)*at);) at++;
-  return at == end && at != first ? REW_FRACTION : REW_NO_NUMBER;
-}
-
-REW_INLINE const char *rew_kind_name(unsigned kind) {
-  static const char names[][6] = {"i8", "i16", "i32", "int", "u8", "u16", "u32", "u64", "f32", "float", "bool", "ptr"};
-  return names[kind];
-}
-
-/* The float that a token spells. False if it is finite but too large. */
-REW_INLINE bool rew_float_of(const char *token, size_t length, bool single, double *value) {
-  char text[REW_SIGNIFICANT_DIGITS];
-  if (length > 2 && (token[1] | 32) == 'x') {
-    if (length >= sizeof text) return false;
-    ((char *)memcpy(text, token, length))[length] = 0;
-    *value = single ? (double)strtof(text, NULL) : strtod(text, NULL);
-  } else {
-    *value = rew_parse_decimal(token, token + length, single);
-  }
-  return *value <= DBL_MAX;
-}
-
-REW_OUTLINE rew_status rew_scan_scalar(rew_reader *r, unsigned kind, rew_scalar *value) {
-  rew_peek(r);
-  size_t start = r->at;
-  bool negative = kind != REW_BOOL && rew_take(r, '-'), floating = kind == REW_F32 || kind == REW_F64, fits = true;
-  if (negative) rew_peek(r);
-  size_t length = rew_token_length(r);
-  const char *token = r->text + r->at;
-  uint64_t magnitude;
-  rew_numeral numeral = rew_classify(token, token + length, &magnitude);
-  if (kind == REW_BOOL) {
-    bool truth = rew_token_is(r, length, "true");
-    if (!truth && !rew_token_is(r, length, "false")) return rew_expected(r, "`true` or `false`", NULL);
-    *value = rew_scalar_of(truth, kind);
-  } else if (floating) {
-    double number = 0;
-    if (numeral != REW_NO_NUMBER) {
-      fits = rew_float_of(token, length, kind == REW_F32, &number);
-    } else if (rew_token_is(r, length, "inf") || rew_token_is(r, length, "nan")) {
-      number = rew_scalar_of((uint64_t)(*token == 'i' ? 0x7ff0 : 0x7ff8) << 48, REW_F64).f64;
-    } else {
-      return rew_expected(r, "a number of type", rew_kind_name(kind));
-    }
-    value->f64 = negative ? -number : number;
-    if (kind == REW_F32) value->f32 = (float)value->f64;
-  } else if (numeral == REW_INTEGER || numeral == REW_HUGE_INTEGER) {
-    bool is_signed = kind <= REW_I64;
-    uint64_t most = UINT64_MAX >> (64 - 8 * rew_kind_bytes(kind) + is_signed);
-    fits = numeral == REW_INTEGER && magnitude <= (!negative ? most : is_signed ? most + 1 : 0);
-    *value = rew_scalar_of(negative ? 0 - magnitude : magnitude, kind);
-  } else {
-    return rew_expected(r, numeral == REW_FRACTION ? "an integer of type" : "a number of type", rew_kind_name(kind));
-  }
-  r->at = fits ? r->at + length : start;
-  if (fits) return REW_OK;
-  bool cut = length > REW_LONGEST_QUOTE;
-  return rew_locate(r, rew_fail(REW_BAD_INPUT, "`%s%.*s%s` does not fit in `%s`", negative ? "-" : "",
-                                cut ? REW_LONGEST_QUOTE : (int)length, token, cut ? "..." : "", rew_kind_name(kind)));
-}
 
 #endif

@@ -170,8 +170,8 @@ REW_INLINE void rew_copy_fields(rew_tree *t, uint64_t slot, const rew_tree *from
   uint32_t first = t->store->shapes[rew_translate_tag(t->store, from, tag)].first_plane;
   for (uint32_t i = 0; i < shape->plane_count; i++) {
     const rew_plane *plane = &from->store->planes[shape->first_plane + i];
-    rew_copy_scalar(rew_slot_field(t, &t->store->planes[first + i], slot), rew_slot_field(from, plane, source),
-                    plane->bytes);
+    rew_copy_scalar(rew_slot_field(t, &t->store->planes[first + i], slot),
+                    rew_slot_field(from, plane, source), plane->bytes);
   }
 }
 

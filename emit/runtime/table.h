@@ -81,7 +81,8 @@ REW_INLINE rew_status rew_take_row(const rew_store *store, rew_rows *rows, size_
     int64_t child = table->children[row * store->arity + i];
     if (i < shape->child_count ? child < 0 || (uint64_t)child >= table->rows : child >= 0) {
       return rew_fail(REW_BAD_INPUT, "row %zu: child %u of `%s` is %lld, but must be %s", row, (unsigned)i,
-                      constructor->name, (long long)child, i < shape->child_count ? "a row of the table" : "-1");
+                      constructor->name, (long long)child,
+                      i < shape->child_count ? "a row of the table" : "-1");
     }
   }
   for (uint32_t i = 0; i < shape->plane_count; i++) {

@@ -85,7 +85,8 @@ REW_OUTLINE rew_status rew_tree_measure(const rew_tree *t, rew_pos p, uint64_t *
 }
 
 /* Terms of different types are unequal. */
-REW_OUTLINE rew_status rew_tree_equal(const rew_tree *a, rew_pos p, const rew_tree *b, rew_pos q, bool *equal) {
+REW_OUTLINE rew_status rew_tree_equal(const rew_tree *a, rew_pos p, const rew_tree *b, rew_pos q,
+                                      bool *equal) {
   uint32_t type, other;
   rew_status status = rew_check_place(a, p, &type);
   if (status != REW_OK || (status = rew_check_place(b, q, &other)) != REW_OK) return rew_report(status);
@@ -150,7 +151,8 @@ REW_COLD bool rew_add_smallest(const rew_store *store, unsigned tag, uint64_t de
   rew_extent_add(extent, tag, depth);
   for (uint32_t i = 0; i < shape->child_count; i++) {
     uint32_t smallest = store->schema->types[shape->child_types[i]].smallest;
-    if (smallest == REW_NONE || !rew_add_smallest(store, store->tags[smallest], depth + 1, extent)) return false;
+    if (smallest == REW_NONE || !rew_add_smallest(store, store->tags[smallest], depth + 1, extent))
+      return false;
   }
   return true;
 }
@@ -159,12 +161,15 @@ REW_COLD bool rew_add_smallest(const rew_store *store, unsigned tag, uint64_t de
 REW_INLINE rew_status rew_room_to_make(rew_tree *t, rew_pos p, unsigned tag) {
   const rew_store *store = t->store;
   rew_extent extent = {0, 0, 0, 0}, old;
-  uint64_t depth = store->arity == 1 ? p + 1 : 1;
-  for (rew_pos up = p; !store->linked && store->arity > 1 && up; up = (up - 1) / store->arity) depth++;
-  if (!rew_add_smallest(store, tag, depth, &extent)) {
+  if (!rew_add_smallest(store, tag, 1, &extent)) {
     return rew_fail(REW_BAD_INPUT, "a field of that constructor has no finite value");
   }
-  if (!store->linked) return store->layout->reserve(t, extent.layers, 0);
+  if (!store->linked) {
+    if (extent.layers <= (p < t->slots)) return REW_OK;
+    uint64_t above = store->arity == 1 ? p : 0;
+    for (; store->arity > 1 && p != REW_ROOT; p = (p - 1) / store->arity) above++;
+    return store->layout->reserve(t, above + extent.layers, 0);
+  }
   if (extent.nodes <= t->spare) return REW_OK;
   REW_TRY(rew_extent_of(t, p, &old));
   return store->layout->reserve(t, 0, rew_pool_live(t) - old.nodes + extent.nodes);
@@ -197,7 +202,8 @@ REW_INLINE rew_status rew_make(rew_tree *t, rew_pos p, uint32_t constructor, con
 }
 
 /* Replaces the subterm at `p` by one node, whose children are the smallest terms of their types. */
-REW_OUTLINE rew_status rew_tree_make(rew_tree *t, rew_pos p, uint32_t constructor, const rew_scalar *scalars) {
+REW_OUTLINE rew_status rew_tree_make(rew_tree *t, rew_pos p, uint32_t constructor,
+                                     const rew_scalar *scalars) {
   return rew_reported(rew_make(t, p, constructor, scalars));
 }
 

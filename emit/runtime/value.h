@@ -26,8 +26,9 @@ REW_HOT rew_cells rew_node_cells(const rew_tree *t, uint64_t slot, unsigned tag)
 /* The bytes that a scalar does not fill are zero. */
 REW_INLINE rew_scalar rew_cell(const rew_cells *cells, uint32_t index, unsigned kind) {
   rew_scalar value = {0};
-  const void *from = cells->scalars ? (const void *)&cells->scalars[index]
-                                    : (const void *)rew_slot_field(cells->tree, &cells->planes[index], cells->slot);
+  const void *from = cells->scalars
+                         ? (const void *)&cells->scalars[index]
+                         : (const void *)rew_slot_field(cells->tree, &cells->planes[index], cells->slot);
   rew_copy_scalar(&value, from, rew_kind_bytes(kind));
   return value;
 }
@@ -77,7 +78,8 @@ REW_INLINE uint32_t rew_selector(const rew_type *variant, const rew_cells *cells
 }
 
 /* Starts a plain variant. The fields of its other constructors are left zero. */
-REW_INLINE void rew_select(const rew_type *variant, const rew_cells *cells, uint32_t index, uint32_t selector) {
+REW_INLINE void rew_select(const rew_type *variant, const rew_cells *cells, uint32_t index,
+                           uint32_t selector) {
   rew_scalar zero = {0};
   for (uint32_t i = 0; i < variant->scalars; i++) rew_set_cell(cells, index + i, zero);
   if (variant->count > 1) rew_set_cell(cells, index, rew_scalar_of(selector, rew_selector_kind(variant)));
@@ -93,7 +95,8 @@ REW_OUTLINE bool rew_parts_valid(const rew_schema *schema, const rew_part *parts
     if (type->kind != REW_PLAIN) continue;
     uint32_t selector = rew_selector(type, cells, index);
     if (selector >= type->count) return false;
-    if (!rew_parts_valid(schema, schema->constructors[type->first + selector].parts, cells, index)) return false;
+    if (!rew_parts_valid(schema, schema->constructors[type->first + selector].parts, cells, index))
+      return false;
   }
   return true;
 }

@@ -1,14 +1,13 @@
 """A module's files: that every compiler takes them in silence, and what things are called in them."""
 
-import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from rew.compiler import compile_program
 from rew.lang.frontend import check_text
+from support.command import rewc
 from support.modules import PROGRAMS, spec_files
 from support.programs import STRICT, build, module_files, output_of
 
@@ -150,11 +149,17 @@ def test_a_name_that_libc_owns_is_reported():
     ]
 
 
-def test_the_bytes_are_the_same_on_every_run():
-    script = "import sys; from support.modules import spec_files; print(spec_files('calls', 'bfs'), end='')"
-    variables = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": str(PROGRAMS.parents[1])}
-    again = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
-    assert again.stdout == str(spec_files("calls", "bfs"))
+def test_the_bytes_are_the_same_on_every_run(tmp_path):
+    for seed in "12":
+        assert rewc(PROGRAMS / "calls.rew", "-o", tmp_path / seed, PYTHONHASHSEED=seed).returncode == 0
+    for name in ("calls.h", "calls.c"):
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
+
+
+def test_the_header_shows_comments_and_the_externs_to_define():
+    header = module_files("extern note : (u8, ptr) -> f32\n// Ends */ early.\nanswer : int = 42")["spec.h"]
+    assert "float note(uint8_t, void *);" in header
+    assert "/* answer : int\n   Ends * / early. */" in header
 
 
 def test_only_the_layouts_in_use_are_pasted():

@@ -12,7 +12,8 @@ static char texts[3][1 << 16], file[1 << 16];
 static size_t show(const rew_tree *t, char *text) {
   size_t length = 0;
   *text = 0;
-  REQUIRE(!t->set || (rew_tree_format(t, text, sizeof texts[0], &length) == REW_OK && length < sizeof texts[0]));
+  REQUIRE(!t->set ||
+          (rew_tree_format(t, text, sizeof texts[0], &length) == REW_OK && length < sizeof texts[0]));
   return length;
 }
 

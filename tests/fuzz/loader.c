@@ -1,7 +1,9 @@
 /* Any bytes as a file, and as parts of one whose length and checksum are right, as no fuzzer would guess. */
 #include "harness.h"
 
-static rew_status as_file(rew_tree *t, const char *bytes, size_t count) { return rew_tree_decode(t, bytes, count); }
+static rew_status as_file(rew_tree *t, const char *bytes, size_t count) {
+  return rew_tree_decode(t, bytes, count);
+}
 
 static rew_status sealed(rew_tree *t, const char *bytes, size_t count, bool described) {
   static rew_checksum sum;
@@ -26,8 +28,12 @@ static rew_status sealed(rew_tree *t, const char *bytes, size_t count, bool desc
   return status;
 }
 
-static rew_status as_body(rew_tree *t, const char *bytes, size_t count) { return sealed(t, bytes, count, false); }
-static rew_status as_nodes(rew_tree *t, const char *bytes, size_t count) { return sealed(t, bytes, count, true); }
+static rew_status as_body(rew_tree *t, const char *bytes, size_t count) {
+  return sealed(t, bytes, count, false);
+}
+static rew_status as_nodes(rew_tree *t, const char *bytes, size_t count) {
+  return sealed(t, bytes, count, true);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t count) {
   if (count) try_on_every_type(*data == 0 ? as_file : *data == 1 ? as_body : as_nodes, data + 1, count - 1);

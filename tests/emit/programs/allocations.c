@@ -20,7 +20,8 @@ typedef rew_status operation(spec_expr *);
 static void check_no_node_is_lost(const spec_expr *e) {
   uint64_t size, stored = 0;
   OK(spec_expr_measure(e, &size, NULL));
-  for (uint64_t slot = 0; slot < e->rew.slots; slot++) stored += rew_slot_tag(e->rew.store, &e->rew, slot) != 0;
+  for (uint64_t slot = 0; slot < e->rew.slots; slot++)
+    stored += rew_slot_tag(e->rew.store, &e->rew, slot) != 0;
   CHECK(stored == size && (!LINKED || rew_pool_live(&e->rew) == size));
 }
 
@@ -74,7 +75,9 @@ static rew_status load(spec_expr *e) {
 }
 
 static rew_status copy(spec_expr *e) { return spec_expr_copy(e, &other); }
-static rew_status take_subterm(spec_expr *e) { return spec_expr_copy_at(e, REW_ANY(e), spec_expr_Add_0(e, 0)); }
+static rew_status take_subterm(spec_expr *e) {
+  return spec_expr_copy_at(e, REW_ANY(e), spec_expr_Add_0(e, 0));
+}
 static rew_status reserve(spec_expr *e) { return spec_expr_reserve(e, 9, 0); }
 static rew_status compare(spec_expr *e) { return spec_grows_to(e, &other, NULL); }
 
@@ -87,6 +90,35 @@ static void shrinking(void) { on_the_heap_and_on_a_buffer(spec_expr_shrink, true
 static void reading_with_scratch(void) { on_the_heap_and_on_a_buffer(compare, true); }
 static void rewriting(void) { on_the_heap_and_on_a_buffer(spec_spread, false); }
 static void rewriting_atomically(void) { on_the_heap_and_on_a_buffer(spec_spread_all, true); }
+
+/* These walks outgrow their first stack. */
+static void walking_a_deep_term(void) {
+  char *text = nested(LINKED ? 1000 : 12, "Add(", "Lit(1)", ", Lit(2))");
+  int failures = 0;
+  MAKE(expr, &other, text);
+  for (long turn = 0, reached = 1; reached; turn++) {
+    spec_expr e;
+    bool equal = false;
+    size_t length = 0;
+    OK(spec_expr_init(&e, NULL));
+    made = 0, first_refused = turn, refused = 1;
+    rew_status status = spec_expr_parse(&e, text, strlen(text));
+    if (status == REW_OK) status = spec_expr_shrink(&e);
+    if (status == REW_OK) status = spec_expr_encode(&e, found, sizeof found, &length);
+    if (status == REW_OK) status = spec_expr_decode(&e, found, length);
+    if (status == REW_OK) status = spec_expr_equal(&e, &other, &equal);
+    if (status == REW_OK) status = spec_expr_format(&e, found, sizeof found, NULL);
+    reached = made > turn;
+    refused = 0;
+    failures += status == REW_NO_MEMORY;
+    CHECK(status == REW_OK ? equal && strcmp(found, text) == 0 : status == REW_NO_MEMORY && reached);
+    CHECK(!e.rew.set || (spec_expr_equal(&e, &other, &equal) == REW_OK && equal));
+    spec_expr_free(&e);
+  }
+  CHECK(failures >= (LINKED ? 12 : 1));
+  spec_expr_free(&other);
+  free(text);
+}
 
 static void steady_size_allocates_nothing(void) {
   spec_list l;
@@ -105,4 +137,6 @@ static void steady_size_allocates_nothing(void) {
 }
 
 MAIN(CASE(parsing), CASE(loading), CASE(copying), CASE(taking_a_subterm), CASE(reserving), CASE(shrinking),
-     CASE(reading_with_scratch), CASE(rewriting), CASE(rewriting_atomically), CASE(steady_size_allocates_nothing))
+     CASE(reading_with_scratch), CASE(rewriting), CASE(rewriting_atomically),
+     CASE(walking_a_deep_term),
+     CASE(steady_size_allocates_nothing))

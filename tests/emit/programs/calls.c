@@ -129,7 +129,8 @@ static void plain_values_go_as_structs(void) {
   CHECK(out[0].kind == spec_Pair && out[0].Pair._0 == spec_Heart && out[0].Pair._1);
   values[0].Pair._0 = 77; /* Not the constructor that it holds. */
   OK(spec_next_many(3, values, out, NULL));
-  CHECK(out[0].kind == spec_Number && out[0].Number._0 == 2 && out[1].kind == spec_Pair && out[2].kind == spec_Ace);
+  CHECK(out[0].kind == spec_Number && out[0].Number._0 == 2 && out[1].kind == spec_Pair &&
+        out[2].kind == spec_Ace);
   values[2].Pair._0 = 2;
   FAILS(spec_next(values[2], out), REW_BAD_INPUT);
   values[0].kind = 3;

@@ -1,4 +1,5 @@
-/* The parts of the runtime that only hosts and compiled functions reach: tables, repair, the pool, scratch. */
+/* The parts of the runtime that only hosts and compiled functions reach: tables, repair, the pool, scratch.
+ */
 #define REW_REFLECT
 #include "spec.c"
 
@@ -32,7 +33,8 @@ static void node_table_round_trip(void) {
   spec_tree_free(&t);
 }
 
-static void refuse_table(rew_tree *t, size_t rows, int32_t *constructors, int64_t *children, const char *words) {
+static void refuse_table(rew_tree *t, size_t rows, int32_t *constructors, int64_t *children,
+                         const char *words) {
   uint8_t nines[] = {9, 9, 9};
   void *planes[8] = {t->store->planes[0].bytes == 1 ? nines : NULL};
   rew_table table = {rows, constructors, children, planes};
@@ -53,7 +55,8 @@ static void faulty_node_tables_are_refused(void) {
   refuse_table(&t.rew, 0, NULL, NULL, "no row 0");
   HOLDS(tree, &t, "Node(Empty, 5, Empty)");
   OK(spec_rose_init(&r, NULL));
-  refuse_table(&r.rew, 1, (int32_t[]){1}, (int64_t[]){-1, -1}, "expected a constructor of `rose`, found `Nil`");
+  refuse_table(&r.rew, 1, (int32_t[]){1}, (int64_t[]){-1, -1},
+               "expected a constructor of `rose`, found `Nil`");
   OK(spec_hand_init(&h, NULL));
   refuse_table(&h.rew, 2, (int32_t[]){1, 0}, (int64_t[]){1, -1}, "a field of `Card` is no value of its type");
   spec_tree_free(&t), spec_rose_free(&r), spec_hand_free(&h);

@@ -12,8 +12,10 @@
 
 static void show(rew_status status, uint32_t type, const rew_scalar *scalars, const rew_tree *t) {
   const rew_fault *fault = spec_last_fault();
-  if (status == REW_OK) status = rew_print_value(rew_write_file, stdout, rew_this_module.schema, type, scalars, t);
-  if (status != REW_OK) printf("%s %zu:%zu: %s", rew_status_text(status), fault->line, fault->column, fault->message);
+  if (status == REW_OK)
+    status = rew_print_value(rew_write_file, stdout, rew_this_module.schema, type, scalars, t);
+  if (status != REW_OK)
+    printf("%s %zu:%zu: %s", rew_status_text(status), fault->line, fault->column, fault->message);
   printf("%s\n", t->partial ? " partial" : "");
 }
 
@@ -22,7 +24,8 @@ int main(int count, char **words) {
   rew_tree t = {0};
   rew_scalar scalars[64];
   uint32_t type = 0;
-  if (!setlocale(LC_ALL, "") || (getenv("POINT") && strcmp(localeconv()->decimal_point, getenv("POINT")))) return 2;
+  if (!setlocale(LC_ALL, "") || (getenv("POINT") && strcmp(localeconv()->decimal_point, getenv("POINT"))))
+    return 2;
   while (strcmp(schema->types[type].name, words[1])) type++;
   if (rew_this_module.stores[type]) rew_tree_init(&t, rew_this_module.stores[type], type, NULL);
   if (strcmp(words[2], "load") == 0) {

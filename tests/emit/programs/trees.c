@@ -71,7 +71,8 @@ static void format_cuts_as_snprintf_does(void) {
 
 static int64_t sum_from(const spec_tree *t, rew_pos p) {
   if (spec_tree_kind_at(t, p) == spec_Empty) return 0;
-  return sum_from(t, spec_tree_Node_left(t, p)) + spec_tree_Node_key(t, p) + sum_from(t, spec_tree_Node_right(t, p));
+  return sum_from(t, spec_tree_Node_left(t, p)) + spec_tree_Node_key(t, p) +
+         sum_from(t, spec_tree_Node_right(t, p));
 }
 
 static void accessors_walk_and_build(void) {
@@ -234,7 +235,7 @@ static void deep_terms_go_through_everything(void) {
 MAIN(CASE(new_tree_holds_its_first_constructor_without_fields), CASE(unset_or_freed_tree_is_bad_input),
      CASE(failed_parse_changes_nothing), CASE(term_past_the_limit_is_refused_with_its_size),
      CASE(format_cuts_as_snprintf_does), CASE(accessors_walk_and_build),
-     CASE(new_node_gets_the_smallest_children), CASE(plain_fields_are_structs), CASE(equality_is_by_structure),
-     CASE(subterms_are_copied_across_stores), CASE(shrink_gives_memory_back),
+     CASE(new_node_gets_the_smallest_children), CASE(plain_fields_are_structs),
+     CASE(equality_is_by_structure), CASE(subterms_are_copied_across_stores), CASE(shrink_gives_memory_back),
      CASE(buffer_of_the_stated_size_suffices_at_any_address), CASE(list_of_a_million_goes_through_everything),
      CASE(deep_terms_go_through_everything))
