@@ -111,7 +111,7 @@ def call(
     room.prepare(lent=[(given[n], kinds[n]) for n in lent], spare=spare)
     for n in lent:
         places[n] = _lend(frame, given[n], stores[kinds[n]], site.span, consumed)
-    frame.close_scratch(site.needed, busy=[*places.values(), *built])
+    frame.close_scratch(site.needed, busy=[*places.values(), *built], consumed=consumed)
 
     fresh = iter(built)
     ends = [next(fresh) if n is None else places[n] for n in terms.seats]

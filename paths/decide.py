@@ -17,6 +17,10 @@ from rew.paths.values import Opaque, Shape, Value, field_types, item, payload, s
 from rew.paths.walk import equals
 
 
+class _Impossible(Exception):
+    """A state needs one tree to have two constructors, as when the subject is `(t, t)`."""
+
+
 @dataclass(slots=True)
 class Decision:
     """`condition` lowers a guard and `body` a clause's body, once `bind` has named what the pattern binds."""
@@ -28,6 +32,7 @@ class Decision:
     body: Callable[[Frame, Term], Block]
     miss: plan.End
     labels: dict[State, Label] = field(default_factory=dict)
+    jumped_to: set[State] = field(default_factory=set)
 
     def automaton(self, frame: Frame, arms: tuple[Arm, ...]) -> State:
         return matching.automaton(arms, lambda access: self.known(frame, access))
@@ -37,8 +42,11 @@ class Decision:
         if not self.labels:
             return self.state(frame, start)
         first = self.state(frame.branch(), start)
-        others = tuple((label, self.state(frame.branch(), state)) for state, label in self.labels.items())
-        return frame.finish(plan.Shared(first, others))
+        reached = ((state, label) for state, label in self.labels.items() if state in self.jumped_to)
+        if others := tuple((label, self.state(frame.branch(), state)) for state, label in reached):
+            return frame.finish(plan.Shared(first, others))
+        frame.steps += first.steps
+        return frame.finish(first.end)
 
     def known(self, frame: Frame, access: Access) -> Head | None:
         value, type_ = self.subject, self.type
@@ -64,7 +72,7 @@ class Decision:
     def learn(self, frame: Frame, access: Access, head: Head) -> None:
         value, _ = self.part(frame, access)
         if isinstance(head, Constructor) and head.variant.is_tree:
-            frame.learn(trees_of(value)[0], head)
+            _shape(frame, value, head)
         elif not isinstance(head, Constructor) or selector(head.variant):
             scalar = scalars_of(value)[0]
             # What equals 0.0 may be -0.0.
@@ -74,11 +82,18 @@ class Decision:
                 )
 
     def goto(self, frame: Frame, state: State) -> Block:
-        return (
-            frame.finish(plan.Jump(self.labels[state])) if state in self.labels else self.state(frame, state)
-        )
+        if state not in self.labels:
+            return self.state(frame, state)
+        self.jumped_to.add(state)
+        return frame.finish(plan.Jump(self.labels[state]))
 
     def state(self, frame: Frame, state: State) -> Block:
+        try:
+            return self.possible_state(frame, state)
+        except _Impossible:
+            return frame.finish(self.miss)
+
+    def possible_state(self, frame: Frame, state: State) -> Block:
         match state:
             case matching.Miss():
                 return frame.finish(self.miss)
@@ -116,6 +131,8 @@ class Decision:
 
     def test(self, frame: Frame, test: matching.Test) -> Block:
         value, type_ = self.part(frame, test.access)
+        if (seen := self.known(frame, test.access)) is not None:
+            return self.goto(frame, dict(test.cases).get(seen) or test.default or matching.Miss())
         subject: Expr
         if isinstance(type_, Variant) and type_.is_tree:
             subject = plan.Tag(frame.locate(trees_of(value)[0])[0])
@@ -174,5 +191,11 @@ def _descend(
     if head is None:
         assert isinstance(type_, Product)
         return item(value, type_.items, index), type_.items[index]
-    fields = frame.learn(trees_of(value)[0], head).parts if head.variant.is_tree else payload(value, head)
+    fields = _shape(frame, value, head).parts if head.variant.is_tree else payload(value, head)
     return item(fields, field_types(head), index), head.fields[index].type
+
+
+def _shape(frame: Frame, value: Value, head: Constructor) -> Shape:
+    if (shape := frame.learn(trees_of(value)[0], head)).constructor is not head:
+        raise _Impossible
+    return shape

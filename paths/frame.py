@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from rew.lang.source import Span
@@ -158,13 +158,18 @@ class Frame:
         self.writable += (root,)
         return Place(root)
 
-    def close_scratch(self, needed: Iterable[Opaque], busy: Iterable[Place] = ()) -> None:
-        """Closes the scratch trees that hold nothing of what is needed, and no busy place."""
+    def close_scratch(
+        self, needed: Iterable[Opaque], busy: Iterable[Place] = (), consumed: Sequence[Place] = ()
+    ) -> None:
+        """Closes the scratch trees that hold nothing of what is needed, and no busy place.
+
+        A copy at a place that is about to be `consumed` is no reason to let the original go.
+        """
         needed, roots = list(needed), {place.root for place in busy}
         for root in reversed(self.writable):
             if root.kind != "scratch" or root in roots:
                 continue
-            if all(self.clear_of(opaque, [Place(root)]) for opaque in needed):
+            if all(self.clear_of(opaque, [Place(root), *consumed]) for opaque in needed):
                 self.steps.append(plan.Close(root))
                 self.vacate(Place(root))
                 self.writable = tuple(other for other in self.writable if other is not root)

@@ -20,6 +20,9 @@ def options():
     parser.add_argument("--family", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--layout", nargs="+", choices=["bfs", "linked"], default=["bfs", "linked"])
     parser.add_argument("--mode", choices=MODES, default="quick")
+    parser.add_argument(
+        "--no-run", dest="mode", action="store_const", const=None, help="only turn specs into C"
+    )
     parser.add_argument("--definitions", type=int, default=16, help="in each spec")
     parser.add_argument(
         "--shrink", type=float, default=60, metavar="SECONDS", help="for each kind of finding"

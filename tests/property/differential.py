@@ -21,6 +21,7 @@ from rew.toolchain import BuildError
 from support.programs import SANITIZED, STRICT, build
 
 HERE = Path(__file__).parent
+CRASH = "the compiler raised"
 MAY_BE_PARTIAL, KEEPS_THE_TERM, KEEPS_THE_BYTES = range(3)  # What a fault may do to the tree.
 
 
@@ -66,24 +67,25 @@ class Verdict:
 def judge_seed(family, seed, layout, mode, definitions=12, each=12):
     spec = random_spec(family, seed, definitions)
     program = check_text(spec, layout=layout).program
-    return spec, judge(program, list(random_trials(random.Random(seed), program, each)), mode)
+    return spec, judge(program, random_trials(random.Random(seed), program, each), mode)
 
 
 def judge(program, trials, mode):
+    """Without a mode, the spec is only turned into C."""
     try:
-        harness = build_harness(program, mode)
+        module = compile_program(program, name="spec")
+    except Exception as error:
+        kind = f"{CRASH} {type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
+        return Verdict([Finding(kind, "".join(traceback.format_exception(error, limit=-3)))])
+    try:
+        return judge_built(build_harness(program, module, mode), program, trials) if mode else Verdict()
     except BuildError as error:
         first = re.search(r"error: .*", error.output)
-        kind = re.sub(r"[‘'].*?[’']", "_", first[0]) if first else "no build"  # noqa: RUF001
+        kind = re.sub("[\u2018'].*?[\u2019']", "_", first[0]) if first else "no build"
         return Verdict([Finding(f"C {kind}", error.output[:3000])])
-    except Exception as error:
-        origin = "".join(traceback.format_exception(error, limit=-4))
-        return Verdict([Finding(f"the compiler raised {type(error).__name__}", origin)])
-    return judge_built(harness, program, trials)
 
 
-def build_harness(program, mode):
-    module = compile_program(program, name="spec")
+def build_harness(program, module, mode):
     texts = {name: (HERE / name).read_text() for name in ("harness.c", "audit.h")}
     texts["host_values.h"] = files("rew.cli").joinpath("host_values.h").read_text()
     texts |= {"spec.h": module.header, "spec.c": module.source}

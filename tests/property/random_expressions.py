@@ -51,6 +51,7 @@ class Writer:
     def __init__(self, rng, world, callable_, *, faults, effects):
         self.rng, self.world, self.callable = rng, world, callable_
         self.faults, self.effects = faults, effects
+        self.nesting = 0.25  # The chance of an `if`, a `let` or a `match` where one may stand.
         self.numbers = count()
 
     def chance(self, probability):
@@ -152,7 +153,7 @@ class Writer:
         if depth > 0:
             if self.chance(0.22) and (text := self._call(type_, scope, depth)):
                 return text
-            if self.chance(0.25):
+            if self.chance(self.nesting):
                 return rng.choice([self._if, self.let, self.let, self.match])(type_, scope, depth, typed)
         if self.chance(0.35 if depth > 0 else 0.9) and (name := self.variable(type_, scope)):
             return name

@@ -80,6 +80,15 @@ class Author:
             lines = [f"| _ when fuel <= 0 -> {last}", *writer.clauses(tree, 0, scope, body, most=2)]
             self._define(signature, self._block(self._keyword(tree, result), lines, "p1"))
 
+    def tangle(self):
+        """One deeply nested expression, past the budgets for inlining and for repeating code in branches."""
+        writer, tree = self._writer(), self._tree()
+        result = self._result(writer, tree)
+        signature = self._signature("tangle", [tree, *self._extras(writer)], result)
+        writer.nesting = 0.55
+        body = writer.expression(result, self._scope(signature, [signature]), self.rng.randint(3, 4))
+        self._define(signature, self._block(self._keyword(tree, result), [f"| _ -> {body}"]))
+
     def chain(self):
         """A row of `let`s that pass trees from call to call, and then a result made of what is left."""
         writer, tree = self._writer(), self._tree()
@@ -324,6 +333,7 @@ FAMILIES = {
         *[Author.clause, Author.map, Author.fold, Author.rules, Author.constant, Author.chain, Author.merge],
     ],
     "calls": [Author.chain, Author.chain, Author.chain, Author.merge, Author.descent, Author.helper],
+    "nesting": [Author.tangle, Author.tangle, Author.helper, Author.descent],
     "rules": [Author.rules, Author.rules, Author.rules, Author.helper, Author.fold],
 }
 

@@ -9,9 +9,10 @@ import shlex
 import time
 from dataclasses import replace
 
-from property.differential import build_harness, judge, judge_built
+from property.differential import CRASH, build_harness, judge, judge_built
 from property.random_types import least_term
 from property.trials import expect, nodes_of, subtrees, with_subtree
+from rew.compiler import compile_program
 from rew.lang import program as ir
 from rew.lang.errors import SpecError
 from rew.lang.frontend import check_text
@@ -22,7 +23,7 @@ from rew.lang.types import Array, Arrow, Variant
 class Shrinker:
     def __init__(self, spec, finding, layout, mode):
         self.spec, self.finding, self.layout, self.mode = spec, finding, layout, mode
-        self.tried = set()
+        self.tried, self.roots = set(), []
 
     def shrink(self, seconds):
         """The text of a case for tests/cases/regressions."""
@@ -39,14 +40,16 @@ class Shrinker:
         return check_text(spec or self.spec, layout=self.layout).program
 
     def _isolate(self):
-        trial = self.finding.trial
-        for name in [trial.function] if trial else self._program().functions:
-            if self._accept(_needed(self.spec, [name])):
+        everything = list(self._program().functions)
+        for roots in [[self.finding.trial.function]] if self.finding.trial else zip(everything):
+            self.roots = roots
+            if self._accept(self.spec):
                 return
+        self.roots = everything
 
     def _accept(self, spec):
         trial = self.finding.trial
-        spec = _needed(spec, [trial.function]) if trial else spec
+        spec = _needed(spec, self.roots)
         try:
             program = self._program(spec)
         except SpecError:
@@ -55,7 +58,8 @@ class Shrinker:
             return False
         if trial and (not self._fits(program, trial) or not expect(program, trial)):
             return False
-        accepted = self._take(judge(program, [trial] if trial else [], self.mode).findings)
+        mode = None if self.finding.kind.startswith(CRASH) else self.mode
+        accepted = self._take(judge(program, [trial] if trial else [], mode).findings)
         self.spec = spec if accepted else self.spec
         return accepted
 
@@ -93,7 +97,7 @@ class Shrinker:
         if not self.finding.trial:
             return
         program = self._program()
-        harness = build_harness(program, self.mode)
+        harness = build_harness(program, compile_program(program, name="spec"), self.mode)
         for _ in range(40):
             smaller = sorted(_smaller_trials(program, self.finding.trial), key=lambda t: len(str(t)))
             lots = (smaller[at : at + 20] for at in range(0, len(smaller), 20))

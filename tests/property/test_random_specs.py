@@ -7,7 +7,7 @@ import pytest
 
 from property.differential import MODES, judge, judge_seed
 from property.shrink import Shrinker
-from property.trials import Trial, random_trials
+from property.trials import Trial, expect, random_trials
 from rew.deps.conflicts import conflicts
 from rew.lang.frontend import check_text
 from support.command import ROOT
@@ -61,7 +61,10 @@ def test_c_agrees_with_the_evaluator(family, seed, layout, mode):
 @pytest.mark.parametrize("path", REGRESSIONS, ids=lambda path: path.stem)
 def test_regression(path, layout):
     program = check_text(path.read_text(), layout=layout).program
-    written = [Trial(name, tuple(arguments)) for (name, *arguments), _ in runs(path)]
+    written = {Trial(name, tuple(arguments)): shown for (name, *arguments), shown in runs(path)}
+    for trial, shown in written.items():
+        [(status, result, _)] = expect(program, trial).lines
+        assert shown == (result or f"fails {status}")
     assert_sound(judge(program, [*written, *random_trials(random.Random(0), program, 8)], "quick"))
 
 
