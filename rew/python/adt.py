@@ -1,14 +1,13 @@
 """Algebraic data types as Python classes.
 
 Terms can be far deeper than Python's recursion limit, so comparing, hashing, printing and pickling
-one all go through `_flatten`, which does not recurse.
+one never recurse.
 """
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Iterator
 from typing import ClassVar, Literal, Self, dataclass_transform
 
 from rew.python.surroundings import Surroundings, is_being_unpickled
@@ -65,10 +64,21 @@ class Adt:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Adt):
             return NotImplemented
-        return self is other or all(a == b for a, b in zip_longest(_compared(self), _compared(other)))
+        pending: list[tuple[object, object]] = [(self, other)]
+        while pending:
+            a, b = pending.pop()
+            if a is b:
+                continue
+            if isinstance(a, Adt) and isinstance(b, Adt) and a._rew_identity == b._rew_identity:
+                pending += zip(fields_of(a), fields_of(b), strict=True)
+            elif isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
+                pending += zip(a, b, strict=True)
+            elif isinstance(a, Adt) or isinstance(b, Adt) or a != b:
+                return False
+        return True
 
     def __hash__(self) -> int:
-        return hash(tuple(_compared(self)))
+        return hash(tuple((getattr(maker, "_rew_identity", maker), item) for maker, item in _flatten(self)))
 
     def __repr__(self) -> str:
         pieces: list[str] = []
@@ -126,10 +136,6 @@ def _flatten(value: object) -> Iterator[tuple[type | None, object]]:
             pending += reversed(item)
         else:
             yield None, item
-
-
-def _compared(value: Adt) -> Iterable[tuple[object, object]]:
-    return ((getattr(maker, "_rew_identity", maker), item) for maker, item in _flatten(value))
 
 
 def _unflatten(prefix: list[tuple[type | None, object]]) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,13 +15,14 @@ from rew.python.values import to_scalar
 NDArray: TypeAlias = npt.NDArray[Any]
 
 
+@functools.cache
 def dtype_of(scalar: Scalar) -> np.dtype[Any]:
     letter = {"signed": "i", "unsigned": "u", "ptr": "u", "float": "f", "bool": "b"}[scalar.kind]
     return np.dtype(f"{letter}{scalar.bits // 8}")
 
 
 def address_of(array: NDArray) -> int:
-    return array.ctypes.data
+    return int(array.__array_interface__["data"][0])
 
 
 def converted(scalar: Scalar, value: object, what: str, dimensions: tuple[int, ...]) -> NDArray:
@@ -43,7 +45,11 @@ def converted(scalar: Scalar, value: object, what: str, dimensions: tuple[int, .
         return np.array(items, dtype).reshape(array.shape)
     if array.dtype != dtype and array.size:
         array = _cast(array, scalar, what)
-    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+    return np.array(array, dtype, order="C", copy=True) if _needs_copy(array, dtype) else array
+
+
+def _needs_copy(array: NDArray, dtype: np.dtype[Any]) -> bool:
+    return array.dtype != dtype or not (array.flags.c_contiguous and array.flags.aligned)
 
 
 def _cast(array: NDArray, scalar: Scalar, what: str) -> NDArray:

@@ -62,7 +62,7 @@ class SpecClass(type):
 def spec_classes(library: Library) -> dict[str, type[Adt]]:
     """The class of each constructor, by its name."""
     interface = library.interface
-    module = {"__module__": interface.name}
+    module = {"__module__": __name__}  # `dataclass` needs one that can be imported.
     bases = {
         variant: type(variant.name, (Adt,), {**module, "__doc__": f"A value of type `{variant}`."})
         for variant in interface.variants.values()
@@ -83,6 +83,7 @@ def spec_classes(library: Library) -> dict[str, type[Adt]]:
                 "_rew_name": constructor.name,
             }
             cls = classes[constructor.name] = cast(type[Adt], SpecClass(constructor.name, (base,), namespace))
+            cls.__module__ = base.__module__ = interface.name
             cls._rew_identity = interface.structures[variant], constructor.name
     return classes
 

@@ -6,18 +6,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import repeat
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from rew.lang.diagnostics import did_you_mean
-from rew.lang.types import I32, I64, Scalar, Variant
-from rew.python.adt import Adt
+from rew.lang.types import I32, I64, Constructor, Scalar, Variant
+from rew.python.adt import Adt, fields_of
 from rew.python.arrays import NDArray, address_of, converted, dtype_of
 from rew.python.errors import WrongValue, wrong_type
-from rew.python.interface import Member, Storage
-from rew.python.native import Handle, core
-from rew.python.values import constructor_of, field_leaves, flatten_fields, unflatten_fields
+from rew.python.interface import Member, Plane, Storage
+from rew.python.native import Handle, Number, core
+from rew.python.values import constructor_of, field_leaves, flatten_fields, to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
     from rew.python.library import Library
@@ -100,43 +100,65 @@ def _numbered(storage: Storage, constructor: object) -> object:
     return indices
 
 
+class _Nodes:
+    """The nodes of one constructor in a value, gathered for a table."""
+
+    def __init__(self, library: Library, storage: Storage, constructor: Constructor) -> None:
+        self.library, self.constructor = library, constructor
+        self.index = next(n for n, member in enumerate(storage.members) if member.constructor is constructor)
+        self.planes = storage.members[self.index].planes
+        self.leaves = field_leaves(constructor)
+        self.is_flat = self.leaves == tuple(field.type for field in constructor.fields)
+        trees = [(position, leaf) for position, leaf in enumerate(self.leaves) if isinstance(leaf, Variant)]
+        self.children = [(child, *tree) for child, tree in enumerate(trees)][::-1]
+        self.parts: list[object] = []  # The leaves of each node in turn.
+
+    def add(self, node: Adt) -> int:
+        """Gives the position in `parts` of the node's first leaf."""
+        start = len(self.parts)
+        if self.is_flat:
+            self.parts += fields_of(node)
+        else:
+            flatten_fields(self.library, self.constructor, node, self.parts)
+        return start
+
+    def columns(self) -> Iterator[tuple[Plane, list[Number]]]:
+        positions = (position for position, leaf in enumerate(self.leaves) if isinstance(leaf, Scalar))
+        for plane, position in zip(self.planes, positions, strict=True):
+            what = f"field {plane.name} of {self.constructor.name}"
+            yield (
+                plane,
+                [to_scalar(plane.type, part, what) for part in self.parts[position :: len(self.leaves)]],
+            )
+
+
 def table_of_value(library: Library, root: Variant, value: object) -> NodeTable:
     storage = library.interface.storages[root]
-    indices = {member.constructor: index for index, member in enumerate(storage.members)}
-    # For each constructor that occurs: the types of its leaves, and the scalars of its nodes.
-    found: dict[int, tuple[list[object], list[object]]] = {}
+    by_constructor: dict[Constructor, _Nodes] = {}
+    by_class: dict[tuple[type, Variant], _Nodes] = {}
     kinds: list[int] = []
     links: list[int] = []
     childless = [-1] * storage.arity
     pending: list[tuple[object, Variant, int]] = [(value, root, -1)]
     while pending:
         node, variant, link = pending.pop()
-        constructor = constructor_of(library, variant, node, "a subtree" if kinds else "the value")
-        index = indices[constructor]
+        if not (nodes := by_class.get((type(node), variant))):
+            constructor = constructor_of(library, variant, node, "a subtree" if kinds else "the value")
+            nodes = by_constructor.setdefault(constructor, _Nodes(library, storage, constructor))
+            by_class[type(node), variant] = nodes
         if link >= 0:
             links[link] = len(kinds)
-        kinds.append(index)
-        link = len(links) + len(storage.members[index].children)
+        if nodes.leaves:
+            start = nodes.add(cast(Adt, node))
+            for child, position, type_ in nodes.children:
+                pending.append((nodes.parts[start + position], type_, len(links) + child))
+        kinds.append(nodes.index)
         links += childless
-        if not constructor.fields:
-            continue
-        if index not in found:
-            found[index] = list(field_leaves(constructor)), []
-        types, scalars = found[index]
-        parts: list[object] = []
-        flatten_fields(library, constructor, node, parts)
-        for type_, part in zip(reversed(types), reversed(parts), strict=True):
-            if isinstance(type_, Variant):
-                link -= 1
-                pending.append((part, type_, link))
-            else:
-                scalars.append(part)
-    table = NodeTable(np.array(kinds, np.int32), np.array(links, np.int64), {})
-    for index, (_, scalars) in found.items():
-        planes = storage.members[index].planes
-        for position, plane in enumerate(reversed(planes)):
+    table = NodeTable(np.array(kinds, np.int32), np.array(links, np.int64).reshape(len(kinds), -1), {})
+    for nodes in by_constructor.values():
+        for plane, scalars in nodes.columns():
             column = table.fields[plane.name] = np.zeros(len(kinds), dtype_of(plane.type))
-            column[table.constructor == index] = np.array(scalars[position :: len(planes)], column.dtype)
+            column[table.constructor == nodes.index] = np.array(scalars, column.dtype)
     return table
 
 

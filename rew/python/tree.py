@@ -168,7 +168,7 @@ class Tree:
         wanted = self._type._library.constructor(constructor)
         for member in self._type._storage.members:
             if member.constructor is wanted:
-                return np.asarray(self._tags() == member.tag) & bool(member.tag)
+                return np.isin(self._tags(), [member.tag] if member.tag else [])
         raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
 
     def _lend(self) -> tuple[object, int, int, int]:

@@ -215,6 +215,7 @@ def test_joblib_workers_get_specs_and_the_definitions_of_a_script(script):
             push(items, shapes.total(rew.Tree(shapes.Node(shapes.Empty(), x, shapes.Empty()))))
             return items, shapes.full(1).value()
 
+        push(rew.Tree(Nil()), 0)  # Or each worker would compile it.
         for items, value in Parallel(2)(delayed(work)(rew.Tree(Nil()), x) for x in (1, 2)):
             push(items, 0)
             print(items.value() == Cons(0, items[1].value()), items, value == shapes.full(1).value())
