@@ -33,8 +33,8 @@ def batch(unit: Unit, entry: Procedure) -> Routine | None:
     descent = unit.model.procedures[call.signature]
 
     def leave(status: str) -> Code:
-        earliest = [cgen.Assign("failed", status), cgen.Assign("*done", "i")]
-        return [branch("failed == REW_OK || i < *done", earliest), cgen.Statement("continue")]
+        earliest = [cgen.Assign("failed", status), cgen.Assign("end", "i")]
+        return [branch("i < end", earliest), cgen.Statement("continue")]
 
     start = Scope(unit, leave)
     start.taken |= _NAMES
@@ -48,7 +48,7 @@ def batch(unit: Unit, entry: Procedure) -> Routine | None:
         start, call, "active"
     )
     turn = [
-        cgen.Assign(member, f"lanes[turn].{name}")
+        cgen.Assign(member, f"lanes.{name}[turn]")
         for member, name in zip(lane.members, lane.names, strict=True)
     ]
     rounds = [
@@ -63,10 +63,11 @@ def batch(unit: Unit, entry: Procedure) -> Routine | None:
         loop("", "active", "", rounds),
     ]
     body = [
-        enclosed("struct", statements(*lane.members), " lanes[REW_LANES]"),
+        enclosed("struct", statements(*(f"{member}[REW_LANES]" for member in lane.members)), " lanes"),
         cgen.Assign("bool far", f"{lane.scope.tree(descent.roots[0])}->slots > REW_NEAR_SLOTS"),
         cgen.Assign("rew_status failed", "REW_OK"),
-        loop("", "first < end && failed == REW_OK", "first += REW_LANES", group),
+        loop("", "first < end", "first += REW_LANES", group),
+        branch("failed != REW_OK", [cgen.Assign("*done", "end")]),
         cgen.Statement("return failed"),
     ]
     routine = entry.signature.routine
@@ -124,7 +125,7 @@ class _Lane:
         given = dict(zip(self.descent.parameters, call.arguments, strict=True))
         values = ["i", *(Speller(scope).argument(given[parameter])[-1] for parameter in self.kept)]
         return [
-            cgen.Assign(f"lanes[{index}].{n}", value) for n, value in zip(self.names, values, strict=True)
+            cgen.Assign(f"lanes.{n}[{index}]", value) for n, value in zip(self.names, values, strict=True)
         ]
 
     def finish(self, _: Scope, values: Sequence[str]) -> Code:
@@ -136,6 +137,6 @@ class _Lane:
         for step in self.descent.body.steps:
             if isinstance(step, plan.Prefetch):
                 root = step.root
-                ahead.bound[root] = scope.tree(root), f"lanes[kept].{scope.bound[root][1]}"
+                ahead.bound[root] = scope.tree(root), f"lanes.{scope.bound[root][1]}[kept]"
                 requests += Speller(ahead).layout(root).prefetch(plan.Place(root), step.planes)
         return [*self.saved(scope, call, "kept"), branch("far", requests), *statements("kept++", "continue")]

@@ -14,6 +14,7 @@ from rew.emit.batches import batch
 from rew.emit.declarations import Routine, branch, declare
 from rew.emit.expressions import Speller
 from rew.emit.names import Names, c_type
+from rew.emit.outline import outlined
 from rew.emit.scope import Code, Scope, declarations, returning
 from rew.emit.statements import Exits, Writer, goto, label, poll
 from rew.emit.sweeps import sweep
@@ -26,13 +27,16 @@ LINKAGE = "REW_UNUSED static"
 
 
 def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.Code:
-    unit = Unit(names, model, {signature: names.private(signature.routine) for signature in plans.procedures})
-    routines = [_function(unit, procedure) for procedure in plans.procedures.values()]
-    prototypes = [replace(routine, doc="").prototype(LINKAGE) for routine in routines]
     late = stopping_late(model) if any(each.atomic for each in program.functions.values()) else set()
+    model, pieces = outlined(model)
+    unit = Unit(names, model, {signature: names.private(signature.routine) for signature in model.procedures})
+    routines = [_function(unit, p) for signature, p in model.procedures.items() if signature not in pieces]
+    prototypes = [replace(routine, doc="").prototype(LINKAGE) for routine in routines]
+    apart = [_function(unit, p) for signature, p in model.procedures.items() if signature in pieces]
+    unit.helpers += (routine.definition("REW_OUTLINE") for routine in apart)
     offered = {}
     for name, signature in plans.entries.items():
-        definition, interleaved = program.functions[name], batch(unit, plans.procedures[signature])
+        definition, interleaved = program.functions[name], batch(unit, model.procedures[signature])
         routines += filter(None, [interleaved])
         offered[name] = entries.Entry(
             definition,

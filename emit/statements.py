@@ -115,7 +115,7 @@ class Writer:
                     )
                 ]
             case plan.Count():
-                return [branch("REW_UNLIKELY(!cx->steps--)", scope.fault(_status("step-limit"))), poll(scope)]
+                return [scope.attempt("rew_count_step(cx)")]
             case Call():
                 return self.zeroed(step.results) + self.call(step)
             case plan.Fork(calls):
@@ -136,7 +136,7 @@ class Writer:
             case plan.Permute(root):
                 touched = [root, *(take.source.root for take in step.takes)]
                 wrote = [cgen.Assign("cx->wrote", "true")] if any(r.kind == "owned" for r in touched) else []
-                return [*spell.layout(root).permute(step), *wrote]
+                return [*self.permute(step), *wrote]
             case plan.Open(root):
                 return [comment(f"Scratch for {step.reason}."), *spell.layout(root).open(step)]
             case plan.Close(root):
@@ -154,6 +154,17 @@ class Writer:
                         f"rew_chore_push(&{self.draining.worklist}, {spell.argument(place)[1]}, {chore})"
                     )
                 ]
+
+    def permute(self, permute: plan.Permute) -> Code:
+        """A scratch tree that replaces a whole tree can hand over its memory instead of being copied."""
+        code, top = self.spell.layout(permute.root).permute(permute), plan.Place(permute.root)
+        match permute.takes:
+            case (plan.Take(plan.Place(Root(kind="scratch") as source, ()), ()),) if (
+                source.store is top.root.store
+            ):
+                operands = ", ".join([*self.spell.argument(top), *self.scope.bound[source]])
+                return [branch(f"!rew_adopt({operands})", code)]
+        return code
 
     def call(self, call: Call) -> Code:
         scope, spell = self.scope, self.spell
@@ -217,18 +228,25 @@ class Writer:
         names = *(f"visit_{n}" for n in range(len(chores) - 1)), "attempt"
         draining = _Draining(scope.fresh("chores"), scope.fresh(cursor.name), names)
         scope.bound[cursor] = scope.tree(start), draining.cursor
-        scope.cleanups[cursor] = f"rew_stack_close(&{draining.worklist})"
+        outcome = scope.fresh("outcome")
         code: Code = [
             cgen.Assign(f"rew_pos {draining.cursor}", scope.bound[start][1]),
+            cgen.Assign(f"rew_status {outcome}", "REW_OK"),
             cgen.Statement(f"rew_stack {draining.worklist}"),
             cgen.Statement(f"rew_stack_open(&{draining.worklist}, cx->origin)"),
         ]
-        inside = replace(self, draining=draining, yielding=_Yielding((), "next_chore", False))
+        stopping = replace(scope, leave=lambda status: [cgen.Assign(outcome, status), goto("stop")])
+        inside = replace(self, scope=stopping, draining=draining, yielding=_Yielding((), "next_chore", False))
         for name, block in zip(names, chores, strict=True):
             code += label(name), cgen.Block(inside.inner(block))
         cases = [([f"case {n}:"], [goto(name)]) for n, name in enumerate(names)]
         code += label("next_chore"), switch(f"rew_chore_pop(&{draining.worklist}, &{draining.cursor})", cases)
-        return [*code, cgen.Statement(scope.cleanups.pop(cursor)), *self.exits.finish(scope, ())]
+        return [
+            *code,
+            label("stop"),
+            cgen.Statement(f"rew_stack_close(&{draining.worklist})"),
+            *scope.leave(outcome),
+        ]
 
 
 def _heads(subject: plan.Expr, case: plan.Branch) -> Iterator[str]:

@@ -10,7 +10,7 @@ import cgen
 from rew.deps.effects import Model
 from rew.emit.declarations import Routine, declare
 from rew.emit.kernels import kernels
-from rew.emit.names import Names, c_type
+from rew.emit.names import Names, c_type, string
 from rew.lang.program import Extern
 from rew.lang.types import BOOL, U8, Scalar
 from rew.paths.moves import Shuffle
@@ -58,9 +58,14 @@ class Unit:
         for extern, adapter in self._externs.items():
             result, types = c_type(extern.type.result), list(map(c_type, extern.type.parameters))
             arguments = [f"rew_{n}" for n in range(len(types))]
-            plain = cgen.Statement(f"{declare(result, extern.name)}({', '.join(types) or 'void'})")
-            yield cgen.IfNDef("REW_EXTERNS_BOUND", [cgen.Line("REW_C_LINKAGE"), plain], [])
-            call = cgen.Statement(f"return REW_EXTERN({extern.name})({', '.join(arguments)})")
+            direct, listed = self.names.private(f"c_{extern.name}"), ", ".join(types) or "void"
             parameters = [*map(declare, types, arguments), "void *rew_context"]
-            yield Routine("", result, adapter, parameters, [call]).definition("REW_INLINE")
+            bound, own = (
+                [cgen.Statement(f"return {f}({', '.join(arguments)})")]
+                for f in (f"REW_EXTERN({extern.name})", direct)
+            )
+            yield cgen.Statement(f"{declare(result, direct)}({listed}) REW_SYMBOL({string(extern.name)})")
+            yield Routine("", result, adapter, parameters, [cgen.IfDef("REW_EXTERN", bound, own)]).definition(
+                "REW_INLINE"
+            )
         yield from kernels(self._kernels, self.names.store)

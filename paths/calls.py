@@ -216,6 +216,8 @@ class _Room:
             (root for root in (*near, *self.frame.writable) if root.store is store and root.kind == "owned"),
             None,
         )
+        if isinstance(tree, Vacant) and wanted and not wanted.path and not self.claims:
+            beside = None  # All of it is new and may replace a whole tree, so a pool of its own packs it.
         what = "the result of" if isinstance(tree, Vacant) else "an argument for"
         why = "its place still holds something needed" if wanted else "it has no place in the result"
         reason = f"{what} `{self.site.callee.routine.name}`: {why}"

@@ -299,7 +299,7 @@ class _Lowering:
             bound_for,
         )
         # A fault in a function that returns no tree must leave the result's trees as they were.
-        guarded = () if site.wanted else exit_.ends
+        guarded = () if site.wanted or frame.committed else exit_.ends
         frame.writable = tuple(root for root in frame.writable if root not in guarded)
         calls.call(frame, site, calls.terms(frame, site), self.stores)
         frame.writable = guarded + frame.writable

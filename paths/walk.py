@@ -185,6 +185,8 @@ def within(item: Item) -> Iterator[Item]:
 
 def computes(item: Item) -> bool:
     """Whether the item itself, apart from its blocks, can do nothing but work out values."""
+    if isinstance(item, plan.CallOutside):
+        return item.pure
     return isinstance(item, plan.Note | plan.Let | plan.Join | plan.Yield | Choice)
 
 

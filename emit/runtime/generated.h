@@ -8,16 +8,11 @@
 #include "call.h"
 #include "scalars.h"
 
-/* A host that supplies the externs at run time defines this, and REW_EXTERNS_BOUND. */
-#ifndef REW_EXTERN
-#define REW_EXTERN(name) name
-#endif
-
-#ifdef __cplusplus
-#define REW_C_LINKAGE extern "C"
-#else
-#define REW_C_LINKAGE
-#endif
+/* An extern is declared under a private name and tied to its symbol, since a system header may have used the
+   user's name for something else. A host that binds externs at run time defines REW_EXTERN(name) instead. */
+#define REW_QUOTED(text) #text
+#define REW_EXPANDED(text) REW_QUOTED(text)
+#define REW_SYMBOL(name) __asm__(REW_EXPANDED(__USER_LABEL_PREFIX__) name)
 
 #define REW_DIRECTIVE(text) _Pragma(#text)
 #define REW_IGNORE(warning) REW_DIRECTIVE(GCC diagnostic ignored warning)
@@ -51,16 +46,31 @@
 #define REW_QUIET_END
 #endif
 
-/* Asks for an element that need not exist, so its address is not worked out as a pointer. */
-#define rew_prefetch(array, index) REW_PREFETCH((const void *)((uintptr_t)(array) + sizeof *(array) * (index)))
-
-/* How many descents of a batch take turns, and the slots of a tree that is likely to be in the cache. */
 #ifdef REW_TINY
 #define REW_LANES 3
 #define REW_NEAR_SLOTS 7
+#define REW_ADOPTED_SLOTS 4
 #else
-#define REW_LANES 64
-#define REW_NEAR_SLOTS 65536
+#define REW_LANES 64           /* descents of a batch that take turns */
+#define REW_NEAR_SLOTS 65536   /* a tree this small is likely to be in the cache */
+#define REW_ADOPTED_SLOTS 4096
 #endif
+
+/* Moves all of `from` over all of `t` by exchanging their planes, if that beats a copy. A small tree is
+   copied, so that the room which its owner has reserved is kept. */
+REW_INLINE bool rew_adopt(rew_tree *t, rew_pos p, rew_tree *from, rew_pos q) {
+  if (p != REW_ROOT || q != REW_ROOT || from->limit != t->limit) return false;
+  if (from->slots < REW_ADOPTED_SLOTS && t->slots < 16 * REW_ADOPTED_SLOTS) return false;
+  if (t->home != REW_ON_HEAP || from->home != REW_ON_HEAP || t->lodgers || from->lodgers) return false;
+  rew_tree old = *t;
+  *t = *from;
+  *from = old;
+  t->partial = old.partial, t->set = old.set, t->type = old.type, t->step_limit = old.step_limit;
+  from->store->layout->drop(from, REW_ROOT);
+  return true;
+}
+
+/* Asks for an element that need not exist, so its address is not worked out as a pointer. */
+#define rew_prefetch(array, index) REW_PREFETCH((const void *)((uintptr_t)(array) + sizeof *(array) * (index)))
 
 #endif

@@ -13,6 +13,11 @@ REW_HOT rew_status rew_chore_push(rew_stack *chores, rew_pos p, unsigned kind) {
   return REW_OK;
 }
 
+REW_HOT rew_status rew_count_step(rew_call *cx) {
+  if (REW_UNLIKELY(!cx->steps--)) return REW_STEP_LIMIT;
+  return REW_POLL(cx) ? REW_BAD_INPUT : REW_OK;
+}
+
 /* Gives the kind of the latest chore, or -1 if there is none. */
 REW_HOT int rew_chore_pop(rew_stack *chores, rew_pos *p) {
   if (!chores->used) return -1;

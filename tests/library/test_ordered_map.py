@@ -166,8 +166,6 @@ def test_rebuild_gives_memory_back(layout):
     m.remove.many(t, keys[keys % 64 != 0])
     before = resident()
     m.rebuild(t)
-    if layout == "linked":
-        t.shrink()  # A pool keeps its free nodes.
     assert before - resident() > 12 * len(keys)
     assert m.get.many(t, keys[::64], -1).tolist() == keys[::64].tolist()
 

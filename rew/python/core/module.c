@@ -10,7 +10,6 @@ static const core_services *core;
 #define REW_STOPPED(cx) core->stopped((cx)->host)
 #define REW_POLL(cx) (REW_UNLIKELY((cx)->polls-- == 0) && core->poll((cx)->host, &(cx)->polls))
 #define REW_PLANES_KEPT(data, bytes) core->keep(data, bytes)
-#define REW_EXTERNS_BOUND
 #define REW_EXTERN(name) bound_extern_##name
 
 #include "store.h"
