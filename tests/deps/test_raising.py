@@ -1,0 +1,124 @@
+"""Which recursions become flat loops, jumps and tasks. Each is also run, against the evaluator."""
+
+import random
+
+import pytest
+
+import rew
+from rew.lang.frontend import check_text
+from support.plans import compiled_as, explained
+from support.specs import TREE, evaluated
+
+
+def over(result, empty, node, more="", kind="match"):
+    return f"(t : tree{more}) : {result} = {kind} t {{ | Empty -> {empty} | Node(l, x, r) -> {node} }}"
+
+
+def mapping(node, more=""):
+    return over("tree", "Empty", node, more, "rewrite")
+
+
+MAP, VECTOR, FOLD, TASKS, LOOP = "a map", "(vector)", "a fold by", "parallel tasks", "without a branch"
+K = ", k : int"
+
+# A definition, which calls itself by the name f, and what it must and must not become.
+RECURSIONS = [
+    (mapping("Node(f(l), x + 1, f(r))"), [MAP, VECTOR], []),
+    (mapping("let b = f(r) in let a = f(l) in node(a, 2 * x, b)"), [MAP, VECTOR], []),
+    (mapping("if x > k then Node(f(l, k), k, f(r, k)) else Node(f(l, k), x, f(r, k))", K), [MAP, VECTOR], []),
+    (mapping("if l == Empty then Node(f(l), 0, f(r)) else Node(f(l), x, f(r))"), [MAP], []),
+    (mapping("match l { Empty -> Node(Empty, -x, f(r)) | _ -> Node(f(l), x, f(r)) }"), [MAP], []),
+    (mapping("Node(f(l), 840 / x, f(r))"), [MAP], [VECTOR]),
+    (mapping("Node(f(l), if x < -5 then fail else 840 / x, f(r))"), [], [MAP]),
+    (mapping("Node(f(l), x + 1, r)"), [], [MAP]),
+    (mapping("Node(f(f(l)), x + 1, f(r))"), [], [MAP]),
+    (mapping("Node(f(l), x + key(r), f(r))"), [TASKS], [MAP]),
+    (mapping("Node(f(l, k + 1), x + k, f(r, k + 1))", K), [TASKS], [MAP]),
+    (mapping("Node(f(r), x, f(l))"), [TASKS], [MAP]),
+    (over("tree", "Node(Empty, 0, Empty)", "Node(f(l), x, f(r))", "", "rewrite"), [], [MAP, TASKS]),
+    (over("int", "0", "f(l) + x + f(r)"), [f"{FOLD} add", VECTOR], []),
+    (over("int", "0", "let s = f(r) in plus(x * x, plus(s, f(l))) - 1"), [f"{FOLD} add"], []),
+    (over("int", "1", "f(l) + f(r)"), [f"{FOLD} add"], []),
+    (over("int", "k", "min(x, min(f(l, k), f(r, k)))", K), [f"{FOLD} min"], []),
+    (over("i8", "1", "f(l) * i8(2 * x + 1) * f(r)"), [f"{FOLD} mul"], []),
+    (over("int", "-1", "bit_and(bit_and(f(l), f(r)), bit_or(x, 6))"), [f"{FOLD} bit_and"], []),
+    (over("int", "0", "if x > k then 1 + f(l, k) + f(r, k) else f(l, k) + f(r, k)", K), [FOLD], []),
+    (over("int", "k", "f(r, f(l, k + x))", K), [f"{FOLD} add"], []),
+    (over("int", "max(k, 2)", "f(r, max(x, f(l, k)))", K), [f"{FOLD} max"], []),
+    (over("int", "k", "f(r, 2 * f(l, k) + x)", K), [], [FOLD, TASKS]),
+    (over("int", "k", "f(l, k + x) + f(r, k)", K), [TASKS], [FOLD]),
+    (over("(int, int)", "(0, 0)", "let ((a, b), (c, d)) = (f(l), f(r)) in (a + c + 1, max(max(b, d), x))"),
+     [f"{FOLD} add, max"], []),
+    (over("(int, int)", "(0, 1)", "let ((a, b), (c, d)) = (f(l), f(r)) in (b + c + x, a + d)"), [], [FOLD]),
+    (over("int", "0", "1 + max(f(l), f(r))"), [TASKS], [FOLD]),
+    (over("int", "0", "f(l) + x - f(r)"), [TASKS], [FOLD]),
+    (over("int", "0", "let s = f(l) in s + s + x + f(r)"), [], [FOLD]),
+    (over("float", "0.1", "f(l) + float(x) + f(r)"), [TASKS], [FOLD]),
+    (over("bool", "false", "x == k || (if k < x then f(l, k) else f(r, k))", K), [LOOP, "interleave"], []),
+    (over("int", "k", "if x < 0 then f(l, k + 1) else if x > 0 then f(r, k - x) else k", K), [LOOP], []),
+]  # fmt: skip
+
+HELPERS = """
+node (l : tree, x : int, r : tree) : tree = Node(l, x, r)
+plus (a : int, b : int) : int = a + b
+key (t : tree) : int = match t { | Empty -> 0 | Node(_, x, _) -> x }
+"""
+SPEC = (
+    TREE
+    + HELPERS
+    + "\n".join(f"f{n} {text.replace('f(', f'f{n}(')}" for n, (text, _, _) in enumerate(RECURSIONS))
+)
+
+
+@pytest.mark.parametrize(("text", "becomes", "does_not"), RECURSIONS, ids=range(len(RECURSIONS)))
+def test_what_a_recursion_becomes(text, becomes, does_not):
+    how = compiled_as(f"{TREE}{HELPERS}f {text}")
+    assert all(words in how for words in becomes) and not any(words in how for words in does_not), how
+
+
+def random_tree(generator, depth):
+    if depth == 0 or generator.random() < 0.15:
+        return "Empty"
+    left, right = (random_tree(generator, depth - 1) for _ in range(2))
+    return f"Node({left}, {generator.randint(-9, 60)}, {right})"
+
+
+@pytest.mark.parametrize("layout", ["bfs", "linked"])
+def test_they_all_agree_with_the_evaluator(layout, monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-O1 -DREW_TINY")
+    module, program, generator = rew.compile(SPEC, layout=layout), check_text(SPEC).program, random.Random(3)
+    for text in ["Empty", *(random_tree(generator, 5) for _ in range(12))]:
+        for name in (f"f{n}" for n in range(len(RECURSIONS))):
+            function, tree = program.functions[name], module.tree.parse(text)
+            more = [3] * (len(function.parameters) - 1)
+            try:
+                result = getattr(module, name)(tree, *more)
+                printed = str(tree) if function.target else str(result).lower()
+            except rew.Error as fault:
+                printed = f"fails {fault.name}"
+            assert printed == evaluated(program, name, text, *more), (name, text)
+
+
+def test_mutually_recursive_types_are_swept_together():
+    spec = """
+    type rose = Rose(int, forest)
+    type forest = None | More(rose, forest)
+    f (r : rose) : int = match r { Rose(x, kids) -> x + g(kids) }
+    g (s : forest) : int = match s { | None -> 0 | More(r, rest) -> f(r) + g(rest) }
+    """
+    assert FOLD in compiled_as(spec) and FOLD in compiled_as(spec, "g")
+
+
+@pytest.mark.parametrize("purity", ["pure", ""])
+def test_only_a_pure_extern_runs_in_parallel(purity):
+    spec = f"{TREE}extern {purity} g : int -> int\nf {mapping('Node(f(l), g(x), f(r))')}\n"
+    spec += f"h {mapping('Node(h(r), g(x), h(l))')}"
+    assert (MAP in compiled_as(spec), TASKS in compiled_as(spec, "h")) == (bool(purity), bool(purity))
+    assert VECTOR not in compiled_as(spec)
+    assert explained(spec)[0].effects.outside == (not purity)
+
+
+def test_a_call_that_may_not_end_never_runs_beside_one_that_may_fail():
+    spec = f"{TREE}spin (n : int) : int = if n == 1 then 0 else spin(n - 2)\n"
+    assert TASKS in compiled_as(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(x)')}")
+    assert TASKS not in compiled_as(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(9 / x)')}")

@@ -1,0 +1,64 @@
+"""Recursions a million deep, on a thread with a small stack: loops end well, and the rest in too-deep."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import stack_size
+
+import pytest
+
+import rew
+
+SPEC = """
+type list = Nil | Cons(int, list)
+upto (a : int, b : int) : list = if a > b then Nil else Cons(a, upto(a + 1, b))
+double (xs : list) : list = rewrite xs { | Nil -> Nil | Cons(x, rest) -> Cons(2 * x, double(rest)) }
+number (xs : list, n : int) : list = rewrite xs { | Nil -> Nil | Cons(x, rest) -> Cons(x + n, number(rest, n + 1)) }
+sum (xs : list) : int = match xs { | Nil -> 0 | Cons(x, rest) -> x + sum(rest) }
+horner (xs : list) : int = match xs { | Nil -> 0 | Cons(x, rest) -> x + 3 * horner(rest) }
+even (xs : list) : bool = match xs { | Nil -> true | Cons(_, rest) -> odd(rest) }
+odd (xs : list) : bool = match xs { | Nil -> false | Cons(_, rest) -> even(rest) }
+evens (xs : list) : list = rewrite xs {
+  | Nil -> Nil
+  | Cons(x, rest) -> if x % 2 == 0 then Cons(x, evens(rest)) else evens(rest)
+}
+onto (xs : list, done : list) : list = match xs { | Nil -> done | Cons(x, rest) -> onto(rest, Cons(x, done)) }
+reverse (xs : list) : list = rewrite xs { | _ -> onto(xs, Nil) }
+head (xs : list) : int = match xs { | Cons(x, _) -> x | Nil -> fail }
+merge (xs : list, ys : list) : list = match (xs, ys) {
+  | (Nil, rest) | (rest, Nil) -> rest
+  | (Cons(x, more), Cons(y, _)) when x <= y -> Cons(x, merge(more, ys))
+  | (_, Cons(y, more)) -> Cons(y, merge(xs, more))
+}
+merge_with_range (xs : list, n : int) : list = rewrite xs { | _ -> merge(xs, upto(1, n)) }
+"""
+N = 1_000_000
+
+
+def on_a_small_stack(work):
+    usual = stack_size(1 << 20)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(work).result()
+    finally:
+        stack_size(usual)
+
+
+@pytest.mark.parametrize("layout", ["bfs", "linked"])
+def test_long_lists(layout, monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-O0")  # The loops must be ours, not the C compiler's.
+    lists = rew.compile(SPEC, layout=layout)
+
+    def work():
+        xs = lists.upto(1, N)
+        lists.double(xs)
+        lists.number(xs, 1)
+        assert (lists.sum(xs), lists.even(xs), lists.odd(xs)) == (3 * N * (N + 1) // 2, True, False)
+        assert str(xs).startswith("Cons(3, Cons(6, ") and str(xs).endswith(f"Cons({3 * N}, Nil{')' * N}")
+        with pytest.raises(rew.Error, match="too-deep"):
+            lists.horner(xs)
+        if layout == "linked":
+            lists.evens(xs)
+            lists.merge_with_range(xs, N)
+            lists.reverse(xs)
+            assert (lists.head(xs), lists.sum(xs)) == (3 * N, 3 * (N // 2) * (N // 2 + 1) + N * (N + 1) // 2)
+
+    on_a_small_stack(work)

@@ -1,0 +1,121 @@
+"""What moves, what is copied and what needs scratch, as `rewc explain` shows it."""
+
+import pytest
+
+from rew.compiler import check_attributes, compile_program
+from rew.lang.errors import SpecError
+from rew.lang.frontend import check_text
+from support.plans import both_agree, case, explained, scratch_of
+from support.specs import TREE
+
+INSERT = """
+insert (t : tree, k : int) : tree = rewrite t {
+  | Empty -> Node(Empty, k, Empty)
+  | Node(l, x, r) -> if k < x then Node(insert(l, k), x, r) else Node(l, x, insert(r, k))
+}
+key (t : tree) : int = match t { | Empty -> 0 | Node(_, x, _) -> x }
+total (t : tree) : int = match t { | Empty -> 0 | Node(l, x, r) -> total(l) + x + total(r) }
+risky (t : tree) : int = match t { | Empty -> 0 | Node(l, x, r) -> risky(l) + 9 / x + risky(r) }
+span (a : int, b : int) : tree =
+  if a > b then Empty else let m = (a + b) / 2 in Node(span(a, m - 1), m, span(m + 1, b))
+"""
+
+
+def rewrite(clause, attribute=""):
+    return f"{TREE}{INSERT}{attribute} f (t : tree) : tree = rewrite t {{ | {clause} | _ -> t }}"
+
+
+def moves(clause):
+    permutes = [permute for each in explained(rewrite(clause))[0].clauses for permute in each.permutes]
+    return [f"{move.kind} {move.text}" for permute in permutes for move in permute.moves]
+
+
+@pytest.mark.parametrize(
+    ("clause", "expected"),
+    [
+        ("Node(a, _, Node(b, j, c)) -> Node(b, j, c)", ["move .2 → ε", "drop .0 → ⊥"]),
+        ("Node(a, x, b) -> Node(a, x + 1, b)", []),
+        ("Node(a, x, b) -> Node(b, x, a)", ["move .0 → .2", "move .2 → .0"]),
+        ("Node(a, x, _) -> Node(Node(a, x, Empty), x, a)", ["move .0 → .0.0", "copy .0 → .2", "drop .2 → ⊥"]),
+        ("Node(_, x, b) -> Node(b, x, b)", ["copy .2 → .0", "drop .0 → ⊥"]),
+        ("Node(_, _, _) -> Node(t, 0, Empty)", ["move ε → .0"]),
+    ],
+)
+def test_the_moves_of_a_clause(clause, expected):
+    assert moves(clause) == expected
+
+
+@pytest.mark.parametrize("layout", ["bfs", "linked"])
+@pytest.mark.parametrize("function", ["insert", "remove"])
+def test_an_avl_tree_rebalances_by_one_set_of_moves_and_no_scratch(function, layout):
+    versions = explained(case("functions/avl"), function, layout)
+    assert scratch_of(case("functions/avl"), function, layout) == []
+    rotations = [clause for version in versions for clause in version.clauses if " when lean " in clause.text]
+    assert len(rotations) >= 8
+    for clause in rotations:
+        (permute,) = clause.permutes
+        assert {move.kind for move in permute.moves} == {"move"}
+        assert bool(permute.schedule) == (layout == "bfs")
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "Node(Node(a, x, b), y, c) -> Node(a, x, insert(Node(b, y, c), 4))",
+        "Node(l, x, r) -> Node(span(1, x), x, l)",
+        "Node(l, x, r) -> let n = span(1, x) in Node(n, key(n), Node(l, x, r))",
+        "Node(l, x, _) -> let more = insert(l, x) in Node(more, total(more), l)",
+        "Node(l, x, r) -> Node(insert(l, x), key(l), r)",
+        "Node(l, x, r) -> Node(insert(l, x), total(l), r)",
+        "Node(l, x, r) -> Node(if x > 0 then insert(r, 1) else r, x, if x > 5 then l else insert(l, 2))",
+        "Node(l, x, r) -> let u = Node(insert(r, 1), x, l) in if total(u) > 9 then u else Empty",
+        "Node(l, x, _) when l == Node(Empty, x, Empty) -> l",
+    ],
+)
+def test_these_need_no_scratch(clause):
+    assert scratch_of(rewrite(clause)) == []
+    check_attributes(check_text(rewrite(clause, "@inplace")).program)
+
+
+@pytest.mark.parametrize(
+    ("clause", "reason"),
+    [
+        ("Node(l, x, r) -> Node(l, total(insert(l, x)), r)", "no place in the result"),
+        ("Node(l, x, r) -> Node(insert(l, x), risky(l), r)", "still holds something needed"),
+        ("Node(l, x, r) -> Node(l, total(Node(r, 1, l)), r)", "only read"),
+    ],
+)
+def test_scratch_has_its_reason_and_inplace_refuses_it(clause, reason):
+    (given,) = scratch_of(rewrite(clause))
+    assert reason in given
+    with pytest.raises(SpecError) as raised:
+        check_attributes(check_text(rewrite(clause, "@inplace")).program)
+    (error,) = raised.value.diagnostics
+    assert "`f` is @inplace" in error.message and reason in error.notes[0].message
+
+
+def test_clauses_with_the_same_moves_share_a_kernel():
+    clauses = " ".join(f"| Node(a, {n}, b) -> Node(b, {n + 1}, a)" for n in range(20))
+    source = compile_program(check_text(rewrite(clauses[2:])).program, name="m").source
+    assert source.count("m__moves_1(") == 21 and "m__moves_2" not in source
+
+
+def test_sharing_that_doubles_on_each_line_stays_small():
+    lets = "".join(f"let t{n + 1} = Node(t{n}, {n}, t{n}) in " for n in range(40))
+    spec = f"{TREE}f (t0 : tree) : tree = {lets}t40"
+    assert len(compile_program(check_text(spec, layout="linked").program, name="m").source) < 3_000_000
+
+
+def test_branches_in_a_row_do_not_multiply_the_code():
+    step = "let t = match t {{ Node(a, x, b) when x % {n} == 0 -> Node(b, x + 1, a) | _ -> Node(t, {n}, Empty) }} in "
+    spec = f"{TREE}f (t : tree) : tree = rewrite t {{ _ -> {''.join(step.format(n=n + 2) for n in range(16))}t }}"
+    assert len(compile_program(check_text(spec, layout="linked").program, name="m").source) < 1_000_000
+    both_agree(spec, "f", [["Empty"], ["Node(Empty, 6, Node(Empty, 1, Empty))"]], "linked")
+
+
+@pytest.mark.parametrize("body", ["rewrite", "normalize"])
+def test_a_function_of_many_clauses_is_split_and_still_right(body):
+    clauses = " ".join(f"| Node(a, {n}, b) -> Node(b, {n + 1} + k / {n % 7 + 1}, a)" for n in range(80))
+    spec = f"{TREE}f (t : tree, k : int) : tree = {body} t {{ {clauses} | Node(_, 80, b) -> b }}"
+    assert "clause_80" in compile_program(check_text(spec).program, name="m").source
+    both_agree(spec, "f", [[f"Node(Node(Empty, 90, Empty), {n}, Empty)", "3"] for n in (0, 41, 79, 80)])
