@@ -10,9 +10,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import cgen
 
@@ -21,12 +21,13 @@ from rew.emit.kernels_parts import function, loop, loop_nest, make_room, numbers
 from rew.emit.kernels_small import small_case
 from rew.emit.names import comment
 from rew.paths.moves import Shuffle
-from rew.paths.refine import Rotate, Stem, Transfer
-from rew.paths.stores import Store
+from rew.paths.refine import Rotate, Stem, Transfer, comparable
+from rew.paths.stores import Path, Store
 from rew.schedule.loops import EXTENT, Loops, Run
 from rew.schedule.orbits import Schedule, schedule
 
 _PARAMETERS = "rew_tree *t", "rew_pos p"
+_ONCE: Loops = (Run(0, 0),)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ class _Row:
     """A `rew_statement`."""
 
     transfer: Transfer
-    swap: bool = False
+    action: Literal["MOVE", "SWAP", "DROP"] = "MOVE"
 
 
 # For each loop nest, the orbits that run it, each as its rows of the table.
@@ -86,10 +87,11 @@ def _shift(shuffle: Shuffle, descriptor: str) -> list[cgen.Generable]:
 
 
 def _tiled_case(name: str, descriptor: str, found: Schedule) -> list[cgen.Generable]:
-    shuffle, groups, table = found.shuffle, _groups(found), f"{name}_statements"
+    shuffle, chained, table = found.shuffle, _chained_drops(found), f"{name}_statements"
+    groups, rest = _groups(found, chained), tuple(path for path in shuffle.dropped if path not in chained)
     body = [
         *make_room(shuffle, descriptor),
-        *zero(shuffle, descriptor),
+        *zero(replace(shuffle, dropped=rest), descriptor),
         *_extent(found),
         cgen.Value("rew_chain", "chain"),
         cgen.Statement("rew_chain_open(&chain, t, p)"),
@@ -113,13 +115,24 @@ def _extent(found: Schedule) -> Iterator[cgen.Generable]:
         )
 
 
-def _groups(found: Schedule) -> _Groups:
+def _chained_drops(found: Schedule) -> list[Path]:
+    """The dropped subtrees that can be zeroed tile by tile at the head of the chain, and need no pass of
+    their own: those that are exactly the block that a statement writes, or that no move writes to."""
+    statements = (s for orbit in found.orbits for s in orbit.statements)
+    blocks = {s.destination.at(0) for s in statements if isinstance(s, Transfer) and s.whole}
+    written = [move.destination for move in found.shuffle.moves]
+    return [p for p in found.shuffle.dropped if p in blocks or not any(comparable(p, w) for w in written)]
+
+
+def _groups(found: Schedule, drops: list[Path]) -> _Groups:
     groups: _Groups = defaultdict(list)
+    for path in drops:
+        groups[_ONCE].append((_Row(Transfer(Stem(path), Stem(path), whole=True), "DROP"),))
     for orbit in found.orbits:
         match orbit.statements:
             case (Rotate((pivot, *others), whole),):
                 for member in others:
-                    groups[Run(0, 0),].append((_Row(Transfer(Stem(pivot), Stem(member), whole), swap=True),))
+                    groups[_ONCE].append((_Row(Transfer(Stem(pivot), Stem(member), whole), "SWAP"),))
             case statements:
                 groups[orbit.loops].append(tuple(_Row(s) for s in statements if isinstance(s, Transfer)))
     return groups
@@ -132,9 +145,9 @@ def _table(name: str, arity: int, groups: _Groups) -> cgen.Generable:
         paths = ", ".join(
             f"{{{numbers(arity, p)}}}" for p in (source.head, destination.head, source.repeat, source.tail)
         )
-        action, arrow = ("REW_STEP_SWAP", "<->") if row.swap else ("REW_STEP_MOVE", "->")
-        flags = action if row.transfer.whole else f"{action} | REW_STEP_SLOT"
-        lines.append(cgen.Line(f"  {{{flags}, {paths}}}, /* {source} {arrow} {destination} */"))
+        flags = f"REW_STEP_{row.action}" + ("" if row.transfer.whole else " | REW_STEP_SLOT")
+        other = {"MOVE": f" -> {destination}", "SWAP": f" <-> {destination}", "DROP": ""}[row.action]
+        lines.append(cgen.Line(f"  {{{flags}, {paths}}}, /* {source}{other} */"))
     return cgen.Collection([cgen.Line(f"static const rew_statement {name}[] = {{"), *lines, cgen.Line("};")])
 
 

@@ -115,7 +115,7 @@ REW_OUTLINE bool rew_chain_tile(void *job, rew_tile *tile, int thread) {
     if (huge && action & REW_STEP_COPY && to != just_read) action |= REW_STEP_STREAM;
     if (rew_step_runs(chain->tree, chain->source, action, from, to, tile->count, &span)) {
       live |= rest & (0 - rest);
-      just_read = from;
+      if (action & REW_STEP_COPY) just_read = from;
     }
   }
   (void)thread;
