@@ -46,7 +46,7 @@ def _adapter(name: str, arrow: Arrow) -> cgen.Generable:
     kinds = ", ".join(f"REW_{scalar.name.upper()}" for scalar in (*arrow.parameters, arrow.result))
     values = ", ".join(f"{{.{_member(s)} = {x}}}" for s, x in zip(arrow.parameters, arguments, strict=True))
     native = cgen.Statement(f"return (({pointer})callee->native)({', '.join(arguments)})")
-    python = f"core->call_python(callee->python, kinds, {len(arguments)}, values)"
+    python = f"rew_core->call_python(callee->python, kinds, {len(arguments)}, values)"
     body = [
         cgen.Statement("const outside *callee = context"),
         cgen.If(cgen.Line("callee->native"), cgen.Block([native])),

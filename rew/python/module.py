@@ -46,6 +46,8 @@ def load(
     if not isinstance(path, str | os.PathLike):
         raise wrong_type("the path", "a str or a pathlib.Path", path)
     file, folders = Path(path), _folders(include)
+    if file.suffix == ".py":
+        raise WrongValue(f"{file} is Python: import it, and its functions compile when they are called")
 
     def check() -> Checked:
         from rew.lang.frontend import check_file

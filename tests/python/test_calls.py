@@ -182,6 +182,8 @@ def test_a_faulty_spec_is_shown_with_its_position(tmp_path):
         rew.compile("f (x : int) : int y")
     with pytest.raises(rew.SpecError, match="cannot read"):
         rew.load(tmp_path / "absent.rew")
+    with pytest.raises(ValueError, match="import it"):
+        rew.load(__file__)
     with pytest.raises(ValueError, match="'bfs' or 'linked'"):
         rew.compile("", layout="dfs")
 

@@ -2,14 +2,14 @@
    the functions through which it calls outside code. */
 #include "bridge.h"
 
-static const core_services *core;
+static const core_services *rew_core;
 
 #define REW_REFLECT
 #define REW_API REW_UNUSED static inline
-#define REW_HOST (core->session())
-#define REW_STOPPED(cx) core->stopped((cx)->host)
-#define REW_POLL(cx) (REW_UNLIKELY((cx)->polls-- == 0) && core->poll((cx)->host, &(cx)->polls))
-#define REW_PLANES_KEPT(data, bytes) core->keep(data, bytes)
+#define REW_HOST (rew_core->session())
+#define REW_STOPPED(cx) rew_core->stopped((cx)->host)
+#define REW_POLL(cx) (REW_UNLIKELY((cx)->polls-- == 0) && rew_core->poll((cx)->host, &(cx)->polls))
+#define REW_PLANES_KEPT(data, bytes) rew_core->keep(data, bytes)
 #define REW_EXTERN(name) bound_extern_##name
 
 #include "store.h"
@@ -41,6 +41,6 @@ static const rew_fault *fault(void) { return &rew_last_fault; }
 const module_services *rew_python_module(const core_services *services);
 const module_services *rew_python_module(const core_services *services) {
   static const module_services own = {&rew_this_module, run, fault, externs, adapters};
-  core = services;
+  rew_core = services;
   return &own;
 }
