@@ -24,8 +24,10 @@ mixed (core : f32, b : bool, p : ptr) : u16 = free(core, b, p, -128)
 same (u : unit, n : int) : unit = u
 cut (o : odd) : odd = rewrite o { | _ -> None }
 reset (p : pair, n : int) : (pair, int) = rewrite p { | _ -> ((Zero, None), n) }
-split (e : even) : (odd, (bool, even)) = match e { | Even(_, o, b) -> (o, (b, e)) | Zero -> (None, (false, e)) }
-sum (a : i8, b : i8, c : i8, d : i8, e : i8, f : i8, g : i8, h : i8, i : i8, j : i8, k : i8, l : i8, m : i8) : i8 =
+split (e : even) : (odd, (bool, even)) =
+  match e { | Even(_, o, b) -> (o, (b, e)) | Zero -> (None, (false, e)) }
+sum (a : i8, b : i8, c : i8, d : i8, e : i8, f : i8, g : i8,
+     h : i8, i : i8, j : i8, k : i8, l : i8, m : i8) : i8 =
   a + b + c + d + e + f + g + h + i + j + k + l + m
 """
 TERM = "Even(0.1, Odd((Even(2.0, None, false), -3)), true)"
