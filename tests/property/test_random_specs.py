@@ -94,3 +94,9 @@ noted (t : tree) : tree = rewrite t {{
 }}
 """
     assert any("data race" in finding.detail for finding in judge_text(spec, "races").findings)
+
+
+def test_a_trial_that_takes_too_long_is_left_out():
+    program = check_text("count (n : int) : int = if n == 0 then 0 else count(n - 1)").program
+    assert expect(program, Trial("count", ("9",))).lines == [("ok", "0", "")]
+    assert expect(program, Trial("count", ("9000",))) is None

@@ -1,7 +1,7 @@
 """Calls of a spec's functions, and what the reference evaluator says of them."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from itertools import count
 from unittest import mock
 
@@ -112,7 +112,7 @@ def _random_path(rng, function, arguments):
 
 
 class _Meter(dict):
-    """Stands in for a program's functions and for `Term.__init__`, to bound and to measure an evaluation."""
+    """Stands in for a program's definitions and for `Term.__init__`, to bound and to measure an evaluation."""
 
     def __init__(self, functions):
         super().__init__(functions)
@@ -145,7 +145,7 @@ def _remainder(x, y):
 
 def expect(program, trial):
     """None for a trial that is too long."""
-    function, meter, effects = program.functions[trial.function], _Meter(program.functions), []
+    function, meter, effects = program.functions[trial.function], _Meter(program.definitions), []
 
     def note(x):
         effects.append(f"{x},")
@@ -156,8 +156,8 @@ def expect(program, trial):
         "mix": lambda x, y: _remainder(x, 7) - _remainder(y, 4),
         "to_ptr": lambda x: x % 2**64,
     }
-    metered, index, lines = replace(program, functions=meter), subject_index(function), []
-    with meter.watching():
+    index, lines = subject_index(function), []
+    with meter.watching(), mock.patch.object(ir.Program, "definitions", meter):
         given = zip(trial.arguments, function.parameters, strict=True)
         values = [
             externs[text] if isinstance(p.type, Arrow) else parse_term(text, p.type) for text, p in given
@@ -168,7 +168,7 @@ def expect(program, trial):
         for _ in range(trial.rounds):
             effects.clear()
             try:
-                result = evaluate(metered, function.name, values, externs=externs, step_limit=STEP_LIMIT)
+                result = evaluate(program, function.name, values, externs=externs, step_limit=STEP_LIMIT)
                 if function.target:
                     values[index], *rest = result if isinstance(result, tuple) else [result]
                     whole = with_subtree(whole, trial.path, values[index])
