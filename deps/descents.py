@@ -15,6 +15,8 @@ from rew.paths import plan, walk
 from rew.paths.cycles import cycles
 from rew.paths.plan import Argument, Block, Call, Child, Expr, Let, Place, Procedure, Signature, Step
 
+MOST_PREFETCHED_PLANES = 3
+
 
 def _tail_call(block: Block) -> Call | None:
     last = next((step for step in reversed(block.steps) if not isinstance(step, plan.Note)), None)
@@ -115,18 +117,17 @@ def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
 
 
 def prefetching(procedure: Procedure, model: Model) -> Block:
-    """Asks early for the planes that steer a recursion down one path."""
+    """Asks early for the planes that steer a recursion down one path, and back up."""
     if not goes_down_one_path(procedure, model):
         return procedure.body
     items = list(walk.items(procedure.body))
     definitions: dict[Expr, Expr] = {item.variable: item.value for item in items if isinstance(item, Let)}
-    cycle = model.cycles[procedure.signature]
     steering = [
-        a.index for call in walk.all_calls(procedure.body) for a in call.arguments if isinstance(a, Child)
+        e for item in items if isinstance(item, plan.If | plan.Switch) for e in walk.expressions(item)
     ]
-    for item in items:
-        if isinstance(item, plan.If | plan.Switch) and any(_most_calls(b, cycle) for b in walk.blocks(item)):
-            steering += walk.expressions(item)
+    steering += (
+        a.index for call in walk.all_calls(procedure.body) for a in call.arguments if isinstance(a, Child)
+    )
     parts: dict[Expr, None] = {}
     for expression in steering:
         for part in walk.subexpressions(expression):
@@ -134,7 +135,8 @@ def prefetching(procedure: Procedure, model: Model) -> Block:
                 steering.append(definitions[part])
             parts[part] = None
     root = procedure.roots[0]
-    planes = tuple(part.plane for part in parts if isinstance(part, plan.Load) and part.place == Place(root))
+    loads = (part for part in parts if isinstance(part, plan.Load) and part.place.root is root)
+    planes = tuple(dict.fromkeys(load.plane for load in loads))[:MOST_PREFETCHED_PLANES]
     steps: tuple[Step, ...] = (plan.Prefetch(root, planes), *procedure.body.steps)
     return Block(steps, procedure.body.end)
 

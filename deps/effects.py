@@ -132,15 +132,19 @@ class Model:
         return self.of_items([*block.steps, block.end])
 
     def of_items(self, items: list[Item]) -> Effects:
-        parts = []
+        parts: list[Effects] = []
+        evaluated: list[Expr] = []
         for item in items:
             if isinstance(item, plan.Drain | plan.Sweep):
                 parts.append(self.of(item))
-            elif not isinstance(item, plan.Note | plan.Jump):
+                continue
+            if walk.computes(item) and not isinstance(item, plan.CallOutside):
+                evaluated += walk.expressions(item)
+            else:
                 parts.append(self.own(item))
-                for block in walk.blocks(item):
-                    items += *block.steps, block.end
-        return together(parts)
+            for block in walk.blocks(item):
+                items += *block.steps, block.end
+        return together([Effects(reads(*evaluated)), *parts])
 
     def own(self, item: Item) -> Effects:
         seen = reads(*walk.expressions(item))

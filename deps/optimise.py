@@ -20,7 +20,9 @@ def optimise(plans: Plans) -> tuple[Plans, Model]:
         return {key: replace(p, body=change(p, effects)) for key, p in effects.procedures.items()}
 
     effects = model(plans.procedures)
-    effects = model(each(effects, lambda p, known: simplify(revisiting(p.body, known), known)))
+    effects = replace(
+        effects, procedures=each(effects, lambda p, known: simplify(revisiting(p.body, known), known))
+    )
     effects = model(looped(each(effects, lambda p, known: swept(p, known) or forked(p, known))))
     finished = each(effects, lambda p, known: sink(prefetching(p, known), known))
     procedures = {p.signature: p for p in walk.reached(finished, plans.entries.values())}

@@ -12,7 +12,7 @@ from rew.paths.plan import Block, Expr, Let, Step, Var
 
 
 def simplify(block: Block, model: Model) -> Block:
-    return prune(_share(_straighten(prune(block, model)), model, {}, {}), model)
+    return _share(_straighten(prune(block, model)), model, {}, {})
 
 
 def _straighten(block: Block) -> Block:

@@ -36,7 +36,7 @@ def batch(unit: Unit, entry: Procedure) -> Routine | None:
         earliest = [cgen.Assign("failed", status), cgen.Assign("end", "i")]
         return [branch("i < end", earliest), cgen.Statement("continue")]
 
-    start = Scope(unit, leave)
+    start = Scope(unit, leave, trying=None)
     start.taken |= _NAMES
     parameters = ["rew_call *cx", "size_t first", "size_t end", "size_t *done", *_columns(start, entry)]
     results = [start.fresh("results") for _ in entry.results]

@@ -63,6 +63,10 @@ class Layout(ABC):
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
         """Asks for what a descent will need a few steps from here, if that is known."""
 
+    def find(self, place: Place) -> Code:
+        """Works out once where a node is that is about to be matched, if that takes any work."""
+        return []
+
     def prefetch(self, place: Place, planes: Sequence[Plane]) -> Code:
         """Asks for the node at a place, which need not be there."""
         arrays = self.steering(place.root, planes)

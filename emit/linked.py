@@ -35,9 +35,18 @@ class Linked(Layout):
         return f"{self.position(parent.below(0))} + {index}"
 
     def slot(self, place: Place) -> str:
-        if place.root is self.scope.at_slot and not place.path:
-            return self.position(place)
+        return self.scope.slots.get(place) or self.cell(place)
+
+    def cell(self, place: Place) -> str:
         return f"{self.links(place.root)}[{self.position(place)}]"
+
+    def find(self, place: Place) -> Code:
+        if place in self.scope.slots:
+            return []
+        name = self.scope.fresh("_".join(["node", *map(str, place.path)]))
+        found = cgen.Assign(f"uint32_t {name}", self.cell(place))
+        self.scope.slots[place] = name
+        return [found]
 
     def tag(self, place: Place) -> str:
         return f"{self.scope.tags(place.root)}[{self.slot(place)}]"
@@ -55,7 +64,7 @@ class Linked(Layout):
         pool = f"{self.scope.store(place.root)}, {self.scope.tree(place.root)}"
         return [
             cgen.Statement(f"rew_linked_drop({pool}, {self.slot(place)})"),
-            cgen.Assign(self.slot(place), "0"),
+            cgen.Assign(self.cell(place), "0"),
         ]
 
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
@@ -87,19 +96,13 @@ class Linked(Layout):
         pool, links = f"{scope.store(root)}, {scope.tree(root)}", self.links(root)
         old = {*permute.old_nodes, *permute.stays, *permute.dropped, *(move.source for move in permute.moves)}
         reads: Code = []
-        names: dict[Path, str] = {}
 
         def read(path: Path) -> str:
             """The node that is at a path before anything is written."""
-            if path not in names:
-                node = (
-                    f"{links}[{self.link(root, read(path[:-1]), path[-1])}]"
-                    if path
-                    else self.slot(Place(root))
-                )
-                names[path] = scope.fresh("_".join(["node", *map(str, path)]))
-                reads.append(cgen.Assign(f"uint32_t {names[path]}", node))
-            return names[path]
+            if path and Place(root, path) not in scope.slots:
+                read(path[:-1])
+            reads.extend(self.find(Place(root, path)))
+            return scope.slots[Place(root, path)]
 
         # What each place holds afterwards: the node from an old path, or a new one by its name.
         code, after = self.arrivals(permute)
@@ -131,7 +134,7 @@ class Linked(Layout):
                         cgen.Assign(f"{links}[{self.link(root, named(node.path), index)}]", named(child))
                     )
         if not unchanged((), ()):
-            writes.append(cgen.Assign(self.slot(Place(root)), named(())))
+            writes.append(cgen.Assign(self.cell(Place(root)), named(())))
         writes += (cgen.Statement(f"rew_linked_drop({pool}, {read(path)})") for path in permute.dropped)
         writes += (cgen.Statement(f"rew_linked_release({pool}, {read(path)})") for path in permute.released)
         for take in permute.takes:

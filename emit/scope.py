@@ -12,7 +12,7 @@ from rew.emit.declarations import branch, declare
 from rew.emit.names import c_type, local
 from rew.emit.unit import Unit
 from rew.lang.types import Array
-from rew.paths.plan import Handle, Parameter, Root, Var
+from rew.paths.plan import Handle, Parameter, Place, Root, Var
 from rew.paths.stores import Plane
 
 Code = list[cgen.Generable]
@@ -33,11 +33,26 @@ class Scope:
     taken: set[str] = field(default_factory=lambda: {"cx", "status"})
     hints: dict[Var, str] = field(default_factory=dict)
     cleanups: dict[Root, str] = field(default_factory=dict)
-    at_slot: Root | None = None  # a root that is bound to the slot of its node, and not to a place
+    slots: dict[Place, str] = field(default_factory=dict)  # variables that hold where a place's node is
+    trying: str | None = "REW_TRY({})"  # a short way to leave with a call's status
 
     def inner(self) -> Scope:
-        copies = dict(self.bound), set(self.taken), dict(self.hints), dict(self.cleanups)
-        return replace(self, bound=copies[0], taken=copies[1], hints=copies[2], cleanups=copies[3])
+        return replace(
+            self,
+            bound=dict(self.bound),
+            taken=set(self.taken),
+            hints=dict(self.hints),
+            cleanups=dict(self.cleanups),
+            slots=dict(self.slots),
+        )
+
+    def leaving(self, variable: str, label: str) -> Scope:
+        """An inner scope whose faults go to a label, with their status in a variable."""
+        return replace(
+            self.inner(),
+            leave=lambda status: [cgen.Assign(variable, status), cgen.Statement(f"goto {label}")],
+            trying=f"REW_TRY_ELSE({{}}, {variable}, {label})",
+        )
 
     def fresh(self, hint: str) -> str:
         stem = local(hint or "v")
@@ -85,8 +100,8 @@ class Scope:
 
     def attempt(self, call: str, undo: Code | None = None) -> cgen.Generable:
         """Runs a call that gives a status, and leaves with it unless it is `REW_OK`."""
-        if self.leave is returning and not self.cleanups and not undo:
-            return cgen.Statement(f"REW_TRY({call})")
+        if self.trying and not self.cleanups and not undo:
+            return cgen.Statement(self.trying.format(call))
         failed = branch("REW_UNLIKELY(status != REW_OK)", self.fault("status", undo))
         return cgen.Block([cgen.Statement(f"rew_status status = {call}"), failed])
 

@@ -9,6 +9,7 @@ from textwrap import dedent
 
 import cgen
 
+from rew.deps.effects import Region, meet
 from rew.emit.declarations import branch
 from rew.emit.expressions import Speller, literal
 from rew.emit.names import comment
@@ -45,7 +46,10 @@ def switch(subject: str, cases: Iterable[tuple[Sequence[str], Code]]) -> cgen.Ge
     """No case may fall through."""
     body: Code = []
     for heads, code in cases:
-        body += *map(cgen.Line, heads), cgen.Block(code)
+        if len(code) == 1 and isinstance(code[0], cgen.Statement):
+            body += *map(cgen.Line, heads[:-1]), cgen.Line(f"{heads[-1]} {code[0]}")
+        else:
+            body += *map(cgen.Line, heads), cgen.Block(code)
     return cgen.Collection([cgen.Line(f"switch ({subject})"), cgen.Block(body)])
 
 
@@ -94,7 +98,19 @@ class Writer:
         return replace(self, scope=self.scope.inner(), yielding=yielding).block(block)
 
     def block(self, block: Block) -> Code:
-        return [line for step in block.steps for line in self.step(step)] + self.end(block.end)
+        code: Code = []
+        for step in block.steps:
+            code += self.step(step)
+            if self.scope.slots and isinstance(
+                step, Call | plan.Permute | plan.Fork | plan.Close | plan.Join
+            ):
+                written = self.scope.unit.model.of(step).writes
+                self.scope.slots = {
+                    p: n for p, n in self.scope.slots.items() if not meet([Region(p, False)], written)
+                }
+        if isinstance(block.end, plan.Switch) and isinstance(tag := block.end.subject, plan.Tag):
+            code += self.spell.layout(tag.place.root).find(tag.place)
+        return code + self.end(block.end)
 
     def zeroed(self, variables: Iterable[Var]) -> Code:
         return [cgen.Assign(self.scope.declare(variable)[0], "0") for variable in variables]
@@ -157,14 +173,15 @@ class Writer:
 
     def permute(self, permute: plan.Permute) -> Code:
         """A scratch tree that replaces a whole tree can hand over its memory instead of being copied."""
-        code, top = self.spell.layout(permute.root).permute(permute), plan.Place(permute.root)
+        top = plan.Place(permute.root)
         match permute.takes:
             case (plan.Take(plan.Place(Root(kind="scratch") as source, ()), ()),) if (
                 source.store is top.root.store
             ):
                 operands = ", ".join([*self.spell.argument(top), *self.scope.bound[source]])
-                return [branch(f"!rew_adopt({operands})", code)]
-        return code
+                copying = Speller(self.scope.inner()).layout(top.root).permute(permute)
+                return [branch(f"!rew_adopt({operands})", copying)]
+        return self.spell.layout(top.root).permute(permute)
 
     def call(self, call: Call) -> Code:
         scope, spell = self.scope, self.spell
@@ -235,7 +252,7 @@ class Writer:
             cgen.Statement(f"rew_stack {draining.worklist}"),
             cgen.Statement(f"rew_stack_open(&{draining.worklist}, cx->origin)"),
         ]
-        stopping = replace(scope, leave=lambda status: [cgen.Assign(outcome, status), goto("stop")])
+        stopping = scope.leaving(outcome, "stop")
         inside = replace(self, scope=stopping, draining=draining, yielding=_Yielding((), "next_chore", False))
         for name, block in zip(names, chores, strict=True):
             code += label(name), cgen.Block(inside.inner(block))

@@ -68,9 +68,7 @@ class _Run:
         return [(f"total_{n}", reduction) for n, reduction in enumerate(self.sweep.reductions)]
 
     def definitions(self, name: str) -> Code:
-        scope = Scope(
-            self.unit, leave=lambda status: [cgen.Assign("failed", status), cgen.Statement("goto done")]
-        )
+        scope = Scope(self.unit).leaving("failed", "done")
         scope.taken |= {
             "tree",
             "t",
@@ -138,7 +136,7 @@ class _Run:
         for parameter in case.parameters:
             if isinstance(parameter, Root):
                 scope.bound[parameter] = "t", "slot"
-                scope.at_slot = parameter
+                scope.slots[plan.Place(parameter)] = "slot"
             else:
                 scope.bound[parameter] = next(given)
         return scope

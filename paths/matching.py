@@ -170,6 +170,9 @@ class _Builder:
     miss: State
     budget: int | None
     states: dict[tuple[_Row, ...], State] = field(default_factory=dict)
+    tests: dict[tuple[Access, frozenset[tuple[Head, State]], State | None], Test] = field(
+        default_factory=dict
+    )
     accepts: dict[tuple[Arm, frozenset[tuple[Variable, Access]]], Accept] = field(default_factory=dict)
 
     def state(self, candidates: Sequence[_Row]) -> State:
@@ -213,4 +216,5 @@ class _Builder:
         if heads and len(heads) - len(cases) == 1:
             cases[next(head for head in heads if head not in cases)] = others
         edges = tuple((head, self.state(rows)) for head, rows in cases.items())
-        return Test(access, edges, None if heads and len(heads) == len(cases) else self.state(others))
+        default = None if heads and len(heads) == len(cases) else self.state(others)
+        return self.tests.setdefault((access, frozenset(edges), default), Test(access, edges, default))

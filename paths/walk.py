@@ -12,6 +12,7 @@ from rew.paths.plan import Argument, Block, Call, End, Expr, Procedure, Signatur
 
 Item: TypeAlias = Step | End
 Choice: TypeAlias = plan.If | plan.Switch | plan.Shared | plan.Jump
+_Computing: TypeAlias = plan.Note | plan.Let | plan.Join | plan.Yield | Choice
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -187,7 +188,7 @@ def computes(item: Item) -> bool:
     """Whether the item itself, apart from its blocks, can do nothing but work out values."""
     if isinstance(item, plan.CallOutside):
         return item.pure
-    return isinstance(item, plan.Note | plan.Let | plan.Join | plan.Yield | Choice)
+    return isinstance(item, _Computing)
 
 
 def only_computes(step: Step) -> bool:

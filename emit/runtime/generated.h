@@ -14,6 +14,11 @@
 #define REW_EXPANDED(text) REW_QUOTED(text)
 #define REW_SYMBOL(name) __asm__(REW_EXPANDED(__USER_LABEL_PREFIX__) name)
 
+#define REW_TRY_ELSE(call, status, label)                                                              \
+  do {                                                                                                 \
+    if (REW_UNLIKELY((status = (call)) != REW_OK)) goto label;                                         \
+  } while (0)
+
 #define REW_DIRECTIVE(text) _Pragma(#text)
 #define REW_IGNORE(warning) REW_DIRECTIVE(GCC diagnostic ignored warning)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -20,6 +21,7 @@ CLAUSE_SIZE = 20_000  # Nodes in a clause's pattern, guard and body, less those 
 
 _STACK_BYTES = 128 << 20
 _FRAMES = 60_000
+_YOUNG_OBJECTS = 200_000  # Passes make many objects and few cycles, so they rarely need collecting.
 
 _Result = TypeVar("_Result")
 _Arguments = TypeVarTuple("_Arguments")
@@ -28,13 +30,14 @@ _Arguments = TypeVarTuple("_Arguments")
 class _Worker(threading.Thread):
     """A thread with a deep stack.
 
-    Python's recursion limit belongs to the process, so the first worker to start raises it and
-    the last to end puts it back.
+    Python's recursion limit and the collector's threshold belong to the process, so the first
+    worker to start raises them and the last to end puts them back.
     """
 
     lock = threading.Lock()
     running = 0
     usual_limit = 0
+    usual_thresholds = gc.get_threshold()
 
     def start(self) -> None:
         with _Worker.lock:
@@ -51,6 +54,8 @@ class _Worker(threading.Thread):
             if not _Worker.running:
                 _Worker.usual_limit = sys.getrecursionlimit()
                 sys.setrecursionlimit(max(_FRAMES, _Worker.usual_limit))
+                _Worker.usual_thresholds = gc.get_threshold()
+                gc.set_threshold(_YOUNG_OBJECTS)
             _Worker.running += 1
         try:
             super().run()
@@ -59,6 +64,7 @@ class _Worker(threading.Thread):
                 _Worker.running -= 1
                 if not _Worker.running:
                     sys.setrecursionlimit(_Worker.usual_limit)
+                    gc.set_threshold(*_Worker.usual_thresholds)
 
     def interrupt(self) -> None:
         """Signals reach only the main thread, which passes Ctrl-C on so that the work stops."""

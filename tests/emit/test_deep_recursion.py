@@ -11,7 +11,8 @@ SPEC = """
 type list = Nil | Cons(int, list)
 upto (a : int, b : int) : list = if a > b then Nil else Cons(a, upto(a + 1, b))
 double (xs : list) : list = rewrite xs { | Nil -> Nil | Cons(x, rest) -> Cons(2 * x, double(rest)) }
-number (xs : list, n : int) : list = rewrite xs { | Nil -> Nil | Cons(x, rest) -> Cons(x + n, number(rest, n + 1)) }
+number (xs : list, n : int) : list =
+  rewrite xs { | Nil -> Nil | Cons(x, rest) -> Cons(x + n, number(rest, n + 1)) }
 sum (xs : list) : int = match xs { | Nil -> 0 | Cons(x, rest) -> x + sum(rest) }
 horner (xs : list) : int = match xs { | Nil -> 0 | Cons(x, rest) -> x + 3 * horner(rest) }
 even (xs : list) : bool = match xs { | Nil -> true | Cons(_, rest) -> odd(rest) }

@@ -107,8 +107,9 @@ def test_sharing_that_doubles_on_each_line_stays_small():
 
 
 def test_branches_in_a_row_do_not_multiply_the_code():
-    step = "let t = match t {{ Node(a, x, b) when x % {n} == 0 -> Node(b, x + 1, a) | _ -> Node(t, {n}, Empty) }} in "
-    spec = f"{TREE}f (t : tree) : tree = rewrite t {{ _ -> {''.join(step.format(n=n + 2) for n in range(16))}t }}"
+    clauses = "Node(a, x, b) when x % {n} == 0 -> Node(b, x + 1, a) | _ -> Node(t, {n}, Empty)"
+    lets = "".join(f"let t = match t {{ {clauses.format(n=n)} }} in " for n in range(2, 18))
+    spec = f"{TREE}f (t : tree) : tree = rewrite t {{ _ -> {lets}t }}"
     assert len(compile_program(check_text(spec, layout="linked").program, name="m").source) < 1_000_000
     both_agree(spec, "f", [["Empty"], ["Node(Empty, 6, Node(Empty, 1, Empty))"]], "linked")
 

@@ -68,7 +68,8 @@ def test_rules_that_have_exponentially_many_states_are_cut_and_still_right():
 
     clauses = [clause(dict.fromkeys(range(16), "0 | 1")) + " when never -> -2"]
     clauses += [clause({n: "1", n + 16: "1"}) + f" -> {n}" for n in range(16)]
-    spec = f"f (t : ({', '.join(['u8'] * 32)}), never : bool) : int = match t {{ {' '.join(clauses)} | _ -> -1 }}"
+    bits = ", ".join(["u8"] * 32)
+    spec = f"f (t : ({bits}), never : bool) : int = match t {{ {' '.join(clauses)} | _ -> -1 }}"
     assert len(states(start_of(spec))) < 1000
     generator = random.Random(1)
     inputs = [f"({', '.join(generator.choice('0001') for _ in range(32))})" for _ in range(60)]
