@@ -22,7 +22,7 @@ from rew.emit.wrappers import wrapper_names, wrappers
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.program import Function, Program
 from rew.lang.types import Variant
-from rew.paths.stores import Store
+from rew.paths.stores import Store, stores_of
 
 # What C leaves undefined, or reads as something else, between the quotes of an #include.
 _NOT_INCLUDABLE = re.compile(r"""["'\\\x00-\x1f\ud800-\udfff]|\?\?|/[/*]""")
@@ -91,6 +91,14 @@ def module(
     return Module(
         header, "" if header_only else f"{opening}\n{private}", names.prefix, tuple(names.collisions)
     )
+
+
+def collisions(program: Program, prefix: str) -> tuple[Diagnostic, ...]:
+    """Those of the module that the program would make, found without making it."""
+    api = Api(program, stores_of(program), Names(program, prefix))
+    for function in program.functions.values():
+        wrapper_names(api, signature(api, function))
+    return tuple(api.names.collisions)
 
 
 def _text(nodes: Iterable[cgen.Generable]) -> str:

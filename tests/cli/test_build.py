@@ -89,6 +89,15 @@ def test_strict_makes_a_warning_fail(here, capsys):
     assert capsys.readouterr().err.count("warning:") == 2
 
 
+@pytest.mark.parametrize("command", ["check", "build"])
+def test_c_names_that_collide_show_both_definitions(here, capsys, command):
+    (here / "shapes.rew").write_text(f"{PULL_UP}pull_up_at (x : int) : int = x\n")
+    assert main([command, "shapes.rew"]) == 1
+    said = capsys.readouterr().err
+    assert "`shapes_pull_up_at`" in said
+    assert "shapes.rew:4:1:" in said and "shapes.rew:12:1:" in said
+
+
 def test_explain_prints_the_chosen_format(here, capsys):
     assert main(["explain", "shapes.rew", "pull_up", "--format", "json"]) == 0
     assert "pull_up" in json.dumps(json.loads(capsys.readouterr().out))
