@@ -36,6 +36,7 @@ MODES = {
     "sanitized": Mode(("-O0", "-DREW_TINY", *SANITIZED)),
     "serial": Mode(("-O1", "-DREW_TINY", "-fno-openmp")),
     "tuned": Mode(()),
+    "clang": Mode((), "clang"),
     "races": Mode(("-O0", "-g", "-DREW_TINY", "-DPAUSE_IN_TASKS", "-fsanitize=thread"), "clang"),
 }
 ENVIRONMENT = {
@@ -67,7 +68,11 @@ class Verdict:
 def judge_seed(family, seed, layout, mode, definitions=12, each=12):
     spec = random_spec(family, seed, definitions)
     program = check_text(spec, layout=layout).program
-    return spec, judge(program, random_trials(random.Random(seed), program, each), mode)
+    trials = random_trials(random.Random(seed), program, each)
+    if seed % 8 == 7:  # Constructors that no term uses push the tags of the others past one byte.
+        spec = spec.replace("type t0 = ", "type t0 = " + "".join(f"Z{n} | " for n in range(254)))
+        program = check_text(spec, layout=layout).program
+    return spec, judge(program, trials, mode)
 
 
 def judge(program, trials, mode):

@@ -66,7 +66,7 @@ typedef struct outcome {
 } outcome;
 
 static text *effects;
-static char circumstance[64];
+static char circumstance[128];
 
 static void complain(const char *flaw) { printf("! %s%s\n", flaw, circumstance); }
 

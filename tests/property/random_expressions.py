@@ -313,9 +313,9 @@ class Writer:
         if self.chance(0.2):
             return f"{scalar}({operand(BOOL if self.chance(0.2) else number(), False)})"
         forms = ["({} + {})", "({} - {})", "({} * {})"] * 2 + ["min({}, {})", "max({}, {})", "abs({})"]
-        forms += ["(-({}))"] * (scalar.kind != "unsigned")
+        forms += ["(-({}))"] if scalar.kind != "unsigned" else []
         if scalar.kind == "float":
-            forms += ["({} / {})", "({} % {})", "sqrt({})", "floor({})"]
+            forms += ["({} / {})", "({} % {})", "sqrt({})", "floor({})", "exp({})", "log({})"]
         else:
             forms += ["bit_and({}, {})", "bit_or({}, {})", "bit_xor({}, {})", "({} / 3)", "({} % 2)"]
             forms += ["({} / {})", "({} % {})"] * (3 if self.faults else 0)

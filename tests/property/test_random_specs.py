@@ -37,7 +37,7 @@ def judge_text(spec, mode, layout="bfs"):
 @pytest.mark.parametrize(
     ("family", "seed", "layout", "mode"),
     [
-        ("clauses", 1, "bfs", "quick"),
+        ("clauses", 7, "bfs", "quick"),
         ("clauses", 2, "bfs", "sanitized"),
         ("clauses", 3, "bfs", "races"),
         ("clauses", 4, "linked", "quick"),
@@ -47,7 +47,9 @@ def judge_text(spec, mode, layout="bfs"):
         ("programs", 1, "bfs", "sanitized"),
         ("programs", 2, "bfs", "serial"),
         ("programs", 3, "linked", "sanitized"),
-        ("programs", 4, "linked", "quick"),
+        ("calls", 7, "linked", "quick"),
+        ("calls", 1, "bfs", "tuned"),
+        ("nesting", 1, "bfs", "quick"),
         ("rules", 1, "bfs", "quick"),
         ("rules", 2, "linked", "quick"),
     ],

@@ -112,7 +112,7 @@ def _random_path(rng, function, arguments):
 
 
 class _Meter(dict):
-    """Stands in for a program's definitions and for `Term.__init__`, to bound and to measure an evaluation."""
+    """Stands in for a program's definitions and for `Term.__init__`, to bound and measure an evaluation."""
 
     def __init__(self, functions):
         super().__init__(functions)
