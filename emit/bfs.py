@@ -56,6 +56,9 @@ class BreadthFirst(Layout):
     def span(self, root: Root) -> str:
         return f"{self.scope.tree(root)}->slots / ({self.scope.bound[root][1]} + 1)"
 
+    def is_far(self, root: Root) -> str:
+        return f"{self.position(Place(root))} > REW_NEAR_SLOTS"
+
     def sweep(self, root: Root) -> str:
         return "rew_bfs_sweep"
 

@@ -63,6 +63,10 @@ class Layout(ABC):
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
         """Asks for what a descent will need a few steps from here, if that is known."""
 
+    @abstractmethod
+    def is_far(self, root: Root) -> str:
+        """Whether the node at a root is unlikely to be in the cache."""
+
     def find(self, place: Place) -> Code:
         """Works out once where a node is that is about to be matched, if that takes any work."""
         return []

@@ -57,6 +57,9 @@ class Linked(Layout):
     def span(self, root: Root) -> str:
         return f"{self.scope.tree(root)}->slots"
 
+    def is_far(self, root: Root) -> str:
+        return f"{self.span(root)} > REW_NEAR_SLOTS"
+
     def sweep(self, root: Root) -> str:
         return "rew_linked_sweep"
 

@@ -55,11 +55,12 @@ def switch(subject: str, cases: Iterable[tuple[Sequence[str], Code]]) -> cgen.Ge
 
 @dataclass(frozen=True, slots=True)
 class Exits:
-    """How the function that is being written returns, jumps and sweeps."""
+    """How the function that is being written returns, jumps and sweeps, and what it does `instead` of a block."""
 
     finish: Callable[[Scope, Sequence[str]], Code]
     again: Callable[[Scope, Call], Code] | None = None
     sweep: Callable[[Scope, plan.Sweep], Code] | None = None
+    instead: Callable[[Scope, Block], Code | None] = lambda *_: None
     prefetches: bool = True
 
 
@@ -98,6 +99,8 @@ class Writer:
         return replace(self, scope=self.scope.inner(), yielding=yielding).block(block)
 
     def block(self, block: Block) -> Code:
+        if other := self.exits.instead(self.scope, block):
+            return other
         code: Code = []
         for step in block.steps:
             code += self.step(step)

@@ -57,7 +57,7 @@
 #define REW_ADOPTED_SLOTS 4
 #else
 #define REW_LANES 64           /* descents of a batch that take turns */
-#define REW_NEAR_SLOTS 65536   /* a tree this small is likely to be in the cache */
+#define REW_NEAR_SLOTS 32767   /* so many slots are likely to be in the cache */
 #define REW_ADOPTED_SLOTS 4096
 #endif
 
