@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from rew.cli.console import Reported, WrongCall, error_line
 from rew.cli.options import Run
@@ -62,7 +61,8 @@ def _argument(word: str, index: int, signature: Signature, interface: Interface)
         return _term(index, f"<argument {index + 1}>", os.fsencode(word))
     name = os.path.expanduser(word[1:])  # The shell does not, after the `@`.
     try:
-        data = Path(name).read_bytes()
+        with open(name, "rb") as file:
+            data = file.read()
     except OSError as error:
         raise Error(f"cannot read `{name}`: {error.strerror}") from None
     return (

@@ -16,6 +16,9 @@ from itertools import chain
 from rew.lang.files import decode
 
 _CHUNK_BYTES = 1 << 18
+_LEAP = 2048
+_ROUND = bytes.maketrans(b"[]", b"()")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]"))
 _BLANKS = re.compile(r"(?:[\s\ufeff]+|//.*)*+")
 _WORD = re.compile(r"-?[^\S\n]*(?:[^\s()\[\]/]|/(?!/))+|[)\]]")
 _CLOSER_OR_COMMENT = re.compile(r"[)\]]+|\(\*|//.*")
@@ -118,8 +121,13 @@ def _term_end(text: str, start: int, more: bool) -> int | None:
 
 
 def _list_end(text: str, at: int) -> int | None:
-    depth = 0
-    while mark := _CLOSER_OR_COMMENT.search(text, at):
+    depth, next_leap = 0, at + _LEAP
+    while True:
+        if at >= next_leap:
+            at, depth = _leap(text, at, depth)
+            next_leap = at + _LEAP
+        if not (mark := _CLOSER_OR_COMMENT.search(text, at)):
+            return None
         start, end = mark.span()
         depth += text.count("(", at, start) + text.count("[", at, start)
         if text[start] in ")]":
@@ -129,5 +137,16 @@ def _list_end(text: str, at: int) -> int | None:
         elif (after := _skip(text, start)) is not None:
             at = after
         else:
+            return None
+
+
+def _leap(text: str, at: int, depth: int) -> tuple[int, int]:
+    """Passes whole blocks of a long term that hold no comment and cannot end it, at the speed of C."""
+    while at + _LEAP < len(text) and "*" not in (block := text[at : at + _LEAP + 1]) and "/" not in block:
+        unmatched = block[:_LEAP].encode().translate(_ROUND, _NOT_BRACKETS)
+        while b"()" in unmatched:
+            unmatched = unmatched.replace(b"()", b"")
+        if (closed := unmatched.count(b")")) >= depth:
             break
-    return None
+        at, depth = at + _LEAP, depth + len(unmatched) - 2 * closed
+    return at, depth

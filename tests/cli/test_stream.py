@@ -45,3 +45,13 @@ def test_a_term_is_handed_on_before_more_is_read():
 @pytest.mark.parametrize("rest", ["Node(Empty, 1", "(* never closed"])
 def test_what_is_unfinished_at_the_end_is_left_to_the_reader(rest):
     assert cut([(f"Empty\n{rest}\n", False)])[-1][0].strip() == rest
+
+
+@pytest.mark.parametrize("padding", [0, *range(2012, 2020)])
+def test_long_terms(padding):
+    bushy = "Empty"
+    for _ in range(11):
+        bushy = f"Node({bushy}, [1], {bushy})"
+    thin = "Cons(1, " * 900 + "Nil" + ")" * 900
+    terms = [bushy, thin, f"Node({'(), ' * 520}{' ' * padding}(* ) *) {bushy}, // )\n{thin})", "Empty"]
+    assert [term for term, _ in cut([(" ".join(terms), False)])] == terms
