@@ -37,7 +37,7 @@ def looped(procedures: Mapping[Signature, Procedure]) -> dict[Signature, Procedu
     def visit(block: Block, loop: tuple[Signature, ...]) -> Block:
         if (call := _tail_call(block)) and call.signature in loop:
             return Block(tuple(step for step in block.steps if step is not call), plan.Again(call))
-        return _merged(Block(block.steps, walk.with_blocks(block.end, lambda inner: visit(inner, loop))))
+        return merged(Block(block.steps, walk.with_blocks(block.end, lambda inner: visit(inner, loop))))
 
     return {
         key: replace(p, body=visit(p.body, loops[key])) if loops[key] else p for key, p in procedures.items()
@@ -51,7 +51,7 @@ def _speculable(block: Block) -> bool:
     )
 
 
-def _sides(end: plan.End) -> Iterator[tuple[Expr, Block, Call, Block]]:
+def _sides(end: plan.End) -> Iterator[tuple[Expr, Block, plan.Again, Block]]:
     """Each way to see an `if` as: on this condition jump at once, else do the other block."""
     if isinstance(end, plan.If):
         for condition, one, other in (
@@ -59,22 +59,24 @@ def _sides(end: plan.End) -> Iterator[tuple[Expr, Block, Call, Block]]:
             (walk.negate(end.condition), end.otherwise, end.then),
         ):
             if isinstance(one.end, plan.Again) and _speculable(one):
-                yield condition, one, one.end.call, other
+                yield condition, one, one.end, other
 
 
-def _merged(block: Block) -> Block:
-    for condition, one, call, other in _sides(block.end):
+def merged(block: Block) -> Block:
+    """The block, with the jumps that its `if` chooses between made into one."""
+    for condition, one, jump, other in _sides(block.end):
         if not _speculable(other):
             continue
-        if isinstance(other.end, plan.Again) and (either := _either(condition, call, other.end.call)):
-            return Block(block.steps + one.steps + other.steps, plan.Again(either))
-        for further, second, next_call, rest in _sides(other.end):
-            if not walk.reads_memory(further) and (either := _either(condition, call, next_call)):
-                notes = tuple(step for step in one.steps + other.steps if isinstance(step, plan.Note))
-                lets = tuple(step for step in one.steps + other.steps if isinstance(step, Let))
-                jump = Block(second.steps, plan.Again(either))
-                choice = plan.If(plan.Op("bit_or", BOOL, (condition, further)), jump, rest)
-                return _merged(Block(block.steps + notes + lets, choice))
+        # Sinking may have put one definition into both branches.
+        steps = tuple(dict.fromkeys(one.steps + other.steps))
+        if isinstance(other.end, plan.Again) and (either := _either(condition, jump, other.end)):
+            return Block(block.steps + steps, either)
+        for further, second, next_jump, rest in _sides(other.end):
+            if not walk.reads_memory(further) and (either := _either(condition, jump, next_jump)):
+                choice = plan.If(
+                    plan.Op("bit_or", BOOL, (condition, further)), Block(second.steps, either), rest
+                )
+                return merged(Block(block.steps + steps, choice))
     return block
 
 
@@ -84,11 +86,16 @@ def _child(argument: Argument) -> Child | None:
     return argument if isinstance(argument, Child) else None
 
 
-def _either(condition: Expr, one: Call, other: Call) -> Call | None:
-    if one.signature != other.signature or one.built != other.built:
+def _either(condition: Expr, one: plan.Again, other: plan.Again) -> plan.Again | None:
+    call, saved = one.call, one.saved
+    if (call.signature, call.built, saved is None) != (
+        other.call.signature,
+        other.call.built,
+        other.saved is None,
+    ):
         return None
     arguments: list[Argument] = []
-    for left, right in zip(one.arguments, other.arguments, strict=True):
+    for left, right in zip(call.arguments, other.call.arguments, strict=True):
         first, second = _child(left), _child(right)
         if left == right:
             arguments.append(left)
@@ -98,7 +105,11 @@ def _either(condition: Expr, one: Call, other: Call) -> Call | None:
             arguments.append(walk.select(condition, left, right))
         else:
             return None
-    return replace(one, arguments=tuple(arguments)) if any(isinstance(a, Child) for a in arguments) else None
+    if not any(isinstance(argument, Child) for argument in arguments):
+        return None
+    if saved and other.saved:
+        saved = tuple(walk.select(condition, *both) for both in zip(saved, other.saved, strict=True))
+    return plan.Again(replace(call, arguments=tuple(arguments)), saved)
 
 
 def _most_calls(block: Block, cycle: tuple[Signature, ...]) -> int:
@@ -141,25 +152,29 @@ def prefetching(procedure: Procedure, model: Model) -> Block:
     return Block(steps, procedure.body.end)
 
 
-def _interleavable(procedure: Procedure, model: Model) -> bool:
-    """Whether it is a read-only loop down its own trees, so that many of them can take turns."""
-    summary = model.summaries[procedure.signature]
-    simple = plan.Note | Let | plan.Check | plan.Prefetch | plan.Join | plan.Yield | plan.Return | plan.Fail
-    control = walk.Choice | plan.Again
+def keeps_its_trees(procedure: Procedure, call: Call) -> bool:
+    """Whether a procedure calls itself on the same arrays and functions, and within the same trees."""
 
     def stays(parameter: plan.Parameter, argument: Argument) -> bool:
         if isinstance(argument, Place | Child):
             return (argument if isinstance(argument, Place) else argument.parent).root is parameter
         return isinstance(parameter, plan.Var) or argument is parameter
 
+    return all(map(stays, (*procedure.parameters, *procedure.built), (*call.arguments, *call.built)))
+
+
+def _interleavable(procedure: Procedure, model: Model) -> bool:
+    """Whether it is a read-only loop down its own trees, so that many of them can take turns."""
+    summary = model.summaries[procedure.signature]
+    simple = plan.Note | Let | plan.Check | plan.Prefetch | plan.Join | plan.Yield | plan.Return | plan.Fail
+    control = walk.Choice | plan.Again
+
     return (
         model.cycles[procedure.signature] == (procedure.signature,)
         and not summary.endless
         and all(root.kind == "borrowed" for root in procedure.roots)
         and all(isinstance(item, simple | control) for item in walk.items(procedure.body))
-        and all(
-            all(map(stays, procedure.parameters, call.arguments)) for call in walk.all_calls(procedure.body)
-        )
+        and all(keeps_its_trees(procedure, call) for call in walk.all_calls(procedure.body))
     )
 
 

@@ -159,7 +159,7 @@ class _Group:
         total = self.accumulator.of(member)
         block = self.unthreaded(block, self.accumulator, total)
         proof.check(member, constructor, block, (total,))
-        return _substituted(block, {total: identity(self.accumulator.operator, total.type)})
+        return walk.substituted(block, {total: identity(self.accumulator.operator, total.type)})
 
     def unthreaded(self, block: Block, accumulator: _Accumulator, total: Var) -> Block:
         """Writes `f(child, a)` as `a + f(child, 0)`, which holds if the proof of the fold goes through."""
@@ -216,11 +216,3 @@ def _constant(block: Block) -> tuple[Expr, ...]:
         )
     )
     return values or ()
-
-
-def _substituted(block: Block, names: Mapping[Expr, Expr]) -> Block:
-    def changed(item: walk.AnyItem) -> walk.AnyItem:
-        item = walk.with_expressions(item, lambda expression: walk.substitute(expression, names))
-        return walk.with_blocks(item, lambda inner: _substituted(inner, names))
-
-    return Block(tuple(map(changed, block.steps)), changed(block.end))

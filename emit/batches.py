@@ -151,8 +151,8 @@ class _Lane:
         stores = map(cgen.Assign, (f"{column}[i]" for column in self.results), values)
         return [*stores, cgen.Statement("continue")]
 
-    def again(self, scope: Scope, call: Call) -> Code:
-        ahead, code = scope.inner(), self.saved("going", "kept", scope, call)
+    def again(self, scope: Scope, jump: plan.Again) -> Code:
+        ahead, code = scope.inner(), self.saved("going", "kept", scope, jump.call)
         ahead.slots.clear()
         for request in self.requests:
             root, layout = request.root, Speller(ahead).layout(request.root)

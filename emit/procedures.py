@@ -8,20 +8,21 @@ from dataclasses import replace
 import cgen
 
 from rew.deps.atomic import stopping_late
+from rew.deps.climbs import climb
 from rew.deps.effects import Model
 from rew.emit import entries
 from rew.emit.batches import batch
 from rew.emit.declarations import Routine, branch, declare
-from rew.emit.expressions import Speller
+from rew.emit.loops import assign, climbing
 from rew.emit.names import Names, c_type
 from rew.emit.outline import outlined
-from rew.emit.scope import Code, Scope, declarations, returning
+from rew.emit.scope import Code, Scope, returning
 from rew.emit.statements import Exits, Writer, goto, label, poll
 from rew.emit.sweeps import sweep
 from rew.emit.unit import Unit
 from rew.lang.program import Program
 from rew.paths import plan, walk
-from rew.paths.plan import Call, Plans, Procedure, Signature
+from rew.paths.plan import Plans, Procedure, Signature
 
 LINKAGE = "REW_UNUSED static"
 
@@ -108,11 +109,12 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
             *returning("REW_OK"),
         ]
 
-    def again(inner: Scope, call: Call) -> Code:
+    def again(inner: Scope, jump: plan.Again) -> Code:
+        call = jump.call
         polled = [poll(inner)] if model.summaries[call.signature].endless else []
         return [
             *polled,
-            *_assign(inner, model.procedures[call.signature], call),
+            *assign(inner, model.procedures[call.signature], call),
             goto(labels[call.signature]),
         ]
 
@@ -126,30 +128,12 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
         body.append(branch("rew_stack_low(cx)", returning("REW_TOO_DEEP")))
     body += (cgen.Assign(variable, "0") for variables in declared[1:] for variable in variables)
     writer = Writer(scope, exits)
-    if any(isinstance(item, plan.Again) for item in items):
+    if both_ways := climb(procedure, model):
+        body += climbing(scope, procedure, both_ways, exits)
+    elif any(isinstance(item, plan.Again) for item in items):
         for member in members:
             body += label(labels[member.signature]), cgen.Block(writer.inner(member.body))
     else:
         body += writer.block(procedure.body)
     name = unit.procedures[procedure.signature]
     return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared[0], *pointers], body)
-
-
-def _assign(scope: Scope, target: Procedure, call: Call) -> Code:
-    """Gives all the parameters their new values at once."""
-    changes = []
-    for parameter, argument in zip(
-        (*target.parameters, *target.built), (*call.arguments, *call.built), strict=True
-    ):
-        for part, (name, value) in enumerate(
-            zip(scope.bound[parameter], Speller(scope).argument(argument), strict=True)
-        ):
-            if name != value:
-                changes.append((parameter, part, name, value))
-    held: Code = []
-    stores: Code = []
-    for parameter, part, name, value in changes[1:]:
-        temporary = scope.fresh(f"next_{name}")
-        held.append(cgen.Assign(declarations(parameter, (temporary, temporary))[part], value))
-        stores.append(cgen.Assign(name, temporary))
-    return [*held, *(cgen.Assign(name, value) for _, _, name, value in changes[:1]), *stores]

@@ -55,10 +55,10 @@ def switch(subject: str, cases: Iterable[tuple[Sequence[str], Code]]) -> cgen.Ge
 
 @dataclass(frozen=True, slots=True)
 class Exits:
-    """How the function that is being written returns, jumps and sweeps, and what it does `instead` of a block."""
+    """How the function being written returns, jumps and sweeps, and what it does `instead` of a block."""
 
     finish: Callable[[Scope, Sequence[str]], Code]
-    again: Callable[[Scope, Call], Code] | None = None
+    again: Callable[[Scope, plan.Again], Code] | None = None
     sweep: Callable[[Scope, plan.Sweep], Code] | None = None
     instead: Callable[[Scope, Block], Code | None] = lambda *_: None
     prefetches: bool = True
@@ -224,9 +224,9 @@ class Writer:
                 return self.exits.finish(scope, list(map(spell.value, values)))
             case plan.Fail(fault):
                 return scope.fault(_status(fault))
-            case plan.Again(call):
+            case plan.Again():
                 assert self.exits.again
-                return self.exits.again(scope, call)
+                return self.exits.again(scope, end)
             case plan.Sweep():
                 assert self.exits.sweep
                 return self.exits.sweep(scope, end)

@@ -410,9 +410,10 @@ class Fail:
 
 @dataclass(frozen=True, slots=True)
 class Again:
-    """A tail call within a cycle of tail calls: a jump."""
+    """A tail call within a cycle of tail calls: a jump. In a climb, it may save values for the way back."""
 
     call: Call
+    saved: tuple[Expr, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -151,6 +151,14 @@ def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
     return cast(AnyItem, changed)
 
 
+def substituted(block: Block, values: Mapping[Expr, Expr]) -> Block:
+    def changed(item: AnyItem) -> AnyItem:
+        item = with_expressions(item, lambda expression: substitute(expression, values))
+        return with_blocks(item, lambda inner: substituted(inner, values))
+
+    return Block(tuple(map(changed, block.steps)), changed(block.end))
+
+
 def blocks(item: Item) -> tuple[Block, ...]:
     match item:
         case plan.Join(_, block):
@@ -238,7 +246,7 @@ def used(item: Item) -> list[Var]:
     return [v for inner in within(item) for expression in expressions(inner) for v in variables(expression)]
 
 
-def defined(step: Step) -> tuple[Var, ...]:
+def defined(step: Item) -> tuple[Var, ...]:
     match step:
         case plan.Let(variable) | plan.CallOutside(result=variable) | plan.Compare(equal=variable):
             return (variable,)

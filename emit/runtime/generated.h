@@ -52,10 +52,12 @@
 #endif
 
 #ifdef REW_TINY
+#define REW_FRAMES 2
 #define REW_LANES 3
 #define REW_NEAR_SLOTS 7
 #define REW_ADOPTED_SLOTS 4
 #else
+#define REW_FRAMES 48          /* levels that a climb goes down without a call */
 #define REW_LANES 64           /* descents of a batch that take turns */
 #define REW_NEAR_SLOTS 32767   /* so many slots are likely to be in the cache */
 #define REW_ADOPTED_SLOTS 4096

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from rew.compiler import Planned, planned
 from rew.deps.atomic import stopping_late
+from rew.deps.climbs import climb
 from rew.deps.conflicts import Progression
 from rew.deps.descents import goes_down_one_path, opening_of
 from rew.deps.effects import Region
@@ -171,11 +172,16 @@ def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str
         yield "a worklist to normal form"
     if any(isinstance(item, plan.Again) for item in items):
         yield "tail calls as a loop"
+    if both_ways := climb(procedure, model):
+        items = list(walk.items(both_ways.down))
+        yield "a loop down and a loop back" + ", which stops when nothing changes" * (
+            both_ways.settled != plan.FALSE
+        )
     if any(isinstance(item, plan.Call) and item.signature in cycle for item in items):
         yield "recursion on the C stack"
     if goes_down_one_path(procedure, model):
         picked = any(
-            isinstance(a, plan.Child) for call in walk.all_calls(procedure.body) for a in call.arguments
+            isinstance(a, plan.Child) for item in items for call in walk.calls(item) for a in call.arguments
         )
         yield "a descent" + ", picking each child without a branch" * picked
     if any(isinstance(item, plan.Fork) for item in items):

@@ -19,7 +19,7 @@ def mapping(node, more=""):
 
 
 MAP, VECTOR, FOLD, TASKS, LOOP = "a map", "(vector)", "a fold by", "parallel tasks", "without a branch"
-K = ", k : int"
+BACK, K = "a loop back", ", k : int"
 
 # A definition, which calls itself by the name f, and what it must and must not become.
 RECURSIONS = [
@@ -56,6 +56,15 @@ RECURSIONS = [
     (over("float", "0.1", "f(l) + float(x) + f(r)"), [TASKS], [FOLD]),
     (over("bool", "false", "x == k || (if k < x then f(l, k) else f(r, k))", K), [LOOP, "interleave"], []),
     (over("int", "k", "if x < 0 then f(l, k + 1) else if x > 0 then f(r, k - x) else k", K), [LOOP], []),
+    (over("int", "1", "if x < k then 2 * f(l, k + x) + k else x - f(r, k)", K), [BACK, LOOP], []),
+    (over("int", "0", "if x < 9 then f(l, k) else if x < 30 then x + 2 * f(r, k) else k / f(l, 1)", K),
+     [BACK], []),
+    (over("(tree, bool)", "(Node(Empty, k, Empty), true)",
+          "if x % 2 == 0 then let (a, c) = f(l, k) in "
+          "if c then (Node(r, x, a), x > 9) else (Node(a, x, r), false) else let (b, c) = f(r, k) in "
+          "if !c then (Node(l, x, b), c) else (Node(l, -x, b), x < 40)", K, "rewrite"),
+     [BACK, "stops when nothing changes"], []),
+    (over("(int, int)", "(1, 2)", "let (a, b) = f(l) in (b + x, a)"), [BACK], ["stops"]),
 ]  # fmt: skip
 
 HELPERS = """
@@ -93,7 +102,9 @@ def test_they_all_agree_with_the_evaluator(layout, monkeypatch):
             more = [3] * (len(function.parameters) - 1)
             try:
                 result = getattr(module, name)(tree, *more)
-                printed = str(tree) if function.target else str(result).lower()
+                printed = str(result).lower()
+                if function.target:
+                    printed = str(tree) if result is None else f"({tree}, {printed})"
             except rew.Error as fault:
                 printed = f"fails {fault.name}"
             assert printed == evaluated(program, name, text, *more), (name, text)
