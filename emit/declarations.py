@@ -1,4 +1,4 @@
-"""The few shapes of C declaration that a module's interface is made of."""
+"""The few shapes of C declaration and statement that generated code is made of."""
 
 from __future__ import annotations
 

@@ -16,8 +16,9 @@ from typing import Literal, TypeAlias
 
 import cgen
 
+from rew.emit.declarations import loop
 from rew.emit.kernels_layered import layer_steps, layered_case
-from rew.emit.kernels_parts import function, loop, loop_nest, make_room, numbers, place, zero
+from rew.emit.kernels_parts import kernel, loop_nest, make_room, numbers, place, zero
 from rew.emit.kernels_small import small_case
 from rew.emit.names import comment
 from rew.paths.moves import Shuffle
@@ -26,7 +27,6 @@ from rew.paths.stores import Path, Store
 from rew.schedule.loops import EXTENT, Loops, Run
 from rew.schedule.orbits import Schedule, schedule
 
-_PARAMETERS = "rew_tree *t", "rew_pos p"
 _ONCE: Loops = (Run(0, 0),)
 
 
@@ -55,15 +55,15 @@ def kernels(
         yield cgen.Line()
         moves = ", ".join(f"{Stem(move.source)} -> {Stem(move.destination)}" for move in shuffle.moves)
         yield comment(f"Moves, by child index: {moves}")
-        yield from _kernel(name, store, symbol_of(store), schedule(shuffle), shortcuts=index < most_shortcuts)
+        yield from _cases(name, store, symbol_of(store), schedule(shuffle), shortcuts=index < most_shortcuts)
 
 
-def _kernel(
+def _cases(
     name: str, store: Store, symbol: str, found: Schedule, *, shortcuts: bool
 ) -> Iterator[cgen.Generable]:
     descriptor, general = f"&{symbol}", f"{name}_tiled"
     if store.arity == 1:
-        yield function("REW_INLINE rew_status", name, _PARAMETERS, _shift(found.shuffle, descriptor))
+        yield kernel("REW_INLINE", name, _shift(found.shuffle, descriptor))
         return
     yield from _tiled_case(general if shortcuts else name, descriptor, found)
     if not shortcuts:
@@ -72,7 +72,7 @@ def _kernel(
         general = f"{name}_layered"
         yield layered
     body = small_case(store, descriptor, found, general) or [cgen.Statement(f"return {general}(t, p)")]
-    yield function("REW_INLINE rew_status", name, _PARAMETERS, body)
+    yield kernel("REW_INLINE", name, body)
 
 
 def _shift(shuffle: Shuffle, descriptor: str) -> list[cgen.Generable]:
@@ -99,7 +99,7 @@ def _tiled_case(name: str, descriptor: str, found: Schedule) -> list[cgen.Genera
         cgen.Statement("rew_chain_run(&chain)"),
         cgen.Statement("return REW_OK"),
     ]
-    return [_table(table, shuffle.arity, groups), function("REW_OUTLINE rew_status", name, _PARAMETERS, body)]
+    return [_table(table, shuffle.arity, groups), kernel("REW_OUTLINE", name, body)]
 
 
 def _extent(found: Schedule) -> Iterator[cgen.Generable]:

@@ -7,7 +7,8 @@ from functools import partial
 
 import cgen
 
-from rew.emit.kernels_parts import function, loop, loop_nest, make_room, place, when, zero
+from rew.emit.declarations import Routine, branch, loop, statements, when
+from rew.emit.kernels_parts import kernel, loop_nest, make_room, place, zero
 from rew.paths.moves import Shuffle
 from rew.paths.stores import Store
 from rew.schedule.layers import Nest, layering
@@ -26,7 +27,8 @@ def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
     parameters = "const rew_tree *t", "rew_pos from", "rew_pos to", "int k"
     for action in "move", "swap":
         call = f"rew_bfs_on_layer(&{symbol}, t, REW_STEP_{action.upper()}, from, to, k, {unrolled})"
-        yield function("REW_OUTLINE void", f"{symbol}_{action}_layer", parameters, [cgen.Statement(call)])
+        step = Routine("", "void", f"{symbol}_{action}_layer", parameters, statements(call))
+        yield step.definition("REW_OUTLINE")
 
 
 def layered_case(name: str, symbol: str, shuffle: Shuffle, general: str) -> cgen.Generable | None:
@@ -42,13 +44,13 @@ def layered_case(name: str, symbol: str, shuffle: Shuffle, general: str) -> cgen
 
     body: list[cgen.Generable] = [
         cgen.Initializer(cgen.Value("int", EXTENT), f"rew_bfs_layers({descriptor}, t, p, REW_WIDEST_LAYER)"),
-        when(f"{EXTENT} == 0", cgen.Statement(f"return {general}(t, p)")),
+        when(f"{EXTENT} == 0", f"return {general}(t, p)"),
     ]
     sinks = max(len(move.destination) - len(move.source) for move in shuffle.moves)
     if sinks > 0:
         deepest_layer = f"{EXTENT} + {sinks - 1}" if sinks > 1 else EXTENT
         cramped = f"!rew_bfs_has({descriptor}, t, p, {deepest_layer})"
-        body.append(when(cramped, *make_room(shuffle, descriptor)))
+        body.append(branch(cramped, list(make_room(shuffle, descriptor))))
     body += zero(shuffle, descriptor)
     for nest in found.nests:
         body += loop_nest(nest.loops, partial(move, nest))
@@ -58,4 +60,4 @@ def layered_case(name: str, symbol: str, shuffle: Shuffle, general: str) -> cgen
         body.append(loop("int k = 0", f"k < {EXTENT} - {len(cycle.members[0])}", "k += 1", swaps))
     body.append(cgen.Statement("return REW_OK"))
 
-    return function("REW_OUTLINE rew_status", name, ["rew_tree *t", "rew_pos p"], body)
+    return kernel("REW_OUTLINE", name, body)

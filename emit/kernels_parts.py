@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import cgen
 
+from rew.emit.declarations import Routine, branch, loop
 from rew.paths.moves import Shuffle
 from rew.paths.stores import Path
 from rew.schedule.loops import For, If, Loops, Run, spell
@@ -36,17 +37,8 @@ def place(arity: int, path: Path) -> str:
     return f"{scale} * p + {offset}" if scale <= 2**16 else f"rew_bfs_at(p, {numbers(arity, path)})"
 
 
-def function(head: str, name: str, parameters: Sequence[str], body: list[cgen.Generable]) -> cgen.Generable:
-    declared = [cgen.Value(*parameter.rsplit(" ", 1)) for parameter in parameters]
-    return cgen.FunctionBody(cgen.FunctionDeclaration(cgen.Value(head, name), declared), cgen.Block(body))
-
-
-def when(condition: str, *body: cgen.Generable) -> cgen.Generable:
-    return cgen.If(cgen.Line(condition), cgen.Block(list(body)))
-
-
-def loop(start: str, condition: str, update: str, body: Sequence[cgen.Generable]) -> cgen.Generable:
-    return cgen.For(cgen.Line(start), cgen.Line(condition), cgen.Line(update), cgen.Block(list(body)))
+def kernel(linkage: str, name: str, body: Sequence[cgen.Generable]) -> cgen.Generable:
+    return Routine("", "rew_status", name, ("rew_tree *t", "rew_pos p"), body).definition(linkage)
 
 
 def loop_nest(loops: Loops, call: Callable[[int, str], str]) -> Iterator[cgen.Generable]:
@@ -59,8 +51,8 @@ def loop_nest(loops: Loops, call: Callable[[int, str], str]) -> Iterator[cgen.Ge
                 initial, update = f"int {variable} = {spell(start, _CALLS)}", f"{variable} += {step}"
                 yield loop(initial, spell(condition, _CALLS), update, list(loop_nest(body, call)))
             case If(condition, then, otherwise):
-                yes, no = (cgen.Block(list(loop_nest(branch, call))) for branch in (then, otherwise))
-                yield cgen.If(cgen.Line(spell(condition, _CALLS)), yes, no if otherwise else None)
+                yes, no = (list(loop_nest(side, call)) for side in (then, otherwise))
+                yield branch(spell(condition, _CALLS), yes, no or None)
 
 
 def make_room(shuffle: Shuffle, descriptor: str) -> Iterator[cgen.Generable]:

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 import cgen
 
-from rew.emit.kernels_parts import place, when
+from rew.emit.declarations import when
+from rew.emit.kernels_parts import place
 from rew.paths.refine import Rotate, Transfer
 from rew.paths.stores import Path, Store
 from rew.schedule.loops import instances
@@ -65,7 +66,7 @@ def small_case(
             f"rew_bfs_any({descriptor}, t, {place(arity, b.source)}, {b.count})" for b in sinking
         )
         tests.append(cramped if any(block.swap for block in sinking) else f"({cramped} && ({live}))")
-    body: list[cgen.Generable] = [when(" ||\n".join(tests), cgen.Statement(f"return {general}(t, p)"))]
+    body: list[cgen.Generable] = [when(" ||\n".join(tests), f"return {general}(t, p)")]
     for path in shuffle.dropped:
         if len(path) < layers:
             body.append(cgen.Statement(f"rew_bfs_drop({descriptor}, t, {place(arity, path)})"))

@@ -31,9 +31,8 @@ class Planned:
 
 def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
-    lowered = lower(
-        program, stores, _harmless(program, stores)
-    )  # each function as tests, calls and permutes of places
+    harmless = _harmless(program, stores)
+    lowered = lower(program, stores, harmless)  # each function as tests, calls and permutes of places
     plans, effects = optimise(lowered)  # recursions raised to sweeps, loops and tasks
     return Planned(stores, lowered, plans, effects)
 
