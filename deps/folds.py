@@ -2,17 +2,20 @@
 
 On every way through it, each child is visited once, with the other arguments as they were. A map then
 changes only the fields of its own node. A fold uses each child's result once, and only as an operand of
-one operator that is associative and commutative, which no operator on floats is.
+one operator that is associative and commutative, which on floats only `min` and `max` are. For `||` and `&&`,
+see `verdicts`.
 """
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from rew.deps.verdicts import decides
 from rew.lang.program import Operator
-from rew.lang.types import Constructor, Scalar, Variant
+from rew.lang.types import BOOL, Constructor, Scalar, Variant
 from rew.paths import plan, walk
 from rew.paths.plan import Argument, Block, Call, Expr, Lit, Parameter, Place, Procedure, Root, Var
 from rew.paths.stores import children, reached
@@ -29,7 +32,15 @@ def require(condition: object) -> None:
         raise NotASweep
 
 
+def operators_of(type_: Scalar) -> tuple[Operator, ...]:
+    return OPERATORS if type_.is_integer else ("min", "max") if type_.kind == "float" else ()
+
+
 def identity(operator: Operator, type_: Scalar) -> Lit:
+    if type_.kind == "float":
+        return Lit(type_, math.nan)
+    if type_ == BOOL:
+        return Lit(type_, operator == "bit_and")
     ones = -1 if type_.kind == "signed" else type_.greatest
     return Lit(type_, {"mul": 1, "min": type_.greatest, "max": type_.least, "bit_and": ones}.get(operator, 0))
 
@@ -73,17 +84,30 @@ class Proof:
             )
             require(not any(isinstance(part, plan.Load) and part.place.path for part in parts))
         due = [n for n, child in enumerate(children(constructor)) if reached(child) & self.types]
-        self.follow(member, due, block, _Trail((), (), (totals,) if totals else (), dict.fromkeys(totals)))
+        if member.results == (BOOL,):
+            self.verdict(member, due, block)
+        else:
+            self.follow(
+                member, due, block, _Trail((), (), (totals,) if totals else (), dict.fromkeys(totals))
+            )
+
+    def verdict(self, member: Procedure, due: list[int], block: Block) -> None:
+        """A sweep reaches nodes that the recursion would skip, so all that it does there must be cheap."""
+        for item in walk.items(block):
+            require(not isinstance(item, plan.Compare | plan.Drain | plan.CallOutside))
+            if isinstance(item, Call) and walk.places(item):
+                _visited(member, item)
+        answer = self.operators[0] == "bit_or"
+        require(all(decides(Place(member.roots[0], (child,)), answer, block) for child in due))
 
     def follow(self, member: Procedure, due: list[int], block: Block, trail: _Trail) -> None:
         for item in (*block.steps, block.end):
             match item:
                 case plan.Let(variable, value) if not trail.independent(walk.variables(value)):
                     trail = replace(trail, sums={**trail.sums, variable: value})
-                case Call(results=results) if places := walk.places(item):
-                    require(places[0].root is member.roots[0] and len(places[0].path) == 1)
-                    require(others(item.arguments) == others(member.parameters))
-                    covered, sums = trail.covered + places[0].path, {**trail.sums, **dict.fromkeys(results)}
+                case Call(results=results) if walk.places(item):
+                    covered = (*trail.covered, _visited(member, item))
+                    sums = {**trail.sums, **dict.fromkeys(results)}
                     trail = _Trail(covered, (*trail.calls, item), (*trail.operands, results), sums)
                 case plan.Return(values):
                     require(all(trail.covered.count(child) == 1 for child in due))
@@ -109,7 +133,8 @@ class Proof:
             return self.combined(inner, component, trail)
 
         def uses(operator: Operator) -> None:
-            require(value.type.is_integer and self.operators.setdefault(component, operator) == operator)
+            require(operator in operators_of(value.type))
+            require(self.operators.setdefault(component, operator) == operator)
 
         if trail.independent(walk.variables(value)):
             return Counter()
@@ -129,6 +154,14 @@ class Proof:
                 require(max(found.values()) == 1)
                 return found
         raise NotASweep
+
+
+def _visited(member: Procedure, call: Call) -> int:
+    """The child that a recursive call is on. The other arguments must be as they were."""
+    place = walk.places(call)[0]
+    require(place.root is member.roots[0] and len(place.path) == 1)
+    require(others(call.arguments) == others(member.parameters))
+    return place.path[0]
 
 
 def _blank(test: plan.If | plan.Switch, taken: Block, trail: _Trail) -> tuple[int, ...]:

@@ -10,11 +10,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from rew.deps.branchless import Flattening, dense
+from rew.deps.descents import goes_down_one_path
 from rew.deps.effects import Model
-from rew.deps.folds import OPERATORS, NotASweep, Proof, identity, others, require
+from rew.deps.folds import NotASweep, Proof, identity, operators_of, others, require
 from rew.deps.simplify import simplify
 from rew.lang.program import Operator
-from rew.lang.types import Constructor, Variant
+from rew.lang.types import BOOL, Constructor, Variant
 from rew.paths import plan, walk
 from rew.paths.plan import Block, Call, Expr, Let, Lit, Place, Procedure, Reduction, Var
 from rew.paths.stores import blank
@@ -42,12 +43,21 @@ def swept(procedure: Procedure, model: Model) -> Block | None:
     alike = len(summary.faults) <= 1 and not (summary.faults and summary.endless)
     if not (model.cycles[procedure.signature] and summary.threadable and alike):
         return None
-    for accumulator in (None, *_accumulators(procedure)):
+    for operator, accumulator in _guesses(procedure, model):
         try:
-            return _Group(model, _members(procedure, model), accumulator).sweep(procedure)
+            return _Group(model, _members(procedure, model), accumulator).sweep(procedure, operator)
         except NotASweep:
             continue
     return None
+
+
+def _guesses(procedure: Procedure, model: Model) -> Iterator[tuple[Operator | None, _Accumulator | None]]:
+    """What to try to prove: the operator, where the proof cannot find it, and the accumulator."""
+    if procedure.results != (BOOL,):
+        yield None, None
+        yield from ((accumulator.operator, accumulator) for accumulator in _accumulators(procedure))
+    elif model.summaries[procedure.signature].droppable and not goes_down_one_path(procedure, model):
+        yield from (("bit_or", None), ("bit_and", None))
 
 
 def _accumulators(procedure: Procedure) -> Iterator[_Accumulator]:
@@ -59,12 +69,9 @@ def _accumulators(procedure: Procedure) -> Iterator[_Accumulator]:
         if isinstance(part, plan.Op)
     }
     for position, parameter in enumerate(others(procedure.parameters)):
-        if (
-            isinstance(parameter, Var)
-            and parameter.type.is_integer
-            and procedure.results == (parameter.type,)
-        ):
-            yield from (_Accumulator(position, o) for o in OPERATORS if o in applied or o == "add")
+        if isinstance(parameter, Var) and procedure.results == (parameter.type,):
+            possible = operators_of(parameter.type)
+            yield from (_Accumulator(position, o) for o in possible if o in applied or o == "add")
 
 
 def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
@@ -119,8 +126,8 @@ class _Group:
     members: Mapping[Variant, Procedure]
     accumulator: _Accumulator | None
 
-    def sweep(self, leader: Procedure) -> Block:
-        proof = Proof(frozenset(self.members), {0: self.accumulator.operator} if self.accumulator else {})
+    def sweep(self, leader: Procedure, operator: Operator | None) -> Block:
+        proof = Proof(frozenset(self.members), {0: operator} if operator else {})
         blocks = {c: self.case(c, proof) for variant in self.members for c in variant.constructors}
         require(len(proof.operators) == len(leader.results))
         identities = tuple(identity(proof.operators[n], type_) for n, type_ in enumerate(leader.results))
@@ -134,6 +141,8 @@ class _Group:
             member = self.members[constructor.variant]
             alone = simplify(self.alone(block, member, empty, identities), self.model)
             straight = dense(alone, member.roots[0], constructor)
+            if any(type_.kind == "float" for type_ in leader.results):
+                straight = None  # a vector unit's `min` and `max` treat zeros and NaN otherwise
             if not straight or straight.steps or straight.end != plan.Return(identities):
                 cases.append(
                     plan.SweepCase(constructor, member.parameters, straight or alone, bool(straight))
@@ -186,10 +195,14 @@ class _Group:
         identities: tuple[Lit, ...],
     ) -> Block:
         """What one node contributes. That includes its blank children, which no sweep visits."""
+
+        def within(inner: Block) -> Block:
+            return self.alone(inner, member, empty, identities)
+
         steps: list[plan.Step] = []
         for step in block.steps:
             if not (isinstance(step, Call) and walk.places(step)):
-                steps.append(step)
+                steps.append(walk.with_blocks(step, within))
                 continue
             callee, tag = self.model.procedures[step.signature], plan.Tag(walk.places(step)[0])
             pairs = zip(others(callee.parameters), others(member.parameters), strict=True)
@@ -201,9 +214,7 @@ class _Group:
                 step.results,
                 (walk.select(is_blank, *both) for both in zip(blanks, identities, strict=True)),
             )
-        return Block(
-            tuple(steps), walk.with_blocks(block.end, lambda b: self.alone(b, member, empty, identities))
-        )
+        return Block(tuple(steps), walk.with_blocks(block.end, within))
 
 
 def _constant(block: Block) -> tuple[Expr, ...]:

@@ -11,38 +11,48 @@ from dataclasses import dataclass
 
 import cgen
 
-from rew.emit.declarations import Routine, branch, loop
+from rew.emit.declarations import Routine, branch, loop, when
 from rew.emit.expressions import Speller, literal
 from rew.emit.names import c_type
 from rew.emit.scope import Code, Scope
 from rew.emit.statements import Exits, Writer, switch
 from rew.emit.tasks import record
 from rew.emit.unit import Unit
+from rew.lang.types import BOOL, U8
 from rew.paths import plan
 from rew.paths.plan import Procedure, Reduction, Root, Sweep, SweepCase
 
 OPENMP_OPERATORS = {"add": "+", "mul": "*", "bit_and": "&", "bit_or": "|", "bit_xor": "^"}
 
+_RUN_PARAMETERS = "const rew_tree *tree", "uint64_t first", "uint64_t count", "void *packed", "int thread"
+_RUN_NAMES = {"tree", "first", "count", "packed", "thread", "t", "frame", "slot", "own", "failed", "wrote"}
+
 
 def _combined(reduction: Reduction, left: str, right: str) -> str:
-    return f"rew_{reduction.operator}_{reduction.identity.type.name}({left}, {right})"
+    scalar = reduction.identity.type
+    return f"rew_{reduction.operator}_{(U8 if scalar == BOOL else scalar).name}({left}, {right})"
 
 
 def _total_type(reduction: Reduction) -> str:
     """OpenMP adds up its vector lanes with C's own operators, which wrap only if they are unsigned."""
     scalar = reduction.identity.type
-    return f"uint{max(32, scalar.bits)}_t" if reduction.operator in ("add", "mul") else c_type(scalar)
+    if reduction.operator in ("add", "mul"):
+        return f"uint{max(32, scalar.bits)}_t"
+    return c_type(U8 if scalar == BOOL else scalar)
 
 
 def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
-    """The frame has two tallies: one for the first thread, and one that the others share under a lock."""
+    """The frame has two tallies: one for the first thread, and one that the others share under a lock.
+
+    An `||` or an `&&` is `settled` by the first node that decides it, and the remaining runs are skipped.
+    """
     unit, names = scope.unit, scope.unit.names
     frame, run = (names.private(f"{procedure.signature.routine}_{part}") for part in ("sweep", "run"))
     unit.helpers += _Run(unit, procedure, end, frame).definitions(run)
     name = scope.fresh("frame")
     given = [value for p in procedure.parameters if not isinstance(p, Root) for value in scope.bound[p]]
     starts = [f"{{{Speller(scope).value(r.start)}, {literal(r.identity)}}}" for r in end.reductions]
-    values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", *starts, *given])
+    values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", "false", *starts, *given])
     operands = f"cx, {scope.store(end.root)}, {', '.join(scope.bound[end.root])}, {run}, &{name}, true"
     code: Code = [
         cgen.Assign(f"{frame} {name}", f"{{{values}}}"),
@@ -69,21 +79,8 @@ class _Run:
 
     def definitions(self, name: str) -> Code:
         scope = Scope(self.unit).leaving("failed", "done")
-        scope.taken |= {
-            "tree",
-            "t",
-            "first",
-            "count",
-            "packed",
-            "thread",
-            "frame",
-            "slot",
-            "own",
-            "failed",
-            "wrote",
-        }
-        scope.taken |= {total for total, _ in self.totals}
-        members = ["const rew_call *cx", "rew_status failed[2]", "bool wrote[2]"]
+        scope.taken |= _RUN_NAMES | {total for total, _ in self.totals}
+        members = ["const rew_call *cx", "rew_status failed[2]", "bool wrote[2]", "bool settled"]
         members += (f"{c_type(reduction.identity.type)} {total}[2]" for total, reduction in self.totals)
         body: Code = [
             cgen.Assign(f"{self.frame} *frame", f"({self.frame} *)packed"),
@@ -104,6 +101,9 @@ class _Run:
                     cgen.Assign(d, f"frame->{n}")
                     for d, n in zip(declared, scope.bound[parameter], strict=True)
                 )
+        verdicts = [(total, r.identity) for total, r in self.totals if r.identity.type == BOOL]
+        if verdicts:
+            body.append(when("__atomic_load_n(&frame->settled, __ATOMIC_RELAXED)", "return true"))
         for case in self.sweep.cases:
             if case.dense:
                 body += self.dense(self.at_slot(scope, case), case)
@@ -111,14 +111,12 @@ class _Run:
             body += self.careful(scope, careful)
         shared = [cgen.Line("REW_OMP(critical(rew_tally))"), cgen.Block(self.tally(1))]
         body.append(branch("thread == 0", self.tally(0), shared))
-        parameters = [
-            "const rew_tree *tree",
-            "uint64_t first",
-            "uint64_t count",
-            "void *packed",
-            "int thread",
-        ]
-        return [record(self.frame, members), Routine("", "void", name, parameters, body).definition("static")]
+        for total, neutral in verdicts:
+            settle = "__atomic_store_n(&frame->settled, true, __ATOMIC_RELAXED)"
+            body.append(when(f"{total} != {literal(neutral)}", settle, "return true"))
+        body.append(cgen.Statement("return false"))
+        run = Routine("", "bool", name, _RUN_PARAMETERS, body)
+        return [record(self.frame, members), run.definition("static")]
 
     def tally(self, index: int) -> Code:
         code: Code = [

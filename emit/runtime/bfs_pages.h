@@ -72,14 +72,15 @@ REW_INLINE void rew_bfs_release(const rew_tree *t, uint64_t first, uint64_t end)
   rew_bfs_advise(t, first + 1, end + 1, getauxval(AT_PAGESZ), REW_ADVISE_NOT_NEEDED);
 }
 
-REW_COLD void rew_tidy_run(const rew_tree *t, uint64_t first, uint64_t count, void *frame, int thread) {
+REW_COLD bool rew_tidy_run(const rew_tree *t, uint64_t first, uint64_t count, void *frame, int thread) {
   rew_tidying *tidying = (rew_tidying *)frame;
   uint64_t *done = tidying->done, arity = t->store->arity;
   (void)thread;
-  if (first < tidying->crowded) return;
+  if (first < tidying->crowded) return false;
   for (uint64_t end = arity * tidying->crowded + 1; end <= first; end = arity * end + 1) done++;
   rew_bfs_release(t, *done, first);
   *done = first + count;
+  return false;
 }
 
 /* Gives back the vacated pages of the thin layers. */

@@ -18,7 +18,7 @@ REW_OUTLINE bool rew_sweep_tile(void *job, rew_tile *tile, int thread) {
   rew_live_span span = {tile->count, 0};
   if (first >= sweep->tree->slots) return false;
   for (uint64_t at = first, n; (n = rew_bfs_next_run(sweep->tree, &at, first + tile->count)); at += n) {
-    sweep->run(sweep->tree, at, n, sweep->frame, thread);
+    if (sweep->run(sweep->tree, at, n, sweep->frame, thread)) return false;
     rew_span_add(&span, at - first, n);
   }
   return rew_tile_narrow(tile, span);

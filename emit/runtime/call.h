@@ -171,7 +171,8 @@ REW_INLINE rew_status rew_scratch_open(rew_call *cx, rew_tree *s, const rew_stor
 
 REW_INLINE void rew_scratch_close(rew_tree *s) { s->store->layout->close(s); }
 
-/* Visits `count` slots from `first` on, dead ones among them, for a sweep over a subtree. */
-typedef void rew_run(const rew_tree *t, uint64_t first, uint64_t count, void *frame, int thread);
+/* Visits `count` slots from `first` on, dead ones among them, for a sweep over a subtree. Says whether the
+   result is settled, so that the other slots may be left out. */
+typedef bool rew_run(const rew_tree *t, uint64_t first, uint64_t count, void *frame, int thread);
 
 #endif

@@ -181,8 +181,9 @@ REW_INLINE rew_status rew_linked_sweep_subtree(rew_call *cx, const rew_store *st
   rew_stack_open(&stack, cx->origin);
   while (node && status == REW_OK) {
     if (node != first + count && node != first - 1) {
-      run(t, first, count, frame, 0);
+      bool settled = run(t, first, count, frame, 0);
       count = 0;
+      if (settled) break;
     }
     if (!count++ || node < first) first = node;
     uint32_t next = 0;
@@ -210,12 +211,15 @@ REW_INLINE rew_status rew_linked_sweep(rew_call *cx, const rew_store *store, con
     return rew_linked_sweep_subtree(cx, store, t, p, run, frame);
   }
   int threads = parallel && count >= 4 * REW_LINKED_RUN ? rew_threads_for(t) : 1;
-  if (threads == 1) {
-    if (count) run(t, 1, count, frame, 0);
-    return REW_OK;
+  /* The first runs are short, so that a search which soon succeeds is soon over. */
+  uint64_t done = 0, alone = threads == 1 ? count : REW_LINKED_RUN;
+  for (uint64_t n = 256; done < alone; done += n, n = done) {
+    if (n > alone - done) n = alone - done;
+    if (run(t, done + 1, n, frame, 0)) return REW_OK;
   }
+  if (done == count) return REW_OK;
   REW_OMP(parallel for schedule(dynamic) num_threads(threads))
-  for (uint64_t first = 0; first < count; first += REW_LINKED_RUN) {
+  for (uint64_t first = done; first < count; first += REW_LINKED_RUN) {
     run(t, first + 1, count - first < REW_LINKED_RUN ? count - first : REW_LINKED_RUN, frame, rew_thread());
   }
   return REW_OK;

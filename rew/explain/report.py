@@ -159,13 +159,19 @@ def _regions(regions: frozenset[Region]) -> tuple[str, ...]:
     return tuple(sorted(place(region.place) + ".φ*" * region.deep for region in widest))
 
 
+def _operator(reduction: plan.Reduction) -> str:
+    if isinstance(reduction.identity.value, bool):
+        return "&&" if reduction.identity.value else "||"
+    return reduction.operator
+
+
 def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str]:
     model, items = done.effects, list(walk.items(procedure.body))
     cycle = model.cycles[procedure.signature]
     for item in items:
         if isinstance(item, plan.Sweep):
             form = "vector" if all(case.dense for case in item.cases) else "flat"
-            operators = ", ".join(reduction.operator for reduction in item.reductions)
+            operators = ", ".join(map(_operator, item.reductions))
             what = f"a fold by {operators}: a parallel reduction" if operators else "a map: a parallel loop"
             yield f"{what} over the planes ({form})"
     if any(isinstance(item, plan.Drain) for item in items):

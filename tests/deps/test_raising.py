@@ -19,7 +19,7 @@ def mapping(node, more=""):
 
 
 MAP, VECTOR, FOLD, TASKS, LOOP = "a map", "(vector)", "a fold by", "parallel tasks", "without a branch"
-BACK, K = "a loop back", ", k : int"
+BACK, K, ANY, ALL = "a loop back", ", k : int", f"{FOLD} ||", f"{FOLD} &&"
 
 # A definition, which calls itself by the name f, and what it must and must not become.
 RECURSIONS = [
@@ -54,6 +54,20 @@ RECURSIONS = [
     (over("int", "0", "f(l) + x - f(r)"), [TASKS], [FOLD]),
     (over("int", "0", "let s = f(l) in s + s + x + f(r)"), [], [FOLD]),
     (over("float", "0.1", "f(l) + float(x) + f(r)"), [TASKS], [FOLD]),
+    (over("float", "inf", "min(f(l), min(1 / float(x), f(r)))"), [f"{FOLD} min"], [VECTOR]),
+    (over("f32", "nan", "max(f(l), max(f(r), if x < 20 then 0 * f32(x) else nan))"), [f"{FOLD} max"], []),
+    (over("float", "k", "f(r, min(sqrt(float(x)), f(l, k)))", ", k : float"), [f"{FOLD} min"], []),
+    (over("bool", "false", "x == k || f(l, k) || f(r, k)", K), [ANY, VECTOR], []),
+    (over("bool", "true", "f(l) && x > -7 && f(r)"), [ALL, VECTOR], []),
+    (over("bool", "k < 0", "if f(r, k) then true else if !f(l, k) then x == 7 else true", K), [ANY], []),
+    (over("bool", "true", "match (f(l), x < 55 && f(r)) { (true, true) -> true | _ -> false }"), [ALL], []),
+    (over("bool", "true", "(l == Empty || (key(l) < x + 45 && f(l))) && f(r)"), [ALL], []),
+    (over("bool", "false", "x > 50 || (x > 0 && f(l)) || f(r)"), [], [FOLD]),
+    (over("bool", "false", "(x > 30 || f(l)) && (x > 9 || f(r))"), [], [FOLD]),
+    (over("bool", "false", "x > 50 || f(l) != f(r)"), [], [FOLD]),
+    (over("bool", "false", "x > 50 || !f(l) || f(r)"), [], [FOLD]),
+    (over("bool", "false", "x > 30 || f(l) || 60 / x > 9 || f(r)"), [], [FOLD]),
+    (over("bool", "true", "x > k && f(l, x - 40) && f(r, k)", K), [], [FOLD]),
     (over("bool", "false", "x == k || (if k < x then f(l, k) else f(r, k))", K), [LOOP, "interleave"], []),
     (over("int", "k", "if x < 0 then f(l, k + 1) else if x > 0 then f(r, k - x) else k", K), [LOOP], []),
     (over("int", "1", "if x < k then 2 * f(l, k + x) + k else x - f(r, k)", K), [BACK, LOOP], []),
@@ -75,7 +89,7 @@ key (t : tree) : int = match t { | Empty -> 0 | Node(_, x, _) -> x }
 SPEC = (
     TREE
     + HELPERS
-    + "\n".join(f"f{n} {text.replace('f(', f'f{n}(')}" for n, (text, _, _) in enumerate(RECURSIONS))
+    + "\n".join(f"f_{n} {text.replace('f(', f'f_{n}(')}" for n, (text, _, _) in enumerate(RECURSIONS))
 )
 
 
@@ -97,7 +111,7 @@ def test_they_all_agree_with_the_evaluator(layout, monkeypatch):
     monkeypatch.setenv("CFLAGS", "-O1 -DREW_TINY")
     module, program, generator = rew.compile(SPEC, layout=layout), check_text(SPEC).program, random.Random(3)
     for text in ["Empty", *(random_tree(generator, 5) for _ in range(12))]:
-        for name in (f"f{n}" for n in range(len(RECURSIONS))):
+        for name in (f"f_{n}" for n in range(len(RECURSIONS))):
             function, tree = program.functions[name], module.tree.parse(text)
             more = [3] * (len(function.parameters) - 1)
             try:
