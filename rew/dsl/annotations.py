@@ -20,6 +20,7 @@ from rew.lang.types import SCALARS
 # The name of a type that has been refused. A `Broken` definition of it keeps the checker quiet.
 REFUSED = "?"
 
+_AT_RUN_TIME = "what an annotation names must exist at run time, not only under `TYPE_CHECKING`"
 _KNOWN = "the types are bool, int, float, rew.i32 and its kin, Adt and Enum classes, and tuples of these"
 
 
@@ -56,13 +57,16 @@ class Annotations:
             try:
                 value = eval(text, dict(self.names))
             except Exception as error:
-                hint = "what an annotation names must exist at run time, not only under `TYPE_CHECKING`"
-                return self._refuse(f"cannot evaluate the annotation `{text}`: {error}", span, hint)
+                return self._refuse(f"cannot evaluate the annotation `{text}`: {error}", span, _AT_RUN_TIME)
             return types([value])[0]
         if name := scalar_name(annotation):
             return syntax.Name(span, name)
         if is_adt(annotation) or is_enum(annotation):
             return self.registry.variant(annotation, span)
+        if isinstance(annotation, typing.NewType):
+            return types([annotation.__supertype__])[0]
+        if origin is typing.Final:
+            return types(arguments)[0]
         if origin is typing.Annotated:
             (inner,) = types(arguments[:1])
             if isinstance(inner, syntax.ArrowType) and PURE in arguments[1:]:
@@ -81,11 +85,15 @@ class Annotations:
             spellings = {member.text if isinstance(member, syntax.Name) else None for member in members}
             if len(members) == len(arguments) and len(spellings) == 1 and None not in spellings:
                 return members[0]
-            return self._refuse("a union must be of the constructors of one Adt", span)
+            hint = "for `None`, add a constructor without fields" if type(None) in arguments else None
+            return self._refuse("a union must be of the constructors of one Adt", span, hint)
         if hasattr(origin or annotation, "__value__"):  # `type` statements, and `NDArray` in a recent NumPy.
             aliased = getattr(origin or annotation, "__value__")  # noqa: B009
             return types([aliased[arguments] if arguments else aliased])[0]
         shown = annotation.__name__ if isinstance(annotation, type) else repr(annotation)
+        if annotation is None:
+            hint = "a rewrite returns the new tree, and an extern some scalar, which may be ignored"
+            return self._refuse("compiled code has no `None`", span, hint)
         if annotation in (numpy.ndarray, list, Sequence):
             return self._refuse(f"`{shown}` does not say what it holds", span, "write `NDArray[np.float64]`")
         return self._refuse(f"`{shown}` is not a type that REW can compile", span, _KNOWN)

@@ -6,7 +6,7 @@ import builtins
 import math
 
 from rew.dsl.annotations import scalar_name
-from rew.dsl.context import Context
+from rew.dsl.context import Context, Mention
 from rew.dsl.nodes import Operator, apply, fold, real
 from rew.lang import syntax
 from rew.lang.source import Span
@@ -15,6 +15,16 @@ CALLABLE = (
     "compiled code calls functions marked @rew.function, @rew.rewrite, @rew.normalize or @rew.extern, "
     "casts, min, max, abs, len, isinstance, and math's sqrt, exp, log, floor, ceil, fabs, fmod and isnan"
 )
+
+
+_KNOWN = (
+    min, max, abs, len, math.sqrt, math.exp, math.log, math.fabs, math.floor, math.ceil, math.fmod,
+    math.isnan,
+)  # fmt: skip
+
+
+def is_built_in(callee: object) -> bool:
+    return scalar_name(callee) is not None or any(callee is known for known in _KNOWN)
 
 
 def built_in(
@@ -42,16 +52,27 @@ def built_in(
             return _on_float(span, "log", x)
         case math.fabs, [x]:
             return _on_float(span, "abs", x)
-        case math.floor, [x]:
-            return apply(span, "cast", "int", _on_float(span, "floor", x))
-        case math.ceil, [x]:
-            below = _on_float(span, "floor", apply(span, "neg", "ceil", real(x, "ceil")))
-            return apply(span, "cast", "int", apply(span, "neg", "ceil", below))
+        case ((math.floor | math.ceil), [x]):
+            return context.shared(x, lambda x: _rounded(span, x, upward=callee is math.ceil))
         case math.fmod, [x, y]:
             return apply(span, "mod", "fmod", real(x, "fmod"), real(y, "fmod"))
         case math.isnan, [x]:
             return context.shared(real(x, "isnan"), lambda x: apply(span, "ne", "isnan", x(), x()))
     return None
+
+
+def _rounded(span: Span, x: Mention, upward: bool) -> syntax.Expression:
+    """A whole number is cast as it is, since a float would not hold every integer."""
+    symbol = "ceil" if upward else "floor"
+
+    def flipped(value: syntax.Expression) -> syntax.Expression:
+        return apply(span, "neg", symbol, value) if upward else value
+
+    def nearest() -> syntax.Expression:
+        return flipped(apply(span, "floor", symbol, flipped(real(x(), symbol))))
+
+    is_whole = apply(span, "eq", symbol, nearest(), real(x(), symbol))
+    return syntax.If(span, is_whole, apply(span, "cast", "int", x()), apply(span, "cast", "int", nearest()))
 
 
 def _on_float(span: Span, operator: Operator, value: syntax.Expression) -> syntax.Expression:

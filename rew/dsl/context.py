@@ -76,7 +76,8 @@ class Context:
             self._outer.pop(name, None)
             with suppress(ValueError):
                 self._outer[name] = cell.cell_contents
-        self.annotations = Annotations(registry, self._outer | definition.surroundings.names())
+        where = definition.surroundings
+        self.annotations = Annotations(registry, self._outer | where.enclosing() | where.names())
         self._serials = count(1)
         self._depth = 0
 
@@ -104,7 +105,15 @@ class Context:
         self.error(f"unknown name `{ast.unparse(node)}`", self.span(node), hint)
         return None
 
+    def peek(self, node: ast.expr) -> object:
+        """As `outer`, but `None` and no error for whatever is not a known name from outside."""
+        if isinstance(node, ast.Attribute):
+            return getattr(self.peek(node.value), node.attr, None)
+        return self._outer.get(node.id) if isinstance(node, ast.Name) and not self.is_local(node) else None
+
     def variable(self, name: str, span: Span, variables: Variables) -> syntax.Expression:
+        if name == "_":
+            return self.error("`_` cannot be read in compiled code", span, "give the value a name")
         if name in variables.clobbered:
             message = f"`{name}` may have been overwritten by an earlier `case` whose guard failed"
             return self.error(message, span, "give the variable of that `case` another name")

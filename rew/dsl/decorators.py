@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Literal, ParamSpec, TypeVar, overload
 
-from rew.dsl.definition import Definition, Kind
+from rew.dsl.definition import Definition, Kind, definition_of
 from rew.dsl.plain import normalizing
-from rew.python.embedded import Embedded
+from rew.python.embedded import Embedded, outdate
+from rew.python.errors import WrongType
 from rew.python.surroundings import Surroundings
 
 _P = ParamSpec("_P")
@@ -71,10 +72,12 @@ def extern(function: _F | None = None, /, *, pure: bool = False) -> _F | Callabl
 
 def _definition(kind: Kind, function: object, **options: bool) -> Definition:
     if not isinstance(function, FunctionType) or function.__name__ == "<lambda>":
-        raise TypeError(f"@rew.{kind} goes on a `def`, not on {function!r}")
+        raise WrongType(f"@rew.{kind} goes on a `def`, not on {function!r}")
     if kind != "extern" and hasattr(function, "__wrapped__"):
-        raise TypeError(
+        raise WrongType(
             f"@rew.{kind} cannot compile what another decorator has wrapped; put it nearest the `def`"
         )
+    if replaced := definition_of(function.__globals__.get(function.__qualname__)):
+        outdate(replaced)
     chosen = tuple(name for name, value in options.items() if value)
     return Definition(kind, function, chosen, Surroundings.of(function))

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Literal, TypeAlias
 
 from rew.python.adt import Adt
+from rew.python.embedded import Embedded
 from rew.python.errors import SpecWarning
 from rew.python.surroundings import Surroundings
 from rew.python.translation import Translation
@@ -30,9 +31,11 @@ class Definition:
 
 
 def definition_of(value: object) -> Definition | None:
-    """The definition behind a decorated function."""
-    found = getattr(value, "translate", None) or getattr(value, "_rew_extern", None)
-    return found if isinstance(found, Definition) else None
+    """The definition behind a decorated function. A wrapper copies attributes, but may do something else."""
+    if isinstance(value, Embedded):
+        return value._translate if isinstance(value._translate, Definition) else None
+    found = vars(value).get("_rew_extern") if isinstance(value, FunctionType) else None
+    return found if isinstance(found, Definition) and found.function is value else None
 
 
 def translate_type(type_: type[Adt]) -> Translation:
@@ -47,4 +50,4 @@ def _translate(root: Definition | type[Adt]) -> Translation:
     for warning in gathered.checked.warnings:
         warnings.warn_explicit(warning.message, SpecWarning, warning.span.source.name, warning.span.line)
     entry = root.function.__name__ if isinstance(root, Definition) else root.__name__
-    return Translation(gathered.checked.program, entry, gathered.classes, gathered.externs)
+    return Translation(gathered.checked.program, entry, gathered.classes, gathered.externs, gathered.reached)

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import ast
 import inspect
+import typing
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, fields, replace
 from enum import Enum
 
 from rew.dsl.annotations import REFUSED
-from rew.dsl.built_ins import CALLABLE, built_in
+from rew.dsl.built_ins import CALLABLE, built_in, is_built_in
 from rew.dsl.context import Context, Mention, Variables
 from rew.dsl.definition import Definition, definition_of
+from rew.dsl.folding import folded
 from rew.dsl.nodes import Operator, apply, fold, let, real
 from rew.dsl.patterns import instance_pattern
 from rew.dsl.registry import is_adt
 from rew.lang import syntax
 from rew.lang.source import Span
+from rew.python.adt import Adt
 
 _OPERATORS: Mapping[type[ast.AST], tuple[Operator, str]] = {
     ast.Add: ("add", "+"), ast.Sub: ("sub", "-"), ast.Mult: ("mul", "*"),
@@ -57,8 +61,8 @@ class Expressions:
 
     def _translate(self, node: ast.expr, span: Span) -> syntax.Expression:
         context = self.context
-        if (number := self._integer(node)) is not None:
-            return syntax.Constant(span, number)
+        if (number := folded(node, context)) is not None:
+            return context.constant(number, span)
         match node:
             case ast.Name() | ast.Attribute() if not context.is_local(node):
                 found = context.outer(node)
@@ -92,29 +96,9 @@ class Expressions:
                 return self._call(node, span)
         return context.error("this kind of expression cannot be compiled", span)
 
-    def _integer(self, node: ast.expr, depth: int = 4) -> int | None:
-        """The exact value of a small expression of integer constants, such as `2**64 - 1`."""
-        match node:
-            case ast.Constant(value=int(value)) if not isinstance(value, bool):
-                return value
-            case ast.Name() | ast.Attribute() if not self.context.is_local(node):
-                found = self.context.outer(node)
-                return found.value if found and type(found.value) is int else None
-            case ast.UnaryOp(op=ast.USub()) if depth:
-                operand = self._integer(node.operand, depth - 1)
-                return None if operand is None else -operand
-            case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Pow() | ast.LShift()) if depth:
-                left, right = self._integer(node.left, depth - 1), self._integer(node.right, depth - 1)
-                if left is None or right is None:
-                    return None
-                if isinstance(node.op, ast.Add | ast.Sub):
-                    return left + right if isinstance(node.op, ast.Add) else left - right
-                if 0 <= right <= 128 and abs(left) <= 1 << 64:
-                    return int(left**right) if isinstance(node.op, ast.Pow) else left << right
-        return None
-
     def _subscript(self, node: ast.Subscript, span: Span) -> syntax.Expression:
-        index = self._integer(node.slice)
+        number = folded(node.slice, self.context)
+        index = number if isinstance(number, int) else None
         if isinstance(node.value, ast.Name) and node.value.id in self.context.passed:
             position = self(node.slice)
             if index is not None and index < 0:
@@ -140,7 +124,7 @@ class Expressions:
                     ),
                 )
                 return among if isinstance(operators[0], ast.In) else apply(span, "not", "not", among)
-            case [ast.Is() | ast.IsNot()], [ast.Attribute() as member] if self._is_enum_member(member):
+            case [ast.Is() | ast.IsNot()], [member] if isinstance(self.context.peek(member), Enum):
                 return apply(
                     span, "eq" if isinstance(operators[0], ast.Is) else "ne", "is", left, self(member)
                 )
@@ -159,10 +143,6 @@ class Expressions:
             left, lambda x: self.context.shared(self(operands[0]), lambda y: chain(x, y))
         )
 
-    def _is_enum_member(self, node: ast.Attribute) -> bool:
-        found = None if self.context.is_local(node) else self.context.outer(node)
-        return found is not None and isinstance(found.value, Enum)
-
     def _call(self, node: ast.Call, span: Span) -> syntax.Expression:
         context, name_span = self.context, self.context.span(node.func)
         if context.is_local(node.func):
@@ -175,21 +155,39 @@ class Expressions:
         callee = found.value
         if definition := definition_of(callee):
             name = self._function_name(definition, name_span)
-            return self._bound(
-                node, definition.function, lambda arguments: syntax.Call(span, name, arguments)
-            )
+            signature = inspect.signature(definition.function)
+            return self._bound(node, signature, lambda given: syntax.Call(span, name, tuple(given.values())))
         if is_adt(callee):
-            if callee is callee._rew_type and not callee._rew_fields:
-                return context.error(
-                    f"`{callee.__name__}` is a type; call one of its constructors", name_span
-                )
-            name = context.registry.constructor(callee, name_span)
-            return self._bound(node, callee, lambda fields: syntax.Construct(span, name, fields))
-        if callee is isinstance and len(node.args) == 2:
-            return self._isinstance(node.args[0], node.args[1], span)
-        built = None if node.keywords else built_in(callee, [self(a) for a in node.args], span, context)
-        return built or context.error(
-            f"this call of `{name_span.text}` cannot be compiled", name_span, CALLABLE
+            return self._construct(node, callee)
+        match node.args if not node.keywords else None:
+            case [subject, classes] if callee is isinstance:
+                return self._isinstance(subject, classes, span)
+            case [_, value] if callee is typing.cast:
+                return self(value)
+            case [value] if isinstance(callee, typing.NewType):
+                return self(value)
+            case [ast.Constant(value=str(text))] if callee is float:
+                with suppress(ValueError):
+                    return context.constant(float(text), span)
+            case [*arguments] if is_built_in(callee):
+                if built := built_in(callee, [self(argument) for argument in arguments], span, context):
+                    return built
+        wraps = definition_of(getattr(callee, "__wrapped__", None))
+        hint = "another decorator has wrapped it, and compiled code cannot run that" if wraps else CALLABLE
+        return context.error(f"this call of `{name_span.text}` cannot be compiled", name_span, hint)
+
+    def _construct(self, node: ast.Call, class_: type[Adt]) -> syntax.Expression:
+        context, span, name_span = self.context, self.context.span(node), self.context.span(node.func)
+        if class_ is class_._rew_type and not class_._rew_fields:
+            return context.error(f"`{class_.__name__}` is a type; call one of its constructors", name_span)
+        if class_._rew_runs_code:
+            message = f"`{class_.__name__}` initializes itself in Python, which compiled code cannot run"
+            return context.error(message, name_span, "move that code into a `@rew.function` that builds it")
+        name = context.registry.constructor(class_, name_span)
+        return self._bound(
+            node,
+            _signature(class_),
+            lambda given: syntax.Construct(span, name, tuple([given[field] for field in class_._rew_fields])),
         )
 
     def _function_name(self, definition: Definition, span: Span) -> syntax.Name:
@@ -203,8 +201,8 @@ class Expressions:
     def _bound(
         self,
         node: ast.Call,
-        callee: Callable[..., object],
-        build: Callable[[tuple[syntax.Expression, ...]], syntax.Expression],
+        signature: inspect.Signature,
+        build: Callable[[Mapping[str, syntax.Expression]], syntax.Expression],
     ) -> syntax.Expression:
         """A call with its keywords in their places and its defaults filled in."""
         span = self.context.span(node)
@@ -212,7 +210,6 @@ class Expressions:
             return self.context.error("`**` arguments cannot be compiled", span)
         written = [self._argument(argument) for argument in (*node.args, *(k.value for k in node.keywords))]
         keywords = {str(keyword.arg): len(node.args) + index for index, keyword in enumerate(node.keywords)}
-        signature = inspect.signature(callee)
         try:
             places: Mapping[str, int] = signature.bind(*range(len(node.args)), **keywords).arguments
         except TypeError as error:
@@ -221,21 +218,26 @@ class Expressions:
             return syntax.Fail(span)  # The callee takes `*args`, and is refused for that.
         # Python evaluates arguments as they are written, so name them first if their order changes.
         named = []
-        if list(places.values()) != sorted(places.values()):
+        keyword_only = any(p.kind is p.KEYWORD_ONLY for p in signature.parameters.values())
+        if keyword_only or list(places.values()) != sorted(places.values()):
             for index, value in enumerate(written):
                 if not isinstance(value, syntax.Name | syntax.Constant):
                     named.append((name := self.context.temporary(value.span), value))
                     written[index] = replace(name)
-        arguments = (
-            written[places[name]] if name in places else self._passed(parameter.default, span)
+        arguments = {
+            name: written[places[name]] if name in places else self._passed(parameter.default, span)
             for name, parameter in signature.parameters.items()
-        )
-        call = build(tuple(arguments))
+        }
+        call = build(arguments)
         for name, value in reversed(named):
             call = let(name, value, call)
         return call
 
     def _argument(self, node: ast.expr) -> syntax.Expression:
+        if isinstance(node, ast.Lambda):
+            hint = "pass a function parameter, or a function marked @rew.extern"
+            self.context.error("a `lambda` cannot be compiled", self.context.span(node), hint)
+            return syntax.Name(self.context.span(node), REFUSED)
         if self.context.is_local(node):
             return self(node)
         span, found = self.context.span(node), self.context.outer(node)
@@ -266,3 +268,12 @@ class Expressions:
         yes = syntax.Clause(span, pattern, None, syntax.Constant(span, True))
         no = syntax.Clause(span, syntax.Wildcard(span), None, syntax.Constant(span, False), implied=True)
         return syntax.Match(span, "match", self(subject), (yes, no))
+
+
+def _signature(constructor: type[Adt]) -> inspect.Signature:
+    """That of the class, with a value for each `default_factory`."""
+    parameters = dict(inspect.signature(constructor).parameters)
+    for field in fields(constructor):  # type: ignore[arg-type]
+        if field.default_factory is not MISSING:
+            parameters[field.name] = parameters[field.name].replace(default=field.default_factory())
+    return inspect.Signature(list(parameters.values()))

@@ -9,6 +9,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
+from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
@@ -28,8 +30,7 @@ def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -
     """An exception in the file is a `SpecError` too. What the file prints goes to standard error."""
     name = os.fspath(path)
     file = PythonFile(name, [line + "\n" for line in read_source(name).text.split("\n")[:-1]])
-    with _as_module(Path(name)) as module:
-        _run(name, file, module)
+    with _imported(name, file) as module:
         roots = _roots(module)
         if not roots:
             hint = "define subclasses of `rew.Adt`, and functions with `@rew.rewrite` or `@rew.function`"
@@ -38,33 +39,48 @@ def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -
         return replace(checked, sources=tuple(dict.fromkeys([Path(name).absolute(), *_user_modules()])))
 
 
+def _package_of(path: Path) -> list[Path]:
+    """The folders of the packages that hold a file, outermost first. None, if they cannot be imported."""
+    folders = takewhile(lambda f: f.name.isidentifier() and (f / "__init__.py").is_file(), path.parents)
+    found = list(folders)[::-1]
+    return found if found and path.stem.isidentifier() and found[0].name not in sys.modules else []
+
+
 @contextmanager
-def _as_module(path: Path) -> Iterator[ModuleType]:
-    """A module that is not `__main__`, and can import its neighbours as a script can."""
-    module = ModuleType(f"{path.stem} (a spec)" if path.stem in sys.modules else path.stem)
-    module.__file__ = str(path)
-    folder = str(path.absolute().parent)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, folder)
+def _imported(name: str, file: PythonFile) -> Iterator[ModuleType]:
+    """A module that is not `__main__`. It can import from its package, and its neighbours as a script can."""
+    path = Path(os.path.abspath(name))
+    package = _package_of(path)
+    search = [str(folder.parent) for folder in (*package[:1], path)]
+    top = package[0].name if package else f"{path.stem} (a spec)" if path.stem in sys.modules else path.stem
+    sys.path[:0] = search
     try:
+        with _reporting(name, file), redirect_stdout(sys.stderr):
+            if package:
+                dotted = ".".join([*(folder.name for folder in package), path.stem])
+                module = import_module(dotted.removesuffix(".__init__"))
+            else:
+                module = sys.modules[top] = ModuleType(top)
+                module.__file__ = name
+                exec(compile(path.read_bytes(), name, "exec", dont_inherit=True), vars(module))
         yield module
     finally:
-        sys.path.remove(folder)
-        del sys.modules[module.__name__]
+        sys.path[:] = [folder for folder in sys.path if not any(folder is ours for ours in search)]
+        for loaded in [loaded for loaded in sys.modules if f"{loaded}.".startswith(f"{top}.")]:
+            del sys.modules[loaded]
 
 
-def _run(name: str, file: PythonFile, module: ModuleType) -> None:
+@contextmanager
+def _reporting(name: str, file: PythonFile) -> Iterator[None]:
+    spellings = (name, os.path.abspath(name))
     try:
-        with redirect_stdout(sys.stderr):
-            exec(compile(Path(name).read_bytes(), name, "exec", dont_inherit=True), vars(module))
+        yield
     except SpecError:
         raise
     except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == name
-        ]
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename in spellings]
         line, said = lines[-1] if lines else 0, str(error)
-        if isinstance(error, SyntaxError) and error.filename == name:
+        if isinstance(error, SyntaxError) and error.filename in spellings:
             line, said = error.lineno, error.msg
         raise SpecError([Diagnostic(f"{type(error).__name__}: {said}", file.line_span(line or 0))]) from error
 

@@ -16,8 +16,8 @@ from rew.lang import syntax
 from rew.lang.source import Span
 
 _NO_SOURCE = (
-    "REW reads a function's source, which Python does not keep for `python -c`, `exec` or its own prompt: "
-    "define it in a file, in IPython or in a notebook, or use `rew.compile`"
+    "REW reads a function's source, which Python does not keep for `python -c`, `exec`, `%%time` or its own "
+    "prompt: define it in a file, in IPython or in a notebook, or use `rew.compile`"
 )
 
 

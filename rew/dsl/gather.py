@@ -23,6 +23,7 @@ class Gathered:
     checked: Checked
     classes: Mapping[str, type[Adt] | Enum]
     externs: Mapping[str, object]
+    reached: frozenset[Definition]
 
 
 def gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered:
@@ -59,7 +60,8 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
     # In order of name, a type is stored alike in every program that holds it.
     variants.sort(key=lambda definition: definition.name.text)
     definitions = [*variants, *functions, syntax.Broken(frozenset([REFUSED]))]
-    return Gathered(check(definitions, layout, reported=registry.report), classes, externs)
+    checked = check(definitions, layout, reported=registry.report)
+    return Gathered(checked, classes, externs, frozenset(registry.functions))
 
 
 def _check_repeatable(

@@ -78,19 +78,17 @@ def _class_pattern(node: ast.MatchClass, context: Context) -> syntax.Pattern:
     if found is None:
         return _refused(node, context)
     class_ = found.value
-    if class_ in (bool, int, float) and len(node.patterns) < 2 and not node.kwd_attrs:
-        return pattern(node.patterns[0], context) if node.patterns else syntax.Wildcard(span)
     if not is_adt(class_):
         context.error(f"`{ast.unparse(node.cls)}` is not a constructor of an Adt", context.span(node.cls))
         return _refused(node, context)
-    names = class_._rew_fields
-    if len(node.patterns) > len(names):
-        context.error(
-            f"`{class_.__name__}` has {counted(len(names), 'field')}, not {len(node.patterns)}", span
-        )
+    names, positional = class_._rew_fields, getattr(class_, "__match_args__", ())
+    if len(node.patterns) > len(positional):
+        has = counted(len(positional), "field" if len(positional) == len(names) else "positional field")
+        context.error(f"`{class_.__name__}` has {has}, not {len(node.patterns)}", span)
         return _refused(node, context)
-    fields = dict(zip(names, node.patterns, strict=False))
-    for name, field in zip(node.kwd_attrs, node.kwd_patterns, strict=True):
+    fields: dict[str, ast.pattern] = {}
+    attributes = [*positional[: len(node.patterns)], *node.kwd_attrs]
+    for name, field in zip(attributes, [*node.patterns, *node.kwd_patterns], strict=True):
         if name not in names:
             context.error(f"`{class_.__name__}` has no field `{name}`", span, did_you_mean(name, names))
         elif name in fields:
@@ -106,7 +104,10 @@ def _constructor_pattern(
     class_: type[Adt], fields: dict[str, ast.pattern], span: Span, context: Context
 ) -> syntax.Pattern:
     if class_ is class_._rew_type and not class_._rew_fields:  # The type itself, not one of its constructors.
-        return syntax.Wildcard(span)
+        every = tuple([instance_pattern(each, span, context) for each in class_._rew_constructors])
+        return (
+            syntax.OrPattern(span, every) if len(every) > 1 else every[0] if every else syntax.Wildcard(span)
+        )
     parts = [
         pattern(fields[n], context) if n in fields else syntax.Wildcard(span) for n in class_._rew_fields
     ]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator
 from typing import ParamSpec, TypeAlias, TypeVar, cast
 
 from rew.lang.errors import StepLimit
-from rew.python.adt import Adt, fields_of
+from rew.python.adt import Adt, fields_of, maker_of
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -71,4 +71,4 @@ class _Walk:
 
 
 def _rebuilt(term: object, parts: list[object]) -> object:
-    return type(term)(*parts) if isinstance(term, Adt) else tuple(parts)
+    return maker_of(type(term))(*parts) if isinstance(term, Adt) else tuple(parts)

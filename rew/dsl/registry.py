@@ -10,6 +10,7 @@ from rew.dsl.definition import Definition
 from rew.dsl.files import PythonFile
 from rew.lang import syntax
 from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
 from rew.lang.source import Span
 from rew.python.adt import Adt
 from rew.python.surroundings import Surroundings
@@ -31,34 +32,37 @@ class Registry:
     def __init__(self) -> None:
         self.pending: deque[tuple[Definition | VariantClass, Span]] = deque()
         self.report: list[Diagnostic] = []
-        self.files: dict[tuple[str, int], PythonFile] = {}
-        self._types: set[VariantClass] = set()
-        self._functions: dict[Definition, str] = {}
+        self._files: dict[tuple[str, int], PythonFile] = {}
+        self._types: dict[tuple[str, str], VariantClass] = {}
+        self.functions: dict[Definition, str] = {}
         self._taken: set[str] = set()
 
     def file(self, where: Surroundings) -> PythonFile:
         key = (where.filename, id(where.lines))
-        if key not in self.files:
-            self.files[key] = PythonFile(where.filename, where.lines)
-        return self.files[key]
+        if key not in self._files:
+            self._files[key] = PythonFile(where.filename, where.lines)
+        return self._files[key]
 
     def function(self, definition: Definition, span: Span) -> syntax.Name:
         """Functions of one name, from two modules or one factory, are told apart by a prime."""
-        if definition not in self._functions:
+        if definition not in self.functions:
             name = definition.function.__name__
             while name in self._taken:
                 name += "'"
             self._taken.add(name)
-            self._functions[definition] = name
+            self.functions[definition] = name
             self.pending.append((definition, span))
-        return syntax.Name(span, self._functions[definition])
+        return syntax.Name(span, self.functions[definition])
 
     def variant(self, class_: VariantClass, span: Span) -> syntax.Name:
         """The type that a class is, or is a constructor of."""
         type_ = class_._rew_type if issubclass(class_, Adt) else class_
-        if type_ not in self._types:
-            self._types.add(type_)
+        if (known := self._types.get(place := (type_.__module__, type_.__qualname__))) is None:
+            self._types[place] = type_
             self.pending.append((type_, span))
+        elif known is not type_:
+            message = f"`{type_.__name__}` has been defined again, and this program uses both definitions"
+            raise SpecError([Diagnostic(message, span, "run the definitions that mention it again too")])
         return syntax.Name(span, type_.__name__)
 
     def constructor(self, constructor: type[Adt] | Enum, span: Span) -> syntax.Name:

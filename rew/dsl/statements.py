@@ -43,7 +43,9 @@ class Statements:
         self._declared = {
             node.target.id: node.annotation
             for node in ast.walk(function)
-            if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)
+            if isinstance(node, ast.AnnAssign)
+            and isinstance(node.target, ast.Name)
+            and context.peek(node.annotation) is not typing.Final
         }
 
     def block(
@@ -86,7 +88,7 @@ class Statements:
                 return ending.returned(node.value, span, variables)
             case ast.Raise():
                 return syntax.Fail(span)
-            case ast.Expr(value=ast.Call(func=callee)) if self._is_assert_never(callee):
+            case ast.Expr(value=ast.Call(func=callee)) if context.peek(callee) is typing.assert_never:
                 return syntax.Fail(span)
             case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
                 return self.block(rest, variables, ending)
@@ -178,15 +180,9 @@ class Statements:
             clauses.append(syntax.Clause(body.span, syntax.Wildcard(span), None, body, implied=True))
         return syntax.Match(span, "match", expression(node.subject), tuple(clauses))
 
-    def _is_assert_never(self, callee: ast.expr) -> bool:
-        found = None if self._context.is_local(callee) else self._context.outer(callee)
-        return found is not None and found.value is typing.assert_never
-
     def _check_not_lost(self, node: ast.expr) -> None:
         """Outside compiled code a rewrite changes its argument, so it is easy to think that it does here."""
-        if isinstance(node, ast.Call) and not self._context.is_local(node.func):
-            found = self._context.outer(node.func)
-            definition = definition_of(found.value) if found else None
-            if definition and definition.kind in ("rewrite", "normalize"):
-                hint = "here a call never changes its argument; assign the result"
-                self._context.error("the result of this rewrite is lost", self._context.span(node), hint)
+        definition = definition_of(self._context.peek(node.func)) if isinstance(node, ast.Call) else None
+        if definition and definition.kind in ("rewrite", "normalize"):
+            hint = "here a call never changes its argument; assign the result"
+            self._context.error("the result of this rewrite is lost", self._context.span(node), hint)

@@ -7,13 +7,14 @@ one never recurse.
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
-from typing import ClassVar, Literal, Self, dataclass_transform
+import functools
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, ClassVar, Literal, Self, dataclass_transform
 
 from rew.python.surroundings import Surroundings, is_being_unpickled
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 class Adt:
     """The base of algebraic data types. A subclass is a type, and its subclasses are its constructors.
 
@@ -33,6 +34,8 @@ class Adt:
     _rew_constructors: ClassVar[list[type[Adt]]]
     _rew_fields: ClassVar[tuple[str, ...]]
     _rew_surroundings: ClassVar[Surroundings]
+    # Whether to call the class does more than store its arguments, as with a `__post_init__`.
+    _rew_runs_code: ClassVar[bool]
     # What `==` compares: the class, unless it was made for a spec, whose loads agree with each other.
     _rew_identity: ClassVar[object]
 
@@ -43,6 +46,8 @@ class Adt:
             raise TypeError(f"{cls.__name__} cannot be a constructor of more than one type")
         if layout not in (None, "bfs", "linked"):
             raise ValueError(f"the layout of {cls.__name__} must be 'bfs' or 'linked', not {layout!r}")
+        if "__slots__" in vars(cls) and "_rew_fields" in vars(cls):
+            raise TypeError(f"{cls.__name__} is a frozen dataclass already; remove `@dataclass(slots=True)`")
         (parent,) = parents
         if parent is not Adt:
             if parent._rew_type is not parent or parent._rew_fields:
@@ -51,8 +56,7 @@ class Adt:
                 raise TypeError(f"a layout belongs on the type {parent.__name__}, not on {cls.__name__}")
         # Without a docstring, `dataclass` would evaluate the annotations to make one.
         cls.__doc__ = cls.__doc__ or f"The {'type' if parent is Adt else 'constructor'} {cls.__name__}."
-        dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
-        cls._rew_fields = tuple(field.name for field in dataclasses.fields(cls))  # type: ignore[arg-type]
+        _make_dataclass(cls)
         cls._rew_identity = cls
         cls._rew_surroundings = Surroundings.of(cls)
         if parent is Adt:
@@ -60,6 +64,14 @@ class Adt:
             cls._rew_constructors = [cls] if cls._rew_fields else []
         elif not is_being_unpickled():
             _enlist(cls, parent._rew_constructors)
+
+    if not TYPE_CHECKING:  # To a type checker, these would allow any attribute.
+
+        def __setattr__(self, name, value):
+            raise dataclasses.FrozenInstanceError(f"cannot assign to field {name!r}")
+
+        def __delattr__(self, name):
+            raise dataclasses.FrozenInstanceError(f"cannot delete field {name!r}")
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Adt):
@@ -109,6 +121,18 @@ class Adt:
         return self
 
 
+def _make_dataclass(cls: type[Adt]) -> None:
+    has_own = "__init__" in vars(cls) or hasattr(cls, "__post_init__") or cls.__new__ is not object.__new__
+    dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+    fields = dataclasses.fields(cls)  # type: ignore[arg-type]
+    cls._rew_fields = tuple(field.name for field in fields)
+    cls._rew_runs_code = has_own or not all(field.init for field in fields)
+    # A `@dataclass(frozen=True)` on top refuses to replace the first two, and leaves the others alone.
+    del cls.__setattr__, cls.__delattr__
+    for method in ("__eq__", "__hash__", "__repr__"):
+        setattr(cls, method, getattr(cls, method))
+
+
 def _enlist(constructor: type[Adt], constructors: list[type[Adt]]) -> None:
     """A class defined again, as when a notebook's cell is run twice, takes the place of the old one."""
     for index, known in enumerate(constructors):
@@ -121,6 +145,20 @@ def _enlist(constructor: type[Adt], constructors: list[type[Adt]]) -> None:
 def fields_of(value: Adt) -> list[object]:
     """The fields of a value, in order."""
     return [getattr(value, name) for name in value._rew_fields]
+
+
+def maker_of(constructor: type[Adt]) -> Callable[..., Adt]:
+    """The inverse of `fields_of`. As in unpickling, no code of the class's own runs."""
+    if constructor._rew_runs_code or constructor.__init__.__code__.co_kwonlyargcount:
+        return functools.partial(_restored, constructor)
+    return constructor
+
+
+def _restored(constructor: type[Adt], *fields: object) -> Adt:
+    value = object.__new__(constructor)
+    for name, field in zip(constructor._rew_fields, fields, strict=True):
+        object.__setattr__(value, name, field)
+    return value
 
 
 def _flatten(value: object) -> Iterator[tuple[type | None, object]]:
@@ -146,5 +184,5 @@ def _unflatten(prefix: list[tuple[type | None, object]]) -> object:
         else:
             assert isinstance(item, int)
             items = [built.pop() for _ in range(item)]
-            built.append(tuple(items) if maker is tuple else maker(*items))
+            built.append(maker_of(maker)(*items) if issubclass(maker, Adt) else tuple(items))
     return built.pop()

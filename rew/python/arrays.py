@@ -25,13 +25,17 @@ def address_of(array: NDArray) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+def as_array(value: object, what: str) -> NDArray:
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise WrongValue(f"{what} has rows of different lengths") from None
+
+
 def converted(scalar: Scalar, value: object, what: str, dimensions: tuple[int, ...]) -> NDArray:
     """`value` as a contiguous array of `scalar`; itself, if it is one. No integer is ever cut or wrapped."""
     dtype = dtype_of(scalar)
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise WrongValue(f"{what} has rows of different lengths") from None
+    array = as_array(value, what)
     if array.ndim == 0 and 0 in dimensions:
         return np.array(to_scalar(scalar, value if array.dtype == object else array.item(), what), dtype)
     if array.ndim not in dimensions:
@@ -92,6 +96,6 @@ def view(lease: object, address: int, scalar: Scalar, length: int, *, writable: 
 def detached(array: NDArray) -> NDArray:
     """The array, or a copy if it is a view of some tree, which a rewrite could change under its reader."""
     base: object = array
-    while isinstance(base, np.ndarray):
-        base = base.base
-    return array.copy() if isinstance(base, _Lent) else array
+    while base is not None and not isinstance(base, _Lent):
+        base = base.obj if isinstance(base, memoryview) else getattr(base, "base", None)
+    return array if base is None else array.copy()

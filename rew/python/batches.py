@@ -6,7 +6,7 @@ is a single native call, unless it builds trees or the trees that vary are not t
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set, ValuesView
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,8 +50,8 @@ def many(callee: Callee, arguments: Sequence[object]) -> object:
     results = [np.empty(count, dtype_of(scalar)) for scalar in callee.scalars]
     built: list[list[Tree]] = [[] for _ in callee.built]
     if callee.built:
-        for fault in _one_by_one(callee, columns, count, results, built):
-            raise fault
+        for index in range(count):
+            _one(callee, columns, index, results, built)
     elif count:
         leaves = callee.separate([column.native() for column in columns])
         callee.library.core.batch(callee.plan, tuple(leaves), tuple(map(address_of, results)), count, (), 0)
@@ -76,7 +76,12 @@ def each(callee: Callee, arguments: Sequence[object]) -> object:
     built: list[list[Tree]] = [[] for _ in callee.built]
     others = [column for column in trees if column is not subject]
     if callee.built or any(c.varies or c.leaf.rewritten for c in others) or any(t._owner for t in subjects):
-        faults = list(_one_by_one(callee, columns, count, results, built))
+        faults = []
+        for index in range(count):
+            try:
+                _one(callee, columns, index, results, built)
+            except Fault as fault:
+                faults.append(fault)
     else:
         faults = _all_at_once(callee, columns, subjects, results) if count else []
     if faults:
@@ -107,20 +112,19 @@ def _all_at_once(
     return []
 
 
-def _one_by_one(
-    callee: Callee, columns: list[_Column], count: int, results: list[NDArray], built: list[list[Tree]]
-) -> Iterator[Fault]:
-    """Make the calls in turn, and yield each fault."""
-    for index in range(count):
-        try:
-            scalars, trees = callee.run([_element(column, index) for column in columns])
-        except Fault as fault:
-            yield fault.at(index)
-            continue
-        for result, scalar in zip(results, scalars, strict=True):
-            result[index] = scalar
-        for made, tree in zip(built, trees, strict=True):
-            made.append(tree)
+def _one(
+    callee: Callee, columns: list[_Column], index: int, results: list[NDArray], built: list[list[Tree]]
+) -> None:
+    """Make one of the calls by itself."""
+    try:
+        scalars, trees = callee.run([_element(column, index) for column in columns])
+    except Fault as fault:
+        fault.at(index)
+        raise
+    for result, scalar in zip(results, scalars, strict=True):
+        result[index] = scalar
+    for made, tree in zip(built, trees, strict=True):
+        made.append(tree)
 
 
 def _element(column: _Column, index: int) -> object:
@@ -137,16 +141,20 @@ def _columns(callee: Callee, arguments: Sequence[object]) -> list[_Column]:
 
 def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[object]:
     """One object for each leaf. A tuple may hold columns, and a list holds whole tuples or variants."""
+    if isinstance(given, Iterator | Set | ValuesView):
+        given = list(given)
     if isinstance(type_, Product) and isinstance(given, tuple):
         parts = zip(type_.items, values.items_of(type_, given, what), strict=True)
         return [leaf for item, part in parts for leaf in _transposed(callee, item, part, what)]
     if not isinstance(type_, Product) and (holds_tree(type_) or not isinstance(type_, Variant)):
         return [given]
     flat: list[object] = []
-    if not isinstance(given, list | tuple | np.ndarray):
+    if hasattr(given, "__array__"):
+        given = np.asarray(given).tolist()
+    if not isinstance(given, list | tuple):
         values.flatten(callee.library, type_, given, what, flat)
         return flat
-    for element in given.tolist() if isinstance(given, np.ndarray) else given:
+    for element in given:
         whole = tuple(element) if isinstance(element, list) else element
         values.flatten(callee.library, type_, whole, f"an element of {what}", flat)
     width = len(values.leaves(type_))

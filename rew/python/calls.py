@@ -146,7 +146,7 @@ class Callee:
         assert isinstance(leaf.type, Variant)
         wanted = self.library.types[leaf.type]
         if not isinstance(given, Tree) or given._type._structure != wanted._structure:
-            hint = "rew.Tree(value) makes one" if isinstance(given, Adt) else ""
+            hint = "rew.Tree(value) makes one" if isinstance(given, Adt) else wanted._namesake(given)
             raise wrong_type(leaf.what, f"a rew.Tree of type `{wanted.name}`", given, hint)
         if given._type._fingerprint != wanted._fingerprint:
             differs = "layout" if given._type.layout != wanted.layout else "order of types"

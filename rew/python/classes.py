@@ -53,43 +53,41 @@ def annotation(type_: Type, of_variant: Callable[[Variant], object]) -> object:
 
 
 class SpecClass(type):
-    """The class of a constructor of a spec. No module holds it, so it is pickled through its library."""
+    """A type or a constructor of a spec. No module holds it, so it is pickled through its library."""
 
     _rew_library: Library
-    _rew_name: str
 
 
 def spec_classes(library: Library) -> dict[str, type[Adt]]:
     """The class of each constructor, by its name."""
     interface = library.interface
-    module = {"__module__": __name__}  # `dataclass` needs one that can be imported.
-    bases = {
-        variant: type(variant.name, (Adt,), {**module, "__doc__": f"A value of type `{variant}`."})
-        for variant in interface.variants.values()
-    }
+
+    def define(name: str, base: type[Adt], doc: str, fields: dict[str, object]) -> type[Adt]:
+        # `dataclass` needs a module that can be imported.
+        namespace = {"__module__": __name__, "__doc__": doc, "__annotations__": fields}
+        cls = SpecClass(name, (base,), {**namespace, "_rew_library": library})
+        cls.__module__ = interface.name
+        return cast(type[Adt], cls)
+
+    bases = {v: define(v.name, Adt, f"A value of type `{v}`.", {}) for v in interface.variants.values()}
     classes = {}
     for variant, base in bases.items():
         for constructor in variant.constructors:
             fields = constructor.fields
             names = python_names((f.name or f"_{index}" for index, f in enumerate(fields)), dir(type))
             listed = ", ".join(f"{f.name}: {f.type}" if f.name else str(f.type) for f in fields)
-            namespace = {
-                **module,
-                "__doc__": f"{constructor.name}({listed}), a constructor of `{variant}`.",
-                "__annotations__": {
-                    name: annotation(f.type, bases.__getitem__) for name, f in zip(names, fields, strict=True)
-                },
-                "_rew_library": library,
-                "_rew_name": constructor.name,
-            }
-            cls = classes[constructor.name] = cast(type[Adt], SpecClass(constructor.name, (base,), namespace))
-            cls.__module__ = base.__module__ = interface.name
+            doc = f"{constructor.name}({listed}), a constructor of `{variant}`."
+            types = (annotation(field.type, bases.__getitem__) for field in fields)
+            cls = define(constructor.name, base, doc, dict(zip(names, types, strict=True)))
+            classes[constructor.name] = cls
             cls._rew_identity = interface.structures[variant], constructor.name
     return classes
 
 
 def _class_named(library: Library, name: str) -> type[Adt]:
+    if name in library.interface.variants:
+        return library.base(library.interface.variants[name])
     return next(cls for constructor, cls in library.classes.items() if constructor.name == name)
 
 
-copyreg.pickle(SpecClass, lambda cls: (_class_named, (cls._rew_library, cls._rew_name)))  # type: ignore[arg-type, return-value]
+copyreg.pickle(SpecClass, lambda cls: (_class_named, (cls._rew_library, cls.__name__)))  # type: ignore[arg-type, return-value]

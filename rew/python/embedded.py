@@ -12,13 +12,16 @@ import pickle
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
+from weakref import WeakSet
 
 from rew.lang.types import Variant
 from rew.python.adt import Adt
 from rew.python.errors import WrongValue
 from rew.python.function import Function
+from rew.python.surroundings import is_pickled_by_value
 from rew.python.translation import Translation
 
 if TYPE_CHECKING:
@@ -28,10 +31,12 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
+N = TypeVar("N", bound=float)
 
 # True while a `py_func` runs, so that the functions it calls are plain Python too.
 _as_python = ContextVar("as_python", default=False)
 
+_translated_functions: WeakSet[Embedded[..., Any]] = WeakSet()
 _compiled_types: dict[tuple[type[Adt], ...], tuple[Library, Variant]] = {}
 
 
@@ -41,38 +46,44 @@ class Embedded(Function, Generic[P, R]):
     py_func: Callable[P, R]
 
     def __init__(self, plain: Callable[P, R], translate: Callable[[], Translation]) -> None:
-        @functools.wraps(plain)
-        def py_func(*args: P.args, **kwargs: P.kwargs) -> R:
-            token = _as_python.set(True)
-            try:
-                return plain(*args, **kwargs)
-            finally:
-                _as_python.reset(token)
-
         functools.update_wrapper(self, plain, updated=())
         self.__signature__ = inspect.signature(plain)
-        self.py_func = py_func
-        self.translate = translate
+        self.py_func = _AsPython(self, plain)
         self._plain = plain
-        self._native: Callee | None = None
-        self._forward_to(self._general)
+        self._translate = translate
+        self._forget()
 
     if TYPE_CHECKING:
 
+        @overload
+        def __call__(self: Embedded[..., N], tree: Tree, /, *args: Any, **kwargs: Any) -> N: ...
         @overload
         def __call__(self, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
         @overload
         def __call__(self, first: Any, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
         @overload
+        def __call__(self, first: Any, second: Any, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
+        @overload
         def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
         def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    def _forget(self) -> None:
+        self._translation: Translation | None = None
+        self._native: Callee | None = None
+        self._forward_to(self._general)
+
+    def _translated(self) -> Translation:
+        if (translation := self._translation) is None:
+            translation = self._translation = self._translate()
+            _translated_functions.add(self)
+        return translation
 
     def _callee(self) -> Callee:
         if self._native is None:
             from rew.python.calls import Callee, Linked
             from rew.python.library import embedded_library
 
-            translation = self.translate()
+            translation = self._translated()
             library = embedded_library(translation.program, translation.classes)
             callee = Callee(
                 Linked(library, translation.externs), library.interface.signatures[translation.entry]
@@ -97,10 +108,50 @@ class Embedded(Function, Generic[P, R]):
             return self.__qualname__
         from rew.lang.limits import with_deep_stack
 
-        translation = self.translate()
+        translation = self._translated()
         program = with_deep_stack(pickle.dumps, translation.program)
+        parameters = [p.replace(annotation=p.empty) for p in self.__signature__.parameters.values()]
         parts = program, translation.entry, dict(translation.classes), dict(translation.externs)
-        return _unpickled, (self.__module__, self.__qualname__, *parts)
+        arguments = self.__module__, self.__qualname__, inspect.Signature(parameters), *parts
+        return _unpickled, arguments, self._plain if is_pickled_by_value() else None
+
+    def __setstate__(self, plain: Callable[P, R]) -> None:
+        """The Python function comes last, since it may refer to this one."""
+        if isinstance(self._translate, _Received):
+            self._plain = plain
+
+
+class _AsPython(Generic[P, R]):
+    """A `py_func`. A tree among its arguments stands for its value."""
+
+    def __init__(self, owner: Embedded[P, R], plain: Callable[P, R]) -> None:
+        functools.update_wrapper(self, plain, updated=())
+        self._owner = owner
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        positional, named = map(_as_value, args), {name: _as_value(given) for name, given in kwargs.items()}
+        token = _as_python.set(True)
+        try:
+            return self._owner._plain(*positional, **named)
+        finally:
+            _as_python.reset(token)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return getattr, (self._owner, "py_func")
+
+
+def _as_value(given: Any) -> Any:
+    if type(given) is tuple:
+        return tuple(map(_as_value, given))
+    trees = sys.modules.get("rew.python.tree")  # Until it is imported, there are none.
+    return given.value() if trees and isinstance(given, trees.Tree) else given
+
+
+def outdate(definition: object) -> None:
+    """A definition has been replaced, as when a notebook's cell is edited. Its callers are compiled anew."""
+    for function in list(_translated_functions):
+        if function._translation and definition in function._translation.reached:
+            function._forget()
 
 
 def _call(callee: Callee, arguments: Sequence[object]) -> object:
@@ -134,26 +185,42 @@ def _find(module: str, qualified_name: str) -> object:
     return found
 
 
+@dataclass(frozen=True, slots=True)
+class _Received:
+    """Stands in for the definition of a function that came from another process."""
+
+    translation: Translation
+
+    def __call__(self) -> Translation:
+        return self.translation
+
+
 def _unpickled(
     module: str,
     qualified_name: str,
+    signature: inspect.Signature,
     program: bytes,
     entry: str,
     classes: Mapping[str, type[Adt] | Enum],
     externs: Mapping[str, object],
 ) -> Function:
-    if isinstance(known := _find(module, qualified_name), Embedded):
+    # A worker that has run the script too may have been sent copies of its classes.
+    known = _find(module, qualified_name)
+    if isinstance(known, Embedded) and all(map(_is_at_home, classes.values())):
         return known
     translation = Translation(pickle.loads(program), entry, classes, externs)
 
     def plain(*args: object, **kwargs: object) -> object:
         raise WrongValue(f"{qualified_name} came to this process compiled, without its Python source")
 
-    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    parameters = [inspect.Parameter(p.name, kind) for p in translation.program.functions[entry].parameters]
-    vars(plain)["__signature__"] = inspect.Signature(parameters)
+    vars(plain)["__signature__"] = signature
     plain.__module__, plain.__name__, plain.__qualname__ = module, entry, qualified_name
-    return Embedded(plain, lambda: translation)
+    return Embedded(plain, _Received(translation))
+
+
+def _is_at_home(made: type[Adt] | Enum) -> bool:
+    cls = type(made) if isinstance(made, Enum) else made
+    return _find(cls.__module__, cls.__qualname__) is cls
 
 
 def compiled_type(cls: type[Adt]) -> tuple[Library, Variant]:

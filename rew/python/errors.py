@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import reprlib
 
 from rew.lang.errors import BadInput, Error
@@ -23,11 +24,16 @@ class DoesNotFit(WrongValue, OverflowError):
     """A number lies outside the range of its type."""
 
 
+class NoSuchField(BadInput, KeyError, IndexError):
+    """A constructor has no field of that name or index."""
+
+
 class FileError(Error, OSError):
     """A tree's file cannot be read or written."""
 
     @staticmethod
     def numbered(number: int, message: str) -> FileError:
+        message = os.strerror(number) if number else message
         by_builtin = {FileNotFoundError: _NotFound, PermissionError: _NotPermitted}
         return by_builtin.get(type(OSError(number, message)), FileError)(number, message)
 
@@ -41,6 +47,8 @@ class _NotPermitted(FileError, PermissionError):
 
 
 def wrong_type(what: str, expected: object, value: object, hint: str = "") -> WrongType:
+    if not hint and isinstance(value, type) and hasattr(value, "_rew_fields"):
+        hint = "call a constructor to make a value, even if it has no fields"
     message = f"{what} must be {expected}, not {shown(value)}"
     return WrongType(f"{message}; {hint}" if hint else message)
 

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING
 from rew import cache
 from rew.lang.types import Constructor, Layout, Variant
 from rew.python import native
-from rew.python.adt import Adt
+from rew.python.adt import Adt, maker_of
 from rew.python.classes import spec_classes
 from rew.python.interface import INTERFACE_FILE, LIBRARY_FILE, Interface
 from rew.python.tree_type import TreeType
@@ -68,7 +68,7 @@ class Library:
         named = spec_classes(self) if isinstance(origin, Recipe) else origin
         objects = {c: named[c.name] for variant in variants for c in variant.constructors}
         self.classes = {c: cls for c, cls in objects.items() if not isinstance(cls, Enum)}
-        self.enumerated = {c: member for c, member in objects.items() if isinstance(member, Enum)}
+        self._members = {c: member for c, member in objects.items() if isinstance(member, Enum)}
         self._constructors = {_identity(made): constructor for constructor, made in objects.items()}
         self.types: dict[Variant, TreeType] = {v: TreeType(self, v) for v in variants if v.is_tree}
 
@@ -77,11 +77,9 @@ class Library:
         return self._constructors.get(_identity(made))
 
     def value(self, constructor: Constructor, fields: list[object]) -> object:
-        return (
-            self.enumerated[constructor]
-            if constructor in self.enumerated
-            else self.classes[constructor](*fields)
-        )
+        if constructor in self._members:
+            return self._members[constructor]
+        return maker_of(self.classes[constructor])(*fields)
 
     def base(self, variant: Variant) -> type[Adt]:
         """The class of all values of a type."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 import pickle
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from rew.lang.types import Layout, Type, Variant
 from rew.python.calls import Callee, Linked
 from rew.python.classes import annotation, python_names
 from rew.python.errors import SpecWarning, WrongValue, wrong_type
+from rew.python.files import checked_path
 from rew.python.function import Function
 from rew.python.interface import Signature
 from rew.python.library import Library, Recipe, spec_library
@@ -43,9 +45,7 @@ def load(
     """
     from rew.lang.files import read_source
 
-    if not isinstance(path, str | os.PathLike):
-        raise wrong_type("the path", "a str or a pathlib.Path", path)
-    file, folders = Path(path), _folders(include)
+    file, folders = checked_path(path), _folders(include)
     if file.suffix == ".py":
         raise WrongValue(f"{file} is Python: import it, and its functions compile when they are called")
 
@@ -67,6 +67,8 @@ def compile(
     """As `load`, for the text of a spec. Its own folder, for `use`, is the working one."""
     if not isinstance(text, str):
         raise wrong_type("the text of a spec", "a str", text, "rew.load reads a file")
+    if re.fullmatch(r"[^\s(]+\.rew", text) and not text.startswith("//"):
+        raise WrongValue(f"{text!r} is the name of a file, not the text of a spec; rew.load reads a file")
     folders = _folders(include)
 
     def check() -> Checked:
@@ -78,7 +80,8 @@ def compile(
 
 
 def _folders(include: Iterable[_Path]) -> list[Path]:
-    return [Path(folder) for folder in ([include] if isinstance(include, str | os.PathLike) else include)]
+    is_list = isinstance(include, Iterable) and not isinstance(include, str | bytes)
+    return [checked_path(folder, "a folder in `include`") for folder in (include if is_list else [include])]
 
 
 def _module(

@@ -7,7 +7,6 @@ user's goes through it.
 from __future__ import annotations
 
 import ctypes
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from typing import NewType, NoReturn, Protocol, TypeAlias
 from rew import cache
 from rew.lang.errors import FAULTS, BadInput
 from rew.lang.types import SCALARS
-from rew.python.errors import FileError
+from rew.python.errors import FileError, WrongType
 from rew.toolchain import BuildError, find_toolchain
 
 Number: TypeAlias = bool | int | float
@@ -147,14 +146,16 @@ def _open_core() -> _Opened:
 
     library = _open(cache.cached(["python core", *find_toolchain().identity()], build).folder / "core.so")
     start = library.rew_python_core
-    start.argtypes, start.restype = [ctypes.py_object], ctypes.py_object
-    return _Opened(start(_raise), ctypes.addressof(ctypes.c_char.in_dll(library, "rew_python_services")))
+    start.argtypes, start.restype = [ctypes.py_object] * 2, ctypes.py_object
+    return _Opened(
+        start(_raise, WrongType), ctypes.addressof(ctypes.c_char.in_dll(library, "rew_python_services"))
+    )
 
 
 def _raise(status: str, details: bytes, number: int, line: int, column: int, index: int) -> NoReturn:
     message = details.decode(errors="replace")
     if status not in FAULTS:
-        raise FileError.numbered(number, message or os.strerror(number))
+        raise FileError.numbered(number, message)
     if line:
         message = f"line {line}, column {column}: {message}"
     fault = FAULTS.get(status, BadInput)(*([message] if message else []))

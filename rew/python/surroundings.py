@@ -9,6 +9,7 @@ from __future__ import annotations
 import inspect
 import linecache
 import re
+import sys
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -52,12 +53,21 @@ class Surroundings:
 
     def names(self) -> dict[str, object]:
         """What the names in the annotations mean now."""
-        scopes = ChainMap(*(frame.f_locals for frame in self.frames), dict(self.module))
+        scopes = ChainMap(self.enclosing(), dict(self.module))
         return {name: scopes[name] for name in self.mentioned if name in scopes}
+
+    def enclosing(self) -> dict[str, object]:
+        """The variables of the enclosing functions."""
+        return {name: value for frame in reversed(self.frames) for name, value in frame.f_locals.items()}
 
     def __reduce__(self) -> tuple[object, ...]:
         """cloudpickle sends the definitions of a notebook by value, and frames cannot be sent."""
         return Surroundings, (self.filename, self.lines, self.line, self.mentioned, self.names())
+
+
+def is_pickled_by_value() -> bool:
+    """Whether cloudpickle called the `__reduce__` that asks. Only it can send a function's code."""
+    return "cloudpickle" in sys._getframe(2).f_globals.get("__name__", "")
 
 
 def is_being_unpickled() -> bool:

@@ -6,14 +6,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import repeat
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.types import I32, I64, Constructor, Scalar, Variant
-from rew.python.adt import Adt, fields_of
-from rew.python.arrays import NDArray, address_of, converted, dtype_of
+from rew.python.adt import Adt, fields_of, maker_of
+from rew.python.arrays import NDArray, address_of, as_array, converted, dtype_of
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.interface import Member, Plane, Storage
 from rew.python.native import Handle, Number, core
@@ -69,11 +69,9 @@ def checked_table(storage: Storage, constructor: object, children: object, field
         raise WrongValue(f"children must have the shape {(rows, storage.arity)}, not {given.shape}")
     links = np.full((rows, storage.arity), -1, np.int64)
     links[:, : given.shape[1]] = given
-    if not isinstance(fields, Mapping):
-        raise wrong_type("fields", "a mapping from names to arrays", fields)
     planes = {plane.name: plane for plane in storage.planes}
     columns = {}
-    for name, column in fields.items():
+    for name, column in _by_name(fields).items():
         if name not in planes:
             hint = did_you_mean(str(name), planes) or f"the fields are: {', '.join(planes)}"
             raise WrongValue(f"there is no field {name!r}; {hint}")
@@ -87,11 +85,22 @@ def checked_table(storage: Storage, constructor: object, children: object, field
     return NodeTable(kinds, links, columns)
 
 
+def _by_name(fields: Any) -> Mapping[str, object]:
+    """The columns of a mapping, a data frame or a structured array."""
+    if isinstance(fields, np.ndarray) and fields.dtype.names:
+        return {name: fields[name] for name in fields.dtype.names}
+    if not hasattr(fields, "keys"):
+        raise wrong_type("fields", "a mapping from names to arrays", fields)
+    return dict(fields)
+
+
 def _numbered(storage: Storage, constructor: object) -> object:
     """The column of constructors, with names replaced by indices."""
-    names = np.asarray(constructor)
-    if names.dtype.kind != "U":
+    names = as_array(constructor, "constructor")
+    is_text = names.dtype.kind in "UST" or (names.size and isinstance(names.flat[0], str))
+    if not is_text:
         return constructor
+    names = names.astype(str) if names.dtype.kind == "S" else names
     indices = np.full(names.shape, -1, np.int32)
     for index, member in enumerate(storage.members):
         indices[names == member.constructor.name] = index
@@ -179,13 +188,13 @@ def _values(
     library: Library, member: Member, table: NodeTable, index: int, children: Iterator[object]
 ) -> Iterator[Adt]:
     """The nodes of one constructor, from the last row to the first, each made when it is asked for."""
-    constructor, cls = member.constructor, library.classes[member.constructor]
+    constructor, make = member.constructor, maker_of(library.classes[member.constructor])
     if not constructor.fields:
-        return repeat(cls())
+        return repeat(make())
     rows = table.constructor == index
     columns = [iter(table.fields[plane.name][rows][::-1].tolist()) for plane in member.planes]
     types = [field.type for field in constructor.fields]
     if all(isinstance(type_, Scalar) or type_ in member.children for type_ in types):
-        return map(cls, *(columns.pop(0) if isinstance(type_, Scalar) else children for type_ in types))
+        return map(make, *(columns.pop(0) if isinstance(type_, Scalar) else children for type_ in types))
     scalars = (scalar for row in zip(*columns, strict=True) for scalar in row)
-    return (cls(*unflatten_fields(library, constructor, scalars, children)) for _ in repeat(None))
+    return (make(*unflatten_fields(library, constructor, scalars, children)) for _ in repeat(None))

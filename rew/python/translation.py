@@ -19,9 +19,11 @@ class Translation:
 
     `entry` names the function, or the type, that was asked for. `classes` has the class, or the
     member of an `Enum`, for each constructor, and `externs` the code of each outside function.
+    `reached` has the definitions of the functions that it was made from.
     """
 
     program: Program
     entry: str
     classes: Mapping[str, type[Adt] | Enum]
     externs: Mapping[str, object] = field(default_factory=dict)
+    reached: frozenset[object] = frozenset()

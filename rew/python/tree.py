@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import builtins
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
 from rew.lang.errors import Fault, TooDeep
-from rew.lang.types import U64, Constructor, Layout, Variant
+from rew.lang.types import I64, U64, Constructor, Layout, Variant
 from rew.python import tables
 from rew.python.adt import Adt
 from rew.python.arrays import NDArray, view
-from rew.python.errors import WrongValue, wrong_type
+from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
+from rew.python.files import StrPath, file_named
 from rew.python.native import Handle, core
 from rew.python.values import field_leaves, to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
     from rew.python.tree_type import TreeType
-
-StrPath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 _REPR_LENGTH = 100
 
@@ -45,7 +43,8 @@ class Tree:
         from rew.python.tree_type import tree_type
 
         if not isinstance(value, Adt | Tree):
-            raise wrong_type("a tree's value", "made of constructors", value, "a type's `parse` reads text")
+            hint = "a type's `parse` reads text" if isinstance(value, str | bytes) else ""
+            raise wrong_type("a tree's value", "made of constructors", value, hint)
         type_ = value._type if isinstance(value, Tree) else tree_type(type(value))
         return cls._of(type_, type_.new(value, limit=limit, step_limit=step_limit)._handle)
 
@@ -137,11 +136,8 @@ class Tree:
 
     def save(self, path: StrPath) -> None:
         """Write the term to a file for the type's `load`. An old file is replaced whole or not at all."""
-        try:
-            core().save(self._whole()._handle, encoded_path(path))
-        except OSError as error:
-            error.filename = os.fspath(path)
-            raise
+        with file_named(path) as name:
+            core().save(self._whole()._handle, name)
 
     @property
     def planes(self) -> dict[str, NDArray]:
@@ -203,14 +199,18 @@ class Tree:
         if isinstance(field, str):
             names = [member.name for member in constructor.fields]
             if field not in names:
-                raise KeyError(f"{constructor.name} has no field {field!r}")
+                raise NoSuchField(f"{constructor.name} has no field {field!r}")
             field = names.index(field)
-        if not -len(fields) <= field < len(fields):
-            raise IndexError(f"{constructor.name} has no field {field}")
+        if not -len(fields) <= to_scalar(I64, field, "the index of a field") < len(fields):
+            raise NoSuchField(f"{constructor.name} has no field {field}")
         return fields[field]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._node()[1])
+
+    def __contains__(self, item: object) -> NoReturn:
+        """Without this, `in` would look at the root's fields alone."""
+        raise WrongType("`in` does not search a tree; call a function that does")
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
@@ -283,11 +283,3 @@ def positive(limit: int | None, what: str) -> int:
     if not (number := int(to_scalar(U64, limit, what))):
         raise WrongValue(f"{what} must be at least 1")
     return number
-
-
-def encoded_path(path: StrPath) -> bytes:
-    if not isinstance(path, str | bytes | os.PathLike):
-        raise wrong_type("the path", "a str or a pathlib.Path", path)
-    if b"\0" in (encoded := os.fsencode(path)):
-        raise WrongValue("the path holds a NUL character")
-    return encoded

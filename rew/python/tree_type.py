@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,8 @@ from rew.python import tables
 from rew.python.adt import Adt
 from rew.python.classes import SpecClass
 from rew.python.errors import WrongValue, wrong_type
-from rew.python.tree import StrPath, Tree, encoded_path, positive
+from rew.python.files import StrPath, file_named
+from rew.python.tree import Tree, positive
 from rew.python.values import to_scalar
 
 if TYPE_CHECKING:
@@ -79,11 +79,8 @@ class TreeType:
     def load(self, path: StrPath, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
         """The tree in a file that `Tree.save`, the C functions or `rewc run` wrote, in either layout."""
         tree = self.new(limit=limit, step_limit=step_limit)
-        try:
-            self._library.core.load(tree._handle, encoded_path(path))
-        except OSError as error:
-            error.filename = os.fspath(path)
-            raise
+        with file_named(path) as name:
+            self._library.core.load(tree._handle, name)
         return tree
 
     def from_arrays(
@@ -106,7 +103,7 @@ class TreeType:
         if children is None:
             if not isinstance(constructor, tuple) or len(constructor) != len(parts):
                 raise wrong_type("a node table", "the constructors, the children and the fields", constructor)
-            parts = constructor
+            parts = constructor if fields is None else (*constructor[:2], fields)
         table = tables.checked_table(self._storage, *parts)
         if (row := int(to_scalar(U64, root, "root"))) >= len(table.constructor):
             raise WrongValue(f"the root is row {row}, but the table has {len(table.constructor)} rows")
@@ -119,10 +116,15 @@ class TreeType:
         if source._type is self:
             core.copy(tree._handle, source._handle)
         elif source._type._structure != self._structure:
-            raise wrong_type("the tree", f"of type `{self.name}`", source)
+            raise wrong_type("the tree", f"of type `{self.name}`", source, self._namesake(source))
         elif source._is_set():
             core.decode(tree._handle, core.encode(source._whole()._handle))
             tree.partial = source.partial
+
+    def _namesake(self, given: object) -> str:
+        """A hint, if a tree that is not of this type looks as if it were."""
+        is_namesake = isinstance(given, Tree) and given._type.name == self.name
+        return "its type has the same name, but another definition" if is_namesake else ""
 
     def __repr__(self) -> str:
         return f"<tree type {self.name}, {self.layout}>"
@@ -141,10 +143,9 @@ def tree_type(cls: type[Adt]) -> TreeType:
     """The tree type whose values are of this class, for `parse`, `load`, `from_arrays` and `new`."""
     if not (isinstance(cls, type) and issubclass(cls, Adt)) or cls is Adt:
         raise wrong_type("a tree type", "a subclass of rew.Adt", cls)
-    constructors = cls._rew_type._rew_constructors
-    first: object = constructors[0] if constructors else None
-    if isinstance(first, SpecClass):
-        library = first._rew_library
+    base: object = cls._rew_type
+    if isinstance(base, SpecClass):
+        library = base._rew_library
         variant = library.interface.variants[cls._rew_type.__name__]
     else:
         from rew.python.embedded import compiled_type

@@ -50,8 +50,15 @@ def to_scalar(type_: Scalar, value: object, what: str) -> Number:
 def constructor_of(library: Library, variant: Variant, value: object, what: str) -> Constructor:
     constructor = library.constructor(value if isinstance(value, Enum) else type(value))
     if constructor is None or constructor.variant is not variant:
-        raise wrong_type(what, f"a value of type `{variant}`", value)
+        raise wrong_type(what, f"a value of type `{variant}`", value, _hint(variant, value))
     return constructor
+
+
+def _hint(variant: Variant, value: object) -> str:
+    name = value.name if isinstance(value, Enum) else type(value).__name__
+    if any(constructor.name == name for constructor in variant.constructors):
+        return f"its class is from another definition of `{variant}`"
+    return "`.value()` gives a tree's value" if variant.is_tree and hasattr(value, "_handle") else ""
 
 
 def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:

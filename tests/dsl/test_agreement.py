@@ -27,7 +27,7 @@ def text(value):
 
 
 def interpreted(function, *arguments):
-    translation = function.translate()
+    translation = function._translate()
     terms = [argument if callable(argument) else text(argument) for argument in arguments]
     return evaluated(translation.program, translation.entry, *terms, externs=translation.externs)
 
@@ -102,12 +102,12 @@ def test_callers():
 
 
 def test_options_reach_the_program():
-    program = programs.pop_min.translate().program
+    program = programs.pop_min._translate().program
     assert program.functions["pop_min"].atomic
     assert (
-        programs.insert.translate().program.functions["insert"].doc == "Add an entry, or replace its value."
+        programs.insert._translate().program.functions["insert"].doc == "Add an entry, or replace its value."
     )
-    assert programs.simplify.translate().program.variants["Expr"].layout == "linked"
+    assert programs.simplify._translate().program.variants["Expr"].layout == "linked"
 
 
 def test_a_deep_term_normalizes_as_plain_python():

@@ -32,6 +32,8 @@ def test_mypy_accepts_the_programs_and_sees_a_wrong_call(script, tmp_path):
     pytest.importorskip("mypy")
     shutil.copy(ROOT / "tests/dsl/programs.py", tmp_path)
     (tmp_path / "wrong.py").write_text("from shapes import Empty, insert\ninsert(Empty(), 'one')\n")
+    caller = "import rew, shapes\ndef f(t: rew.Tree) -> int: return shapes.total(t)\n"
+    (tmp_path / "caller.py").write_text(caller)
     cache = ROOT / ".mypy_cache/dsl"
     done = subprocess.run(
         [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", f"--cache-dir={cache}", "."],

@@ -1,5 +1,6 @@
 """Where definitions may stand, and what is said about those that cannot be compiled."""
 
+import itertools
 import linecache
 import runpy
 import textwrap
@@ -12,7 +13,7 @@ from rew.lang.errors import SpecError
 from support.specs import evaluated
 
 PRELUDE = """\
-import math, rew
+import functools, math, rew
 from collections.abc import Callable
 class Shape(rew.Adt): ...
 class Empty(Shape): ...
@@ -71,6 +72,26 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
             "f",
             "guard",
         ),
+        (function("print('k', k)\nreturn k"), "print", "compiled code calls"),
+        (function("_ = 1\nreturn _", "def f(_: int) -> int:"), "_", "cannot be read"),
+        (function("match k:\n case float(): return 1\nreturn 0"), "float", "not a constructor"),
+        (function("return 1", "def f(k: int) -> None:"), "None", "no `None`"),
+        (
+            function("return f(lambda x: x)", "def f(g: Callable[[int], int]) -> int:"),
+            "lambda x: x",
+            "@rew.extern",
+        ),
+        (function("return g(t, k)") + "g = functools.wraps(f)(lambda t, k: 1)", "g", "has wrapped it"),
+        (
+            function("return g(k)") + "@functools.cache\n@rew.extern\ndef g(k: int) -> int: ...",
+            "g",
+            "has wrapped it",
+        ),
+        (
+            function("return f(Checked(), k)") + "class Checked(Shape):\n    def __post_init__(self): ...",
+            "Checked",
+            "initializes itself",
+        ),
         (PRELUDE + "class Named(Shape):\n    name: str\n", "str", "not a type"),
         (PRELUDE + "class odd(Shape): ...\n", "odd", "capital"),
         (PRELUDE + "x = 1 / 0\n", "x = 1 / 0", "ZeroDivisionError"),
@@ -90,7 +111,7 @@ def test_refused(write, source, at, said):
 def test_a_missed_case_is_a_warning_on_its_line(write):
     f = runpy.run_path(str(write(function("match t:\n case Empty(): return 0"))))["f"]
     with pytest.warns(rew.SpecWarning, match=r"misses a case: `Node\(_, _, _\)`") as caught:
-        f.translate()
+        f._translate()
     assert caught[0].lineno == 11
 
 
@@ -107,6 +128,25 @@ def test_a_file_imports_its_neighbours_and_keeps_standard_output_clean(write, ca
     assert checked.program.variants["Shape"].layout == "linked"
     assert neighbour in checked.sources
     assert capsys.readouterr().out == ""
+
+
+def test_a_file_in_a_package_imports_from_it(write, tmp_path):
+    (tmp_path / "a_package").mkdir()
+    write("from .spec import f\n", "a_package/__init__")
+    steps = write("STEP = 3\n", "a_package/steps")
+    imports = "from . import steps\nfrom a_package.steps import STEP\n"
+    checked = check_python_file(write(imports + function("return STEP * steps.STEP"), "a_package/spec"))
+    assert evaluated(checked.program, "f", "Empty", "1") == "9"
+    assert steps in checked.sources
+    with pytest.raises(SpecError, match=r"broken.py:2:1: error: ZeroDivisionError"):
+        check_python_file(write("from . import steps\n1 / 0\n", "a_package/broken"))
+
+
+def test_isinstance_of_a_type_is_checked_like_any_pattern(write):
+    program = check_python_file(write(function("return k if isinstance(t, Shape) else 0"))).program
+    assert evaluated(program, "f", "Empty", "4") == "4"
+    with pytest.raises(SpecError, match="Shape"):
+        check_python_file(write(function("return k if isinstance(k, Shape) else 0")))
 
 
 def test_local_definitions_with_string_annotations_outlive_their_function():
@@ -136,7 +176,7 @@ def test_local_definitions_with_string_annotations_outlive_their_function():
         return count
 
     term = "Rose(1, More(Rose(2, End), End))"
-    assert [evaluated(count.translate().program, "count", term) for count in (make(10), make(130))] == [
+    assert [evaluated(count._translate().program, "count", term) for count in (make(10), make(130))] == [
         "23",
         "7",
     ]
@@ -156,7 +196,7 @@ def test_functions_of_one_name_stay_apart():
     def add(x: int) -> int:
         return ten(one(x))
 
-    assert evaluated(add.translate().program, "add", "100") == "111"
+    assert evaluated(add._translate().program, "add", "100") == "111"
 
 
 def test_the_source_is_the_one_that_was_run(write):
@@ -164,16 +204,39 @@ def test_the_source_is_the_one_that_was_run(write):
     f = runpy.run_path(str(path))["f"]
     path.write_text(function("return 22"))
     linecache.checkcache()
-    assert evaluated(f.translate().program, "f", "Empty", "0") == "1"
+    assert evaluated(f._translate().program, "f", "Empty", "0") == "1"
 
 
-def test_notebook_cells(monkeypatch):
-    namespace = {"__name__": "__main__"}
-    for number, cell in enumerate([PRELUDE, function("return t.key").removeprefix(PRELUDE)]):
-        name = f"<cell {number}>"
+@pytest.fixture
+def notebook(monkeypatch):
+    """Runs a cell, and gives all the names so far."""
+    namespace, numbers = {"__name__": "__main__"}, itertools.count()
+
+    def run(cell):
+        name = f"<cell {next(numbers)}>"
         monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(keepends=True), name))
         exec(compile(cell, name, "exec"), namespace)
-    assert evaluated(namespace["f"].translate().program, "f", "Node(Empty, 5, Empty)", "0") == "5"
+        return namespace
+
+    return run
+
+
+def test_a_caller_follows_a_cell_that_is_edited(notebook):
+    helper = "@rew.function\ndef g(k: int) -> int: return k * {}\n"
+    notebook(function("return g(t.key)"))
+    names = notebook(helper.format(1) + "t = rew.Tree(Node(Empty(), 5, Empty()))")
+    assert names["f"](names["t"], 0) == 5
+    notebook(helper.format(10))
+    assert names["f"](names["t"], 0) == 50
+
+
+def test_classes_that_were_defined_again_are_named_as_the_cause(notebook):
+    names = notebook(function("return 1 if isinstance(t, Node) else 0") + "old = Empty()")
+    notebook(PRELUDE)
+    with pytest.raises(SpecError, match="`Shape` has been defined again"):
+        names["f"](names["old"], 0)
+    with pytest.raises(TypeError, match="another definition of `Shape`"):
+        rew.tree_type(names["Shape"]).new(names["old"])
 
 
 def test_without_source_types_and_py_func_work_and_the_rest_says_what_to_do():

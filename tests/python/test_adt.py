@@ -57,3 +57,26 @@ def test_a_constructor_cannot_be_extended_or_have_a_layout():
     with pytest.raises(TypeError, match="belongs on the type"):
         type("Other", (Chain,), {}, layout="linked")
     assert Chain._rew_constructors == [End, Link]
+
+
+def test_a_frozen_dataclass_decorator_changes_nothing():
+    @dataclasses.dataclass(frozen=True)
+    class Stack(rew.Adt): ...
+
+    @dataclasses.dataclass(frozen=True)
+    class Bottom(Stack): ...
+
+    @dataclasses.dataclass(frozen=True)
+    class On(Stack):
+        rest: Stack
+
+    one, other = Bottom(), Bottom()
+    for _ in range(5000):
+        one, other = On(one), On(other)
+    assert one == other and hash(one) == hash(other) and repr(one).startswith("On(On(")
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        one.rest = other
+    with pytest.raises(TypeError, match=r"remove `@dataclass\(slots=True\)`"):
+
+        @dataclasses.dataclass(frozen=True, slots=True)
+        class Slotted(Stack): ...

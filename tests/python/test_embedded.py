@@ -73,3 +73,38 @@ def test_a_function_keeps_its_signature_documentation_and_source():
 def test_functions_and_their_trees_pickle():
     function, tree = pickle.loads(pickle.dumps((length, red(2))))
     assert function is length and length(tree) == 2
+    assert pickle.loads(pickle.dumps(length.py_func)) is length.py_func
+
+
+@pytest.mark.parametrize("method", ["loky", "spawn"])
+def test_a_worker_that_is_sent_a_scripts_definitions_has_their_defaults_and_py_func(script, method):
+    """joblib's workers do not run the script. Dask's do, and are sent copies of its classes all the same."""
+    pytest.importorskip("joblib")
+    pytest.importorskip("cloudpickle")
+    printed = script(f"""
+        import multiprocessing, cloudpickle, joblib
+
+        class Stack(rew.Adt): ...
+        class Bottom(Stack): ...
+        class On(Stack):
+            rest: Stack
+
+        @rew.function
+        def height(stack: Stack, step: int = 2) -> int:
+            return step + height(stack.rest) if isinstance(stack, On) else 0
+
+        def work():
+            value = On(On(Bottom()))
+            return height(rew.Tree(value)), height(value), height.py_func(value)
+
+        def run(data):
+            return cloudpickle.loads(data)()
+
+        if __name__ == "__main__":
+            if {method!r} == "loky":
+                print(*joblib.Parallel(2)([joblib.delayed(work)()]))
+            else:
+                with multiprocessing.get_context("spawn").Pool(1) as pool:
+                    print(pool.apply(run, [cloudpickle.dumps(work)]))
+    """)
+    assert printed == "(4, 4, 4)\n"

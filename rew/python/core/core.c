@@ -48,11 +48,13 @@ const core_services rew_python_services = {
     current_session, poll_session, session_stopped, keep_planes, call_python,
 };
 
-/* `raiser(status, message, errno, line, column, index)` raises the exception for a fault. */
-PyObject *rew_python_core(PyObject *raiser);
-PyObject *rew_python_core(PyObject *raiser) {
+/* `raiser(status, message, errno, line, column, index)` raises the exception for a fault, and `refusal`
+   is the class of the one for a callback's wrong result. */
+PyObject *rew_python_core(PyObject *raiser, PyObject *refusal);
+PyObject *rew_python_core(PyObject *raiser, PyObject *refusal) {
   if (!raise_fault) pthread_atfork(lock_leases, unlock_leases, after_fork);
   Py_IncRef(raise_fault = raiser);
+  Py_IncRef(wrong_type = refusal);
   if (!(handle_attribute = PyUnicode_InternFromString("_handle"))) return NULL;
   PyObject *module = PyModule_New("rew.python.core");
   if (module && PyModule_AddFunctions(module, functions) == 0) return module;

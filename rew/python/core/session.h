@@ -38,7 +38,7 @@ typedef struct session {
 
 static _Thread_local session *current;
 static unsigned generation; /* the forks between the first process and this one */
-static PyObject *raise_fault;
+static PyObject *raise_fault, *wrong_type;
 
 static int64_t now(void) {
   struct timespec time;
@@ -88,7 +88,7 @@ static rew_scalar call_python(void *callable, const char *kinds, int count, cons
     s->stopped = true;
   } else if (!to_scalar(returned, (rew_kind)kinds[count], &result)) {
     PyErr_Clear();
-    PyErr_Format(PyExc_TypeError, "%R returned %R, which is not a value of type %s", (PyObject *)callable,
+    PyErr_Format(wrong_type, "%R returned %R, which is not a value of type %s", (PyObject *)callable,
                  returned, kind_names[(int)kinds[count]]);
     result = (rew_scalar){0};
     s->stopped = true;
