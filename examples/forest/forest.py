@@ -3,21 +3,24 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn.datasets import load_diabetes
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 import rew
 
 spec = rew.load(Path(__file__).with_name("forest.rew"))
+TREE: rew.TreeType = spec.tree
 
 
-def import_tree(estimator):
+def import_tree(estimator: DecisionTreeRegressor) -> rew.Tree:
     """scikit-learn keeps a tree as a node table already, so no Python runs per node."""
     table = estimator.tree_
     is_split = table.children_left >= 0
     mean = table.value[:, 0, 0]
     risk = table.impurity * table.weighted_n_node_samples / table.weighted_n_node_samples[0]
-    return spec.tree.from_arrays(
+    return TREE.from_arrays(
         np.where(is_split, "Split", "Leaf"),
         np.column_stack([table.children_left, table.children_right]),
         {
@@ -31,7 +34,7 @@ def import_tree(estimator):
     )
 
 
-def predict(trees, rows):
+def predict(trees: list[rew.Tree], rows: ArrayLike) -> NDArray[np.float64]:
     rows = np.ascontiguousarray(rows, dtype=np.float32)
     total = np.zeros(len(rows))
     for tree in trees:
@@ -39,11 +42,11 @@ def predict(trees, rows):
     return total / len(trees)
 
 
-def fit(rows, targets, **options):
+def fit(rows: ArrayLike, targets: ArrayLike, **options: float) -> RandomForestRegressor:
     return RandomForestRegressor(n_estimators=50, random_state=0, **options).fit(rows, targets)
 
 
-def main():
+def main() -> None:
     rows, targets = load_diabetes(return_X_y=True)
     forest = fit(rows, targets)
     trees = [import_tree(estimator) for estimator in forest.estimators_]

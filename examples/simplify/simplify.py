@@ -6,7 +6,9 @@ Whatever is not arithmetic (a name, a call, a subscript) becomes a variable, tak
 import ast
 import sys
 import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +18,7 @@ spec = rew.load(Path(__file__).with_name("simplify.rew"))
 OPERATORS = {ast.Add: spec.Add, ast.Sub: spec.Sub, ast.Mult: spec.Mul}
 
 
-def term(node, variables):
+def term(node: ast.expr, variables: dict[str, int]) -> Any:
     match node:
         case ast.Constant(int(number)) if abs(number) < 2**63:
             return spec.Num(number)
@@ -30,9 +32,9 @@ def term(node, variables):
             return spec.Var(variables.setdefault(ast.dump(node), len(variables)))
 
 
-def expressions(file):
+def expressions(file: Path) -> Iterator[ast.BinOp]:
     """The outermost sums, differences and products of a file."""
-    pending = [ast.parse(file.read_bytes())]
+    pending: list[ast.AST] = [ast.parse(file.read_bytes())]
     while pending:
         match node := pending.pop():
             case ast.BinOp(op=operator) if type(operator) in OPERATORS:
@@ -41,9 +43,9 @@ def expressions(file):
                 pending += ast.iter_child_nodes(node)
 
 
-def main(files):
+def main(files: list[Path]) -> None:
     nodes = [node for file in files for node in expressions(file)]
-    variables = {}
+    variables: dict[str, int] = {}
     before = [rew.Tree(term(node, variables)) for node in nodes]
     after = [tree.copy() for tree in before]
     spec.simplify.each(after)
