@@ -21,6 +21,7 @@ from rew.dsl.registry import is_adt
 from rew.lang import syntax
 from rew.lang.source import Span
 from rew.python.adt import Adt
+from rew.python.surroundings import signature_of
 
 _OPERATORS: Mapping[type[ast.AST], tuple[Operator, str]] = {
     ast.Add: ("add", "+"), ast.Sub: ("sub", "-"), ast.Mult: ("mul", "*"),
@@ -155,7 +156,7 @@ class Expressions:
         callee = found.value
         if definition := definition_of(callee):
             name = self._function_name(definition, name_span)
-            signature = inspect.signature(definition.function)
+            signature = signature_of(definition.function)
             return self._bound(node, signature, lambda given: syntax.Call(span, name, tuple(given.values())))
         if is_adt(callee):
             return self._construct(node, callee)
@@ -272,7 +273,7 @@ class Expressions:
 
 def _signature(constructor: type[Adt]) -> inspect.Signature:
     """That of the class, with a value for each `default_factory`."""
-    parameters = dict(inspect.signature(constructor).parameters)
+    parameters = dict(signature_of(constructor).parameters)
     for field in fields(constructor):  # type: ignore[arg-type]
         if field.default_factory is not MISSING:
             parameters[field.name] = parameters[field.name].replace(default=field.default_factory())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rew.dsl.patterns import captured
 
@@ -33,6 +33,22 @@ def exits(statements: Sequence[ast.stmt]) -> int:
 
 def returns(node: ast.stmt) -> bool:
     return any(isinstance(part, ast.Return) for part in ast.walk(node))
+
+
+def assigned_values(node: ast.stmt) -> Iterator[ast.expr | None]:
+    """The expressions that a statement may give to a variable whole."""
+    pending: list[ast.expr | None] = []
+    for part in ast.walk(node):
+        if isinstance(part, ast.Assign | ast.AnnAssign):
+            pending.append(part.value)
+        elif isinstance(part, ast.Match):
+            named = any(isinstance(case.pattern, ast.MatchAs) and case.pattern.name for case in part.cases)
+            pending += [part.subject] * named
+    for value in pending:
+        if isinstance(value, ast.IfExp):
+            pending += (value.body, value.orelse)
+        else:
+            yield value
 
 
 def live(statements: Sequence[ast.stmt], after: set[str]) -> set[str]:

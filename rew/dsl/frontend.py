@@ -7,7 +7,7 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from dataclasses import replace
 from importlib import import_module
 from itertools import takewhile
@@ -27,7 +27,8 @@ from rew.python.adt import Adt
 
 
 def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -> Checked:
-    """An exception in the file is a `SpecError` too. What the file prints goes to standard error."""
+    """An exception in the file is a `SpecError` too. What it prints goes to standard error, and a change
+    of the working folder is undone."""
     name = os.fspath(path)
     file = PythonFile(name, [line + "\n" for line in read_source(name).text.split("\n")[:-1]])
     with _imported(name, file) as module:
@@ -55,7 +56,7 @@ def _imported(name: str, file: PythonFile) -> Iterator[ModuleType]:
     top = package[0].name if package else f"{path.stem} (a spec)" if path.stem in sys.modules else path.stem
     sys.path[:0] = search
     try:
-        with _reporting(name, file), redirect_stdout(sys.stderr):
+        with _reporting(name, file), redirect_stdout(sys.stderr), chdir(os.curdir):
             if package:
                 dotted = ".".join([*(folder.name for folder in package), path.stem])
                 module = import_module(dotted.removesuffix(".__init__"))

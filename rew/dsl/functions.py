@@ -14,6 +14,7 @@ from rew.dsl.registry import Registry
 from rew.dsl.statements import Ending, Statements
 from rew.lang import syntax
 from rew.lang.source import Span
+from rew.python.surroundings import signature_of
 
 _NO_SOURCE = (
     "REW reads a function's source, which Python does not keep for `python -c`, `exec`, `%%time` or its own "
@@ -40,13 +41,15 @@ class FunctionReader:
             if inspect.iscoroutinefunction(definition.function):
                 return self._broken("an `async` function cannot be compiled")
             return self._broken(f"the source of `{name.text}` is not available", _NO_SOURCE)
-        signature = inspect.signature(definition.function)
+        signature = signature_of(definition.function)
         if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in signature.parameters.values()):
             return self._broken("`*args` and `**kwargs` cannot be compiled")
         parameters = tuple(map(self._parameter, signature.parameters.values()))
         where = self._context.span(node.returns) if node and node.returns else name.span
         result = self._type(signature.return_annotation, f"the result of `{name.text}`", where)
         if node is None or definition.kind == "extern":
+            if any(p.kind is p.KEYWORD_ONLY for p in signature.parameters.values()):
+                return self._broken("an extern is called by position, so no parameter can be keyword-only")
             arrow = syntax.ArrowType(name.span, tuple(p.type for p in parameters), result, pure=False)
             return syntax.Extern(name, arrow, "pure" in definition.options)
         if not parameters and definition.kind != "function":

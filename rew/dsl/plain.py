@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import operator
 from collections.abc import Callable, Generator
 from typing import ParamSpec, TypeAlias, TypeVar, cast
 
 from rew.lang.errors import StepLimit
 from rew.python.adt import Adt, fields_of, maker_of
+from rew.python.surroundings import signature_of
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -21,7 +21,7 @@ _STEP_LIMIT = 1_000_000
 def normalizing(step: Callable[_P, _R]) -> Callable[_P, _R]:
     @functools.wraps(step)
     def normalize(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-        call = inspect.signature(step).bind(*args, **kwargs)
+        call = signature_of(step).bind(*args, **kwargs)
         name, term = next(iter(call.arguments.items()))
 
         def apply(subterm: Adt) -> object:

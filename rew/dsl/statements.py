@@ -8,6 +8,7 @@ branches, and none returns, they instead yield the variables they assign to one 
 from __future__ import annotations
 
 import ast
+import copy
 import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -99,6 +100,13 @@ class Statements:
                 return syntax.If(
                     span, expression(node.test), self.block(rest, variables, ending), syntax.Fail(span)
                 )
+            case ast.Assign(value=ast.IfExp() as choice) | ast.AnnAssign(value=ast.IfExp() as choice) if (
+                self._passes_on_original(node, variables)
+            ):
+                branches = [copy.copy(node), copy.copy(node)]
+                branches[0].value, branches[1].value = choice.body, choice.orelse
+                blocks = (self.block([branch, *rest], variables, ending) for branch in branches)
+                return syntax.If(span, expression(choice.test), *blocks)
             case (
                 ast.Assign(targets=[single], value=value)
                 | ast.AnnAssign(target=single, value=ast.expr() as value)
@@ -140,7 +148,10 @@ class Statements:
         multiplies = flow.exits([node]) > 1 and any(isinstance(later, ast.If | ast.Match) for later in rest)
         span, assigned = self._context.span(node), captured(node)
         # After a join it would not be known whether a `normalize` returns its own argument.
-        if not multiplies or flow.returns(node) or (self._normalizes and assigned & variables.originals):
+        decides = (self._normalizes and assigned & variables.originals) or self._passes_on_original(
+            node, variables
+        )
+        if not multiplies or flow.returns(node) or decides:
             return self._branches(node, rest, variables, ending)
         names = sorted(assigned & flow.live(rest, set(ending.joined or ())))
         bound: list[syntax.Pattern] = [syntax.Name(span, name) for name in names] or [syntax.Wildcard(span)]
@@ -179,6 +190,10 @@ class Statements:
             body = self.block(rest, replace(variables, doubtful=True), ending)
             clauses.append(syntax.Clause(body.span, syntax.Wildcard(span), None, body, implied=True))
         return syntax.Match(span, "match", expression(node.subject), tuple(clauses))
+
+    def _passes_on_original(self, node: ast.stmt, variables: Variables) -> bool:
+        """Whether a statement of a `normalize` may assign the argument itself to a variable."""
+        return self._normalizes and any(map(variables.is_original, flow.assigned_values(node)))
 
     def _check_not_lost(self, node: ast.expr) -> None:
         """Outside compiled code a rewrite changes its argument, so it is easy to think that it does here."""

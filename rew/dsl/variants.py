@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import re
 from collections.abc import Iterator
 from enum import Enum
@@ -13,6 +12,7 @@ from rew.dsl.registry import Registry, VariantClass
 from rew.lang import syntax
 from rew.lang.source import Span
 from rew.python.adt import Adt
+from rew.python.surroundings import annotations_of
 
 
 def constructors_of(class_: VariantClass) -> dict[str, type[Adt] | Enum]:
@@ -67,7 +67,7 @@ def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field
         for class_ in (constructor._rew_type, *constructor._rew_type._rew_constructors)
     }
     annotations = Annotations(registry, where.names() | own)
-    written = inspect.get_annotations(constructor)
+    written = annotations_of(constructor)
     for name in constructor._rew_fields:
         span = spans.get(name) or file.line_span(where.line)
         yield syntax.Field(syntax.Name(span, name), annotations.read(written.get(name), span))

@@ -5,9 +5,11 @@ from __future__ import annotations
 import collections.abc
 import copyreg
 import keyword
+import sys
 import unicodedata
 from collections.abc import Callable, Iterable
-from types import GenericAlias
+from itertools import count
+from types import GenericAlias, ModuleType
 from typing import TYPE_CHECKING, cast
 
 from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
@@ -53,7 +55,7 @@ def annotation(type_: Type, of_variant: Callable[[Variant], object]) -> object:
 
 
 class SpecClass(type):
-    """A type or a constructor of a spec. No module holds it, so it is pickled through its library."""
+    """A class of a spec. Its module cannot be imported, so it is pickled through its library."""
 
     _rew_library: Library
 
@@ -61,12 +63,12 @@ class SpecClass(type):
 def spec_classes(library: Library) -> dict[str, type[Adt]]:
     """The class of each constructor, by its name."""
     interface = library.interface
+    home = _new_home(interface.name)
 
     def define(name: str, base: type[Adt], doc: str, fields: dict[str, object]) -> type[Adt]:
-        # `dataclass` needs a module that can be imported.
-        namespace = {"__module__": __name__, "__doc__": doc, "__annotations__": fields}
+        namespace = {"__module__": home.__name__, "__doc__": doc, "__annotations__": fields}
         cls = SpecClass(name, (base,), {**namespace, "_rew_library": library})
-        cls.__module__ = interface.name
+        vars(home)[name] = cls
         return cast(type[Adt], cls)
 
     bases = {v: define(v.name, Adt, f"A value of type `{v}`.", {}) for v in interface.variants.values()}
@@ -82,6 +84,12 @@ def spec_classes(library: Library) -> dict[str, type[Adt]]:
             classes[constructor.name] = cls
             cls._rew_identity = interface.structures[variant], constructor.name
     return classes
+
+
+def _new_home(name: str) -> ModuleType:
+    """A module for a spec's classes. cloudpickle would send copies of classes that it finds in none."""
+    homes = (ModuleType(f"rew:{name.replace('.', '_')}{f':{n}' if n else ''}") for n in count())
+    return next(home for home in homes if sys.modules.setdefault(home.__name__, home) is home)
 
 
 def _class_named(library: Library, name: str) -> type[Adt]:

@@ -21,7 +21,7 @@ from rew.lang.types import Variant
 from rew.python.adt import Adt
 from rew.python.errors import WrongValue
 from rew.python.function import Function
-from rew.python.surroundings import is_pickled_by_value
+from rew.python.surroundings import is_pickled_by_value, signature_of
 from rew.python.translation import Translation
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Embedded(Function, Generic[P, R]):
 
     def __init__(self, plain: Callable[P, R], translate: Callable[[], Translation]) -> None:
         functools.update_wrapper(self, plain, updated=())
-        self.__signature__ = inspect.signature(plain)
+        self.__signature__ = signature_of(plain)
         self.py_func = _AsPython(self, plain)
         self._plain = plain
         self._translate = translate

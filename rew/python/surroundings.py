@@ -11,9 +11,12 @@ import linecache
 import re
 import sys
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import FrameType, FunctionType, new_class
+
+if sys.version_info >= (3, 14):
+    import annotationlib
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +51,7 @@ class Surroundings:
         frames = tuple(
             f for f in callers if owner.__qualname__.startswith(f"{f.f_code.co_qualname}.<locals>.")
         )
-        mentioned = frozenset(re.findall(r"\w+", str(inspect.get_annotations(owner))))
+        mentioned = frozenset(re.findall(r"\w+", str(annotations_of(owner))))
         return Surroundings(filename, linecache.getlines(filename, module), line, mentioned, module, frames)
 
     def names(self) -> dict[str, object]:
@@ -63,6 +66,26 @@ class Surroundings:
     def __reduce__(self) -> tuple[object, ...]:
         """cloudpickle sends the definitions of a notebook by value, and frames cannot be sent."""
         return Surroundings, (self.filename, self.lines, self.line, self.mentioned, self.names())
+
+
+def annotations_of(owner: Callable[..., object]) -> Mapping[str, object]:
+    """From Python 3.14 on, a bare annotation may name what is not defined yet. Then all come as strings."""
+    try:
+        return inspect.get_annotations(owner)
+    except NameError:
+        if sys.version_info >= (3, 14):
+            return annotationlib.get_annotations(owner, format=annotationlib.Format.STRING)
+        raise
+
+
+def signature_of(function: Callable[..., object]) -> inspect.Signature:
+    """With annotations as in `annotations_of`."""
+    try:
+        return inspect.signature(function)
+    except NameError:
+        if sys.version_info >= (3, 14):
+            return inspect.signature(function, annotation_format=annotationlib.Format.STRING)
+        raise
 
 
 def is_pickled_by_value() -> bool:

@@ -81,3 +81,26 @@ def test_a_variable_is_annotated_with_a_name_of_the_enclosing_function():
         return k + int(byte + 2)
 
     assert wrapped(0) == 1
+
+
+@rew.normalize
+def chosen(stack: Stack) -> Stack:
+    result = Bottom() if isinstance(stack, Swapped) else stack
+    return result
+
+
+@rew.normalize
+def assigned(stack: Stack) -> Stack:
+    if isinstance(stack, Swapped):
+        result: Stack = Bottom()
+    else:
+        result = stack
+    if isinstance(stack, Named) and stack.low == 0:
+        result = stack.rest
+    return result
+
+
+@pytest.mark.parametrize("rules", [chosen, assigned])
+def test_a_normalize_may_return_its_argument_through_a_variable(rules):
+    value = Named(1, Named(0, Swapped(1, 2), high=0), high=0)
+    assert rules(value) == rules.py_func(value) != value

@@ -3,6 +3,7 @@
 import itertools
 import linecache
 import runpy
+import sys
 import textwrap
 
 import pytest
@@ -75,6 +76,7 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
         (function("print('k', k)\nreturn k"), "print", "compiled code calls"),
         (function("_ = 1\nreturn _", "def f(_: int) -> int:"), "_", "cannot be read"),
         (function("match k:\n case float(): return 1\nreturn 0"), "float", "not a constructor"),
+        (function("return g(k=k)") + "@rew.extern\ndef g(*, k: int) -> int: ...", "g", "by position"),
         (function("return 1", "def f(k: int) -> None:"), "None", "no `None`"),
         (
             function("return f(lambda x: x)", "def f(g: Callable[[int], int]) -> int:"),
@@ -130,6 +132,13 @@ def test_a_file_imports_its_neighbours_and_keeps_standard_output_clean(write, ca
     assert capsys.readouterr().out == ""
 
 
+def test_a_file_cannot_move_the_working_folder(write, tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path)
+    check_python_file(write("import os\nos.chdir('elsewhere')\n" + function("return 1")))
+    assert tmp_path.samefile(".")
+
+
 def test_a_file_in_a_package_imports_from_it(write, tmp_path):
     (tmp_path / "a_package").mkdir()
     write("from .spec import f\n", "a_package/__init__")
@@ -180,6 +189,15 @@ def test_local_definitions_with_string_annotations_outlive_their_function():
         "23",
         "7",
     ]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+def test_a_bare_annotation_may_name_a_later_definition(write):
+    later = "class Pair(Shape):\n    both: tuple[int, Later]\nclass Later(rew.Adt):\n    shape: Shape\n"
+    program = check_python_file(write(function("return 1", "def f(x: Later) -> int:") + later)).program
+    assert evaluated(program, "f", "Later(Pair((1, Later(Empty))))") == "1"
+    with pytest.raises(SpecError, match="cannot evaluate the annotation `Never`"):
+        check_python_file(write(function("return 1", "def f(x: Never) -> int:")))
 
 
 def test_functions_of_one_name_stay_apart():

@@ -1,7 +1,5 @@
 """A natural call either works, or raises a `rew.Error` that says what to do instead."""
 
-import pickle
-
 import numpy as np
 import pytest
 
@@ -55,5 +53,12 @@ def test_a_batch_that_builds_trees_ends_with_the_callbacks_own_exception():
         spec.make.many([1, 2], lambda _: next(iter(())))
 
 
-def test_the_class_of_a_plain_type_pickles(bfs):
-    assert pickle.loads(pickle.dumps(bfs.suit)) is bfs.suit
+@pytest.mark.parametrize("pickler", ["pickle", "cloudpickle"])
+def test_a_worker_gets_a_specs_own_classes_and_not_copies(bfs, script, pickler):
+    data = pytest.importorskip(pickler).dumps((bfs.suit, bfs.Node, bfs.Spade()))
+    printed = script(f"""
+        import pickle
+        suit, node, spade = pickle.loads({data!r})
+        print(suit is shapes.suit, node is shapes.Node, isinstance(spade, shapes.Spade))
+    """)
+    assert printed == "True True True\n"
