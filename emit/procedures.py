@@ -126,6 +126,7 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
         c.signature in cycle for item in items if not isinstance(item, plan.Again) for c in walk.calls(item)
     ):
         body.append(branch("rew_stack_low(cx)", returning("REW_TOO_DEEP")))
+        body.append(poll(scope))
     body += (cgen.Assign(variable, "0") for variables in declared[1:] for variable in variables)
     writer = Writer(scope, exits)
     if both_ways := climb(procedure, model):

@@ -63,8 +63,10 @@ REW_COLD rew_status rew_bfs_reserve(rew_tree *t, uint64_t layers, uint64_t nodes
   if (slots > t->limit || slots == REW_NOWHERE) return rew_too_deep(t, layers);
   if (slots >= t->stride) {
     uint64_t ample = nodes ? slots : rew_bfs_ample(t, slots);
-    if (ample == slots || rew_bfs_relocate(t, ample, false) != REW_OK) {
-      REW_TRY(rew_bfs_relocate(t, slots, nodes >= slots - slots / 4));
+    if ((ample == slots || rew_bfs_relocate(t, ample, false) != REW_OK) &&
+        rew_bfs_relocate(t, slots, nodes >= slots - slots / 4) != REW_OK) {
+      if (t->store->arity == 1) return REW_NO_MEMORY;
+      return rew_refuse_layers(REW_NO_MEMORY, t, layers, "there is not that much memory");
     }
   } else if (!nodes) {
     rew_bfs_tidy(t);

@@ -32,8 +32,8 @@ REW_HOT rew_status rew_reported(rew_status status) {
   return REW_LIKELY(status == REW_OK) ? REW_OK : rew_report(status);
 }
 
-/* Refuses a breadth-first tree that many layers. */
-REW_COLD rew_status rew_too_deep(const rew_tree *t, uint64_t layers) {
+/* Says what a breadth-first tree of that many layers would take, and why it cannot have it. */
+REW_COLD rew_status rew_refuse_layers(rew_status status, const rew_tree *t, uint64_t layers, const char *why) {
   const rew_store *store = t->store;
   uint64_t slots = store->layout->span(store, layers, 0);
   char size[96];
@@ -44,11 +44,17 @@ REW_COLD rew_status rew_too_deep(const rew_tree *t, uint64_t layers) {
     snprintf(size, sizeof size, "%llu slots (%llu bytes)", (unsigned long long)slots,
              (unsigned long long)slots * store->slot_bytes);
   }
-  return rew_fail(REW_TOO_DEEP,
-                  "a tree %llu layers deep needs %s in the bfs layout, and %s %llu slots; "
+  return rew_fail(status,
+                  "a tree %llu layers deep needs %s in the bfs layout, and %s; "
                   "@layout(linked) suits trees of any shape",
-                  (unsigned long long)layers, size,
-                  t->home == REW_ON_HEAP ? "its limit is" : "it has room for", (unsigned long long)t->limit);
+                  (unsigned long long)layers, size, why);
+}
+
+REW_COLD rew_status rew_too_deep(const rew_tree *t, uint64_t layers) {
+  char why[64];
+  snprintf(why, sizeof why, "%s %llu slots", t->home == REW_ON_HEAP ? "its limit is" : "it has room for",
+           (unsigned long long)t->limit);
+  return rew_refuse_layers(REW_TOO_DEEP, t, layers, why);
 }
 
 #endif

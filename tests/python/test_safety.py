@@ -95,6 +95,14 @@ def test_ctrl_c_stops_a_long_call(shapes):
     assert abs(shapes.total(t)) == 1
 
 
+def test_ctrl_c_stops_a_recursion():
+    numbers = rew.compile("fib (n : int) : int = if n < 2 then n else fib(n - 1) + fib(n - 2)")
+    with pytest.raises(KeyboardInterrupt):
+        interrupt_soon()
+        numbers.fib(90)
+    assert numbers.fib(20) == 6765
+
+
 def test_ctrl_c_stops_a_long_batch(shapes):
     big = shapes.full(20)
     with pytest.raises(KeyboardInterrupt):
