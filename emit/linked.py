@@ -13,6 +13,7 @@ from rew.paths.plan import Open, Permute, Place, Root
 from rew.paths.stores import Path, Plane
 
 PREFETCHED_CHILDREN = 4
+MOST_INLINED_NODES = 16
 
 
 class Linked(Layout):
@@ -113,14 +114,18 @@ class Linked(Layout):
         held |= {move.destination: move.source for move in permute.moves}
         held |= after
         writes: Code = []
+        unborn: dict[Path, str] = {}
         for node in permute.nodes:
             if node.origin is None:
-                held[node.path] = name = scope.fresh("fresh")
-                writes.append(cgen.Assign(f"uint32_t {name}", f"rew_linked_new({pool})"))
+                held[node.path] = unborn[node.path] = scope.fresh("fresh")
             else:
                 held[node.path] = node.origin
+        new = "rew_linked_new" if len(unborn) <= MOST_INLINED_NODES else "rew_linked_new_apart"
 
         def named(path: Path) -> str:
+            """A new node is taken only once it is needed, or a large term would keep the C compiler long."""
+            if path in unborn:
+                writes.append(cgen.Assign(f"uint32_t {unborn.pop(path)}", f"{new}({pool})"))
             content = held.get(path, "0")
             return content if isinstance(content, str) else read(content)
 
@@ -129,7 +134,7 @@ class Linked(Layout):
 
         for node in permute.nodes:
             if node.retagged or node.fields:
-                writes += self.write(root, node, named(node.path), node.retagged)
+                writes.extend(self.write(root, node, named(node.path), node.retagged))
             for index in range(root.store.arity):
                 child = (*node.path, index)
                 if node.origin is None or not unchanged(child, (*node.origin, index)):

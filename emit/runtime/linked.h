@@ -77,6 +77,8 @@ REW_HOT uint32_t rew_linked_new(const rew_store *store, rew_tree *t) {
   return node;
 }
 
+REW_OUTLINE uint32_t rew_linked_new_apart(const rew_store *store, rew_tree *t) { return rew_linked_new(store, t); }
+
 /* Gives back one node, whatever its links hold. */
 REW_HOT void rew_linked_release(const rew_store *store, rew_tree *t, uint32_t node) {
   rew_links(store, t)[(uint64_t)store->arity * node] = t->free_node;
