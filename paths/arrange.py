@@ -15,7 +15,8 @@ from rew.paths import plan
 from rew.paths.frame import Cell, Frame
 from rew.paths.moves import Move
 from rew.paths.plan import Place, Root
-from rew.paths.stores import Path
+from rew.paths.refine import is_intricate
+from rew.paths.stores import Path, Store
 from rew.paths.values import Opaque, Shape, Tree
 
 
@@ -40,22 +41,53 @@ def arrange(frame: Frame, targets: Mapping[Place, Tree], keep: Sequence[Opaque],
         for opaque in endangered(root):
             _evacuate(frame, opaque, pinned, span)
         reserved = [place for o in wanted_later(root) for place in frame.clear_of(o, waiting[root])[:1]]
-        _permute(frame, root, waiting[root], pinned + reserved)
+        _permute(frame, root, waiting[root], pinned + reserved, span)
         pinned += waiting.pop(root)
 
 
 def _evacuate(frame: Frame, opaque: Opaque, pinned: Collection[Place], span: Span) -> Place:
     root = frame.locate(opaque)[0].root
     place = frame.open_scratch(root.store, root, "a subtree is still needed while its place is reused", span)
-    _permute(frame, place.root, {place: opaque}, pinned)
+    _permute(frame, place.root, {place: opaque}, pinned, span)
     return place
 
 
-def _permute(frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place]) -> None:
+def copy_out(frame: Frame, tree: Tree, store: Store, reason: str, span: Span) -> Place:
+    place = frame.open_scratch(store, None, reason, span)
+    writable, frame.writable = frame.writable, (place.root,)
+    arrange(frame, {place: tree}, (), span)
+    frame.writable = writable
+    return place
+
+
+def _by_way_of_scratch(
+    frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span
+) -> None:
+    """The trees are copied out and not moved, so that a want of room still leaves all as it was."""
+    wholes = dict(targets)
+    for place, tree in targets.items():
+        if isinstance(shape := frame.tree(tree), Shape) and not frame.holds(place, tree):
+            copy = copy_out(frame, tree, root.store, "the moves are too intricate to schedule", span)
+            frame.vacate(copy)
+            frame.fill(copy, whole := Opaque(shape.constructor.variant))
+            wholes[place] = whole
+    _permute(frame, root, wholes, pinned, None)
+    for place, tree in targets.items():
+        frame.vacate(place)
+        frame.fill(place, tree)
+
+
+def _permute(
+    frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span | None
+) -> None:
+    """Without a `span` to blame for scratch, the moves are made in place however intricate they are."""
     wanted = {at: cell for place, tree in targets.items() for at, cell in frame.spread(tree, place)}
     sources, copied = _sources(frame, wanted, pinned)
     for place, tree in targets.items():
         _merge(frame, place, tree, sources, pinned)
+    moves = tuple(sorted(Move(s.path, d.path) for d, s in sources.items() if s.root is root and s != d))
+    if span and not root.store.pooled and is_intricate(moves, root.store.arity):
+        return _by_way_of_scratch(frame, root, targets, pinned, span)
 
     def moved(place: Place) -> bool:
         return any(source.contains(place) for source in sources.values())
@@ -97,7 +129,7 @@ def _permute(frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Co
         root,
         nodes=tuple(sorted(nodes, key=lambda node: node.path)),
         stays=tuple(at.path for at in stays),
-        moves=tuple(sorted(Move(s.path, d.path) for d, s in sources.items() if s.root is root and s != d)),
+        moves=moves,
         released=tuple(sorted(path for path in spare if path not in reused)),
         dropped=tuple(sorted(at.path for at, cell in doomed.items() if isinstance(cell, Opaque))),
         copies=tuple(plan.Copy(source, settled(source), at.path) for at, source in copied.items()),

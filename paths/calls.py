@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from rew.lang.source import Span
 from rew.lang.types import Variant
 from rew.paths import plan
-from rew.paths.arrange import arrange
+from rew.paths.arrange import arrange, copy_out
 from rew.paths.flow import Usage
 from rew.paths.frame import Frame
 from rew.paths.plan import Place, Root, Var
@@ -140,14 +140,6 @@ def _lend(frame: Frame, tree: Tree, store: Store, span: Span, avoiding: Sequence
     return copy_out(frame, tree, store, "a constructed tree is only read", span)
 
 
-def copy_out(frame: Frame, tree: Tree, store: Store, reason: str, span: Span) -> Place:
-    place = frame.open_scratch(store, None, reason, span)
-    writable, frame.writable = frame.writable, (place.root,)
-    arrange(frame, {place: tree}, (), span)
-    frame.writable = writable
-    return place
-
-
 def _roots(frame: Frame, tree: Tree) -> list[Root]:
     """The roots from under which parts of a tree can be moved."""
     found = (place.root for opaque in frame.opaques(tree) for place in frame.locate(opaque))
@@ -210,8 +202,12 @@ class _Room:
         if place := self.first(tree, held, [*filter(None, [wanted]), *self.natural(tree)]):
             return place
         near = [*([wanted.root] if wanted else []), *_roots(self.frame, tree)]
-        covering = (root.store for root in near if all(kind in root.store.variants for kind in held))
-        store = next(covering, self.stores[held[0]])
+        if self.stores[held[0]].pooled:
+            # In the pool of the call's other trees, it can exchange subtrees with them for nothing.
+            given = trees_of(self.site.arguments)
+            near += (root for other in given for root in _roots(self.frame, other) if root.store.pooled)
+        choices = (*(root.store for root in near), *(self.stores[kind] for kind in held))
+        store = next(store for store in choices if all(kind in store.variants for kind in held))
         beside = next(
             (root for root in (*near, *self.frame.writable) if root.store is store and root.kind == "owned"),
             None,

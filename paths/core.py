@@ -7,7 +7,7 @@ at the end of a term. So at each call, what is still needed is just the free var
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from rew.lang.program import Constant, Extern, Operator, Pattern, Variable
@@ -189,3 +189,16 @@ def invoked(term: Term) -> Iterator[str]:
         for arm in term.arms:
             for inner in arm.terms:
                 yield from invoked(inner)
+
+
+def graft(term: Term, variable: Variable, rest: Term) -> Term:
+    """`term`, going on with `rest` wherever it yields."""
+    match term:
+        case Bind():
+            return Bind(term.variable, term.operation, graft(term.body, variable, rest))
+        case Case(subject, arms):
+            return Case(subject, tuple(replace(arm, body=graft(arm.body, variable, rest)) for arm in arms))
+        case Yield(value):
+            return Bind(variable, Pack((value,)), rest)
+        case Abort():
+            return term

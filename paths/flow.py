@@ -40,48 +40,59 @@ class Usage:
         return _targets(self.routine)
 
 
-def _slots(*atoms: Atom) -> list[Slot]:
+def slots(*atoms: Atom) -> list[Slot]:
     named = (atom for atom in atoms if isinstance(atom, Variable))
     return [(variable, n) for variable in named for n in range(len(trees(variable.type)))]
 
 
 def _targets(routine: Routine) -> tuple[int, ...]:
-    return tuple(n for n, (owner, _) in enumerate(_slots(*routine.parameters)) if owner is routine.target)
+    return tuple(n for n, (owner, _) in enumerate(slots(*routine.parameters)) if owner is routine.target)
 
 
-def _aliased(operation: core.Pack | core.Item) -> list[Slot]:
+def aliased(operation: core.Pack | core.Item) -> list[Slot]:
     """The trees that the operation gives new names to."""
     if isinstance(operation, core.Pack):
-        return _slots(*operation.operands)
+        return slots(*operation.operands)
     assert isinstance(operation.whole.type, Product)
     before = sum(len(trees(item)) for item in operation.whole.type.items[: operation.index])
-    return _slots(operation.whole)[before : before + len(trees(operation.whole.type.items[operation.index]))]
+    return slots(operation.whole)[before : before + len(trees(operation.whole.type.items[operation.index]))]
 
 
-def _bound(pattern: Pattern, spots: list[Spot]) -> Iterator[tuple[Slot, Spot]]:
-    """Each tree that a pattern binds, and where it is found, given where the pattern's own trees are."""
+def _placed(pattern: Pattern, spots: list[Spot]) -> Iterator[tuple[Pattern, list[Spot]]]:
+    """Each part of a pattern that holds trees, and where they are, given where the pattern's own are."""
+    if spots:
+        yield pattern, spots
     match pattern:
         case source.Binding():
-            yield from zip(_slots(pattern.variable), spots, strict=True)
-            yield from _bound(pattern.pattern, spots)
+            yield from _placed(pattern.pattern, spots)
         case source.OrPattern():
             for alternative in pattern.alternatives:
-                yield from _bound(alternative, spots)
+                yield from _placed(alternative, spots)
         case source.TuplePattern(items=parts) | source.ConstructorPattern(fields=parts) if spots:
             counts = [len(trees(part.type)) for part in parts]
             if isinstance(pattern, source.ConstructorPattern):
                 ((tree, path),) = spots
                 spots = [(tree, (*path, child)) for child in range(sum(counts))]
             for part, count in zip(parts, counts, strict=True):
-                yield from _bound(part, spots[:count])
+                yield from _placed(part, spots[:count])
                 spots = spots[count:]
 
 
-def _matched(case: core.Case, arm: core.Arm) -> Iterator[tuple[Slot, Slot, Path]]:
+def matched(case: core.Case, arm: core.Arm) -> Iterator[tuple[Slot, Slot, Path]]:
     """Each tree that an arm binds, the tree of the subject that it lies in, and its path there."""
-    subject = _slots(case.subject)
-    for (variable, n), (tree, path) in _bound(arm.pattern, [(n, ()) for n in range(len(subject))]):
-        yield (arm.renamed[variable], n), subject[tree], path
+    subject = slots(case.subject)
+    for part, spots in _placed(arm.pattern, [(n, ()) for n in range(len(subject))]):
+        if isinstance(part, source.Binding):
+            for slot, (tree, path) in zip(slots(arm.renamed[part.variable]), spots, strict=True):
+                yield slot, subject[tree], path
+
+
+def tested(case: core.Case, arm: core.Arm) -> Iterator[tuple[Slot, Path]]:
+    """Each node of the subject whose constructor an arm names."""
+    subject = slots(case.subject)
+    for part, spots in _placed(arm.pattern, [(n, ()) for n in range(len(subject))]):
+        if isinstance(part, source.ConstructorPattern):
+            yield subject[spots[0][0]], spots[0][1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,17 +112,17 @@ def usages(routines: Mapping[str, Routine]) -> dict[str, Usage]:
 
     def walk(name: str, term: Term, origins: dict[Slot, _Origin]) -> None:
         while isinstance(term, core.Bind):
-            results = _slots(term.variable)
+            results = slots(term.variable)
             match term.operation:
                 case core.Build(operands=operands):
-                    parts = frozenset[int]().union(*(origins[slot].parts for slot in _slots(*operands)))
+                    parts = frozenset[int]().union(*(origins[slot].parts for slot in slots(*operands)))
                     origins.update(dict.fromkeys(results, _Origin(parts, made=True)))
                 case core.Pack() | core.Item():
                     origins.update(
-                        zip(results, map(origins.__getitem__, _aliased(term.operation)), strict=True)
+                        zip(results, map(origins.__getitem__, aliased(term.operation)), strict=True)
                     )
                 case core.Invoke(callee, operands):
-                    for n, origin in enumerate(map(origins.__getitem__, _slots(*operands))):
+                    for n, origin in enumerate(map(origins.__getitem__, slots(*operands))):
                         if callee in cycle[name] and origin.made and not routines[callee].normalizes:
                             consumed[callee].add(n)
                         if callee in cycle[name] and origin.whole:
@@ -123,10 +134,10 @@ def usages(routines: Mapping[str, Routine]) -> dict[str, Usage]:
                     walk(name, inner, origins)
             term = term.body
         if isinstance(term, core.Yield) and not routines[name].normalizes:
-            consumed[name].update(*(origins[slot].parts for slot in _slots(term.value)))
+            consumed[name].update(*(origins[slot].parts for slot in slots(term.value)))
         elif isinstance(term, core.Case):
             for arm in term.arms:
-                for slot, subject, path in _matched(term, arm):
+                for slot, subject, path in matched(term, arm):
                     origin = origins[subject]
                     origins[slot] = _Origin(origin.parts, made=origin.made) if path else origin
                 for inner in arm.terms:
@@ -136,7 +147,7 @@ def usages(routines: Mapping[str, Routine]) -> dict[str, Usage]:
         count = None
         while count != (count := sum(map(len, consumed.values()))):
             for name in cycle:
-                given = enumerate(_slots(*routines[name].parameters))
+                given = enumerate(slots(*routines[name].parameters))
                 walk(name, routines[name].body, {slot: _Origin(frozenset({n}), True) for n, slot in given})
 
     settle()
@@ -171,11 +182,11 @@ class Destinations:
         spots: dict[Slot, Spot] = {}
         match term:
             case core.Yield(value):
-                spots = {slot: (n, ()) for n, slot in enumerate(_slots(value))}
+                spots = {slot: (n, ()) for n, slot in enumerate(slots(value))}
             case core.Case(_, arms):
                 for arm in arms:
                     own = dict(self.of(arm.body))
-                    for slot, subject, path in _matched(term, arm):
+                    for slot, subject, path in matched(term, arm):
                         if slot in own:
                             tree, end = own[slot]
                             above = len(end) - len(path)
@@ -184,7 +195,7 @@ class Destinations:
                     spots |= own
             case core.Bind(variable, operation, body):
                 spots = dict(self.of(body))
-                for n, slot in enumerate(_slots(variable)):
+                for n, slot in enumerate(slots(variable)):
                     if slot in spots:
                         tree, end = spots[slot]
                         for operand, path in self._feeding(operation, n):
@@ -195,11 +206,11 @@ class Destinations:
         """The operands that become part of the operation's `n`th tree."""
         match operation:
             case core.Build(operands=operands):
-                yield from ((slot, (child,)) for child, slot in enumerate(_slots(*operands)))
+                yield from ((slot, (child,)) for child, slot in enumerate(slots(*operands)))
             case core.Pack() | core.Item():
-                yield _aliased(operation)[n], ()
+                yield aliased(operation)[n], ()
             case core.Invoke(callee, operands):
                 usage = self.usages[callee]
                 result = trees(usage.routine.result)[n]
                 alike = [k for k in (*usage.targets, *sorted(usage.consumed)) if usage.trees[k] is result]
-                yield from ((_slots(*operands)[k], ()) for k in list(dict.fromkeys(alike))[n : n + 1])
+                yield from ((slots(*operands)[k], ()) for k in list(dict.fromkeys(alike))[n : n + 1])

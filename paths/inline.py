@@ -8,7 +8,7 @@ where its subtrees end up. Both stop at a budget, past which there is a call ins
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rew.lang import program as source
@@ -18,6 +18,7 @@ from rew.lang.types import BOOL, holds_tree
 from rew.paths import core
 from rew.paths.core import Arm, Atom, Bind, Case, Operation, Routine, Term, Yield
 from rew.paths.cycles import cycles
+from rew.paths.selectors import fused, is_selector
 
 INLINE_BUDGET = 400
 REPEAT_BUDGET = 600
@@ -43,6 +44,8 @@ def routines(definitions: Mapping[str, source.Function]) -> dict[str, Routine]:
         routine = inliner.define(definitions[name])
         if not cycle and not routine.normalizes and routine.body.extent.size <= INLINE_BUDGET:
             inliner.small.add(name)
+        elif cycle == (name,) and routine.body.extent.size <= INLINE_BUDGET and is_selector(routine):
+            inliner.selectors.add(name)
     return inliner.routines
 
 
@@ -93,24 +96,12 @@ def _is_let(match: source.Match) -> bool:
     return _only_names(pattern) and not (isinstance(match.subject, source.Use) and holds_tree(pattern.type))
 
 
-def _graft(term: Term, variable: Variable, rest: Term) -> Term:
-    """`term`, going on with `rest` wherever it yields."""
-    match term:
-        case Bind():
-            return Bind(term.variable, term.operation, _graft(term.body, variable, rest))
-        case Case(subject, arms):
-            return Case(subject, tuple(replace(arm, body=_graft(arm.body, variable, rest)) for arm in arms))
-        case Yield(value):
-            return Bind(variable, core.Pack((value,)), rest)
-        case core.Abort():
-            return term
-
-
 @dataclass(slots=True)
 class _Inliner:
     definitions: Mapping[str, source.Function]
     routines: dict[str, Routine] = field(default_factory=dict)
     small: set[str] = field(default_factory=set)
+    selectors: set[str] = field(default_factory=set)
     defining: str = ""
     # Sets of variables have no order of their own, and the generated C must not vary.
     serial: dict[Variable, int] = field(default_factory=dict)
@@ -137,12 +128,15 @@ class _Inliner:
         return routine
 
     def number(self, variable: Variable) -> Variable:
-        self.serial[variable] = len(self.serial)
+        self.serial.setdefault(variable, len(self.serial))
         return variable
 
     def term(self, expression: Expression, scope: Scope) -> Term:
         pending: Pending = []
-        term: Term = Yield(self.atom(expression, scope, pending))
+        return self.sequence(pending, self.atom(expression, scope, pending))
+
+    def sequence(self, pending: Pending, value: Atom) -> Term:
+        term: Term = Yield(value)
         for variable, operation in reversed(pending):
             if isinstance(operation, _Branching):
                 term = self.follow(operation, variable, term)
@@ -158,11 +152,16 @@ class _Inliner:
         if not holds_tree(variable.type) and repeats > 0:
             return Bind(variable, core.Nested(first.term), rest)
         if repeats * rest.extent.size <= REPEAT_BUDGET:
-            return _graft(first.term, variable, rest)
-        name = f"{self.defining} (part {len(self.routines)})"
-        parameters = tuple(sorted(first.term.extent.free, key=self.serial.__getitem__))
+            return core.graft(first.term, variable, rest)
+        name, parameters = self.part(), self.ordered(first.term.extent.free)
         self.routines[name] = Routine(name, first.span, parameters, variable.type, first.term)
         return Bind(variable, core.Invoke(name, parameters, first.span), rest)
+
+    def part(self) -> str:
+        return f"{self.defining} (part {len(self.routines)})"
+
+    def ordered(self, variables: frozenset[Variable]) -> tuple[Variable, ...]:
+        return tuple(sorted(variables, key=self.serial.__getitem__))
 
     def arms(self, clauses: tuple[source.Clause, ...], scope: Scope) -> tuple[Arm, ...]:
         def arm(clause: source.Clause) -> Arm:
@@ -175,7 +174,23 @@ class _Inliner:
 
     def atom(self, expression: Expression, scope: Scope, pending: Pending, name: str = "") -> Atom:
         """Appends to `pending` what evaluates the expression, and gives the name of its value."""
+        start = len(pending)
+        value = self.evaluate(expression, scope, pending, name)
+        if not self.selectors or holds_tree(expression.type):
+            return value
+        for index in reversed(range(start, len(pending))):
+            found, call = pending[index]
+            if isinstance(call, core.Invoke) and call.routine in self.selectors:
+                selector, reader = self.routines[call.routine], self.sequence(pending[index + 1 :], value)
+                if selector.body.extent.exits * reader.extent.size > REPEAT_BUDGET:
+                    break
+                part, others = self.part(), self.ordered(reader.extent.free - {found})
+                self.routines[part] = fused(selector, part, found, reader, expression.type, others)
+                value = self.number(Variable(name, expression.type))
+                pending[index:] = [(value, core.Invoke(part, call.operands + others, call.span))]
+        return value
 
+    def evaluate(self, expression: Expression, scope: Scope, pending: Pending, name: str) -> Atom:
         def atoms(expressions: tuple[Expression, ...]) -> tuple[Atom, ...]:
             return tuple(self.atom(part, scope, pending) for part in expressions)
 

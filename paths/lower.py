@@ -13,9 +13,10 @@ from itertools import islice
 from rew.lang.program import Constant, Extern, Program, Variable
 from rew.lang.types import Product, Scalar, Type, Variant
 from rew.paths import calls, core, plan, walk
-from rew.paths.arrange import arrange
+from rew.paths.arrange import arrange, copy_out
 from rew.paths.core import Atom, Bind, Term
 from rew.paths.decide import Decision
+from rew.paths.demand import Demands, demanded
 from rew.paths.flow import Destinations, Usage, usages
 from rew.paths.frame import Frame
 from rew.paths.inline import routines
@@ -24,6 +25,7 @@ from rew.paths.plan import Block, Handle, Lit, Place, Procedure, Root, Signature
 from rew.paths.primitives import Equality, apply
 from rew.paths.stores import Store, scalars, trees
 from rew.paths.tail import Postponed, run_last
+from rew.paths.unbox import unboxed
 from rew.paths.values import Opaque, Tree, Vacant, Value, construct, item, scalars_of, trees_of, unknown
 
 # `let b = Node(a, 1, a) in let c = Node(b, 1, b) in ...` doubles with each line. Past this many nodes, a
@@ -35,14 +37,14 @@ def lower(
     program: Program, stores: Mapping[Variant, Store], harmless: Callable[[str], bool] = lambda _: False
 ) -> plan.Plans:
     """`harmless` says of a definition that it only reads and always ends well, so that it may run early."""
-    known = usages(routines(program.definitions))
-    destinations = Destinations(known)
+    known = usages(routines(unboxed(program.definitions)))
+    destinations, demands = Destinations(known), Demands()
     entries = {name: _entry(known[name], stores) for name in program.functions}
     procedures: dict[Signature, Procedure] = {}
     pending = list(entries.values())
     for signature in pending:
         if signature not in procedures:
-            procedures[signature] = _Lowering(destinations, stores, harmless, signature).procedure()
+            procedures[signature] = _Lowering(destinations, demands, stores, harmless, signature).procedure()
             pending += (call.signature for call in walk.all_calls(procedures[signature].body))
     return plan.Plans(procedures, entries)
 
@@ -69,6 +71,7 @@ class _Exit:
 @dataclass(slots=True)
 class _Lowering:
     destinations: Destinations
+    demands: Demands
     stores: Mapping[Variant, Store]
     harmless: Callable[[str], bool]
     signature: Signature
@@ -121,7 +124,7 @@ class _Lowering:
     def normalize(self, frame: Frame, root: Root) -> Block:
         case, target = self.usage.routine.body, self.usage.routine.target
         assert isinstance(case, core.Case) and target and isinstance(target.type, Variant)
-        cursor = Root("at", root.store, "owned")
+        cursor = Root("subterm", root.store, "owned")
         frame.vacate(Place(root))
         frame.fill(Place(cursor), trees_of(self.values[target])[0])
         frame.writable = (cursor,)
@@ -223,7 +226,16 @@ class _Lowering:
         return [variable for variable in self.values if variable in term.extent.free]
 
     def needed(self, frame: Frame, term: Term, but: Variable | None = None) -> list[Opaque]:
-        return frame.opaques(*trees_of(self.value(*(v for v in self.live(term) if v is not but))))
+        demands = self.demands.of(term)
+        return list(
+            dict.fromkeys(
+                opaque
+                for variable in self.live(term)
+                if variable is not but
+                for n, tree in enumerate(trees_of(self.values[variable]))
+                for opaque in demanded(frame, tree, demands.get((variable, n), ()))
+            )
+        )
 
     def operation(self, frame: Frame, variable: Variable, operation: core.Operation) -> Value:
         match operation:
@@ -258,9 +270,7 @@ class _Lowering:
         (tree,), store = trees_of(value), self.stores[type_]
         if not any(islice(frame.subtrees(tree), LARGEST_SHAPE, None)):
             return value
-        place = calls.copy_out(
-            frame, tree, store, "a constructed tree is very large", self.usage.routine.span
-        )
+        place = copy_out(frame, tree, store, "a constructed tree is very large", self.usage.routine.span)
         frame.vacate(place)
         frame.fill(place, opaque := Opaque(type_))
         return (opaque,)
@@ -279,15 +289,21 @@ class _Lowering:
         spots = self.destinations.of(bind.body) if exit_.ends else {}
 
         def going(variable: Variable) -> list[Place | None]:
-            found = (spots.get((variable, n)) for n in range(len(trees(variable.type))))
-            return [spot and Place(exit_.ends[spot[0]], spot[1]) for spot in found]
+            found = [(spots.get((variable, n)), type_) for n, type_ in enumerate(trees(variable.type))]
+            return [
+                Place(exit_.ends[spot[0]], spot[1])
+                if spot and type_ in exit_.ends[spot[0]].store.variants
+                else None
+                for spot, type_ in found
+            ]
 
+        needed = self.needed(frame, bind.body, but=bind.variable)
         bound_for = [
             (tree, place)
             for variable in self.live(bind.body)
             if variable is not bind.variable
             for tree, place in zip(trees_of(self.values[variable]), going(variable), strict=True)
-            if place
+            if place and all(opaque in needed for opaque in frame.opaques(tree))
         ]
         site = calls.Site(
             self.destinations.usages[invoke.routine],
@@ -295,7 +311,7 @@ class _Lowering:
             unknown([bind.variable.type], bind.variable.name),
             invoke.span,
             tuple(going(bind.variable)),
-            self.needed(frame, bind.body, but=bind.variable),
+            needed,
             bound_for,
         )
         # A fault in a function that returns no tree must leave the result's trees as they were.

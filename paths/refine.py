@@ -10,10 +10,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from rew.paths.moves import Move, Shuffle
 from rew.paths.stores import Path
+
+LONGEST_CHAIN = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,14 +77,7 @@ class _Chain:
 
 def refine(shuffle: Shuffle) -> tuple[Statement, ...]:
     """Statements that together do the shuffle's moves, each slot having at most one reader and one writer."""
-    subtrees, slots = set(shuffle.moves), set[Move]()
-    while overlap := _find_overlap(subtrees):
-        chain, below = overlap
-        inner, leaves = _complete(below, shuffle.arity)
-        subtrees -= set(chain.moves)
-        for move in chain.moves:
-            subtrees.update(Move(move.source + w, move.destination + w) for w in leaves)
-            slots.update(Move(move.source + w, move.destination + w) for w in inner)
+    *_, (subtrees, slots) = _splitting(shuffle.moves, shuffle.arity)
     statements: list[Statement] = []
     for chain in _link(subtrees):
         sliding = comparable(chain.start, chain.end) and chain.start != chain.end
@@ -89,6 +85,33 @@ def refine(shuffle: Shuffle) -> tuple[Statement, ...]:
     for chain in _link(slots):
         statements += _plain(chain, whole=False)
     return tuple(statements)
+
+
+@lru_cache(maxsize=4096)
+def is_intricate(moves: tuple[Move, ...], arity: int) -> bool:
+    """Whether refining would give more than can be scheduled in seconds.
+
+    Turning a left comb into a right one doubles the statements, and the longest chain, with each level.
+    """
+    longest, most = max(LONGEST_CHAIN, len(moves)), LONGEST_CHAIN * (arity + len(moves))
+    return any(
+        len(subtrees) > most or any(len(chain.moves) > longest for chain in _link(subtrees))
+        for subtrees, _ in _splitting(moves, arity)
+    )
+
+
+def _splitting(moves: Iterable[Move], arity: int) -> Iterator[tuple[set[Move], set[Move]]]:
+    """The moves of subtrees and of single slots, at first and after each split. The sets change in place."""
+    subtrees, slots = set(moves), set[Move]()
+    yield subtrees, slots
+    while overlap := _find_overlap(subtrees):
+        chain, below = overlap
+        inner, leaves = _complete(below, arity)
+        subtrees -= set(chain.moves)
+        for move in chain.moves:
+            subtrees.update(Move(move.source + w, move.destination + w) for w in leaves)
+            slots.update(Move(move.source + w, move.destination + w) for w in inner)
+        yield subtrees, slots
 
 
 def cycles(shuffle: Shuffle) -> tuple[Rotate, ...]:

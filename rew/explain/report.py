@@ -252,7 +252,10 @@ def _permute(permute: plan.Permute) -> Permute:
 
     moves = [
         *(arrival("move", Place(permute.root, move.source), move.destination) for move in permute.moves),
-        *(arrival("move", take.source, take.destination) for take in permute.takes),
+        *(
+            arrival("move" if take.source.root.store is store else "copy", take.source, take.destination)
+            for take in permute.takes
+        ),
         *(arrival("copy", copy.source, copy.destination) for copy in permute.copies),
         *(Move("drop", old[path], f"{notation.path(path)} → ⊥", path, None) for path in permute.dropped),
     ]

@@ -106,7 +106,7 @@ class Elaboration:
                 if not node.clauses[index].implied:
                     self._warn("this clause can never match", clauses[index].pattern.span)
             if covered.missed:
-                span = clauses[0].span if node.keyword == "let" else node.span
+                span = node.clauses[0].span if node.keyword == "let" else node.span
                 guarded = any(clause.guard for clause in clauses)
                 hint = "a clause with a guard is not counted as covering its case" if guarded else None
                 self._warn(f"this `{node.keyword}` misses a case: `{covered.missed}`", span, hint)

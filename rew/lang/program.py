@@ -144,7 +144,7 @@ class Clause:
     pattern: Pattern
     guard: Expression | None
     body: Expression
-    span: Span
+    span: Span | None  # None if the compiler made it up
 
 
 @dataclass(frozen=True, slots=True, eq=False)

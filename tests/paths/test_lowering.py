@@ -120,3 +120,15 @@ def test_a_function_of_many_clauses_is_split_and_still_right(body):
     spec = f"{TREE}f (t : tree, k : int) : tree = {body} t {{ {clauses} | Node(_, 80, b) -> b }}"
     assert "clause_80" in compile_program(check_text(spec).program, name="m").source
     both_agree(spec, "f", [[f"Node(Node(Empty, 90, Empty), {n}, Empty)", "3"] for n in (0, 41, 79, 80)])
+
+
+@pytest.mark.parametrize(("depth", "in_place"), [(6, True), (30, False)])
+def test_turning_a_comb_is_in_place_while_its_statements_are_few(depth, in_place):
+    before = after = "r"
+    for n in range(depth):
+        before, after = f"Node({before}, k{n}, a{n})", f"Node(a{n}, k{n}, {after})"
+    spec = rewrite(f"{before} -> {after}")
+    assert scratch_of(spec) == ([] if in_place else ["the moves are too intricate to schedule"])
+    assert scratch_of(spec, layout="linked") == []
+    if in_place:
+        both_agree(spec, "f", [["Node(" * depth + "Empty" + ", 1, Node(Empty, 2, Empty))" * depth]])

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 
 from property.random_expressions import EXTERNS, LOGGED, MIXED, Name, Scope, Signature, Writer
-from property.random_types import NUMBERS, applied, branching, random_world, tupled
+from property.random_types import NUMBERS, applied, branching, random_world, random_wrapper, tupled
 from rew.lang.types import BOOL, I64, Array, Product, holds_tree
 from rew.paths.stores import children, reached, trees
 
@@ -193,6 +193,67 @@ class Author:
         )
         self._define(signature, self._block(self._keyword(tree, result), lines))
 
+    def wrapper(self):
+        """A recursion that returns its trees inside another type, and a caller that takes them out."""
+        writer, tree = self._writer(), self._tree()
+        wrapper, text = random_wrapper(self.rng, self.world, f"w{len(self.signatures)}", tree)
+        self.definitions.append(text)
+        inner = self._signature("wrapped", [tree, *self._extras(writer)], wrapper)
+
+        def opened(result, scope, subject):
+            if not subject:
+                return writer.moved(result, scope, 2)
+            call = writer.called(inner, [subject], scope, 0)
+            lines = writer.clauses(wrapper, 0, scope, lambda s: writer.moved(result, s, 2))
+            return f"(match {call} {{ {' '.join(lines)} }})"
+
+        def step(scope):
+            child = writer.variable(tree, scope, rank=2)
+            tail = child and self.rng.random() < 0.2
+            return writer.called(inner, [child], scope, 0) if tail else opened(wrapper, scope, child)
+
+        self._define(inner, self._block("match", writer.clauses(tree, 1, self._scope(inner), step)))
+        outer = self._signature("unwrap", inner.parameters, result := self._result(writer, tree))
+        body = opened(result, self._scope(outer), "p0")
+        self._define(outer, self._block(self._keyword(tree, result), [f"| _ -> {body}"]))
+
+    def selector(self):
+        """A loop that finds a subtree, and a rewrite that reads what it finds."""
+        writer, tree = self._writer(), self._tree()
+        finder = self._signature("find", [tree, *self._extras(writer)], tree)
+
+        def step(scope):
+            child = self.rng.random() < 0.7 and writer.variable(tree, scope, rank=2)
+            return writer.called(finder, [child], scope, 0) if child else writer.variable(tree, scope)
+
+        self._define(finder, self._block("match", writer.clauses(tree, 1, self._scope(finder), step)))
+        reader = self._signature("read", finder.parameters, Product((tree, plain := writer.plain_type())))
+
+        def body(scope):
+            call = writer.called(finder, [writer.variable(tree, scope)], scope, 0)
+            lines = writer.clauses(tree, 0, scope, lambda s: writer.expression(plain, s, 1))
+            return (
+                f"(let seen = match {call} {{ {' '.join(lines)} }} in ({writer.moved(tree, scope, 2)}, seen))"
+            )
+
+        self._define(reader, self._block("rewrite", writer.clauses(tree, 1, self._scope(reader), body)))
+
+    def again(self):
+        """A call on one subtree, and only then a second match, which names the others."""
+        writer, tree = self._writer(), self._tree()
+        signature = self._signature("again", [tree, *self._extras(writer)], tree)
+
+        def body(scope):
+            if not (child := writer.variable(tree, scope, rank=2)):
+                return writer.moved(tree, scope, 1)
+            call, later = writer.called(signature, [child], scope, 0), self._scope(signature)
+            later = later.plus([done := writer.fresh(tree)])
+            lines = writer.clauses(tree, 1, later, lambda s: writer.moved(tree, s, 2))
+            return f"(let {done.text} = {call} in match p0 {{ {' '.join(lines)} }})"
+
+        lines = writer.clauses(tree, 1, self._scope(signature), body)
+        self._define(signature, self._block(self._keyword(tree, tree), lines))
+
     def rules(self):
         """A rule set for `normalize`. Most rules shrink the term; some never end."""
         writer, tree = self._writer(), self._tree()
@@ -333,6 +394,7 @@ FAMILIES = {
         *[Author.clause, Author.map, Author.fold, Author.rules, Author.constant, Author.chain, Author.merge],
     ],
     "calls": [Author.chain, Author.chain, Author.chain, Author.merge, Author.descent, Author.helper],
+    "parts": [Author.wrapper, Author.selector, Author.again, Author.again],
     "nesting": [Author.tangle, Author.tangle, Author.helper, Author.descent],
     "rules": [Author.rules, Author.rules, Author.rules, Author.helper, Author.fold],
 }

@@ -40,9 +40,24 @@ def random_world(rng):
     for variant in plains + forest:
         pinned = variant.is_tree and rng.random() < 0.15
         layout = f"@layout({rng.choice(['bfs', 'linked'])}) " if pinned else ""
-        cases = (applied(c, [str(field.type) for field in c.fields]) for c in variant.constructors)
-        lines.append(f"{layout}type {variant} = {' | '.join(cases)}")
+        lines.append(f"{layout}type {variant} = {_cases(variant)}")
     return World(scalars, plains, forest, "\n".join(lines))
+
+
+def random_wrapper(rng, world, name, tree):
+    """A type that holds trees but never itself, and its definition."""
+    variant = Variant(name, "bfs", NOWHERE, is_tree=True)
+    constructors = []
+    for number in range(rng.randint(1, 3)):
+        held = [rng.choice([tree, tree, *world.trees]) for _ in range(rng.randint(not number, 2))]
+        fields = held + _plain_fields(rng, world.scalars, world.plains, 0)
+        constructors.append(rng.sample(fields, len(fields)))
+    _define(variant, constructors)
+    return variant, f"type {variant} = {_cases(variant)}"
+
+
+def _cases(variant):
+    return " | ".join(applied(c, [str(field.type) for field in c.fields]) for c in variant.constructors)
 
 
 def _plain_fields(rng, scalars, plains, least):

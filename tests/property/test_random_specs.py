@@ -12,6 +12,7 @@ from rew.deps.conflicts import conflicts
 from rew.lang.frontend import check_text
 from support.command import ROOT
 from support.expectations import runs
+from support.plans import scratch_of
 from support.programs import require
 
 REGRESSIONS = sorted(ROOT.glob("tests/cases/regressions/*.rew"))
@@ -49,6 +50,8 @@ def judge_text(spec, mode, layout="bfs"):
         ("programs", 3, "linked", "sanitized"),
         ("calls", 7, "linked", "quick"),
         ("calls", 1, "bfs", "tuned"),
+        ("parts", 1, "bfs", "quick"),
+        ("parts", 2, "linked", "quick"),
         ("nesting", 1, "bfs", "quick"),
         ("rules", 1, "bfs", "quick"),
         ("rules", 2, "linked", "quick"),
@@ -68,6 +71,13 @@ def test_regression(path, layout):
         [(status, result, _)] = expect(program, trial).lines
         assert shown == (result or f"fails {status}")
     assert_sound(judge(program, [*written, *random_trials(random.Random(0), program, 8)], "quick"))
+
+
+def test_moves_that_are_too_intricate_go_by_way_of_scratch(monkeypatch):
+    monkeypatch.setattr("rew.paths.arrange.is_intricate", lambda moves, arity: len(moves) > 1)
+    spec, verdict = judge_seed("clauses", 5, "bfs", "quick")
+    assert "too intricate" in "".join(scratch_of(spec, None))
+    assert_sound(verdict)
 
 
 def test_a_reversed_dependence_is_found_and_shrunk(monkeypatch):
