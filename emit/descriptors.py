@@ -6,6 +6,7 @@ The structs are those of runtime/store.h, initialised by position because C++ mu
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from zlib import crc32
 
 import cgen
 
@@ -42,7 +43,10 @@ class Descriptors:
     def definitions(self, stores: Mapping[Variant, Store]) -> Iterator[cgen.Generable]:
         tables = self._lists, self._parts, self._fields, self._constructors, self._types
         addresses = self._types.address, self._constructors.address, self._fields.address
-        counts = self._types.length, self._constructors.length
+        definitions = [definition for table in tables for definition in table.definition()]
+        layouts = [store.layout for store in stores.values()]
+        fingerprint = crc32(f"{cgen.Collection(definitions)}{layouts}".encode())
+        row = braced((*addresses, self._types.length, self._constructors.length, f"{fingerprint}u"))
         if any(
             plane.type == PTR for store in stores.values() for own in store.planes.values() for plane in own
         ):
@@ -54,10 +58,8 @@ class Descriptors:
             yield described("", *map(cgen.Line, lines))
         yield described(
             "The module's types.",
-            *(definition for table in tables for definition in table.definition()),
-            cgen.Statement(
-                f"REW_UNUSED static const rew_schema {self.symbol} = {braced(addresses + counts)}"
-            ),
+            *definitions,
+            cgen.Statement(f"REW_UNUSED static const rew_schema {self.symbol} = {row}"),
         )
         for number, store in enumerate(dict.fromkeys(stores.values())):
             yield described(f"How a `{store.name}` is kept.", *self._store(number, store))

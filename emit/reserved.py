@@ -19,7 +19,9 @@ _WORDS = frozenset(
     typename typeof typeof_unqual union unsigned using virtual void volatile while xor xor_eq
 
     errno i386 linux math_errhandling mips sparc stderr stdin stdout sun unix I L_tmpnam P_tmpdir
-    sa_handler sa_sigaction st_atime st_ctime st_mtime
+    d_fileno h_addr h_errno s6_addr sa_handler sa_sigaction st_atime st_ctime st_mtime
+    si_addr si_arch si_band si_fd si_int si_lower si_overrun si_pid si_pkey si_ptr si_status si_stime
+    si_syscall si_timerid si_uid si_upper si_utime si_value
 
     aligned_alloc arc4random_buf arc4random_uniform at_quick_exit call_once canonicalize_file_name
     clock_adjtime clock_getcpuclockid clock_getres clock_gettime clock_nanosleep clock_settime close_range

@@ -49,23 +49,8 @@ def routines(definitions: Mapping[str, source.Function]) -> dict[str, Routine]:
     return inliner.routines
 
 
-def _called(expression: Expression) -> Iterator[str]:
-    inside: tuple[Expression, ...] = ()
-    match expression:
-        case source.Call(function=name, arguments=inside):
-            yield name
-        case source.OutsideCall(arguments=inside) | source.Primitive(operands=inside):
-            pass
-        case source.Construct(fields=inside) | source.Tuple(items=inside):
-            pass
-        case source.If():
-            inside = expression.condition, expression.then, expression.otherwise
-        case source.Match(clauses=clauses) | source.Normalize(clauses=clauses):
-            inside = tuple(part for clause in clauses for part in (clause.guard, clause.body) if part)
-            if isinstance(expression, source.Match):
-                inside += (expression.subject,)
-    for part in inside:
-        yield from _called(part)
+def _called(body: Expression) -> Iterator[str]:
+    return (part.function for part in source.subexpressions(body) if isinstance(part, source.Call))
 
 
 def _bound(pattern: Pattern) -> Iterator[Variable]:

@@ -54,6 +54,7 @@ typedef struct rew_schema {
   const rew_constructor *constructors;
   const rew_field *fields;
   uint32_t type_count, constructor_count;
+  uint32_t fingerprint; /* tells modules apart. A header-only one has a schema in each translation unit. */
 } rew_schema;
 
 typedef struct rew_plane {

@@ -119,6 +119,9 @@ REW_OUTLINE rew_status rew_assign(rew_tree *t, const rew_tree *from, rew_pos q) 
   uint32_t type;
   REW_TRY(rew_check_open(t));
   REW_TRY(rew_check_place(from, q, &type));
+  if (from->store->schema->fingerprint != t->store->schema->fingerprint) {
+    return rew_fail(REW_BAD_INPUT, "the trees are of different modules");
+  }
   if (type != t->type) return rew_refuse_place(from, q, t->type);
   if (t == from && q == REW_ROOT) return REW_OK;
   bool partial = from->partial;

@@ -13,8 +13,13 @@ REW_HOT rew_status rew_chore_push(rew_stack *chores, rew_pos p, unsigned kind) {
   return REW_OK;
 }
 
+REW_COLD rew_status rew_out_of_steps(const rew_call *cx) {
+  return rew_fail(REW_STEP_LIMIT, "the rules were applied %llu times; if they do end, raise the step limit",
+                  (unsigned long long)(cx->origin ? cx->origin->step_limit : REW_DEFAULT_STEP_LIMIT));
+}
+
 REW_HOT rew_status rew_count_step(rew_call *cx) {
-  if (REW_UNLIKELY(!cx->steps--)) return REW_STEP_LIMIT;
+  if (REW_UNLIKELY(!cx->steps--)) return rew_out_of_steps(cx);
   return REW_POLL(cx) ? REW_BAD_INPUT : REW_OK;
 }
 

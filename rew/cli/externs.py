@@ -112,20 +112,9 @@ def _externs_reached(function: str, mentions: dict[str, set[str | ir.Extern]]) -
 
 def _mentions(body: ir.Expression) -> Iterator[str | ir.Extern]:
     """The functions and externs that an expression names."""
-    pending = [body]
-    while pending:
-        match node := pending.pop():
-            case ir.Call() | ir.OutsideCall():
-                callee = node.function if isinstance(node, ir.Call) else node.callee
-                if not isinstance(callee, ir.Variable):
-                    yield callee
-                pending += node.arguments
-            case ir.ExternValue():
-                yield node.extern
-            case ir.Construct(fields=parts) | ir.Tuple(items=parts) | ir.Primitive(operands=parts):
-                pending += parts
-            case ir.If():
-                pending += node.condition, node.then, node.otherwise
-            case ir.Match() | ir.Normalize():
-                pending += [node.subject] if isinstance(node, ir.Match) else []
-                pending += (part for clause in node.clauses for part in (clause.guard, clause.body) if part)
+    for node in ir.subexpressions(body):
+        match node:
+            case ir.Call(function=name):
+                yield name
+            case ir.OutsideCall(callee=ir.Extern() as extern) | ir.ExternValue(extern=extern):
+                yield extern

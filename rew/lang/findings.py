@@ -86,6 +86,10 @@ class Findings:
         self.types[node] = INVALID
         unify(INVALID, expected)
 
+    @property
+    def errors(self) -> int:
+        return len(self._report)
+
     def mismatch(self, node: syntax.Node, found: Open, expected: Open) -> None:
         message = f"expected `{settled(expected)}`, found `{settled(found)}`"
         self.error(message, node.span, cast_hint(found, expected))

@@ -249,12 +249,16 @@ class _Inference:
                 self._numeric(rest[0], "integer", symbol, scope)
                 return self._element(first, scope)
         type_ = self._numeric(first, _KINDS.get(operator, "number"), symbol, scope)
+        errors = self._found.errors
         for operand in rest:
             if operator in ("shift_left", "shift_right"):
                 self._numeric(operand, "integer", symbol, scope)
             else:
                 self._check(operand, type_, scope)
-        return BOOL if operator in ("lt", "le", "gt", "ge") else type_
+        if operator in ("lt", "le", "gt", "ge"):
+            return BOOL
+        # If the operands disagree, there is no saying which of their types the result should have.
+        return type_ if self._found.errors == errors else INVALID
 
     def _cast(self, operand: syntax.Expression, target: Scalar, scope: Locals) -> Scalar:
         """A literal that fits takes the target's type, as `u64(0xffffffffffffffff)` must."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import lark
@@ -33,6 +34,12 @@ _HINTS = {
     "#": "comments are `// to the end of the line` and `(* nested *)`",
     ";": "nothing ends a definition or a clause; remove the `;`",
 }
+# By the token before the one that was refused.
+_AFTER = {
+    "not": "write `!x`",
+    "rec": "`let` names values only; a function is a definition of its own, and may call itself",
+}
+_GENERIC = "name the type with an alias, `type item = int`, which `use ... with item = f32` can replace"
 
 
 def parse(source: Source, report: list[Diagnostic]) -> list[syntax.Definition | syntax.Use]:
@@ -114,6 +121,8 @@ class _Parse:
         """The error for the token at `index`, or for the end of the definition."""
         last = self._tokens[-1]
         token = self._tokens[index] if index < len(self._tokens) else Token("symbol", "", last.end, last.end)
+        if (quote := self._type_variable(index)) is not None:
+            return Diagnostic("there are no generic types", self._span(quote), _GENERIC)
         if token.kind == "invalid":
             return Diagnostic(complaint(token), self._span(token), _HINTS.get(token.text))
         accepted = self._accepted(index)
@@ -126,6 +135,11 @@ class _Parse:
         hint = self._hint(token, index, accepted)
         return Diagnostic(f"expected {expected}, found {found}", self._span(token), hint, notes)
 
+    def _type_variable(self, index: int) -> Token | None:
+        """The quote of `type 'a list`, if that is what the parser has stopped at."""
+        near = self._tokens[max(index - 1, 0) : index + 2]
+        return next((b for a, b in pairwise(near) if a.text == "type" and b.text.startswith("'")), None)
+
     def _accepted(self, index: int) -> set[str]:
         """The terminals that could have stood at `index`, found by parsing up to it again."""
         parser = _grammar().parse_interactive("")
@@ -135,6 +149,15 @@ class _Parse:
 
     def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
         before = self._tokens[index - 1].text if index else ""
+        after = self._tokens[index + 1].text if index + 1 < len(self._tokens) else ""
+        if before in _AFTER and token.kind != "symbol":
+            return _AFTER[before]
+        if ("/", "*") in ((before, token.text), (token.text, after)):
+            return _HINTS["#"]
+        if (before, token.text) == ("<", ">"):
+            return "write `!=`"
+        if token.text == "," and {"AS", "EQUAL"} <= accepted:
+            return "a tuple stands in parentheses: `let (a, b) = ...`"
         if token.kind == "constructor" and "NAME" in accepted:
             return "only constructors begin with a capital"
         if token.kind == "word" and "CONSTRUCTOR" in accepted and "NAME" not in accepted:

@@ -5,7 +5,7 @@ Every name is resolved and every expression has its type. Nodes are compared by 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -215,3 +215,22 @@ class Program:
     @property
     def definitions(self) -> Mapping[str, Function]:
         return {**self.functions, **self.helpers}
+
+
+def subexpressions(expression: Expression) -> Iterator[Expression]:
+    """The expression and all those inside it, in the order of the text."""
+    pending = [expression]
+    while pending:
+        yield (node := pending.pop())
+        inside: list[Expression] = []
+        match node:
+            case Call(arguments=parts) | OutsideCall(arguments=parts) | Primitive(operands=parts):
+                inside += parts
+            case Construct(fields=parts) | Tuple(items=parts):
+                inside += parts
+            case If():
+                inside += node.condition, node.then, node.otherwise
+            case Match() | Normalize():
+                inside += [node.subject] if isinstance(node, Match) else []
+                inside += (part for clause in node.clauses for part in (clause.guard, clause.body) if part)
+        pending += reversed(inside)

@@ -95,6 +95,22 @@ def test_modules_share_one_cpp_file_and_one_program(tmp_path):
     assert output_of(tmp_path / "main") == "".join(f"Cons({n}, Nil)" for n in range(4))
 
 
+def test_a_tree_of_another_module_is_not_copied():
+    files = module_files(PUSH, "a") | module_files(PUSH, "b", "linked")
+    files["main.c"] = """#include "a.h"
+        #include "b.h"
+        int main(void) {
+          a_list a;
+          b_list b;
+          if (a_list_init(&a, NULL) || b_list_init(&b, NULL) || b_push(&b, 1)) return 1;
+          printf("%s", rew_status_text(a_list_copy_at(&a, REW_ANY(&b), REW_ROOT)));
+          b_list_free(&b);
+          return 0;
+        }
+    """
+    assert output_of(build(files, flags=(*STRICT, "-O0"))) == "bad-input"
+
+
 def test_header_only_trees_pass_between_translation_units():
     files = module_files(PUSH, header_only=True)
     assert list(files) == ["spec.h"]

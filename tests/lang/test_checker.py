@@ -123,3 +123,9 @@ def test_errors_pickle():
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
     for name, fault in FAULTS.items():
         assert str(pickle.loads(pickle.dumps(fault("why")))) == f"{name}: why"
+
+
+def test_operands_that_disagree_are_one_error():
+    with pytest.raises(SpecError) as raised:
+        check_text("f (x : int, y : float) : float = x * y")
+    assert [error.span.text for error in raised.value.diagnostics] == ["y"]
