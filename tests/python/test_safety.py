@@ -203,6 +203,21 @@ def test_a_pickle_needs_neither_the_files_nor_the_cache(script, tmp_path):
     assert script(code) == "7\n"
 
 
+def test_modules_and_the_core_may_be_built_with_different_flags(script):
+    code = """
+        import os
+        os.environ["CFLAGS"] = "-O0 -DREW_TINY"
+        rew.compile("type t = A | B(t)").t.new()
+        os.environ["CFLAGS"] = "-O0"
+        maps = rew.compile("use ordered_map")
+        for size in range(70):
+            t = maps.from_sorted(range(size), range(size)).copy()
+            maps.rebuild(t)
+        print(maps.size(t))
+        """
+    assert script(code) == "69\n"
+
+
 def test_joblib_workers_get_specs_and_the_definitions_of_a_script(script):
     pytest.importorskip("joblib")
     printed = script(

@@ -6,6 +6,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Each frees planes that the other has allocated, so they must agree on which are mapped, whatever CFLAGS
+   either was built with. */
+#undef REW_MAP_BYTES
+#define REW_MAP_BYTES (64 * 1024)
+
 struct rew_module;
 struct rew_batch;
 struct rew_column;

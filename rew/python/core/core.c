@@ -1,7 +1,6 @@
 /* The native half of the Python package, the same for every spec. `rew/python/native.py` describes its
    functions. They trust their arguments, all but those of `direct`, which come straight from the user. */
-#include <stdbool.h>
-#include <stddef.h>
+#include "bridge.h"
 
 static bool keep_planes(char *data, size_t bytes);
 #define REW_PLANES_KEPT(data, bytes) keep_planes(data, bytes)
