@@ -87,10 +87,11 @@ class _Lowering:
         parameters: list[plan.Parameter] = []
         for variable in routine.parameters:
             self.values[variable] = unknown([variable.type], variable.name)
-            for part in self.values[variable]:
+            for n, part in enumerate(self.values[variable]):
                 if isinstance(part, Opaque):
                     store, owned = next(modes)
-                    parameters.append(root := Root(variable.name, store, "owned" if owned else "borrowed"))
+                    name = f"{variable.name}_{n}" if len(trees(variable.type)) > 1 else variable.name
+                    parameters.append(root := Root(name, store, "owned" if owned else "borrowed"))
                     frame.fill(Place(root), part)
                 elif isinstance(part, Var | Handle):
                     parameters.append(part)

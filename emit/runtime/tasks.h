@@ -94,6 +94,10 @@ REW_OUTLINE rew_status rew_fork(rew_call *cx, rew_task *tasks, int count, uint64
       status = rew_run_together(cx, tasks, count, forks);
     }
     *brief = omp_get_wtime() - start < REW_FORK_SECONDS;
+    /* No task grows a tree, and the details of a fault stay with the thread that met it. */
+    if (status == REW_TOO_DEEP) {
+      rew_fail(status, "the recursion is deeper than a thread's stack allows; OMP_STACKSIZE sets OpenMP's");
+    }
     return status;
   }
 #endif

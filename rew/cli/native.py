@@ -50,7 +50,8 @@ class Host:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         theirs, stack = (their_requests, their_replies), _stack_bytes()
         words = [self.program, *theirs, function, slot_limit or 0, step_limit or 0, stack]
-        workers = {"OMP_STACKSIZE": f"{stack >> 10}K"} if _address_space() is None else {}
+        sharing = 1 if _address_space() is None else 2 * (os.cpu_count() or 1)
+        workers = {"OMP_STACKSIZE": f"{max(stack // sharing, 1 << 20) >> 10}K"}
         with open(requests, "wb", buffering=0) as asking, open(replies, "rb") as hearing:
             try:
                 process = subprocess.Popen(
