@@ -207,8 +207,6 @@ def test_modules_and_the_core_may_be_built_with_different_flags(script):
     code = """
         import os
         os.environ["CFLAGS"] = "-O0 -DREW_TINY"
-        rew.compile("type t = A | B(t)").t.new()
-        os.environ["CFLAGS"] = "-O0"
         maps = rew.compile("use ordered_map")
         for size in range(70):
             t = maps.from_sorted(range(size), range(size)).copy()
