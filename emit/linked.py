@@ -169,7 +169,9 @@ class Linked(Layout):
                 f"rew_linked_copy(cx, {pool}, {self.operands(arrival.source)}, &{names[arrival.destination]})"
             )
             if arrival in permute.takes and arrival.source.root.store is root.store:
-                call = f"{scope.tree(arrival.source.root)} == {scope.tree(root)} ? REW_OK : {call}"
+                call = (
+                    f"rew_same_pool({scope.tree(root)}, {scope.tree(arrival.source.root)}) ? REW_OK : {call}"
+                )
             code.append(scope.attempt(call, undo))
         if fresh := sum(node.origin is None for node in permute.nodes):
             code.append(scope.attempt(f"rew_linked_room({pool}, {fresh})", undo))

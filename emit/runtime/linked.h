@@ -149,12 +149,14 @@ REW_COLD void rew_linked_drop_all(const rew_store *store, rew_tree *t, const uin
   while (count--) rew_linked_drop(store, t, nodes[count]);
 }
 
+REW_HOT bool rew_same_pool(const rew_tree *t, const rew_tree *other) { return t == other; }
+
 /* Takes a subtree from its place: itself if that is in this pool, or else `copy`, a copy of it here. */
 REW_HOT uint32_t rew_linked_take(const rew_store *store, rew_tree *t, rew_tree *from, rew_pos q,
                                  uint32_t copy) {
   uint32_t node = rew_links(store, from)[q];
   rew_links(store, from)[q] = 0;
-  if (REW_LIKELY(from == t)) return node;
+  if (REW_LIKELY(rew_same_pool(t, from))) return node;
   rew_linked_drop(store, from, node);
   return copy;
 }
