@@ -55,6 +55,9 @@ def terms(frame: Frame, site: Site) -> Terms:
             for place in places
         )
 
+    def fits_beside(n: int, root: Root) -> bool:
+        return root in _roots(frame, given[n]) and site.callee.trees[n] in root.store.variants
+
     owned = tuple(n for n in sorted(site.callee.consumed) if site.callee.routine.normalizes or can_own(n))
     seats: list[int | None] = []
     for index, (result, wanted) in enumerate(
@@ -62,7 +65,7 @@ def terms(frame: Frame, site: Site) -> Terms:
     ):
         fitness = {
             n: (
-                bool(wanted and wanted.root in _roots(frame, given[n])),
+                bool(wanted and fits_beside(n, wanted.root)),
                 n in site.callee.targets[index : index + 1],
                 site.callee.trees[n] is result,
             )
