@@ -44,7 +44,7 @@
   REW_IGNORE_OTHERS REW_IGNORE("-Wtype-limits") REW_IGNORE("-Wtautological-compare")                   \
   REW_IGNORE("-Winfinite-recursion") REW_IGNORE("-Wunused-parameter") REW_IGNORE("-Wunused-variable")  \
   REW_IGNORE("-Wunused-but-set-parameter") REW_IGNORE("-Wunused-but-set-variable")                     \
-  REW_IGNORE("-Wdiv-by-zero") REW_IGNORE("-Wunused-label")
+  REW_IGNORE("-Wdiv-by-zero") REW_IGNORE("-Wunused-label") REW_IGNORE("-Warray-bounds")
 #define REW_QUIET_END REW_DIRECTIVE(GCC diagnostic pop)
 #else
 #define REW_QUIET_BEGIN

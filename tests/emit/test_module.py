@@ -67,13 +67,14 @@ def test_the_source_draws_no_warning(tmp_path, layout, command):
         both (p : (struct, int), q : (bool, struct)) : (struct, struct) =
           match (p, q) { ((a, _), (_, b)) -> (b, a) }
         """,
+        "before (xs : [int]) : int = xs[-2]",
         "type wide = "
         + " | ".join(f"W{n}" for n in range(256))
         + "\ntype wider = "
         + " | ".join(f"X{n}" for n in range(300))
         + "\ntype t = Leaf | Node(t, wide, wider)\nf (a : wide, b : wider) : t = Node(Leaf, a, b)",
     ],
-    ids=["empty", "unit", "infinite", "owned-names", "many-constructors"],
+    ids=["empty", "unit", "infinite", "owned-names", "negative-index", "many-constructors"],
 )
 def test_odd_specs_give_clean_c_and_cpp(tmp_path, spec):
     files = module_files(spec)
