@@ -21,7 +21,7 @@ BUILD = HERE / "build"
 
 # The optimisation that `rewc run` uses, so that the figures are those that a user gets.
 FLAGS = (
-    *("-O2", "-ftree-vectorize", "-fno-math-errno", "-ffp-contract=off", "-fopenmp"),
+    *("-O2", "-ftree-vectorize", "-falign-loops=32", "-fno-math-errno", "-ffp-contract=off", "-fopenmp"),
     *shlex.split(os.environ.get("CFLAGS", "")),
 )
 
