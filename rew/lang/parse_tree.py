@@ -25,6 +25,11 @@ _BINARY: Mapping[str, Operator | Literal["and", "or"]] = {
 }  # fmt: skip
 
 
+def too_nested(span: Span) -> SpecError:
+    message = f"nesting is deeper than the limit of {limits.NESTING:,} levels"
+    return SpecError([Diagnostic(message, span, "move a part into a function")])
+
+
 class Reader:
     """Reads one definition, and refuses it if it nests too deeply."""
 
@@ -160,8 +165,7 @@ class Reader:
 
     def _nested(self, read: Callable[[_Tree], _Node], trees: Sequence[_Tree]) -> tuple[_Node, ...]:
         if trees and self._depth == limits.NESTING:
-            message = f"nesting is deeper than the limit of {limits.NESTING:,} levels"
-            raise SpecError([Diagnostic(message, self._span(trees[0]), "move a part into a function")])
+            raise too_nested(self._span(trees[0]))
         self._depth += 1
         nodes = [read(tree) for tree in trees]
         self._depth -= 1

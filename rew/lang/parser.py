@@ -10,12 +10,12 @@ from pathlib import Path
 import lark
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-from rew.lang import syntax
+from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note
 from rew.lang.errors import SpecError
 from rew.lang.lexer import Token, complaint
 from rew.lang.outline import RESERVED, Passage, passages
-from rew.lang.parse_tree import Reader
+from rew.lang.parse_tree import Reader, too_nested
 from rew.lang.source import Source, Span
 
 _CLASSES = {
@@ -82,10 +82,14 @@ class _Parse:
         self._head = passage.head
 
     def run(self) -> lark.Tree[lark.Token]:
-        parser, fed = _grammar().parse_interactive(""), 0
+        parser, fed, brackets = _grammar().parse_interactive(""), 0, 0
         try:
-            for fed in range(len(self._tokens)):
+            for fed, token in enumerate(self._tokens):
                 self._feed(parser, fed)
+                # The exact depth is known only from the tree, but what is far past it need not be parsed.
+                brackets += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
+                if brackets > 2 * limits.NESTING:
+                    raise too_nested(self._span(token))
             fed += 1
             tree: lark.Tree[lark.Token] = parser.feed_token(lark.Token("$END", ""))
         except lark.UnexpectedToken:

@@ -59,3 +59,8 @@ def test_the_deepest_pattern_is_evaluated_and_the_recursion_limit_is_put_back():
     before = sys.getrecursionlimit()
     assert result_of(spec(most), f"{'C(' * most}N{')' * most}") == "1"
     assert sys.getrecursionlimit() == before
+
+
+def test_brackets_far_past_the_limit_are_refused_before_the_rest_is_parsed():
+    with pytest.raises(SpecError, match="nesting is deeper"):
+        check_text(f"f : int = {'(' * 3 * limits.NESTING} never closed")
