@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from rew.lang import limits
+from rew.lang.errors import SpecError
 from rew.lang.frontend import check_text
 from support.specs import errors_of, result_of
 
