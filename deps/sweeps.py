@@ -7,6 +7,7 @@ constructor, checked to be a map or a fold (see `folds`), and stripped of its re
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from rew.deps.branchless import Flattening, dense
@@ -43,11 +44,13 @@ def swept(procedure: Procedure, model: Model) -> Block | None:
     alike = len(summary.faults) <= 1 and not (summary.faults and summary.endless)
     if not (model.cycles[procedure.signature] and summary.threadable and alike):
         return None
+    try:
+        members = _members(procedure, model)
+    except NotASweep:
+        return None
     for operator, accumulator in _guesses(procedure, model):
-        try:
-            return _Group(model, _members(procedure, model), accumulator).sweep(procedure, operator)
-        except NotASweep:
-            continue
+        with suppress(NotASweep):
+            return _Group(model, members, accumulator).sweep(procedure, operator)
     return None
 
 
@@ -136,13 +139,13 @@ class _Group:
             Reduction(proof.operators[n], each, starts[n]) for n, each in enumerate(identities)
         )
         empty = {v: _constant(blocks.pop(c)) for v in self.members if (c := blank(v))}
+        # A vector unit's `min` and `max` treat zeros and NaN otherwise.
+        vectorisable = all(type_.kind != "float" for type_ in leader.results)
         cases = []
         for constructor, block in blocks.items():
             member = self.members[constructor.variant]
             alone = simplify(self.alone(block, member, empty, identities), self.model)
-            straight = dense(alone, member.roots[0], constructor)
-            if any(type_.kind == "float" for type_ in leader.results):
-                straight = None  # a vector unit's `min` and `max` treat zeros and NaN otherwise
+            straight = dense(alone, member.roots[0], constructor) if vectorisable else None
             if not straight or straight.steps or straight.end != plan.Return(identities):
                 cases.append(
                     plan.SweepCase(constructor, member.parameters, straight or alone, bool(straight))

@@ -60,6 +60,14 @@ def copy_out(frame: Frame, tree: Tree, store: Store, reason: str, span: Span) ->
     return place
 
 
+def forgotten(frame: Frame, shape: Shape, store: Store, reason: str, span: Span) -> Opaque:
+    """A copy in a scratch tree, of whose nodes nothing is remembered."""
+    place = copy_out(frame, shape, store, reason, span)
+    frame.vacate(place)
+    frame.fill(place, whole := Opaque(shape.constructor.variant))
+    return whole
+
+
 def _by_way_of_scratch(
     frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span
 ) -> None:
@@ -67,10 +75,8 @@ def _by_way_of_scratch(
     wholes = dict(targets)
     for place, tree in targets.items():
         if isinstance(shape := frame.tree(tree), Shape) and not frame.holds(place, tree):
-            copy = copy_out(frame, tree, root.store, "the moves are too intricate to schedule", span)
-            frame.vacate(copy)
-            frame.fill(copy, whole := Opaque(shape.constructor.variant))
-            wholes[place] = whole
+            reason = "the moves are too intricate to schedule"
+            wholes[place] = forgotten(frame, shape, root.store, reason, span)
     _permute(frame, root, wholes, pinned, None)
     for place, tree in targets.items():
         frame.vacate(place)

@@ -78,21 +78,24 @@ def _placed(pattern: Pattern, spots: list[Spot]) -> Iterator[tuple[Pattern, list
                 spots = spots[count:]
 
 
-def matched(case: core.Case, arm: core.Arm) -> Iterator[tuple[Slot, Slot, Path]]:
-    """Each tree that an arm binds, the tree of the subject that it lies in, and its path there."""
+def _parts(case: core.Case, arm: core.Arm) -> Iterator[tuple[Pattern, list[tuple[Slot, Path]]]]:
+    """As `_placed`, for an arm's pattern and in terms of the subject's own trees."""
     subject = slots(case.subject)
     for part, spots in _placed(arm.pattern, [(n, ()) for n in range(len(subject))]):
+        yield part, [(subject[tree], path) for tree, path in spots]
+
+
+def matched(case: core.Case, arm: core.Arm) -> Iterator[tuple[Slot, Slot, Path]]:
+    """Each tree that an arm binds, the tree of the subject that it lies in, and its path there."""
+    for part, places in _parts(case, arm):
         if isinstance(part, source.Binding):
-            for slot, (tree, path) in zip(slots(arm.renamed[part.variable]), spots, strict=True):
-                yield slot, subject[tree], path
+            for slot, (subject, path) in zip(slots(arm.renamed[part.variable]), places, strict=True):
+                yield slot, subject, path
 
 
 def tested(case: core.Case, arm: core.Arm) -> Iterator[tuple[Slot, Path]]:
     """Each node of the subject whose constructor an arm names."""
-    subject = slots(case.subject)
-    for part, spots in _placed(arm.pattern, [(n, ()) for n in range(len(subject))]):
-        if isinstance(part, source.ConstructorPattern):
-            yield subject[spots[0][0]], spots[0][1]
+    return (places[0] for part, places in _parts(case, arm) if isinstance(part, source.ConstructorPattern))
 
 
 @dataclass(frozen=True, slots=True)

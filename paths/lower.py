@@ -13,7 +13,7 @@ from itertools import islice
 from rew.lang.program import Constant, Extern, Program, Variable
 from rew.lang.types import Product, Scalar, Type, Variant
 from rew.paths import calls, core, plan, walk
-from rew.paths.arrange import arrange, copy_out
+from rew.paths.arrange import arrange, forgotten
 from rew.paths.core import Atom, Bind, Term
 from rew.paths.decide import Decision
 from rew.paths.demand import Demands, demanded
@@ -26,7 +26,18 @@ from rew.paths.primitives import Equality, apply
 from rew.paths.stores import Store, scalars, trees
 from rew.paths.tail import Postponed, run_last
 from rew.paths.unbox import unboxed
-from rew.paths.values import Opaque, Tree, Vacant, Value, construct, item, scalars_of, trees_of, unknown
+from rew.paths.values import (
+    Opaque,
+    Shape,
+    Tree,
+    Vacant,
+    Value,
+    construct,
+    item,
+    scalars_of,
+    trees_of,
+    unknown,
+)
 
 # `let b = Node(a, 1, a) in let c = Node(b, 1, b) in ...` doubles with each line. Past this many nodes, a
 # constructed tree is built at once and forgotten.
@@ -266,15 +277,11 @@ class _Lowering:
                 raise AssertionError("calls depend on what follows them")
 
     def bounded(self, frame: Frame, value: Value, type_: Variant) -> Value:
-        if not type_.is_tree:
-            return value
-        (tree,), store = trees_of(value), self.stores[type_]
-        if not any(islice(frame.subtrees(tree), LARGEST_SHAPE, None)):
-            return value
-        place = copy_out(frame, tree, store, "a constructed tree is very large", self.usage.routine.span)
-        frame.vacate(place)
-        frame.fill(place, opaque := Opaque(type_))
-        return (opaque,)
+        match value:
+            case (Shape() as shape,) if any(islice(frame.subtrees(shape), LARGEST_SHAPE, None)):
+                reason, span = "a constructed tree is very large", self.usage.routine.span
+                return (forgotten(frame, shape, self.stores[type_], reason, span),)
+        return value
 
     def nested(self, frame: Frame, term: Term, type_: Type, name: str) -> Value:
         def finish(frame: Frame, value: Value) -> Block:

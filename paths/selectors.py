@@ -6,6 +6,7 @@ walks down, by tail calls, then a copy of its loop can do the reading wherever t
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rew.lang.program import Variable
@@ -24,30 +25,29 @@ def _repeats(term: Term, name: str) -> core.Invoke | None:
     return None
 
 
+def _binds(term: Term) -> Iterator[Bind]:
+    """Those on the ways to the term's ends, and so not those in guards or in nested terms."""
+    binds, end = core.straight(term)
+    yield from binds
+    if isinstance(end, Case):
+        for arm in end.arms:
+            yield from _binds(arm.body)
+
+
+def _makes_a_tree(bind: Bind) -> bool:
+    joins = isinstance(bind.operation, core.Build) and any(
+        holds_tree(v.type) for v in core.uses(bind.operation)
+    )
+    return holds_tree(bind.variable.type) and (joins or isinstance(bind.operation, core.Invoke))
+
+
 def is_selector(routine: Routine) -> bool:
     """Whether it is a loop that returns trees, and puts none together."""
-
-    def selects(term: Term) -> bool:
-        if _repeats(term, routine.name):
-            return True
-        if isinstance(term, Case):
-            return all(selects(arm.body) for arm in term.arms)
-        if not isinstance(term, Bind):
-            return True
-        makes = isinstance(term.operation, core.Invoke) or (
-            isinstance(term.operation, core.Build)
-            and any(holds_tree(v.type) for v in core.uses(term.operation))
-        )
-        return not (makes and holds_tree(term.variable.type)) and selects(term.body)
-
-    def loops(term: Term) -> int:
-        if isinstance(term, Case):
-            return sum(loops(arm.body) for arm in term.arms)
-        return 1 if _repeats(term, routine.name) else loops(term.body) if isinstance(term, Bind) else 0
-
+    if routine.normalizes or not holds_tree(routine.result):
+        return False
+    makers = list(filter(_makes_a_tree, _binds(routine.body)))
     calls = list(core.invoked(routine.body)).count(routine.name)
-    candidate = holds_tree(routine.result) and not routine.normalizes
-    return candidate and 0 < calls == loops(routine.body) and selects(routine.body)
+    return 0 < calls == len(makers) and all(_repeats(bind, routine.name) for bind in makers)
 
 
 def fused(
