@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from rew.deps.effects import Effects, Model
-from rew.paths import plan, walk
-from rew.paths.plan import Block, Signature
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Block, Signature
 
 
 def _writes(effects: Effects) -> bool:
@@ -23,10 +24,10 @@ def stopping_late(model: Model) -> set[Signature]:
         for item in (*block.steps, block.end):
             branches = isinstance(item, plan.If | plan.Switch | plan.Shared)
             if branches:
-                return any(late(inner, written) for inner in walk.blocks(item))
+                return any(late(inner, written) for inner in traverse.blocks(item))
             effects = model.of(item)
             piecemeal = isinstance(item, plan.Drain | plan.Sweep | plan.Fork) or any(
-                call.signature in found for call in walk.calls(item)
+                call.signature in found for call in traverse.calls(item)
             )
             if _stops(effects) and (written or (piecemeal and _writes(effects))):
                 return True

@@ -10,10 +10,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from rew.paths import plan, walk
 from rew.paths.cycles import cycles
-from rew.paths.plan import Block, Call, Expr, Fault, Place, Procedure, Signature
-from rew.paths.walk import Item
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Block, Call, Expr, Fault, Place, Procedure, Signature
+from rew.paths.plan.traverse import Item
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,7 @@ def together(parts: Iterable[Effects]) -> Effects:
 
 
 def reads(*expressions: Expr) -> frozenset[Region]:
-    parts = (part for expression in expressions for part in walk.subexpressions(expression))
+    parts = (part for expression in expressions for part in traverse.subexpressions(expression))
     return frozenset(Region(part.place, False) for part in parts if isinstance(part, plan.Tag | plan.Load))
 
 
@@ -120,13 +121,13 @@ class Model:
     def of(self, item: Item) -> Effects:
         """The effects of a step or of an end, with the blocks in it."""
         if isinstance(item, plan.Drain | plan.Sweep):
-            inner = together(self.of_block(block) for block in walk.blocks(item))
+            inner = together(self.of_block(block) for block in traverse.blocks(item))
             root = item.start if isinstance(item, plan.Drain) else item.root
             whole, kept = _subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
             writes = whole if inner.writes and root.kind == "owned" else frozenset()
             others = kept if isinstance(item, plan.Drain) else []
             return replace(inner, reads=whole.union(others), writes=writes, strains=True)
-        return self.of_items([item]) if walk.blocks(item) else self.own(item)
+        return self.of_items([item]) if traverse.blocks(item) else self.own(item)
 
     def of_block(self, block: Block) -> Effects:
         return self.of_items([*block.steps, block.end])
@@ -138,16 +139,16 @@ class Model:
             if isinstance(item, plan.Drain | plan.Sweep):
                 parts.append(self.of(item))
                 continue
-            if walk.computes(item) and not isinstance(item, plan.CallOutside):
-                evaluated += walk.expressions(item)
+            if traverse.computes(item) and not isinstance(item, plan.CallOutside):
+                evaluated += traverse.expressions(item)
             else:
                 parts.append(self.own(item))
-            for block in walk.blocks(item):
+            for block in traverse.blocks(item):
                 items += *block.steps, block.end
         return together([Effects(reads(*evaluated)), *parts])
 
     def own(self, item: Item) -> Effects:
-        seen = reads(*walk.expressions(item))
+        seen = reads(*traverse.expressions(item))
         match item:
             case plan.Check(fault=fault) | plan.Fail(fault):
                 return Effects(seen, faults=frozenset({fault}))
@@ -164,7 +165,7 @@ class Model:
             case plan.Close(root):
                 return Effects(writes=_subtrees(Place(root)))
             case Call() | plan.Again() | plan.Fork():
-                return together([Effects(seen), *map(self.calling, walk.calls(item))])
+                return together([Effects(seen), *map(self.calling, traverse.calls(item))])
             case _:
                 return Effects(seen)
 
@@ -172,7 +173,7 @@ class Model:
         """The callee's summary, seen from the caller. What lies below an argument's root becomes all of it,
         which is what keeps the summaries of recursive procedures finite."""
         summary = self.summaries[call.signature]
-        given = dict(zip(self.procedures[call.signature].roots, walk.places(call), strict=True))
+        given = dict(zip(self.procedures[call.signature].roots, traverse.places(call), strict=True))
         picked = any(isinstance(argument, plan.Child) for argument in call.arguments)
 
         def seen(regions: frozenset[Region]) -> frozenset[Region]:
@@ -185,7 +186,7 @@ class Model:
 
 def model(procedures: Mapping[Signature, Procedure]) -> Model:
     callees = {
-        key: dict.fromkeys(c.signature for c in walk.all_calls(p.body)) for key, p in procedures.items()
+        key: dict.fromkeys(c.signature for c in traverse.all_calls(p.body)) for key, p in procedures.items()
     }
     found = Model(procedures, cycles(callees), dict.fromkeys(procedures, Effects()))
     for group in dict.fromkeys(cycle or (signature,) for signature, cycle in found.cycles.items()):
@@ -202,8 +203,8 @@ def _summary(found: Model, procedure: Procedure) -> Effects:
     effects, roots = found.of_block(procedure.body), procedure.roots
     recursive = [
         (item, call)
-        for item in walk.items(procedure.body)
-        for call in walk.calls(item)
+        for item in traverse.items(procedure.body)
+        for call in traverse.calls(item)
         if call.signature in found.cycles[procedure.signature]
     ]
     return replace(

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 
 import cgen
 
-from rew.emit.accessors import accessors, node_maker
-from rew.emit.api import Api
-from rew.emit.declarations import Routine, Table, braced, declare, described, statements
-from rew.emit.descriptors import Descriptors
-from rew.emit.entries import Code
-from rew.emit.guards import Guarded, guarded
-from rew.emit.header_types import kind_names, tree_methods, type_definitions
-from rew.emit.names import Names, c_type, comment, string
-from rew.emit.pasting import needed_by
-from rew.emit.signatures import signature
-from rew.emit.wrappers import wrapper_names, wrappers
+from rew.emit.api.accessors import accessors, node_maker
+from rew.emit.api.entry_points import Guarded, guarded
+from rew.emit.api.header_types import kind_names, tree_methods, type_definitions
+from rew.emit.api.naming import Api
+from rew.emit.api.prototypes import signature
+from rew.emit.api.wrappers import wrapper_names, wrappers
+from rew.emit.c.amalgamation import needed_by
+from rew.emit.c.declarations import Routine, Table, braced, declare, described, statements
+from rew.emit.c.names import Names, c_type, comment, string
+from rew.emit.functions.entries import Code
+from rew.emit.tables.descriptors import Descriptors
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.program import Function, Program
 from rew.lang.types import Variant

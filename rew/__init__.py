@@ -37,14 +37,14 @@ if TYPE_CHECKING:
         StepLimit,
         TooDeep,
     )
+    from rew.native.toolchain import BuildError
     from rew.python.adt import Adt
+    from rew.python.calls.function import Function
     from rew.python.errors import SpecWarning
-    from rew.python.function import Function
-    from rew.python.module import Module, compile, load
-    from rew.python.tables import NodeTable
-    from rew.python.tree import Tree
-    from rew.python.tree_type import TreeType, tree_type
-    from rew.toolchain import BuildError
+    from rew.python.loading.module import Module, compile, load
+    from rew.python.trees.tables import NodeTable
+    from rew.python.trees.tree import Tree
+    from rew.python.trees.tree_type import TreeType, tree_type
 else:
     _HOMES = {
         "rew.dsl": "Pure extern f32 f64 function i8 i16 i32 i64 normalize ptr rewrite u8 u16 u32 u64",
@@ -52,12 +52,12 @@ else:
                            "StepLimit TooDeep",
         "rew.python.adt": "Adt",
         "rew.python.errors": "SpecWarning",
-        "rew.python.function": "Function",
-        "rew.python.module": "Module compile load",
-        "rew.python.tables": "NodeTable",
-        "rew.python.tree": "Tree",
-        "rew.python.tree_type": "TreeType tree_type",
-        "rew.toolchain": "BuildError",
+        "rew.python.calls.function": "Function",
+        "rew.python.loading.module": "Module compile load",
+        "rew.python.trees.tables": "NodeTable",
+        "rew.python.trees.tree": "Tree",
+        "rew.python.trees.tree_type": "TreeType tree_type",
+        "rew.native.toolchain": "BuildError",
     }  # fmt: skip
 
     def __getattr__(name):

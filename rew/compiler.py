@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from functools import cache
 
 from rew.deps.effects import Model, model
-from rew.deps.optimise import optimise
+from rew.deps.optimise.passes import optimise
+from rew.emit.c.names import Names
+from rew.emit.functions.procedures import code
 from rew.emit.module import Module, module
-from rew.emit.names import Names
-from rew.emit.procedures import code
 from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
 from rew.lang.types import Variant
-from rew.paths.inplace import scratch_errors
-from rew.paths.lower import lower
-from rew.paths.plan import Plans
+from rew.paths.lower.routines import lower
+from rew.paths.ownership.inplace import scratch_errors
+from rew.paths.plan.ir import Plans
 from rew.paths.stores import Store, stores_of
 
 

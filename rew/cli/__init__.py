@@ -72,7 +72,7 @@ def _perform(words: Sequence[str]) -> int:
         return int(stop.code or 0)
     match command:
         case Run():
-            from rew.cli.run import run
+            from rew.cli.run.command import run
 
             run(command)
         case Build():

@@ -15,7 +15,7 @@ from rew.cli.specs import checked_aloud, require_files
 from rew.compiler import compile_program
 from rew.emit.module import Module
 from rew.lang.errors import Error, SpecError
-from rew.toolchain import find_toolchain
+from rew.native.toolchain import find_toolchain
 
 
 def build(command: Build) -> None:

@@ -12,7 +12,7 @@ from rew.lang.diagnostics import did_you_mean
 from rew.lang.errors import Error, SpecError
 
 if TYPE_CHECKING:
-    from rew.lang.checker import Checked
+    from rew.lang.check.checker import Checked
 
 
 def checked(spec: Spec) -> Checked:

@@ -8,10 +8,10 @@ from types import FunctionType
 from typing import Literal, ParamSpec, TypeVar, overload
 
 from rew.dsl.definition import Definition, Kind, definition_of
+from rew.dsl.definition_site import Surroundings
+from rew.dsl.embedded import Embedded, outdate
 from rew.dsl.plain import normalizing
-from rew.python.embedded import Embedded, outdate
 from rew.python.errors import WrongType
-from rew.python.surroundings import Surroundings
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Literal, TypeAlias
 
+from rew.dsl.definition_site import Surroundings
+from rew.dsl.embedded import Embedded
 from rew.python.adt import Adt
-from rew.python.embedded import Embedded
 from rew.python.errors import SpecWarning
-from rew.python.surroundings import Surroundings
 from rew.python.translation import Translation
 
 Kind: TypeAlias = Literal["function", "rewrite", "normalize", "extern"]
@@ -44,7 +44,7 @@ def translate_type(type_: type[Adt]) -> Translation:
 
 
 def _translate(root: Definition | type[Adt]) -> Translation:
-    from rew.dsl.gather import gather
+    from rew.dsl.translate.gather import gather
 
     gathered = gather([root], "bfs")
     for warning in gathered.checked.warnings:

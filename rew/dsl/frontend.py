@@ -15,13 +15,13 @@ from pathlib import Path
 from types import ModuleType
 
 from rew.dsl.definition import Definition, definition_of
-from rew.dsl.files import PythonFile
-from rew.dsl.gather import gather
-from rew.dsl.registry import is_adt
-from rew.lang.checker import Checked
+from rew.dsl.translate.files import PythonFile
+from rew.dsl.translate.gather import gather
+from rew.dsl.translate.registry import is_adt
+from rew.lang.check.checker import Checked
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
-from rew.lang.files import read_source
+from rew.lang.parse.files import read_source
 from rew.lang.types import Layout
 from rew.python.adt import Adt
 

@@ -7,9 +7,9 @@ import operator
 from collections.abc import Callable, Generator
 from typing import ParamSpec, TypeAlias, TypeVar, cast
 
+from rew.dsl.definition_site import signature_of
 from rew.lang.errors import StepLimit
 from rew.python.adt import Adt, fields_of, maker_of
-from rew.python.surroundings import signature_of
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

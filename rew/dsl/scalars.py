@@ -21,7 +21,7 @@ class FixedWidth:
     """The base of the classes below, each named as its type is in the language."""
 
     def __new__(cls, value: float) -> float:  # type: ignore[misc]
-        from rew.lang.arithmetic import compute
+        from rew.lang.interpret.arithmetic import compute
         from rew.lang.types import SCALARS
 
         number = operator.index(value) if isinstance(value, SupportsIndex) else float(value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rew.paths.plan import Place
+from rew.paths.plan.ir import Place
 from rew.paths.refine import Statement, Stem, Transfer
 from rew.paths.stores import Path, Store, trees
 

@@ -9,17 +9,19 @@ from typing import TypeVar
 
 from rew.compiler import Planned, planned
 from rew.deps.atomic import stopping_late
-from rew.deps.climbs import climb
 from rew.deps.conflicts import Progression
-from rew.deps.descents import goes_down_one_path, opening_of
 from rew.deps.effects import Region
-from rew.emit.expressions import LAYOUTS
-from rew.emit.procedures import describe
+from rew.deps.optimise.descents import goes_down_one_path, opening_of
+from rew.deps.optimise.linear import climb
+from rew.emit.functions.expressions import LAYOUTS
+from rew.emit.functions.procedures import describe
 from rew.explain.notation import Notation, place
 from rew.lang.program import Program
 from rew.lang.source import Span
-from rew.paths import plan, refine, walk
-from rew.paths.plan import Block, Labelled, Place, Procedure
+from rew.paths import refine
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Block, Labelled, Place, Procedure
 from rew.paths.stores import Path
 from rew.schedule import orbits
 from rew.schedule.loops import outline
@@ -132,7 +134,7 @@ def report(program: Program, function: str | None) -> Report:
     entries = done.plans.entries
     late = stopping_late(done.effects)
     functions = []
-    for procedure in walk.reached(
+    for procedure in traverse.reached(
         done.plans.procedures, [entries[function]] if function else entries.values()
     ):
         signature = procedure.signature
@@ -166,7 +168,7 @@ def _operator(reduction: plan.Reduction) -> str:
 
 
 def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str]:
-    model, items = done.effects, list(walk.items(procedure.body))
+    model, items = done.effects, list(traverse.items(procedure.body))
     cycle = model.cycles[procedure.signature]
     for item in items:
         if isinstance(item, plan.Sweep):
@@ -179,7 +181,7 @@ def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str
     if any(isinstance(item, plan.Again) for item in items):
         yield "tail calls as a loop"
     if both_ways := climb(procedure, model):
-        items = list(walk.items(both_ways.down))
+        items = list(traverse.items(both_ways.down))
         yield "a loop down and a loop back" + ", which stops when nothing changes" * (
             both_ways.settled != plan.FALSE
         )
@@ -187,7 +189,10 @@ def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str
         yield "recursion on the C stack"
     if goes_down_one_path(procedure, model):
         picked = any(
-            isinstance(a, plan.Child) for item in items for call in walk.calls(item) for a in call.arguments
+            isinstance(a, plan.Child)
+            for item in items
+            for call in traverse.calls(item)
+            for a in call.arguments
         )
         yield "a descent" + ", picking each child without a branch" * picked
     if any(isinstance(item, plan.Fork) for item in items):
@@ -222,7 +227,7 @@ def _clauses(body: Block, whole: Span | None) -> tuple[Clause, ...]:
                     _add(clause(spans).permutes, _permute(item))
                 case plan.Open(reason=reason, span=span):
                     _add(clause(spans).scratch, Scratch(reason, span.source.name, span.line))
-            for inner in walk.blocks(item):
+            for inner in traverse.blocks(item):
                 visit(inner, spans, nested or isinstance(item, plan.Join))
 
     visit(body, (), False)
@@ -237,7 +242,7 @@ def _add(listed: list[Entry], entry: Entry) -> None:
 def _call(call: plan.Call) -> str:
     verbs = ["using up" if owned else "reading" for _, owned in call.signature.trees]
     verbs = ["in place at" if n in call.signature.results else verb for n, verb in enumerate(verbs)]
-    uses = zip([*verbs, *("building at" for _ in call.built)], walk.places(call), strict=True)
+    uses = zip([*verbs, *("building at" for _ in call.built)], traverse.places(call), strict=True)
     return f"{call.signature.routine} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
 
 

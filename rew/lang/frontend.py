@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from rew.lang.checker import Checked, check
+from rew.lang.check.checker import Checked, check
 from rew.lang.diagnostics import Diagnostic
-from rew.lang.files import read_source, source_from_text
 from rew.lang.limits import with_deep_stack
-from rew.lang.modules import LIBRARY, Loader
+from rew.lang.parse.files import read_source, source_from_text
+from rew.lang.parse.modules import LIBRARY, Loader
 from rew.lang.source import Source
 from rew.lang.types import Layout
 

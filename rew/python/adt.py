@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, dataclass_transform
 
-from rew.python.surroundings import Surroundings, is_being_unpickled
+from rew.dsl.definition_site import Surroundings, is_being_unpickled
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from rew.cache import Built, cached
+from rew.native.cache import Built, cached
 
 
 class Builder:
@@ -125,7 +125,7 @@ def test_only_our_own_old_entries_are_pruned(root):
 def test_many_processes_fill_one_entry_at_once():
     script = """if True:
         import time
-        from rew.cache import Built, cached
+        from rew.native.cache import Built, cached
 
         def build(folder):
             with open(folder / "out", "w", buffering=1) as out:

@@ -173,7 +173,7 @@ def test_a_cached_run_still_warns_and_imports_nothing_of_the_compiler(compiled):
     done = compiled("top", ONE, PYTHONPROFILEIMPORTTIME=1)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "my spec.rew:13:" in done.stderr and "warning" in done.stderr
-    assert "rew.cache" in imported
+    assert "rew.native.cache" in imported
     assert not imported & {"lark", "islpy", "greenery", "cgen", "numpy", "cffi"}
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rew.cli.stream import batches
+from rew.cli.run.stream import batches
 
 TERMS = [
     "Empty",

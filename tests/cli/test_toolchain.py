@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from rew.toolchain import BuildError, Toolchain, find_toolchain
+from rew.native.toolchain import BuildError, Toolchain, find_toolchain
 
 FUSABLE = """
 #include <stdio.h>

@@ -4,7 +4,8 @@ import pytest
 
 from rew.compiler import planned
 from rew.lang.frontend import check_text
-from rew.paths import plan, walk
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
 from support.plans import case, compiled_as, explained
 from support.specs import TREE
 
@@ -32,7 +33,7 @@ spin (n : int) : int = if n == 1 then 0 else spin(n - 2)
 def test_how_often_a_call_is_made(call, when_repeated, when_unused):
     def made(body):
         plans = planned(check_text(f"{TREE}{CALLEES}f (t : tree, k : int) : int = {body}").program).plans
-        items = walk.items(plans.procedures[plans.entries["f"]].body)
+        items = traverse.items(plans.procedures[plans.entries["f"]].body)
         return sum(isinstance(item, plan.Call | plan.CallOutside) for item in items)
 
     assert (made(f"{call} * {call}"), made(f"let _ = {call} in k")) == (when_repeated, when_unused)

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from rew.deps.conflicts import conflicts
-from rew.emit.kernels import kernels
-from rew.emit.kernels_parts import affine
+from rew.emit.layouts.bfs.kernels import kernels
+from rew.emit.layouts.bfs.parts import affine
 from rew.lang.frontend import check_text
 from rew.paths.moves import Move, Shuffle
 from rew.paths.stores import stores_of

@@ -10,8 +10,8 @@ import pytest
 
 from rew.lang.errors import BadInput
 from rew.lang.frontend import check_file
+from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.numbers import shortest
-from rew.lang.terms import format_term, parse_term
 from rew.lang.types import F32, SCALARS
 from support.modules import LAYOUTS, PROGRAMS, probe
 

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from rew.lang.errors import SpecError
-from rew.lang.files import decode
 from rew.lang.frontend import check_text
+from rew.lang.parse.files import decode
 
 PIECE = re.compile(r"\s*(?:\w+|->|\S)")
 EXTRAS = """type use with extern pure of as when fail let in if then else match rewrite normalize _

@@ -8,7 +8,7 @@ import pytest
 
 from rew.lang.errors import BadInput
 from rew.lang.frontend import check_text
-from rew.lang.terms import format_term, parse_term, parse_terms
+from rew.lang.interpret.terms import format_term, parse_term, parse_terms
 from rew.lang.types import F32
 from support.specs import TREE
 

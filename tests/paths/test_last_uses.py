@@ -4,7 +4,8 @@ import pytest
 
 from rew.compiler import planned
 from rew.lang.frontend import check_text
-from rew.paths import plan, walk
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
 from support.plans import both_agree, case, explained, scratch_of
 from support.specs import TREE
 
@@ -22,8 +23,8 @@ def copies(spec, function, layout):
     plans = planned(check_text(spec, layout=layout).program).plans
     return [
         arrival
-        for procedure in walk.reached(plans.procedures, [plans.entries[function]])
-        for item in walk.items(procedure.body)
+        for procedure in traverse.reached(plans.procedures, [plans.entries[function]])
+        for item in traverse.items(procedure.body)
         if isinstance(item, plan.Permute)
         for arrival in item.arrivals
         if isinstance(arrival, plan.Copy) or arrival.source.root.store is not item.root.store

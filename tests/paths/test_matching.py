@@ -3,8 +3,8 @@
 import random
 
 from rew.lang.frontend import check_text
-from rew.paths import matching
-from rew.paths.inline import routines
+from rew.paths.core.inline import routines
+from rew.paths.match import automaton as matching
 from support.plans import both_agree
 from support.specs import TREE
 

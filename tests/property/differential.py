@@ -12,12 +12,12 @@ from pathlib import Path
 
 from property.random_programs import random_spec
 from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
-from rew.cli.externs import extern_table
+from rew.cli.run.externs import extern_table
 from rew.compiler import compile_program
 from rew.lang import program as ir
 from rew.lang.frontend import check_text
 from rew.lang.types import holds_tree
-from rew.toolchain import BuildError
+from rew.native.toolchain import BuildError
 from support.programs import SANITIZED, STRICT, build
 
 HERE = Path(__file__).parent
@@ -92,7 +92,7 @@ def judge(program, trials, mode):
 
 def build_harness(program, module, mode):
     texts = {name: (HERE / name).read_text() for name in ("harness.c", "audit.h")}
-    texts["host_values.h"] = files("rew.cli").joinpath("host_values.h").read_text()
+    texts["host_values.h"] = files("rew.cli.run").joinpath("host_values.h").read_text()
     texts |= {"spec.h": module.header, "spec.c": module.source}
     texts["externs.c"] = extern_table(list(program.externs.values()))
     flags = [*STRICT, f"-DSLOT_LIMIT={SLOT_LIMIT}", f"-DSTEP_LIMIT={STEP_LIMIT}", *MODES[mode].flags]

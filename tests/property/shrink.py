@@ -16,7 +16,7 @@ from rew.compiler import compile_program
 from rew.lang import program as ir
 from rew.lang.errors import SpecError
 from rew.lang.frontend import check_text
-from rew.lang.terms import format_term, parse_term
+from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.types import Array, Arrow, Variant
 
 

@@ -199,8 +199,16 @@ def test_a_load_notices_an_edited_module_and_repeats_warnings(tmp_path):
 
 def test_a_warm_load_imports_no_compiler(script):
     loaded = script("import sys\nshapes.total(shapes.full(2))\nprint(*sys.modules)").split()
-    compiler = {"lark", "islpy", "greenery", "cgen", "rew.lang.checker", "rew.paths.stores", "rew.compiler"}
-    assert "rew.python.tree" in loaded and not compiler & set(loaded)
+    compiler = {
+        "lark",
+        "islpy",
+        "greenery",
+        "cgen",
+        "rew.lang.check.checker",
+        "rew.paths.stores",
+        "rew.compiler",
+    }
+    assert "rew.python.trees.tree" in loaded and not compiler & set(loaded)
 
 
 def test_every_public_name_exists_and_none_is_imported_early():
@@ -214,5 +222,5 @@ def test_the_core_declares_the_abi_as_python_does():
     if not header.exists():
         pytest.skip("Python's headers are not installed")
     strict = ["cc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-DPy_LIMITED_API=0x030b0000"]
-    source = ["-iquote", ROOT / "emit/runtime", "-include", header, ROOT / "rew/python/core/core.c"]
+    source = ["-iquote", ROOT / "emit/runtime", "-include", header, ROOT / "rew/python/extension/core/core.c"]
     subprocess.run([*strict, *source], check=True)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from rew.cache import Built, cached
 from rew.lang.frontend import check_text
-from rew.toolchain import BuildError, Toolchain, find_toolchain
+from rew.native.cache import Built, cached
+from rew.native.toolchain import BuildError, Toolchain, find_toolchain
 
 STRICT = ("-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror")
 SANITIZED = ("-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")

@@ -3,9 +3,9 @@
 import pytest
 
 from rew.lang.errors import Fault, SpecError
-from rew.lang.evaluator import evaluate
 from rew.lang.frontend import check_text
-from rew.lang.terms import format_term, parse_term
+from rew.lang.interpret.evaluator import evaluate
+from rew.lang.interpret.terms import format_term, parse_term
 
 TREE = "type tree = Empty | Node(tree, int, tree)\n"
 

@@ -1,0 +1,1 @@
+"""Recursions that are flat loops over the planes."""

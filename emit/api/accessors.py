@@ -1,0 +1,121 @@
+"""The header's inline functions that walk a tree, and that build one node by node.
+
+An address depends on the store, so a type that lives inside another's tree has a second set of them
+under that tree's name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import cgen
+
+from rew.emit.api.naming import Api, Member, all_of, label
+from rew.emit.c.declarations import Routine, braced, declare, described, statements, when
+from rew.emit.c.names import c_type
+from rew.lang.types import BOOL, Constructor, Scalar, Variant, holds_tree
+from rew.paths.stores import Plane, Store, blank
+
+
+def node_maker(api: Api) -> Routine:
+    """The one function that all the inline makers call."""
+    parameters = ["rew_tree *t", "rew_pos position", "uint32_t constructor", "const rew_scalar *scalars"]
+    body = statements("return rew_tree_make(t, position, constructor, scalars)")
+    return Routine("Private.", "rew_status", api.names.private("make_node"), parameters, body)
+
+
+def accessors(api: Api, kinds: Mapping[Variant, str], maker: str) -> Iterator[cgen.Generable]:
+    roots: dict[Store, Variant] = {}
+    for variant, store in api.stores.items():
+        roots.setdefault(store, variant)
+    for store, root in roots.items():
+        for variant in store.variants:
+            own = api.stores[variant] is store
+            writer = _Accessors(api, store, variant if own else root, maker)
+            inside = "" if own else f" inside a `{root}`"
+            yield described(
+                f"Walking and building a `{variant}`{inside}, from REW_ROOT down. A field may be got or set "
+                "only where the node is of its constructor. A maker replaces the subterm at a position, "
+                "and gives the new node the smallest children."
+            )
+            routines = [writer.kind_at(variant, kinds[variant], "kind_at" if own else f"{variant}_kind_at")]
+            for constructor in variant.constructors:
+                routines += writer.of_constructor(constructor)
+            yield from (routine.definition("REW_INLINE") for routine in routines)
+
+
+class _Accessors:
+    def __init__(self, api: Api, store: Store, root: Variant, maker: str) -> None:
+        self._api, self._store, self._root, self._maker = api, store, root, maker
+        links = f"REW_PLANE(&t->rew, uint32_t, {store.tag_type.bits // 8})"
+        self._slot = f"{links}[position]" if store.layout == "linked" else "position"
+        self._read = [f"const {api.types[root]} *t", "rew_pos position"]
+        self._written = [f"{api.types[root]} *t", "rew_pos position"]
+
+    def _name(self, suffix: str) -> str:
+        return self._api.names.offered(f"{self._root}_{suffix}")
+
+    def kind_at(self, variant: Variant, kind: str, suffix: str) -> Routine:
+        """The tags of a type are consecutive, but for its blank's."""
+        tags, hidden = self._store.tags, blank(variant)
+        first = min((tags[c] for c in variant.constructors if tags[c]), default=1)
+        tag = f"REW_PLANE(&t->rew, {c_type(self._store.tag_type)}, 0)[slot]"
+        index = f"tag - {first}"
+        if hidden:
+            index = f"!tag ? {hidden.index} : {index} + (tag >= {first + hidden.index})"
+        body = statements(
+            f"uint64_t slot = {self._slot}",
+            f"int tag = slot < t->rew.slots ? {tag} : 0",
+            f"return ({kind})({index})",
+        )
+        return Routine("", kind, self._name(suffix), self._read, body)
+
+    def of_constructor(self, constructor: Constructor) -> Iterator[Routine]:
+        members = self._api.members[constructor]
+        for member in members:
+            field = f"{constructor.name}_{label(constructor, member.part).removeprefix('_')}"
+            if holds_tree(member.part.type):
+                yield self._child(field, member.part.index)
+            else:
+                yield from self._field(field, member, self._store.planes[constructor][member.part.index :])
+        yield self._make(constructor, [member for member in members if not holds_tree(member.part.type)])
+
+    def _child(self, field: str, index: int) -> Routine:
+        step = index + (self._store.layout == "bfs")
+        body = statements("(void)t", f"return (rew_pos){self._store.arity} * {self._slot} + {step}")
+        return Routine("", "rew_pos", self._name(field), self._read, body)
+
+    def _field(self, field: str, member: Member, planes: tuple[Plane, ...]) -> Iterator[Routine]:
+        type_, values = self._api.type(member.part.type), self._api.flattened(member.part.type, "value")
+        cells = [(self._cell(plane), value) for plane, (_, value) in zip(planes, values, strict=False)]
+        unused = [] if cells else ["(void)t", "(void)position", "(void)value"]
+        if isinstance(member.part.type, Scalar):
+            get = [f"return {cells[0][0]}"]
+        else:
+            get = [f"{type_} value", "rew_clear(&value, sizeof value)", *unused]
+            get += [*(f"{value} = {cell}" for cell, value in cells), "return value"]
+        yield Routine("", type_, self._name(field), self._read, statements(*get))
+        valid = self._api.validity(member.part.type, [value for _, value in values])
+        body = [when(f"!({all_of(valid)})", "return REW_BAD_INPUT")] if valid else []
+        body += statements(*unused, *(f"{cell} = {value}" for cell, value in cells), "return REW_OK")
+        parameters = [*self._written, declare(type_, "value")]
+        yield Routine("", "rew_status", self._name(f"set_{field}"), parameters, body)
+
+    def _cell(self, plane: Plane) -> str:
+        stored = "uint8_t" if plane.type == BOOL else c_type(plane.type)
+        return f"REW_PLANE(&t->rew, {stored}, {plane.offset})[{self._slot}]"
+
+    def _make(self, constructor: Constructor, fields: list[Member]) -> Routine:
+        values = [value for m in fields for value in self._api.flattened(m.part.type, m.name)]
+        number = self._api.schema.constructors[constructor]
+        body = statements(
+            *([f"rew_scalar scalars[{len(values)}] = {braced([braced([0])])}"] if values else []),
+            *(f"(void){m.name}" for m in fields if not any(self._api.flattened(m.part.type, m.name))),
+            *(
+                f"scalars[{i}].{'u8' if s == BOOL else s.name} = {value}"
+                for i, (s, value) in enumerate(values)
+            ),
+            f"return {self._maker}(&t->rew, position, {number}, {'scalars' if values else 'NULL'})",
+        )
+        parameters = [*self._written, *(declare(self._api.type(m.part.type), m.name) for m in fields)]
+        return Routine("", "rew_status", self._name(f"make_{constructor.name}"), parameters, body)

@@ -1,0 +1,215 @@
+"""The private functions between a caller and a compiled definition.
+
+The *guard* makes one call safe: it checks what it is given, and puts the trees in order after a fault.
+The *range* makes many such calls over columns, for `_many`, `_each` and the hosts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cgen
+
+from rew.emit.api.naming import Api, all_of
+from rew.emit.api.prototypes import Callback, Elements, Plain, Signature, Tree
+from rew.emit.c.declarations import Routine, Table, braced, declare, pointer_to, statements, when
+from rew.emit.c.names import c_type, string
+from rew.emit.functions.entries import Entry
+from rew.lang.types import BOOL, Scalar
+
+# Interleaved descents take dense columns, so others go through this many scalars on the stack.
+_GATHERED = 2048
+_FEWEST_INTERLEAVED = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Guarded:
+    guard: str
+    batch: str  # the initialiser of its `rew_batch`
+    definitions: tuple[cgen.Generable, ...]
+
+
+def guarded(api: Api, entry: Entry, signature: Signature) -> Guarded:
+    guard = _guard(api, entry, signature)
+    columns = _Columns(signature)
+    loop = _range(api, entry, signature, guard.name, columns)
+    others = Table("uint32_t", api.names.private(f"{entry.function.name}_others"))
+    others.add(*(columns.number[tree.name] for tree in signature.given if tree is not signature.subject))
+    written = sum(tree.written for tree in signature.given)
+    subject = columns.number[signature.subject.name] if signature.subject else "REW_NONE"
+    effects = written > 0, bool(signature.built), entry.outside
+    batch = braced(
+        (loop.name, len(columns.number), subject, *effects, others.length, others.address, written > 1)
+    )
+    return Guarded(
+        guard.name, batch, (guard.definition("REW_HOT"), loop.definition("REW_OUTLINE"), *others.definition())
+    )
+
+
+def _guard(api: Api, entry: Entry, signature: Signature) -> Routine:
+    trees = (*signature.given, *signature.built)
+    written = [tree for tree in trees if tree.written]
+    # With one tree in all there is nothing to keep apart, and the call costs a few instructions.
+    direct = not written or (len(trees) == 1 and not signature.built and not entry.backup)
+    parameters, arguments = ["rew_call *cx"], ["cx"]
+    for value in (*signature.parameters, *signature.built):
+        match value:
+            case Tree(name, _, place):
+                parameters.append(f"{'' if value.written else 'const '}rew_tree *{name}")
+                parameters += [] if value.built else [f"rew_pos {place}"]
+                operand = f"operands[{trees.index(value)}]"
+                arguments += [name, place] if direct else [f"{operand}.tree", f"{operand}.place"]
+            case Plain():
+                parameters += [declare(c_type(scalar), name) for scalar, name in value.scalars]
+                arguments += [name for _, name in value.scalars]
+            case Elements(name, _, second) | Callback(name, _, second):
+                parameters += value.declarations
+                arguments += [name, second]
+    parameters += [declare(pointer_to(c_type(scalar)), name) for scalar, name in signature.outputs]
+    call = f"{entry.symbol}({', '.join([*arguments, *(name for _, name in signature.outputs)])})"
+
+    origin = signature.subject or next(iter(signature.built), None)
+    body = [
+        *_checks(api, signature),
+        cgen.Statement(f"rew_call_begin(cx, {origin.name if origin else 'NULL'})"),
+    ]
+    if direct:
+        body += statements(
+            f"return rew_conclude_alone(cx, {written[0].name}, {call})" if written else f"return {call}"
+        )
+    else:
+        body += statements(
+            f"rew_operand operands[{len(trees)}]",
+            *(
+                f"rew_operand_set(&operands[{i}], {t.name}, {t.place}, {_role(entry, t)})"
+                for i, t in enumerate(trees)
+            ),
+            f"rew_status status = rew_prepare(cx, operands, {len(trees)})",
+        )
+        body += [when("status == REW_OK", f"status = {call}")]
+        body += statements(f"return rew_conclude(cx, operands, {len(trees)}, status)")
+    return Routine("", "rew_status", api.names.private(f"{entry.function.name}_guard"), parameters, body)
+
+
+def _role(entry: Entry, tree: Tree) -> str:
+    if tree.built:
+        return "REW_BUILT_ASIDE" if entry.function.atomic else "REW_BUILT"
+    return "REW_READ" if not tree.written else "REW_BACKED_UP" if entry.backup else "REW_WRITTEN"
+
+
+def _holds(api: Api, tree: Tree, handle: str, place: str) -> str:
+    return f"rew_holds({api.store(tree.type)}, {handle}, {place}, {api.schema.types[tree.type]})"
+
+
+def _validity(api: Api, signature: Signature) -> list[str]:
+    plain = (value for value in signature.parameters if isinstance(value, Plain))
+    return [c for value in plain for c in api.validity(value.type, [name for _, name in value.scalars])]
+
+
+def _checks(api: Api, signature: Signature) -> Iterator[cgen.Generable]:
+    for tree in signature.given:
+        refusal = f"return rew_refuse_place({tree.name}, {tree.place}, {api.schema.types[tree.type]})"
+        yield when(f"REW_UNLIKELY(!{_holds(api, tree, tree.name, tree.place)})", refusal)
+    for tree in signature.built:
+        yield cgen.Statement(f"REW_TRY(rew_check_result({tree.name}, {api.schema.types[tree.type]}))")
+    if valid := _validity(api, signature):
+        refusal = f"return rew_refuse_selector({string(signature.function.name)})"
+        yield when(f"REW_UNLIKELY(!({all_of(valid)}))", refusal)
+
+
+class _Columns:
+    """The column of each tree, scalar, array and function, by its name."""
+
+    def __init__(self, signature: Signature) -> None:
+        self._subject = signature.subject
+        names: list[str] = []
+        for value in (*signature.parameters, *signature.built):
+            names += [name for _, name in value.scalars] if isinstance(value, Plain) else [value.name]
+        names += (name for _, name in signature.outputs)
+        self.number = {name: number for number, name in enumerate(names)}
+
+    def __getitem__(self, name: str) -> str:
+        return f"columns[{self.number[name]}]"
+
+    def arguments(self, value: Tree | Elements | Callback, row: str) -> list[str]:
+        column = self[value.name]
+        match value:
+            case Tree():
+                handle = "subject" if value is self._subject else f"(rew_tree *){column}.data"
+                return [handle] if value.built else [handle, f"{column}.count"]
+            case Elements():
+                rows = pointer_to(c_type(value.element), const=True)
+                return [f"({rows})rew_row(&{column}, {row})", f"{column}.count"]
+            case Callback():
+                return [f"({value.pointer()}){column}.function", f"{column}.data"]
+
+    def element(self, scalar: Scalar, name: str) -> str:
+        if scalar == BOOL:
+            return f"*REW_ELEMENT(uint8_t, {self[name]}, i)"
+        return f"*REW_ELEMENT({c_type(scalar)}, {self[name]}, i)"
+
+
+def _range(api: Api, entry: Entry, signature: Signature, guard: str, columns: _Columns) -> Routine:
+    arguments = ["cx"]
+    for value in (*signature.parameters, *signature.built):
+        if isinstance(value, Plain):
+            arguments += (columns.element(scalar, name) for scalar, name in value.scalars)
+        else:
+            arguments += columns.arguments(value, "i")
+    outputs = [(scalar, name, f"out{index}") for index, (scalar, name) in enumerate(signature.outputs)]
+    arguments += (f"&{out}" for _, _, out in outputs)
+    each = [
+        *statements(*(f"{declare(c_type(scalar), out)} = 0" for scalar, _, out in outputs)),
+        cgen.Statement("rew_status status = i > first && REW_POLL(cx) ? REW_BAD_INPUT : REW_OK"),
+        when("status == REW_OK", f"status = {guard}({', '.join(arguments)})"),
+        when("REW_UNLIKELY(status != REW_OK)", "*done = i", "return status"),
+        *(when(f"{columns[name]}.data", f"{columns.element(s, name)} = {out}") for s, name, out in outputs),
+    ]
+    body = [
+        *statements("(void)columns", "(void)subject"),
+        *_interleaved(api, entry, signature, columns),
+        cgen.For(cgen.Line("size_t i = first"), cgen.Line("i < end"), cgen.Line("i++"), cgen.Block(each)),
+        cgen.Statement("return REW_OK"),
+    ]
+    parameters = ["rew_call *cx", "const rew_column *columns", "rew_tree *subject"]
+    parameters += ["size_t first", "size_t end", "size_t *done"]
+    return Routine("", "rew_status", api.names.private(f"{entry.function.name}_range"), parameters, body)
+
+
+def _interleaved(api: Api, entry: Entry, signature: Signature, columns: _Columns) -> Iterator[cgen.Generable]:
+    """Hands long ranges to the entry's batch, a piece at a time. Faulty arguments are left to the guard."""
+    piece = min(512, _GATHERED // max(1, len(columns.number)))
+    if not entry.batch or piece < _FEWEST_INTERLEAVED or _validity(api, signature):
+        return
+    conditions, buffers, arguments = ["end - first > 1"], [], ["cx", "0", "count", "&finished"]
+
+    def through(scalar: Scalar, name: str) -> str:
+        buffer = f"buffer{columns.number[name]}"
+        buffers.append(f"{declare(c_type(scalar), buffer)}[{piece}] = {{0}}")
+        return f"&{columns[name]}, first, {buffer}, sizeof *{buffer}"
+
+    for value in signature.parameters:
+        if isinstance(value, Plain):
+            for scalar, name in value.scalars:
+                arguments.append(
+                    f"({pointer_to(c_type(scalar), const=True)})rew_gather({through(scalar, name)}, count)"
+                )
+            continue
+        arguments += columns.arguments(value, "first")
+        if isinstance(value, Tree):
+            conditions.append(_holds(api, value, *columns.arguments(value, "first")))
+        elif isinstance(value, Elements):
+            column = columns[value.name]
+            conditions.append(f"(size_t){column}.step == {column}.count * {value.element.bits // 8}")
+    results = [(pointer_to(c_type(scalar)), through(scalar, name)) for scalar, name in signature.outputs]
+    arguments += (f"({type_})rew_dense({where})" for type_, where in results)
+    each = statements(
+        f"size_t count = end - first < {piece} ? end - first : {piece}, finished = 0",
+        f"rew_status status = {entry.batch}({', '.join(arguments)})",
+        *(f"rew_scatter({where}, status == REW_OK ? count : finished)" for _, where in results),
+    )
+    each += [when("status != REW_OK", "*done = first + finished", "return status")]
+    loop = cgen.For(cgen.Line(), cgen.Line("first < end"), cgen.Line(f"first += {piece}"), cgen.Block(each))
+    start = statements(*buffers, "rew_call_begin(cx, subject)")
+    yield cgen.If(cgen.Line(all_of(conditions)), cgen.Block([*start, loop, cgen.Statement("return REW_OK")]))

@@ -1,0 +1,180 @@
+"""The public C functions of a definition: the call itself, `_at`, `_many` and `_each`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, TypeAlias
+
+import cgen
+
+from rew.emit.api.entry_points import Guarded
+from rew.emit.api.naming import Api
+from rew.emit.api.prototypes import Callback, Elements, Plain, Signature, Tree, Value
+from rew.emit.c.declarations import Routine, declare, enclosed, pointer_to, statements, when
+from rew.emit.c.names import c_type
+
+Form: TypeAlias = Literal["", "_at", "_many", "_each"]
+
+
+def wrapper_names(api: Api, signature: Signature) -> dict[Form, str]:
+    """The forms that make sense for a definition, with their names."""
+    function, forms = signature.function, list[Form]([""])
+    one_subject = signature.subject and sum(tree.written for tree in signature.given) <= 1
+    varying = any(
+        isinstance(v, Elements) or (isinstance(v, Plain) and v.scalars) for v in signature.parameters
+    )
+    if one_subject:
+        forms.append("_at")
+    if varying and not signature.built:
+        forms.append("_many")
+    if one_subject and not signature.built:
+        forms.append("_each")
+
+    def name(form: Form) -> str:
+        what = f"the `{form}` form of `{function.name}`" if form else f"the definition `{function.name}`"
+        return api.names.promised(function.name + form, what, function.span)
+
+    return {form: name(form) for form in forms}
+
+
+def wrappers(
+    api: Api, signature: Signature, guarded: Guarded, names: Mapping[Form, str]
+) -> Iterator[Routine]:
+    for form, name in names.items():
+        match form:
+            case "" | "_at":
+                yield _call(api, signature, guarded, name, at=form == "_at")
+            case "_many":
+                yield _many(api, signature, guarded, name)
+            case "_each":
+                yield _each(api, signature, guarded, name)
+
+
+def _declared(api: Api, value: Value) -> list[str]:
+    match value:
+        case Tree(name, type_):
+            return [declare(pointer_to(api.type(type_), const=not value.written), name)]
+        case Plain(name, type_):
+            return [declare(api.type(type_), name)]
+        case Elements() | Callback():
+            return value.declarations
+
+
+def _declared_results(api: Api, signature: Signature) -> list[str]:
+    return [declare(pointer_to(api.type(value.type)), value.name) for value in signature.results]
+
+
+def _unused(values: tuple[Value, ...]) -> list[cgen.Generable]:
+    """A type with one constructor and no fields has nothing to pass on."""
+    return statements(*(f"(void){v.name}" for v in values if isinstance(v, Plain) and not v.scalars))
+
+
+def _summary(signature: Signature) -> str:
+    function = signature.function
+    listed = ", ".join(f"{parameter.name} : {parameter.type}" for parameter in function.parameters)
+    lines = [f"{function.name} {f'({listed}) ' if listed else ''}: {function.result}", function.doc]
+    if function.target:
+        lines.append(f"Rewrites `{function.target.name}` in place.")
+    if signature.built:
+        lines.append("A tree for a result must be initialised, and its term is replaced.")
+    return "\n".join(line for line in lines if line)
+
+
+def _call(api: Api, signature: Signature, guarded: Guarded, name: str, *, at: bool) -> Routine:
+    parameters, arguments = [], ["&cx"]
+    for value in signature.parameters:
+        parameters += _declared(api, value)
+        match value:
+            case Tree():
+                placed = at and value is signature.subject
+                parameters += ["rew_pos position"] if placed else []
+                arguments += [f"&{value.name}->rew", "position" if placed else "REW_ROOT"]
+            case Plain():
+                arguments += (path for _, path in api.flattened(value.type, value.name))
+            case Elements(first, _, second) | Callback(first, _, second):
+                arguments += [first, second]
+    arguments += (f"&{tree.name}->rew" for tree in signature.built)
+
+    body, stores = _unused(signature.parameters), list[cgen.Generable]()
+    for result in signature.results:
+        if isinstance(result, Plain):
+            kept = f"rew_out{len(stores)}"
+            body += statements(declare(api.type(result.type), kept), f"rew_clear(&{kept}, sizeof {kept})")
+            arguments += (f"&{path}" for _, path in api.flattened(result.type, kept))
+            stores.append(when(f"status == REW_OK && {result.name}", f"*{result.name} = {kept}"))
+    body += statements("rew_call cx", "rew_call_open(&cx, NULL)")
+    body += statements(f"rew_status status = {guarded.guard}({', '.join(arguments)})")
+    body += [*stores, cgen.Statement("return rew_reported(status)")]
+    doc = "The same on the subterm at a position." if at else _summary(signature)
+    return Routine(doc, "rew_status", name, [*parameters, *_declared_results(api, signature)], body)
+
+
+def _shared_columns(api: Api, value: Value) -> list[str]:
+    """The columns of an argument that is the same for every call."""
+    match value:
+        case Tree(name):
+            return [f"rew_column_of(&{name}->rew, 0, REW_ROOT)"]
+        case Plain(name, type_):
+            return [f"rew_column_of(&{path}, 0, 0)" for _, path in api.flattened(type_, name)]
+        case Elements(name, _, length):
+            return [f"rew_column_of({name}, 0, {length})"]
+        case Callback(name, _, context):
+            return [f"rew_function_column((void (*)(void)){name}, {context})"]
+
+
+def _array_columns(api: Api, value: Plain) -> list[str]:
+    """The columns of an array with a value for each call."""
+    offsets = (
+        f"offsetof({api.type(value.type)}, {path[1:]})" if path else "0" for path in api.paths(value.type)
+    )
+    return [f"rew_member_column({value.name}, sizeof *{value.name}, {offset})" for offset in offsets]
+
+
+def _batch_body(
+    api: Api, signature: Signature, guarded: Guarded, columns: list[str], run: str
+) -> list[cgen.Generable]:
+    columns += (
+        c for value in signature.results if isinstance(value, Plain) for c in _array_columns(api, value)
+    )
+    return [
+        *_unused(signature.parameters + signature.results),
+        cgen.Statement(f"static const rew_batch rew_calls = {guarded.batch}"),
+        enclosed("const rew_column columns[] =", (cgen.Line(f"{column},") for column in columns), ""),
+        cgen.Statement(f"return {run}"),
+    ]
+
+
+def _many(api: Api, signature: Signature, guarded: Guarded, name: str) -> Routine:
+    parameters = [*(text for tree in signature.given for text in _declared(api, tree)), "size_t n"]
+    columns = []
+    for value in signature.parameters:
+        match value:
+            case Plain():
+                parameters.append(declare(pointer_to(api.type(value.type), const=True), value.name))
+                columns += _array_columns(api, value)
+            case Elements(rows, element, length):
+                parameters += value.declarations
+                columns.append(f"rew_column_of({rows}, {length} * sizeof({c_type(element)}), {length})")
+            case Tree() | Callback():
+                parameters += value.declarations if isinstance(value, Callback) else []
+                columns += _shared_columns(api, value)
+    parameters += [*_declared_results(api, signature), "size_t *done"]
+    body = _batch_body(api, signature, guarded, columns, "rew_many(&rew_calls, columns, n, done)")
+    doc = "One call for each of `n` elements, up to the first fault. `done` gets how many succeeded."
+    return Routine(doc, "rew_status", name, parameters, body)
+
+
+def _each(api: Api, signature: Signature, guarded: Guarded, name: str) -> Routine:
+    subject = signature.subject
+    assert subject
+    parameters, columns = [*_declared(api, subject), "size_t n"], []
+    for value in signature.parameters:
+        if value is subject:
+            columns.append(f"rew_column_of({subject.name}, sizeof *{subject.name}, REW_ROOT)")
+        else:
+            parameters += _declared(api, value)
+            columns += _shared_columns(api, value)
+    parameters += [*_declared_results(api, signature), "rew_status *statuses"]
+    body = _batch_body(api, signature, guarded, columns, "rew_each(&rew_calls, columns, NULL, n, statuses)")
+    doc = f"One call for each of the `n` trees at `{subject.name}`. It returns the first fault."
+    return Routine(doc, "rew_status", name, parameters, body)

@@ -1,0 +1,1 @@
+"""The pieces that all generated C is made of."""

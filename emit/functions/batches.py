@@ -1,0 +1,189 @@
+"""Many read-only descents at once.
+
+One descent waits for each cache miss before it knows the next address. Here a group of them take turns:
+each takes one step, asks for its next node and makes way, so that their misses overlap. One that has
+arrived, and needs fields that nobody has asked for, asks for them and finishes after all the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import cgen
+
+from rew.deps.optimise.descents import opening_of
+from rew.emit.c.declarations import Routine, branch, declare, enclosed, loop, pointer_to, statements
+from rew.emit.c.names import c_type
+from rew.emit.functions.expressions import Speller
+from rew.emit.functions.scope import Code, Scope
+from rew.emit.functions.statements import Exits, Writer
+from rew.emit.functions.unit import Unit
+from rew.lang.types import Array
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Block, Call, Handle, Parameter, Procedure, Root, Var
+
+_NAMES = {"first", "end", "done", "i", "going", "arrived", "active", "turn", "kept", "ends", "failed"}
+
+
+def batch(unit: Unit, entry: Procedure) -> Routine | None:
+    """The entry's interleaved batch, if it can have one."""
+    if not (opening := opening_of(unit.model, entry)):
+        return None
+    steps, call = opening
+
+    def leave(status: str) -> Code:
+        earliest = [cgen.Assign("failed", status), cgen.Assign("end", "i")]
+        return [branch("i < end", earliest), cgen.Statement("continue")]
+
+    start = Scope(unit, leave, trying=None)
+    start.taken |= _NAMES
+    columns, copies = _columns(start, entry)
+    results = [start.fresh("results") for _ in entry.results]
+    columns += map(declare, (pointer_to(c_type(scalar)) for scalar in entry.results), results)
+    lane = _Lane.of(start, unit.model.procedures[call.signature], call, results)
+
+    labels = count(1)
+    begin = [line for step in steps for line in Writer(start, Exits(lane.finish)).step(step)]
+    begin += lane.saved("going", "active", start, call)
+    stepping = lane.turn(
+        "going", Exits(lane.finish, lane.again, instead=lane.arrive, prefetches=False), labels
+    )
+    rounds = [
+        loop("size_t turn = 0", "turn < active", "turn++", stepping),
+        *statements("active = kept", "kept = 0"),
+    ]
+    group = [
+        cgen.Statement("size_t active = 0, kept = 0, ends = 0"),
+        loop("size_t i = first", "i < end && active < REW_LANES", "i++, active++", begin),
+        loop("", "active", "", rounds),
+    ]
+    if any(map(lane.late, (b for item in traverse.items(lane.descent.body) for b in traverse.blocks(item)))):
+        last = lane.turn(
+            "arrived", Exits(lane.finish, lambda *_: statements("continue"), prefetches=False), labels
+        )
+        group.append(loop("size_t turn = 0", "turn < ends", "turn++", last))
+    body = [
+        *copies,
+        enclosed(
+            "struct", statements(*(f"{member}[REW_LANES]" for member in lane.members)), " going, arrived"
+        ),
+        cgen.Assign("rew_status failed", "REW_OK"),
+        loop("", "first < end", "first += REW_LANES", group),
+        branch("failed != REW_OK", [cgen.Assign("*done", "end")]),
+        cgen.Statement("return failed"),
+    ]
+    routine, head = entry.signature.routine, ["rew_call *cx", "size_t first", "size_t end", "size_t *done"]
+    doc, name = (
+        f"Many calls of {routine}, whose descents take turns.",
+        unit.names.private(f"{routine}_interleaved"),
+    )
+    return Routine(doc, "rew_status", name, head + columns, body)
+
+
+def _columns(scope: Scope, entry: Procedure) -> tuple[list[str], Code]:
+    """Declares the parameters of the batch, and binds the entry's to those of element `i`.
+
+    Each tree's handle is copied, or the C compiler would load it again after every store.
+    """
+    parameters: list[str] = []
+    copies: Code = []
+    for parameter in entry.parameters:
+        declared = scope.declare(parameter)
+        name, *rest = scope.bound[parameter]
+        match parameter:
+            case Var(type=type_):
+                declared = [declare(pointer_to(c_type(type_), const=True), name)]
+                scope.bound[parameter] = (f"{name}[i]",)
+            case Handle(type=Array()):
+                scope.bound[parameter] = f"({rest[0]} ? {name} + i * {rest[0]} : {name})", rest[0]
+            case Root():
+                scope.bound[parameter] = scope.fresh("tree"), rest[0]
+                copies.append(cgen.Assign(f"const rew_tree {scope.tree(parameter)}[1]", f"{{*{name}}}"))
+        parameters += declared
+    return parameters, copies
+
+
+@dataclass(frozen=True, slots=True)
+class _Lane:
+    """What a descent keeps between its turns: which element it is, its places, and scalars of its own."""
+
+    scope: Scope
+    descent: Procedure
+    kept: tuple[Parameter, ...]
+    members: tuple[str, ...]
+    results: Sequence[str]
+
+    @staticmethod
+    def of(start: Scope, descent: Procedure, opening: Call, results: Sequence[str]) -> _Lane:
+        scope, jumps = start.inner(), list(traverse.all_calls(descent.body))
+        kept, members = [], ["size_t i"]
+        for n, (parameter, argument) in enumerate(zip(descent.parameters, opening.arguments, strict=True)):
+            steady = all(jump.arguments[n] is parameter for jump in jumps)
+            if steady and (argument in start.bound or not isinstance(parameter, Var)):
+                scope.bound[parameter] = Speller(start).argument(argument)
+                continue
+            kept.append(parameter)
+            members.append(scope.declare(parameter)[-1])
+            if isinstance(argument, plan.Place):
+                scope.bound[parameter] = start.tree(argument.root), scope.bound[parameter][-1]
+        return _Lane(scope, descent, tuple(kept), tuple(members), results)
+
+    @property
+    def names(self) -> list[str]:
+        return ["i", *(self.scope.bound[parameter][-1] for parameter in self.kept)]
+
+    @property
+    def requests(self) -> list[plan.Prefetch]:
+        return [step for step in self.descent.body.steps if isinstance(step, plan.Prefetch)]
+
+    def turn(self, lanes: str, exits: Exits, labels: Iterator[int]) -> Code:
+        restored = map(cgen.Assign, self.members, (f"{lanes}.{name}[turn]" for name in self.names))
+        return [*restored, *Writer(self.scope, exits, labels).inner(self.descent.body)]
+
+    def saved(self, lanes: str, index: str, scope: Scope, call: Call) -> Code:
+        given = dict(zip(self.descent.parameters, call.arguments, strict=True))
+        values = [Speller(scope).argument(given[parameter])[-1] for parameter in self.kept]
+        return list(map(cgen.Assign, (f"{lanes}.{n}[{index}]" for n in self.names), ["i", *values]))
+
+    def finish(self, _: Scope, values: Sequence[str]) -> Code:
+        stores = map(cgen.Assign, (f"{column}[i]" for column in self.results), values)
+        return [*stores, cgen.Statement("continue")]
+
+    def again(self, scope: Scope, jump: plan.Again) -> Code:
+        ahead, code = scope.inner(), self.saved("going", "kept", scope, jump.call)
+        ahead.slots.clear()
+        for request in self.requests:
+            root, layout = request.root, Speller(ahead).layout(request.root)
+            ahead.bound[root] = scope.tree(root), f"going.{scope.bound[root][1]}[kept]"
+            code.append(branch(layout.is_far(root), layout.prefetch(plan.Place(root), request.planes)))
+        return [*code, *statements("kept++", "continue")]
+
+    def late(self, block: Block) -> list[plan.Load]:
+        """The fields that a block which returns needs, and that no turn has asked for."""
+        if not isinstance(block.end, plan.Return) or any(
+            isinstance(step, plan.Check) for step in block.steps
+        ):
+            return []
+        asked = {plane for request in self.requests for plane in request.planes}
+        values = [e for item in (*block.steps, block.end) for e in traverse.expressions(item)]
+        loads = (
+            part for value in values for part in traverse.subexpressions(value) if isinstance(part, plan.Load)
+        )
+        return list(dict.fromkeys(load for load in loads if not load.place.path and load.plane not in asked))
+
+    def arrive(self, scope: Scope, block: Block) -> Code | None:
+        if not (loads := self.late(block)):
+            return None
+        slots = (
+            (
+                scope.plane(load.place.root, load.plane),
+                Speller(scope).layout(load.place.root).slot(load.place),
+            )
+            for load in loads
+        )
+        code = statements(*(f"rew_prefetch({array}, {slot})" for array, slot in slots))
+        code += (cgen.Assign(f"arrived.{name}[ends]", name) for name in self.names)
+        return [*code, *statements("ends++", "continue")]

@@ -1,0 +1,277 @@
+"""The blocks of a plan as C statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from textwrap import dedent
+
+import cgen
+
+from rew.deps.effects import Region, meet
+from rew.emit.c.declarations import branch
+from rew.emit.c.names import comment
+from rew.emit.functions.expressions import Speller, literal
+from rew.emit.functions.scope import Code, Scope
+from rew.emit.functions.tasks import fork
+from rew.lang.source import Span
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Block, Call, Fault, Root, Var
+
+
+def _status(fault: Fault) -> str:
+    return "REW_" + fault.upper().replace("-", "_")
+
+
+def label(name: str) -> cgen.Generable:
+    return cgen.Line(f"{name}:;")
+
+
+def goto(name: str) -> cgen.Generable:
+    return cgen.Statement(f"goto {name}")
+
+
+def poll(scope: Scope) -> cgen.Generable:
+    return branch("REW_POLL(cx)", scope.fault("REW_BAD_INPUT"))
+
+
+def quote(span: Span) -> cgen.Generable:
+    lines = dedent(" " * (span.column - 1) + span.text).split("\n")
+    shown = [line if len(line) <= 200 else f"{line[:200]} ..." for line in lines[:3]]
+    return comment("\n".join(shown) + " ..." * (len(lines) > 3))
+
+
+def switch(subject: str, cases: Iterable[tuple[Sequence[str], Code]]) -> cgen.Generable:
+    """No case may fall through."""
+    body: Code = []
+    for heads, code in cases:
+        if len(code) == 1 and isinstance(code[0], cgen.Statement):
+            body += *map(cgen.Line, heads[:-1]), cgen.Line(f"{heads[-1]} {code[0]}")
+        else:
+            body += *map(cgen.Line, heads), cgen.Block(code)
+    return cgen.Collection([cgen.Line(f"switch ({subject})"), cgen.Block(body)])
+
+
+@dataclass(frozen=True, slots=True)
+class Exits:
+    """How the function being written returns, jumps and sweeps, and what it does `instead` of a block."""
+
+    finish: Callable[[Scope, Sequence[str]], Code]
+    again: Callable[[Scope, plan.Again], Code] | None = None
+    sweep: Callable[[Scope, plan.Sweep], Code] | None = None
+    instead: Callable[[Scope, Block], Code | None] = lambda *_: None
+    prefetches: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class _Yielding:
+    variables: tuple[str, ...]
+    label: str
+    adjacent: bool  # control reaches the label by itself
+
+
+@dataclass(frozen=True, slots=True)
+class _Draining:
+    worklist: str
+    cursor: str
+    chores: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    scope: Scope
+    exits: Exits
+    serial: Iterator[int] = field(default_factory=lambda: count(1))
+    labels: dict[plan.Label, str] = field(default_factory=dict)
+    yielding: _Yielding | None = None
+    draining: _Draining | None = None
+
+    @property
+    def spell(self) -> Speller:
+        return Speller(self.scope)
+
+    def within(self, scope: Scope) -> Writer:
+        return replace(self, scope=scope)
+
+    def inner(self, block: Block, adjacent: bool = False) -> Code:
+        yielding = self.yielding and replace(self.yielding, adjacent=adjacent and self.yielding.adjacent)
+        return replace(self, scope=self.scope.inner(), yielding=yielding).block(block)
+
+    def block(self, block: Block) -> Code:
+        if other := self.exits.instead(self.scope, block):
+            return other
+        code: Code = []
+        for step in block.steps:
+            code += self.step(step)
+            if self.scope.slots and isinstance(
+                step, Call | plan.Permute | plan.Fork | plan.Close | plan.Join
+            ):
+                written = self.scope.unit.model.of(step).writes
+                self.scope.slots = {
+                    p: n for p, n in self.scope.slots.items() if not meet([Region(p, False)], written)
+                }
+        if isinstance(block.end, plan.Switch) and isinstance(tag := block.end.subject, plan.Tag):
+            code += self.spell.layout(tag.place.root).find(tag.place)
+        return code + self.end(block.end)
+
+    def zeroed(self, variables: Iterable[Var]) -> Code:
+        return [cgen.Assign(self.scope.declare(variable)[0], "0") for variable in variables]
+
+    def step(self, step: plan.Step) -> Code:
+        scope, spell = self.scope, self.spell
+        match step:
+            case plan.Note(clauses, names):
+                scope.hints.update(names)
+                return [quote(clauses[-1])]
+            case plan.Let(variable, value):
+                text = spell.value(value)
+                return [cgen.Assign(scope.declare(variable)[0], text)]
+            case plan.Check(condition, fault):
+                return [
+                    branch(
+                        f"REW_UNLIKELY({spell.value(traverse.negate(condition))})",
+                        scope.fault(_status(fault)),
+                    )
+                ]
+            case plan.Count():
+                return [scope.attempt("rew_count_step(cx)")]
+            case Call():
+                return self.zeroed(step.results) + self.call(step)
+            case plan.Fork(calls):
+                return self.zeroed(traverse.defined(step)) + fork(spell, calls)
+            case plan.CallOutside(callee, arguments, result):
+                function, context = spell.argument(callee)
+                text = f"{function}({', '.join([*map(spell.value, arguments), context])})"
+                return [
+                    cgen.Assign(scope.declare(result)[0], text),
+                    branch("REW_STOPPED(cx)", scope.fault("REW_BAD_INPUT")),
+                ]
+            case plan.Compare(left, right, equal):
+                sides = ", ".join([*spell.argument(left), *spell.argument(right)])
+                return [
+                    *self.zeroed([equal]),
+                    scope.attempt(f"rew_equal(cx, {sides}, &{spell.value(equal)})"),
+                ]
+            case plan.Permute(root):
+                touched = [root, *(take.source.root for take in step.takes)]
+                wrote = [cgen.Assign("cx->wrote", "true")] if any(r.kind == "owned" for r in touched) else []
+                return [*self.permute(step), *wrote]
+            case plan.Open(root):
+                return [comment(f"Scratch for {step.reason}."), *spell.layout(root).open(step)]
+            case plan.Close(root):
+                return [cgen.Statement(scope.cleanups.pop(root))]
+            case plan.Join(variables, block):
+                declared, done = self.zeroed(variables), f"joined_{next(self.serial)}"
+                inside = replace(self, yielding=_Yielding(tuple(map(spell.value, variables)), done, True))
+                return [*declared, cgen.Block(inside.inner(block, adjacent=True)), label(done)]
+            case plan.Prefetch(root, planes):
+                return spell.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
+            case plan.Push(place, chore):
+                assert self.draining
+                return [
+                    scope.attempt(
+                        f"rew_chore_push(&{self.draining.worklist}, {spell.argument(place)[1]}, {chore})"
+                    )
+                ]
+
+    def permute(self, permute: plan.Permute) -> Code:
+        """A scratch tree that replaces a whole tree can hand over its memory instead of being copied."""
+        top = plan.Place(permute.root)
+        match permute.takes:
+            case (plan.Take(plan.Place(Root(kind="scratch") as source, ()), ()),) if (
+                source.store is top.root.store
+            ):
+                operands = ", ".join([*self.spell.argument(top), *self.scope.bound[source]])
+                copying = Speller(self.scope.inner()).layout(top.root).permute(permute)
+                return [branch(f"!rew_adopt({operands})", copying)]
+        return self.spell.layout(top.root).permute(permute)
+
+    def call(self, call: Call) -> Code:
+        scope, spell = self.scope, self.spell
+        arguments = ["cx", *spell.arguments(call), *(f"&{spell.value(result)}" for result in call.results)]
+        text = f"{scope.unit.procedures[call.signature]}({', '.join(arguments)})"
+        if {region.place.root.kind for region in scope.unit.model.of(call).writes} != {"scratch"}:
+            return [scope.attempt(text)]
+        # Writing to scratch does not make the caller's tree partial.
+        wrote = scope.fresh("wrote")
+        restore = cgen.Assign("cx->wrote", wrote)
+        return [cgen.Assign(f"bool {wrote}", "cx->wrote"), scope.attempt(text, [restore]), restore]
+
+    def end(self, end: plan.End) -> Code:
+        scope, spell = self.scope, self.spell
+        match end:
+            case plan.If(condition, then, otherwise):
+                return self.choice(spell.value(condition), then, otherwise)
+            case plan.Switch(subject, (plan.Branch((value,), names, then),), otherwise):
+                test = spell.value(traverse.equals(subject, plan.Lit(subject.type, value)))
+                return self.choice(test + "".join(f" /* {name} */" for name in names), then, otherwise)
+            case plan.Switch(subject, branches, default):
+                cases = [(list(_heads(subject, each)), self.inner(each.block)) for each in branches]
+                return [switch(spell.value(subject), [*cases, (["default:"], self.inner(default))])]
+            case plan.Shared(first, others):
+                self.labels.update((name, f"state_{next(self.serial)}") for name, _ in others)
+                code: Code = [cgen.Block(self.inner(first))]
+                for name, block in others:
+                    code += label(self.labels[name]), cgen.Block(self.inner(block))
+                return code
+            case plan.Jump(name):
+                return [goto(self.labels[name])]
+            case plan.Yield(values):
+                assert self.yielding
+                stores = map(cgen.Assign, self.yielding.variables, map(spell.value, values))
+                return [*stores, *([] if self.yielding.adjacent else [goto(self.yielding.label)])]
+            case plan.Return(values):
+                return self.exits.finish(scope, list(map(spell.value, values)))
+            case plan.Fail(fault):
+                return scope.fault(_status(fault))
+            case plan.Again():
+                assert self.exits.again
+                return self.exits.again(scope, end)
+            case plan.Sweep():
+                assert self.exits.sweep
+                return self.exits.sweep(scope, end)
+            case plan.Drain(start, cursor, chores):
+                return self.drain(start, cursor, chores)
+            case plan.Resume(place, chore):
+                assert self.draining
+                step = [cgen.Assign(self.draining.cursor, spell.argument(place)[1])] if place.path else []
+                return [*step, goto(self.draining.chores[chore])]
+
+    def choice(self, condition: str, then: Block, otherwise: Block) -> Code:
+        taken = self.inner(then, adjacent=True)
+        if self.yielding and self.yielding.adjacent:
+            return [branch(condition, taken, self.inner(otherwise, adjacent=True))]
+        return [branch(condition, taken), *self.block(otherwise)]
+
+    def drain(self, start: Root, cursor: Root, chores: tuple[Block, ...]) -> Code:
+        scope = self.scope
+        names = *(f"visit_{n}" for n in range(len(chores) - 1)), "attempt"
+        draining = _Draining(scope.fresh("chores"), scope.fresh(cursor.name), names)
+        scope.bound[cursor] = scope.tree(start), draining.cursor
+        outcome = scope.fresh("outcome")
+        code: Code = [
+            cgen.Assign(f"rew_pos {draining.cursor}", scope.bound[start][1]),
+            cgen.Assign(f"rew_status {outcome}", "REW_OK"),
+            cgen.Statement(f"rew_stack {draining.worklist}"),
+            cgen.Statement(f"rew_stack_open(&{draining.worklist}, cx->origin)"),
+        ]
+        stopping = scope.leaving(outcome, "stop")
+        inside = replace(self, scope=stopping, draining=draining, yielding=_Yielding((), "next_chore", False))
+        for name, block in zip(names, chores, strict=True):
+            code += label(name), cgen.Block(inside.inner(block))
+        cases = [([f"case {n}:"], [goto(name)]) for n, name in enumerate(names)]
+        code += label("next_chore"), switch(f"rew_chore_pop(&{draining.worklist}, &{draining.cursor})", cases)
+        return [
+            *code,
+            label("stop"),
+            cgen.Statement(f"rew_stack_close(&{draining.worklist})"),
+            *scope.leave(outcome),
+        ]
+
+
+def _heads(subject: plan.Expr, case: plan.Branch) -> Iterator[str]:
+    for n, value in enumerate(case.values):
+        name = f" /* {case.names[n]} */" if case.names else ""
+        yield f"case {literal(plan.Lit(subject.type, value))}:{name}"

@@ -1,0 +1,199 @@
+"""Maps and folds as loops over runs of slots, which the layout finds and spreads over the threads.
+
+Each constructor has planes of its own, and what a dead slot holds is unspecified. So a case that is
+harmless anywhere runs as one vector loop that never branches on a tag. Others run node by node.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cgen
+
+from rew.emit.c.declarations import Routine, branch, loop, when
+from rew.emit.c.names import c_type
+from rew.emit.functions.expressions import Speller, literal
+from rew.emit.functions.scope import Code, Scope
+from rew.emit.functions.statements import Exits, Writer, switch
+from rew.emit.functions.tasks import record
+from rew.emit.functions.unit import Unit
+from rew.lang.types import BOOL, U8
+from rew.paths.plan import ir as plan
+from rew.paths.plan.ir import Procedure, Reduction, Root, Sweep, SweepCase
+
+OPENMP_OPERATORS = {"add": "+", "mul": "*", "bit_and": "&", "bit_or": "|", "bit_xor": "^"}
+
+_RUN_PARAMETERS = "const rew_tree *tree", "uint64_t first", "uint64_t count", "void *packed", "int thread"
+_RUN_NAMES = {"tree", "first", "count", "packed", "thread", "t", "frame", "slot", "own", "failed", "wrote"}
+
+
+def _combined(reduction: Reduction, left: str, right: str) -> str:
+    scalar = reduction.identity.type
+    return f"rew_{reduction.operator}_{(U8 if scalar == BOOL else scalar).name}({left}, {right})"
+
+
+def _total_type(reduction: Reduction) -> str:
+    """OpenMP adds up its vector lanes with C's own operators, which wrap only if they are unsigned."""
+    scalar = reduction.identity.type
+    if reduction.operator in ("add", "mul"):
+        return f"uint{max(32, scalar.bits)}_t"
+    return c_type(U8 if scalar == BOOL else scalar)
+
+
+def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
+    """The frame has two tallies: one for the first thread, and one that the others share under a lock.
+
+    An `||` or an `&&` is `settled` by the first node that decides it, and the remaining runs are skipped.
+    """
+    unit, names = scope.unit, scope.unit.names
+    frame, run = (names.private(f"{procedure.signature.routine}_{part}") for part in ("sweep", "run"))
+    unit.helpers += _Run(unit, procedure, end, frame).definitions(run)
+    name = scope.fresh("frame")
+    given = [value for p in procedure.parameters if not isinstance(p, Root) for value in scope.bound[p]]
+    starts = [f"{{{Speller(scope).value(r.start)}, {literal(r.identity)}}}" for r in end.reductions]
+    values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", "false", *starts, *given])
+    operands = f"cx, {scope.store(end.root)}, {', '.join(scope.bound[end.root])}, {run}, &{name}, true"
+    code: Code = [
+        cgen.Assign(f"{frame} {name}", f"{{{values}}}"),
+        cgen.Assign("rew_status status", f"{Speller(scope).layout(end.root).sweep(end.root)}({operands})"),
+        cgen.Statement(f"cx->wrote |= {name}.wrote[0] | {name}.wrote[1]"),
+        *(scope.attempt(status) for status in (f"{name}.failed[0]", f"{name}.failed[1]", "status")),
+    ]
+    totals = [
+        _combined(r, f"{name}.total_{n}[0]", f"{name}.total_{n}[1]") for n, r in enumerate(end.reductions)
+    ]
+    return code + exits.finish(scope, totals)
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    unit: Unit
+    procedure: Procedure
+    sweep: Sweep
+    frame: str
+
+    @property
+    def totals(self) -> list[tuple[str, Reduction]]:
+        return [(f"total_{n}", reduction) for n, reduction in enumerate(self.sweep.reductions)]
+
+    def definitions(self, name: str) -> Code:
+        scope = Scope(self.unit).leaving("failed", "done")
+        scope.taken |= _RUN_NAMES | {total for total, _ in self.totals}
+        members = ["const rew_call *cx", "rew_status failed[2]", "bool wrote[2]", "bool settled"]
+        members += (f"{c_type(reduction.identity.type)} {total}[2]" for total, reduction in self.totals)
+        body: Code = [
+            cgen.Assign(f"{self.frame} *frame", f"({self.frame} *)packed"),
+            cgen.Assign("const rew_tree t[1]", "{*tree}"),
+            cgen.Assign("rew_status failed", "REW_OK"),
+            cgen.Statement("rew_call own, *cx = &own"),
+            cgen.Statement("rew_call_branch(frame->cx, cx)"),
+            *(
+                cgen.Assign(f"{_total_type(r)} {total}", f"({_total_type(r)}){literal(r.identity)}")
+                for total, r in self.totals
+            ),
+        ]
+        for parameter in self.procedure.parameters:
+            if not isinstance(parameter, Root):
+                declared = scope.declare(parameter)
+                members += declared
+                body += (
+                    cgen.Assign(d, f"frame->{n}")
+                    for d, n in zip(declared, scope.bound[parameter], strict=True)
+                )
+        verdicts = [(total, r.identity) for total, r in self.totals if r.identity.type == BOOL]
+        if verdicts:
+            body.append(when("__atomic_load_n(&frame->settled, __ATOMIC_RELAXED)", "return true"))
+        for case in self.sweep.cases:
+            if case.dense:
+                body += self.dense(self.at_slot(scope, case), case)
+        if careful := [case for case in self.sweep.cases if not case.dense]:
+            body += self.careful(scope, careful)
+        shared = [cgen.Line("REW_OMP(critical(rew_tally))"), cgen.Block(self.tally(1))]
+        body.append(branch("thread == 0", self.tally(0), shared))
+        for total, neutral in verdicts:
+            settle = "__atomic_store_n(&frame->settled, true, __ATOMIC_RELAXED)"
+            body.append(when(f"{total} != {literal(neutral)}", settle, "return true"))
+        body.append(cgen.Statement("return false"))
+        run = Routine("", "bool", name, _RUN_PARAMETERS, body)
+        return [record(self.frame, members), run.definition("static")]
+
+    def tally(self, index: int) -> Code:
+        code: Code = [
+            cgen.Statement(f"frame->wrote[{index}] |= cx->wrote"),
+            branch("failed != REW_OK", [cgen.Assign(f"frame->failed[{index}]", "failed")]),
+        ]
+        for total, reduction in self.totals:
+            kept = f"frame->{total}[{index}]"
+            code.append(cgen.Assign(kept, _combined(reduction, kept, total)))
+        return code
+
+    def at_slot(self, outer: Scope, case: SweepCase) -> Scope:
+        scope = outer.inner()
+        given = (outer.bound[p] for p in self.procedure.parameters if not isinstance(p, Root))
+        for parameter in case.parameters:
+            if isinstance(parameter, Root):
+                scope.bound[parameter] = "t", "slot"
+                scope.slots[plan.Place(parameter)] = "slot"
+            else:
+                scope.bound[parameter] = next(given)
+        return scope
+
+    def tag(self, scope: Scope) -> str:
+        scope = scope.inner()
+        scope.bound[self.sweep.root] = "t", "slot"
+        return f"{scope.tags(self.sweep.root)}[slot]"
+
+    def each_slot(self, body: Code) -> cgen.Generable:
+        return loop("uint64_t slot = first", "slot < first + count", "slot++", body)
+
+    def dense(self, scope: Scope, case: SweepCase) -> Code:
+        assert isinstance(case.block.end, plan.Return)
+        spell, writer = Speller(scope), Writer(scope, Exits(lambda *_: []))
+        body: Code = []
+        after: Code = []
+        for step in case.block.steps:
+            if isinstance(step, plan.Permute):
+                body += spell.layout(step.root).write(step.root, step.nodes[0], "slot", retag=False)
+                after.append(cgen.Assign("cx->wrote", "true"))
+            else:
+                body += writer.step(step)
+        clauses = ""
+        for (total, reduction), value in zip(self.totals, case.block.end.values, strict=True):
+            kind, part = _total_type(reduction), scope.fresh("part")
+            live = f"{self.tag(scope)} == {self.sweep.root.store.tags[case.constructor]}"
+            # Masking, unlike a conditional, is within reach of every vector unit.
+            masked = f"({kind}){spell.operand(value)} & ({kind})(int8_t)-({live})"
+            if reduction.identity.value:
+                masked = f"({masked}) | (({kind}){literal(reduction.identity)} & ({kind})(int8_t)-!({live}))"
+            body.append(cgen.Assign(f"{kind} {part}", f"({kind})({masked})"))
+            sign = OPENMP_OPERATORS.get(reduction.operator)
+            body.append(
+                cgen.Statement(f"{total} {sign}= {part}")
+                if sign
+                else cgen.Assign(total, _combined(reduction, total, part))
+            )
+            clauses += f" reduction({sign or reduction.operator} : {total})"
+        return [
+            cgen.Line(f"REW_OMP(simd{clauses}) /* {case.constructor.name} */"),
+            self.each_slot(body),
+            *after,
+        ]
+
+    def careful(self, scope: Scope, cases: Sequence[SweepCase]) -> Code:
+        def finish(_: Scope, values: Sequence[str]) -> Code:
+            pairs = zip(self.totals, values, strict=True)
+            sums = (
+                cgen.Assign(total, _combined(reduction, total, value)) for (total, reduction), value in pairs
+            )
+            return [*sums, cgen.Statement("continue")]
+
+        writer, tags = Writer(scope, Exits(finish)), self.sweep.root.store.tags
+        arms = [
+            (
+                [f"case {tags[case.constructor]}: /* {case.constructor.name} */"],
+                writer.within(self.at_slot(scope, case)).block(case.block),
+            )
+            for case in cases
+        ]
+        return [self.each_slot([switch(self.tag(scope), arms)]), cgen.Line("done:;")]

@@ -1,0 +1,1 @@
+"""How each layout turns places into addresses."""

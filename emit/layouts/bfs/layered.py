@@ -1,0 +1,63 @@
+"""The case of a kernel for subtrees that fit the cache: one copy for each layer of each move."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+import cgen
+
+from rew.emit.c.declarations import Routine, branch, loop, statements, when
+from rew.emit.layouts.bfs.parts import kernel, loop_nest, make_room, place, zero
+from rew.paths.moves import Shuffle
+from rew.paths.stores import Store
+from rew.schedule.layers import Nest, layering
+from rew.schedule.loops import EXTENT
+
+# Beyond these, the case is left out: the first bounds isl's time, and the second how fast layers widen.
+_MOST_MOVES = 8
+_WIDEST_PATH = 256
+# Up to this many planes, the copies of narrow layers are written out for each plane.
+_MOST_PLANES = 8
+
+
+def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
+    """The move and the swap of one layer, specialised to a store, which all its kernels share."""
+    unrolled = "true" if sum(len(own) for own in store.planes.values()) <= _MOST_PLANES else "false"
+    parameters = "const rew_tree *t", "rew_pos from", "rew_pos to", "int k"
+    for action in "move", "swap":
+        call = f"rew_bfs_on_layer(&{symbol}, t, REW_STEP_{action.upper()}, from, to, k, {unrolled})"
+        step = Routine("", "void", f"{symbol}_{action}_layer", parameters, statements(call))
+        yield step.definition("REW_OUTLINE")
+
+
+def layered_case(name: str, symbol: str, shuffle: Shuffle, general: str) -> cgen.Generable | None:
+    """Defines `name`, which calls `general` for large subtrees; None if layers cannot be ordered."""
+    arity, descriptor = shuffle.arity, f"&{symbol}"
+    deepest = max(len(path) for move in shuffle.moves for path in (move.source, move.destination))
+    if len(shuffle.moves) > _MOST_MOVES or arity**deepest > _WIDEST_PATH or not (found := layering(shuffle)):
+        return None
+
+    def move(nest: Nest, index: int, k: str) -> str:
+        source, destination = nest.moves[index].source, nest.moves[index].destination
+        return f"{symbol}_move_layer(t, {place(arity, source)}, {place(arity, destination)}, {k})"
+
+    body: list[cgen.Generable] = [
+        cgen.Initializer(cgen.Value("int", EXTENT), f"rew_bfs_layers({descriptor}, t, p, REW_WIDEST_LAYER)"),
+        when(f"{EXTENT} == 0", f"return {general}(t, p)"),
+    ]
+    sinks = max(len(move.destination) - len(move.source) for move in shuffle.moves)
+    if sinks > 0:
+        deepest_layer = f"{EXTENT} + {sinks - 1}" if sinks > 1 else EXTENT
+        cramped = f"!rew_bfs_has({descriptor}, t, p, {deepest_layer})"
+        body.append(branch(cramped, list(make_room(shuffle, descriptor))))
+    body += zero(shuffle, descriptor)
+    for nest in found.nests:
+        body += loop_nest(nest.loops, partial(move, nest))
+    for cycle in found.cycles:
+        pivot, *others = (place(arity, member) for member in cycle.members)
+        swaps = [cgen.Statement(f"{symbol}_swap_layer(t, {pivot}, {other}, k)") for other in others]
+        body.append(loop("int k = 0", f"k < {EXTENT} - {len(cycle.members[0])}", "k += 1", swaps))
+    body.append(cgen.Statement("return REW_OK"))
+
+    return kernel("REW_OUTLINE", name, body)

@@ -1,0 +1,103 @@
+"""All that the generated functions need from a layout. Nothing else knows how a path becomes an address."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cgen
+
+from rew.emit.functions.scope import Code, Scope
+from rew.paths.moves import Shuffle
+from rew.paths.plan.ir import Expr, Node, Open, Permute, Place, Root
+from rew.paths.stores import Plane
+
+
+@dataclass(frozen=True, slots=True)
+class Layout(ABC):
+    """`spell` gives the C for an expression, and `of` the layout of another root."""
+
+    scope: Scope
+    spell: Callable[[Expr], str]
+    of: Callable[[Root], Layout]
+
+    @staticmethod
+    def shuffle(permute: Permute) -> Shuffle | None:
+        """The moves that this layout has scheduled for a permute, if it needs any to be."""
+        return None
+
+    @abstractmethod
+    def position(self, place: Place) -> str:
+        """The `rew_pos` of a place."""
+
+    @abstractmethod
+    def child(self, parent: Place, index: str) -> str:
+        """The `rew_pos` of a child that is picked at run time."""
+
+    @abstractmethod
+    def slot(self, place: Place) -> str:
+        """The index into the planes of the node at a place."""
+
+    @abstractmethod
+    def tag(self, place: Place) -> str: ...
+
+    @abstractmethod
+    def is_blank(self, place: Place) -> str: ...
+
+    @abstractmethod
+    def span(self, root: Root) -> str:
+        """Roughly how many slots the subtree may take."""
+
+    @abstractmethod
+    def permute(self, permute: Permute) -> Code: ...
+
+    @abstractmethod
+    def drop(self, place: Place) -> Code: ...
+
+    @abstractmethod
+    def sweep(self, root: Root) -> str:
+        """The runtime function that calls back with runs of slots."""
+
+    @abstractmethod
+    def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
+        """Asks for what a descent will need a few steps from here, if that is known."""
+
+    @abstractmethod
+    def is_far(self, root: Root) -> str:
+        """Whether the node at a root is unlikely to be in the cache."""
+
+    def find(self, place: Place) -> Code:
+        """Works out once where a node is that is about to be matched, if that takes any work."""
+        return []
+
+    def prefetch(self, place: Place, planes: Sequence[Plane]) -> Code:
+        """Asks for the node at a place, which need not be there."""
+        arrays = self.steering(place.root, planes)
+        return [cgen.Statement(f"rew_prefetch({array}, {self.slot(place)})") for array in arrays]
+
+    def steering(self, root: Root, planes: Sequence[Plane]) -> list[str]:
+        return [self.scope.tags(root), *(self.scope.plane(root, plane) for plane in planes)]
+
+    def open(self, step: Open) -> Code:
+        """Makes a scratch tree, and leaves its release among the scope's cleanups."""
+        scope, name = self.scope, self.scope.fresh(step.root.name)
+        scope.bound[step.root] = name, "REW_ROOT"
+        opening = scope.attempt(f"rew_scratch_open(cx, {name}, {scope.store(step.root)})")
+        scope.cleanups[step.root] = f"rew_scratch_close({name})"
+        return [cgen.Statement(f"rew_tree {name}[1]"), opening]
+
+    def operands(self, place: Place) -> str:
+        """The tree and the position, as the runtime takes them."""
+        return f"{self.scope.tree(place.root)}, {self.of(place.root).position(place)}"
+
+    def write(self, root: Root, node: Node, slot: str, retag: bool) -> Code:
+        """Stores the node's changed fields, and its tag if asked."""
+        code: Code = []
+        if retag:
+            tag = root.store.tags[node.constructor] if node.constructor else root.store.hole
+            name = node.constructor.name if node.constructor else "a hole"
+            code.append(cgen.Assign(f"{self.scope.tags(root)}[{slot}]", f"{tag} /* {name} */"))
+        return code + [
+            cgen.Assign(f"{self.scope.plane(root, p)}[{slot}]", self.spell(v)) for p, v in node.fields
+        ]

@@ -1,0 +1,1 @@
+"""The constant tables that drive the runtime."""

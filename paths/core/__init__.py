@@ -1,0 +1,1 @@
+"""The core language, and the passes that make and reshape it."""

@@ -1,0 +1,1 @@
+"""Core language to plans."""

@@ -1,0 +1,1 @@
+"""Who owns each tree, and for how long."""

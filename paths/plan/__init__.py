@@ -1,0 +1,1 @@
+"""Plans: their form, and how to traverse, verify and print them."""

@@ -1,0 +1,256 @@
+"""Ways through a plan, for the passes that read and rewrite one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TypeAlias, TypeVar, cast
+
+from rew.lang.program import Extern
+from rew.paths.plan import ir as plan
+from rew.paths.plan.ir import Argument, Block, Call, End, Expr, Procedure, Signature, Step, Var
+
+Item: TypeAlias = Step | End
+Choice: TypeAlias = plan.If | plan.Switch | plan.Shared | plan.Jump
+_Computing: TypeAlias = plan.Note | plan.Let | plan.Join | plan.Yield | Choice
+AnyItem = TypeVar("AnyItem", bound=Item)
+
+
+def operands(expression: Expr) -> tuple[Expr, ...]:
+    match expression:
+        case plan.Op():
+            return expression.operands
+        case plan.Select(condition, then, otherwise):
+            return condition, then, otherwise
+        case plan.Element(_, index):
+            return (index,)
+        case _:
+            return ()
+
+
+def subexpressions(expression: Expr) -> Iterator[Expr]:
+    yield expression
+    for operand in operands(expression):
+        yield from subexpressions(operand)
+
+
+def reads_memory(expression: Expr) -> bool:
+    return any(isinstance(part, plan.Tag | plan.Load | plan.Element) for part in subexpressions(expression))
+
+
+def select(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
+    if isinstance(condition, plan.Lit):
+        return then if condition.value else otherwise
+    if then == otherwise:
+        return then
+    if (then, otherwise) == (plan.TRUE, plan.FALSE):
+        return condition
+    return plan.Select(condition, then, otherwise)
+
+
+def equals(left: Expr, right: Expr) -> Expr:
+    if isinstance(left, plan.Lit) and isinstance(right, plan.Lit):
+        return plan.TRUE if left.value == right.value else plan.FALSE
+    return plan.Op("eq", plan.TRUE.type, (left, right))
+
+
+def negate(condition: Expr) -> Expr:
+    match condition:
+        case plan.Lit(value=value):
+            return plan.FALSE if value else plan.TRUE
+        case plan.Op("not", _, (inner,)):
+            return inner
+        case plan.Op("eq" | "ne" as operator, type_, parts):
+            return plan.Op("ne" if operator == "eq" else "eq", type_, parts)
+        case _:
+            return plan.Op("not", condition.type, (condition,))
+
+
+def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """The expression with some of its variables, tags or loads replaced."""
+    match expression:
+        case plan.Op("eq", _, (left, right)):
+            return equals(substitute(left, values), substitute(right, values))
+        case plan.Op(operator, type_, parts):
+            return plan.Op(operator, type_, tuple(substitute(part, values) for part in parts))
+        case plan.Select():
+            return select(*(substitute(part, values) for part in operands(expression)))
+        case plan.Element(array, index, type_):
+            return plan.Element(array, substitute(index, values), type_)
+        case _:
+            return values.get(expression, expression)
+
+
+def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
+    """The item with its own expressions changed, but not those of its blocks."""
+
+    def argument(value: Argument) -> Argument:
+        match value:
+            case plan.Child(parent, index):
+                return plan.Child(parent, change(index))
+            case plan.Place() | plan.Handle() | Extern():
+                return value
+            case _:
+                return change(value)
+
+    changed: Item = item
+    match changed:
+        case plan.Let(variable, value):
+            changed = plan.Let(variable, change(value))
+        case plan.Check() | plan.If():
+            changed = replace(changed, condition=change(changed.condition))
+        case plan.Switch():
+            changed = replace(changed, subject=change(changed.subject))
+        case plan.Yield() | plan.Return():
+            changed = replace(changed, values=tuple(map(change, changed.values)))
+        case Call():
+            changed = replace(changed, arguments=tuple(map(argument, changed.arguments)))
+        case plan.CallOutside():
+            changed = replace(changed, arguments=tuple(map(change, changed.arguments)))
+        case plan.Again(call):
+            changed = plan.Again(with_expressions(call, change))
+        case plan.Fork(calls):
+            changed = plan.Fork(tuple(with_expressions(call, change) for call in calls))
+        case plan.Permute(nodes=nodes) if any(node.fields for node in nodes):
+            nodes = tuple(replace(n, fields=tuple((p, change(v)) for p, v in n.fields)) for n in nodes)
+            changed = replace(changed, nodes=nodes)
+    return cast(AnyItem, changed)
+
+
+def expressions(item: Item) -> list[Expr]:
+    """The item's own expressions, but not those of its blocks."""
+    match item:
+        case plan.Let(_, value) | plan.Check(value) | plan.If(value) | plan.Switch(value):
+            return [value]
+        case plan.Yield(values) | plan.Return(values) | plan.CallOutside(_, values):
+            return list(values)
+        case plan.Permute(nodes=nodes):
+            return [value for node in nodes for _, value in node.fields]
+        case _:
+            given = [argument for call in calls(item) for argument in call.arguments]
+            given = [argument.index if isinstance(argument, plan.Child) else argument for argument in given]
+            return [argument for argument in given if isinstance(argument, Expr)]
+
+
+def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
+    changed: Item = item
+    match changed:
+        case plan.Join(variables, block):
+            changed = plan.Join(variables, change(block))
+        case plan.If(condition, then, otherwise):
+            changed = plan.If(condition, change(then), change(otherwise))
+        case plan.Switch(subject, branches, default):
+            branches = tuple(plan.Branch(b.values, b.names, change(b.block)) for b in branches)
+            changed = plan.Switch(subject, branches, change(default))
+        case plan.Shared(first, others):
+            changed = plan.Shared(change(first), tuple((label, change(block)) for label, block in others))
+        case plan.Drain(chores=chores):
+            changed = replace(changed, chores=tuple(map(change, chores)))
+        case plan.Sweep(cases=cases):
+            changed = replace(changed, cases=tuple(replace(c, block=change(c.block)) for c in cases))
+    return cast(AnyItem, changed)
+
+
+def substituted(block: Block, values: Mapping[Expr, Expr]) -> Block:
+    def changed(item: AnyItem) -> AnyItem:
+        item = with_expressions(item, lambda expression: substitute(expression, values))
+        return with_blocks(item, lambda inner: substituted(inner, values))
+
+    return Block(tuple(map(changed, block.steps)), changed(block.end))
+
+
+def blocks(item: Item) -> tuple[Block, ...]:
+    match item:
+        case plan.Join(_, block):
+            return (block,)
+        case plan.If(_, then, otherwise):
+            return then, otherwise
+        case plan.Switch(_, branches, default):
+            return (*(branch.block for branch in branches), default)
+        case plan.Shared(first, others):
+            return (first, *(block for _, block in others))
+        case plan.Drain(chores=chores):
+            return chores
+        case plan.Sweep(cases=cases):
+            return tuple(case.block for case in cases)
+        case _:
+            return ()
+
+
+def items(block: Block) -> Iterator[Item]:
+    """Every step and end in the block, however deep, in the order of the text."""
+    pending: list[Item] = [block.end, *reversed(block.steps)]
+    while pending:
+        yield (item := pending.pop())
+        for inner in reversed(blocks(item)):
+            pending += inner.end, *reversed(inner.steps)
+
+
+def within(item: Item) -> Iterator[Item]:
+    yield item
+    for block in blocks(item):
+        yield from items(block)
+
+
+def computes(item: Item) -> bool:
+    """Whether the item itself, apart from its blocks, can do nothing but work out values."""
+    if isinstance(item, plan.CallOutside):
+        return item.pure
+    return isinstance(item, _Computing)
+
+
+def only_computes(step: Step) -> bool:
+    return all(map(computes, within(step)))
+
+
+def calls(item: Item) -> tuple[Call, ...]:
+    match item:
+        case Call():
+            return (item,)
+        case plan.Again(call):
+            return (call,)
+        case plan.Fork():
+            return item.calls
+        case _:
+            return ()
+
+
+def all_calls(block: Block) -> Iterator[Call]:
+    return (call for item in items(block) for call in calls(item))
+
+
+def reached(procedures: Mapping[Signature, Procedure], start: Iterable[Signature]) -> list[Procedure]:
+    """These procedures and all that they may call."""
+    found = {signature: procedures[signature] for signature in start}
+    pending = list(found.values())
+    for procedure in pending:
+        for call in all_calls(procedure.body):
+            if call.signature not in found:
+                found[call.signature] = procedures[call.signature]
+                pending.append(found[call.signature])
+    return pending
+
+
+def places(call: Call) -> list[plan.Place]:
+    """The places that the callee's roots stand for. A child picked at run time counts as its parent."""
+    given = [argument.parent if isinstance(argument, plan.Child) else argument for argument in call.arguments]
+    return [*(argument for argument in given if isinstance(argument, plan.Place)), *call.built]
+
+
+def variables(expression: Expr) -> list[Var]:
+    return [part for part in subexpressions(expression) if isinstance(part, Var)]
+
+
+def used(item: Item) -> list[Var]:
+    """The variables that the item reads, in its blocks too."""
+    return [v for inner in within(item) for expression in expressions(inner) for v in variables(expression)]
+
+
+def defined(step: Item) -> tuple[Var, ...]:
+    match step:
+        case plan.Let(variable) | plan.CallOutside(result=variable) | plan.Compare(equal=variable):
+            return (variable,)
+        case plan.Join():
+            return step.variables
+        case _:
+            return tuple(result for call in calls(step) for result in call.results)

@@ -1,0 +1,1 @@
+"""`rewc run`, and its two engines."""

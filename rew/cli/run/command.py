@@ -1,0 +1,145 @@
+"""`rewc run`: turn the arguments into steps for an engine, and its failure into a message."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from rew.cli.console import Reported, WrongCall, error_line
+from rew.cli.options import Run
+from rew.cli.run.session import Call, Callback, Engine, Failure, Interface, Signature, Step, Term, TreeFile
+from rew.cli.specs import require_files, require_function
+from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
+from rew.lang.errors import FAULTS, BadInput, Error, SpecError
+from rew.lang.parse.files import decode
+from rew.lang.source import Source, Span
+
+TREE_FILE_MAGIC = b"\x89REW"
+
+
+def run(command: Run) -> None:
+    require_files(command.linked)
+    if command.arguments.count("-") > 1:
+        raise WrongCall("only one argument can be `-`", "put the others in files, and name them as @FILE")
+    if command.save and "-" in command.arguments:
+        raise WrongCall("--save stores one result, but `-` makes any number", "name the input as @FILE")
+    if command.interpret:
+        from rew.cli.run.interpreter import Interpreter
+
+        interpreter = Interpreter(command)
+        _drive(interpreter, *_bind(command, interpreter.interface))
+    else:
+        from rew.cli.run.native import compiled_spec
+
+        host = compiled_spec(command.spec, command.linked)
+        signature, given = _bind(command, host.interface)
+        with host.started(signature.name, command.slot_limit, command.step_limit, command.save) as engine:
+            _drive(engine, signature, given)
+
+
+def _bind(command: Run, interface: Interface) -> tuple[Signature, list[Step | None]]:
+    """The function, and a step for each of its parameters; None for the one that is streamed."""
+    require_function(command.function, interface.functions, command.spec)
+    signature = interface.functions[command.function]
+    if len(command.arguments) != len(signature.parameters):
+        wanted = counted(len(signature.parameters), "argument")
+        hint = f"it is `{signature}`; quote each term, so that the shell keeps it in one piece"
+        raise WrongCall(f"`{signature.name}` takes {wanted}, not {len(command.arguments)}", hint)
+    if command.save and not signature.returns_tree:
+        raise WrongCall(f"--save stores a tree, but `{signature.name}` returns `{signature.result}`")
+    if signature.missing:
+        raise SpecError(signature.missing)
+    return signature, [_argument(word, n, signature, interface) for n, word in enumerate(command.arguments)]
+
+
+def _argument(word: str, index: int, signature: Signature, interface: Interface) -> Step | None:
+    if signature.parameters[index].arrow:
+        return _callback(word, index, signature, interface)
+    if word == "-":
+        return None
+    if not word.startswith("@"):
+        return _term(index, f"<argument {index + 1}>", os.fsencode(word))
+    name = os.path.expanduser(word[1:])  # The shell does not, after the `@`.
+    try:
+        with open(name, "rb") as file:
+            data = file.read()
+    except OSError as error:
+        raise Error(f"cannot read `{name}`: {error.strerror}") from None
+    return (
+        _tree_file(index, name, data, signature)
+        if data.startswith(TREE_FILE_MAGIC)
+        else _term(index, name, data)
+    )
+
+
+def _term(index: int, name: str, data: bytes) -> Term:
+    text = decode(data).rstrip("\n")
+    return Term(index, Span(Source(name, text + "\n"), 0, len(text)))
+
+
+def _tree_file(index: int, name: str, data: bytes, signature: Signature) -> TreeFile:
+    parameter = signature.parameters[index]
+    if not parameter.is_tree:
+        raise BadInput(f"{name} holds a saved tree, but `{parameter.name}` is of type `{parameter.type}`")
+    return TreeFile(index, name, data)
+
+
+def _callback(name: str, index: int, signature: Signature, interface: Interface) -> Callback:
+    parameter = signature.parameters[index]
+    wanted, extern = parameter.arrow, interface.externs.get(name)
+    if wanted is None or extern is None:
+        advice = f"declare `extern NAME : {parameter.type}` in the spec, and give its code with --link"
+        message = f"bad-input: `{parameter.name}` takes the name of an extern, and `{name}` is none"
+        raise Reported(error_line(message, did_you_mean(name, interface.externs) or advice))
+    found = extern.type
+    if (found.parameters, found.result) != (wanted.parameters, wanted.result) or wanted.pure > found.pure:
+        raise BadInput(f"`{parameter.name}` is of type `{wanted}`, but `{name}` is of type `{found}`")
+    if isinstance(extern.index, Diagnostic):
+        raise SpecError([extern.index])
+    return Callback(index, extern.index)
+
+
+def _drive(engine: Engine, signature: Signature, given: Sequence[Step | None]) -> None:
+    fixed = [step for step in given if step]
+    rounds = _streamed(signature, given) if None in given else iter([[*fixed, Call()]])
+    for steps in rounds:
+        if failure := engine.perform(steps):
+            raise Reported(_message(failure, signature))
+
+
+def _streamed(signature: Signature, given: Sequence[Step | None]) -> Iterator[list[Step]]:
+    """A list of steps for each lot of terms that arrives. Only a rewritten argument is given afresh."""
+    from rew.cli.run.stream import batches, standard_input
+
+    index = given.index(None)
+    yield [step for step in given if step]
+    used_up = [step for step, p in zip(given, signature.parameters, strict=True) if step and p.rewritten]
+    pieces = standard_input()
+    if isinstance(pieces, bytes):
+        if pieces.startswith(TREE_FILE_MAGIC):
+            yield [_tree_file(index, "<stdin>", pieces, signature), Call()]
+            return
+        pieces = iter([(decode(pieces), False)])
+    again: list[Step] = []
+    for batch in batches(pieces):
+        source, steps = Source("<stdin>", batch.text), []
+        for start, end in batch.terms:
+            term = Term(index, Span(source, start, end), batch.first_line)
+            steps += [*again, term, Call(term)]
+            again = used_up
+        yield steps
+
+
+def _message(failure: Failure, signature: Signature) -> str:
+    meaning = FAULTS[failure.fault].meaning if failure.fault in FAULTS else None
+    said = f"{failure.fault}: {failure.detail or meaning}"
+    match failure.step:
+        case Term() as term:
+            return Diagnostic(said, term.at(failure.offset)).render(colour=True)
+        case TreeFile(name=name):
+            return error_line(f"{name}: {said}")
+        case Call(streamed) if meaning:
+            notes = (Note("with this argument", streamed.at()),) if streamed else ()
+            message = f"{failure.fault}: {meaning}, in a call of `{signature.name}`"
+            return Diagnostic(message, signature.span, failure.detail or None, notes).render(colour=True)
+    return error_line(failure.detail)

@@ -1,0 +1,173 @@
+"""The engine of `rewc run --interpret`: the reference evaluator.
+
+It needs a C compiler only for what is C: the code of externs, and the format of saved trees.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from rew.cli.console import WrongCall
+from rew.cli.options import Run
+from rew.cli.run.externs import TABLE, defined_externs, extern_table, interface_of
+from rew.cli.run.native import Host
+from rew.cli.run.session import Call, Callback, Failure, Step, Term, TreeFile
+from rew.cli.specs import checked, checked_aloud
+from rew.lang import program as ir
+from rew.lang.errors import BadInput, Fault
+from rew.lang.interpret.evaluator import STEP_LIMIT, evaluate
+from rew.lang.interpret.terms import format_term, parse_term
+from rew.lang.interpret.values import Value
+from rew.lang.source import Source, Span
+from rew.lang.types import Arrow, Scalar, Type
+from rew.native.cache import Built, cached
+from rew.native.toolchain import find_toolchain
+
+_Native = Callable[..., ir.Number]
+
+
+class Interpreter:
+    def __init__(self, command: Run) -> None:
+        if command.slot_limit:
+            raise WrongCall("--slot-limit bounds a layout, and --interpret uses none")
+        self._command = command
+        self._program = checked_aloud(command.spec).program
+        self._arguments: dict[int, Value] = {}
+        self._externs: dict[str, _Native] = {}
+        self.interface = interface_of(self._program, [])
+        signature = self.interface.functions.get(command.function)
+        if signature and (signature.missing or any(parameter.arrow for parameter in signature.parameters)):
+            self._externs = _loaded_externs(self._program, command.linked)
+            self.interface = interface_of(self._program, [self._program.externs[n] for n in self._externs])
+
+    @cached_property
+    def _function(self) -> ir.Function:
+        return self._program.functions[self._command.function]
+
+    def perform(self, steps: Sequence[Step]) -> Failure | None:
+        try:
+            return next(filter(None, map(self._take, steps)), None)
+        finally:
+            sys.stdout.flush()
+
+    def _take(self, step: Step) -> Failure | None:
+        match step:
+            case Callback(parameter, index):
+                self._arguments[parameter] = list(self._externs.values())[index]
+            case Term(parameter, span):
+                try:
+                    self._arguments[parameter] = parse_term(
+                        span.text, self._function.parameters[parameter].type
+                    )
+                except BadInput as refusal:
+                    return _located(step, refusal)
+            case TreeFile(parameter):
+                type_ = self._function.parameters[parameter].type
+                with (
+                    tempfile.TemporaryFile() as text,
+                    self._copier(type_).started("copy", output=text) as host,
+                ):
+                    if failure := host.perform([replace(step, parameter=0), Call()]):
+                        return failure
+                    text.seek(0)
+                    self._arguments[parameter] = parse_term(text.read().decode(), type_)
+            case Call():
+                try:
+                    return self._deliver(self._call())
+                except Fault as fault:
+                    return Failure(step, fault.name, str(fault.args[0]) if fault.args else "")
+        return None
+
+    def _call(self) -> str:
+        arguments = [self._arguments[index] for index in range(len(self._function.parameters))]
+        steps = self._command.step_limit or STEP_LIMIT
+        if self._externs:
+            sys.stdout.flush()
+        try:
+            value = evaluate(
+                self._program, self._function.name, arguments, externs=self._externs, step_limit=steps
+            )
+        finally:
+            if self._externs:
+                ctypes.CDLL(None).fflush(None)  # What they printed comes before the result.
+        return format_term(value, self._function.result)
+
+    def _deliver(self, result: str) -> Failure | None:
+        if not self._command.save:
+            print(result)
+            return None
+        with self._copier(self._function.result).started("copy", save=self._command.save) as host:
+            return host.perform([Term(0, Span(Source("<result>", result), 0, len(result))), Call()])
+
+    def _copier(self, type_: Type) -> Host:
+        """A host whose one function, `copy`, returns its argument. It is linked, so any shape fits."""
+        from rew.cli.run.hosting import build_host
+
+        toolchain, spec = find_toolchain(), replace(self._command.spec, layout="linked")
+
+        def build(folder: Path) -> Built:
+            found, span = checked(spec), self._function.span
+            tree = ir.Variable("tree", found.program.variants[str(type_)])
+            copy = ir.Function(
+                "copy", (tree,), tree.type, ir.Use(tree.type, span, tree), None, False, False, "", span
+            )
+            build_host(replace(found.program, functions={"copy": copy}, externs={}), toolchain, [], folder)
+            return Built(found.sources)
+
+        places = [str(path.absolute()) for path in (spec.path, *spec.include)]
+        return Host.of(cached(["copy", str(type_), *places, *toolchain.identity()], build))
+
+
+def _located(term: Term, refusal: BadInput) -> Failure:
+    position = re.fullmatch(r"(\d+):(\d+): (.*)", refusal.args[0], re.DOTALL)
+    assert position
+    earlier = term.span.text.split("\n")[: int(position[1]) - 1]
+    return Failure(
+        term, refusal.name, position[3], sum(len(line) + 1 for line in earlier) + int(position[2]) - 1
+    )
+
+
+def _loaded_externs(program: ir.Program, linked: Sequence[Path]) -> dict[str, _Native]:
+    """Those that the linked files or libc define."""
+    toolchain = find_toolchain()
+
+    def build(folder: Path) -> Built:
+        defined = defined_externs(program, toolchain, linked, folder)
+        (folder / "names").write_text(" ".join(extern.name for extern in defined), encoding="utf-8")
+        (folder / "externs.c").write_bytes(extern_table(defined).encode())
+        own_first = ["-Wl,-Bsymbolic"] if sys.platform == "linux" else []  # Or a name in Python would win.
+        toolchain.build("library", [folder / "externs.c", *linked], folder / "externs.so", flags=own_first)
+        return Built([header for file in linked for header in toolchain.included(file)])
+
+    key = [
+        "externs",
+        extern_table(list(program.externs.values())),
+        *(str(file.absolute()) for file in linked),
+    ]
+    folder = cached([*key, *toolchain.identity()], build).folder
+    names = (folder / "names").read_text(encoding="utf-8").split()
+    table = (ctypes.c_void_p * len(names)).in_dll(ctypes.CDLL(str(folder / "externs.so")), TABLE)
+    return {name: _native(at, program.externs[name].type) for name, at in zip(names, table, strict=True)}
+
+
+def _native(address: int, arrow: Arrow) -> _Native:
+    prototype = ctypes.CFUNCTYPE(_ctype(arrow.result), *map(_ctype, arrow.parameters), ctypes.c_void_p)
+    return partial(_without_context, prototype(address))
+
+
+def _without_context(function: _Native, *arguments: ir.Number) -> ir.Number:
+    return function(*arguments, None)
+
+
+def _ctype(scalar: Scalar) -> type[ctypes._SimpleCData[int]]:
+    integer = f"{'' if scalar.kind == 'signed' else 'u'}int{scalar.bits}"
+    name = {"bool": "bool", "f32": "float", "f64": "double"}.get(scalar.name, integer)
+    found: type[ctypes._SimpleCData[int]] = getattr(ctypes, f"c_{name}")
+    return found

@@ -1,0 +1,159 @@
+"""The compiled engine: the cached host program of a spec, and a conversation with it (see host.c)."""
+
+from __future__ import annotations
+
+import errno
+import os
+import pickle
+import resource
+import signal
+import struct
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from rew.cli.console import say_note
+from rew.cli.options import Spec
+from rew.cli.run.session import Call, Callback, Failure, Interface, Step, Term, TreeFile
+from rew.cli.specs import checked, warnings_of
+from rew.lang.errors import Error
+from rew.native.cache import Built, Entry, cached
+from rew.native.toolchain import find_toolchain
+
+PROGRAM, INTERFACE = "host", "interface.pickle"
+
+_TEXT, _TREE_FILE, _CALL, _REPLY = range(4)
+_REQUEST = struct.Struct("=QQQ")
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    program: Path
+    interface: Interface
+
+    @staticmethod
+    def of(entry: Entry) -> Host:
+        return Host(entry.folder / PROGRAM, pickle.loads((entry.folder / INTERFACE).read_bytes()))
+
+    @contextmanager
+    def started(
+        self,
+        function: str,
+        slot_limit: int | None = None,
+        step_limit: int | None = None,
+        save: Path | None = None,
+        output: IO[bytes] | None = None,
+    ) -> Iterator[Conversation]:
+        (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+        theirs, stack = (their_requests, their_replies), _stack_bytes()
+        words = [self.program, *theirs, function, slot_limit or 0, step_limit or 0, stack]
+        sharing = 1 if _address_space() is None else 2 * (os.cpu_count() or 1)
+        workers = {"OMP_STACKSIZE": f"{max(stack // sharing, 1 << 20) >> 10}K"}
+        with open(requests, "wb", buffering=0) as asking, open(replies, "rb") as hearing:
+            try:
+                process = subprocess.Popen(
+                    list(map(str, words)), pass_fds=theirs, stdout=output, env=workers | dict(os.environ)
+                )
+            except PermissionError:
+                raise Error(f"programs cannot be run from {self.program.parent}; set REW_CACHE_DIR") from None
+            finally:
+                for end in theirs:
+                    os.close(end)
+            with process:
+                try:
+                    yield Conversation(process, asking, hearing, save)
+                except BaseException:
+                    process.kill()
+                    raise
+                asking.close()
+        if process.returncode:
+            raise _died(process.returncode)
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    process: subprocess.Popen[bytes]
+    requests: IO[bytes]
+    replies: IO[bytes]
+    save: Path | None
+
+    def perform(self, steps: Sequence[Step]) -> Failure | None:
+        with suppress(BrokenPipeError), open(self.requests.fileno(), "wb", closefd=False) as pipe:
+            for step in steps:  # If the host fails early, its reply says why.
+                kind, parameter, data = self._request(step)
+                pipe.write(_REQUEST.pack(kind, parameter, len(data)))
+                pipe.write(data)
+            pipe.write(_REQUEST.pack(_REPLY, 0, 0))
+        reply = self.replies.readline()
+        if reply.startswith(b"ok "):
+            return None
+        reply += self.replies.read()
+        if not reply:
+            raise _died(self.process.wait())
+        fault, served, offset, number, detail = reply.decode(errors="replace").split(" ", 4)
+        if int(number) == errno.EPIPE:
+            raise BrokenPipeError
+        step = steps[int(served)] if int(served) < len(steps) else Call()
+        characters = None
+        if isinstance(step, Term) and int(offset) >= 0:
+            characters = len(step.span.text.encode()[: int(offset)].decode(errors="ignore"))
+        return Failure(step, fault, detail.strip(), characters)
+
+    def _request(self, step: Step) -> tuple[int, int, bytes]:
+        match step:
+            case Term(parameter, span):
+                return _TEXT, parameter, span.text.encode()
+            case TreeFile(parameter, _, data):
+                return _TREE_FILE, parameter, data
+            case Callback(parameter, index):
+                return _TEXT, parameter, b"%d" % index
+            case Call():
+                return _CALL, 0, os.fsencode(self.save or "")
+
+
+def compiled_spec(spec: Spec, linked: Sequence[Path]) -> Host:
+    """Says the spec's warnings, whether it is compiled now or was earlier."""
+    toolchain = find_toolchain()
+
+    def build(folder: Path) -> Built:
+        from rew.cli.run.hosting import build_host
+
+        found = checked(spec)
+        built = build_host(found.program, toolchain, linked, folder)
+        return Built([*found.sources, *built.inputs], [*warnings_of(found), *built.notes])
+
+    include = [f"-I{folder.absolute()}" for folder in spec.include]
+    files = [str(file.absolute()) for file in (spec.path, *linked)]
+    entry = cached(["run", str(spec.path), spec.layout, *include, *files, *toolchain.identity()], build)
+    for note in entry.notes:
+        say_note(note)
+    return Host.of(entry)
+
+
+def _address_space() -> int | None:
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def _stack_bytes() -> int:
+    """Deep enough for a recursion over millions of nodes, yet an endless one does not exhaust the memory."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min(1 << 30, memory // 8, (_address_space() or memory) // 4) >> 20 << 20
+
+
+def _died(status: int) -> BaseException:
+    if status == -signal.SIGPIPE:
+        return BrokenPipeError()
+    if status == -signal.SIGINT:
+        return KeyboardInterrupt()
+    if status == -signal.SIGKILL:
+        return Error("no-memory: the compiled program was killed, most likely for want of memory")
+    how = (
+        f"was ended by a signal ({signal.strsignal(-status)})"
+        if status < 0
+        else f"exited with status {status}"
+    )
+    return Error(f"the compiled program {how}")

@@ -1,0 +1,240 @@
+"""The functions and types of the embedded DSL, compiled when they are first used.
+
+Each function is a program of its own, with all that it calls. Trees pass between them because a type is
+kept in the same way in every program. Nothing native is imported until then.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import pickle
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
+from weakref import WeakSet
+
+from rew.dsl.definition_site import is_pickled_by_value, signature_of
+from rew.lang.types import Variant
+from rew.python.adt import Adt
+from rew.python.calls.function import Function
+from rew.python.errors import WrongValue
+from rew.python.translation import Translation
+
+if TYPE_CHECKING:
+    from rew.python.calls.call import Callee
+    from rew.python.loading.library import Library
+    from rew.python.trees.tree import Tree
+
+P = ParamSpec("P")
+R = TypeVar("R")
+N = TypeVar("N", bound=float)
+
+# True while a `py_func` runs, so that the functions it calls are plain Python too.
+_as_python = ContextVar("as_python", default=False)
+
+_translated_functions: WeakSet[Embedded[..., Any]] = WeakSet()
+_compiled_types: dict[tuple[type[Adt], ...], tuple[Library, Variant]] = {}
+
+
+class Embedded(Function, Generic[P, R]):
+    """A function of the DSL. It works in place on a `rew.Tree`; given values instead, it returns values."""
+
+    py_func: Callable[P, R]
+
+    def __init__(self, plain: Callable[P, R], translate: Callable[[], Translation]) -> None:
+        functools.update_wrapper(self, plain, updated=())
+        self.__signature__ = signature_of(plain)
+        self.py_func = _AsPython(self, plain)
+        self._plain = plain
+        self._translate = translate
+        self._forget()
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __call__(self: Embedded[..., N], tree: Tree, /, *args: Any, **kwargs: Any) -> N: ...
+        @overload
+        def __call__(self, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
+        @overload
+        def __call__(self, first: Any, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
+        @overload
+        def __call__(self, first: Any, second: Any, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
+        @overload
+        def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+        def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    def _forget(self) -> None:
+        self._translation: Translation | None = None
+        self._native: Callee | None = None
+        self._forward_to(self._general)
+
+    def _translated(self) -> Translation:
+        if (translation := self._translation) is None:
+            translation = self._translation = self._translate()
+            _translated_functions.add(self)
+        return translation
+
+    def _callee(self) -> Callee:
+        if self._native is None:
+            from rew.python.calls.call import Callee, Linked
+            from rew.python.loading.library import embedded_library
+
+            translation = self._translated()
+            library = embedded_library(translation.program, translation.classes)
+            callee = Callee(
+                Linked(library, translation.externs), library.interface.signatures[translation.entry]
+            )
+            if self._native is not None:  # Another thread was faster.
+                return self._native
+            self._native = callee
+            # The core takes only calls with a rew.Tree, and a `py_func` makes none of those.
+            if any(isinstance(leaf.type, Variant) for leaf in callee.leaves):
+                self._forward_to(callee.direct(self.__signature__.parameters, self._general))
+        return self._native
+
+    def _general(self, /, *args: Any, **kwargs: Any) -> object:
+        if _as_python.get():
+            return self._plain(*args, **kwargs)
+        return _call(self._callee(), self._arguments(args, kwargs))
+
+    def __reduce__(self) -> str | tuple[object, ...]:
+        """By name, as any function. A worker may not have the script's names, so it also gets the program."""
+        importable = _find(self.__module__, self.__qualname__) is self
+        if importable and self.__module__ != "__main__":
+            return self.__qualname__
+        from rew.lang.limits import with_deep_stack
+
+        translation = self._translated()
+        program = with_deep_stack(pickle.dumps, translation.program)
+        parameters = [p.replace(annotation=p.empty) for p in self.__signature__.parameters.values()]
+        parts = program, translation.entry, dict(translation.classes), dict(translation.externs)
+        arguments = self.__module__, self.__qualname__, inspect.Signature(parameters), *parts
+        return _unpickled, arguments, self._plain if is_pickled_by_value() else None
+
+    def __setstate__(self, plain: Callable[P, R]) -> None:
+        """The Python function comes last, since it may refer to this one."""
+        if isinstance(self._translate, _Received):
+            self._plain = plain
+
+
+class _AsPython(Generic[P, R]):
+    """A `py_func`. A tree among its arguments stands for its value."""
+
+    def __init__(self, owner: Embedded[P, R], plain: Callable[P, R]) -> None:
+        functools.update_wrapper(self, plain, updated=())
+        self._owner = owner
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        positional, named = map(_as_value, args), {name: _as_value(given) for name, given in kwargs.items()}
+        token = _as_python.set(True)
+        try:
+            return self._owner._plain(*positional, **named)
+        finally:
+            _as_python.reset(token)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return getattr, (self._owner, "py_func")
+
+
+def _as_value(given: Any) -> Any:
+    if type(given) is tuple:
+        return tuple(map(_as_value, given))
+    trees = sys.modules.get("rew.python.trees.tree")  # Until it is imported, there are none.
+    return given.value() if trees and isinstance(given, trees.Tree) else given
+
+
+def outdate(definition: object) -> None:
+    """A definition has been replaced, as when a notebook's cell is edited. Its callers are compiled anew."""
+    for function in list(_translated_functions):
+        if function._translation and definition in function._translation.reached:
+            function._forget()
+
+
+def _call(callee: Callee, arguments: Sequence[object]) -> object:
+    """If the trees are given as values, the result is the value that the function is declared to return."""
+    from rew.python.trees.tree import Tree
+    from rew.python.trees.values import unflatten
+
+    library, flat = callee.library, callee.flatten(arguments)
+    as_values = any(isinstance(given, Adt) for given in flat) and not any(
+        leaf.rewritten and isinstance(given, Tree) for leaf, given in zip(callee.leaves, flat, strict=True)
+    )
+    flat = [
+        library.types[leaf.type].new(given)
+        if isinstance(leaf.type, Variant) and isinstance(given, Adt)
+        else given
+        for leaf, given in zip(callee.leaves, flat, strict=True)
+    ]
+    scalars, built = callee.run(flat)
+    if as_values:
+        rewritten = [tree for leaf, tree in zip(callee.leaves, flat, strict=True) if leaf.rewritten]
+        trees = (tree.value() for tree in (*rewritten, *built) if isinstance(tree, Tree))
+        return unflatten(library, callee.signature.result, iter(scalars), trees)
+    returned = callee.signature.returned
+    return unflatten(library, returned, iter(scalars), iter(built)) if returned else None
+
+
+def _find(module: str, qualified_name: str) -> object:
+    found: object = sys.modules.get(module)
+    for name in qualified_name.split("."):
+        found = getattr(found, name, None)
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class _Received:
+    """Stands in for the definition of a function that came from another process."""
+
+    translation: Translation
+
+    def __call__(self) -> Translation:
+        return self.translation
+
+
+def _unpickled(
+    module: str,
+    qualified_name: str,
+    signature: inspect.Signature,
+    program: bytes,
+    entry: str,
+    classes: Mapping[str, type[Adt] | Enum],
+    externs: Mapping[str, object],
+) -> Function:
+    # A worker that has run the script too may have been sent copies of its classes.
+    known = _find(module, qualified_name)
+    if isinstance(known, Embedded) and all(map(_is_at_home, classes.values())):
+        return known
+    translation = Translation(pickle.loads(program), entry, classes, externs)
+
+    def plain(*args: object, **kwargs: object) -> object:
+        raise WrongValue(f"{qualified_name} came to this process compiled, without its Python source")
+
+    vars(plain)["__signature__"] = signature
+    plain.__module__, plain.__name__, plain.__qualname__ = module, entry, qualified_name
+    return Embedded(plain, _Received(translation))
+
+
+def _is_at_home(made: type[Adt] | Enum) -> bool:
+    cls = type(made) if isinstance(made, Enum) else made
+    return _find(cls.__module__, cls.__qualname__) is cls
+
+
+def compiled_type(cls: type[Adt]) -> tuple[Library, Variant]:
+    """A program with just the type of this class. It is compiled again if its constructors have changed."""
+    classes = (cls._rew_type, *cls._rew_constructors)
+    if classes not in _compiled_types:
+        _compiled_types[classes] = _compile_type(cls._rew_type)
+    return _compiled_types[classes]
+
+
+def _compile_type(cls: type[Adt]) -> tuple[Library, Variant]:
+    from rew.dsl import translate_type
+    from rew.python.loading.library import embedded_library
+
+    translation = translate_type(cls)
+    library = embedded_library(translation.program, translation.classes)
+    return library, library.interface.variants[translation.entry]

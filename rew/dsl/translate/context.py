@@ -1,0 +1,170 @@
+"""What the names in one Python function mean: a variable of its own, or an object from outside."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import Enum
+from itertools import count
+from typing import TypeAlias
+
+import numpy
+
+from rew.dsl.definition import Definition
+from rew.dsl.translate.annotations import Annotations, scalar_name
+from rew.dsl.translate.nodes import let
+from rew.dsl.translate.registry import Registry, is_enum
+from rew.lang import limits, syntax
+from rew.lang.diagnostics import Diagnostic, did_you_mean
+from rew.lang.errors import SpecError
+from rew.lang.source import Span
+from rew.python.adt import Adt, fields_of
+
+# Makes a new node each time, since none may stand in two places.
+Mention: TypeAlias = Callable[[], syntax.Expression]
+
+
+@dataclass(frozen=True, slots=True)
+class Variables:
+    """What is known of the function's variables at one point in it.
+
+    `clobbered` were captured by a `case` whose guard may have failed, which in Python still assigns
+    them. `originals` are sure to be the first argument itself. A point is `doubtful` if only a value
+    that matched no `case` gets there, and there may be no such value.
+    """
+
+    assigned: frozenset[str]
+    originals: frozenset[str]
+    clobbered: frozenset[str] = frozenset()
+    doubtful: bool = False
+
+    def assign(self, names: Iterable[str], originals: Iterable[str] = ()) -> Variables:
+        new = frozenset(names)
+        return Variables(
+            self.assigned | new, self.originals - new | set(originals), self.clobbered - new, self.doubtful
+        )
+
+    def clobber(self, names: Iterable[str]) -> Variables:
+        return replace(self, clobbered=self.clobbered.union(names))
+
+    def is_original(self, node: ast.expr | None) -> bool:
+        return isinstance(node, ast.Name) and node.id in self.originals
+
+
+@dataclass(frozen=True, slots=True)
+class Outer:
+    """An object from outside the function."""
+
+    value: object
+
+
+class Context:
+    def __init__(self, definition: Definition, registry: Registry) -> None:
+        function = definition.function
+        self.registry = registry
+        self.error = registry.error
+        self.file = registry.file(definition.surroundings)
+        self.span = self.file.span
+        self.passed: set[str] = set()  # The parameters that are arrays or functions.
+        self._locals = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
+        self._outer = vars(builtins) | function.__globals__
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            self._outer.pop(name, None)
+            with suppress(ValueError):
+                self._outer[name] = cell.cell_contents
+        where = definition.surroundings
+        self.annotations = Annotations(registry, self._outer | where.enclosing() | where.names())
+        self._serials = count(1)
+        self._depth = 0
+
+    def is_local(self, node: ast.expr) -> bool:
+        """Whether an expression is anything but a name from outside, with or without dots."""
+        while isinstance(node, ast.Attribute):
+            node = node.value
+        return not isinstance(node, ast.Name) or node.id in self._locals
+
+    def outer(self, node: ast.expr) -> Outer | None:
+        """What a name from outside stands for. `None` once an error has been reported."""
+        if isinstance(node, ast.Attribute):
+            if (owner := self.outer(node.value)) is None:
+                return None
+            if hasattr(owner.value, node.attr):
+                return Outer(getattr(owner.value, node.attr))
+            hint = did_you_mean(node.attr, dir(owner.value))
+        elif isinstance(node, ast.Name) and not self.is_local(node):
+            if node.id in self._outer:
+                return Outer(self._outer[node.id])
+            hint = did_you_mean(node.id, [*self._locals, *self._outer])
+        else:
+            self.error("expected the name of a class or of a constant", self.span(node))
+            return None
+        self.error(f"unknown name `{ast.unparse(node)}`", self.span(node), hint)
+        return None
+
+    def peek(self, node: ast.expr) -> object:
+        """As `outer`, but `None` and no error for whatever is not a known name from outside."""
+        if isinstance(node, ast.Attribute):
+            return getattr(self.peek(node.value), node.attr, None)
+        return self._outer.get(node.id) if isinstance(node, ast.Name) and not self.is_local(node) else None
+
+    def variable(self, name: str, span: Span, variables: Variables) -> syntax.Expression:
+        if name == "_":
+            return self.error("`_` cannot be read in compiled code", span, "give the value a name")
+        if name in variables.clobbered:
+            message = f"`{name}` may have been overwritten by an earlier `case` whose guard failed"
+            return self.error(message, span, "give the variable of that `case` another name")
+        if name in variables.assigned:
+            return syntax.Name(span, name)
+        if variables.doubtful:
+            return syntax.Fail(span)
+        return self.error(f"`{name}` may be unassigned here", span, "assign it on every path that leads here")
+
+    def constant(self, value: object, span: Span) -> syntax.Expression:
+        """A Python value written out as an expression."""
+        with self.nested(span):
+            match value:
+                case Enum() if is_enum(type(value)):
+                    return syntax.Construct(span, self.registry.constructor(value, span), ())
+                case numpy.generic() if name := scalar_name(type(value)):
+                    return syntax.Annotated(span, self.constant(value.item(), span), syntax.Name(span, name))
+                case int():
+                    return syntax.Constant(span, value)
+                case float():
+                    return syntax.Constant(span, Decimal.from_float(value))
+                case tuple() if len(value) > 1:
+                    return syntax.Tuple(span, tuple([self.constant(item, span) for item in value]))
+                case Adt():
+                    fields = tuple([self.constant(field, span) for field in fields_of(value)])
+                    return syntax.Construct(span, self.registry.constructor(type(value), span), fields)
+        hint = None
+        if isinstance(value, list | numpy.ndarray):
+            hint = "pass the array as a parameter"
+        elif callable(value):
+            hint = f"call it: `{span.text}(...)`"
+        return self.error(f"a `{type(value).__name__}` cannot be a value in compiled code", span, hint)
+
+    def temporary(self, span: Span) -> syntax.Name:
+        """A variable that no Python name can hide."""
+        return syntax.Name(span, f"value'{next(self._serials)}")
+
+    def shared(
+        self, value: syntax.Expression, use: Callable[[Mention], syntax.Expression]
+    ) -> syntax.Expression:
+        """Evaluate `value` once, for a `use` that may mention it many times."""
+        if isinstance(value, syntax.Name | syntax.Constant):
+            return use(lambda: replace(value))
+        name = self.temporary(value.span)
+        return let(name, value, use(lambda: replace(name)))
+
+    @contextmanager
+    def nested(self, span: Span) -> Iterator[None]:
+        if self._depth > limits.NESTING:
+            message = f"nesting is deeper than the limit of {limits.NESTING:,} levels"
+            raise SpecError([Diagnostic(message, span, "move a part into a function")])
+        self._depth += 1
+        yield
+        self._depth -= 1

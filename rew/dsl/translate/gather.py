@@ -1,0 +1,79 @@
+"""From some Python functions and types to the checked program of all that they reach."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from rew.dsl.definition import Definition
+from rew.dsl.translate.annotations import REFUSED
+from rew.dsl.translate.functions import FunctionReader
+from rew.dsl.translate.registry import Registry
+from rew.dsl.translate.variants import class_name, constructors_of, variant
+from rew.lang import syntax
+from rew.lang.check.checker import Checked, check
+from rew.lang.limits import with_deep_stack
+from rew.lang.types import Layout
+from rew.python.adt import Adt
+
+
+@dataclass(frozen=True, slots=True)
+class Gathered:
+    checked: Checked
+    classes: Mapping[str, type[Adt] | Enum]
+    externs: Mapping[str, object]
+    reached: frozenset[Definition]
+
+
+def gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered:
+    """Raises `SpecError`. The roots are named first, so they keep their Python names."""
+    return with_deep_stack(_gather, roots, layout)
+
+
+def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered:
+    registry = Registry()
+    for root in roots:
+        if isinstance(root, Definition):
+            registry.function(root, registry.file(root.surroundings).line_span(root.surroundings.line))
+        else:
+            registry.variant(root, class_name(root, registry).span)
+    variants: list[syntax.Variant] = []
+    functions: list[syntax.Definition] = []
+    repeating: list[syntax.Function] = []
+    classes: dict[str, type[Adt] | Enum] = {}
+    externs: dict[str, object] = {}
+    while registry.pending:
+        reached, mention = registry.pending.popleft()
+        if not isinstance(reached, Definition):
+            variants.append(variant(reached, mention, registry))
+            classes |= constructors_of(reached)
+            continue
+        reader = FunctionReader(reached, registry)
+        functions.append(function := reader.read())
+        if reached.kind == "extern":
+            externs[reader.name.text] = reached.function
+        elif reader.repeats_conditions and isinstance(function, syntax.Function):
+            repeating.append(function)
+    for function in repeating:
+        _check_repeatable(function, functions, registry)
+    # In order of name, a type is stored alike in every program that holds it.
+    variants.sort(key=lambda definition: definition.name.text)
+    definitions = [*variants, *functions, syntax.Broken(frozenset([REFUSED]))]
+    checked = check(definitions, layout, reported=registry.report)
+    return Gathered(checked, classes, externs, frozenset(registry.functions))
+
+
+def _check_repeatable(
+    function: syntax.Function, program: Sequence[syntax.Definition], registry: Registry
+) -> None:
+    """Outside effects would show that a `normalize` first finds whether it hits, and then the result."""
+    impure = [
+        p for p in function.parameters or () if isinstance(p.type, syntax.ArrowType) and not p.type.pure
+    ]
+    if impure or any(isinstance(other, syntax.Extern) and not other.pure for other in program):
+        message = "with outside effects, a `normalize` may return its argument only after all of its rules"
+        hint = (
+            "write one `match` on the argument, with each condition as a guard: `case pattern if condition:`"
+        )
+        registry.error(message, function.name.span, hint)

@@ -1,0 +1,135 @@
+"""The patterns of Python's `case`, and the targets of its assignments, to patterns."""
+
+from __future__ import annotations
+
+import ast
+
+from rew.dsl.translate.annotations import REFUSED
+from rew.dsl.translate.context import Context
+from rew.dsl.translate.registry import is_adt
+from rew.lang import syntax
+from rew.lang.diagnostics import counted, did_you_mean
+from rew.lang.source import Span
+from rew.python.adt import Adt
+
+
+def pattern(node: ast.pattern, context: Context) -> syntax.Pattern:
+    span = context.span(node)
+    match node:
+        case ast.MatchAs(pattern=inner, name=str(name)):
+            variable = syntax.Name(span, name)
+            return syntax.AsPattern(span, pattern(inner, context), variable) if inner else variable
+        case ast.MatchAs():
+            return syntax.Wildcard(span)
+        case ast.MatchOr():
+            return syntax.OrPattern(span, tuple([pattern(side, context) for side in node.patterns]))
+        case ast.MatchSequence(patterns=[_, _, *_] as items) if ast.MatchStar not in map(type, items):
+            return syntax.TuplePattern(span, tuple([pattern(item, context) for item in node.patterns]))
+        case ast.MatchSingleton(value=bool(value)):
+            return syntax.Constant(span, value)
+        case ast.MatchValue() if context.is_local(node.value) and not isinstance(node.value, ast.Attribute):
+            return _of_constant(context.constant(ast.literal_eval(node.value), span))
+        case ast.MatchValue():
+            found = context.outer(node.value)
+            return _of_constant(context.constant(found.value, span)) if found else _refused(node, context)
+        case ast.MatchClass():
+            return _class_pattern(node, context)
+    hint = "the patterns are constructors, tuples, numbers, names, `as` and `|`"
+    context.error("this pattern cannot be compiled", span, hint)
+    return _refused(node, context)
+
+
+def target(node: ast.expr, context: Context) -> syntax.Pattern:
+    """The left side of an assignment."""
+    span = context.span(node)
+    match node:
+        case ast.Name(id="_"):
+            return syntax.Wildcard(span)
+        case ast.Name():
+            return syntax.Name(span, node.id)
+        case ast.Tuple(elts=[_, _, *_]) | ast.List(elts=[_, _, *_]):
+            return syntax.TuplePattern(span, tuple([target(item, context) for item in node.elts]))
+    hint = "values are immutable: build a new one, and the compiler will update it in place"
+    context.error("only a name, or a tuple of names, can be assigned", span, hint)
+    return _refused(node, context)
+
+
+def instance_pattern(class_: type[Adt], span: Span, context: Context) -> syntax.Pattern:
+    """The pattern for every value of a class."""
+    return _constructor_pattern(class_, {}, span, context)
+
+
+def captured(node: ast.AST) -> set[str]:
+    """The names that a pattern, a target or a statement assigns."""
+    names = set()
+    for part in ast.walk(node):
+        match part:
+            case (
+                ast.MatchAs(name=str(name))
+                | ast.MatchStar(name=str(name))
+                | ast.Name(id=name, ctx=ast.Store())
+            ):
+                names.add(name)
+    return names - {"_"}
+
+
+def _class_pattern(node: ast.MatchClass, context: Context) -> syntax.Pattern:
+    span, found = context.span(node), context.outer(node.cls)
+    if found is None:
+        return _refused(node, context)
+    class_ = found.value
+    if not is_adt(class_):
+        context.error(f"`{ast.unparse(node.cls)}` is not a constructor of an Adt", context.span(node.cls))
+        return _refused(node, context)
+    names, positional = class_._rew_fields, getattr(class_, "__match_args__", ())
+    if len(node.patterns) > len(positional):
+        has = counted(len(positional), "field" if len(positional) == len(names) else "positional field")
+        context.error(f"`{class_.__name__}` has {has}, not {len(node.patterns)}", span)
+        return _refused(node, context)
+    fields: dict[str, ast.pattern] = {}
+    attributes = [*positional[: len(node.patterns)], *node.kwd_attrs]
+    for name, field in zip(attributes, [*node.patterns, *node.kwd_patterns], strict=True):
+        if name not in names:
+            context.error(f"`{class_.__name__}` has no field `{name}`", span, did_you_mean(name, names))
+        elif name in fields:
+            context.error(f"field `{name}` is matched twice", span)
+        else:
+            fields[name] = field
+            continue
+        return _refused(node, context)
+    return _constructor_pattern(class_, fields, span, context)
+
+
+def _constructor_pattern(
+    class_: type[Adt], fields: dict[str, ast.pattern], span: Span, context: Context
+) -> syntax.Pattern:
+    if class_ is class_._rew_type and not class_._rew_fields:  # The type itself, not one of its constructors.
+        every = tuple([instance_pattern(each, span, context) for each in class_._rew_constructors])
+        return (
+            syntax.OrPattern(span, every) if len(every) > 1 else every[0] if every else syntax.Wildcard(span)
+        )
+    parts = [
+        pattern(fields[n], context) if n in fields else syntax.Wildcard(span) for n in class_._rew_fields
+    ]
+    return syntax.ConstructorPattern(span, context.registry.constructor(class_, span), tuple(parts))
+
+
+def _of_constant(value: syntax.Expression) -> syntax.Pattern:
+    match value:
+        case syntax.Constant():
+            return value
+        case syntax.Annotated():
+            return _of_constant(value.value)
+        case syntax.Construct():
+            return syntax.ConstructorPattern(value.span, value.name, tuple(map(_of_constant, value.fields)))
+        case syntax.Tuple():
+            return syntax.TuplePattern(value.span, tuple(map(_of_constant, value.items)))
+        case _:
+            return syntax.ConstructorPattern(value.span, syntax.Name(value.span, REFUSED), ())
+
+
+def _refused(node: ast.pattern | ast.expr, context: Context) -> syntax.Pattern:
+    """A stand-in that binds the same names, so that the one error draws no others."""
+    span = context.span(node)
+    names = tuple(syntax.Name(span, name) for name in sorted(captured(node)))
+    return syntax.ConstructorPattern(span, syntax.Name(span, REFUSED), names)

@@ -1,0 +1,78 @@
+"""The Python objects that a program has reached so far, and the names that they go by in it."""
+
+from __future__ import annotations
+
+from collections import deque
+from enum import Enum, Flag
+from typing import TypeAlias, TypeGuard
+
+from rew.dsl.definition import Definition
+from rew.dsl.definition_site import Surroundings
+from rew.dsl.translate.files import PythonFile
+from rew.lang import syntax
+from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
+from rew.lang.source import Span
+from rew.python.adt import Adt
+
+VariantClass: TypeAlias = type[Adt] | type[Enum]
+
+
+def is_adt(value: object) -> TypeGuard[type[Adt]]:
+    return isinstance(value, type) and issubclass(value, Adt) and value is not Adt
+
+
+def is_enum(value: object) -> TypeGuard[type[Enum]]:
+    return isinstance(value, type) and issubclass(value, Enum) and not issubclass(value, Flag)
+
+
+class Registry:
+    """`pending` holds what has been named but not yet translated, with the place that first named it."""
+
+    def __init__(self) -> None:
+        self.pending: deque[tuple[Definition | VariantClass, Span]] = deque()
+        self.report: list[Diagnostic] = []
+        self._files: dict[tuple[str, int], PythonFile] = {}
+        self._types: dict[tuple[str, str], VariantClass] = {}
+        self.functions: dict[Definition, str] = {}
+        self._taken: set[str] = set()
+
+    def file(self, where: Surroundings) -> PythonFile:
+        key = (where.filename, id(where.lines))
+        if key not in self._files:
+            self._files[key] = PythonFile(where.filename, where.lines)
+        return self._files[key]
+
+    def function(self, definition: Definition, span: Span) -> syntax.Name:
+        """Functions of one name, from two modules or one factory, are told apart by a prime."""
+        if definition not in self.functions:
+            name = definition.function.__name__
+            while name in self._taken:
+                name += "'"
+            self._taken.add(name)
+            self.functions[definition] = name
+            self.pending.append((definition, span))
+        return syntax.Name(span, self.functions[definition])
+
+    def variant(self, class_: VariantClass, span: Span) -> syntax.Name:
+        """The type that a class is, or is a constructor of."""
+        type_ = class_._rew_type if issubclass(class_, Adt) else class_
+        if (known := self._types.get(place := (type_.__module__, type_.__qualname__))) is None:
+            self._types[place] = type_
+            self.pending.append((type_, span))
+        elif known is not type_:
+            message = f"`{type_.__name__}` has been defined again, and this program uses both definitions"
+            raise SpecError([Diagnostic(message, span, "run the definitions that mention it again too")])
+        return syntax.Name(span, type_.__name__)
+
+    def constructor(self, constructor: type[Adt] | Enum, span: Span) -> syntax.Name:
+        if isinstance(constructor, Enum):
+            self.variant(type(constructor), span)
+            return syntax.Name(span, constructor.name)
+        self.variant(constructor, span)
+        return syntax.Name(span, constructor.__name__)
+
+    def error(self, message: str, span: Span, hint: str | None = None) -> syntax.Fail:
+        """Report an error, and return what may stand in for an expression of any type."""
+        self.report.append(Diagnostic(message, span, hint))
+        return syntax.Fail(span)

@@ -1,0 +1,73 @@
+"""`Adt` and `Enum` classes to variants."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from enum import Enum
+
+from rew.dsl.definition_site import annotations_of
+from rew.dsl.translate.annotations import Annotations
+from rew.dsl.translate.registry import Registry, VariantClass
+from rew.lang import syntax
+from rew.lang.source import Span
+from rew.python.adt import Adt
+
+
+def constructors_of(class_: VariantClass) -> dict[str, type[Adt] | Enum]:
+    if issubclass(class_, Enum):
+        return {member.name: member for member in class_}
+    return {constructor.__name__: constructor for constructor in class_._rew_constructors}
+
+
+def variant(class_: VariantClass, mention: Span, registry: Registry) -> syntax.Variant:
+    """An `Enum` does not note where it was defined, so its errors point at a `mention` of it."""
+    attributes: tuple[syntax.Attribute, ...] = ()
+    if issubclass(class_, Enum):
+        name = syntax.Name(mention, class_.__name__)
+        constructors = [syntax.Constructor(syntax.Name(mention, member.name), ()) for member in class_]
+    else:
+        name = class_name(class_, registry)
+        constructors = [
+            syntax.Constructor(class_name(constructor, registry), tuple(_fields(constructor, registry)))
+            for constructor in class_._rew_constructors
+        ]
+        if class_._rew_layout:
+            attributes = (syntax.Attribute(name.span, "layout", syntax.Name(name.span, class_._rew_layout)),)
+    if not constructors:
+        hint = f"give it subclasses, as in `class Leaf({name.text}): ...`"
+        registry.error(f"type `{name.text}` has no constructors", name.span, hint)
+    for spelled in (constructor.name for constructor in constructors):
+        if not re.fullmatch(r"[A-Z]\w*", spelled.text, re.ASCII):
+            message = f"constructor `{spelled.text}` must be written in ASCII and begin with a capital"
+            registry.error(message, spelled.span, "that is how a term shows it as text")
+    return syntax.Variant(name, tuple(constructors), attributes)
+
+
+def class_name(class_: type[Adt], registry: Registry) -> syntax.Name:
+    where = class_._rew_surroundings
+    file = registry.file(where)
+    node = file.definition(class_.__name__, where.line)
+    return syntax.Name(file.name_span(node) if node else file.line_span(where.line), class_.__name__)
+
+
+def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field]:
+    where = constructor._rew_surroundings
+    file = registry.file(where)
+    node = file.definition(constructor.__name__, where.line)
+    spans = {
+        statement.target.id: file.span(statement.annotation)
+        for statement in (node.body if node else ())
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+    }
+    # The type's own classes are found even where they are nested in another class.
+    own = {
+        class_.__name__: class_
+        for class_ in (constructor._rew_type, *constructor._rew_type._rew_constructors)
+    }
+    annotations = Annotations(registry, where.names() | own)
+    written = annotations_of(constructor)
+    for name in constructor._rew_fields:
+        span = spans.get(name) or file.line_span(where.line)
+        yield syntax.Field(syntax.Name(span, name), annotations.read(written.get(name), span))

@@ -1,0 +1,179 @@
+"""Definitions from either front end to a checked program, with all their faults reported together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from rew.lang import limits, syntax
+from rew.lang.check.declarations import INVALID, Declarations, leaves
+from rew.lang.check.elaborate import Elaboration
+from rew.lang.check.infer import infer
+from rew.lang.check.scope import Globals, Local, Signature
+from rew.lang.check.unify import settled
+from rew.lang.diagnostics import Diagnostic, did_you_mean, in_order
+from rew.lang.errors import SpecError
+from rew.lang.program import Extern, Function, Program
+from rew.lang.source import Source, Span
+from rew.lang.types import Arrow, Layout, Product, Type, Variant, holds_tree
+
+_ATTRIBUTES = ("inplace", "atomic")
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """`sources` are the files that were read, and the paths where a module was sought in vain."""
+
+    program: Program
+    warnings: tuple[Diagnostic, ...]
+    sources: tuple[Path, ...]
+
+
+def check(
+    definitions: Sequence[syntax.Definition],
+    layout: Layout,
+    *,
+    reported: Sequence[Diagnostic] = (),
+    visible: Mapping[Source, Set[Source]] | None = None,
+    sources: Sequence[Path] = (),
+) -> Checked:
+    """Raises `SpecError` if there is an error here, or among what the front end has `reported`."""
+    report = list(reported)
+    program = _Checker(Declarations(definitions, layout, report), report).run(definitions, visible or {})
+    if any(diagnostic.severity == "error" for diagnostic in report):
+        raise SpecError(report)
+    return Checked(program, in_order(report), tuple(sources))
+
+
+class _Checker:
+    def __init__(self, types: Declarations, report: list[Diagnostic]) -> None:
+        self._types = types
+        self._report = report
+        self._declared: dict[str, Signature | Extern] = {}
+        self._constants_used: dict[Signature, list[Signature]] = {}
+
+    def run(self, definitions: Sequence[syntax.Definition], visible: Mapping[Source, Set[Source]]) -> Program:
+        bodies: list[tuple[syntax.Function, Signature]] = []
+        for definition in definitions:
+            if isinstance(definition, syntax.Extern):
+                self._declare(definition.name, self._extern(definition))
+            elif isinstance(definition, syntax.Function):
+                signature = self._signature(definition)
+                self._declare(definition.name, signature)
+                bodies.append((definition, signature))
+        globals_ = Globals(self._types, self._declared, visible)
+        functions = [self._function(definition, signature, globals_) for definition, signature in bodies]
+        self._check_constants()
+        return Program(
+            self._types.variants,
+            self._types.aliases,
+            {function.name: function for function in functions if function},
+            {name: extern for name, extern in self._declared.items() if isinstance(extern, Extern)},
+        )
+
+    def _declare(self, name: syntax.Name, declared: Signature | Extern) -> None:
+        if (first := self._declared.setdefault(name.text, declared)) is not declared:
+            self._types.twice("function", name, first.span)
+
+    def _extern(self, definition: syntax.Extern) -> Extern | Signature:
+        name, type_ = definition.name, self._types.resolve(definition.type, parameter=True)
+        if isinstance(type_, Arrow):
+            return Extern(name.text, replace(type_, pure=type_.pure or definition.pure), name.span)
+        if type_ is not INVALID:
+            hint = f"one without parameters is `extern {name.text} : () -> int`"
+            self._error(f"an `extern` is a function, not `{type_}`", definition.type.span, hint)
+        return Signature(name.text, (), INVALID, True, name.span)
+
+    def _signature(self, definition: syntax.Function) -> Signature:
+        name, result = definition.name, self._types.resolve(definition.result)
+        parameters = [
+            Local(p.name, self._types.resolve(p.type, parameter=True)) for p in definition.parameters or ()
+        ]
+        names: dict[str, Local] = {}
+        for parameter in parameters:
+            if (first := names.setdefault(parameter.name.text, parameter)) is not parameter:
+                self._types.twice("parameter", parameter.name, first.name.span)
+        if len(parameters) > limits.PARAMETERS:
+            self._error(f"`{name.text}` has more parameters than the limit of {limits.PARAMETERS}", name.span)
+        if definition.parameters is None and holds_tree(result):
+            hint = f"a function can build it: `{name.text} () : {result} = ...`"
+            self._error(f"a constant must be plain, but `{result}` is a tree", definition.result.span, hint)
+        return Signature(name.text, tuple(parameters), result, definition.parameters is None, name.span)
+
+    def _function(
+        self, definition: syntax.Function, signature: Signature, globals_: Globals
+    ) -> Function | None:
+        attributes = self._attributes(definition)
+        target = self._target(definition, signature)
+        found = infer(definition.body, signature, globals_, self._report)
+        if signature.is_constant:
+            used = found.meanings.values()
+            self._constants_used[signature] = [m for m in used if isinstance(m, Signature) and m.is_constant]
+        if not found.well_typed:
+            return None
+        elaboration = Elaboration(found, self._types.constructors, self._report)
+        return Function(
+            name=signature.name,
+            parameters=tuple(map(elaboration.variable, signature.parameters)),
+            result=signature.result,
+            body=elaboration.expression(definition.body),
+            target=elaboration.variable(target) if target else None,
+            inplace="inplace" in attributes,
+            atomic="atomic" in attributes,
+            doc=definition.doc,
+            span=signature.span,
+        )
+
+    def _attributes(self, definition: syntax.Function) -> set[str]:
+        for attribute in definition.attributes:
+            if attribute.name not in _ATTRIBUTES:
+                hint = did_you_mean(attribute.name, _ATTRIBUTES) or "they take `@inplace` and `@atomic`"
+                self._error(f"`@{attribute.name}` is not an attribute of functions", attribute.span, hint)
+            elif attribute.argument:
+                self._error(f"`@{attribute.name}` takes no argument", attribute.argument.span)
+        return {attribute.name for attribute in definition.attributes}
+
+    def _target(self, definition: syntax.Function, signature: Signature) -> Local | None:
+        """The parameter whose trees the definition replaces."""
+        body = definition.body
+        if not isinstance(body, syntax.Match) or body.keyword in ("match", "let"):
+            return None
+        name = body.subject.text if isinstance(body.subject, syntax.Name) else None
+        target = next((p for p in signature.parameters if p.name.text == name), None)
+        if target is None:
+            self._error(f"`{body.keyword}` takes the name of a parameter", body.subject.span)
+            return None
+        type_, result = settled(target.type), signature.result
+        if INVALID in (*leaves(type_), *leaves(result)):
+            return None
+        if body.keyword == "rewrite":
+            if result != type_ and not _adds_plain_values(result, type_):
+                message = f"a `rewrite` of `{name}` returns `{type_}`, not `{result}`"
+                hint = f"plain values may follow it, as in `({type_}, int)`; to read `{name}`, use `match`"
+                self._error(message, definition.result.span, hint)
+        elif not (isinstance(type_, Variant) and type_.is_tree):
+            self._error(f"`normalize` takes a tree, not `{type_}`", body.subject.span)
+        elif result != type_:
+            self._error(
+                f"a `normalize` of `{name}` returns `{type_}`, not `{result}`", definition.result.span
+            )
+        return target if holds_tree(type_) else None
+
+    def _check_constants(self) -> None:
+        try:
+            TopologicalSorter(self._constants_used).prepare()
+        except CycleError as error:
+            cycle: list[Signature] = error.args[1][::-1]
+            names = " -> ".join(constant.name for constant in cycle)
+            self._error(f"constant `{cycle[0].name}` depends on itself in a cycle: {names}", cycle[0].span)
+
+    def _error(self, message: str, span: Span, hint: str | None = None) -> None:
+        self._report.append(Diagnostic(message, span, hint))
+
+
+def _adds_plain_values(result: Type, target: Type) -> bool:
+    if not isinstance(result, Product):
+        return False
+    return result.items[0] == target and not any(map(holds_tree, result.items[1:]))

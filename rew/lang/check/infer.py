@@ -1,0 +1,309 @@
+"""The type of every expression in one definition, and the meaning of every name.
+
+The expected type is pushed inward, so that an error points at the smallest part that is wrong.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from rew.lang import limits, syntax
+from rew.lang.check.declarations import BUILT_IN_TYPES, INVALID
+from rew.lang.check.patterns import check_pattern
+from rew.lang.check.results import Findings, cast_hint, is_invalid
+from rew.lang.check.scope import BUILT_IN_FUNCTIONS, Globals, Local, Locals, Meaning, Signature
+from rew.lang.check.unify import Kind, Open, OpenProduct, Unknown, known, open_leaves, settled, unify
+from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
+from rew.lang.errors import SpecError
+from rew.lang.numbers import fitted
+from rew.lang.program import Extern
+from rew.lang.source import Span
+from rew.lang.types import BOOL, F64, I64, Array, Arrow, Product, Scalar, Variant
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("sqrt", "exp", "log", "floor"), "float"),
+    **dict.fromkeys(("bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"), "integer"),
+}
+_UNARY = ("neg", "not", "abs", "sqrt", "exp", "log", "floor", "len")
+_PLURALS = {"number": "numbers", "integer": "integers", "float": "floats"}
+
+
+def infer(
+    body: syntax.Expression, signature: Signature, globals_: Globals, report: list[Diagnostic]
+) -> Findings:
+    found = Findings(globals_.types, report)
+    _Inference(globals_, found).definition(body, signature)
+    found.check_settled()
+    return found
+
+
+class _Inference:
+    def __init__(self, globals_: Globals, found: Findings) -> None:
+        self._globals = globals_
+        self._found = found
+        self._in_clauses = 0  # How many of the nodes typed so far lie in finished clauses.
+
+    def definition(self, body: syntax.Expression, signature: Signature) -> None:
+        scope = {parameter.name.text: parameter for parameter in signature.parameters}
+        with self._clause(signature.span):
+            if isinstance(body, syntax.Match):
+                self._found.types[body] = signature.result
+                self._match(body, signature.result, scope)
+            else:
+                self._check(body, signature.result, scope)
+
+    def _check(self, node: syntax.Expression, expected: Open, scope: Locals) -> None:
+        self._found.types[node] = expected
+        match node:
+            case syntax.Constant():
+                self._found.literal(node, expected)
+            case syntax.Name():
+                self._found.expect(node, self._value(node, scope), expected)
+            case syntax.Construct():
+                for field, type_ in zip(node.fields, self._found.field_types(node, expected), strict=True):
+                    self._check(field, type_, scope)
+            case syntax.Tuple():
+                for item, type_ in zip(node.items, self._found.item_types(node, expected), strict=True):
+                    self._check(item, type_, scope)
+                if next(islice(open_leaves(expected), limits.SCALARS, None), None):
+                    message = f"this tuple holds more scalars than the limit of {limits.SCALARS:,}"
+                    raise SpecError([Diagnostic(message, node.span)])
+            case syntax.Call():
+                self._found.expect(node, self._call(node, scope), expected)
+            case syntax.Operation():
+                result = self._operation(node.operator, node.symbol, node.operands, scope)
+                self._found.expect(node, result, expected)
+            case syntax.Annotated():
+                annotated = self._globals.types.resolve(node.type)
+                self._check(node.value, annotated, scope)
+                self._found.expect(node, annotated, expected)
+            case syntax.Select():
+                self._found.expect(node, self._select(node, self._infer(node.value, scope)), expected)
+            case syntax.If():
+                self._check(node.condition, BOOL, scope)
+                self._check(node.then, expected, scope)
+                self._check(node.otherwise, expected, scope)
+            case syntax.Match():
+                if node.keyword in ("rewrite", "normalize"):
+                    message = f"`{node.keyword}` stands only as the whole body of a definition"
+                    self._found.error(message, node.span, "use `match` here, or call a definition of its own")
+                self._match(node, expected, scope)
+
+    def _infer(self, node: syntax.Expression, scope: Locals) -> Open:
+        type_ = Unknown()
+        self._check(node, type_, scope)
+        return known(type_)
+
+    def _match(self, node: syntax.Match, expected: Open, scope: Locals) -> None:
+        subject = self._infer(node.subject, scope)
+        if not node.clauses and node.keyword != "normalize":
+            self._found.error(f"this `{node.keyword}` has no clauses", node.span)
+        for clause in node.clauses:
+            with self._clause(clause.span):
+                bound: dict[str, Local] = {}
+                check_pattern(self._found, clause.pattern, subject, bound, {})
+                inner = {**scope, **bound}
+                if clause.guard:
+                    self._check(clause.guard, BOOL, inner)
+                self._check(clause.body, expected, inner)
+
+    @contextmanager
+    def _clause(self, span: Span) -> Iterator[None]:
+        """Hold what is checked inside to the limit on a clause's size."""
+        before = len(self._found.types) - self._in_clauses
+        yield
+        size = len(self._found.types) - self._in_clauses - before
+        self._in_clauses += size
+        if size > limits.CLAUSE_SIZE:
+            message = f"this clause has {size:,} parts, more than the limit of {limits.CLAUSE_SIZE:,}"
+            self._found.error(message, span, "move a part into a function")
+
+    def _value(self, name: syntax.Name, scope: Locals) -> Open:
+        """The type of a name that stands alone."""
+        meaning = scope.get(name.text) or self._globals.function(name)
+        if meaning:
+            self._found.meanings[name] = meaning
+        match meaning:
+            case Local(type=Array()):
+                hint = f"index it, take `len({name.text})`, or pass it on"
+                self._found.error(f"array `{name.text}` cannot be used as a value", name.span, hint)
+            case Local(type=type_) if not isinstance(type_, Arrow):
+                return type_
+            case Signature(parameters=()):
+                return meaning.result
+            case None if name.text not in BUILT_IN_FUNCTIONS:
+                names = [*scope, *self._globals.functions, *self._globals.types.constructors]
+                self._globals.types.unknown("name", name, names)
+            case _:
+                self._found.error(f"function `{name.text}` needs its arguments", name.span)
+        return INVALID
+
+    def _call(self, node: syntax.Call, scope: Locals) -> Open:
+        name, arguments = node.name, node.arguments
+        meaning = self._callee(name, scope)
+        if meaning:
+            self._found.meanings[name] = meaning
+        match meaning:
+            case Signature():
+                if self._counts_agree(node, len(meaning.parameters), meaning.span):
+                    for argument, parameter in zip(arguments, meaning.parameters, strict=True):
+                        self._argument(argument, parameter.type, scope)
+                    return meaning.result
+            case Local(type=Arrow() as arrow) | Extern(type=arrow):
+                if self._counts_agree(node, len(arrow.parameters)):
+                    for argument, scalar in zip(arguments, arrow.parameters, strict=True):
+                        self._check(argument, scalar, scope)
+                    return arrow.result
+            case Scalar():
+                if self._counts_agree(node, 1):
+                    return self._cast(arguments[0], meaning, scope)
+            case str():
+                if self._counts_agree(node, 1 if meaning in _UNARY else 2):
+                    return self._operation(meaning, name.text, arguments, scope)
+        for argument in arguments:
+            self._argument(argument, INVALID, scope)
+        return INVALID
+
+    def _callee(self, name: syntax.Name, scope: Locals) -> Meaning | None:
+        """A variable hides a function only from where it could itself be called."""
+        local, types = scope.get(name.text), self._globals.types
+        if local and isinstance(local.type, Arrow):
+            return local
+        if function := self._globals.function(name) or BUILT_IN_FUNCTIONS.get(name.text):
+            return function
+        type_ = types.named(name.text)
+        if isinstance(type_, Scalar) and type_.is_number:
+            return type_
+        if type_ is INVALID or (local and known(local.type) is INVALID):
+            return None
+        if local:
+            self._found.error(
+                f"`{name.text}` is not a function: it has type `{settled(local.type)}`", name.span
+            )
+        elif type_:
+            hint = "compare instead, as in `x != 0`" if type_ == BOOL else None
+            self._found.error(f"cannot cast to `{name.text}`, which is not a numeric type", name.span, hint)
+        else:
+            names = [*self._globals.functions, *BUILT_IN_FUNCTIONS, *BUILT_IN_TYPES, *types.constructors]
+            types.unknown("function", name, names)
+        return None
+
+    def _counts_agree(self, node: syntax.Call, count: int, defined: Span | None = None) -> bool:
+        if len(node.arguments) != count:
+            message = f"`{node.name.text}` takes {counted(count, 'argument')}, not {len(node.arguments)}"
+            self._found.error(
+                message, node.span, note=Note("it is defined here", defined) if defined else None
+            )
+        return len(node.arguments) == count
+
+    def _argument(self, node: syntax.Expression, expected: Open, scope: Locals) -> None:
+        """Arrays and functions are passed on by name, and are values nowhere else."""
+        passed = self._passed(node, scope)
+        if not isinstance(expected, Array | Arrow):
+            if not (passed and expected is INVALID):
+                self._check(node, expected, scope)
+        elif isinstance(passed, Arrow) and isinstance(expected, Arrow):
+            usable = Arrow(passed.parameters, passed.result, passed.pure and expected.pure)
+            if usable != expected and not is_invalid(passed) and not is_invalid(expected):
+                self._found.mismatch(node, passed, expected)
+        elif passed:
+            if not is_invalid(passed) and not is_invalid(expected):
+                self._found.expect(node, passed, expected)
+        elif isinstance(node, syntax.Name) and node.text not in scope and self._globals.function(node):
+            hint = "only an `extern` or a parameter can be passed here"
+            self._found.error(f"expected `{expected}`, found the definition `{node.text}`", node.span, hint)
+        elif (found := self._infer(node, scope)) is not INVALID:
+            self._found.mismatch(node, found, expected)
+
+    def _passed(self, node: syntax.Expression, scope: Locals) -> Array | Arrow | None:
+        if isinstance(node, syntax.Name):
+            meaning = scope.get(node.text) or self._globals.function(node)
+            if isinstance(meaning, Local | Extern) and isinstance(meaning.type, Array | Arrow):
+                self._found.meanings[node], self._found.types[node] = meaning, meaning.type
+                return meaning.type
+        return None
+
+    def _operation(
+        self, operator: str, symbol: str, operands: Sequence[syntax.Expression], scope: Locals
+    ) -> Open:
+        first, rest = operands[0], operands[1:]
+        match operator:
+            case "and" | "or" | "not":
+                for operand in operands:
+                    self._check(operand, BOOL, scope)
+                return BOOL
+            case "eq" | "ne":
+                self._check(rest[0], self._infer(first, scope), scope)
+                return BOOL
+            case "cast":
+                return self._cast(first, BUILT_IN_TYPES[symbol], scope)
+            case "real":
+                type_ = self._numeric(first, "number", symbol, scope)
+                return type_ if unify(type_, Unknown("float")) else F64
+            case "len":
+                self._element(first, scope)
+                return I64
+            case "index":
+                self._numeric(rest[0], "integer", symbol, scope)
+                return self._element(first, scope)
+        type_ = self._numeric(first, _KINDS.get(operator, "number"), symbol, scope)
+        errors = self._found.errors
+        for operand in rest:
+            if operator in ("shift_left", "shift_right"):
+                self._numeric(operand, "integer", symbol, scope)
+            else:
+                self._check(operand, type_, scope)
+        if operator in ("lt", "le", "gt", "ge"):
+            return BOOL
+        # If the operands disagree, there is no saying which of their types the result should have.
+        return type_ if self._found.errors == errors else INVALID
+
+    def _cast(self, operand: syntax.Expression, target: Scalar, scope: Locals) -> Scalar:
+        """A literal that fits takes the target's type, as `u64(0xffffffffffffffff)` must."""
+        is_number = isinstance(operand, syntax.Constant) and not isinstance(operand.value, bool)
+        if isinstance(operand, syntax.Constant) and is_number and fitted(operand.value, target) is not None:
+            self._check(operand, target, scope)
+        else:
+            self._infer(operand, scope)
+            self._found.cast_operands.append(operand)
+        return target
+
+    def _numeric(self, node: syntax.Expression, kind: Kind, symbol: str, scope: Locals) -> Open:
+        type_ = self._infer(node, scope)
+        if unify(type_, Unknown(kind)):
+            return type_
+        hint = cast_hint(type_, F64 if kind == "float" else I64)
+        self._found.error(f"`{symbol}` takes {_PLURALS[kind]}, not `{settled(type_)}`", node.span, hint)
+        return INVALID
+
+    def _element(self, node: syntax.Expression, scope: Locals) -> Open:
+        found = self._passed(node, scope) or self._infer(node, scope)
+        if isinstance(found, Array):
+            return found.element
+        if found is not INVALID:
+            self._found.error(f"expected an array, found `{settled(found)}`", node.span)
+        return INVALID
+
+    def _select(self, node: syntax.Select, whole: Open) -> Open:
+        key, hint = node.key, None
+        if isinstance(whole, Unknown) and whole.kind == "any":  # Only `fail` has no type yet.
+            return Unknown()
+        if isinstance(whole, Product | OpenProduct) and isinstance(key, int):
+            if -len(whole.items) <= key < len(whole.items):
+                return whole.items[key]
+        elif isinstance(whole, Variant) and isinstance(key, str):
+            fields = [field for constructor in whole.constructors for field in constructor.fields]
+            match list({field.type for field in fields if field.name == key}):
+                case [type_]:
+                    return type_
+                case []:
+                    hint = did_you_mean(key, (field.name for field in fields if field.name))
+                case _:
+                    hint = "its type differs between constructors, so bind it in a pattern"
+        if whole is not INVALID:
+            self._found.error(
+                f"cannot select `{key}` from a value of type `{settled(whole)}`", node.span, hint
+            )
+        return INVALID

@@ -1,0 +1,115 @@
+"""What inference has found in one definition, and the rules that patterns and expressions share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from rew.lang import syntax
+from rew.lang.check.declarations import INVALID, Declarations
+from rew.lang.check.scope import Meaning
+from rew.lang.check.unify import Open, OpenProduct, Unknown, known, open_leaves, settled, unify
+from rew.lang.diagnostics import Diagnostic, Note, counted
+from rew.lang.numbers import fitted
+from rew.lang.source import Span
+from rew.lang.types import BOOL, Array, Arrow, Product, Scalar
+
+
+class Findings:
+    def __init__(self, declared: Declarations, report: list[Diagnostic]) -> None:
+        self.types: dict[syntax.Node, Open] = {}
+        self.meanings: dict[syntax.Name, Meaning] = {}
+        self.cast_operands: list[syntax.Expression] = []
+        self._declared = declared
+        self._report = report
+        self._reported_before = len(report)
+        self._literals: list[syntax.Constant] = []
+
+    @property
+    def well_typed(self) -> bool:
+        """False if the definition has an error, or touches something that has one."""
+        return len(self._report) == self._reported_before and not any(map(is_invalid, self.types.values()))
+
+    def field_types(self, node: syntax.Construct | syntax.ConstructorPattern, expected: Open) -> list[Open]:
+        types, count = self._declared, len(node.fields)
+        constructor = types.constructors.get(node.name.text)
+        if constructor is None:
+            types.unknown("constructor", node.name, types.constructors)
+            self._give_up(node, expected)
+            return [INVALID] * count
+        self.expect(node, constructor.variant, expected)
+        fields: list[Open] = [field.type for field in constructor.fields]
+        if len(fields) == count:
+            return fields
+        hint = f"it is `{constructor.name}({', '.join(map(str, fields))})`" if fields else None
+        self.error(f"`{constructor.name}` has {counted(len(fields), 'field')}, not {count}", node.span, hint)
+        return [INVALID] * count
+
+    def item_types(self, node: syntax.Tuple | syntax.TuplePattern, expected: Open) -> Sequence[Open]:
+        found, count = known(expected), len(node.items)
+        if isinstance(found, Product | OpenProduct) and len(found.items) == count:
+            return found.items
+        product = OpenProduct(tuple(Unknown() for _ in node.items))
+        if unify(product, expected):
+            return product.items
+        self.error(f"expected `{settled(expected)}`, found a tuple of {count}", node.span)
+        return [INVALID] * count
+
+    def literal(self, node: syntax.Constant, expected: Open) -> None:
+        if isinstance(node.value, bool):
+            self.expect(node, BOOL, expected)
+        elif unify(Unknown("float" if isinstance(node.value, Decimal) else "number"), expected):
+            self._literals.append(node)
+        else:
+            found = "float" if isinstance(node.value, Decimal) else "int"
+            self.error(f"expected `{settled(expected)}`, found the {found} `{node.span.text}`", node.span)
+
+    def check_settled(self) -> None:
+        """Check what had to wait until every type was known."""
+        for literal in self._literals:
+            type_ = settled(self.types[literal])
+            if isinstance(type_, Scalar) and type_.is_number and fitted(literal.value, type_) is None:
+                hint = f"`{type_}` holds {type_.least} to {type_.greatest}" if type_.is_integer else None
+                self.error(f"`{literal.span.text}` does not fit in `{type_}`", literal.span, hint)
+        for operand in self.cast_operands:
+            type_ = settled(self.types[operand])
+            if type_ not in (BOOL, INVALID) and not (isinstance(type_, Scalar) and type_.is_number):
+                self.error(f"a cast takes a number or a `bool`, not `{type_}`", operand.span)
+
+    def expect(self, node: syntax.Node, found: Open, expected: Open) -> None:
+        if found is INVALID:
+            self._give_up(node, expected)
+        elif not unify(found, expected):
+            self.mismatch(node, found, expected)
+
+    def _give_up(self, node: syntax.Node, expected: Open) -> None:
+        self.types[node] = INVALID
+        unify(INVALID, expected)
+
+    @property
+    def errors(self) -> int:
+        return len(self._report)
+
+    def mismatch(self, node: syntax.Node, found: Open, expected: Open) -> None:
+        message = f"expected `{settled(expected)}`, found `{settled(found)}`"
+        self.error(message, node.span, cast_hint(found, expected))
+
+    def error(self, message: str, span: Span, hint: str | None = None, note: Note | None = None) -> None:
+        self._report.append(Diagnostic(message, span, hint, (note,) if note else ()))
+
+
+def cast_hint(found: Open, expected: Open) -> str | None:
+    have, want = settled(found), settled(expected)
+    if isinstance(have, Scalar) and isinstance(want, Scalar) and have.is_number and want.is_number:
+        return f"numbers are never converted silently; write `{want}(...)`"
+    return None
+
+
+def is_invalid(type_: Open) -> bool:
+    match type_:
+        case Array():
+            return type_.element is INVALID
+        case Arrow():
+            return INVALID in (*type_.parameters, type_.result)
+        case _:
+            return any(leaf is INVALID for leaf in open_leaves(type_))

@@ -1,0 +1,56 @@
+"""What the names in a definition can mean: its variables, and the functions of the program."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from rew.lang import syntax
+from rew.lang.check.declarations import Declarations
+from rew.lang.check.unify import Open
+from rew.lang.program import Extern, Operator
+from rew.lang.source import Source, Span
+from rew.lang.types import Scalar, Type
+
+BUILT_IN_FUNCTIONS: Mapping[str, Operator] = {
+    "min": "min", "max": "max", "abs": "abs", "sqrt": "sqrt", "exp": "exp", "log": "log", "floor": "floor",
+    "bit_and": "bit_and", "bit_or": "bit_or", "bit_xor": "bit_xor",
+    "shift_left": "shift_left", "shift_right": "shift_right", "len": "len",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Local:
+    """A parameter, or a variable of a pattern."""
+
+    name: syntax.Name
+    type: Open
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Signature:
+    name: str
+    parameters: tuple[Local, ...]
+    result: Type
+    is_constant: bool
+    span: Span
+
+
+# A call of a scalar type is a cast.
+Meaning: TypeAlias = Local | Signature | Extern | Operator | Scalar
+Locals: TypeAlias = Mapping[str, Local]
+
+
+@dataclass(frozen=True, slots=True)
+class Globals:
+    """`visible` gives the files whose functions each file sees. One that it leaves out sees all."""
+
+    types: Declarations
+    functions: Mapping[str, Signature | Extern]
+    visible: Mapping[Source, Set[Source]]
+
+    def function(self, name: syntax.Name) -> Signature | Extern | None:
+        found = self.functions.get(name.text)
+        sources = self.visible.get(name.span.source)
+        return found if found and (sources is None or found.span.source in sources) else None

@@ -1,0 +1,103 @@
+"""Types while they are being inferred.
+
+Parameters and results are annotated, so all that is ever open is the type of a literal or of
+`fail`. Unification lets it flow from any side, and what nothing decides is `int` or `float`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rew.lang.check.declarations import INVALID
+from rew.lang.types import F64, I64, Product, Scalar, Type
+
+Kind: TypeAlias = Literal["any", "number", "integer", "float"]
+
+
+@dataclass(slots=True, eq=False)
+class Unknown:
+    """Some type of the given kind, until it is found to be the same as another."""
+
+    kind: Kind = "any"
+    same_as: Open | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OpenProduct:
+    items: tuple[Open, ...]
+
+
+Open: TypeAlias = Type | Unknown | OpenProduct
+
+
+def known(type_: Open) -> Open:
+    """What has been found out about the outermost part of a type."""
+    found = type_
+    while isinstance(found, Unknown) and found.same_as is not None:
+        found = found.same_as
+    if isinstance(type_, Unknown) and found is not type_:
+        type_.same_as = found
+    return found
+
+
+def unify(left: Open, right: Open) -> bool:
+    """Make two types the same, if they can be."""
+    left, right = known(left), known(right)
+    if left is right:
+        return True
+    if isinstance(left, Unknown):
+        return _bind(left, right)
+    if isinstance(right, Unknown):
+        return _bind(right, left)
+    if left is INVALID or right is INVALID:
+        for leaf in (*open_leaves(left), *open_leaves(right)):
+            if isinstance(leaf, Unknown):
+                leaf.same_as = INVALID
+        return True
+    if isinstance(left, Product | OpenProduct) and isinstance(right, Product | OpenProduct):
+        return len(left.items) == len(right.items) and all(map(unify, left.items, right.items))
+    return left == right
+
+
+def open_leaves(type_: Open) -> Iterator[Open]:
+    type_ = known(type_)
+    if isinstance(type_, Product | OpenProduct):
+        for item in type_.items:
+            yield from open_leaves(item)
+    else:
+        yield type_
+
+
+def settled(type_: Open) -> Type:
+    """The type as far as it is known, with defaults for the rest."""
+    match found := known(type_):
+        case Unknown():
+            return F64 if found.kind == "float" else I64
+        case OpenProduct():
+            return Product(tuple(map(settled, found.items)))
+        case _:
+            return found
+
+
+def _bind(unknown: Unknown, other: Open) -> bool:
+    if isinstance(other, Unknown):
+        kinds = {unknown.kind, other.kind}
+        if kinds == {"integer", "float"}:
+            return False
+        if other.kind == "any" or unknown.kind in ("integer", "float"):
+            other.kind = unknown.kind
+    elif unknown.kind == "any":
+        if isinstance(other, OpenProduct) and any(leaf is unknown for leaf in open_leaves(other)):
+            return False
+    elif other is not INVALID and not _has_kind(other, unknown.kind):
+        return False
+    unknown.same_as = other
+    return True
+
+
+def _has_kind(type_: Open, kind: Kind) -> bool:
+    if not isinstance(type_, Scalar):
+        return False
+    return type_.is_number and (kind == "number" or type_.is_integer == (kind == "integer"))

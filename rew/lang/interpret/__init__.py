@@ -1,0 +1,1 @@
+"""The reference evaluator, its values, and those values as text."""

@@ -1,0 +1,222 @@
+"""The reference evaluator: what a program means, said as plainly as possible.
+
+Values are immutable, so nothing here happens in place. Where a recursive evaluator would call
+itself, this one yields a task and is sent its result, which keeps the depth off Python's stack.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from itertools import repeat
+from types import MappingProxyType
+from typing import TypeAlias, cast
+
+from rew.lang import program as ir
+from rew.lang.errors import BadInput, Error, NoMatch, OutOfBounds, StepLimit, TooDeep
+from rew.lang.interpret.arithmetic import compute, narrowed
+from rew.lang.interpret.values import Term, Value, equal
+from rew.lang.limits import with_deep_stack
+from rew.lang.types import Arrow, Scalar
+
+STEP_LIMIT = 1_000_000
+DEPTH_LIMIT = 1 << 20  # Unfinished expressions. A tail call adds none.
+
+Externs: TypeAlias = Mapping[str, Callable[..., ir.Number]]
+
+# No two bindings share a `Variable`, so one flat table serves a whole call.
+_Frame: TypeAlias = dict[ir.Variable, Value]
+_Task: TypeAlias = Generator["_Task", Value, Value]
+
+
+def evaluate(
+    program: ir.Program,
+    function_name: str,
+    arguments: Sequence[Value],
+    *,
+    externs: Externs = MappingProxyType({}),
+    step_limit: int = STEP_LIMIT,
+    depth_limit: int = DEPTH_LIMIT,
+) -> Value:
+    """The result of a call, or its first fault as an exception.
+
+    `step_limit` bounds the hits of every `normalize` in the call together.
+    """
+    function = program.functions[function_name]
+    frame = dict(zip(function.parameters, arguments, strict=True))
+    task = _Evaluation(program, externs, step_limit).value(function.body, frame)
+    return with_deep_stack(_run, task, depth_limit)  # Matching recurses over patterns.
+
+
+def _run(task: _Task, depth_limit: int) -> Value:
+    tasks = [task]
+    result: Value | None = None
+    while tasks:
+        try:
+            tasks.append(next(tasks[-1]) if result is None else tasks[-1].send(result))
+            result = None
+        except StopIteration as done:
+            tasks.pop()
+            result = done.value
+        if len(tasks) > depth_limit:
+            tasks.clear()
+            raise TooDeep(f"the evaluator went more than {depth_limit:,} calls deep")
+    assert result is not None
+    return result
+
+
+class _Evaluation:
+    def __init__(self, program: ir.Program, externs: Externs, step_limit: int) -> None:
+        self._functions = program.definitions
+        self._externs = externs
+        self._step_limit = step_limit
+        self._steps = 0
+        self._effects = 0
+
+    def value(self, node: ir.Expression, frame: _Frame) -> _Task:
+        """Evaluate an expression. What stands in tail position goes round the loop instead."""
+        while True:
+            values: list[Value] = []
+            for part in _strict_parts(node):
+                values.append(
+                    frame[part.variable] if type(part) is ir.Use else (yield self.value(part, frame))
+                )
+            match node:
+                case ir.Call():
+                    function = self._functions[node.function]
+                    node, frame = function.body, dict(zip(function.parameters, values, strict=True))
+                case ir.If():
+                    node = node.then if values[0] else node.otherwise
+                case ir.Match():
+                    taken = yield from self._first_clause(node.clauses, values[0], frame)
+                    if taken is None:
+                        raise NoMatch(f"no clause matches at {node.span.source.name}:{node.span.line}")
+                    node = taken.body
+                case ir.Normalize():
+                    return (yield self._normalize(node, frame[node.target], frame, {}))
+                case _:
+                    return self._apply(node, values, frame)
+
+    def _apply(self, node: ir.Expression, values: list[Value], frame: _Frame) -> Value:
+        match node:
+            case ir.Constant():
+                return node.value
+            case ir.Primitive():
+                return _primitive(node, values)
+            case ir.Use():
+                return frame[node.variable]
+            case ir.Construct():
+                return Term(node.constructor, tuple(values))
+            case ir.Tuple():
+                return tuple(values)
+            case ir.ExternValue():
+                return self._extern(node.extern)
+            case ir.OutsideCall(callee=callee):
+                function = self._extern(callee) if isinstance(callee, ir.Extern) else frame[callee]
+                assert callable(function) and isinstance(node.type, Scalar)
+                self._effects += not cast(Arrow, callee.type).pure
+                return narrowed(function(*values), node.type)
+            case _:
+                raise BadInput(f"`fail` was reached at {node.span.source.name}:{node.span.line}")
+
+    def _extern(self, extern: ir.Extern) -> Callable[..., ir.Number]:
+        if extern.name not in self._externs:
+            raise Error(f"no code was given for the extern `{extern.name}`")
+        return self._externs[extern.name]
+
+    def _first_clause(
+        self, clauses: Sequence[ir.Clause], subject: Value, frame: _Frame
+    ) -> Generator[_Task, Value, ir.Clause | None]:
+        for clause in clauses:
+            if not _matches(clause.pattern, subject, frame):
+                continue
+            if clause.guard is None or (yield self.value(clause.guard, frame)):
+                return clause
+        return None
+
+    def _normalize(self, node: ir.Normalize, value: Value, frame: _Frame, normal: dict[int, Value]) -> _Task:
+        """Normalize every subterm of the target's type in `value`.
+
+        `normal` holds, by identity, the terms whose last visit took no step and had no outside
+        effect. Another visit would do just the same, so leaving it out cannot be observed.
+        """
+        while id(value) not in normal:
+            steps = self._steps
+            parts = value.fields if isinstance(value, Term) else cast("tuple[Value, ...]", value)
+            results = []
+            for part in parts:
+                results.append(
+                    (yield self._normalize(node, part, frame, normal)) if _may_hold_tree(part) else part
+                )
+            quiet = all(id(new) in normal for new in results if _may_hold_tree(new))
+            if self._steps != steps:
+                value = Term(value.constructor, tuple(results)) if isinstance(value, Term) else tuple(results)
+            before = (self._steps, self._effects)
+            if isinstance(value, Term) and value.constructor.variant is node.target.type:
+                frame[node.target] = value
+                if taken := (yield from self._first_clause(node.clauses, value, frame)):
+                    if self._steps == self._step_limit:
+                        raise StepLimit(f"no normal form was reached in {self._step_limit:,} steps")
+                    self._steps += 1
+                    value = yield self.value(taken.body, frame)
+                    continue
+            if quiet and before == (self._steps, self._effects):
+                normal[id(value)] = value
+            break
+        return value
+
+
+def _may_hold_tree(value: Value) -> bool:
+    return isinstance(value, tuple) or (isinstance(value, Term) and value.constructor.variant.is_tree)
+
+
+def _strict_parts(node: ir.Expression) -> Sequence[ir.Expression]:
+    """What is evaluated, in order, before the node itself."""
+    match node:
+        case ir.Primitive():
+            return node.operands
+        case ir.Call() | ir.OutsideCall():
+            return node.arguments
+        case ir.Construct():
+            return node.fields
+        case ir.Match():
+            return (node.subject,)
+        case ir.If():
+            return (node.condition,)
+        case ir.Tuple():
+            return node.items
+        case _:
+            return ()
+
+
+def _primitive(node: ir.Primitive, values: list[Value]) -> Value:
+    match node.operator, values:
+        case "eq" | "ne", [left, right]:
+            return equal(left, right) == (node.operator == "eq")
+        case "len", [list() as array]:
+            return len(array)
+        case "index", [list() as array, int() as index]:
+            if not 0 <= index < len(array):
+                raise OutOfBounds(f"index {index} lies outside an array of length {len(array)}")
+            return cast("ir.Number", array[index])
+    assert isinstance(node.type, Scalar)
+    return compute(node.operator, node.type, *cast("list[ir.Number]", values))
+
+
+def _matches(pattern: ir.Pattern, value: Value, frame: _Frame) -> bool:
+    match pattern:
+        case ir.Binding():
+            frame[pattern.variable] = value
+            return _matches(pattern.pattern, value, frame)
+        case ir.Wildcard():
+            return True
+        case ir.ConstructorPattern():
+            assert isinstance(value, Term)
+            same = value.constructor is pattern.constructor
+            return same and all(map(_matches, pattern.fields, value.fields, repeat(frame)))
+        case ir.LiteralPattern():
+            return value == pattern.value
+        case ir.TuplePattern():
+            assert isinstance(value, tuple)
+            return all(map(_matches, pattern.items, value, repeat(frame)))
+        case ir.OrPattern():
+            return any(_matches(alternative, value, frame) for alternative in pattern.alternatives)

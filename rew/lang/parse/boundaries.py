@@ -1,0 +1,120 @@
+"""Where each definition of a file begins, and the comment above it.
+
+Definitions have no terminator, and `n : int = m` before `f (x : int) ...` needs more lookahead
+than an LALR parser has. But no expression holds a colon, so the heads of definitions show in the
+tokens alone. Parsing each definition apart also keeps a syntax error from hiding the next one.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rew.lang.parse.lexer import Token, tokens
+
+RESERVED = frozenset(("if", "then", "else", "let", "in", "match", "fail", "true", "false", "_"))
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """The tokens of one definition. `head` is the index of the first one after its attributes."""
+
+    tokens: Sequence[Token]
+    head: int
+    doc: str
+
+
+def passages(text: str) -> Iterator[Passage]:
+    code: list[Token] = []
+    comments: dict[int, list[Token]] = {}
+    for token in tokens(text):
+        if token.kind == "comment":
+            comments.setdefault(len(code), []).append(token)
+        else:
+            code.append(token)
+    outline = _Outline(text, code)
+    start = 0
+    while start < len(code):
+        head = outline.after_attributes(start)
+        end = min(head + 1, len(code))
+        while end < len(code) and not outline.begins_definition(end):
+            end += 1
+        docs = (_doc(text, comments.get(i, ()), code[i]) for i in (start, head) if i < len(code))
+        yield Passage(code[start:end], head - start, next(filter(None, docs), ""))
+        start = end
+
+
+class _Outline:
+    def __init__(self, text: str, code: Sequence[Token]) -> None:
+        self._text = text
+        self._code = code
+        self._closers: dict[int, int] = {}
+        opened = []
+        for index, token in enumerate(code):
+            if token.text == "(":
+                opened.append(index)
+            elif token.text == ")" and opened:
+                self._closers[opened.pop()] = index
+
+    def after_attributes(self, index: int) -> int:
+        while self._at(index) == "@" and self._is_word(index + 1):
+            index += 5 if self._at(index + 2) == "(" and self._at(index + 4) == ")" else 2
+        return index
+
+    def begins_definition(self, index: int) -> bool:
+        word, before, after = self._at(index), self._at(index - 1), self._at(index + 1)
+        if not self._is_word(index) or before == "@":
+            return word == "@"
+        if word in ("type", "use", "extern") and self._is_word(index + 1):
+            if after in RESERVED or after in ("as", "when"):
+                return self._begins_line(index)
+            return word == "extern" or not self._is_head(index + 1)
+        if before == "extern" or (before == "pure" and self._at(index - 2) == "extern"):
+            return False
+        if after == "=":  # A constant without its type is an error, but one of its own.
+            return self._begins_line(index) and before not in ("let", "type", "with", ",", "as")
+        if word == "of" and self._code[index - 1].kind == "constructor":
+            return self._begins_line(index) and self._is_head(index)
+        if after == ":" and before in ("(", ",", "let"):
+            return False
+        return self._is_head(index)
+
+    def _is_head(self, index: int) -> bool:
+        """Whether the tokens from here on read `name :`, `name (...) :` or `name (name :`."""
+        if self._at(index + 1) != "(":
+            return self._at(index + 1) == ":"
+        if self._code[index].kind == "word" and self._at(index + 3) == ":":
+            return True
+        closer = self._closers.get(index + 1)
+        if closer is None:
+            return False
+        after = self._at(closer + 1)
+        return after == ":" or (after == "=" and self._begins_line(index) and self._is_function(index))
+
+    def _is_function(self, index: int) -> bool:
+        return self._code[index].kind == "word" and self._at(index) not in RESERVED
+
+    def _at(self, index: int) -> str:
+        return self._code[index].text if 0 <= index < len(self._code) else ""
+
+    def _is_word(self, index: int) -> bool:
+        return index < len(self._code) and self._code[index].kind in ("word", "constructor")
+
+    def _begins_line(self, index: int) -> bool:
+        return self._text[self._code[index].start - 1] == "\n"
+
+
+def _doc(text: str, comments: Sequence[Token], following: Token) -> str:
+    """The comments that stand on lines of their own just above a token."""
+    lines: list[str] = []
+    for comment in reversed(comments):
+        indent = text[text.rfind("\n", 0, comment.start) + 1 : comment.start]
+        if indent.strip() or text.count("\n", comment.end, following.start) > 1:
+            break
+        if comment.text.startswith("//"):
+            lines.append(comment.text.lstrip("/").removeprefix(" ").rstrip())
+        else:
+            lines.append(inspect.cleandoc(comment.text[2:-2].strip("*")).strip())
+        following = comment
+    return "\n".join(reversed(lines)).strip()

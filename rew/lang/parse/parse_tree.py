@@ -1,0 +1,212 @@
+"""Lark's parse trees to syntax trees. The cases follow the rules of `grammar.lark`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import lark
+
+from rew.lang import limits, syntax
+from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
+from rew.lang.parse.lexer import number_value
+from rew.lang.program import Operator
+from rew.lang.source import Source, Span
+
+_Tree: TypeAlias = "lark.Tree[Any]"
+_Node = TypeVar("_Node")
+
+_BINARY: Mapping[str, Operator | Literal["and", "or"]] = {
+    "||": "or", "&&": "and",
+    "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
+    "+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod",
+}  # fmt: skip
+
+
+def too_nested(span: Span) -> SpecError:
+    message = f"nesting is deeper than the limit of {limits.NESTING:,} levels"
+    return SpecError([Diagnostic(message, span, "move a part into a function")])
+
+
+class Reader:
+    """Reads one definition, and refuses it if it nests too deeply."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._depth = 0
+
+    def definition(self, tree: _Tree, doc: str) -> syntax.Definition | syntax.Use:
+        parts: list[Any] = tree.children
+        attributes = tuple(map(self._attribute, parts[0].children))
+        match tree.data, parts[1:]:
+            case "variant", [name, *constructors]:
+                return syntax.Variant(
+                    self._name(name), tuple(map(self._constructor, constructors)), attributes
+                )
+            case "function", [name, listed, result, body]:
+                parameters = None if listed is None else tuple(map(self._parameter, listed.children))
+                return syntax.Function(
+                    self._name(name), parameters, self._type(result), self._expression(body), attributes, doc
+                )
+            case _ if attributes:
+                message = f"`@{attributes[0].name}` cannot stand before this `{tree.data}`"
+                hint = "`@layout` goes before a variant, `@inplace` and `@atomic` before a function"
+                raise SpecError([Diagnostic(message, attributes[0].span, hint)])
+            case "alias", [name, type_]:
+                return syntax.Alias(self._name(name), self._type(type_))
+            case "extern", [pure, name, type_]:
+                return syntax.Extern(self._name(name), self._type(type_), pure is not None)
+            case "use", [name, *replacements]:
+                pairs = (replacement.children for replacement in replacements)
+                aliases = tuple(syntax.Alias(self._name(alias), self._type(type_)) for alias, type_ in pairs)
+                return syntax.Use(self._name(name), aliases)
+        raise AssertionError(tree.data)
+
+    def _attribute(self, tree: _Tree) -> syntax.Attribute:
+        name, argument = _parts(tree)
+        return syntax.Attribute(self._span(tree), str(name), argument and self._name(argument))
+
+    def _parameter(self, tree: _Tree) -> syntax.Parameter:
+        name, type_ = _parts(tree)
+        return syntax.Parameter(self._name(name), self._type(type_))
+
+    def _constructor(self, tree: _Tree) -> syntax.Constructor:
+        name, *fields = _parts(tree)
+        return syntax.Constructor(self._name(name), tuple(map(self._field, fields)))
+
+    def _field(self, tree: _Tree) -> syntax.Field:
+        *names, type_ = _parts(tree)
+        return syntax.Field(self._name(names[0]) if names else None, self._type(type_))
+
+    def _type(self, tree: _Tree) -> syntax.Type:
+        span = self._span(tree)
+        match tree.data, _parts(tree):
+            case "name", [name]:
+                return self._name(name)
+            case "tuple_type", items:
+                types = self._nested(self._type, items)
+                return types[0] if len(types) == 1 else syntax.TupleType(span, types)
+            case "array_type", element:
+                return syntax.ArrayType(span, *self._nested(self._type, element))
+            case _, [*pure, domain, result]:
+                listed = domain.children if domain.data == "tuple_type" else [domain]
+                *parameters, result = self._nested(self._type, [*listed, result])
+                return syntax.ArrowType(span, tuple(parameters), result, bool(pure))
+        raise AssertionError(tree.data)
+
+    def _pattern(self, tree: _Tree) -> syntax.Pattern:
+        span = self._span(tree)
+        match tree.data, _parts(tree):
+            case "wildcard", _:
+                return syntax.Wildcard(span)
+            case "negative_number", [number]:
+                return _negated(span, number_value(number))
+            case "as_pattern", [pattern, name]:
+                return syntax.AsPattern(span, self._nested(self._pattern, [pattern])[0], self._name(name))
+            case "pattern", alternatives:
+                return _either(span, self._nested(self._pattern, alternatives))
+            case "constructor_pattern", [name, *fields]:
+                return syntax.ConstructorPattern(span, self._name(name), self._nested(self._pattern, fields))
+            case "tuple_pattern", items:
+                patterns = self._nested(self._pattern, items)
+                return patterns[0] if len(patterns) == 1 else syntax.TuplePattern(span, patterns)
+        return self._leaf(tree)
+
+    def _expression(self, tree: _Tree) -> syntax.Expression:
+        span = self._span(tree)
+        match tree.data, _parts(tree):
+            case "binary", [left, symbol, right]:
+                return syntax.Operation(span, _BINARY[symbol], str(symbol), self._operands([left, right]))
+            case "prefix", ["-", operand]:
+                # The least integer of a type is a literal though its negation is not. `-0` stays an
+                # operation, since it is not zero if its context makes it a float.
+                if operand.data == "number" and (value := number_value(operand.children[0])):
+                    return _negated(span, value)
+                return syntax.Operation(span, "neg", "-", self._operands([operand]))
+            case "prefix", [_, operand]:
+                return syntax.Operation(span, "not", "!", self._operands([operand]))
+            case "if", parts:
+                return syntax.If(span, *self._operands(parts))
+            case "let", [bound, *parts]:
+                pattern, (subject, body) = self._pattern(bound), self._operands(parts)
+                return syntax.Match(span, "let", subject, (syntax.Clause(pattern.span, pattern, None, body),))
+            case "match", [keyword, subject, *clauses]:
+                (subject,) = self._operands([subject])
+                return syntax.Match(span, keyword.value, subject, self._nested(self._clause, clauses))
+            case "fail", _:
+                return syntax.Fail(span)
+            case "call", [name, *arguments]:
+                return syntax.Call(span, self._name(name), self._operands(arguments))
+            case "index", [name, index]:
+                return syntax.Operation(span, "index", "[]", (self._name(name), *self._operands([index])))
+            case "construct", [name, *fields]:
+                return syntax.Construct(span, self._name(name), self._operands(fields))
+            case "tuple", parts:
+                items = self._operands(parts)
+                return items[0] if len(items) == 1 else syntax.Tuple(span, items)
+        return self._leaf(tree)
+
+    def _clause(self, tree: _Tree) -> syntax.Clause:
+        pattern, guard, body = _parts(tree)
+        guard = None if guard is None else self._expression(guard)
+        return syntax.Clause(self._span(tree), self._pattern(pattern), guard, self._expression(body))
+
+    def _leaf(self, tree: _Tree) -> syntax.Name | syntax.Constant:
+        (token,) = _parts(tree)
+        if tree.data == "name":
+            return self._name(token)
+        value = token == "true" if tree.data == "boolean" else number_value(token)
+        return syntax.Constant(self._span(tree), value)
+
+    def _operands(self, trees: Sequence[_Tree]) -> tuple[syntax.Expression, ...]:
+        return self._nested(self._expression, trees)
+
+    def _nested(self, read: Callable[[_Tree], _Node], trees: Sequence[_Tree]) -> tuple[_Node, ...]:
+        if trees and self._depth == limits.NESTING:
+            raise too_nested(self._span(trees[0]))
+        self._depth += 1
+        nodes = [read(tree) for tree in trees]
+        self._depth -= 1
+        return tuple(nodes)
+
+    def _name(self, token: Any) -> syntax.Name:
+        return syntax.Name(Span(self._source, token.start_pos, token.end_pos), str(token))
+
+    def _span(self, tree: _Tree) -> Span:
+        return Span(self._source, tree.meta.start_pos, tree.meta.end_pos)
+
+
+def _parts(tree: _Tree) -> list[Any]:
+    return tree.children
+
+
+def _negated(span: Span, value: int | Decimal) -> syntax.Constant:
+    if isinstance(value, int):
+        return syntax.Constant(span, -value)
+    return syntax.Constant(span, value if value.is_nan() else value.copy_negate())
+
+
+def _either(span: Span, alternatives: tuple[syntax.Pattern, ...]) -> syntax.Pattern:
+    """`p | q as x` names the whole, unless `p` binds `x` too."""
+    *others, last = alternatives
+    if isinstance(last, syntax.AsPattern) and not _binds(others[0], last.name.text):
+        return syntax.AsPattern(span, _either(span, (*others, last.pattern)), last.name)
+    return syntax.OrPattern(span, alternatives)
+
+
+def _binds(pattern: syntax.Pattern, name: str) -> bool:
+    match pattern:
+        case syntax.Name():
+            return pattern.text == name
+        case syntax.AsPattern():
+            return pattern.name.text == name or _binds(pattern.pattern, name)
+        case (
+            syntax.ConstructorPattern(fields=parts)
+            | syntax.TuplePattern(items=parts)
+            | syntax.OrPattern(alternatives=parts)
+        ):
+            return any(_binds(part, name) for part in parts)
+        case _:
+            return False

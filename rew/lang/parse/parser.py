@@ -1,0 +1,223 @@
+"""Tokens to parse trees, one definition at a time, and what to say when the grammar refuses one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import lark
+from lark.parsers.lalr_interactive_parser import InteractiveParser
+
+from rew.lang import limits, syntax
+from rew.lang.diagnostics import Diagnostic, Note
+from rew.lang.errors import SpecError
+from rew.lang.parse.boundaries import RESERVED, Passage, passages
+from rew.lang.parse.lexer import Token, complaint
+from rew.lang.parse.parse_tree import Reader, too_nested
+from rew.lang.source import Source, Span
+
+_CLASSES = {
+    **dict.fromkeys(("true", "false"), "BOOLEAN"),
+    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), "COMPARISON"),
+    **dict.fromkeys(("*", "/", "%"), "MULTIPLICATION"),
+}
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_HINTS = {
+    "=": "equality is written `==`",
+    "with": "clauses stand in braces: `match e { | pattern -> e }`",
+    "and": "write `&&`",
+    "or": "write `||`",
+    "&": "write `&&`, or `bit_and(a, b)`",
+    "^": "write `bit_xor(a, b)`",
+    "#": "comments are `// to the end of the line` and `(* nested *)`",
+    ";": "nothing ends a definition or a clause; remove the `;`",
+}
+# By the token before the one that was refused.
+_AFTER = {
+    "not": "write `!x`",
+    "rec": "`let` names values only; a function is a definition of its own, and may call itself",
+}
+_GENERIC = "name the type with an alias, `type item = int`, which `use ... with item = f32` can replace"
+
+
+def parse(source: Source, report: list[Diagnostic]) -> list[syntax.Definition | syntax.Use]:
+    """The definitions of a file. Each that has a syntax error is reported, and stands as `Broken`."""
+    definitions: list[syntax.Definition | syntax.Use] = []
+    for passage in passages(source.text):
+        try:
+            definitions.append(Reader(source).definition(_Parse(source, passage).run(), passage.doc))
+        except SpecError as error:
+            report += error.diagnostics
+            definitions.append(syntax.Broken(_names_defined(passage)))
+    return definitions
+
+
+@cache
+def _grammar() -> lark.Lark:
+    text = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return lark.Lark(text, parser="lalr", lexer="basic", propagate_positions=True)
+
+
+@cache
+def _terminals() -> dict[str, str]:
+    """The grammar's name for each keyword and symbol."""
+    return {terminal.pattern.value: terminal.name for terminal in _grammar().terminals} | _CLASSES
+
+
+def _names_defined(passage: Passage) -> frozenset[str] | None:
+    words = passage.tokens[passage.head :]
+    if words and (words[0].text == "use" or words[-1].text == "(*"):
+        return None
+    if words and words[0].text in ("type", "extern"):
+        return frozenset(token.text for token in words)
+    return frozenset(token.text for token in words[:1])
+
+
+class _Parse:
+    def __init__(self, source: Source, passage: Passage) -> None:
+        self._source = source
+        self._tokens = passage.tokens
+        self._head = passage.head
+
+    def run(self) -> lark.Tree[lark.Token]:
+        parser, fed, brackets = _grammar().parse_interactive(""), 0, 0
+        try:
+            for fed, token in enumerate(self._tokens):
+                self._feed(parser, fed)
+                # The exact depth is known only from the tree, but what is far past it need not be parsed.
+                brackets += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
+                if brackets > 2 * limits.NESTING:
+                    raise too_nested(self._span(token))
+            fed += 1
+            tree: lark.Tree[lark.Token] = parser.feed_token(lark.Token("$END", ""))
+        except lark.UnexpectedToken:
+            raise SpecError([self._diagnose(fed)]) from None
+        return tree
+
+    def _feed(self, parser: InteractiveParser, index: int) -> None:
+        token = self._tokens[index]
+        terminal = self._terminal(parser, index)
+        parser.feed_token(lark.Token(terminal, token.text, start_pos=token.start, end_pos=token.end))
+
+    def _terminal(self, parser: InteractiveParser, index: int) -> str:
+        """Most keywords are names too, wherever the keyword could not stand."""
+        token = self._tokens[index]
+        after = self._tokens[index + 1] if index + 1 < len(self._tokens) else token
+        if after.text == ":" and token.text.isidentifier() and self._tokens[self._head].text == "type":
+            return "NAME" if token.kind != "constructor" else "CONSTRUCTOR"
+        if token.kind in ("constructor", "number", "invalid"):
+            return token.kind.upper()
+        keyword = _terminals().get(token.text, "NAME")
+        if keyword == "NAME" or token.kind == "symbol" or token.text in RESERVED:
+            return keyword
+        choices = parser.choices()  # type: ignore[no-untyped-call]
+        if "NAME" not in choices:
+            return keyword
+        if keyword not in choices or after is token:
+            return "NAME"
+        if after.kind == "symbol":
+            return keyword if (token.text, after.text) == ("pure", "(") else "NAME"
+        return "NAME" if after.text in RESERVED else keyword
+
+    def _diagnose(self, index: int) -> Diagnostic:
+        """The error for the token at `index`, or for the end of the definition."""
+        last = self._tokens[-1]
+        token = self._tokens[index] if index < len(self._tokens) else Token("symbol", "", last.end, last.end)
+        if (quote := self._type_variable(index)) is not None:
+            return Diagnostic("there are no generic types", self._span(quote), _GENERIC)
+        if token.kind == "invalid":
+            return Diagnostic(complaint(token), self._span(token), _HINTS.get(token.text))
+        accepted = self._accepted(index)
+        found = f"`{token.text}`" if token.text else "the end of the definition"
+        notes: tuple[Note, ...] = ()
+        opener = _unclosed(self._tokens[:index])
+        if opener and _terminals()[_CLOSERS[opener.text]] in accepted:
+            notes = (Note(f"this `{opener.text}` is still open", self._span(opener)),)
+        expected = "a definition" if index == self._head else _described(accepted)
+        hint = self._hint(token, index, accepted)
+        return Diagnostic(f"expected {expected}, found {found}", self._span(token), hint, notes)
+
+    def _type_variable(self, index: int) -> Token | None:
+        """The quote of `type 'a list`, if that is what the parser has stopped at."""
+        near = self._tokens[max(index - 1, 0) : index + 2]
+        return next((b for a, b in pairwise(near) if a.text == "type" and b.text.startswith("'")), None)
+
+    def _accepted(self, index: int) -> set[str]:
+        """The terminals that could have stood at `index`, found by parsing up to it again."""
+        parser = _grammar().parse_interactive("")
+        for earlier in range(index):
+            self._feed(parser, earlier)
+        return set(parser.accepts())  # type: ignore[no-untyped-call]
+
+    def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
+        before = self._tokens[index - 1].text if index else ""
+        after = self._tokens[index + 1].text if index + 1 < len(self._tokens) else ""
+        if before in _AFTER and token.kind != "symbol":
+            return _AFTER[before]
+        if ("/", "*") in ((before, token.text), (token.text, after)):
+            return _HINTS["#"]
+        if (before, token.text) == ("<", ">"):
+            return "write `!=`"
+        if token.text == "," and {"AS", "EQUAL"} <= accepted:
+            return "a tuple stands in parentheses: `let (a, b) = ...`"
+        if token.kind == "constructor" and "NAME" in accepted:
+            return "only constructors begin with a capital"
+        if token.kind == "word" and "CONSTRUCTOR" in accepted and "NAME" not in accepted:
+            return "constructors begin with a capital"
+        if token.text == "_" and "IF" in accepted:
+            return "`_` stands only in patterns; give the value a name there"
+        if token.text in RESERVED | {"inf", "nan"} and "NAME" in accepted and "NUMBER" not in accepted:
+            return f"`{token.text}` is reserved; choose another name"
+        if _CLASSES.get(token.text) == "COMPARISON" and "AND" in accepted:
+            return "comparisons do not chain; join them with `&&`"
+        if before in ("<", ">") and token.text == before:
+            return "shifts are written `shift_left(a, n)` and `shift_right(a, n)`"
+        if token.text == "*" and "PLUS" not in accepted and "UNDERSCORE" not in accepted:
+            return "several fields are written `Pair(int, int)`, and a tuple `(int, int)`"
+        if token.kind != "symbol" and before[:1].isupper() and "LPAR" in accepted:
+            return f"fields stand in parentheses: `{before}({token.text})`"
+        if token.text == ":" and "WHEN" not in accepted and "AS" in accepted:
+            return "a variable takes the type of its value; to choose a number's type, cast it: `u8(1)`"
+        if "COLON" in accepted:
+            return "every parameter and result has a type, as in `size (t : tree) : int = ...`"
+        if "WHEN" in accepted and token.text in ("if", "||", "="):
+            return "a clause reads `| pattern -> e` or `| pattern | pattern when guard -> e`"
+        if "ELSE" in accepted and token.text in ("", "|", "}", ")", ","):
+            return "every `if` has an `else`"
+        return _HINTS.get(token.text) if "PLUS" in accepted else None
+
+    def _span(self, token: Token) -> Span:
+        return Span(self._source, token.start, token.end)
+
+
+def _unclosed(tokens: Sequence[Token]) -> Token | None:
+    opened = []
+    for token in tokens:
+        if token.text in _CLOSERS:
+            opened.append(token)
+        elif token.text in _CLOSERS.values():
+            opened.pop()
+    return opened[-1] if opened else None
+
+
+def _described(accepted: set[str]) -> str:
+    """What could have come, with whole classes of tokens named as such."""
+    spellings = {name: f"`{text}`" for text, name in _terminals().items() if text not in _CLASSES}
+    spellings |= {"NAME": "a name", "CONSTRUCTOR": "a constructor", "NUMBER": "a number"}
+    spellings |= {"$END": "the next definition"}
+    if "IF" in accepted:
+        return "an expression"
+    if "UNDERSCORE" in accepted:
+        return "a pattern"
+    if {"LSQB", "NAME"} <= accepted:
+        return "a type or a constructor" if "CONSTRUCTOR" in accepted else "a type"
+    if "PLUS" in accepted:
+        accepted = accepted - {"OR", "AND", "PLUS", "MINUS", "LPAR", "LSQB"}
+        return _listed([*sorted(spellings[name] for name in accepted & spellings.keys()), "an operator"])
+    return _listed(sorted(spellings[name] for name in accepted & spellings.keys()))
+
+
+def _listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} or {items[-1]}" if len(items) > 1 else "".join(items)

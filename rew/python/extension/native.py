@@ -1,0 +1,162 @@
+"""The core: the C in `core/`, compiled on first use and kept in the cache.
+
+It holds the runtime once for all specs, and makes the calls. ctypes only opens libraries; no call of a
+user's goes through it.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NewType, NoReturn, Protocol, TypeAlias
+
+from rew.lang.errors import FAULTS, BadInput
+from rew.lang.types import SCALARS
+from rew.native import cache
+from rew.native.toolchain import BuildError, find_toolchain
+from rew.python.errors import FileError, WrongType
+
+Number: TypeAlias = bool | int | float
+Handle = NewType("Handle", object)
+NativeType = NewType("NativeType", object)
+Plan = NewType("Plan", object)
+
+# The `rew_kind` of each scalar.
+KINDS = {scalar: kind for kind, scalar in enumerate(SCALARS.values())}
+
+_SOURCES = Path(__file__).with_name("core")
+
+
+class Role(IntEnum):
+    """What a leaf of a call is: `role` in core/calls.h."""
+
+    SCALAR = 0
+    ARRAY = 1
+    FUNCTION = 2
+    READ_TREE = 3
+    WRITTEN_TREE = 4
+
+
+class Core(Protocol):
+    """The core's functions, each described where it is defined. A `module` is an address."""
+
+    def scalar(self, kind: int, value: object, /) -> Number: ...
+    def tree_type(self, module: int, name: str, fingerprint: int, storage: int, /) -> NativeType: ...
+    def child(self, parent: Handle, index: int, type_: NativeType, /) -> Handle: ...
+
+    def new(self, type_: NativeType, limit: int, step_limit: int, /) -> Handle: ...
+    def copy(self, to: Handle, source: Handle, /) -> None: ...
+    def equal(self, a: Handle, b: Handle, /) -> bool: ...
+    def measure(self, tree: Handle, /) -> tuple[int, int]: ...
+    def state(self, tree: Handle, /) -> tuple[bool, bool, int, int, int]: ...
+    def adjust(self, tree: Handle, partial: int, step_limit: int, /) -> None: ...
+    def reserve(self, tree: Handle, layers: int, nodes: int, /) -> None: ...
+    def shrink(self, tree: Handle, /) -> None: ...
+    def lend(self, tree: Handle, /) -> tuple[object, int, int, int]: ...
+    def node(self, tree: Handle, /) -> tuple[str, tuple[Number, ...]]: ...
+
+    def text(self, tree: Handle, enough: int, /) -> bytes: ...
+    def parse(self, tree: Handle, text: bytes, /) -> None: ...
+    def encode(self, tree: Handle, /) -> bytes: ...
+    def decode(self, tree: Handle, data: bytes, /) -> None: ...
+    def save(self, tree: Handle, path: bytes, /) -> None: ...
+    def load(self, tree: Handle, path: bytes, /) -> None: ...
+    def to_table(self, tree: Handle, allocate: Callable[[int], int], /) -> None: ...
+    def from_table(self, tree: Handle, rows: int, addresses: int, root: int, /) -> None: ...
+
+    def bind_extern(self, module: int, index: int, function: object, /) -> None: ...
+    def plan(
+        self, module: int, name: str, leaves: tuple[object, ...], results: bytes, serial: bool, /
+    ) -> Plan: ...
+    def direct(
+        self,
+        plan: Plan,
+        names: tuple[str, ...],
+        general: Callable[..., object],
+        shape: Callable[..., object] | None,
+        /,
+    ) -> Callable[..., object]: ...
+    def call(self, plan: Plan, leaves: tuple[object, ...], /) -> tuple[Number, ...]: ...
+    def batch(
+        self,
+        plan: Plan,
+        leaves: tuple[object, ...],
+        results: tuple[int, ...],
+        count: int,
+        trees: tuple[Handle, ...],
+        statuses: int,
+        /,
+    ) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class _Opened:
+    core: Core
+    services: int
+
+
+# A process has one core, since all its trees and modules must agree on claims and leases. Threads that
+# race to open it each append theirs, and all use the first.
+_opened: list[_Opened] = []
+
+
+def core() -> Core:
+    if not _opened:
+        _opened.append(_open_core())
+    return _opened[0].core
+
+
+def open_module(path: Path) -> int:
+    """Load a spec's library for good, and give the address of its services."""
+    core()
+    start = _open(path).rew_python_module
+    start.argtypes, start.restype = [ctypes.c_void_p], ctypes.c_void_p
+    return int(start(_opened[0].services))
+
+
+def compile_library(source: str, output: Path) -> tuple[str, ...]:
+    """Compile one of the files in `core/`, which may include files that lie beside `output`."""
+    emit = find_spec("rew.emit")
+    assert emit and emit.origin
+    folders = (output.parent, Path(emit.origin).with_name("runtime"))
+    flags = [word for folder in folders for word in ("-iquote", str(folder))]
+    if sys.platform == "darwin":
+        flags += ["-undefined", "dynamic_lookup"]
+    return find_toolchain().build("library", [_SOURCES / source], output, flags=flags)
+
+
+def _open(path: Path) -> ctypes.PyDLL:
+    try:
+        return ctypes.PyDLL(str(path))
+    except OSError as error:
+        raise BuildError(
+            "a compiled library cannot be loaded; check CFLAGS and REW_CACHE_DIR", str(error)
+        ) from None
+
+
+def _open_core() -> _Opened:
+    def build(folder: Path) -> cache.Built:
+        compile_library("core.c", folder / "core.so")
+        return cache.Built()
+
+    library = _open(cache.cached(["python core", *find_toolchain().identity()], build).folder / "core.so")
+    start = library.rew_python_core
+    start.argtypes, start.restype = [ctypes.py_object] * 2, ctypes.py_object
+    return _Opened(
+        start(_raise, WrongType), ctypes.addressof(ctypes.c_char.in_dll(library, "rew_python_services"))
+    )
+
+
+def _raise(status: str, details: bytes, number: int, line: int, column: int, index: int) -> NoReturn:
+    message = details.decode(errors="replace")
+    if status not in FAULTS:
+        raise FileError.numbered(number, message)
+    if line:
+        message = f"line {line}, column {column}: {message}"
+    fault = FAULTS.get(status, BadInput)(*([message] if message else []))
+    raise fault.at(index) if index >= 0 else fault

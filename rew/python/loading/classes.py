@@ -1,0 +1,101 @@
+"""A spec's names and types as Python's: identifiers, annotations, and a class for each constructor."""
+
+from __future__ import annotations
+
+import collections.abc
+import copyreg
+import keyword
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable
+from itertools import count
+from types import GenericAlias, ModuleType
+from typing import TYPE_CHECKING, cast
+
+from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
+from rew.python.adt import Adt
+
+if TYPE_CHECKING:
+    from rew.python.loading.library import Library
+
+
+def python_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """Distinct identifiers for a spec's names: `x'` and `lambda` become `x_` and `lambda_`."""
+    names = list(names)
+    spellings = [_spelling(name) for name in names]
+    used = set(taken)
+    # A name that needs no change has the first claim to itself.
+    for index in sorted(range(len(names)), key=lambda index: spellings[index] != names[index]):
+        while spellings[index] in used:
+            spellings[index] += "_"
+        used.add(spellings[index])
+    return spellings
+
+
+def _spelling(name: str) -> str:
+    letters = "".join(c if f"x{c}".isidentifier() else "_" for c in unicodedata.normalize("NFKC", name))
+    if letters.startswith(("__", "_rew_")) or not letters.isidentifier():
+        return f"x{letters}"
+    return f"{letters}_" if keyword.iskeyword(letters) else letters
+
+
+def annotation(type_: Type, of_variant: Callable[[Variant], object]) -> object:
+    match type_:
+        case Scalar(kind=kind):
+            return float if kind == "float" else bool if kind == "bool" else int
+        case Variant():
+            return of_variant(type_)
+        case Product(items):
+            return GenericAlias(tuple, tuple(annotation(item, of_variant) for item in items))
+        case Array(element):
+            return GenericAlias(collections.abc.Sequence, annotation(element, of_variant))
+        case Arrow(parameters, result):
+            listed = [annotation(parameter, of_variant) for parameter in parameters]
+            return collections.abc.Callable[listed, annotation(result, of_variant)]
+
+
+class SpecClass(type):
+    """A class of a spec. Its module cannot be imported, so it is pickled through its library."""
+
+    _rew_library: Library
+
+
+def spec_classes(library: Library) -> dict[str, type[Adt]]:
+    """The class of each constructor, by its name."""
+    interface = library.interface
+    home = _new_home(interface.name)
+
+    def define(name: str, base: type[Adt], doc: str, fields: dict[str, object]) -> type[Adt]:
+        namespace = {"__module__": home.__name__, "__doc__": doc, "__annotations__": fields}
+        cls = SpecClass(name, (base,), {**namespace, "_rew_library": library})
+        vars(home)[name] = cls
+        return cast(type[Adt], cls)
+
+    bases = {v: define(v.name, Adt, f"A value of type `{v}`.", {}) for v in interface.variants.values()}
+    classes = {}
+    for variant, base in bases.items():
+        for constructor in variant.constructors:
+            fields = constructor.fields
+            names = python_names((f.name or f"_{index}" for index, f in enumerate(fields)), dir(type))
+            listed = ", ".join(f"{f.name}: {f.type}" if f.name else str(f.type) for f in fields)
+            doc = f"{constructor.name}({listed}), a constructor of `{variant}`."
+            types = (annotation(field.type, bases.__getitem__) for field in fields)
+            cls = define(constructor.name, base, doc, dict(zip(names, types, strict=True)))
+            classes[constructor.name] = cls
+            cls._rew_identity = interface.structures[variant], constructor.name
+    return classes
+
+
+def _new_home(name: str) -> ModuleType:
+    """A module for a spec's classes. cloudpickle would send copies of classes that it finds in none."""
+    homes = (ModuleType(f"rew:{name.replace('.', '_')}{f':{n}' if n else ''}") for n in count())
+    return next(home for home in homes if sys.modules.setdefault(home.__name__, home) is home)
+
+
+def _class_named(library: Library, name: str) -> type[Adt]:
+    if name in library.interface.variants:
+        return library.base(library.interface.variants[name])
+    return next(cls for constructor, cls in library.classes.items() if constructor.name == name)
+
+
+copyreg.pickle(SpecClass, lambda cls: (_class_named, (cls._rew_library, cls.__name__)))  # type: ignore[arg-type, return-value]

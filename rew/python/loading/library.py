@@ -1,0 +1,138 @@
+"""A compiled program, loaded: from a spec's text or from the DSL, through the cache.
+
+A spec goes through two entries. The first is keyed by where it is and holds its `Recipe`; the second is
+keyed by the recipe and holds the library. So a pickle that carries only the recipe finds the library
+that `rew.load` built, and can build it on a machine that does not have the files.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import pickle
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rew.lang.types import Constructor, Layout, Variant
+from rew.native import cache
+from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE, Interface
+from rew.native.toolchain import find_toolchain
+from rew.python.adt import Adt, maker_of
+from rew.python.extension import native
+from rew.python.loading.classes import spec_classes
+from rew.python.trees.tree_type import TreeType
+
+if TYPE_CHECKING:
+    from rew.lang.program import Program
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """All that decides what a spec compiles to. `modules` are the names and texts of the files it uses."""
+
+    name: str
+    text: str
+    modules: tuple[tuple[str, str], ...]
+    layout: Layout
+
+    def key(self) -> list[str]:
+        return [self.name, self.text, self.layout, *(part for module in self.modules for part in module)]
+
+    def check(self) -> Program:
+        from rew.lang.frontend import check_file
+
+        with tempfile.TemporaryDirectory(prefix="rew-") as folder:
+            main = "the spec.rew"  # No module can have this name.
+            for name, text in (*reversed(self.modules), (main, self.text)):
+                Path(folder, name).write_text(text, encoding="utf-8", errors="replace")
+            return check_file(Path(folder, main), layout=self.layout).program
+
+
+class Library:
+    """A loaded program, with a Python class for each constructor and a `TreeType` for each tree type."""
+
+    def __init__(self, folder: Path, origin: Recipe | Mapping[str, type[Adt] | Enum]) -> None:
+        self.interface: Interface = pickle.loads((folder / INTERFACE_FILE).read_bytes())
+        self.recipe = origin if isinstance(origin, Recipe) else None
+        self.path = folder / LIBRARY_FILE
+        self.address = native.open_module(self.path)
+        self.core = native.core()
+        self._spare_copies: list[int] = []
+        variants = self.interface.variants.values()
+        named = spec_classes(self) if isinstance(origin, Recipe) else origin
+        objects = {c: named[c.name] for variant in variants for c in variant.constructors}
+        self.classes = {c: cls for c, cls in objects.items() if not isinstance(cls, Enum)}
+        self._members = {c: member for c, member in objects.items() if isinstance(member, Enum)}
+        self._constructors = {_identity(made): constructor for constructor, made in objects.items()}
+        self.types: dict[Variant, TreeType] = {v: TreeType(self, v) for v in variants if v.is_tree}
+
+    def constructor(self, made: object) -> Constructor | None:
+        """The constructor that a class, or a member of an `Enum`, stands for."""
+        return self._constructors.get(_identity(made))
+
+    def value(self, constructor: Constructor, fields: list[object]) -> object:
+        if constructor in self._members:
+            return self._members[constructor]
+        return maker_of(self.classes[constructor])(*fields)
+
+    def base(self, variant: Variant) -> type[Adt]:
+        """The class of all values of a type."""
+        return self.classes[variant.constructors[0]]._rew_type
+
+    def lend_copy(self, borrower: object) -> int:
+        """The address of a copy of the library, whose externs are the borrower's for as long as it lives."""
+        try:
+            address = self._spare_copies.pop()
+        except IndexError:
+            # The cache is known to allow libraries to run, which the system's temporary folder may not.
+            near = self.path.parent.parent
+            with tempfile.TemporaryDirectory(dir=near if os.access(near, os.W_OK) else None) as folder:
+                address = native.open_module(Path(shutil.copy(self.path, folder)))
+        weakref.finalize(borrower, self._spare_copies.append, address)
+        return address
+
+    def __reduce__(self) -> tuple[object, ...]:
+        assert self.recipe, "what the DSL defines is pickled through its classes"
+        return _unpickled, (self.recipe,)
+
+
+def _identity(made: object) -> object:
+    return (type(made), made.name) if isinstance(made, Enum) else getattr(made, "_rew_identity", None)
+
+
+def _entry(key: list[str | bytes], name: str, program: Callable[[], Program]) -> cache.Entry:
+    def build(folder: Path) -> cache.Built:
+        from rew.python.extension import building
+
+        return cache.Built(notes=building.build(program(), name, folder))
+
+    return cache.cached(["python library", *key, *find_toolchain().identity()], build)
+
+
+def spec_library(recipe: Recipe, program: Program | None = None) -> tuple[Library, tuple[str, ...]]:
+    """The library of a spec, and the notices of its build. `program` saves checking the recipe again."""
+    entry = _entry([*recipe.key()], recipe.name, lambda: program or recipe.check())
+    return _shared(entry.folder, recipe), entry.notes
+
+
+def embedded_library(program: Program, classes: Mapping[str, type[Adt] | Enum]) -> Library:
+    from rew.lang.limits import with_deep_stack
+
+    entry = _entry([with_deep_stack(pickle.dumps, program)], "embedded", lambda: program)
+    return Library(entry.folder, classes)
+
+
+@functools.cache
+def _shared(folder: Path, recipe: Recipe) -> Library:
+    return Library(folder, recipe)
+
+
+@functools.cache
+def _unpickled(recipe: Recipe) -> Library:
+    return spec_library(recipe)[0]

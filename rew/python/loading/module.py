@@ -1,0 +1,204 @@
+"""`rew.load` and `rew.compile`: a spec as a Python module."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import pickle
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from rew.lang.types import Layout, Type, Variant
+from rew.native import cache
+from rew.native.interface import Signature
+from rew.python.calls.call import Callee, Linked
+from rew.python.calls.function import Function
+from rew.python.errors import SpecWarning, WrongValue, wrong_type
+from rew.python.files import checked_path
+from rew.python.loading.classes import annotation, python_names
+from rew.python.loading.library import Library, Recipe, spec_library
+from rew.python.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from rew.lang.check.checker import Checked
+
+_Path: TypeAlias = str | os.PathLike[str]
+
+_RECIPE_FILE = "recipe.pickle"
+
+
+def load(
+    path: _Path,
+    *,
+    layout: Layout = "bfs",
+    externs: Mapping[str, object] | None = None,
+    include: Iterable[_Path] = (),
+) -> Module:
+    """Compile a `.rew` file, or find it in the cache.
+
+    `layout` is for the types that do not name their own. `externs` has a Python callable or a C function for
+    each `extern`. `include` lists more folders for `use`. A faulty spec raises `rew.SpecError`.
+    """
+    from rew.lang.parse.files import read_source
+
+    file, folders = checked_path(path), _folders(include)
+    if file.suffix == ".py":
+        raise WrongValue(f"{file} is Python: import it, and its functions compile when they are called")
+
+    def check() -> Checked:
+        from rew.lang.frontend import check_file
+
+        return check_file(file, layout=layout, include=folders)
+
+    return _module(file.stem, file, read_source(file).text, layout, folders, check, externs)
+
+
+def compile(
+    text: str,
+    *,
+    layout: Layout = "bfs",
+    externs: Mapping[str, object] | None = None,
+    include: Iterable[_Path] = (),
+) -> Module:
+    """As `load`, for the text of a spec. Its own folder, for `use`, is the working one."""
+    if not isinstance(text, str):
+        raise wrong_type("the text of a spec", "a str", text, "rew.load reads a file")
+    if re.fullmatch(r"[^\s(]+\.rew", text) and not text.startswith("//"):
+        raise WrongValue(f"{text!r} is the name of a file, not the text of a spec; rew.load reads a file")
+    folders = _folders(include)
+
+    def check() -> Checked:
+        from rew.lang.frontend import check_text
+
+        return check_text(text, layout=layout, include=folders)
+
+    return _module("spec", Path(), text, layout, folders, check, externs)
+
+
+def _folders(include: Iterable[_Path]) -> list[Path]:
+    is_list = isinstance(include, Iterable) and not isinstance(include, str | bytes)
+    return [checked_path(folder, "a folder in `include`") for folder in (include if is_list else [include])]
+
+
+def _module(
+    name: str,
+    place: Path,
+    text: str,
+    layout: Layout,
+    folders: list[Path],
+    check: Callable[[], Checked],
+    externs: Mapping[str, object] | None,
+) -> Module:
+    if layout not in ("bfs", "linked"):
+        raise WrongValue(f"layout must be 'bfs' or 'linked', not {layout!r}")
+    if not isinstance(externs, Mapping | None):
+        raise wrong_type("externs", "a mapping from names to functions", externs)
+
+    def build(folder: Path) -> cache.Built:
+        from rew.lang.parse.files import read_source
+
+        checked = check()
+        used = [file for file in checked.sources if file != place.absolute() and file.is_file()]
+        recipe = Recipe(name, text, tuple((file.name, read_source(file).text) for file in used), layout)
+        # A file that was saved meanwhile must not be cached under its other text.
+        texts = {text, *(module for _, module in recipe.modules)}
+        program = checked.program
+        spans = [v.span for v in program.variants.values()] + [f.span for f in program.functions.values()]
+        spec_library(recipe, program if {span.source.text for span in spans} <= texts else None)
+        (folder / _RECIPE_FILE).write_bytes(pickle.dumps(recipe))
+        return cache.Built(checked.sources, [warning.render() for warning in checked.warnings])
+
+    places = (str(path.absolute()) for path in (place, *folders))
+    entry = cache.cached(["python spec", name, text, layout, *places], build)
+    library, notices = spec_library(pickle.loads((entry.folder / _RECIPE_FILE).read_bytes()))
+    for note in dict.fromkeys((*entry.notes, *notices)):
+        warnings.warn(note, SpecWarning, stacklevel=3)
+    return Module(library, externs or {})
+
+
+class Module(ModuleType):
+    """A compiled spec. Its attributes are its types, constructors and functions."""
+
+    def __init__(self, library: Library, externs: Mapping[str, object]) -> None:
+        interface = library.interface
+        super().__init__(interface.name, f"The types and functions of the REW spec `{interface.name}`.")
+        self._rew_linked = Linked(library, externs)
+        types: dict[str, Type] = {**interface.variants, **interface.aliases}
+        members: list[tuple[str, object]] = [
+            *(
+                (name, library.types.get(t) or library.base(t))
+                for name, t in types.items()
+                if isinstance(t, Variant)
+            ),
+            *((constructor.name, cls) for constructor, cls in library.classes.items()),
+            *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
+        ]
+        spellings = python_names(name for name, _ in members)
+        self.__all__ = [spelling for spelling in spellings if not spelling.startswith("_")]
+        for spelling, (_, member) in zip(spellings, members, strict=True):
+            setattr(self, spelling, member)
+        for name, member in members:  # For `getattr` with a name as the spec spells it.
+            if not name.startswith("__"):
+                vars(self).setdefault(name, member)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __repr__(self) -> str:
+        return f"<rew.Module {self.__name__}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Module, (self._rew_linked.library, self._rew_linked.externs)
+
+
+class _SpecFunction(Function):
+    def __init__(self, module: Module, signature: Signature) -> None:
+        linked = module._rew_linked
+        self._native = callee = Callee(linked, signature)
+        self._home = module
+        self.__name__ = self.__qualname__ = signature.name
+        self.__module__ = module.__name__
+        self.__signature__ = _python_signature(linked.library, signature)
+        self.__doc__ = _documentation(signature)
+        self.__wrapped__ = self._general
+        self._forward_to(callee.direct(self.__signature__.parameters, self._general))
+
+    def _callee(self) -> Callee:
+        return self._native
+
+    def _general(self, /, *args: object, **kwargs: object) -> object:
+        return self._native.call(self._arguments(args, kwargs))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return getattr, (
+            self._home,
+            next(name for name, member in vars(self._home).items() if member is self),
+        )
+
+
+def _python_signature(library: Library, signature: Signature) -> inspect.Signature:
+    def of_variant(variant: Variant) -> object:
+        return Tree if variant.is_tree else library.base(variant)
+
+    names = python_names(parameter.name for parameter in signature.parameters)
+    parameters = [
+        inspect.Parameter(
+            name, inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation(p.type, of_variant)
+        )
+        for name, p in zip(names, signature.parameters, strict=True)
+    ]
+    returned = annotation(signature.returned, of_variant) if signature.returned else None
+    return inspect.Signature(parameters, return_annotation=returned)
+
+
+def _documentation(signature: Signature) -> str:
+    """The comment above the definition, and then its types as the spec has them."""
+    parameters = ", ".join(f"{p.name} : {p.type}" for p in signature.parameters)
+    effects = [f"rewrites `{p.name}` in place" for p in signature.parameters if p.rewritten]
+    effects += [f"returns {signature.returned}"] if signature.returned else []
+    return f"{signature.doc}\n\n{signature.name} ({parameters}) {' and '.join(effects)}.".strip()

@@ -1,0 +1,285 @@
+"""`rew.Tree`: a term in native memory, which compiled functions rewrite in place."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import numpy as np
+
+from rew.lang.errors import Fault, TooDeep
+from rew.lang.types import I64, U64, Constructor, Layout, Variant
+from rew.python.adt import Adt
+from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
+from rew.python.extension.native import Handle, core
+from rew.python.files import StrPath, file_named
+from rew.python.trees import tables
+from rew.python.trees.arrays import NDArray, view
+from rew.python.trees.values import field_leaves, to_scalar, unflatten_fields
+
+if TYPE_CHECKING:
+    from rew.python.trees.tree_type import TreeType
+
+_REPR_LENGTH = 100
+
+
+class Tree:
+    """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or copies another.
+
+    `t[0]` or `t["left"]` is a field of the root. If that is a subtree, it is a window on that place in
+    `t`: a rewrite of it changes `t`, and it shows whatever is there when it is used.
+    """
+
+    __slots__ = ("__weakref__", "_handle", "_owner", "_type")
+
+    _handle: Handle
+    _type: TreeType
+    _owner: Tree | None  # of a window, the whole tree
+
+    def __new__(cls, value: Adt | Tree, *, limit: int | None = None, step_limit: int | None = None) -> Self:
+        from rew.python.trees.tree_type import tree_type
+
+        if not isinstance(value, Adt | Tree):
+            hint = "a type's `parse` reads text" if isinstance(value, str | bytes) else ""
+            raise wrong_type("a tree's value", "made of constructors", value, hint)
+        type_ = value._type if isinstance(value, Tree) else tree_type(type(value))
+        return cls._of(type_, type_.new(value, limit=limit, step_limit=step_limit)._handle)
+
+    @classmethod
+    def _of(cls, type_: TreeType, handle: Handle, owner: Tree | None = None) -> Self:
+        tree = object.__new__(cls)
+        tree._type, tree._handle, tree._owner = type_, handle, owner
+        return tree
+
+    @property
+    def _root(self) -> Tree:
+        return self._owner or self
+
+    def _whole(self) -> Tree:
+        """This term as the root of a tree."""
+        return self.copy() if self._owner else self
+
+    def _is_set(self) -> bool:
+        return core().state(self._handle)[0]
+
+    @property
+    def type(self) -> TreeType:
+        return self._type
+
+    @property
+    def layout(self) -> Layout:
+        return self._root._type.layout
+
+    @property
+    def size(self) -> int:
+        """The number of nodes, leaves such as `Empty` included."""
+        return core().measure(self._handle)[0]
+
+    @property
+    def depth(self) -> int:
+        """The number of nodes on the longest path down."""
+        return core().measure(self._handle)[1]
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that the whole tree's slots span. Pages that were never used take no memory."""
+        return core().state(self._handle)[4]
+
+    @property
+    def limit(self) -> int:
+        """The most slots that the tree may grow to. `copy(limit=...)` gives a tree with another."""
+        return core().state(self._handle)[2]
+
+    @property
+    def step_limit(self) -> int:
+        """The most rules that one call may apply in `normalize`."""
+        return core().state(self._handle)[3]
+
+    @step_limit.setter
+    def step_limit(self, steps: int) -> None:
+        core().adjust(self._handle, -1, positive(steps, "step_limit"))
+
+    @property
+    def partial(self) -> bool:
+        """Whether a fault has stopped a rewrite halfway. The tree is still well formed."""
+        return core().state(self._handle)[1]
+
+    @partial.setter
+    def partial(self, partial: bool) -> None:
+        core().adjust(self._handle, bool(partial), 0)
+
+    def reserve(self, *, depth: int = 0, size: int = 0) -> None:
+        """Make room now for a term of that depth (`bfs`) or size (`linked`)."""
+        core().reserve(self._handle, int(to_scalar(U64, depth, "depth")), int(to_scalar(U64, size, "size")))
+
+    def shrink(self) -> None:
+        """Give back the memory that the term does not need."""
+        core().shrink(self._handle)
+
+    def copy(self, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
+        """An independent tree with the same term and, unless others are given, the same limits."""
+        _, _, own_limit, own_steps, _ = core().state(self._handle)
+        if limit is None and self._type.layout == self.layout:
+            limit = own_limit
+        return self._type.new(self, limit=limit, step_limit=own_steps if step_limit is None else step_limit)
+
+    def value(self) -> Any:
+        """The term as constructor objects."""
+        return tables.value_of_table(self._type._library, self._type._storage, self.to_arrays())
+
+    def to_arrays(self) -> tables.NodeTable:
+        """The term as a node table, which the type's `from_arrays` reads."""
+        return tables.read_table(self._type._storage, self._whole()._handle)
+
+    def save(self, path: StrPath) -> None:
+        """Write the term to a file for the type's `load`. An old file is replaced whole or not at all."""
+        with file_named(path) as name:
+            core().save(self._whole()._handle, name)
+
+    @property
+    def planes(self) -> dict[str, NDArray]:
+        """A NumPy view of each field, by slot. Only the slots of the field's constructor mean anything.
+
+        Writing to one changes the tree; those of `bool` and of a variant's choice are read-only. When the
+        tree grows or shrinks it moves, and earlier views keep the old memory.
+        """
+        lease, address, stride, slots = self._lend()
+        return {
+            p.name: view(
+                lease, address + stride * p.offset + p.type.bits // 8, p.type, slots, writable=p.any_bits
+            )
+            for p in self._type._storage.planes
+        }
+
+    @property
+    def live(self) -> NDArray:
+        """A mask of the slots in use. A type's first constructor without fields uses none."""
+        return self._tags().astype(bool)
+
+    def slots_of(self, constructor: builtins.type[Adt]) -> NDArray:
+        """A mask of the slots that hold this constructor."""
+        wanted = self._type._library.constructor(constructor)
+        for member in self._type._storage.members:
+            if member.constructor is wanted:
+                return np.isin(self._tags(), [member.tag] if member.tag else [])
+        raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
+
+    def _lend(self) -> tuple[object, int, int, int]:
+        if self._owner:
+            raise WrongValue("a subtree has no planes of its own; use the whole tree's, or those of a copy")
+        return core().lend(self._handle)
+
+    def _tags(self) -> NDArray:
+        lease, address, _, slots = self._lend()
+        tag = self._type._storage.tag_type
+        return view(lease, address + tag.bits // 8, tag, slots, writable=False)
+
+    @property
+    def constructor(self) -> builtins.type[Adt]:
+        """The class of the root's constructor."""
+        return self._type._library.classes[self._node()[0]]
+
+    def _node(self) -> tuple[Constructor, list[object]]:
+        """The root's constructor and its fields, with windows for the subtrees."""
+        library = self._type._library
+        name, scalars = core().node(self._handle)
+        constructor = next(c for c in self._type._variant.constructors if c.name == name)
+        types = [library.types[part] for part in field_leaves(constructor) if isinstance(part, Variant)]
+        windows = (
+            Tree._of(type_, core().child(self._handle, index, type_._native), self._root)
+            for index, type_ in enumerate(types)
+        )
+        return constructor, unflatten_fields(library, constructor, iter(scalars), windows)
+
+    def __getitem__(self, field: int | str) -> Any:
+        constructor, fields = self._node()
+        if isinstance(field, str):
+            names = [member.name for member in constructor.fields]
+            if field not in names:
+                raise NoSuchField(f"{constructor.name} has no field {field!r}")
+            field = names.index(field)
+        if not -len(fields) <= to_scalar(I64, field, "the index of a field") < len(fields):
+            raise NoSuchField(f"{constructor.name} has no field {field}")
+        return fields[field]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._node()[1])
+
+    def __contains__(self, item: object) -> NoReturn:
+        """Without this, `in` would look at the root's fields alone."""
+        raise WrongType("`in` does not search a tree; call a function that does")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tree):
+            return NotImplemented
+        if self._type._structure != other._type._structure:
+            return False
+        if self._root._type._storage.fingerprint == other._root._type._storage.fingerprint:
+            return core().equal(self._handle, other._handle)
+        # Any term fits the linked layout. One that is too deep for a tree is not that tree's term.
+        kept, moved = (self, other) if self._type.layout == "linked" else (other, self)
+        with suppress(TooDeep):
+            kept = kept._whole()
+            return core().equal(
+                kept._handle, kept._type.new(moved, limit=max(kept.limit, moved.limit))._handle
+            )
+        return False
+
+    def __str__(self) -> str:
+        return core().text(self._handle, sys.maxsize).decode()
+
+    def __repr__(self) -> str:
+        try:
+            text = (
+                core().text(self._handle, _REPR_LENGTH).decode(errors="ignore") if self._is_set() else "unset"
+            )
+            if len(text) > _REPR_LENGTH:
+                text = f"{text[:_REPR_LENGTH]}... ({self.size:,} nodes)"
+            return f"<rew.Tree {self._type.name}{', partial' if self.partial else ''}: {text}>"
+        except Fault as fault:
+            return f"<rew.Tree {self._type.name}: {fault}>"
+
+    def _repr_svg_(self) -> str | None:
+        """How Jupyter draws a tree."""
+        from rew.python.trees.picture import picture
+
+        with suppress(Fault):
+            return picture(self)
+        return None
+
+    def __copy__(self) -> Tree:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Tree:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        whole = self._whole()
+        is_set, partial, limit, step_limit, _ = core().state(whole._handle)
+        return _unpickled, (
+            self._type,
+            core().encode(whole._handle) if is_set else None,
+            partial,
+            limit,
+            step_limit,
+        )
+
+
+def _unpickled(type_: TreeType, data: bytes | None, partial: bool, limit: int, step_limit: int) -> Tree:
+    tree = type_.new(limit=limit, step_limit=step_limit)
+    if data is not None:
+        core().decode(tree._handle, data)
+    tree.partial = partial
+    return tree
+
+
+def positive(limit: int | None, what: str) -> int:
+    """A limit as the runtime takes it, where 0 stands for the default."""
+    if limit is None:
+        return 0
+    if not (number := int(to_scalar(U64, limit, what))):
+        raise WrongValue(f"{what} must be at least 1")
+    return number

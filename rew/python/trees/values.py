@@ -1,0 +1,123 @@
+"""Python values as the flat lists of scalars and trees that native code takes, and back.
+
+A tuple is its items in order. A plain variant is its constructor's index, unless it has only one, and then
+the fields of every constructor, of which only the chosen one's mean anything.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from rew.lang.types import U8, U16, Constructor, Product, Scalar, Type, Variant
+from rew.python.adt import Adt, fields_of
+from rew.python.errors import DoesNotFit, shown, wrong_type
+from rew.python.extension.native import KINDS, Number, core
+
+if TYPE_CHECKING:
+    from rew.python.loading.library import Library
+
+
+def leaves(type_: Type) -> tuple[Type, ...]:
+    """The types that a value flattens to: scalars, trees, arrays and functions."""
+    match type_:
+        case Product(items):
+            return tuple(leaf for item in items for leaf in leaves(item))
+        case Variant(is_tree=False, constructors=constructors):
+            selector = (U8 if len(constructors) <= 256 else U16,) if len(constructors) > 1 else ()
+            return (*selector, *(leaf for constructor in constructors for leaf in field_leaves(constructor)))
+        case _:
+            return (type_,)
+
+
+@functools.cache
+def field_leaves(constructor: Constructor) -> tuple[Type, ...]:
+    return tuple(leaf for field in constructor.fields for leaf in leaves(field.type))
+
+
+def to_scalar(type_: Scalar, value: object, what: str) -> Number:
+    try:
+        return core().scalar(KINDS[type_], value)
+    except OverflowError:
+        raise DoesNotFit(f"{what} is {shown(value)}, which does not fit in {type_}") from None
+    except (TypeError, ValueError):
+        expected = {"float": "a number", "bool": "True or False"}.get(type_.kind, "an integer")
+        raise wrong_type(what, expected, value) from None
+
+
+def constructor_of(library: Library, variant: Variant, value: object, what: str) -> Constructor:
+    constructor = library.constructor(value if isinstance(value, Enum) else type(value))
+    if constructor is None or constructor.variant is not variant:
+        raise wrong_type(what, f"a value of type `{variant}`", value, _hint(variant, value))
+    return constructor
+
+
+def _hint(variant: Variant, value: object) -> str:
+    name = value.name if isinstance(value, Enum) else type(value).__name__
+    if any(constructor.name == name for constructor in variant.constructors):
+        return f"its class is from another definition of `{variant}`"
+    return "`.value()` gives a tree's value" if variant.is_tree and hasattr(value, "_handle") else ""
+
+
+def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:
+    if not isinstance(value, tuple) or len(value) != len(type_.items):
+        raise wrong_type(what, f"a tuple {type_}", value)
+    return value
+
+
+def flatten(library: Library, type_: Type, value: object, what: str, out: list[object]) -> None:
+    """Append one object for each of the type's leaves. Scalars are checked, and the rest left as they are."""
+    match type_:
+        case Scalar():
+            out.append(to_scalar(type_, value, what))
+        case Product(items):
+            for item, part in zip(items, items_of(type_, value, what), strict=True):
+                flatten(library, item, part, f"an item of {what}", out)
+        case Variant(is_tree=False):
+            chosen = constructor_of(library, type_, value, what)
+            if len(type_.constructors) > 1:
+                out.append(chosen.index)
+            for constructor in type_.constructors:
+                if constructor is chosen:
+                    flatten_fields(library, chosen, value, out)
+                else:
+                    out += [0] * len(field_leaves(constructor))
+        case _:
+            out.append(value)
+
+
+def flatten_fields(library: Library, constructor: Constructor, value: object, out: list[object]) -> None:
+    parts = fields_of(value) if isinstance(value, Adt) else []
+    for index, (field, part) in enumerate(zip(constructor.fields, parts, strict=True)):
+        flatten(library, field.type, part, f"field {field.name or index} of {constructor.name}", out)
+
+
+def unflatten(library: Library, type_: Type, scalars: Iterator[object], trees: Iterator[object]) -> object:
+    """The value whose scalars and trees come next."""
+    match type_:
+        case Scalar():
+            return next(scalars)
+        case Product(items):
+            return tuple([unflatten(library, item, scalars, trees) for item in items])
+        case Variant(is_tree=True):
+            return next(trees)
+        case Variant(constructors=constructors):
+            index = next(scalars) if len(constructors) > 1 else 0
+            value = None
+            for constructor in constructors:
+                if constructor.index == index:
+                    value = library.value(constructor, unflatten_fields(library, constructor, scalars, trees))
+                else:
+                    for _ in field_leaves(constructor):
+                        next(scalars)
+            return value
+        case _:
+            raise AssertionError(f"no value has the type {type_}")
+
+
+def unflatten_fields(
+    library: Library, constructor: Constructor, scalars: Iterator[object], trees: Iterator[object]
+) -> list[object]:
+    return [unflatten(library, field.type, scalars, trees) for field in constructor.fields]
