@@ -5,7 +5,7 @@ from __future__ import annotations
 from rew.deps.effects import Effects, Model
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Signature
+from rew.paths.plan.ir import Block, Version
 
 
 def _writes(effects: Effects) -> bool:
@@ -13,21 +13,21 @@ def _writes(effects: Effects) -> bool:
 
 
 def _stops(effects: Effects) -> bool:
-    return bool(effects.faults) or effects.strains or effects.endless
+    return bool(effects.faults) or effects.may_exhaust or effects.may_diverge
 
 
-def stopping_late(model: Model) -> set[Signature]:
+def stopping_late(model: Model) -> set[Version]:
     """The procedures that may fault, or run out of room or stack, once they have changed a tree."""
-    found: set[Signature] = set()
+    found: set[Version] = set()
 
     def late(block: Block, written: bool) -> bool:
         for item in (*block.steps, block.end):
-            branches = isinstance(item, plan.If | plan.Switch | plan.Shared)
+            branches = isinstance(item, plan.If | plan.Switch | plan.JoinPoints)
             if branches:
                 return any(late(inner, written) for inner in traverse.blocks(item))
             effects = model.of(item)
-            piecemeal = isinstance(item, plan.Drain | plan.Sweep | plan.Fork) or any(
-                call.signature in found for call in traverse.calls(item)
+            piecemeal = isinstance(item, plan.Worklist | plan.Sweep | plan.Fork) or any(
+                call.version in found for call in traverse.calls(item)
             )
             if _stops(effects) and (written or (piecemeal and _writes(effects))):
                 return True

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from rew.paths.cycles import cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Expr, Fault, Place, Procedure, Signature
+from rew.paths.plan.ir import Block, Call, Expr, Fault, Place, Procedure, Version
 from rew.paths.plan.traverse import Item
 
 
@@ -40,8 +40,8 @@ class Effects:
     grows: bool = False  # it may need more room in a tree, or a scratch tree
     frees: bool = False  # it may give nodes back to a pool
     outside: bool = False
-    endless: bool = False  # it has a recursion that does not descend a tree
-    strains: bool = False  # it may run out of room or stack, or be stopped by its host
+    may_diverge: bool = False  # it has a recursion that does not descend a tree
+    may_exhaust: bool = False  # it may run out of room or stack, or be stopped by its host
 
     @property
     def repeatable(self) -> bool:
@@ -51,7 +51,7 @@ class Effects:
     @property
     def droppable(self) -> bool:
         """Whether, but for its results, nobody can tell if it ran."""
-        return self.repeatable and not (self.faults or self.endless)
+        return self.repeatable and not (self.faults or self.may_diverge)
 
     @property
     def threadable(self) -> bool:
@@ -63,7 +63,7 @@ class Effects:
 
     def may_overlap(self, later: Effects) -> bool:
         """Whether `later` may run at the same time, and so even if this one fails."""
-        stuck = bool(self.faults) and later.endless
+        stuck = bool(self.faults) and later.may_diverge
         return self.threadable and later.threadable and not stuck and not self.disturbs(later)
 
 
@@ -76,8 +76,8 @@ def together(parts: Iterable[Effects]) -> Effects:
         any(part.grows for part in every),
         any(part.frees for part in every),
         any(part.outside for part in every),
-        any(part.endless for part in every),
-        any(part.strains for part in every),
+        any(part.may_diverge for part in every),
+        any(part.may_exhaust for part in every),
     )
 
 
@@ -90,43 +90,43 @@ def _subtrees(*places: Place) -> frozenset[Region]:
     return frozenset(Region(place, True) for place in places)
 
 
-def _permuting(permute: plan.Permute) -> Effects:
-    top = Place(permute.root)
-    changed = [node for node in permute.nodes if not node.unchanged]
-    nodes = [*permute.released, *(p for node in changed for p in (node.path, node.origin) if p is not None)]
-    arrivals = permute.moves + permute.arrivals
-    subtrees = [*permute.dropped, *(m.source for m in permute.moves), *(a.destination for a in arrivals)]
-    writes = _subtrees(*(top.below(*path) for path in subtrees), *(take.source for take in permute.takes))
-    deepest = max(map(len, permute.old_nodes), default=-1)
+def _permuting(rearrange: plan.Rearrange) -> Effects:
+    top = Place(rearrange.root)
+    changed = [node for node in rearrange.nodes if not node.unchanged]
+    nodes = [*rearrange.released, *(p for node in changed for p in (node.path, node.origin) if p is not None)]
+    arrivals = rearrange.moves + rearrange.arrivals
+    subtrees = [*rearrange.dropped, *(m.source for m in rearrange.moves), *(a.destination for a in arrivals)]
+    writes = _subtrees(*(top.below(*path) for path in subtrees), *(take.source for take in rearrange.takes))
+    deepest = max(map(len, rearrange.old_nodes), default=-1)
     grows = (
-        bool(permute.arrivals)
+        bool(rearrange.arrivals)
         or any(node.origin is None or len(node.path) > deepest for node in changed)
-        or any(len(move.destination) > len(move.source) for move in permute.moves)
+        or any(len(move.destination) > len(move.source) for move in rearrange.moves)
     )
     return Effects(
-        reads=_subtrees(*(copy.source for copy in permute.copies)),
+        reads=_subtrees(*(copy.source for copy in rearrange.copies)),
         writes=writes.union(Region(top.below(*path), False) for path in nodes),
         grows=grows,
-        frees=permute.root.store.pooled and bool(permute.released or permute.dropped),
-        strains=grows,
+        frees=rearrange.root.store.pooled and bool(rearrange.released or rearrange.dropped),
+        may_exhaust=grows,
     )
 
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    procedures: Mapping[Signature, Procedure]
-    cycles: Mapping[Signature, tuple[Signature, ...]]
-    summaries: dict[Signature, Effects]
+    procedures: Mapping[Version, Procedure]
+    cycles: Mapping[Version, tuple[Version, ...]]
+    summaries: dict[Version, Effects]
 
     def of(self, item: Item) -> Effects:
         """The effects of a step or of an end, with the blocks in it."""
-        if isinstance(item, plan.Drain | plan.Sweep):
+        if isinstance(item, plan.Worklist | plan.Sweep):
             inner = together(self.of_block(block) for block in traverse.blocks(item))
-            root = item.start if isinstance(item, plan.Drain) else item.root
+            root = item.start if isinstance(item, plan.Worklist) else item.root
             whole, kept = _subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
             writes = whole if inner.writes and root.kind == "owned" else frozenset()
-            others = kept if isinstance(item, plan.Drain) else []
-            return replace(inner, reads=whole.union(others), writes=writes, strains=True)
+            others = kept if isinstance(item, plan.Worklist) else []
+            return replace(inner, reads=whole.union(others), writes=writes, may_exhaust=True)
         return self.of_items([item]) if traverse.blocks(item) else self.own(item)
 
     def of_block(self, block: Block) -> Effects:
@@ -136,10 +136,10 @@ class Model:
         parts: list[Effects] = []
         evaluated: list[Expr] = []
         for item in items:
-            if isinstance(item, plan.Drain | plan.Sweep):
+            if isinstance(item, plan.Worklist | plan.Sweep):
                 parts.append(self.of(item))
                 continue
-            if traverse.computes(item) and not isinstance(item, plan.CallOutside):
+            if traverse.computes(item) and not isinstance(item, plan.CallExternal):
                 evaluated += traverse.expressions(item)
             else:
                 parts.append(self.own(item))
@@ -154,17 +154,17 @@ class Model:
                 return Effects(seen, faults=frozenset({fault}))
             case plan.Count():
                 return Effects(faults=frozenset({"step-limit"}))
-            case plan.CallOutside():
-                return Effects(seen, outside=not item.pure, strains=True)
+            case plan.CallExternal():
+                return Effects(seen, outside=not item.pure, may_exhaust=True)
             case plan.Compare(left, right):
-                return Effects(_subtrees(left, right), strains=True)
-            case plan.Permute():
+                return Effects(_subtrees(left, right), may_exhaust=True)
+            case plan.Rearrange():
                 return _permuting(item)
             case plan.Open():
-                return Effects(grows=True, strains=True)
+                return Effects(grows=True, may_exhaust=True)
             case plan.Close(root):
                 return Effects(writes=_subtrees(Place(root)))
-            case Call() | plan.Again() | plan.Fork():
+            case Call() | plan.TailCall() | plan.Fork():
                 return together([Effects(seen), *map(self.calling, traverse.calls(item))])
             case _:
                 return Effects(seen)
@@ -172,8 +172,8 @@ class Model:
     def calling(self, call: Call) -> Effects:
         """The callee's summary, seen from the caller. What lies below an argument's root becomes all of it,
         which is what keeps the summaries of recursive procedures finite."""
-        summary = self.summaries[call.signature]
-        given = dict(zip(self.procedures[call.signature].roots, traverse.places(call), strict=True))
+        summary = self.summaries[call.version]
+        given = dict(zip(self.procedures[call.version].roots, traverse.places(call), strict=True))
         picked = any(isinstance(argument, plan.Child) for argument in call.arguments)
 
         def seen(regions: frozenset[Region]) -> frozenset[Region]:
@@ -184,17 +184,17 @@ class Model:
         return replace(summary, reads=seen(summary.reads), writes=seen(summary.writes))
 
 
-def model(procedures: Mapping[Signature, Procedure]) -> Model:
+def model(procedures: Mapping[Version, Procedure]) -> Model:
     callees = {
-        key: dict.fromkeys(c.signature for c in traverse.all_calls(p.body)) for key, p in procedures.items()
+        key: dict.fromkeys(c.version for c in traverse.all_calls(p.body)) for key, p in procedures.items()
     }
     found = Model(procedures, cycles(callees), dict.fromkeys(procedures, Effects()))
-    for group in dict.fromkeys(cycle or (signature,) for signature, cycle in found.cycles.items()):
+    for group in dict.fromkeys(cycle or (version,) for version, cycle in found.cycles.items()):
         while True:
-            before = [found.summaries[signature] for signature in group]
-            for signature in group:
-                found.summaries[signature] = _summary(found, procedures[signature])
-            if not found.cycles[group[0]] or before == [found.summaries[signature] for signature in group]:
+            before = [found.summaries[version] for version in group]
+            for version in group:
+                found.summaries[version] = _summary(found, procedures[version])
+            if not found.cycles[group[0]] or before == [found.summaries[version] for version in group]:
                 break
     return found
 
@@ -205,14 +205,14 @@ def _summary(found: Model, procedure: Procedure) -> Effects:
         (item, call)
         for item in traverse.items(procedure.body)
         for call in traverse.calls(item)
-        if call.signature in found.cycles[procedure.signature]
+        if call.version in found.cycles[procedure.version]
     ]
     return replace(
         effects,
         reads=frozenset(region for region in effects.reads if region.place.root in roots),
         writes=frozenset(region for region in effects.writes if region.place.root in roots),
-        endless=effects.endless or not all(descends(procedure, call) for _, call in recursive),
-        strains=effects.strains or any(not isinstance(item, plan.Again) for item, _ in recursive),
+        may_diverge=effects.may_diverge or not all(descends(procedure, call) for _, call in recursive),
+        may_exhaust=effects.may_exhaust or any(not isinstance(item, plan.TailCall) for item, _ in recursive),
     )
 
 

@@ -16,7 +16,7 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
-class Shuffle:
+class ParallelMove:
     """Moves that happen at once, below one place, in a store of the given arity.
 
     No source is a prefix of another, nor is any destination, and no move is the identity. First the

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
-from rew.paths.moves import Move, Shuffle
+from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import Path
 
 LONGEST_CHAIN = 128
@@ -75,7 +75,7 @@ class _Chain:
         return self.moves[-1].destination
 
 
-def refine(shuffle: Shuffle) -> tuple[Statement, ...]:
+def refine(shuffle: ParallelMove) -> tuple[Statement, ...]:
     """Statements that together do the shuffle's moves, each slot having at most one reader and one writer."""
     *_, (subtrees, slots) = _splitting(shuffle.moves, shuffle.arity)
     statements: list[Statement] = []
@@ -114,7 +114,7 @@ def _splitting(moves: Iterable[Move], arity: int) -> Iterator[tuple[set[Move], s
         yield subtrees, slots
 
 
-def cycles(shuffle: Shuffle) -> tuple[Rotate, ...]:
+def cycles(shuffle: ParallelMove) -> tuple[Rotate, ...]:
     """The moves that form cycles as they stand."""
     closed = (chain for chain in _link(set(shuffle.moves)) if chain.start == chain.end)
     return tuple(Rotate(tuple(move.source for move in chain.moves), whole=True) for chain in closed)

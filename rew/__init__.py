@@ -7,24 +7,8 @@ programs in Python. Both work on `Tree`s.
 # Every run of `rewc` imports this package, so each name is imported only when it is first used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rew.dsl import (
-        Pure,
-        extern,
-        f32,
-        f64,
-        function,
-        i8,
-        i16,
-        i32,
-        i64,
-        normalize,
-        ptr,
-        rewrite,
-        u8,
-        u16,
-        u32,
-        u64,
-    )
+    from rew.dsl.decorators import extern, function, normalize, rewrite
+    from rew.dsl.scalars import Pure, f32, f64, i8, i16, i32, i64, ptr, u8, u16, u32, u64
     from rew.lang.errors import (
         BadInput,
         DivideByZero,
@@ -47,7 +31,8 @@ if TYPE_CHECKING:
     from rew.python.trees.tree_type import TreeType, tree_type
 else:
     _HOMES = {
-        "rew.dsl": "Pure extern f32 f64 function i8 i16 i32 i64 normalize ptr rewrite u8 u16 u32 u64",
+        "rew.dsl.decorators": "extern function normalize rewrite",
+        "rew.dsl.scalars": "Pure f32 f64 i8 i16 i32 i64 ptr u8 u16 u32 u64",
         "rew.lang.errors": "Error SpecError Fault BadInput DivideByZero NoMatch NoMemory OutOfBounds "
                            "StepLimit TooDeep",
         "rew.python.adt": "Adt",

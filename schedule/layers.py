@@ -10,7 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from rew.deps.conflicts import components, layer_conflicts
-from rew.paths.moves import Move, Shuffle
+from rew.paths.moves import Move, ParallelMove
 from rew.paths.refine import Rotate, cycles
 from rew.schedule.loops import Loops
 from rew.schedule.polyhedral import InvalidScheduleError, order
@@ -32,7 +32,7 @@ class Layering:
     cycles: tuple[Rotate, ...]
 
 
-def layering(shuffle: Shuffle) -> Layering | None:
+def layering(shuffle: ParallelMove) -> Layering | None:
     closed = cycles(shuffle)
     members = {member for cycle in closed for member in cycle.members}
     moves = [move for move in shuffle.moves if move.source not in members]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from rew.deps.conflicts import Conflict, components, conflicts
-from rew.paths.moves import Shuffle
+from rew.paths.moves import ParallelMove
 from rew.paths.refine import Statement, Transfer, refine
 from rew.schedule.loops import Loops
 from rew.schedule.polyhedral import order
@@ -27,11 +27,11 @@ class Orbit:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    shuffle: Shuffle
+    shuffle: ParallelMove
     orbits: tuple[Orbit, ...]
 
 
-def schedule(shuffle: Shuffle) -> Schedule:
+def schedule(shuffle: ParallelMove) -> Schedule:
     statements = refine(shuffle)
     orbits = []
     for own, inside in components(statements, conflicts(statements)):

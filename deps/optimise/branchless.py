@@ -38,7 +38,7 @@ class Flattening:
                     names[step.variable] = value
                 else:
                     return None
-            elif not isinstance(step, plan.Note):
+            elif not isinstance(step, plan.ClauseStart):
                 return None
         values = self.ending(block.end, names)
         return values if values is not None and all(map(_is_small, values)) else None
@@ -49,7 +49,7 @@ class Flattening:
                 return tuple(traverse.substitute(value, names) for value in values)
             case plan.Jump(label):
                 return self.labels.get(label)
-            case plan.Shared(first, others):
+            case plan.JoinPoints(first, others):
                 for label, block in reversed(others):
                     if (shared := self.values(block, names)) is None:
                         return None
@@ -82,15 +82,15 @@ def _is_small(expression: Expr) -> bool:
 def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
     """A sweep's case without branches, if it can then run in any slot."""
     here = Place(root)
-    permutes = [item for item in traverse.items(block) if isinstance(item, plan.Permute)]
+    permutes = [item for item in traverse.items(block) if isinstance(item, plan.Rearrange)]
     planes = list(dict.fromkeys(plane for p in permutes for node in p.nodes for plane, _ in node.fields))
 
     def returning(block: Block, stored: Mapping[Plane, Expr]) -> Block:
         """Returns the fields instead of storing them."""
         for step in block.steps:
-            if isinstance(step, plan.Permute):
+            if isinstance(step, plan.Rearrange):
                 stored = {**stored, **dict(step.nodes[0].fields)}
-        steps = tuple(step for step in block.steps if not isinstance(step, plan.Permute))
+        steps = tuple(step for step in block.steps if not isinstance(step, plan.Rearrange))
         if planes and isinstance(block.end, plan.Return):
             return Block(steps, plan.Return(tuple(stored.get(p, plan.Load(here, p)) for p in planes)))
         return Block(steps, traverse.with_blocks(block.end, lambda inner: returning(inner, stored)))
@@ -113,5 +113,5 @@ def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
     if not planes:
         return Block(lifted, plan.Return(values))
     fields = tuple((plane, Var("", plane.type)) for plane in planes)
-    store = plan.Permute(root, (plan.Node((), constructor, (), False, fields),))
+    store = plan.Rearrange(root, (plan.Node((), constructor, (), False, fields),))
     return Block((*lifted, *map(Let, (new for _, new in fields), values), store), plan.Return(()))

@@ -14,13 +14,13 @@ from rew.lang.types import BOOL, U64
 from rew.paths.cycles import cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Argument, Block, Call, Child, Expr, Let, Place, Procedure, Signature, Step
+from rew.paths.plan.ir import Argument, Block, Call, Child, Expr, Let, Place, Procedure, Step, Version
 
 MOST_PREFETCHED_PLANES = 3
 
 
 def _tail_call(block: Block) -> Call | None:
-    last = next((step for step in reversed(block.steps) if not isinstance(step, plan.Note)), None)
+    last = next((step for step in reversed(block.steps) if not isinstance(step, plan.ClauseStart)), None)
     return last if isinstance(last, Call) and block.end == plan.Return(last.results) else None
 
 
@@ -32,12 +32,12 @@ def _tail_calls(block: Block) -> Iterator[Call]:
             yield from _tail_calls(inner)
 
 
-def looped(procedures: Mapping[Signature, Procedure]) -> dict[Signature, Procedure]:
-    loops = cycles({key: [call.signature for call in _tail_calls(p.body)] for key, p in procedures.items()})
+def looped(procedures: Mapping[Version, Procedure]) -> dict[Version, Procedure]:
+    loops = cycles({key: [call.version for call in _tail_calls(p.body)] for key, p in procedures.items()})
 
-    def visit(block: Block, loop: tuple[Signature, ...]) -> Block:
-        if (call := _tail_call(block)) and call.signature in loop:
-            return Block(tuple(step for step in block.steps if step is not call), plan.Again(call))
+    def visit(block: Block, loop: tuple[Version, ...]) -> Block:
+        if (call := _tail_call(block)) and call.version in loop:
+            return Block(tuple(step for step in block.steps if step is not call), plan.TailCall(call))
         return merged(Block(block.steps, traverse.with_blocks(block.end, lambda inner: visit(inner, loop))))
 
     return {
@@ -47,19 +47,20 @@ def looped(procedures: Mapping[Signature, Procedure]) -> dict[Signature, Procedu
 
 def _speculable(block: Block) -> bool:
     return all(
-        isinstance(step, plan.Note) or (isinstance(step, Let) and not traverse.reads_memory(step.value))
+        isinstance(step, plan.ClauseStart)
+        or (isinstance(step, Let) and not traverse.reads_memory(step.value))
         for step in block.steps
     )
 
 
-def _sides(end: plan.End) -> Iterator[tuple[Expr, Block, plan.Again, Block]]:
+def _sides(end: plan.End) -> Iterator[tuple[Expr, Block, plan.TailCall, Block]]:
     """Each way to see an `if` as: on this condition jump at once, else do the other block."""
     if isinstance(end, plan.If):
         for condition, one, other in (
             (end.condition, end.then, end.otherwise),
             (traverse.negate(end.condition), end.otherwise, end.then),
         ):
-            if isinstance(one.end, plan.Again) and _speculable(one):
+            if isinstance(one.end, plan.TailCall) and _speculable(one):
                 yield condition, one, one.end, other
 
 
@@ -70,7 +71,7 @@ def merged(block: Block) -> Block:
             continue
         # Sinking may have put one definition into both branches.
         steps = tuple(dict.fromkeys(one.steps + other.steps))
-        if isinstance(other.end, plan.Again) and (either := _either(condition, jump, other.end)):
+        if isinstance(other.end, plan.TailCall) and (either := _either(condition, jump, other.end)):
             return Block(block.steps + steps, either)
         for further, second, next_jump, rest in _sides(other.end):
             if not traverse.reads_memory(further) and (either := _either(condition, jump, next_jump)):
@@ -87,10 +88,10 @@ def _child(argument: Argument) -> Child | None:
     return argument if isinstance(argument, Child) else None
 
 
-def _either(condition: Expr, one: plan.Again, other: plan.Again) -> plan.Again | None:
+def _either(condition: Expr, one: plan.TailCall, other: plan.TailCall) -> plan.TailCall | None:
     call, saved = one.call, one.saved
-    if (call.signature, call.built, saved is None) != (
-        other.call.signature,
+    if (call.version, call.built, saved is None) != (
+        other.call.version,
         other.call.built,
         other.saved is None,
     ):
@@ -110,21 +111,21 @@ def _either(condition: Expr, one: plan.Again, other: plan.Again) -> plan.Again |
         return None
     if saved and other.saved:
         saved = tuple(traverse.select(condition, *both) for both in zip(saved, other.saved, strict=True))
-    return plan.Again(replace(call, arguments=tuple(arguments)), saved)
+    return plan.TailCall(replace(call, arguments=tuple(arguments)), saved)
 
 
-def _most_calls(block: Block, cycle: tuple[Signature, ...]) -> int:
+def _most_calls(block: Block, cycle: tuple[Version, ...]) -> int:
     """The most recursive calls on any one way through the block."""
     return sum(
-        sum(call.signature in cycle for call in traverse.calls(item))
+        sum(call.version in cycle for call in traverse.calls(item))
         + max((_most_calls(inner, cycle) for inner in traverse.blocks(item)), default=0)
         for item in (*block.steps, block.end)
     )
 
 
 def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
-    cycle = model.cycles[procedure.signature]
-    recursive = [call for call in traverse.all_calls(procedure.body) if call.signature in cycle]
+    cycle = model.cycles[procedure.version]
+    recursive = [call for call in traverse.all_calls(procedure.body) if call.version in cycle]
     return _most_calls(procedure.body, cycle) == 1 and all(descends(procedure, call) for call in recursive)
 
 
@@ -166,13 +167,22 @@ def keeps_its_trees(procedure: Procedure, call: Call) -> bool:
 
 def _interleavable(procedure: Procedure, model: Model) -> bool:
     """Whether it is a read-only loop down its own trees, so that many of them can take turns."""
-    summary = model.summaries[procedure.signature]
-    simple = plan.Note | Let | plan.Check | plan.Prefetch | plan.Join | plan.Yield | plan.Return | plan.Fail
-    control = traverse.Choice | plan.Again
+    summary = model.summaries[procedure.version]
+    simple = (
+        plan.ClauseStart
+        | Let
+        | plan.Check
+        | plan.Prefetch
+        | plan.ValueBlock
+        | plan.Yield
+        | plan.Return
+        | plan.Fail
+    )
+    control = traverse.Choice | plan.TailCall
 
     return (
-        model.cycles[procedure.signature] == (procedure.signature,)
-        and not summary.endless
+        model.cycles[procedure.version] == (procedure.version,)
+        and not summary.may_diverge
         and all(root.kind == "borrowed" for root in procedure.roots)
         and all(isinstance(item, simple | control) for item in traverse.items(procedure.body))
         and all(keeps_its_trees(procedure, call) for call in traverse.all_calls(procedure.body))
@@ -185,10 +195,10 @@ def opening_of(model: Model, entry: Procedure) -> tuple[tuple[Step, ...], Call] 
         return None
     if _interleavable(entry, model):
         arguments = tuple(plan.Place(p) if isinstance(p, plan.Root) else p for p in entry.parameters)
-        return (), Call(entry.signature, arguments, (), ())
+        return (), Call(entry.version, arguments, (), ())
     *steps, last = entry.body.steps or [None]
     if not (isinstance(last, Call) and entry.body.end == plan.Return(last.results)):
         return None
-    straight = all(isinstance(step, plan.Note | plan.Let) for step in steps)
-    descent = _interleavable(model.procedures[last.signature], model)
+    straight = all(isinstance(step, plan.ClauseStart | plan.Let) for step in steps)
+    descent = _interleavable(model.procedures[last.version], model)
     return (entry.body.steps[:-1], last) if straight and descent else None

@@ -15,7 +15,7 @@ def forked(procedure: Procedure, model: Model) -> Block:
     def worthwhile(step: Step) -> bool:
         return (
             isinstance(step, Call)
-            and step.signature in model.cycles[procedure.signature]
+            and step.version in model.cycles[procedure.version]
             and bool(traverse.places(step))
         )
 
@@ -35,7 +35,7 @@ def forked(procedure: Procedure, model: Model) -> Block:
             rest = after
             if not rest and isinstance(end, plan.Return):
                 # Without a fork, the last call may still be a tail call.
-                choice = plan.If(plan.Spare(), Block((plan.Fork(calls),), end), Block(calls, end))
+                choice = plan.If(plan.IdleThreads(), Block((plan.Fork(calls),), end), Block(calls, end))
                 return Block(tuple(done), choice)
             done.append(_either(calls))
         return Block(tuple(done), end)
@@ -78,5 +78,5 @@ def _either(calls: tuple[Call, ...]) -> Step:
         replace(call, results=tuple(Var("", result.type) for result in call.results)) for call in calls
     )
     end = plan.Yield(tuple(result for call in inner for result in call.results))
-    choice = plan.If(plan.Spare(), Block((plan.Fork(inner),), end), Block(inner, end))
-    return plan.Join(tuple(result for call in calls for result in call.results), Block((), choice))
+    choice = plan.If(plan.IdleThreads(), Block((plan.Fork(inner),), end), Block(inner, end))
+    return plan.ValueBlock(tuple(result for call in calls for result in call.results), Block((), choice))

@@ -18,7 +18,7 @@ from rew.paths.plan.ir import Block, Call, Expr, Lit, Procedure, Var
 
 @dataclass(frozen=True, slots=True)
 class Climb:
-    """`down` has an `Again` with the values of `saved` for each call that is not a tail call. `up` is what
+    """`down` has an `TailCall` with the values of `saved` for each call that is not a tail call. `up` is what
     follows such a call, given `saved` and the callee's `results`; it does nothing if they are `settled`."""
 
     down: Block
@@ -29,16 +29,16 @@ class Climb:
 
 
 def climb(procedure: Procedure, model: Model) -> Climb | None:
-    own = procedure.signature
+    own = procedure.version
     if model.cycles[own] != (own,) or not goes_down_one_path(procedure, model):
         return None
     items = list(traverse.items(procedure.body))
-    recursive = [call for call in traverse.all_calls(procedure.body) if call.signature == own]
-    if any(isinstance(item, plan.Open | plan.Drain) for item in items):
+    recursive = [call for call in traverse.all_calls(procedure.body) if call.version == own]
+    if any(isinstance(item, plan.Open | plan.Worklist) for item in items):
         return None
     results = tuple(Var("below", scalar) for scalar in procedure.results)
     rests = _continuations(procedure.body, procedure, results)
-    pending = sum(isinstance(item, Call) and item.signature == own for item in items)
+    pending = sum(isinstance(item, Call) and item.version == own for item in items)
     if not rests or len(rests) != pending or not all(keeps_its_trees(procedure, call) for call in recursive):
         return None
     if not all(map(_is_closed, rests.values())):
@@ -60,7 +60,7 @@ def climb(procedure: Procedure, model: Model) -> Climb | None:
         position, call = _recursive_call(block, procedure) or (0, recursive[0])
         values = (variable if variable in needs[block] else Lit(variable.type, 0) for variable in carried)
         return Block(
-            block.steps[:position], plan.Again(call, (*values, *[Lit(U32, order.index(block))] * several))
+            block.steps[:position], plan.TailCall(call, (*values, *[Lit(U32, order.index(block))] * several))
         )
 
     *others, up = rests.values()
@@ -74,9 +74,7 @@ def climb(procedure: Procedure, model: Model) -> Climb | None:
 
 def _recursive_call(block: Block, procedure: Procedure) -> tuple[int, Call] | None:
     found = (
-        (n, s)
-        for n, s in enumerate(block.steps)
-        if isinstance(s, Call) and s.signature == procedure.signature
+        (n, s) for n, s in enumerate(block.steps) if isinstance(s, Call) and s.version == procedure.version
     )
     return next(found, None)
 
@@ -94,7 +92,7 @@ def _continuations(block: Block, procedure: Procedure, results: tuple[Var, ...])
 def _is_closed(block: Block) -> bool:
     """Whether it jumps only within itself. What follows a call in a guard goes on to other clauses."""
     items = list(traverse.items(block))
-    labels = {label for item in items if isinstance(item, plan.Shared) for label, _ in item.others}
+    labels = {label for item in items if isinstance(item, plan.JoinPoints) for label, _ in item.others}
     return all(item.label in labels for item in items if isinstance(item, plan.Jump))
 
 
@@ -121,14 +119,18 @@ def _idle_when(rest: Block, results: tuple[Var, ...]) -> Expr:
     """A condition on the callee's results under which all that is left is to return them."""
 
     def passes_on(block: Block, known: dict[Expr, Expr]) -> bool:
-        if not isinstance(block.end, plan.Return) or not all(isinstance(s, plan.Note) for s in block.steps):
+        if not isinstance(block.end, plan.Return) or not all(
+            isinstance(s, plan.ClauseStart) for s in block.steps
+        ):
             return False
         return all(
             value in (result, known.get(result))
             for value, result in zip(block.end.values, results, strict=True)
         )
 
-    if all(isinstance(step, plan.Note) for step in rest.steps) and isinstance(test := rest.end, plan.If):
+    if all(isinstance(step, plan.ClauseStart) for step in rest.steps) and isinstance(
+        test := rest.end, plan.If
+    ):
         flag = test.condition if test.condition in results else traverse.negate(test.condition)
         for condition, side in (
             (test.condition, test.then),

@@ -12,11 +12,11 @@ from rew.deps.optimise.simplify import revisiting, simplify
 from rew.deps.optimise.sink import sink
 from rew.deps.optimise.sweeps.recognise import swept
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Plans, Procedure, Signature
+from rew.paths.plan.ir import Block, Plans, Procedure, Version
 
 
 def optimise(plans: Plans) -> tuple[Plans, Model]:
-    def each(effects: Model, change: Callable[[Procedure, Model], Block]) -> Mapping[Signature, Procedure]:
+    def each(effects: Model, change: Callable[[Procedure, Model], Block]) -> Mapping[Version, Procedure]:
         return {key: replace(p, body=change(p, effects)) for key, p in effects.procedures.items()}
 
     effects = model(plans.procedures)
@@ -25,5 +25,5 @@ def optimise(plans: Plans) -> tuple[Plans, Model]:
     )
     effects = model(looped(each(effects, lambda p, known: swept(p, known) or forked(p, known))))
     finished = each(effects, lambda p, known: sink(prefetching(p, known), known))
-    procedures = {p.signature: p for p in traverse.reached(finished, plans.entries.values())}
+    procedures = {p.version: p for p in traverse.reached(finished, plans.entries.values())}
     return Plans(procedures, plans.entries), replace(effects, procedures=procedures)

@@ -22,14 +22,14 @@ def _straighten(block: Block) -> Block:
     def steps() -> Iterator[Step]:
         for step in block.steps:
             step = traverse.with_blocks(step, _straighten)
-            if not isinstance(step, plan.Join):
+            if not isinstance(step, plan.ValueBlock):
                 yield step
                 continue
             values = Flattening().values(Block((), step.block.end))
             if values is None:
                 yield step
             else:
-                yield from (inner for inner in step.block.steps if not isinstance(inner, plan.Note))
+                yield from (inner for inner in step.block.steps if not isinstance(inner, plan.ClauseStart))
                 yield from map(Let, step.variables, values)
 
     return Block(tuple(steps()), traverse.with_blocks(block.end, _straighten))
@@ -46,9 +46,9 @@ def _question(step: Step) -> Hashable | None:
     match step:
         case Let(_, value):
             return value
-        case plan.Call(signature, arguments):
-            return signature, arguments
-        case plan.CallOutside(callee, arguments):
+        case plan.Call(version, arguments):
+            return version, arguments
+        case plan.CallExternal(callee, arguments):
             return callee, arguments
         case plan.Compare(left, right):
             return left, right
@@ -98,7 +98,7 @@ def prune(block: Block, model: Model, needed: set[Var] | None = None) -> Block:
 
     end, steps = kept(block.end), []
     for step in reversed(block.steps):
-        valued = isinstance(step, Let | plan.Call | plan.CallOutside | plan.Compare | plan.Join)
+        valued = isinstance(step, Let | plan.Call | plan.CallExternal | plan.Compare | plan.ValueBlock)
         if not (valued and live.isdisjoint(traverse.defined(step)) and model.of(step).droppable):
             live.difference_update(traverse.defined(step))
             steps.append(kept(step))
@@ -112,7 +112,7 @@ def revisiting(block: Block, model: Model) -> Block:
 
     To skip a subterm that is known to be normal is to skip its guards, and that must not show.
     """
-    if not isinstance(drain := block.end, plan.Drain):
+    if not isinstance(drain := block.end, plan.Worklist):
         return block
 
     def observable(block: Block) -> bool:
@@ -126,8 +126,8 @@ def revisiting(block: Block, model: Model) -> Block:
     def again(block: Block, hit: bool) -> Block:
         hit |= plan.Count() in block.steps
         steps = tuple(step for step in block.steps if not isinstance(step, plan.Push))
-        if hit and isinstance(block.end, plan.Yield | plan.Resume):
-            return Block(steps, plan.Resume(plan.Place(drain.cursor), 0))
+        if hit and isinstance(block.end, plan.Yield | plan.NextItem):
+            return Block(steps, plan.NextItem(plan.Place(drain.cursor), 0))
         return Block(steps, traverse.with_blocks(block.end, lambda inner: again(inner, hit)))
 
     *visits, attempt = drain.chores

@@ -47,17 +47,19 @@ def _sink(block: Block, model: Model, outer: Mapping[Var, Expr], uses: Counter[V
         return traverse.substitute(expression, written) if written else expression
 
     def placed(item: traverse.AnyItem) -> traverse.AnyItem:
-        # A permute stores its fields after it has moved things, so they must not read the tree.
-        return traverse.with_expressions(item, lambda e: ready(e, reading=not isinstance(item, plan.Permute)))
+        # A rearrange stores its fields after it has moved things, so they must not read the tree.
+        return traverse.with_expressions(
+            item, lambda e: ready(e, reading=not isinstance(item, plan.Rearrange))
+        )
 
     for step in block.steps:
         if isinstance(step, Let):
             waiting[step.variable] = step.value
             continue
-        if isinstance(step, plan.Join):
+        if isinstance(step, plan.ValueBlock):
             for variable in traverse.used(step):
                 define(variable)
-            step = plan.Join(step.variables, _sink(step.block, model, {}, uses))
+            step = plan.ValueBlock(step.variables, _sink(step.block, model, {}, uses))
         step = placed(step)
         if writes := model.of(step).writes:
             for variable in [v for v, value in waiting.items() if meet(reads(value), writes)]:

@@ -16,7 +16,7 @@ import cgen
 from rew.deps.optimise.descents import opening_of
 from rew.emit.c.declarations import Routine, branch, declare, enclosed, loop, pointer_to, statements
 from rew.emit.c.names import c_type
-from rew.emit.functions.expressions import Speller
+from rew.emit.functions.expressions import Printer
 from rew.emit.functions.scope import Code, Scope
 from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.unit import Unit
@@ -43,7 +43,7 @@ def batch(unit: Unit, entry: Procedure) -> Routine | None:
     columns, copies = _columns(start, entry)
     results = [start.fresh("results") for _ in entry.results]
     columns += map(declare, (pointer_to(c_type(scalar)) for scalar in entry.results), results)
-    lane = _Lane.of(start, unit.model.procedures[call.signature], call, results)
+    lane = _Lane.of(start, unit.model.procedures[call.version], call, results)
 
     labels = count(1)
     begin = [line for step in steps for line in Writer(start, Exits(lane.finish)).step(step)]
@@ -75,7 +75,7 @@ def batch(unit: Unit, entry: Procedure) -> Routine | None:
         branch("failed != REW_OK", [cgen.Assign("*done", "end")]),
         cgen.Statement("return failed"),
     ]
-    routine, head = entry.signature.routine, ["rew_call *cx", "size_t first", "size_t end", "size_t *done"]
+    routine, head = entry.version.routine, ["rew_call *cx", "size_t first", "size_t end", "size_t *done"]
     doc, name = (
         f"Many calls of {routine}, whose descents take turns.",
         unit.names.private(f"{routine}_interleaved"),
@@ -123,7 +123,7 @@ class _Lane:
         for n, (parameter, argument) in enumerate(zip(descent.parameters, opening.arguments, strict=True)):
             steady = all(jump.arguments[n] is parameter for jump in jumps)
             if steady and (argument in start.bound or not isinstance(parameter, Var)):
-                scope.bound[parameter] = Speller(start).argument(argument)
+                scope.bound[parameter] = Printer(start).argument(argument)
                 continue
             kept.append(parameter)
             members.append(scope.declare(parameter)[-1])
@@ -145,18 +145,18 @@ class _Lane:
 
     def saved(self, lanes: str, index: str, scope: Scope, call: Call) -> Code:
         given = dict(zip(self.descent.parameters, call.arguments, strict=True))
-        values = [Speller(scope).argument(given[parameter])[-1] for parameter in self.kept]
+        values = [Printer(scope).argument(given[parameter])[-1] for parameter in self.kept]
         return list(map(cgen.Assign, (f"{lanes}.{n}[{index}]" for n in self.names), ["i", *values]))
 
     def finish(self, _: Scope, values: Sequence[str]) -> Code:
         stores = map(cgen.Assign, (f"{column}[i]" for column in self.results), values)
         return [*stores, cgen.Statement("continue")]
 
-    def again(self, scope: Scope, jump: plan.Again) -> Code:
+    def again(self, scope: Scope, jump: plan.TailCall) -> Code:
         ahead, code = scope.inner(), self.saved("going", "kept", scope, jump.call)
         ahead.slots.clear()
         for request in self.requests:
-            root, layout = request.root, Speller(ahead).layout(request.root)
+            root, layout = request.root, Printer(ahead).layout(request.root)
             ahead.bound[root] = scope.tree(root), f"going.{scope.bound[root][1]}[kept]"
             code.append(branch(layout.is_far(root), layout.prefetch(plan.Place(root), request.planes)))
         return [*code, *statements("kept++", "continue")]
@@ -180,7 +180,7 @@ class _Lane:
         slots = (
             (
                 scope.plane(load.place.root, load.plane),
-                Speller(scope).layout(load.place.root).slot(load.place),
+                Printer(scope).layout(load.place.root).slot(load.place),
             )
             for load in loads
         )

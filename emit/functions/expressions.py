@@ -41,7 +41,7 @@ def literal(constant: Lit) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Speller:
+class Printer:
     scope: Scope
 
     def layout(self, root: Root) -> Layout:
@@ -83,7 +83,7 @@ class Speller:
                 return f"(int64_t){self.scope.bound[array][1]}"
             case plan.Element(array, index):
                 return f"{self.scope.bound[array][0]}[(size_t){self.operand(index)}]"
-            case plan.Spare():
+            case plan.IdleThreads():
                 return "REW_SPARE(cx)"
             case Op("eq", _, (plan.Tag(place), _)):
                 return f"({self.layout(place.root).is_blank(place)})"

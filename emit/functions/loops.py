@@ -9,7 +9,7 @@ import cgen
 
 from rew.deps.optimise.linear import Climb
 from rew.emit.c.declarations import branch, enclosed, statements
-from rew.emit.functions.expressions import Speller
+from rew.emit.functions.expressions import Printer
 from rew.emit.functions.scope import Code, Scope, declarations
 from rew.emit.functions.statements import Exits, Writer, goto, label
 from rew.paths.plan import ir as plan
@@ -23,7 +23,7 @@ def assign(scope: Scope, target: Procedure, call: Call) -> Code:
         (*target.parameters, *target.built), (*call.arguments, *call.built), strict=True
     ):
         for part, (name, value) in enumerate(
-            zip(scope.bound[parameter], Speller(scope).argument(argument), strict=True)
+            zip(scope.bound[parameter], Printer(scope).argument(argument), strict=True)
         ):
             if name != value:
                 changes.append((parameter, part, name, value))
@@ -59,10 +59,10 @@ def climbing(scope: Scope, procedure: Procedure, climb: Climb, exits: Exits) -> 
             goto("back"),
         ]
 
-    def again(inner: Scope, jump: plan.Again) -> Code:
+    def again(inner: Scope, jump: plan.TailCall) -> Code:
         if jump.saved is None:
             return [*assign(inner, procedure, jump.call), goto("again")]
-        values = [*places, *map(Speller(inner).value, jump.saved)]
+        values = [*places, *map(Printer(inner).value, jump.saved)]
         noted = map(cgen.Assign, (f"{frames}[{depth}].{name}" for name in (*places, *kept)), values)
         deeper = branch(f"REW_LIKELY(++{depth} < REW_FRAMES)", [goto("again")])
         return [*noted, *assign(inner, procedure, jump.call), deeper, goto("deeper")]
@@ -75,10 +75,10 @@ def climbing(scope: Scope, procedure: Procedure, climb: Climb, exits: Exits) -> 
         name for parameter in (*procedure.parameters, *procedure.built) for name in scope.bound[parameter]
     ]
     arguments = ", ".join(["cx", *given, *(f"&{name}" for name in outs)])
-    call = f"{scope.unit.procedures[procedure.signature]}({arguments})"
+    call = f"{scope.unit.procedures[procedure.version]}({arguments})"
     members = [*(f"rew_pos {place}" for place in places), *restored]
     done = (
-        f"!{depth}" if climb.settled == plan.FALSE else f"!{depth} || {Speller(scope).operand(climb.settled)}"
+        f"!{depth}" if climb.settled == plan.FALSE else f"!{depth} || {Printer(scope).operand(climb.settled)}"
     )
     writer = Writer(scope, replace(exits, finish=finish, again=again))
     return [

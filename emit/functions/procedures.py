@@ -23,7 +23,7 @@ from rew.emit.functions.unit import Unit
 from rew.lang.program import Program
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Plans, Procedure, Signature
+from rew.paths.plan.ir import Plans, Procedure, Version
 
 LINKAGE = "REW_UNUSED static"
 
@@ -31,20 +31,20 @@ LINKAGE = "REW_UNUSED static"
 def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.Code:
     late = stopping_late(model) if any(each.atomic for each in program.functions.values()) else set()
     model, pieces = outlined(model)
-    unit = Unit(names, model, {signature: names.private(signature.routine) for signature in model.procedures})
-    routines = [_function(unit, p) for signature, p in model.procedures.items() if signature not in pieces]
+    unit = Unit(names, model, {version: names.private(version.routine) for version in model.procedures})
+    routines = [_function(unit, p) for version, p in model.procedures.items() if version not in pieces]
     prototypes = [replace(routine, doc="").prototype(LINKAGE) for routine in routines]
-    apart = [_function(unit, p) for signature, p in model.procedures.items() if signature in pieces]
+    apart = [_function(unit, p) for version, p in model.procedures.items() if version in pieces]
     unit.helpers += (routine.definition("REW_OUTLINE") for routine in apart)
     offered = {}
-    for name, signature in plans.entries.items():
-        definition, interleaved = program.functions[name], batch(unit, model.procedures[signature])
+    for name, version in plans.entries.items():
+        definition, interleaved = program.functions[name], batch(unit, model.procedures[version])
         routines += filter(None, [interleaved])
         offered[name] = entries.Entry(
             definition,
-            unit.procedures[signature],
-            outside=model.summaries[signature].outside,
-            backup=definition.atomic and signature in late,
+            unit.procedures[version],
+            outside=model.summaries[version].outside,
+            backup=definition.atomic and version in late,
             batch=interleaved.name if interleaved else None,
         )
     own = [*prototypes, cgen.Line(), *unit.helpers, *(routine.definition(LINKAGE) for routine in routines)]
@@ -57,14 +57,13 @@ def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.
 
 def describe(procedure: Procedure) -> str:
     """The routine's name, and what this version of it does with each tree."""
-    signature = procedure.signature
-    verbs = ["uses up" if owned else "reads" for _, owned in signature.trees]
+    version = procedure.version
+    verbs = ["uses up" if owned else "reads" for _, owned in version.trees]
     uses = [
-        f"{'rewrites' if n in signature.results else v} {procedure.roots[n].name}"
-        for n, v in enumerate(verbs)
+        f"{'rewrites' if n in version.results else v} {procedure.roots[n].name}" for n, v in enumerate(verbs)
     ]
     uses += ["builds its result"] * bool(procedure.built)
-    return f"{signature.routine}: {', '.join(uses)}" if uses else signature.routine
+    return f"{version.routine}: {', '.join(uses)}" if uses else version.routine
 
 
 def _multiplies_floats(procedure: Procedure) -> bool:
@@ -85,8 +84,8 @@ def _loop(model: Model, first: Procedure) -> list[Procedure]:
     for member in members:
         for item in traverse.items(member.body):
             if (
-                isinstance(item, plan.Again)
-                and (target := model.procedures[item.call.signature]) not in members
+                isinstance(item, plan.TailCall)
+                and (target := model.procedures[item.call.version]) not in members
             ):
                 members.append(target)
     return members
@@ -100,9 +99,7 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     ]
     results = [scope.fresh("result") for _ in procedure.results]
     pointers = (declare(c_type(t), f"*{name}") for t, name in zip(procedure.results, results, strict=True))
-    labels: dict[Signature, str] = {
-        m.signature: f"again_{n}" if n else "again" for n, m in enumerate(members)
-    }
+    labels: dict[Version, str] = {m.version: f"again_{n}" if n else "again" for n, m in enumerate(members)}
 
     def finish(_: Scope, values: Sequence[str]) -> Code:
         return [
@@ -110,23 +107,23 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
             *returning("REW_OK"),
         ]
 
-    def again(inner: Scope, jump: plan.Again) -> Code:
+    def again(inner: Scope, jump: plan.TailCall) -> Code:
         call = jump.call
-        polled = [poll(inner)] if model.summaries[call.signature].endless else []
+        polled = [poll(inner)] if model.summaries[call.version].may_diverge else []
         return [
             *polled,
-            *assign(inner, model.procedures[call.signature], call),
-            goto(labels[call.signature]),
+            *assign(inner, model.procedures[call.version], call),
+            goto(labels[call.version]),
         ]
 
     exits: Exits = Exits(finish, again, lambda inner, end: sweep(procedure, inner, end, exits))
     items = [item for member in members for item in traverse.items(member.body)]
-    cycle = model.cycles[procedure.signature]
+    cycle = model.cycles[procedure.version]
     body: Code = []
     if any(
-        c.signature in cycle
+        c.version in cycle
         for item in items
-        if not isinstance(item, plan.Again)
+        if not isinstance(item, plan.TailCall)
         for c in traverse.calls(item)
     ):
         body.append(branch("rew_stack_low(cx)", returning("REW_TOO_DEEP")))
@@ -135,10 +132,10 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     writer = Writer(scope, exits)
     if both_ways := climb(procedure, model):
         body += climbing(scope, procedure, both_ways, exits)
-    elif any(isinstance(item, plan.Again) for item in items):
+    elif any(isinstance(item, plan.TailCall) for item in items):
         for member in members:
-            body += label(labels[member.signature]), cgen.Block(writer.inner(member.body))
+            body += label(labels[member.version]), cgen.Block(writer.inner(member.body))
     else:
         body += writer.block(procedure.body)
-    name = unit.procedures[procedure.signature]
+    name = unit.procedures[procedure.version]
     return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared[0], *pointers], body)

@@ -12,7 +12,7 @@ import cgen
 from rew.deps.effects import Region, meet
 from rew.emit.c.declarations import branch
 from rew.emit.c.names import comment
-from rew.emit.functions.expressions import Speller, literal
+from rew.emit.functions.expressions import Printer, literal
 from rew.emit.functions.scope import Code, Scope
 from rew.emit.functions.tasks import fork
 from rew.lang.source import Span
@@ -59,7 +59,7 @@ class Exits:
     """How the function being written returns, jumps and sweeps, and what it does `instead` of a block."""
 
     finish: Callable[[Scope, Sequence[str]], Code]
-    again: Callable[[Scope, plan.Again], Code] | None = None
+    again: Callable[[Scope, plan.TailCall], Code] | None = None
     sweep: Callable[[Scope, plan.Sweep], Code] | None = None
     instead: Callable[[Scope, Block], Code | None] = lambda *_: None
     prefetches: bool = True
@@ -89,8 +89,8 @@ class Writer:
     draining: _Draining | None = None
 
     @property
-    def spell(self) -> Speller:
-        return Speller(self.scope)
+    def spell(self) -> Printer:
+        return Printer(self.scope)
 
     def within(self, scope: Scope) -> Writer:
         return replace(self, scope=scope)
@@ -106,7 +106,7 @@ class Writer:
         for step in block.steps:
             code += self.step(step)
             if self.scope.slots and isinstance(
-                step, Call | plan.Permute | plan.Fork | plan.Close | plan.Join
+                step, Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock
             ):
                 written = self.scope.unit.model.of(step).writes
                 self.scope.slots = {
@@ -122,7 +122,7 @@ class Writer:
     def step(self, step: plan.Step) -> Code:
         scope, spell = self.scope, self.spell
         match step:
-            case plan.Note(clauses, names):
+            case plan.ClauseStart(clauses, names):
                 scope.hints.update(names)
                 return [quote(clauses[-1])]
             case plan.Let(variable, value):
@@ -141,7 +141,7 @@ class Writer:
                 return self.zeroed(step.results) + self.call(step)
             case plan.Fork(calls):
                 return self.zeroed(traverse.defined(step)) + fork(spell, calls)
-            case plan.CallOutside(callee, arguments, result):
+            case plan.CallExternal(callee, arguments, result):
                 function, context = spell.argument(callee)
                 text = f"{function}({', '.join([*map(spell.value, arguments), context])})"
                 return [
@@ -154,15 +154,15 @@ class Writer:
                     *self.zeroed([equal]),
                     scope.attempt(f"rew_equal(cx, {sides}, &{spell.value(equal)})"),
                 ]
-            case plan.Permute(root):
+            case plan.Rearrange(root):
                 touched = [root, *(take.source.root for take in step.takes)]
                 wrote = [cgen.Assign("cx->wrote", "true")] if any(r.kind == "owned" for r in touched) else []
-                return [*self.permute(step), *wrote]
+                return [*self.rearrange(step), *wrote]
             case plan.Open(root):
                 return [comment(f"Scratch for {step.reason}."), *spell.layout(root).open(step)]
             case plan.Close(root):
                 return [cgen.Statement(scope.cleanups.pop(root))]
-            case plan.Join(variables, block):
+            case plan.ValueBlock(variables, block):
                 declared, done = self.zeroed(variables), f"joined_{next(self.serial)}"
                 inside = replace(self, yielding=_Yielding(tuple(map(spell.value, variables)), done, True))
                 return [*declared, cgen.Block(inside.inner(block, adjacent=True)), label(done)]
@@ -176,22 +176,22 @@ class Writer:
                     )
                 ]
 
-    def permute(self, permute: plan.Permute) -> Code:
+    def rearrange(self, rearrange: plan.Rearrange) -> Code:
         """A scratch tree that replaces a whole tree can hand over its memory instead of being copied."""
-        top = plan.Place(permute.root)
-        match permute.takes:
+        top = plan.Place(rearrange.root)
+        match rearrange.takes:
             case (plan.Take(plan.Place(Root(kind="scratch") as source, ()), ()),) if (
                 source.store is top.root.store
             ):
                 operands = ", ".join([*self.spell.argument(top), *self.scope.bound[source]])
-                copying = Speller(self.scope.inner()).layout(top.root).permute(permute)
+                copying = Printer(self.scope.inner()).layout(top.root).rearrange(rearrange)
                 return [branch(f"!rew_adopt({operands})", copying)]
-        return self.spell.layout(top.root).permute(permute)
+        return self.spell.layout(top.root).rearrange(rearrange)
 
     def call(self, call: Call) -> Code:
         scope, spell = self.scope, self.spell
         arguments = ["cx", *spell.arguments(call), *(f"&{spell.value(result)}" for result in call.results)]
-        text = f"{scope.unit.procedures[call.signature]}({', '.join(arguments)})"
+        text = f"{scope.unit.procedures[call.version]}({', '.join(arguments)})"
         if {region.place.root.kind for region in scope.unit.model.of(call).writes} != {"scratch"}:
             return [scope.attempt(text)]
         # Writing to scratch does not make the caller's tree partial.
@@ -210,7 +210,7 @@ class Writer:
             case plan.Switch(subject, branches, default):
                 cases = [(list(_heads(subject, each)), self.inner(each.block)) for each in branches]
                 return [switch(spell.value(subject), [*cases, (["default:"], self.inner(default))])]
-            case plan.Shared(first, others):
+            case plan.JoinPoints(first, others):
                 self.labels.update((name, f"state_{next(self.serial)}") for name, _ in others)
                 code: Code = [cgen.Block(self.inner(first))]
                 for name, block in others:
@@ -226,15 +226,15 @@ class Writer:
                 return self.exits.finish(scope, list(map(spell.value, values)))
             case plan.Fail(fault):
                 return scope.fault(_status(fault))
-            case plan.Again():
+            case plan.TailCall():
                 assert self.exits.again
                 return self.exits.again(scope, end)
             case plan.Sweep():
                 assert self.exits.sweep
                 return self.exits.sweep(scope, end)
-            case plan.Drain(start, cursor, chores):
+            case plan.Worklist(start, cursor, chores):
                 return self.drain(start, cursor, chores)
-            case plan.Resume(place, chore):
+            case plan.NextItem(place, chore):
                 assert self.draining
                 step = [cgen.Assign(self.draining.cursor, spell.argument(place)[1])] if place.path else []
                 return [*step, goto(self.draining.chores[chore])]

@@ -13,7 +13,7 @@ import cgen
 
 from rew.emit.c.declarations import Routine, branch, loop, when
 from rew.emit.c.names import c_type
-from rew.emit.functions.expressions import Speller, literal
+from rew.emit.functions.expressions import Printer, literal
 from rew.emit.functions.scope import Code, Scope
 from rew.emit.functions.statements import Exits, Writer, switch
 from rew.emit.functions.tasks import record
@@ -47,16 +47,16 @@ def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
     An `||` or an `&&` is `settled` by the first node that decides it, and the remaining runs are skipped.
     """
     unit, names = scope.unit, scope.unit.names
-    frame, run = (names.private(f"{procedure.signature.routine}_{part}") for part in ("sweep", "run"))
+    frame, run = (names.private(f"{procedure.version.routine}_{part}") for part in ("sweep", "run"))
     unit.helpers += _Run(unit, procedure, end, frame).definitions(run)
     name = scope.fresh("frame")
     given = [value for p in procedure.parameters if not isinstance(p, Root) for value in scope.bound[p]]
-    starts = [f"{{{Speller(scope).value(r.start)}, {literal(r.identity)}}}" for r in end.reductions]
+    starts = [f"{{{Printer(scope).value(r.start)}, {literal(r.identity)}}}" for r in end.reductions]
     values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", "false", *starts, *given])
     operands = f"cx, {scope.store(end.root)}, {', '.join(scope.bound[end.root])}, {run}, &{name}, true"
     code: Code = [
         cgen.Assign(f"{frame} {name}", f"{{{values}}}"),
-        cgen.Assign("rew_status status", f"{Speller(scope).layout(end.root).sweep(end.root)}({operands})"),
+        cgen.Assign("rew_status status", f"{Printer(scope).layout(end.root).sweep(end.root)}({operands})"),
         cgen.Statement(f"cx->wrote |= {name}.wrote[0] | {name}.wrote[1]"),
         *(scope.attempt(status) for status in (f"{name}.failed[0]", f"{name}.failed[1]", "status")),
     ]
@@ -149,11 +149,11 @@ class _Run:
 
     def dense(self, scope: Scope, case: SweepCase) -> Code:
         assert isinstance(case.block.end, plan.Return)
-        spell, writer = Speller(scope), Writer(scope, Exits(lambda *_: []))
+        spell, writer = Printer(scope), Writer(scope, Exits(lambda *_: []))
         body: Code = []
         after: Code = []
         for step in case.block.steps:
-            if isinstance(step, plan.Permute):
+            if isinstance(step, plan.Rearrange):
                 body += spell.layout(step.root).write(step.root, step.nodes[0], "slot", retag=False)
                 after.append(cgen.Assign("cx->wrote", "true"))
             else:

@@ -7,22 +7,22 @@ from collections.abc import Sequence
 import cgen
 
 from rew.emit.c.declarations import Routine, enclosed, statements
-from rew.emit.functions.expressions import Speller
+from rew.emit.functions.expressions import Printer
 from rew.emit.functions.scope import Code, Scope
 from rew.emit.functions.unit import Unit
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Call, Signature, Var
+from rew.paths.plan.ir import Call, Var, Version
 
 
 def record(name: str, members: Sequence[str]) -> cgen.Generable:
     return enclosed("typedef struct", statements(*members), f" {name}")
 
 
-def _task(unit: Unit, signature: Signature) -> tuple[str, str]:
+def _task(unit: Unit, version: Version) -> tuple[str, str]:
     """The struct of a call's arguments and results, and the function that makes the call."""
-    if signature not in unit.tasks:
-        procedure, scope = unit.model.procedures[signature], Scope(unit)
-        frame, run = (unit.names.private(f"{signature.routine}_{part}") for part in ("frame", "task"))
+    if version not in unit.tasks:
+        procedure, scope = unit.model.procedures[version], Scope(unit)
+        frame, run = (unit.names.private(f"{version.routine}_{part}") for part in ("frame", "task"))
         results = [Var(f"result_{n}", scalar) for n, scalar in enumerate(procedure.results)]
         given = [*procedure.parameters, *procedure.built]
         outputs = [member for result in results for member in scope.declare(result)]
@@ -31,22 +31,22 @@ def _task(unit: Unit, signature: Signature) -> tuple[str, str]:
         arguments += (f"&frame->{result.name}" for result in results)
         body: Code = [
             cgen.Assign(f"{frame} *frame", f"({frame} *)packed"),
-            cgen.Statement(f"return {unit.procedures[signature]}({', '.join(['cx', *arguments])})"),
+            cgen.Statement(f"return {unit.procedures[version]}({', '.join(['cx', *arguments])})"),
         ]
         unit.helpers += (
             record(frame, members),
             Routine("", "rew_status", run, ["rew_call *cx", "void *packed"], body).definition("static"),
         )
-        unit.tasks[signature] = frame, run
-    return unit.tasks[signature]
+        unit.tasks[version] = frame, run
+    return unit.tasks[version]
 
 
-def fork(spell: Speller, calls: Sequence[Call]) -> Code:
+def fork(spell: Printer, calls: Sequence[Call]) -> Code:
     scope = spell.scope
     code: Code = []
     tasks, results = [], []
     for call in calls:
-        (frame, run), name = _task(scope.unit, call.signature), scope.fresh("call")
+        (frame, run), name = _task(scope.unit, call.version), scope.fresh("call")
         values = [*spell.arguments(call), *("0" for _ in call.results)]
         code.append(cgen.Assign(f"{frame} {name}", f"{{{', '.join(values)}}}"))
         tasks.append(f"{{{run}, &{name}, REW_OK, false}}")

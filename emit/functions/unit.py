@@ -13,8 +13,8 @@ from rew.emit.c.names import Names, c_type, string
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.lang.program import Extern
 from rew.lang.types import BOOL, U8, Scalar
-from rew.paths.moves import Shuffle
-from rew.paths.plan.ir import Signature
+from rew.paths.moves import ParallelMove
+from rew.paths.plan.ir import Version
 from rew.paths.stores import Store
 
 
@@ -24,12 +24,12 @@ class Unit:
 
     names: Names
     model: Model
-    procedures: dict[Signature, str]
+    procedures: dict[Version, str]
     helpers: list[cgen.Generable] = field(default_factory=list)
-    tasks: dict[Signature, tuple[str, str]] = field(default_factory=dict)
+    tasks: dict[Version, tuple[str, str]] = field(default_factory=dict)
     _planes: dict[tuple[Store, int], str] = field(default_factory=dict)
     _externs: dict[Extern, str] = field(default_factory=dict)
-    _kernels: dict[tuple[Store, Shuffle], str] = field(default_factory=dict)
+    _kernels: dict[tuple[Store, ParallelMove], str] = field(default_factory=dict)
     _heading: list[cgen.Generable] = field(default_factory=list)
 
     def plane(self, store: Store, name: str, type_: Scalar, offset: int) -> str:
@@ -46,7 +46,7 @@ class Unit:
             self._externs[extern] = self.names.private(f"extern_{extern.name}")
         return self._externs[extern]
 
-    def kernel(self, store: Store, shuffle: Shuffle) -> str:
+    def kernel(self, store: Store, shuffle: ParallelMove) -> str:
         """Clauses with the same moves share one."""
         if (store, shuffle) not in self._kernels:
             self._kernels[store, shuffle] = self.names.private(f"moves_{len(self._kernels) + 1}")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import cgen
 
 from rew.emit.functions.scope import Code, Scope
-from rew.paths.moves import Shuffle
-from rew.paths.plan.ir import Expr, Node, Open, Permute, Place, Root
+from rew.paths.moves import ParallelMove
+from rew.paths.plan.ir import Expr, Node, Open, Place, Rearrange, Root
 from rew.paths.stores import Plane
 
 
@@ -23,8 +23,8 @@ class Layout(ABC):
     of: Callable[[Root], Layout]
 
     @staticmethod
-    def shuffle(permute: Permute) -> Shuffle | None:
-        """The moves that this layout has scheduled for a permute, if it needs any to be."""
+    def shuffle(rearrange: Rearrange) -> ParallelMove | None:
+        """The moves that this layout has scheduled for a rearrange, if it needs any to be."""
         return None
 
     @abstractmethod
@@ -50,7 +50,7 @@ class Layout(ABC):
         """Roughly how many slots the subtree may take."""
 
     @abstractmethod
-    def permute(self, permute: Permute) -> Code: ...
+    def rearrange(self, rearrange: Rearrange) -> Code: ...
 
     @abstractmethod
     def drop(self, place: Place) -> Code: ...

@@ -9,7 +9,7 @@ import cgen
 from rew.emit.functions.scope import Code
 from rew.emit.layouts.layout import Layout
 from rew.lang.types import U32
-from rew.paths.plan.ir import Open, Permute, Place, Root
+from rew.paths.plan.ir import Open, Place, Rearrange, Root
 from rew.paths.stores import Path, Plane
 
 PREFETCHED_CHILDREN = 4
@@ -95,10 +95,15 @@ class Linked(Layout):
         scope.cleanups[step.root] = f"rew_linked_evict({pool}, {name})"
         return [cgen.Assign(f"rew_pos {name}", "0"), opening]
 
-    def permute(self, permute: Permute) -> Code:
-        scope, root = self.scope, permute.root
+    def rearrange(self, rearrange: Rearrange) -> Code:
+        scope, root = self.scope, rearrange.root
         pool, links = f"{scope.store(root)}, {scope.tree(root)}", self.links(root)
-        old = {*permute.old_nodes, *permute.stays, *permute.dropped, *(move.source for move in permute.moves)}
+        old = {
+            *rearrange.old_nodes,
+            *rearrange.stays,
+            *rearrange.dropped,
+            *(move.source for move in rearrange.moves),
+        }
         reads: Code = []
 
         def read(path: Path) -> str:
@@ -109,13 +114,13 @@ class Linked(Layout):
             return scope.slots[Place(root, path)]
 
         # What each place holds afterwards: the node from an old path, or a new one by its name.
-        code, after = self.arrivals(permute)
-        held: dict[Path, Path | str] = {path: path for path in permute.stays}
-        held |= {move.destination: move.source for move in permute.moves}
+        code, after = self.arrivals(rearrange)
+        held: dict[Path, Path | str] = {path: path for path in rearrange.stays}
+        held |= {move.destination: move.source for move in rearrange.moves}
         held |= after
         writes: Code = []
         unborn: dict[Path, str] = {}
-        for node in permute.nodes:
+        for node in rearrange.nodes:
             if node.origin is None:
                 held[node.path] = unborn[node.path] = scope.fresh("fresh")
             else:
@@ -132,7 +137,7 @@ class Linked(Layout):
         def unchanged(path: Path, was: Path) -> bool:
             return held.get(path) == (was if was in old else None)
 
-        for node in permute.nodes:
+        for node in rearrange.nodes:
             if node.retagged or node.fields:
                 writes.extend(self.write(root, node, named(node.path), node.retagged))
             for index in range(root.store.arity):
@@ -143,9 +148,9 @@ class Linked(Layout):
                     )
         if not unchanged((), ()):
             writes.append(cgen.Assign(self.cell(Place(root)), named(())))
-        writes += (cgen.Statement(f"rew_linked_drop({pool}, {read(path)})") for path in permute.dropped)
-        writes += (cgen.Statement(f"rew_linked_release({pool}, {read(path)})") for path in permute.released)
-        for take in permute.takes:
+        writes += (cgen.Statement(f"rew_linked_drop({pool}, {read(path)})") for path in rearrange.dropped)
+        writes += (cgen.Statement(f"rew_linked_release({pool}, {read(path)})") for path in rearrange.released)
+        for take in rearrange.takes:
             if take.source.root.store is root.store:
                 taken = f"rew_linked_take({pool}, {self.operands(take.source)}, {after[take.destination]})"
                 reads.append(cgen.Assign(after[take.destination], taken))
@@ -153,11 +158,11 @@ class Linked(Layout):
                 writes += self.of(take.source.root).drop(take.source)
         return code + reads + writes
 
-    def arrivals(self, permute: Permute) -> tuple[Code, dict[Path, str]]:
+    def arrivals(self, rearrange: Rearrange) -> tuple[Code, dict[Path, str]]:
         """All that can fail: copying what is duplicated or lies in another pool, and room for new nodes."""
-        scope, root = self.scope, permute.root
+        scope, root = self.scope, rearrange.root
         pool = f"{scope.store(root)}, {scope.tree(root)}"
-        arriving = permute.arrivals
+        arriving = rearrange.arrivals
         copies = scope.fresh("copies") if arriving else ""
         names = {arrival.destination: f"{copies}[{n}]" for n, arrival in enumerate(arriving)}
         code: Code = [cgen.Assign(f"uint32_t {copies}[{len(names)}]", "{0}")] if arriving else []
@@ -168,11 +173,11 @@ class Linked(Layout):
             call = (
                 f"rew_linked_copy(cx, {pool}, {self.operands(arrival.source)}, &{names[arrival.destination]})"
             )
-            if arrival in permute.takes and arrival.source.root.store is root.store:
+            if arrival in rearrange.takes and arrival.source.root.store is root.store:
                 call = (
                     f"rew_same_pool({scope.tree(root)}, {scope.tree(arrival.source.root)}) ? REW_OK : {call}"
                 )
             code.append(scope.attempt(call, undo))
-        if fresh := sum(node.origin is None for node in permute.nodes):
+        if fresh := sum(node.origin is None for node in rearrange.nodes):
             code.append(scope.attempt(f"rew_linked_room({pool}, {fresh})", undo))
         return code, names

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rew.lang.source import Span
-from rew.paths.lower.heap import Cell, Frame
+from rew.paths.lower.heap import Cell, Heap
 from rew.paths.lower.values import Opaque, Shape, Tree
 from rew.paths.moves import Move
 from rew.paths.plan import ir as plan
@@ -20,7 +20,7 @@ from rew.paths.refine import is_intricate
 from rew.paths.stores import Path, Store
 
 
-def arrange(frame: Frame, targets: Mapping[Place, Tree], keep: Sequence[Opaque], span: Span) -> None:
+def arrange(frame: Heap, targets: Mapping[Place, Tree], keep: Sequence[Opaque], span: Span) -> None:
     """Makes each of the disjoint places hold its tree, and leaves each of `keep` somewhere else."""
     pinned: list[Place] = []
     for opaque in keep:
@@ -45,14 +45,14 @@ def arrange(frame: Frame, targets: Mapping[Place, Tree], keep: Sequence[Opaque],
         pinned += waiting.pop(root)
 
 
-def _evacuate(frame: Frame, opaque: Opaque, pinned: Collection[Place], span: Span) -> Place:
+def _evacuate(frame: Heap, opaque: Opaque, pinned: Collection[Place], span: Span) -> Place:
     root = frame.locate(opaque)[0].root
     place = frame.open_scratch(root.store, root, "a subtree is still needed while its place is reused", span)
     _permute(frame, place.root, {place: opaque}, pinned, span)
     return place
 
 
-def copy_out(frame: Frame, tree: Tree, store: Store, reason: str, span: Span) -> Place:
+def copy_out(frame: Heap, tree: Tree, store: Store, reason: str, span: Span) -> Place:
     place = frame.open_scratch(store, None, reason, span)
     writable, frame.writable = frame.writable, (place.root,)
     arrange(frame, {place: tree}, (), span)
@@ -60,7 +60,7 @@ def copy_out(frame: Frame, tree: Tree, store: Store, reason: str, span: Span) ->
     return place
 
 
-def forgotten(frame: Frame, shape: Shape, store: Store, reason: str, span: Span) -> Opaque:
+def forgotten(frame: Heap, shape: Shape, store: Store, reason: str, span: Span) -> Opaque:
     """A copy in a scratch tree, of whose nodes nothing is remembered."""
     place = copy_out(frame, shape, store, reason, span)
     frame.vacate(place)
@@ -69,7 +69,7 @@ def forgotten(frame: Frame, shape: Shape, store: Store, reason: str, span: Span)
 
 
 def _by_way_of_scratch(
-    frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span
+    frame: Heap, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span
 ) -> None:
     """The trees are copied out and not moved, so that a want of room still leaves all as it was."""
     wholes = dict(targets)
@@ -84,7 +84,7 @@ def _by_way_of_scratch(
 
 
 def _permute(
-    frame: Frame, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span | None
+    frame: Heap, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span | None
 ) -> None:
     """Without a `span` to blame for scratch, the moves are made in place however intricate they are."""
     wanted = {at: cell for place, tree in targets.items() for at, cell in frame.spread(tree, place)}
@@ -131,7 +131,7 @@ def _permute(
     stays = [at for at, cell in kept.items() if isinstance(cell, Opaque)]
     stays += [at for at, source in sources.items() if at == source]
     reused = {node.origin for node in nodes}
-    permute = plan.Permute(
+    rearrange = plan.Rearrange(
         root,
         nodes=tuple(sorted(nodes, key=lambda node: node.path)),
         stays=tuple(at.path for at in stays),
@@ -148,12 +148,12 @@ def _permute(
         if at not in doomed and not moved(at) and not any(place.contains(at) for place in targets)
     }
     frame.cells |= holes | wanted
-    if not permute.keeps_shape or any(node.fields for node in nodes):
-        frame.steps.append(replace(permute, after=frame.labelled(root)))
+    if not rearrange.keeps_shape or any(node.fields for node in nodes):
+        frame.steps.append(replace(rearrange, after=frame.labelled(root)))
 
 
 def _sources(
-    frame: Frame, wanted: Mapping[Place, Cell | Opaque], pinned: Collection[Place]
+    frame: Heap, wanted: Mapping[Place, Cell | Opaque], pinned: Collection[Place]
 ) -> tuple[dict[Place, Place], dict[Place, Place]]:
     """For each wanted opaque subtree, the place that it is moved from or else the one it is copied from."""
     opaques = {at: cell for at, cell in wanted.items() if isinstance(cell, Opaque)}
@@ -173,7 +173,7 @@ def _sources(
 
 
 def _merge(
-    frame: Frame, place: Place, tree: Tree, sources: dict[Place, Place], pinned: Collection[Place]
+    frame: Heap, place: Place, tree: Tree, sources: dict[Place, Place], pinned: Collection[Place]
 ) -> None:
     """Replaces the moves of subtrees by one of their ancestor, wherever that is in memory as wanted."""
     if not isinstance(tree := frame.tree(tree), Shape):
@@ -195,7 +195,7 @@ def _merge(
 
 
 def _rebuild(
-    frame: Frame, root: Root, built: Mapping[Path, Cell], spare: Mapping[Path, Cell]
+    frame: Heap, root: Root, built: Mapping[Path, Cell], spare: Mapping[Path, Cell]
 ) -> Iterator[plan.Node]:
     def changed(new: Cell, old: Cell | None) -> list[int]:
         alike = old.fields if old and old.constructor is new.constructor else ()

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from rew.lang.source import Span
 from rew.lang.types import Variant
 from rew.paths.lower.arrange import arrange, copy_out
-from rew.paths.lower.heap import Frame
+from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, trees_of
 from rew.paths.ownership.flow import Usage
 from rew.paths.plan import ir as plan
@@ -43,7 +43,7 @@ class Terms:
     seats: tuple[int | None, ...]
 
 
-def terms(frame: Frame, site: Site) -> Terms:
+def terms(frame: Heap, site: Site) -> Terms:
     given = trees_of(site.arguments)
 
     def can_own(n: int) -> bool:
@@ -78,7 +78,7 @@ def terms(frame: Frame, site: Site) -> Terms:
 
 
 def call(
-    frame: Frame, site: Site, terms: Terms, stores: Mapping[Variant, Store], spare: Sequence[Root] = ()
+    frame: Heap, site: Site, terms: Terms, stores: Mapping[Variant, Store], spare: Sequence[Root] = ()
 ) -> None:
     """Adds the call to the frame. For a tail call, `spare` are the roots that the caller must leave dead:
     the owned arguments move up to them and the rest is cleared, so that nothing is left to do after."""
@@ -118,7 +118,7 @@ def call(
 
     fresh = iter(built)
     ends = [next(fresh) if n is None else places[n] for n in terms.seats]
-    signature = plan.Signature(
+    version = plan.Version(
         site.callee.routine.name,
         tuple((places[n].root.store, n in terms.owned) for n in range(len(given))),
         tuple(end.root.store if n is None else n for n, end in zip(terms.seats, ends, strict=True)),
@@ -126,24 +126,24 @@ def call(
     in_order = (places[n] for n in range(len(given)))
     arguments = tuple(next(in_order) if isinstance(part, Tree) else part for part in site.arguments)
     scalars = tuple(part for part in site.results if isinstance(part, Var))
-    frame.steps.append(plan.Call(signature, arguments, tuple(built), scalars))
+    frame.steps.append(plan.Call(version, arguments, tuple(built), scalars))
     for place in consumed:
         frame.vacate(place)
     for place, tree in zip(ends, trees_of(site.results), strict=True):
         frame.fill(place, tree)
         if isinstance(tree, Opaque) and not tree.name:
-            frame.names[tree] = f"{signature.routine}(…)"
+            frame.names[tree] = f"{version.routine}(…)"
     frame.committed |= bool(results)
 
 
-def _lend(frame: Frame, tree: Tree, store: Store, span: Span, avoiding: Sequence[Place]) -> Place:
+def _lend(frame: Heap, tree: Tree, store: Store, span: Span, avoiding: Sequence[Place]) -> Place:
     """A place where the tree can be read."""
     if places := frame.clear_of(tree, avoiding):
         return places[0]
     return copy_out(frame, tree, store, "a constructed tree is only read", span)
 
 
-def _roots(frame: Frame, tree: Tree) -> list[Root]:
+def _roots(frame: Heap, tree: Tree) -> list[Root]:
     """The roots from under which parts of a tree can be moved."""
     found = (place.root for opaque in frame.opaques(tree) for place in frame.locate(opaque))
     return [root for root in dict.fromkeys(found) if root in frame.writable]
@@ -153,7 +153,7 @@ def _roots(frame: Frame, tree: Tree) -> list[Root]:
 class _Room:
     """Hands out disjoint places for one call."""
 
-    frame: Frame
+    frame: Heap
     site: Site
     stores: Mapping[Variant, Store]
     lent: Sequence[Tree]

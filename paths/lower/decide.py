@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from rew.lang.program import Variable
 from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
 from rew.paths.core.ir import Arm, Term
-from rew.paths.lower.heap import Frame
+from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import Opaque, Shape, Value, field_types, item, payload, scalars_of, trees_of
 from rew.paths.match import automaton as matching
 from rew.paths.match.automaton import Accept, Access, Head, State
@@ -29,27 +29,27 @@ class Decision:
     subject: Value
     type: Type
     bind: Callable[[Variable, Value], None]
-    condition: Callable[[Frame, Term], Expr]
-    body: Callable[[Frame, Term], Block]
+    condition: Callable[[Heap, Term], Expr]
+    body: Callable[[Heap, Term], Block]
     miss: plan.End
     labels: dict[State, Label] = field(default_factory=dict)
     jumped_to: set[State] = field(default_factory=set)
 
-    def automaton(self, frame: Frame, arms: tuple[Arm, ...]) -> State:
+    def automaton(self, frame: Heap, arms: tuple[Arm, ...]) -> State:
         return matching.automaton(arms, lambda access: self.known(frame, access))
 
-    def lower(self, frame: Frame, start: State) -> Block:
+    def lower(self, frame: Heap, start: State) -> Block:
         self.labels = {state: Label() for state in matching.shared(start)}
         if not self.labels:
             return self.state(frame, start)
         first = self.state(frame.branch(), start)
         reached = ((state, label) for state, label in self.labels.items() if state in self.jumped_to)
         if others := tuple((label, self.state(frame.branch(), state)) for state, label in reached):
-            return frame.finish(plan.Shared(first, others))
+            return frame.finish(plan.JoinPoints(first, others))
         frame.steps += first.steps
         return frame.finish(first.end)
 
-    def known(self, frame: Frame, access: Access) -> Head | None:
+    def known(self, frame: Heap, access: Access) -> Head | None:
         value, type_ = self.subject, self.type
         for step in access:
             if step[0] and step[0].variant.is_tree and not isinstance(frame.tree(trees_of(value)[0]), Shape):
@@ -64,13 +64,13 @@ class Decision:
             return None
         return type_.constructors[int(scalar.value)] if isinstance(type_, Variant) else scalar.value
 
-    def part(self, frame: Frame, access: Access) -> tuple[Value, Type]:
+    def part(self, frame: Heap, access: Access) -> tuple[Value, Type]:
         value, type_ = self.subject, self.type
         for step in access:
             value, type_ = _descend(frame, value, type_, *step)
         return value, type_
 
-    def learn(self, frame: Frame, access: Access, head: Head) -> None:
+    def learn(self, frame: Heap, access: Access, head: Head) -> None:
         value, _ = self.part(frame, access)
         if isinstance(head, Constructor) and head.variant.is_tree:
             _shape(frame, value, head)
@@ -82,19 +82,19 @@ class Decision:
                     scalar.type, head.index if isinstance(head, Constructor) else head
                 )
 
-    def goto(self, frame: Frame, state: State) -> Block:
+    def goto(self, frame: Heap, state: State) -> Block:
         if state not in self.labels:
             return self.state(frame, state)
         self.jumped_to.add(state)
         return frame.finish(plan.Jump(self.labels[state]))
 
-    def state(self, frame: Frame, state: State) -> Block:
+    def state(self, frame: Heap, state: State) -> Block:
         try:
             return self.possible_state(frame, state)
         except _Impossible:
             return frame.finish(self.miss)
 
-    def possible_state(self, frame: Frame, state: State) -> Block:
+    def possible_state(self, frame: Heap, state: State) -> Block:
         match state:
             case matching.Miss():
                 return frame.finish(self.miss)
@@ -115,7 +115,7 @@ class Decision:
                 )
                 return frame.finish(plan.If(condition, then, self.goto(passed, otherwise)))
 
-    def enter(self, frame: Frame, accept: Accept) -> None:
+    def enter(self, frame: Heap, accept: Accept) -> None:
         for access, head in matching.certain(accept.arm.pattern):
             self.learn(frame, access, head)
         names = []
@@ -128,9 +128,9 @@ class Decision:
                 frame.names[value[0]] = variable.name
         if accept.arm.span:
             frame.clauses += (accept.arm.span,)
-            frame.steps.append(plan.Note(frame.clauses, tuple(names)))
+            frame.steps.append(plan.ClauseStart(frame.clauses, tuple(names)))
 
-    def test(self, frame: Frame, test: matching.Test) -> Block:
+    def test(self, frame: Heap, test: matching.Test) -> Block:
         value, type_ = self.part(frame, test.access)
         if (seen := self.known(frame, test.access)) is not None:
             return self.goto(frame, dict(test.cases).get(seen) or test.default or matching.Miss())
@@ -187,7 +187,7 @@ class Decision:
 
 
 def _descend(
-    frame: Frame, value: Value, type_: Type, head: Constructor | None, index: int
+    frame: Heap, value: Value, type_: Type, head: Constructor | None, index: int
 ) -> tuple[Value, Type]:
     if head is None:
         assert isinstance(type_, Product)
@@ -196,7 +196,7 @@ def _descend(
     return item(fields, field_types(head), index), head.fields[index].type
 
 
-def _shape(frame: Frame, value: Value, head: Constructor) -> Shape:
+def _shape(frame: Heap, value: Value, head: Constructor) -> Shape:
     if (shape := frame.learn(trees_of(value)[0], head)).constructor is not head:
         raise _Impossible
     return shape

@@ -26,7 +26,7 @@ class Cell:
 
 
 @dataclass(slots=True)
-class Frame:
+class Heap:
     """A place that is not in `cells`, and not inside an opaque subtree, is dead."""
 
     cells: dict[Place, Cell | Opaque]
@@ -38,7 +38,7 @@ class Frame:
     names: dict[Opaque, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
 
-    def branch(self) -> Frame:
+    def branch(self) -> Heap:
         """A frame for a block that starts here."""
         return replace(
             self,

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rew.lang.types import Constructor, Variant
-from rew.paths.lower.heap import Frame
+from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import Shape, Tree
 from rew.paths.match import automaton as matching
 from rew.paths.plan import ir as plan
@@ -61,7 +61,7 @@ class Chores:
         )
         return Block((), plan.Switch(plan.Tag(here), tuple(branches), last.block)) if branches else last.block
 
-    def after_hit(self, frame: Frame, result: Tree, normal: Sequence[Place], before: Frame) -> Block:
+    def after_hit(self, frame: Heap, result: Tree, normal: Sequence[Place], before: Heap) -> Block:
         """The chores for a result. `normal` are the places of `before` that hold normal terms."""
 
         def chores(tree: Tree, place: Place, type_: Variant) -> Iterator[Chore]:
@@ -80,4 +80,4 @@ class Chores:
 def in_order(chores: Sequence[Chore]) -> Block:
     if not chores:
         return Block((), plan.Yield(()))
-    return Block(tuple(plan.Push(*chore) for chore in reversed(chores[1:])), plan.Resume(*chores[0]))
+    return Block(tuple(plan.Push(*chore) for chore in reversed(chores[1:])), plan.NextItem(*chores[0]))

@@ -8,7 +8,7 @@ from functools import reduce
 
 from rew.lang.program import Operator
 from rew.lang.types import BOOL, U64, Array, Product, Scalar, Type, Variant
-from rew.paths.lower.heap import Frame
+from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import (
     Opaque,
     Shape,
@@ -28,7 +28,7 @@ from rew.paths.stores import selector
 DIVISIONS = ("div", "mod", "floor_div", "floor_mod")
 
 
-def apply(frame: Frame, operator: Operator, result: Scalar, operands: Value) -> Expr:
+def apply(frame: Heap, operator: Operator, result: Scalar, operands: Value) -> Expr:
     """Any operator but `==` and `!=`."""
     array, values = operands[0], scalars_of(operands)
     if isinstance(array, Handle):
@@ -56,7 +56,7 @@ def _all(conditions: Iterable[Expr]) -> Expr:
 class Equality:
     """Compares what is known here, and leaves to the runtime only the subtrees that are not."""
 
-    frame: Frame
+    frame: Heap
 
     def values(self, type_: Type, left: Value, right: Value) -> Expr:
         match type_:
@@ -102,5 +102,5 @@ class Equality:
         test = equals(tag, Lit(tag.type, tag.place.root.store.tags[shape.constructor]))
         choice = plan.If(test, inner.finish(plan.Yield((same,))), plan.Block((), plan.Yield((FALSE,))))
         equal = Var("equal", BOOL)
-        self.frame.steps.append(plan.Join((equal,), plan.Block((), choice)))
+        self.frame.steps.append(plan.ValueBlock((equal,), plan.Block((), choice)))
         return equal

@@ -1,7 +1,7 @@
 """Core language to plans, by running each routine on symbolic values.
 
 Constructing a tree costs nothing until a call or the end of the function needs it at some place; then
-all that has piled up becomes one permute. A routine is lowered once for each way that it is called.
+all that has piled up becomes one rearrange. A routine is lowered once for each way that it is called.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from rew.paths.core.unbox import unboxed
 from rew.paths.lower import calls
 from rew.paths.lower.arrange import arrange, forgotten
 from rew.paths.lower.decide import Decision
-from rew.paths.lower.heap import Frame
+from rew.paths.lower.heap import Heap
 from rew.paths.lower.normalize import Chores
 from rew.paths.lower.primitives import Equality, apply
 from rew.paths.lower.tail import Postponed, run_last
@@ -39,7 +39,7 @@ from rew.paths.ownership.demand import Demands, demanded
 from rew.paths.ownership.flow import Destinations, Usage, usages
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Handle, Lit, Place, Procedure, Root, Signature, Var
+from rew.paths.plan.ir import Block, Handle, Lit, Place, Procedure, Root, Var, Version
 from rew.paths.stores import Store, scalars, trees
 
 # `let b = Node(a, 1, a) in let c = Node(b, 1, b) in ...` doubles with each line. Past this many nodes, a
@@ -54,19 +54,19 @@ def lower(
     known = usages(routines(unboxed(program.definitions)))
     destinations, demands = Destinations(known), Demands()
     entries = {name: _entry(known[name], stores) for name in program.functions}
-    procedures: dict[Signature, Procedure] = {}
+    procedures: dict[Version, Procedure] = {}
     pending = list(entries.values())
-    for signature in pending:
-        if signature not in procedures:
-            procedures[signature] = _Lowering(destinations, demands, stores, harmless, signature).procedure()
-            pending += (call.signature for call in traverse.all_calls(procedures[signature].body))
+    for version in pending:
+        if version not in procedures:
+            procedures[version] = _Lowering(destinations, demands, stores, harmless, version).procedure()
+            pending += (call.version for call in traverse.all_calls(procedures[version].body))
     return plan.Plans(procedures, entries)
 
 
-def _entry(usage: Usage, stores: Mapping[Variant, Store]) -> Signature:
+def _entry(usage: Usage, stores: Mapping[Variant, Store]) -> Version:
     given = tuple((stores[tree], n in usage.targets) for n, tree in enumerate(usage.trees))
     built = tuple(stores[tree] for tree in trees(usage.routine.result)[len(usage.targets) :])
-    return Signature(usage.routine.name, given, usage.targets + built)
+    return Version(usage.routine.name, given, usage.targets + built)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class _Exit:
     """
 
     ends: tuple[Root, ...]
-    finish: Callable[[Frame, Value], Block]
+    finish: Callable[[Heap, Value], Block]
     spare: tuple[Root, ...] = ()
     final: bool = False
 
@@ -88,16 +88,16 @@ class _Lowering:
     demands: Demands
     stores: Mapping[Variant, Store]
     harmless: Callable[[str], bool]
-    signature: Signature
+    version: Version
     values: dict[Variable, Value] = field(default_factory=dict)
 
     @property
     def usage(self) -> Usage:
-        return self.destinations.usages[self.signature.routine]
+        return self.destinations.usages[self.version.routine]
 
     def procedure(self) -> Procedure:
-        routine, frame = self.usage.routine, Frame({}, ())
-        modes = iter(self.signature.trees)
+        routine, frame = self.usage.routine, Heap({}, ())
+        modes = iter(self.version.trees)
         parameters: list[plan.Parameter] = []
         for variable in routine.parameters:
             self.values[variable] = unknown([variable.type], variable.name)
@@ -111,12 +111,12 @@ class _Lowering:
                     parameters.append(part)
         given = [parameter for parameter in parameters if isinstance(parameter, Root)]
         ends = tuple(
-            given[r] if isinstance(r, int) else Root("out", r, "owned") for r in self.signature.results
+            given[r] if isinstance(r, int) else Root("out", r, "owned") for r in self.version.results
         )
         spare = tuple(root for root in given if root.kind == "owned" and root not in ends)
         frame.writable = ends + spare
 
-        def finish(frame: Frame, value: Value) -> Block:
+        def finish(frame: Heap, value: Value) -> Block:
             self.settle(frame, value, ends, spare)
             return frame.finish(plan.Return(scalars_of(value)))
 
@@ -126,17 +126,15 @@ class _Lowering:
             body = self.term(frame, routine.body, _Exit(ends, finish, spare, final=True))
         built = tuple(root for root in ends if root not in given)
         return Procedure(
-            self.signature, tuple(parameters), self.usage.trees, built, scalars(routine.result), body
+            self.version, tuple(parameters), self.usage.trees, built, scalars(routine.result), body
         )
 
-    def settle(
-        self, frame: Frame, value: Value, ends: tuple[Root, ...], spare: tuple[Root, ...] = ()
-    ) -> None:
+    def settle(self, frame: Heap, value: Value, ends: tuple[Root, ...], spare: tuple[Root, ...] = ()) -> None:
         targets: dict[Place, Tree] = dict(zip(map(Place, ends), trees_of(value), strict=True))
         arrange(frame, targets | dict.fromkeys(map(Place, spare), Vacant()), (), self.usage.routine.span)
         frame.close_scratch(())
 
-    def normalize(self, frame: Frame, root: Root) -> Block:
+    def normalize(self, frame: Heap, root: Root) -> Block:
         case, target = self.usage.routine.body, self.usage.routine.target
         assert isinstance(case, core.Case) and target and isinstance(target.type, Variant)
         cursor = Root("subterm", root.store, "owned")
@@ -144,12 +142,12 @@ class _Lowering:
         frame.fill(Place(cursor), trees_of(self.values[target])[0])
         frame.writable = (cursor,)
 
-        def hit(frame: Frame, body: Term) -> Block:
+        def hit(frame: Heap, body: Term) -> Block:
             frame.steps.append(plan.Count())
             frame.committed = True
             before = frame.branch()
 
-            def finish(frame: Frame, value: Value) -> Block:
+            def finish(frame: Heap, value: Value) -> Block:
                 self.settle(frame, value, (cursor,))
                 normal = [p for p in before.cells if p.root is cursor and p.path]
                 rest = chores.after_hit(frame, trees_of(value)[0], normal, before)
@@ -161,7 +159,7 @@ class _Lowering:
         start = decision.automaton(frame, case.arms)
         chores = Chores.of(cursor, target.type, start)
         blocks = *map(chores.visiting, chores.types), decision.lower(frame, start)
-        return Block((), plan.Drain(root, cursor, blocks))
+        return Block((), plan.Worklist(root, cursor, blocks))
 
     def value(self, *atoms: Atom) -> Value:
         def parts(atom: Atom) -> Value:
@@ -172,13 +170,13 @@ class _Lowering:
 
         return tuple(part for atom in atoms for part in parts(atom))
 
-    def decision(self, subject: Atom, body: Callable[[Frame, Term], Block], miss: plan.End) -> Decision:
-        def condition(frame: Frame, guard: Term) -> plan.Expr:
+    def decision(self, subject: Atom, body: Callable[[Heap, Term], Block], miss: plan.End) -> Decision:
+        def condition(frame: Heap, guard: Term) -> plan.Expr:
             return scalars_of(self.nested(frame, guard, plan.TRUE.type, ""))[0]
 
         return Decision(self.value(subject), subject.type, self.values.__setitem__, condition, body, miss)
 
-    def term(self, frame: Frame, term: Term, exit_: _Exit) -> Block:
+    def term(self, frame: Heap, term: Term, exit_: _Exit) -> Block:
         while isinstance(term, Bind):
             if isinstance(term.operation, core.Invoke):
                 term = self.read_first(frame, term)
@@ -202,7 +200,7 @@ class _Lowering:
                 )
                 return decision.lower(frame, decision.automaton(frame, arms))
 
-    def read_first(self, frame: Frame, call: Bind) -> Bind:
+    def read_first(self, frame: Heap, call: Bind) -> Bind:
         """Moves ahead of a call the later readers of what it could otherwise use up, if they are harmless."""
         assert isinstance(call.operation, core.Invoke)
         given = trees_of(self.value(*call.operation.operands))
@@ -219,7 +217,7 @@ class _Lowering:
             term = Bind(bind.variable, bind.operation, term)
         return Bind(call.variable, call.operation, term)
 
-    def run_early(self, frame: Frame, bind: Bind) -> bool:
+    def run_early(self, frame: Heap, bind: Bind) -> bool:
         operation, trial = bind.operation, frame.branch()
         if isinstance(operation, core.Invoke) and not trees(bind.variable.type):
             operation = core.Nested(Bind(bind.variable, operation, core.Yield(bind.variable)))
@@ -230,7 +228,7 @@ class _Lowering:
         value = self.operation(trial, bind.variable, operation)
         for part in traverse.items(trial.finish(plan.Yield(()))):
             if not (
-                self.harmless(part.signature.routine)
+                self.harmless(part.version.routine)
                 if isinstance(part, plan.Call)
                 else traverse.computes(part)
             ):
@@ -242,7 +240,7 @@ class _Lowering:
     def live(self, term: Term) -> list[Variable]:
         return [variable for variable in self.values if variable in term.extent.free]
 
-    def needed(self, frame: Frame, term: Term, but: Variable | None = None) -> list[Opaque]:
+    def needed(self, frame: Heap, term: Term, but: Variable | None = None) -> list[Opaque]:
         demands = self.demands.of(term)
         return list(
             dict.fromkeys(
@@ -254,7 +252,7 @@ class _Lowering:
             )
         )
 
-    def operation(self, frame: Frame, variable: Variable, operation: core.Operation) -> Value:
+    def operation(self, frame: Heap, variable: Variable, operation: core.Operation) -> Value:
         match operation:
             case core.Pack(operands):
                 return self.value(*operands)
@@ -276,29 +274,29 @@ class _Lowering:
             case core.InvokeOutside(callee, operands):
                 (function,), result = self.value(callee), unknown([variable.type], variable.name)
                 assert isinstance(function, Handle | Extern) and isinstance(result[0], Var)
-                frame.steps.append(plan.CallOutside(function, scalars_of(self.value(*operands)), result[0]))
+                frame.steps.append(plan.CallExternal(function, scalars_of(self.value(*operands)), result[0]))
                 return result
             case _:
                 raise AssertionError("calls depend on what follows them")
 
-    def bounded(self, frame: Frame, value: Value, type_: Variant) -> Value:
+    def bounded(self, frame: Heap, value: Value, type_: Variant) -> Value:
         match value:
             case (Shape() as shape,) if any(islice(frame.subtrees(shape), LARGEST_SHAPE, None)):
                 reason, span = "a constructed tree is very large", self.usage.routine.span
                 return (forgotten(frame, shape, self.stores[type_], reason, span),)
         return value
 
-    def nested(self, frame: Frame, term: Term, type_: Type, name: str) -> Value:
-        def finish(frame: Frame, value: Value) -> Block:
+    def nested(self, frame: Heap, term: Term, type_: Type, name: str) -> Value:
+        def finish(frame: Heap, value: Value) -> Block:
             frame.close_scratch(())
             return frame.finish(plan.Yield(scalars_of(value)))
 
         results = tuple(Var(name, scalar) for scalar in scalars(type_))
         block = self.term(replace(frame.branch(), writable=()), term, _Exit((), finish))
-        frame.steps.append(plan.Join(results, block))
+        frame.steps.append(plan.ValueBlock(results, block))
         return results
 
-    def invoke(self, frame: Frame, bind: Bind, invoke: core.Invoke, exit_: _Exit) -> None:
+    def invoke(self, frame: Heap, bind: Bind, invoke: core.Invoke, exit_: _Exit) -> None:
         spots = self.destinations.of(bind.body) if exit_.ends else {}
 
         def going(variable: Variable) -> list[Place | None]:
@@ -334,7 +332,7 @@ class _Lowering:
         frame.writable = guarded + frame.writable
         self.values[bind.variable] = site.results
 
-    def tail(self, frame: Frame, start: Bind, exit_: _Exit) -> Block | None:
+    def tail(self, frame: Heap, start: Bind, exit_: _Exit) -> Block | None:
         """Lowers the rest of a function if that ends in a recursive call, after which it only constructs."""
         (binds, term), waiting = core.straight(start), set[Variable]()
         for bind in binds:

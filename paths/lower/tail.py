@@ -13,7 +13,7 @@ from rew.lang.source import Span
 from rew.lang.types import Variant
 from rew.paths.lower import calls
 from rew.paths.lower.arrange import arrange
-from rew.paths.lower.heap import Cell, Frame
+from rew.paths.lower.heap import Cell, Heap
 from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of
 from rew.paths.ownership.flow import Usage
 from rew.paths.plan.ir import Place, Root
@@ -29,7 +29,7 @@ class Postponed:
 
 
 def run_last(
-    frame: Frame,
+    frame: Heap,
     postponed: Sequence[Postponed],
     final: Mapping[Place, Tree],
     stores: Mapping[Variant, Store],

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Term
-from rew.paths.lower.heap import Frame
+from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import Opaque, Shape, Tree
 from rew.paths.ownership.flow import Slot, aliased, matched, slots, tested
 from rew.paths.stores import Path
@@ -65,7 +65,7 @@ class Demands:
                             yield subject, frozenset(below)
 
 
-def demanded(frame: Frame, tree: Tree, demands: Iterable[Demand]) -> list[Opaque]:
+def demanded(frame: Heap, tree: Tree, demands: Iterable[Demand]) -> list[Opaque]:
     """The subtrees that must stay in memory to meet the demands. A node that was matched needs none."""
     kept: set[Opaque] = set()
     for demand in demands:

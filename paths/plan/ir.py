@@ -1,7 +1,7 @@
 """The plan: a function as a decision tree over places, the same for every layout.
 
 Plain values are scalars, each assigned once. Trees are never values: they stand at places, and blocks
-test, compute, call and permute them there.
+test, compute, call and rearrange them there.
 """
 
 from __future__ import annotations
@@ -126,13 +126,13 @@ class Element:
 
 
 @dataclass(frozen=True, slots=True)
-class Spare:
+class IdleThreads:
     """Whether there may be threads to spare for a `Fork`."""
 
     type: Scalar = BOOL
 
 
-Expr: TypeAlias = Var | Lit | Tag | Load | Op | Select | Length | Element | Spare
+Expr: TypeAlias = Var | Lit | Tag | Load | Op | Select | Length | Element | IdleThreads
 
 TRUE, FALSE = Lit(BOOL, True), Lit(BOOL, False)
 
@@ -150,7 +150,7 @@ Parameter: TypeAlias = Var | Root | Handle
 
 
 @dataclass(frozen=True, slots=True)
-class Signature:
+class Version:
     """One way to call a routine, for which it is compiled once.
 
     `trees` has the store of each tree argument, and whether the callee owns it. `results` has for each
@@ -167,7 +167,7 @@ class Signature:
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class ClauseStart:
     """Starts the last of `clauses`, which stands inside the others and has these names for scalars."""
 
     clauses: tuple[Span, ...]
@@ -188,14 +188,14 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    signature: Signature
+    version: Version
     arguments: tuple[Argument, ...]
     built: tuple[Place, ...]
     results: tuple[Var, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class CallOutside:
+class CallExternal:
     callee: Handle | Extern
     arguments: tuple[Expr, ...]
     result: Var
@@ -214,7 +214,7 @@ class Compare:
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A node after a permute: the old one from `origin`, if any, with these of its fields changed.
+    """A node after a rearrange: the old one from `origin`, if any, with these of its fields changed.
 
     Without a constructor it is a hole, which only holds up the subtrees below it.
     """
@@ -257,7 +257,7 @@ class Labelled:
 
 
 @dataclass(frozen=True, slots=True)
-class Permute:
+class Rearrange:
     """Rearranges all that is under a root at once. It fails, for want of room, only before it writes.
 
     Before, there are the nodes at the `origin`s and at `released`, and the subtrees at `stays`,
@@ -306,7 +306,7 @@ class Close:
 
 
 @dataclass(frozen=True, slots=True)
-class Join:
+class ValueBlock:
     """Runs a block, whose `Yield`s set the variables."""
 
     variables: tuple[Var, ...]
@@ -330,7 +330,7 @@ class Prefetch:
 
 @dataclass(frozen=True, slots=True)
 class Push:
-    """Leaves a chore for the `Drain` around it."""
+    """Leaves a chore for the `Worklist` around it."""
 
     place: Place
     chore: int
@@ -342,8 +342,8 @@ class Count:
 
 
 Step: TypeAlias = (
-    Note | Let | Check | Call | CallOutside | Compare | Permute | Open | Close | Join | Fork | Prefetch
-    | Push | Count
+    ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
+    | Fork | Prefetch | Push | Count
 )  # fmt: skip
 
 
@@ -379,7 +379,7 @@ class Label:
 
 
 @dataclass(frozen=True, slots=True)
-class Shared:
+class JoinPoints:
     """A block that can jump to the others, as each of them can to later ones. No write precedes a jump."""
 
     first: Block
@@ -393,7 +393,7 @@ class Jump:
 
 @dataclass(frozen=True, slots=True)
 class Yield:
-    """Ends the innermost `Join` or chore."""
+    """Ends the innermost `ValueBlock` or chore."""
 
     values: tuple[Expr, ...]
 
@@ -409,7 +409,7 @@ class Fail:
 
 
 @dataclass(frozen=True, slots=True)
-class Again:
+class TailCall:
     """A tail call within a cycle of tail calls: a jump. In a climb, it may save values for the way back."""
 
     call: Call
@@ -417,7 +417,7 @@ class Again:
 
 
 @dataclass(frozen=True, slots=True)
-class Drain:
+class Worklist:
     """Does chore 0 at `start` and then the pushed ones, latest first, each with `cursor` at its place."""
 
     start: Root
@@ -426,7 +426,7 @@ class Drain:
 
 
 @dataclass(frozen=True, slots=True)
-class Resume:
+class NextItem:
     """Goes straight on to another chore."""
 
     place: Place
@@ -463,7 +463,9 @@ class Sweep:
     reductions: tuple[Reduction, ...]
 
 
-End: TypeAlias = If | Switch | Shared | Jump | Yield | Return | Fail | Again | Drain | Resume | Sweep
+End: TypeAlias = (
+    If | Switch | JoinPoints | Jump | Yield | Return | Fail | TailCall | Worklist | NextItem | Sweep
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -474,7 +476,7 @@ class Block:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Procedure:
-    signature: Signature
+    version: Version
     parameters: tuple[Parameter, ...]
     types: tuple[Variant, ...]  # of the roots among the parameters
     built: tuple[Root, ...]
@@ -490,5 +492,5 @@ class Procedure:
 class Plans:
     """Every procedure that is needed, and for each definition the one that is called from outside."""
 
-    procedures: Mapping[Signature, Procedure]
-    entries: Mapping[str, Signature]
+    procedures: Mapping[Version, Procedure]
+    entries: Mapping[str, Version]

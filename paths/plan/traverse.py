@@ -8,11 +8,11 @@ from typing import TypeAlias, TypeVar, cast
 
 from rew.lang.program import Extern
 from rew.paths.plan import ir as plan
-from rew.paths.plan.ir import Argument, Block, Call, End, Expr, Procedure, Signature, Step, Var
+from rew.paths.plan.ir import Argument, Block, Call, End, Expr, Procedure, Step, Var, Version
 
 Item: TypeAlias = Step | End
-Choice: TypeAlias = plan.If | plan.Switch | plan.Shared | plan.Jump
-_Computing: TypeAlias = plan.Note | plan.Let | plan.Join | plan.Yield | Choice
+Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump
+_Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -105,13 +105,13 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
             changed = replace(changed, values=tuple(map(change, changed.values)))
         case Call():
             changed = replace(changed, arguments=tuple(map(argument, changed.arguments)))
-        case plan.CallOutside():
+        case plan.CallExternal():
             changed = replace(changed, arguments=tuple(map(change, changed.arguments)))
-        case plan.Again(call):
-            changed = plan.Again(with_expressions(call, change))
+        case plan.TailCall(call):
+            changed = plan.TailCall(with_expressions(call, change))
         case plan.Fork(calls):
             changed = plan.Fork(tuple(with_expressions(call, change) for call in calls))
-        case plan.Permute(nodes=nodes) if any(node.fields for node in nodes):
+        case plan.Rearrange(nodes=nodes) if any(node.fields for node in nodes):
             nodes = tuple(replace(n, fields=tuple((p, change(v)) for p, v in n.fields)) for n in nodes)
             changed = replace(changed, nodes=nodes)
     return cast(AnyItem, changed)
@@ -122,9 +122,9 @@ def expressions(item: Item) -> list[Expr]:
     match item:
         case plan.Let(_, value) | plan.Check(value) | plan.If(value) | plan.Switch(value):
             return [value]
-        case plan.Yield(values) | plan.Return(values) | plan.CallOutside(_, values):
+        case plan.Yield(values) | plan.Return(values) | plan.CallExternal(_, values):
             return list(values)
-        case plan.Permute(nodes=nodes):
+        case plan.Rearrange(nodes=nodes):
             return [value for node in nodes for _, value in node.fields]
         case _:
             given = [argument for call in calls(item) for argument in call.arguments]
@@ -135,16 +135,16 @@ def expressions(item: Item) -> list[Expr]:
 def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
     changed: Item = item
     match changed:
-        case plan.Join(variables, block):
-            changed = plan.Join(variables, change(block))
+        case plan.ValueBlock(variables, block):
+            changed = plan.ValueBlock(variables, change(block))
         case plan.If(condition, then, otherwise):
             changed = plan.If(condition, change(then), change(otherwise))
         case plan.Switch(subject, branches, default):
             branches = tuple(plan.Branch(b.values, b.names, change(b.block)) for b in branches)
             changed = plan.Switch(subject, branches, change(default))
-        case plan.Shared(first, others):
-            changed = plan.Shared(change(first), tuple((label, change(block)) for label, block in others))
-        case plan.Drain(chores=chores):
+        case plan.JoinPoints(first, others):
+            changed = plan.JoinPoints(change(first), tuple((label, change(block)) for label, block in others))
+        case plan.Worklist(chores=chores):
             changed = replace(changed, chores=tuple(map(change, chores)))
         case plan.Sweep(cases=cases):
             changed = replace(changed, cases=tuple(replace(c, block=change(c.block)) for c in cases))
@@ -161,15 +161,15 @@ def substituted(block: Block, values: Mapping[Expr, Expr]) -> Block:
 
 def blocks(item: Item) -> tuple[Block, ...]:
     match item:
-        case plan.Join(_, block):
+        case plan.ValueBlock(_, block):
             return (block,)
         case plan.If(_, then, otherwise):
             return then, otherwise
         case plan.Switch(_, branches, default):
             return (*(branch.block for branch in branches), default)
-        case plan.Shared(first, others):
+        case plan.JoinPoints(first, others):
             return (first, *(block for _, block in others))
-        case plan.Drain(chores=chores):
+        case plan.Worklist(chores=chores):
             return chores
         case plan.Sweep(cases=cases):
             return tuple(case.block for case in cases)
@@ -194,7 +194,7 @@ def within(item: Item) -> Iterator[Item]:
 
 def computes(item: Item) -> bool:
     """Whether the item itself, apart from its blocks, can do nothing but work out values."""
-    if isinstance(item, plan.CallOutside):
+    if isinstance(item, plan.CallExternal):
         return item.pure
     return isinstance(item, _Computing)
 
@@ -207,7 +207,7 @@ def calls(item: Item) -> tuple[Call, ...]:
     match item:
         case Call():
             return (item,)
-        case plan.Again(call):
+        case plan.TailCall(call):
             return (call,)
         case plan.Fork():
             return item.calls
@@ -219,15 +219,15 @@ def all_calls(block: Block) -> Iterator[Call]:
     return (call for item in items(block) for call in calls(item))
 
 
-def reached(procedures: Mapping[Signature, Procedure], start: Iterable[Signature]) -> list[Procedure]:
+def reached(procedures: Mapping[Version, Procedure], start: Iterable[Version]) -> list[Procedure]:
     """These procedures and all that they may call."""
-    found = {signature: procedures[signature] for signature in start}
+    found = {version: procedures[version] for version in start}
     pending = list(found.values())
     for procedure in pending:
         for call in all_calls(procedure.body):
-            if call.signature not in found:
-                found[call.signature] = procedures[call.signature]
-                pending.append(found[call.signature])
+            if call.version not in found:
+                found[call.version] = procedures[call.version]
+                pending.append(found[call.version])
     return pending
 
 
@@ -248,9 +248,9 @@ def used(item: Item) -> list[Var]:
 
 def defined(step: Item) -> tuple[Var, ...]:
     match step:
-        case plan.Let(variable) | plan.CallOutside(result=variable) | plan.Compare(equal=variable):
+        case plan.Let(variable) | plan.CallExternal(result=variable) | plan.Compare(equal=variable):
             return (variable,)
-        case plan.Join():
+        case plan.ValueBlock():
             return step.variables
         case _:
             return tuple(result for call in calls(step) for result in call.results)

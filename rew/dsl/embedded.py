@@ -232,7 +232,7 @@ def compiled_type(cls: type[Adt]) -> tuple[Library, Variant]:
 
 
 def _compile_type(cls: type[Adt]) -> tuple[Library, Variant]:
-    from rew.dsl import translate_type
+    from rew.dsl.definition import translate_type
     from rew.python.loading.library import embedded_library
 
     translation = translate_type(cls)

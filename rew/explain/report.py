@@ -67,7 +67,7 @@ class Orbit:
 
 
 @dataclass(frozen=True, slots=True)
-class Permute:
+class Rearrange:
     """One set of moves. `steps` says whether the paths in its texts count fields or children."""
 
     tree: str
@@ -98,7 +98,7 @@ class Clause:
     line: int
     depth: int
     calls: list[str] = field(default_factory=list)
-    permutes: list[Permute] = field(default_factory=list)
+    permutes: list[Rearrange] = field(default_factory=list)
     scratch: list[Scratch] = field(default_factory=list)
 
 
@@ -137,21 +137,21 @@ def report(program: Program, function: str | None) -> Report:
     for procedure in traverse.reached(
         done.plans.procedures, [entries[function]] if function else entries.values()
     ):
-        signature = procedure.signature
-        summary, public = done.effects.summaries[signature], entries.get(signature.routine) == signature
+        version = procedure.version
+        summary, public = done.effects.summaries[version], entries.get(version.routine) == version
         compiled = list(_compiled(procedure, done, public))
-        if public and program.functions[signature.routine].atomic:
-            compiled.append(f"atomic {'by a copy of the tree' if signature in late else 'without a copy'}")
+        if public and program.functions[version.routine].atomic:
+            compiled.append(f"atomic {'by a copy of the tree' if version in late else 'without a copy'}")
         faults = tuple(sorted(summary.faults))
         effects = Effects(
             _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.outside
         )
-        definition = program.definitions.get(signature.routine)
+        definition = program.definitions.get(version.routine)
         clauses = _clauses(
-            done.lowered.procedures[signature].body, definition.body.span if definition else None
+            done.lowered.procedures[version].body, definition.body.span if definition else None
         )
         functions.append(
-            Function(signature.routine, describe(procedure), public, effects, tuple(compiled), clauses)
+            Function(version.routine, describe(procedure), public, effects, tuple(compiled), clauses)
         )
     return Report(tuple(functions))
 
@@ -169,23 +169,23 @@ def _operator(reduction: plan.Reduction) -> str:
 
 def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str]:
     model, items = done.effects, list(traverse.items(procedure.body))
-    cycle = model.cycles[procedure.signature]
+    cycle = model.cycles[procedure.version]
     for item in items:
         if isinstance(item, plan.Sweep):
             form = "vector" if all(case.dense for case in item.cases) else "flat"
             operators = ", ".join(map(_operator, item.reductions))
             what = f"a fold by {operators}: a parallel reduction" if operators else "a map: a parallel loop"
             yield f"{what} over the planes ({form})"
-    if any(isinstance(item, plan.Drain) for item in items):
+    if any(isinstance(item, plan.Worklist) for item in items):
         yield "a worklist to normal form"
-    if any(isinstance(item, plan.Again) for item in items):
+    if any(isinstance(item, plan.TailCall) for item in items):
         yield "tail calls as a loop"
     if both_ways := climb(procedure, model):
         items = list(traverse.items(both_ways.down))
         yield "a loop down and a loop back" + ", which stops when nothing changes" * (
             both_ways.settled != plan.FALSE
         )
-    if any(isinstance(item, plan.Call) and item.signature in cycle for item in items):
+    if any(isinstance(item, plan.Call) and item.version in cycle for item in items):
         yield "recursion on the C stack"
     if goes_down_one_path(procedure, model):
         picked = any(
@@ -199,7 +199,7 @@ def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str
         yield "independent calls as parallel tasks, above a size cut-off"
     if public and opening_of(model, procedure):
         yield "batches interleave their descents"
-    if not cycle and not any(isinstance(item, plan.Sweep | plan.Drain) for item in items):
+    if not cycle and not any(isinstance(item, plan.Sweep | plan.Worklist) for item in items):
         yield "straight code"
 
 
@@ -219,16 +219,16 @@ def _clauses(body: Block, whole: Span | None) -> tuple[Clause, ...]:
     def visit(block: Block, spans: tuple[Span, ...], nested: bool) -> None:
         for item in (*block.steps, block.end):
             match item:
-                case plan.Note() if not nested:
+                case plan.ClauseStart() if not nested:
                     clause(spans := item.clauses)
                 case plan.Call():
                     _add(clause(spans).calls, _call(item))
-                case plan.Permute():
+                case plan.Rearrange():
                     _add(clause(spans).permutes, _permute(item))
                 case plan.Open(reason=reason, span=span):
                     _add(clause(spans).scratch, Scratch(reason, span.source.name, span.line))
             for inner in traverse.blocks(item):
-                visit(inner, spans, nested or isinstance(item, plan.Join))
+                visit(inner, spans, nested or isinstance(item, plan.ValueBlock))
 
     visit(body, (), False)
     return tuple(found[spans] for spans in sorted(found, key=lambda spans: [span.start for span in spans]))
@@ -240,45 +240,45 @@ def _add(listed: list[Entry], entry: Entry) -> None:
 
 
 def _call(call: plan.Call) -> str:
-    verbs = ["using up" if owned else "reading" for _, owned in call.signature.trees]
-    verbs = ["in place at" if n in call.signature.results else verb for n, verb in enumerate(verbs)]
+    verbs = ["using up" if owned else "reading" for _, owned in call.version.trees]
+    verbs = ["in place at" if n in call.version.results else verb for n, verb in enumerate(verbs)]
     uses = zip([*verbs, *("building at" for _ in call.built)], traverse.places(call), strict=True)
-    return f"{call.signature.routine} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
+    return f"{call.version.routine} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
 
 
-def _permute(permute: plan.Permute) -> Permute:
-    store, notation = permute.root.store, Notation.of(permute.root.store)
-    old, new = ({each.path: each.label for each in side} for side in (permute.before, permute.after))
+def _permute(rearrange: plan.Rearrange) -> Rearrange:
+    store, notation = rearrange.root.store, Notation.of(rearrange.root.store)
+    old, new = ({each.path: each.label for each in side} for side in (rearrange.before, rearrange.after))
 
     def arrival(kind: str, source: Place, destination: Path) -> Move:
-        inside = source.root is permute.root
+        inside = source.root is rearrange.root
         text = f"{notation.path(source.path) if inside else place(source)} → {notation.path(destination)}"
         return Move(kind, new[destination], text, source.path if inside else None, destination)
 
     moves = [
-        *(arrival("move", Place(permute.root, move.source), move.destination) for move in permute.moves),
+        *(arrival("move", Place(rearrange.root, move.source), move.destination) for move in rearrange.moves),
         *(
             arrival("move" if take.source.root.store is store else "copy", take.source, take.destination)
-            for take in permute.takes
+            for take in rearrange.takes
         ),
-        *(arrival("copy", copy.source, copy.destination) for copy in permute.copies),
-        *(Move("drop", old[path], f"{notation.path(path)} → ⊥", path, None) for path in permute.dropped),
+        *(arrival("copy", copy.source, copy.destination) for copy in rearrange.copies),
+        *(Move("drop", old[path], f"{notation.path(path)} → ⊥", path, None) for path in rearrange.dropped),
     ]
     writes = tuple(
-        f"{new[node.path]} at {notation.path(node.path)}" for node in permute.nodes if not node.unchanged
+        f"{new[node.path]} at {notation.path(node.path)}" for node in rearrange.nodes if not node.unchanged
     )
-    shuffle = LAYOUTS[store.layout].shuffle(permute) if permute.moves else None
+    shuffle = LAYOUTS[store.layout].shuffle(rearrange) if rearrange.moves else None
     schedule = tuple(_orbits(orbits.schedule(shuffle), notation)) if shuffle else ()
     parallel = "every (layer j, tile) is a task of its own, with no barrier; n is the longest live spine"
     if store.arity == 1:
         parallel = "none: in a list, each chain is one memmove"
-    return Permute(
-        permute.root.name,
+    return Rearrange(
+        rearrange.root.name,
         store.layout,
         store.arity,
         "fields" if notation.fields else "children",
-        permute.before,
-        permute.after,
+        rearrange.before,
+        rearrange.after,
         tuple(moves),
         writes,
         schedule,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from rew.explain.report import Clause, Function, Permute, Report
+from rew.explain.report import Clause, Function, Rearrange, Report
 
 
 def as_text(report: Report) -> str:
@@ -35,25 +35,27 @@ def _clause(clause: Clause) -> Iterator[str]:
     yield f"line {clause.line}: {clause.text}" if clause.text else "at the start"
     yield from _section("scratch", (f"{scratch.reason} (line {scratch.line})" for scratch in clause.scratch))
     yield from _section("calls", clause.calls)
-    for permute in clause.permutes:
-        yield from _permute(permute)
+    for rearrange in clause.permutes:
+        yield from _permute(rearrange)
 
 
-def _permute(permute: Permute) -> Iterator[str]:
-    how = "" if permute.schedule or permute.layout == "bfs" else "; each move is one link written"
-    if permute.moves:
-        yield from _section("in", [f"{permute.tree} ({permute.layout}; paths count {permute.steps}{how})"])
-    yield from _section("moves", (f"{move.kind} {move.name}: {move.text}" for move in permute.moves))
-    yield from _section("writes", [", ".join(permute.writes)] * bool(permute.writes))
-    if not permute.schedule:
+def _permute(rearrange: Rearrange) -> Iterator[str]:
+    how = "" if rearrange.schedule or rearrange.layout == "bfs" else "; each move is one link written"
+    if rearrange.moves:
+        yield from _section(
+            "in", [f"{rearrange.tree} ({rearrange.layout}; paths count {rearrange.steps}{how})"]
+        )
+    yield from _section("moves", (f"{move.kind} {move.name}: {move.text}" for move in rearrange.moves))
+    yield from _section("writes", [", ".join(rearrange.writes)] * bool(rearrange.writes))
+    if not rearrange.schedule:
         return
-    statements = [statement for orbit in permute.schedule for statement in orbit.statements]
+    statements = [statement for orbit in rearrange.schedule for statement in orbit.statements]
     yield from _section("refined", (f"{statement.name}: {statement.text}" for statement in statements))
     yield from _section(
-        "conflicts", [c.text for orbit in permute.schedule for c in orbit.conflicts] or ["none"]
+        "conflicts", [c.text for orbit in rearrange.schedule for c in orbit.conflicts] or ["none"]
     )
     yield from _section(
         "schedule", (f"{statement.name}[j, k] at {statement.time}" for statement in statements)
     )
-    yield from _section("loops", (line for orbit in permute.schedule for line in orbit.loops))
-    yield from _section("parallel", filter(None, [permute.parallel]))
+    yield from _section("loops", (line for orbit in rearrange.schedule for line in orbit.loops))
+    yield from _section("parallel", filter(None, [rearrange.parallel]))

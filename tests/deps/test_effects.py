@@ -34,7 +34,7 @@ def test_how_often_a_call_is_made(call, when_repeated, when_unused):
     def made(body):
         plans = planned(check_text(f"{TREE}{CALLEES}f (t : tree, k : int) : int = {body}").program).plans
         items = traverse.items(plans.procedures[plans.entries["f"]].body)
-        return sum(isinstance(item, plan.Call | plan.CallOutside) for item in items)
+        return sum(isinstance(item, plan.Call | plan.CallExternal) for item in items)
 
     assert (made(f"{call} * {call}"), made(f"let _ = {call} in k")) == (when_repeated, when_unused)
 

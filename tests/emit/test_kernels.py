@@ -13,7 +13,7 @@ from rew.deps.conflicts import conflicts
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.emit.layouts.bfs.parts import affine
 from rew.lang.frontend import check_text
-from rew.paths.moves import Move, Shuffle
+from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import stores_of
 from rew.schedule import orbits
 from support.shuffles import ROTATION, random_paths, random_shuffle, shuffle_of, shuffled
@@ -136,7 +136,7 @@ def test_large_trees_with_the_real_tiles(tmp_path, flags):
 
 
 def test_a_destination_too_deep_to_have_a_number_is_refused_unless_nothing_goes_there(tmp_path):
-    far = Shuffle(2, (Move((0,), (1,) * 80),), ((1,),), ((),))
+    far = ParallelMove(2, (Move((0,), (1,) * 80),), ((1,),), ((),))
     assert mismatches(tmp_path, [far], TINY, trees=30)[:1] == []
 
 

@@ -25,7 +25,7 @@ def copies(spec, function, layout):
         arrival
         for procedure in traverse.reached(plans.procedures, [plans.entries[function]])
         for item in traverse.items(procedure.body)
-        if isinstance(item, plan.Permute)
+        if isinstance(item, plan.Rearrange)
         for arrival in item.arrivals
         if isinstance(arrival, plan.Copy) or arrival.source.root.store is not item.root.store
     ]
@@ -83,5 +83,5 @@ def test_explain_calls_a_move_across_stores_a_copy():
     f (t : tree, p : path) : (tree, path) = match t {{ | Node(l, x, r) -> f(l, Left(p, x, r)) | _ -> (t, p) }}
     g (t : tree) : tree = rewrite t {{ _ -> match f(t, Top) {{ | (_, Left(_, _, r)) -> r | _ -> Empty }} }}"""
     clauses = (clause for version in explained(spec, "g", "linked") for clause in version.clauses)
-    moves = [move for clause in clauses for permute in clause.permutes for move in permute.moves]
+    moves = [move for clause in clauses for rearrange in clause.permutes for move in rearrange.moves]
     assert {move.kind for move in moves if move.name == "r"} == {"copy"}

@@ -26,8 +26,8 @@ def rewrite(clause, attribute=""):
 
 
 def moves(clause):
-    permutes = [permute for each in explained(rewrite(clause))[0].clauses for permute in each.permutes]
-    return [f"{move.kind} {move.text}" for permute in permutes for move in permute.moves]
+    permutes = [rearrange for each in explained(rewrite(clause))[0].clauses for rearrange in each.permutes]
+    return [f"{move.kind} {move.text}" for rearrange in permutes for move in rearrange.moves]
 
 
 @pytest.mark.parametrize(
@@ -53,9 +53,9 @@ def test_an_avl_tree_rebalances_by_one_set_of_moves_and_no_scratch(function, lay
     rotations = [clause for version in versions for clause in version.clauses if " when lean " in clause.text]
     assert len(rotations) >= 8
     for clause in rotations:
-        (permute,) = clause.permutes
-        assert {move.kind for move in permute.moves} == {"move"}
-        assert bool(permute.schedule) == (layout == "bfs")
+        (rearrange,) = clause.permutes
+        assert {move.kind for move in rearrange.moves} == {"move"}
+        assert bool(rearrange.schedule) == (layout == "bfs")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Random shuffles and sparse trees, and what a shuffle means. A tree is a dict from paths to nodes."""
 
-from rew.paths.moves import Move, Shuffle
+from rew.paths.moves import Move, ParallelMove
 
 
 def _inner(paths):
@@ -12,7 +12,7 @@ def shuffle_of(arity, *moves, dropped=()):
     pairs = [[tuple(map(int, side)) for side in move.split(">")] for move in moves]
     dropped = tuple(tuple(map(int, path)) for path in dropped)
     cleared = _inner([*(source for source, _ in pairs), *dropped])
-    return Shuffle(arity, tuple(Move(*pair) for pair in pairs), dropped, tuple(cleared))
+    return ParallelMove(arity, tuple(Move(*pair) for pair in pairs), dropped, tuple(cleared))
 
 
 ROTATION = shuffle_of(2, "00>0", "01>10", "1>11")
@@ -37,7 +37,7 @@ def random_shuffle(rng, arity, nodes=5):
         moves = tuple(Move(source, destination) for source, destination in pairs if source != destination)
         if moves:
             dropped = sorted(set(sources) - {source for source, _ in pairs})
-            return Shuffle(arity, moves, tuple(dropped), tuple(_inner(sources)))
+            return ParallelMove(arity, moves, tuple(dropped), tuple(_inner(sources)))
 
 
 def random_paths(rng, shuffle, layers, most):

@@ -40,7 +40,7 @@ class _Supposing:
                     known[variable] = self.truth(value, known)
                 case Call(results=(result,)) if traverse.places(step) == [self.child]:
                     known[result] = self.answer
-                case plan.Join(variables, inner):
+                case plan.ValueBlock(variables, inner):
                     ways = list(self.ends(inner, known))
                     yield from (way for way in ways if not isinstance(way[0], plan.Yield))
                     columns = zip(*(v for end, v in ways if isinstance(end, plan.Yield)), strict=True)

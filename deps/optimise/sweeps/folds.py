@@ -98,7 +98,7 @@ class Proof:
     def verdict(self, member: Procedure, due: list[int], block: Block) -> None:
         """A sweep reaches nodes that the recursion would skip, so all that it does there must be cheap."""
         for item in traverse.items(block):
-            require(not isinstance(item, plan.Compare | plan.Drain | plan.CallOutside))
+            require(not isinstance(item, plan.Compare | plan.Worklist | plan.CallExternal))
             if isinstance(item, Call) and traverse.places(item):
                 _visited(member, item)
         answer = self.operators[0] == "bit_or"
@@ -122,12 +122,12 @@ class Proof:
                     for inner in traverse.blocks(item):
                         covered = trail.covered + _blank(item, inner, trail)
                         self.follow(member, due, inner, replace(trail, covered=covered))
-                case plan.Permute():
+                case plan.Rearrange():
                     require(item.keeps_shape and all(node.unchanged or not node.path for node in item.nodes))
                 case _:
                     require(trail.independent(traverse.used(item)))
                     for part in traverse.within(item):
-                        require(not isinstance(part, plan.Compare | plan.Drain))
+                        require(not isinstance(part, plan.Compare | plan.Worklist))
                         require(not any(map(traverse.places, traverse.calls(part))))
 
     def combined(self, value: Expr, component: int, trail: _Trail) -> Counter[Var]:

@@ -40,10 +40,10 @@ class _Accumulator:
 
 def swept(procedure: Procedure, model: Model) -> Block | None:
     """The procedure's body as a sweep, if it is a map or a fold."""
-    summary = model.summaries[procedure.signature]
+    summary = model.summaries[procedure.version]
     # In any order, the first fault is the same only if there is one kind.
-    alike = len(summary.faults) <= 1 and not (summary.faults and summary.endless)
-    if not (model.cycles[procedure.signature] and summary.threadable and alike):
+    alike = len(summary.faults) <= 1 and not (summary.faults and summary.may_diverge)
+    if not (model.cycles[procedure.version] and summary.threadable and alike):
         return None
     try:
         members = _members(procedure, model)
@@ -60,7 +60,7 @@ def _guesses(procedure: Procedure, model: Model) -> Iterator[tuple[Operator | No
     if procedure.results != (BOOL,):
         yield None, None
         yield from ((accumulator.operator, accumulator) for accumulator in _accumulators(procedure))
-    elif model.summaries[procedure.signature].droppable and not goes_down_one_path(procedure, model):
+    elif model.summaries[procedure.version].droppable and not goes_down_one_path(procedure, model):
         yield from (("bit_or", None), ("bit_and", None))
 
 
@@ -81,13 +81,13 @@ def _accumulators(procedure: Procedure) -> Iterator[_Accumulator]:
 def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
     def form(procedure: Procedure) -> object:
         types = [p.type for p in procedure.parameters if not isinstance(p, plan.Root)]
-        return procedure.signature.trees, procedure.signature.results, procedure.results, types
+        return procedure.version.trees, procedure.version.results, procedure.results, types
 
     require(len(leader.roots) == 1 and leader.types)
-    require(leader.roots[0].kind == "borrowed" if leader.results else leader.signature.results == (0,))
+    require(leader.roots[0].kind == "borrowed" if leader.results else leader.version.results == (0,))
     members, pending = {leader.types[0]: leader}, [leader]
     for member in pending:
-        for callee in (model.procedures[call.signature] for call in traverse.all_calls(member.body)):
+        for callee in (model.procedures[call.version] for call in traverse.all_calls(member.body)):
             if callee.roots and callee not in pending:
                 require(form(callee) == form(leader) and callee.types[0] not in members)
                 members[callee.types[0]] = callee
@@ -112,7 +112,7 @@ def _specialised(body: Block, tag: plan.Tag, value: int) -> Block:
                 rest = visit(next((branch.block for branch in branches if number in branch.values), default))
             case plan.If(Lit(value=holds), then, otherwise):
                 rest = visit(then if holds else otherwise)
-            case plan.Shared(first, later):
+            case plan.JoinPoints(first, later):
                 shared.update(later)
                 rest = visit(first)
             case plan.Jump(label):
@@ -181,7 +181,7 @@ class _Group:
             if not (isinstance(step, Call) and traverse.places(step)):
                 steps.append(step)
                 continue
-            callee = self.model.procedures[step.signature]
+            callee = self.model.procedures[step.version]
             index, part = callee.parameters.index(accumulator.of(callee)), Var("", total.type)
             given = step.arguments[index]
             assert isinstance(given, Expr)
@@ -208,7 +208,7 @@ class _Group:
             if not (isinstance(step, Call) and traverse.places(step)):
                 steps.append(traverse.with_blocks(step, within))
                 continue
-            callee, tag = self.model.procedures[step.signature], plan.Tag(traverse.places(step)[0])
+            callee, tag = self.model.procedures[step.version], plan.Tag(traverse.places(step)[0])
             pairs = zip(others(callee.parameters), others(member.parameters), strict=True)
             names: dict[Expr, Expr] = {a: b for a, b in pairs if isinstance(a, Var) and isinstance(b, Var)}
             blanks = (traverse.substitute(value, names) for value in empty.get(callee.types[0], identities))

@@ -21,7 +21,7 @@ from rew.emit.c.names import comment
 from rew.emit.layouts.bfs.layered import layer_steps, layered_case
 from rew.emit.layouts.bfs.parts import kernel, loop_nest, make_room, numbers, place, zero
 from rew.emit.layouts.bfs.small import small_case
-from rew.paths.moves import Shuffle
+from rew.paths.moves import ParallelMove
 from rew.paths.refine import Rotate, Stem, Transfer, comparable
 from rew.paths.stores import Path, Store
 from rew.schedule.loops import EXTENT, Loops, Run
@@ -43,7 +43,9 @@ _Groups: TypeAlias = dict[Loops, list[tuple[_Row, ...]]]
 
 
 def kernels(
-    names: Mapping[tuple[Store, Shuffle], str], symbol_of: Callable[[Store], str], most_shortcuts: int = 32
+    names: Mapping[tuple[Store, ParallelMove], str],
+    symbol_of: Callable[[Store], str],
+    most_shortcuts: int = 32,
 ) -> Iterator[cgen.Generable]:
     """Defines `rew_status name(rew_tree *t, rew_pos p)` for each shuffle. It can fail only before it writes.
 
@@ -75,7 +77,7 @@ def _cases(
     yield kernel("REW_INLINE", name, body)
 
 
-def _shift(shuffle: Shuffle, descriptor: str) -> list[cgen.Generable]:
+def _shift(shuffle: ParallelMove, descriptor: str) -> list[cgen.Generable]:
     """A list has room for only one move, and its orbits, one for each residue of k, add up to a memmove."""
     (move,) = shuffle.moves
     return [

@@ -9,7 +9,7 @@ import cgen
 
 from rew.emit.c.declarations import Routine, branch, loop, statements, when
 from rew.emit.layouts.bfs.parts import kernel, loop_nest, make_room, place, zero
-from rew.paths.moves import Shuffle
+from rew.paths.moves import ParallelMove
 from rew.paths.stores import Store
 from rew.schedule.layers import Nest, layering
 from rew.schedule.loops import EXTENT
@@ -31,7 +31,7 @@ def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
         yield step.definition("REW_OUTLINE")
 
 
-def layered_case(name: str, symbol: str, shuffle: Shuffle, general: str) -> cgen.Generable | None:
+def layered_case(name: str, symbol: str, shuffle: ParallelMove, general: str) -> cgen.Generable | None:
     """Defines `name`, which calls `general` for large subtrees; None if layers cannot be ordered."""
     arity, descriptor = shuffle.arity, f"&{symbol}"
     deepest = max(len(path) for move in shuffle.moves for path in (move.source, move.destination))

@@ -10,8 +10,8 @@ from rew.emit.c.declarations import declare
 from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code
 from rew.emit.layouts.layout import Layout
-from rew.paths.moves import Shuffle
-from rew.paths.plan.ir import Permute, Place, Root
+from rew.paths.moves import ParallelMove
+from rew.paths.plan.ir import Place, Rearrange, Root
 from rew.paths.stores import Plane
 
 CACHE_LINE = 64
@@ -28,10 +28,10 @@ class BreadthFirst(Layout):
     __slots__ = ()
 
     @staticmethod
-    def shuffle(permute: Permute) -> Shuffle:
-        written = {node.path for node in permute.nodes}
-        cleared = tuple(sorted(path for path in permute.old_nodes if path not in written))
-        return Shuffle(permute.root.store.arity, permute.moves, permute.dropped, cleared)
+    def shuffle(rearrange: Rearrange) -> ParallelMove:
+        written = {node.path for node in rearrange.nodes}
+        cleared = tuple(sorted(path for path in rearrange.old_nodes if path not in written))
+        return ParallelMove(rearrange.root.store.arity, rearrange.moves, rearrange.dropped, cleared)
 
     def position(self, place: Place) -> str:
         arity, top, offset = place.root.store.arity, self.scope.bound[place.root][1], 0
@@ -79,19 +79,19 @@ class BreadthFirst(Layout):
             for skipped in range(0, arity**depth, CACHE_LINE // size)
         ]
 
-    def permute(self, permute: Permute) -> Code:
-        scope, root = self.scope, permute.root
+    def rearrange(self, rearrange: Rearrange) -> Code:
+        scope, root = self.scope, rearrange.root
         top, store = Place(root), scope.store(root)
         code: Code = []
-        deepest = max((len(node.path) for node in permute.nodes), default=-1)
-        if deepest > max(map(len, permute.old_nodes), default=-1):
+        deepest = max((len(node.path) for node in rearrange.nodes), default=-1)
+        if deepest > max(map(len, rearrange.old_nodes), default=-1):
             code.append(scope.attempt(f"rew_bfs_room({store}, {self.operands(top)}, {deepest})"))
-        for arrival in permute.arrivals:
+        for arrival in rearrange.arrivals:
             operands = f"{self.operands(top)}, {len(arrival.destination)}, {self.operands(arrival.source)}"
             code.append(scope.attempt(f"rew_bfs_room_for({store}, {operands})"))
 
         writes: Code = []
-        for node in permute.nodes:
+        for node in rearrange.nodes:
             slot, displaced = self.slot(top.below(*node.path)), node.origin != node.path
             writes += self.write(root, node, slot, displaced or node.retagged)
             if node.origin is None or node.constructor is None or not displaced:
@@ -103,7 +103,7 @@ class BreadthFirst(Layout):
                     code.append(cgen.Assign(declare(c_type(plane.type), name), old))
                     writes.append(cgen.Assign(f"{array}[{slot}]", name))
 
-        moves = self.shuffle(permute)
+        moves = self.shuffle(rearrange)
         if moves.moves:
             code.append(scope.attempt(f"{scope.unit.kernel(root.store, moves)}({self.operands(top)})"))
         else:
@@ -112,10 +112,12 @@ class BreadthFirst(Layout):
                 cgen.Assign(f"{scope.tags(root)}[{self.slot(top.below(*p))}]", "0") for p in moves.cleared
             )
         code += writes
-        arrivals = [(c.settled, c.destination) for c in permute.copies] + [
-            (t.source, t.destination) for t in permute.takes
+        arrivals = [(c.settled, c.destination) for c in rearrange.copies] + [
+            (t.source, t.destination) for t in rearrange.takes
         ]
         for source, destination in arrivals:
             operands = f"{self.operands(top.below(*destination))}, {self.operands(source)}"
             code.append(cgen.Statement(f"rew_bfs_copy({store}, {operands})"))
-        return code + [line for take in permute.takes for line in self.of(take.source.root).drop(take.source)]
+        return code + [
+            line for take in rearrange.takes for line in self.of(take.source.root).drop(take.source)
+        ]

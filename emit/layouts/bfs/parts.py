@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import cgen
 
 from rew.emit.c.declarations import Routine, branch, loop
-from rew.paths.moves import Shuffle
+from rew.paths.moves import ParallelMove
 from rew.paths.stores import Path
 from rew.schedule.loops import For, If, Loops, Run, spell
 
@@ -55,7 +55,7 @@ def loop_nest(loops: Loops, call: Callable[[int, str], str]) -> Iterator[cgen.Ge
                 yield branch(spell(condition, _CALLS), yes, no or None)
 
 
-def make_room(shuffle: Shuffle, descriptor: str) -> Iterator[cgen.Generable]:
+def make_room(shuffle: ParallelMove, descriptor: str) -> Iterator[cgen.Generable]:
     """Grows the tree once, by exactly what the subtrees that sink need."""
     sinking = [move for move in shuffle.moves if len(move.destination) > len(move.source)]
     if not sinking:
@@ -67,7 +67,7 @@ def make_room(shuffle: Shuffle, descriptor: str) -> Iterator[cgen.Generable]:
     yield cgen.Statement(f"REW_TRY(rew_bfs_room({descriptor}, t, p, reach))")
 
 
-def zero(shuffle: Shuffle, descriptor: str) -> Iterator[cgen.Generable]:
+def zero(shuffle: ParallelMove, descriptor: str) -> Iterator[cgen.Generable]:
     for action, paths in ("drop", shuffle.dropped), ("clear", shuffle.cleared):
         for path in paths:
             yield cgen.Statement(f"rew_bfs_{action}({descriptor}, t, {place(shuffle.arity, path)})")

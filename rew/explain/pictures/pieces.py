@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from rew.explain.pictures.drawing import FAINT, RULE, Paint
-from rew.explain.report import Permute
+from rew.explain.report import Rearrange
 from rew.paths.stores import Path
 
 _NODE = Paint("#ffffff", FAINT)
@@ -34,12 +34,12 @@ class Piece:
     remark: str = ""
 
 
-def before(permute: Permute) -> dict[Path, Piece]:
-    sources = (move.source for move in permute.moves if move.kind == "move" and move.source is not None)
+def before(rearrange: Rearrange) -> dict[Path, Piece]:
+    sources = (move.source for move in rearrange.moves if move.kind == "move" and move.source is not None)
     paints = dict(zip(sources, cycle(_MOVING), strict=False))
-    dropped = {move.source for move in permute.moves if move.kind == "drop"}
+    dropped = {move.source for move in rearrange.moves if move.kind == "drop"}
     pieces = {}
-    for each in permute.before:
+    for each in rearrange.before:
         paint, remark = (_DROPPED, "dropped") if each.path in dropped else (paints.get(each.path, _STILL), "")
         pieces[each.path] = Piece(
             each.label, paint if each.whole else _NODE, each.whole, len(each.path), remark
@@ -47,10 +47,10 @@ def before(permute: Permute) -> dict[Path, Piece]:
     return pieces
 
 
-def after(permute: Permute) -> dict[Path, Piece]:
-    old, arrivals = before(permute), {move.destination: move for move in permute.moves}
+def after(rearrange: Rearrange) -> dict[Path, Piece]:
+    old, arrivals = before(rearrange), {move.destination: move for move in rearrange.moves}
     pieces = {}
-    for each in permute.after:
+    for each in rearrange.after:
         move = arrivals.get(each.path)
         source = each.path if move is None or move.source is None else move.source
         was = old.get(source) if move and move.source is not None else None

@@ -10,7 +10,7 @@ from rew.explain.pictures.drawing import FAINT, RULE, Drawing, above, beside, do
 from rew.explain.pictures.orbits import orbits
 from rew.explain.pictures.pieces import after, before
 from rew.explain.pictures.trees import layers, tree
-from rew.explain.report import Clause, Function, Permute, Report
+from rew.explain.report import Clause, Function, Rearrange, Report
 
 _COLUMN, _GUTTER, _LONGEST_LINE = 400, 64, 119
 
@@ -29,32 +29,32 @@ def _clause(function: Function, clause: Clause) -> Iterator[Drawing]:
     notes += [] if clause.permutes or notes else ["changes no tree"]
     source = wrap(clause.text, _LONGEST_LINE, max_lines=6, placeholder=" …")
     yield above([lines([heading], bold=True), lines(source), lines(notes, FAINT)], 0)
-    for permute in clause.permutes:
-        yield from _permute(permute)
+    for rearrange in clause.permutes:
+        yield from _permute(rearrange)
 
 
-def _permute(permute: Permute) -> Iterator[Drawing]:
-    old, new = before(permute), after(permute)
+def _permute(rearrange: Rearrange) -> Iterator[Drawing]:
+    old, new = before(rearrange), after(rearrange)
     column = max(tree(pieces, _COLUMN).width for pieces in (old, new))
     first, second = (tree(pieces, column) for pieces in (old, new))
-    yield _pair(titled(f"{permute.tree} before", first), titled(f"{permute.tree} after", second))
-    if not permute.moves:
+    yield _pair(titled(f"{rearrange.tree} before", first), titled(f"{rearrange.tree} after", second))
+    if not rearrange.moves:
         return
     # A move is never broken over two lines.
     moves = (
-        f"{move.kind} {move.name}: {move.text}".replace(" ", "\N{NO-BREAK SPACE}") for move in permute.moves
+        f"{move.kind} {move.name}: {move.text}".replace(" ", "\N{NO-BREAK SPACE}") for move in rearrange.moves
     )
     summary = lines(wrap(";  ".join(moves), _LONGEST_LINE))
-    if permute.layout != "bfs":
+    if rearrange.layout != "bfs":
         yield titled("On the links", summary)
         return
 
-    height = max(map(len, old), default=0) + (3 if permute.arity <= 2 else 2)
+    height = max(map(len, old), default=0) + (3 if rearrange.arity <= 2 else 2)
     rows = height + max([0, *(len(path) - piece.depth for path, piece in new.items())])
-    first, second = (layers(pieces, permute.arity, height, rows, column) for pieces in (old, new))
+    first, second = (layers(pieces, rearrange.arity, height, rows, column) for pieces in (old, new))
     yield above([_pair(titled("On the layers", first), titled("", second)), summary], 4)
-    if permute.schedule:
-        yield orbits(permute.schedule, {path: piece.paint for path, piece in old.items()}, column + _GUTTER)
+    if rearrange.schedule:
+        yield orbits(rearrange.schedule, {path: piece.paint for path, piece in old.items()}, column + _GUTTER)
 
 
 def _pair(left: Drawing, right: Drawing) -> Drawing:
