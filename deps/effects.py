@@ -81,13 +81,19 @@ def together(parts: Iterable[Effects]) -> Effects:
     )
 
 
+def _regions(place: Place, deep: bool) -> Iterable[Region]:
+    """What is read through a view may be anywhere in its lenders."""
+    return [Region(lender, True) for lender in place.root.lenders] or [Region(place, deep)]
+
+
 def reads(*expressions: Expr) -> frozenset[Region]:
     parts = (part for expression in expressions for part in traverse.subexpressions(expression))
-    return frozenset(Region(part.place, False) for part in parts if isinstance(part, plan.Tag | plan.Load))
+    read = (part for part in parts if isinstance(part, traverse.Read))
+    return frozenset(region for part in read for region in _regions(part.place, False))
 
 
 def _subtrees(*places: Place) -> frozenset[Region]:
-    return frozenset(Region(place, True) for place in places)
+    return frozenset(region for place in places for region in _regions(place, True))
 
 
 def _permuting(rearrange: plan.Rearrange) -> Effects:
@@ -178,7 +184,9 @@ class Model:
 
         def seen(regions: frozenset[Region]) -> frozenset[Region]:
             return frozenset(
-                Region(given[r.place.root], r.deep or picked or bool(r.place.path)) for r in regions
+                region
+                for r in regions
+                for region in _regions(given[r.place.root], r.deep or picked or bool(r.place.path))
             )
 
         return replace(summary, reads=seen(summary.reads), writes=seen(summary.writes))

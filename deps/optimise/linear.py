@@ -34,7 +34,7 @@ def climb(procedure: Procedure, model: Model) -> Climb | None:
         return None
     items = list(traverse.items(procedure.body))
     recursive = [call for call in traverse.all_calls(procedure.body) if call.version == own]
-    if any(isinstance(item, plan.Open | plan.Worklist) for item in items):
+    if any(isinstance(item, plan.Open | plan.Borrow | plan.Worklist) for item in items):
         return None
     results = tuple(Var("below", scalar) for scalar in procedure.results)
     rests = _continuations(procedure.body, procedure, results)

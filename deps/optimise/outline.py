@@ -69,7 +69,7 @@ def _mentioned(steps: Sequence[Step]) -> list[plan.Parameter]:
             match part:
                 case Var():
                     found.append(part)
-                case plan.Tag(place) | plan.Load(place):
+                case plan.Tag(place) | plan.Load(place) | plan.Address(place):
                     found.append(place.root)
                 case plan.Length(array) | plan.Element(array):
                     found.append(array)

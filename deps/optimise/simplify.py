@@ -46,8 +46,8 @@ def _question(step: Step) -> Hashable | None:
     match step:
         case Let(_, value):
             return value
-        case plan.Call(version, arguments):
-            return version, arguments
+        case plan.Call(version, arguments, built):
+            return version, arguments, built
         case plan.CallExternal(callee, arguments):
             return callee, arguments
         case plan.Compare(left, right):

@@ -11,7 +11,7 @@ from rew.emit.layouts.bfs.layout import BreadthFirst
 from rew.emit.layouts.layout import Layout
 from rew.emit.layouts.linked import Linked
 from rew.lang.program import Extern
-from rew.lang.types import BOOL, F32, I64
+from rew.lang.types import BOOL, F32, I64, PTR
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Argument, Expr, Lit, Op, Root
@@ -79,6 +79,9 @@ class Printer:
                 return self.layout(place.root).tag(place)
             case plan.Load(place, plane):
                 return f"{self.scope.plane(place.root, plane)}[{self.layout(place.root).slot(place)}]"
+            case plan.Address(place, type_):
+                tree, position = self.argument(place)
+                return f"(void *){tree}" if type_ == PTR else f"({position})"
             case plan.Length(array):
                 return f"(int64_t){self.scope.bound[array][1]}"
             case plan.Element(array, index):

@@ -162,10 +162,16 @@ class Writer:
                 return [comment(f"Scratch for {step.reason}."), *spell.layout(root).open(step)]
             case plan.Close(root):
                 return [cgen.Statement(scope.cleanups.pop(root))]
+            case plan.Borrow(root, tree, position):
+                values = f"(const rew_tree *){spell.operand(tree)}", spell.value(position)
+                return list(map(cgen.Assign, scope.declare(root), values))
             case plan.ValueBlock(variables, block):
                 declared, done = self.zeroed(variables), f"joined_{next(self.serial)}"
                 inside = replace(self, yielding=_Yielding(tuple(map(spell.value, variables)), done, True))
-                return [*declared, cgen.Block(inside.inner(block, adjacent=True)), label(done)]
+                code = [*declared, cgen.Block(inside.inner(block, adjacent=True)), label(done)]
+                for root in traverse.closed(block):
+                    scope.cleanups.pop(root, None)
+                return code
             case plan.Prefetch(root, planes):
                 return spell.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
             case plan.Push(place, chore):

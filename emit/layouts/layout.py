@@ -11,7 +11,9 @@ import cgen
 from rew.emit.functions.scope import Code, Scope
 from rew.paths.moves import ParallelMove
 from rew.paths.plan.ir import Expr, Node, Open, Place, Rearrange, Root
-from rew.paths.stores import Plane
+from rew.paths.stores import Plane, Store
+
+LARGEST_LOCAL_TREE = 2048  # bytes of the C stack
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,11 @@ class Layout(ABC):
     def shuffle(rearrange: Rearrange) -> ParallelMove | None:
         """The moves that this layout has scheduled for a rearrange, if it needs any to be."""
         return None
+
+    @staticmethod
+    @abstractmethod
+    def slots_for(store: Store, layers: int, nodes: int) -> int:
+        """How many slots hold any term of that extent."""
 
     @abstractmethod
     def position(self, place: Place) -> str:
@@ -83,9 +90,18 @@ class Layout(ABC):
         """Makes a scratch tree, and leaves its release among the scope's cleanups."""
         scope, name = self.scope, self.scope.fresh(step.root.name)
         scope.bound[step.root] = name, "REW_ROOT"
-        opening = scope.attempt(f"rew_scratch_open(cx, {name}, {scope.store(step.root)})")
+        code: Code = [cgen.Statement(f"rew_tree {name}[1]")]
+        store, operands = step.root.store, f"{name}, {scope.store(step.root)}"
+        # A plane skips its first element, and its stride is a multiple of eight.
+        stride = step.extent and (self.slots_for(store, *step.extent) + 8) // 8 * 8
+        if stride and stride * store.slot_bytes <= LARGEST_LOCAL_TREE:
+            planes = scope.fresh(f"{name}_planes")
+            code.append(cgen.Statement(f"REW_LOCAL_PLANES({planes}, {stride * store.slot_bytes})"))
+            code.append(cgen.Statement(f"rew_scratch_local({operands}, {planes}, {stride})"))
+        else:
+            code.append(scope.attempt(f"rew_scratch_open(cx, {operands})"))
         scope.cleanups[step.root] = f"rew_scratch_close({name})"
-        return [cgen.Statement(f"rew_tree {name}[1]"), opening]
+        return code
 
     def operands(self, place: Place) -> str:
         """The tree and the position, as the runtime takes them."""

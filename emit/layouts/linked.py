@@ -10,7 +10,7 @@ from rew.emit.functions.scope import Code
 from rew.emit.layouts.layout import Layout
 from rew.lang.types import U32
 from rew.paths.plan.ir import Open, Place, Rearrange, Root
-from rew.paths.stores import Path, Plane
+from rew.paths.stores import Path, Plane, Store
 
 PREFETCHED_CHILDREN = 4
 MOST_INLINED_NODES = 16
@@ -18,6 +18,10 @@ MOST_INLINED_NODES = 16
 
 class Linked(Layout):
     __slots__ = ()
+
+    @staticmethod
+    def slots_for(store: Store, layers: int, nodes: int) -> int:
+        return nodes + 1
 
     def links(self, root: Root) -> str:
         return self.scope.plane(root, Plane(f"{root.store.name}_links", U32, root.store.tag_type.bits // 8))

@@ -77,6 +77,19 @@ REW_INLINE bool rew_adopt(rew_tree *t, rew_pos p, rew_tree *from, rew_pos q) {
   return true;
 }
 
+/* A scratch tree of bounded size, whose planes are a local variable. */
+#define REW_LOCAL_PLANES(name, bytes) char name[bytes] __attribute__((aligned(16)))
+
+REW_INLINE void rew_scratch_local(rew_tree *s, const rew_store *store, char *planes, size_t stride) {
+  memset(s, 0, sizeof *s);
+  s->store = store;
+  s->home = REW_IN_BUFFER;
+  s->data = (char *)memset(planes, 0, stride * store->tag_bytes);
+  s->stride = stride;
+  s->limit = stride - 1;
+  store->layout->open(s);
+}
+
 /* Asks for an element that need not exist, so its address is not worked out as a pointer. */
 #define rew_prefetch(array, index) REW_PREFETCH((const void *)((uintptr_t)(array) + sizeof *(array) * (index)))
 

@@ -21,11 +21,16 @@ Fault: TypeAlias = Literal["no-match", "divide-by-zero", "out-of-bounds", "step-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Root:
-    """A place that is known only at run time. Two roots overlap only if both are borrowed."""
+    """A place that is known only at run time.
+
+    A borrowed root with `lenders` is a *view*: it lies somewhere inside one of those places, and is valid
+    until one of them is written. Otherwise two roots overlap only if both are borrowed.
+    """
 
     name: str
     store: Store
     kind: Literal["borrowed", "owned", "scratch"]
+    lenders: tuple[Place, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +96,14 @@ class Load:
 
 
 @dataclass(frozen=True, slots=True)
+class Address:
+    """Half of where a place is: its tree if the type is `ptr`, and its position there if it is `u64`."""
+
+    place: Place
+    type: Scalar
+
+
+@dataclass(frozen=True, slots=True)
 class Op:
     """`bit_and` and `bit_or` also serve for `bool`, without a branch."""
 
@@ -132,7 +145,7 @@ class IdleThreads:
     type: Scalar = BOOL
 
 
-Expr: TypeAlias = Var | Lit | Tag | Load | Op | Select | Length | Element | IdleThreads
+Expr: TypeAlias = Var | Lit | Tag | Load | Address | Op | Select | Length | Element | IdleThreads
 
 TRUE, FALSE = Lit(BOOL, True), Lit(BOOL, False)
 
@@ -150,17 +163,25 @@ Parameter: TypeAlias = Var | Root | Handle
 
 
 @dataclass(frozen=True, slots=True)
+class Borrowed:
+    """A result that is returned as its `Address`: inside an argument, or else in the first spare root."""
+
+    store: Store
+
+
+@dataclass(frozen=True, slots=True)
 class Version:
     """One way to call a routine, for which it is compiled once.
 
     `trees` has the store of each tree argument, and whether the callee owns it. `results` has for each
     tree of the result the owned argument whose place it takes, or else the store to build it in.
-    Other owned arguments are left dead.
+    Other owned arguments are left dead. `spares` are further roots, given dead after those to build in.
     """
 
     routine: str
     trees: tuple[tuple[Store, bool], ...]
-    results: tuple[int | Store, ...]
+    results: tuple[int | Store | Borrowed, ...]
+    spares: tuple[Store, ...] = ()
 
 
 # Steps.
@@ -292,12 +313,25 @@ class Rearrange:
 
 @dataclass(frozen=True, slots=True)
 class Open:
-    """Makes a blank scratch tree, which exchanges subtrees with the tree that it is `beside`."""
+    """Makes a blank scratch tree, which exchanges subtrees with the tree that it is `beside`.
+
+    One that will hold no more than `extent`, in layers and in nodes, needs no allocation.
+    """
 
     root: Root
     beside: Root | None
     reason: str
     span: Span
+    extent: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Borrow:
+    """Defines a view, from the two halves of an `Address`."""
+
+    root: Root
+    tree: Expr
+    position: Expr
 
 
 @dataclass(frozen=True, slots=True)
@@ -307,7 +341,10 @@ class Close:
 
 @dataclass(frozen=True, slots=True)
 class ValueBlock:
-    """Runs a block, whose `Yield`s set the variables."""
+    """Runs a block, whose `Yield`s set the variables.
+
+    It may write trees. All its `Yield`s leave memory in one state, with the same scratch trees open.
+    """
 
     variables: tuple[Var, ...]
     block: Block
@@ -343,7 +380,7 @@ class Count:
 
 Step: TypeAlias = (
     ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
-    | Fork | Prefetch | Push | Count
+    | Fork | Borrow | Prefetch | Push | Count
 )  # fmt: skip
 
 

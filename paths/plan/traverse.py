@@ -13,6 +13,7 @@ from rew.paths.plan.ir import Argument, Block, Call, End, Expr, Procedure, Step,
 Item: TypeAlias = Step | End
 Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump
 _Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
+Read: TypeAlias = plan.Tag | plan.Load | plan.Address
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -35,7 +36,7 @@ def subexpressions(expression: Expr) -> Iterator[Expr]:
 
 
 def reads_memory(expression: Expr) -> bool:
-    return any(isinstance(part, plan.Tag | plan.Load | plan.Element) for part in subexpressions(expression))
+    return any(isinstance(part, Read | plan.Element) for part in subexpressions(expression))
 
 
 def select(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
@@ -97,6 +98,8 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
     match changed:
         case plan.Let(variable, value):
             changed = plan.Let(variable, change(value))
+        case plan.Borrow(root, tree, position):
+            changed = plan.Borrow(root, change(tree), change(position))
         case plan.Check() | plan.If():
             changed = replace(changed, condition=change(changed.condition))
         case plan.Switch():
@@ -122,6 +125,8 @@ def expressions(item: Item) -> list[Expr]:
     match item:
         case plan.Let(_, value) | plan.Check(value) | plan.If(value) | plan.Switch(value):
             return [value]
+        case plan.Borrow(_, tree, position):
+            return [tree, position]
         case plan.Yield(values) | plan.Return(values) | plan.CallExternal(_, values):
             return list(values)
         case plan.Rearrange(nodes=nodes):
@@ -190,6 +195,21 @@ def within(item: Item) -> Iterator[Item]:
     yield item
     for block in blocks(item):
         yield from items(block)
+
+
+def closed(block: Block) -> set[plan.Root]:
+    """The scratch trees that have been closed by the time that a value block yields."""
+    pending = [(block, set[plan.Root]())]
+    while pending:
+        block, roots = pending.pop()
+        roots = roots.union(
+            (step.root for step in block.steps if isinstance(step, plan.Close)),
+            *(closed(step.block) for step in block.steps if isinstance(step, plan.ValueBlock)),
+        )
+        if isinstance(block.end, plan.Yield):
+            return roots
+        pending += ((inner, roots) for inner in blocks(block.end))
+    return set()
 
 
 def computes(item: Item) -> bool:

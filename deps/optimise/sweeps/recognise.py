@@ -87,6 +87,13 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
     require(leader.roots[0].kind == "borrowed" if leader.results else leader.version.results == (0,))
     members, pending = {leader.types[0]: leader}, [leader]
     for member in pending:
+        parts = (
+            p
+            for i in traverse.items(member.body)
+            for e in traverse.expressions(i)
+            for p in traverse.subexpressions(e)
+        )
+        require(not any(isinstance(part, plan.Address) for part in parts))
         for callee in (model.procedures[call.version] for call in traverse.all_calls(member.body)):
             if callee.roots and callee not in pending:
                 require(form(callee) == form(leader) and callee.types[0] not in members)

@@ -12,7 +12,7 @@ from rew.emit.functions.scope import Code
 from rew.emit.layouts.layout import Layout
 from rew.paths.moves import ParallelMove
 from rew.paths.plan.ir import Place, Rearrange, Root
-from rew.paths.stores import Plane
+from rew.paths.stores import Plane, Store
 
 CACHE_LINE = 64
 # How many nodes of a layer a descent asks for ahead of time.
@@ -32,6 +32,10 @@ class BreadthFirst(Layout):
         written = {node.path for node in rearrange.nodes}
         cleared = tuple(sorted(path for path in rearrange.old_nodes if path not in written))
         return ParallelMove(rearrange.root.store.arity, rearrange.moves, rearrange.dropped, cleared)
+
+    @staticmethod
+    def slots_for(store: Store, layers: int, nodes: int) -> int:
+        return sum(int(store.arity**layer) for layer in range(layers))
 
     def position(self, place: Place) -> str:
         arity, top, offset = place.root.store.arity, self.scope.bound[place.root][1], 0
