@@ -111,7 +111,9 @@ class _Lowering:
                     parameters.append(part)
         given = [parameter for parameter in parameters if isinstance(parameter, Root)]
         ends = tuple(
-            given[r] if isinstance(r, int) else Root("out", r, "owned") for r in self.version.results
+            given[r] if isinstance(r, int) else Root("out", r, "owned")
+            for r in self.version.results
+            if not isinstance(r, plan.Borrowed)
         )
         spare = tuple(root for root in given if root.kind == "owned" and root not in ends)
         frame.writable = ends + spare
