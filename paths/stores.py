@@ -1,9 +1,5 @@
 """How the values of a type are kept: as scalars in planes, and as child slots.
 
-A plain value is a fixed list of scalars. A tuple is its items in order. A plain variant is a selector
-(the index of its constructor, left out if it has only one) and then the fields of *every*
-constructor, of which only the selected ones mean anything.
-
 A store covers a root type and every tree type that it reaches, so a list alone and a list inside a
 binary tree are kept differently. Each scalar of each constructor has a plane of its own.
 """
@@ -11,65 +7,21 @@ binary tree are kept differently. Each scalar of each constructor has a plane of
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from rew.lang.flatten import children, labelled, reached
 from rew.lang.program import Program
-from rew.lang.types import U8, U16, Constructor, Layout, Product, Scalar, Type, Variant
+from rew.lang.types import U8, U16, Constructor, Layout, Scalar, Variant
 
 # A word over child indices. A constructor's children are its trees, counted from zero.
 Path: TypeAlias = tuple[int, ...]
 
 
-def selector(variant: Variant) -> Scalar | None:
-    """The scalar that says which constructor a plain variant holds."""
-    count = len(variant.constructors)
-    return None if count == 1 else U8 if count <= 256 else U16
-
-
-def _parts(type_: Type, name: str = "") -> Iterator[tuple[str, Scalar | Variant]]:
-    match type_:
-        case Scalar() | Variant(is_tree=True):
-            yield name, type_
-        case Product(items):
-            for index, item in enumerate(items):
-                yield from _parts(item, f"{name}.{index}")
-        case Variant():
-            if tag := selector(type_):
-                yield name, tag
-            for constructor in type_.constructors:
-                for index, member in enumerate(constructor.fields):
-                    yield from _parts(member.type, f"{name}.{member.name or f'{constructor.name}_{index}'}")
-
-
-def scalars(type_: Type) -> tuple[Scalar, ...]:
-    """The scalars of a value in order, its trees left out."""
-    return tuple(part for _, part in _parts(type_) if isinstance(part, Scalar))
-
-
-def trees(type_: Type) -> tuple[Variant, ...]:
-    """The trees of a value in order."""
-    return tuple(part for _, part in _parts(type_) if isinstance(part, Variant))
-
-
-def children(constructor: Constructor) -> tuple[Variant, ...]:
-    return tuple(tree for member in constructor.fields for tree in trees(member.type))
-
-
 def blank(variant: Variant) -> Constructor | None:
     """The constructor that has tag 0 and takes no room: the first without fields."""
     return next((c for c in variant.constructors if not c.fields), None)
-
-
-def reached(root: Variant) -> set[Variant]:
-    """The tree types of all subterms of a `root`, itself included."""
-    found, pending = {root}, [root]
-    while pending:
-        fresh = {child for c in pending.pop().constructors for child in children(c)} - found
-        found |= fresh
-        pending += fresh
-    return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +84,7 @@ def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:
         own = []
         for index, member in enumerate(c.fields):
             label = member.name if member.name and uses[member.name] == 1 else f"{c.name}_{index}"
-            for part_name, part in _parts(member.type, label):
+            for part_name, part, _ in labelled(member.type, label):
                 if isinstance(part, Scalar):
                     own.append(Plane(part_name, part, offset))
                     offset += part.bits // 8

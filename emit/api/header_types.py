@@ -10,9 +10,9 @@ import cgen
 from rew.emit.api.naming import Api, is_struct
 from rew.emit.c.declarations import Routine, declare, described, enclosed, statements
 from rew.emit.c.names import c_type
-from rew.emit.tables.schema import mentioned
+from rew.lang.flatten import discriminant, mentioned
 from rew.lang.types import U8, Constructor, Variant
-from rew.paths.stores import blank, selector
+from rew.paths.stores import blank
 
 
 def kind_names(api: Api) -> dict[Variant, str]:
@@ -56,7 +56,7 @@ def _plain_type(api: Api, variant: Variant) -> cgen.Generable:
     def members(c: Constructor) -> list[cgen.Generable]:
         return statements(*(declare(api.type(m.part.type), m.name) for m in api.members[c]))
 
-    name, tag = api.types[variant], selector(variant)
+    name, tag = api.types[variant], discriminant(variant)
     if not is_struct(variant):
         return cgen.Statement(f"typedef {c_type(tag or U8)} {name}")
     if not tag:
@@ -67,7 +67,7 @@ def _plain_type(api: Api, variant: Variant) -> cgen.Generable:
 
 def _plain_maker(api: Api, constructor: Constructor) -> Routine:
     name, members = api.types[constructor.variant], api.members[constructor]
-    tagged = selector(constructor.variant)
+    tagged = discriminant(constructor.variant)
     group = f"rew_made.{api.groups[constructor]}" if tagged else "rew_made"
     body = statements(
         f"{name} rew_made",

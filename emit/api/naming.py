@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 from rew.emit.c.names import Names, c_type, local
 from rew.emit.tables.schema import Part, Schema, constructor_parts, schema_of
+from rew.lang.flatten import discriminant, scalars
 from rew.lang.program import Program
 from rew.lang.types import Constructor, Scalar, Type, Variant
-from rew.paths.stores import Store, scalars, selector
+from rew.paths.stores import Store
 
 # The functions that every tree type is promised. All else about a type gives way to the user's own names.
 _METHODS = ("init", "free", "parse", "print")
@@ -96,10 +97,10 @@ class Api:
         if not isinstance(type_, Variant):
             yield ""
             return
-        if selector(type_):
+        if discriminant(type_):
             yield ".kind" if is_struct(type_) else ""
         for c in type_.constructors:
-            group = f".{self.groups[c]}" if selector(type_) else ""
+            group = f".{self.groups[c]}" if discriminant(type_) else ""
             for member in self.members[c]:
                 yield from (f"{group}.{member.name}{path}" for path in self.paths(member.part.type))
 
@@ -110,7 +111,7 @@ class Api:
         """The conditions under which these scalars are a value of a plain type."""
         if not isinstance(type_, Variant):
             return []
-        tag, count = selector(type_), len(type_.constructors)
+        tag, count = discriminant(type_), len(type_.constructors)
         conditions = [f"{values[0]} < {count}"] if tag and count <= tag.greatest else []
         for c in type_.constructors:
             own = [self.validity(m.part.type, values[m.part.index :]) for m in self.members[c]]

@@ -9,9 +9,9 @@ from rew.emit.api.naming import Api, suffix
 from rew.emit.c.declarations import declare, pointer_to
 from rew.emit.c.names import c_type
 from rew.emit.tables.schema import parts
+from rew.lang.flatten import scalars, trees
 from rew.lang.program import Function
 from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
-from rew.paths.stores import scalars, trees
 
 # What the generated bodies call their own variables.
 _OWN = "columns", "cx", "done", "n", "operands", "position", "status", "statuses"

@@ -12,10 +12,11 @@ import cgen
 
 from rew.emit.c.declarations import Table, braced, described
 from rew.emit.c.names import Names, string
-from rew.emit.tables.schema import Part, Schema, components, constructor_parts, mentioned, parts, smallest
+from rew.emit.tables.schema import Part, Schema, components, constructor_parts, parts, smallest
+from rew.lang.flatten import children, dependencies, scalars, trees
 from rew.lang.program import Function, Program
 from rew.lang.types import PTR, Array, Arrow, Constructor, Product, Scalar, Type, Variant
-from rew.paths.stores import Store, blank, children, scalars, trees
+from rew.paths.stores import Store, blank
 
 _NONE = "REW_NONE"
 _LONGEST_NAME = 200  # of a tuple type, which only messages show
@@ -27,7 +28,6 @@ class Descriptors:
     def __init__(self, program: Program, schema: Schema, names: Names) -> None:
         self._schema, self._names = schema, names
         self._smallest = smallest(program.variants.values())
-        self._mentioned = {variant: mentioned(variant) for variant in program.variants.values()}
         self._lists = Table("uint32_t", names.private("type_lists"))
         self._parts = Table("rew_part", names.private("parts"))
         self._fields = Table("rew_field", names.private("fields"))
@@ -74,7 +74,7 @@ class Descriptors:
                 (blank(type_), self._smallest.get(type_)) if type_.is_tree else (None, type_.constructors[0])
             )
             if type_.is_tree:
-                reached = self._lists.add(*(self._schema.types[v] for v in self._reached(type_)), _NONE)
+                reached = self._lists.add(*(self._schema.types[v] for v in dependencies(type_)), _NONE)
         else:
             name, count = str(type_)[:_LONGEST_NAME], len(components(type_))
             first = self._add_fields([(None, component) for component in components(type_)])
@@ -98,15 +98,6 @@ class Descriptors:
     def _add_parts(self, own: Sequence[Part]) -> str:
         rows = ((self._schema.types[p.type], p.index, p.opens, p.closes, p is own[-1]) for p in own)
         return self._parts.add(*map(braced, rows))
-
-    def _reached(self, root: Variant) -> list[Variant]:
-        """Breadth first, so that a saved file does not depend on the order of the definitions."""
-        found, seen = [root], {root}
-        for variant in found:
-            fresh = [other for other in dict.fromkeys(self._mentioned[variant]) if other not in seen]
-            found += fresh
-            seen.update(fresh)
-        return found
 
     def _store(self, number: int, store: Store) -> Iterator[cgen.Generable]:
         def table(element: str, hint: str) -> Table:

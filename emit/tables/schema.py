@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from rew.lang.flatten import children, payload, scalars
 from rew.lang.program import Program
 from rew.lang.types import SCALARS, Array, Arrow, Constructor, Product, Type, Variant, holds_tree
-from rew.paths.stores import blank, children, scalars
+from rew.paths.stores import blank
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,19 +78,10 @@ def _opened(types: Sequence[Type], path: tuple[int, ...]) -> list[Part]:
 
 
 def constructor_parts(variant: Variant) -> Iterator[tuple[Constructor, tuple[Part, ...]]]:
-    """A node counts its scalars from zero. A plain value has its selector and every constructor's."""
-    first = int(not variant.is_tree and len(variant.constructors) > 1)
+    """A node counts its scalars from zero. A plain value has its discriminant and every constructor's."""
     for constructor in variant.constructors:
-        own = parts((member.type for member in constructor.fields), first)
-        yield constructor, own
-        if not variant.is_tree:
-            first += sum(len(scalars(part.type)) for part in own)
-
-
-def mentioned(variant: Variant) -> list[Variant]:
-    """The variants that a definition names, in order."""
-    types = (member.type for constructor in variant.constructors for member in constructor.fields)
-    return [part.type for part in _opened(tuple(types), ()) if isinstance(part.type, Variant)]
+        first = 0 if variant.is_tree else payload(constructor).start
+        yield constructor, parts((member.type for member in constructor.fields), first)
 
 
 def smallest(variants: Iterable[Variant]) -> dict[Variant, Constructor]:

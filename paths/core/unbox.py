@@ -12,10 +12,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from rew.lang import program as source
+from rew.lang.flatten import children, reached, trees
 from rew.lang.program import Clause, Expression, Function, Pattern, Variable
 from rew.lang.source import Span
 from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
-from rew.paths.stores import blank, children, reached, trees
+from rew.paths.stores import blank
 
 
 def unboxed(definitions: Mapping[str, Function]) -> dict[str, Function]:

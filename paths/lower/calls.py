@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from rew.lang.flatten import trees
 from rew.lang.source import Span
 from rew.lang.types import Variant
 from rew.paths.lower.arrange import arrange, copy_out
@@ -19,7 +20,7 @@ from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, trees_of
 from rew.paths.ownership.flow import Usage
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Place, Root, Var
-from rew.paths.stores import Store, trees
+from rew.paths.stores import Store
 
 
 @dataclass(frozen=True, slots=True)

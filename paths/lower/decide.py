@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from rew.lang.flatten import discriminant
 from rew.lang.program import Variable
 from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
 from rew.paths.core.ir import Arm, Term
@@ -15,7 +16,6 @@ from rew.paths.match.automaton import Accept, Access, Head, State
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Block, Expr, Label, Lit, Var
 from rew.paths.plan.traverse import equals
-from rew.paths.stores import selector
 
 
 class _Impossible(Exception):
@@ -58,7 +58,7 @@ class Decision:
         if isinstance(type_, Variant) and type_.is_tree:
             tree = frame.tree(trees_of(value)[0])
             return tree.constructor if isinstance(tree, Shape) else None
-        if isinstance(type_, Variant) and not selector(type_):
+        if isinstance(type_, Variant) and not discriminant(type_):
             return type_.constructors[0]
         if not isinstance(scalar := frame.scalar(scalars_of(value)[0]), Lit):
             return None
@@ -74,7 +74,7 @@ class Decision:
         value, _ = self.part(frame, access)
         if isinstance(head, Constructor) and head.variant.is_tree:
             _shape(frame, value, head)
-        elif not isinstance(head, Constructor) or selector(head.variant):
+        elif not isinstance(head, Constructor) or discriminant(head.variant):
             scalar = scalars_of(value)[0]
             # What equals 0.0 may be -0.0.
             if isinstance(scalar, Var) and scalar.type.kind != "float":

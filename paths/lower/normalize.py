@@ -10,13 +10,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from rew.lang.flatten import children, reached
 from rew.lang.types import Constructor, Variant
 from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import Shape, Tree
 from rew.paths.match import automaton as matching
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Block, Place, Root
-from rew.paths.stores import children, reached
 
 Chore = tuple[Place, int]
 

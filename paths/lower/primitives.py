@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
+from rew.lang.flatten import discriminant
 from rew.lang.program import Operator
 from rew.lang.types import BOOL, U64, Array, Product, Scalar, Type, Variant
 from rew.paths.lower.heap import Heap
@@ -23,7 +24,6 @@ from rew.paths.lower.values import (
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import FALSE, TRUE, Expr, Handle, Lit, Op, Var
 from rew.paths.plan.traverse import equals, select
-from rew.paths.stores import selector
 
 DIVISIONS = ("div", "mod", "floor_div", "floor_mod")
 
@@ -68,7 +68,7 @@ class Equality:
                 fields = [
                     self.rows(field_types(c), payload(left, c), payload(right, c)) for c in constructors
                 ]
-                if not (tag := selector(type_)):
+                if not (tag := discriminant(type_)):
                     return fields[0]
                 which = scalars_of(left)[0]
                 chosen = (select(equals(which, Lit(tag, n)), same, TRUE) for n, same in enumerate(fields))

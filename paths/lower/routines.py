@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from rew.lang.flatten import scalars, trees
 from rew.lang.program import Constant, Extern, Program, Variable
 from rew.lang.types import Product, Scalar, Type, Variant
 from rew.paths.core import ir as core
@@ -40,7 +41,7 @@ from rew.paths.ownership.flow import Destinations, Usage, usages
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Handle, Lit, Place, Procedure, Root, Var, Version
-from rew.paths.stores import Store, scalars, trees
+from rew.paths.stores import Store
 
 # `let b = Node(a, 1, a) in let c = Node(b, 1, b) in ...` doubles with each line. Past this many nodes, a
 # constructed tree is built at once and forgotten.

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from rew.lang.flatten import discriminant, scalars
 from rew.lang.program import Extern
 from rew.lang.types import Constructor, Product, Scalar, Type, Variant
 from rew.paths.plan.ir import Handle, Lit, Var
-from rew.paths.stores import scalars, selector
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -97,7 +97,7 @@ def item(value: Value, types: tuple[Type, ...], index: int) -> Value:
 def payload(value: Value, constructor: Constructor) -> Value:
     """The fields that a plain variant has if it holds this constructor."""
     earlier = constructor.variant.constructors[: constructor.index]
-    start = bool(selector(constructor.variant)) + sum(_width(field_types(other)) for other in earlier)
+    start = bool(discriminant(constructor.variant)) + sum(_width(field_types(other)) for other in earlier)
     return value[start : start + _width(field_types(constructor))]
 
 
@@ -105,7 +105,7 @@ def construct(constructor: Constructor, fields: Value) -> Value:
     variant = constructor.variant
     if variant.is_tree:
         return (Shape(constructor, fields),)
-    parts: list[Part] = [Lit(tag, constructor.index)] if (tag := selector(variant)) else []
+    parts: list[Part] = [Lit(tag, constructor.index)] if (tag := discriminant(variant)) else []
     for other in variant.constructors:
         zeros = (Lit(scalar, 0) for type_ in field_types(other) for scalar in scalars(type_))
         parts += fields if other is constructor else zeros

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rew.lang import program as source
+from rew.lang.flatten import trees
 from rew.lang.program import Pattern, Variable
 from rew.lang.types import Product, Variant
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Routine, Term
 from rew.paths.cycles import cycles
-from rew.paths.stores import Path, trees
+from rew.paths.stores import Path
 
 # One of the trees of a variable, which may be a tuple.
 Slot: TypeAlias = tuple[Variable, int]

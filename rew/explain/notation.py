@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rew.lang.flatten import trees
 from rew.paths.plan.ir import Place
 from rew.paths.refine import Statement, Stem, Transfer
-from rew.paths.stores import Path, Store, trees
+from rew.paths.stores import Path, Store
 
 
 @dataclass(frozen=True, slots=True)

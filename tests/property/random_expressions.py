@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from property.random_types import NUMBERS, applied, branching, lowest, random_scalar, tupled
+from rew.lang.flatten import children
 from rew.lang.types import BOOL, I64, Array, Arrow, Product, Scalar, Variant, holds_tree
-from rew.paths.stores import children
 
 LOGGED = Arrow((I64,), I64, pure=False)
 MIXED = Arrow((I64, I64), I64, pure=True)

@@ -7,8 +7,8 @@ from itertools import product
 
 from property.random_expressions import EXTERNS, LOGGED, MIXED, Name, Scope, Signature, Writer
 from property.random_types import NUMBERS, applied, branching, random_world, random_wrapper, tupled
+from rew.lang.flatten import children, reached, trees
 from rew.lang.types import BOOL, I64, Array, Product, holds_tree
-from rew.paths.stores import children, reached, trees
 
 
 class Author:

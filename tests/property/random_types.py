@@ -5,9 +5,9 @@ import struct
 from dataclasses import dataclass
 from functools import cache
 
+from rew.lang.flatten import children, reached, trees
 from rew.lang.source import Source, Span
 from rew.lang.types import BOOL, F32, I64, SCALARS, Array, Constructor, Field, Product, Scalar, Variant
-from rew.paths.stores import children, reached, trees
 
 NOWHERE = Span(Source("random", ""), 0, 0)
 NUMBERS = [scalar for scalar in SCALARS.values() if scalar.is_number]

@@ -8,11 +8,11 @@ from unittest import mock
 from property.random_types import arity, random_term
 from rew.lang import program as ir
 from rew.lang.errors import Fault
+from rew.lang.flatten import trees
 from rew.lang.interpret.evaluator import evaluate
 from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.interpret.values import Term
 from rew.lang.types import Arrow, Variant, holds_tree
-from rew.paths.stores import trees
 
 SLOT_LIMIT = 1 << 22
 STEP_LIMIT = 40

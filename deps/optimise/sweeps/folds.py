@@ -14,12 +14,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rew.deps.optimise.sweeps.any_all import decides
+from rew.lang.flatten import children, reached
 from rew.lang.program import Operator
 from rew.lang.types import BOOL, Constructor, Scalar, Variant
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Argument, Block, Call, Expr, Lit, Parameter, Place, Procedure, Root, Var
-from rew.paths.stores import children, reached
 
 OPERATORS: tuple[Operator, ...] = ("add", "mul", "min", "max", "bit_and", "bit_or", "bit_xor")
 

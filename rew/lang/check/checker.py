@@ -8,13 +8,14 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from rew.lang import limits, syntax
-from rew.lang.check.declarations import INVALID, Declarations, leaves
+from rew.lang.check.declarations import INVALID, Declarations
 from rew.lang.check.elaborate import Elaboration
 from rew.lang.check.infer import infer
 from rew.lang.check.scope import Globals, Local, Signature
 from rew.lang.check.unify import settled
 from rew.lang.diagnostics import Diagnostic, did_you_mean, in_order
 from rew.lang.errors import SpecError
+from rew.lang.flatten import untupled
 from rew.lang.program import Extern, Function, Program
 from rew.lang.source import Source, Span
 from rew.lang.types import Arrow, Layout, Product, Type, Variant, holds_tree
@@ -146,7 +147,7 @@ class _Checker:
             self._error(f"`{body.keyword}` takes the name of a parameter", body.subject.span)
             return None
         type_, result = settled(target.type), signature.result
-        if INVALID in (*leaves(type_), *leaves(result)):
+        if INVALID in untupled(type_, result):
             return None
         if body.keyword == "rewrite":
             if result != type_ and not _adds_plain_values(result, type_):

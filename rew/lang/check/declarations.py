@@ -9,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
 from rew.lang.errors import SpecError
+from rew.lang.flatten import untupled
 from rew.lang.source import Span
 from rew.lang.types import (
     F64,
@@ -29,15 +30,6 @@ BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 
 # Stands for a type whose error has been reported. It agrees with every other, so no more follow.
 INVALID = Scalar("?", "ptr", 0)
-
-
-def leaves(type_: Type) -> Iterator[Type]:
-    """The parts of a type that are not tuples."""
-    if isinstance(type_, Product):
-        for item in type_.items:
-            yield from leaves(item)
-    else:
-        yield type_
 
 
 class Declarations:
@@ -91,7 +83,7 @@ class Declarations:
 
     def width(self, type_: Type) -> int:
         """How many scalars, tags and trees a value of this type flattens to."""
-        return sum(self._widths.get(leaf, 1) if isinstance(leaf, Variant) else 1 for leaf in leaves(type_))
+        return sum(self._widths.get(leaf, 1) if isinstance(leaf, Variant) else 1 for leaf in untupled(type_))
 
     def _declare(self, definition: syntax.Variant | syntax.Alias, layout: Layout) -> None:
         name = definition.name
@@ -238,4 +230,4 @@ class Declarations:
 
 
 def _held(constructor: Constructor) -> Iterator[Variant]:
-    return (leaf for field in constructor.fields for leaf in leaves(field.type) if isinstance(leaf, Variant))
+    return (t for t in untupled(*(field.type for field in constructor.fields)) if isinstance(t, Variant))

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rew.lang.errors import FAULTS, Fault
+from rew.lang.flatten import width
 from rew.lang.types import Array, Product, Scalar, Type, Variant, holds_tree
 from rew.python.calls.call import Callee, Leaf
 from rew.python.errors import WrongType, WrongValue, wrong_type
@@ -157,8 +158,8 @@ def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[o
     for element in given:
         whole = tuple(element) if isinstance(element, list) else element
         values.flatten(callee.library, type_, whole, f"an element of {what}", flat)
-    width = len(values.leaves(type_))
-    return [flat[index::width] for index in range(width)]
+    count = width(type_)
+    return [flat[index::count] for index in range(count)]
 
 
 def _column(callee: Callee, leaf: Leaf, given: object) -> _Column:
@@ -197,7 +198,7 @@ def _returned(
         case Variant(is_tree=True):
             return next(trees)
         case Variant():
-            columns = [next(scalars).tolist() for _ in values.leaves(type_)]
+            columns = [next(scalars).tolist() for _ in range(width(type_))]
             flat = (scalar for row in zip(*columns, strict=True) for scalar in row)
             return [values.unflatten(callee.library, type_, flat, iter(())) for _ in range(count)]
         case _:

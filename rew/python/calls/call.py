@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rew.lang.diagnostics import did_you_mean
+from rew.lang.flatten import parts
 from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
 from rew.native.interface import Signature
 from rew.python.adt import Adt
@@ -63,10 +64,10 @@ class Callee:
         self.leaves = [
             Leaf(type_, parameter.rewritten and isinstance(type_, Variant), label)
             for parameter, label in zip(signature.parameters, self.labels, strict=True)
-            for type_ in values.leaves(parameter.type)
+            for type_ in parts(parameter.type)
         ]
         self.writes = any(leaf.rewritten for leaf in self.leaves)
-        results = values.leaves(signature.returned) if signature.returned else ()
+        results = parts(signature.returned) if signature.returned else ()
         self.scalars = [type_ for type_ in results if isinstance(type_, Scalar)]
         self.built = [library.types[type_] for type_ in results if isinstance(type_, Variant)]
         roles = [*map(self._role, self.leaves), *((Role.WRITTEN_TREE, 0, t._native) for t in self.built)]

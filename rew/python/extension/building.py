@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import hashlib
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rew.compiler import compile_program
+from rew.lang import flatten
 from rew.lang.limits import with_deep_stack
 from rew.lang.program import Function, Program
-from rew.lang.types import Arrow, Product, Scalar, Type, Variant
+from rew.lang.types import BOOL, Arrow, Product, Scalar, Type, Variant
 from rew.native.interface import (
     INTERFACE_FILE,
     LIBRARY_FILE,
@@ -68,58 +69,27 @@ def _digest(parts: Iterable[object]) -> int:
     return int.from_bytes(hashlib.sha256(repr(list(parts)).encode()).digest()[:8])
 
 
-def _named(type_: Type) -> Iterator[Variant]:
-    match type_:
-        case Variant():
-            yield type_
-        case Product(items):
-            for item in items:
-                yield from _named(item)
-
-
 def _structure(root: Variant) -> int:
     """A digest of the definitions of a type and of all that it names."""
-    found = [root]
-    seen = {root}
-    for variant in found:
-        for named in (n for c in variant.constructors for field in c.fields for n in _named(field.type)):
-            if named not in seen:
-                seen.add(named)
-                found.append(named)
     return _digest(
         (variant.name, [(c.name, [(f.name, str(f.type)) for f in c.fields]) for c in variant.constructors])
-        for variant in found
+        for variant in flatten.dependencies(root)
     )
-
-
-def _any_bits(type_: Type) -> Iterator[bool]:
-    """For each of `stores.scalars(type_)`, whether it is neither a bool nor a selector."""
-    match type_:
-        case Scalar():
-            yield type_.kind != "bool"
-        case Product(items):
-            for item in items:
-                yield from _any_bits(item)
-        case Variant(is_tree=False):
-            if stores.selector(type_):
-                yield False
-            for constructor in type_.constructors:
-                for field in constructor.fields:
-                    yield from _any_bits(field.type)
 
 
 def _storage(store: stores.Store, structures: dict[Variant, int]) -> Storage:
     members = []
     for constructor, own in store.planes.items():
-        free = (flag for field in constructor.fields for flag in _any_bits(field.type))
+        parts = (part for field in constructor.fields for part in flatten.labelled(field.type))
+        free = (p.type != BOOL and not p.is_discriminant for p in parts if isinstance(p.type, Scalar))
         planes = tuple(Plane(p.name, p.type, p.offset, flag) for p, flag in zip(own, free, strict=True))
-        members.append(Member(constructor, store.tags[constructor], planes, stores.children(constructor)))
+        members.append(Member(constructor, store.tags[constructor], planes, flatten.children(constructor)))
     fingerprint = _digest([store.layout, *(structures[variant] for variant in store.variants)])
     return Storage(store.layout, store.arity, store.tag_type, tuple(members), fingerprint)
 
 
 def _signature(function: Function) -> Signature:
-    in_place = list(stores.trees(function.target.type)) if function.target else []
+    in_place = list(flatten.trees(function.target.type)) if function.target else []
 
     def returned(type_: Type) -> Type | None:
         match type_:

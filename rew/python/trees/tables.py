@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 
 from rew.lang.diagnostics import did_you_mean
+from rew.lang.flatten import field_parts
 from rew.lang.types import I32, I64, Constructor, Scalar, Variant
 from rew.native.interface import Member, Plane, Storage
 from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, Number, core
 from rew.python.trees.arrays import NDArray, address_of, as_array, converted, dtype_of
-from rew.python.trees.values import constructor_of, field_leaves, flatten_fields, to_scalar, unflatten_fields
+from rew.python.trees.values import constructor_of, flatten_fields, to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
     from rew.python.loading.library import Library
@@ -116,7 +117,7 @@ class _Nodes:
         self.library, self.constructor = library, constructor
         self.index = next(n for n, member in enumerate(storage.members) if member.constructor is constructor)
         self.planes = storage.members[self.index].planes
-        self.leaves = field_leaves(constructor)
+        self.leaves = field_parts(constructor)
         self.is_flat = self.leaves == tuple(field.type for field in constructor.fields)
         trees = [(position, leaf) for position, leaf in enumerate(self.leaves) if isinstance(leaf, Variant)]
         self.children = [(child, *tree) for child, tree in enumerate(trees)][::-1]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import numpy as np
 
 from rew.lang.errors import Fault, TooDeep
+from rew.lang.flatten import field_parts
 from rew.lang.types import I64, U64, Constructor, Layout, Variant
 from rew.python.adt import Adt
 from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
@@ -18,7 +19,7 @@ from rew.python.extension.native import Handle, core
 from rew.python.files import StrPath, file_named
 from rew.python.trees import tables
 from rew.python.trees.arrays import NDArray, view
-from rew.python.trees.values import field_leaves, to_scalar, unflatten_fields
+from rew.python.trees.values import to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
     from rew.python.trees.tree_type import TreeType
@@ -187,7 +188,7 @@ class Tree:
         library = self._type._library
         name, scalars = core().node(self._handle)
         constructor = next(c for c in self._type._variant.constructors if c.name == name)
-        types = [library.types[part] for part in field_leaves(constructor) if isinstance(part, Variant)]
+        types = [library.types[part] for part in field_parts(constructor) if isinstance(part, Variant)]
         windows = (
             Tree._of(type_, core().child(self._handle, index, type_._native), self._root)
             for index, type_ in enumerate(types)

@@ -1,40 +1,20 @@
-"""Python values as the flat lists of scalars and trees that native code takes, and back.
-
-A tuple is its items in order. A plain variant is its constructor's index, unless it has only one, and then
-the fields of every constructor, of which only the chosen one's mean anything.
-"""
+"""Python values as the flat lists of scalars and trees that native code takes, and back."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from enum import Enum
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, cast
 
-from rew.lang.types import U8, U16, Constructor, Product, Scalar, Type, Variant
+from rew.lang.flatten import discriminant, payload, width
+from rew.lang.types import Constructor, Product, Scalar, Type, Variant
 from rew.python.adt import Adt, fields_of
 from rew.python.errors import DoesNotFit, shown, wrong_type
 from rew.python.extension.native import KINDS, Number, core
 
 if TYPE_CHECKING:
     from rew.python.loading.library import Library
-
-
-def leaves(type_: Type) -> tuple[Type, ...]:
-    """The types that a value flattens to: scalars, trees, arrays and functions."""
-    match type_:
-        case Product(items):
-            return tuple(leaf for item in items for leaf in leaves(item))
-        case Variant(is_tree=False, constructors=constructors):
-            selector = (U8 if len(constructors) <= 256 else U16,) if len(constructors) > 1 else ()
-            return (*selector, *(leaf for constructor in constructors for leaf in field_leaves(constructor)))
-        case _:
-            return (type_,)
-
-
-@functools.cache
-def field_leaves(constructor: Constructor) -> tuple[Type, ...]:
-    return tuple(leaf for field in constructor.fields for leaf in leaves(field.type))
 
 
 def to_scalar(type_: Scalar, value: object, what: str) -> Number:
@@ -68,7 +48,7 @@ def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:
 
 
 def flatten(library: Library, type_: Type, value: object, what: str, out: list[object]) -> None:
-    """Append one object for each of the type's leaves. Scalars are checked, and the rest left as they are."""
+    """Append one object for each of the type's parts. Scalars are checked, and the rest left as they are."""
     match type_:
         case Scalar():
             out.append(to_scalar(type_, value, what))
@@ -77,13 +57,10 @@ def flatten(library: Library, type_: Type, value: object, what: str, out: list[o
                 flatten(library, item, part, f"an item of {what}", out)
         case Variant(is_tree=False):
             chosen = constructor_of(library, type_, value, what)
-            if len(type_.constructors) > 1:
-                out.append(chosen.index)
-            for constructor in type_.constructors:
-                if constructor is chosen:
-                    flatten_fields(library, chosen, value, out)
-                else:
-                    out += [0] * len(field_leaves(constructor))
+            where = payload(chosen)
+            out += [chosen.index, *[0] * (where.start - 1)] if where.start else []
+            flatten_fields(library, chosen, value, out)
+            out += [0] * (width(type_) - where.stop)
         case _:
             out.append(value)
 
@@ -103,16 +80,10 @@ def unflatten(library: Library, type_: Type, scalars: Iterator[object], trees: I
             return tuple([unflatten(library, item, scalars, trees) for item in items])
         case Variant(is_tree=True):
             return next(trees)
-        case Variant(constructors=constructors):
-            index = next(scalars) if len(constructors) > 1 else 0
-            value = None
-            for constructor in constructors:
-                if constructor.index == index:
-                    value = library.value(constructor, unflatten_fields(library, constructor, scalars, trees))
-                else:
-                    for _ in field_leaves(constructor):
-                        next(scalars)
-            return value
+        case Variant():
+            row = list(islice(scalars, width(type_)))
+            chosen = type_.constructors[cast(int, row[0]) if discriminant(type_) else 0]
+            return library.value(chosen, unflatten_fields(library, chosen, iter(row[payload(chosen)]), trees))
         case _:
             raise AssertionError(f"no value has the type {type_}")
 
