@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
-from importlib.resources import files
+from pathlib import Path
 
 _INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
@@ -28,8 +28,10 @@ class Header:
 
 @cache
 def _headers() -> Mapping[str, Header]:
-    paths = sorted((files("rew.emit") / "runtime").iterdir(), key=lambda path: path.name)
-    texts = {path.name: path.read_text("utf-8") for path in paths if path.name.endswith(".h")}
+    root = Path(__file__).parent.parent / "runtime"
+    texts = {
+        path.relative_to(root).as_posix(): path.read_text("utf-8") for path in sorted(root.glob("*/*.h"))
+    }
     includes = {name: tuple(_INCLUDE.findall(text)) for name, text in texts.items()}
     headers: dict[str, Header] = {}
     known: set[str] = set()

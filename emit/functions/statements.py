@@ -178,7 +178,7 @@ class Writer:
                 assert self.draining
                 return [
                     scope.attempt(
-                        f"rew_chore_push(&{self.draining.worklist}, {spell.argument(place)[1]}, {chore})"
+                        f"rew_worklist_push(&{self.draining.worklist}, {spell.argument(place)[1]}, {chore})"
                     )
                 ]
 
@@ -268,7 +268,10 @@ class Writer:
         for name, block in zip(names, chores, strict=True):
             code += label(name), cgen.Block(inside.inner(block))
         cases = [([f"case {n}:"], [goto(name)]) for n, name in enumerate(names)]
-        code += label("next_chore"), switch(f"rew_chore_pop(&{draining.worklist}, &{draining.cursor})", cases)
+        code += (
+            label("next_chore"),
+            switch(f"rew_worklist_pop(&{draining.worklist}, &{draining.cursor})", cases),
+        )
         return [
             *code,
             label("stop"),

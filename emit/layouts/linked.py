@@ -95,8 +95,8 @@ class Linked(Layout):
         scope, name = self.scope, self.scope.fresh(step.root.name)
         scope.bound[step.root] = scope.tree(step.beside), name
         pool = f"{scope.store(step.root)}, {scope.tree(step.root)}"
-        opening = scope.attempt(f"rew_linked_lodge({pool}, &{name})")
-        scope.cleanups[step.root] = f"rew_linked_evict({pool}, {name})"
+        opening = scope.attempt(f"rew_linked_open_scratch_root({pool}, &{name})")
+        scope.cleanups[step.root] = f"rew_linked_close_scratch_root({pool}, {name})"
         return [cgen.Assign(f"rew_pos {name}", "0"), opening]
 
     def rearrange(self, rearrange: Rearrange) -> Code:

@@ -1,6 +1,6 @@
 """The constant tables by which one runtime parses, prints, copies, saves and repairs the trees of any spec.
 
-The structs are those of runtime/store.h, initialised by position because C++ must accept them too.
+The structs are those of runtime/base/store.h, initialised by position because C++ must accept them too.
 """
 
 from __future__ import annotations

@@ -80,11 +80,11 @@ def _perform(words: Sequence[str]) -> int:
 
             build(command)
         case Check():
-            from rew.cli.review import check
+            from rew.cli.check import check
 
             return check(command)
         case Explain():
-            from rew.cli.review import explain
+            from rew.cli.explain import explain
 
             explain(command)
     return 0

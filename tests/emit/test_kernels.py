@@ -51,7 +51,7 @@ def build(folder, shuffles, flags, shortcuts):
     keys = [(stores[shuffle.arity, n % 2], shuffle) for n, shuffle in enumerate(shuffles)]
     names = {key: f"kernel_{n}" for n, key in enumerate(keys)}
     table = [f"{{&{symbols[key[0]]}, {names[key]}}}" for key in keys]
-    parts = ['#include "bfs.h"', *(descriptor(symbol, store) for store, symbol in symbols.items())]
+    parts = ['#include "bfs/bfs.h"', *(descriptor(symbol, store) for store, symbol in symbols.items())]
     parts += map(str, kernels(names, symbols.get, most_shortcuts=shortcuts))
     parts.append("static const struct { const rew_store *store; rew_status (*run)(rew_tree *, rew_pos); }")
     parts += [f"kernels[] = {{{', '.join(table)}}};", (Path(__file__).parent / "kernel_driver.c").read_text()]

@@ -179,6 +179,6 @@ def test_the_header_shows_comments_and_the_externs_to_define():
     assert "/* answer : int\n   Ends * / early. */" in header
 
 
-def test_only_the_layouts_in_use_are_pasted():
+def test_only_the_layouts_in_use_are_amalgamated():
     assert "rew_linked_" not in spec_files("calls", "bfs")["spec.c"]
     assert "rew_bfs_" not in spec_files("calls", "linked")["spec.c"]

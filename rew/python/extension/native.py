@@ -100,7 +100,7 @@ class _Opened:
     services: int
 
 
-# A process has one core, since all its trees and modules must agree on claims and leases. Threads that
+# A process has one core, since all its trees and modules must agree on claims and pins. Threads that
 # race to open it each append theirs, and all use the first.
 _opened: list[_Opened] = []
 

@@ -72,12 +72,10 @@ def _cast(array: NDArray, scalar: Scalar, what: str) -> NDArray:
 
 
 class _Lent:
-    """Memory of a tree, which lasts as long as `lease` does."""
+    """Memory of a tree, which lasts as long as `pin` does."""
 
-    def __init__(
-        self, lease: object, address: int, dtype: np.dtype[Any], length: int, writable: bool
-    ) -> None:
-        self._lease = lease
+    def __init__(self, pin: object, address: int, dtype: np.dtype[Any], length: int, writable: bool) -> None:
+        self._pin = pin
         self.__array_interface__ = {
             "version": 3,
             "data": (address, not writable),
@@ -86,11 +84,11 @@ class _Lent:
         }
 
 
-def view(lease: object, address: int, scalar: Scalar, length: int, *, writable: bool) -> NDArray:
+def view(pin: object, address: int, scalar: Scalar, length: int, *, writable: bool) -> NDArray:
     """An array over a tree's memory. NumPy refuses to make a read-only one writable."""
     if not length:
         return np.empty(0, dtype_of(scalar))
-    return np.asarray(_Lent(lease, address, dtype_of(scalar), length, writable))
+    return np.asarray(_Lent(pin, address, dtype_of(scalar), length, writable))
 
 
 def detached(array: NDArray) -> NDArray:

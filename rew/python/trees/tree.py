@@ -147,10 +147,10 @@ class Tree:
         Writing to one changes the tree; those of `bool` and of a variant's choice are read-only. When the
         tree grows or shrinks it moves, and earlier views keep the old memory.
         """
-        lease, address, stride, slots = self._lend()
+        pin, address, stride, slots = self._lend()
         return {
             p.name: view(
-                lease, address + stride * p.offset + p.type.bits // 8, p.type, slots, writable=p.any_bits
+                pin, address + stride * p.offset + p.type.bits // 8, p.type, slots, writable=p.any_bits
             )
             for p in self._type._storage.planes
         }
@@ -174,9 +174,9 @@ class Tree:
         return core().lend(self._handle)
 
     def _tags(self) -> NDArray:
-        lease, address, _, slots = self._lend()
+        pin, address, _, slots = self._lend()
         tag = self._type._storage.tag_type
-        return view(lease, address + tag.bits // 8, tag, slots, writable=False)
+        return view(pin, address + tag.bits // 8, tag, slots, writable=False)
 
     @property
     def constructor(self) -> builtins.type[Adt]:

@@ -10,7 +10,7 @@ static bool keep_planes(char *data, size_t bytes);
 
 static void after_fork(void) {
   generation++;
-  unlock_leases();
+  unlock_pins();
 }
 
 static PyMethodDef functions[] = {
@@ -51,7 +51,7 @@ const core_services rew_python_services = {
    is the class of the one for a callback's wrong result. */
 PyObject *rew_python_core(PyObject *raiser, PyObject *refusal);
 PyObject *rew_python_core(PyObject *raiser, PyObject *refusal) {
-  if (!raise_fault) pthread_atfork(lock_leases, unlock_leases, after_fork);
+  if (!raise_fault) pthread_atfork(lock_pins, unlock_pins, after_fork);
   Py_IncRef(raise_fault = raiser);
   Py_IncRef(wrong_type = refusal);
   if (!(handle_attribute = PyUnicode_InternFromString("_handle"))) return NULL;

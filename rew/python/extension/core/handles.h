@@ -6,10 +6,10 @@
 #define REW_PYTHON_HANDLES_H
 
 #include "abi.h"
-#include "bfs.h"
+#include "bfs/bfs.h"
 #include "bridge.h"
-#include "linked.h"
-#include "reflect.h"
+#include "linked/linked.h"
+#include "call/reflect.h"
 
 #include <stdatomic.h>
 

@@ -12,7 +12,7 @@ static const core_services *rew_core;
 #define REW_PLANES_KEPT(data, bytes) rew_core->keep(data, bytes)
 #define REW_EXTERN(name) bound_extern_##name
 
-#include "store.h"
+#include "base/store.h"
 
 #include "adapters.c"
 #include "spec.c"

@@ -3,7 +3,7 @@
 #define REW_PYTHON_SCALARS_H
 
 #include "abi.h"
-#include "store.h"
+#include "base/store.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef REW_PYTHON_TREES_H
 #define REW_PYTHON_TREES_H
 
-#include "leases.h"
+#include "pins.h"
 #include "session.h"
 
 /* One session on one tree. */
@@ -128,19 +128,19 @@ static PyObject *core_shrink(PyObject *self, PyObject *object) {
   return t ? finish(&v, rew_tree_shrink(t)) : NULL;
 }
 
-/* lend(tree): a lease on the planes, their address and stride, and the number of slots. */
+/* lend(tree): a pin on the planes, their address and stride, and the number of slots. */
 static PyObject *core_lend(PyObject *self, PyObject *object) {
   visit v;
   const rew_tree *t = begin(&v, as_handle(object), false);
   (void)self;
   if (!t) return NULL;
   rew_tree seen = *t;
-  lease *taken = t->data ? take_lease(t->data) : NULL;
+  pin *taken = t->data ? take_pin(t->data) : NULL;
   if (!leave(&v.session, t->data && !taken ? REW_NO_MEMORY : REW_OK)) {
-    if (taken) end_lease(taken);
+    if (taken) end_pin(taken);
     return NULL;
   }
-  return Py_BuildValue("Nnnn", taken ? lease_object(taken) : none(), (Py_ssize_t)seen.data,
+  return Py_BuildValue("Nnnn", taken ? pin_object(taken) : none(), (Py_ssize_t)seen.data,
                        (Py_ssize_t)seen.stride, (Py_ssize_t)seen.slots);
 }
 

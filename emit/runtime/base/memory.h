@@ -1,0 +1,212 @@
+/* Every byte that the runtime allocates: from the heap, as mapped pages, or from the caller's scratch.
+
+   A tree on the caller's buffer must never reach malloc, and may be read by many threads at once, each
+   of which may need scratch. So the scratch buffer is a small first-fit heap behind a lock. */
+#ifndef REW_MEMORY_H
+#define REW_MEMORY_H
+
+#include "base/compiler.h"
+
+/* Evaluated before each allocation; if it is true, that allocation fails. For tests. */
+#ifndef REW_ALLOCATION_FAILS
+#define REW_ALLOCATION_FAILS() false
+#endif
+
+/* Planes of this many bytes or more are mapped, so that the pages never touched cost nothing. */
+#ifndef REW_MAP_BYTES
+#ifdef REW_TINY
+#define REW_MAP_BYTES 1024
+#else
+#define REW_MAP_BYTES (64 * 1024)
+#endif
+#endif
+
+#define REW_HUGE_PAGE ((size_t)2 << 20)
+
+#if defined(__unix__) || defined(__APPLE__)
+#define REW_POSIX 1
+#include <sched.h>
+#include <sys/mman.h>
+#endif
+
+/* Strict ISO C hides these names, and a header that is included late cannot ask for them. */
+#if defined(MAP_ANONYMOUS) && defined(MAP_NORESERVE)
+#define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+#elif defined(MAP_ANON)
+#define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANON)
+#elif defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__) || defined(__riscv))
+#define REW_MAP_FLAGS (MAP_PRIVATE | 0x20 | 0x4000)
+#endif
+#if defined(__linux__) && !defined(MADV_NORMAL) && !defined(__cplusplus)
+extern int madvise(void *, size_t, int);
+#endif
+enum { REW_ADVISE_HUGE = 14, REW_ADVISE_NOT_HUGE = 15 };
+
+/* The scratch buffer starts with this, and blocks follow it to its end. */
+struct rew_arena {
+  size_t bytes;
+  size_t locked;
+};
+
+typedef struct rew_block {
+  size_t bytes; /* with this header */
+  size_t taken;
+} rew_block;
+
+/* Formats the caller's scratch buffer. NULL if it is too small to hold anything. */
+REW_COLD rew_arena *rew_arena_open(void *buffer, size_t bytes) {
+  size_t skip = (size_t)(0 - (uintptr_t)buffer) % 16;
+  if (!buffer || bytes < skip + sizeof(rew_arena) + 2 * sizeof(rew_block)) return NULL;
+  rew_arena *arena = (rew_arena *)(void *)((char *)buffer + skip);
+  rew_block *all = (rew_block *)(void *)(arena + 1);
+  arena->bytes = all->bytes = (bytes - skip - sizeof *arena) / 16 * 16;
+  arena->locked = all->taken = 0;
+  return arena;
+}
+
+REW_INLINE void rew_arena_lock(rew_arena *arena) {
+  while (__atomic_exchange_n(&arena->locked, 1, __ATOMIC_ACQUIRE)) {
+#ifdef REW_POSIX
+    sched_yield();
+#endif
+  }
+}
+
+REW_INLINE void rew_arena_unlock(rew_arena *arena) { __atomic_store_n(&arena->locked, 0, __ATOMIC_RELEASE); }
+
+REW_INLINE rew_block *rew_block_at(void *start, size_t offset) {
+  return (rew_block *)(void *)((char *)start + offset);
+}
+
+REW_OUTLINE void *rew_arena_take(rew_arena *arena, size_t bytes) {
+  if (!arena || bytes > arena->bytes) return NULL;
+  size_t wanted = (bytes + sizeof(rew_block) + 15) / 16 * 16;
+  void *found = NULL;
+  rew_arena_lock(arena);
+  rew_block *end = rew_block_at(arena + 1, arena->bytes);
+  for (rew_block *b = rew_block_at(arena + 1, 0); !found && b < end; b = rew_block_at(b, b->bytes)) {
+    if (b->taken) continue;
+    for (rew_block *next; (next = rew_block_at(b, b->bytes)) < end && !next->taken;) b->bytes += next->bytes;
+    if (b->bytes < wanted) continue;
+    if (b->bytes > wanted) {
+      rew_block_at(b, wanted)->bytes = b->bytes - wanted;
+      rew_block_at(b, wanted)->taken = 0;
+    }
+    b->bytes = wanted;
+    b->taken = 1;
+    found = b + 1;
+  }
+  rew_arena_unlock(arena);
+  return found;
+}
+
+REW_OUTLINE void rew_arena_give(rew_arena *arena, void *block) {
+  rew_arena_lock(arena);
+  ((rew_block *)block - 1)->taken = 0;
+  rew_arena_unlock(arena);
+}
+
+/* Working memory for something done to `owner`, which may be NULL. It is not cleared. */
+REW_OUTLINE void *rew_allocate(const rew_tree *owner, size_t bytes) {
+  if (REW_ALLOCATION_FAILS() || bytes > PTRDIFF_MAX) return NULL;
+  return owner && owner->home != REW_ON_HEAP ? rew_arena_take(owner->scratch, bytes) : malloc(bytes + !bytes);
+}
+
+REW_OUTLINE void rew_deallocate(const rew_tree *owner, void *block) {
+  if (!owner || owner->home == REW_ON_HEAP) {
+    free(block);
+  } else if (block) {
+    rew_arena_give(owner->scratch, block);
+  }
+}
+
+/* Whether planes of that size are mapped pages. */
+REW_INLINE bool rew_planes_mapped(const rew_tree *t, size_t bytes) {
+#ifdef REW_MAP_FLAGS
+  return t->home == REW_ON_HEAP && bytes >= REW_MAP_BYTES;
+#else
+  (void)t, (void)bytes;
+  return false;
+#endif
+}
+
+/* Zeroed planes for `t`, or NULL. Huge pages pay only for planes that will be `dense`ly used: in a sparse
+   tree each would be made resident by a single node. The caller's buffer is never replaced. */
+REW_OUTLINE char *rew_planes_allocate(const rew_tree *t, size_t bytes, bool dense) {
+  if (t->home == REW_IN_BUFFER || REW_ALLOCATION_FAILS() || bytes > PTRDIFF_MAX) return NULL;
+  if (t->home == REW_IN_SCRATCH) {
+    void *block = rew_arena_take(t->scratch, bytes);
+    return block ? (char *)memset(block, 0, bytes) : NULL;
+  }
+#ifdef REW_MAP_FLAGS
+  if (rew_planes_mapped(t, bytes)) {
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, REW_MAP_FLAGS, -1, 0);
+    if (pages == MAP_FAILED) return NULL;
+#ifdef __linux__
+    /* Small mappings merge with their neighbours, so even they must opt out. */
+    madvise(pages, bytes, dense && bytes >= REW_HUGE_PAGE ? REW_ADVISE_HUGE : REW_ADVISE_NOT_HUGE);
+#endif
+    return (char *)pages;
+  }
+#endif
+  (void)dense;
+  return (char *)calloc(bytes, 1);
+}
+
+/* A host that lends out views of the planes defines this, and returns true to free them later itself. */
+#ifndef REW_PLANES_KEPT
+#define REW_PLANES_KEPT(data, bytes) false
+#endif
+
+REW_OUTLINE void rew_planes_free(const rew_tree *t, char *data, size_t bytes) {
+  if (!data || t->home == REW_IN_BUFFER || REW_PLANES_KEPT(data, bytes)) return;
+#ifdef REW_MAP_FLAGS
+  if (rew_planes_mapped(t, bytes)) {
+    munmap(data, bytes);
+    return;
+  }
+#endif
+  (void)bytes;
+  rew_deallocate(t, data);
+}
+
+/* A stack of fixed-size items that stands in for recursion. It allocates only when it gets deep. */
+typedef struct rew_stack {
+  const rew_tree *owner;
+  char *items;
+  size_t used, room; /* in bytes */
+  uint64_t near[512];
+} rew_stack;
+
+REW_INLINE void rew_stack_open(rew_stack *stack, const rew_tree *owner) {
+  stack->owner = owner;
+  stack->items = (char *)stack->near;
+  stack->used = 0;
+  stack->room = sizeof stack->near;
+}
+
+REW_INLINE void rew_stack_close(rew_stack *stack) {
+  if (stack->items != (char *)stack->near) rew_deallocate(stack->owner, stack->items);
+}
+
+REW_COLD bool rew_stack_grow(rew_stack *stack) {
+  char *items = (char *)rew_allocate(stack->owner, 2 * stack->room);
+  if (!items) return false;
+  memcpy(items, stack->items, stack->used);
+  rew_stack_close(stack);
+  stack->items = items;
+  stack->room *= 2;
+  return true;
+}
+
+/* The new item, or NULL if there is no memory. Earlier items may move. */
+REW_HOT void *rew_stack_push(rew_stack *stack, size_t bytes) {
+  if (REW_UNLIKELY(stack->used + bytes > stack->room) && !rew_stack_grow(stack)) return NULL;
+  stack->used += bytes;
+  return stack->items + stack->used - bytes;
+}
+
+/* The item stays readable until the next push. */
+REW_HOT void *rew_stack_pop(rew_stack *stack, size_t bytes) { return stack->items + (stack->used -= bytes); }
+
+#endif

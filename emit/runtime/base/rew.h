@@ -1,0 +1,118 @@
+/* What every REW module shares with its callers: statuses, places, options and the tree handle. */
+#ifndef REW_H
+#define REW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Stands before each public function, for a build that wants to export or to hide them. */
+#ifndef REW_API
+#define REW_API
+#endif
+
+#ifdef __GNUC__
+#define REW_UNUSED __attribute__((unused))
+#else
+#define REW_UNUSED
+#endif
+#define REW_INLINE REW_UNUSED static inline
+
+typedef enum rew_status {
+  REW_OK = 0,
+  REW_NO_MATCH,
+  REW_TOO_DEEP,
+  REW_NO_MEMORY,
+  REW_DIVIDE_BY_ZERO,
+  REW_OUT_OF_BOUNDS,
+  REW_STEP_LIMIT,
+  REW_BAD_INPUT,
+  REW_IO_ERROR
+} rew_status;
+
+REW_INLINE const char *rew_status_text(rew_status status) {
+  switch (status) {
+  case REW_OK: return "ok";
+  case REW_NO_MATCH: return "no-match";
+  case REW_TOO_DEEP: return "too-deep";
+  case REW_NO_MEMORY: return "no-memory";
+  case REW_DIVIDE_BY_ZERO: return "divide-by-zero";
+  case REW_OUT_OF_BOUNDS: return "out-of-bounds";
+  case REW_STEP_LIMIT: return "step-limit";
+  case REW_BAD_INPUT: return "bad-input";
+  case REW_IO_ERROR: return "io-error";
+  }
+  return "unknown";
+}
+
+/* What is known about a failure beyond its status. */
+typedef struct rew_fault {
+  rew_status status;
+  int error_number;    /* the errno of an io-error */
+  size_t line, column; /* in the text of a term, from 1 and in characters; otherwise 0 */
+  size_t offset;       /* the same position in bytes */
+  char message[320];   /* may be empty, where the status says it all */
+} rew_fault;
+
+/* The place that holds a subtree. Opaque to callers. */
+typedef uint64_t rew_pos;
+#define REW_ROOT ((rew_pos)0)
+
+/* A field that is left zero takes its default. */
+typedef struct rew_options {
+  uint64_t limit;      /* the most slots that the tree may grow to */
+  uint64_t step_limit; /* the most rules that one call may apply in `normalize` */
+  void *buffer;        /* the caller's memory for the tree, which then never allocates */
+  size_t buffer_bytes;
+  void *scratch;       /* with `buffer`: where copies and work lists go during a call */
+  size_t scratch_bytes;
+} rew_options;
+
+/* A tree of any of a module's types, as `_copy_at` takes it. */
+#define REW_ANY(tree) (&(tree)->rew)
+
+#define REW_DEFAULT_LIMIT ((uint64_t)1 << 32)
+#define REW_DEFAULT_STEP_LIMIT ((uint64_t)100000000)
+
+/* The rest of this section is private. It is here for the inline accessors. */
+
+typedef struct rew_store rew_store;
+typedef struct rew_arena rew_arena;
+
+/* Where a tree's planes come from. */
+enum { REW_ON_HEAP, REW_IN_BUFFER, REW_IN_SCRATCH };
+
+typedef struct rew_tree {
+  bool partial;           /* first, so that each module's tree type can show it */
+  bool set;               /* it holds a term */
+  uint8_t home;
+  uint32_t type;          /* of the root, as an index into the schema */
+  char *data;             /* the planes, one after another */
+  size_t stride;          /* a plane of n-byte elements takes n * stride bytes; a multiple of 8 */
+  uint64_t slots;         /* every slot from here on is dead, and may not exist */
+  uint64_t limit;         /* the most slots that the tree may grow to */
+  const rew_store *store;
+  uint32_t free_node;     /* linked: the head of the free list, or 0 */
+  uint32_t scratch_roots; /* linked: how many scratch trees are in the pool, during a call */
+  uint32_t spare;         /* linked: how many nodes can be had without growing */
+  uint64_t step_limit;
+  rew_arena *scratch;
+} rew_tree;
+
+/* One scalar of any type. `u8` also holds a bool. */
+typedef union rew_scalar {
+  uint64_t u64; uint32_t u32; uint16_t u16; uint8_t u8;
+  int64_t i64; int32_t i32; int16_t i16; int8_t i8;
+  double f64; float f32; void *ptr;
+} rew_scalar;
+
+REW_INLINE void rew_clear(void *value, size_t bytes) {
+  while (bytes--) ((unsigned char *)value)[bytes] = 0;
+}
+
+/* Element 0 of the plane that follows `offset` bytes of each slot. One element is skipped, so that
+   in a binary tree the descendants of a node share cache lines. */
+#define REW_PLANE(t, type, offset) ((type *)(void *)((t)->data + (t)->stride * (offset)) + 1)
+
+#endif

@@ -1,0 +1,193 @@
+/* The tables that describe a module's types and how its trees are kept, and the reads that need no more.
+
+   Types refer to each other, so the tables do it by index. A header-only module has a copy of them in
+   each translation unit: compare ids, never addresses. */
+#ifndef REW_STORE_H
+#define REW_STORE_H
+
+#include "base/compiler.h"
+
+#define REW_NONE UINT32_MAX
+
+/* The scalars come first, and each is also its own index among a schema's types. */
+typedef enum rew_kind {
+  REW_I8, REW_I16, REW_I32, REW_I64, REW_U8, REW_U16, REW_U32, REW_U64, REW_F32, REW_F64, REW_BOOL, REW_PTR,
+  REW_TUPLE, REW_PLAIN, REW_TREE, REW_ARRAY, REW_ARROW
+} rew_kind;
+
+typedef struct rew_field {
+  const char *name; /* or NULL */
+  uint32_t type;
+} rew_field;
+
+/* The fields of a constructor, or the items of a tuple, with every tuple among them opened up. As text,
+   a part stands between `opens` and `closes` parentheses, and a comma follows all but the last. */
+typedef struct rew_part {
+  uint32_t type;
+  uint32_t index; /* which child it is, or else which scalar is its first */
+  uint16_t opens, closes;
+  bool last;
+} rew_part;
+
+/* `first` and `count` select a variant's constructors, or else fields: the items of a tuple, the element
+   of an array, or the parameters and then the result of a function. */
+typedef struct rew_type {
+  const char *name;
+  rew_kind kind;
+  uint32_t first, count;
+  uint32_t scalars, trees; /* what a value flattens to */
+  uint32_t blank;          /* a tree's constructor of tag 0, or REW_NONE */
+  uint32_t smallest;       /* the constructor of the shallowest value, or REW_NONE if none is finite */
+  const uint32_t *reached; /* a tree's variants, plain ones too, itself first and ended by REW_NONE */
+  const rew_part *parts;   /* of a tuple */
+} rew_type;
+
+typedef struct rew_constructor {
+  const char *name;
+  uint32_t type;
+  uint32_t first, count; /* its fields */
+  const rew_part *parts; /* or NULL. In a plain value, they count scalars from the selector. */
+} rew_constructor;
+
+typedef struct rew_schema {
+  const rew_type *types;
+  const rew_constructor *constructors;
+  const rew_field *fields;
+  uint32_t type_count, constructor_count;
+  uint32_t fingerprint; /* tells modules apart. A header-only one has a schema in each translation unit. */
+} rew_schema;
+
+typedef struct rew_plane {
+  const char *name;
+  uint32_t offset; /* as REW_PLANE takes it */
+  uint8_t kind, bytes;
+} rew_plane;
+
+/* What a node with a given tag holds. Tag 0 and the hole have no constructor, planes or children. */
+typedef struct rew_shape {
+  uint32_t constructor;
+  uint32_t first_plane, plane_count;
+  uint32_t child_count;
+  const uint32_t *child_types;
+} rew_shape;
+
+/* What the code that is the same for both layouts asks of one. None of it is on a hot path. */
+typedef struct rew_layout {
+  /* Makes a blank tree of `t`, whose `data` is NULL, or the caller's buffer with the tags zeroed. */
+  rew_status (*open)(rew_tree *t);
+  /* The slots that a term needs whose stored nodes are that deep and that many. Saturates. */
+  uint64_t (*span)(const rew_store *store, uint64_t layers, uint64_t nodes);
+  /* Makes room for a whole term of that extent, or fails with nothing changed. */
+  rew_status (*reserve)(rew_tree *t, uint64_t layers, uint64_t nodes);
+  /* Puts a node with blank children at the dead place `p`, and gives its slot. */
+  rew_status (*put)(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot);
+  /* Makes the place dead. */
+  void (*drop)(rew_tree *t, rew_pos p);
+  /* Copies a subtree of any store to the dead place `p`. */
+  rew_status (*copy)(rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q);
+  rew_status (*shrink)(rew_tree *t);
+  /* Frees the planes. */
+  void (*close)(rew_tree *t);
+} rew_layout;
+
+struct rew_store {
+  uint32_t id;
+  bool linked;
+  uint32_t arity, tag_bytes, slot_bytes;
+  uint32_t hole;               /* the tag after the last constructor's */
+  uint32_t plane_count;        /* of the fields: the tags and the links are not listed */
+  const rew_plane *planes;     /* by rising offset */
+  const rew_shape *shapes;     /* by tag, the hole included */
+  const uint16_t *tags;        /* by the schema's index of a constructor */
+  uint32_t member_count;
+  const uint32_t *members;     /* the constructors that can occur, blank ones too */
+  const rew_schema *schema;
+  const rew_layout *layout;
+};
+
+REW_INLINE unsigned rew_kind_bytes(unsigned kind) {
+  return kind <= REW_U64 ? 1u << kind % 4 : kind == REW_F32 ? 4 : kind == REW_BOOL ? 1 : 8;
+}
+
+REW_HOT bool rew_same_store(const rew_store *store, const rew_tree *t) { return store->id == t->store->id; }
+
+REW_HOT uint32_t *rew_links(const rew_store *store, const rew_tree *t) {
+  return REW_PLANE(t, uint32_t, store->tag_bytes);
+}
+
+/* The nodes that a linked tree's pool can hold besides the blank, and how many it does. */
+REW_INLINE uint64_t rew_pool_capacity(const rew_tree *t) {
+  return t->stride - 2 < t->limit ? t->stride - 2 : t->limit;
+}
+
+REW_INLINE uint64_t rew_pool_live(const rew_tree *t) { return rew_pool_capacity(t) - t->spare; }
+
+/* The slot of the node at a place. */
+REW_HOT uint64_t rew_slot(const rew_store *store, const rew_tree *t, rew_pos p) {
+  return store->linked ? rew_links(store, t)[p] : p;
+}
+
+REW_HOT unsigned rew_slot_tag(const rew_store *store, const rew_tree *t, uint64_t slot) {
+  if (slot >= t->slots) return 0;
+  return store->tag_bytes == 1 ? REW_PLANE(t, uint8_t, 0)[slot] : REW_PLANE(t, uint16_t, 0)[slot];
+}
+
+REW_HOT void rew_slot_set_tag(const rew_store *store, rew_tree *t, uint64_t slot, unsigned tag) {
+  if (store->tag_bytes == 1) {
+    REW_PLANE(t, uint8_t, 0)[slot] = (uint8_t)tag;
+  } else {
+    REW_PLANE(t, uint16_t, 0)[slot] = (uint16_t)tag;
+  }
+}
+
+/* The place of a child of the node in `slot`. */
+REW_HOT rew_pos rew_slot_child(const rew_store *store, uint64_t slot, uint32_t child) {
+  return store->arity * slot + !store->linked + child;
+}
+
+REW_HOT char *rew_slot_field(const rew_tree *t, const rew_plane *plane, uint64_t slot) {
+  return t->data + t->stride * plane->offset + (slot + 1) * plane->bytes;
+}
+
+/* A memcpy of one scalar that does not become a call. */
+REW_HOT void rew_copy_scalar(void *to, const void *from, unsigned bytes) {
+  switch (bytes) {
+  case 8: memcpy(to, from, 8); break;
+  case 4: memcpy(to, from, 4); break;
+  case 2: memcpy(to, from, 2); break;
+  default: memcpy(to, from, 1);
+  }
+}
+
+/* The tag in `store` of a node that has `tag` in the tree `from`. */
+REW_HOT unsigned rew_translate_tag(const rew_store *store, const rew_tree *from, unsigned tag) {
+  return tag == 0 || rew_same_store(store, from) ? tag : store->tags[from->store->shapes[tag].constructor];
+}
+
+/* Copies the fields of one node between any two stores. `tag` is its tag in `from`. */
+REW_INLINE void rew_copy_fields(rew_tree *t, uint64_t slot, const rew_tree *from, uint64_t source,
+                                unsigned tag) {
+  const rew_shape *shape = &from->store->shapes[tag];
+  uint32_t first = t->store->shapes[rew_translate_tag(t->store, from, tag)].first_plane;
+  for (uint32_t i = 0; i < shape->plane_count; i++) {
+    const rew_plane *plane = &from->store->planes[shape->first_plane + i];
+    rew_copy_scalar(rew_slot_field(t, &t->store->planes[first + i], slot),
+                    rew_slot_field(from, plane, source), plane->bytes);
+  }
+}
+
+/* The constructor of a node with `tag` at a place of `type`. */
+REW_HOT uint32_t rew_constructor_of(const rew_store *store, uint32_t type, unsigned tag) {
+  return tag ? store->shapes[tag].constructor : store->schema->types[type].blank;
+}
+
+/* The type of the subterm at any `p` at all, or REW_NONE if the term has no such place. */
+REW_INLINE uint32_t rew_place_type(const rew_store *store, const rew_tree *t, rew_pos p) {
+  if (!t->set) return REW_NONE;
+  if (p == REW_ROOT) return t->type;
+  uint64_t index = p - !store->linked;
+  const rew_shape *parent = &store->shapes[rew_slot_tag(store, t, index / store->arity)];
+  return index % store->arity < parent->child_count ? parent->child_types[index % store->arity] : REW_NONE;
+}
+
+#endif

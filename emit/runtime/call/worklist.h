@@ -1,0 +1,34 @@
+/* The work items that a `normalize` has left for later: each a place and a kind, in one word. */
+#ifndef REW_WORKLIST_H
+#define REW_WORKLIST_H
+
+#include "call/call.h"
+
+#define REW_ITEM_KIND_BITS 16
+
+REW_HOT rew_status rew_worklist_push(rew_stack *worklist, rew_pos p, unsigned kind) {
+  uint64_t *item = (uint64_t *)rew_stack_push(worklist, sizeof *item);
+  if (REW_UNLIKELY(!item)) return REW_NO_MEMORY;
+  *item = p << REW_ITEM_KIND_BITS | kind;
+  return REW_OK;
+}
+
+REW_COLD rew_status rew_out_of_steps(const rew_call *cx) {
+  return rew_fail(REW_STEP_LIMIT, "the rules were applied %llu times; if they do end, raise the step limit",
+                  (unsigned long long)(cx->origin ? cx->origin->step_limit : REW_DEFAULT_STEP_LIMIT));
+}
+
+REW_HOT rew_status rew_count_step(rew_call *cx) {
+  if (REW_UNLIKELY(!cx->steps--)) return rew_out_of_steps(cx);
+  return REW_POLL(cx) ? REW_BAD_INPUT : REW_OK;
+}
+
+/* Gives the kind of the latest item, or -1 if there is none. */
+REW_HOT int rew_worklist_pop(rew_stack *worklist, rew_pos *p) {
+  if (!worklist->used) return -1;
+  uint64_t item = *(uint64_t *)rew_stack_pop(worklist, sizeof item);
+  *p = item >> REW_ITEM_KIND_BITS;
+  return (int)(item & ((1u << REW_ITEM_KIND_BITS) - 1));
+}
+
+#endif

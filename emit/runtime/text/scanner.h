@@ -1,0 +1,162 @@
+/* The tokens of a term as text, and errors that say where and what was expected.
+
+   The text need not end in a zero, and nothing here depends on the locale. */
+#ifndef REW_SCANNER_H
+#define REW_SCANNER_H
+
+#include "base/fault.h"
+
+typedef struct rew_reader {
+  const char *text;
+  size_t length;
+  size_t at;
+} rew_reader;
+
+REW_INLINE void rew_reader_open(rew_reader *r, const char *text, size_t length) {
+  r->text = text ? text : "";
+  r->length = text ? length : 0;
+  r->at = 0;
+}
+
+/* Zero past the end. */
+REW_HOT unsigned rew_byte_at(const rew_reader *r, size_t at) {
+  return at < r->length ? (unsigned char)r->text[at] : 0;
+}
+
+REW_HOT bool rew_is_digit(unsigned c) { return c - '0' < 10; }
+
+REW_HOT bool rew_is_word(unsigned c) {
+  return (c | 32) - 'a' < 26 || rew_is_digit(c) || c == '_' || c == '\'';
+}
+
+/* The character that starts at a byte outside ASCII. Its width is zero if that is not UTF-8. */
+REW_COLD uint32_t rew_character_at(const rew_reader *r, size_t at, size_t *width) {
+  unsigned lead = rew_byte_at(r, at);
+  *width = lead > 0xf4 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
+  uint32_t code = lead & 0x7fu >> *width;
+  for (size_t i = 1; i < *width; i++) {
+    if (rew_byte_at(r, at + i) >> 6 != 2) *width = 0;
+    code = code << 6 | (rew_byte_at(r, at + i) & 0x3f);
+  }
+  return code;
+}
+
+/* Where the comment or the Unicode space at `at` ends. If there is none, or it never ends, that is `at`. */
+REW_OUTLINE size_t rew_skip_rare(const rew_reader *r, size_t at) {
+  size_t end = at, depth = 0;
+  unsigned c = rew_byte_at(r, at);
+  if (c >= 0x80) {
+    uint32_t u = rew_character_at(r, at, &end);
+    bool blank = u == 0x85 || u == 0xa0 || u == 0x1680 || (u >= 0x2000 && u <= 0x200b) || u == 0x2028 ||
+                 u == 0x2029 || u == 0x202f || u == 0x205f || u == 0x3000 || u == 0xfeff;
+    return blank ? at + end : at;
+  }
+  if (c == '/') {
+    while (end < r->length && r->text[end] != '\n' && r->text[end] != '\r') end++;
+    return end;
+  }
+  do {
+    bool opens = rew_byte_at(r, end) == '(' && rew_byte_at(r, end + 1) == '*';
+    bool closes = rew_byte_at(r, end) == '*' && rew_byte_at(r, end + 1) == ')';
+    depth = depth + opens - closes;
+    end += opens || closes ? 2 : 1;
+  } while (depth && end < r->length);
+  return depth ? at : end;
+}
+
+REW_OUTLINE unsigned rew_skip_blanks(rew_reader *r) {
+  for (;;) {
+    unsigned c = rew_byte_at(r, r->at), next = rew_byte_at(r, r->at + 1);
+    if (c == ' ' || (c >= '\t' && c <= '\r')) {
+      r->at++;
+    } else if (c >= 0x80 || (c == '(' && next == '*') || (c == '/' && next == '/')) {
+      size_t start = r->at;
+      r->at = rew_skip_rare(r, start);
+      if (r->at == start) return c == '(' ? 0 : c;
+    } else {
+      return c;
+    }
+  }
+}
+
+/* Moves to the next token, and gives its first byte. A comment that is never closed gives zero. */
+REW_INLINE unsigned rew_peek(rew_reader *r) {
+  unsigned c = rew_byte_at(r, r->at);
+  return c > '(' && c < 0x80 && c != '/' ? c : rew_skip_blanks(r);
+}
+
+REW_INLINE bool rew_take(rew_reader *r, char symbol) {
+  if (rew_peek(r) != (unsigned char)symbol) return false;
+  r->at++;
+  return true;
+}
+
+/* The length of the name or the number that starts here, well formed or not. */
+REW_OUTLINE size_t rew_token_length(const rew_reader *r) {
+  size_t end = r->at;
+  unsigned c = rew_byte_at(r, end), next = rew_byte_at(r, end + 1);
+  bool decimal = (rew_is_digit(c) || (c == '.' && rew_is_digit(next))) && !(c == '0' && (next | 32) == 'x');
+  for (;; c = rew_byte_at(r, ++end)) {
+    bool sign = decimal && (c == '+' || c == '-') && (r->text[end - 1] | 32) == 'e';
+    if (!rew_is_word(c) && !sign && !(decimal && c == '.')) return end - r->at;
+  }
+}
+
+REW_INLINE bool rew_token_is(const rew_reader *r, size_t length, const char *word) {
+  return length && r->text[r->at] == word[0] && strncmp(word, r->text + r->at, length) == 0 && !word[length];
+}
+
+/* Gives the fault that has just been recorded the reader's position. */
+REW_COLD rew_status rew_locate(const rew_reader *r, rew_status status) {
+  size_t line = 1, column = 1;
+  for (size_t at = r->at >= 3 && memcmp(r->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; at < r->at; at++) {
+    unsigned c = rew_byte_at(r, at);
+    bool ends_line = c == '\n' || (c == '\r' && rew_byte_at(r, at + 1) != '\n');
+    line += ends_line;
+    column = ends_line ? 1 : column + (c >> 6 != 2);
+  }
+  rew_last_fault.line = line;
+  rew_last_fault.column = column;
+  rew_last_fault.offset = r->at;
+  return status;
+}
+
+#define REW_LONGEST_QUOTE 40
+
+/* Refuses the next token, where `what` and then `name`, if there is one, were expected. */
+REW_COLD rew_status rew_expected(rew_reader *r, const char *what, const char *name) {
+  char found[REW_LONGEST_QUOTE + 16];
+  const char *said = found;
+  rew_peek(r);
+  unsigned c = rew_byte_at(r, r->at), next = rew_byte_at(r, r->at + 1);
+  size_t length = rew_token_length(r), width = 1;
+  if (r->at == r->length) {
+    said = "the end of the input";
+  } else if (c == '(' && next == '*') {
+    said = "a comment that is never closed with `*)`";
+  } else if ((r->at == 0 && c >= 0xfe && (c ^ next) == 1) ||
+             (r->at < 2 && (!c || (!next && r->length > 3)))) {
+    said = "what looks like UTF-16; save the text as UTF-8";
+  } else if (c > ' ' && c < 0x7f) {
+    snprintf(found, sizeof found, "`%.*s%s`",
+             length > REW_LONGEST_QUOTE ? REW_LONGEST_QUOTE : (int)length + !length, r->text + r->at,
+             length > REW_LONGEST_QUOTE ? "..." : "");
+  } else {
+    unsigned long code = c < 0x80 ? c : rew_character_at(r, r->at, &width);
+    snprintf(found, sizeof found, "the character U+%04lX", code);
+    if (!width) snprintf(found, sizeof found, "the byte 0x%02x, which is not UTF-8", c);
+  }
+  return rew_locate(r, rew_fail(REW_BAD_INPUT, "expected %s%s%.120s%s, found %s", what, name ? " `" : "",
+                                name ? name : "", name ? "`" : "", said));
+}
+
+/* Skips blanks and comments, and says whether that was all. */
+REW_INLINE bool rew_reader_done(rew_reader *r) { return rew_peek(r) == 0 && r->at == r->length; }
+
+REW_INLINE rew_status rew_expect_end(rew_reader *r) {
+  return rew_reader_done(r) ? REW_OK : rew_expected(r, "the end of the input", NULL);
+}
+
+REW_INLINE rew_status rew_reader_finish(rew_reader *r) { return rew_reported(rew_expect_end(r)); }
+
+#endif

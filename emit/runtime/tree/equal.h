@@ -1,0 +1,61 @@
+/* Equality by structure, between subtrees of any two stores. Floats compare as `==` does. */
+#ifndef REW_EQUAL_H
+#define REW_EQUAL_H
+
+#include "call/call.h"
+#include "tree/value.h"
+#include "tree/walk.h"
+
+REW_INLINE bool rew_scalar_equal(uint32_t kind, const rew_cells *a, const rew_cells *b, uint32_t index) {
+  rew_scalar x = rew_cell(a, index, kind), y = rew_cell(b, index, kind);
+  return kind == REW_F64 ? x.f64 == y.f64 : kind == REW_F32 ? x.f32 == y.f32 : x.u64 == y.u64;
+}
+
+/* Compares the plain parts of a constructor. */
+REW_OUTLINE bool rew_parts_equal(const rew_schema *schema, uint32_t constructor, const rew_cells *a,
+                                 const rew_cells *b, uint32_t base) {
+  for (const rew_part *part = schema->constructors[constructor].parts; part; part = rew_next_part(part)) {
+    const rew_type *type = &schema->types[part->type];
+    uint32_t index = base + part->index;
+    if (rew_is_scalar(part->type)) {
+      if (!rew_scalar_equal(part->type, a, b, index)) return false;
+    } else if (type->kind == REW_PLAIN) {
+      uint32_t selector = rew_selector(type, a, index);
+      if (selector != rew_selector(type, b, index)) return false;
+      if (!rew_parts_equal(schema, type->first + selector, a, b, index)) return false;
+    }
+  }
+  return true;
+}
+
+REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a, rew_pos p, const rew_tree *b,
+                                       rew_pos q, bool *equal) {
+  rew_stack stack;
+  rew_visit visit;
+  rew_stack_open(&stack, owner);
+  rew_status status = rew_walk_from(&stack, p, REW_NONE, q);
+  bool same = true;
+  while (same && status == REW_OK && rew_walk_next(&stack, &visit)) {
+    uint64_t left = rew_slot(a->store, a, visit.place), right = rew_slot(b->store, b, visit.note);
+    unsigned tag = rew_slot_tag(a->store, a, left), other = rew_slot_tag(b->store, b, right);
+    uint32_t constructor = a->store->shapes[tag].constructor;
+    same = constructor == b->store->shapes[other].constructor;
+    if (!same || !tag) continue;
+    rew_cells x = rew_node_cells(a, left, tag), y = rew_node_cells(b, right, other);
+    same = rew_parts_equal(a->store->schema, constructor, &x, &y, 0);
+    status = rew_walk_into(&stack, a->store, left, tag, 0, rew_slot_child(b->store, right, 0));
+  }
+  rew_stack_close(&stack);
+  *equal = same;
+  return status;
+}
+
+REW_INLINE rew_status rew_equal(rew_call *cx, const rew_tree *a, rew_pos p, const rew_tree *b, rew_pos q,
+                                bool *equal) {
+  unsigned tag = rew_slot_tag(a->store, a, rew_slot(a->store, a, p));
+  unsigned other = rew_slot_tag(b->store, b, rew_slot(b->store, b, q));
+  *equal = a->store->shapes[tag].constructor == b->store->shapes[other].constructor;
+  return *equal && tag ? rew_equal_below(cx->origin, a, p, b, q, equal) : REW_OK;
+}
+
+#endif

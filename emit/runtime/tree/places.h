@@ -1,0 +1,32 @@
+/* Checks of the trees and places that callers give, and refusals that say what is wrong with them. */
+#ifndef REW_PLACES_H
+#define REW_PLACES_H
+
+#include "base/fault.h"
+
+/* Says why a tree has no subterm of type `wanted` at `p`. REW_NONE stands for any type. */
+REW_COLD rew_status rew_refuse_place(const rew_tree *t, rew_pos p, uint32_t wanted) {
+  if (!t->store) return rew_fail(REW_BAD_INPUT, "the tree is not initialised, or has been freed");
+  if (!t->set) return rew_fail(REW_BAD_INPUT, "the tree is unset: it has not been given a term");
+  const rew_type *types = t->store->schema->types;
+  uint32_t found = rew_place_type(t->store, t, p);
+  if (found == REW_NONE) return rew_fail(REW_BAD_INPUT, "the tree has no subterm at that position");
+  if (found != wanted) {
+    return rew_fail(REW_BAD_INPUT, "expected a term of type `%s`, found one of type `%s`", types[wanted].name,
+                    types[found].name);
+  }
+  return rew_fail(REW_BAD_INPUT, "a `%s` inside a `%s` is stored differently: copy it to a tree of its own",
+                  types[wanted].name, types[t->type].name);
+}
+
+/* The type of the subterm at a place that a caller gave. */
+REW_OUTLINE rew_status rew_check_place(const rew_tree *t, rew_pos p, uint32_t *type) {
+  *type = t->store ? rew_place_type(t->store, t, p) : REW_NONE;
+  return *type == REW_NONE ? rew_refuse_place(t, p, REW_NONE) : REW_OK;
+}
+
+REW_INLINE rew_status rew_check_open(const rew_tree *t) {
+  return t->store ? REW_OK : rew_refuse_place(t, REW_ROOT, REW_NONE);
+}
+
+#endif

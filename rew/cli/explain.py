@@ -1,0 +1,18 @@
+"""`rewc explain`: how each clause of a spec is carried out."""
+
+from __future__ import annotations
+
+from rew.cli.console import progress
+from rew.cli.options import Explain
+from rew.cli.specs import checked_aloud, require_function
+
+
+def explain(command: Explain) -> None:
+    from rew.explain import explain as explanation
+
+    program = checked_aloud(command.spec).program
+    if command.function is not None:
+        require_function(command.function, program.functions, command.spec)
+    with progress(f"scheduling {command.spec.path.name}"):
+        text = explanation(program, command.function, command.format)
+    print(text.rstrip("\n"))
