@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Literal, ParamSpec, TypeVar, overload
 
 from rew.dsl.definition import Definition, Kind, definition_of
-from rew.dsl.definition_site import Surroundings
+from rew.dsl.definition_site import DefinitionSite
 from rew.dsl.embedded import Embedded, outdate
 from rew.dsl.plain import normalizing
 from rew.python.errors import WrongType
@@ -80,4 +80,4 @@ def _definition(kind: Kind, function: object, **options: bool) -> Definition:
     if replaced := definition_of(function.__globals__.get(function.__qualname__)):
         outdate(replaced)
     chosen = tuple(name for name, value in options.items() if value)
-    return Definition(kind, function, chosen, Surroundings.of(function))
+    return Definition(kind, function, chosen, DefinitionSite.of(function))

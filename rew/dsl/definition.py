@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Literal, TypeAlias
 
-from rew.dsl.definition_site import Surroundings
+from rew.dsl.definition_site import DefinitionSite
 from rew.dsl.embedded import Embedded
 from rew.python.adt import Adt
 from rew.python.errors import SpecWarning
@@ -23,7 +23,7 @@ class Definition:
     kind: Kind
     function: FunctionType
     options: tuple[str, ...]
-    surroundings: Surroundings
+    site: DefinitionSite
 
     def __call__(self) -> Translation:
         """The program made of this function and all that it reaches."""

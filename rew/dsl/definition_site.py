@@ -20,7 +20,7 @@ if sys.version_info >= (3, 14):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Surroundings:
+class DefinitionSite:
     """`lines` is empty where there is no source. `frames` are those of the enclosing functions."""
 
     filename: str
@@ -31,7 +31,7 @@ class Surroundings:
     frames: tuple[FrameType, ...] = ()
 
     @staticmethod
-    def of(owner: type | FunctionType) -> Surroundings:
+    def of(owner: type | FunctionType) -> DefinitionSite:
         callers = []
         frame = inspect.currentframe()
         while frame := frame and frame.f_back:
@@ -52,7 +52,7 @@ class Surroundings:
             f for f in callers if owner.__qualname__.startswith(f"{f.f_code.co_qualname}.<locals>.")
         )
         mentioned = frozenset(re.findall(r"\w+", str(annotations_of(owner))))
-        return Surroundings(filename, linecache.getlines(filename, module), line, mentioned, module, frames)
+        return DefinitionSite(filename, linecache.getlines(filename, module), line, mentioned, module, frames)
 
     def names(self) -> dict[str, object]:
         """What the names in the annotations mean now."""
@@ -65,7 +65,7 @@ class Surroundings:
 
     def __reduce__(self) -> tuple[object, ...]:
         """cloudpickle sends the definitions of a notebook by value, and frames cannot be sent."""
-        return Surroundings, (self.filename, self.lines, self.line, self.mentioned, self.names())
+        return DefinitionSite, (self.filename, self.lines, self.line, self.mentioned, self.names())
 
 
 def annotations_of(owner: Callable[..., object]) -> Mapping[str, object]:

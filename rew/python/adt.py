@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, dataclass_transform
 
-from rew.dsl.definition_site import Surroundings, is_being_unpickled
+from rew.dsl.definition_site import DefinitionSite, is_being_unpickled
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
@@ -33,7 +33,7 @@ class Adt:
     _rew_layout: ClassVar[Literal["bfs", "linked"] | None]
     _rew_constructors: ClassVar[list[type[Adt]]]
     _rew_fields: ClassVar[tuple[str, ...]]
-    _rew_surroundings: ClassVar[Surroundings]
+    _rew_surroundings: ClassVar[DefinitionSite]
     # Whether to call the class does more than store its arguments, as with a `__post_init__`.
     _rew_runs_code: ClassVar[bool]
     # What `==` compares: the class, unless it was made for a spec, whose loads agree with each other.
@@ -58,7 +58,7 @@ class Adt:
         cls.__doc__ = cls.__doc__ or f"The {'type' if parent is Adt else 'constructor'} {cls.__name__}."
         _make_dataclass(cls)
         cls._rew_identity = cls
-        cls._rew_surroundings = Surroundings.of(cls)
+        cls._rew_surroundings = DefinitionSite.of(cls)
         if parent is Adt:
             cls._rew_type, cls._rew_layout = cls, layout
             cls._rew_constructors = [cls] if cls._rew_fields else []

@@ -67,7 +67,7 @@ class Context:
         function = definition.function
         self.registry = registry
         self.error = registry.error
-        self.file = registry.file(definition.surroundings)
+        self.file = registry.file(definition.site)
         self.span = self.file.span
         self.passed: set[str] = set()  # The parameters that are arrays or functions.
         self._locals = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
@@ -76,8 +76,8 @@ class Context:
             self._outer.pop(name, None)
             with suppress(ValueError):
                 self._outer[name] = cell.cell_contents
-        where = definition.surroundings
-        self.annotations = Annotations(registry, self._outer | where.enclosing() | where.names())
+        site = definition.site
+        self.annotations = Annotations(registry, self._outer | site.enclosing() | site.names())
         self._serials = count(1)
         self._depth = 0
 

@@ -29,7 +29,7 @@ class FunctionReader:
         self.repeats_conditions = False
         self._definition = definition
         self._context = context = Context(definition, registry)
-        line = definition.surroundings.line
+        line = definition.site.line
         node = context.file.definition(definition.function.__code__.co_name, line)
         self._node = node if isinstance(node, ast.FunctionDef) else None
         span = context.file.name_span(self._node) if self._node else context.file.line_span(line)
@@ -45,8 +45,8 @@ class FunctionReader:
         if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in signature.parameters.values()):
             return self._broken("`*args` and `**kwargs` cannot be compiled")
         parameters = tuple(map(self._parameter, signature.parameters.values()))
-        where = self._context.span(node.returns) if node and node.returns else name.span
-        result = self._type(signature.return_annotation, f"the result of `{name.text}`", where)
+        site = self._context.span(node.returns) if node and node.returns else name.span
+        result = self._type(signature.return_annotation, f"the result of `{name.text}`", site)
         if node is None or definition.kind == "extern":
             if any(p.kind is p.KEYWORD_ONLY for p in signature.parameters.values()):
                 return self._broken("an extern is called by position, so no parameter can be keyword-only")

@@ -35,7 +35,7 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
     registry = Registry()
     for root in roots:
         if isinstance(root, Definition):
-            registry.function(root, registry.file(root.surroundings).line_span(root.surroundings.line))
+            registry.function(root, registry.file(root.site).line_span(root.site.line))
         else:
             registry.variant(root, class_name(root, registry).span)
     variants: list[syntax.Variant] = []

@@ -7,7 +7,7 @@ from enum import Enum, Flag
 from typing import TypeAlias, TypeGuard
 
 from rew.dsl.definition import Definition
-from rew.dsl.definition_site import Surroundings
+from rew.dsl.definition_site import DefinitionSite
 from rew.dsl.translate.files import PythonFile
 from rew.lang import syntax
 from rew.lang.diagnostics import Diagnostic
@@ -37,10 +37,10 @@ class Registry:
         self.functions: dict[Definition, str] = {}
         self._taken: set[str] = set()
 
-    def file(self, where: Surroundings) -> PythonFile:
-        key = (where.filename, id(where.lines))
+    def file(self, site: DefinitionSite) -> PythonFile:
+        key = (site.filename, id(site.lines))
         if key not in self._files:
-            self._files[key] = PythonFile(where.filename, where.lines)
+            self._files[key] = PythonFile(site.filename, site.lines)
         return self._files[key]
 
     def function(self, definition: Definition, span: Span) -> syntax.Name:

@@ -46,16 +46,16 @@ def variant(class_: VariantClass, mention: Span, registry: Registry) -> syntax.V
 
 
 def class_name(class_: type[Adt], registry: Registry) -> syntax.Name:
-    where = class_._rew_surroundings
-    file = registry.file(where)
-    node = file.definition(class_.__name__, where.line)
-    return syntax.Name(file.name_span(node) if node else file.line_span(where.line), class_.__name__)
+    site = class_._rew_surroundings
+    file = registry.file(site)
+    node = file.definition(class_.__name__, site.line)
+    return syntax.Name(file.name_span(node) if node else file.line_span(site.line), class_.__name__)
 
 
 def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field]:
-    where = constructor._rew_surroundings
-    file = registry.file(where)
-    node = file.definition(constructor.__name__, where.line)
+    site = constructor._rew_surroundings
+    file = registry.file(site)
+    node = file.definition(constructor.__name__, site.line)
     spans = {
         statement.target.id: file.span(statement.annotation)
         for statement in (node.body if node else ())
@@ -66,8 +66,8 @@ def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field
         class_.__name__: class_
         for class_ in (constructor._rew_type, *constructor._rew_type._rew_constructors)
     }
-    annotations = Annotations(registry, where.names() | own)
+    annotations = Annotations(registry, site.names() | own)
     written = annotations_of(constructor)
     for name in constructor._rew_fields:
-        span = spans.get(name) or file.line_span(where.line)
+        span = spans.get(name) or file.line_span(site.line)
         yield syntax.Field(syntax.Name(span, name), annotations.read(written.get(name), span))

@@ -11,7 +11,7 @@ from rew.lang import limits, syntax
 from rew.lang.check.declarations import INVALID, Declarations
 from rew.lang.check.elaborate import Elaboration
 from rew.lang.check.infer import infer
-from rew.lang.check.scope import Globals, Local, Signature
+from rew.lang.check.scope import FunctionSymbol, Globals, Local
 from rew.lang.check.unify import settled
 from rew.lang.diagnostics import Diagnostic, did_you_mean, in_order
 from rew.lang.errors import SpecError
@@ -52,20 +52,20 @@ class _Checker:
     def __init__(self, types: Declarations, report: list[Diagnostic]) -> None:
         self._types = types
         self._report = report
-        self._declared: dict[str, Signature | Extern] = {}
-        self._constants_used: dict[Signature, list[Signature]] = {}
+        self._declared: dict[str, FunctionSymbol | Extern] = {}
+        self._constants_used: dict[FunctionSymbol, list[FunctionSymbol]] = {}
 
     def run(self, definitions: Sequence[syntax.Definition], visible: Mapping[Source, Set[Source]]) -> Program:
-        bodies: list[tuple[syntax.Function, Signature]] = []
+        bodies: list[tuple[syntax.Function, FunctionSymbol]] = []
         for definition in definitions:
             if isinstance(definition, syntax.Extern):
                 self._declare(definition.name, self._extern(definition))
             elif isinstance(definition, syntax.Function):
-                signature = self._signature(definition)
-                self._declare(definition.name, signature)
-                bodies.append((definition, signature))
+                symbol = self._symbol(definition)
+                self._declare(definition.name, symbol)
+                bodies.append((definition, symbol))
         globals_ = Globals(self._types, self._declared, visible)
-        functions = [self._function(definition, signature, globals_) for definition, signature in bodies]
+        functions = [self._function(definition, symbol, globals_) for definition, symbol in bodies]
         self._check_constants()
         return Program(
             self._types.variants,
@@ -74,20 +74,20 @@ class _Checker:
             {name: extern for name, extern in self._declared.items() if isinstance(extern, Extern)},
         )
 
-    def _declare(self, name: syntax.Name, declared: Signature | Extern) -> None:
+    def _declare(self, name: syntax.Name, declared: FunctionSymbol | Extern) -> None:
         if (first := self._declared.setdefault(name.text, declared)) is not declared:
             self._types.twice("function", name, first.span)
 
-    def _extern(self, definition: syntax.Extern) -> Extern | Signature:
+    def _extern(self, definition: syntax.Extern) -> Extern | FunctionSymbol:
         name, type_ = definition.name, self._types.resolve(definition.type, parameter=True)
         if isinstance(type_, Arrow):
             return Extern(name.text, replace(type_, pure=type_.pure or definition.pure), name.span)
         if type_ is not INVALID:
             hint = f"one without parameters is `extern {name.text} : () -> int`"
             self._error(f"an `extern` is a function, not `{type_}`", definition.type.span, hint)
-        return Signature(name.text, (), INVALID, True, name.span)
+        return FunctionSymbol(name.text, (), INVALID, True, name.span)
 
-    def _signature(self, definition: syntax.Function) -> Signature:
+    def _symbol(self, definition: syntax.Function) -> FunctionSymbol:
         name, result = definition.name, self._types.resolve(definition.result)
         parameters = [
             Local(p.name, self._types.resolve(p.type, parameter=True)) for p in definition.parameters or ()
@@ -101,30 +101,32 @@ class _Checker:
         if definition.parameters is None and holds_tree(result):
             hint = f"a function can build it: `{name.text} () : {result} = ...`"
             self._error(f"a constant must be plain, but `{result}` is a tree", definition.result.span, hint)
-        return Signature(name.text, tuple(parameters), result, definition.parameters is None, name.span)
+        return FunctionSymbol(name.text, tuple(parameters), result, definition.parameters is None, name.span)
 
     def _function(
-        self, definition: syntax.Function, signature: Signature, globals_: Globals
+        self, definition: syntax.Function, symbol: FunctionSymbol, globals_: Globals
     ) -> Function | None:
         attributes = self._attributes(definition)
-        target = self._target(definition, signature)
-        found = infer(definition.body, signature, globals_, self._report)
-        if signature.is_constant:
-            used = found.meanings.values()
-            self._constants_used[signature] = [m for m in used if isinstance(m, Signature) and m.is_constant]
-        if not found.well_typed:
+        target = self._target(definition, symbol)
+        results = infer(definition.body, symbol, globals_, self._report)
+        if symbol.is_constant:
+            used = results.meanings.values()
+            self._constants_used[symbol] = [
+                m for m in used if isinstance(m, FunctionSymbol) and m.is_constant
+            ]
+        if not results.well_typed:
             return None
-        elaboration = Elaboration(found, self._types.constructors, self._report)
+        elaboration = Elaboration(results, self._types.constructors, self._report)
         return Function(
-            name=signature.name,
-            parameters=tuple(map(elaboration.variable, signature.parameters)),
-            result=signature.result,
+            name=symbol.name,
+            parameters=tuple(map(elaboration.variable, symbol.parameters)),
+            result=symbol.result,
             body=elaboration.expression(definition.body),
             target=elaboration.variable(target) if target else None,
             inplace="inplace" in attributes,
             atomic="atomic" in attributes,
             doc=definition.doc,
-            span=signature.span,
+            span=symbol.span,
         )
 
     def _attributes(self, definition: syntax.Function) -> set[str]:
@@ -136,17 +138,17 @@ class _Checker:
                 self._error(f"`@{attribute.name}` takes no argument", attribute.argument.span)
         return {attribute.name for attribute in definition.attributes}
 
-    def _target(self, definition: syntax.Function, signature: Signature) -> Local | None:
+    def _target(self, definition: syntax.Function, symbol: FunctionSymbol) -> Local | None:
         """The parameter whose trees the definition replaces."""
         body = definition.body
         if not isinstance(body, syntax.Match) or body.keyword in ("match", "let"):
             return None
         name = body.subject.text if isinstance(body.subject, syntax.Name) else None
-        target = next((p for p in signature.parameters if p.name.text == name), None)
+        target = next((p for p in symbol.parameters if p.name.text == name), None)
         if target is None:
             self._error(f"`{body.keyword}` takes the name of a parameter", body.subject.span)
             return None
-        type_, result = settled(target.type), signature.result
+        type_, result = settled(target.type), symbol.result
         if INVALID in untupled(type_, result):
             return None
         if body.keyword == "rewrite":
@@ -166,7 +168,7 @@ class _Checker:
         try:
             TopologicalSorter(self._constants_used).prepare()
         except CycleError as error:
-            cycle: list[Signature] = error.args[1][::-1]
+            cycle: list[FunctionSymbol] = error.args[1][::-1]
             names = " -> ".join(constant.name for constant in cycle)
             self._error(f"constant `{cycle[0].name}` depends on itself in a cycle: {names}", cycle[0].span)
 

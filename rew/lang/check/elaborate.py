@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from rew.lang import program, syntax
 from rew.lang.check.coverage import coverage
-from rew.lang.check.results import Findings
-from rew.lang.check.scope import Local, Signature
+from rew.lang.check.results import InferenceResults
+from rew.lang.check.scope import FunctionSymbol, Local
 from rew.lang.check.unify import settled
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.numbers import fitted
@@ -16,8 +16,10 @@ from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
 
 
 class Elaboration:
-    def __init__(self, found: Findings, constructors: Mapping[str, Constructor], report: list[Diagnostic]):
-        self._found = found
+    def __init__(
+        self, results: InferenceResults, constructors: Mapping[str, Constructor], report: list[Diagnostic]
+    ):
+        self._results = results
         self._constructors = constructors
         self._report = report
         self._variables: dict[Local, program.Variable] = {}
@@ -28,7 +30,7 @@ class Elaboration:
         return self._variables[local]
 
     def expression(self, node: syntax.Expression) -> program.Expression:
-        type_, span = settled(self._found.types[node]), node.span
+        type_, span = settled(self._results.types[node]), node.span
         match node:
             case syntax.Constant():
                 return program.Constant(type_, span, _value(node, type_))
@@ -60,7 +62,7 @@ class Elaboration:
         return tuple([self.expression(node) for node in nodes])
 
     def _name(self, node: syntax.Name, type_: Type) -> program.Expression:
-        match meaning := self._found.meanings[node]:
+        match meaning := self._results.meanings[node]:
             case Local():
                 return program.Use(type_, node.span, self.variable(meaning))
             case program.Extern():
@@ -70,8 +72,8 @@ class Elaboration:
 
     def _call(self, node: syntax.Call, type_: Type) -> program.Expression:
         arguments = self._expressions(node.arguments)
-        match meaning := self._found.meanings[node.name]:
-            case Signature():
+        match meaning := self._results.meanings[node.name]:
+            case FunctionSymbol():
                 return program.Call(type_, node.span, meaning.name, arguments)
             case Local():
                 return program.OutsideCall(type_, node.span, self.variable(meaning), arguments)
@@ -122,7 +124,7 @@ class Elaboration:
         return program.Clause(self._pattern(node.pattern), guard, self.expression(node.body), node.span)
 
     def _pattern(self, node: syntax.Pattern) -> program.Pattern:
-        type_, span = settled(self._found.types[node]), node.span
+        type_, span = settled(self._results.types[node]), node.span
         match node:
             case syntax.Wildcard():
                 return program.Wildcard(type_, span)
@@ -144,7 +146,7 @@ class Elaboration:
         return tuple([self._pattern(node) for node in nodes])
 
     def _bound(self, name: syntax.Name) -> program.Variable:
-        local = self._found.meanings[name]
+        local = self._results.meanings[name]
         assert isinstance(local, Local)
         return self.variable(local)
 

@@ -12,8 +12,8 @@ from itertools import islice
 from rew.lang import limits, syntax
 from rew.lang.check.declarations import BUILT_IN_TYPES, INVALID
 from rew.lang.check.patterns import check_pattern
-from rew.lang.check.results import Findings, cast_hint, is_invalid
-from rew.lang.check.scope import BUILT_IN_FUNCTIONS, Globals, Local, Locals, Meaning, Signature
+from rew.lang.check.results import InferenceResults, cast_hint, is_invalid
+from rew.lang.check.scope import BUILT_IN_FUNCTIONS, FunctionSymbol, Globals, Local, Locals, Meaning
 from rew.lang.check.unify import Kind, Open, OpenProduct, Unknown, known, open_leaves, settled, unify
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import SpecError
@@ -31,56 +31,56 @@ _PLURALS = {"number": "numbers", "integer": "integers", "float": "floats"}
 
 
 def infer(
-    body: syntax.Expression, signature: Signature, globals_: Globals, report: list[Diagnostic]
-) -> Findings:
-    found = Findings(globals_.types, report)
-    _Inference(globals_, found).definition(body, signature)
-    found.check_settled()
-    return found
+    body: syntax.Expression, symbol: FunctionSymbol, globals_: Globals, report: list[Diagnostic]
+) -> InferenceResults:
+    results = InferenceResults(globals_.types, report)
+    _Inference(globals_, results).definition(body, symbol)
+    results.check_settled()
+    return results
 
 
 class _Inference:
-    def __init__(self, globals_: Globals, found: Findings) -> None:
+    def __init__(self, globals_: Globals, results: InferenceResults) -> None:
         self._globals = globals_
-        self._found = found
+        self._results = results
         self._in_clauses = 0  # How many of the nodes typed so far lie in finished clauses.
 
-    def definition(self, body: syntax.Expression, signature: Signature) -> None:
-        scope = {parameter.name.text: parameter for parameter in signature.parameters}
-        with self._clause(signature.span):
+    def definition(self, body: syntax.Expression, symbol: FunctionSymbol) -> None:
+        scope = {parameter.name.text: parameter for parameter in symbol.parameters}
+        with self._clause(symbol.span):
             if isinstance(body, syntax.Match):
-                self._found.types[body] = signature.result
-                self._match(body, signature.result, scope)
+                self._results.types[body] = symbol.result
+                self._match(body, symbol.result, scope)
             else:
-                self._check(body, signature.result, scope)
+                self._check(body, symbol.result, scope)
 
     def _check(self, node: syntax.Expression, expected: Open, scope: Locals) -> None:
-        self._found.types[node] = expected
+        self._results.types[node] = expected
         match node:
             case syntax.Constant():
-                self._found.literal(node, expected)
+                self._results.literal(node, expected)
             case syntax.Name():
-                self._found.expect(node, self._value(node, scope), expected)
+                self._results.expect(node, self._value(node, scope), expected)
             case syntax.Construct():
-                for field, type_ in zip(node.fields, self._found.field_types(node, expected), strict=True):
+                for field, type_ in zip(node.fields, self._results.field_types(node, expected), strict=True):
                     self._check(field, type_, scope)
             case syntax.Tuple():
-                for item, type_ in zip(node.items, self._found.item_types(node, expected), strict=True):
+                for item, type_ in zip(node.items, self._results.item_types(node, expected), strict=True):
                     self._check(item, type_, scope)
                 if next(islice(open_leaves(expected), limits.SCALARS, None), None):
                     message = f"this tuple holds more scalars than the limit of {limits.SCALARS:,}"
                     raise SpecError([Diagnostic(message, node.span)])
             case syntax.Call():
-                self._found.expect(node, self._call(node, scope), expected)
+                self._results.expect(node, self._call(node, scope), expected)
             case syntax.Operation():
                 result = self._operation(node.operator, node.symbol, node.operands, scope)
-                self._found.expect(node, result, expected)
+                self._results.expect(node, result, expected)
             case syntax.Annotated():
                 annotated = self._globals.types.resolve(node.type)
                 self._check(node.value, annotated, scope)
-                self._found.expect(node, annotated, expected)
+                self._results.expect(node, annotated, expected)
             case syntax.Select():
-                self._found.expect(node, self._select(node, self._infer(node.value, scope)), expected)
+                self._results.expect(node, self._select(node, self._infer(node.value, scope)), expected)
             case syntax.If():
                 self._check(node.condition, BOOL, scope)
                 self._check(node.then, expected, scope)
@@ -88,7 +88,9 @@ class _Inference:
             case syntax.Match():
                 if node.keyword in ("rewrite", "normalize"):
                     message = f"`{node.keyword}` stands only as the whole body of a definition"
-                    self._found.error(message, node.span, "use `match` here, or call a definition of its own")
+                    self._results.error(
+                        message, node.span, "use `match` here, or call a definition of its own"
+                    )
                 self._match(node, expected, scope)
 
     def _infer(self, node: syntax.Expression, scope: Locals) -> Open:
@@ -99,11 +101,11 @@ class _Inference:
     def _match(self, node: syntax.Match, expected: Open, scope: Locals) -> None:
         subject = self._infer(node.subject, scope)
         if not node.clauses and node.keyword != "normalize":
-            self._found.error(f"this `{node.keyword}` has no clauses", node.span)
+            self._results.error(f"this `{node.keyword}` has no clauses", node.span)
         for clause in node.clauses:
             with self._clause(clause.span):
                 bound: dict[str, Local] = {}
-                check_pattern(self._found, clause.pattern, subject, bound, {})
+                check_pattern(self._results, clause.pattern, subject, bound, {})
                 inner = {**scope, **bound}
                 if clause.guard:
                     self._check(clause.guard, BOOL, inner)
@@ -112,41 +114,41 @@ class _Inference:
     @contextmanager
     def _clause(self, span: Span) -> Iterator[None]:
         """Hold what is checked inside to the limit on a clause's size."""
-        before = len(self._found.types) - self._in_clauses
+        before = len(self._results.types) - self._in_clauses
         yield
-        size = len(self._found.types) - self._in_clauses - before
+        size = len(self._results.types) - self._in_clauses - before
         self._in_clauses += size
         if size > limits.CLAUSE_SIZE:
             message = f"this clause has {size:,} parts, more than the limit of {limits.CLAUSE_SIZE:,}"
-            self._found.error(message, span, "move a part into a function")
+            self._results.error(message, span, "move a part into a function")
 
     def _value(self, name: syntax.Name, scope: Locals) -> Open:
         """The type of a name that stands alone."""
         meaning = scope.get(name.text) or self._globals.function(name)
         if meaning:
-            self._found.meanings[name] = meaning
+            self._results.meanings[name] = meaning
         match meaning:
             case Local(type=Array()):
                 hint = f"index it, take `len({name.text})`, or pass it on"
-                self._found.error(f"array `{name.text}` cannot be used as a value", name.span, hint)
+                self._results.error(f"array `{name.text}` cannot be used as a value", name.span, hint)
             case Local(type=type_) if not isinstance(type_, Arrow):
                 return type_
-            case Signature(parameters=()):
+            case FunctionSymbol(parameters=()):
                 return meaning.result
             case None if name.text not in BUILT_IN_FUNCTIONS:
                 names = [*scope, *self._globals.functions, *self._globals.types.constructors]
                 self._globals.types.unknown("name", name, names)
             case _:
-                self._found.error(f"function `{name.text}` needs its arguments", name.span)
+                self._results.error(f"function `{name.text}` needs its arguments", name.span)
         return INVALID
 
     def _call(self, node: syntax.Call, scope: Locals) -> Open:
         name, arguments = node.name, node.arguments
         meaning = self._callee(name, scope)
         if meaning:
-            self._found.meanings[name] = meaning
+            self._results.meanings[name] = meaning
         match meaning:
-            case Signature():
+            case FunctionSymbol():
                 if self._counts_agree(node, len(meaning.parameters), meaning.span):
                     for argument, parameter in zip(arguments, meaning.parameters, strict=True):
                         self._argument(argument, parameter.type, scope)
@@ -179,12 +181,12 @@ class _Inference:
         if type_ is INVALID or (local and known(local.type) is INVALID):
             return None
         if local:
-            self._found.error(
+            self._results.error(
                 f"`{name.text}` is not a function: it has type `{settled(local.type)}`", name.span
             )
         elif type_:
             hint = "compare instead, as in `x != 0`" if type_ == BOOL else None
-            self._found.error(f"cannot cast to `{name.text}`, which is not a numeric type", name.span, hint)
+            self._results.error(f"cannot cast to `{name.text}`, which is not a numeric type", name.span, hint)
         else:
             names = [*self._globals.functions, *BUILT_IN_FUNCTIONS, *BUILT_IN_TYPES, *types.constructors]
             types.unknown("function", name, names)
@@ -193,7 +195,7 @@ class _Inference:
     def _counts_agree(self, node: syntax.Call, count: int, defined: Span | None = None) -> bool:
         if len(node.arguments) != count:
             message = f"`{node.name.text}` takes {counted(count, 'argument')}, not {len(node.arguments)}"
-            self._found.error(
+            self._results.error(
                 message, node.span, note=Note("it is defined here", defined) if defined else None
             )
         return len(node.arguments) == count
@@ -207,21 +209,21 @@ class _Inference:
         elif isinstance(passed, Arrow) and isinstance(expected, Arrow):
             usable = Arrow(passed.parameters, passed.result, passed.pure and expected.pure)
             if usable != expected and not is_invalid(passed) and not is_invalid(expected):
-                self._found.mismatch(node, passed, expected)
+                self._results.mismatch(node, passed, expected)
         elif passed:
             if not is_invalid(passed) and not is_invalid(expected):
-                self._found.expect(node, passed, expected)
+                self._results.expect(node, passed, expected)
         elif isinstance(node, syntax.Name) and node.text not in scope and self._globals.function(node):
             hint = "only an `extern` or a parameter can be passed here"
-            self._found.error(f"expected `{expected}`, found the definition `{node.text}`", node.span, hint)
+            self._results.error(f"expected `{expected}`, found the definition `{node.text}`", node.span, hint)
         elif (found := self._infer(node, scope)) is not INVALID:
-            self._found.mismatch(node, found, expected)
+            self._results.mismatch(node, found, expected)
 
     def _passed(self, node: syntax.Expression, scope: Locals) -> Array | Arrow | None:
         if isinstance(node, syntax.Name):
             meaning = scope.get(node.text) or self._globals.function(node)
             if isinstance(meaning, Local | Extern) and isinstance(meaning.type, Array | Arrow):
-                self._found.meanings[node], self._found.types[node] = meaning, meaning.type
+                self._results.meanings[node], self._results.types[node] = meaning, meaning.type
                 return meaning.type
         return None
 
@@ -249,7 +251,7 @@ class _Inference:
                 self._numeric(rest[0], "integer", symbol, scope)
                 return self._element(first, scope)
         type_ = self._numeric(first, _KINDS.get(operator, "number"), symbol, scope)
-        errors = self._found.errors
+        errors = self._results.errors
         for operand in rest:
             if operator in ("shift_left", "shift_right"):
                 self._numeric(operand, "integer", symbol, scope)
@@ -258,7 +260,7 @@ class _Inference:
         if operator in ("lt", "le", "gt", "ge"):
             return BOOL
         # If the operands disagree, there is no saying which of their types the result should have.
-        return type_ if self._found.errors == errors else INVALID
+        return type_ if self._results.errors == errors else INVALID
 
     def _cast(self, operand: syntax.Expression, target: Scalar, scope: Locals) -> Scalar:
         """A literal that fits takes the target's type, as `u64(0xffffffffffffffff)` must."""
@@ -267,7 +269,7 @@ class _Inference:
             self._check(operand, target, scope)
         else:
             self._infer(operand, scope)
-            self._found.cast_operands.append(operand)
+            self._results.cast_operands.append(operand)
         return target
 
     def _numeric(self, node: syntax.Expression, kind: Kind, symbol: str, scope: Locals) -> Open:
@@ -275,7 +277,7 @@ class _Inference:
         if unify(type_, Unknown(kind)):
             return type_
         hint = cast_hint(type_, F64 if kind == "float" else I64)
-        self._found.error(f"`{symbol}` takes {_PLURALS[kind]}, not `{settled(type_)}`", node.span, hint)
+        self._results.error(f"`{symbol}` takes {_PLURALS[kind]}, not `{settled(type_)}`", node.span, hint)
         return INVALID
 
     def _element(self, node: syntax.Expression, scope: Locals) -> Open:
@@ -283,7 +285,7 @@ class _Inference:
         if isinstance(found, Array):
             return found.element
         if found is not INVALID:
-            self._found.error(f"expected an array, found `{settled(found)}`", node.span)
+            self._results.error(f"expected an array, found `{settled(found)}`", node.span)
         return INVALID
 
     def _select(self, node: syntax.Select, whole: Open) -> Open:
@@ -303,7 +305,7 @@ class _Inference:
                 case _:
                     hint = "its type differs between constructors, so bind it in a pattern"
         if whole is not INVALID:
-            self._found.error(
+            self._results.error(
                 f"cannot select `{key}` from a value of type `{settled(whole)}`", node.span, hint
             )
         return INVALID

@@ -15,7 +15,7 @@ from rew.lang.source import Span
 from rew.lang.types import BOOL, Array, Arrow, Product, Scalar
 
 
-class Findings:
+class InferenceResults:
     def __init__(self, declared: Declarations, report: list[Diagnostic]) -> None:
         self.types: dict[syntax.Node, Open] = {}
         self.meanings: dict[syntax.Name, Meaning] = {}

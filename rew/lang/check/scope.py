@@ -29,7 +29,7 @@ class Local:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Signature:
+class FunctionSymbol:
     name: str
     parameters: tuple[Local, ...]
     result: Type
@@ -38,7 +38,7 @@ class Signature:
 
 
 # A call of a scalar type is a cast.
-Meaning: TypeAlias = Local | Signature | Extern | Operator | Scalar
+Meaning: TypeAlias = Local | FunctionSymbol | Extern | Operator | Scalar
 Locals: TypeAlias = Mapping[str, Local]
 
 
@@ -47,10 +47,10 @@ class Globals:
     """`visible` gives the files whose functions each file sees. One that it leaves out sees all."""
 
     types: Declarations
-    functions: Mapping[str, Signature | Extern]
+    functions: Mapping[str, FunctionSymbol | Extern]
     visible: Mapping[Source, Set[Source]]
 
-    def function(self, name: syntax.Name) -> Signature | Extern | None:
+    def function(self, name: syntax.Name) -> FunctionSymbol | Extern | None:
         found = self.functions.get(name.text)
         sources = self.visible.get(name.span.source)
         return found if found and (sources is None or found.span.source in sources) else None

@@ -33,19 +33,19 @@ def passages(text: str) -> Iterator[Passage]:
             comments.setdefault(len(code), []).append(token)
         else:
             code.append(token)
-    outline = _Outline(text, code)
+    boundaries = _Boundaries(text, code)
     start = 0
     while start < len(code):
-        head = outline.after_attributes(start)
+        head = boundaries.after_attributes(start)
         end = min(head + 1, len(code))
-        while end < len(code) and not outline.begins_definition(end):
+        while end < len(code) and not boundaries.begins_definition(end):
             end += 1
         docs = (_doc(text, comments.get(i, ()), code[i]) for i in (start, head) if i < len(code))
         yield Passage(code[start:end], head - start, next(filter(None, docs), ""))
         start = end
 
 
-class _Outline:
+class _Boundaries:
     def __init__(self, text: str, code: Sequence[Token]) -> None:
         self._text = text
         self._code = code
