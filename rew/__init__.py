@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from rew.python.errors import SpecWarning
     from rew.python.loading.module import Module, compile, load
     from rew.python.trees.tables import NodeTable
-    from rew.python.trees.tree import Tree
-    from rew.python.trees.tree_type import TreeType, tree_type
+    from rew.python.trees.tree import Tree, TreeType, tree_type
 else:
     _HOMES = {
         "rew.dsl.decorators": "extern function normalize rewrite",
@@ -40,8 +39,7 @@ else:
         "rew.python.calls.function": "Function",
         "rew.python.loading.module": "Module compile load",
         "rew.python.trees.tables": "NodeTable",
-        "rew.python.trees.tree": "Tree",
-        "rew.python.trees.tree_type": "TreeType tree_type",
+        "rew.python.trees.tree": "Tree TreeType tree_type",
         "rew.native.toolchain": "BuildError",
     }  # fmt: skip
 

@@ -9,9 +9,9 @@ from typing import Literal, TypeAlias
 
 from rew.dsl.definition_site import DefinitionSite
 from rew.dsl.embedded import Embedded
+from rew.dsl.translation import Translation
 from rew.python.adt import Adt
 from rew.python.errors import SpecWarning
-from rew.python.translation import Translation
 
 Kind: TypeAlias = Literal["function", "rewrite", "normalize", "extern"]
 

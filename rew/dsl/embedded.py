@@ -18,11 +18,11 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 from weakref import WeakSet
 
 from rew.dsl.definition_site import is_pickled_by_value, signature_of
+from rew.dsl.translation import Translation
 from rew.lang.types import Variant
 from rew.python.adt import Adt
 from rew.python.calls.function import Function
 from rew.python.errors import WrongValue
-from rew.python.translation import Translation
 
 if TYPE_CHECKING:
     from rew.python.calls.call import Callee

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rew.explain.pictures.drawing import (
+from rew.explain.report import Orbit
+from rew.paths.stores import Path
+from rew.svg import (
     FAINT,
     Drawing,
     Paint,
@@ -18,8 +20,6 @@ from rew.explain.pictures.drawing import (
     titled,
     width_of,
 )
-from rew.explain.report import Orbit
-from rew.paths.stores import Path
 
 _MOST_ORBITS, _MOST_STATEMENTS = 6, 16
 _BOX, _ROW, _NARROWEST = 22, 44, 190

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import cycle
 
-from rew.explain.pictures.drawing import FAINT, RULE, Paint
 from rew.explain.report import Rearrange
 from rew.paths.stores import Path
+from rew.svg import FAINT, RULE, Paint
 
 _NODE = Paint("#ffffff", FAINT)
 _STILL = Paint("#e9edf1", "#8a94a0")

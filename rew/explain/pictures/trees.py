@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from rew.explain.pictures.drawing import FAINT, LINE, Drawing, Paint, box, stroke, text, width_of
 from rew.explain.pictures.pieces import Piece
 from rew.paths.stores import Path
+from rew.svg import FAINT, LINE, Drawing, Paint, box, stroke, text, width_of
 
 _LEVEL, _NODE_HEIGHT, _TRIANGLE, _STUB = 46, 22, 40, 16
 _ROW, _NARROWEST_CELL, _MOST_ROWS = 19, 4, 10

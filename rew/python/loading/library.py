@@ -26,7 +26,7 @@ from rew.native.toolchain import find_toolchain
 from rew.python.adt import Adt, maker_of
 from rew.python.extension import native
 from rew.python.loading.classes import spec_classes
-from rew.python.trees.tree_type import TreeType
+from rew.python.trees.tree import TreeType
 
 if TYPE_CHECKING:
     from rew.lang.program import Program
