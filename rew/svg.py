@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from html import escape
 from unicodedata import east_asian_width
-from xml.sax.saxutils import escape
 
 LETTER, LINE = 7.25, 17
 INK, FAINT, RULE = "#14212e", "#5b6773", "#c5ccd4"
@@ -41,7 +41,7 @@ def text(
     x: float, y: float, words: str, colour: str = INK, *, centred: bool = False, bold: bool = False
 ) -> str:
     """Text whose middle is at `y`. XML has no way to write most control characters."""
-    safe = escape("".join(c if c.isprintable() else " " for c in words))
+    safe = escape("".join(c if c.isprintable() else " " for c in words), quote=False)
     indent = width_of(safe) - width_of(safe := safe.lstrip())
     style = (' text-anchor="middle"' if centred else "") + (' font-weight="bold"' if bold else "")
     return f'<text x="{x + indent:.1f}" y="{y + 4:.1f}" fill="{colour}"{style}>{safe}</text>'
@@ -49,6 +49,15 @@ def text(
 
 def box(x: float, y: float, width: float, height: float, paint: Paint, radius: int = 4) -> str:
     return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" rx="{radius}" {paint}/>'
+
+
+def triangle(x: float, y: float, width: float, height: int, paint: Paint) -> str:
+    """With its tip at `x` and `y`."""
+    return f'<path d="M{x:.1f} {y}l{width / 2:.1f} {height}h{-width:.1f}z" {paint}/>'
+
+
+def dot(x: float, y: float, radius: int) -> str:
+    return f'<circle cx="{x:.1f}" cy="{y}" r="{radius}" fill="{FAINT}"/>'
 
 
 def stroke(route: str, colour: str = FAINT, *, arrow: bool = False) -> str:

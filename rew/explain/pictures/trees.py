@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from rew.explain.pictures.pieces import Piece
 from rew.paths.stores import Path
-from rew.svg import FAINT, LINE, Drawing, Paint, box, stroke, text, width_of
+from rew.svg import FAINT, LINE, Drawing, Paint, box, dot, stroke, text, triangle, width_of
 
 _LEVEL, _NODE_HEIGHT, _TRIANGLE, _STUB = 46, 22, 40, 16
 _ROW, _NARROWEST_CELL, _MOST_ROWS = 19, 4, 10
@@ -66,14 +66,14 @@ def _height(piece: Piece | None) -> float:
 
 def _shape(piece: Piece | None, x: float, y: float) -> Iterator[str]:
     if piece is None:
-        yield f'<circle cx="{x:.1f}" cy="{y + 3}" r="3" fill="{FAINT}"/>'
+        yield dot(x, y + 3, 3)
         return
     width = _own_width(piece)
     if not piece.whole:
         yield box(x - width / 2, y, width, _NODE_HEIGHT, piece.paint, 10)
         yield text(x, y + _NODE_HEIGHT / 2, piece.label, centred=True)
         return
-    yield f'<path d="M{x:.1f} {y}l{width / 2:.1f} {_TRIANGLE}h{-width:.1f}z" {piece.paint}/>'
+    yield triangle(x, y, width, _TRIANGLE, piece.paint)
     yield text(x, y + _TRIANGLE - 11, piece.label, centred=True, bold=True)
     if piece.remark:
         yield text(x, y + _TRIANGLE + LINE / 2 + 1, piece.remark, FAINT, centred=True)

@@ -9,26 +9,37 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from xml.sax.saxutils import escape
+from typing import Protocol, cast
 
+from rew import svg
+from rew.lang.types import Constructor
 from rew.python.adt import Adt, fields_of
-from rew.python.trees.tree import Tree
 
 _MOST_LAYERS = 10
 _MOST_WIDTH = 960
 _LONGEST_LABEL = 24
-_LETTER, _LINE, _PADDING, _GAP, _LAYER = 7.3, 14, 6, 6, 58
-_STYLE = 'font-family="monospace" font-size="12" text-anchor="middle"'
-_NODE = 'fill="#e3eefb" stroke="#3b6ea5"'
-_BLANK = 'fill="white" stroke="#b8c0c9"'
-_CUT = 'fill="#e6e9ed" stroke="#8a94a0"'
+_LINE, _PADDING, _GAP, _LAYER = 14, 6, 6, 58
+_NODE = svg.Paint("#e3eefb", "#3b6ea5")
+_BLANK = svg.Paint("white", svg.RULE)
+_CUT = svg.Paint("#e6e9ed", "#8a94a0")
+
+_Plain = int | float | Enum | Adt
+
+
+class Subtree(Protocol):
+    """What a picture asks of a `rew.Tree`."""
+
+    @property
+    def size(self) -> int: ...
+
+    def _node(self) -> tuple[Constructor, list[object]]: ...
 
 
 @dataclass(slots=True)
 class _Box:
     """A node, or while `children` is None, a subtree that is cut off."""
 
-    tree: Tree
+    tree: Subtree
     lines: list[str]
     children: list[_Box] | None = None
     is_blank: bool = False
@@ -36,7 +47,7 @@ class _Box:
 
     @property
     def own_width(self) -> float:
-        return 2 * _PADDING + _LETTER * max(map(len, self.lines))
+        return 2 * _PADDING + max(map(svg.width_of, self.lines))
 
     @property
     def height(self) -> float:
@@ -47,7 +58,7 @@ class _Box:
         return max(self.own_width + _GAP, sum(child.width for child in self.children or ()))
 
 
-def picture(tree: Tree) -> str:
+def picture(tree: Subtree) -> str:
     root = _box(tree, cut=False)
     layer, layers = root.children or [], 1 + bool(root.children)
     while layers < _MOST_LAYERS and (cut := [box for box in layer if box.children is None]):
@@ -60,21 +71,18 @@ def picture(tree: Tree) -> str:
                 box.lines, box.children = lines, None
             break
         layer, layers = [child for box in cut for child in box.children or ()], layers + 1
-    _place(root, _GAP / 2)
-    width, height = root.width + _GAP, (layers - 1) * _LAYER + 2 * _LINE + _PADDING + 2 * _GAP
-    size = f'width="{width:.0f}" height="{height}" viewBox="0 0 {width:.0f} {height}"'
-    background = '<rect width="100%" height="100%" fill="white"/>'
-    shapes = "".join(_draw(root, _GAP))
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {size} {_STYLE}>{background}{shapes}</svg>'
+    _place(root, 0)
+    height = (layers - 1) * _LAYER + 2 * _LINE + _PADDING + _GAP
+    return svg.document(svg.Drawing(root.width, height, tuple(_draw(root, 0))), margin=_GAP)
 
 
-def _box(tree: Tree, *, cut: bool) -> _Box:
+def _box(tree: Subtree, *, cut: bool) -> _Box:
     """The box of a subtree's root. With `cut`, only a leaf is shown as it is."""
     constructor, fields = tree._node()
     subtrees = list(_subtrees(fields))
     if cut and subtrees:
         return _Box(tree, [f"{tree.size:,}"])
-    plain = ", ".join(_text(value) for value in fields if not isinstance(value, Tree))
+    plain = ", ".join(_text(value) for value in fields if isinstance(value, _Plain | tuple))
     lines = [
         line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 1] + "…"
         for line in (constructor.name, plain)
@@ -83,18 +91,16 @@ def _box(tree: Tree, *, cut: bool) -> _Box:
     return _Box(tree, [line for line in lines if line], children, is_blank=not fields)
 
 
-def _subtrees(values: list[object] | tuple[object, ...]) -> Iterator[Tree]:
+def _subtrees(values: list[object] | tuple[object, ...]) -> Iterator[Subtree]:
     for value in values:
-        if isinstance(value, Tree):
-            yield value
-        elif isinstance(value, tuple):
+        if isinstance(value, tuple):
             yield from _subtrees(value)
+        elif not isinstance(value, _Plain):
+            yield cast(Subtree, value)
 
 
 def _text(value: object) -> str:
     match value:
-        case Tree():
-            return "_"
         case bool():
             return str(value).lower()
         case float():
@@ -106,7 +112,7 @@ def _text(value: object) -> str:
         case tuple():
             return f"({', '.join(map(_text, value))})"
         case _:
-            return str(value)
+            return str(value) if isinstance(value, int) else "_"
 
 
 def _place(box: _Box, left: float) -> None:
@@ -120,16 +126,15 @@ def _place(box: _Box, left: float) -> None:
 
 
 def _draw(box: _Box, y: float) -> Iterator[str]:
-    x, half = box.x, box.own_width / 2
+    x, width = box.x, box.own_width
     for child in box.children or ():
-        yield f'<path d="M{x:.1f} {y + box.height}L{child.x:.1f} {y + _LAYER}" stroke="#8a94a0"/>'
+        yield svg.stroke(f"M{x:.1f} {y + box.height}L{child.x:.1f} {y + _LAYER}", _CUT.stroke)
         yield from _draw(child, y + _LAYER)
     if box.children is None:
-        yield f'<path d="M{x:.1f} {y}l{half:.1f} {_LINE + 4}h{-2 * half:.1f}z" {_CUT}/>'
+        yield svg.triangle(x, y, width, _LINE + 4, _CUT)
         y += _LINE + 4
     else:
-        extent = f'x="{x - half:.1f}" y="{y}" width="{2 * half:.1f}" height="{box.height}"'
-        yield f'<rect {extent} rx="5" {_BLANK if box.is_blank else _NODE}/>'
+        yield svg.box(x - width / 2, y, width, box.height, _BLANK if box.is_blank else _NODE)
     for number, line in enumerate(box.lines):
-        colour = "#14212e" if number else "#55616e"
-        yield f'<text x="{x:.1f}" y="{y + (number + 1) * _LINE}" fill="{colour}">{escape(line)}</text>'
+        middle = y + _PADDING / 2 + (number + 0.5) * _LINE
+        yield svg.text(x, middle, line, svg.INK if number else svg.FAINT, centred=True)
