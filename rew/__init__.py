@@ -7,6 +7,7 @@ programs in Python. Both work on `Tree`s.
 # Every run of `rewc` imports this package, so each name is imported only when it is first used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from rew.dsl import Adt
     from rew.dsl.decorators import extern, function, normalize, rewrite
     from rew.dsl.scalars import Pure, f32, f64, i8, i16, i32, i64, ptr, u8, u16, u32, u64
     from rew.lang.errors import (
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
         TooDeep,
     )
     from rew.native.toolchain import BuildError
-    from rew.python.adt import Adt
     from rew.python.calls.function import Function
     from rew.python.errors import SpecWarning
     from rew.python.loading.module import Module, compile, load
@@ -34,7 +34,7 @@ else:
         "rew.dsl.scalars": "Pure f32 f64 i8 i16 i32 i64 ptr u8 u16 u32 u64",
         "rew.lang.errors": "Error SpecError Fault BadInput DivideByZero NoMatch NoMemory OutOfBounds "
                            "StepLimit TooDeep",
-        "rew.python.adt": "Adt",
+        "rew.dsl": "Adt",
         "rew.python.errors": "SpecWarning",
         "rew.python.calls.function": "Function",
         "rew.python.loading.module": "Module compile load",

@@ -2,3 +2,17 @@
 
 Importing this loads none of the compiler. A function is translated when it is first called.
 """
+
+from rew.dsl.definition_site import note_site
+from rew.python.adt import Adt, FrontEnd
+
+__all__ = ["Adt"]
+
+
+def _compile(type_: type[Adt]) -> object:
+    from rew.dsl.embedded import compiled_type
+
+    return compiled_type(type_)
+
+
+Adt._rew_front_end = FrontEnd(note_site, _compile)

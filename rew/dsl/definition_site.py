@@ -13,10 +13,12 @@ import sys
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from types import FrameType, FunctionType, new_class
+from types import FrameType, FunctionType
 
 if sys.version_info >= (3, 14):
     import annotationlib
+
+_SITE = "_rew_surroundings"  # Pickles of classes hold the attribute's name, so it cannot change.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,6 +70,15 @@ class DefinitionSite:
         return DefinitionSite, (self.filename, self.lines, self.line, self.mentioned, self.names())
 
 
+def note_site(class_: type) -> None:
+    setattr(class_, _SITE, DefinitionSite.of(class_))
+
+
+def site_of(class_: type) -> DefinitionSite:
+    """A class that was made for a spec may have none noted."""
+    return vars(class_).get(_SITE) or DefinitionSite.of(class_)
+
+
 def annotations_of(owner: Callable[..., object]) -> Mapping[str, object]:
     """From Python 3.14 on, a bare annotation may name what is not defined yet. Then all come as strings."""
     try:
@@ -91,15 +102,3 @@ def signature_of(function: Callable[..., object]) -> inspect.Signature:
 def is_pickled_by_value() -> bool:
     """Whether cloudpickle called the `__reduce__` that asks. Only it can send a function's code."""
     return "cloudpickle" in sys._getframe(2).f_globals.get("__name__", "")
-
-
-def is_being_unpickled() -> bool:
-    """Whether cloudpickle is making the class that is being defined.
-
-    It makes an empty one first, then fills it in, or throws it away if it has the real one already.
-    """
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_code is new_class.__code__ and frame.f_back:
-            return "cloudpickle" in frame.f_back.f_globals.get("__name__", "")
-    return False

@@ -10,6 +10,7 @@ import functools
 import inspect
 import pickle
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -17,14 +18,15 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 from weakref import WeakSet
 
+from rew.dsl.definition import Definition
 from rew.dsl.definition_site import is_pickled_by_value, signature_of
-from rew.dsl.translation import Translation
 from rew.lang.types import Variant
 from rew.python.adt import Adt
 from rew.python.calls.function import Function
-from rew.python.errors import WrongValue
+from rew.python.errors import SpecWarning, WrongValue
 
 if TYPE_CHECKING:
+    from rew.lang.program import Program
     from rew.python.calls.call import Callee
     from rew.python.loading.library import Library
     from rew.python.trees.tree import Tree
@@ -37,7 +39,23 @@ N = TypeVar("N", bound=float)
 _as_python = ContextVar("as_python", default=False)
 
 _translated_functions: WeakSet[Embedded[..., Any]] = WeakSet()
-_compiled_types: dict[tuple[type[Adt], ...], tuple[Library, Variant]] = {}
+_compiled_types: dict[tuple[type[Adt], ...], Library] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    """A checked program, with the Python objects that its names stand for.
+
+    `entry` names the function, or the type, that was asked for. `classes` has the class, or the
+    member of an `Enum`, for each constructor, and `externs` the code of each outside function.
+    `reached` has the definitions of the functions that it was made from.
+    """
+
+    program: Program
+    entry: str
+    classes: Mapping[str, type[Adt] | Enum]
+    externs: Mapping[str, object]
+    reached: frozenset[Definition] = frozenset()
 
 
 class Embedded(Function, Generic[P, R]):
@@ -45,12 +63,13 @@ class Embedded(Function, Generic[P, R]):
 
     py_func: Callable[P, R]
 
-    def __init__(self, plain: Callable[P, R], translate: Callable[[], Translation]) -> None:
+    def __init__(self, plain: Callable[P, R], origin: Definition | Translation) -> None:
+        """The origin of a function that came from another process is its translation."""
         functools.update_wrapper(self, plain, updated=())
         self.__signature__ = signature_of(plain)
         self.py_func = _AsPython(self, plain)
         self._plain = plain
-        self._translate = translate
+        self._origin = origin
         self._forget()
 
     if TYPE_CHECKING:
@@ -74,7 +93,8 @@ class Embedded(Function, Generic[P, R]):
 
     def _translated(self) -> Translation:
         if (translation := self._translation) is None:
-            translation = self._translation = self._translate()
+            origin = self._origin
+            translation = self._translation = _translate(origin) if isinstance(origin, Definition) else origin
             _translated_functions.add(self)
         return translation
 
@@ -117,7 +137,7 @@ class Embedded(Function, Generic[P, R]):
 
     def __setstate__(self, plain: Callable[P, R]) -> None:
         """The Python function comes last, since it may refer to this one."""
-        if isinstance(self._translate, _Received):
+        if isinstance(self._origin, Translation):
             self._plain = plain
 
 
@@ -147,7 +167,7 @@ def _as_value(given: Any) -> Any:
     return given.value() if trees and isinstance(given, trees.Tree) else given
 
 
-def outdate(definition: object) -> None:
+def outdate(definition: Definition) -> None:
     """A definition has been replaced, as when a notebook's cell is edited. Its callers are compiled anew."""
     for function in list(_translated_functions):
         if function._translation and definition in function._translation.reached:
@@ -185,16 +205,6 @@ def _find(module: str, qualified_name: str) -> object:
     return found
 
 
-@dataclass(frozen=True, slots=True)
-class _Received:
-    """Stands in for the definition of a function that came from another process."""
-
-    translation: Translation
-
-    def __call__(self) -> Translation:
-        return self.translation
-
-
 def _unpickled(
     module: str,
     qualified_name: str,
@@ -215,7 +225,7 @@ def _unpickled(
 
     vars(plain)["__signature__"] = signature
     plain.__module__, plain.__name__, plain.__qualname__ = module, entry, qualified_name
-    return Embedded(plain, _Received(translation))
+    return Embedded(plain, translation)
 
 
 def _is_at_home(made: type[Adt] | Enum) -> bool:
@@ -223,18 +233,23 @@ def _is_at_home(made: type[Adt] | Enum) -> bool:
     return _find(cls.__module__, cls.__qualname__) is cls
 
 
-def compiled_type(cls: type[Adt]) -> tuple[Library, Variant]:
-    """A program with just the type of this class. It is compiled again if its constructors have changed."""
-    classes = (cls._rew_type, *cls._rew_constructors)
+def compiled_type(type_: type[Adt]) -> Library:
+    """A program with just this type. It is compiled again if its constructors have changed."""
+    from rew.python.loading.library import embedded_library
+
+    classes = (type_, *type_._rew_constructors)
     if classes not in _compiled_types:
-        _compiled_types[classes] = _compile_type(cls._rew_type)
+        translation = _translate(type_)
+        _compiled_types[classes] = embedded_library(translation.program, translation.classes)
     return _compiled_types[classes]
 
 
-def _compile_type(cls: type[Adt]) -> tuple[Library, Variant]:
-    from rew.dsl.definition import translate_type
-    from rew.python.loading.library import embedded_library
+def _translate(root: Definition | type[Adt]) -> Translation:
+    """The program made of a function or a type, and all that it reaches."""
+    from rew.dsl.translate.gather import gather
 
-    translation = translate_type(cls)
-    library = embedded_library(translation.program, translation.classes)
-    return library, library.interface.variants[translation.entry]
+    gathered = gather([root], "bfs")
+    for warning in gathered.checked.warnings:
+        warnings.warn_explicit(warning.message, SpecWarning, warning.span.source.name, warning.span.line)
+    entry = root.function.__name__ if isinstance(root, Definition) else root.__name__
+    return Translation(gathered.checked.program, entry, gathered.classes, gathered.externs, gathered.reached)

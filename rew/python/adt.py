@@ -8,10 +8,17 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import inspect
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, ClassVar, Literal, Self, dataclass_transform
+from types import new_class
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self, dataclass_transform
 
-from rew.dsl.definition_site import DefinitionSite, is_being_unpickled
+
+class FrontEnd(NamedTuple):
+    """What `rew.dsl` does for the types that users define. It imports this package, never the reverse."""
+
+    note: Callable[[type[Adt]], None]  # Called as each class is defined.
+    compile: Callable[[type[Adt]], object]  # Gives the `Types` of a program that holds the type.
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
@@ -33,7 +40,7 @@ class Adt:
     _rew_layout: ClassVar[Literal["bfs", "linked"] | None]
     _rew_constructors: ClassVar[list[type[Adt]]]
     _rew_fields: ClassVar[tuple[str, ...]]
-    _rew_surroundings: ClassVar[DefinitionSite]
+    _rew_front_end: ClassVar[FrontEnd]  # Set once `rew.dsl` is imported, which naming `rew.Adt` does.
     # Whether to call the class does more than store its arguments, as with a `__post_init__`.
     _rew_runs_code: ClassVar[bool]
     # What `==` compares: the class, unless it was made for a spec, whose loads agree with each other.
@@ -58,11 +65,12 @@ class Adt:
         cls.__doc__ = cls.__doc__ or f"The {'type' if parent is Adt else 'constructor'} {cls.__name__}."
         _make_dataclass(cls)
         cls._rew_identity = cls
-        cls._rew_surroundings = DefinitionSite.of(cls)
+        if hasattr(Adt, "_rew_front_end"):
+            Adt._rew_front_end.note(cls)
         if parent is Adt:
             cls._rew_type, cls._rew_layout = cls, layout
             cls._rew_constructors = [cls] if cls._rew_fields else []
-        elif not is_being_unpickled():
+        elif not _is_being_unpickled():
             _enlist(cls, parent._rew_constructors)
 
     if not TYPE_CHECKING:  # To a type checker, these would allow any attribute.
@@ -140,6 +148,18 @@ def _enlist(constructor: type[Adt], constructors: list[type[Adt]]) -> None:
             constructors[index] = constructor
             return
     constructors.append(constructor)
+
+
+def _is_being_unpickled() -> bool:
+    """Whether cloudpickle is making the class that is being defined.
+
+    It makes an empty one first, then fills it in, or throws it away if it has the real one already.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code is new_class.__code__ and frame.f_back:
+            return "cloudpickle" in frame.f_back.f_globals.get("__name__", "")
+    return False
 
 
 def fields_of(value: Adt) -> list[object]:

@@ -27,7 +27,7 @@ def text(value):
 
 
 def interpreted(function, *arguments):
-    translation = function._translate()
+    translation = function._translated()
     terms = [argument if callable(argument) else text(argument) for argument in arguments]
     return evaluated(translation.program, translation.entry, *terms, externs=translation.externs)
 
@@ -102,12 +102,12 @@ def test_callers():
 
 
 def test_options_reach_the_program():
-    program = programs.pop_min._translate().program
+    program = programs.pop_min._translated().program
     assert program.functions["pop_min"].atomic
     assert (
-        programs.insert._translate().program.functions["insert"].doc == "Add an entry, or replace its value."
+        programs.insert._translated().program.functions["insert"].doc == "Add an entry, or replace its value."
     )
-    assert programs.simplify._translate().program.variants["Expr"].layout == "linked"
+    assert programs.simplify._translated().program.variants["Expr"].layout == "linked"
 
 
 def test_a_deep_term_normalizes_as_plain_python():

@@ -57,7 +57,7 @@ def test_random_functions(tmp_path):
         )
         f = runpy.run_path(str(path))["f"]
         try:
-            program = f._translate().program
+            program = f._translated().program
         except SpecError as error:
             assert all("overwritten" in diagnostic.message for diagnostic in error.diagnostics), error
             continue

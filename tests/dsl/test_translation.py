@@ -113,7 +113,7 @@ def test_refused(write, source, at, said):
 def test_a_missed_case_is_a_warning_on_its_line(write):
     f = runpy.run_path(str(write(function("match t:\n case Empty(): return 0"))))["f"]
     with pytest.warns(rew.SpecWarning, match=r"misses a case: `Node\(_, _, _\)`") as caught:
-        f._translate()
+        f._translated()
     assert caught[0].lineno == 11
 
 
@@ -185,7 +185,7 @@ def test_local_definitions_with_string_annotations_outlive_their_function():
         return count
 
     term = "Rose(1, More(Rose(2, End), End))"
-    assert [evaluated(count._translate().program, "count", term) for count in (make(10), make(130))] == [
+    assert [evaluated(count._translated().program, "count", term) for count in (make(10), make(130))] == [
         "23",
         "7",
     ]
@@ -214,7 +214,7 @@ def test_functions_of_one_name_stay_apart():
     def add(x: int) -> int:
         return ten(one(x))
 
-    assert evaluated(add._translate().program, "add", "100") == "111"
+    assert evaluated(add._translated().program, "add", "100") == "111"
 
 
 def test_the_source_is_the_one_that_was_run(write):
@@ -222,7 +222,7 @@ def test_the_source_is_the_one_that_was_run(write):
     f = runpy.run_path(str(path))["f"]
     path.write_text(function("return 22"))
     linecache.checkcache()
-    assert evaluated(f._translate().program, "f", "Empty", "0") == "1"
+    assert evaluated(f._translated().program, "f", "Empty", "0") == "1"
 
 
 @pytest.fixture

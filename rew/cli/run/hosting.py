@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rew.cli.console import progress
 from rew.cli.run.externs import defined_externs, extern_table, interface_of
-from rew.cli.run.native import INTERFACE, PROGRAM
+from rew.cli.run.session import INTERFACE, PROGRAM
 from rew.compiler import check_attributes, compile_program
 from rew.lang.program import Program
 from rew.native.cache import Built

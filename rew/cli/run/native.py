@@ -17,13 +17,11 @@ from typing import IO
 
 from rew.cli.console import say_note
 from rew.cli.options import Spec
-from rew.cli.run.session import Call, Callback, Failure, Interface, Step, Term, TreeFile
+from rew.cli.run.session import INTERFACE, PROGRAM, Call, Callback, Failure, Interface, Step, Term, TreeFile
 from rew.cli.specs import checked, warnings_of
 from rew.lang.errors import Error
 from rew.native.cache import Built, Entry, cached
 from rew.native.toolchain import find_toolchain
-
-PROGRAM, INTERFACE = "host", "interface.pickle"
 
 _TEXT, _TREE_FILE, _CALL, _REPLY = range(4)
 _REQUEST = struct.Struct("=QQQ")

@@ -13,6 +13,8 @@ from rew.lang.diagnostics import Diagnostic
 from rew.lang.source import Source, Span
 from rew.lang.types import Arrow
 
+PROGRAM, INTERFACE = "host", "interface.pickle"  # The files of a cache entry.
+
 
 @dataclass(frozen=True, slots=True)
 class Parameter:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 
-from rew.dsl.definition_site import annotations_of
+from rew.dsl.definition_site import annotations_of, site_of
 from rew.dsl.translate.annotations import Annotations
 from rew.dsl.translate.registry import Registry, VariantClass
 from rew.lang import syntax
@@ -46,14 +46,14 @@ def variant(class_: VariantClass, mention: Span, registry: Registry) -> syntax.V
 
 
 def class_name(class_: type[Adt], registry: Registry) -> syntax.Name:
-    site = class_._rew_surroundings
+    site = site_of(class_)
     file = registry.file(site)
     node = file.definition(class_.__name__, site.line)
     return syntax.Name(file.name_span(node) if node else file.line_span(site.line), class_.__name__)
 
 
 def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field]:
-    site = constructor._rew_surroundings
+    site = site_of(constructor)
     file = registry.file(site)
     node = file.definition(constructor.__name__, site.line)
     spans = {

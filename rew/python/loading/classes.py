@@ -10,13 +10,12 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from itertools import count
 from types import GenericAlias, ModuleType
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
+from rew.native.interface import Interface
 from rew.python.adt import Adt
-
-if TYPE_CHECKING:
-    from rew.python.loading.library import Library
+from rew.python.trees.tree import SpecClass, Types
 
 
 def python_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
@@ -54,15 +53,8 @@ def annotation(type_: Type, of_variant: Callable[[Variant], object]) -> object:
             return collections.abc.Callable[listed, annotation(result, of_variant)]
 
 
-class SpecClass(type):
-    """A class of a spec. Its module cannot be imported, so it is pickled through its library."""
-
-    _rew_library: Library
-
-
-def spec_classes(library: Library) -> dict[str, type[Adt]]:
+def spec_classes(interface: Interface, library: Types) -> dict[str, type[Adt]]:
     """The class of each constructor, by its name."""
-    interface = library.interface
     home = _new_home(interface.name)
 
     def define(name: str, base: type[Adt], doc: str, fields: dict[str, object]) -> type[Adt]:
@@ -92,7 +84,7 @@ def _new_home(name: str) -> ModuleType:
     return next(home for home in homes if sys.modules.setdefault(home.__name__, home) is home)
 
 
-def _class_named(library: Library, name: str) -> type[Adt]:
+def _class_named(library: Types, name: str) -> type[Adt]:
     if name in library.interface.variants:
         return library.base(library.interface.variants[name])
     return next(cls for constructor, cls in library.classes.items() if constructor.name == name)

@@ -19,14 +19,14 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rew.lang.types import Constructor, Layout, Variant
+from rew.lang.types import Layout
 from rew.native import cache
 from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE, Interface
 from rew.native.toolchain import find_toolchain
-from rew.python.adt import Adt, maker_of
+from rew.python.adt import Adt
 from rew.python.extension import native
 from rew.python.loading.classes import spec_classes
-from rew.python.trees.tree import TreeType
+from rew.python.trees.tree import Types
 
 if TYPE_CHECKING:
     from rew.lang.program import Program
@@ -54,36 +54,16 @@ class Recipe:
             return check_file(Path(folder, main), layout=self.layout).program
 
 
-class Library:
-    """A loaded program, with a Python class for each constructor and a `TreeType` for each tree type."""
+class Library(Types):
+    """A loaded program."""
 
     def __init__(self, folder: Path, origin: Recipe | Mapping[str, type[Adt] | Enum]) -> None:
-        self.interface: Interface = pickle.loads((folder / INTERFACE_FILE).read_bytes())
+        interface: Interface = pickle.loads((folder / INTERFACE_FILE).read_bytes())
         self.recipe = origin if isinstance(origin, Recipe) else None
         self.path = folder / LIBRARY_FILE
-        self.address = native.open_module(self.path)
-        self.core = native.core()
         self._spare_copies: list[int] = []
-        variants = self.interface.variants.values()
-        named = spec_classes(self) if isinstance(origin, Recipe) else origin
-        objects = {c: named[c.name] for variant in variants for c in variant.constructors}
-        self.classes = {c: cls for c, cls in objects.items() if not isinstance(cls, Enum)}
-        self._members = {c: member for c, member in objects.items() if isinstance(member, Enum)}
-        self._constructors = {_identity(made): constructor for constructor, made in objects.items()}
-        self.types: dict[Variant, TreeType] = {v: TreeType(self, v) for v in variants if v.is_tree}
-
-    def constructor(self, made: object) -> Constructor | None:
-        """The constructor that a class, or a member of an `Enum`, stands for."""
-        return self._constructors.get(_identity(made))
-
-    def value(self, constructor: Constructor, fields: list[object]) -> object:
-        if constructor in self._members:
-            return self._members[constructor]
-        return maker_of(self.classes[constructor])(*fields)
-
-    def base(self, variant: Variant) -> type[Adt]:
-        """The class of all values of a type."""
-        return self.classes[variant.constructors[0]]._rew_type
+        named = spec_classes(interface, self) if isinstance(origin, Recipe) else origin
+        super().__init__(interface, native.open_module(self.path), named)
 
     def lend_copy(self, borrower: object) -> int:
         """The address of a copy of the library, whose externs are the borrower's for as long as it lives."""
@@ -100,10 +80,6 @@ class Library:
     def __reduce__(self) -> tuple[object, ...]:
         assert self.recipe, "what the DSL defines is pickled through its classes"
         return _unpickled, (self.recipe,)
-
-
-def _identity(made: object) -> object:
-    return (type(made), made.name) if isinstance(made, Enum) else getattr(made, "_rew_identity", None)
 
 
 def _entry(key: list[str | bytes], name: str, program: Callable[[], Program]) -> cache.Entry:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,10 +18,7 @@ from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, Number, core
 from rew.python.trees.arrays import NDArray, address_of, as_array, converted, dtype_of
-from rew.python.trees.values import constructor_of, flatten_fields, to_scalar, unflatten_fields
-
-if TYPE_CHECKING:
-    from rew.python.loading.library import Library
+from rew.python.trees.values import Classes, constructor_of, flatten_fields, to_scalar, unflatten_fields
 
 
 class NodeTable(NamedTuple):
@@ -113,7 +110,7 @@ def _numbered(storage: Storage, constructor: object) -> object:
 class _Nodes:
     """The nodes of one constructor in a value, gathered for a table."""
 
-    def __init__(self, library: Library, storage: Storage, constructor: Constructor) -> None:
+    def __init__(self, library: Classes, storage: Storage, constructor: Constructor) -> None:
         self.library, self.constructor = library, constructor
         self.index = next(n for n, member in enumerate(storage.members) if member.constructor is constructor)
         self.planes = storage.members[self.index].planes
@@ -142,8 +139,7 @@ class _Nodes:
             )
 
 
-def table_of_value(library: Library, root: Variant, value: object) -> NodeTable:
-    storage = library.interface.storages[root]
+def table_of_value(library: Classes, storage: Storage, root: Variant, value: object) -> NodeTable:
     by_constructor: dict[Constructor, _Nodes] = {}
     by_class: dict[tuple[type, Variant], _Nodes] = {}
     kinds: list[int] = []
@@ -172,7 +168,7 @@ def table_of_value(library: Library, root: Variant, value: object) -> NodeTable:
     return table
 
 
-def value_of_table(library: Library, storage: Storage, table: NodeTable) -> Adt:
+def value_of_table(library: Classes, storage: Storage, table: NodeTable) -> Adt:
     """Going up the rows, each node finds its children on top of a stack, the first one topmost."""
     built: list[Adt] = []
     children = iter(built.pop, None)
@@ -186,7 +182,7 @@ def value_of_table(library: Library, storage: Storage, table: NodeTable) -> Adt:
 
 
 def _values(
-    library: Library, member: Member, table: NodeTable, index: int, children: Iterator[object]
+    library: Classes, member: Member, table: NodeTable, index: int, children: Iterator[object]
 ) -> Iterator[Adt]:
     """The nodes of one constructor, from the last row to the first, each made when it is asked for."""
     constructor, make = member.constructor, maker_of(library.classes[member.constructor])

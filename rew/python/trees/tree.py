@@ -6,6 +6,7 @@ import builtins
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from enum import Enum
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -13,19 +14,17 @@ import numpy as np
 from rew.lang.errors import Fault, TooDeep
 from rew.lang.flatten import field_parts
 from rew.lang.types import I64, U64, Constructor, Layout, Variant
+from rew.native.interface import Interface
 from rew.python.adt import Adt
 from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
 from rew.python.extension.native import Handle, core
 from rew.python.files import StrPath, file_named
-from rew.python.loading.classes import SpecClass
 from rew.python.trees import tables
 from rew.python.trees.arrays import NDArray, view
-from rew.python.trees.values import to_scalar, unflatten_fields
+from rew.python.trees.values import Classes, to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from rew.python.loading.library import Library
 
 _REPR_LENGTH = 100
 
@@ -294,7 +293,7 @@ class TreeType:
     rules that one call may apply to it in `normalize`.
     """
 
-    def __init__(self, library: Library, variant: Variant) -> None:
+    def __init__(self, library: Types, variant: Variant) -> None:
         self._library = library
         self._variant = variant
         self._storage = library.interface.storages[variant]
@@ -329,7 +328,7 @@ class TreeType:
         if isinstance(value, Tree):
             self._copy(value, tree)
         elif value is not None:
-            table = tables.table_of_value(self._library, self._variant, value)
+            table = tables.table_of_value(self._library, self._storage, self._variant, value)
             tables.write_table(self._storage, tree._handle, table, 0)
         return tree
 
@@ -397,12 +396,27 @@ class TreeType:
         return f"<tree type {self.name}, {self.layout}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        if self._library.recipe:
-            return _named, (self._library, self.name)
-        return tree_type, (self._library.base(self._variant),)
+        base: object = self._library.base(self._variant)
+        return (_named, (self._library, self.name)) if isinstance(base, SpecClass) else (tree_type, (base,))
 
 
-def _named(library: Library, name: str) -> TreeType:
+class Types(Classes):
+    """The types of a program that is loaded at `address`, with a `TreeType` for each tree type."""
+
+    def __init__(self, interface: Interface, address: int, named: Mapping[str, type[Adt] | Enum]) -> None:
+        variants = interface.variants.values()
+        super().__init__(variants, named)
+        self.interface, self.address, self.core = interface, address, core()
+        self.types: dict[Variant, TreeType] = {v: TreeType(self, v) for v in variants if v.is_tree}
+
+
+class SpecClass(type):
+    """A class of a spec. Its module cannot be imported, so it is pickled through its library."""
+
+    _rew_library: Types
+
+
+def _named(library: Types, name: str) -> TreeType:
     return library.types[library.interface.variants[name]]
 
 
@@ -411,13 +425,9 @@ def tree_type(cls: type[Adt]) -> TreeType:
     if not (isinstance(cls, type) and issubclass(cls, Adt)) or cls is Adt:
         raise wrong_type("a tree type", "a subclass of rew.Adt", cls)
     base: object = cls._rew_type
-    if isinstance(base, SpecClass):
-        library = base._rew_library
-        variant = library.interface.variants[cls._rew_type.__name__]
-    else:
-        from rew.dsl.embedded import compiled_type
-
-        library, variant = compiled_type(cls)
+    library = base._rew_library if isinstance(base, SpecClass) else cls._rew_front_end.compile(cls._rew_type)
+    assert isinstance(library, Types)
+    variant = library.interface.variants[cls._rew_type.__name__]
     if not variant.is_tree:
         raise WrongValue(f"`{variant}` is not recursive, so its values are passed as they are, not as trees")
     return library.types[variant]

@@ -2,19 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from itertools import islice
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from rew.lang.flatten import discriminant, payload, width
 from rew.lang.types import Constructor, Product, Scalar, Type, Variant
-from rew.python.adt import Adt, fields_of
+from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import DoesNotFit, shown, wrong_type
 from rew.python.extension.native import KINDS, Number, core
 
-if TYPE_CHECKING:
-    from rew.python.loading.library import Library
+
+class Classes:
+    """What stands for each of a program's constructors: a class, or a member of an `Enum`."""
+
+    def __init__(self, variants: Iterable[Variant], named: Mapping[str, type[Adt] | Enum]) -> None:
+        objects = {c: named[c.name] for variant in variants for c in variant.constructors}
+        self.classes = {c: cls for c, cls in objects.items() if not isinstance(cls, Enum)}
+        self._members = {c: member for c, member in objects.items() if isinstance(member, Enum)}
+        self._constructors = {_identity(made): constructor for constructor, made in objects.items()}
+
+    def constructor(self, made: object) -> Constructor | None:
+        """The constructor that a class, or a member of an `Enum`, stands for."""
+        return self._constructors.get(_identity(made))
+
+    def value(self, constructor: Constructor, fields: list[object]) -> object:
+        if constructor in self._members:
+            return self._members[constructor]
+        return maker_of(self.classes[constructor])(*fields)
+
+    def base(self, variant: Variant) -> type[Adt]:
+        """The class of all values of a type."""
+        return self.classes[variant.constructors[0]]._rew_type
+
+
+def _identity(made: object) -> object:
+    return (type(made), made.name) if isinstance(made, Enum) else getattr(made, "_rew_identity", None)
 
 
 def to_scalar(type_: Scalar, value: object, what: str) -> Number:
@@ -27,7 +51,7 @@ def to_scalar(type_: Scalar, value: object, what: str) -> Number:
         raise wrong_type(what, expected, value) from None
 
 
-def constructor_of(library: Library, variant: Variant, value: object, what: str) -> Constructor:
+def constructor_of(library: Classes, variant: Variant, value: object, what: str) -> Constructor:
     constructor = library.constructor(value if isinstance(value, Enum) else type(value))
     if constructor is None or constructor.variant is not variant:
         raise wrong_type(what, f"a value of type `{variant}`", value, _hint(variant, value))
@@ -47,7 +71,7 @@ def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:
     return value
 
 
-def flatten(library: Library, type_: Type, value: object, what: str, out: list[object]) -> None:
+def flatten(library: Classes, type_: Type, value: object, what: str, out: list[object]) -> None:
     """Append one object for each of the type's parts. Scalars are checked, and the rest left as they are."""
     match type_:
         case Scalar():
@@ -65,13 +89,13 @@ def flatten(library: Library, type_: Type, value: object, what: str, out: list[o
             out.append(value)
 
 
-def flatten_fields(library: Library, constructor: Constructor, value: object, out: list[object]) -> None:
+def flatten_fields(library: Classes, constructor: Constructor, value: object, out: list[object]) -> None:
     parts = fields_of(value) if isinstance(value, Adt) else []
     for index, (field, part) in enumerate(zip(constructor.fields, parts, strict=True)):
         flatten(library, field.type, part, f"field {field.name or index} of {constructor.name}", out)
 
 
-def unflatten(library: Library, type_: Type, scalars: Iterator[object], trees: Iterator[object]) -> object:
+def unflatten(library: Classes, type_: Type, scalars: Iterator[object], trees: Iterator[object]) -> object:
     """The value whose scalars and trees come next."""
     match type_:
         case Scalar():
@@ -89,6 +113,6 @@ def unflatten(library: Library, type_: Type, scalars: Iterator[object], trees: I
 
 
 def unflatten_fields(
-    library: Library, constructor: Constructor, scalars: Iterator[object], trees: Iterator[object]
+    library: Classes, constructor: Constructor, scalars: Iterator[object], trees: Iterator[object]
 ) -> list[object]:
     return [unflatten(library, field.type, scalars, trees) for field in constructor.fields]
