@@ -4,6 +4,12 @@
 programs in Python. Both work on `Tree`s.
 """
 
+import sys as _sys
+
+from rew.pickles import FirstNames as _FirstNames
+
+_sys.meta_path.append(_FirstNames())
+
 # Every run of `rewc` imports this package, so each name is imported only when it is first used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,12 +15,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import FrameType, FunctionType
 
+from rew.pickles import pickled_in
+
 if sys.version_info >= (3, 14):
     import annotationlib
 
 _SITE = "_rew_surroundings"  # Pickles of classes hold the attribute's name, so it cannot change.
 
 
+@pickled_in("rew.python.surroundings")
 @dataclass(frozen=True, slots=True, eq=False)
 class DefinitionSite:
     """`lines` is empty where there is no source. `frames` are those of the enclosing functions."""
@@ -70,6 +73,9 @@ class DefinitionSite:
         return DefinitionSite, (self.filename, self.lines, self.line, self.mentioned, self.names())
 
 
+Surroundings = DefinitionSite  # As the pickles of release 0.1 name it.
+
+
 def note_site(class_: type) -> None:
     setattr(class_, _SITE, DefinitionSite.of(class_))
 
@@ -89,6 +95,7 @@ def annotations_of(owner: Callable[..., object]) -> Mapping[str, object]:
         raise
 
 
+@pickled_in("rew.python.surroundings")
 def signature_of(function: Callable[..., object]) -> inspect.Signature:
     """With annotations as in `annotations_of`."""
     try:

@@ -21,6 +21,7 @@ from weakref import WeakSet
 from rew.dsl.definition import Definition
 from rew.dsl.definition_site import is_pickled_by_value, signature_of
 from rew.lang.types import Variant
+from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.calls.function import Function
 from rew.python.errors import SpecWarning, WrongValue
@@ -205,6 +206,7 @@ def _find(module: str, qualified_name: str) -> object:
     return found
 
 
+@pickled_in("rew.python.embedded")
 def _unpickled(
     module: str,
     qualified_name: str,

@@ -34,6 +34,8 @@ def normalizing(step: Callable[_P, _R]) -> Callable[_P, _R]:
 
 
 class _Walk:
+    """cloudpickle sends the function above by value, so pickles call this class by name."""
+
     def __init__(self, type_: type[Adt], step: Callable[[Adt], object]) -> None:
         self._type = type_
         self._step = step

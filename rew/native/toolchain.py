@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rew.lang.errors import Error
+from rew.pickles import pickled_in
 
 Product: TypeAlias = Literal["program", "library"]
 
@@ -40,6 +41,7 @@ _INSTALL = (
 )
 
 
+@pickled_in("rew.toolchain")
 class BuildError(Error):
     """There is no C compiler, or it failed. `output` is what it printed."""
 

@@ -261,7 +261,7 @@ def test_without_source_types_and_py_func_work_and_the_rest_says_what_to_do():
     namespace = {}
     exec(function("return k"), namespace)
     f, empty = namespace["f"], namespace["Empty"]()
-    assert list(rew.dsl.translate_type(type(empty)).classes) == ["Empty", "Node"]
+    assert [c.__name__ for c in rew.tree_type(type(empty)).constructors] == ["Empty", "Node"]
     assert f.py_func(empty, 1) == 1
     with pytest.raises(SpecError, match="define it in a file"):
         f(empty, 1)
@@ -278,4 +278,4 @@ def test_classes_that_come_back_from_a_worker_stay_whole():
         rest: "Chain"
 
     assert cloudpickle.loads(cloudpickle.dumps(Link(End()))) == Link(End())
-    assert rew.dsl.translate_type(Chain).classes == {"End": End, "Link": Link}
+    assert rew.tree_type(Chain).constructors == (End, Link)

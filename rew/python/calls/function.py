@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from rew.pickles import pickled_in
 from rew.python.errors import WrongType
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ else:
     _Forwarding = staticmethod
 
 
+@pickled_in("rew.python.function")
 class Function(_Forwarding):
     """A compiled function. A rewrite changes its tree in place, and returns only its plain results."""
 

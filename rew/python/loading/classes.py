@@ -14,6 +14,7 @@ from typing import cast
 
 from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
 from rew.native.interface import Interface
+from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.trees.tree import SpecClass, Types
 
@@ -84,6 +85,7 @@ def _new_home(name: str) -> ModuleType:
     return next(home for home in homes if sys.modules.setdefault(home.__name__, home) is home)
 
 
+@pickled_in("rew.python.classes")
 def _class_named(library: Types, name: str) -> type[Adt]:
     if name in library.interface.variants:
         return library.base(library.interface.variants[name])

@@ -23,6 +23,7 @@ from rew.lang.types import Layout
 from rew.native import cache
 from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE, Interface
 from rew.native.toolchain import find_toolchain
+from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.extension import native
 from rew.python.loading.classes import spec_classes
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from rew.lang.program import Program
 
 
+@pickled_in("rew.python.library")
 @dataclass(frozen=True, slots=True)
 class Recipe:
     """All that decides what a spec compiles to. `modules` are the names and texts of the files it uses."""
@@ -109,6 +111,7 @@ def _shared(folder: Path, recipe: Recipe) -> Library:
     return Library(folder, recipe)
 
 
+@pickled_in("rew.python.library")
 @functools.cache
 def _unpickled(recipe: Recipe) -> Library:
     return spec_library(recipe)[0]

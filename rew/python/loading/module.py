@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from rew.lang.types import Layout, Type, Variant
 from rew.native import cache
 from rew.native.interface import Signature
+from rew.pickles import pickled_in
 from rew.python.calls.call import Callee, Linked
 from rew.python.calls.function import Function
 from rew.python.errors import SpecWarning, WrongValue, wrong_type
@@ -31,6 +32,7 @@ _Path: TypeAlias = str | os.PathLike[str]
 _RECIPE_FILE = "recipe.pickle"
 
 
+@pickled_in("rew.python.module")
 def load(
     path: _Path,
     *,
@@ -57,6 +59,7 @@ def load(
     return _module(file.stem, file, read_source(file).text, layout, folders, check, externs)
 
 
+@pickled_in("rew.python.module")
 def compile(
     text: str,
     *,
@@ -120,6 +123,7 @@ def _module(
     return Module(library, externs or {})
 
 
+@pickled_in("rew.python.module")
 class Module(ModuleType):
     """A compiled spec. Its attributes are its types, constructors and functions."""
 

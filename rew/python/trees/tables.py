@@ -14,6 +14,7 @@ from rew.lang.diagnostics import did_you_mean
 from rew.lang.flatten import field_parts
 from rew.lang.types import I32, I64, Constructor, Scalar, Variant
 from rew.native.interface import Member, Plane, Storage
+from rew.pickles import pickled_in
 from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, Number, core
@@ -21,6 +22,7 @@ from rew.python.trees.arrays import NDArray, address_of, as_array, converted, dt
 from rew.python.trees.values import Classes, constructor_of, flatten_fields, to_scalar, unflatten_fields
 
 
+@pickled_in("rew.python.tables")
 class NodeTable(NamedTuple):
     """A tree with one row for each node, in preorder, so that row 0 is the root.
 

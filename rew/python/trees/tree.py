@@ -15,6 +15,7 @@ from rew.lang.errors import Fault, TooDeep
 from rew.lang.flatten import field_parts
 from rew.lang.types import I64, U64, Constructor, Layout, Variant
 from rew.native.interface import Interface
+from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
 from rew.python.extension.native import Handle, core
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _REPR_LENGTH = 100
 
 
+@pickled_in("rew.python.tree")
 class Tree:
     """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or copies another.
 
@@ -269,6 +271,7 @@ class Tree:
         )
 
 
+@pickled_in("rew.python.tree")
 def _unpickled(type_: TreeType, data: bytes | None, partial: bool, limit: int, step_limit: int) -> Tree:
     tree = type_.new(limit=limit, step_limit=step_limit)
     if data is not None:
@@ -286,6 +289,7 @@ def positive(limit: int | None, what: str) -> int:
     return number
 
 
+@pickled_in("rew.python.tree_type")
 class TreeType:
     """A tree type, such as `shapes.tree`. For a class of the DSL, `rew.tree_type(cls)` gives it.
 
@@ -416,10 +420,12 @@ class SpecClass(type):
     _rew_library: Types
 
 
+@pickled_in("rew.python.tree_type")
 def _named(library: Types, name: str) -> TreeType:
     return library.types[library.interface.variants[name]]
 
 
+@pickled_in("rew.python.tree_type")
 def tree_type(cls: type[Adt]) -> TreeType:
     """The tree type whose values are of this class, for `parse`, `load`, `from_arrays` and `new`."""
     if not (isinstance(cls, type) and issubclass(cls, Adt)) or cls is Adt:
