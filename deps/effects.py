@@ -14,22 +14,8 @@ from rew.paths.cycles import cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Expr, Fault, Place, Procedure, Version
+from rew.paths.plan.regions import Region, meet, reads, rearranged, regions, subtrees
 from rew.paths.plan.traverse import Item
-
-
-@dataclass(frozen=True, slots=True)
-class Region:
-    """The node at a place or, if `deep`, its whole subtree."""
-
-    place: Place
-    deep: bool
-
-    def covers(self, other: Region) -> bool:
-        return self.place.contains(other.place) if self.deep else other == self
-
-
-def meet(some: Iterable[Region], others: frozenset[Region]) -> bool:
-    return any(one.covers(other) or other.covers(one) for one in some for other in others)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,28 +67,8 @@ def together(parts: Iterable[Effects]) -> Effects:
     )
 
 
-def _regions(place: Place, deep: bool) -> Iterable[Region]:
-    """What is read through a view may be anywhere in its lenders."""
-    return [Region(lender, True) for lender in place.root.lenders] or [Region(place, deep)]
-
-
-def reads(*expressions: Expr) -> frozenset[Region]:
-    parts = (part for expression in expressions for part in traverse.subexpressions(expression))
-    read = (part for part in parts if isinstance(part, traverse.Read))
-    return frozenset(region for part in read for region in _regions(part.place, False))
-
-
-def _subtrees(*places: Place) -> frozenset[Region]:
-    return frozenset(region for place in places for region in _regions(place, True))
-
-
 def _permuting(rearrange: plan.Rearrange) -> Effects:
-    top = Place(rearrange.root)
     changed = [node for node in rearrange.nodes if not node.unchanged]
-    nodes = [*rearrange.released, *(p for node in changed for p in (node.path, node.origin) if p is not None)]
-    arrivals = rearrange.moves + rearrange.arrivals
-    subtrees = [*rearrange.dropped, *(m.source for m in rearrange.moves), *(a.destination for a in arrivals)]
-    writes = _subtrees(*(top.below(*path) for path in subtrees), *(take.source for take in rearrange.takes))
     deepest = max(map(len, rearrange.old_nodes), default=-1)
     grows = (
         bool(rearrange.arrivals)
@@ -110,8 +76,8 @@ def _permuting(rearrange: plan.Rearrange) -> Effects:
         or any(len(move.destination) > len(move.source) for move in rearrange.moves)
     )
     return Effects(
-        reads=_subtrees(*(copy.source for copy in rearrange.copies)),
-        writes=writes.union(Region(top.below(*path), False) for path in nodes),
+        reads=subtrees(*(copy.source for copy in rearrange.copies)),
+        writes=rearranged(rearrange),
         grows=grows,
         frees=rearrange.root.store.pooled and bool(rearrange.released or rearrange.dropped),
         may_exhaust=grows,
@@ -129,7 +95,7 @@ class Model:
         if isinstance(item, plan.Worklist | plan.Sweep):
             inner = together(self.of_block(block) for block in traverse.blocks(item))
             root = item.start if isinstance(item, plan.Worklist) else item.root
-            whole, kept = _subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
+            whole, kept = subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
             writes = whole if inner.writes and root.kind == "owned" else frozenset()
             others = kept if isinstance(item, plan.Worklist) else []
             return replace(inner, reads=whole.union(others), writes=writes, may_exhaust=True)
@@ -163,13 +129,13 @@ class Model:
             case plan.CallExternal():
                 return Effects(seen, outside=not item.pure, may_exhaust=True)
             case plan.Compare(left, right):
-                return Effects(_subtrees(left, right), may_exhaust=True)
+                return Effects(subtrees(left, right), may_exhaust=True)
             case plan.Rearrange():
                 return _permuting(item)
             case plan.Open():
                 return Effects(grows=True, may_exhaust=True)
             case plan.Close(root):
-                return Effects(writes=_subtrees(Place(root)))
+                return Effects(writes=subtrees(Place(root)))
             case Call() | plan.TailCall() | plan.Fork():
                 return together([Effects(seen), *map(self.calling, traverse.calls(item))])
             case _:
@@ -182,11 +148,11 @@ class Model:
         given = dict(zip(self.procedures[call.version].roots, traverse.places(call), strict=True))
         picked = any(isinstance(argument, plan.Child) for argument in call.arguments)
 
-        def seen(regions: frozenset[Region]) -> frozenset[Region]:
+        def seen(touched: frozenset[Region]) -> frozenset[Region]:
             return frozenset(
                 region
-                for r in regions
-                for region in _regions(given[r.place.root], r.deep or picked or bool(r.place.path))
+                for r in touched
+                for region in regions(given[r.place.root], r.deep or picked or bool(r.place.path))
             )
 
         return replace(summary, reads=seen(summary.reads), writes=seen(summary.writes))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +19,7 @@ from rew.lang.types import Variant
 from rew.paths.lower.routines import lower
 from rew.paths.ownership.inplace import scratch_errors
 from rew.paths.plan.ir import Plans
+from rew.paths.plan.verify import verify
 from rew.paths.stores import Store, stores_of
 
 
@@ -33,8 +35,17 @@ def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
     harmless = _harmless(program, stores)
     lowered = lower(program, stores, harmless)  # each function as tests, calls and permutes of places
+    if verifying():
+        verify(lowered, "lower")
     plans, effects = optimise(lowered)  # recursions raised to sweeps, loops and tasks
+    if verifying():
+        verify(plans, "optimise")
     return Planned(stores, lowered, plans, effects)
+
+
+def verifying() -> bool:
+    """Whether to check the result of each pass, as the tests do."""
+    return bool(os.environ.get("REW_VERIFY"))
 
 
 def _harmless(program: Program, stores: Mapping[Variant, Store]) -> Callable[[str], bool]:

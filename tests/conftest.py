@@ -1,7 +1,12 @@
-"""Every test builds into one cache inside the checkout, and never into the user's own."""
+"""Every test verifies each pass, and builds into one cache inside the checkout, never into the user's own."""
 
 import os
 from pathlib import Path
 
 os.environ["REW_CACHE_DIR"] = str(Path(__file__).parent.parent / ".test_cache")
+os.environ["REW_VERIFY"] = "1"
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Tests share the cores, so no thread may spin.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--refresh-golden", action="store_true", help="rewrite the files in tests/golden")

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from rew.deps.effects import Model, Region, meet
+from rew.deps.effects import Model
 from rew.deps.optimise.branchless import Flattening
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Expr, Let, Step, Var
+from rew.paths.plan.regions import Region, meet
 
 
 def simplify(block: Block, model: Model) -> Block:

@@ -6,11 +6,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from rew.deps.effects import Model, meet, reads
+from rew.deps.effects import Model
 from rew.deps.optimise.simplify import prune
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Expr, Let, Step, Var
+from rew.paths.plan.regions import meet, reads
 
 DEEPEST_EXPRESSION = 12
 

@@ -9,7 +9,6 @@ from textwrap import dedent
 
 import cgen
 
-from rew.deps.effects import Region, meet
 from rew.emit.c.declarations import branch
 from rew.emit.c.names import comment
 from rew.emit.functions.expressions import Printer, literal
@@ -19,6 +18,7 @@ from rew.lang.source import Span
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Fault, Root, Var
+from rew.paths.plan.regions import Region, meet
 
 
 def _status(fault: Fault) -> str:

@@ -111,7 +111,8 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
         case plan.CallExternal():
             changed = replace(changed, arguments=tuple(map(change, changed.arguments)))
         case plan.TailCall(call):
-            changed = plan.TailCall(with_expressions(call, change))
+            saved = changed.saved and tuple(map(change, changed.saved))
+            changed = plan.TailCall(with_expressions(call, change), saved)
         case plan.Fork(calls):
             changed = plan.Fork(tuple(with_expressions(call, change) for call in calls))
         case plan.Rearrange(nodes=nodes) if any(node.fields for node in nodes):
@@ -131,6 +132,10 @@ def expressions(item: Item) -> list[Expr]:
             return list(values)
         case plan.Rearrange(nodes=nodes):
             return [value for node in nodes for _, value in node.fields]
+        case plan.TailCall(call, saved):
+            return [*expressions(call), *(saved or ())]
+        case plan.Sweep(reductions=reductions):
+            return [reduction.start for reduction in reductions]
         case _:
             given = [argument for call in calls(item) for argument in call.arguments]
             given = [argument.index if isinstance(argument, plan.Child) else argument for argument in given]
@@ -274,3 +279,63 @@ def defined(step: Item) -> tuple[Var, ...]:
             return step.variables
         case _:
             return tuple(result for call in calls(step) for result in call.results)
+
+
+def introduced(step: Item) -> tuple[plan.Parameter, ...]:
+    """The variables and roots that a step defines for the rest of its block."""
+    return (step.root,) if isinstance(step, plan.Open | plan.Borrow) else defined(step)
+
+
+def scopes(item: Item) -> list[tuple[Block, tuple[plan.Parameter, ...]]]:
+    """The item's blocks, each with what the item defines for it."""
+    match item:
+        case plan.Worklist(_, cursor, inner):
+            return [(block, (cursor,)) for block in inner]
+        case plan.Sweep(cases=cases):
+            return [(case.block, case.parameters) for case in cases]
+        case _:
+            return [(block, ()) for block in blocks(item)]
+
+
+def parts(item: Item) -> list[Expr]:
+    """The item's own expressions and all their subexpressions."""
+    found = expressions(item)
+    for expression in found:
+        found += operands(expression)
+    return found
+
+
+def own_places(item: Item) -> list[plan.Place]:
+    """The places that the item names, in its expressions too. A rearrange names its root."""
+    found = [part.place for part in parts(item) if isinstance(part, Read)]
+    match item:
+        case plan.Compare(left, right):
+            found += left, right
+        case plan.Rearrange(root):
+            found += plan.Place(root), *(arrival.source for arrival in item.arrivals)
+            found += (copy.settled for copy in item.copies)
+        case plan.Open(_, plan.Root() as root) | plan.Close(root) | plan.Prefetch(root):
+            found.append(plan.Place(root))
+        case plan.Worklist(root) | plan.Sweep(root):
+            found.append(plan.Place(root))
+        case plan.Push(place) | plan.NextItem(place):
+            found.append(place)
+        case _:
+            found += (place for call in calls(item) for place in places(call))
+    return found
+
+
+def mentioned(item: Item) -> list[plan.Parameter]:
+    """The variables, roots and handles that the item itself uses, once for each use."""
+    found: list[plan.Parameter] = [place.root for place in own_places(item)]
+    for part in parts(item):
+        if isinstance(part, Var):
+            found.append(part)
+        elif isinstance(part, plan.Length | plan.Element):
+            found.append(part.array)
+    given = (
+        [item.callee]
+        if isinstance(item, plan.CallExternal)
+        else [a for c in calls(item) for a in c.arguments]
+    )
+    return found + [argument for argument in given if isinstance(argument, plan.Handle)]

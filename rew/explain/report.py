@@ -10,7 +10,6 @@ from typing import TypeVar
 from rew.compiler import Planned, planned
 from rew.deps.atomic import stopping_late
 from rew.deps.conflicts import Progression
-from rew.deps.effects import Region
 from rew.deps.optimise.descents import goes_down_one_path, opening_of
 from rew.deps.optimise.linear import climb
 from rew.emit.functions.expressions import LAYOUTS
@@ -22,6 +21,7 @@ from rew.paths import refine
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Labelled, Place, Procedure
+from rew.paths.plan.regions import Region
 from rew.paths.stores import Path
 from rew.schedule import orbits
 from rew.schedule.loops import outline

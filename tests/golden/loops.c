@@ -1,0 +1,152 @@
+#define m__nat_links(t) REW_PLANE(t, uint32_t, 1)
+#define m__nat_tags(t) REW_PLANE(t, uint8_t, 0)
+
+
+REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result);
+
+REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result);
+
+REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at);
+
+
+/* even */
+REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result)
+{
+  int64_t n2 = 0;
+  again:;
+  {
+    if (n == 0)
+    {
+      *result = true;
+      return REW_OK;
+    }
+    if (REW_POLL(cx))
+    {
+      return REW_BAD_INPUT;
+    }
+    n2 = rew_sub_i64(n, 1);
+    goto again_1;
+  }
+  again_1:;
+  {
+    if (n2 == 0)
+    {
+      *result = false;
+      return REW_OK;
+    }
+    if (REW_POLL(cx))
+    {
+      return REW_BAD_INPUT;
+    }
+    n = rew_sub_i64(n2, 1);
+    goto again;
+  }
+}
+
+/* odd */
+REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result)
+{
+  int64_t n2 = 0;
+  again:;
+  {
+    if (n == 0)
+    {
+      *result = false;
+      return REW_OK;
+    }
+    if (REW_POLL(cx))
+    {
+      return REW_BAD_INPUT;
+    }
+    n2 = rew_sub_i64(n, 1);
+    goto again_1;
+  }
+  again_1:;
+  {
+    if (n2 == 0)
+    {
+      *result = true;
+      return REW_OK;
+    }
+    if (REW_POLL(cx))
+    {
+      return REW_BAD_INPUT;
+    }
+    n = rew_sub_i64(n2, 1);
+    goto again;
+  }
+}
+
+/* add: rewrites n */
+REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
+{
+  rew_pos subterm = n_at;
+  rew_status outcome = REW_OK;
+  rew_stack chores;
+  rew_stack_open(&chores, cx->origin);
+  visit_0:;
+  {
+    uint32_t node = m__nat_links(n)[subterm];
+    switch (m__nat_tags(n)[node])
+    {
+      case 0: /* Zero */ goto next_chore;
+      case 1: /* Next */
+      {
+        subterm = 2 * (rew_pos)node;
+        goto visit_0;
+      }
+      default:
+      {
+        REW_TRY_ELSE(rew_worklist_push(&chores, subterm, 1), outcome, stop);
+        REW_TRY_ELSE(rew_worklist_push(&chores, 2 * (rew_pos)node + 1, 0), outcome, stop);
+        subterm = 2 * (rew_pos)node;
+        goto visit_0;
+      }
+    }
+  }
+  attempt:;
+  {
+    uint32_t node = m__nat_links(n)[subterm];
+    if (m__nat_tags(n)[node] == 2 /* Plus */)
+    {
+      uint32_t node_0 = m__nat_links(n)[2 * (rew_pos)node];
+      switch (m__nat_tags(n)[node_0])
+      {
+        case 0: /* Zero */
+        {
+          /* Plus(Zero, b) -> b */
+          REW_TRY_ELSE(rew_count_step(cx), outcome, stop);
+          uint32_t node_1 = m__nat_links(n)[2 * (rew_pos)node + 1];
+          m__nat_links(n)[subterm] = node_1;
+          rew_linked_release(&m__nat_store, n, node);
+          cx->wrote = true;
+          goto next_chore;
+        }
+        case 1: /* Next */
+        {
+          /* Plus(Next(a), b) -> Next(Plus(a, b)) */
+          REW_TRY_ELSE(rew_count_step(cx), outcome, stop);
+          uint32_t node_1 = m__nat_links(n)[2 * (rew_pos)node + 1];
+          m__nat_tags(n)[node] = 1 /* Next */;
+          m__nat_links(n)[2 * (rew_pos)node + 1] = 0;
+          m__nat_tags(n)[node_0] = 2 /* Plus */;
+          m__nat_links(n)[2 * (rew_pos)node_0 + 1] = node_1;
+          cx->wrote = true;
+          subterm = 2 * (rew_pos)m__nat_links(n)[subterm];
+          goto attempt;
+        }
+        default: goto next_chore;
+      }
+    }
+    goto next_chore;
+  }
+  next_chore:;
+  switch (rew_worklist_pop(&chores, &subterm))
+  {
+    case 0: goto visit_0;
+    case 1: goto attempt;
+  }
+  stop:;
+  rew_stack_close(&chores);
+  return outcome;
+}
