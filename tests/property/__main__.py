@@ -53,4 +53,5 @@ def hunt(given):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         os.environ["REW_CACHE_DIR"] = cache
+        os.environ["REW_VERIFY"] = "1"
         raise SystemExit(hunt(options()))
