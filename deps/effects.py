@@ -25,14 +25,14 @@ class Effects:
     faults: frozenset[Fault] = frozenset()
     grows: bool = False  # it may need more room in a tree, or a scratch tree
     frees: bool = False  # it may give nodes back to a pool
-    outside: bool = False
+    external: bool = False
     may_diverge: bool = False  # it has a recursion that does not descend a tree
     may_exhaust: bool = False  # it may run out of room or stack, or be stopped by its host
 
     @property
     def repeatable(self) -> bool:
         """Whether running it once is as good as running it twice."""
-        return not (self.writes or self.outside or "step-limit" in self.faults)
+        return not (self.writes or self.external or "step-limit" in self.faults)
 
     @property
     def droppable(self) -> bool:
@@ -42,7 +42,7 @@ class Effects:
     @property
     def threadable(self) -> bool:
         """Whether it changes nothing but its own regions."""
-        return not (self.outside or self.grows or self.frees or "step-limit" in self.faults)
+        return not (self.external or self.grows or self.frees or "step-limit" in self.faults)
 
     def disturbs(self, other: Effects) -> bool:
         return meet(self.writes, other.reads | other.writes) or meet(other.writes, self.reads)
@@ -61,13 +61,13 @@ def together(parts: Iterable[Effects]) -> Effects:
         frozenset().union(*(part.faults for part in every)),
         any(part.grows for part in every),
         any(part.frees for part in every),
-        any(part.outside for part in every),
+        any(part.external for part in every),
         any(part.may_diverge for part in every),
         any(part.may_exhaust for part in every),
     )
 
 
-def _permuting(rearrange: plan.Rearrange) -> Effects:
+def _rearranging(rearrange: plan.Rearrange) -> Effects:
     changed = [node for node in rearrange.nodes if not node.unchanged]
     deepest = max(map(len, rearrange.old_nodes), default=-1)
     grows = (
@@ -127,11 +127,11 @@ class Model:
             case plan.Count():
                 return Effects(faults=frozenset({"step-limit"}))
             case plan.CallExternal():
-                return Effects(seen, outside=not item.pure, may_exhaust=True)
+                return Effects(seen, external=not item.pure, may_exhaust=True)
             case plan.Compare(left, right):
                 return Effects(subtrees(left, right), may_exhaust=True)
             case plan.Rearrange():
-                return _permuting(item)
+                return _rearranging(item)
             case plan.Open():
                 return Effects(grows=True, may_exhaust=True)
             case plan.Close(root):

@@ -1,4 +1,4 @@
-"""Refines a shuffle into statements whose blocks of slots are either equal or disjoint.
+"""Refines a parallel move into statements whose blocks of slots are either equal or disjoint.
 
 Whole subtrees overlap: a pull-up reads inside what it writes. Moves are therefore linked where one's
 destination is another's source, and split until every chain of them is a cycle, slides along one
@@ -75,13 +75,13 @@ class _Chain:
         return self.moves[-1].destination
 
 
-def refine(shuffle: ParallelMove) -> tuple[Statement, ...]:
-    """Statements that together do the shuffle's moves, each slot having at most one reader and one writer."""
-    *_, (subtrees, slots) = _splitting(shuffle.moves, shuffle.arity)
+def refine(parallel: ParallelMove) -> tuple[Statement, ...]:
+    """Statements that together do the moves, each slot having at most one reader and one writer."""
+    *_, (subtrees, slots) = _splitting(parallel.moves, parallel.arity)
     statements: list[Statement] = []
     for chain in _link(subtrees):
         sliding = comparable(chain.start, chain.end) and chain.start != chain.end
-        statements += _slide(chain, subtrees, shuffle.arity) if sliding else _plain(chain, whole=True)
+        statements += _slide(chain, subtrees, parallel.arity) if sliding else _plain(chain, whole=True)
     for chain in _link(slots):
         statements += _plain(chain, whole=False)
     return tuple(statements)
@@ -114,9 +114,9 @@ def _splitting(moves: Iterable[Move], arity: int) -> Iterator[tuple[set[Move], s
         yield subtrees, slots
 
 
-def cycles(shuffle: ParallelMove) -> tuple[Rotate, ...]:
+def cycles(parallel: ParallelMove) -> tuple[Rotate, ...]:
     """The moves that form cycles as they stand."""
-    closed = (chain for chain in _link(set(shuffle.moves)) if chain.start == chain.end)
+    closed = (chain for chain in _link(set(parallel.moves)) if chain.start == chain.end)
     return tuple(Rotate(tuple(move.source for move in chain.moves), whole=True) for chain in closed)
 
 

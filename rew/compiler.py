@@ -34,7 +34,7 @@ class Planned:
 def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
     harmless = _harmless(program, stores)
-    lowered = lower(program, stores, harmless)  # each function as tests, calls and permutes of places
+    lowered = lower(program, stores, harmless)  # each function as tests, calls and rearranges of places
     if verifying():
         verify(lowered, "lower")
     plans, effects = optimise(lowered)  # recursions raised to sweeps, loops and tasks

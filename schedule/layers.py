@@ -1,4 +1,4 @@
-"""Orders a shuffle by whole layers of its moves, where that can be done.
+"""Orders a parallel move by whole layers of its moves, where that can be done.
 
 Refined statements take a number of copies quadratic in the height, which in a subtree that fits the cache
 costs more than the bytes do. Unrefined, a move is one copy a layer. Those copies conflict more coarsely,
@@ -32,10 +32,10 @@ class Layering:
     cycles: tuple[Rotate, ...]
 
 
-def layering(shuffle: ParallelMove) -> Layering | None:
-    closed = cycles(shuffle)
+def layering(parallel: ParallelMove) -> Layering | None:
+    closed = cycles(parallel)
     members = {member for cycle in closed for member in cycle.members}
-    moves = [move for move in shuffle.moves if move.source not in members]
+    moves = [move for move in parallel.moves if move.source not in members]
     nests = []
     for own, inside in components(moves, layer_conflicts(moves)):
         try:

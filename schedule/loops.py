@@ -74,36 +74,36 @@ _OPERATORS: Mapping[str, tuple[int, Callable[[int, int], int]]] = {
 }
 
 
-def spell(expression: Expression, prefix: str = "", within: int = 0) -> str:
+def printed(expression: Expression, prefix: str = "", within: int = 0) -> str:
     """The expression as C, with `prefix` before the names of the three functions."""
     match expression:
         case Operation("-", 0, negated):
-            return f"-{spell(negated, prefix, 5)}" if within < 5 else f"(-{spell(negated, prefix, 5)})"
+            return f"-{printed(negated, prefix, 5)}" if within < 5 else f"(-{printed(negated, prefix, 5)})"
         case Operation(name, left, right):
             level = _OPERATORS[name][0]
             if level == 0:
-                return f"{prefix}{name}({spell(left, prefix)}, {spell(right, prefix)})"
+                return f"{prefix}{name}({printed(left, prefix)}, {printed(right, prefix)})"
             # C compilers warn of && inside || without brackets, so logic is bracketed on both sides.
-            text = f"{spell(left, prefix, max(level, 2))} {name} {spell(right, prefix, level + 1)}"
+            text = f"{printed(left, prefix, max(level, 2))} {name} {printed(right, prefix, level + 1)}"
             return f"({text})" if level < within else text
         case _:
             return str(expression)
 
 
-def outline(loops: Loops, name: Callable[[int, str], str]) -> Iterator[str]:
-    """The loops as indented lines for people. `name` spells the instance k of a statement."""
+def printed_loops(loops: Loops, name: Callable[[int, str], str]) -> Iterator[str]:
+    """The loops as indented lines for people. `name` prints the instance k of a statement."""
     for node in loops:
         match node:
             case Run(statement, k):
-                yield name(statement, spell(k))
+                yield name(statement, printed(k))
             case For(variable, start, condition, step, body):
-                yield f"for ({variable} = {spell(start)}; {spell(condition)}; {variable} += {step})"
-                yield from (f"  {line}" for line in outline(body, name))
+                yield f"for ({variable} = {printed(start)}; {printed(condition)}; {variable} += {step})"
+                yield from (f"  {line}" for line in printed_loops(body, name))
             case If(condition, then, otherwise):
-                for heading, branch in (f"if ({spell(condition)})", then), ("else", otherwise):
+                for heading, branch in (f"if ({printed(condition)})", then), ("else", otherwise):
                     if branch:
                         yield heading
-                        yield from (f"  {line}" for line in outline(branch, name))
+                        yield from (f"  {line}" for line in printed_loops(branch, name))
 
 
 def instances(loops: Loops, extent: int) -> Iterator[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""Schedules a shuffle: refines it, groups the statements that conflict into orbits, and orders each.
+"""Schedules a parallel move: refines it, groups the statements that conflict into orbits, and orders each.
 
 Orbits share no slot, and nor do the layers j of one orbit, so only the order within one layer of one
 orbit is constrained.
@@ -27,17 +27,17 @@ class Orbit:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    shuffle: ParallelMove
+    parallel: ParallelMove
     orbits: tuple[Orbit, ...]
 
 
-def schedule(shuffle: ParallelMove) -> Schedule:
-    statements = refine(shuffle)
+def schedule(parallel: ParallelMove) -> Schedule:
+    statements = refine(parallel)
     orbits = []
     for own, inside in components(statements, conflicts(statements)):
         found = order(tuple(0 if _repeats(statement) else None for statement in own), inside)
         orbits.append(Orbit(own, inside, found.times, found.loops))
-    return Schedule(shuffle, tuple(orbits))
+    return Schedule(parallel, tuple(orbits))
 
 
 def _repeats(statement: Statement) -> bool:

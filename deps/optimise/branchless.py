@@ -82,8 +82,8 @@ def _is_small(expression: Expr) -> bool:
 def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
     """A sweep's case without branches, if it can then run in any slot."""
     here = Place(root)
-    permutes = [item for item in traverse.items(block) if isinstance(item, plan.Rearrange)]
-    planes = list(dict.fromkeys(plane for p in permutes for node in p.nodes for plane, _ in node.fields))
+    rearranges = [item for item in traverse.items(block) if isinstance(item, plan.Rearrange)]
+    planes = list(dict.fromkeys(plane for p in rearranges for node in p.nodes for plane, _ in node.fields))
 
     def returning(block: Block, stored: Mapping[Plane, Expr]) -> Block:
         """Returns the fields instead of storing them."""

@@ -17,7 +17,7 @@ from rew.paths.plan.ir import Block, Call, Expr, Lit, Procedure, Var
 
 
 @dataclass(frozen=True, slots=True)
-class Climb:
+class LinearRecursion:
     """`down` has an `TailCall` with the values of `saved` for each call that is not a tail call. `up` is what
     follows such a call, given `saved` and the callee's `results`; it does nothing if they are `settled`."""
 
@@ -28,7 +28,7 @@ class Climb:
     settled: Expr
 
 
-def climb(procedure: Procedure, model: Model) -> Climb | None:
+def linear_recursion(procedure: Procedure, model: Model) -> LinearRecursion | None:
     own = procedure.version
     if model.cycles[own] != (own,) or not goes_down_one_path(procedure, model):
         return None
@@ -69,7 +69,7 @@ def climb(procedure: Procedure, model: Model) -> Climb | None:
         up = Block((), plan.Switch(site, tuple(branches), up))
     idle = {_idle_when(rest, results) for rest in rests.values()}
     settled = idle.pop() if len(idle) == 1 else plan.FALSE
-    return Climb(down(procedure.body), up, (*carried, *[site] * several), results, settled)
+    return LinearRecursion(down(procedure.body), up, (*carried, *[site] * several), results, settled)
 
 
 def _recursive_call(block: Block, procedure: Procedure) -> tuple[int, Call] | None:

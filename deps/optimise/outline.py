@@ -14,7 +14,7 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Handle, Place, Procedure, Root, Step, Var, Version
 
-MOST_PERMUTES = 64
+MOST_REARRANGES = 64
 
 
 def outlined(model: Model) -> tuple[Model, set[Version]]:
@@ -48,8 +48,8 @@ def outlined(model: Model) -> tuple[Model, set[Version]]:
 
     for version, procedure in model.procedures.items():
         items = list(traverse.items(procedure.body))
-        permutes = sum(isinstance(item, plan.Rearrange) for item in items)
-        if permutes > MOST_PERMUTES and not any(isinstance(item, plan.Sweep) for item in items):
+        rearranges = sum(isinstance(item, plan.Rearrange) for item in items)
+        if rearranges > MOST_REARRANGES and not any(isinstance(item, plan.Sweep) for item in items):
             procedures[version] = replace(procedure, body=visit(version.routine, procedure.body))
     return Model(procedures, {**model.cycles, **dict.fromkeys(pieces, ())}, summaries), pieces
 

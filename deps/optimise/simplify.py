@@ -109,18 +109,18 @@ def prune(block: Block, model: Model, needed: set[Var] | None = None) -> Block:
 
 
 def revisiting(block: Block, model: Model) -> Block:
-    """Makes a `normalize` visit all of each result again if its guards have outside effects.
+    """Makes a `normalize` visit all of each result again if its guards have external effects.
 
     To skip a subterm that is known to be normal is to skip its guards, and that must not show.
     """
-    if not isinstance(drain := block.end, plan.Worklist):
+    if not isinstance(worklist := block.end, plan.Worklist):
         return block
 
     def observable(block: Block) -> bool:
         for step in block.steps:
             if isinstance(step, plan.Count):
                 return False
-            if model.of(step).outside:
+            if model.of(step).external:
                 return True
         return any(map(observable, traverse.blocks(block.end)))
 
@@ -128,10 +128,10 @@ def revisiting(block: Block, model: Model) -> Block:
         hit |= plan.Count() in block.steps
         steps = tuple(step for step in block.steps if not isinstance(step, plan.Push))
         if hit and isinstance(block.end, plan.Yield | plan.NextItem):
-            return Block(steps, plan.NextItem(plan.Place(drain.cursor), 0))
+            return Block(steps, plan.NextItem(plan.Place(worklist.cursor), 0))
         return Block(steps, traverse.with_blocks(block.end, lambda inner: again(inner, hit)))
 
-    *visits, attempt = drain.chores
+    *visits, attempt = worklist.chores
     if not observable(attempt):
         return block
-    return Block(block.steps, replace(drain, chores=(*visits, again(attempt, False))))
+    return Block(block.steps, replace(worklist, chores=(*visits, again(attempt, False))))

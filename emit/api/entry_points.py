@@ -38,7 +38,7 @@ def guarded(api: Api, entry: Entry, signature: Signature) -> Guarded:
     others.add(*(columns.number[tree.name] for tree in signature.given if tree is not signature.subject))
     written = sum(tree.written for tree in signature.given)
     subject = columns.number[signature.subject.name] if signature.subject else "REW_NONE"
-    effects = written > 0, bool(signature.built), entry.outside
+    effects = written > 0, bool(signature.built), entry.external
     batch = braced(
         (loop.name, len(columns.number), subject, *effects, others.length, others.address, written > 1)
     )

@@ -24,7 +24,7 @@ class Entry:
 
     function: Function
     symbol: str
-    outside: bool  # it has outside effects, so batches are serial
+    external: bool  # it has external effects, so batches are serial
     backup: bool  # it is @atomic, but may fault after a write
     batch: str | None
 

@@ -87,7 +87,7 @@ class Printer:
             case plan.Element(array, index):
                 return f"{self.scope.bound[array][0]}[(size_t){self.operand(index)}]"
             case plan.IdleThreads():
-                return "REW_SPARE(cx)"
+                return "REW_IDLE_THREADS(cx)"
             case Op("eq", _, (plan.Tag(place), _)):
                 return f"({self.layout(place.root).is_blank(place)})"
             case Op("ne"):

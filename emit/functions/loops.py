@@ -1,4 +1,4 @@
-"""Recursion as jumps: new values for the parameters, and the two loops of a climb."""
+"""Recursion as jumps: new values for the parameters, and the two loops of a linear recursion."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import cgen
 
-from rew.deps.optimise.linear import Climb
+from rew.deps.optimise.linear import LinearRecursion
 from rew.emit.c.declarations import branch, enclosed, statements
 from rew.emit.functions.expressions import Printer
 from rew.emit.functions.scope import Code, Scope, declarations
@@ -36,22 +36,22 @@ def assign(scope: Scope, target: Procedure, call: Call) -> Code:
     return [*held, *(cgen.Assign(name, value) for _, _, name, value in changes[:1]), *stores]
 
 
-def climbing(scope: Scope, procedure: Procedure, climb: Climb, exits: Exits) -> Code:
+def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion, exits: Exits) -> Code:
     """The way back is kept in an array of frames. A path that outgrows it goes on by a real call."""
     frames, depth = scope.fresh("frames"), scope.fresh("depth")
-    code: Code = [cgen.Assign(scope.declare(result)[0], "0") for result in climb.results]
-    results = [scope.bound[result][0] for result in climb.results]
+    code: Code = [cgen.Assign(scope.declare(result)[0], "0") for result in recursion.results]
+    results = [scope.bound[result][0] for result in recursion.results]
     places = [scope.bound[root][1] for root in procedure.roots]
     back = scope.inner()
-    restored = [back.declare(variable)[0] for variable in climb.saved]
-    kept = [back.bound[variable][0] for variable in climb.saved]
+    restored = [back.declare(variable)[0] for variable in recursion.saved]
+    kept = [back.bound[variable][0] for variable in recursion.saved]
 
     def finish(inner: Scope, values: Sequence[str]) -> Code:
         """One result may be worked out from another, so all are before any is stored."""
         held = inner.inner()
-        temporaries = [held.declare(result)[0] for result in climb.results[1:]]
+        temporaries = [held.declare(result)[0] for result in recursion.results[1:]]
         stores = zip(
-            results, [*values[:1], *(held.bound[result][0] for result in climb.results[1:])], strict=True
+            results, [*values[:1], *(held.bound[result][0] for result in recursion.results[1:])], strict=True
         )
         return [
             *map(cgen.Assign, temporaries, values[1:]),
@@ -69,8 +69,8 @@ def climbing(scope: Scope, procedure: Procedure, climb: Climb, exits: Exits) -> 
 
     # The call's results get variables of their own, so that the others can stay in registers.
     calling = scope.inner()
-    fetched = [cgen.Assign(calling.declare(result)[0], "0") for result in climb.results]
-    outs = [calling.bound[result][0] for result in climb.results]
+    fetched = [cgen.Assign(calling.declare(result)[0], "0") for result in recursion.results]
+    outs = [calling.bound[result][0] for result in recursion.results]
     given = [
         name for parameter in (*procedure.parameters, *procedure.built) for name in scope.bound[parameter]
     ]
@@ -78,7 +78,9 @@ def climbing(scope: Scope, procedure: Procedure, climb: Climb, exits: Exits) -> 
     call = f"{scope.unit.procedures[procedure.version]}({arguments})"
     members = [*(f"rew_pos {place}" for place in places), *restored]
     done = (
-        f"!{depth}" if climb.settled == plan.FALSE else f"!{depth} || {Printer(scope).operand(climb.settled)}"
+        f"!{depth}"
+        if recursion.settled == plan.FALSE
+        else f"!{depth} || {Printer(scope).operand(recursion.settled)}"
     )
     writer = Writer(scope, replace(exits, finish=finish, again=again))
     return [
@@ -86,7 +88,7 @@ def climbing(scope: Scope, procedure: Procedure, climb: Climb, exits: Exits) -> 
         enclosed("struct", statements(*members), f" {frames}[REW_FRAMES]"),
         cgen.Assign(f"size_t {depth}", "0"),
         label("again"),
-        cgen.Block(writer.inner(climb.down)),
+        cgen.Block(writer.inner(recursion.down)),
         label("deeper"),
         cgen.Block([*fetched, scope.attempt(call), *map(cgen.Assign, results, outs)]),
         label("back"),
@@ -96,7 +98,7 @@ def climbing(scope: Scope, procedure: Procedure, climb: Climb, exits: Exits) -> 
         cgen.Block(
             [
                 *map(cgen.Assign, restored, (f"{frames}[{depth}].{name}" for name in kept)),
-                *writer.within(back).block(climb.up),
+                *writer.within(back).block(recursion.up),
             ]
         ),
     ]

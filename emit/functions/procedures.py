@@ -9,13 +9,13 @@ import cgen
 
 from rew.deps.atomic import stopping_late
 from rew.deps.effects import Model
-from rew.deps.optimise.linear import climb
+from rew.deps.optimise.linear import linear_recursion
 from rew.deps.optimise.outline import outlined
 from rew.emit.c.declarations import Routine, branch, declare
 from rew.emit.c.names import Names, c_type
 from rew.emit.functions import entries
 from rew.emit.functions.batches import batch
-from rew.emit.functions.loops import assign, climbing
+from rew.emit.functions.loops import assign, down_and_back
 from rew.emit.functions.scope import Code, Scope, returning
 from rew.emit.functions.statements import Exits, Writer, goto, label, poll
 from rew.emit.functions.sweeps import sweep
@@ -43,7 +43,7 @@ def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.
         offered[name] = entries.Entry(
             definition,
             unit.procedures[version],
-            outside=model.summaries[version].outside,
+            external=model.summaries[version].external,
             backup=definition.atomic and version in late,
             batch=interleaved.name if interleaved else None,
         )
@@ -58,7 +58,7 @@ def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.
 def describe(procedure: Procedure) -> str:
     """The routine's name, and what this version of it does with each tree."""
     version = procedure.version
-    verbs = ["uses up" if owned else "reads" for _, owned in version.trees]
+    verbs = ["consumes" if owned else "reads" for _, owned in version.trees]
     uses = [
         f"{'rewrites' if n in version.results else v} {procedure.roots[n].name}" for n, v in enumerate(verbs)
     ]
@@ -130,8 +130,8 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
         body.append(poll(scope))
     body += (cgen.Assign(variable, "0") for variables in declared[1:] for variable in variables)
     writer = Writer(scope, exits)
-    if both_ways := climb(procedure, model):
-        body += climbing(scope, procedure, both_ways, exits)
+    if both_ways := linear_recursion(procedure, model):
+        body += down_and_back(scope, procedure, both_ways, exits)
     elif any(isinstance(item, plan.TailCall) for item in items):
         for member in members:
             body += label(labels[member.version]), cgen.Block(writer.inner(member.body))

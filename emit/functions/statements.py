@@ -73,10 +73,10 @@ class _Yielding:
 
 
 @dataclass(frozen=True, slots=True)
-class _Draining:
-    worklist: str
+class _Worklist:
+    name: str
     cursor: str
-    chores: tuple[str, ...]
+    labels: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,10 +86,10 @@ class Writer:
     serial: Iterator[int] = field(default_factory=lambda: count(1))
     labels: dict[plan.Label, str] = field(default_factory=dict)
     yielding: _Yielding | None = None
-    draining: _Draining | None = None
+    work: _Worklist | None = None
 
     @property
-    def spell(self) -> Printer:
+    def printer(self) -> Printer:
         return Printer(self.scope)
 
     def within(self, scope: Scope) -> Writer:
@@ -113,25 +113,25 @@ class Writer:
                     p: n for p, n in self.scope.slots.items() if not meet([Region(p, False)], written)
                 }
         if isinstance(block.end, plan.Switch) and isinstance(tag := block.end.subject, plan.Tag):
-            code += self.spell.layout(tag.place.root).find(tag.place)
+            code += self.printer.layout(tag.place.root).find(tag.place)
         return code + self.end(block.end)
 
     def zeroed(self, variables: Iterable[Var]) -> Code:
         return [cgen.Assign(self.scope.declare(variable)[0], "0") for variable in variables]
 
     def step(self, step: plan.Step) -> Code:
-        scope, spell = self.scope, self.spell
+        scope, printer = self.scope, self.printer
         match step:
             case plan.ClauseStart(clauses, names):
                 scope.hints.update(names)
                 return [quote(clauses[-1])]
             case plan.Let(variable, value):
-                text = spell.value(value)
+                text = printer.value(value)
                 return [cgen.Assign(scope.declare(variable)[0], text)]
             case plan.Check(condition, fault):
                 return [
                     branch(
-                        f"REW_UNLIKELY({spell.value(traverse.negate(condition))})",
+                        f"REW_UNLIKELY({printer.value(traverse.negate(condition))})",
                         scope.fault(_status(fault)),
                     )
                 ]
@@ -140,45 +140,45 @@ class Writer:
             case Call():
                 return self.zeroed(step.results) + self.call(step)
             case plan.Fork(calls):
-                return self.zeroed(traverse.defined(step)) + fork(spell, calls)
+                return self.zeroed(traverse.defined(step)) + fork(printer, calls)
             case plan.CallExternal(callee, arguments, result):
-                function, context = spell.argument(callee)
-                text = f"{function}({', '.join([*map(spell.value, arguments), context])})"
+                function, context = printer.argument(callee)
+                text = f"{function}({', '.join([*map(printer.value, arguments), context])})"
                 return [
                     cgen.Assign(scope.declare(result)[0], text),
                     branch("REW_STOPPED(cx)", scope.fault("REW_BAD_INPUT")),
                 ]
             case plan.Compare(left, right, equal):
-                sides = ", ".join([*spell.argument(left), *spell.argument(right)])
+                sides = ", ".join([*printer.argument(left), *printer.argument(right)])
                 return [
                     *self.zeroed([equal]),
-                    scope.attempt(f"rew_equal(cx, {sides}, &{spell.value(equal)})"),
+                    scope.attempt(f"rew_equal(cx, {sides}, &{printer.value(equal)})"),
                 ]
             case plan.Rearrange(root):
                 touched = [root, *(take.source.root for take in step.takes)]
                 wrote = [cgen.Assign("cx->wrote", "true")] if any(r.kind == "owned" for r in touched) else []
                 return [*self.rearrange(step), *wrote]
             case plan.Open(root):
-                return [comment(f"Scratch for {step.reason}."), *spell.layout(root).open(step)]
+                return [comment(f"Scratch for {step.reason}."), *printer.layout(root).open(step)]
             case plan.Close(root):
                 return [cgen.Statement(scope.cleanups.pop(root))]
             case plan.Borrow(root, tree, position):
-                values = f"(const rew_tree *){spell.operand(tree)}", spell.value(position)
+                values = f"(const rew_tree *){printer.operand(tree)}", printer.value(position)
                 return list(map(cgen.Assign, scope.declare(root), values))
             case plan.ValueBlock(variables, block):
                 declared, done = self.zeroed(variables), f"joined_{next(self.serial)}"
-                inside = replace(self, yielding=_Yielding(tuple(map(spell.value, variables)), done, True))
+                inside = replace(self, yielding=_Yielding(tuple(map(printer.value, variables)), done, True))
                 code = [*declared, cgen.Block(inside.inner(block, adjacent=True)), label(done)]
                 for root in traverse.closed(block):
                     scope.cleanups.pop(root, None)
                 return code
             case plan.Prefetch(root, planes):
-                return spell.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
-            case plan.Push(place, chore):
-                assert self.draining
+                return printer.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
+            case plan.Push(place, kind):
+                assert self.work
                 return [
                     scope.attempt(
-                        f"rew_worklist_push(&{self.draining.worklist}, {spell.argument(place)[1]}, {chore})"
+                        f"rew_worklist_push(&{self.work.name}, {printer.argument(place)[1]}, {kind})"
                     )
                 ]
 
@@ -189,14 +189,18 @@ class Writer:
             case (plan.Take(plan.Place(Root(kind="scratch") as source, ()), ()),) if (
                 source.store is top.root.store
             ):
-                operands = ", ".join([*self.spell.argument(top), *self.scope.bound[source]])
+                operands = ", ".join([*self.printer.argument(top), *self.scope.bound[source]])
                 copying = Printer(self.scope.inner()).layout(top.root).rearrange(rearrange)
                 return [branch(f"!rew_adopt({operands})", copying)]
-        return self.spell.layout(top.root).rearrange(rearrange)
+        return self.printer.layout(top.root).rearrange(rearrange)
 
     def call(self, call: Call) -> Code:
-        scope, spell = self.scope, self.spell
-        arguments = ["cx", *spell.arguments(call), *(f"&{spell.value(result)}" for result in call.results)]
+        scope, printer = self.scope, self.printer
+        arguments = [
+            "cx",
+            *printer.arguments(call),
+            *(f"&{printer.value(result)}" for result in call.results),
+        ]
         text = f"{scope.unit.procedures[call.version]}({', '.join(arguments)})"
         if {region.place.root.kind for region in scope.unit.model.of(call).writes} != {"scratch"}:
             return [scope.attempt(text)]
@@ -206,16 +210,16 @@ class Writer:
         return [cgen.Assign(f"bool {wrote}", "cx->wrote"), scope.attempt(text, [restore]), restore]
 
     def end(self, end: plan.End) -> Code:
-        scope, spell = self.scope, self.spell
+        scope, printer = self.scope, self.printer
         match end:
             case plan.If(condition, then, otherwise):
-                return self.choice(spell.value(condition), then, otherwise)
+                return self.choice(printer.value(condition), then, otherwise)
             case plan.Switch(subject, (plan.Branch((value,), names, then),), otherwise):
-                test = spell.value(traverse.equals(subject, plan.Lit(subject.type, value)))
+                test = printer.value(traverse.equals(subject, plan.Lit(subject.type, value)))
                 return self.choice(test + "".join(f" /* {name} */" for name in names), then, otherwise)
             case plan.Switch(subject, branches, default):
                 cases = [(list(_heads(subject, each)), self.inner(each.block)) for each in branches]
-                return [switch(spell.value(subject), [*cases, (["default:"], self.inner(default))])]
+                return [switch(printer.value(subject), [*cases, (["default:"], self.inner(default))])]
             case plan.JoinPoints(first, others):
                 self.labels.update((name, f"state_{next(self.serial)}") for name, _ in others)
                 code: Code = [cgen.Block(self.inner(first))]
@@ -226,10 +230,10 @@ class Writer:
                 return [goto(self.labels[name])]
             case plan.Yield(values):
                 assert self.yielding
-                stores = map(cgen.Assign, self.yielding.variables, map(spell.value, values))
+                stores = map(cgen.Assign, self.yielding.variables, map(printer.value, values))
                 return [*stores, *([] if self.yielding.adjacent else [goto(self.yielding.label)])]
             case plan.Return(values):
-                return self.exits.finish(scope, list(map(spell.value, values)))
+                return self.exits.finish(scope, list(map(printer.value, values)))
             case plan.Fail(fault):
                 return scope.fault(_status(fault))
             case plan.TailCall():
@@ -238,12 +242,12 @@ class Writer:
             case plan.Sweep():
                 assert self.exits.sweep
                 return self.exits.sweep(scope, end)
-            case plan.Worklist(start, cursor, chores):
-                return self.drain(start, cursor, chores)
-            case plan.NextItem(place, chore):
-                assert self.draining
-                step = [cgen.Assign(self.draining.cursor, spell.argument(place)[1])] if place.path else []
-                return [*step, goto(self.draining.chores[chore])]
+            case plan.Worklist(start, cursor, kinds):
+                return self.worklist(start, cursor, kinds)
+            case plan.NextItem(place, kind):
+                assert self.work
+                step = [cgen.Assign(self.work.cursor, printer.argument(place)[1])] if place.path else []
+                return [*step, goto(self.work.labels[kind])]
 
     def choice(self, condition: str, then: Block, otherwise: Block) -> Code:
         taken = self.inner(then, adjacent=True)
@@ -251,31 +255,31 @@ class Writer:
             return [branch(condition, taken, self.inner(otherwise, adjacent=True))]
         return [branch(condition, taken), *self.block(otherwise)]
 
-    def drain(self, start: Root, cursor: Root, chores: tuple[Block, ...]) -> Code:
+    def worklist(self, start: Root, cursor: Root, kinds: tuple[Block, ...]) -> Code:
         scope = self.scope
-        names = *(f"visit_{n}" for n in range(len(chores) - 1)), "attempt"
-        draining = _Draining(scope.fresh("chores"), scope.fresh(cursor.name), names)
-        scope.bound[cursor] = scope.tree(start), draining.cursor
+        names = *(f"visit_{n}" for n in range(len(kinds) - 1)), "attempt"
+        work = _Worklist(scope.fresh("worklist"), scope.fresh(cursor.name), names)
+        scope.bound[cursor] = scope.tree(start), work.cursor
         outcome = scope.fresh("outcome")
         code: Code = [
-            cgen.Assign(f"rew_pos {draining.cursor}", scope.bound[start][1]),
+            cgen.Assign(f"rew_pos {work.cursor}", scope.bound[start][1]),
             cgen.Assign(f"rew_status {outcome}", "REW_OK"),
-            cgen.Statement(f"rew_stack {draining.worklist}"),
-            cgen.Statement(f"rew_stack_open(&{draining.worklist}, cx->origin)"),
+            cgen.Statement(f"rew_stack {work.name}"),
+            cgen.Statement(f"rew_stack_open(&{work.name}, cx->origin)"),
         ]
         stopping = scope.leaving(outcome, "stop")
-        inside = replace(self, scope=stopping, draining=draining, yielding=_Yielding((), "next_chore", False))
-        for name, block in zip(names, chores, strict=True):
+        inside = replace(self, scope=stopping, work=work, yielding=_Yielding((), "next_item", False))
+        for name, block in zip(names, kinds, strict=True):
             code += label(name), cgen.Block(inside.inner(block))
         cases = [([f"case {n}:"], [goto(name)]) for n, name in enumerate(names)]
         code += (
-            label("next_chore"),
-            switch(f"rew_worklist_pop(&{draining.worklist}, &{draining.cursor})", cases),
+            label("next_item"),
+            switch(f"rew_worklist_pop(&{work.name}, &{work.cursor})", cases),
         )
         return [
             *code,
             label("stop"),
-            cgen.Statement(f"rew_stack_close(&{draining.worklist})"),
+            cgen.Statement(f"rew_stack_close(&{work.name})"),
             *scope.leave(outcome),
         ]
 

@@ -101,8 +101,8 @@ class _Run:
                     cgen.Assign(d, f"frame->{n}")
                     for d, n in zip(declared, scope.bound[parameter], strict=True)
                 )
-        verdicts = [(total, r.identity) for total, r in self.totals if r.identity.type == BOOL]
-        if verdicts:
+        deciding = [(total, r.identity) for total, r in self.totals if r.identity.type == BOOL]
+        if deciding:
             body.append(when("__atomic_load_n(&frame->settled, __ATOMIC_RELAXED)", "return true"))
         for case in self.sweep.cases:
             if case.dense:
@@ -111,7 +111,7 @@ class _Run:
             body += self.careful(scope, careful)
         shared = [cgen.Line("REW_OMP(critical(rew_tally))"), cgen.Block(self.tally(1))]
         body.append(branch("thread == 0", self.tally(0), shared))
-        for total, neutral in verdicts:
+        for total, neutral in deciding:
             settle = "__atomic_store_n(&frame->settled, true, __ATOMIC_RELAXED)"
             body.append(when(f"{total} != {literal(neutral)}", settle, "return true"))
         body.append(cgen.Statement("return false"))
@@ -149,12 +149,12 @@ class _Run:
 
     def dense(self, scope: Scope, case: SweepCase) -> Code:
         assert isinstance(case.block.end, plan.Return)
-        spell, writer = Printer(scope), Writer(scope, Exits(lambda *_: []))
+        printer, writer = Printer(scope), Writer(scope, Exits(lambda *_: []))
         body: Code = []
         after: Code = []
         for step in case.block.steps:
             if isinstance(step, plan.Rearrange):
-                body += spell.layout(step.root).write(step.root, step.nodes[0], "slot", retag=False)
+                body += printer.layout(step.root).write(step.root, step.nodes[0], "slot", retag=False)
                 after.append(cgen.Assign("cx->wrote", "true"))
             else:
                 body += writer.step(step)
@@ -163,7 +163,7 @@ class _Run:
             kind, part = _total_type(reduction), scope.fresh("part")
             live = f"{self.tag(scope)} == {self.sweep.root.store.tags[case.constructor]}"
             # Masking, unlike a conditional, is within reach of every vector unit.
-            masked = f"({kind}){spell.operand(value)} & ({kind})(int8_t)-({live})"
+            masked = f"({kind}){printer.operand(value)} & ({kind})(int8_t)-({live})"
             if reduction.identity.value:
                 masked = f"({masked}) | (({kind}){literal(reduction.identity)} & ({kind})(int8_t)-!({live}))"
             body.append(cgen.Assign(f"{kind} {part}", f"({kind})({masked})"))

@@ -41,21 +41,21 @@ def _task(unit: Unit, version: Version) -> tuple[str, str]:
     return unit.tasks[version]
 
 
-def fork(spell: Printer, calls: Sequence[Call]) -> Code:
-    scope = spell.scope
+def fork(printer: Printer, calls: Sequence[Call]) -> Code:
+    scope = printer.scope
     code: Code = []
     tasks, results = [], []
     for call in calls:
         (frame, run), name = _task(scope.unit, call.version), scope.fresh("call")
-        values = [*spell.arguments(call), *("0" for _ in call.results)]
+        values = [*printer.arguments(call), *("0" for _ in call.results)]
         code.append(cgen.Assign(f"{frame} {name}", f"{{{', '.join(values)}}}"))
         tasks.append(f"{{{run}, &{name}, REW_OK, false}}")
-        results += [cgen.Assign(spell.value(r), f"{name}.result_{n}") for n, r in enumerate(call.results)]
+        results += [cgen.Assign(printer.value(r), f"{name}.result_{n}") for n, r in enumerate(call.results)]
     root, array, brief = traverse.places(calls[0])[0].root, scope.fresh("tasks"), scope.fresh("brief")
     return [
         *code,
         cgen.Assign(f"rew_task {array}[]", f"{{{', '.join(tasks)}}}"),
         cgen.Statement(f"static REW_THREAD_LOCAL bool {brief}"),
-        scope.attempt(f"rew_fork(cx, {array}, {len(calls)}, {spell.layout(root).span(root)}, &{brief})"),
+        scope.attempt(f"rew_fork(cx, {array}, {len(calls)}, {printer.layout(root).span(root)}, &{brief})"),
         *results,
     ]

@@ -46,11 +46,11 @@ class Unit:
             self._externs[extern] = self.names.private(f"extern_{extern.name}")
         return self._externs[extern]
 
-    def kernel(self, store: Store, shuffle: ParallelMove) -> str:
+    def kernel(self, store: Store, parallel: ParallelMove) -> str:
         """Clauses with the same moves share one."""
-        if (store, shuffle) not in self._kernels:
-            self._kernels[store, shuffle] = self.names.private(f"moves_{len(self._kernels) + 1}")
-        return self._kernels[store, shuffle]
+        if (store, parallel) not in self._kernels:
+            self._kernels[store, parallel] = self.names.private(f"moves_{len(self._kernels) + 1}")
+        return self._kernels[store, parallel]
 
     def heading(self) -> Iterator[cgen.Generable]:
         yield from self._heading

@@ -18,14 +18,14 @@ LARGEST_LOCAL_TREE = 2048  # bytes of the C stack
 
 @dataclass(frozen=True, slots=True)
 class Layout(ABC):
-    """`spell` gives the C for an expression, and `of` the layout of another root."""
+    """`printed` gives the C for an expression, and `of` the layout of another root."""
 
     scope: Scope
-    spell: Callable[[Expr], str]
+    printed: Callable[[Expr], str]
     of: Callable[[Root], Layout]
 
     @staticmethod
-    def shuffle(rearrange: Rearrange) -> ParallelMove | None:
+    def parallel_move(rearrange: Rearrange) -> ParallelMove | None:
         """The moves that this layout has scheduled for a rearrange, if it needs any to be."""
         return None
 
@@ -115,5 +115,5 @@ class Layout(ABC):
             name = node.constructor.name if node.constructor else "a hole"
             code.append(cgen.Assign(f"{self.scope.tags(root)}[{slot}]", f"{tag} /* {name} */"))
         return code + [
-            cgen.Assign(f"{self.scope.plane(root, p)}[{slot}]", self.spell(v)) for p, v in node.fields
+            cgen.Assign(f"{self.scope.plane(root, p)}[{slot}]", self.printed(v)) for p, v in node.fields
         ]

@@ -367,7 +367,7 @@ class Prefetch:
 
 @dataclass(frozen=True, slots=True)
 class Push:
-    """Leaves a chore for the `Worklist` around it."""
+    """Leaves a work item for the `Worklist` around it."""
 
     place: Place
     chore: int
@@ -430,7 +430,7 @@ class Jump:
 
 @dataclass(frozen=True, slots=True)
 class Yield:
-    """Ends the innermost `ValueBlock` or chore."""
+    """Ends the innermost `ValueBlock` or work item."""
 
     values: tuple[Expr, ...]
 
@@ -447,7 +447,7 @@ class Fail:
 
 @dataclass(frozen=True, slots=True)
 class TailCall:
-    """A tail call within a cycle of tail calls: a jump. In a climb, it may save values for the way back."""
+    """A tail call in a cycle of them: a jump. A linear recursion saves values for the way back."""
 
     call: Call
     saved: tuple[Expr, ...] | None = None
@@ -455,7 +455,7 @@ class TailCall:
 
 @dataclass(frozen=True, slots=True)
 class Worklist:
-    """Does chore 0 at `start` and then the pushed ones, latest first, each with `cursor` at its place."""
+    """Does work item 0 at `start` and then the pushed ones, latest first, each with `cursor` at its place."""
 
     start: Root
     cursor: Root
@@ -464,7 +464,7 @@ class Worklist:
 
 @dataclass(frozen=True, slots=True)
 class NextItem:
-    """Goes straight on to another chore."""
+    """Goes straight on to another work item."""
 
     place: Place
     chore: int

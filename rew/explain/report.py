@@ -11,7 +11,7 @@ from rew.compiler import Planned, planned
 from rew.deps.atomic import stopping_late
 from rew.deps.conflicts import Progression
 from rew.deps.optimise.descents import goes_down_one_path, opening_of
-from rew.deps.optimise.linear import climb
+from rew.deps.optimise.linear import linear_recursion
 from rew.emit.functions.expressions import LAYOUTS
 from rew.emit.functions.procedures import describe
 from rew.explain.notation import Notation, place
@@ -24,7 +24,7 @@ from rew.paths.plan.ir import Block, Labelled, Place, Procedure
 from rew.paths.plan.regions import Region
 from rew.paths.stores import Path
 from rew.schedule import orbits
-from rew.schedule.loops import outline
+from rew.schedule.loops import printed_loops
 
 Entry = TypeVar("Entry")
 
@@ -144,7 +144,7 @@ def report(program: Program, function: str | None) -> Report:
             compiled.append(f"atomic {'by a copy of the tree' if version in late else 'without a copy'}")
         faults = tuple(sorted(summary.faults))
         effects = Effects(
-            _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.outside
+            _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.external
         )
         definition = program.definitions.get(version.routine)
         clauses = _clauses(
@@ -180,7 +180,7 @@ def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str
         yield "a worklist to normal form"
     if any(isinstance(item, plan.TailCall) for item in items):
         yield "tail calls as a loop"
-    if both_ways := climb(procedure, model):
+    if both_ways := linear_recursion(procedure, model):
         items = list(traverse.items(both_ways.down))
         yield "a loop down and a loop back" + ", which stops when nothing changes" * (
             both_ways.settled != plan.FALSE
@@ -224,7 +224,7 @@ def _clauses(body: Block, whole: Span | None) -> tuple[Clause, ...]:
                 case plan.Call():
                     _add(clause(spans).calls, _call(item))
                 case plan.Rearrange():
-                    _add(clause(spans).permutes, _permute(item))
+                    _add(clause(spans).permutes, _rearrange(item))
                 case plan.Open(reason=reason, span=span):
                     _add(clause(spans).scratch, Scratch(reason, span.source.name, span.line))
             for inner in traverse.blocks(item):
@@ -240,13 +240,13 @@ def _add(listed: list[Entry], entry: Entry) -> None:
 
 
 def _call(call: plan.Call) -> str:
-    verbs = ["using up" if owned else "reading" for _, owned in call.version.trees]
+    verbs = ["consuming" if owned else "reading" for _, owned in call.version.trees]
     verbs = ["in place at" if n in call.version.results else verb for n, verb in enumerate(verbs)]
     uses = zip([*verbs, *("building at" for _ in call.built)], traverse.places(call), strict=True)
     return f"{call.version.routine} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
 
 
-def _permute(rearrange: plan.Rearrange) -> Rearrange:
+def _rearrange(rearrange: plan.Rearrange) -> Rearrange:
     store, notation = rearrange.root.store, Notation.of(rearrange.root.store)
     old, new = ({each.path: each.label for each in side} for side in (rearrange.before, rearrange.after))
 
@@ -267,8 +267,8 @@ def _permute(rearrange: plan.Rearrange) -> Rearrange:
     writes = tuple(
         f"{new[node.path]} at {notation.path(node.path)}" for node in rearrange.nodes if not node.unchanged
     )
-    shuffle = LAYOUTS[store.layout].shuffle(rearrange) if rearrange.moves else None
-    schedule = tuple(_orbits(orbits.schedule(shuffle), notation)) if shuffle else ()
+    moving = LAYOUTS[store.layout].parallel_move(rearrange) if rearrange.moves else None
+    schedule = tuple(_orbits(orbits.schedule(moving), notation)) if moving else ()
     parallel = "every (layer j, tile) is a task of its own, with no barrier; n is the longest live spine"
     if store.arity == 1:
         parallel = "none: in a list, each chain is one memmove"
@@ -297,7 +297,7 @@ def _orbits(found: orbits.Schedule, notation: Notation) -> Iterator[Orbit]:
 
     def part_of(statement: refine.Statement) -> Path:
         path = statement.source.head if isinstance(statement, refine.Transfer) else statement.members[0]
-        return next(move.source for move in found.shuffle.moves if refine.comparable(move.source, path))
+        return next(move.source for move in found.parallel.moves if refine.comparable(move.source, path))
 
     earlier = 0
     for orbit in found.orbits:
@@ -315,5 +315,5 @@ def _orbits(found: orbits.Schedule, notation: Notation) -> Iterator[Orbit]:
             for reader, writer in [(names[c.reader], names[c.writer])]
         )
         heading = "parallel for (j, tile)" if orbit.statements[0].whole else "single slots, at j = 0"
-        chain = outline(orbit.loops, partial(run, names))
+        chain = printed_loops(orbit.loops, partial(run, names))
         yield Orbit(tuple(statements), tuple(conflicts), (heading, *(f"  {line}" for line in chain)))

@@ -20,7 +20,7 @@ def _function(function: Function) -> Iterator[str]:
     effects = function.effects
     listed = [("reads", effects.reads), ("writes", effects.writes), ("may fail with", effects.may_fail)]
     said = [f"{verb} {', '.join(what)}" for verb, what in listed if what]
-    said += ["may grow"] * effects.grows + ["has outside effects"] * effects.outside
+    said += ["may grow"] * effects.grows + ["has external effects"] * effects.outside
     yield function.version + ("" if function.public else " (for calls from inside)")
     yield from _section("effects", ["; ".join(said) or "none"])
     yield from _section("compiled", ["; ".join(function.compiled)])
@@ -36,10 +36,10 @@ def _clause(clause: Clause) -> Iterator[str]:
     yield from _section("scratch", (f"{scratch.reason} (line {scratch.line})" for scratch in clause.scratch))
     yield from _section("calls", clause.calls)
     for rearrange in clause.permutes:
-        yield from _permute(rearrange)
+        yield from _rearrange(rearrange)
 
 
-def _permute(rearrange: Rearrange) -> Iterator[str]:
+def _rearrange(rearrange: Rearrange) -> Iterator[str]:
     how = "" if rearrange.schedule or rearrange.layout == "bfs" else "; each move is one link written"
     if rearrange.moves:
         yield from _section(

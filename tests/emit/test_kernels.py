@@ -1,4 +1,4 @@
-"""Compiled kernels do to sparse trees what their shuffles mean, and nothing if there is no room."""
+"""Compiled kernels do to sparse trees what their parallel moves mean, and nothing if there is no room."""
 
 import os
 import random
@@ -16,7 +16,7 @@ from rew.lang.frontend import check_text
 from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import stores_of
 from rew.schedule import orbits
-from support.shuffles import ROTATION, random_paths, random_shuffle, shuffle_of, shuffled
+from support.moves import ROTATION, moved, moves_of, random_parallel_move, random_paths
 
 SEED = int(os.environ.get("REW_TEST_SEED", "0"))
 TINY = ["-DREW_TINY", "-O0", "-fopenmp", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -44,11 +44,11 @@ def descriptor(symbol, store):
           .shapes = {symbol}_shapes, .layout = &rew_bfs_layout}};"""
 
 
-def build(folder, shuffles, flags, shortcuts):
-    """Kernel n runs shuffle n, in a store with 16-bit tags if n is odd."""
-    stores = {key: store_for(*key) for key in {(s.arity, n % 2) for n, s in enumerate(shuffles)}}
+def build(folder, parallels, flags, shortcuts):
+    """Kernel n runs parallel move n, in a store with 16-bit tags if n is odd."""
+    stores = {key: store_for(*key) for key in {(s.arity, n % 2) for n, s in enumerate(parallels)}}
     symbols = {store: f"store_{arity}_{wide}" for (arity, wide), store in sorted(stores.items())}
-    keys = [(stores[shuffle.arity, n % 2], shuffle) for n, shuffle in enumerate(shuffles)]
+    keys = [(stores[parallel.arity, n % 2], parallel) for n, parallel in enumerate(parallels)]
     names = {key: f"kernel_{n}" for n, key in enumerate(keys)}
     table = [f"{{&{symbols[key[0]]}, {names[key]}}}" for key in keys]
     parts = ['#include "bfs/bfs.h"', *(descriptor(symbol, store) for store, symbol in symbols.items())]
@@ -63,9 +63,9 @@ def build(folder, shuffles, flags, shortcuts):
     return folder / "kernels"
 
 
-def trial(rng, n, shuffle, slots, nodes):
+def trial(rng, n, parallel, slots, nodes):
     """A line of input for kernel n, and the line that it must print."""
-    arity = shuffle.arity
+    arity = parallel.arity
     layers = max(depth for depth in range(1, 40) if arity ** (depth - 1) <= slots)
     top = tuple(rng.randrange(arity) for _ in range(rng.choice([0, 0, 1, 2] if arity < 8 else [0])))
 
@@ -81,8 +81,10 @@ def trial(rng, n, shuffle, slots, nodes):
     outside = {(*top[:depth], child) for depth in range(len(top)) for child in range(arity)} | {()}
     around = {path: (1, slot(path)) for path in outside if path != top}
     tags = [1, 255, 256] if n % 2 else [1]
-    before = {p: (rng.choice(tags), slot(top + p)) for p in sorted(random_paths(rng, shuffle, layers, nodes))}
-    after = shuffled(shuffle, before)
+    before = {
+        p: (rng.choice(tags), slot(top + p)) for p in sorted(random_paths(rng, parallel, layers, nodes))
+    }
+    after = moved(parallel, before)
     had, needs = (slot((0,) * (len(top) + max(map(len, tree), default=0) + 1)) for tree in (before, after))
     limit = had if rng.random() < 0.2 else max(had, 64 * slots)
     given = [*around.values(), *before.values()]
@@ -90,11 +92,11 @@ def trial(rng, n, shuffle, slots, nodes):
     return " ".join(map(str, request)), line("ok", after) if needs <= limit else line("too-deep", before)
 
 
-def mismatches(folder, shuffles, flags, *, trees, shortcuts=1000, slots=3000, nodes=150):
+def mismatches(folder, parallels, flags, *, trees, shortcuts=1000, slots=3000, nodes=150):
     rng = random.Random(SEED)
-    trials = [(s, *trial(rng, n, s, slots, nodes)) for n, s in enumerate(shuffles) for _ in range(trees)]
+    trials = [(s, *trial(rng, n, s, slots, nodes)) for n, s in enumerate(parallels) for _ in range(trees)]
     done = subprocess.run(
-        [build(folder, shuffles, flags, shortcuts)],
+        [build(folder, parallels, flags, shortcuts)],
         input="\n".join(request for _, request, _ in trials),
         env={**os.environ, "OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive"},
         capture_output=True,
@@ -108,31 +110,31 @@ def mismatches(folder, shuffles, flags, *, trees, shortcuts=1000, slots=3000, no
 
 CLASSICS = [
     ROTATION,
-    shuffle_of(2, "1>", dropped=["0"]),
-    shuffle_of(2, ">0"),
-    shuffle_of(2, "0>1", "1>0"),
-    shuffle_of(2, "00>01", "01>10", "10>11", "11>00"),
-    shuffle_of(2, "0>110", "110>0", "10>111", "111>10"),
-    shuffle_of(2, "010>01", "011>10", "1>11"),
+    moves_of(2, "1>", dropped=["0"]),
+    moves_of(2, ">0"),
+    moves_of(2, "0>1", "1>0"),
+    moves_of(2, "00>01", "01>10", "10>11", "11>00"),
+    moves_of(2, "0>110", "110>0", "10>111", "111>10"),
+    moves_of(2, "010>01", "011>10", "1>11"),
 ]
 
 
 @pytest.mark.parametrize("shortcuts", [0, 1000])
-def test_random_shuffles_of_every_arity_with_tiny_tiles(tmp_path, shortcuts):
+def test_random_parallel_moves_of_every_arity_with_tiny_tiles(tmp_path, shortcuts):
     rng = random.Random(SEED + shortcuts)
     sizes = (
         [(1, 6)] * 8 + [(2, 5)] * 40 + [(3, 3)] * 10 + [(4, 3)] * 6 + [(5, 2), (8, 2), (64, 2), (70, 1)] * 2
     )
-    shuffles = CLASSICS + [random_shuffle(rng, arity, nodes) for arity, nodes in sizes]
-    assert mismatches(tmp_path, shuffles, TINY, trees=20, shortcuts=shortcuts)[:1] == []
+    parallels = CLASSICS + [random_parallel_move(rng, arity, nodes) for arity, nodes in sizes]
+    assert mismatches(tmp_path, parallels, TINY, trees=20, shortcuts=shortcuts)[:1] == []
 
 
 @pytest.mark.parametrize(
     "flags", [["-O2", "-fopenmp", "-DREW_STREAM_BYTES=1"], ["-O0"]], ids=["openmp", "serial"]
 )
 def test_large_trees_with_the_real_tiles(tmp_path, flags):
-    shuffles = [*CLASSICS, shuffle_of(3, "0>1", "1>20", "2>0")]
-    assert mismatches(tmp_path, shuffles, flags, trees=4, slots=2**19, nodes=4000)[:1] == []
+    parallels = [*CLASSICS, moves_of(3, "0>1", "1>20", "2>0")]
+    assert mismatches(tmp_path, parallels, flags, trees=4, slots=2**19, nodes=4000)[:1] == []
 
 
 def test_a_destination_too_deep_to_have_a_number_is_refused_unless_nothing_goes_there(tmp_path):
@@ -148,4 +150,4 @@ def test_a_conflict_turned_around_gives_wrong_trees(tmp_path, monkeypatch):
         )
 
     monkeypatch.setattr(orbits, "conflicts", turned)
-    assert mismatches(tmp_path, [shuffle_of(2, "1>", dropped=["0"])], ["-O0"], trees=20, shortcuts=0)
+    assert mismatches(tmp_path, [moves_of(2, "1>", dropped=["0"])], ["-O0"], trees=20, shortcuts=0)

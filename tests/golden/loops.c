@@ -82,14 +82,14 @@ REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
 {
   rew_pos subterm = n_at;
   rew_status outcome = REW_OK;
-  rew_stack chores;
-  rew_stack_open(&chores, cx->origin);
+  rew_stack worklist;
+  rew_stack_open(&worklist, cx->origin);
   visit_0:;
   {
     uint32_t node = m__nat_links(n)[subterm];
     switch (m__nat_tags(n)[node])
     {
-      case 0: /* Zero */ goto next_chore;
+      case 0: /* Zero */ goto next_item;
       case 1: /* Next */
       {
         subterm = 2 * (rew_pos)node;
@@ -97,8 +97,8 @@ REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
       }
       default:
       {
-        REW_TRY_ELSE(rew_worklist_push(&chores, subterm, 1), outcome, stop);
-        REW_TRY_ELSE(rew_worklist_push(&chores, 2 * (rew_pos)node + 1, 0), outcome, stop);
+        REW_TRY_ELSE(rew_worklist_push(&worklist, subterm, 1), outcome, stop);
+        REW_TRY_ELSE(rew_worklist_push(&worklist, 2 * (rew_pos)node + 1, 0), outcome, stop);
         subterm = 2 * (rew_pos)node;
         goto visit_0;
       }
@@ -120,7 +120,7 @@ REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
           m__nat_links(n)[subterm] = node_1;
           rew_linked_release(&m__nat_store, n, node);
           cx->wrote = true;
-          goto next_chore;
+          goto next_item;
         }
         case 1: /* Next */
         {
@@ -135,18 +135,18 @@ REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
           subterm = 2 * (rew_pos)m__nat_links(n)[subterm];
           goto attempt;
         }
-        default: goto next_chore;
+        default: goto next_item;
       }
     }
-    goto next_chore;
+    goto next_item;
   }
-  next_chore:;
-  switch (rew_worklist_pop(&chores, &subterm))
+  next_item:;
+  switch (rew_worklist_pop(&worklist, &subterm))
   {
     case 0: goto visit_0;
     case 1: goto attempt;
   }
   stop:;
-  rew_stack_close(&chores);
+  rew_stack_close(&worklist);
   return outcome;
 }

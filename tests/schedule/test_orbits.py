@@ -1,4 +1,4 @@
-"""Schedules, run slot by slot with their orbits and layers in any order, do what their shuffles mean."""
+"""Schedules, run slot by slot with their orbits and layers in any order, do what their moves mean."""
 
 import random
 from itertools import product
@@ -8,17 +8,17 @@ import pytest
 
 from rew.paths.refine import Rotate, Transfer
 from rew.schedule import orbits
-from rew.schedule.loops import Operation, instances, outline, spell
+from rew.schedule.loops import Operation, instances, printed, printed_loops
 from rew.schedule.polyhedral import InvalidScheduleError, check
-from support.shuffles import ROTATION, random_paths, random_shuffle, shuffle_of, shuffled
+from support.moves import ROTATION, moved, moves_of, random_parallel_move, random_paths
 
 LAYERS = 7
 
 
 def run(schedule, tree, rng):
-    shuffle = schedule.shuffle
-    tree = {p: node for p, node in tree.items() if p not in shuffle.cleared}
-    tree = {p: node for p, node in tree.items() if not any(p[: len(d)] == d for d in shuffle.dropped)}
+    parallel = schedule.parallel
+    tree = {p: node for p, node in tree.items() if p not in parallel.cleared}
+    tree = {p: node for p, node in tree.items() if not any(p[: len(d)] == d for d in parallel.dropped)}
     offsets = sorted({path[n:] for path in tree for n in range(len(path) + 1)})
     tasks = [(o, below) for o in schedule.orbits for below in (offsets if o.statements[0].whole else [()])]
     rng.shuffle(tasks)
@@ -38,13 +38,13 @@ def mismatches(count):
     rng = random.Random(1)
     for _ in range(count):
         arity = rng.choice([1, 2, 2, 2, 3, 4])
-        shuffle = random_shuffle(rng, arity, 6 if arity <= 2 else 3)
-        tree = {path: path for path in random_paths(rng, shuffle, LAYERS, 30)}
-        if run(orbits.schedule(shuffle), tree, rng) != shuffled(shuffle, tree):
-            yield shuffle
+        parallel = random_parallel_move(rng, arity, 6 if arity <= 2 else 3)
+        tree = {path: path for path in random_paths(rng, parallel, LAYERS, 30)}
+        if run(orbits.schedule(parallel), tree, rng) != moved(parallel, tree):
+            yield parallel
 
 
-def test_random_shuffles():
+def test_random_parallel_moves():
     assert list(mismatches(300)) == []
 
 
@@ -58,7 +58,7 @@ def test_a_rotation_goes_up_one_spine_and_down_the_other():
     subtrees, *spines = orbits.schedule(ROTATION).orbits
     assert [str(s.source) for s in subtrees.statements] == [".1(.1)^k.0", ".0.1", ".0.0(.0)^k.1"]
     assert [time[:2] for time in subtrees.times] == [("j", "-k"), ("j", "0"), ("j", "k")]
-    assert list(outline(subtrees.loops, lambda statement, k: f"S{statement}[{k}]")) == [
+    assert list(printed_loops(subtrees.loops, lambda statement, k: f"S{statement}[{k}]")) == [
         "for (i = -n + 1; i <= 0; i += 1)",
         "  S0[-i]",
         "S1[0]",
@@ -69,7 +69,7 @@ def test_a_rotation_goes_up_one_spine_and_down_the_other():
 
 
 def test_a_swap_is_one_statement_without_conflicts():
-    (orbit,) = orbits.schedule(shuffle_of(2, "0>1", "1>0")).orbits
+    (orbit,) = orbits.schedule(moves_of(2, "0>1", "1>0")).orbits
     assert (orbit.statements, orbit.conflicts) == ((Rotate(((0,), (1,)), whole=True),), ())
 
 
@@ -95,6 +95,6 @@ def test_expressions_are_spelled_with_the_brackets_that_they_need():
             Operation(outer, Operation(inner, 0, 3), 5),
             Operation(outer, 0, Operation(inner, 0, 5)),
         ):
-            a, b = (eval(spell(side)) for side in (nested.left, nested.right))
-            assert eval(spell(nested)) == eval(f"({a}) {outer} ({b})")
-            assert "--" not in spell(nested)
+            a, b = (eval(printed(side)) for side in (nested.left, nested.right))
+            assert eval(printed(nested)) == eval(f"({a}) {outer} ({b})")
+            assert "--" not in printed(nested)

@@ -3,7 +3,7 @@
 On every way through it, each child is visited once, with the other arguments as they were. A map then
 changes only the fields of its own node. A fold uses each child's result once, and only as an operand of
 one operator that is associative and commutative, which on floats only `min` and `max` are. For `||` and `&&`,
-see `verdicts`.
+see `any_all`.
 """
 
 from __future__ import annotations
@@ -89,13 +89,13 @@ class Proof:
             require(not any(isinstance(part, plan.Load) and part.place.path for part in parts))
         due = [n for n, child in enumerate(children(constructor)) if reached(child) & self.types]
         if member.results == (BOOL,):
-            self.verdict(member, due, block)
+            self.any_all(member, due, block)
         else:
             self.follow(
                 member, due, block, _Trail((), (), (totals,) if totals else (), dict.fromkeys(totals))
             )
 
-    def verdict(self, member: Procedure, due: list[int], block: Block) -> None:
+    def any_all(self, member: Procedure, due: list[int], block: Block) -> None:
         """A sweep reaches nodes that the recursion would skip, so all that it does there must be cheap."""
         for item in traverse.items(block):
             require(not isinstance(item, plan.Compare | plan.Worklist | plan.CallExternal))

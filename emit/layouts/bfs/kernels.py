@@ -1,4 +1,4 @@
-"""Turns a scheduled shuffle into a C function on the breadth-first layout.
+"""Turns a scheduled parallel move into a C function on the breadth-first layout.
 
 A kernel is a table of its statements, and isl's loops over k, which hand the instances to the runtime in
 order. The runtime wraps the loops over j and over tiles around them. A kernel thus stays a few lines long
@@ -47,17 +47,17 @@ def kernels(
     symbol_of: Callable[[Store], str],
     most_shortcuts: int = 32,
 ) -> Iterator[cgen.Generable]:
-    """Defines `rew_status name(rew_tree *t, rew_pos p)` for each shuffle. It can fail only before it writes.
+    """Defines `rew_status name(rew_tree *t, rew_pos p)` for each one. It can fail only before it writes.
 
     Only the first kernels get the shortcuts, or a large rule set would keep the C compiler for minutes.
     """
     for store in dict.fromkeys(store for store, _ in islice(names, most_shortcuts) if store.arity > 1):
         yield from layer_steps(store, symbol_of(store))
-    for index, ((store, shuffle), name) in enumerate(names.items()):
+    for index, ((store, parallel), name) in enumerate(names.items()):
         yield cgen.Line()
-        moves = ", ".join(f"{Stem(move.source)} -> {Stem(move.destination)}" for move in shuffle.moves)
+        moves = ", ".join(f"{Stem(move.source)} -> {Stem(move.destination)}" for move in parallel.moves)
         yield comment(f"Moves, by child index: {moves}")
-        yield from _cases(name, store, symbol_of(store), schedule(shuffle), shortcuts=index < most_shortcuts)
+        yield from _cases(name, store, symbol_of(store), schedule(parallel), shortcuts=index < most_shortcuts)
 
 
 def _cases(
@@ -65,35 +65,35 @@ def _cases(
 ) -> Iterator[cgen.Generable]:
     descriptor, general = f"&{symbol}", f"{name}_tiled"
     if store.arity == 1:
-        yield kernel("REW_INLINE", name, _shift(found.shuffle, descriptor))
+        yield kernel("REW_INLINE", name, _shift(found.parallel, descriptor))
         return
     yield from _tiled_case(general if shortcuts else name, descriptor, found)
     if not shortcuts:
         return
-    if layered := layered_case(f"{name}_layered", symbol, found.shuffle, general):
+    if layered := layered_case(f"{name}_layered", symbol, found.parallel, general):
         general = f"{name}_layered"
         yield layered
     body = small_case(store, descriptor, found, general) or [cgen.Statement(f"return {general}(t, p)")]
     yield kernel("REW_INLINE", name, body)
 
 
-def _shift(shuffle: ParallelMove, descriptor: str) -> list[cgen.Generable]:
+def _shift(parallel: ParallelMove, descriptor: str) -> list[cgen.Generable]:
     """A list has room for only one move, and its orbits, one for each residue of k, add up to a memmove."""
-    (move,) = shuffle.moves
+    (move,) = parallel.moves
     return [
-        *make_room(shuffle, descriptor),
-        *zero(shuffle, descriptor),
+        *make_room(parallel, descriptor),
+        *zero(parallel, descriptor),
         cgen.Statement(f"rew_list_shift(t, {place(1, move.source)}, {place(1, move.destination)})"),
         cgen.Statement("return REW_OK"),
     ]
 
 
 def _tiled_case(name: str, descriptor: str, found: Schedule) -> list[cgen.Generable]:
-    shuffle, chained, table = found.shuffle, _chained_drops(found), f"{name}_statements"
-    groups, rest = _groups(found, chained), tuple(path for path in shuffle.dropped if path not in chained)
+    parallel, chained, table = found.parallel, _chained_drops(found), f"{name}_statements"
+    groups, rest = _groups(found, chained), tuple(path for path in parallel.dropped if path not in chained)
     body = [
-        *make_room(shuffle, descriptor),
-        *zero(replace(shuffle, dropped=rest), descriptor),
+        *make_room(parallel, descriptor),
+        *zero(replace(parallel, dropped=rest), descriptor),
         *_extent(found),
         cgen.Value("rew_chain", "chain"),
         cgen.Statement("rew_chain_open(&chain, t, p)"),
@@ -101,12 +101,12 @@ def _tiled_case(name: str, descriptor: str, found: Schedule) -> list[cgen.Genera
         cgen.Statement("rew_chain_run(&chain)"),
         cgen.Statement("return REW_OK"),
     ]
-    return [_table(table, shuffle.arity, groups), kernel("REW_OUTLINE", name, body)]
+    return [_table(table, parallel.arity, groups), kernel("REW_OUTLINE", name, body)]
 
 
 def _extent(found: Schedule) -> Iterator[cgen.Generable]:
     """Bounds k by the longest spine. This must come first, since the orbits move the spines."""
-    arity = found.shuffle.arity
+    arity = found.parallel.arity
     sources = (s.source for orbit in found.orbits for s in orbit.statements if isinstance(s, Transfer))
     spines = dict.fromkeys((stem.head, stem.repeat) for stem in sources if stem.repeat)
     if spines:
@@ -122,8 +122,8 @@ def _chained_drops(found: Schedule) -> list[Path]:
     their own: those that are exactly the block that a statement writes, or that no move writes to."""
     statements = (s for orbit in found.orbits for s in orbit.statements)
     blocks = {s.destination.at(0) for s in statements if isinstance(s, Transfer) and s.whole}
-    written = [move.destination for move in found.shuffle.moves]
-    return [p for p in found.shuffle.dropped if p in blocks or not any(comparable(p, w) for w in written)]
+    written = [move.destination for move in found.parallel.moves]
+    return [p for p in found.parallel.dropped if p in blocks or not any(comparable(p, w) for w in written)]
 
 
 def _groups(found: Schedule, drops: list[Path]) -> _Groups:

@@ -31,11 +31,15 @@ def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
         yield step.definition("REW_OUTLINE")
 
 
-def layered_case(name: str, symbol: str, shuffle: ParallelMove, general: str) -> cgen.Generable | None:
+def layered_case(name: str, symbol: str, parallel: ParallelMove, general: str) -> cgen.Generable | None:
     """Defines `name`, which calls `general` for large subtrees; None if layers cannot be ordered."""
-    arity, descriptor = shuffle.arity, f"&{symbol}"
-    deepest = max(len(path) for move in shuffle.moves for path in (move.source, move.destination))
-    if len(shuffle.moves) > _MOST_MOVES or arity**deepest > _WIDEST_PATH or not (found := layering(shuffle)):
+    arity, descriptor = parallel.arity, f"&{symbol}"
+    deepest = max(len(path) for move in parallel.moves for path in (move.source, move.destination))
+    if (
+        len(parallel.moves) > _MOST_MOVES
+        or arity**deepest > _WIDEST_PATH
+        or not (found := layering(parallel))
+    ):
         return None
 
     def move(nest: Nest, index: int, k: str) -> str:
@@ -46,12 +50,12 @@ def layered_case(name: str, symbol: str, shuffle: ParallelMove, general: str) ->
         cgen.Initializer(cgen.Value("int", EXTENT), f"rew_bfs_layers({descriptor}, t, p, REW_WIDEST_LAYER)"),
         when(f"{EXTENT} == 0", f"return {general}(t, p)"),
     ]
-    sinks = max(len(move.destination) - len(move.source) for move in shuffle.moves)
+    sinks = max(len(move.destination) - len(move.source) for move in parallel.moves)
     if sinks > 0:
         deepest_layer = f"{EXTENT} + {sinks - 1}" if sinks > 1 else EXTENT
         cramped = f"!rew_bfs_has({descriptor}, t, p, {deepest_layer})"
-        body.append(branch(cramped, list(make_room(shuffle, descriptor))))
-    body += zero(shuffle, descriptor)
+        body.append(branch(cramped, list(make_room(parallel, descriptor))))
+    body += zero(parallel, descriptor)
     for nest in found.nests:
         body += loop_nest(nest.loops, partial(move, nest))
     for cycle in found.cycles:

@@ -28,7 +28,7 @@ class BreadthFirst(Layout):
     __slots__ = ()
 
     @staticmethod
-    def shuffle(rearrange: Rearrange) -> ParallelMove:
+    def parallel_move(rearrange: Rearrange) -> ParallelMove:
         written = {node.path for node in rearrange.nodes}
         cleared = tuple(sorted(path for path in rearrange.old_nodes if path not in written))
         return ParallelMove(rearrange.root.store.arity, rearrange.moves, rearrange.dropped, cleared)
@@ -107,7 +107,7 @@ class BreadthFirst(Layout):
                     code.append(cgen.Assign(declare(c_type(plane.type), name), old))
                     writes.append(cgen.Assign(f"{array}[{slot}]", name))
 
-        moves = self.shuffle(rearrange)
+        moves = self.parallel_move(rearrange)
         if moves.moves:
             code.append(scope.attempt(f"{scope.unit.kernel(root.store, moves)}({self.operands(top)})"))
         else:

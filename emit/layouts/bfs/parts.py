@@ -9,7 +9,7 @@ import cgen
 from rew.emit.c.declarations import Routine, branch, loop
 from rew.paths.moves import ParallelMove
 from rew.paths.stores import Path
-from rew.schedule.loops import For, If, Loops, Run, spell
+from rew.schedule.loops import For, If, Loops, Run, printed
 
 # What the runtime puts before the names of the functions that isl's loops call.
 _CALLS = "rew_loop_"
@@ -42,32 +42,32 @@ def kernel(linkage: str, name: str, body: Sequence[cgen.Generable]) -> cgen.Gene
 
 
 def loop_nest(loops: Loops, call: Callable[[int, str], str]) -> Iterator[cgen.Generable]:
-    """isl's loops. `call` spells the instance k of a statement."""
+    """isl's loops. `call` prints the instance k of a statement."""
     for node in loops:
         match node:
             case Run(statement, k):
-                yield cgen.Statement(call(statement, spell(k, _CALLS)))
+                yield cgen.Statement(call(statement, printed(k, _CALLS)))
             case For(variable, start, condition, step, body):
-                initial, update = f"int {variable} = {spell(start, _CALLS)}", f"{variable} += {step}"
-                yield loop(initial, spell(condition, _CALLS), update, list(loop_nest(body, call)))
+                initial, update = f"int {variable} = {printed(start, _CALLS)}", f"{variable} += {step}"
+                yield loop(initial, printed(condition, _CALLS), update, list(loop_nest(body, call)))
             case If(condition, then, otherwise):
                 yes, no = (list(loop_nest(side, call)) for side in (then, otherwise))
-                yield branch(spell(condition, _CALLS), yes, no or None)
+                yield branch(printed(condition, _CALLS), yes, no or None)
 
 
-def make_room(shuffle: ParallelMove, descriptor: str) -> Iterator[cgen.Generable]:
+def make_room(parallel: ParallelMove, descriptor: str) -> Iterator[cgen.Generable]:
     """Grows the tree once, by exactly what the subtrees that sink need."""
-    sinking = [move for move in shuffle.moves if len(move.destination) > len(move.source)]
+    sinking = [move for move in parallel.moves if len(move.destination) > len(move.source)]
     if not sinking:
         return
     yield cgen.Initializer(cgen.Value("uint64_t", "reach"), "0")
     for move in sinking:
-        source = place(shuffle.arity, move.source)
+        source = place(parallel.arity, move.source)
         yield cgen.Assign("reach", f"rew_bfs_reach(t, {source}, {len(move.destination)}, reach)")
     yield cgen.Statement(f"REW_TRY(rew_bfs_room({descriptor}, t, p, reach))")
 
 
-def zero(shuffle: ParallelMove, descriptor: str) -> Iterator[cgen.Generable]:
-    for action, paths in ("drop", shuffle.dropped), ("clear", shuffle.cleared):
+def zero(parallel: ParallelMove, descriptor: str) -> Iterator[cgen.Generable]:
+    for action, paths in ("drop", parallel.dropped), ("clear", parallel.cleared):
         for path in paths:
-            yield cgen.Statement(f"rew_bfs_{action}({descriptor}, t, {place(shuffle.arity, path)})")
+            yield cgen.Statement(f"rew_bfs_{action}({descriptor}, t, {place(parallel.arity, path)})")

@@ -41,10 +41,10 @@ def small_case(
     store: Store, descriptor: str, schedule: Schedule, general: str
 ) -> list[cgen.Generable] | None:
     """The body of a kernel that calls `general` for all but small subtrees; None if it would not pay."""
-    shuffle, arity = schedule.shuffle, schedule.shuffle.arity
+    parallel, arity = schedule.parallel, schedule.parallel.arity
     usual = max(depth for depth in range(_LAYERS + 1) if arity**depth <= _WIDEST)
     layers = max(
-        [usual, *(len(path) + 1 for path in shuffle.cleared), *(len(move.source) for move in shuffle.moves)]
+        [usual, *(len(path) + 1 for path in parallel.cleared), *(len(move.source) for move in parallel.moves)]
     )
     if layers == 0 or arity**layers > _WIDEST:
         return None
@@ -67,12 +67,12 @@ def small_case(
         )
         tests.append(cramped if any(block.swap for block in sinking) else f"({cramped} && ({live}))")
     body: list[cgen.Generable] = [when(" ||\n".join(tests), f"return {general}(t, p)")]
-    for path in shuffle.dropped:
+    for path in parallel.dropped:
         if len(path) < layers:
             body.append(cgen.Statement(f"rew_bfs_drop({descriptor}, t, {place(arity, path)})"))
-    if blocks or shuffle.cleared:
+    if blocks or parallel.cleared:
         body.append(cgen.Initializer(cgen.Value("rew_tree", "own"), "*t"))
-    for path in shuffle.cleared:
+    for path in parallel.cleared:
         body.append(cgen.Statement(f"rew_slot_set_tag({descriptor}, &own, {place(arity, path)}, 0)"))
     for block in blocks:
         ends = f"{place(arity, block.source)}, {place(arity, block.destination)}"
@@ -86,7 +86,7 @@ def _blocks(schedule: Schedule, layers: int) -> Iterator[_Block]:
     for orbit in schedule.orbits:
         order = list(instances(orbit.loops, layers))
         for j in range(layers if orbit.statements[0].whole else 1):
-            down, count = (0,) * j, schedule.shuffle.arity**j
+            down, count = (0,) * j, schedule.parallel.arity**j
             for index, k in order:
                 match orbit.statements[index]:
                     case Transfer(source, destination) if len(source.at(k)) + j < layers:

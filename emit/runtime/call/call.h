@@ -8,7 +8,7 @@
 #include "base/fault.h"
 #include "base/threads.h"
 
-/* A host defines these to end a call early: after an outside function has failed, and on Ctrl-C. */
+/* A host defines these to end a call early: after an external function has failed, and on Ctrl-C. */
 #ifndef REW_STOPPED
 #define REW_STOPPED(cx) false
 #endif

@@ -21,9 +21,9 @@
 #define REW_FORK_LEVELS 5
 
 #ifdef _OPENMP
-#define REW_SPARE(cx) REW_UNLIKELY((cx)->forks != 0)
+#define REW_IDLE_THREADS(cx) REW_UNLIKELY((cx)->forks != 0)
 #else
-#define REW_SPARE(cx) false
+#define REW_IDLE_THREADS(cx) false
 #endif
 
 /* Evaluated as each task begins. Tests pause here, so that tiny tasks too meet on different threads. */

@@ -30,10 +30,10 @@ def _clause(function: Function, clause: Clause) -> Iterator[Drawing]:
     source = wrap(clause.text, _LONGEST_LINE, max_lines=6, placeholder=" …")
     yield above([lines([heading], bold=True), lines(source), lines(notes, FAINT)], 0)
     for rearrange in clause.permutes:
-        yield from _permute(rearrange)
+        yield from _rearrange(rearrange)
 
 
-def _permute(rearrange: Rearrange) -> Iterator[Drawing]:
+def _rearrange(rearrange: Rearrange) -> Iterator[Drawing]:
     old, new = before(rearrange), after(rearrange)
     column = max(tree(pieces, _COLUMN).width for pieces in (old, new))
     first, second = (tree(pieces, column) for pieces in (old, new))
