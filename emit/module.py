@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import cgen
 
 from rew.emit.api.accessors import accessors, node_maker
-from rew.emit.api.entry_points import Guarded, guarded
+from rew.emit.api.entry_points import EntryPoints, entry_points
 from rew.emit.api.header_types import kind_names, tree_methods, type_definitions
 from rew.emit.api.naming import Api
-from rew.emit.api.prototypes import signature
+from rew.emit.api.prototypes import prototype
 from rew.emit.api.wrappers import wrapper_names, wrappers
 from rew.emit.c.amalgamation import needed_by
 from rew.emit.c.declarations import Routine, Table, braced, declare, described, statements
@@ -54,13 +54,13 @@ def module(
     # The names that are promised come first, so that those that are only offered can give way.
     api = Api(program, stores, names)
     entries = [code.entries[key] for key in program.functions if key in code.entries]
-    signatures = [signature(api, entry.function) for entry in entries]
-    forms = [wrapper_names(api, own) for own in signatures]
-    guards = {e.function: guarded(api, e, own) for e, own in zip(entries, signatures, strict=True)}
+    prototypes = [prototype(api, entry.function) for entry in entries]
+    forms = [wrapper_names(api, own) for own in prototypes]
+    points = {e.function: entry_points(api, e, own) for e, own in zip(entries, prototypes, strict=True)}
     kinds, maker = kind_names(api), node_maker(api)
     routines = [_last_fault(api), *(method for variant in stores for method in tree_methods(api, variant))]
-    for own, named in zip(signatures, forms, strict=True):
-        routines += wrappers(api, own, guards[own.function], named)
+    for own, named in zip(prototypes, forms, strict=True):
+        routines += wrappers(api, own, points[own.function], named)
     routines += [maker] if stores else []
 
     linkage = "REW_INLINE" if header_only else "REW_API"
@@ -75,10 +75,10 @@ def module(
         *descriptors.definitions(stores),
         cgen.Line(),
         *code.definitions,
-        *(definition for guard in guards.values() for definition in guard.definitions),
+        *(definition for own in points.values() for definition in own.definitions),
         *(routine.definition(linkage, documented=False) for routine in routines),
     )
-    reflection = _text(_reflection(api, descriptors, guards, name))
+    reflection = _text(_reflection(api, descriptors, points, name))
 
     amalgamated: set[str] = set()
     public = _with_runtime(interface, amalgamated)
@@ -97,7 +97,7 @@ def collisions(program: Program, prefix: str) -> tuple[Diagnostic, ...]:
     """Those of the module that the program would make, found without making it."""
     api = Api(program, stores_of(program), Names(program, prefix))
     for function in program.functions.values():
-        wrapper_names(api, signature(api, function))
+        wrapper_names(api, prototype(api, function))
     return tuple(api.names.collisions)
 
 
@@ -135,16 +135,16 @@ def _last_fault(api: Api) -> Routine:
 
 
 def _reflection(
-    api: Api, descriptors: Descriptors, guards: Mapping[Function, Guarded], name: str
+    api: Api, descriptors: Descriptors, points: Mapping[Function, EntryPoints], name: str
 ) -> Iterator[cgen.Generable]:
     stores = Table("const rew_store *", api.names.private("stores"))
     stores.add(*(api.store(t) if isinstance(t, Variant) and t.is_tree else "NULL" for t in api.schema.types))
     functions = Table("rew_function", api.names.private("functions"))
-    for function, guard in guards.items():
+    for function, own in points.items():
         target = function.parameters.index(function.target) if function.target else "REW_NONE"
         parameters = descriptors.parameters[function], len(function.parameters)
         result = api.schema.types[function.result]
-        functions.add(braced((string(function.name), *parameters, result, target, guard.batch)))
+        functions.add(braced((string(function.name), *parameters, result, target, own.batch)))
     row = string(name), f"&{descriptors.symbol}", stores.address, functions.length, functions.address
     yield described("The module, for a host that is compiled with it.", *stores.definition())
     yield from functions.definition()

@@ -12,9 +12,11 @@ import cgen
 
 from rew.emit.api.naming import Api, Member, all_of, label
 from rew.emit.c.declarations import Routine, braced, declare, described, statements, when
-from rew.emit.c.names import c_type
+from rew.emit.layouts.addresses import addresses
 from rew.lang.types import BOOL, Constructor, Scalar, Variant, holds_tree
 from rew.paths.stores import Plane, Store, blank
+
+_TREE = "&t->rew"
 
 
 def node_maker(api: Api) -> Routine:
@@ -47,8 +49,7 @@ def accessors(api: Api, kinds: Mapping[Variant, str], maker: str) -> Iterator[cg
 class _Accessors:
     def __init__(self, api: Api, store: Store, root: Variant, maker: str) -> None:
         self._api, self._store, self._root, self._maker = api, store, root, maker
-        links = f"REW_PLANE(&t->rew, uint32_t, {store.tag_type.bits // 8})"
-        self._slot = f"{links}[position]" if store.layout == "linked" else "position"
+        self._addresses = addresses(store)
         self._read = [f"const {api.types[root]} *t", "rew_pos position"]
         self._written = [f"{api.types[root]} *t", "rew_pos position"]
 
@@ -59,13 +60,12 @@ class _Accessors:
         """The tags of a type are consecutive, but for its blank's."""
         tags, hidden = self._store.tags, blank(variant)
         first = min((tags[c] for c in variant.constructors if tags[c]), default=1)
-        tag = f"REW_PLANE(&t->rew, {c_type(self._store.tag_type)}, 0)[slot]"
         index = f"tag - {first}"
         if hidden:
             index = f"!tag ? {hidden.index} : {index} + (tag >= {first + hidden.index})"
         body = statements(
-            f"uint64_t slot = {self._slot}",
-            f"int tag = slot < t->rew.slots ? {tag} : 0",
+            f"uint64_t slot = {self._addresses.slot(_TREE, 'position')}",
+            f"int tag = {self._addresses.tag(_TREE, 'slot')}",
             f"return ({kind})({index})",
         )
         return Routine("", kind, self._name(suffix), self._read, body)
@@ -81,13 +81,15 @@ class _Accessors:
         yield self._make(constructor, [member for member in members if not holds_tree(member.part.type)])
 
     def _child(self, field: str, index: int) -> Routine:
-        step = index + (self._store.layout == "bfs")
-        body = statements("(void)t", f"return (rew_pos){self._store.arity} * {self._slot} + {step}")
+        body = statements("(void)t", f"return {self._addresses.child(_TREE, 'position', index)}")
         return Routine("", "rew_pos", self._name(field), self._read, body)
 
     def _field(self, field: str, member: Member, planes: tuple[Plane, ...]) -> Iterator[Routine]:
         type_, values = self._api.type(member.part.type), self._api.flattened(member.part.type, "value")
-        cells = [(self._cell(plane), value) for plane, (_, value) in zip(planes, values, strict=False)]
+        cells = [
+            (self._addresses.field(_TREE, "position", plane), value)
+            for plane, (_, value) in zip(planes, values, strict=False)
+        ]
         unused = [] if cells else ["(void)t", "(void)position", "(void)value"]
         if isinstance(member.part.type, Scalar):
             get = [f"return {cells[0][0]}"]
@@ -101,10 +103,6 @@ class _Accessors:
         parameters = [*self._written, declare(type_, "value")]
         yield Routine("", "rew_status", self._name(f"set_{field}"), parameters, body)
 
-    def _cell(self, plane: Plane) -> str:
-        stored = "uint8_t" if plane.type == BOOL else c_type(plane.type)
-        return f"REW_PLANE(&t->rew, {stored}, {plane.offset})[{self._slot}]"
-
     def _make(self, constructor: Constructor, fields: list[Member]) -> Routine:
         values = [value for m in fields for value in self._api.flattened(m.part.type, m.name)]
         number = self._api.schema.constructors[constructor]
@@ -115,7 +113,7 @@ class _Accessors:
                 f"scalars[{i}].{'u8' if s == BOOL else s.name} = {value}"
                 for i, (s, value) in enumerate(values)
             ),
-            f"return {self._maker}(&t->rew, position, {number}, {'scalars' if values else 'NULL'})",
+            f"return {self._maker}({_TREE}, position, {number}, {'scalars' if values else 'NULL'})",
         )
         parameters = [*self._written, *(declare(self._api.type(m.part.type), m.name) for m in fields)]
         return Routine("", "rew_status", self._name(f"make_{constructor.name}"), parameters, body)

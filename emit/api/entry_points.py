@@ -1,6 +1,6 @@
 """The private functions between a caller and a compiled definition.
 
-The *guard* makes one call safe: it checks what it is given, and puts the trees in order after a fault.
+The *checked call* refuses arguments that are wrong, and puts the trees in order after a fault.
 The *range* makes many such calls over columns, for `_many`, `_each` and the hosts.
 """
 
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import cgen
 
 from rew.emit.api.naming import Api, all_of
-from rew.emit.api.prototypes import Callback, Elements, Plain, Signature, Tree
+from rew.emit.api.prototypes import Callback, Elements, Plain, Prototype, Tree
 from rew.emit.c.declarations import Routine, Table, braced, declare, pointer_to, statements, when
 from rew.emit.c.names import c_type, string
 from rew.emit.functions.entries import Entry
@@ -24,36 +24,38 @@ _FEWEST_INTERLEAVED = 32
 
 
 @dataclass(frozen=True, slots=True)
-class Guarded:
-    guard: str
+class EntryPoints:
+    checked: str
     batch: str  # the initialiser of its `rew_batch`
     definitions: tuple[cgen.Generable, ...]
 
 
-def guarded(api: Api, entry: Entry, signature: Signature) -> Guarded:
-    guard = _guard(api, entry, signature)
-    columns = _Columns(signature)
-    loop = _range(api, entry, signature, guard.name, columns)
+def entry_points(api: Api, entry: Entry, prototype: Prototype) -> EntryPoints:
+    checked = _checked(api, entry, prototype)
+    columns = _Columns(prototype)
+    loop = _range(api, entry, prototype, checked.name, columns)
     others = Table("uint32_t", api.names.private(f"{entry.function.name}_others"))
-    others.add(*(columns.number[tree.name] for tree in signature.given if tree is not signature.subject))
-    written = sum(tree.written for tree in signature.given)
-    subject = columns.number[signature.subject.name] if signature.subject else "REW_NONE"
-    effects = written > 0, bool(signature.built), entry.external
+    others.add(*(columns.number[tree.name] for tree in prototype.given if tree is not prototype.subject))
+    written = sum(tree.written for tree in prototype.given)
+    subject = columns.number[prototype.subject.name] if prototype.subject else "REW_NONE"
+    effects = written > 0, bool(prototype.built), entry.external
     batch = braced(
         (loop.name, len(columns.number), subject, *effects, others.length, others.address, written > 1)
     )
-    return Guarded(
-        guard.name, batch, (guard.definition("REW_HOT"), loop.definition("REW_OUTLINE"), *others.definition())
+    return EntryPoints(
+        checked.name,
+        batch,
+        (checked.definition("REW_HOT"), loop.definition("REW_OUTLINE"), *others.definition()),
     )
 
 
-def _guard(api: Api, entry: Entry, signature: Signature) -> Routine:
-    trees = (*signature.given, *signature.built)
+def _checked(api: Api, entry: Entry, prototype: Prototype) -> Routine:
+    trees = (*prototype.given, *prototype.built)
     written = [tree for tree in trees if tree.written]
     # With one tree in all there is nothing to keep apart, and the call costs a few instructions.
-    direct = not written or (len(trees) == 1 and not signature.built and not entry.backup)
+    direct = not written or (len(trees) == 1 and not prototype.built and not entry.backup)
     parameters, arguments = ["rew_call *cx"], ["cx"]
-    for value in (*signature.parameters, *signature.built):
+    for value in (*prototype.parameters, *prototype.built):
         match value:
             case Tree(name, _, place):
                 parameters.append(f"{'' if value.written else 'const '}rew_tree *{name}")
@@ -66,12 +68,12 @@ def _guard(api: Api, entry: Entry, signature: Signature) -> Routine:
             case Elements(name, _, second) | Callback(name, _, second):
                 parameters += value.declarations
                 arguments += [name, second]
-    parameters += [declare(pointer_to(c_type(scalar)), name) for scalar, name in signature.outputs]
-    call = f"{entry.symbol}({', '.join([*arguments, *(name for _, name in signature.outputs)])})"
+    parameters += [declare(pointer_to(c_type(scalar)), name) for scalar, name in prototype.outputs]
+    call = f"{entry.symbol}({', '.join([*arguments, *(name for _, name in prototype.outputs)])})"
 
-    origin = signature.subject or next(iter(signature.built), None)
+    origin = prototype.subject or next(iter(prototype.built), None)
     body = [
-        *_checks(api, signature),
+        *_checks(api, prototype),
         cgen.Statement(f"rew_call_begin(cx, {origin.name if origin else 'NULL'})"),
     ]
     if direct:
@@ -89,7 +91,7 @@ def _guard(api: Api, entry: Entry, signature: Signature) -> Routine:
         )
         body += [when("status == REW_OK", f"status = {call}")]
         body += statements(f"return rew_conclude(cx, operands, {len(trees)}, status)")
-    return Routine("", "rew_status", api.names.private(f"{entry.function.name}_guard"), parameters, body)
+    return Routine("", "rew_status", api.names.private(f"{entry.function.name}_checked"), parameters, body)
 
 
 def _role(entry: Entry, tree: Tree) -> str:
@@ -102,31 +104,31 @@ def _holds(api: Api, tree: Tree, handle: str, place: str) -> str:
     return f"rew_holds({api.store(tree.type)}, {handle}, {place}, {api.schema.types[tree.type]})"
 
 
-def _validity(api: Api, signature: Signature) -> list[str]:
-    plain = (value for value in signature.parameters if isinstance(value, Plain))
+def _validity(api: Api, prototype: Prototype) -> list[str]:
+    plain = (value for value in prototype.parameters if isinstance(value, Plain))
     return [c for value in plain for c in api.validity(value.type, [name for _, name in value.scalars])]
 
 
-def _checks(api: Api, signature: Signature) -> Iterator[cgen.Generable]:
-    for tree in signature.given:
+def _checks(api: Api, prototype: Prototype) -> Iterator[cgen.Generable]:
+    for tree in prototype.given:
         refusal = f"return rew_refuse_place({tree.name}, {tree.place}, {api.schema.types[tree.type]})"
         yield when(f"REW_UNLIKELY(!{_holds(api, tree, tree.name, tree.place)})", refusal)
-    for tree in signature.built:
+    for tree in prototype.built:
         yield cgen.Statement(f"REW_TRY(rew_check_result({tree.name}, {api.schema.types[tree.type]}))")
-    if valid := _validity(api, signature):
-        refusal = f"return rew_refuse_selector({string(signature.function.name)})"
+    if valid := _validity(api, prototype):
+        refusal = f"return rew_refuse_selector({string(prototype.function.name)})"
         yield when(f"REW_UNLIKELY(!({all_of(valid)}))", refusal)
 
 
 class _Columns:
     """The column of each tree, scalar, array and function, by its name."""
 
-    def __init__(self, signature: Signature) -> None:
-        self._subject = signature.subject
+    def __init__(self, prototype: Prototype) -> None:
+        self._subject = prototype.subject
         names: list[str] = []
-        for value in (*signature.parameters, *signature.built):
+        for value in (*prototype.parameters, *prototype.built):
             names += [name for _, name in value.scalars] if isinstance(value, Plain) else [value.name]
-        names += (name for _, name in signature.outputs)
+        names += (name for _, name in prototype.outputs)
         self.number = {name: number for number, name in enumerate(names)}
 
     def __getitem__(self, name: str) -> str:
@@ -150,25 +152,25 @@ class _Columns:
         return f"*REW_ELEMENT({c_type(scalar)}, {self[name]}, i)"
 
 
-def _range(api: Api, entry: Entry, signature: Signature, guard: str, columns: _Columns) -> Routine:
+def _range(api: Api, entry: Entry, prototype: Prototype, checked: str, columns: _Columns) -> Routine:
     arguments = ["cx"]
-    for value in (*signature.parameters, *signature.built):
+    for value in (*prototype.parameters, *prototype.built):
         if isinstance(value, Plain):
             arguments += (columns.element(scalar, name) for scalar, name in value.scalars)
         else:
             arguments += columns.arguments(value, "i")
-    outputs = [(scalar, name, f"out{index}") for index, (scalar, name) in enumerate(signature.outputs)]
+    outputs = [(scalar, name, f"out{index}") for index, (scalar, name) in enumerate(prototype.outputs)]
     arguments += (f"&{out}" for _, _, out in outputs)
     each = [
         *statements(*(f"{declare(c_type(scalar), out)} = 0" for scalar, _, out in outputs)),
         cgen.Statement("rew_status status = i > first && REW_POLL(cx) ? REW_BAD_INPUT : REW_OK"),
-        when("status == REW_OK", f"status = {guard}({', '.join(arguments)})"),
+        when("status == REW_OK", f"status = {checked}({', '.join(arguments)})"),
         when("REW_UNLIKELY(status != REW_OK)", "*done = i", "return status"),
         *(when(f"{columns[name]}.data", f"{columns.element(s, name)} = {out}") for s, name, out in outputs),
     ]
     body = [
         *statements("(void)columns", "(void)subject"),
-        *_interleaved(api, entry, signature, columns),
+        *_interleaved(api, entry, prototype, columns),
         cgen.For(cgen.Line("size_t i = first"), cgen.Line("i < end"), cgen.Line("i++"), cgen.Block(each)),
         cgen.Statement("return REW_OK"),
     ]
@@ -177,10 +179,10 @@ def _range(api: Api, entry: Entry, signature: Signature, guard: str, columns: _C
     return Routine("", "rew_status", api.names.private(f"{entry.function.name}_range"), parameters, body)
 
 
-def _interleaved(api: Api, entry: Entry, signature: Signature, columns: _Columns) -> Iterator[cgen.Generable]:
-    """Hands long ranges to the entry's batch, a piece at a time. Faulty arguments are left to the guard."""
+def _interleaved(api: Api, entry: Entry, prototype: Prototype, columns: _Columns) -> Iterator[cgen.Generable]:
+    """Hands long ranges to the entry's batch, a piece at a time. Faulty arguments go one by one."""
     piece = min(512, _GATHERED // max(1, len(columns.number)))
-    if not entry.batch or piece < _FEWEST_INTERLEAVED or _validity(api, signature):
+    if not entry.batch or piece < _FEWEST_INTERLEAVED or _validity(api, prototype):
         return
     conditions, buffers, arguments = ["end - first > 1"], [], ["cx", "0", "count", "&finished"]
 
@@ -189,7 +191,7 @@ def _interleaved(api: Api, entry: Entry, signature: Signature, columns: _Columns
         buffers.append(f"{declare(c_type(scalar), buffer)}[{piece}] = {{0}}")
         return f"&{columns[name]}, first, {buffer}, sizeof *{buffer}"
 
-    for value in signature.parameters:
+    for value in prototype.parameters:
         if isinstance(value, Plain):
             for scalar, name in value.scalars:
                 arguments.append(
@@ -202,7 +204,7 @@ def _interleaved(api: Api, entry: Entry, signature: Signature, columns: _Columns
         elif isinstance(value, Elements):
             column = columns[value.name]
             conditions.append(f"(size_t){column}.step == {column}.count * {value.element.bits // 8}")
-    results = [(pointer_to(c_type(scalar)), through(scalar, name)) for scalar, name in signature.outputs]
+    results = [(pointer_to(c_type(scalar)), through(scalar, name)) for scalar, name in prototype.outputs]
     arguments += (f"({type_})rew_dense({where})" for type_, where in results)
     each = statements(
         f"size_t count = end - first < {piece} ? end - first : {piece}, finished = 0",

@@ -65,7 +65,7 @@ Value: TypeAlias = Tree | Plain | Elements | Callback
 
 
 @dataclass(frozen=True, slots=True)
-class Signature:
+class Prototype:
     function: Function
     parameters: tuple[Value, ...]
     results: tuple[Tree | Plain, ...]  # without the rewritten trees
@@ -88,7 +88,7 @@ class Signature:
         return min(self.given, key=lambda tree: not tree.written, default=None)
 
 
-def signature(api: Api, function: Function) -> Signature:
+def prototype(api: Api, function: Function) -> Prototype:
     scope = api.scope(*_OWN)
 
     def plain(name: str, type_: Type) -> Plain:
@@ -121,4 +121,4 @@ def signature(api: Api, function: Function) -> Signature:
             results.append(plain(scope.fresh(name), part.type))
         elif part.index >= rewritten:
             results.append(Tree(scope.fresh(name), part.type, "REW_ROOT", written=True, built=True))
-    return Signature(function, tuple(parameters), tuple(results))
+    return Prototype(function, tuple(parameters), tuple(results))

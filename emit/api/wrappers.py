@@ -7,27 +7,27 @@ from typing import Literal, TypeAlias
 
 import cgen
 
-from rew.emit.api.entry_points import Guarded
+from rew.emit.api.entry_points import EntryPoints
 from rew.emit.api.naming import Api
-from rew.emit.api.prototypes import Callback, Elements, Plain, Signature, Tree, Value
+from rew.emit.api.prototypes import Callback, Elements, Plain, Prototype, Tree, Value
 from rew.emit.c.declarations import Routine, declare, enclosed, pointer_to, statements, when
 from rew.emit.c.names import c_type
 
 Form: TypeAlias = Literal["", "_at", "_many", "_each"]
 
 
-def wrapper_names(api: Api, signature: Signature) -> dict[Form, str]:
+def wrapper_names(api: Api, prototype: Prototype) -> dict[Form, str]:
     """The forms that make sense for a definition, with their names."""
-    function, forms = signature.function, list[Form]([""])
-    one_subject = signature.subject and sum(tree.written for tree in signature.given) <= 1
+    function, forms = prototype.function, list[Form]([""])
+    one_subject = prototype.subject and sum(tree.written for tree in prototype.given) <= 1
     varying = any(
-        isinstance(v, Elements) or (isinstance(v, Plain) and v.scalars) for v in signature.parameters
+        isinstance(v, Elements) or (isinstance(v, Plain) and v.scalars) for v in prototype.parameters
     )
     if one_subject:
         forms.append("_at")
-    if varying and not signature.built:
+    if varying and not prototype.built:
         forms.append("_many")
-    if one_subject and not signature.built:
+    if one_subject and not prototype.built:
         forms.append("_each")
 
     def name(form: Form) -> str:
@@ -38,16 +38,16 @@ def wrapper_names(api: Api, signature: Signature) -> dict[Form, str]:
 
 
 def wrappers(
-    api: Api, signature: Signature, guarded: Guarded, names: Mapping[Form, str]
+    api: Api, prototype: Prototype, points: EntryPoints, names: Mapping[Form, str]
 ) -> Iterator[Routine]:
     for form, name in names.items():
         match form:
             case "" | "_at":
-                yield _call(api, signature, guarded, name, at=form == "_at")
+                yield _call(api, prototype, points, name, at=form == "_at")
             case "_many":
-                yield _many(api, signature, guarded, name)
+                yield _many(api, prototype, points, name)
             case "_each":
-                yield _each(api, signature, guarded, name)
+                yield _each(api, prototype, points, name)
 
 
 def _declared(api: Api, value: Value) -> list[str]:
@@ -60,8 +60,8 @@ def _declared(api: Api, value: Value) -> list[str]:
             return value.declarations
 
 
-def _declared_results(api: Api, signature: Signature) -> list[str]:
-    return [declare(pointer_to(api.type(value.type)), value.name) for value in signature.results]
+def _declared_results(api: Api, prototype: Prototype) -> list[str]:
+    return [declare(pointer_to(api.type(value.type)), value.name) for value in prototype.results]
 
 
 def _unused(values: tuple[Value, ...]) -> list[cgen.Generable]:
@@ -69,44 +69,44 @@ def _unused(values: tuple[Value, ...]) -> list[cgen.Generable]:
     return statements(*(f"(void){v.name}" for v in values if isinstance(v, Plain) and not v.scalars))
 
 
-def _summary(signature: Signature) -> str:
-    function = signature.function
+def _summary(prototype: Prototype) -> str:
+    function = prototype.function
     listed = ", ".join(f"{parameter.name} : {parameter.type}" for parameter in function.parameters)
     lines = [f"{function.name} {f'({listed}) ' if listed else ''}: {function.result}", function.doc]
     if function.target:
         lines.append(f"Rewrites `{function.target.name}` in place.")
-    if signature.built:
+    if prototype.built:
         lines.append("A tree for a result must be initialised, and its term is replaced.")
     return "\n".join(line for line in lines if line)
 
 
-def _call(api: Api, signature: Signature, guarded: Guarded, name: str, *, at: bool) -> Routine:
+def _call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at: bool) -> Routine:
     parameters, arguments = [], ["&cx"]
-    for value in signature.parameters:
+    for value in prototype.parameters:
         parameters += _declared(api, value)
         match value:
             case Tree():
-                placed = at and value is signature.subject
+                placed = at and value is prototype.subject
                 parameters += ["rew_pos position"] if placed else []
                 arguments += [f"&{value.name}->rew", "position" if placed else "REW_ROOT"]
             case Plain():
                 arguments += (path for _, path in api.flattened(value.type, value.name))
             case Elements(first, _, second) | Callback(first, _, second):
                 arguments += [first, second]
-    arguments += (f"&{tree.name}->rew" for tree in signature.built)
+    arguments += (f"&{tree.name}->rew" for tree in prototype.built)
 
-    body, stores = _unused(signature.parameters), list[cgen.Generable]()
-    for result in signature.results:
+    body, stores = _unused(prototype.parameters), list[cgen.Generable]()
+    for result in prototype.results:
         if isinstance(result, Plain):
             kept = f"rew_out{len(stores)}"
             body += statements(declare(api.type(result.type), kept), f"rew_clear(&{kept}, sizeof {kept})")
             arguments += (f"&{path}" for _, path in api.flattened(result.type, kept))
             stores.append(when(f"status == REW_OK && {result.name}", f"*{result.name} = {kept}"))
     body += statements("rew_call cx", "rew_call_open(&cx, NULL)")
-    body += statements(f"rew_status status = {guarded.guard}({', '.join(arguments)})")
+    body += statements(f"rew_status status = {points.checked}({', '.join(arguments)})")
     body += [*stores, cgen.Statement("return rew_reported(status)")]
-    doc = "The same on the subterm at a position." if at else _summary(signature)
-    return Routine(doc, "rew_status", name, [*parameters, *_declared_results(api, signature)], body)
+    doc = "The same on the subterm at a position." if at else _summary(prototype)
+    return Routine(doc, "rew_status", name, [*parameters, *_declared_results(api, prototype)], body)
 
 
 def _shared_columns(api: Api, value: Value) -> list[str]:
@@ -131,23 +131,23 @@ def _array_columns(api: Api, value: Plain) -> list[str]:
 
 
 def _batch_body(
-    api: Api, signature: Signature, guarded: Guarded, columns: list[str], run: str
+    api: Api, prototype: Prototype, points: EntryPoints, columns: list[str], run: str
 ) -> list[cgen.Generable]:
     columns += (
-        c for value in signature.results if isinstance(value, Plain) for c in _array_columns(api, value)
+        c for value in prototype.results if isinstance(value, Plain) for c in _array_columns(api, value)
     )
     return [
-        *_unused(signature.parameters + signature.results),
-        cgen.Statement(f"static const rew_batch rew_calls = {guarded.batch}"),
+        *_unused(prototype.parameters + prototype.results),
+        cgen.Statement(f"static const rew_batch rew_calls = {points.batch}"),
         enclosed("const rew_column columns[] =", (cgen.Line(f"{column},") for column in columns), ""),
         cgen.Statement(f"return {run}"),
     ]
 
 
-def _many(api: Api, signature: Signature, guarded: Guarded, name: str) -> Routine:
-    parameters = [*(text for tree in signature.given for text in _declared(api, tree)), "size_t n"]
+def _many(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Routine:
+    parameters = [*(text for tree in prototype.given for text in _declared(api, tree)), "size_t n"]
     columns = []
-    for value in signature.parameters:
+    for value in prototype.parameters:
         match value:
             case Plain():
                 parameters.append(declare(pointer_to(api.type(value.type), const=True), value.name))
@@ -158,23 +158,23 @@ def _many(api: Api, signature: Signature, guarded: Guarded, name: str) -> Routin
             case Tree() | Callback():
                 parameters += value.declarations if isinstance(value, Callback) else []
                 columns += _shared_columns(api, value)
-    parameters += [*_declared_results(api, signature), "size_t *done"]
-    body = _batch_body(api, signature, guarded, columns, "rew_many(&rew_calls, columns, n, done)")
+    parameters += [*_declared_results(api, prototype), "size_t *done"]
+    body = _batch_body(api, prototype, points, columns, "rew_many(&rew_calls, columns, n, done)")
     doc = "One call for each of `n` elements, up to the first fault. `done` gets how many succeeded."
     return Routine(doc, "rew_status", name, parameters, body)
 
 
-def _each(api: Api, signature: Signature, guarded: Guarded, name: str) -> Routine:
-    subject = signature.subject
+def _each(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Routine:
+    subject = prototype.subject
     assert subject
     parameters, columns = [*_declared(api, subject), "size_t n"], []
-    for value in signature.parameters:
+    for value in prototype.parameters:
         if value is subject:
             columns.append(f"rew_column_of({subject.name}, sizeof *{subject.name}, REW_ROOT)")
         else:
             parameters += _declared(api, value)
             columns += _shared_columns(api, value)
-    parameters += [*_declared_results(api, signature), "rew_status *statuses"]
-    body = _batch_body(api, signature, guarded, columns, "rew_each(&rew_calls, columns, NULL, n, statuses)")
+    parameters += [*_declared_results(api, prototype), "rew_status *statuses"]
+    body = _batch_body(api, prototype, points, columns, "rew_each(&rew_calls, columns, NULL, n, statuses)")
     doc = f"One call for each of the `n` trees at `{subject.name}`. It returns the first fault."
     return Routine(doc, "rew_status", name, parameters, body)

@@ -12,6 +12,7 @@ import cgen
 
 from rew.emit.c.declarations import Table, braced, described
 from rew.emit.c.names import Names, string
+from rew.emit.layouts.addresses import addresses
 from rew.emit.tables.schema import Part, Schema, components, constructor_parts, parts, smallest
 from rew.lang.flatten import children, dependencies, scalars, trees
 from rew.lang.program import Function, Program
@@ -42,11 +43,11 @@ class Descriptors:
 
     def definitions(self, stores: Mapping[Variant, Store]) -> Iterator[cgen.Generable]:
         tables = self._lists, self._parts, self._fields, self._constructors, self._types
-        addresses = self._types.address, self._constructors.address, self._fields.address
+        arrays = self._types.address, self._constructors.address, self._fields.address
         definitions = [definition for table in tables for definition in table.definition()]
         layouts = [store.layout for store in stores.values()]
         fingerprint = crc32(f"{cgen.Collection(definitions)}{layouts}".encode())
-        row = braced((*addresses, self._types.length, self._constructors.length, f"{fingerprint}u"))
+        row = braced((*arrays, self._types.length, self._constructors.length, f"{fingerprint}u"))
         if any(
             plane.type == PTR for store in stores.values() for own in store.planes.values() for plane in own
         ):
@@ -122,14 +123,8 @@ class Descriptors:
             yield from filled.definition()
         sizes = store.arity, store.tag_type.bits // 8, store.slot_bytes, store.hole, planes.length
         tables = planes.address, shapes.address, tags.address, members.length, members.address
-        row = (
-            number,
-            store.layout == "linked",
-            *sizes,
-            *tables,
-            f"&{self.symbol}",
-            f"&rew_{store.layout}_layout",
-        )
+        own = addresses(store)
+        row = number, own.links, own.first_child, *sizes, *tables, f"&{self.symbol}", f"&{own.table}"
         yield cgen.Line(f"REW_UNUSED static const rew_store {self._names.store(store)} =")
         yield cgen.Statement(f"    {braced(row)}")
 

@@ -41,7 +41,7 @@ def descriptor(symbol, store):
         static const rew_store {symbol} = {{
           .arity = {store.arity}, .tag_bytes = {store.tag_type.bits // 8}, .slot_bytes = {store.slot_bytes},
           .hole = {store.hole}, .plane_count = {len(planes)}, .planes = {symbol}_planes,
-          .shapes = {symbol}_shapes, .layout = &rew_bfs_layout}};"""
+          .shapes = {symbol}_shapes, .first_child = 1, .layout = &rew_bfs_layout}};"""
 
 
 def build(folder, parallels, flags, shortcuts):

@@ -7,7 +7,7 @@ static const char *audit_place(const rew_tree *t, rew_pos p, uint32_t type, uint
   uint64_t slot = rew_slot(store, t, p);
   unsigned tag = rew_slot_tag(store, t, slot);
   if (tag == 0) {
-    if (store->linked && slot != 0) return "a link leads to a free node";
+    if (store->links && slot != 0) return "a link leads to a free node";
     return store->schema->types[type].blank == REW_NONE ? "a place is dead, and its type has no blank" : NULL;
   }
   if (tag >= store->hole) return "a hole is left";
@@ -19,7 +19,7 @@ static const char *audit_place(const rew_tree *t, rew_pos p, uint32_t type, uint
     const char *flaw = NULL;
     if (i < shape->child_count) {
       flaw = audit_place(t, child, shape->child_types[i], nodes);
-    } else if (store->linked && rew_slot(store, t, child) != 0) {
+    } else if (store->links && rew_slot(store, t, child) != 0) {
       flaw = "a link past a node's children is set";
     }
     if (flaw) return flaw;
@@ -46,14 +46,13 @@ static const char *audit(const rew_tree *t) {
   const char *flaw = t->set ? audit_place(t, REW_ROOT, t->type, &nodes) : NULL;
   if (flaw) return flaw;
   if (audit_tagged(t) != nodes) return "a slot outside the term has a tag, or a node is shared";
-  if (!store->linked) return NULL;
+  if (!store->links) return NULL;
   for (uint32_t node = t->free_node; node; node = rew_links(store, t)[(uint64_t)store->arity * node]) {
     if (node >= t->slots || rew_slot_tag(store, t, node) || ++unused > t->slots) return "the free list is broken";
   }
   if (1 + nodes + unused != t->slots) return "the pool has lost a node";
-#ifdef REW_LINKED_H
-  if (rew_pool_live(t) != nodes) return "the pool miscounts its spare nodes";
-#endif
+  uint64_t capacity = t->stride - 2 < t->limit ? t->stride - 2 : t->limit;
+  if (capacity - t->available != nodes) return "the pool miscounts its available nodes";
   return NULL;
 }
 

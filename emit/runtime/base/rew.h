@@ -95,7 +95,7 @@ typedef struct rew_tree {
   const rew_store *store;
   uint32_t free_node;     /* linked: the head of the free list, or 0 */
   uint32_t scratch_roots; /* linked: how many scratch trees are in the pool, during a call */
-  uint32_t spare;         /* linked: how many nodes can be had without growing */
+  uint32_t available;     /* linked: how many nodes can be had without growing */
   uint64_t step_limit;
   rew_arena *scratch;
 } rew_tree;

@@ -71,14 +71,19 @@ typedef struct rew_shape {
   const uint32_t *child_types;
 } rew_shape;
 
-/* What the code that is the same for both layouts asks of one. None of it is on a hot path. */
+/* What the code that is the same for every layout asks of one. None of it is on a hot path. */
 typedef struct rew_layout {
+  const char *name;
   /* Makes a blank tree of `t`, whose `data` is NULL, or the caller's buffer with the tags zeroed. */
   rew_status (*open)(rew_tree *t);
   /* The slots that a term needs whose stored nodes are that deep and that many. Saturates. */
   uint64_t (*span)(const rew_store *store, uint64_t layers, uint64_t nodes);
+  /* The `nodes` that stand for any term of that many layers. Saturates. */
+  uint64_t (*any_nodes)(const rew_store *store, uint64_t layers);
   /* Makes room for a whole term of that extent, or fails with nothing changed. */
   rew_status (*reserve)(rew_tree *t, uint64_t layers, uint64_t nodes);
+  /* The same for a subterm that is to replace the one at `p`. */
+  rew_status (*reserve_at)(rew_tree *t, rew_pos p, uint64_t layers, uint64_t nodes);
   /* Puts a node with blank children at the dead place `p`, and gives its slot. */
   rew_status (*put)(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot);
   /* Makes the place dead. */
@@ -86,13 +91,17 @@ typedef struct rew_layout {
   /* Copies a subtree of any store to the dead place `p`. */
   rew_status (*copy)(rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q);
   rew_status (*shrink)(rew_tree *t);
+  /* Drops what is ill formed, and fills each place left empty. It cannot fail. */
+  void (*repair)(rew_tree *t);
   /* Frees the planes. */
   void (*close)(rew_tree *t);
 } rew_layout;
 
+/* Addresses are on every hot path, so a layout gives them as two numbers and not as functions. */
 struct rew_store {
   uint32_t id;
-  bool linked;
+  uint32_t links;              /* the offset of the plane that has each place's slot, or 0 if a place is a slot */
+  uint32_t first_child;        /* the children of slot s have the places from arity * s + first_child on */
   uint32_t arity, tag_bytes, slot_bytes;
   uint32_t hole;               /* the tag after the last constructor's */
   uint32_t plane_count;        /* of the fields: the tags and the links are not listed */
@@ -112,19 +121,12 @@ REW_INLINE unsigned rew_kind_bytes(unsigned kind) {
 REW_HOT bool rew_same_store(const rew_store *store, const rew_tree *t) { return store->id == t->store->id; }
 
 REW_HOT uint32_t *rew_links(const rew_store *store, const rew_tree *t) {
-  return REW_PLANE(t, uint32_t, store->tag_bytes);
+  return REW_PLANE(t, uint32_t, store->links);
 }
-
-/* The nodes that a linked tree's pool can hold besides the blank, and how many it does. */
-REW_INLINE uint64_t rew_pool_capacity(const rew_tree *t) {
-  return t->stride - 2 < t->limit ? t->stride - 2 : t->limit;
-}
-
-REW_INLINE uint64_t rew_pool_live(const rew_tree *t) { return rew_pool_capacity(t) - t->spare; }
 
 /* The slot of the node at a place. */
 REW_HOT uint64_t rew_slot(const rew_store *store, const rew_tree *t, rew_pos p) {
-  return store->linked ? rew_links(store, t)[p] : p;
+  return store->links ? rew_links(store, t)[p] : p;
 }
 
 REW_HOT unsigned rew_slot_tag(const rew_store *store, const rew_tree *t, uint64_t slot) {
@@ -142,7 +144,7 @@ REW_HOT void rew_slot_set_tag(const rew_store *store, rew_tree *t, uint64_t slot
 
 /* The place of a child of the node in `slot`. */
 REW_HOT rew_pos rew_slot_child(const rew_store *store, uint64_t slot, uint32_t child) {
-  return store->arity * slot + !store->linked + child;
+  return store->arity * slot + store->first_child + child;
 }
 
 REW_HOT char *rew_slot_field(const rew_tree *t, const rew_plane *plane, uint64_t slot) {
@@ -185,7 +187,7 @@ REW_HOT uint32_t rew_constructor_of(const rew_store *store, uint32_t type, unsig
 REW_INLINE uint32_t rew_place_type(const rew_store *store, const rew_tree *t, rew_pos p) {
   if (!t->set) return REW_NONE;
   if (p == REW_ROOT) return t->type;
-  uint64_t index = p - !store->linked;
+  uint64_t index = p - store->first_child;
   const rew_shape *parent = &store->shapes[rew_slot_tag(store, t, index / store->arity)];
   return index % store->arity < parent->child_count ? parent->child_types[index % store->arity] : REW_NONE;
 }

@@ -4,6 +4,7 @@
 
 #include "bfs/growth.h"
 #include "bfs/layers.h"
+#include "bfs/repair.h"
 
 /* Zeroes one node, whatever is below it. */
 REW_HOT void rew_bfs_clear(const rew_store *store, rew_tree *t, rew_pos p) {
@@ -97,6 +98,17 @@ REW_OUTLINE rew_status rew_bfs_open(rew_tree *t) {
   return REW_OK;
 }
 
+/* The layers alone decide. */
+REW_OUTLINE uint64_t rew_bfs_any_nodes(const rew_store *store, uint64_t layers) {
+  (void)store, (void)layers;
+  return 0;
+}
+
+REW_OUTLINE rew_status rew_bfs_reserve_at(rew_tree *t, rew_pos p, uint64_t layers, uint64_t nodes) {
+  (void)nodes;
+  return layers ? rew_bfs_room(t->store, t, p, layers - 1) : REW_OK;
+}
+
 REW_OUTLINE rew_status rew_bfs_put(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot) {
   *slot = p;
   if (!tag) return REW_OK;
@@ -121,8 +133,8 @@ REW_OUTLINE void rew_bfs_close(rew_tree *t) {
 }
 
 REW_UNUSED static const rew_layout rew_bfs_layout = {
-    rew_bfs_open,     rew_bfs_span,     rew_bfs_reserve, rew_bfs_put,
-    rew_bfs_drop_any, rew_bfs_copy_any, rew_bfs_shrink,  rew_bfs_close,
+    "bfs",       rew_bfs_open,     rew_bfs_span,     rew_bfs_any_nodes, rew_bfs_reserve, rew_bfs_reserve_at,
+    rew_bfs_put, rew_bfs_drop_any, rew_bfs_copy_any, rew_bfs_shrink,    rew_bfs_repair,  rew_bfs_close,
 };
 
 #endif

@@ -22,7 +22,7 @@
 #endif
 
 #define REW_STACK_ALLOWANCE ((uintptr_t)8 << 10)
-#define REW_STACK_SPARE ((uintptr_t)256 << 10)  /* for kernels, libm and externs; at most half a stack */
+#define REW_STACK_MARGIN ((uintptr_t)256 << 10) /* for kernels, libm and externs; at most half a stack */
 #define REW_STACK_ASSUMED ((uintptr_t)48 << 10) /* where the bounds cannot be found, as in a coroutine */
 #define REW_STACK_MOST ((uintptr_t)1 << 30)     /* where the system sets no limit */
 
@@ -96,7 +96,7 @@ REW_COLD bool rew_stack_exhausted(rew_call *cx) {
     uintptr_t half = (known.high - known.low) / 2;
     bool inside = known.low <= here && here < known.high;
     cx->floor =
-        inside ? known.low + (half < REW_STACK_SPARE ? half : REW_STACK_SPARE) : here - REW_STACK_ASSUMED;
+        inside ? known.low + (half < REW_STACK_MARGIN ? half : REW_STACK_MARGIN) : here - REW_STACK_ASSUMED;
     cx->measured = true;
   }
   if (here >= cx->floor) return false;

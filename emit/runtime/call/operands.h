@@ -28,8 +28,8 @@ typedef struct rew_operand {
   rew_pos place;
   rew_tree *given;
   rew_role role;
-  bool has_spare;
-  rew_tree spare; /* the copy that is read, the backup, or the tree that is built */
+  bool has_copy;
+  rew_tree copy; /* the one that is read, the backup, or the tree that is built */
 } rew_operand;
 
 REW_HOT void rew_operand_set(rew_operand *operand, const rew_tree *t, rew_pos p, rew_role role) {
@@ -37,7 +37,7 @@ REW_HOT void rew_operand_set(rew_operand *operand, const rew_tree *t, rew_pos p,
   operand->place = p;
   /* On the heap a result is always built aside, so that a fault leaves the old term. */
   operand->role = role == REW_BUILT && t->home == REW_ON_HEAP ? REW_BUILT_ASIDE : role;
-  operand->has_spare = false;
+  operand->has_copy = false;
 }
 
 REW_INLINE bool rew_writes_in_place(const rew_operand *operand) {
@@ -53,14 +53,14 @@ REW_OUTLINE rew_status rew_prepare_operand(rew_operand *operands, size_t count, 
     if (own->role != REW_READ) return rew_fail(REW_BAD_INPUT, "one tree is given for two that are written");
     overwritten = rew_writes_in_place(&operands[j]);
   }
-  own->has_spare = overwritten || own->role == REW_BACKED_UP || own->role == REW_BUILT_ASIDE;
-  if (!own->has_spare) return REW_OK;
-  if (own->role == REW_BACKED_UP) return rew_copy_beside(t, &own->spare, t->store, t, REW_ROOT);
+  own->has_copy = overwritten || own->role == REW_BACKED_UP || own->role == REW_BUILT_ASIDE;
+  if (!own->has_copy) return REW_OK;
+  if (own->role == REW_BACKED_UP) return rew_copy_beside(t, &own->copy, t->store, t, REW_ROOT);
   rew_pos p = own->place;
-  own->tree = &own->spare;
+  own->tree = &own->copy;
   own->place = REW_ROOT;
-  return overwritten ? rew_copy_beside(t, &own->spare, t->store, t, p)
-                     : rew_open_beside(t, &own->spare, t->store);
+  return overwritten ? rew_copy_beside(t, &own->copy, t->store, t, p)
+                     : rew_open_beside(t, &own->copy, t->store);
 }
 
 /* rew_conclude follows, whether or not this fails. */
@@ -76,11 +76,11 @@ REW_OUTLINE rew_status rew_prepare(rew_call *cx, rew_operand *operands, size_t c
 
 REW_INLINE rew_status rew_deliver(rew_operand *own) {
   rew_tree *t = own->given;
-  if (own->has_spare && t->home == REW_ON_HEAP) {
-    rew_take_planes(t, &own->spare);
-    own->has_spare = false;
-  } else if (own->has_spare) {
-    REW_TRY(rew_overwrite(t, &own->spare, REW_ROOT));
+  if (own->has_copy && t->home == REW_ON_HEAP) {
+    rew_take_planes(t, &own->copy);
+    own->has_copy = false;
+  } else if (own->has_copy) {
+    REW_TRY(rew_overwrite(t, &own->copy, REW_ROOT));
   }
   t->set = true;
   t->partial = false;
@@ -92,7 +92,7 @@ REW_INLINE void rew_recover(rew_operand *own) {
   if (own->role == REW_BACKED_UP) {
     /* The tree has only grown since, so this cannot fail. */
     t->store->layout->drop(t, REW_ROOT);
-    t->store->layout->copy(t, REW_ROOT, &own->spare, REW_ROOT);
+    t->store->layout->copy(t, REW_ROOT, &own->copy, REW_ROOT);
   } else if (rew_writes_in_place(own)) {
     rew_repair(t);
   }
@@ -106,7 +106,7 @@ REW_OUTLINE rew_status rew_conclude(const rew_call *cx, rew_operand *operands, s
     } else if (status != REW_OK && cx->wrote) {
       rew_recover(own);
     }
-    if (own->has_spare) rew_scratch_close(&own->spare);
+    if (own->has_copy) rew_scratch_close(&own->copy);
   }
   return status;
 }

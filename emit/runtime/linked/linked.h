@@ -7,6 +7,7 @@
 #define REW_LINKED_H
 
 #include "call/call.h"
+#include "linked/repair.h"
 #include "tree/walk.h"
 
 /* Repair marks links in their top bit. */
@@ -47,7 +48,7 @@ REW_OUTLINE rew_status rew_linked_resize(rew_tree *t, uint64_t nodes) {
   }
   t->data = data;
   t->stride = (size_t)stride;
-  t->spare = (uint32_t)(rew_pool_capacity(t) - live);
+  t->available = (uint32_t)(rew_pool_capacity(t) - live);
   return REW_OK;
 }
 
@@ -65,13 +66,13 @@ REW_COLD rew_status rew_linked_reserve(rew_tree *t, uint64_t layers, uint64_t no
 /* After this, the next `nodes` calls of rew_linked_new succeed. */
 REW_HOT rew_status rew_linked_room(const rew_store *store, rew_tree *t, uint32_t nodes) {
   (void)store;
-  return REW_LIKELY(nodes <= t->spare) ? REW_OK : rew_linked_reserve(t, 0, rew_pool_live(t) + nodes);
+  return REW_LIKELY(nodes <= t->available) ? REW_OK : rew_linked_reserve(t, 0, rew_pool_live(t) + nodes);
 }
 
 /* The caller writes the tag and every link. */
 REW_HOT uint32_t rew_linked_new(const rew_store *store, rew_tree *t) {
   uint32_t node = t->free_node;
-  t->spare--;
+  t->available--;
   if (!node) return (uint32_t)t->slots++;
   t->free_node = rew_links(store, t)[(uint64_t)store->arity * node];
   return node;
@@ -83,7 +84,7 @@ REW_OUTLINE uint32_t rew_linked_new_apart(const rew_store *store, rew_tree *t) {
 REW_HOT void rew_linked_release(const rew_store *store, rew_tree *t, uint32_t node) {
   rew_links(store, t)[(uint64_t)store->arity * node] = t->free_node;
   t->free_node = node;
-  t->spare++;
+  t->available++;
   rew_slot_set_tag(store, t, node, 0);
 }
 
@@ -236,7 +237,7 @@ REW_INLINE void rew_linked_clear(rew_tree *t) {
   memset(rew_links(t->store, t), 0, t->store->arity * sizeof(uint32_t));
   t->slots = 1;
   t->free_node = 0;
-  t->spare = (uint32_t)rew_pool_capacity(t);
+  t->available = (uint32_t)rew_pool_capacity(t);
 }
 
 REW_OUTLINE rew_status rew_linked_open(rew_tree *t) {
@@ -254,6 +255,20 @@ REW_OUTLINE rew_status rew_linked_open(rew_tree *t) {
 REW_OUTLINE uint64_t rew_linked_span(const rew_store *store, uint64_t layers, uint64_t nodes) {
   (void)store, (void)layers;
   return nodes < UINT64_MAX ? nodes + 1 : nodes;
+}
+
+REW_OUTLINE uint64_t rew_linked_any_nodes(const rew_store *store, uint64_t layers) {
+  uint64_t nodes = 0;
+  if (store->arity == 1) return layers;
+  for (; layers && nodes <= UINT32_MAX; layers--) nodes = nodes * store->arity + 1;
+  return layers ? UINT64_MAX : nodes;
+}
+
+REW_OUTLINE rew_status rew_linked_reserve_at(rew_tree *t, rew_pos p, uint64_t layers, uint64_t nodes) {
+  rew_extent old;
+  if (nodes <= t->available) return REW_OK;
+  REW_TRY(rew_extent_of(t, p, &old));
+  return rew_linked_reserve(t, layers, rew_pool_live(t) - old.nodes + nodes);
 }
 
 REW_OUTLINE rew_status rew_linked_put(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot) {
@@ -279,7 +294,7 @@ REW_OUTLINE rew_status rew_linked_copy_place(rew_tree *t, rew_pos p, const rew_t
     rew_linked_copy_planes(t->data, t->stride, from);
     t->slots = from->slots;
     t->free_node = from->free_node;
-    t->spare = (uint32_t)(rew_pool_capacity(t) - rew_pool_live(from));
+    t->available = (uint32_t)(rew_pool_capacity(t) - rew_pool_live(from));
     return REW_OK;
   }
   uint32_t node;
@@ -310,7 +325,9 @@ REW_OUTLINE rew_status rew_linked_shrink(rew_tree *t) {
 }
 
 REW_UNUSED static const rew_layout rew_linked_layout = {
-    rew_linked_open,       rew_linked_span,       rew_linked_reserve, rew_linked_put,
-    rew_linked_drop_place, rew_linked_copy_place, rew_linked_shrink,  rew_linked_close};
+    "linked",              rew_linked_open,       rew_linked_span,   rew_linked_any_nodes,
+    rew_linked_reserve,    rew_linked_reserve_at, rew_linked_put,    rew_linked_drop_place,
+    rew_linked_copy_place, rew_linked_shrink,     rew_linked_repair, rew_linked_close,
+};
 
 #endif

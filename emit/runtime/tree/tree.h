@@ -45,10 +45,7 @@ REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32
 
 /* A caller who gives no count of nodes means any term of that many layers. */
 REW_INLINE uint64_t rew_nodes_meant(const rew_store *store, uint64_t layers, uint64_t nodes) {
-  if (nodes || !store->linked) return nodes;
-  if (store->arity == 1) return layers;
-  for (; layers && nodes <= UINT32_MAX; layers--) nodes = nodes * store->arity + 1;
-  return layers ? UINT64_MAX : nodes;
+  return nodes ? nodes : store->layout->any_nodes(store, layers);
 }
 
 /* The size of a buffer that holds any term of that extent wherever it starts, or SIZE_MAX. */
@@ -163,19 +160,11 @@ REW_COLD bool rew_add_smallest(const rew_store *store, unsigned tag, uint64_t de
 /* Makes room to replace the subtree at `p` by a node with `tag` and the smallest children. */
 REW_INLINE rew_status rew_room_to_make(rew_tree *t, rew_pos p, unsigned tag) {
   const rew_store *store = t->store;
-  rew_extent extent = {0, 0, 0, 0}, old;
+  rew_extent extent = {0, 0, 0, 0};
   if (!rew_add_smallest(store, tag, 1, &extent)) {
     return rew_fail(REW_BAD_INPUT, "a field of that constructor has no finite value");
   }
-  if (!store->linked) {
-    if (extent.layers <= (p < t->slots)) return REW_OK;
-    uint64_t above = store->arity == 1 ? p : 0;
-    for (; store->arity > 1 && p != REW_ROOT; p = (p - 1) / store->arity) above++;
-    return store->layout->reserve(t, above + extent.layers, 0);
-  }
-  if (extent.nodes <= t->spare) return REW_OK;
-  REW_TRY(rew_extent_of(t, p, &old));
-  return store->layout->reserve(t, 0, rew_pool_live(t) - old.nodes + extent.nodes);
+  return store->layout->reserve_at(t, p, extent.layers, extent.nodes);
 }
 
 REW_INLINE rew_status rew_make(rew_tree *t, rew_pos p, uint32_t constructor, const rew_scalar *scalars) {

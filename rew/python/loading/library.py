@@ -63,20 +63,20 @@ class Library(Types):
         interface: Interface = pickle.loads((folder / INTERFACE_FILE).read_bytes())
         self.recipe = origin if isinstance(origin, Recipe) else None
         self.path = folder / LIBRARY_FILE
-        self._spare_copies: list[int] = []
+        self._idle_copies: list[int] = []
         named = spec_classes(interface, self) if isinstance(origin, Recipe) else origin
         super().__init__(interface, native.open_module(self.path), named)
 
     def lend_copy(self, borrower: object) -> int:
         """The address of a copy of the library, whose externs are the borrower's for as long as it lives."""
         try:
-            address = self._spare_copies.pop()
+            address = self._idle_copies.pop()
         except IndexError:
             # The cache is known to allow libraries to run, which the system's temporary folder may not.
             near = self.path.parent.parent
             with tempfile.TemporaryDirectory(dir=near if os.access(near, os.W_OK) else None) as folder:
                 address = native.open_module(Path(shutil.copy(self.path, folder)))
-        weakref.finalize(borrower, self._spare_copies.append, address)
+        weakref.finalize(borrower, self._idle_copies.append, address)
         return address
 
     def __reduce__(self) -> tuple[object, ...]:

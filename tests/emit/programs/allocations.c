@@ -22,7 +22,10 @@ static void check_no_node_is_lost(const spec_expr *e) {
   OK(spec_expr_measure(e, &size, NULL));
   for (uint64_t slot = 0; slot < e->rew.slots; slot++)
     stored += rew_slot_tag(e->rew.store, &e->rew, slot) != 0;
-  CHECK(stored == size && (!LINKED || rew_pool_live(&e->rew) == size));
+  CHECK(stored == size);
+#if LINKED
+  CHECK(rew_pool_live(&e->rew) == size);
+#endif
 }
 
 /* Refuses `count` allocations from each one on, and says how many runs failed. */

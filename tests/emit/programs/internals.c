@@ -78,7 +78,10 @@ static void check_well_formed(rew_tree *t) {
   uint64_t stored = 0;
   OK(rew_extent_of(t, REW_ROOT, &extent));
   for (uint64_t slot = 0; slot < t->slots; slot++) stored += rew_slot_tag(t->store, t, slot) != 0;
-  CHECK(stored == extent.nodes && (!LINKED || rew_pool_live(t) == stored));
+  CHECK(stored == extent.nodes);
+#if LINKED
+  CHECK(rew_pool_live(t) == stored);
+#endif
   OK(rew_tree_format(t, text, sizeof text, &length));
   OK(rew_tree_parse(t, text, length));
 }

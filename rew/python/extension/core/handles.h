@@ -47,6 +47,13 @@ static uint32_t type_named(const rew_schema *schema, const char *name) {
   return REW_NONE;
 }
 
+static const rew_layout *layout_named(const char *name) {
+  static const rew_layout *const layouts[] = {&rew_bfs_layout, &rew_linked_layout};
+  const rew_layout *const *layout = layouts;
+  while (strcmp((*layout)->name, name) != 0) layout++;
+  return *layout;
+}
+
 static const char *type_name(const tree_type *type) { return type->store.schema->types[type->index].name; }
 
 /* Shows the tree of `h` to the module of `type`, which has the same store. */
@@ -119,7 +126,7 @@ static PyObject *core_tree_type(PyObject *self, PyObject *args) {
   tree_type *type = malloc(sizeof *type);
   if (!type) return PyErr_NoMemory();
   *type = (tree_type){*module->stores[index], module->stores[index], index, fingerprint, store_fingerprint};
-  type->store.layout = type->store.linked ? &rew_linked_layout : &rew_bfs_layout;
+  type->store.layout = layout_named(type->store.layout->name);
   return PyCapsule_New(type, "type", NULL);
 }
 
