@@ -1,8 +1,11 @@
 """What the parser accepts, and what it says about the rest."""
 
+import json
+
 import pytest
 
 from rew.lang.frontend import check_text
+from rew.lang.parse import generate, lalr
 from support.specs import TREE, errors_of, result_of
 
 
@@ -116,3 +119,15 @@ def test_a_diagnostic_shows_its_line_with_a_caret_and_a_hint():
         "    hint: did you mean `size`?",
     ]
     assert "\x1b[1;31merror:" in error.render(colour=True)
+
+
+def test_the_parse_table_is_that_of_the_grammar():
+    """To renew it: python -m rew.lang.parse.generate"""
+    assert json.loads(generate.TABLE.read_bytes())["checksum"] == generate.checksum()
+
+
+def test_an_edited_grammar_takes_effect_before_its_table_is_renewed(tmp_path, monkeypatch):
+    edited = tmp_path / "grammar.lark"
+    edited.write_text(generate.GRAMMAR.read_text().replace('"when"', '"provided"'))
+    monkeypatch.setattr(generate, "GRAMMAR", edited)
+    assert "provided" in lalr.table.__wrapped__().terminals

@@ -1,21 +1,19 @@
-"""Lark's parse trees to syntax trees. The cases follow the rules of `grammar.lark`."""
+"""Parse trees to syntax trees. The cases follow the rules of `grammar.lark`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, Literal, TypeAlias, TypeVar
-
-import lark
+from typing import Any, Literal, TypeVar
 
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
-from rew.lang.parse.lexer import number_value
+from rew.lang.parse.lalr import ParseTree
+from rew.lang.parse.lexer import Token, number_value
 from rew.lang.program import Operator
 from rew.lang.source import Source, Span
 
-_Tree: TypeAlias = "lark.Tree[Any]"
 _Node = TypeVar("_Node")
 
 _BINARY: Mapping[str, Operator | Literal["and", "or"]] = {
@@ -37,10 +35,10 @@ class Reader:
         self._source = source
         self._depth = 0
 
-    def definition(self, tree: _Tree, doc: str) -> syntax.Definition | syntax.Use:
+    def definition(self, tree: ParseTree, doc: str) -> syntax.Definition | syntax.Use:
         parts: list[Any] = tree.children
         attributes = tuple(map(self._attribute, parts[0].children))
-        match tree.data, parts[1:]:
+        match tree.name, parts[1:]:
             case "variant", [name, *constructors]:
                 return syntax.Variant(
                     self._name(name), tuple(map(self._constructor, constructors)), attributes
@@ -51,7 +49,7 @@ class Reader:
                     self._name(name), parameters, self._type(result), self._expression(body), attributes, doc
                 )
             case _ if attributes:
-                message = f"`@{attributes[0].name}` cannot stand before this `{tree.data}`"
+                message = f"`@{attributes[0].name}` cannot stand before this `{tree.name}`"
                 hint = "`@layout` goes before a variant, `@inplace` and `@atomic` before a function"
                 raise SpecError([Diagnostic(message, attributes[0].span, hint)])
             case "alias", [name, type_]:
@@ -62,27 +60,27 @@ class Reader:
                 pairs = (replacement.children for replacement in replacements)
                 aliases = tuple(syntax.Alias(self._name(alias), self._type(type_)) for alias, type_ in pairs)
                 return syntax.Use(self._name(name), aliases)
-        raise AssertionError(tree.data)
+        raise AssertionError(tree.name)
 
-    def _attribute(self, tree: _Tree) -> syntax.Attribute:
-        name, argument = _parts(tree)
-        return syntax.Attribute(self._span(tree), str(name), argument and self._name(argument))
+    def _attribute(self, tree: ParseTree) -> syntax.Attribute:
+        name, argument = tree.children
+        return syntax.Attribute(self._span(tree), name.text, argument and self._name(argument))
 
-    def _parameter(self, tree: _Tree) -> syntax.Parameter:
-        name, type_ = _parts(tree)
+    def _parameter(self, tree: ParseTree) -> syntax.Parameter:
+        name, type_ = tree.children
         return syntax.Parameter(self._name(name), self._type(type_))
 
-    def _constructor(self, tree: _Tree) -> syntax.Constructor:
-        name, *fields = _parts(tree)
+    def _constructor(self, tree: ParseTree) -> syntax.Constructor:
+        name, *fields = tree.children
         return syntax.Constructor(self._name(name), tuple(map(self._field, fields)))
 
-    def _field(self, tree: _Tree) -> syntax.Field:
-        *names, type_ = _parts(tree)
+    def _field(self, tree: ParseTree) -> syntax.Field:
+        *names, type_ = tree.children
         return syntax.Field(self._name(names[0]) if names else None, self._type(type_))
 
-    def _type(self, tree: _Tree) -> syntax.Type:
+    def _type(self, tree: ParseTree) -> syntax.Type:
         span = self._span(tree)
-        match tree.data, _parts(tree):
+        match tree.name, tree.children:
             case "name", [name]:
                 return self._name(name)
             case "tuple_type", items:
@@ -91,18 +89,18 @@ class Reader:
             case "array_type", element:
                 return syntax.ArrayType(span, *self._nested(self._type, element))
             case _, [*pure, domain, result]:
-                listed = domain.children if domain.data == "tuple_type" else [domain]
+                listed = domain.children if domain.name == "tuple_type" else [domain]
                 *parameters, result = self._nested(self._type, [*listed, result])
                 return syntax.ArrowType(span, tuple(parameters), result, bool(pure))
-        raise AssertionError(tree.data)
+        raise AssertionError(tree.name)
 
-    def _pattern(self, tree: _Tree) -> syntax.Pattern:
+    def _pattern(self, tree: ParseTree) -> syntax.Pattern:
         span = self._span(tree)
-        match tree.data, _parts(tree):
+        match tree.name, tree.children:
             case "wildcard", _:
                 return syntax.Wildcard(span)
             case "negative_number", [number]:
-                return _negated(span, number_value(number))
+                return _negated(span, number_value(number.text))
             case "as_pattern", [pattern, name]:
                 return syntax.AsPattern(span, self._nested(self._pattern, [pattern])[0], self._name(name))
             case "pattern", alternatives:
@@ -114,15 +112,17 @@ class Reader:
                 return patterns[0] if len(patterns) == 1 else syntax.TuplePattern(span, patterns)
         return self._leaf(tree)
 
-    def _expression(self, tree: _Tree) -> syntax.Expression:
+    def _expression(self, tree: ParseTree) -> syntax.Expression:
         span = self._span(tree)
-        match tree.data, _parts(tree):
+        match tree.name, tree.children:
             case "binary", [left, symbol, right]:
-                return syntax.Operation(span, _BINARY[symbol], str(symbol), self._operands([left, right]))
-            case "prefix", ["-", operand]:
+                return syntax.Operation(
+                    span, _BINARY[symbol.text], symbol.text, self._operands([left, right])
+                )
+            case "prefix", [Token(text="-"), operand]:
                 # The least integer of a type is a literal though its negation is not. `-0` stays an
                 # operation, since it is not zero if its context makes it a float.
-                if operand.data == "number" and (value := number_value(operand.children[0])):
+                if operand.name == "number" and (value := number_value(operand.children[0].text)):
                     return _negated(span, value)
                 return syntax.Operation(span, "neg", "-", self._operands([operand]))
             case "prefix", [_, operand]:
@@ -134,7 +134,7 @@ class Reader:
                 return syntax.Match(span, "let", subject, (syntax.Clause(pattern.span, pattern, None, body),))
             case "match", [keyword, subject, *clauses]:
                 (subject,) = self._operands([subject])
-                return syntax.Match(span, keyword.value, subject, self._nested(self._clause, clauses))
+                return syntax.Match(span, keyword.text, subject, self._nested(self._clause, clauses))
             case "fail", _:
                 return syntax.Fail(span)
             case "call", [name, *arguments]:
@@ -148,22 +148,22 @@ class Reader:
                 return items[0] if len(items) == 1 else syntax.Tuple(span, items)
         return self._leaf(tree)
 
-    def _clause(self, tree: _Tree) -> syntax.Clause:
-        pattern, guard, body = _parts(tree)
+    def _clause(self, tree: ParseTree) -> syntax.Clause:
+        pattern, guard, body = tree.children
         guard = None if guard is None else self._expression(guard)
         return syntax.Clause(self._span(tree), self._pattern(pattern), guard, self._expression(body))
 
-    def _leaf(self, tree: _Tree) -> syntax.Name | syntax.Constant:
-        (token,) = _parts(tree)
-        if tree.data == "name":
+    def _leaf(self, tree: ParseTree) -> syntax.Name | syntax.Constant:
+        (token,) = tree.children
+        if tree.name == "name":
             return self._name(token)
-        value = token == "true" if tree.data == "boolean" else number_value(token)
+        value = token.text == "true" if tree.name == "boolean" else number_value(token.text)
         return syntax.Constant(self._span(tree), value)
 
-    def _operands(self, trees: Sequence[_Tree]) -> tuple[syntax.Expression, ...]:
+    def _operands(self, trees: Sequence[ParseTree]) -> tuple[syntax.Expression, ...]:
         return self._nested(self._expression, trees)
 
-    def _nested(self, read: Callable[[_Tree], _Node], trees: Sequence[_Tree]) -> tuple[_Node, ...]:
+    def _nested(self, read: Callable[[ParseTree], _Node], trees: Sequence[ParseTree]) -> tuple[_Node, ...]:
         if trees and self._depth == limits.NESTING:
             raise too_nested(self._span(trees[0]))
         self._depth += 1
@@ -171,15 +171,11 @@ class Reader:
         self._depth -= 1
         return tuple(nodes)
 
-    def _name(self, token: Any) -> syntax.Name:
-        return syntax.Name(Span(self._source, token.start_pos, token.end_pos), str(token))
+    def _name(self, token: Token) -> syntax.Name:
+        return syntax.Name(Span(self._source, token.start, token.end), token.text)
 
-    def _span(self, tree: _Tree) -> Span:
-        return Span(self._source, tree.meta.start_pos, tree.meta.end_pos)
-
-
-def _parts(tree: _Tree) -> list[Any]:
-    return tree.children
+    def _span(self, tree: ParseTree) -> Span:
+        return Span(self._source, tree.start, tree.end)
 
 
 def _negated(span: Span, value: int | Decimal) -> syntax.Constant:

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
-
-import lark
-from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note
 from rew.lang.errors import SpecError
 from rew.lang.parse.boundaries import RESERVED, Passage, passages
+from rew.lang.parse.lalr import Parser, ParseTree, table
 from rew.lang.parse.lexer import Token, complaint
 from rew.lang.parse.parse_tree import Reader, too_nested
 from rew.lang.source import Source, Span
@@ -24,6 +21,7 @@ _CLASSES = {
     **dict.fromkeys(("*", "/", "%"), "MULTIPLICATION"),
 }
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_DEEPER = {**dict.fromkeys(_CLOSERS, 1), **dict.fromkeys(_CLOSERS.values(), -1)}
 _HINTS = {
     "=": "equality is written `==`",
     "with": "clauses stand in braces: `match e { | pattern -> e }`",
@@ -55,15 +53,9 @@ def parse(source: Source, report: list[Diagnostic]) -> list[syntax.Definition | 
 
 
 @cache
-def _grammar() -> lark.Lark:
-    text = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return lark.Lark(text, parser="lalr", lexer="basic", propagate_positions=True)
-
-
-@cache
 def _terminals() -> dict[str, str]:
     """The grammar's name for each keyword and symbol."""
-    return {terminal.pattern.value: terminal.name for terminal in _grammar().terminals} | _CLASSES
+    return {**table().terminals, **_CLASSES}
 
 
 def _names_defined(passage: Passage) -> frozenset[str] | None:
@@ -81,27 +73,20 @@ class _Parse:
         self._tokens = passage.tokens
         self._head = passage.head
 
-    def run(self) -> lark.Tree[lark.Token]:
-        parser, fed, brackets = _grammar().parse_interactive(""), 0, 0
-        try:
-            for fed, token in enumerate(self._tokens):
-                self._feed(parser, fed)
-                # The exact depth is known only from the tree, but what is far past it need not be parsed.
-                brackets += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
-                if brackets > 2 * limits.NESTING:
-                    raise too_nested(self._span(token))
-            fed += 1
-            tree: lark.Tree[lark.Token] = parser.feed_token(lark.Token("$END", ""))
-        except lark.UnexpectedToken:
-            raise SpecError([self._diagnose(fed)]) from None
-        return tree
+    def run(self) -> ParseTree:
+        parser, brackets = Parser(), 0
+        for index, token in enumerate(self._tokens):
+            if not parser.feed(self._terminal(parser, index), token):
+                raise SpecError([self._diagnose(index)])
+            # The exact depth is known only from the tree, but what is far past it need not be parsed.
+            brackets += _DEEPER.get(token.text, 0)
+            if brackets > 2 * limits.NESTING:
+                raise too_nested(self._span(token))
+        if not parser.feed("$END", self._tokens[-1]):
+            raise SpecError([self._diagnose(len(self._tokens))])
+        return parser.tree
 
-    def _feed(self, parser: InteractiveParser, index: int) -> None:
-        token = self._tokens[index]
-        terminal = self._terminal(parser, index)
-        parser.feed_token(lark.Token(terminal, token.text, start_pos=token.start, end_pos=token.end))
-
-    def _terminal(self, parser: InteractiveParser, index: int) -> str:
+    def _terminal(self, parser: Parser, index: int) -> str:
         """Most keywords are names too, wherever the keyword could not stand."""
         token = self._tokens[index]
         after = self._tokens[index + 1] if index + 1 < len(self._tokens) else token
@@ -112,7 +97,7 @@ class _Parse:
         keyword = _terminals().get(token.text, "NAME")
         if keyword == "NAME" or token.kind == "symbol" or token.text in RESERVED:
             return keyword
-        choices = parser.choices()  # type: ignore[no-untyped-call]
+        choices = parser.choices
         if "NAME" not in choices:
             return keyword
         if keyword not in choices or after is token:
@@ -146,10 +131,10 @@ class _Parse:
 
     def _accepted(self, index: int) -> set[str]:
         """The terminals that could have stood at `index`, found by parsing up to it again."""
-        parser = _grammar().parse_interactive("")
-        for earlier in range(index):
-            self._feed(parser, earlier)
-        return set(parser.accepts())  # type: ignore[no-untyped-call]
+        parser = Parser()
+        for earlier, token in enumerate(self._tokens[:index]):
+            parser.feed(self._terminal(parser, earlier), token)
+        return {symbol for symbol in parser.choices if symbol.isupper() and parser.accepts(symbol)}
 
     def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
         before = self._tokens[index - 1].text if index else ""
