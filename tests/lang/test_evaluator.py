@@ -91,3 +91,48 @@ def test_a_result_is_normalized_again_in_full():
 def test_normal_subterms_are_not_walked_again():
     spec = "f (xs : list) : list = normalize xs { | Cons(1, r) -> Cons(0, r) }"
     assert result_of(LIST + spec, "Cons(1, " * 5000 + "Nil" + ")" * 5000).count("Cons(0") == 5000
+
+
+PEELING = """
+type nat = Z | S(nat)
+peel (t : nat) : nat = normalize t { S(n) -> n }
+three_steps (n : int) : int = match peel(S(S(S(Z)))) { Z -> n | _ -> 0 }
+"""
+
+
+def test_a_constant_is_computed_once():
+    doubling = "".join(f"c{n + 1} : u64 = c{n} + c{n}\n" for n in range(63))
+    assert result_of(f"c0 () : u64 = 1 {doubling} f : u64 = c63") == str(1 << 63)
+
+
+def test_a_constant_that_is_not_mentioned_cannot_fail():
+    assert result_of("bad : int = 1 / 0 f (x : bool) : int = if x then bad else 2", "false") == "2"
+
+
+@pytest.mark.parametrize(
+    ("body", "step_limit", "result"),
+    [
+        ("c + three_steps(1)", 3, "2"),
+        ("three_steps(1) + c", 6, "2"),
+        ("three_steps(1) + c", 5, "fails step-limit"),
+        ("c + three_steps(1) + c", 3, "3"),
+    ],
+)
+def test_a_constants_steps_are_bounded_by_those_left_but_not_charged(body, step_limit, result):
+    assert result_of(f"{PEELING} c : int = three_steps(1) f : int = {body}", step_limit=step_limit) == result
+
+
+def test_a_definition_that_builds_a_tree_runs_at_each_mention():
+    spec = f"{PEELING} made () : nat = peel(S(Z)) f : bool = made() == made()"
+    assert [result_of(spec, step_limit=steps) for steps in (1, 2)] == ["fails step-limit", "true"]
+
+
+@pytest.mark.parametrize("pure", ["", "pure"])
+@pytest.mark.parametrize("body", ["tick()", "helper(0)", "apply(tick)"])
+def test_a_constant_that_reaches_an_extern_runs_at_each_mention(pure, body):
+    spec = f"""extern {pure} tick : () -> int
+    helper (x : int) : int = tick() + x
+    apply (g : () -> int) : int = g()
+    c : int = {body}
+    f : (int, int) = (c, c)"""
+    assert result_of(spec, externs={"tick": iter([1, 2]).__next__}) == "(1, 2)"

@@ -7,6 +7,7 @@ itself, this one yields a task and is sent its result, which keeps the depth off
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Mapping, Sequence
+from functools import cached_property
 from itertools import repeat
 from types import MappingProxyType
 from typing import TypeAlias, cast
@@ -16,7 +17,7 @@ from rew.lang.errors import BadInput, Error, NoMatch, OutOfBounds, StepLimit, To
 from rew.lang.interpret.arithmetic import compute, narrowed
 from rew.lang.interpret.values import Term, Value, equal
 from rew.lang.limits import with_deep_stack
-from rew.lang.types import Arrow, Scalar
+from rew.lang.types import Arrow, Scalar, holds_tree
 
 STEP_LIMIT = 1_000_000
 DEPTH_LIMIT = 1 << 20  # Unfinished expressions. A tail call adds none.
@@ -67,10 +68,27 @@ def _run(task: _Task, depth_limit: int) -> Value:
 class _Evaluation:
     def __init__(self, program: ir.Program, externs: Externs, step_limit: int) -> None:
         self._functions = program.definitions
+        self._has_externs = bool(program.externs)
         self._externs = externs
         self._step_limit = step_limit
         self._steps = 0
         self._effects = 0
+        self._computed: dict[ir.Function, Value] = {}
+
+    @cached_property
+    def _constants(self) -> set[str]:
+        """The definitions that are computed at most once."""
+        functions = self._functions
+        plain = {name for name, f in functions.items() if not f.parameters and not holds_tree(f.result)}
+        return plain - _reaching_externs(functions) if self._has_externs else plain
+
+    def _constant(self, function: ir.Function) -> _Task:
+        """The steps that are left bound it, but those that it takes are given back."""
+        if function not in self._computed:
+            steps = self._steps
+            self._computed[function] = yield self.value(function.body, {})
+            self._steps = steps
+        return self._computed[function]
 
     def value(self, node: ir.Expression, frame: _Frame) -> _Task:
         """Evaluate an expression. What stands in tail position goes round the loop instead."""
@@ -81,6 +99,8 @@ class _Evaluation:
                     frame[part.variable] if type(part) is ir.Use else (yield self.value(part, frame))
                 )
             match node:
+                case ir.Call() if not values and node.function in self._constants:
+                    return (yield from self._constant(self._functions[node.function]))
                 case ir.Call():
                     function = self._functions[node.function]
                     node, frame = function.body, dict(zip(function.parameters, values, strict=True))
@@ -163,6 +183,24 @@ class _Evaluation:
                 normal[id(value)] = value
             break
         return value
+
+
+def _reaching_externs(functions: Mapping[str, ir.Function]) -> set[str]:
+    """The definitions that mention an extern, themselves or through those that they mention."""
+    callers: dict[str, list[str]] = {name: [] for name in functions}
+    pending, found = [], set()
+    for name, function in functions.items():
+        for node in ir.subexpressions(function.body):
+            match node:
+                case ir.Call():
+                    callers[node.function].append(name)
+                case ir.ExternValue() | ir.OutsideCall(callee=ir.Extern()):
+                    pending.append(name)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += callers[name]
+    return found
 
 
 def _may_hold_tree(value: Value) -> bool:
