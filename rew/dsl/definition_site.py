@@ -32,7 +32,7 @@ class DefinitionSite:
     lines: Sequence[str]
     line: int
     mentioned: frozenset[str]
-    module: Mapping[str, object]
+    module: dict[str, object]
     frames: tuple[FrameType, ...] = ()
 
     @staticmethod
@@ -61,7 +61,7 @@ class DefinitionSite:
 
     def names(self) -> dict[str, object]:
         """What the names in the annotations mean now."""
-        scopes = ChainMap(self.enclosing(), dict(self.module))
+        scopes = ChainMap(self.enclosing(), self.module)
         return {name: scopes[name] for name in self.mentioned if name in scopes}
 
     def enclosing(self) -> dict[str, object]:

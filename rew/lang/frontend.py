@@ -39,7 +39,7 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
     sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
     checked = check(loader.definitions, layout, reported=report, visible=loader.visible, sources=sources)
     functions = checked.program.functions
-    bundled = {name for name, f in functions.items() if Path(f.span.source.name).parent == LIBRARY}
-    helpers = {name: f for name, f in functions.items() if name in bundled and name.startswith("_")}
+    private = ((name, f) for name, f in functions.items() if name.startswith("_"))
+    helpers = {name: f for name, f in private if Path(f.span.source.name).parent == LIBRARY}
     public = {name: f for name, f in functions.items() if name not in helpers}
     return replace(checked, program=replace(checked.program, functions=public, helpers=helpers))

@@ -86,3 +86,14 @@ def test_a_hard_formula_is_given_up():
         rows.append(f"({','.join(chosen.get(column, '_') for column in range(width))})")
     (message,) = warnings(f"({', '.join(['bool'] * width)})", rows)
     assert "too intricate" in message
+
+
+@pytest.mark.parametrize("field", ["A | B(_, _) | C(_)", "C(true | false) | (A | B(_, _))", "_ | _"])
+def test_many_alternatives_side_by_side_are_checked_exactly(field):
+    types, type_ = "type c = A | B(int, bool) | C(bool)", f"({'c, ' * 40})"
+    whole, most = f"({f'{field}, ' * 40})", f"({f'{field}, ' * 39} A | B(_, _) | C(true))"
+    assert warnings(type_, [whole], types) == []
+    assert warnings(type_, [whole, "_"], types) == ["this clause can never match"]
+    assert warnings(type_, [most, "_"], types) == []
+    (message,) = warnings(type_, [most], types)
+    assert message.endswith(", C(false))`")

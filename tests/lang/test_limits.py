@@ -65,3 +65,28 @@ def test_the_deepest_pattern_is_evaluated_and_the_recursion_limit_is_put_back():
 def test_brackets_far_past_the_limit_are_refused_before_the_rest_is_parsed():
     with pytest.raises(SpecError, match="nesting is deeper"):
         check_text(f"f : int = {'(' * 3 * limits.NESTING} never closed")
+
+
+CHAINS = {
+    "calls": lambda n: f"{listed('f{i} (x : int) : int = f{next}(x) + 1', n, ' ')} f{n} (x : int) : int = x",
+    "constants": lambda n: f"{listed('f{i} () : int = 1 + f{next}', n, ' ')} f{n} : int = 0",
+}
+
+
+@pytest.mark.parametrize(("chain", "call"), [("calls", "f0(0)"), ("constants", "f0")])
+def test_a_chain_of_definitions_is_longer_than_the_stack(chain, call, monkeypatch):
+    monkeypatch.setattr(limits, "_FRAMES", 0)
+    length = 3 * sys.getrecursionlimit()
+    assert result_of(f"{CHAINS[chain](length)} f : int = {call}") == str(length)
+
+
+def test_the_deepest_tuple_is_taken_apart():
+    n = limits.NESTING - 4
+    assert (
+        result_of(f"f : int = let x = {'(0, ' * n}7{')' * n} in let {'(_, ' * n}y{')' * n} = x in y") == "7"
+    )
+
+
+def test_aliases_that_stack_up_deep_types_are_refused():
+    aliases = listed(f"type t{{i}} = {'(u8, ' * 100}t{{next}}{')' * 100}", 250, " ")
+    assert "limit" in errors_of(f"{aliases} type t250 = int")[0].message

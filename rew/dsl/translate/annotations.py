@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -55,7 +56,7 @@ class Annotations:
         if isinstance(annotation, str | typing.ForwardRef):
             text = annotation if isinstance(annotation, str) else annotation.__forward_arg__
             try:
-                value = eval(text, dict(self.names))
+                value = eval(text, {n: self.names[n] for n in re.findall(r"\w+", text) if n in self.names})
             except Exception as error:
                 return self._refuse(f"cannot evaluate the annotation `{text}`: {error}", span, _AT_RUN_TIME)
             return types([value])[0]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum
@@ -71,13 +72,15 @@ class Context:
         self.span = self.file.span
         self.passed: set[str] = set()  # The parameters that are arrays or functions.
         self._locals = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
-        self._outer = vars(builtins) | function.__globals__
+        self._unassigned: set[str] = set()  # Variables of an enclosing function, which still hide globals.
+        self._outer = ChainMap[str, object]({}, function.__globals__, vars(builtins))
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-            self._outer.pop(name, None)
-            with suppress(ValueError):
+            try:
                 self._outer[name] = cell.cell_contents
+            except ValueError:
+                self._unassigned.add(name)
         site = definition.site
-        self.annotations = Annotations(registry, self._outer | site.enclosing() | site.names())
+        self.annotations = Annotations(registry, ChainMap(site.names(), site.enclosing(), self._outer))
         self._serials = count(1)
         self._depth = 0
 
@@ -96,7 +99,7 @@ class Context:
                 return Outer(getattr(owner.value, node.attr))
             hint = did_you_mean(node.attr, dir(owner.value))
         elif isinstance(node, ast.Name) and not self.is_local(node):
-            if node.id in self._outer:
+            if node.id in self._outer and node.id not in self._unassigned:
                 return Outer(self._outer[node.id])
             hint = did_you_mean(node.id, [*self._locals, *self._outer])
         else:
@@ -109,7 +112,9 @@ class Context:
         """As `outer`, but `None` and no error for whatever is not a known name from outside."""
         if isinstance(node, ast.Attribute):
             return getattr(self.peek(node.value), node.attr, None)
-        return self._outer.get(node.id) if isinstance(node, ast.Name) and not self.is_local(node) else None
+        if not isinstance(node, ast.Name) or self.is_local(node) or node.id in self._unassigned:
+            return None
+        return self._outer.get(node.id)
 
     def variable(self, name: str, span: Span, variables: Variables) -> syntax.Expression:
         if name == "_":

@@ -55,8 +55,9 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
             externs[reader.name.text] = reached.function
         elif reader.repeats_conditions and isinstance(function, syntax.Function):
             repeating.append(function)
+    has_effects = any(isinstance(other, syntax.Extern) and not other.pure for other in functions)
     for function in repeating:
-        _check_repeatable(function, functions, registry)
+        _check_repeatable(function, has_effects, registry)
     # In order of name, a type is stored alike in every program that holds it.
     variants.sort(key=lambda definition: definition.name.text)
     definitions = [*variants, *functions, syntax.Broken(frozenset([REFUSED]))]
@@ -64,14 +65,12 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
     return Gathered(checked, classes, externs, frozenset(registry.functions))
 
 
-def _check_repeatable(
-    function: syntax.Function, program: Sequence[syntax.Definition], registry: Registry
-) -> None:
+def _check_repeatable(function: syntax.Function, has_effects: bool, registry: Registry) -> None:
     """Outside effects would show that a `normalize` first finds whether it hits, and then the result."""
     impure = [
         p for p in function.parameters or () if isinstance(p.type, syntax.ArrowType) and not p.type.pure
     ]
-    if impure or any(isinstance(other, syntax.Extern) and not other.pure for other in program):
+    if impure or has_effects:
         message = "with outside effects, a `normalize` may return its argument only after all of its rules"
         hint = (
             "write one `match` on the argument, with each condition as a guard: `case pattern if condition:`"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from enum import Enum
 
@@ -29,8 +30,10 @@ def variant(class_: VariantClass, mention: Span, registry: Registry) -> syntax.V
         constructors = [syntax.Constructor(syntax.Name(mention, member.name), ()) for member in class_]
     else:
         name = class_name(class_, registry)
+        # The type's own classes are found even where they are nested in another class.
+        own: dict[str, object] = {each.__name__: each for each in (class_, *class_._rew_constructors)}
         constructors = [
-            syntax.Constructor(class_name(constructor, registry), tuple(_fields(constructor, registry)))
+            syntax.Constructor(class_name(constructor, registry), tuple(_fields(constructor, own, registry)))
             for constructor in class_._rew_constructors
         ]
         if class_._rew_layout:
@@ -52,7 +55,7 @@ def class_name(class_: type[Adt], registry: Registry) -> syntax.Name:
     return syntax.Name(file.name_span(node) if node else file.line_span(site.line), class_.__name__)
 
 
-def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field]:
+def _fields(constructor: type[Adt], own: dict[str, object], registry: Registry) -> Iterator[syntax.Field]:
     site = site_of(constructor)
     file = registry.file(site)
     node = file.definition(constructor.__name__, site.line)
@@ -61,12 +64,7 @@ def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field
         for statement in (node.body if node else ())
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }
-    # The type's own classes are found even where they are nested in another class.
-    own = {
-        class_.__name__: class_
-        for class_ in (constructor._rew_type, *constructor._rew_type._rew_constructors)
-    }
-    annotations = Annotations(registry, site.names() | own)
+    annotations = Annotations(registry, ChainMap(own, site.names()))
     written = annotations_of(constructor)
     for name in constructor._rew_fields:
         span = spans.get(name) or file.line_span(site.line)

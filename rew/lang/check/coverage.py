@@ -1,7 +1,8 @@
 """Which clauses of a match can never be taken, and which terms no clause takes.
 
 This is Maranget's matrix method, with one walk for all clauses. The problem is NP-hard, so the walk
-leaves every case that can teach it nothing new, and gives up after a fixed amount of work.
+leaves every case that can teach it nothing new or that it has met before, and gives up after a fixed
+amount of work.
 """
 
 from __future__ import annotations
@@ -16,8 +17,13 @@ from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
 
 _WORK = 2_000_000  # Patterns looked at.
 
+
+class _Tuple(NamedTuple):
+    length: int
+
+
 # What a pattern asks of the top of a term: a constructor, a value, or to be a tuple.
-_Head: TypeAlias = Constructor | program.Number | Product
+_Head: TypeAlias = Constructor | program.Number | _Tuple
 _Cell: TypeAlias = program.Pattern | None
 
 
@@ -49,7 +55,7 @@ def coverage(clauses: Sequence[program.Clause], *, exhaustive: bool) -> Coverage
     walk = _Walk()
     try:
         missed = walk.split(rows, 1, exhaustive)
-    except _OutOfWork:
+    except (_OutOfWork, RecursionError):  # The walk goes one deeper for each part that any clause tests.
         return None
     dead = tuple(index for index in range(len(clauses)) if index not in walk.reached)
     return Coverage(dead, missed[0] if missed else None)
@@ -59,10 +65,12 @@ class _Walk:
     def __init__(self) -> None:
         self.reached: set[int] = set()
         self._work = 0
+        self._met: set[object] = set()
 
     def split(self, rows: list[_Row], width: int, seeking: bool) -> list[str] | None:
         """Mark the rows that some terms reach. When `seeking`, return terms that reach none."""
         self._spend(len(rows) * (width + 1))
+        rows = list(dict.fromkeys(rows))
         for index, row in enumerate(rows):
             if not row.guarded and not any(row.cells):
                 rows, seeking = rows[: index + 1], False
@@ -73,6 +81,11 @@ class _Walk:
         if tested is None:
             self.reached.update(row.clause for row in rows)
             return ["_"] * width if seeking else None
+        # The alternatives of `|` often leave the same case behind, apart from columns that nothing tests.
+        columns = tuple(filter(any, zip(*(row.cells for row in rows), strict=True)))
+        if (case := (columns, tuple(row[1:] for row in rows), seeking)) in self._met:
+            return None  # Had it missed a term, the search would have ended there.
+        self._met.add(case)
         row, column = tested
         pattern = row.cells[column]
         assert pattern is not None
@@ -143,7 +156,7 @@ def _head(pattern: program.Pattern) -> _Head:
             return pattern.value
         case _:
             assert isinstance(pattern.type, Product)
-            return pattern.type
+            return _Tuple(len(pattern.type.items))
 
 
 def _fields(pattern: program.Pattern) -> tuple[_Cell, ...]:
@@ -159,7 +172,7 @@ def _heads(type_: Type) -> Iterable[_Head]:
         case Variant():
             return type_.constructors
         case Product():
-            return (type_,)
+            return (_Tuple(len(type_.items)),)
         case Scalar() if type_ == BOOL:
             return (False, True)
         case Scalar() if type_.is_integer:
@@ -171,7 +184,7 @@ def _heads(type_: Type) -> Iterable[_Head]:
 def _arity(head: _Head) -> int:
     if isinstance(head, Constructor):
         return len(head.fields)
-    return len(head.items) if isinstance(head, Product) else 0
+    return head.length if isinstance(head, _Tuple) else 0
 
 
 def _shown(head: _Head, fields: Sequence[str]) -> str:

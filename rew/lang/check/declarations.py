@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
@@ -31,6 +32,8 @@ BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 # Stands for a type whose error has been reported. It agrees with every other, so no more follow.
 INVALID = Scalar("?", "ptr", 0)
 
+_MOST_COMPARED = 5_000_000  # Pairs of characters. Hints take time, and nobody reads the thousandth.
+
 
 class Declarations:
     def __init__(self, definitions: Sequence[syntax.Definition], layout: Layout, report: list[Diagnostic]):
@@ -42,6 +45,7 @@ class Declarations:
         self._all_known = None not in unread
         self._broken = {name for names in unread for name in names or ()}
         self._written: dict[str, syntax.Variant | syntax.Alias] = {}
+        self._compared = self._depth = 0
         self._resolving: set[str] = set()
         self._widths: dict[Variant, int] = {}
         for definition in definitions:
@@ -73,9 +77,9 @@ class Declarations:
     def unknown(self, kind: str, name: syntax.Name, known: Iterable[str]) -> None:
         """Report a name that has no definition, unless a definition that was not read may hold it."""
         if self._all_known and name.text not in self._broken:
-            # Hints take time, and nobody reads the thousandth.
-            hint = did_you_mean(name.text, known) if len(self._report) < 100 else None
-            self._invalid(f"unknown {kind} `{name.text}`", name.span, hint)
+            candidates = list(known) if self._compared < _MOST_COMPARED else []
+            self._compared += len(name.text) * sum(map(len, candidates))
+            self._invalid(f"unknown {kind} `{name.text}`", name.span, did_you_mean(name.text, candidates))
 
     def twice(self, kind: str, name: syntax.Name, first: Span) -> None:
         note = Note("it is first defined here", first)
@@ -102,9 +106,10 @@ class Declarations:
             self._broken.update(constructor.name.text for constructor in definition.constructors)
 
     def _layout(self, definition: syntax.Variant, layout: Layout) -> Layout:
-        for index, attribute in enumerate(definition.attributes):
+        first = next((attribute for attribute in definition.attributes if attribute.name == "layout"), None)
+        for attribute in definition.attributes:
             match attribute.name, attribute.argument and attribute.argument.text:
-                case "layout", _ if any(a.name == "layout" for a in definition.attributes[:index]):
+                case "layout", _ if attribute is not first:
                     self._invalid("a type has only one `@layout`", attribute.span)
                 case "layout", "bfs":
                     layout = "bfs"
@@ -140,9 +145,17 @@ class Declarations:
         return tuple(Field(f.name.text if f.name else None, self.resolve(f.type)) for f in written.fields)
 
     def _resolve(self, written: syntax.Type) -> Type:
+        if isinstance(written, syntax.Name):
+            return self.named(written.text) or self._expand(written)
+        if self._depth > limits.SCALARS:  # Each level adds a scalar at least, and aliases can stack them up.
+            return self._too_wide("this type", written.span)
+        self._depth += 1
+        type_ = self._compound(written)
+        self._depth -= 1
+        return type_
+
+    def _compound(self, written: syntax.TupleType | syntax.ArrayType | syntax.ArrowType) -> Type:
         match written:
-            case syntax.Name():
-                return self.named(written.text) or self._expand(written)
             case syntax.TupleType():
                 product = Product(tuple(map(self.resolve, written.items)))
                 if self.width(product) > limits.SCALARS:
@@ -162,7 +175,7 @@ class Declarations:
     def _expand(self, name: syntax.Name) -> Type:
         alias = self._written.get(name.text)
         if not isinstance(alias, syntax.Alias):
-            self.unknown("type", name, [*BUILT_IN_TYPES, *self._written])
+            self.unknown("type", name, chain(BUILT_IN_TYPES, self._written))
             return INVALID
         if name.text in self._resolving:
             hint = "only a variant can be recursive, as in `type list = Nil | Cons(int, list)`"

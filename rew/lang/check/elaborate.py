@@ -8,7 +8,7 @@ from rew.lang import program, syntax
 from rew.lang.check.coverage import coverage
 from rew.lang.check.results import InferenceResults
 from rew.lang.check.scope import FunctionSymbol, Local
-from rew.lang.check.unify import settled
+from rew.lang.check.unify import OpenProduct, settled
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.numbers import fitted
 from rew.lang.source import Span
@@ -23,14 +23,15 @@ class Elaboration:
         self._constructors = constructors
         self._report = report
         self._variables: dict[Local, program.Variable] = {}
+        self._tuples: dict[OpenProduct, Product] = {}
 
     def variable(self, local: Local) -> program.Variable:
         if local not in self._variables:
-            self._variables[local] = program.Variable(local.name.text, settled(local.type))
+            self._variables[local] = program.Variable(local.name.text, settled(local.type, self._tuples))
         return self._variables[local]
 
     def expression(self, node: syntax.Expression) -> program.Expression:
-        type_, span = settled(self._results.types[node]), node.span
+        type_, span = settled(self._results.types[node], self._tuples), node.span
         match node:
             case syntax.Constant():
                 return program.Constant(type_, span, _value(node, type_))
@@ -112,9 +113,8 @@ class Elaboration:
                 guarded = any(clause.guard for clause in clauses)
                 hint = "a clause with a guard is not counted as covering its case" if guarded else None
                 self._warn(f"this `{node.keyword}` misses a case: `{covered.missed}`", span, hint)
-            clauses = [
-                c for i, c in enumerate(clauses) if not (node.clauses[i].implied and i in covered.dead)
-            ]
+            needless = {index for index in covered.dead if node.clauses[index].implied}
+            clauses = [clause for index, clause in enumerate(clauses) if index not in needless]
         if node.keyword == "normalize" and isinstance(subject, program.Use):
             return program.Normalize(type_, node.span, subject.variable, tuple(clauses))
         return program.Match(type_, node.span, subject, tuple(clauses))
@@ -124,7 +124,7 @@ class Elaboration:
         return program.Clause(self._pattern(node.pattern), guard, self.expression(node.body), node.span)
 
     def _pattern(self, node: syntax.Pattern) -> program.Pattern:
-        type_, span = settled(self._results.types[node]), node.span
+        type_, span = settled(self._results.types[node], self._tuples), node.span
         match node:
             case syntax.Wildcard():
                 return program.Wildcard(type_, span)

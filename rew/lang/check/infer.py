@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 
 from rew.lang import limits, syntax
 from rew.lang.check.declarations import BUILT_IN_TYPES, INVALID
@@ -106,10 +106,14 @@ class _Inference:
             with self._clause(clause.span):
                 bound: dict[str, Local] = {}
                 check_pattern(self._results, clause.pattern, subject, bound, {})
-                inner = {**scope, **bound}
+                hidden = {name: scope[name] for name in bound if name in scope}
+                scope.update(bound)
                 if clause.guard:
-                    self._check(clause.guard, BOOL, inner)
-                self._check(clause.body, expected, inner)
+                    self._check(clause.guard, BOOL, scope)
+                self._check(clause.body, expected, scope)
+                for name in bound:
+                    del scope[name]
+                scope.update(hidden)
 
     @contextmanager
     def _clause(self, span: Span) -> Iterator[None]:
@@ -136,7 +140,7 @@ class _Inference:
             case FunctionSymbol(parameters=()):
                 return meaning.result
             case None if name.text not in BUILT_IN_FUNCTIONS:
-                names = [*scope, *self._globals.functions, *self._globals.types.constructors]
+                names = chain(scope, self._globals.functions, self._globals.types.constructors)
                 self._globals.types.unknown("name", name, names)
             case _:
                 self._results.error(f"function `{name.text}` needs its arguments", name.span)
@@ -188,7 +192,7 @@ class _Inference:
             hint = "compare instead, as in `x != 0`" if type_ == BOOL else None
             self._results.error(f"cannot cast to `{name.text}`, which is not a numeric type", name.span, hint)
         else:
-            names = [*self._globals.functions, *BUILT_IN_FUNCTIONS, *BUILT_IN_TYPES, *types.constructors]
+            names = chain(self._globals.functions, BUILT_IN_FUNCTIONS, BUILT_IN_TYPES, types.constructors)
             types.unknown("function", name, names)
         return None
 

@@ -10,11 +10,11 @@ from rew.lang.diagnostics import Note
 
 
 def check_pattern(
-    results: InferenceResults, node: syntax.Pattern, expected: Open, bound: dict[str, Local], shared: Locals
+    results: InferenceResults, node: syntax.Pattern, expected: Open, bound: Locals, shared: Locals
 ) -> None:
     """Check a pattern, and add its variables to `bound`.
 
-    `shared` holds the variables that an earlier alternative of an or-pattern has bound.
+    `shared` gathers every variable of the whole pattern, so that the alternatives of `|` bind the same ones.
     """
     results.types[node] = expected
     match node:
@@ -32,19 +32,19 @@ def check_pattern(
             for item, type_ in zip(node.items, results.item_types(node, expected), strict=True):
                 check_pattern(results, item, type_, bound, shared)
         case syntax.OrPattern():
-            sides = [dict(bound) for _ in node.alternatives]
+            before, sides = len(bound), []
+            for alternative in node.alternatives:
+                check_pattern(results, alternative, expected, bound, shared)
+                sides.append(dict(reversed([bound.popitem() for _ in range(len(bound) - before)])))
+            every = {name: local for side in sides for name, local in side.items()}
+            bound.update(every)
             for alternative, side in zip(node.alternatives, sides, strict=True):
-                check_pattern(results, alternative, expected, side, {**shared, **bound})
-                bound.update(side)
-            for alternative, side in zip(node.alternatives, sides, strict=True):
-                if missing := [name for name in bound if name not in side]:
-                    message = f"`{missing[0]}` must be bound on both sides of `|`, and is not on this one"
+                if missing := next((name for name in every if name not in side), None):
+                    message = f"`{missing}` must be bound on both sides of `|`, and is not on this one"
                     results.error(message, alternative.span)
 
 
-def _bind(
-    results: InferenceResults, name: syntax.Name, type_: Open, bound: dict[str, Local], shared: Locals
-) -> None:
+def _bind(results: InferenceResults, name: syntax.Name, type_: Open, bound: Locals, shared: Locals) -> None:
     if first := bound.get(name.text):
         hint = "to ask for equal values, use two names and a guard: `when a == b`"
         note = Note("it is first bound here", first.name.span)
@@ -52,4 +52,4 @@ def _bind(
     elif (other := shared.get(name.text)) and not unify(other.type, type_):
         message = f"`{name.text}` has type `{settled(type_)}` here, but `{settled(other.type)}` before `|`"
         results.error(message, name.span)
-    results.meanings[name] = bound[name.text] = shared.get(name.text) or Local(name, type_)
+    results.meanings[name] = bound[name.text] = shared.setdefault(name.text, Local(name, type_))

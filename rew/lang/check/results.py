@@ -28,7 +28,8 @@ class InferenceResults:
     @property
     def well_typed(self) -> bool:
         """False if the definition has an error, or touches something that has one."""
-        return len(self._report) == self._reported_before and not any(map(is_invalid, self.types.values()))
+        types = {id(type_): type_ for type_ in map(known, self.types.values())}.values()
+        return len(self._report) == self._reported_before and not any(map(is_invalid, types))
 
     def field_types(self, node: syntax.Construct | syntax.ConstructorPattern, expected: Open) -> list[Open]:
         types, count = self._declared, len(node.fields)

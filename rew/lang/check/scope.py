@@ -39,7 +39,7 @@ class FunctionSymbol:
 
 # A call of a scalar type is a cast.
 Meaning: TypeAlias = Local | FunctionSymbol | Extern | Operator | Scalar
-Locals: TypeAlias = Mapping[str, Local]
+Locals: TypeAlias = dict[str, Local]
 
 
 @dataclass(frozen=True, slots=True)

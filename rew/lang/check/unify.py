@@ -30,6 +30,7 @@ class OpenProduct:
 
 
 Open: TypeAlias = Type | Unknown | OpenProduct
+_PRODUCTS = (Product, OpenProduct)
 
 
 def known(type_: Open) -> Open:
@@ -56,27 +57,32 @@ def unify(left: Open, right: Open) -> bool:
             if isinstance(leaf, Unknown):
                 leaf.same_as = INVALID
         return True
-    if isinstance(left, Product | OpenProduct) and isinstance(right, Product | OpenProduct):
+    if left == right:
+        return True
+    if isinstance(left, _PRODUCTS) and isinstance(right, _PRODUCTS):
         return len(left.items) == len(right.items) and all(map(unify, left.items, right.items))
-    return left == right
+    return False
 
 
 def open_leaves(type_: Open) -> Iterator[Open]:
-    type_ = known(type_)
-    if isinstance(type_, Product | OpenProduct):
-        for item in type_.items:
-            yield from open_leaves(item)
-    else:
-        yield type_
+    pending = [type_]
+    while pending:
+        if isinstance(type_ := known(pending.pop()), _PRODUCTS):
+            pending += reversed(type_.items)
+        else:
+            yield type_
 
 
-def settled(type_: Open) -> Type:
-    """The type as far as it is known, with defaults for the rest."""
+def settled(type_: Open, done: dict[OpenProduct, Product] | None = None) -> Type:
+    """The type as far as it is known, with defaults for the rest. Once all is known, `done` saves work."""
     match found := known(type_):
         case Unknown():
             return F64 if found.kind == "float" else I64
         case OpenProduct():
-            return Product(tuple(map(settled, found.items)))
+            done = {} if done is None else done
+            if found not in done:
+                done[found] = Product(tuple([settled(item, done) for item in found.items]))
+            return done[found]
         case _:
             return found
 

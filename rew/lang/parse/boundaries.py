@@ -63,9 +63,11 @@ class _Boundaries:
         return index
 
     def begins_definition(self, index: int) -> bool:
+        if not self._is_word(index):
+            return self._at(index) == "@"
         word, before, after = self._at(index), self._at(index - 1), self._at(index + 1)
-        if not self._is_word(index) or before == "@":
-            return word == "@"
+        if before == "@":
+            return False
         if word in ("type", "use", "extern") and self._is_word(index + 1):
             if after in RESERVED or after in ("as", "when"):
                 return self._begins_line(index)
@@ -109,8 +111,10 @@ def _doc(text: str, comments: Sequence[Token], following: Token) -> str:
     """The comments that stand on lines of their own just above a token."""
     lines: list[str] = []
     for comment in reversed(comments):
-        indent = text[text.rfind("\n", 0, comment.start) + 1 : comment.start]
-        if indent.strip() or text.count("\n", comment.end, following.start) > 1:
+        start = comment.start
+        while start and text[start - 1] != "\n" and text[start - 1].isspace():
+            start -= 1
+        if (start and text[start - 1] != "\n") or text.count("\n", comment.end, following.start) > 1:
             break
         if comment.text.startswith("//"):
             lines.append(comment.text.lstrip("/").removeprefix(" ").rstrip())
