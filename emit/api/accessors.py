@@ -12,8 +12,9 @@ import cgen
 
 from rew.emit.api.naming import Api, Member, all_of, label
 from rew.emit.c.declarations import Routine, braced, declare, described, statements, when
+from rew.emit.c.names import scalar_member
 from rew.emit.layouts.addresses import addresses
-from rew.lang.types import BOOL, Constructor, Scalar, Variant, holds_tree
+from rew.lang.types import Constructor, Scalar, Variant, holds_tree
 from rew.paths.stores import Plane, Store, blank
 
 _TREE = "&t->rew"
@@ -109,10 +110,7 @@ class _Accessors:
         body = statements(
             *([f"rew_scalar scalars[{len(values)}] = {braced([braced([0])])}"] if values else []),
             *(f"(void){m.name}" for m in fields if not any(self._api.flattened(m.part.type, m.name))),
-            *(
-                f"scalars[{i}].{'u8' if s == BOOL else s.name} = {value}"
-                for i, (s, value) in enumerate(values)
-            ),
+            *(f"scalars[{i}].{scalar_member(s)} = {value}" for i, (s, value) in enumerate(values)),
             f"return {self._maker}({_TREE}, position, {number}, {'scalars' if values else 'NULL'})",
         )
         parameters = [*self._written, *(declare(self._api.type(m.part.type), m.name) for m in fields)]

@@ -27,7 +27,8 @@ _FEWEST_INTERLEAVED = 32
 class EntryPoints:
     checked: str
     batch: str  # the initialiser of its `rew_batch`
-    definitions: tuple[cgen.Generable, ...]
+    for_calls: cgen.Generable
+    for_batches: tuple[cgen.Generable, ...]
 
 
 def entry_points(api: Api, entry: Entry, prototype: Prototype) -> EntryPoints:
@@ -42,11 +43,8 @@ def entry_points(api: Api, entry: Entry, prototype: Prototype) -> EntryPoints:
     batch = braced(
         (loop.name, len(columns.number), subject, *effects, others.length, others.address, written > 1)
     )
-    return EntryPoints(
-        checked.name,
-        batch,
-        (checked.definition("REW_HOT"), loop.definition("REW_OUTLINE"), *others.definition()),
-    )
+    for_batches = loop.definition("REW_OUTLINE"), *others.definition()
+    return EntryPoints(checked.name, batch, checked.definition("REW_HOT"), for_batches)
 
 
 def _checked(api: Api, entry: Entry, prototype: Prototype) -> Routine:
@@ -184,7 +182,11 @@ def _interleaved(api: Api, entry: Entry, prototype: Prototype, columns: _Columns
     piece = min(512, _GATHERED // max(1, len(columns.number)))
     if not entry.batch or piece < _FEWEST_INTERLEAVED or _validity(api, prototype):
         return
-    conditions, buffers, arguments = ["end - first > 1"], [], ["cx", "0", "count", "&finished"]
+    conditions, buffers, arguments = (
+        ["REW_INTERLEAVES", "end - first > 1"],
+        [],
+        ["cx", "0", "count", "&finished"],
+    )
 
     def through(scalar: Scalar, name: str) -> str:
         buffer = f"buffer{columns.number[name]}"

@@ -1,57 +1,160 @@
-"""Which of the runtime's headers a piece of generated C needs, so that a module stands alone.
+"""The runtime as text: the definitions that a module needs to stand alone, or all of it to compile once.
 
-A header includes all that it uses. So in an order in which each follows its includes, the first header to
-mention an identifier is the one that defines it.
+A header is a list of definitions, each below all that it uses. A definition is whatever stands at the top
+level, with its comment: a function, a type, a macro, or a whole `#if` block. So that no C parser is needed,
+each starts in the first column, and all names start with `rew_` or `REW_`.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
+from itertools import groupby
 from pathlib import Path
 
+_PUBLIC = "base/rew.h"
+_HEADER = re.compile(r"(/\*.*?\*/\n)#ifndef \w+\n#define \w+\n(.*)#endif\n", re.DOTALL)
 _INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
-_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
-_IDENTIFIER = re.compile(r"\b(?:rew|REW)_\w+")
+_NOT_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.DOTALL)
+_NAME = re.compile(r"\b(?:rew|REW)_\w+")
+_MACRO = re.compile(r"^#define (\w+)", re.MULTILINE)
+_DECLARED = re.compile(r"^(?:struct (?=\w+ \{)|[\w}].*?\b(?=rew_\w+(?:[(;\[]| =)))(\w+)", re.MULTILINE)
+_ENUMERATORS = re.compile(r"^(?:typedef )?enum\b[^}]*", re.MULTILINE)
+_INSTANCE = re.compile(r"^REW_\w+\((\w+),", re.MULTILINE)
+_SYSTEM = re.compile(r"^(#include <|extern )", re.MULTILINE)
+
+# A function whose first parameter is a store stays in the module, where the store is a constant.
+_SHARED_FUNCTION = re.compile(
+    r"^(.*)REW_(OUTLINE(?![^(]*\(const rew_store )|COLD) ([^{;]*\)) (\{.*\}$|\{(?s:.*?)^\}$)", re.MULTILINE
+)
+_SHARED_VARIABLE = re.compile(r"^REW_STATE (.*)", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    text: str
+    header: str
+    paragraph: int
+    macros: frozenset[str]
+    declared: frozenset[str]  # what it defines besides macros, and so cannot repeat
+    uses: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
 class Header:
-    name: str
-    text: str  # without its includes of other headers of the runtime
+    comment: str
     includes: tuple[str, ...]
-    defines: frozenset[str]
+    body: str
+
+
+def public_header() -> str:
+    """What every module shows its callers. All other text of the runtime must follow it."""
+    return _texts()[_PUBLIC]
+
+
+def runtime_for(code: str, *, repeatable: bool = False) -> str:
+    """The definitions that the code uses, and those that they use.
+
+    If `repeatable`, the text may meet that of other modules in one translation unit.
+    """
+    needed = _needed(_names(_bare(code)))
+    sections = []
+    for header, own in groupby((d for d in definitions() if d in needed), lambda d: d.header):
+        kept = list(own)
+        if not all(_SYSTEM.search(definition.text) for definition in kept):
+            sections.append(_headers()[header].comment)
+        for _, paragraph in groupby(kept, lambda d: d.paragraph):
+            sections.append("".join(_once(d) if repeatable else d.text for d in paragraph))
+    return "".join(f"{section}\n" for section in sections)
+
+
+def external_runtime() -> tuple[str, str]:
+    """The whole runtime as a header and a source. What is not inline is only declared in the header."""
+    whole = public_header() + "".join(f"\n{header.comment}{header.body}" for header in _headers().values())
+    heading = r"\1REW_SHARED_\2 \3"
+    header = _SHARED_VARIABLE.sub(r"extern REW_SHARED \1", _SHARED_FUNCTION.sub(f"{heading};", whole))
+    source = _SHARED_VARIABLE.sub(r"REW_SHARED \1", _SHARED_FUNCTION.sub(rf"{heading};\n{heading} \4", whole))
+    return f"#ifndef REW_EXTERNAL_RUNTIME\n#define REW_EXTERNAL_RUNTIME\n{header}#endif\n", source
+
+
+@cache
+def definitions() -> tuple[Definition, ...]:
+    """Each after those that it uses."""
+    return tuple(found for name, header in _headers().items() for found in _split(name, header.body))
+
+
+def _needed(names: frozenset[str]) -> set[Definition]:
+    """What a definition takes from the system is not known, so its header's system includes all come too."""
+    offers: dict[str, list[Definition]] = {}
+    for definition in definitions():
+        system = [definition.header] if _SYSTEM.search(definition.text) else []
+        for name in (*definition.macros, *definition.declared, *system):
+            offers.setdefault(name, []).append(definition)
+    needed: set[Definition] = set()
+    seen, pending = set(names), list(names)
+    while pending:
+        name = pending.pop()
+        wanted = set(_headers()[name].includes if name in _headers() else ())
+        for definition in offers.get(name, ()):
+            needed.add(definition)
+            wanted |= {definition.header, *definition.uses}
+        pending += wanted - seen
+        seen |= wanted
+    return needed
+
+
+def _once(definition: Definition) -> str:
+    if not definition.declared:
+        return definition.text
+    mark = f"REW_HAS_{min(definition.declared)}"
+    return f"#ifndef {mark}\n#define {mark}\n{definition.text}#endif\n"
+
+
+@cache
+def _texts() -> Mapping[str, str]:
+    root = Path(__file__).parent.parent / "runtime"
+    return {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in sorted(root.glob("*/*.h"))}
 
 
 @cache
 def _headers() -> Mapping[str, Header]:
-    root = Path(__file__).parent.parent / "runtime"
-    texts = {
-        path.relative_to(root).as_posix(): path.read_text("utf-8") for path in sorted(root.glob("*/*.h"))
-    }
-    includes = {name: tuple(_INCLUDE.findall(text)) for name, text in texts.items()}
-    headers: dict[str, Header] = {}
-    known: set[str] = set()
+    """All but the public one, each after those that it includes."""
+    includes = {name: tuple(_INCLUDE.findall(text)) for name, text in _texts().items()}
+    headers = {}
     for name in TopologicalSorter(includes).static_order():
-        defines = frozenset(_identifiers(texts[name]) - known)
-        known |= defines
-        text = _INCLUDE.sub("", texts[name]).replace("\n\n\n", "\n\n")
-        headers[name] = Header(name, text, includes[name], defines)
+        parts = _HEADER.fullmatch(_texts()[name])
+        assert parts, f"{name} must open with a comment and an include guard"
+        if name != _PUBLIC:
+            headers[name] = Header(parts[1], includes[name], _INCLUDE.sub("", parts[2]))
     return headers
 
 
-def _identifiers(code: str) -> set[str]:
-    return set(_IDENTIFIER.findall(_COMMENT.sub("", code)))
+def _bare(code: str) -> str:
+    """The same lines without their comments and literals."""
+    return _NOT_CODE.sub(lambda found: " " + "\n" * found[0].count("\n"), code)
 
 
-def needed_by(code: str) -> list[Header]:
-    """Each after those that it includes."""
-    used, headers = _identifiers(code), _headers()
-    wanted = {name for name, header in headers.items() if header.defines & used}
-    for name in reversed(list(headers)):
-        if name in wanted:
-            wanted.update(headers[name].includes)
-    return [header for name, header in headers.items() if name in wanted]
+def _names(code: str) -> frozenset[str]:
+    """`t->store->id` needs all of `rew_store`, which the public header only announces."""
+    return frozenset([*_NAME.findall(code), *(["rew_store"] if "store->" in code else [])])
+
+
+def _split(header: str, body: str) -> Iterator[Definition]:
+    # A macro such as REW_SIGNED(i8, ...) defines a function for each of these, with `i8` appended.
+    stems = re.findall(r"\b(rew_\w+)##", body)
+    text, code, depth, paragraph = "", "", 0, 0
+    for line, bare in zip(body.split("\n"), _bare(body).split("\n"), strict=True):
+        text, code = f"{text}{line}\n", f"{code}{bare}\n"
+        depth += bare.count("{") + bare.count("(") + bare.startswith("#if")
+        depth -= bare.count("}") + bare.count(")") + bare.startswith("#endif")
+        if not line and not code.strip() and text.count("/*") == text.count("*/"):
+            text, code, paragraph = "", "", paragraph + 1
+        elif not depth and bare.strip() and not bare.endswith("\\"):
+            declared = {*_DECLARED.findall(code), *_NAME.findall(" ".join(_ENUMERATORS.findall(code)))}
+            declared |= {stem + suffix for suffix in _INSTANCE.findall(code) for stem in stems}
+            macros, uses = frozenset(_MACRO.findall(code)), _names(code)
+            yield Definition(text, header, paragraph, macros, frozenset(declared), uses)
+            text, code = "", ""

@@ -13,6 +13,10 @@ from rew.emit.c.names import comment
 _WIDTH = 100
 
 
+def as_text(nodes: Iterable[cgen.Generable]) -> str:
+    return "".join(f"{line.rstrip()}\n" for node in nodes for line in node.generate())
+
+
 def declare(type_: str, name: str) -> str:
     return f"{type_}{name}" if type_.endswith("*") else f"{type_} {name}"
 

@@ -15,7 +15,7 @@ import cgen
 
 from rew.emit.c.reserved import is_reserved, is_reserved_prefix, may_be_macro
 from rew.lang.diagnostics import Diagnostic, Note
-from rew.lang.program import Program
+from rew.lang.program import Extern, Program
 from rew.lang.source import Span
 from rew.lang.types import Scalar
 from rew.paths.stores import Store
@@ -34,6 +34,11 @@ def c_type(scalar: Scalar) -> str:
             return "bool"
         case "ptr":
             return "void *"
+
+
+def scalar_member(scalar: Scalar) -> str:
+    """The member of a `rew_scalar` that holds one."""
+    return "u8" if scalar.kind == "bool" else scalar.name
 
 
 def identifier(text: str) -> str:
@@ -90,6 +95,7 @@ class Names:
         self._taken: set[str] = set(program.externs)
         self._owners = {name: (f"the extern `{name}`", e.span) for name, e in program.externs.items()}
         self._stores: dict[Store, str] = {}
+        self._externs: dict[Extern, str] = {}
 
     def private(self, hint: str) -> str:
         """A new identifier."""
@@ -104,6 +110,12 @@ class Names:
         if store not in self._stores:
             self._stores[store] = self.private(f"{store.name}_store")
         return self._stores[store]
+
+    def extern(self, extern: Extern) -> str:
+        """The adapter that calls it."""
+        if extern not in self._externs:
+            self._externs[extern] = self.private(f"extern_{extern.name}")
+        return self._externs[extern]
 
     def promised(self, suffix: str, what: str, span: Span) -> str:
         """The public name of `what`. If it is taken, that is recorded and another stands in."""

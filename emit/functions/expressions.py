@@ -116,7 +116,7 @@ class Printer:
             case plan.Handle():
                 return self.scope.bound[argument]
             case Extern():
-                return self.scope.unit.extern(argument), "NULL"
+                return self.scope.unit.names.extern(argument), "NULL"
             case _:
                 return (self.value(argument),)
 

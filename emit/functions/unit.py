@@ -1,4 +1,4 @@
-"""What the functions of one module share: the names of procedures, planes, externs and kernels."""
+"""What the functions of one module share: the names of procedures, planes and kernels."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 import cgen
 
 from rew.deps.effects import Model
-from rew.emit.c.declarations import Routine, declare
-from rew.emit.c.names import Names, c_type, string
+from rew.emit.c.names import Names, c_type
 from rew.emit.layouts.bfs.kernels import kernels
-from rew.lang.program import Extern
 from rew.lang.types import BOOL, U8, Scalar
 from rew.paths.moves import ParallelMove
 from rew.paths.plan.ir import Version
@@ -28,7 +26,6 @@ class Unit:
     helpers: list[cgen.Generable] = field(default_factory=list)
     tasks: dict[Version, tuple[str, str]] = field(default_factory=dict)
     _planes: dict[tuple[Store, int], str] = field(default_factory=dict)
-    _externs: dict[Extern, str] = field(default_factory=dict)
     _kernels: dict[tuple[Store, ParallelMove], str] = field(default_factory=dict)
     _heading: list[cgen.Generable] = field(default_factory=list)
 
@@ -40,12 +37,6 @@ class Unit:
             self._heading.append(cgen.Define(f"{macro}(t)", f"REW_PLANE(t, {element}, {offset})"))
         return self._planes[store, offset]
 
-    def extern(self, extern: Extern) -> str:
-        """The extern in the shape of a function parameter. A host can bind it otherwise, by `REW_EXTERN`."""
-        if extern not in self._externs:
-            self._externs[extern] = self.names.private(f"extern_{extern.name}")
-        return self._externs[extern]
-
     def kernel(self, store: Store, parallel: ParallelMove) -> str:
         """Clauses with the same moves share one."""
         if (store, parallel) not in self._kernels:
@@ -55,17 +46,4 @@ class Unit:
     def heading(self) -> Iterator[cgen.Generable]:
         yield from self._heading
         yield cgen.Line()
-        for extern, adapter in self._externs.items():
-            result, types = c_type(extern.type.result), list(map(c_type, extern.type.parameters))
-            arguments = [f"rew_{n}" for n in range(len(types))]
-            direct, listed = self.names.private(f"c_{extern.name}"), ", ".join(types) or "void"
-            parameters = [*map(declare, types, arguments), "void *rew_context"]
-            bound, own = (
-                [cgen.Statement(f"return {f}({', '.join(arguments)})")]
-                for f in (f"REW_EXTERN({extern.name})", direct)
-            )
-            yield cgen.Statement(f"{declare(result, direct)}({listed}) REW_SYMBOL({string(extern.name)})")
-            yield Routine("", result, adapter, parameters, [cgen.IfDef("REW_EXTERN", bound, own)]).definition(
-                "REW_INLINE"
-            )
         yield from kernels(self._kernels, self.names.store)

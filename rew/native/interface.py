@@ -1,4 +1,4 @@
-"""What Python knows of a compiled program. It is cached beside the library, so that using one needs no
+"""What a host knows of a compiled program. It is cached beside the build, so that using one needs no
 compiler. Types and constructors are the checker's own, and are compared by identity.
 """
 
@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rew.lang.source import Span
 from rew.lang.types import Arrow, Constructor, Layout, Scalar, Type, Variant
 
 LIBRARY_FILE = "module.so"
@@ -64,6 +65,10 @@ class Signature:
     result: Type
     returned: Type | None
     doc: str
+    span: Span
+
+    def __str__(self) -> str:
+        return f"{self.name} ({', '.join(f'{p.name} : {p.type}' for p in self.parameters)}) : {self.result}"
 
 
 @dataclass(frozen=True, slots=True)

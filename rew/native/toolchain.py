@@ -84,11 +84,20 @@ class Toolchain:
             usable = self._usable(wanted, output.parent)
             if usable != wanted:
                 done = self._link([*fixed, *usable], files, output)
-        if done.returncode:
-            raise BuildError(f"the C compiler `{shlex.join(self.compiler)}` failed", done.stdout)
+        self._require(done)
         if _OPENMP in usable:
             return ()
         return (f"`{shlex.join(self.compiler)}` has no OpenMP, so this build runs on one thread",)
+
+    def compile(self, product: Product, source: Path, output: Path, *, flags: Sequence[str] = ()) -> None:
+        """An object for native builds of such products. It uses only the optional flags that they will."""
+        usable = self._usable([_OPENMP, _native_flag()], output.parent)
+        own = [*(["-fPIC"] if product == "library" else []), *flags, *usable]
+        files = ["-c", str(source.absolute()), "-o", str(output.absolute())]
+        # CFLAGS may have some for the linker.
+        self._require(
+            self._run([*_BASE_FLAGS, *own, *files, *self.flags, "-Wno-unused-command-line-argument"])
+        )
 
     def included(self, source: Path) -> list[Path]:
         """The file itself and, if it is C, the user's headers that it includes."""
@@ -100,7 +109,13 @@ class Toolchain:
         words = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in re.findall(r"(?:\\.|\S)+", rule))
         return [source, *(Path(word).absolute() for word in words)]
 
+    def _require(self, done: subprocess.CompletedProcess[str]) -> None:
+        if done.returncode:
+            raise BuildError(f"the C compiler `{shlex.join(self.compiler)}` failed", done.stdout)
+
     def _usable(self, wanted: Sequence[str], folder: Path) -> list[str]:
+        if self._probe(wanted, _OPENMP_PROBE, folder).returncode == 0:
+            return list(wanted)
         plain = self._probe([], _PLAIN_PROBE, folder)
         if plain.returncode:
             command = shlex.join([*self.compiler, *self.flags])

@@ -177,6 +177,13 @@ def test_a_cached_run_still_warns_and_imports_nothing_of_the_compiler(compiled):
     assert not imported & {"lark", "islpy", "greenery", "cgen", "numpy", "cffi"}
 
 
+def test_a_first_run_does_without_numpy(tmp_path):
+    (tmp_path / "f.rew").write_text("f (x : int) : int = x + 1\n")
+    done = rewc("run", "f.rew", "f", "1", cwd=tmp_path, PYTHONPROFILEIMPORTTIME=1)
+    assert done.stdout == "2\n"
+    assert "rew.compiler" in done.stderr and "numpy" not in done.stderr
+
+
 def test_edits_to_a_module_and_to_a_linked_header_are_seen(tmp_path):
     (tmp_path / "main.rew").write_text("use part\nextern got : int -> int\nf (x : int) : int = got(x) + k\n")
     (tmp_path / "got.c").write_text('#include "got.h"\nlong long got(long long x) { return x + G; }\n')
@@ -187,6 +194,17 @@ def test_edits_to_a_module_and_to_a_linked_header_are_seen(tmp_path):
         return rewc("run", "main.rew", "f", "100", "--link=got.c", cwd=tmp_path).stdout
 
     assert [result(1, 10), result(2, 10), result(2, 20)] == ["111\n", "112\n", "122\n"]
+
+
+def test_the_runtime_is_compiled_once_for_all_specs_and_again_for_other_flags(tmp_path):
+    def runtimes_after(n, flags):
+        (tmp_path / "f.rew").write_text(f"f (x : int) : int = x + {n}\n")
+        done = rewc("run", "f.rew", "f", "1", cwd=tmp_path, REW_CACHE_DIR=tmp_path / "cache", CFLAGS=flags)
+        assert done.stdout == f"{1 + n}\n"
+        return len(list(tmp_path.glob("cache/*/runtime.o")))
+
+    strict = "-O0 -Wall -Wextra -Werror -lm"
+    assert [runtimes_after(1, "-O0"), runtimes_after(2, "-O0"), runtimes_after(2, strict)] == [1, 1, 2]
 
 
 def started(folder, *words):

@@ -1,8 +1,12 @@
-"""Standard input is cut into the same terms however it arrives."""
+"""Standard input is cut into the same terms however it arrives, by either engine."""
 
 import pytest
 
+from rew.cli.options import Spec
+from rew.cli.run.interpreter import Interpreter
+from rew.cli.run.native import compiled_spec
 from rew.cli.run.stream import batches
+from support.command import ROOT
 
 TERMS = [
     "Empty",
@@ -13,45 +17,57 @@ TERMS = [
     "[]",
     "Leaf",
     "7",
+    "- (* é → *) 7",
+    "1,2",
+    "é.5",
 ]
 
 
-def cut(pieces):
+@pytest.fixture(scope="module", params=["compiled", "interpreted"])
+def cut(request):
+    if request.param == "interpreted":
+        yield Interpreter.cut
+        return
+    with compiled_spec(Spec(ROOT / "examples/pull_up.rew", "bfs", ()), []).started("pull_up") as engine:
+        yield engine.cut
+
+
+def terms_in(pieces, cut):
     return [
         (batch.text[start:end], batch.first_line + batch.text.count("\n", 0, start))
-        for batch in batches(pieces)
+        for batch in batches(pieces, cut)
         for start, end in batch.terms
     ]
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n(* a (* b\n *) c *)\n", " ", " // (\n"])
 @pytest.mark.parametrize("lines", [1, 2, 100])
-def test_terms_and_their_lines(gap, lines):
+def test_terms_and_their_lines(cut, gap, lines):
     text = gap.join(TERMS)
     rows = text.splitlines(keepends=True)
     pieces = [("".join(rows[at : at + lines]), True) for at in range(0, len(rows), lines)]
     starts = [1 + (gap.join([*TERMS[:index], ""])).count("\n") for index in range(len(TERMS))]
-    assert cut(pieces) == list(zip(TERMS, starts, strict=True))
+    assert terms_in(pieces, cut) == list(zip(TERMS, starts, strict=True))
 
 
-def test_a_term_is_handed_on_before_more_is_read():
+def test_a_term_is_handed_on_before_more_is_read(cut):
     def typing():
         yield "Empty\n", False
         raise AssertionError("read too far")
 
-    assert next(batches(typing())).terms == ((0, 5),)
+    assert next(batches(typing(), cut)).terms == ((0, 5),)
 
 
-@pytest.mark.parametrize("rest", ["Node(Empty, 1", "(* never closed"])
-def test_what_is_unfinished_at_the_end_is_left_to_the_reader(rest):
-    assert cut([(f"Empty\n{rest}\n", False)])[-1][0].strip() == rest
+@pytest.mark.parametrize("rest", ["Node(Empty, 1", "(* never closed", "-"])
+def test_what_is_unfinished_at_the_end_is_left_to_the_reader(cut, rest):
+    assert terms_in([(f"Empty\n{rest}\n", False)], cut) == [("Empty", 1), (rest, 2)]
 
 
-@pytest.mark.parametrize("padding", [0, *range(2012, 2020)])
-def test_long_terms(padding):
-    bushy = "Empty"
-    for _ in range(11):
-        bushy = f"Node({bushy}, [1], {bushy})"
-    thin = "Cons(1, " * 900 + "Nil" + ")" * 900
-    terms = [bushy, thin, f"Node({'(), ' * 520}{' ' * padding}(* ) *) {bushy}, // )\n{thin})", "Empty"]
-    assert [term for term, _ in cut([(" ".join(terms), False)])] == terms
+def test_a_bracket_ends_a_word(cut):
+    found = terms_in([("A(1)B(2)[3]4(5))C(* *)D\n", False)], cut)
+    assert [term for term, _ in found] == ["A(1)", "B(2)", "[3]", "4", "(5)", ")", "C", "D"]
+
+
+def test_a_long_term_in_many_pieces(cut):
+    rows = ["Cons(1, (* ) *)\n"] * 20_000 + ["Nil" + ")" * 20_000 + "\n", "Nil\n"]
+    assert terms_in([(row, True) for row in rows], cut) == [("".join(rows[:-1]).strip(), 1), ("Nil", 20_002)]

@@ -1,5 +1,6 @@
 """A module's files: that every compiler takes them in silence, and what things are called in them."""
 
+import re
 import shutil
 import subprocess
 
@@ -14,6 +15,7 @@ from support.programs import STRICT, build, module_files, output_of
 WARNINGS = STRICT[1:]
 LIST = "type list = Nil | Cons(int, list)\n"
 PUSH = LIST + "push (t : list, x : int) : list = rewrite t { | _ -> Cons(x, t) }\n"
+SUCCESSOR = "f (x : int) : int = x + 1"
 
 
 def run_compiler(folder, files, compiler, *arguments):
@@ -41,9 +43,9 @@ def using(prefix, header):
     [
         ("bfs", "gcc -std=c11 -O2 -fopenmp"),
         ("linked", "gcc -O2"),
-        ("bfs", "clang -O0 -DREW_REFLECT"),
+        ("bfs", "clang -O0"),
         ("linked", "clang -std=c11 -O0 -fopenmp"),
-        ("linked", "g++ -x c++ -std=c++11 -O0 -fopenmp -DREW_REFLECT"),
+        ("linked", "g++ -x c++ -std=c++11 -O0 -fopenmp"),
         ("bfs", "clang++ -x c++ -std=c++20 -O0"),
     ],
 )
@@ -78,7 +80,7 @@ def test_the_source_draws_no_warning(tmp_path, layout, command):
 )
 def test_odd_specs_give_clean_c_and_cpp(tmp_path, spec):
     files = module_files(spec)
-    run_compiler(tmp_path, files, "gcc", "-std=c11", "-fsyntax-only", "-DREW_REFLECT", "spec.c")
+    run_compiler(tmp_path, files, "gcc", "-std=c11", "-fsyntax-only", "spec.c")
     run_compiler(tmp_path, files, "clang++", "-x", "c++", "-fsyntax-only", "spec.c")
 
 
@@ -180,5 +182,32 @@ def test_the_header_shows_comments_and_the_externs_to_define():
 
 
 def test_only_the_layouts_in_use_are_amalgamated():
-    assert "rew_linked_" not in spec_files("calls", "bfs")["spec.c"]
+    assert not re.search("rew_linked_|_pool", spec_files("calls", "bfs")["spec.c"])
     assert "rew_bfs_" not in spec_files("calls", "linked")["spec.c"]
+
+
+def test_a_module_holds_only_the_definitions_that_it_needs():
+    source = module_files(SUCCESSOR)["spec.c"]
+    assert "REW_SIGNED(i64" in source and "rew_many(" in source
+    assert not re.search(r"REW_SIGNED\(i8|rew_each\(|rew_allocate|rew_schema|rew_reader", source)
+    assert source.count("\n") < 600
+
+
+@pytest.mark.parametrize("command", ["gcc -std=c11 -fopenmp", "g++ -x c++"])
+@pytest.mark.parametrize("order", ["abc", "cba"])
+def test_headers_that_hold_different_parts_of_the_runtime_meet(tmp_path, command, order):
+    files = module_files(SUCCESSOR, "a", header_only=True) | module_files(PUSH, "c", header_only=True)
+    files |= module_files(
+        "extern cbrt : f64 -> f64\nf (x : f64) : f64 = min(cbrt(x), 2)", "b", header_only=True
+    )
+    includes = "".join(f'#include "{name}.h"\n' for name in order)
+    files["main.c"] = f"""{includes}int main(void) {{
+      int64_t n;
+      double x;
+      c_list l;
+      if (a_f(1, &n) || b_f(27, &x) || c_list_init(&l, NULL) || c_push(&l, n + (int64_t)x)) return 1;
+      return c_list_print(&l, stdout);
+    }}
+    """
+    run_compiler(tmp_path, files, *command.split(), "main.c", "-lm", "-o", "main")
+    assert output_of(tmp_path / "main") == "Cons(4, Nil)"

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from property.random_programs import random_spec
 from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
-from rew.cli.run.externs import extern_table
 from rew.compiler import compile_program
+from rew.emit.api import externs
 from rew.lang import program as ir
 from rew.lang.frontend import check_text
 from rew.lang.types import holds_tree
 from rew.native.toolchain import BuildError
-from support.programs import SANITIZED, STRICT, build
+from support.programs import SANITIZED, STRICT, build, with_internals
 
 HERE = Path(__file__).parent
 CRASH = "the compiler raised"
@@ -83,20 +83,20 @@ def judge(program, trials, mode):
         kind = f"{CRASH} {type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
         return Verdict([Finding(kind, "".join(traceback.format_exception(error, limit=-3)))])
     try:
-        return judge_built(build_harness(program, module, mode), program, trials) if mode else Verdict()
+        return judge_built(build_harness(module, mode), program, trials) if mode else Verdict()
     except BuildError as error:
         first = re.search(r"error: .*", error.output)
         kind = re.sub("[\u2018'].*?[\u2019']", "_", first[0]) if first else "no build"
         return Verdict([Finding(f"C {kind}", error.output[:3000])])
 
 
-def build_harness(program, module, mode):
+def build_harness(module, mode):
     texts = {name: (HERE / name).read_text() for name in ("harness.c", "audit.h")}
-    texts["host_values.h"] = files("rew.cli.run").joinpath("host_values.h").read_text()
-    texts |= {"spec.h": module.header, "spec.c": module.source}
-    texts["externs.c"] = extern_table(list(program.externs.values()))
+    texts["values.h"] = files("rew.cli.run").joinpath("values.h").read_text()
+    table = externs.table(module.adapters.values())
+    texts["internals.h"] = f"{with_internals(module, *texts.values())}{table}\n"
     flags = [*STRICT, f"-DSLOT_LIMIT={SLOT_LIMIT}", f"-DSTEP_LIMIT={STEP_LIMIT}", *MODES[mode].flags]
-    return build(texts, ["harness.c", "externs.c"], flags, MODES[mode].compiler)
+    return build(texts, ["harness.c"], flags, MODES[mode].compiler)
 
 
 def judge_built(harness, program, trials):
@@ -117,12 +117,12 @@ def judge_built(harness, program, trials):
 
 
 def _line(program, trial):
-    function, externs = program.functions[trial.function], list(program.externs)
+    function, declared = program.functions[trial.function], list(program.externs)
     calls = (node for node in nodes_of(function.body) if isinstance(node, ir.Call | ir.Normalize))
     promise = KEEPS_THE_TERM if function.atomic else MAY_BE_PARTIAL
     if not any(holds_tree(call.type) for call in calls):
         promise = KEEPS_THE_BYTES
-    arguments = [externs.index(text) if text in externs else text for text in trial.arguments]
+    arguments = [declared.index(text) if text in declared else text for text in trial.arguments]
     words = [trial.function, trial.rounds, promise, "".join(map(str, trial.path)), *arguments]
     return "\t".join(map(str, words)) + "\n"
 

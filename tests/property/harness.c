@@ -42,9 +42,11 @@ static void *uncounted(void *block) {
 const char *__tsan_default_suppressions(void) { return "race_top:rew_run_together"; }
 #endif
 
-#include "host_values.h"
+#define REW_API REW_INLINE
+#include "internals.h"
 
 #include "audit.h"
+#include "values.h"
 
 enum { TEXT_BYTES = 1 << 20, MOST_WORDS = 64, ROWS = 37 };
 enum { MAY_BE_PARTIAL, KEEPS_THE_TERM, KEEPS_THE_BYTES };

@@ -97,7 +97,7 @@ class Shrinker:
         if not self.finding.trial:
             return
         program = self._program()
-        harness = build_harness(program, compile_program(program, name="spec"), self.mode)
+        harness = build_harness(compile_program(program, name="spec"), self.mode)
         for _ in range(40):
             smaller = sorted(_smaller_trials(program, self.finding.trial), key=lambda t: len(str(t)))
             lots = (smaller[at : at + 20] for at in range(0, len(smaller), 20))

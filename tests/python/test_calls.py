@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import rew
+from rew.python.extension.native import runtime
 
 ROOT = Path(__file__).parents[2]
 OUTSIDE = """
@@ -222,5 +223,5 @@ def test_the_core_declares_the_abi_as_python_does():
     if not header.exists():
         pytest.skip("Python's headers are not installed")
     strict = ["cc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-DPy_LIMITED_API=0x030b0000"]
-    source = ["-iquote", ROOT / "emit/runtime", "-include", header, ROOT / "rew/python/extension/core/core.c"]
+    source = ["-iquote", runtime().folder, "-include", header, ROOT / "rew/python/extension/core/core.c"]
     subprocess.run([*strict, *source], check=True)

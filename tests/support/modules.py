@@ -6,7 +6,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from support.programs import SANITIZED, STRICT, build, module_files, works
+from support.programs import SANITIZED, STRICT, build, files_of, module_of, with_internals, works
 
 PROGRAMS = Path(__file__).parents[1] / "emit" / "programs"
 LAYOUTS = ("bfs", "linked")
@@ -17,17 +17,24 @@ def checked_flags():
 
 
 @cache
+def spec_module(spec, layout):
+    return module_of((PROGRAMS / f"{spec}.rew").read_text(), layout=layout)
+
+
 def spec_files(spec, layout):
-    return module_files((PROGRAMS / f"{spec}.rew").read_text(), layout=layout)
+    return files_of(spec_module(spec, layout))
 
 
 @cache
 def program(name, spec, layout, flags=None):
     """Under the sanitizers and with tiny thresholds, unless there are other `flags`."""
     main = (PROGRAMS / f"{name}.c").read_text()
-    files = spec_files(spec, layout) | {"main.c": main, "check.h": (PROGRAMS / "check.h").read_text()}
-    sources = ["main.c"] if '#include "spec.c"' in main else ["main.c", "spec.c"]
-    return build(files, sources, (*(flags or checked_flags()), f"-DLINKED={int(layout == 'linked')}"))
+    files = {"main.c": main, "check.h": (PROGRAMS / "check.h").read_text()}
+    if '#include "internals.h"' in main:
+        files["internals.h"] = with_internals(spec_module(spec, layout), *files.values())
+    else:
+        files |= spec_files(spec, layout)
+    return build(files, flags=(*(flags or checked_flags()), f"-DLINKED={int(layout == 'linked')}"))
 
 
 def cases(name):

@@ -17,12 +17,28 @@ STRICT = ("-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror")
 SANITIZED = ("-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
 
 
-def module_files(spec, name="spec", layout="bfs", **options):
-    """The files that `rewc` writes for the text of a spec, by name."""
+def module_of(spec, name="spec", layout="bfs", **options):
     from rew.compiler import compile_program
 
-    module = compile_program(check_text(spec, f"{name}.rew", layout=layout).program, name=name, **options)
+    return compile_program(check_text(spec, f"{name}.rew", layout=layout).program, name=name, **options)
+
+
+def module_files(spec, name="spec", layout="bfs", **options):
+    """The files that `rewc` writes for the text of a spec, by name."""
+    return files_of(module_of(spec, name, layout, **options))
+
+
+def files_of(module):
+    name = module.name
     return {f"{name}.h": module.header} | ({f"{name}.c": module.source} if module.source else {})
+
+
+def with_internals(module, *users):
+    """A whole module as one text, reflection included, with all of the runtime that it and `users` name."""
+    from rew.emit.c.amalgamation import public_header, runtime_for
+
+    own = module.interface + module.externs + module.functions + module.wrappers + module.reflection
+    return public_header() + runtime_for("".join([own, *users])) + own
 
 
 def build(files, sources=None, flags=("-O0",), compiler=None):

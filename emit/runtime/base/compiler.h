@@ -39,6 +39,14 @@
 #define REW_PRINTF(at)
 #endif
 
+/* A variable of the runtime's own. */
+#define REW_STATE REW_UNUSED static
+
+/* What REW_OUTLINE, REW_COLD and REW_STATE become in a runtime that is compiled apart from its modules. */
+#define REW_SHARED __attribute__((visibility("hidden")))
+#define REW_SHARED_OUTLINE REW_SHARED __attribute__((noinline))
+#define REW_SHARED_COLD REW_SHARED __attribute__((cold, noinline))
+
 #ifdef __cplusplus
 #define REW_THREAD_LOCAL thread_local
 #else

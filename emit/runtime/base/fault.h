@@ -6,10 +6,10 @@
 
 #include <stdarg.h>
 
-REW_UNUSED static REW_THREAD_LOCAL rew_fault rew_last_fault;
+REW_STATE REW_THREAD_LOCAL rew_fault rew_last_fault;
 
 /* Whether the details are those of a failure that is still on its way out to the caller. */
-REW_UNUSED static REW_THREAD_LOCAL bool rew_fault_pending;
+REW_STATE REW_THREAD_LOCAL bool rew_fault_pending;
 
 REW_PRINTF(2) REW_COLD rew_status rew_fail(rew_status status, const char *format, ...) {
   va_list arguments;

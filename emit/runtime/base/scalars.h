@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* `wide` is unsigned, and is not promoted to int. */
-#define REW_INTEGER(name, type, wide, least, greatest)                                                 \
+#define REW_INTEGRAL(name, type, wide, least, greatest)                                                \
   REW_INLINE type rew_add_##name(type a, type b) { return (type)((wide)a + (wide)b); }                 \
   REW_INLINE type rew_sub_##name(type a, type b) { return (type)((wide)a - (wide)b); }                 \
   REW_INLINE type rew_mul_##name(type a, type b) { return (type)((wide)a * (wide)b); }                 \
@@ -25,7 +25,7 @@
   }
 
 #define REW_UNSIGNED(name, type, wide, greatest)                                                       \
-  REW_INTEGER(name, type, wide, 0, greatest)                                                           \
+  REW_INTEGRAL(name, type, wide, 0, greatest)                                                          \
   REW_INLINE type rew_abs_##name(type a) { return a; }                                                 \
   REW_INLINE type rew_div_##name(type a, type b) { return (type)(a / b); }                             \
   REW_INLINE type rew_mod_##name(type a, type b) { return (type)(a % b); }                             \
@@ -33,7 +33,7 @@
   REW_INLINE type rew_floor_mod_##name(type a, type b) { return (type)(a % b); }
 
 #define REW_SIGNED(name, type, wide, least, greatest)                                                  \
-  REW_INTEGER(name, type, wide, least, greatest)                                                       \
+  REW_INTEGRAL(name, type, wide, least, greatest)                                                      \
   REW_INLINE type rew_abs_##name(type a) { return a < 0 ? rew_neg_##name(a) : a; }                     \
   REW_INLINE type rew_div_##name(type a, type b) { return b == -1 ? rew_neg_##name(a) : (type)(a / b); } \
   REW_INLINE type rew_mod_##name(type a, type b) { return (type)(b == -1 ? 0 : a % b); }               \

@@ -13,12 +13,15 @@
 
 #ifdef _OPENMP
 #include <omp.h>
-
-static bool rew_forked;
-
 #ifdef REW_POSIX
 #include <pthread.h>
+#endif
+#endif
 
+#ifdef _OPENMP
+REW_STATE bool rew_forked;
+
+#if defined(REW_POSIX) && !defined(REW_EXTERNAL_RUNTIME)
 static void rew_before_fork(void) {
 #if !defined(__clang__) && __GNUC__ >= 9
   if (omp_get_level() == 0) omp_pause_resource_all(omp_pause_soft);

@@ -23,6 +23,11 @@ typedef struct rew_batch {
   bool writes_other;
 } rew_batch;
 
+/* A host that makes only single calls defines this as false, and the loops for batches are not compiled. */
+#ifndef REW_INTERLEAVES
+#define REW_INTERLEAVES true
+#endif
+
 /* A batch starts on one thread, and is spread once it has run this long and as much again is left. */
 #ifndef REW_BATCH_SECONDS
 #ifdef REW_TINY

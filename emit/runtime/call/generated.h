@@ -9,7 +9,7 @@
 #include "call/call.h"
 
 /* An extern is declared under a private name and tied to its symbol, since a system header may have used the
-   user's name for something else. A host that binds externs at run time defines REW_EXTERN(name) instead. */
+   user's name for something else. */
 #define REW_QUOTED(text) #text
 #define REW_EXPANDED(text) REW_QUOTED(text)
 #define REW_SYMBOL(name) __asm__(REW_EXPANDED(__USER_LABEL_PREFIX__) name)

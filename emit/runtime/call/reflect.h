@@ -1,15 +1,8 @@
-/* What a host needs to drive a module that it knows only at run time.
-
-   A host defines REW_REFLECT, includes the module's source, and starts from `rew_this_module`. If it also
-   defines REW_API as `static inline`, the public functions that it does not call are never compiled. */
+/* What a host needs to drive a module that it knows only at run time. It starts from `rew_this_module`. */
 #ifndef REW_REFLECT_H
 #define REW_REFLECT_H
 
 #include "call/batch.h"
-#include "file/file.h"
-#include "text/printer.h"
-#include "text/reader.h"
-#include "tree/table.h"
 
 typedef struct rew_function {
   const char *name;
@@ -26,5 +19,12 @@ typedef struct rew_module {
   uint32_t function_count;
   const rew_function *functions;
 } rew_module;
+
+/* Outside code that a host binds at run time: `native` if there is one, and else `hosted`, which is called
+   through the host's REW_CALL_HOSTED(hosted, kinds, count, arguments). The last kind is the result's. */
+typedef struct rew_outside {
+  void (*native)(void);
+  void *hosted;
+} rew_outside;
 
 #endif

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from rew.cli.console import Reported, WrongCall, error_line
 from rew.cli.options import Run
-from rew.cli.run.session import Call, Callback, Engine, Failure, Interface, Signature, Step, Term, TreeFile
+from rew.cli.run.session import Call, Callback, Engine, Failure, Linkage, Step, Term, TreeFile
 from rew.cli.specs import require_files, require_function
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import FAULTS, BadInput, Error, SpecError
 from rew.lang.parse.files import decode
 from rew.lang.source import Source, Span
+from rew.lang.types import Arrow, Type, Variant
+from rew.native.interface import Interface, Signature
 
 TREE_FILE_MAGIC = b"\x89REW"
 
@@ -27,34 +29,38 @@ def run(command: Run) -> None:
         from rew.cli.run.interpreter import Interpreter
 
         interpreter = Interpreter(command)
-        _drive(interpreter, *_bind(command, interpreter.interface))
+        _drive(interpreter, *_bind(command, interpreter.interface, interpreter.linkage))
     else:
         from rew.cli.run.native import compiled_spec
 
         host = compiled_spec(command.spec, command.linked)
-        signature, given = _bind(command, host.interface)
+        signature, given = _bind(command, host.interface, host.linkage)
         with host.started(signature.name, command.slot_limit, command.step_limit, command.save) as engine:
             _drive(engine, signature, given)
 
 
-def _bind(command: Run, interface: Interface) -> tuple[Signature, list[Step | None]]:
+def _bind(command: Run, interface: Interface, linkage: Linkage) -> tuple[Signature, list[Step | None]]:
     """The function, and a step for each of its parameters; None for the one that is streamed."""
-    require_function(command.function, interface.functions, command.spec)
-    signature = interface.functions[command.function]
+    require_function(command.function, interface.signatures, command.spec)
+    signature = interface.signatures[command.function]
     if len(command.arguments) != len(signature.parameters):
         wanted = counted(len(signature.parameters), "argument")
         hint = f"it is `{signature}`; quote each term, so that the shell keeps it in one piece"
         raise WrongCall(f"`{signature.name}` takes {wanted}, not {len(command.arguments)}", hint)
-    if command.save and not signature.returns_tree:
+    if command.save and not _is_tree(signature.result):
         raise WrongCall(f"--save stores a tree, but `{signature.name}` returns `{signature.result}`")
-    if signature.missing:
-        raise SpecError(signature.missing)
-    return signature, [_argument(word, n, signature, interface) for n, word in enumerate(command.arguments)]
+    if signature.name in linkage.missing:
+        raise SpecError(linkage.missing[signature.name])
+    return signature, [
+        _argument(word, n, signature, interface, linkage) for n, word in enumerate(command.arguments)
+    ]
 
 
-def _argument(word: str, index: int, signature: Signature, interface: Interface) -> Step | None:
-    if signature.parameters[index].arrow:
-        return _callback(word, index, signature, interface)
+def _argument(
+    word: str, index: int, signature: Signature, interface: Interface, linkage: Linkage
+) -> Step | None:
+    if isinstance(signature.parameters[index].type, Arrow):
+        return _callback(word, index, signature, interface, linkage)
     if word == "-":
         return None
     if not word.startswith("@"):
@@ -72,6 +78,10 @@ def _argument(word: str, index: int, signature: Signature, interface: Interface)
     )
 
 
+def _is_tree(type_: Type) -> bool:
+    return isinstance(type_, Variant) and type_.is_tree
+
+
 def _term(index: int, name: str, data: bytes) -> Term:
     text = decode(data).rstrip("\n")
     return Term(index, Span(Source(name, text + "\n"), 0, len(text)))
@@ -79,41 +89,42 @@ def _term(index: int, name: str, data: bytes) -> Term:
 
 def _tree_file(index: int, name: str, data: bytes, signature: Signature) -> TreeFile:
     parameter = signature.parameters[index]
-    if not parameter.is_tree:
+    if not _is_tree(parameter.type):
         raise BadInput(f"{name} holds a saved tree, but `{parameter.name}` is of type `{parameter.type}`")
     return TreeFile(index, name, data)
 
 
-def _callback(name: str, index: int, signature: Signature, interface: Interface) -> Callback:
+def _callback(
+    name: str, index: int, signature: Signature, interface: Interface, linkage: Linkage
+) -> Callback:
     parameter = signature.parameters[index]
-    wanted, extern = parameter.arrow, interface.externs.get(name)
-    if wanted is None or extern is None:
+    wanted, found = parameter.type, interface.externs.get(name)
+    if not isinstance(wanted, Arrow) or found is None:
         advice = f"declare `extern NAME : {parameter.type}` in the spec, and give its code with --link"
         message = f"bad-input: `{parameter.name}` takes the name of an extern, and `{name}` is none"
         raise Reported(error_line(message, did_you_mean(name, interface.externs) or advice))
-    found = extern.type
     if (found.parameters, found.result) != (wanted.parameters, wanted.result) or wanted.pure > found.pure:
         raise BadInput(f"`{parameter.name}` is of type `{wanted}`, but `{name}` is of type `{found}`")
-    if isinstance(extern.index, Diagnostic):
-        raise SpecError([extern.index])
-    return Callback(index, extern.index)
+    if name in linkage.undefined:
+        raise SpecError([linkage.undefined[name]])
+    return Callback(index, linkage.defined.index(name))
 
 
 def _drive(engine: Engine, signature: Signature, given: Sequence[Step | None]) -> None:
     fixed = [step for step in given if step]
-    rounds = _streamed(signature, given) if None in given else iter([[*fixed, Call()]])
+    rounds = _streamed(engine, signature, given) if None in given else iter([[*fixed, Call()]])
     for steps in rounds:
         if failure := engine.perform(steps):
             raise Reported(_message(failure, signature))
 
 
-def _streamed(signature: Signature, given: Sequence[Step | None]) -> Iterator[list[Step]]:
+def _streamed(engine: Engine, signature: Signature, given: Sequence[Step | None]) -> Iterator[list[Step]]:
     """A list of steps for each lot of terms that arrives. Only a rewritten argument is given afresh."""
     from rew.cli.run.stream import batches, standard_input
 
     index = given.index(None)
     yield [step for step in given if step]
-    used_up = [step for step, p in zip(given, signature.parameters, strict=True) if step and p.rewritten]
+    consumed = [step for step, p in zip(given, signature.parameters, strict=True) if step and p.rewritten]
     pieces = standard_input()
     if isinstance(pieces, bytes):
         if pieces.startswith(TREE_FILE_MAGIC):
@@ -121,12 +132,12 @@ def _streamed(signature: Signature, given: Sequence[Step | None]) -> Iterator[li
             return
         pieces = iter([(decode(pieces), False)])
     again: list[Step] = []
-    for batch in batches(pieces):
+    for batch in batches(pieces, engine.cut):
         source, steps = Source("<stdin>", batch.text), []
         for start, end in batch.terms:
             term = Term(index, Span(source, start, end), batch.first_line)
             steps += [*again, term, Call(term)]
-            again = used_up
+            again = consumed
         yield steps
 
 

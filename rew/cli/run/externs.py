@@ -5,37 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import cgen
-
-from rew.cli.run.session import Interface, Outside, Parameter, Signature
-from rew.emit.c.names import c_type
+from rew.cli.run.session import Linkage
 from rew.lang import program as ir
 from rew.lang.diagnostics import Diagnostic
-from rew.lang.types import Arrow, Type, Variant
 from rew.native.toolchain import BuildError, Toolchain
 
-TABLE = "rew_host_externs"
 
+def extern_table(program: ir.Program, chosen: Sequence[ir.Extern]) -> str:
+    """A C file that holds only the table of these externs."""
+    from rew.emit.api import externs
+    from rew.emit.c.amalgamation import public_header, runtime_for
+    from rew.emit.c.declarations import as_text
+    from rew.emit.c.names import Names
 
-def extern_table(externs: Sequence[ir.Extern]) -> str:
-    """A C file with a table of the externs, each in the shape of a function parameter: it takes a context."""
-    parts: list[cgen.Generable] = [cgen.Include("stdbool.h"), cgen.Include("stdint.h")]
-    for index, extern in enumerate(externs):
-        result = c_type(extern.type.result)
-        parameters = [cgen.Value(c_type(type_), f"rew_{n}") for n, type_ in enumerate(extern.type.parameters)]
-        adapter = cgen.FunctionDeclaration(
-            cgen.Value(result, f"rew_extern_{index}"), [*parameters, cgen.Value("void *", "rew_context")]
-        )
-        call = f"return {extern.name}({', '.join(parameter.name for parameter in parameters)})"
-        body = cgen.Block([cgen.Statement("(void)rew_context"), cgen.Statement(call)])
-        listed = ", ".join(map(c_type, extern.type.parameters)) or "void"
-        parts += [
-            cgen.Statement(f"{result} {extern.name}({listed})"),
-            cgen.FunctionBody(cgen.Static(adapter), body),
-        ]
-    entries = [*(f"(void (*)(void))rew_extern_{index}" for index in range(len(externs))), "0"]
-    parts.append(cgen.Statement(f"void (*const {TABLE}[])(void) = {{{', '.join(entries)}}}"))
-    return f"{cgen.Module(parts)}\n"
+    names = Names(program, "spec")
+    code = as_text([*externs.linked(names, chosen), externs.table(map(names.extern, chosen))])
+    return public_header() + runtime_for(code) + code
 
 
 def defined_externs(
@@ -45,8 +30,8 @@ def defined_externs(
     source, output = folder / "probe.c", folder / "probe"
 
     def link(externs: Sequence[ir.Extern]) -> None:
-        use = f"int main(int count, char **words) {{ (void)words; return !{TABLE}[count]; }}\n"
-        source.write_bytes((extern_table(externs) + use).encode())
+        use = "int main(int count, char **words) { (void)words; return !rew_externs[count]; }\n"
+        source.write_bytes((extern_table(program, externs) + use).encode())
         try:
             toolchain.build("program", [source, *linked], output, native=False, flags=["-O0"])
         finally:
@@ -66,32 +51,17 @@ def defined_externs(
     return linkable(list(program.externs.values())) if program.externs else []
 
 
-def interface_of(program: ir.Program, defined: Sequence[ir.Extern]) -> Interface:
-    externs = {
-        name: Outside(extern.type, defined.index(extern) if extern in defined else _undefined(extern))
-        for name, extern in program.externs.items()
-    }
-    lacking = len(defined) < len(externs)
-    mentions = {name: set(_mentions(f.body)) for name, f in program.definitions.items()} if lacking else {}
-    functions = {}
-    for name, function in program.functions.items():
-        needed = _externs_reached(name, mentions) if lacking else set()
-        missing = tuple(_undefined(e) for e in program.externs.values() if e in needed and e not in defined)
-        parameters = tuple(_parameter(variable, function) for variable in function.parameters)
-        result = function.result
-        functions[name] = Signature(name, parameters, str(result), _is_tree(result), function.span, missing)
-    return Interface(functions, externs)
-
-
-def _parameter(variable: ir.Variable, function: ir.Function) -> Parameter:
-    arrow = variable.type if isinstance(variable.type, Arrow) else None
-    return Parameter(
-        variable.name, str(variable.type), _is_tree(variable.type), variable is function.target, arrow
-    )
-
-
-def _is_tree(type_: Type) -> bool:
-    return isinstance(type_, Variant) and type_.is_tree
+def linkage_of(program: ir.Program, defined: Sequence[ir.Extern]) -> Linkage:
+    undefined = {extern: _undefined(extern) for extern in program.externs.values() if extern not in defined}
+    missing = {}
+    if undefined:
+        mentions = {name: set(_mentions(function.body)) for name, function in program.definitions.items()}
+        for name in program.functions:
+            reached = _externs_reached(name, mentions)
+            if errors := tuple(error for extern, error in undefined.items() if extern in reached):
+                missing[name] = errors
+    by_name = {extern.name: error for extern, error in undefined.items()}
+    return Linkage(tuple(extern.name for extern in defined), by_name, missing)
 
 
 def _undefined(extern: ir.Extern) -> Diagnostic:

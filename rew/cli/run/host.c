@@ -1,17 +1,20 @@
 /* The program behind `rewc run`: it reads arguments, calls one function of a module and prints the result.
+   It is compiled once, with the runtime, and linked with each module.
 
    `rewc` sends requests down one pipe and waits on another for a reply, which comes when asked for or at
    the first failure. Results go straight to standard output, in order with whatever the externs print. */
-#include "host_values.h"
+#include "rew_runtime.c"
+
+#include "values.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
-enum { HOST_TEXT, HOST_TREE_FILE, HOST_CALL, HOST_REPLY };
+enum { HOST_TEXT, HOST_TREE_FILE, HOST_CALL, HOST_REPLY, HOST_CUT };
 
-/* `length` bytes follow: the argument, or for a call the path to save its tree to. */
+/* `length` bytes follow: the argument, the text to cut, or for a call the path to save its tree to. */
 typedef struct host_request {
   uint64_t kind, parameter, length;
 } host_request;
@@ -64,6 +67,41 @@ static void host_call(host *h, const char *path) {
   putchar('\n');
 }
 
+static bool host_is_bracket(unsigned c) { return c == '(' || c == ')' || c == '[' || c == ']'; }
+
+/* Writes how many characters lie before the byte `to`. `*at` and `*characters` are where it last was. */
+static void host_mark(host *h, const char *text, size_t to, size_t *at, size_t *characters) {
+  for (; *at < to; ++*at) *characters += (unsigned char)text[*at] >> 6 != 2;
+  fprintf(h->replies, " %zu", *characters);
+}
+
+/* Replies with the start and the end of each term, as `Engine.cut` in session.py says. */
+static void host_cut(host *h, const char *text, size_t length) {
+  rew_reader r;
+  size_t end = 0, depth = 0, marked = 0, characters = 0;
+  unsigned last = ')'; /* the first byte of the token that stops at `end` */
+  rew_reader_open(&r, text, length);
+  fputs("cut", h->replies);
+  while (!rew_reader_done(&r)) {
+    unsigned first = rew_byte_at(&r, r.at);
+    bool endless_comment = first == '(' && !rew_peek(&r);
+    bool fields = first == '(' && !endless_comment && last - 'A' < 26;
+    bool touches = r.at == end && !host_is_bracket(first) && !host_is_bracket(last);
+    if (!depth && last != '-' && !fields && !touches) {
+      if (end) host_mark(h, text, end, &marked, &characters);
+      host_mark(h, text, r.at, &marked, &characters);
+    }
+    depth += first == '(' || first == '[';
+    depth -= depth && (first == ')' || first == ']');
+    size_t token = endless_comment ? length - r.at : rew_token_length(&r);
+    end = r.at += token ? token : 1;
+    last = first;
+  }
+  if (end && !depth && last != '-') host_mark(h, text, end, &marked, &characters);
+  fputc('\n', h->replies);
+  fflush(h->replies);
+}
+
 static void *host_serve(void *context) {
   host *h = (host *)context;
   host_require(h, host_open(&h->frame, h->name, &h->options));
@@ -76,11 +114,12 @@ static void *host_serve(void *context) {
     case HOST_TEXT: host_require(h, host_read(argument, bytes, request.length)); break;
     case HOST_TREE_FILE: host_require(h, rew_tree_decode(argument->trees, bytes, request.length)); break;
     case HOST_CALL: host_call(h, bytes); break;
+    case HOST_CUT: host_cut(h, bytes, request.length); break;
     case HOST_REPLY:
       host_require_output(h, fflush(stdout) == 0);
       host_reply(h, REW_OK);
     }
-    h->served = request.kind == HOST_REPLY ? 0 : h->served + 1;
+    h->served = request.kind >= HOST_REPLY ? 0 : h->served + 1;
     free(bytes);
   }
   exit(0);

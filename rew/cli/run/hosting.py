@@ -4,44 +4,48 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 from rew.cli.console import progress
-from rew.cli.run.externs import defined_externs, extern_table, interface_of
-from rew.cli.run.session import INTERFACE, PROGRAM
+from rew.cli.run.externs import defined_externs, linkage_of
+from rew.cli.run.session import PROGRAM, Linkage
 from rew.compiler import check_attributes, compile_program
+from rew.emit.api import externs
+from rew.emit.c.declarations import as_text
+from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
 from rew.native.cache import Built
+from rew.native.describe import interface_of
+from rew.native.interface import INTERFACE_FILE
+from rew.native.runtime import compiled_runtime
 from rew.native.toolchain import Toolchain
+
+_OPENING = '#define REW_INTERLEAVES false\n#include "rew_runtime.h"\n'
 
 
 def build_host(program: Program, toolchain: Toolchain, linked: Sequence[Path], folder: Path) -> Built:
-    """Functions that need an extern which nothing defines are left out, so that the others still run."""
-    defined = defined_externs(program, toolchain, linked, folder)
-    interface = interface_of(program, defined)
-    usable = {name: f for name, f in program.functions.items() if not interface.functions[name].missing}
-    with progress("turning the spec into C"):
-        if len(usable) < len(program.functions):
-            check_attributes(program)
-        module = compile_program(replace(program, functions=usable), name="spec")
-    texts = {
-        "spec.h": module.header,
-        "spec.c": module.source,
-        "externs.c": extern_table(defined),
-        **{
-            name: files("rew.cli.run").joinpath(name).read_text("utf-8")
-            for name in ("host.c", "host_values.h")
-        },
-    }
-    for name, text in texts.items():
-        (folder / name).write_bytes(text.encode())
-    with progress("compiling the C"):
-        notices = toolchain.build(
-            "program", [folder / "host.c", folder / "externs.c", *linked], folder / PROGRAM
-        )
-    for name in texts:
-        (folder / name).unlink()
-    (folder / INTERFACE).write_bytes(pickle.dumps(interface))
+    source = folder / "spec.c"
+    with ThreadPoolExecutor(1) as beside:
+        runtime = beside.submit(compiled_runtime, Path(__file__).with_name("host.c"), "program", toolchain)
+        linkage = linkage_of(program, defined_externs(program, toolchain, linked, folder))
+        with progress("turning the spec into C"):
+            source.write_bytes(_source(program, linkage).encode())
+        with progress("compiling the C"):
+            notices = runtime.result().build([source, *linked], folder / PROGRAM)
+    source.unlink()
+    interface = with_deep_stack(interface_of, program, "spec")
+    (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, (interface, linkage)))
     return Built([header for file in linked for header in toolchain.included(file)], notices)
+
+
+def _source(program: Program, linkage: Linkage) -> str:
+    """Functions that need an extern which nothing defines are left out, so that the others still run."""
+    if linkage.missing:
+        check_attributes(program)
+    usable = {name: function for name, function in program.functions.items() if name not in linkage.missing}
+    defined = {name: program.externs[name] for name in linkage.defined}
+    module = compile_program(replace(program, functions=usable, externs=defined), name="spec")
+    table = as_text([externs.table(module.adapters.values())])
+    return _OPENING + module.externs + module.functions + module.reflection + table

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from rew.cli.console import WrongCall
 from rew.cli.options import Run
-from rew.cli.run.externs import TABLE, defined_externs, extern_table, interface_of
+from rew.cli.run.externs import defined_externs, extern_table, linkage_of
 from rew.cli.run.native import Host
 from rew.cli.run.session import Call, Callback, Failure, Step, Term, TreeFile
 from rew.cli.specs import checked, checked_aloud
@@ -25,12 +25,16 @@ from rew.lang.errors import BadInput, Fault
 from rew.lang.interpret.evaluator import STEP_LIMIT, evaluate
 from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.interpret.values import Value
+from rew.lang.limits import with_deep_stack
+from rew.lang.parse.lexer import Token, tokens
 from rew.lang.source import Source, Span
 from rew.lang.types import Arrow, Scalar, Type
 from rew.native.cache import Built, cached
+from rew.native.describe import interface_of
 from rew.native.toolchain import find_toolchain
 
 _Native = Callable[..., ir.Number]
+_NESTING = {"(": 1, "[": 1, "(*": 1, ")": -1, "]": -1}  # `(*` is a token if its comment never ends.
 
 
 class Interpreter:
@@ -41,11 +45,13 @@ class Interpreter:
         self._program = checked_aloud(command.spec).program
         self._arguments: dict[int, Value] = {}
         self._externs: dict[str, _Native] = {}
-        self.interface = interface_of(self._program, [])
-        signature = self.interface.functions.get(command.function)
-        if signature and (signature.missing or any(parameter.arrow for parameter in signature.parameters)):
+        self.interface = with_deep_stack(interface_of, self._program, "spec")
+        self.linkage = linkage_of(self._program, [])
+        signature = self.interface.signatures.get(command.function)
+        takes_extern = signature and any(isinstance(p.type, Arrow) for p in signature.parameters)
+        if takes_extern or command.function in self.linkage.missing:
             self._externs = _loaded_externs(self._program, command.linked)
-            self.interface = interface_of(self._program, [self._program.externs[n] for n in self._externs])
+            self.linkage = linkage_of(self._program, [self._program.externs[n] for n in self._externs])
 
     @cached_property
     def _function(self) -> ir.Function:
@@ -56,6 +62,20 @@ class Interpreter:
             return next(filter(None, map(self._take, steps)), None)
         finally:
             sys.stdout.flush()
+
+    @staticmethod
+    def cut(text: str) -> Sequence[int]:
+        marks: list[int] = []
+        depth, last = 0, Token("symbol", ")", 0, 0)
+        for token in (token for token in tokens(text) if token.kind != "comment"):
+            fields = token.text == "(" and last.text[0].isupper()
+            touches = token.start == last.end and token.text not in _NESTING and last.text not in _NESTING
+            if depth or last.text == "-" or fields or touches:
+                marks[-1] = token.end
+            else:
+                marks += token.start, token.end
+            depth, last = max(0, depth + _NESTING.get(token.text, 0)), token
+        return marks[:-1] if depth or last.text == "-" else marks
 
     def _take(self, step: Step) -> Failure | None:
         match step:
@@ -141,19 +161,19 @@ def _loaded_externs(program: ir.Program, linked: Sequence[Path]) -> dict[str, _N
     def build(folder: Path) -> Built:
         defined = defined_externs(program, toolchain, linked, folder)
         (folder / "names").write_text(" ".join(extern.name for extern in defined), encoding="utf-8")
-        (folder / "externs.c").write_bytes(extern_table(defined).encode())
+        (folder / "externs.c").write_bytes(extern_table(program, defined).encode())
         own_first = ["-Wl,-Bsymbolic"] if sys.platform == "linux" else []  # Or a name in Python would win.
         toolchain.build("library", [folder / "externs.c", *linked], folder / "externs.so", flags=own_first)
         return Built([header for file in linked for header in toolchain.included(file)])
 
     key = [
         "externs",
-        extern_table(list(program.externs.values())),
+        *(f"{name} : {extern.type}" for name, extern in program.externs.items()),
         *(str(file.absolute()) for file in linked),
     ]
     folder = cached([*key, *toolchain.identity()], build).folder
     names = (folder / "names").read_text(encoding="utf-8").split()
-    table = (ctypes.c_void_p * len(names)).in_dll(ctypes.CDLL(str(folder / "externs.so")), TABLE)
+    table = (ctypes.c_void_p * len(names)).in_dll(ctypes.CDLL(str(folder / "externs.so")), "rew_externs")
     return {name: _native(at, program.externs[name].type) for name, at in zip(names, table, strict=True)}
 
 

@@ -9,21 +9,24 @@ import resource
 import signal
 import struct
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from rew.cli.console import say_note
 from rew.cli.options import Spec
-from rew.cli.run.session import INTERFACE, PROGRAM, Call, Callback, Failure, Interface, Step, Term, TreeFile
+from rew.cli.run.imports import import_cgen
+from rew.cli.run.session import PROGRAM, Call, Callback, Failure, Linkage, Step, Term, TreeFile
 from rew.cli.specs import checked, warnings_of
 from rew.lang.errors import Error
 from rew.native.cache import Built, Entry, cached
+from rew.native.interface import INTERFACE_FILE, Interface
 from rew.native.toolchain import find_toolchain
 
-_TEXT, _TREE_FILE, _CALL, _REPLY = range(4)
+_TEXT, _TREE_FILE, _CALL, _REPLY, _CUT = range(5)
 _REQUEST = struct.Struct("=QQQ")
 
 
@@ -31,10 +34,11 @@ _REQUEST = struct.Struct("=QQQ")
 class Host:
     program: Path
     interface: Interface
+    linkage: Linkage
 
     @staticmethod
     def of(entry: Entry) -> Host:
-        return Host(entry.folder / PROGRAM, pickle.loads((entry.folder / INTERFACE).read_bytes()))
+        return Host(entry.folder / PROGRAM, *pickle.loads((entry.folder / INTERFACE_FILE).read_bytes()))
 
     @contextmanager
     def started(
@@ -79,18 +83,10 @@ class Conversation:
     save: Path | None
 
     def perform(self, steps: Sequence[Step]) -> Failure | None:
-        with suppress(BrokenPipeError), open(self.requests.fileno(), "wb", closefd=False) as pipe:
-            for step in steps:  # If the host fails early, its reply says why.
-                kind, parameter, data = self._request(step)
-                pipe.write(_REQUEST.pack(kind, parameter, len(data)))
-                pipe.write(data)
-            pipe.write(_REQUEST.pack(_REPLY, 0, 0))
-        reply = self.replies.readline()
+        reply = self._ask(chain(map(self._request, steps), [(_REPLY, 0, b"")]))
         if reply.startswith(b"ok "):
             return None
         reply += self.replies.read()
-        if not reply:
-            raise _died(self.process.wait())
         fault, served, offset, number, detail = reply.decode(errors="replace").split(" ", 4)
         if int(number) == errno.EPIPE:
             raise BrokenPipeError
@@ -99,6 +95,22 @@ class Conversation:
         if isinstance(step, Term) and int(offset) >= 0:
             characters = len(step.span.text.encode()[: int(offset)].decode(errors="ignore"))
         return Failure(step, fault, detail.strip(), characters)
+
+    def cut(self, text: str) -> Sequence[int]:
+        status, *marks = self._ask([(_CUT, 0, text.encode())]).split()
+        if status != b"cut":
+            raise MemoryError  # Nothing else can fail.
+        return list(map(int, marks))
+
+    def _ask(self, requests: Iterable[tuple[int, int, bytes]]) -> bytes:
+        """The first line of the reply. If the host fails early, that says why."""
+        with suppress(BrokenPipeError), open(self.requests.fileno(), "wb", closefd=False) as pipe:
+            for kind, parameter, data in requests:
+                pipe.write(_REQUEST.pack(kind, parameter, len(data)))
+                pipe.write(data)
+        if not (reply := self.replies.readline()):
+            raise _died(self.process.wait())
+        return reply
 
     def _request(self, step: Step) -> tuple[int, int, bytes]:
         match step:
@@ -117,9 +129,10 @@ def compiled_spec(spec: Spec, linked: Sequence[Path]) -> Host:
     toolchain = find_toolchain()
 
     def build(folder: Path) -> Built:
+        found = checked(spec)
+        import_cgen()
         from rew.cli.run.hosting import build_host
 
-        found = checked(spec)
         built = build_host(found.program, toolchain, linked, folder)
         return Built([*found.sources, *built.inputs], [*warnings_of(found), *built.notes])
 

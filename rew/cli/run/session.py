@@ -1,7 +1,4 @@
-"""What `rewc run` and its two engines, compiled and interpreted, say to each other.
-
-The interface is cached beside the compiled program, so that a call can be checked without the compiler.
-"""
+"""What `rewc run` and its two engines, compiled and interpreted, say to each other."""
 
 from __future__ import annotations
 
@@ -11,47 +8,20 @@ from typing import Protocol, TypeAlias
 
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.source import Source, Span
-from rew.lang.types import Arrow
 
-PROGRAM, INTERFACE = "host", "interface.pickle"  # The files of a cache entry.
-
-
-@dataclass(frozen=True, slots=True)
-class Parameter:
-    name: str
-    type: str
-    is_tree: bool
-    rewritten: bool
-    arrow: Arrow | None
+PROGRAM = "host"  # The file of a cache entry.
 
 
 @dataclass(frozen=True, slots=True)
-class Signature:
-    """`missing` has an error for each extern that the function may call and that nothing defines."""
+class Linkage:
+    """The externs that are `defined`, in the order of their table, and an error for each of the others.
 
-    name: str
-    parameters: tuple[Parameter, ...]
-    result: str
-    returns_tree: bool
-    span: Span
-    missing: tuple[Diagnostic, ...]
+    `missing` has those errors for each function that may call such an extern.
+    """
 
-    def __str__(self) -> str:
-        return f"{self.name} ({', '.join(f'{p.name} : {p.type}' for p in self.parameters)}) : {self.result}"
-
-
-@dataclass(frozen=True, slots=True)
-class Outside:
-    """An extern: its place in the table of those that are defined, or else the error that says it is not."""
-
-    type: Arrow
-    index: int | Diagnostic
-
-
-@dataclass(frozen=True, slots=True)
-class Interface:
-    functions: Mapping[str, Signature]
-    externs: Mapping[str, Outside]
+    defined: tuple[str, ...]
+    undefined: Mapping[str, Diagnostic]
+    missing: Mapping[str, tuple[Diagnostic, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +57,7 @@ class Callback:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """Call with the arguments given so far, and print or save the result. The rewritten one is used up."""
+    """Call with the arguments given so far, and print or save the result. The rewritten one is consumed."""
 
     streamed: Term | None = None
 
@@ -106,3 +76,10 @@ class Failure:
 class Engine(Protocol):
     def perform(self, steps: Sequence[Step]) -> Failure | None:
         """Take the steps in order, up to the first that fails."""
+
+    def cut(self, text: str) -> Sequence[int]:
+        """The start and the end of each term in turn, whatever its type. An unfinished last one has no end.
+
+        A term is a word, a bracketed list, or a constructor and its bracketed list. Tokens that touch are
+        one word, and so are `-` and what follows it. What is wrong inside a term is for its reader to say.
+        """

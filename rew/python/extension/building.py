@@ -5,102 +5,31 @@ This is the one module of the package that imports the compiler, and it is impor
 
 from __future__ import annotations
 
-import hashlib
 import pickle
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rew.compiler import compile_program
-from rew.lang import flatten
+from rew.emit.api import externs
+from rew.emit.c.declarations import as_text
 from rew.lang.limits import with_deep_stack
-from rew.lang.program import Function, Program
-from rew.lang.types import BOOL, Arrow, Product, Scalar, Type, Variant
-from rew.native.interface import (
-    INTERFACE_FILE,
-    LIBRARY_FILE,
-    Interface,
-    Member,
-    Parameter,
-    Plane,
-    Signature,
-    Storage,
-)
-from rew.paths import stores
-from rew.python.extension.adapters import adapters
-from rew.python.extension.native import compile_library, core
+from rew.lang.program import Program
+from rew.native.describe import interface_of
+from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE
+from rew.python.extension.native import compile_library, core, runtime
 
 
 def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
     """Fill `folder`, and return the C compiler's notices."""
-    module = with_deep_stack(lambda: compile_program(program, name="spec"))
-    interface = with_deep_stack(_interface, program, name)
-    (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, interface))
-    sources = {"spec.h": module.header, "spec.c": module.source}
-    sources["adapters.c"] = adapters(interface.externs, interface.arrows)
-    for file, text in sources.items():
-        (folder / file).write_text(text, encoding="utf-8")
+    source = folder / "spec.c"
     with ThreadPoolExecutor(1) as beside:
+        shared = beside.submit(runtime)
         beside.submit(core)  # The very first load needs it too. A failure shows when it is next asked for.
-        notices = compile_library("module.c", folder / LIBRARY_FILE)
-    for file in sources:
-        (folder / file).unlink()
+        module = compile_program(program, name="spec")
+        interface = with_deep_stack(interface_of, program, name)
+        (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, interface))
+        adapters = as_text(externs.bound(module.adapters, interface.arrows))
+        source.write_text(adapters + module.functions + module.reflection, encoding="utf-8")
+        notices = compile_library(shared.result(), "module.c", folder / LIBRARY_FILE)
+    source.unlink()
     return notices
-
-
-def _interface(program: Program, name: str) -> Interface:
-    structures = {variant: _structure(variant) for variant in program.variants.values()}
-    by_root = stores.stores_of(program)
-    storages = {store: _storage(store, structures) for store in set(by_root.values())}
-    types = (p.type for function in program.functions.values() for p in function.parameters)
-    return Interface(
-        name,
-        dict(program.variants),
-        dict(program.aliases),
-        structures,
-        {root: storages[store] for root, store in by_root.items()},
-        {name: _signature(function) for name, function in program.functions.items()},
-        {name: extern.type for name, extern in program.externs.items()},
-        tuple(dict.fromkeys(type_ for type_ in types if isinstance(type_, Arrow))),
-    )
-
-
-def _digest(parts: Iterable[object]) -> int:
-    return int.from_bytes(hashlib.sha256(repr(list(parts)).encode()).digest()[:8])
-
-
-def _structure(root: Variant) -> int:
-    """A digest of the definitions of a type and of all that it names."""
-    return _digest(
-        (variant.name, [(c.name, [(f.name, str(f.type)) for f in c.fields]) for c in variant.constructors])
-        for variant in flatten.dependencies(root)
-    )
-
-
-def _storage(store: stores.Store, structures: dict[Variant, int]) -> Storage:
-    members = []
-    for constructor, own in store.planes.items():
-        parts = (part for field in constructor.fields for part in flatten.labelled(field.type))
-        free = (p.type != BOOL and not p.is_discriminant for p in parts if isinstance(p.type, Scalar))
-        planes = tuple(Plane(p.name, p.type, p.offset, flag) for p, flag in zip(own, free, strict=True))
-        members.append(Member(constructor, store.tags[constructor], planes, flatten.children(constructor)))
-    fingerprint = _digest([store.layout, *(structures[variant] for variant in store.variants)])
-    return Storage(store.layout, store.arity, store.tag_type, tuple(members), fingerprint)
-
-
-def _signature(function: Function) -> Signature:
-    in_place = list(flatten.trees(function.target.type)) if function.target else []
-
-    def returned(type_: Type) -> Type | None:
-        match type_:
-            case Variant(is_tree=True) if in_place:
-                in_place.pop()
-                return None
-            case Product(items):
-                kept = tuple(item for item in map(returned, items) if item)
-                return Product(kept) if len(kept) > 1 else kept[0] if kept else None
-            case _:
-                return type_
-
-    parameters = tuple(Parameter(p.name, p.type, p is function.target) for p in function.parameters)
-    return Signature(function.name, parameters, function.result, returned(function.result), function.doc)

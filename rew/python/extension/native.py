@@ -1,6 +1,6 @@
 """The core: the C in `core/`, compiled on first use and kept in the cache.
 
-It holds the runtime once for all specs, and makes the calls. ctypes only opens libraries; no call of a
+It keeps the trees of all specs, and makes the calls. ctypes only opens libraries; no call of a
 user's goes through it.
 """
 
@@ -11,13 +11,13 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NewType, NoReturn, Protocol, TypeAlias
 
 from rew.lang.errors import FAULTS, BadInput
 from rew.lang.types import SCALARS
 from rew.native import cache
+from rew.native.runtime import Runtime, compiled_runtime
 from rew.native.toolchain import BuildError, find_toolchain
 from rew.python.errors import FileError, WrongType
 
@@ -119,15 +119,16 @@ def open_module(path: Path) -> int:
     return int(start(_opened[0].services))
 
 
-def compile_library(source: str, output: Path) -> tuple[str, ...]:
+def runtime() -> Runtime:
+    return compiled_runtime(_SOURCES / "runtime.c", "library", find_toolchain())
+
+
+def compile_library(shared: Runtime, source: str, output: Path) -> tuple[str, ...]:
     """Compile one of the files in `core/`, which may include files that lie beside `output`."""
-    emit = find_spec("rew.emit")
-    assert emit and emit.origin
-    folders = (output.parent, Path(emit.origin).with_name("runtime"))
-    flags = [word for folder in folders for word in ("-iquote", str(folder))]
+    flags = ["-iquote", str(output.parent)]
     if sys.platform == "darwin":
         flags += ["-undefined", "dynamic_lookup"]
-    return find_toolchain().build("library", [_SOURCES / source], output, flags=flags)
+    return shared.build([_SOURCES / source], output, flags)
 
 
 def _open(path: Path) -> ctypes.PyDLL:
@@ -141,7 +142,7 @@ def _open(path: Path) -> ctypes.PyDLL:
 
 def _open_core() -> _Opened:
     def build(folder: Path) -> cache.Built:
-        compile_library("core.c", folder / "core.so")
+        compile_library(runtime(), "core.c", folder / "core.so")
         return cache.Built()
 
     library = _open(cache.cached(["python core", *find_toolchain().identity()], build).folder / "core.so")

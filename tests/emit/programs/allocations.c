@@ -7,7 +7,7 @@ static int refuse(void) {
 }
 
 #define REW_ALLOCATION_FAILS() refuse()
-#include "spec.c"
+#include "internals.h"
 
 #include "check.h"
 

@@ -1,7 +1,6 @@
 /* The parts of the runtime that only hosts and compiled functions reach: tables, repair, the pool, scratch.
  */
-#define REW_REFLECT
-#include "spec.c"
+#include "internals.h"
 
 #include "check.h"
 

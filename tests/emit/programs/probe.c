@@ -5,8 +5,7 @@
      probe TYPE load PATH...
 
    Each gives one line: the value, or the fault. */
-#define REW_REFLECT
-#include "spec.c"
+#include "internals.h"
 
 #include <locale.h>
 

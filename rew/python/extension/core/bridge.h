@@ -6,23 +6,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Each frees planes that the other has allocated, so they must agree on which are mapped, whatever CFLAGS
-   either was built with. */
-#undef REW_MAP_BYTES
-#define REW_MAP_BYTES (64 * 1024)
-
 struct rew_module;
 struct rew_batch;
 struct rew_column;
 struct rew_tree;
 struct rew_fault;
+struct rew_outside;
 union rew_scalar;
-
-/* An outside function. The module calls `native` if there is one, and else `python` through the core. */
-typedef struct outside {
-  void (*native)(void);
-  void *python;
-} outside;
 
 typedef struct core_services {
   /* The session of the calling thread. */
@@ -52,8 +42,8 @@ typedef struct module_services {
   const struct rew_module *module;
   int (*run)(request *);
   const struct rew_fault *(*fault)(void);
-  outside *externs;
-  /* For each signature of a function parameter, a C function that calls the `outside` in its context. */
+  struct rew_outside *externs;
+  /* For each signature of a function parameter, a C function that calls the rew_outside in its context. */
   void (*const *adapters)(void);
 } module_services;
 

@@ -30,7 +30,7 @@ typedef struct argument {
   union {
     rew_scalar scalar;
     Py_buffer array;
-    outside function;
+    rew_outside function;
   };
 } argument;
 
@@ -112,9 +112,9 @@ static bool gather_array(PyObject *object, rew_kind kind, argument *a, rew_colum
 }
 
 /* Takes a Python callable, or the address of a C function. */
-static outside to_outside(PyObject *object) {
-  if (PyCallable_Check(object)) return (outside){.python = object};
-  return (outside){.native = (void (*)(void))(uintptr_t)PyLong_AsVoidPtr(object)};
+static rew_outside to_outside(PyObject *object) {
+  if (PyCallable_Check(object)) return (rew_outside){.hosted = object};
+  return (rew_outside){.native = (void (*)(void))(uintptr_t)PyLong_AsVoidPtr(object)};
 }
 
 /* Fills the next column. In a batch, scalars and arrays come as (address, step, length). */
@@ -130,7 +130,7 @@ static bool gather(frame *f, PyObject *object) {
   }
   if (l->role == FUNCTION) {
     a->function = to_outside(object);
-    f->request.serial |= a->function.python != NULL;
+    f->request.serial |= a->function.hosted != NULL;
     column->function = f->plan->module->adapters[l->kind];
     column->data = &a->function;
     return true;

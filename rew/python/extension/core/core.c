@@ -1,9 +1,6 @@
 /* The native half of the Python package, the same for every spec. `../native.py` describes its
    functions. They trust their arguments, all but those of `direct`, which come straight from the user. */
-#include "bridge.h"
-
-static bool keep_planes(char *data, size_t bytes);
-#define REW_PLANES_KEPT(data, bytes) keep_planes(data, bytes)
+#include "hooks.h"
 
 #include "direct.h"
 #include "exchange.h"
@@ -51,6 +48,7 @@ const core_services rew_python_services = {
    is the class of the one for a callback's wrong result. */
 PyObject *rew_python_core(PyObject *raiser, PyObject *refusal);
 PyObject *rew_python_core(PyObject *raiser, PyObject *refusal) {
+  rew_core = &rew_python_services;
   if (!raise_fault) pthread_atfork(lock_pins, unlock_pins, after_fork);
   Py_IncRef(raise_fault = raiser);
   Py_IncRef(wrong_type = refusal);

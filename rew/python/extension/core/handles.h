@@ -6,10 +6,8 @@
 #define REW_PYTHON_HANDLES_H
 
 #include "abi.h"
-#include "bfs/bfs.h"
-#include "bridge.h"
-#include "linked/linked.h"
-#include "call/reflect.h"
+#include "hooks.h"
+#include "rew_runtime.h"
 
 #include <stdatomic.h>
 

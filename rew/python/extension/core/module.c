@@ -1,20 +1,8 @@
-/* A compiled spec as a library for the core. `spec.c` is the compiler's output, and `adapters.c` has
-   the functions through which it calls outside code. */
-#include "bridge.h"
+/* A compiled spec as a library for the core. `spec.c` has its adapters, functions and reflection. */
+#include "hooks.h"
 
-static const core_services *rew_core;
+#include "rew_runtime.h"
 
-#define REW_REFLECT
-#define REW_API REW_UNUSED static inline
-#define REW_HOST (rew_core->session())
-#define REW_STOPPED(cx) rew_core->stopped((cx)->host)
-#define REW_POLL(cx) (REW_UNLIKELY((cx)->polls-- == 0) && rew_core->poll((cx)->host, &(cx)->polls))
-#define REW_PLANES_KEPT(data, bytes) rew_core->keep(data, bytes)
-#define REW_EXTERN(name) bound_extern_##name
-
-#include "base/store.h"
-
-#include "adapters.c"
 #include "spec.c"
 
 static int dispatch(request *r) {
@@ -40,7 +28,7 @@ static const rew_fault *fault(void) { return &rew_last_fault; }
 
 const module_services *rew_python_module(const core_services *services);
 const module_services *rew_python_module(const core_services *services) {
-  static const module_services own = {&rew_this_module, run, fault, externs, adapters};
+  static const module_services own = {&rew_this_module, run, fault, rew_bound, rew_outside_calls};
   rew_core = services;
   return &own;
 }

@@ -7,7 +7,7 @@
 #define REW_PYTHON_PINS_H
 
 #include "abi.h"
-#include "base/memory.h"
+#include "rew_runtime.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -3,7 +3,7 @@
 #define REW_PYTHON_SCALARS_H
 
 #include "abi.h"
-#include "base/store.h"
+#include "rew_runtime.h"
 
 #include <math.h>
 

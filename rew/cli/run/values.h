@@ -1,15 +1,14 @@
-/* The arguments and the result of one call, for a host that knows its module through reflection alone. */
+/* The arguments and the result of one call, for a host that knows its module through reflection alone.
+   It must follow the runtime. */
 #ifndef HOST_VALUES_H
 #define HOST_VALUES_H
 
-#define REW_REFLECT
-#define REW_API static inline
-#include "spec.c"
-
 #define HOST_SCHEMA (rew_this_module.schema)
 
+extern const rew_module rew_this_module;
+
 /* Each takes its own parameters and then a context, as a function parameter does. */
-extern void (*const rew_host_externs[])(void);
+extern void (*const rew_externs[])(void);
 
 /* A flattened argument or result. */
 typedef struct host_value {
@@ -66,13 +65,13 @@ static rew_status host_open(host_frame *frame, const char *name, const rew_optio
   return REW_OK;
 }
 
-/* A function is given as its index in `rew_host_externs`, anything else as a term. */
+/* A function is given as its index in `rew_externs`, anything else as a term. */
 static rew_status host_read(host_value *value, const char *text, size_t length) {
   const rew_type *about = host_type(value);
   rew_reader reader;
   rew_reader_open(&reader, text, length);
   if (about->kind == REW_ARROW) {
-    value->whole.function = rew_host_externs[atoi(text)];
+    value->whole.function = rew_externs[atoi(text)];
     return REW_OK;
   } else if (about->kind == REW_ARRAY) {
     free(value->whole.data);

@@ -1,0 +1,72 @@
+"""A checked program to its `Interface`."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+
+from rew.lang import flatten
+from rew.lang.program import Function, Program
+from rew.lang.types import BOOL, Arrow, Product, Scalar, Type, Variant
+from rew.native.interface import Interface, Member, Parameter, Plane, Signature, Storage
+from rew.paths import stores
+
+
+def interface_of(program: Program, name: str) -> Interface:
+    structures = {variant: _structure(variant) for variant in program.variants.values()}
+    by_root = stores.stores_of(program)
+    storages = {store: _storage(store, structures) for store in set(by_root.values())}
+    types = (p.type for function in program.functions.values() for p in function.parameters)
+    return Interface(
+        name,
+        dict(program.variants),
+        dict(program.aliases),
+        structures,
+        {root: storages[store] for root, store in by_root.items()},
+        {name: _signature(function) for name, function in program.functions.items()},
+        {name: extern.type for name, extern in program.externs.items()},
+        tuple(dict.fromkeys(type_ for type_ in types if isinstance(type_, Arrow))),
+    )
+
+
+def _digest(parts: Iterable[object]) -> int:
+    return int.from_bytes(hashlib.sha256(repr(list(parts)).encode()).digest()[:8])
+
+
+def _structure(root: Variant) -> int:
+    """A digest of the definitions of a type and of all that it names."""
+    return _digest(
+        (variant.name, [(c.name, [(f.name, str(f.type)) for f in c.fields]) for c in variant.constructors])
+        for variant in flatten.dependencies(root)
+    )
+
+
+def _storage(store: stores.Store, structures: dict[Variant, int]) -> Storage:
+    members = []
+    for constructor, own in store.planes.items():
+        parts = (part for field in constructor.fields for part in flatten.labelled(field.type))
+        free = (p.type != BOOL and not p.is_discriminant for p in parts if isinstance(p.type, Scalar))
+        planes = tuple(Plane(p.name, p.type, p.offset, flag) for p, flag in zip(own, free, strict=True))
+        members.append(Member(constructor, store.tags[constructor], planes, flatten.children(constructor)))
+    fingerprint = _digest([store.layout, *(structures[variant] for variant in store.variants)])
+    return Storage(store.layout, store.arity, store.tag_type, tuple(members), fingerprint)
+
+
+def _signature(function: Function) -> Signature:
+    in_place = list(flatten.trees(function.target.type)) if function.target else []
+
+    def returned(type_: Type) -> Type | None:
+        match type_:
+            case Variant(is_tree=True) if in_place:
+                in_place.pop()
+                return None
+            case Product(items):
+                kept = tuple(item for item in map(returned, items) if item)
+                return Product(kept) if len(kept) > 1 else kept[0] if kept else None
+            case _:
+                return type_
+
+    parameters = tuple(Parameter(p.name, p.type, p is function.target) for p in function.parameters)
+    return Signature(
+        function.name, parameters, function.result, returned(function.result), function.doc, function.span
+    )
