@@ -75,7 +75,10 @@ class _Worker(threading.Thread):
 
 
 def with_deep_stack(function: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
-    """Call `function` with room for dozens of frames on each level of the deepest spec."""
+    """Call `function` with room for dozens of frames on each level of the deepest spec.
+
+    From Python 3.12 on, recursion through C, as in `all(map(...))`, has a low limit that nothing raises.
+    """
     if isinstance(threading.current_thread(), _Worker):
         return function(*arguments)
     results: list[_Result] = []

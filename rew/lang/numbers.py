@@ -18,7 +18,8 @@ def fitted(exact: int | Decimal, type_: Scalar) -> int | float | None:
 
 
 def wrapped(value: int, type_: Scalar) -> int:
-    return (value - type_.least) % (1 << type_.bits) + type_.least
+    least = type_.least
+    return (value - least) % (1 << type_.bits) + least
 
 
 def nearest(exact: int | Decimal, type_: Scalar) -> float:

@@ -73,14 +73,34 @@ class Constructor:
     span: Span = field(repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Product:
-    """A tuple of two or more items."""
+    """A tuple of two or more items. Tuples may nest more deeply than Python's stack, so nothing recurses."""
 
     items: tuple[Type, ...]
 
+    def tokens(self) -> tuple[Type | str, ...]:
+        """The type as it is written: punctuation, and the types that are not tuples."""
+        found: list[Type | str] = []
+        pending: list[Type | str] = [self]
+        while pending:
+            if isinstance(next_ := pending.pop(), Product):
+                pending.append(")")
+                for item in reversed(next_.items):
+                    pending += item, ", "
+                pending[-1] = "("
+            else:
+                found.append(next_)
+        return tuple(found)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Product) and self.tokens() == other.tokens())
+
+    def __hash__(self) -> int:
+        return hash(self.tokens())
+
     def __str__(self) -> str:
-        return f"({', '.join(map(str, self.items))})"
+        return "".join(map(str, self.tokens()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,10 +130,5 @@ Type: TypeAlias = Scalar | Variant | Product | Array | Arrow
 
 def holds_tree(type_: Type) -> bool:
     """Whether this is a tree type, or a tuple with one inside."""
-    match type_:
-        case Variant():
-            return type_.is_tree
-        case Product(items):
-            return any(map(holds_tree, items))
-        case _:
-            return False
+    inside = type_.tokens() if isinstance(type_, Product) else (type_,)
+    return any(isinstance(part, Variant) and part.is_tree for part in inside)

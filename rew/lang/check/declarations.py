@@ -157,7 +157,7 @@ class Declarations:
     def _compound(self, written: syntax.TupleType | syntax.ArrayType | syntax.ArrowType) -> Type:
         match written:
             case syntax.TupleType():
-                product = Product(tuple(map(self.resolve, written.items)))
+                product = Product(tuple([self.resolve(item) for item in written.items]))
                 if self.width(product) > limits.SCALARS:
                     return self._too_wide("this tuple", written.span)
                 return product

@@ -45,23 +45,28 @@ def known(type_: Open) -> Open:
 
 def unify(left: Open, right: Open) -> bool:
     """Make two types the same, if they can be."""
-    left, right = known(left), known(right)
-    if left is right:
-        return True
-    if isinstance(left, Unknown):
-        return _bind(left, right)
-    if isinstance(right, Unknown):
-        return _bind(right, left)
-    if left is INVALID or right is INVALID:
-        for leaf in (*open_leaves(left), *open_leaves(right)):
-            if isinstance(leaf, Unknown):
-                leaf.same_as = INVALID
-        return True
-    if left == right:
-        return True
-    if isinstance(left, _PRODUCTS) and isinstance(right, _PRODUCTS):
-        return len(left.items) == len(right.items) and all(map(unify, left.items, right.items))
-    return False
+    pending = [(left, right)]
+    while pending:
+        left, right = pending.pop()
+        left, right = known(left), known(right)
+        if left is right:
+            continue
+        if isinstance(left, Unknown):
+            agree = _bind(left, right)
+        elif isinstance(right, Unknown):
+            agree = _bind(right, left)
+        elif agree := left is INVALID or right is INVALID:
+            for leaf in (*open_leaves(left), *open_leaves(right)):
+                if isinstance(leaf, Unknown):
+                    leaf.same_as = INVALID
+        elif isinstance(left, _PRODUCTS) and isinstance(right, _PRODUCTS):
+            agree = len(left.items) == len(right.items)
+            pending += zip(reversed(left.items), reversed(right.items), strict=False)
+        else:
+            agree = left == right
+        if not agree:
+            return False
+    return True
 
 
 def open_leaves(type_: Open) -> Iterator[Open]:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
 from types import MappingProxyType
 from typing import TypeAlias, cast
 
@@ -28,6 +27,17 @@ Externs: TypeAlias = Mapping[str, Callable[..., ir.Number]]
 _Frame: TypeAlias = dict[ir.Variable, Value]
 _Task: TypeAlias = Generator["_Task", Value, Value]
 
+# What is evaluated, in order, before the node itself.
+_STRICT_PARTS: Mapping[type, Callable[..., Sequence[ir.Expression]]] = {
+    ir.Primitive: lambda node: node.operands,
+    ir.Call: lambda node: node.arguments,
+    ir.OutsideCall: lambda node: node.arguments,
+    ir.Construct: lambda node: node.fields,
+    ir.Tuple: lambda node: node.items,
+    ir.Match: lambda node: (node.subject,),
+    ir.If: lambda node: (node.condition,),
+}
+
 
 def evaluate(
     program: ir.Program,
@@ -45,7 +55,7 @@ def evaluate(
     function = program.functions[function_name]
     frame = dict(zip(function.parameters, arguments, strict=True))
     task = _Evaluation(program, externs, step_limit).value(function.body, frame)
-    return with_deep_stack(_run, task, depth_limit)  # Matching recurses over patterns.
+    return with_deep_stack(_run, task, depth_limit)  # Patterns and arithmetic are followed by recursion.
 
 
 def _run(task: _Task, depth_limit: int) -> Value:
@@ -73,6 +83,7 @@ class _Evaluation:
         self._step_limit = step_limit
         self._steps = 0
         self._effects = 0
+        self._arithmetic: dict[ir.Expression, bool] = {}
         self._computed: dict[ir.Function, Value] = {}
 
     @cached_property
@@ -94,10 +105,9 @@ class _Evaluation:
         """Evaluate an expression. What stands in tail position goes round the loop instead."""
         while True:
             values: list[Value] = []
-            for part in _strict_parts(node):
-                values.append(
-                    frame[part.variable] if type(part) is ir.Use else (yield self.value(part, frame))
-                )
+            for part in _STRICT_PARTS.get(type(node), _nothing)(node):
+                known = self._at_once(part, frame)
+                values.append((yield self.value(part, frame)) if known is None else known)
             match node:
                 case ir.Call() if not values and node.function in self._constants:
                     return (yield from self._constant(self._functions[node.function]))
@@ -115,6 +125,26 @@ class _Evaluation:
                     return (yield self._normalize(node, frame[node.target], frame, {}))
                 case _:
                     return self._apply(node, values, frame)
+
+    def _at_once(self, node: ir.Expression, frame: _Frame) -> Value | None:
+        """The value of mere arithmetic on variables, which needs no task. `None` for anything else."""
+        if type(node) is ir.Use:
+            return frame[node.variable]
+        if type(node) is ir.Constant:
+            return node.value
+        if type(node) is ir.Primitive and self._is_arithmetic(node):
+            return _primitive(
+                node, cast("list[Value]", [self._at_once(part, frame) for part in node.operands])
+            )
+        return None
+
+    def _is_arithmetic(self, node: ir.Expression) -> bool:
+        if node not in self._arithmetic:
+            operands = (
+                [self._is_arithmetic(part) for part in node.operands] if type(node) is ir.Primitive else []
+            )
+            self._arithmetic[node] = isinstance(node, ir.Use | ir.Constant | ir.Primitive) and all(operands)
+        return self._arithmetic[node]
 
     def _apply(self, node: ir.Expression, values: list[Value], frame: _Frame) -> Value:
         match node:
@@ -207,23 +237,8 @@ def _may_hold_tree(value: Value) -> bool:
     return isinstance(value, tuple) or (isinstance(value, Term) and value.constructor.variant.is_tree)
 
 
-def _strict_parts(node: ir.Expression) -> Sequence[ir.Expression]:
-    """What is evaluated, in order, before the node itself."""
-    match node:
-        case ir.Primitive():
-            return node.operands
-        case ir.Call() | ir.OutsideCall():
-            return node.arguments
-        case ir.Construct():
-            return node.fields
-        case ir.Match():
-            return (node.subject,)
-        case ir.If():
-            return (node.condition,)
-        case ir.Tuple():
-            return node.items
-        case _:
-            return ()
+def _nothing(node: ir.Expression) -> Sequence[ir.Expression]:
+    return ()
 
 
 def _primitive(node: ir.Primitive, values: list[Value]) -> Value:
@@ -249,12 +264,20 @@ def _matches(pattern: ir.Pattern, value: Value, frame: _Frame) -> bool:
             return True
         case ir.ConstructorPattern():
             assert isinstance(value, Term)
-            same = value.constructor is pattern.constructor
-            return same and all(map(_matches, pattern.fields, value.fields, repeat(frame)))
+            return value.constructor is pattern.constructor and _all_match(
+                pattern.fields, value.fields, frame
+            )
         case ir.LiteralPattern():
             return value == pattern.value
         case ir.TuplePattern():
             assert isinstance(value, tuple)
-            return all(map(_matches, pattern.items, value, repeat(frame)))
+            return _all_match(pattern.items, value, frame)
         case ir.OrPattern():
-            return any(_matches(alternative, value, frame) for alternative in pattern.alternatives)
+            for alternative in pattern.alternatives:  # noqa: SIM110
+                if _matches(alternative, value, frame):
+                    return True
+            return False
+
+
+def _all_match(patterns: Sequence[ir.Pattern], values: Sequence[Value], frame: _Frame) -> bool:
+    return all([_matches(pattern, value, frame) for pattern, value in zip(patterns, values, strict=True)])  # noqa: C419
