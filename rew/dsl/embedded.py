@@ -127,10 +127,10 @@ class Embedded(Function, Generic[P, R]):
         importable = _find(self.__module__, self.__qualname__) is self
         if importable and self.__module__ != "__main__":
             return self.__qualname__
-        from rew.lang.limits import with_deep_stack
+        from rew.python.loading.programs import pickled
 
         translation = self._translated()
-        program = with_deep_stack(pickle.dumps, translation.program)
+        program = pickled(translation.program)
         parameters = [p.replace(annotation=p.empty) for p in self.__signature__.parameters.values()]
         parts = program, translation.entry, dict(translation.classes), dict(translation.externs)
         arguments = self.__module__, self.__qualname__, inspect.Signature(parameters), *parts

@@ -39,6 +39,7 @@ class Adt:
     _rew_type: ClassVar[type[Adt]]
     _rew_layout: ClassVar[Literal["bfs", "linked"] | None]
     _rew_constructors: ClassVar[list[type[Adt]]]
+    _rew_indices: ClassVar[dict[tuple[str, str], int]]  # Of the constructors, by module and name.
     _rew_fields: ClassVar[tuple[str, ...]]
     _rew_front_end: ClassVar[FrontEnd]  # Set once `rew.dsl` is imported, which naming `rew.Adt` does.
     # Whether to call the class does more than store its arguments, as with a `__post_init__`.
@@ -68,10 +69,10 @@ class Adt:
         if hasattr(Adt, "_rew_front_end"):
             Adt._rew_front_end.note(cls)
         if parent is Adt:
-            cls._rew_type, cls._rew_layout = cls, layout
+            cls._rew_type, cls._rew_layout, cls._rew_indices = cls, layout, {}
             cls._rew_constructors = [cls] if cls._rew_fields else []
         elif not _is_being_unpickled():
-            _enlist(cls, parent._rew_constructors)
+            _enlist(cls, parent)
 
     if not TYPE_CHECKING:  # To a type checker, these would allow any attribute.
 
@@ -141,13 +142,11 @@ def _make_dataclass(cls: type[Adt]) -> None:
         setattr(cls, method, getattr(cls, method))
 
 
-def _enlist(constructor: type[Adt], constructors: list[type[Adt]]) -> None:
+def _enlist(constructor: type[Adt], type_: type[Adt]) -> None:
     """A class defined again, as when a notebook's cell is run twice, takes the place of the old one."""
-    for index, known in enumerate(constructors):
-        if (known.__module__, known.__qualname__) == (constructor.__module__, constructor.__qualname__):
-            constructors[index] = constructor
-            return
-    constructors.append(constructor)
+    name, constructors = (constructor.__module__, constructor.__qualname__), type_._rew_constructors
+    index = type_._rew_indices.setdefault(name, len(constructors))
+    constructors[index : index + 1] = [constructor]
 
 
 def _is_being_unpickled() -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 import linecache
+import pickle
 import runpy
 import sys
 import textwrap
@@ -10,7 +11,9 @@ import pytest
 
 import rew
 from rew.dsl.frontend import check_python_file
+from rew.lang import limits
 from rew.lang.errors import SpecError
+from rew.python.loading.programs import pickled
 from support.specs import evaluated
 
 PRELUDE = """\
@@ -279,3 +282,9 @@ def test_classes_that_come_back_from_a_worker_stay_whole():
 
     assert cloudpickle.loads(cloudpickle.dumps(Link(End()))) == Link(End())
     assert rew.tree_type(Chain).constructors == (End, Link)
+
+
+def test_the_longest_function_is_translated_and_pickled(write):
+    body = "\n".join(["k = k + 1"] * (limits.NESTING - 10) + ["return k"])
+    program = pickle.loads(pickled(check_python_file(write(function(body))).program))
+    assert evaluated(program, "f", "Empty", "10") == str(limits.NESTING)

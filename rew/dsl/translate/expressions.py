@@ -41,7 +41,7 @@ class Expressions:
     context: Context
     variables: Variables
 
-    def __call__(self, node: ast.expr) -> syntax.Expression:
+    def read(self, node: ast.expr) -> syntax.Expression:
         span = self.context.span(node)
         with self.context.nested(span):
             return self._translate(node, span)
@@ -51,14 +51,14 @@ class Expressions:
     ) -> syntax.Expression:
         match operator, right:
             case ast.Div(), _:
-                return apply(span, "div", "/", real(self(left), "/"), real(self(right), "/"))
+                return apply(span, "div", "/", real(self.read(left), "/"), real(self.read(right), "/"))
             case ast.Pow(), ast.Constant(value=int(2)):
-                return self.context.shared(self(left), lambda x: apply(span, "mul", "**", x(), x()))
+                return self.context.shared(self.read(left), lambda x: apply(span, "mul", "**", x(), x()))
             case ast.Pow() | ast.MatMult(), _:
                 return self.context.error(
                     "of `**` and `@`, only `x ** 2` and powers of constants compile", span
                 )
-        return apply(span, *_OPERATORS[type(operator)], self(left), self(right))
+        return apply(span, *_OPERATORS[type(operator)], self.read(left), self.read(right))
 
     def _translate(self, node: ast.expr, span: Span) -> syntax.Expression:
         context = self.context
@@ -73,26 +73,26 @@ class Expressions:
             case ast.Constant():
                 return context.constant(node.value, span)
             case ast.Attribute():
-                return syntax.Select(span, self(node.value), node.attr)
+                return syntax.Select(span, self.read(node.value), node.attr)
             case ast.Subscript():
                 return self._subscript(node, span)
             case ast.Tuple(elts=[_, _, *_]):
-                return syntax.Tuple(span, tuple([self(item) for item in node.elts]))
+                return syntax.Tuple(span, tuple([self.read(item) for item in node.elts]))
             case ast.IfExp():
-                return syntax.If(span, self(node.test), self(node.body), self(node.orelse))
+                return syntax.If(span, self.read(node.test), self.read(node.body), self.read(node.orelse))
             case ast.BinOp():
                 return self.binary(node.op, node.left, node.right, span)
             case ast.BoolOp():
-                return fold(span, *_OPERATORS[type(node.op)], [self(value) for value in node.values])
+                return fold(span, *_OPERATORS[type(node.op)], [self.read(value) for value in node.values])
             case ast.UnaryOp(op=ast.UAdd()):
-                return self(node.operand)
+                return self.read(node.operand)
             case ast.UnaryOp(op=ast.Invert()):
-                bits = apply(span, "bit_or", "~", self(node.operand), syntax.Constant(span, 0))
+                bits = apply(span, "bit_or", "~", self.read(node.operand), syntax.Constant(span, 0))
                 return apply(span, "sub", "~", apply(span, "neg", "~", bits), syntax.Constant(span, 1))
             case ast.UnaryOp():
-                return apply(span, *_OPERATORS[type(node.op)], self(node.operand))
+                return apply(span, *_OPERATORS[type(node.op)], self.read(node.operand))
             case ast.Compare():
-                return self._compare(self(node.left), node.ops, node.comparators, span)
+                return self._compare(self.read(node.left), node.ops, node.comparators, span)
             case ast.Call():
                 return self._call(node, span)
         return context.error("this kind of expression cannot be compiled", span)
@@ -101,13 +101,13 @@ class Expressions:
         number = folded(node.slice, self.context)
         index = number if isinstance(number, int) else None
         if isinstance(node.value, ast.Name) and node.value.id in self.context.passed:
-            position = self(node.slice)
+            position = self.read(node.slice)
             if index is not None and index < 0:
-                position = apply(span, "add", "[]", apply(span, "len", "[]", self(node.value)), position)
-            return apply(span, "index", "[]", self(node.value), position)
+                position = apply(span, "add", "[]", apply(span, "len", "[]", self.read(node.value)), position)
+            return apply(span, "index", "[]", self.read(node.value), position)
         if index is None:
             return self.context.error("only an array parameter takes an index that is not a constant", span)
-        return syntax.Select(span, self(node.value), index)
+        return syntax.Select(span, self.read(node.value), index)
 
     def _compare(
         self,
@@ -121,27 +121,27 @@ class Expressions:
                 among = self.context.shared(
                     left,
                     lambda x: fold(
-                        span, "or", "in", [apply(span, "eq", "in", x(), self(e)) for e in listed.elts]
+                        span, "or", "in", [apply(span, "eq", "in", x(), self.read(e)) for e in listed.elts]
                     ),
                 )
                 return among if isinstance(operators[0], ast.In) else apply(span, "not", "not", among)
             case [ast.Is() | ast.IsNot()], [member] if isinstance(self.context.peek(member), Enum):
                 return apply(
-                    span, "eq" if isinstance(operators[0], ast.Is) else "ne", "is", left, self(member)
+                    span, "eq" if isinstance(operators[0], ast.Is) else "ne", "is", left, self.read(member)
                 )
             case [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn(), *_], _:
                 hint = "use `==`, `isinstance`, `x is Suit.HEART` or `x in (1, 2, 3)`"
                 return self.context.error("this use of `is` or `in` cannot be compiled", span, hint)
         operator = _OPERATORS[type(operators[0])]
         if len(operators) == 1:
-            return apply(span, *operator, left, self(operands[0]))
+            return apply(span, *operator, left, self.read(operands[0]))
 
         def chain(x: Mention, y: Mention) -> syntax.Expression:
             rest = self._compare(y(), operators[1:], operands[1:], span)
             return apply(span, "and", "and", apply(span, *operator, x(), y()), rest)
 
         return self.context.shared(
-            left, lambda x: self.context.shared(self(operands[0]), lambda y: chain(x, y))
+            left, lambda x: self.context.shared(self.read(operands[0]), lambda y: chain(x, y))
         )
 
     def _call(self, node: ast.Call, span: Span) -> syntax.Expression:
@@ -149,7 +149,7 @@ class Expressions:
         if context.is_local(node.func):
             if isinstance(node.func, ast.Name) and node.func.id in context.passed and not node.keywords:
                 name = syntax.Name(name_span, node.func.id)
-                return syntax.Call(span, name, tuple([self(argument) for argument in node.args]))
+                return syntax.Call(span, name, tuple([self.read(argument) for argument in node.args]))
             return context.error(f"`{name_span.text}` cannot be called in compiled code", name_span, CALLABLE)
         if (found := context.outer(node.func)) is None:
             return syntax.Fail(span)
@@ -164,14 +164,14 @@ class Expressions:
             case [subject, classes] if callee is isinstance:
                 return self._isinstance(subject, classes, span)
             case [_, value] if callee is typing.cast:
-                return self(value)
+                return self.read(value)
             case [value] if isinstance(callee, typing.NewType):
-                return self(value)
+                return self.read(value)
             case [ast.Constant(value=str(text))] if callee is float:
                 with suppress(ValueError):
                     return context.constant(float(text), span)
             case [*arguments] if is_built_in(callee):
-                if built := built_in(callee, [self(argument) for argument in arguments], span, context):
+                if built := built_in(callee, [self.read(argument) for argument in arguments], span, context):
                     return built
         wraps = definition_of(getattr(callee, "__wrapped__", None))
         hint = "another decorator has wrapped it, and compiled code cannot run that" if wraps else CALLABLE
@@ -240,7 +240,7 @@ class Expressions:
             self.context.error("a `lambda` cannot be compiled", self.context.span(node), hint)
             return syntax.Name(self.context.span(node), REFUSED)
         if self.context.is_local(node):
-            return self(node)
+            return self.read(node)
         span, found = self.context.span(node), self.context.outer(node)
         return self._passed(found.value, span) if found else syntax.Name(span, REFUSED)
 
@@ -268,7 +268,7 @@ class Expressions:
         pattern = alternatives[0] if len(alternatives) == 1 else syntax.OrPattern(span, tuple(alternatives))
         yes = syntax.Clause(span, pattern, None, syntax.Constant(span, True))
         no = syntax.Clause(span, syntax.Wildcard(span), None, syntax.Constant(span, False), implied=True)
-        return syntax.Match(span, "match", self(subject), (yes, no))
+        return syntax.Match(span, "match", self.read(subject), (yes, no))
 
 
 def _signature(constructor: type[Adt]) -> inspect.Signature:

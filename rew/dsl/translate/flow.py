@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from rew.dsl.translate.patterns import captured
+from rew.lang import limits
 
 
 def branches(node: ast.If | ast.Match) -> list[Sequence[ast.stmt]]:
@@ -51,26 +53,29 @@ def assigned_values(node: ast.stmt) -> Iterator[ast.expr | None]:
             yield value
 
 
-def live(statements: Sequence[ast.stmt], after: set[str]) -> set[str]:
+def live(statements: Sequence[ast.stmt], after: frozenset[str]) -> frozenset[str]:
     """The names whose values a block may read, if those of `after` are read once it ends."""
     for node in reversed(statements):
         match node:
             case ast.Return() | ast.Raise():
-                after = _read([node])
+                after = _read(node)
             case ast.If():
-                after = _read([node.test]) | live(node.body, after) | live(node.orelse, after)
+                after = _read(node.test) | live(node.body, after) | live(node.orelse, after)
             case ast.Match():
-                cases = [(_read([c.guard]) | live(c.body, after)) - captured(c.pattern) for c in node.cases]
-                after = _read([node.subject]).union(*cases, () if ends_in_catch_all(node) else after)
+                cases = [(_read(c.guard) | live(c.body, after)) - captured(c.pattern) for c in node.cases]
+                after = _read(node.subject).union(*cases, () if ends_in_catch_all(node) else after)
             case ast.AugAssign():
-                after = after | _read([node]) | captured(node)
+                after = after | _read(node) | captured(node)
             case ast.AnnAssign(value=None):
                 pass
             case _:
-                after = after - captured(node) | _read([node])
+                after = after - captured(node) | _read(node)
     return after
 
 
-def _read(nodes: Iterable[ast.AST | None]) -> set[str]:
-    parts = (part for node in nodes if node for part in ast.walk(node))
-    return {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)}
+@lru_cache(maxsize=4 * limits.NESTING)  # Each statement is asked about for each join before it.
+def _read(node: ast.AST | None) -> frozenset[str]:
+    parts = ast.walk(node) if node else ()
+    return frozenset(
+        part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
+    )

@@ -32,7 +32,7 @@ def folded(node: ast.expr, context: Context, depth: int = _DEEPEST) -> int | flo
             operand = folded(node.operand, context, depth - 1)
             value = None if operand is None else -operand
         case ast.BinOp() if depth and type(node.op) in _OPERATORS:
-            left, right = (folded(side, context, depth - 1) for side in (node.left, node.right))
+            left, right = [folded(side, context, depth - 1) for side in (node.left, node.right)]
             if left is not None and right is not None:
                 value = _applied(node.op, left, right)
     return value if isinstance(value, int | float) and type(value) in (int, float) else None

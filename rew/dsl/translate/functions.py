@@ -120,7 +120,7 @@ class FunctionReader:
 
     def _returned(self, value: ast.expr | None, span: Span, variables: Variables) -> syntax.Expression:
         if value:
-            return Expressions(self._context, variables)(value)
+            return Expressions(self._context, variables).read(value)
         if variables.doubtful:
             return syntax.Fail(span)
         return self._context.error(f"`{self.name.text}` can end without returning a value", span)

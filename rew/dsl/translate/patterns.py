@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 
 from rew.dsl.translate.annotations import REFUSED
 from rew.dsl.translate.context import Context
 from rew.dsl.translate.registry import is_adt
-from rew.lang import syntax
+from rew.lang import limits, syntax
 from rew.lang.diagnostics import counted, did_you_mean
 from rew.lang.source import Span
 from rew.python.adt import Adt
@@ -59,7 +60,8 @@ def instance_pattern(class_: type[Adt], span: Span, context: Context) -> syntax.
     return _constructor_pattern(class_, {}, span, context)
 
 
-def captured(node: ast.AST) -> set[str]:
+@lru_cache(maxsize=4 * limits.NESTING)
+def captured(node: ast.AST) -> frozenset[str]:
     """The names that a pattern, a target or a statement assigns."""
     names = set()
     for part in ast.walk(node):
@@ -70,7 +72,7 @@ def captured(node: ast.AST) -> set[str]:
                 | ast.Name(id=name, ctx=ast.Store())
             ):
                 names.add(name)
-    return names - {"_"}
+    return frozenset(names - {"_"})
 
 
 def _class_pattern(node: ast.MatchClass, context: Context) -> syntax.Pattern:

@@ -76,14 +76,14 @@ class Statements:
         self, node: ast.stmt, rest: Sequence[ast.stmt], variables: Variables, ending: Ending
     ) -> syntax.Expression:
         context = self._context
-        span, expression = context.span(node), Expressions(context, variables)
+        span, expressions = context.span(node), Expressions(context, variables)
         match node:
             case ast.Return(value=ast.IfExp() as choice):
                 returns = (
                     [ast.copy_location(ast.Return(value), value)] for value in (choice.body, choice.orelse)
                 )
                 return syntax.If(
-                    span, expression(choice.test), *(self.block(r, variables, ending) for r in returns)
+                    span, expressions.read(choice.test), *[self.block(r, variables, ending) for r in returns]
                 )
             case ast.Return():
                 return ending.returned(node.value, span, variables)
@@ -95,18 +95,20 @@ class Statements:
                 return self.block(rest, variables, ending)
             case ast.Expr():
                 self._check_not_lost(node.value)
-                return let(syntax.Wildcard(span), expression(node.value), self.block(rest, variables, ending))
+                return let(
+                    syntax.Wildcard(span), expressions.read(node.value), self.block(rest, variables, ending)
+                )
             case ast.Assert():
                 return syntax.If(
-                    span, expression(node.test), self.block(rest, variables, ending), syntax.Fail(span)
+                    span, expressions.read(node.test), self.block(rest, variables, ending), syntax.Fail(span)
                 )
             case ast.Assign(value=ast.IfExp() as choice) | ast.AnnAssign(value=ast.IfExp() as choice) if (
                 self._passes_on_original(node, variables)
             ):
                 branches = [copy.copy(node), copy.copy(node)]
                 branches[0].value, branches[1].value = choice.body, choice.orelse
-                blocks = (self.block([branch, *rest], variables, ending) for branch in branches)
-                return syntax.If(span, expression(choice.test), *blocks)
+                blocks = [self.block([branch, *rest], variables, ending) for branch in branches]
+                return syntax.If(span, expressions.read(choice.test), *blocks)
             case (
                 ast.Assign(targets=[single], value=value)
                 | ast.AnnAssign(target=single, value=ast.expr() as value)
@@ -115,17 +117,17 @@ class Statements:
                     [single.id] if isinstance(single, ast.Name) and variables.is_original(value) else []
                 )
                 after = self.block(rest, variables.assign(captured(single), originals), ending)
-                return self._assignment(single, expression(value), after)
+                return self._assignment(single, expressions.read(value), after)
             case ast.Assign():
                 after = self.block(rest, variables.assign(captured(node)), ending)
                 name = context.temporary(span)
                 for each in reversed(node.targets):
                     after = self._assignment(each, replace(name), after)
-                return let(name, expression(node.value), after)
+                return let(name, expressions.read(node.value), after)
             case ast.AugAssign():
                 after = self.block(rest, variables.assign(captured(node)), ending)
                 return self._assignment(
-                    node.target, expression.binary(node.op, node.target, node.value, span), after
+                    node.target, expressions.binary(node.op, node.target, node.value, span), after
                 )
             case ast.If() | ast.Match():
                 return self._branching(node, rest, variables, ending)
@@ -145,15 +147,17 @@ class Statements:
     def _branching(
         self, node: ast.If | ast.Match, rest: Sequence[ast.stmt], variables: Variables, ending: Ending
     ) -> syntax.Expression:
-        multiplies = flow.exits([node]) > 1 and any(isinstance(later, ast.If | ast.Match) for later in rest)
+        multiplies = any(isinstance(later, ast.If | ast.Match) for later in rest) and flow.exits([node]) > 1
+        if not multiplies or flow.returns(node):
+            return self._branches(node, rest, variables, ending)
         span, assigned = self._context.span(node), captured(node)
         # After a join it would not be known whether a `normalize` returns its own argument.
         decides = (self._normalizes and assigned & variables.originals) or self._passes_on_original(
             node, variables
         )
-        if not multiplies or flow.returns(node) or decides:
+        if decides:
             return self._branches(node, rest, variables, ending)
-        names = sorted(assigned & flow.live(rest, set(ending.joined or ())))
+        names = sorted(assigned & flow.live(rest, frozenset(ending.joined or ())))
         bound: list[syntax.Pattern] = [syntax.Name(span, name) for name in names] or [syntax.Wildcard(span)]
         value = self._branches(node, (), variables, replace(ending, joined=tuple(names)))
         after = self.block(rest, variables.assign(names), ending)
@@ -163,19 +167,19 @@ class Statements:
         self, node: ast.If | ast.Match, rest: Sequence[ast.stmt], variables: Variables, ending: Ending
     ) -> syntax.Expression:
         context = self._context
-        span, expression = context.span(node), Expressions(context, variables)
+        span, expressions = context.span(node), Expressions(context, variables)
         if isinstance(node, ast.If):
-            then, otherwise = (
+            then, otherwise = [
                 self.block([*branch, *rest], variables, ending) for branch in flow.branches(node)
-            )
-            return syntax.If(span, expression(node.test), then, otherwise)
+            ]
+            return syntax.If(span, expressions.read(node.test), then, otherwise)
         clauses = []
         is_original = variables.is_original(node.subject)
         for case in node.cases:
             names = captured(case.pattern)
             whole = case.pattern.name if isinstance(case.pattern, ast.MatchAs) else None
             inner = variables.assign(names, [whole] if whole and is_original else [])
-            guard = Expressions(context, inner)(case.guard) if case.guard else None
+            guard = Expressions(context, inner).read(case.guard) if case.guard else None
             body = self.block([*case.body, *rest], inner, ending)
             head = context.span(case.pattern)
             whole_case = Span(head.source, head.start, context.span(case.body[-1]).end)
@@ -189,7 +193,7 @@ class Statements:
         if not flow.ends_in_catch_all(node) and (rest or ending.joined is not None or self._normalizes):
             body = self.block(rest, replace(variables, doubtful=True), ending)
             clauses.append(syntax.Clause(body.span, syntax.Wildcard(span), None, body, implied=True))
-        return syntax.Match(span, "match", expression(node.subject), tuple(clauses))
+        return syntax.Match(span, "match", expressions.read(node.subject), tuple(clauses))
 
     def _passes_on_original(self, node: ast.stmt, variables: Variables) -> bool:
         """Whether a statement of a `normalize` may assign the argument itself to a variable."""

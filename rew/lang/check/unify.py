@@ -61,7 +61,8 @@ def unify(left: Open, right: Open) -> bool:
                     leaf.same_as = INVALID
         elif isinstance(left, _PRODUCTS) and isinstance(right, _PRODUCTS):
             agree = len(left.items) == len(right.items)
-            pending += zip(reversed(left.items), reversed(right.items), strict=False)
+            pairs = zip(reversed(left.items), reversed(right.items), strict=False)
+            pending += [(one, other) for one, other in pairs if one is not other]
         else:
             agree = left == right
         if not agree:

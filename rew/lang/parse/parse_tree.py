@@ -193,16 +193,17 @@ def _either(span: Span, alternatives: tuple[syntax.Pattern, ...]) -> syntax.Patt
 
 
 def _binds(pattern: syntax.Pattern, name: str) -> bool:
-    match pattern:
-        case syntax.Name():
-            return pattern.text == name
-        case syntax.AsPattern():
-            return pattern.name.text == name or _binds(pattern.pattern, name)
-        case (
-            syntax.ConstructorPattern(fields=parts)
-            | syntax.TuplePattern(items=parts)
-            | syntax.OrPattern(alternatives=parts)
-        ):
-            return any(_binds(part, name) for part in parts)
-        case _:
-            return False
+    pending = [pattern]
+    while pending:
+        match pending.pop():
+            case syntax.Name(text=text) if text == name:
+                return True
+            case syntax.AsPattern(pattern=inner, name=whole):
+                pending += inner, whole
+            case (
+                syntax.ConstructorPattern(fields=parts)
+                | syntax.TuplePattern(items=parts)
+                | syntax.OrPattern(alternatives=parts)
+            ):
+                pending += parts
+    return False

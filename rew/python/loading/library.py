@@ -100,9 +100,9 @@ def spec_library(recipe: Recipe, program: Program | None = None) -> tuple[Librar
 
 
 def embedded_library(program: Program, classes: Mapping[str, type[Adt] | Enum]) -> Library:
-    from rew.lang.limits import with_deep_stack
+    from rew.python.loading.programs import pickled
 
-    entry = _entry([with_deep_stack(pickle.dumps, program)], "embedded", lambda: program)
+    entry = _entry([pickled(program)], "embedded", lambda: program)
     return Library(entry.folder, classes)
 
 
