@@ -90,3 +90,14 @@ def test_calls_keep_no_references(shapes, grown):
         calls()
     gc.collect()
     assert [sys.getrefcount(x) for x in (t, t._handle, row, big)] == before
+
+
+def test_values_nest_more_deeply_than_the_stack():
+    depth = 500
+    chain = "".join(f"type t{n} = C{n}(t{n + 1})\n" for n in range(depth))
+    same = "f (x : t0, y : row) : (t0, row) = (x, y)"
+    deep = rew.compile(f"{chain} type t{depth} = int type row = {'(bool, ' * depth}int{')' * depth} {same}")
+    value = row = 7
+    for n in reversed(range(depth)):
+        value, row = getattr(deep, f"C{n}")(value), (True, row)
+    assert deep.f(value, row) == (value, row)

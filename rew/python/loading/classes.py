@@ -18,6 +18,8 @@ from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.trees.tree import SpecClass, Types
 
+_DEEPEST_ANNOTATION = 20  # Of tuples. Python prints an annotation by recursion.
+
 
 def python_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """Distinct identifiers for a spec's names: `x'` and `lambda` become `x_` and `lambda_`."""
@@ -39,14 +41,16 @@ def _spelling(name: str) -> str:
     return f"{letters}_" if keyword.iskeyword(letters) else letters
 
 
-def annotation(type_: Type, of_variant: Callable[[Variant], object]) -> object:
+def annotation(type_: Type, of_variant: Callable[[Variant], object], depth: int = 0) -> object:
     match type_:
         case Scalar(kind=kind):
             return float if kind == "float" else bool if kind == "bool" else int
         case Variant():
             return of_variant(type_)
+        case Product() if depth == _DEEPEST_ANNOTATION:
+            return tuple
         case Product(items):
-            return GenericAlias(tuple, tuple(annotation(item, of_variant) for item in items))
+            return GenericAlias(tuple, tuple(annotation(item, of_variant, depth + 1) for item in items))
         case Array(element):
             return GenericAlias(collections.abc.Sequence, annotation(element, of_variant))
         case Arrow(parameters, result):

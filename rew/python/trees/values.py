@@ -1,10 +1,13 @@
-"""Python values as the flat lists of scalars and trees that native code takes, and back."""
+"""Python values as the flat lists of scalars and trees that native code takes, and back.
+
+Types may nest more deeply than Python's stack, so nothing here recurses.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
-from itertools import islice
+from itertools import repeat
 from typing import cast
 
 from rew.lang.flatten import discriminant, payload, width
@@ -73,46 +76,64 @@ def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:
 
 def flatten(library: Classes, type_: Type, value: object, what: str, out: list[object]) -> None:
     """Append one object for each of the type's parts. Scalars are checked, and the rest left as they are."""
-    match type_:
-        case Scalar():
-            out.append(to_scalar(type_, value, what))
-        case Product(items):
-            for item, part in zip(items, items_of(type_, value, what), strict=True):
-                flatten(library, item, part, f"an item of {what}", out)
-        case Variant(is_tree=False):
-            chosen = constructor_of(library, type_, value, what)
+    pending: list[tuple[Type | int, object, str]] = [(type_, value, what)]
+    while pending:
+        next_, value, what = pending.pop()
+        if isinstance(next_, Scalar):
+            out.append(to_scalar(next_, value, what))
+        elif isinstance(next_, Product):
+            items, inside = items_of(next_, value, what), f"an item of {what}"
+            pending += zip(reversed(next_.items), reversed(items), repeat(inside))
+        elif isinstance(next_, Variant) and not next_.is_tree:
+            chosen = constructor_of(library, next_, value, what)
             where = payload(chosen)
             out += [chosen.index, *[0] * (where.start - 1)] if where.start else []
-            flatten_fields(library, chosen, value, out)
-            out += [0] * (width(type_) - where.stop)
-        case _:
-            out.append(value)
+            pending += (width(next_) - where.stop, None, ""), *reversed(_fields(chosen, value))
+        else:
+            out += [0] * next_ if isinstance(next_, int) else [value]  # The later constructors are zeros.
 
 
 def flatten_fields(library: Classes, constructor: Constructor, value: object, out: list[object]) -> None:
-    parts = fields_of(value) if isinstance(value, Adt) else []
-    for index, (field, part) in enumerate(zip(constructor.fields, parts, strict=True)):
-        flatten(library, field.type, part, f"field {field.name or index} of {constructor.name}", out)
+    for type_, field, what in _fields(constructor, value):
+        flatten(library, type_, field, what, out)
+
+
+def _fields(constructor: Constructor, value: object) -> list[tuple[Type, object, str]]:
+    given = zip(constructor.fields, fields_of(value) if isinstance(value, Adt) else [], strict=True)
+    return [(f.type, part, f"field {f.name or n} of {constructor.name}") for n, (f, part) in enumerate(given)]
 
 
 def unflatten(library: Classes, type_: Type, scalars: Iterator[object], trees: Iterator[object]) -> object:
     """The value whose scalars and trees come next."""
-    match type_:
-        case Scalar():
-            return next(scalars)
-        case Product(items):
-            return tuple([unflatten(library, item, scalars, trees) for item in items])
-        case Variant(is_tree=True):
-            return next(trees)
-        case Variant():
-            row = list(islice(scalars, width(type_)))
-            chosen = type_.constructors[cast(int, row[0]) if discriminant(type_) else 0]
-            return library.value(chosen, unflatten_fields(library, chosen, iter(row[payload(chosen)]), trees))
-        case _:
-            raise AssertionError(f"no value has the type {type_}")
+    done: list[object] = []
+    # A tuple's length, or a constructor, stands where the last of its items is done.
+    pending: list[Type | int | Constructor] = [type_]
+    while pending:
+        if isinstance(next_ := pending.pop(), Scalar):
+            done.append(next(scalars))
+        elif isinstance(next_, Product):
+            pending += len(next_.items), *reversed(next_.items)
+        elif isinstance(next_, int):
+            done[-next_:] = [tuple(done[-next_:])]
+        elif isinstance(next_, Constructor):
+            first = len(done) - len(next_.fields)
+            done[first:] = [library.value(next_, done[first:])]
+            _skip(scalars, width(next_.variant) - payload(next_).stop)
+        elif isinstance(next_, Variant) and not next_.is_tree:
+            chosen = next_.constructors[cast(int, next(scalars)) if discriminant(next_) else 0]
+            _skip(scalars, payload(chosen).start - 1)
+            pending += chosen, *[field.type for field in reversed(chosen.fields)]
+        else:
+            done.append(next(trees))
+    return done[0]
 
 
 def unflatten_fields(
     library: Classes, constructor: Constructor, scalars: Iterator[object], trees: Iterator[object]
 ) -> list[object]:
     return [unflatten(library, field.type, scalars, trees) for field in constructor.fields]
+
+
+def _skip(scalars: Iterator[object], count: int) -> None:
+    for _ in range(count):
+        next(scalars)
