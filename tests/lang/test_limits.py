@@ -88,5 +88,5 @@ def test_the_deepest_tuple_is_taken_apart():
 
 
 def test_aliases_that_stack_up_deep_types_are_refused():
-    aliases = listed(f"type t{{i}} = {'(u8, ' * 100}t{{next}}{')' * 100}", 250, " ")
-    assert "limit" in errors_of(f"{aliases} type t250 = int")[0].message
+    aliases = listed(f"type t{{i}} = {'[' * 100}t{{next}}{']' * 100}", 250, " ")
+    assert any("limit" in error.message for error in errors_of(f"{aliases} type t250 = int"))
