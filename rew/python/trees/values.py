@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
+from functools import lru_cache
 from itertools import repeat
-from typing import cast
+from typing import NamedTuple, cast
 
 from rew.lang.flatten import discriminant, payload, width
 from rew.lang.types import Constructor, Product, Scalar, Type, Variant
@@ -74,66 +75,92 @@ def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:
     return value
 
 
+class _Fields(NamedTuple):
+    """A constructor's fields from last to first, with the parts before and after them in a plain value."""
+
+    types: tuple[Type, ...]
+    labels: tuple[str, ...]
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+
+
+@lru_cache(maxsize=1 << 14)
+def _fields(constructor: Constructor) -> _Fields:
+    fields, variant = [*enumerate(constructor.fields)][::-1], constructor.variant
+    labels = tuple(f"field {field.name or n} of {constructor.name}" for n, field in fields)
+    where = slice(0, 1) if variant.is_tree else payload(constructor)
+    before = (constructor.index, *[0] * (where.start - 1)) if where.start else ()
+    return _Fields(
+        tuple(field.type for _, field in fields), labels, before, (0,) * (width(variant) - where.stop)
+    )
+
+
 def flatten(library: Classes, type_: Type, value: object, what: str, out: list[object]) -> None:
     """Append one object for each of the type's parts. Scalars are checked, and the rest left as they are."""
-    pending: list[tuple[Type | int, object, str]] = [(type_, value, what)]
+    _flatten(library, [(type_, value, what)], out)
+
+
+def flatten_fields(library: Classes, constructor: Constructor, value: Adt, out: list[object]) -> None:
+    types, labels, _, _ = _fields(constructor)
+    _flatten(library, [*zip(types, reversed(fields_of(value)), labels, strict=True)], out)
+
+
+def _flatten(library: Classes, pending: list[tuple[Type | None, object, str]], out: list[object]) -> None:
     while pending:
-        next_, value, what = pending.pop()
-        if isinstance(next_, Scalar):
-            out.append(to_scalar(next_, value, what))
-        elif isinstance(next_, Product):
-            items, inside = items_of(next_, value, what), f"an item of {what}"
-            pending += zip(reversed(next_.items), reversed(items), repeat(inside))
-        elif isinstance(next_, Variant) and not next_.is_tree:
-            chosen = constructor_of(library, next_, value, what)
-            where = payload(chosen)
-            out += [chosen.index, *[0] * (where.start - 1)] if where.start else []
-            pending += (width(next_) - where.stop, None, ""), *reversed(_fields(chosen, value))
+        type_, value, what = pending.pop()
+        if type(type_) is Scalar:
+            out.append(to_scalar(type_, value, what))
+        elif type(type_) is Product:
+            items = items_of(type_, value, what)
+            pending += zip(type_.items[::-1], items[::-1], repeat(f"an item of {what}"))
+        elif type(type_) is Variant and not type_.is_tree:
+            types, labels, before, after = _fields(constructor_of(library, type_, value, what))
+            out += before
+            pending += [(None, 0, "")] * len(after)
+            if types:
+                pending += zip(types, fields_of(cast(Adt, value))[::-1], labels, strict=True)
         else:
-            out += [0] * next_ if isinstance(next_, int) else [value]  # The later constructors are zeros.
-
-
-def flatten_fields(library: Classes, constructor: Constructor, value: object, out: list[object]) -> None:
-    for type_, field, what in _fields(constructor, value):
-        flatten(library, type_, field, what, out)
-
-
-def _fields(constructor: Constructor, value: object) -> list[tuple[Type, object, str]]:
-    given = zip(constructor.fields, fields_of(value) if isinstance(value, Adt) else [], strict=True)
-    return [(f.type, part, f"field {f.name or n} of {constructor.name}") for n, (f, part) in enumerate(given)]
+            out.append(value)
 
 
 def unflatten(library: Classes, type_: Type, scalars: Iterator[object], trees: Iterator[object]) -> object:
     """The value whose scalars and trees come next."""
-    done: list[object] = []
-    # A tuple's length, or a constructor, stands where the last of its items is done.
-    pending: list[Type | int | Constructor] = [type_]
-    while pending:
-        if isinstance(next_ := pending.pop(), Scalar):
-            done.append(next(scalars))
-        elif isinstance(next_, Product):
-            pending += len(next_.items), *reversed(next_.items)
-        elif isinstance(next_, int):
-            done[-next_:] = [tuple(done[-next_:])]
-        elif isinstance(next_, Constructor):
-            first = len(done) - len(next_.fields)
-            done[first:] = [library.value(next_, done[first:])]
-            _skip(scalars, width(next_.variant) - payload(next_).stop)
-        elif isinstance(next_, Variant) and not next_.is_tree:
-            chosen = next_.constructors[cast(int, next(scalars)) if discriminant(next_) else 0]
-            _skip(scalars, payload(chosen).start - 1)
-            pending += chosen, *[field.type for field in reversed(chosen.fields)]
-        else:
-            done.append(next(trees))
-    return done[0]
+    return _unflatten(library, [type_], scalars, trees)[0]
 
 
 def unflatten_fields(
     library: Classes, constructor: Constructor, scalars: Iterator[object], trees: Iterator[object]
 ) -> list[object]:
-    return [unflatten(library, field.type, scalars, trees) for field in constructor.fields]
+    return _unflatten(library, [*_fields(constructor).types], scalars, trees)
 
 
-def _skip(scalars: Iterator[object], count: int) -> None:
-    for _ in range(count):
-        next(scalars)
+def _unflatten(
+    library: Classes,
+    pending: list[Type | int | Constructor],
+    scalars: Iterator[object],
+    trees: Iterator[object],
+) -> list[object]:
+    """In `pending`, a tuple's length or a constructor stands where the last of its items is done."""
+    done: list[object] = []
+    while pending:
+        next_ = pending.pop()
+        if type(next_) is Scalar:
+            done.append(next(scalars))
+        elif type(next_) is Product:
+            pending += (len(next_.items), *next_.items[::-1])
+        elif type(next_) is int:
+            done[-next_:] = [tuple(done[-next_:])]
+        elif type(next_) is Constructor:
+            first = len(done) - len(next_.fields)
+            done[first:] = [library.value(next_, done[first:])]
+            for _ in _fields(next_).after:
+                next(scalars)
+        elif type(next_) is Variant and not next_.is_tree:
+            chosen = next_.constructors[cast(int, next(scalars)) if discriminant(next_) else 0]
+            types, _, before, _ = _fields(chosen)
+            for _ in before[1:]:
+                next(scalars)
+            pending += (chosen, *types)
+        else:
+            done.append(next(trees))
+    return done
