@@ -111,7 +111,7 @@ def module(
     for point, named in zip(points.values(), forms, strict=True):
         functions.append(point.for_calls)
         (functions if named.keys() & {"_many", "_each"} else reflection).extend(point.for_batches)
-    reflection += _reflection(api, descriptors, points, name)
+    reflection += _reflection(api, descriptors, points)
     return Module(
         name,
         names.prefix,
@@ -147,7 +147,7 @@ def _last_fault(api: Api) -> Routine:
 
 
 def _reflection(
-    api: Api, descriptors: Descriptors, points: Mapping[Function, EntryPoints], name: str
+    api: Api, descriptors: Descriptors, points: Mapping[Function, EntryPoints]
 ) -> Iterator[cgen.Generable]:
     stores = Table("const rew_store *", api.names.private("stores"))
     stores.add(*(api.store(t) if isinstance(t, Variant) and t.is_tree else "NULL" for t in api.schema.types))
@@ -157,7 +157,7 @@ def _reflection(
         parameters = descriptors.parameters[function], len(function.parameters)
         result = api.schema.types[function.result]
         functions.add(braced((string(function.name), *parameters, result, target, own.batch)))
-    row = string(name), f"&{descriptors.symbol}", stores.address, functions.length, functions.address
+    row = f"&{descriptors.symbol}", stores.address, functions.address
     yield described("The module, for a host that is compiled with it.", *stores.definition())
     yield from functions.definition()
-    yield cgen.Statement(f"const rew_module rew_this_module = {braced(row)}")
+    yield cgen.Statement(f"REW_SHARED const rew_module rew_this_module = {braced(row)}")

@@ -26,10 +26,10 @@ def linked(names: Names, externs: Iterable[Extern]) -> Iterator[cgen.Generable]:
         yield _forwarding(names.extern(extern), extern.type, symbol)
 
 
-def table(adapters: Iterable[str], name: str = "rew_externs") -> cgen.Generable:
+def table(adapters: Iterable[str], name: str = "rew_externs", linkage: str = "") -> cgen.Generable:
     """For a host to take a function argument from."""
     entries = braced([*(f"(void (*)(void)){adapter}" for adapter in adapters), "NULL"])
-    return described("", *statements(f"void (*const {name}[])(void) = {entries}"))
+    return described("", *statements(f"{linkage}void (*const {name}[])(void) = {entries}"))
 
 
 def bound(adapters: Mapping[Extern, str], arrows: Sequence[Arrow]) -> Iterator[cgen.Generable]:
@@ -41,7 +41,7 @@ def bound(adapters: Mapping[Extern, str], arrows: Sequence[Arrow]) -> Iterator[c
     callers = {arrow: f"rew_outside_call_{index}" for index, arrow in enumerate(every)}
     yield cgen.Statement(f"static rew_outside rew_bound[{len(adapters) + 1}]")
     yield from (_adapter(name, arrow, _outside_call(arrow)) for arrow, name in callers.items())
-    yield table(callers.values(), "rew_outside_calls")
+    yield table(callers.values(), "rew_outside_calls", "static ")
     for index, (extern, name) in enumerate(adapters.items()):
         yield _forwarding(name, extern.type, callers[extern.type], f"&rew_bound[{index}]")
 

@@ -112,7 +112,7 @@ class Embedded(Function, Generic[P, R]):
             if self._native is not None:  # Another thread was faster.
                 return self._native
             self._native = callee
-            # The core takes only calls with a rew.Tree, and a `py_func` makes none of those.
+            # The extension takes only calls with a rew.Tree, and a `py_func` makes none of those.
             if any(isinstance(leaf.type, Variant) for leaf in callee.leaves):
                 self._forward_to(callee.direct(self.__signature__.parameters, self._general))
         return self._native

@@ -218,10 +218,10 @@ def test_every_public_name_exists_and_none_is_imported_early():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['rew.pickles']\n"
 
 
-def test_the_core_declares_the_abi_as_python_does():
+def test_the_extension_declares_the_abi_as_python_does():
     header = Path(sysconfig.get_path("include"), "Python.h")
     if not header.exists():
         pytest.skip("Python's headers are not installed")
     strict = ["cc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-DPy_LIMITED_API=0x030b0000"]
-    source = ["-iquote", runtime().folder, "-include", header, ROOT / "rew/python/extension/core/core.c"]
+    source = ["-iquote", runtime().folder, "-include", header, ROOT / "rew/python/extension/c/extension.c"]
     subprocess.run([*strict, *source], check=True)

@@ -25,7 +25,6 @@
 #endif
 #define REW_LIKELY(x) __builtin_expect(!!(x), 1)
 #define REW_UNLIKELY(x) __builtin_expect(!!(x), 0)
-#define REW_RESTRICT __restrict__
 #define REW_PREFETCH(address) __builtin_prefetch(address)
 #define REW_PRINTF(at) __attribute__((format(printf, at, at + 1)))
 #else
@@ -34,7 +33,6 @@
 #define REW_COLD static
 #define REW_LIKELY(x) (x)
 #define REW_UNLIKELY(x) (x)
-#define REW_RESTRICT
 #define REW_PREFETCH(address) ((void)(address))
 #define REW_PRINTF(at)
 #endif

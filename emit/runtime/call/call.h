@@ -1,4 +1,4 @@
-/* The context of one call from outside: its stack guard, its limits and where its scratch comes from.
+/* The context of one call from outside: its stack's floor, its limits and where its scratch comes from.
 
    Recursion must end in `too-deep` and not in a crash, on a thread of any size. Finding a stack's real
    bounds is slow, so a call starts with a small allowance and asks only if it goes past that. */

@@ -13,10 +13,8 @@ typedef struct rew_function {
 } rew_function;
 
 typedef struct rew_module {
-  const char *name;
   const rew_schema *schema;
   const rew_store *const *stores; /* by type: NULL for all but trees */
-  uint32_t function_count;
   const rew_function *functions;
 } rew_module;
 

@@ -55,7 +55,9 @@ def many(callee: Callee, arguments: Sequence[object]) -> object:
             _one(callee, columns, index, results, built)
     elif count:
         leaves = callee.separate([column.native() for column in columns])
-        callee.library.core.batch(callee.plan, tuple(leaves), tuple(map(address_of, results)), count, (), 0)
+        callee.library.extension.batch(
+            callee.binding, tuple(leaves), tuple(map(address_of, results)), count, (), 0
+        )
     return _returned(callee, callee.signature.returned, count, iter(results), iter(built))
 
 
@@ -101,8 +103,8 @@ def _all_at_once(
     handles = tuple([tree._handle for tree in trees])
     addresses = tuple(map(address_of, results))
     try:
-        callee.library.core.batch(
-            callee.plan, tuple(leaves), addresses, len(trees), handles, address_of(statuses)
+        callee.library.extension.batch(
+            callee.binding, tuple(leaves), addresses, len(trees), handles, address_of(statuses)
         )
     except Fault as first:
         if not statuses.any():  # It is a callback's, or the trees could not be claimed.

@@ -1,6 +1,6 @@
 """One function of a loaded library, and the general way to call it.
 
-The core makes the common call by itself. This is for the rest: tuples, variants, lists, callables,
+The extension makes the common call by itself. This is for the rest: tuples, variants, lists, callables,
 trees that must be copied or built, and the explanation of every mistake.
 """
 
@@ -43,7 +43,7 @@ class Linked:
         self.address = library.lend_copy(self) if code else library.address
         self.calls_python = any(map(callable, code))
         for index, function in enumerate(code):
-            library.core.bind_extern(self.address, index, function)
+            library.extension.bind_extern(self.address, index, function)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,7 @@ class Callee:
         self.built = [library.types[type_] for type_ in results if isinstance(type_, Variant)]
         roles = [*map(self._role, self.leaves), *((Role.WRITTEN_TREE, 0, t._native) for t in self.built)]
         kinds = bytes(KINDS[scalar] for scalar in self.scalars)
-        self.plan = library.core.plan(
+        self.binding = library.extension.binding(
             linked.address, signature.name, tuple(roles), kinds, linked.calls_python
         )
 
@@ -90,7 +90,7 @@ class Callee:
                 return role, 0, self.library.types[leaf.type]._native
 
     def direct(self, names: Iterable[str], general: Callable[..., object]) -> Callable[..., object]:
-        """The fastest callable for this function. `general` gets the calls that the core cannot make."""
+        """The fastest callable for this function. `general` gets the calls that the extension cannot make."""
         returned, library = self.signature.returned, self.library
         if self.built or not all(self._is_leaf(parameter.type) for parameter in self.signature.parameters):
             return general
@@ -102,10 +102,10 @@ class Callee:
             def shape(*scalars: object) -> object:
                 return values.unflatten(library, returned, iter(scalars), iter(()))
 
-        return library.core.direct(self.plan, tuple(map(sys.intern, names)), general, shape)
+        return library.extension.direct(self.binding, tuple(map(sys.intern, names)), general, shape)
 
     def _is_leaf(self, type_: Type) -> bool:
-        """Whether the core takes such an argument as it is. A rewrite's array may be a view of its tree."""
+        """Whether the extension takes this as it is. A rewrite's array may be a view of its tree."""
         return (
             isinstance(type_, Scalar)
             or (isinstance(type_, Variant) and type_.is_tree)
@@ -127,10 +127,10 @@ class Callee:
         """Call with one object for each leaf. Gives the result's scalars, and the trees that were built."""
         ready = [self.prepare(leaf, given) for leaf, given in zip(self.leaves, flat, strict=True)]
         built = [type_.new() for type_ in self.built]
-        return self.library.core.call(self.plan, (*self.separate(ready), *built)), built
+        return self.library.extension.call(self.binding, (*self.separate(ready), *built)), built
 
     def prepare(self, leaf: Leaf, given: object) -> object:
-        """One leaf as the core takes it. Scalars are checked already."""
+        """One leaf as the extension takes it. Scalars are checked already."""
         match leaf.type:
             case Array(element):
                 array = converted(element, given, leaf.what, (1,))

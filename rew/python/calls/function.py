@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 # A `staticmethod` hands its calls on in C, to a callable that can be replaced. It is the cheapest way that
-# CPython has for an object with attributes to be called straight into the core.
+# CPython has for an object with attributes to be called straight into the extension.
 if TYPE_CHECKING:
     _Forwarding = object
 else:

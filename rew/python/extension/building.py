@@ -16,7 +16,7 @@ from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
 from rew.native.describe import interface_of
 from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE
-from rew.python.extension.native import compile_library, core, runtime
+from rew.python.extension.native import compile_library, extension, runtime
 
 
 def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
@@ -24,7 +24,9 @@ def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
     source = folder / "spec.c"
     with ThreadPoolExecutor(1) as beside:
         shared = beside.submit(runtime)
-        beside.submit(core)  # The very first load needs it too. A failure shows when it is next asked for.
+        beside.submit(
+            extension
+        )  # The very first load needs it too. A failure shows when it is next asked for.
         module = compile_program(program, name="spec")
         interface = with_deep_stack(interface_of, program, name)
         (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, interface))

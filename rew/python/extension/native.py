@@ -1,7 +1,7 @@
-"""The core: the C in `core/`, compiled on first use and kept in the cache.
+"""The extension: the C in `c/`, compiled on first use and kept in the cache.
 
-It keeps the trees of all specs, and makes the calls. ctypes only opens libraries; no call of a
-user's goes through it.
+It keeps the trees of all specs, and makes the calls. ctypes only opens libraries; no call of a user's
+goes through it.
 """
 
 from __future__ import annotations
@@ -24,16 +24,16 @@ from rew.python.errors import FileError, WrongType
 Number: TypeAlias = bool | int | float
 Handle = NewType("Handle", object)
 NativeType = NewType("NativeType", object)
-Plan = NewType("Plan", object)
+Binding = NewType("Binding", object)
 
 # The `rew_kind` of each scalar.
 KINDS = {scalar: kind for kind, scalar in enumerate(SCALARS.values())}
 
-_SOURCES = Path(__file__).with_name("core")
+_SOURCES = Path(__file__).with_name("c")
 
 
 class Role(IntEnum):
-    """What a leaf of a call is: `role` in core/calls.h."""
+    """What a leaf of a call is: `role` in c/calls.h."""
 
     SCALAR = 0
     ARRAY = 1
@@ -42,8 +42,8 @@ class Role(IntEnum):
     WRITTEN_TREE = 4
 
 
-class Core(Protocol):
-    """The core's functions, each described where it is defined. A `module` is an address."""
+class Extension(Protocol):
+    """The extension's functions, each described where it is defined. A `module` is an address."""
 
     def scalar(self, kind: int, value: object, /) -> Number: ...
     def tree_type(self, module: int, name: str, fingerprint: int, storage: int, /) -> NativeType: ...
@@ -70,21 +70,21 @@ class Core(Protocol):
     def from_table(self, tree: Handle, rows: int, addresses: int, root: int, /) -> None: ...
 
     def bind_extern(self, module: int, index: int, function: object, /) -> None: ...
-    def plan(
+    def binding(
         self, module: int, name: str, leaves: tuple[object, ...], results: bytes, serial: bool, /
-    ) -> Plan: ...
+    ) -> Binding: ...
     def direct(
         self,
-        plan: Plan,
+        binding: Binding,
         names: tuple[str, ...],
         general: Callable[..., object],
         shape: Callable[..., object] | None,
         /,
     ) -> Callable[..., object]: ...
-    def call(self, plan: Plan, leaves: tuple[object, ...], /) -> tuple[Number, ...]: ...
+    def call(self, binding: Binding, leaves: tuple[object, ...], /) -> tuple[Number, ...]: ...
     def batch(
         self,
-        plan: Plan,
+        binding: Binding,
         leaves: tuple[object, ...],
         results: tuple[int, ...],
         count: int,
@@ -96,24 +96,24 @@ class Core(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class _Opened:
-    core: Core
+    extension: Extension
     services: int
 
 
-# A process has one core, since all its trees and modules must agree on claims and pins. Threads that
+# A process has one extension, since all its trees and modules must agree on claims and pins. Threads that
 # race to open it each append theirs, and all use the first.
 _opened: list[_Opened] = []
 
 
-def core() -> Core:
+def extension() -> Extension:
     if not _opened:
-        _opened.append(_open_core())
-    return _opened[0].core
+        _opened.append(_open_extension())
+    return _opened[0].extension
 
 
 def open_module(path: Path) -> int:
     """Load a spec's library for good, and give the address of its services."""
-    core()
+    extension()
     start = _open(path).rew_python_module
     start.argtypes, start.restype = [ctypes.c_void_p], ctypes.c_void_p
     return int(start(_opened[0].services))
@@ -124,7 +124,7 @@ def runtime() -> Runtime:
 
 
 def compile_library(shared: Runtime, source: str, output: Path) -> tuple[str, ...]:
-    """Compile one of the files in `core/`, which may include files that lie beside `output`."""
+    """Compile one of the files in `c/`, which may include files that lie beside `output`."""
     flags = ["-iquote", str(output.parent)]
     if sys.platform == "darwin":
         flags += ["-undefined", "dynamic_lookup"]
@@ -140,13 +140,15 @@ def _open(path: Path) -> ctypes.PyDLL:
         ) from None
 
 
-def _open_core() -> _Opened:
+def _open_extension() -> _Opened:
     def build(folder: Path) -> cache.Built:
-        compile_library(runtime(), "core.c", folder / "core.so")
+        compile_library(runtime(), "extension.c", folder / "extension.so")
         return cache.Built()
 
-    library = _open(cache.cached(["python core", *find_toolchain().identity()], build).folder / "core.so")
-    start = library.rew_python_core
+    library = _open(
+        cache.cached(["python extension", *find_toolchain().identity()], build).folder / "extension.so"
+    )
+    start = library.rew_python_extension
     start.argtypes, start.restype = [ctypes.py_object] * 2, ctypes.py_object
     return _Opened(
         start(_raise, WrongType), ctypes.addressof(ctypes.c_char.in_dll(library, "rew_python_services"))

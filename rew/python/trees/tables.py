@@ -17,7 +17,7 @@ from rew.native.interface import Member, Plane, Storage
 from rew.pickles import pickled_in
 from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import WrongValue, wrong_type
-from rew.python.extension.native import Handle, Number, core
+from rew.python.extension.native import Handle, Number, extension
 from rew.python.trees.arrays import NDArray, address_of, as_array, converted, dtype_of
 from rew.python.trees.values import Classes, constructor_of, flatten_fields, to_scalar, unflatten_fields
 
@@ -49,14 +49,14 @@ def read_table(storage: Storage, tree: Handle) -> NodeTable:
         made.append((table, _addresses(storage, table)))
         return address_of(made[0][1])
 
-    core().to_table(tree, allocate)
+    extension().to_table(tree, allocate)
     return made[0][0]
 
 
 def write_table(storage: Storage, tree: Handle, table: NodeTable, root: int) -> None:
     """The table has the dtypes and shapes of `read_table`, and no other thread has it."""
     addresses = _addresses(storage, table)
-    core().from_table(tree, len(table.constructor), address_of(addresses), root)
+    extension().from_table(tree, len(table.constructor), address_of(addresses), root)
 
 
 def checked_table(storage: Storage, constructor: object, children: object, fields: object) -> NodeTable:

@@ -18,7 +18,7 @@ from rew.native.interface import Interface
 from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
-from rew.python.extension.native import Handle, core
+from rew.python.extension.native import Handle, extension
 from rew.python.files import StrPath, file_named
 from rew.python.trees import tables
 from rew.python.trees.arrays import NDArray, view
@@ -66,7 +66,7 @@ class Tree:
         return self.copy() if self._owner else self
 
     def _is_set(self) -> bool:
-        return core().state(self._handle)[0]
+        return extension().state(self._handle)[0]
 
     @property
     def type(self) -> TreeType:
@@ -79,52 +79,54 @@ class Tree:
     @property
     def size(self) -> int:
         """The number of nodes, leaves such as `Empty` included."""
-        return core().measure(self._handle)[0]
+        return extension().measure(self._handle)[0]
 
     @property
     def depth(self) -> int:
         """The number of nodes on the longest path down."""
-        return core().measure(self._handle)[1]
+        return extension().measure(self._handle)[1]
 
     @property
     def nbytes(self) -> int:
         """The bytes that the whole tree's slots span. Pages that were never used take no memory."""
-        return core().state(self._handle)[4]
+        return extension().state(self._handle)[4]
 
     @property
     def limit(self) -> int:
         """The most slots that the tree may grow to. `copy(limit=...)` gives a tree with another."""
-        return core().state(self._handle)[2]
+        return extension().state(self._handle)[2]
 
     @property
     def step_limit(self) -> int:
         """The most rules that one call may apply in `normalize`."""
-        return core().state(self._handle)[3]
+        return extension().state(self._handle)[3]
 
     @step_limit.setter
     def step_limit(self, steps: int) -> None:
-        core().adjust(self._handle, -1, positive(steps, "step_limit"))
+        extension().adjust(self._handle, -1, positive(steps, "step_limit"))
 
     @property
     def partial(self) -> bool:
         """Whether a fault has stopped a rewrite halfway. The tree is still well formed."""
-        return core().state(self._handle)[1]
+        return extension().state(self._handle)[1]
 
     @partial.setter
     def partial(self, partial: bool) -> None:
-        core().adjust(self._handle, bool(partial), 0)
+        extension().adjust(self._handle, bool(partial), 0)
 
     def reserve(self, *, depth: int = 0, size: int = 0) -> None:
         """Make room now for a term of that depth (`bfs`) or size (`linked`)."""
-        core().reserve(self._handle, int(to_scalar(U64, depth, "depth")), int(to_scalar(U64, size, "size")))
+        extension().reserve(
+            self._handle, int(to_scalar(U64, depth, "depth")), int(to_scalar(U64, size, "size"))
+        )
 
     def shrink(self) -> None:
         """Give back the memory that the term does not need."""
-        core().shrink(self._handle)
+        extension().shrink(self._handle)
 
     def copy(self, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
         """An independent tree with the same term and, unless others are given, the same limits."""
-        _, _, own_limit, own_steps, _ = core().state(self._handle)
+        _, _, own_limit, own_steps, _ = extension().state(self._handle)
         if limit is None and self._type.layout == self.layout:
             limit = own_limit
         return self._type.new(self, limit=limit, step_limit=own_steps if step_limit is None else step_limit)
@@ -140,7 +142,7 @@ class Tree:
     def save(self, path: StrPath) -> None:
         """Write the term to a file for the type's `load`. An old file is replaced whole or not at all."""
         with file_named(path) as name:
-            core().save(self._whole()._handle, name)
+            extension().save(self._whole()._handle, name)
 
     @property
     def planes(self) -> dict[str, NDArray]:
@@ -173,7 +175,7 @@ class Tree:
     def _lend(self) -> tuple[object, int, int, int]:
         if self._owner:
             raise WrongValue("a subtree has no planes of its own; use the whole tree's, or those of a copy")
-        return core().lend(self._handle)
+        return extension().lend(self._handle)
 
     def _tags(self) -> NDArray:
         pin, address, _, slots = self._lend()
@@ -188,11 +190,11 @@ class Tree:
     def _node(self) -> tuple[Constructor, list[object]]:
         """The root's constructor and its fields, with windows for the subtrees."""
         library = self._type._library
-        name, scalars = core().node(self._handle)
+        name, scalars = extension().node(self._handle)
         constructor = next(c for c in self._type._variant.constructors if c.name == name)
         types = [library.types[part] for part in field_parts(constructor) if isinstance(part, Variant)]
         windows = (
-            Tree._of(type_, core().child(self._handle, index, type_._native), self._root)
+            Tree._of(type_, extension().child(self._handle, index, type_._native), self._root)
             for index, type_ in enumerate(types)
         )
         return constructor, unflatten_fields(library, constructor, iter(scalars), windows)
@@ -221,23 +223,25 @@ class Tree:
         if self._type._structure != other._type._structure:
             return False
         if self._root._type._storage.fingerprint == other._root._type._storage.fingerprint:
-            return core().equal(self._handle, other._handle)
+            return extension().equal(self._handle, other._handle)
         # Any term fits the linked layout. One that is too deep for a tree is not that tree's term.
         kept, moved = (self, other) if self._type.layout == "linked" else (other, self)
         with suppress(TooDeep):
             kept = kept._whole()
-            return core().equal(
+            return extension().equal(
                 kept._handle, kept._type.new(moved, limit=max(kept.limit, moved.limit))._handle
             )
         return False
 
     def __str__(self) -> str:
-        return core().text(self._handle, sys.maxsize).decode()
+        return extension().text(self._handle, sys.maxsize).decode()
 
     def __repr__(self) -> str:
         try:
             text = (
-                core().text(self._handle, _REPR_LENGTH).decode(errors="ignore") if self._is_set() else "unset"
+                extension().text(self._handle, _REPR_LENGTH).decode(errors="ignore")
+                if self._is_set()
+                else "unset"
             )
             if len(text) > _REPR_LENGTH:
                 text = f"{text[:_REPR_LENGTH]}... ({self.size:,} nodes)"
@@ -261,10 +265,10 @@ class Tree:
 
     def __reduce__(self) -> tuple[object, ...]:
         whole = self._whole()
-        is_set, partial, limit, step_limit, _ = core().state(whole._handle)
+        is_set, partial, limit, step_limit, _ = extension().state(whole._handle)
         return _unpickled, (
             self._type,
-            core().encode(whole._handle) if is_set else None,
+            extension().encode(whole._handle) if is_set else None,
             partial,
             limit,
             step_limit,
@@ -275,7 +279,7 @@ class Tree:
 def _unpickled(type_: TreeType, data: bytes | None, partial: bool, limit: int, step_limit: int) -> Tree:
     tree = type_.new(limit=limit, step_limit=step_limit)
     if data is not None:
-        core().decode(tree._handle, data)
+        extension().decode(tree._handle, data)
     tree.partial = partial
     return tree
 
@@ -303,7 +307,7 @@ class TreeType:
         self._storage = library.interface.storages[variant]
         self._structure = library.interface.structures[variant]
         self._fingerprint = self._structure ^ self._storage.fingerprint
-        self._native = library.core.tree_type(
+        self._native = library.extension.tree_type(
             library.address, variant.name, self._fingerprint, self._storage.fingerprint
         )
 
@@ -328,7 +332,7 @@ class TreeType:
         Without a value it holds the type's first constructor without fields, or is unset if there is none.
         """
         limits = positive(limit, "limit"), positive(step_limit, "step_limit")
-        tree = Tree._of(self, self._library.core.new(self._native, *limits))
+        tree = Tree._of(self, self._library.extension.new(self._native, *limits))
         if isinstance(value, Tree):
             self._copy(value, tree)
         elif value is not None:
@@ -341,7 +345,7 @@ class TreeType:
         if not isinstance(text, str | bytes):
             raise wrong_type("a term", "a str", text)
         tree = self.new(limit=limit, step_limit=step_limit)
-        self._library.core.parse(
+        self._library.extension.parse(
             tree._handle, text.encode(errors="replace") if isinstance(text, str) else text
         )
         return tree
@@ -350,7 +354,7 @@ class TreeType:
         """The tree in a file that `Tree.save`, the C functions or `rewc run` wrote, in either layout."""
         tree = self.new(limit=limit, step_limit=step_limit)
         with file_named(path) as name:
-            self._library.core.load(tree._handle, name)
+            self._library.extension.load(tree._handle, name)
         return tree
 
     def from_arrays(
@@ -382,13 +386,13 @@ class TreeType:
         return tree
 
     def _copy(self, source: Tree, tree: Tree) -> None:
-        core = self._library.core
+        extension = self._library.extension
         if source._type is self:
-            core.copy(tree._handle, source._handle)
+            extension.copy(tree._handle, source._handle)
         elif source._type._structure != self._structure:
             raise wrong_type("the tree", f"of type `{self.name}`", source, self._namesake(source))
         elif source._is_set():
-            core.decode(tree._handle, core.encode(source._whole()._handle))
+            extension.decode(tree._handle, extension.encode(source._whole()._handle))
             tree.partial = source.partial
 
     def _namesake(self, given: object) -> str:
@@ -410,7 +414,7 @@ class Types(Classes):
     def __init__(self, interface: Interface, address: int, named: Mapping[str, type[Adt] | Enum]) -> None:
         variants = interface.variants.values()
         super().__init__(variants, named)
-        self.interface, self.address, self.core = interface, address, core()
+        self.interface, self.address, self.extension = interface, address, extension()
         self.types: dict[Variant, TreeType] = {v: TreeType(self, v) for v in variants if v.is_tree}
 
 

@@ -15,7 +15,7 @@ from rew.lang.flatten import discriminant, payload, width
 from rew.lang.types import Constructor, Product, Scalar, Type, Variant
 from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import DoesNotFit, shown, wrong_type
-from rew.python.extension.native import KINDS, Number, core
+from rew.python.extension.native import KINDS, Number, extension
 
 
 class Classes:
@@ -47,7 +47,7 @@ def _identity(made: object) -> object:
 
 def to_scalar(type_: Scalar, value: object, what: str) -> Number:
     try:
-        return core().scalar(KINDS[type_], value)
+        return extension().scalar(KINDS[type_], value)
     except OverflowError:
         raise DoesNotFit(f"{what} is {shown(value)}, which does not fit in {type_}") from None
     except (TypeError, ValueError):

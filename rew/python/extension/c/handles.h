@@ -13,7 +13,7 @@
 
 /* A tree type of one module. Like the module, it is never freed. */
 typedef struct tree_type {
-  rew_store store;         /* with the core's own layout code, so that its faults are the core's to read */
+  rew_store store;         /* with the extension's own layout code, whose faults it can read */
   const rew_store *native; /* the module's */
   uint32_t index;
   uint64_t fingerprint, store_fingerprint;
@@ -113,7 +113,7 @@ static PyObject *handle_object(handle *h) {
 }
 
 /* tree_type(module, name, fingerprint, store_fingerprint) */
-static PyObject *core_tree_type(PyObject *self, PyObject *args) {
+static PyObject *py_tree_type(PyObject *self, PyObject *args) {
   Py_ssize_t address;
   const char *name;
   unsigned long long fingerprint, store_fingerprint;
@@ -129,7 +129,7 @@ static PyObject *core_tree_type(PyObject *self, PyObject *args) {
 }
 
 /* child(handle, index, type): a handle on a child, whose type is of the tree's own module. */
-static PyObject *core_child(PyObject *self, PyObject *args) {
+static PyObject *py_child(PyObject *self, PyObject *args) {
   PyObject *parent_object;
   handle *parent;
   unsigned index;

@@ -187,7 +187,7 @@ static bool leave_at(session *s, rew_status status, const rew_fault *fault, Py_s
   return false;
 }
 
-/* The same, after work done by the core's own copy of the runtime. */
+/* The same, after work done by the extension's own copy of the runtime. */
 static bool leave(session *s, rew_status status) {
   if (status != REW_OK && rew_last_fault.status != status) rew_fail(status, "%s", "");
   rew_fault fault;

@@ -1,4 +1,4 @@
-/* A compiled spec as a library for the core. `spec.c` has its adapters, functions and reflection. */
+/* A compiled spec as a library for the extension. `spec.c` has its adapters, functions and reflection. */
 #include "hooks.h"
 
 #include "rew_runtime.h"
@@ -26,9 +26,9 @@ static int run(request *r) {
 
 static const rew_fault *fault(void) { return &rew_last_fault; }
 
-const module_services *rew_python_module(const core_services *services);
-const module_services *rew_python_module(const core_services *services) {
+const module_services *rew_python_module(const extension_services *services);
+const module_services *rew_python_module(const extension_services *services) {
   static const module_services own = {&rew_this_module, run, fault, rew_bound, rew_outside_calls};
-  rew_core = services;
+  rew_extension = services;
   return &own;
 }

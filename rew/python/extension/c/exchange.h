@@ -34,7 +34,7 @@ static PyObject *finish_output(visit *v, output *out, rew_status status) {
 }
 
 /* text(tree, enough): the term, or a start of it that is longer than `enough`. */
-static PyObject *core_text(PyObject *self, PyObject *args) {
+static PyObject *py_text(PyObject *self, PyObject *args) {
   handle *h;
   Py_ssize_t enough;
   visit v;
@@ -45,7 +45,7 @@ static PyObject *core_text(PyObject *self, PyObject *args) {
   return t ? finish_output(&v, &out, rew_tree_print(t, v.claim.place, append, &out)) : NULL;
 }
 
-static PyObject *core_encode(PyObject *self, PyObject *object) {
+static PyObject *py_encode(PyObject *self, PyObject *object) {
   visit v;
   const rew_tree *t = begin(&v, as_handle(object), false);
   output out = {.enough = SIZE_MAX};
@@ -73,13 +73,13 @@ static PyObject *with_bytes(PyObject *args, transfer which) {
   }
 }
 
-static PyObject *core_parse(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, PARSE); }
+static PyObject *py_parse(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, PARSE); }
 
-static PyObject *core_decode(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, DECODE); }
+static PyObject *py_decode(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, DECODE); }
 
-static PyObject *core_load(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, LOAD); }
+static PyObject *py_load(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, LOAD); }
 
-static PyObject *core_save(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, SAVE); }
+static PyObject *py_save(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, SAVE); }
 
 /* `addresses` is an array of pointers: to the constructors, to the children, and then to each plane. */
 static rew_table table_at(size_t rows, void **addresses) {
@@ -87,7 +87,7 @@ static rew_table table_at(size_t rows, void **addresses) {
 }
 
 /* to_table(tree, allocate): `allocate(rows)` gives the addresses, while the tree cannot change its size. */
-static PyObject *core_to_table(PyObject *self, PyObject *args) {
+static PyObject *py_to_table(PyObject *self, PyObject *args) {
   handle *h;
   PyObject *allocate;
   visit v;
@@ -106,7 +106,7 @@ static PyObject *core_to_table(PyObject *self, PyObject *args) {
 }
 
 /* from_table(tree, rows, addresses, root) */
-static PyObject *core_from_table(PyObject *self, PyObject *args) {
+static PyObject *py_from_table(PyObject *self, PyObject *args) {
   handle *h;
   Py_ssize_t rows, addresses, root;
   visit v;

@@ -22,7 +22,7 @@ static rew_tree *begin(visit *v, const handle *h, bool writes) {
 static PyObject *finish(visit *v, rew_status status) { return leave(&v->session, status) ? none() : NULL; }
 
 /* new(type, limit, step_limit) */
-static PyObject *core_new(PyObject *self, PyObject *args) {
+static PyObject *py_new(PyObject *self, PyObject *args) {
   tree_type *type;
   unsigned long long limit, step_limit;
   (void)self;
@@ -42,7 +42,7 @@ static PyObject *core_new(PyObject *self, PyObject *args) {
 }
 
 /* copy(to, from): `to` is a new tree of the type of `from`. */
-static PyObject *core_copy(PyObject *self, PyObject *args) {
+static PyObject *py_copy(PyObject *self, PyObject *args) {
   handle *to, *from;
   visit v;
   (void)self;
@@ -55,7 +55,7 @@ static PyObject *core_copy(PyObject *self, PyObject *args) {
 }
 
 /* equal(a, b), of trees that are kept in the same way. */
-static PyObject *core_equal(PyObject *self, PyObject *args) {
+static PyObject *py_equal(PyObject *self, PyObject *args) {
   handle *a, *b;
   session s;
   bool equal;
@@ -72,7 +72,7 @@ static PyObject *core_equal(PyObject *self, PyObject *args) {
 }
 
 /* measure(tree): its size and depth. */
-static PyObject *core_measure(PyObject *self, PyObject *object) {
+static PyObject *py_measure(PyObject *self, PyObject *object) {
   visit v;
   uint64_t size = 0, depth = 0;
   const rew_tree *t = begin(&v, as_handle(object), false);
@@ -83,7 +83,7 @@ static PyObject *core_measure(PyObject *self, PyObject *object) {
 }
 
 /* state(tree): set, partial, limit, step limit and bytes. */
-static PyObject *core_state(PyObject *self, PyObject *object) {
+static PyObject *py_state(PyObject *self, PyObject *object) {
   visit v;
   const rew_tree *t = begin(&v, as_handle(object), false);
   (void)self;
@@ -96,7 +96,7 @@ static PyObject *core_state(PyObject *self, PyObject *object) {
 }
 
 /* adjust(tree, partial, step_limit): -1 and 0 leave them as they are. */
-static PyObject *core_adjust(PyObject *self, PyObject *args) {
+static PyObject *py_adjust(PyObject *self, PyObject *args) {
   handle *h;
   int partial;
   unsigned long long step_limit;
@@ -111,7 +111,7 @@ static PyObject *core_adjust(PyObject *self, PyObject *args) {
 }
 
 /* reserve(tree, layers, nodes) */
-static PyObject *core_reserve(PyObject *self, PyObject *args) {
+static PyObject *py_reserve(PyObject *self, PyObject *args) {
   handle *h;
   unsigned long long layers, nodes;
   visit v;
@@ -121,7 +121,7 @@ static PyObject *core_reserve(PyObject *self, PyObject *args) {
   return t ? finish(&v, rew_tree_reserve(t, layers, nodes)) : NULL;
 }
 
-static PyObject *core_shrink(PyObject *self, PyObject *object) {
+static PyObject *py_shrink(PyObject *self, PyObject *object) {
   visit v;
   rew_tree *t = begin(&v, as_handle(object), true);
   (void)self;
@@ -129,7 +129,7 @@ static PyObject *core_shrink(PyObject *self, PyObject *object) {
 }
 
 /* lend(tree): a pin on the planes, their address and stride, and the number of slots. */
-static PyObject *core_lend(PyObject *self, PyObject *object) {
+static PyObject *py_lend(PyObject *self, PyObject *object) {
   visit v;
   const rew_tree *t = begin(&v, as_handle(object), false);
   (void)self;
@@ -147,7 +147,7 @@ static PyObject *core_lend(PyObject *self, PyObject *object) {
 #define MOST_SCALARS 1024 /* of one constructor: the language's limit */
 
 /* node(tree): the name of the constructor at its root, and that node's scalars. */
-static PyObject *core_node(PyObject *self, PyObject *object) {
+static PyObject *py_node(PyObject *self, PyObject *object) {
   visit v;
   rew_scalar values[MOST_SCALARS];
   char kinds[MOST_SCALARS];

@@ -1,4 +1,4 @@
-/* What the core and a compiled module know of each other. They are separate libraries: the core is
+/* What the extension and a compiled module know of each other. They are separate libraries: the extension is
    built once, and a module holds only its own functions. */
 #ifndef REW_PYTHON_BRIDGE_H
 #define REW_PYTHON_BRIDGE_H
@@ -14,7 +14,7 @@ struct rew_fault;
 struct rew_outside;
 union rew_scalar;
 
-typedef struct core_services {
+typedef struct extension_services {
   /* The session of the calling thread. */
   void *(*session)(void);
   /* Whether the session must end. Sets how many polls may pass before the next. */
@@ -24,7 +24,7 @@ typedef struct core_services {
   bool (*keep)(char *data, size_t bytes);
   /* `kinds` has a rew_kind for each of the `count` arguments, and then for the result. */
   union rew_scalar (*call_python)(void *callable, const char *kinds, int count, const union rew_scalar *);
-} core_services;
+} extension_services;
 
 /* A call, a `many` or an `each`. */
 typedef struct request {

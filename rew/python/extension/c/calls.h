@@ -1,6 +1,6 @@
 /* Calls of a module's functions.
 
-   A plan lists a function's leaves: its arguments once tuples and variants are flattened, and then the
+   A binding lists a function's leaves: its arguments once tuples and variants are flattened, and then the
    trees that it builds. A call gathers them into the runtime's columns, and runs in one session. */
 #ifndef REW_PYTHON_CALLS_H
 #define REW_PYTHON_CALLS_H
@@ -15,14 +15,14 @@ typedef struct leaf {
   const tree_type *type;
 } leaf;
 
-typedef struct plan {
+typedef struct binding {
   const module_services *module;
   const rew_batch *batch;
   bool serial; /* an extern is written in Python */
   char *results;
   size_t result_count, leaf_count;
   leaf leaves[];
-} plan;
+} binding;
 
 /* What a column points to. */
 typedef struct argument {
@@ -38,7 +38,7 @@ enum { NEAR = 12 };
 
 /* The state of one call. Most fit on the stack. */
 typedef struct frame {
-  const plan *plan;
+  const binding *binding;
   request request;
   argument *arguments;
   rew_scalar *results;
@@ -55,9 +55,9 @@ typedef struct frame {
 
 static PyObject *handle_attribute;
 
-static bool open_frame(frame *f, const plan *p, size_t extra_claims) {
+static bool open_frame(frame *f, const binding *p, size_t extra_claims) {
   size_t columns = p->leaf_count + p->result_count;
-  f->plan = p;
+  f->binding = p;
   f->request = (request){.batch = p->batch, .columns = f->near.columns, .serial = p->serial};
   f->arguments = f->near.arguments;
   f->results = f->near.results;
@@ -78,7 +78,7 @@ static void close_frame(frame *f) {
   for (size_t i = 0; i < f->gathered; i++) {
     argument *a = &f->arguments[i];
     if (!a->held) continue;
-    if (f->plan->leaves[i].role == ARRAY) {
+    if (f->binding->leaves[i].role == ARRAY) {
       PyBuffer_Release(&a->array);
     } else {
       Py_DecRef(a->held);
@@ -119,7 +119,7 @@ static rew_outside to_outside(PyObject *object) {
 
 /* Fills the next column. In a batch, scalars and arrays come as (address, step, length). */
 static bool gather(frame *f, PyObject *object) {
-  const leaf *l = &f->plan->leaves[f->gathered];
+  const leaf *l = &f->binding->leaves[f->gathered];
   argument *a = &f->arguments[f->gathered];
   rew_column *column = &f->request.columns[f->gathered++];
   *column = (rew_column){0};
@@ -131,7 +131,7 @@ static bool gather(frame *f, PyObject *object) {
   if (l->role == FUNCTION) {
     a->function = to_outside(object);
     f->request.serial |= a->function.hosted != NULL;
-    column->function = f->plan->module->adapters[l->kind];
+    column->function = f->binding->module->adapters[l->kind];
     column->data = &a->function;
     return true;
   }
@@ -153,7 +153,7 @@ static void show(claim *c, const tree_type *type) {
 
 /* Runs a gathered call. The claims past those of the leaves are the trees of an `each`. */
 static bool run(frame *f) {
-  const plan *p = f->plan;
+  const binding *p = f->binding;
   session s;
   if (!enter(&s, f->claims, f->claimed)) return false;
   claim *c = f->claims;
@@ -180,23 +180,23 @@ static bool run(frame *f) {
 }
 
 static bool run_once(frame *f) {
-  for (size_t i = 0; i < f->plan->result_count; i++) {
-    f->request.columns[f->plan->leaf_count + i] = (rew_column){.data = &f->results[i]};
+  for (size_t i = 0; i < f->binding->result_count; i++) {
+    f->request.columns[f->binding->leaf_count + i] = (rew_column){.data = &f->results[i]};
   }
   return run(f);
 }
 
-static int plan_argument(PyObject *capsule, void *out) {
-  return (*(plan **)out = PyCapsule_GetPointer(capsule, NULL)) != NULL;
+static int binding_argument(PyObject *capsule, void *out) {
+  return (*(binding **)out = PyCapsule_GetPointer(capsule, NULL)) != NULL;
 }
 
-/* call(plan, leaves): a tuple of the result's scalars. */
-static PyObject *core_call(PyObject *self, PyObject *args) {
-  plan *p;
+/* call(binding, leaves): a tuple of the result's scalars. */
+static PyObject *py_call(PyObject *self, PyObject *args) {
+  binding *p;
   PyObject *leaves;
   frame f;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&O", plan_argument, &p, &leaves) || !open_frame(&f, p, 0)) return NULL;
+  if (!PyArg_ParseTuple(args, "O&O", binding_argument, &p, &leaves) || !open_frame(&f, p, 0)) return NULL;
   bool ok = true;
   for (size_t i = 0; ok && i < p->leaf_count; i++) ok = gather(&f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
   PyObject *result = ok && run_once(&f) ? from_scalars(f.results, p->results, p->result_count) : NULL;
@@ -204,15 +204,16 @@ static PyObject *core_call(PyObject *self, PyObject *args) {
   return result;
 }
 
-/* batch(plan, leaves, results, count, handles, statuses): a `many`, or with handles an `each`, whose
+/* batch(binding, leaves, results, count, handles, statuses): a `many`, or with handles an `each`, whose
    subject among the leaves is None. `results` has an address for each scalar of the result. */
-static PyObject *core_batch(PyObject *self, PyObject *args) {
-  plan *p;
+static PyObject *py_batch(PyObject *self, PyObject *args) {
+  binding *p;
   PyObject *leaves, *results, *handles;
   Py_ssize_t count, statuses;
   frame f;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&OOnOn", plan_argument, &p, &leaves, &results, &count, &handles, &statuses)) {
+  if (!PyArg_ParseTuple(args, "O&OOnOn", binding_argument, &p, &leaves, &results, &count, &handles,
+                        &statuses)) {
     return NULL;
   }
   size_t trees = (size_t)PyTuple_Size(handles);
@@ -242,11 +243,11 @@ static PyObject *core_batch(PyObject *self, PyObject *args) {
   return ok ? none() : NULL;
 }
 
-static void plan_dies(PyObject *capsule) { free(PyCapsule_GetPointer(capsule, NULL)); }
+static void binding_dies(PyObject *capsule) { free(PyCapsule_GetPointer(capsule, NULL)); }
 
-/* plan(module, name, leaves, results, serial): each leaf is (role, kind), and for a tree (role, 0, type).
+/* binding(module, name, leaves, results, serial): each leaf is (role, kind), and for a tree (role, 0, type).
    `results` are bytes, the kinds of the result's scalars. */
-static PyObject *core_plan(PyObject *self, PyObject *args) {
+static PyObject *py_binding(PyObject *self, PyObject *args) {
   Py_ssize_t address;
   const char *name;
   PyObject *leaves, *results;
@@ -257,9 +258,10 @@ static PyObject *core_plan(PyObject *self, PyObject *args) {
   const rew_function *function = services->module->functions;
   while (strcmp(function->name, name) != 0) function++;
   size_t leaf_count = (size_t)PyTuple_Size(leaves), result_count = (size_t)PyBytes_Size(results);
-  plan *p = calloc(1, sizeof *p + leaf_count * sizeof(leaf) + result_count);
+  binding *p = calloc(1, sizeof *p + leaf_count * sizeof(leaf) + result_count);
   if (!p) return PyErr_NoMemory();
-  *p = (plan){services, &function->batch, serial, (char *)(p->leaves + leaf_count), result_count, leaf_count};
+  *p = (binding){services, &function->batch, serial, (char *)(p->leaves + leaf_count),
+                 result_count, leaf_count};
   memcpy(p->results, PyBytes_AsString(results), result_count);
   for (size_t i = 0; i < leaf_count; i++) {
     leaf *l = &p->leaves[i];
@@ -269,11 +271,11 @@ static PyObject *core_plan(PyObject *self, PyObject *args) {
       return NULL;
     }
   }
-  return PyCapsule_New(p, NULL, plan_dies);
+  return PyCapsule_New(p, NULL, binding_dies);
 }
 
 /* bind_extern(module, index, function): the caller keeps a Python function alive. */
-static PyObject *core_bind_extern(PyObject *self, PyObject *args) {
+static PyObject *py_bind_extern(PyObject *self, PyObject *args) {
   Py_ssize_t address, index;
   PyObject *function;
   (void)self;

@@ -42,7 +42,7 @@ static PyObject *by_keyword(PyObject *name, PyObject *keywords, PyObject *const 
 }
 
 static PyObject *result_of(const frame *f, PyObject *shape) {
-  const plan *p = f->plan;
+  const binding *p = f->binding;
   if (shape == &_Py_NoneStruct && p->result_count < 2) {
     return p->result_count ? from_scalar(f->results[0], (rew_kind)p->results[0]) : none();
   }
@@ -54,7 +54,7 @@ static PyObject *result_of(const frame *f, PyObject *shape) {
 }
 
 static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
-  const plan *p = PyCapsule_GetPointer(PyTuple_GetItem(self, PLAN), NULL);
+  const binding *p = PyCapsule_GetPointer(PyTuple_GetItem(self, PLAN), NULL);
   frame f;
   if (!open_frame(&f, p, 0)) return NULL;
   Py_ssize_t all = count + (keywords ? PyTuple_Size(keywords) : 0);
@@ -74,9 +74,9 @@ static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count,
   return result;
 }
 
-/* direct(plan, names, general, shape): a callable. It returns None, the one scalar of the result or a tuple
+/* direct(binding, names, general, shape): a callable. It returns None, the one scalar of the result or a tuple
    of them; or if there is a `shape`, what that makes of the scalars. */
-static PyObject *core_direct(PyObject *self, PyObject *args) {
+static PyObject *py_direct(PyObject *self, PyObject *args) {
   enum { FLAGS = METH_FASTCALL | METH_KEYWORDS };
   static PyMethodDef call = {"call", (PyCFunction)(void (*)(void))direct, FLAGS, NULL};
   (void)self;

@@ -1,4 +1,4 @@
-/* The part of CPython's stable ABI that the core uses.
+/* The part of CPython's stable ABI that the extension uses.
 
    Many systems have Python without its headers, and a C compiler is all that REW may ask for. The ABI
    fixes these declarations for Python 3.11 and later; a test holds them against Python.h. */

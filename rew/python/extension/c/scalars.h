@@ -111,7 +111,7 @@ static bool holds_kind(const Py_buffer *view, rew_kind kind) {
 }
 
 /* scalar(kind, object): the object as that kind would hold it. */
-static PyObject *core_scalar(PyObject *self, PyObject *args) {
+static PyObject *py_scalar(PyObject *self, PyObject *args) {
   int kind;
   PyObject *object;
   rew_scalar value;

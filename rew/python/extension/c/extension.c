@@ -1,0 +1,60 @@
+/* The native half of the Python package, the same for every spec. `../native.py` describes its
+   functions. They trust their arguments, all but those of `direct`, which come straight from the user. */
+#include "hooks.h"
+
+#include "direct.h"
+#include "exchange.h"
+
+static void after_fork(void) {
+  generation++;
+  unlock_pins();
+}
+
+static PyMethodDef functions[] = {
+    {"adjust", py_adjust, METH_VARARGS, NULL},
+    {"batch", py_batch, METH_VARARGS, NULL},
+    {"bind_extern", py_bind_extern, METH_VARARGS, NULL},
+    {"call", py_call, METH_VARARGS, NULL},
+    {"child", py_child, METH_VARARGS, NULL},
+    {"copy", py_copy, METH_VARARGS, NULL},
+    {"decode", py_decode, METH_VARARGS, NULL},
+    {"direct", py_direct, METH_VARARGS, NULL},
+    {"encode", py_encode, METH_O, NULL},
+    {"equal", py_equal, METH_VARARGS, NULL},
+    {"from_table", py_from_table, METH_VARARGS, NULL},
+    {"lend", py_lend, METH_O, NULL},
+    {"load", py_load, METH_VARARGS, NULL},
+    {"measure", py_measure, METH_O, NULL},
+    {"new", py_new, METH_VARARGS, NULL},
+    {"node", py_node, METH_O, NULL},
+    {"parse", py_parse, METH_VARARGS, NULL},
+    {"binding", py_binding, METH_VARARGS, NULL},
+    {"reserve", py_reserve, METH_VARARGS, NULL},
+    {"save", py_save, METH_VARARGS, NULL},
+    {"scalar", py_scalar, METH_VARARGS, NULL},
+    {"shrink", py_shrink, METH_O, NULL},
+    {"state", py_state, METH_O, NULL},
+    {"text", py_text, METH_VARARGS, NULL},
+    {"to_table", py_to_table, METH_VARARGS, NULL},
+    {"tree_type", py_tree_type, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+const extension_services rew_python_services = {
+    current_session, poll_session, session_stopped, keep_planes, call_python,
+};
+
+/* `raiser(status, message, errno, line, column, index)` raises the exception for a fault, and `refusal`
+   is the class of the one for a callback's wrong result. */
+PyObject *rew_python_extension(PyObject *raiser, PyObject *refusal);
+PyObject *rew_python_extension(PyObject *raiser, PyObject *refusal) {
+  rew_extension = &rew_python_services;
+  if (!raise_fault) pthread_atfork(lock_pins, unlock_pins, after_fork);
+  Py_IncRef(raise_fault = raiser);
+  Py_IncRef(wrong_type = refusal);
+  if (!(handle_attribute = PyUnicode_InternFromString("_handle"))) return NULL;
+  PyObject *module = PyModule_New("rew.python.extension.c");
+  if (module && PyModule_AddFunctions(module, functions) == 0) return module;
+  Py_DecRef(module);
+  return NULL;
+}
