@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Collection
+
 from rew.deps.effects import Effects, Model
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
@@ -16,24 +19,30 @@ def _stops(effects: Effects) -> bool:
     return bool(effects.faults) or effects.may_exhaust or effects.may_diverge
 
 
-def stopping_late(model: Model) -> set[Version]:
-    """The procedures that may fault, or run out of room or stack, once they have changed a tree."""
-    found: set[Version] = set()
+def backups(model: Model, atomic: Collection[str]) -> frozenset[str]:
+    """Those of the definitions that may fault, or run out of room or stack, once they have changed a tree."""
+    entries, late = model.plans.entries, list[Version]()
+    writers: defaultdict[Version, list[Version]] = defaultdict(list)  # the callers whose trees each changes
 
-    def late(block: Block, written: bool) -> bool:
+    def visit(version: Version, block: Block, written: bool) -> bool:
+        """Says whether a tree may have been written by the time that the block yields."""
         for item in (*block.steps, block.end):
-            branches = isinstance(item, plan.If | plan.Switch | plan.JoinPoints)
-            if branches:
-                return any(late(inner, written) for inner in traverse.blocks(item))
+            if isinstance(item, plan.ValueBlock | plan.If | plan.Switch | plan.JoinPoints):
+                ways = [visit(version, inner, written) for inner in traverse.blocks(item)]
+                written = any(ways)
+                continue
             effects = model.of(item)
-            piecemeal = isinstance(item, plan.Worklist | plan.Sweep | plan.Fork) or any(
-                call.version in found for call in traverse.calls(item)
-            )
-            if _stops(effects) and (written or (piecemeal and _writes(effects))):
-                return True
+            piecemeal = _writes(effects) and isinstance(item, plan.Worklist | plan.Sweep | plan.Fork)
+            if _stops(effects) and (written or piecemeal):
+                late.append(version)
+            for call in traverse.calls(item) if _writes(effects) else ():
+                writers[call.version].append(version)
             written |= _writes(effects)
-        return False
+        return written and not isinstance(block.end, plan.Fail)
 
-    while more := [s for s, p in model.procedures.items() if s not in found and late(p.body, False)]:
-        found.update(more)
-    return found
+    for procedure in traverse.reached(model.procedures, (entries[name] for name in atomic)):
+        visit(procedure.version, procedure.body, False)
+    for version in late:
+        late += writers.pop(version, ())
+    found = set(late)
+    return frozenset(name for name in atomic if entries[name] in found)

@@ -13,13 +13,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 from math import gcd
-from typing import TypeVar
-
-from greenery import Charclass, Fsm  # type: ignore[import-untyped]
+from typing import TYPE_CHECKING, TypeVar
 
 from rew.paths.moves import Move
 from rew.paths.refine import Statement, Stem, Transfer, comparable
 from rew.paths.stores import Path
+
+if TYPE_CHECKING:
+    from greenery import Fsm  # type: ignore[import-untyped]
 
 _Statement = TypeVar("_Statement")
 
@@ -172,6 +173,8 @@ def _automaton(stem: Stem, letters: int) -> Fsm:
 
     greenery wants a complete map, over an alphabet that covers all of Unicode.
     """
+    from greenery import Charclass, Fsm  # It takes long to import.
+
     word = stem.at(1)
     loop, tail = len(stem.head), len(stem.head) + len(stem.repeat)
     symbols = [Charclass(chr(ord("a") + letter)) for letter in range(letters)]

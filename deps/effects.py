@@ -7,13 +7,14 @@ stack is not to fail: a transformation may make that happen elsewhere, or not at
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
-from rew.paths.cycles import cycles
+from rew.paths.cycles import components, cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Expr, Fault, Place, Procedure, Version
+from rew.paths.plan.ir import Block, Call, Fault, Place, Plans, Procedure, Version
 from rew.paths.plan.regions import Region, meet, reads, rearranged, regions, subtrees
 from rew.paths.plan.traverse import Item
 
@@ -26,6 +27,7 @@ class Effects:
     grows: bool = False  # it may need more room in a tree, or a scratch tree
     frees: bool = False  # it may give nodes back to a pool
     external: bool = False
+    calls_out: bool = False  # it calls an extern or a function that was passed in, pure or not
     may_diverge: bool = False  # it has a recursion that does not descend a tree
     may_exhaust: bool = False  # it may run out of room or stack, or be stopped by its host
 
@@ -53,8 +55,13 @@ class Effects:
         return self.threadable and later.threadable and not stuck and not self.disturbs(later)
 
 
+_NONE = Effects()
+
+
 def together(parts: Iterable[Effects]) -> Effects:
-    every = list(parts)
+    every = set(parts)
+    if len(every) == 1:
+        return every.pop()
     return Effects(
         frozenset().union(*(part.reads for part in every)),
         frozenset().union(*(part.writes for part in every)),
@@ -62,6 +69,7 @@ def together(parts: Iterable[Effects]) -> Effects:
         any(part.grows for part in every),
         any(part.frees for part in every),
         any(part.external for part in every),
+        any(part.calls_out for part in every),
         any(part.may_diverge for part in every),
         any(part.may_exhaust for part in every),
     )
@@ -86,48 +94,54 @@ def _rearranging(rearrange: plan.Rearrange) -> Effects:
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    procedures: Mapping[Version, Procedure]
+    """Plans, with the cycles of their calls and a summary of each procedure."""
+
+    plans: Plans
     cycles: Mapping[Version, tuple[Version, ...]]
     summaries: dict[Version, Effects]
+    _blocks: dict[Block, Effects] = field(default_factory=dict)
+
+    @property
+    def procedures(self) -> Mapping[Version, Procedure]:
+        return self.plans.procedures
+
+    def recursive(self, caller: Version, call: Call) -> bool:
+        return bool(cycle := self.cycles[caller]) and self.cycles[call.version] is cycle
+
+    def each(self, change: Callable[[Procedure], Block]) -> Model:
+        """With other bodies, for which the summaries still hold."""
+        procedures = {version: replace(p, body=change(p)) for version, p in self.procedures.items()}
+        return Model(Plans(procedures, self.plans.entries), self.cycles, self.summaries)
 
     def of(self, item: Item) -> Effects:
         """The effects of a step or of an end, with the blocks in it."""
-        if isinstance(item, plan.Worklist | plan.Sweep):
-            inner = together(self.of_block(block) for block in traverse.blocks(item))
-            root = item.start if isinstance(item, plan.Worklist) else item.root
-            whole, kept = subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
-            writes = whole if inner.writes and root.kind == "owned" else frozenset()
-            others = kept if isinstance(item, plan.Worklist) else []
-            return replace(inner, reads=whole.union(others), writes=writes, may_exhaust=True)
-        return self.of_items([item]) if traverse.blocks(item) else self.own(item)
+        if not (blocks := traverse.blocks(item)):
+            return self.own(item)
+        inner = together([self.own(item), *[self.of_block(block) for block in blocks]])
+        if not isinstance(item, plan.Worklist | plan.Sweep):
+            return inner
+        root = item.start if isinstance(item, plan.Worklist) else item.root
+        whole, kept = subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
+        writes = whole if inner.writes and root.kind == "owned" else frozenset()
+        others = kept if isinstance(item, plan.Worklist) else []
+        return replace(inner, reads=whole.union(others), writes=writes, may_exhaust=True)
 
     def of_block(self, block: Block) -> Effects:
-        return self.of_items([*block.steps, block.end])
-
-    def of_items(self, items: list[Item]) -> Effects:
-        parts: list[Effects] = []
-        evaluated: list[Expr] = []
-        for item in items:
-            if isinstance(item, plan.Worklist | plan.Sweep):
-                parts.append(self.of(item))
-                continue
-            if traverse.computes(item) and not isinstance(item, plan.CallExternal):
-                evaluated += traverse.expressions(item)
-            else:
-                parts.append(self.own(item))
-            for block in traverse.blocks(item):
-                items += *block.steps, block.end
-        return together([Effects(reads(*evaluated)), *parts])
+        if block not in self._blocks:
+            values = [step.value for step in block.steps if isinstance(step, plan.Let)]
+            others = [self.of(item) for item in (*block.steps, block.end) if not isinstance(item, plan.Let)]
+            self._blocks[block] = together([Effects(reads(*values)), *others] if values else others)
+        return self._blocks[block]
 
     def own(self, item: Item) -> Effects:
         seen = reads(*traverse.expressions(item))
         match item:
             case plan.Check(fault=fault) | plan.Fail(fault):
                 return Effects(seen, faults=frozenset({fault}))
-            case plan.Count():
+            case plan.Count() | plan.Spend():
                 return Effects(faults=frozenset({"step-limit"}))
             case plan.CallExternal():
-                return Effects(seen, external=not item.pure, may_exhaust=True)
+                return Effects(seen, external=not item.pure, calls_out=True, may_exhaust=True)
             case plan.Compare(left, right):
                 return Effects(subtrees(left, right), may_exhaust=True)
             case plan.Rearrange():
@@ -136,10 +150,13 @@ class Model:
                 return Effects(grows=True, may_exhaust=True)
             case plan.Close(root):
                 return Effects(writes=subtrees(Place(root)))
+            case plan.Probe(call):
+                effects = self.own(call)
+                return replace(effects, faults=effects.faults - {"step-limit"})
             case Call() | plan.TailCall() | plan.Fork():
                 return together([Effects(seen), *map(self.calling, traverse.calls(item))])
             case _:
-                return Effects(seen)
+                return Effects(seen) if seen else _NONE
 
     def calling(self, call: Call) -> Effects:
         """The callee's summary, seen from the caller. What lies below an argument's root becomes all of it,
@@ -158,35 +175,52 @@ class Model:
         return replace(summary, reads=seen(summary.reads), writes=seen(summary.writes))
 
 
-def model(procedures: Mapping[Version, Procedure]) -> Model:
-    callees = {
-        key: dict.fromkeys(c.version for c in traverse.all_calls(p.body)) for key, p in procedures.items()
+def model(plans: Plans) -> Model:
+    made = {
+        version: [(item, call) for item in traverse.items(procedure.body) for call in traverse.calls(item)]
+        for version, procedure in plans.procedures.items()
     }
-    found = Model(procedures, cycles(callees), dict.fromkeys(procedures, Effects()))
-    for group in dict.fromkeys(cycle or (version,) for version, cycle in found.cycles.items()):
-        while True:
-            before = [found.summaries[version] for version in group]
-            for version in group:
-                found.summaries[version] = _summary(found, procedures[version])
-            if not found.cycles[group[0]] or before == [found.summaries[version] for version in group]:
-                break
+    callees = {version: dict.fromkeys(call.version for _, call in own) for version, own in made.items()}
+    found = Model(plans, cycles(callees), dict.fromkeys(made, _NONE))
+    for group in components(found.cycles):
+        callers: dict[Version, dict[Version, None]] = {version: {} for version in group}
+        common = [_summary(found, version) for version in group]
+        if not found.cycles[group[0]]:
+            found.summaries[group[0]] = common[0]
+            continue
+        for version in group:
+            for item, call in made[version]:
+                if found.recursive(version, call):
+                    callers[call.version][version] = None
+                    diverges = not descends(plans.procedures[version], call)
+                    common.append(
+                        Effects(may_diverge=diverges, may_exhaust=not isinstance(item, plan.TailCall))
+                    )
+        # The members of a cycle differ only in their regions.
+        flags = together(common)
+        for version, own in zip(group, common, strict=False):
+            found.summaries[version] = replace(flags, reads=own.reads, writes=own.writes)
+        _settle(found, callers)
     return found
 
 
-def _summary(found: Model, procedure: Procedure) -> Effects:
-    effects, roots = found.of_block(procedure.body), procedure.roots
-    recursive = [
-        (item, call)
-        for item in traverse.items(procedure.body)
-        for call in traverse.calls(item)
-        if call.version in found.cycles[procedure.version]
-    ]
+def _settle(found: Model, callers: Mapping[Version, Iterable[Version]]) -> None:
+    """Carries regions from callees to callers until none changes."""
+    pending = OrderedDict.fromkeys(callers)
+    while pending:
+        version, _ = pending.popitem(last=False)
+        if (summary := _summary(found, version)) != found.summaries[version]:
+            found.summaries[version] = summary
+            pending.update(dict.fromkeys(callers[version]))
+
+
+def _summary(found: Model, version: Version) -> Effects:
+    procedure = found.procedures[version]
+    effects, roots = replace(found, _blocks={}).of_block(procedure.body), set(procedure.roots)
     return replace(
         effects,
         reads=frozenset(region for region in effects.reads if region.place.root in roots),
         writes=frozenset(region for region in effects.writes if region.place.root in roots),
-        may_diverge=effects.may_diverge or not all(descends(procedure, call) for _, call in recursive),
-        may_exhaust=effects.may_exhaust or any(not isinstance(item, plan.TailCall) for item, _ in recursive),
     )
 
 

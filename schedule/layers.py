@@ -13,7 +13,10 @@ from rew.deps.conflicts import components, layer_conflicts
 from rew.paths.moves import Move, ParallelMove
 from rew.paths.refine import Rotate, cycles
 from rew.schedule.loops import Loops
-from rew.schedule.polyhedral import InvalidScheduleError, order
+
+# Beyond these, it is not tried: the first bounds isl's time, and the second how fast layers widen.
+_MOST_MOVES = 8
+_WIDEST_PATH = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,11 @@ class Layering:
 
 
 def layering(parallel: ParallelMove) -> Layering | None:
+    from rew.schedule.polyhedral import InvalidScheduleError, order  # isl takes long to import
+
+    deepest = max(len(path) for move in parallel.moves for path in (move.source, move.destination))
+    if len(parallel.moves) > _MOST_MOVES or parallel.arity**deepest > _WIDEST_PATH:
+        return None
     closed = cycles(parallel)
     members = {member for cycle in closed for member in cycle.members}
     moves = [move for move in parallel.moves if move.source not in members]

@@ -1,4 +1,4 @@
-"""Schedules a parallel move: refines it, groups the statements that conflict into orbits, and orders each.
+"""Groups the refined statements that conflict into orbits, and orders each.
 
 Orbits share no slot, and nor do the layers j of one orbit, so only the order within one layer of one
 orbit is constrained.
@@ -6,13 +6,12 @@ orbit is constrained.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rew.deps.conflicts import Conflict, components, conflicts
-from rew.paths.moves import ParallelMove
-from rew.paths.refine import Statement, Transfer, refine
+from rew.deps.conflicts import Conflict, components
+from rew.paths.refine import Statement, Transfer
 from rew.schedule.loops import Loops
-from rew.schedule.polyhedral import order
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,19 +24,14 @@ class Orbit:
     loops: Loops
 
 
-@dataclass(frozen=True, slots=True)
-class Schedule:
-    parallel: ParallelMove
-    orbits: tuple[Orbit, ...]
+def orbits(statements: Sequence[Statement], conflicts: Sequence[Conflict]) -> tuple[Orbit, ...]:
+    from rew.schedule.polyhedral import order  # isl takes long to import
 
-
-def schedule(parallel: ParallelMove) -> Schedule:
-    statements = refine(parallel)
-    orbits = []
-    for own, inside in components(statements, conflicts(statements)):
+    ordered = []
+    for own, inside in components(statements, conflicts):
         found = order(tuple(0 if _repeats(statement) else None for statement in own), inside)
-        orbits.append(Orbit(own, inside, found.times, found.loops))
-    return Schedule(parallel, tuple(orbits))
+        ordered.append(Orbit(own, inside, found.times, found.loops))
+    return tuple(ordered)
 
 
 def _repeats(statement: Statement) -> bool:

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import islice
 
 from rew.lang.types import BOOL, Constructor
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Expr, Label, Let, Place, Root, Var
-from rew.paths.stores import Plane
-
-LARGEST_EXPRESSION = 96
 
 Values = tuple[Expr, ...]
 
@@ -24,59 +20,70 @@ class Flattening:
 
     harmless: Callable[[Expr], bool] = lambda _: False
     lifted: list[Let] = field(default_factory=list)
+    names: dict[Expr, Expr] = field(default_factory=dict)
     labels: dict[Label, Values] = field(default_factory=dict)
+    _holders: dict[Expr, Var] = field(default_factory=dict)
 
-    def values(self, block: Block, known: Mapping[Expr, Expr] | None = None) -> Values | None:
+    def values(self, block: Block) -> Values | None:
         """What the block yields or returns, unless it does more than compute or that is too large."""
-        names = dict(known or {})
         for step in block.steps:
             if isinstance(step, Let):
-                value = traverse.substitute(step.value, names)
+                value = traverse.substitute(step.value, self.names)
                 if self.harmless(value):
-                    self.lifted.append(Let(step.variable, value))
-                elif _is_small(value):
-                    names[step.variable] = value
+                    self.lift(step.variable, value)
+                elif traverse.is_small(value):
+                    self.names[step.variable] = value
                 else:
                     return None
             elif not isinstance(step, plan.ClauseStart):
                 return None
-        values = self.ending(block.end, names)
-        return values if values is not None and all(map(_is_small, values)) else None
+        return self.ending(block.end)
 
-    def ending(self, end: plan.End, names: Mapping[Expr, Expr]) -> Values | None:
+    def lift(self, variable: Var, value: Expr) -> None:
+        """Several branches may compute one value, and define one variable in different ways."""
+        if isinstance(value, Var | plan.Lit):
+            self.names[variable] = value
+            return
+        if value not in self._holders:
+            self._holders[value] = Var(variable.name, variable.type)
+            self.lifted.append(Let(self._holders[value], value))
+        self.names[variable] = self._holders[value]
+
+    def ending(self, end: plan.End) -> Values | None:
         match end:
             case plan.Yield(values) | plan.Return(values):
-                return tuple(traverse.substitute(value, names) for value in values)
+                return _if_small(traverse.substitute(value, self.names) for value in values)
             case plan.Jump(label):
                 return self.labels.get(label)
             case plan.JoinPoints(first, others):
                 for label, block in reversed(others):
-                    if (shared := self.values(block, names)) is None:
+                    if (shared := self.values(block)) is None:
                         return None
                     self.labels[label] = shared
-                return self.values(first, names)
+                return self.values(first)
             case plan.If(condition, then, default):
                 choices = [(condition, then)]
             case plan.Switch(subject, branches, default) if sum(len(b.values) for b in branches) <= 8:
                 choices = [(_among(subject, branch.values), branch.block) for branch in branches]
             case _:
                 return None
-        rest = self.values(default, names)
+        rest = self.values(default)
         for condition, block in reversed(choices):
-            if rest is None or (taken := self.values(block, names)) is None:
+            if rest is None or (taken := self.values(block)) is None:
                 return None
-            test = traverse.substitute(condition, names)
-            rest = tuple(traverse.select(test, *sides) for sides in zip(taken, rest, strict=True))
+            test = traverse.substitute(condition, self.names)
+            rest = _if_small(traverse.select(test, *sides) for sides in zip(taken, rest, strict=True))
         return rest
+
+
+def _if_small(values: Iterable[Expr]) -> Values | None:
+    listed = tuple(values)
+    return listed if all(map(traverse.is_small, listed)) else None
 
 
 def _among(subject: Expr, values: tuple[int, ...]) -> Expr:
     tests = (traverse.equals(subject, plan.Lit(subject.type, value)) for value in values)
     return reduce(lambda one, other: plan.Op("bit_or", BOOL, (one, other)), tests)
-
-
-def _is_small(expression: Expr) -> bool:
-    return not any(islice(traverse.subexpressions(expression), LARGEST_EXPRESSION, None))
 
 
 def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
@@ -85,15 +92,19 @@ def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
     rearranges = [item for item in traverse.items(block) if isinstance(item, plan.Rearrange)]
     planes = list(dict.fromkeys(plane for p in rearranges for node in p.nodes for plane, _ in node.fields))
 
-    def returning(block: Block, stored: Mapping[Plane, Expr]) -> Block:
-        """Returns the fields instead of storing them."""
+    def returning(block: Block, outer: Mapping[Expr, Expr]) -> Block:
+        """Returns the fields instead of storing them. `stored` has what a load would give by now."""
+        stored, steps = dict(outer), []
         for step in block.steps:
             if isinstance(step, plan.Rearrange):
-                stored = {**stored, **dict(step.nodes[0].fields)}
-        steps = tuple(step for step in block.steps if not isinstance(step, plan.Rearrange))
+                stored.update((plan.Load(here, p), value) for node in step.nodes for p, value in node.fields)
+            else:
+                steps.append(traverse.with_expressions(step, lambda e: traverse.substitute(e, stored)))
         if planes and isinstance(block.end, plan.Return):
-            return Block(steps, plan.Return(tuple(stored.get(p, plan.Load(here, p)) for p in planes)))
-        return Block(steps, traverse.with_blocks(block.end, lambda inner: returning(inner, stored)))
+            loads = (plan.Load(here, plane) for plane in planes)
+            return Block(tuple(steps), plan.Return(tuple(stored.get(load, load) for load in loads)))
+        end = traverse.with_expressions(block.end, lambda value: traverse.substitute(value, stored))
+        return Block(tuple(steps), traverse.with_blocks(end, lambda inner: returning(inner, stored)))
 
     def harmless(expression: Expr) -> bool:
         return all(
@@ -107,9 +118,7 @@ def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
     values = flattening.values(returning(block, {}))
     if values is None or not all(map(harmless, values)):
         return None
-    # A block that was reached in several ways has been written out, so it defines its variables again.
-    firsts = {step.variable: step for step in reversed(flattening.lifted)}
-    lifted = tuple(dict.fromkeys(step for step in flattening.lifted if step == firsts[step.variable]))
+    lifted = tuple(flattening.lifted)
     if not planes:
         return Block(lifted, plan.Return(values))
     fields = tuple((plane, Var("", plane.type)) for plane in planes)

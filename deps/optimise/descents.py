@@ -1,4 +1,4 @@
-"""Turns tail calls into jumps, and the choice of a child into arithmetic.
+"""Recursions down one path: the choice of a child becomes arithmetic.
 
 Which way a search goes is a coin toss for the branch predictor. So jumps that differ only in the child
 they take are merged into one that computes the child, and the memory further down is asked for early.
@@ -6,43 +6,16 @@ they take are merged into one that computes the child, and the memory further do
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rew.deps.effects import Model, descends
 from rew.lang.types import BOOL, U64
-from rew.paths.cycles import cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Argument, Block, Call, Child, Expr, Let, Place, Procedure, Step, Version
+from rew.paths.plan.ir import Argument, Block, Call, Child, Expr, Let, Place, Procedure, Step
 
 MOST_PREFETCHED_PLANES = 3
-
-
-def _tail_call(block: Block) -> Call | None:
-    last = next((step for step in reversed(block.steps) if not isinstance(step, plan.ClauseStart)), None)
-    return last if isinstance(last, Call) and block.end == plan.Return(last.results) else None
-
-
-def _tail_calls(block: Block) -> Iterator[Call]:
-    if call := _tail_call(block):
-        yield call
-    elif not isinstance(block.end, plan.Sweep):
-        for inner in traverse.blocks(block.end):
-            yield from _tail_calls(inner)
-
-
-def looped(procedures: Mapping[Version, Procedure]) -> dict[Version, Procedure]:
-    loops = cycles({key: [call.version for call in _tail_calls(p.body)] for key, p in procedures.items()})
-
-    def visit(block: Block, loop: tuple[Version, ...]) -> Block:
-        if (call := _tail_call(block)) and call.version in loop:
-            return Block(tuple(step for step in block.steps if step is not call), plan.TailCall(call))
-        return merged(Block(block.steps, traverse.with_blocks(block.end, lambda inner: visit(inner, loop))))
-
-    return {
-        key: replace(p, body=visit(p.body, loops[key])) if loops[key] else p for key, p in procedures.items()
-    }
 
 
 def _speculable(block: Block) -> bool:
@@ -69,12 +42,12 @@ def merged(block: Block) -> Block:
     for condition, one, jump, other in _sides(block.end):
         if not _speculable(other):
             continue
-        # Sinking may have put one definition into both branches.
-        steps = tuple(dict.fromkeys(one.steps + other.steps))
+        steps = one.steps + other.steps
         if isinstance(other.end, plan.TailCall) and (either := _either(condition, jump, other.end)):
             return Block(block.steps + steps, either)
         for further, second, next_jump, rest in _sides(other.end):
-            if not traverse.reads_memory(further) and (either := _either(condition, jump, next_jump)):
+            cheap = traverse.is_small(further) and not traverse.reads_memory(further)
+            if cheap and (either := _either(condition, jump, next_jump)):
                 choice = plan.If(
                     plan.Op("bit_or", BOOL, (condition, further)), Block(second.steps, either), rest
                 )
@@ -111,28 +84,31 @@ def _either(condition: Expr, one: plan.TailCall, other: plan.TailCall) -> plan.T
         return None
     if saved and other.saved:
         saved = tuple(traverse.select(condition, *both) for both in zip(saved, other.saved, strict=True))
-    return plan.TailCall(replace(call, arguments=tuple(arguments)), saved)
-
-
-def _most_calls(block: Block, cycle: tuple[Version, ...]) -> int:
-    """The most recursive calls on any one way through the block."""
-    return sum(
-        sum(call.version in cycle for call in traverse.calls(item))
-        + max((_most_calls(inner, cycle) for inner in traverse.blocks(item)), default=0)
-        for item in (*block.steps, block.end)
-    )
+    either = plan.TailCall(replace(call, arguments=tuple(arguments)), saved)
+    return either if all(map(traverse.is_small, traverse.expressions(either))) else None
 
 
 def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
-    cycle = model.cycles[procedure.version]
-    recursive = [call for call in traverse.all_calls(procedure.body) if call.version in cycle]
-    return _most_calls(procedure.body, cycle) == 1 and all(descends(procedure, call) for call in recursive)
+    def recursive(item: traverse.Item) -> list[Call]:
+        return [call for call in traverse.calls(item) if model.recursive(procedure.version, call)]
+
+    def most_calls(block: Block) -> int:
+        """On any one way through the block. A call that does not descend counts as too many."""
+        total = 0
+        for item in (*block.steps, block.end):
+            total += sum([1 if descends(procedure, call) else 2 for call in recursive(item)])
+            total += max([most_calls(inner) for inner in traverse.blocks(item)], default=0)
+        return total
+
+    return bool(model.cycles[procedure.version]) and most_calls(procedure.body) == 1
 
 
-def prefetching(procedure: Procedure, model: Model) -> Block:
+def prefetch_descents(model: Model) -> Model:
+    return model.each(lambda p: _prefetching(p) if goes_down_one_path(p, model) else p.body)
+
+
+def _prefetching(procedure: Procedure) -> Block:
     """Asks early for the planes that steer a recursion down one path, and back up."""
-    if not goes_down_one_path(procedure, model):
-        return procedure.body
     items = list(traverse.items(procedure.body))
     definitions: dict[Expr, Expr] = {item.variable: item.value for item in items if isinstance(item, Let)}
     steering = [
@@ -163,42 +139,3 @@ def keeps_its_trees(procedure: Procedure, call: Call) -> bool:
         return isinstance(parameter, plan.Var) or argument is parameter
 
     return all(map(stays, (*procedure.parameters, *procedure.built), (*call.arguments, *call.built)))
-
-
-def _interleavable(procedure: Procedure, model: Model) -> bool:
-    """Whether it is a read-only loop down its own trees, so that many of them can take turns."""
-    summary = model.summaries[procedure.version]
-    simple = (
-        plan.ClauseStart
-        | Let
-        | plan.Check
-        | plan.Prefetch
-        | plan.ValueBlock
-        | plan.Yield
-        | plan.Return
-        | plan.Fail
-    )
-    control = traverse.Choice | plan.TailCall
-
-    return (
-        model.cycles[procedure.version] == (procedure.version,)
-        and not summary.may_diverge
-        and all(root.kind == "borrowed" for root in procedure.roots)
-        and all(isinstance(item, simple | control) for item in traverse.items(procedure.body))
-        and all(keeps_its_trees(procedure, call) for call in traverse.all_calls(procedure.body))
-    )
-
-
-def opening_of(model: Model, entry: Procedure) -> tuple[tuple[Step, ...], Call] | None:
-    """How the entry starts a descent that can be interleaved: by being one, or by computing its arguments."""
-    if any(root.kind == "owned" for root in entry.roots):
-        return None
-    if _interleavable(entry, model):
-        arguments = tuple(plan.Place(p) if isinstance(p, plan.Root) else p for p in entry.parameters)
-        return (), Call(entry.version, arguments, (), ())
-    *steps, last = entry.body.steps or [None]
-    if not (isinstance(last, Call) and entry.body.end == plan.Return(last.results)):
-        return None
-    straight = all(isinstance(step, plan.ClauseStart | plan.Let) for step in steps)
-    descent = _interleavable(model.procedures[last.version], model)
-    return (entry.body.steps[:-1], last) if straight and descent else None

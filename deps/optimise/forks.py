@@ -2,74 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from rew.deps.effects import Model
+from rew.deps.effects import Effects, Model, together
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Procedure, Step, Var
 
 
-def forked(procedure: Procedure, model: Model) -> Block:
-    def worthwhile(step: Step) -> bool:
-        return (
-            isinstance(step, Call)
-            and step.version in model.cycles[procedure.version]
-            and bool(traverse.places(step))
-        )
+def fork_calls(model: Model) -> Model:
+    return model.each(lambda p: _forked(p, model) if model.cycles[p.version] else p.body)
+
+
+def _forked(procedure: Procedure, model: Model) -> Block:
+    def worthwhile(call: Call) -> bool:
+        return model.recursive(procedure.version, call) and bool(traverse.places(call))
 
     def visit(block: Block) -> Block:
         end = traverse.with_blocks(block.end, visit)
         done: list[Step] = []
-        rest = list(block.steps)
-        while rest:
-            if not worthwhile(rest[0]):
-                done.append(traverse.with_blocks(rest.pop(0), visit))
+        position = 0
+        while position < len(block.steps):
+            step = block.steps[position]
+            eligible = isinstance(step, Call) and worthwhile(step)
+            if not (eligible and (found := _gather(block.steps, position, model, worthwhile))):
+                done.append(traverse.with_blocks(step, visit))
+                position += 1
                 continue
-            before, calls, after = _gather(rest, model, [worthwhile(step) for step in rest])
-            if len(calls) == 1:
-                done.append(rest.pop(0))
-                continue
-            done += before
-            rest = after
-            if not rest and isinstance(end, plan.Return):
+            done += found.before
+            position = found.end
+            if position == len(block.steps) and not found.after and isinstance(end, plan.Return):
                 # Without a fork, the last call may still be a tail call.
-                choice = plan.If(plan.IdleThreads(), Block((plan.Fork(calls),), end), Block(calls, end))
-                return Block(tuple(done), choice)
-            done.append(_either(calls))
+                ways = Block((plan.Fork(found.calls),), end), Block(found.calls, end)
+                return Block(tuple(done), plan.If(plan.IdleThreads(), *ways))
+            done += _either(found.calls), *found.after
         return Block(tuple(done), end)
 
     return visit(procedure.body)
 
 
+@dataclass(frozen=True, slots=True)
+class _Gathered:
+    """The steps up to position `end`, in another order."""
+
+    before: list[Step]
+    calls: tuple[Call, ...]
+    after: list[Step]
+    end: int
+
+
 def _gather(
-    steps: Sequence[Step], model: Model, eligible: Sequence[bool]
-) -> tuple[list[Step], tuple[Call, ...], list[Step]]:
-    """The first step's call and those that can join it, with the steps to put before and after them."""
+    steps: Sequence[Step], start: int, model: Model, worthwhile: Callable[[Call], bool]
+) -> _Gathered | None:
+    """The call at `start` and those that can join it, if any can."""
     before: list[Step] = []
     calls: list[Call] = []
     after: list[Step] = []
     results: set[Var] = set()
-    gathered: tuple[list[Step], tuple[Call, ...], list[Step]] = [], (), []
-    for position, step in enumerate(steps):
+    called = postponed = Effects()
+    marks = 0, 0, start
+    for position in range(start, len(steps)):
+        if not (isinstance(step := steps[position], Call) or traverse.only_computes(step)):
+            break
         effects, independent = model.of(step), results.isdisjoint(traverse.used(step))
-        if isinstance(step, Call) and eligible[position] and independent:
-            if not all(model.of(call).may_overlap(effects) for call in calls):
-                break
-            if any(model.of(other).disturbs(effects) for other in after):
+        if isinstance(step, Call):
+            joins = independent and worthwhile(step) and called.may_overlap(effects)
+            if not joins or postponed.disturbs(effects):
                 break
             calls.append(step)
-            gathered = list(before), tuple(calls), [*after, *steps[position + 1 :]]
-        elif not traverse.only_computes(step):
-            break
-        elif independent and not any(model.of(call).disturbs(effects) for call in calls):
+            called, marks = together([called, effects]), (len(before), len(after), position + 1)
+        elif independent and not called.disturbs(effects):
             before.append(step)
             continue
         else:
             after.append(step)
+            postponed = together([postponed, effects])
         results.update(traverse.defined(step))
-    return gathered
+    return _Gathered(before[: marks[0]], tuple(calls), after[: marks[1]], marks[2]) if calls[1:] else None
 
 
 def _either(calls: tuple[Call, ...]) -> Step:

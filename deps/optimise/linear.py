@@ -6,87 +6,139 @@ way back stops at once when it is certain that each level above would only pass 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeGuard
 
 from rew.deps.effects import Model
 from rew.deps.optimise.descents import goes_down_one_path, keeps_its_trees, merged
-from rew.lang.types import U32
+from rew.lang.types import BOOL, U32
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Expr, Lit, Procedure, Var
+from rew.paths.plan.ir import Block, Call, Expr, Lit, Parameter, Procedure, Root, Step, Var
+from rew.paths.plan.scoped import Scoped
+
+MOST_SAVED = 64  # Dozens of levels of them are kept on the C stack.
+
+
+def loop_linear_recursion(model: Model) -> Model:
+    return model.each(lambda procedure: _two_loops(procedure, model) or procedure.body)
+
+
+class _Unsuitable(Exception):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
-class LinearRecursion:
-    """`down` has an `TailCall` with the values of `saved` for each call that is not a tail call. `up` is what
-    follows such a call, given `saved` and the callee's `results`; it does nothing if they are `settled`."""
+class _Way:
+    """What is left to do after the recursive call of any of these blocks."""
 
-    down: Block
-    up: Block
-    saved: tuple[Var, ...]
-    results: tuple[Var, ...]
-    settled: Expr
+    sites: list[Block]
+    rest: Block
 
 
-def linear_recursion(procedure: Procedure, model: Model) -> LinearRecursion | None:
+def _two_loops(procedure: Procedure, model: Model) -> Block | None:
     own = procedure.version
     if model.cycles[own] != (own,) or not goes_down_one_path(procedure, model):
         return None
-    items = list(traverse.items(procedure.body))
     recursive = [call for call in traverse.all_calls(procedure.body) if call.version == own]
-    if any(isinstance(item, plan.Open | plan.Borrow | plan.Worklist) for item in items):
+    if not all(keeps_its_trees(procedure, call) for call in recursive):
         return None
-    results = tuple(Var("below", scalar) for scalar in procedure.results)
-    rests = _continuations(procedure.body, procedure, results)
-    pending = sum(isinstance(item, Call) and item.version == own for item in items)
-    if not rests or len(rests) != pending or not all(keeps_its_trees(procedure, call) for call in recursive):
-        return None
-    if not all(map(_is_closed, rests.values())):
-        return None
-
     parameters = enumerate(procedure.parameters)
     steady = {p for n, p in parameters if all(call.arguments[n] is p for call in recursive)}
-    needs = {
-        block: [v for v in _free(rest) if v not in steady and v not in results]
-        for block, rest in rests.items()
-    }
-    carried = list(dict.fromkeys(variable for needed in needs.values() for variable in needed))
-    site, order = Var("site", U32), list(rests)
-    several = len(rests) > 1
-
-    def down(block: Block) -> Block:
-        if block not in rests:
-            return merged(Block(block.steps, traverse.with_blocks(block.end, down)))
-        position, call = _recursive_call(block, procedure) or (0, recursive[0])
-        values = (variable if variable in needs[block] else Lit(variable.type, 0) for variable in carried)
-        return Block(
-            block.steps[:position], plan.TailCall(call, (*values, *[Lit(U32, order.index(block))] * several))
-        )
-
-    *others, up = rests.values()
-    if several:
-        branches = (plan.Branch((n,), (), rest) for n, rest in enumerate(others))
-        up = Block((), plan.Switch(site, tuple(branches), up))
-    idle = {_idle_when(rest, results) for rest in rests.values()}
-    settled = idle.pop() if len(idle) == 1 else plan.FALSE
-    return LinearRecursion(down(procedure.body), up, (*carried, *[site] * several), results, settled)
+    split = _Split(procedure, steady, tuple(Var("below", scalar) for scalar in procedure.results))
+    try:
+        ways = split.ways_back(procedure.body, frozenset())
+    except _Unsuitable:
+        return None
+    if not ways:
+        return None
+    up, down = split.choice(ways), _defined_once(split.down(procedure.body))
+    saved = (*split.saved.values(), *[split.site] * (len(split.numbers) > 1))
+    return Block((), plan.LinearRecursion(down, up, saved, split.results, _settled(up, split.results)))
 
 
-def _recursive_call(block: Block, procedure: Procedure) -> tuple[int, Call] | None:
-    found = (
-        (n, s) for n, s in enumerate(block.steps) if isinstance(s, Call) and s.version == procedure.version
-    )
-    return next(found, None)
+@dataclass(slots=True)
+class _Split:
+    """Each block with a recursive call has a number, and `needs` some of the variables that are `saved`."""
+
+    procedure: Procedure
+    steady: set[Parameter]
+    results: tuple[Var, ...]
+    site: Var = field(default_factory=lambda: Var("site", U32))
+    numbers: dict[Block, int] = field(default_factory=dict)
+    needs: dict[Block, set[Var]] = field(default_factory=dict)
+    saved: dict[Var, Var] = field(default_factory=dict)
+    names: dict[Var, str] = field(default_factory=dict)
+
+    def recurses(self, step: Step) -> TypeGuard[Call]:
+        return isinstance(step, Call) and step.version == self.procedure.version
+
+    def ways_back(self, block: Block, scratch: frozenset[Root]) -> list[_Way]:
+        if isinstance(block.end, plan.Worklist):
+            raise _Unsuitable
+        for position, step in enumerate(block.steps):
+            if self.recurses(step):
+                if scratch:
+                    raise _Unsuitable
+                self.numbers[block], self.needs[block] = len(self.numbers), set()
+                rest = self.rest(block, position, [block])
+                return [
+                    _Way(
+                        [block],
+                        traverse.substituted(rest, dict(zip(step.results, self.results, strict=True))),
+                    )
+                ]
+            match step:
+                case plan.ClauseStart(_, names):
+                    self.names.update(names)
+                case plan.Open(root) | plan.Close(root):
+                    scratch ^= {root}
+                case plan.ValueBlock(variables, inner) if ways := self.ways_back(inner, scratch):
+                    sites = [site for way in ways for site in way.sites]
+                    rest = self.rest(block, position, sites)
+                    return [
+                        _Way(
+                            sites,
+                            Block((plan.ValueBlock(variables, self.choice(ways)), *rest.steps), rest.end),
+                        )
+                    ]
+        return [way for inner in traverse.blocks(block.end) for way in self.ways_back(inner, scratch)]
+
+    def rest(self, block: Block, position: int, sites: Sequence[Block]) -> Block:
+        """What follows a step, in terms of saved values. One that sinking has left to it is never saved."""
+        rest, results = Block(block.steps[position + 1 :], block.end), traverse.defined(block.steps[position])
+        free = [name for name in traverse.free(rest, {}) if name not in self.steady and name not in results]
+        needed = [name for name in reversed(free) if isinstance(name, Var)]
+        for variable in needed:
+            self.saved.setdefault(variable, Var(self.names.get(variable, variable.name), variable.type))
+        lost = any(isinstance(name, Root) and name not in self.procedure.roots for name in free)
+        if lost or len(self.saved) > MOST_SAVED or not _is_closed(rest):
+            raise _Unsuitable
+        for site in sites:
+            self.needs[site].update(needed)
+        return traverse.substituted(rest, {variable: self.saved[variable] for variable in needed})
+
+    def choice(self, ways: Sequence[_Way]) -> Block:
+        *others, last = ways
+        branches = tuple(plan.Branch(tuple(self.numbers[s] for s in w.sites), (), w.rest) for w in others)
+        return Block((), plan.Switch(self.site, branches, last.rest)) if others else last.rest
+
+    def down(self, block: Block) -> Block:
+        steps: list[Step] = []
+        for step in block.steps:
+            if self.recurses(step):
+                values = [v if v in self.needs[block] else Lit(v.type, 0) for v in self.saved]
+                values += [Lit(U32, self.numbers[block])] * (len(self.numbers) > 1)
+                return Block(tuple(steps), plan.TailCall(step, tuple(values)))
+            steps.append(step := traverse.with_blocks(step, self.down))
+            if isinstance(step, plan.ValueBlock) and not _yields(step.block):
+                return Block((*steps[:-1], *step.block.steps), step.block.end)
+        return merged(Block(tuple(steps), traverse.with_blocks(block.end, self.down)))
 
 
-def _continuations(block: Block, procedure: Procedure, results: tuple[Var, ...]) -> dict[Block, Block]:
-    """For each block that makes a recursive call, what it does afterwards."""
-    if found := _recursive_call(block, procedure):
-        position, call = found
-        names: dict[Expr, Expr] = dict(zip(call.results, results, strict=True))
-        return {block: traverse.substituted(Block(block.steps[position + 1 :], block.end), names)}
-    inner = (_continuations(each, procedure, results) for each in traverse.blocks(block.end))
-    return {key: rest for part in inner for key, rest in part.items()}
+def _yields(block: Block) -> bool:
+    return isinstance(block.end, plan.Yield) or any(map(_yields, traverse.blocks(block.end)))
 
 
 def _is_closed(block: Block) -> bool:
@@ -96,46 +148,57 @@ def _is_closed(block: Block) -> bool:
     return all(item.label in labels for item in items if isinstance(item, plan.Jump))
 
 
-def _free(block: Block) -> list[Var]:
-    """A value that sinking has left to each branch is defined in the block, and so never saved."""
+def _defined_once(block: Block) -> Block:
+    """Sinking may have put one definition into several branches, of which some are now merged."""
+    seen: Scoped[Var, bool] = Scoped()
 
-    def visit(block: Block, outer: frozenset[Var]) -> list[Var]:
-        found, bound = [], set(outer)
-        for item in (*block.steps, block.end):
-            found += [
-                v
-                for expression in traverse.expressions(item)
-                for v in traverse.variables(expression)
-                if v not in bound
-            ]
-            found += [v for inner in traverse.blocks(item) for v in visit(inner, frozenset(bound))]
-            bound.update(traverse.defined(item))
-        return found
+    def visit(block: Block) -> Block:
+        steps = []
+        with seen:
+            for step in block.steps:
+                if isinstance(step, plan.Let):
+                    if step.variable in seen:
+                        continue
+                    seen.bind(step.variable, True)
+                steps.append(traverse.with_blocks(step, visit))
+            return Block(tuple(steps), traverse.with_blocks(block.end, visit))
 
-    return list(dict.fromkeys(visit(block, frozenset())))
+    return visit(block)
 
 
-def _idle_when(rest: Block, results: tuple[Var, ...]) -> Expr:
+def _settled(up: Block, results: tuple[Var, ...]) -> Expr:
     """A condition on the callee's results under which all that is left is to return them."""
-
-    def passes_on(block: Block, known: dict[Expr, Expr]) -> bool:
-        if not isinstance(block.end, plan.Return) or not all(
-            isinstance(s, plan.ClauseStart) for s in block.steps
-        ):
-            return False
-        return all(
-            value in (result, known.get(result))
-            for value, result in zip(block.end.values, results, strict=True)
-        )
-
-    if all(isinstance(step, plan.ClauseStart) for step in rest.steps) and isinstance(
-        test := rest.end, plan.If
-    ):
-        flag = test.condition if test.condition in results else traverse.negate(test.condition)
-        for condition, side in (
-            (test.condition, test.then),
-            (traverse.negate(test.condition), test.otherwise),
-        ):
-            if flag in results and passes_on(side, {flag: plan.TRUE if condition == flag else plan.FALSE}):
-                return condition
+    for flag in (result for result in results if result.type == BOOL):
+        for value in plan.FALSE, plan.TRUE:
+            try:
+                returned = _outcomes(up, {flag: value})
+            except _Unsuitable:
+                continue
+            if set(returned) == {tuple(value if result is flag else result for result in results)}:
+                return flag if value.value else traverse.negate(flag)
     return plan.FALSE
+
+
+def _outcomes(block: Block, known: dict[Expr, Expr]) -> list[tuple[Expr, ...]]:
+    """What a block that only computes may yield or return. `known` gains the variables that equal others."""
+    ways: list[tuple[Expr, ...]]
+    for step in block.steps:
+        if isinstance(step, plan.Let):
+            ways = [(traverse.substitute(step.value, known),)]
+        elif isinstance(step, plan.ValueBlock):
+            ways = _outcomes(step.block, known)
+        elif isinstance(step, plan.ClauseStart):
+            continue
+        else:
+            raise _Unsuitable
+        for variable, values in zip(traverse.defined(step), zip(*ways, strict=True), strict=False):
+            known[variable] = (
+                values[0] if len(set(values)) == 1 and isinstance(values[0], Var | Lit) else variable
+            )
+    end = traverse.with_expressions(block.end, lambda value: traverse.substitute(value, known))
+    if isinstance(end, plan.Yield | plan.Return):
+        return [end.values]
+    if not isinstance(end, traverse.Choice):
+        raise _Unsuitable
+    ways_on = [taken] if (taken := traverse.taken(end)) else traverse.blocks(end)
+    return [values for inner in ways_on for values in _outcomes(inner, known)]

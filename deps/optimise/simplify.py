@@ -2,51 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 
 from rew.deps.effects import Model
 from rew.deps.optimise.branchless import Flattening
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Expr, Let, Step, Var
-from rew.paths.plan.regions import Region, meet
+from rew.paths.plan.regions import Region, meet, reads
+from rew.paths.plan.scoped import Scoped
+
+_Valued = plan.Call | plan.CallExternal | plan.Compare | plan.ValueBlock
 
 
-def simplify(block: Block, model: Model) -> Block:
-    return _share(_straighten(prune(block, model)), model, {}, {})
+def simplify(model: Model) -> Model:
+    return model.each(lambda procedure: simplified(procedure.body, model))
 
 
-def _straighten(block: Block) -> Block:
-    """Replaces the joins that need no control flow."""
-
-    def steps() -> Iterator[Step]:
-        for step in block.steps:
-            step = traverse.with_blocks(step, _straighten)
-            if not isinstance(step, plan.ValueBlock):
-                yield step
-                continue
-            values = Flattening().values(Block((), step.block.end))
-            if values is None:
-                yield step
-            else:
-                yield from (inner for inner in step.block.steps if not isinstance(inner, plan.ClauseStart))
-                yield from map(Let, step.variables, values)
-
-    return Block(tuple(steps()), traverse.with_blocks(block.end, _straighten))
+def simplified(block: Block, model: Model) -> Block:
+    sharing = _Sharing(model)
+    block = sharing.block(traverse.rewritten(pruned(block, model), _straightened))
+    return traverse.substituted(block, sharing.named) if sharing.named else block
 
 
-@dataclass(frozen=True, slots=True)
-class _Computed:
-    results: tuple[Var, ...]
-    reads: frozenset[Region]
+def _straightened(step: Step) -> Sequence[Step]:
+    """A value block that needs no control flow is replaced by its steps."""
+    if isinstance(step, plan.ValueBlock) and (values := Flattening().ending(step.block.end)) is not None:
+        return [*step.block.steps, *map(Let, step.variables, values)]
+    return (step,)
 
 
 def _question(step: Step) -> Hashable | None:
     """What two steps have in common if they give the same answer."""
     match step:
-        case Let(_, value):
-            return value
         case plan.Call(version, arguments, built):
             return version, arguments, built
         case plan.CallExternal(callee, arguments):
@@ -59,79 +48,104 @@ def _question(step: Step) -> Hashable | None:
             return None
 
 
-def _share(
-    block: Block, model: Model, outer: Mapping[Hashable, _Computed], renamed: Mapping[Expr, Expr]
-) -> Block:
-    computed, names = dict(outer), dict(renamed)
+@dataclass(slots=True)
+class _Sharing:
+    """`perishable` has what the answers read, for those that a write can spoil. `named` has a stand-in for
+    each variable without a name that turns out to hold what the user has named."""
 
-    def updated(item: traverse.AnyItem) -> traverse.AnyItem:
-        item = traverse.with_expressions(item, lambda expression: traverse.substitute(expression, names))
-        return traverse.with_blocks(item, lambda inner: _share(inner, model, computed, names))
+    model: Model
+    answers: Scoped[Hashable, tuple[Var, ...]] = field(default_factory=Scoped)
+    perishable: Scoped[Hashable, frozenset[Region]] = field(default_factory=Scoped)
+    aliases: Scoped[Expr, Expr] = field(default_factory=Scoped)
+    unnamed: set[Expr] = field(default_factory=set)
+    named: dict[Expr, Expr] = field(default_factory=dict)
 
-    steps = []
-    for step in map(updated, block.steps):
-        if isinstance(step, Let) and isinstance(step.value, Var | plan.Lit):
-            names[step.variable] = step.value
-            continue
-        effects = model.of(step)
+    def block(self, block: Block) -> Block:
+        steps: list[Step] = []
+        with self.answers, self.perishable, self.aliases:
+            while True:
+                steps += [new for step in block.steps if (new := self.step(step))]
+                end = traverse.with_expressions(block.end, self.value)
+                if not (taken := traverse.taken(end)):
+                    break
+                block = taken
+            if isinstance(end, plan.Worklist):
+                self.forget(self.model.of(end).writes)
+            return Block(tuple(steps), traverse.with_blocks(end, self.block))
+
+    def value(self, expression: Expr) -> Expr:
+        return traverse.substitute(expression, self.aliases) if self.aliases else expression
+
+    def step(self, step: Step) -> Step | None:
+        """Nothing, if its answer is known."""
+        if isinstance(step, Let):
+            if isinstance(value := self.value(step.value), Var | plan.Lit):
+                self.alias(step.variable, value)
+                return None
+            fresh = self.ask(value, (step.variable,), reads(value))
+            return (step if value is step.value else Let(step.variable, value)) if fresh else None
+        if isinstance(step, plan.ClauseStart):
+            names = [(v, name) for variable, name in step.names if isinstance(v := self.value(variable), Var)]
+            for variable, name in names:
+                self.name(variable, name)
+            return plan.ClauseStart(step.clauses, tuple(names))
+        step = traverse.with_blocks(traverse.with_expressions(step, self.value), self.block)
+        effects = self.model.of(step)
+        self.forget(effects.writes)
         question = _question(step) if effects.repeatable else None
-        if question in computed:
-            names.update(zip(traverse.defined(step), computed[question].results, strict=True))
-            continue
+        return step if self.ask(question, traverse.defined(step), effects.reads) else None
+
+    def ask(self, question: Hashable | None, results: tuple[Var, ...], read: frozenset[Region]) -> bool:
+        """Says whether the question is new. If not, the results stand for those of its first answer."""
+        if (answer := self.answers.get(question)) is not None:
+            for result, earlier in zip(results, answer, strict=True):
+                self.alias(result, earlier)
+            return False
+        self.unnamed.update([result for result in results if not result.name])
         if question is not None:
-            computed[question] = _Computed(traverse.defined(step), effects.reads)
-        if effects.writes:
-            computed = {key: old for key, old in computed.items() if not meet(old.reads, effects.writes)}
-        steps.append(step)
-    return Block(tuple(steps), updated(block.end))
+            self.answers.bind(question, results)
+            if read and any(region.place.root.kind != "borrowed" for region in read):
+                self.perishable.bind(question, read)
+        return True
+
+    def forget(self, writes: frozenset[Region]) -> None:
+        for question in [q for q, read in self.perishable.items() if meet(read, writes)] if writes else ():
+            self.answers.unbind(question)
+            self.perishable.unbind(question)
+
+    def alias(self, variable: Var, value: Expr) -> None:
+        self.aliases.bind(variable, value)
+        self.name(value, variable.name)
+
+    def name(self, value: Expr, name: str) -> None:
+        if name and value in self.unnamed:
+            self.named.setdefault(value, Var(name, value.type))
 
 
-def prune(block: Block, model: Model, needed: set[Var] | None = None) -> Block:
-    """Drops the steps whose results nobody uses and whose absence nobody can see.
-
-    Adds to `needed` the variables that the block takes from outside.
-    """
+def pruned(block: Block, model: Model) -> Block:
+    """Without the steps whose results nobody uses and whose absence nobody can see."""
     live: set[Var] = set()
 
     def kept(item: traverse.AnyItem) -> traverse.AnyItem:
-        live.update(*map(traverse.variables, traverse.expressions(item)))
-        return traverse.with_blocks(item, lambda inner: prune(inner, model, live))
+        live.update([part for part in traverse.parts(item) if isinstance(part, Var)])
+        return traverse.with_blocks(item, visit)
 
-    end, steps = kept(block.end), []
-    for step in reversed(block.steps):
-        valued = isinstance(step, Let | plan.Call | plan.CallExternal | plan.Compare | plan.ValueBlock)
-        if not (valued and live.isdisjoint(traverse.defined(step)) and model.of(step).droppable):
-            live.difference_update(traverse.defined(step))
+    def visit(block: Block) -> Block:
+        end, steps = kept(block.end), []
+        for step in reversed(block.steps):
+            results = traverse.defined(step)
+            if live.isdisjoint(results) and (
+                isinstance(step, Let) or (isinstance(step, _Valued) and model.of(step).droppable)
+            ):
+                continue
+            live.difference_update(results)
             steps.append(kept(step))
-    if needed is not None:
-        needed |= live
-    return Block(tuple(reversed(steps)), end)
+        return Block(tuple(reversed(steps)), end)
+
+    return visit(block)
 
 
-def revisiting(block: Block, model: Model) -> Block:
-    """Makes a `normalize` visit all of each result again if its guards have external effects.
-
-    To skip a subterm that is known to be normal is to skip its guards, and that must not show.
-    """
-    if not isinstance(worklist := block.end, plan.Worklist):
-        return block
-
-    def observable(block: Block) -> bool:
-        for step in block.steps:
-            if isinstance(step, plan.Count):
-                return False
-            if model.of(step).external:
-                return True
-        return any(map(observable, traverse.blocks(block.end)))
-
-    def again(block: Block, hit: bool) -> Block:
-        hit |= plan.Count() in block.steps
-        steps = tuple(step for step in block.steps if not isinstance(step, plan.Push))
-        if hit and isinstance(block.end, plan.Yield | plan.NextItem):
-            return Block(steps, plan.NextItem(plan.Place(worklist.cursor), 0))
-        return Block(steps, traverse.with_blocks(block.end, lambda inner: again(inner, hit)))
-
-    *visits, attempt = worklist.chores
-    if not observable(attempt):
-        return block
-    return Block(block.steps, replace(worklist, chores=(*visits, again(attempt, False))))
+def drop_unreached(model: Model) -> Model:
+    reached = traverse.reached(model.procedures, model.plans.entries.values())
+    plans = plan.Plans({procedure.version: procedure for procedure in reached}, model.plans.entries)
+    return Model(plans, model.cycles, model.summaries)

@@ -7,13 +7,12 @@ arrived, and needs fields that nobody has asked for, asks for them and finishes 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import cgen
 
-from rew.deps.optimise.descents import opening_of
+from rew.deps.optimise.interleave import Batch
 from rew.emit.c.declarations import Routine, branch, declare, enclosed, loop, pointer_to, statements
 from rew.emit.c.names import c_type
 from rew.emit.functions.expressions import Printer
@@ -23,34 +22,31 @@ from rew.emit.functions.unit import Unit
 from rew.lang.types import Array
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Handle, Parameter, Procedure, Root, Var
+from rew.paths.plan.ir import Argument, Block, Handle, Parameter, Procedure, Root, Var
 
 _NAMES = {"first", "end", "done", "i", "going", "arrived", "active", "turn", "kept", "ends", "failed"}
 
 
-def batch(unit: Unit, entry: Procedure) -> Routine | None:
-    """The entry's interleaved batch, if it can have one."""
-    if not (opening := opening_of(unit.model, entry)):
-        return None
-    steps, call = opening
+def batch(unit: Unit, entry: Procedure, interleaved: Batch) -> Routine:
+    steps, descent = interleaved.opening, unit.model.procedures[interleaved.call.version]
+    given = dict(zip(descent.parameters, interleaved.call.arguments, strict=True))
 
     def leave(status: str) -> Code:
         earliest = [cgen.Assign("failed", status), cgen.Assign("end", "i")]
         return [branch("i < end", earliest), cgen.Statement("continue")]
 
     start = Scope(unit, leave, trying=None)
-    start.taken |= _NAMES
+    start.reserve(*_NAMES)
     columns, copies = _columns(start, entry)
     results = [start.fresh("results") for _ in entry.results]
     columns += map(declare, (pointer_to(c_type(scalar)) for scalar in entry.results), results)
-    lane = _Lane.of(start, unit.model.procedures[call.version], call, results)
-
-    labels = count(1)
-    begin = [line for step in steps for line in Writer(start, Exits(lane.finish)).step(step)]
-    begin += lane.saved("going", "active", start, call)
-    stepping = lane.turn(
-        "going", Exits(lane.finish, lane.again, instead=lane.arrive, prefetches=False), labels
-    )
+    writer = Writer(start, Exits(lambda *_: []))
+    with start:
+        begin = [line for step in steps for line in writer.step(step)]
+        opened = {parameter: Printer(start).argument(argument) for parameter, argument in given.items()}
+    lane = _Lane.of(start, descent, given, opened, results)
+    begin += lane.saved("going", "active", [opened[parameter][-1] for parameter in lane.kept])
+    stepping = lane.turn("going", Exits(lane.finish, lane.again, instead=lane.arrive, prefetches=False))
     rounds = [
         loop("size_t turn = 0", "turn < active", "turn++", stepping),
         *statements("active = kept", "kept = 0"),
@@ -61,9 +57,7 @@ def batch(unit: Unit, entry: Procedure) -> Routine | None:
         loop("", "active", "", rounds),
     ]
     if any(map(lane.late, (b for item in traverse.items(lane.descent.body) for b in traverse.blocks(item)))):
-        last = lane.turn(
-            "arrived", Exits(lane.finish, lambda *_: statements("continue"), prefetches=False), labels
-        )
+        last = lane.turn("arrived", Exits(lane.finish, lambda *_: statements("continue"), prefetches=False))
         group.append(loop("size_t turn = 0", "turn < ends", "turn++", last))
     body = [
         *copies,
@@ -96,11 +90,11 @@ def _columns(scope: Scope, entry: Procedure) -> tuple[list[str], Code]:
         match parameter:
             case Var(type=type_):
                 declared = [declare(pointer_to(c_type(type_), const=True), name)]
-                scope.bound[parameter] = (f"{name}[i]",)
+                scope.bound.bind(parameter, (f"{name}[i]",))
             case Handle(type=Array()):
-                scope.bound[parameter] = f"({rest[0]} ? {name} + i * {rest[0]} : {name})", rest[0]
+                scope.bound.bind(parameter, (f"({rest[0]} ? {name} + i * {rest[0]} : {name})", rest[0]))
             case Root():
-                scope.bound[parameter] = scope.fresh("tree"), rest[0]
+                scope.bound.bind(parameter, (scope.fresh("tree"), rest[0]))
                 copies.append(cgen.Assign(f"const rew_tree {scope.tree(parameter)}[1]", f"{{*{name}}}"))
         parameters += declared
     return parameters, copies
@@ -117,18 +111,24 @@ class _Lane:
     results: Sequence[str]
 
     @staticmethod
-    def of(start: Scope, descent: Procedure, opening: Call, results: Sequence[str]) -> _Lane:
-        scope, jumps = start.inner(), list(traverse.all_calls(descent.body))
+    def of(
+        scope: Scope,
+        descent: Procedure,
+        given: Mapping[Parameter, Argument],
+        opened: Mapping[Parameter, tuple[str, ...]],
+        results: Sequence[str],
+    ) -> _Lane:
+        """Names the descent's parameters. `opened` has the C for what its first call is `given`."""
+        jumps, columns = list(traverse.all_calls(descent.body)), set(scope.bound)
         kept, members = [], ["size_t i"]
-        for n, (parameter, argument) in enumerate(zip(descent.parameters, opening.arguments, strict=True)):
+        for n, parameter in enumerate(descent.parameters):
             steady = all(jump.arguments[n] is parameter for jump in jumps)
-            if steady and (argument in start.bound or not isinstance(parameter, Var)):
-                scope.bound[parameter] = Printer(start).argument(argument)
+            if steady and (given[parameter] in columns or not isinstance(parameter, Var)):
+                scope.bound.bind(parameter, opened[parameter])
                 continue
             kept.append(parameter)
             members.append(scope.declare(parameter)[-1])
-            if isinstance(argument, plan.Place):
-                scope.bound[parameter] = start.tree(argument.root), scope.bound[parameter][-1]
+            scope.bound.bind(parameter, (*opened[parameter][:-1], scope.bound[parameter][-1]))
         return _Lane(scope, descent, tuple(kept), tuple(members), results)
 
     @property
@@ -139,13 +139,11 @@ class _Lane:
     def requests(self) -> list[plan.Prefetch]:
         return [step for step in self.descent.body.steps if isinstance(step, plan.Prefetch)]
 
-    def turn(self, lanes: str, exits: Exits, labels: Iterator[int]) -> Code:
+    def turn(self, lanes: str, exits: Exits) -> Code:
         restored = map(cgen.Assign, self.members, (f"{lanes}.{name}[turn]" for name in self.names))
-        return [*restored, *Writer(self.scope, exits, labels).inner(self.descent.body)]
+        return [*restored, *Writer(self.scope, exits).inner(self.descent.body)]
 
-    def saved(self, lanes: str, index: str, scope: Scope, call: Call) -> Code:
-        given = dict(zip(self.descent.parameters, call.arguments, strict=True))
-        values = [Printer(scope).argument(given[parameter])[-1] for parameter in self.kept]
+    def saved(self, lanes: str, index: str, values: Sequence[str]) -> Code:
         return list(map(cgen.Assign, (f"{lanes}.{n}[{index}]" for n in self.names), ["i", *values]))
 
     def finish(self, _: Scope, values: Sequence[str]) -> Code:
@@ -153,12 +151,17 @@ class _Lane:
         return [*stores, cgen.Statement("continue")]
 
     def again(self, scope: Scope, jump: plan.TailCall) -> Code:
-        ahead, code = scope.inner(), self.saved("going", "kept", scope, jump.call)
-        ahead.slots.clear()
-        for request in self.requests:
-            root, layout = request.root, Printer(ahead).layout(request.root)
-            ahead.bound[root] = scope.tree(root), f"going.{scope.bound[root][1]}[kept]"
-            code.append(branch(layout.is_far(root), layout.prefetch(plan.Place(root), request.planes)))
+        given, printer = dict(zip(self.descent.parameters, jump.call.arguments, strict=True)), Printer(scope)
+        code = self.saved(
+            "going", "kept", [printer.argument(given[parameter])[-1] for parameter in self.kept]
+        )
+        with scope:
+            for place in list(scope.slots):
+                scope.slots.unbind(place)
+            for request in self.requests:
+                root, layout = request.root, printer.layout(request.root)
+                scope.bound.bind(root, (scope.tree(root), f"going.{scope.bound[root][1]}[kept]"))
+                code.append(branch(layout.is_far(root), layout.prefetch(plan.Place(root), request.planes)))
         return [*code, *statements("kept++", "continue")]
 
     def late(self, block: Block) -> list[plan.Load]:
@@ -168,10 +171,8 @@ class _Lane:
         ):
             return []
         asked = {plane for request in self.requests for plane in request.planes}
-        values = [e for item in (*block.steps, block.end) for e in traverse.expressions(item)]
-        loads = (
-            part for value in values for part in traverse.subexpressions(value) if isinstance(part, plan.Load)
-        )
+        parts = (part for item in (*block.steps, block.end) for part in traverse.parts(item))
+        loads = (part for part in parts if isinstance(part, plan.Load))
         return list(dict.fromkeys(load for load in loads if not load.place.path and load.plane not in asked))
 
     def arrive(self, scope: Scope, block: Block) -> Code | None:

@@ -48,7 +48,9 @@ class Printer:
         return LAYOUTS[root.store.layout](self.scope, self.value, self.layout)
 
     def value(self, expression: Expr) -> str:
-        return self.infix(expression) or self.operand(expression)
+        if isinstance(expression, (plan.Var, Lit)):
+            return self.operand(expression)
+        return self.infix(expression) or self.primary(expression)
 
     def infix(self, expression: Expr) -> str | None:
         """The C for an expression that needs brackets inside another."""
@@ -57,6 +59,8 @@ class Printer:
                 return None
             case Op(operator, type_, (left, right)):
                 own = FLOAT_OPERATORS if type_.kind == "float" else BOOL_OPERATORS if type_ == BOOL else {}
+                if type_.kind == "float" and operator in ("mul", "div"):
+                    self.scope.unit.multiplies_floats = True
                 sign = COMPARISONS.get(operator) or own.get(operator)
                 return sign and f"{self.operand(left)} {sign} {self.operand(right)}"
             case plan.Select(condition, then, plan.FALSE):
@@ -68,13 +72,14 @@ class Printer:
         return None
 
     def operand(self, expression: Expr) -> str:
-        if text := self.infix(expression):
-            return f"({text})"
+        if isinstance(expression, plan.Var):
+            return self.scope.bound[expression][0]
+        if isinstance(expression, Lit):
+            return literal(expression)
+        return f"({text})" if (text := self.infix(expression)) else self.primary(expression)
+
+    def primary(self, expression: Expr) -> str:
         match expression:
-            case plan.Var():
-                return self.scope.bound[expression][0]
-            case Lit():
-                return literal(expression)
             case plan.Tag(place):
                 return self.layout(place.root).tag(place)
             case plan.Load(place, plane):
@@ -101,7 +106,9 @@ class Printer:
             case Op("cast", type_, (inner,)):
                 return f"({c_type(type_)}){self.operand(inner)}"
             case Op(operator, type_, operands):
-                return f"rew_{operator}_{type_.name}({', '.join(map(self.value, operands))})"
+                return (
+                    f"rew_{operator}_{type_.name}({', '.join([self.value(operand) for operand in operands])})"
+                )
         raise AssertionError(f"{expression} is always infix")
 
     def argument(self, argument: Argument) -> tuple[str, ...]:

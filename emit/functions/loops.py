@@ -1,19 +1,23 @@
-"""Recursion as jumps: new values for the parameters, and the two loops of a linear recursion."""
+"""Recursion as jumps: new values for the parameters, one loop for a group, and a loop down and back."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import cgen
 
-from rew.deps.optimise.linear import LinearRecursion
-from rew.emit.c.declarations import branch, enclosed, statements
+from rew.deps.optimise.loops import LoopGroup
+from rew.emit.c.declarations import Routine, branch, declare, enclosed, statements
+from rew.emit.c.names import c_type, comment
 from rew.emit.functions.expressions import Printer
-from rew.emit.functions.scope import Code, Scope, declarations
-from rew.emit.functions.statements import Exits, Writer, goto, label
+from rew.emit.functions.heading import checks, describe, parameters, results
+from rew.emit.functions.scope import Code, Scope, declarations, goto, label, returning
+from rew.emit.functions.statements import Exits, Writer, switch
+from rew.emit.functions.unit import Unit
 from rew.paths.plan import ir as plan
-from rew.paths.plan.ir import Call, Procedure
+from rew.paths.plan.ir import Call, LinearRecursion, Procedure, Version
 
 
 def assign(scope: Scope, target: Procedure, call: Call) -> Code:
@@ -36,28 +40,74 @@ def assign(scope: Scope, target: Procedure, call: Call) -> Code:
     return [*held, *(cgen.Assign(name, value) for _, _, name, value in changes[:1]), *stores]
 
 
+def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
+    """One function with a label for each member, and a thin one for each member that is called.
+
+    The members take their parameters from one set of variables, as many of each C type as any of them needs.
+    """
+    members = [unit.model.procedures[version] for version in group.members]
+    scope, name = Scope(unit), unit.names.private(f"{group.members[0].routine}_loop")
+    shared: dict[tuple[str, int], str] = {}  # by its declaration without a name, and its number among those
+    taking: dict[Version, list[str]] = {}
+    for member in members:
+        seen = Counter[str]()
+        taking[member.version] = []
+        for parameter in (*member.parameters, *member.built):
+            for declaration in declarations(parameter, ("{}", "{}")):
+                if (key := (declaration, seen[declaration])) not in shared:
+                    shared[key] = scope.fresh(f"argument_{len(shared)}")
+                seen[declaration] += 1
+                taking[member.version].append(shared[key])
+    labels = {version: f"again_{n}" for n, version in enumerate(group.members)}
+    entry, (pointers, finish) = scope.fresh("entry"), results(scope, members[0])
+
+    def again(inner: Scope, jump: plan.TailCall) -> Code:
+        stores = map(cgen.Assign, taking[jump.call.version], Printer(inner).arguments(jump.call))
+        return [*stores, goto(labels[jump.call.version])]
+
+    heads = [*(f"case {n}:" for n in range(len(group.entries) - 1)), "default:"]
+    cases = (([head], [goto(labels[version])]) for head, version in zip(heads, group.entries, strict=True))
+    body = checks(scope, members) + switch(entry, cases)
+    for member in members:
+        with scope:
+            given = list(map(cgen.Assign, parameters(scope, member), taking[member.version]))
+            own = Writer(scope, Exits(finish, again)).block(member.body)
+        body += comment(describe(member)), label(labels[member.version]), cgen.Block([*given, *own])
+    declared = [declaration.format(variable) for (declaration, _), variable in shared.items()]
+    doc = "The loop of the functions that end by calling each other."
+    routines = [
+        Routine(doc, "rew_status", name, ["rew_call *cx", f"int {entry}", *declared, *pointers], body)
+    ]
+    for number, version in enumerate(group.entries):
+        procedure, thin = unit.model.procedures[version], Scope(unit)
+        head = ["rew_call *cx", *parameters(thin, procedure)]
+        values = (value for p in (*procedure.parameters, *procedure.built) for value in thin.bound[p])
+        passed = dict.fromkeys(shared.values(), "0") | dict(zip(taking[version], values, strict=True))
+        outs = [thin.fresh("result") for _ in procedure.results]
+        head += (declare(c_type(t), f"*{out}") for t, out in zip(procedure.results, outs, strict=True))
+        call = f"{name}({', '.join(['cx', str(number), *passed.values(), *outs])})"
+        routines.append(
+            Routine(describe(procedure), "rew_status", unit.procedures[version], head, returning(call))
+        )
+    return routines
+
+
 def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion, exits: Exits) -> Code:
     """The way back is kept in an array of frames. A path that outgrows it goes on by a real call."""
     frames, depth = scope.fresh("frames"), scope.fresh("depth")
     code: Code = [cgen.Assign(scope.declare(result)[0], "0") for result in recursion.results]
-    results = [scope.bound[result][0] for result in recursion.results]
+    below = [scope.bound[result][0] for result in recursion.results]
     places = [scope.bound[root][1] for root in procedure.roots]
-    back = scope.inner()
-    restored = [back.declare(variable)[0] for variable in recursion.saved]
-    kept = [back.bound[variable][0] for variable in recursion.saved]
 
-    def finish(inner: Scope, values: Sequence[str]) -> Code:
+    def apart() -> tuple[list[str], list[str]]:
+        """The declarations and the names of other variables for the results."""
+        copies = [replace(result) for result in recursion.results]
+        return [scope.declare(copy)[0] for copy in copies], [scope.bound[copy][0] for copy in copies]
+
+    def finish(_: Scope, values: Sequence[str]) -> Code:
         """One result may be worked out from another, so all are before any is stored."""
-        held = inner.inner()
-        temporaries = [held.declare(result)[0] for result in recursion.results[1:]]
-        stores = zip(
-            results, [*values[:1], *(held.bound[result][0] for result in recursion.results[1:])], strict=True
-        )
-        return [
-            *map(cgen.Assign, temporaries, values[1:]),
-            *(cgen.Assign(*store) for store in stores),
-            goto("back"),
-        ]
+        declared, held = apart() if values[1:] else ([], [*values])
+        return [*map(cgen.Assign, declared, values), *map(cgen.Assign, below, held), goto("back")]
 
     def again(inner: Scope, jump: plan.TailCall) -> Code:
         if jump.saved is None:
@@ -67,38 +117,44 @@ def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion
         deeper = branch(f"REW_LIKELY(++{depth} < REW_FRAMES)", [goto("again")])
         return [*noted, *assign(inner, procedure, jump.call), deeper, goto("deeper")]
 
+    writer = Writer(scope, replace(exits, finish=finish, again=again))
+    with scope:
+        restored = [scope.declare(variable)[0] for variable in recursion.saved]
+        kept = [scope.bound[variable][0] for variable in recursion.saved]
+        up = [
+            *map(cgen.Assign, restored, (f"{frames}[{depth}].{name}" for name in kept)),
+            *writer.block(recursion.up),
+        ]
     # The call's results get variables of their own, so that the others can stay in registers.
-    calling = scope.inner()
-    fetched = [cgen.Assign(calling.declare(result)[0], "0") for result in recursion.results]
-    outs = [calling.bound[result][0] for result in recursion.results]
+    with scope:
+        fetched, outs = apart()
     given = [
         name for parameter in (*procedure.parameters, *procedure.built) for name in scope.bound[parameter]
     ]
-    arguments = ", ".join(["cx", *given, *(f"&{name}" for name in outs)])
+    arguments = ", ".join(["cx", *given, *(f"&{out}" for out in outs)])
     call = f"{scope.unit.procedures[procedure.version]}({arguments})"
-    members = [*(f"rew_pos {place}" for place in places), *restored]
-    done = (
-        f"!{depth}"
-        if recursion.settled == plan.FALSE
-        else f"!{depth} || {Printer(scope).operand(recursion.settled)}"
-    )
-    writer = Writer(scope, replace(exits, finish=finish, again=again))
+    settled = [] if recursion.settled == plan.FALSE else [Printer(scope).operand(recursion.settled)]
     return [
         *code,
-        enclosed("struct", statements(*members), f" {frames}[REW_FRAMES]"),
+        enclosed(
+            "struct",
+            statements(*(f"rew_pos {place}" for place in places), *restored),
+            f" {frames}[REW_FRAMES]",
+        ),
         cgen.Assign(f"size_t {depth}", "0"),
         label("again"),
         cgen.Block(writer.inner(recursion.down)),
         label("deeper"),
-        cgen.Block([*fetched, scope.attempt(call), *map(cgen.Assign, results, outs)]),
-        label("back"),
-        branch(done, exits.finish(scope, results)),
-        cgen.Statement(f"{depth}--"),
-        *(cgen.Assign(place, f"{frames}[{depth}].{place}") for place in places),
         cgen.Block(
             [
-                *map(cgen.Assign, restored, (f"{frames}[{depth}].{name}" for name in kept)),
-                *writer.within(back).block(recursion.up),
+                *(cgen.Assign(each, "0") for each in fetched),
+                scope.attempt(call),
+                *map(cgen.Assign, below, outs),
             ]
         ),
+        label("back"),
+        branch(" || ".join([f"!{depth}", *settled]), exits.finish(scope, below)),
+        cgen.Statement(f"{depth}--"),
+        *(cgen.Assign(place, f"{frames}[{depth}].{place}") for place in places),
+        cgen.Block(up),
     ]

@@ -1,141 +1,111 @@
-"""Each procedure as a C function. The procedures of a cycle of tail calls are labels inside it."""
+"""Each procedure as a C function."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import cgen
 
-from rew.deps.atomic import stopping_late
 from rew.deps.effects import Model
-from rew.deps.optimise.linear import linear_recursion
-from rew.deps.optimise.outline import outlined
-from rew.emit.c.declarations import Routine, branch, declare
-from rew.emit.c.names import Names, c_type
+from rew.deps.optimise.interleave import Batch
+from rew.deps.optimise.loops import LoopGroup
+from rew.emit.c.declarations import Routine, branch, statements
+from rew.emit.c.names import Names
 from rew.emit.functions import entries
 from rew.emit.functions.batches import batch
-from rew.emit.functions.loops import assign, down_and_back
-from rew.emit.functions.scope import Code, Scope, returning
-from rew.emit.functions.statements import Exits, Writer, goto, label, poll
+from rew.emit.functions.heading import checks, describe, parameters, results
+from rew.emit.functions.loops import assign, down_and_back, grouped
+from rew.emit.functions.scope import Code, Scope, goto, label
+from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.sweeps import sweep
+from rew.emit.functions.tasks import task
 from rew.emit.functions.unit import Unit
 from rew.lang.program import Program
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Plans, Procedure, Version
+from rew.paths.plan.ir import Procedure
+from rew.schedule.kernels import Kernel, StoreMove
 
 LINKAGE = "REW_UNUSED static"
 
 
-def code(program: Program, plans: Plans, model: Model, names: Names) -> entries.Code:
-    late = stopping_late(model) if any(each.atomic for each in program.functions.values()) else set()
-    model, pieces = outlined(model)
-    unit = Unit(names, model, {version: names.private(version.routine) for version in model.procedures})
-    routines = [_function(unit, p) for version, p in model.procedures.items() if version not in pieces]
+def code(
+    program: Program,
+    names: Names,
+    model: Model,
+    backups: Collection[str],
+    batches: Mapping[str, Batch],
+    groups: Sequence[LoopGroup],
+    kernels: Mapping[StoreMove, Kernel],
+) -> entries.Code:
+    members = {version for group in groups for version in group.members}
+    symbols = {version: names.private(version.routine) for version in model.procedures}
+    moves = {key: (names.private(f"moves_{n}"), kernel) for n, (key, kernel) in enumerate(kernels.items(), 1)}
+    unit = Unit(names, model, symbols, moves)
+    routines = [routine for group in groups for routine in grouped(unit, group)]
+    for version, procedure in model.procedures.items():
+        if procedure.kind == "piece":
+            unit.helpers.append(_function(unit, procedure).definition("REW_OUTLINE"))
+        elif procedure.kind == "constant":
+            routines += _constant(unit, procedure)
+        elif version not in members:
+            routines.append(_function(unit, procedure))
     prototypes = [replace(routine, doc="").prototype(LINKAGE) for routine in routines]
-    apart = [_function(unit, p) for version, p in model.procedures.items() if version in pieces]
-    unit.helpers += (routine.definition("REW_OUTLINE") for routine in apart)
     offered = {}
-    for name, version in plans.entries.items():
-        definition, interleaved = program.functions[name], batch(unit, model.procedures[version])
+    for name, version in model.plans.entries.items():
+        interleaved = batch(unit, model.procedures[version], batches[name]) if name in batches else None
         routines += filter(None, [interleaved])
         offered[name] = entries.Entry(
-            definition,
-            unit.procedures[version],
+            program.functions[name],
+            symbols[version],
             external=model.summaries[version].external,
-            backup=definition.atomic and version in late,
+            backup=name in backups,
             batch=interleaved.name if interleaved else None,
         )
     own = [*prototypes, cgen.Line(), *unit.helpers, *(routine.definition(LINKAGE) for routine in routines)]
-    if any(map(_multiplies_floats, plans.procedures.values())):
+    if unit.multiplies_floats:
         own = [cgen.Line("REW_UNFUSED_BEGIN"), *own, cgen.Line("REW_UNFUSED_END")]
     return entries.Code(
         (cgen.Line("REW_QUIET_BEGIN"), *unit.heading(), *own, cgen.Line("REW_QUIET_END")), offered
     )
 
 
-def describe(procedure: Procedure) -> str:
-    """The routine's name, and what this version of it does with each tree."""
-    version = procedure.version
-    verbs = ["consumes" if owned else "reads" for _, owned in version.trees]
-    uses = [
-        f"{'rewrites' if n in version.results else v} {procedure.roots[n].name}" for n, v in enumerate(verbs)
-    ]
-    uses += ["builds its result"] * bool(procedure.built)
-    return f"{version.routine}: {', '.join(uses)}" if uses else version.routine
-
-
-def _multiplies_floats(procedure: Procedure) -> bool:
-    parts = (
-        p
-        for item in traverse.items(procedure.body)
-        for e in traverse.expressions(item)
-        for p in traverse.subexpressions(e)
-    )
-    return any(
-        isinstance(p, plan.Op) and p.operator in ("mul", "div") and p.type.kind == "float" for p in parts
-    )
-
-
-def _loop(model: Model, first: Procedure) -> list[Procedure]:
-    """The procedure, and those that it jumps to."""
-    members = [first]
-    for member in members:
-        for item in traverse.items(member.body):
-            if (
-                isinstance(item, plan.TailCall)
-                and (target := model.procedures[item.call.version]) not in members
-            ):
-                members.append(target)
-    return members
-
-
 def _function(unit: Unit, procedure: Procedure) -> Routine:
-    model, scope = unit.model, Scope(unit)
-    members = _loop(model, procedure)
-    declared = [
-        [d for p in (*member.parameters, *member.built) for d in scope.declare(p)] for member in members
-    ]
-    results = [scope.fresh("result") for _ in procedure.results]
-    pointers = (declare(c_type(t), f"*{name}") for t, name in zip(procedure.results, results, strict=True))
-    labels: dict[Version, str] = {m.version: f"again_{n}" if n else "again" for n, m in enumerate(members)}
-
-    def finish(_: Scope, values: Sequence[str]) -> Code:
-        return [
-            *(cgen.Assign(f"*{name}", v) for name, v in zip(results, values, strict=True)),
-            *returning("REW_OK"),
-        ]
+    scope = Scope(unit)
+    declared = parameters(scope, procedure)
+    pointers, finish = results(scope, procedure)
 
     def again(inner: Scope, jump: plan.TailCall) -> Code:
-        call = jump.call
-        polled = [poll(inner)] if model.summaries[call.version].may_diverge else []
-        return [
-            *polled,
-            *assign(inner, model.procedures[call.version], call),
-            goto(labels[call.version]),
-        ]
+        return [*assign(inner, procedure, jump.call), goto("again")]
 
     exits: Exits = Exits(finish, again, lambda inner, end: sweep(procedure, inner, end, exits))
-    items = [item for member in members for item in traverse.items(member.body)]
-    cycle = model.cycles[procedure.version]
-    body: Code = []
-    if any(
-        c.version in cycle
-        for item in items
-        if not isinstance(item, plan.TailCall)
-        for c in traverse.calls(item)
-    ):
-        body.append(branch("rew_stack_low(cx)", returning("REW_TOO_DEEP")))
-        body.append(poll(scope))
-    body += (cgen.Assign(variable, "0") for variables in declared[1:] for variable in variables)
-    writer = Writer(scope, exits)
-    if both_ways := linear_recursion(procedure, model):
-        body += down_and_back(scope, procedure, both_ways, exits)
+    writer, items = Writer(scope, exits), list(traverse.items(procedure.body))
+    if procedure.kind == "piece" and any(isinstance(item, plan.Push) for item in items):
+        declared.append(f"rew_stack *{(worklist := scope.fresh('worklist'))}")
+        writer = writer.pushing_to(worklist)
+    body = checks(scope, [procedure])
+    if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
+        body += down_and_back(scope, procedure, recursion, exits)
     elif any(isinstance(item, plan.TailCall) for item in items):
-        for member in members:
-            body += label(labels[member.version]), cgen.Block(writer.inner(member.body))
+        body += label("again"), cgen.Block(writer.block(procedure.body))
     else:
         body += writer.block(procedure.body)
     name = unit.procedures[procedure.version]
-    return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared[0], *pointers], body)
+    return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared, *pointers], body)
+
+
+def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:
+    """The function that computes it, and the one that is called, which keeps the results."""
+    own, version = _function(unit, procedure), procedure.version
+    computing = replace(own, name=unit.names.private(f"{version.routine}_computed"))
+    frame, run = task(unit, version, computing.name)
+    cyclic = "true" if unit.model.cycles[version] else "false"
+    pointers, finish = results(scope := Scope(unit), procedure)
+    compute = scope.attempt(f"rew_constant_compute(cx, &state, &kept, &own, sizeof own, {run}, {cyclic})")
+    body: Code = [
+        *statements("static int state", f"static {frame} kept", f"{frame} own"),
+        branch("rew_constant_known(&state)", [cgen.Assign("own", "kept")], [compute]),
+        *finish(scope, [f"own.result_{n}" for n in range(len(pointers))]),
+    ]
+    return computing, replace(own, doc=f"{version.routine}, computed at most once", body=body)

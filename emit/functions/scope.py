@@ -2,74 +2,110 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import count
 
 import cgen
 
-from rew.emit.c.declarations import branch, declare
+from rew.emit.c.declarations import branch, declare, when
 from rew.emit.c.names import c_type, local
 from rew.emit.functions.unit import Unit
 from rew.lang.types import Array
 from rew.paths.plan.ir import Handle, Parameter, Place, Root, Var
+from rew.paths.plan.scoped import Scoped
 from rew.paths.stores import Plane
 
 Code = list[cgen.Generable]
+
+_local = lru_cache(maxsize=1024)(local)
 
 
 def returning(status: str) -> Code:
     return [cgen.Statement(f"return {status}")]
 
 
+def label(name: str) -> cgen.Generable:
+    return cgen.Line(f"{name}:;")
+
+
+def goto(name: str) -> cgen.Generable:
+    return cgen.Statement(f"goto {name}")
+
+
+@dataclass(frozen=True, slots=True)
+class Scratch:
+    """An open scratch tree. A fault puts its status in a `variable` and jumps to a `label`, which closes the
+    tree and goes on to the one that was opened before it. So the C for a fault is the same however many are.
+
+    `flag` and `closing` are parts of that code, which change if the tree is closed out of turn.
+    """
+
+    root: Root
+    close: str
+    variable: str
+    label: str
+    flag: cgen.Collection
+    closing: cgen.Collection
+
+
 @dataclass(slots=True)
 class Scope:
     """`bound` has one name for a scalar, and two for the rest: a tree and a place in it, elements and
-    their count, a function and its context. `cleanups` release what is open, should a fault leave."""
+    their count, a function and its context. What happens inside a `with` is forgotten at its end."""
 
     unit: Unit
     leave: Callable[[str], Code] = returning
-    bound: dict[Parameter, tuple[str, ...]] = field(default_factory=dict)
-    taken: set[str] = field(default_factory=lambda: {"cx", "status"})
-    hints: dict[Var, str] = field(default_factory=dict)
-    cleanups: dict[Root, str] = field(default_factory=dict)
-    slots: dict[Place, str] = field(default_factory=dict)  # variables that hold where a place's node is
     trying: str | None = "REW_TRY({})"  # a short way to leave with a call's status
+    bound: Scoped[Parameter, tuple[str, ...]] = field(default_factory=Scoped)
+    taken: Scoped[str, int] = field(default_factory=Scoped)  # with the last number that was put after each
+    hints: Scoped[Var, str] = field(default_factory=Scoped)
+    slots: Scoped[Place, str] = field(default_factory=Scoped)  # variables that hold where a place's node is
+    scratch: tuple[Scratch, ...] = ()
+    serial: Iterator[int] = field(default_factory=lambda: count(1))  # for labels, which C does not scope
+    _outer: list[tuple[Scratch, ...]] = field(default_factory=list)
 
-    def inner(self) -> Scope:
+    def __enter__(self) -> None:
+        self._outer.append(self.scratch)
+        for table in self.bound, self.taken, self.hints, self.slots:
+            table.__enter__()
+
+    def __exit__(self, *_: object) -> None:
+        self.scratch = self._outer.pop()
+        for table in self.bound, self.taken, self.hints, self.slots:
+            table.__exit__()
+
+    def leaving(self, variable: str, target: str) -> Scope:
+        """The same names, but faults go to a label, with their status in a variable."""
         return replace(
             self,
-            bound=dict(self.bound),
-            taken=set(self.taken),
-            hints=dict(self.hints),
-            cleanups=dict(self.cleanups),
-            slots=dict(self.slots),
+            leave=lambda status: [cgen.Assign(variable, status), goto(target)],
+            trying=f"REW_TRY_ELSE({{}}, {variable}, {target})",
         )
 
-    def leaving(self, variable: str, label: str) -> Scope:
-        """An inner scope whose faults go to a label, with their status in a variable."""
-        return replace(
-            self.inner(),
-            leave=lambda status: [cgen.Assign(variable, status), cgen.Statement(f"goto {label}")],
-            trying=f"REW_TRY_ELSE({{}}, {variable}, {label})",
-        )
+    def reserve(self, *names: str) -> None:
+        for name in names:
+            self.taken.bind(name, 1)
 
     def fresh(self, hint: str) -> str:
-        stem = local(hint or "v")
+        name = stem = _local(hint or "v")
         if stem.startswith(f"{self.unit.names.prefix}__"):
-            stem = f"v_{stem}"
-        name = (
-            stem
-            if stem not in self.taken
-            else next(n for i in count(2) if (n := f"{stem}{i}") not in self.taken)
-        )
-        self.taken.add(name)
+            name = stem = f"v_{stem}"
+        number = self.taken.get(stem, 1)
+        while name in self.taken or name in ("cx", "status"):
+            number += 1
+            name = f"{stem}{number}"
+        self.taken.bind(stem, number)
+        if name != stem:
+            self.taken.bind(name, 1)
         return name
 
     def declare(self, parameter: Parameter) -> list[str]:
         """Names a variable, and gives the C declarations that it comes to."""
+        names: tuple[str, ...]
         if isinstance(parameter, Var):
-            self.bound[parameter] = (self.fresh(self.hints.get(parameter, parameter.name)),)
+            names = (self.fresh(self.hints.get(parameter, parameter.name)),)
         else:
             second = (
                 "at"
@@ -78,9 +114,9 @@ class Scope:
                 if isinstance(parameter.type, Array)
                 else "context"
             )
-            name = self.fresh(parameter.name)
-            self.bound[parameter] = name, self.fresh(f"{name}_{second}")
-        return declarations(parameter, self.bound[parameter])
+            names = (name := self.fresh(parameter.name)), self.fresh(f"{name}_{second}")
+        self.bound.bind(parameter, names)
+        return declarations(parameter, names)
 
     def tree(self, root: Root) -> str:
         return self.bound[root][0]
@@ -94,15 +130,45 @@ class Scope:
     def tags(self, root: Root) -> str:
         return self.plane(root, Plane(f"{root.store.name}_tags", root.store.tag_type, 0))
 
-    def fault(self, status: str, first: Code | None = None) -> Code:
-        closing = map(cgen.Statement, reversed(self.cleanups.values()))
-        return [*(first or []), *closing, *self.leave(status)]
+    def opened(self, root: Root, close: str) -> Code:
+        """From here on, a fault runs `close` on its way out."""
+        variable = self.scratch[-1].variable if self.scratch else self.fresh("fault")
+        declared: Code = [] if self.scratch else [cgen.Assign(f"rew_status {variable}", "REW_OK")]
+        onward = [goto(self.scratch[-1].label)] if self.scratch else self.leave(variable)
+        flag, closing = cgen.Collection([]), cgen.Collection([cgen.Statement(close)])
+        self.scratch += (
+            own := Scratch(root, close, variable, f"release_{next(self.serial)}", flag, closing),
+        )
+        return [*declared, flag, branch("0", [label(own.label), closing, *onward])]
+
+    def closed(self, root: Root) -> Code:
+        own = next(each for each in reversed(self.scratch) if each.root is root)
+        code: Code = [cgen.Statement(own.close)]
+        if own is not self.scratch[-1]:
+            # No name of the user's starts so.
+            flag = f"rew_must_{own.label}"
+            own.flag.contents, own.closing.contents = (
+                [cgen.Assign(f"bool {flag}", "true")],
+                [when(flag, own.close)],
+            )
+            code.append(cgen.Assign(flag, "false"))
+        self.scratch = tuple([each for each in self.scratch if each is not own])
+        return code
+
+    def fault(self, status: str) -> Code:
+        if not self.scratch:
+            return self.leave(status)
+        return [cgen.Assign(self.scratch[-1].variable, status), goto(self.scratch[-1].label)]
 
     def attempt(self, call: str, undo: Code | None = None) -> cgen.Generable:
         """Runs a call that gives a status, and leaves with it unless it is `REW_OK`."""
-        if self.trying and not self.cleanups and not undo:
+        if self.scratch and not undo:
+            return cgen.Statement(
+                f"REW_TRY_ELSE({call}, {self.scratch[-1].variable}, {self.scratch[-1].label})"
+            )
+        if self.trying and not undo:
             return cgen.Statement(self.trying.format(call))
-        failed = branch("REW_UNLIKELY(status != REW_OK)", self.fault("status", undo))
+        failed = branch("REW_UNLIKELY(status != REW_OK)", [*(undo or []), *self.fault("status")])
         return cgen.Block([cgen.Statement(f"rew_status status = {call}"), failed])
 
 

@@ -4,54 +4,53 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
-from textwrap import dedent
 
 import cgen
 
 from rew.emit.c.declarations import branch
 from rew.emit.c.names import comment
 from rew.emit.functions.expressions import Printer, literal
-from rew.emit.functions.scope import Code, Scope
+from rew.emit.functions.heading import poll
+from rew.emit.functions.scope import Code, Scope, Scratch, goto, label
 from rew.emit.functions.tasks import fork
 from rew.lang.source import Span
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Fault, Root, Var
-from rew.paths.plan.regions import Region, meet
+from rew.paths.plan.regions import meet, regions
+
+# Deeper code is not indented further, or its text would grow with the square of its length.
+DEEPEST_INDENT = 16
+
+_Writing = Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock
 
 
 def _status(fault: Fault) -> str:
     return "REW_" + fault.upper().replace("-", "_")
 
 
-def label(name: str) -> cgen.Generable:
-    return cgen.Line(f"{name}:;")
-
-
-def goto(name: str) -> cgen.Generable:
-    return cgen.Statement(f"goto {name}")
-
-
-def poll(scope: Scope) -> cgen.Generable:
-    return branch("REW_POLL(cx)", scope.fault("REW_BAD_INPUT"))
-
-
 def quote(span: Span) -> cgen.Generable:
-    lines = dedent(" " * (span.column - 1) + span.text).split("\n")
-    shown = [line if len(line) <= 200 else f"{line[:200]} ..." for line in lines[:3]]
-    return comment("\n".join(shown) + " ..." * (len(lines) > 3))
+    lines = span.text.split("\n", 3)
+    rest = [line for line in lines[1:3] if line.strip()]
+    margin = min([span.column - 1, *(len(line) - len(line.lstrip()) for line in rest)])
+    shown = [lines[0], *(line[margin:] for line in rest)]
+    cut = [line if len(line) <= 200 else f"{line[:200]} ..." for line in shown]
+    return comment("\n".join(cut) + " ..." * (len(lines) > 3))
 
 
-def switch(subject: str, cases: Iterable[tuple[Sequence[str], Code]]) -> cgen.Generable:
+def switch(
+    subject: str,
+    cases: Iterable[tuple[Sequence[str], Code]],
+    braced: Callable[[Code], Code] = lambda code: [cgen.Block(code)],
+) -> Code:
     """No case may fall through."""
     body: Code = []
     for heads, code in cases:
         if len(code) == 1 and isinstance(code[0], cgen.Statement):
             body += *map(cgen.Line, heads[:-1]), cgen.Line(f"{heads[-1]} {code[0]}")
         else:
-            body += *map(cgen.Line, heads), cgen.Block(code)
-    return cgen.Collection([cgen.Line(f"switch ({subject})"), cgen.Block(body)])
+            body += *map(cgen.Line, heads), *braced(code)
+    return [cgen.Line(f"switch ({subject})"), *braced(body)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,51 +66,61 @@ class Exits:
 
 @dataclass(frozen=True, slots=True)
 class _Yielding:
+    """`scratch` gains what is open at each `Yield`."""
+
     variables: tuple[str, ...]
     label: str
-    adjacent: bool  # control reaches the label by itself
+    scratch: list[tuple[Scratch, ...]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
 class _Worklist:
-    name: str
-    cursor: str
-    labels: tuple[str, ...]
+    address: str
+    cursor: str = ""
+    labels: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Writer:
+    """`adjacent` says that control reaches the label of the value block by itself from this block's end."""
+
     scope: Scope
     exits: Exits
-    serial: Iterator[int] = field(default_factory=lambda: count(1))
     labels: dict[plan.Label, str] = field(default_factory=dict)
     yielding: _Yielding | None = None
     work: _Worklist | None = None
+    adjacent: bool = False
+    depth: int = 0
+    printer: Printer = field(init=False)
 
-    @property
-    def printer(self) -> Printer:
-        return Printer(self.scope)
+    def __post_init__(self) -> None:
+        self.printer = Printer(self.scope)
 
-    def within(self, scope: Scope) -> Writer:
-        return replace(self, scope=scope)
+    def pushing_to(self, worklist: str) -> Writer:
+        return replace(self, work=_Worklist(worklist))
 
     def inner(self, block: Block, adjacent: bool = False) -> Code:
-        yielding = self.yielding and replace(self.yielding, adjacent=adjacent and self.yielding.adjacent)
-        return replace(self, scope=self.scope.inner(), yielding=yielding).block(block)
+        outer, self.adjacent = self.adjacent, adjacent
+        self.depth += 1
+        with self.scope:
+            code = self.block(block)
+        self.depth -= 1
+        self.adjacent = outer
+        return code
+
+    def braced(self, code: Code) -> Code:
+        return [cgen.Block(code)] if self.depth < DEEPEST_INDENT else [cgen.Line("{"), *code, cgen.Line("}")]
 
     def block(self, block: Block) -> Code:
         if other := self.exits.instead(self.scope, block):
             return other
         code: Code = []
+        slots = self.scope.slots
         for step in block.steps:
             code += self.step(step)
-            if self.scope.slots and isinstance(
-                step, Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock
-            ):
-                written = self.scope.unit.model.of(step).writes
-                self.scope.slots = {
-                    p: n for p, n in self.scope.slots.items() if not meet([Region(p, False)], written)
-                }
+            if slots and isinstance(step, _Writing) and (written := self.scope.unit.model.of(step).writes):
+                for place in [place for place in slots if meet(regions(place, False), written)]:
+                    slots.unbind(place)
         if isinstance(block.end, plan.Switch) and isinstance(tag := block.end.subject, plan.Tag):
             code += self.printer.layout(tag.place.root).find(tag.place)
         return code + self.end(block.end)
@@ -123,7 +132,8 @@ class Writer:
         scope, printer = self.scope, self.printer
         match step:
             case plan.ClauseStart(clauses, names):
-                scope.hints.update(names)
+                for variable, name in names:
+                    scope.hints.bind(variable, name)
                 return [quote(clauses[-1])]
             case plan.Let(variable, value):
                 text = printer.value(value)
@@ -161,24 +171,36 @@ class Writer:
             case plan.Open(root):
                 return [comment(f"Scratch for {step.reason}."), *printer.layout(root).open(step)]
             case plan.Close(root):
-                return [cgen.Statement(scope.cleanups.pop(root))]
+                return scope.closed(root)
             case plan.Borrow(root, tree, position):
                 values = f"(const rew_tree *){printer.operand(tree)}", printer.value(position)
                 return list(map(cgen.Assign, scope.declare(root), values))
             case plan.ValueBlock(variables, block):
-                declared, done = self.zeroed(variables), f"joined_{next(self.serial)}"
-                inside = replace(self, yielding=_Yielding(tuple(map(printer.value, variables)), done, True))
-                code = [*declared, cgen.Block(inside.inner(block, adjacent=True)), label(done)]
-                for root in traverse.closed(block):
-                    scope.cleanups.pop(root, None)
+                declared, outer = self.zeroed(variables), self.yielding
+                self.yielding = own = _Yielding(
+                    tuple(map(printer.value, variables)), f"joined_{next(scope.serial)}"
+                )
+                code = [*declared, *self.braced(self.inner(block, adjacent=True)), label(own.label)]
+                self.yielding, scope.scratch = outer, own.scratch[0] if own.scratch else scope.scratch
                 return code
+            case plan.Probe(call, root, finished):
+                outcome = scope.fresh("outcome")
+                return [
+                    *self.zeroed(call.results),
+                    cgen.Statement(f"rew_probe_begin(cx, {printer.layout(root).span(root)})"),
+                    cgen.Assign(f"rew_status {outcome}", self.calling(call)),
+                    cgen.Assign(scope.declare(finished)[0], f"{outcome} != REW_STEP_LIMIT"),
+                    scope.attempt(f"{printer.value(finished)} ? {outcome} : REW_OK"),
+                ]
+            case plan.Spend():
+                return [branch("rew_probe_spent(cx)", scope.fault("REW_STEP_LIMIT"))]
             case plan.Prefetch(root, planes):
                 return printer.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
             case plan.Push(place, kind):
                 assert self.work
                 return [
                     scope.attempt(
-                        f"rew_worklist_push(&{self.work.name}, {printer.argument(place)[1]}, {kind})"
+                        f"rew_worklist_push({self.work.address}, {printer.argument(place)[1]}, {kind})"
                     )
                 ]
 
@@ -190,18 +212,25 @@ class Writer:
                 source.store is top.root.store
             ):
                 operands = ", ".join([*self.printer.argument(top), *self.scope.bound[source]])
-                copying = Printer(self.scope.inner()).layout(top.root).rearrange(rearrange)
+                with self.scope:
+                    copying = self.printer.layout(top.root).rearrange(rearrange)
                 return [branch(f"!rew_adopt({operands})", copying)]
         return self.printer.layout(top.root).rearrange(rearrange)
 
-    def call(self, call: Call) -> Code:
-        scope, printer = self.scope, self.printer
+    def calling(self, call: Call) -> str:
+        unit, printer = self.scope.unit, self.printer
         arguments = [
             "cx",
             *printer.arguments(call),
             *(f"&{printer.value(result)}" for result in call.results),
         ]
-        text = f"{scope.unit.procedures[call.version]}({', '.join(arguments)})"
+        callee = unit.model.procedures[call.version]
+        if self.work and callee.kind == "piece" and any(isinstance(s, plan.Push) for s in callee.body.steps):
+            arguments.append(self.work.address)
+        return f"{unit.procedures[call.version]}({', '.join(arguments)})"
+
+    def call(self, call: Call) -> Code:
+        scope, text = self.scope, self.calling(call)
         if {region.place.root.kind for region in scope.unit.model.of(call).writes} != {"scratch"}:
             return [scope.attempt(text)]
         # Writing to scratch does not make the caller's tree partial.
@@ -219,26 +248,32 @@ class Writer:
                 return self.choice(test + "".join(f" /* {name} */" for name in names), then, otherwise)
             case plan.Switch(subject, branches, default):
                 cases = [(list(_heads(subject, each)), self.inner(each.block)) for each in branches]
-                return [switch(printer.value(subject), [*cases, (["default:"], self.inner(default))])]
+                return switch(
+                    printer.value(subject), [*cases, (["default:"], self.inner(default))], self.braced
+                )
             case plan.JoinPoints(first, others):
-                self.labels.update((name, f"state_{next(self.serial)}") for name, _ in others)
-                code: Code = [cgen.Block(self.inner(first))]
+                self.labels.update((name, f"state_{next(scope.serial)}") for name, _ in others)
+                code = self.braced(self.inner(first))
                 for name, block in others:
-                    code += label(self.labels[name]), cgen.Block(self.inner(block))
+                    code += label(self.labels[name]), *self.braced(self.inner(block))
                 return code
             case plan.Jump(name):
                 return [goto(self.labels[name])]
             case plan.Yield(values):
                 assert self.yielding
+                self.yielding.scratch.append(scope.scratch)
                 stores = map(cgen.Assign, self.yielding.variables, map(printer.value, values))
-                return [*stores, *([] if self.yielding.adjacent else [goto(self.yielding.label)])]
+                return [*stores, *([] if self.adjacent else [goto(self.yielding.label)])]
             case plan.Return(values):
                 return self.exits.finish(scope, list(map(printer.value, values)))
             case plan.Fail(fault):
                 return scope.fault(_status(fault))
-            case plan.TailCall():
+            case plan.TailCall(call):
                 assert self.exits.again
-                return self.exits.again(scope, end)
+                diverges = scope.unit.model.summaries[call.version].may_diverge
+                return [*([poll(scope)] if diverges else []), *self.exits.again(scope, end)]
+            case plan.LinearRecursion():
+                raise AssertionError("it is the whole of a function")
             case plan.Sweep():
                 assert self.exits.sweep
                 return self.exits.sweep(scope, end)
@@ -250,36 +285,40 @@ class Writer:
                 return [*step, goto(self.work.labels[kind])]
 
     def choice(self, condition: str, then: Block, otherwise: Block) -> Code:
-        taken = self.inner(then, adjacent=True)
-        if self.yielding and self.yielding.adjacent:
-            return [branch(condition, taken, self.inner(otherwise, adjacent=True))]
-        return [branch(condition, taken), *self.block(otherwise)]
+        """A long chain of tests is not nested, on whichever side it goes on."""
+        if self.depth < DEEPEST_INDENT:
+            taken = self.inner(then, self.adjacent)
+            if self.adjacent:
+                return [branch(condition, taken, self.inner(otherwise, adjacent=True))]
+            return [branch(condition, taken), *self.block(otherwise)]
+        if not traverse.blocks(otherwise.end):
+            condition, then, otherwise = f"!({condition})", otherwise, then
+        return [cgen.Line(f"if ({condition})"), *self.braced(self.inner(then)), *self.block(otherwise)]
 
     def worklist(self, start: Root, cursor: Root, kinds: tuple[Block, ...]) -> Code:
-        scope = self.scope
+        scope, stack = self.scope, self.scope.fresh("worklist")
         names = *(f"visit_{n}" for n in range(len(kinds) - 1)), "attempt"
-        work = _Worklist(scope.fresh("worklist"), scope.fresh(cursor.name), names)
-        scope.bound[cursor] = scope.tree(start), work.cursor
+        work = _Worklist(f"&{stack}", scope.fresh(cursor.name), names)
+        scope.bound.bind(cursor, (scope.tree(start), work.cursor))
         outcome = scope.fresh("outcome")
         code: Code = [
             cgen.Assign(f"rew_pos {work.cursor}", scope.bound[start][1]),
             cgen.Assign(f"rew_status {outcome}", "REW_OK"),
-            cgen.Statement(f"rew_stack {work.name}"),
-            cgen.Statement(f"rew_stack_open(&{work.name}, cx->origin)"),
+            cgen.Statement(f"rew_stack {stack}"),
+            cgen.Statement(f"rew_stack_open({work.address}, cx->origin)"),
         ]
-        stopping = scope.leaving(outcome, "stop")
-        inside = replace(self, scope=stopping, work=work, yielding=_Yielding((), "next_item", False))
+        inside = Writer(scope.leaving(outcome, "stop"), self.exits, {}, _Yielding((), "next_item"), work)
+        for place in list(scope.slots):
+            scope.slots.unbind(place)
         for name, block in zip(names, kinds, strict=True):
             code += label(name), cgen.Block(inside.inner(block))
         cases = [([f"case {n}:"], [goto(name)]) for n, name in enumerate(names)]
-        code += (
-            label("next_item"),
-            switch(f"rew_worklist_pop(&{work.name}, &{work.cursor})", cases),
-        )
         return [
             *code,
+            label("next_item"),
+            *switch(f"rew_worklist_pop({work.address}, &{work.cursor})", cases),
             label("stop"),
-            cgen.Statement(f"rew_stack_close(&{work.name})"),
+            cgen.Statement(f"rew_stack_close({work.address})"),
             *scope.leave(outcome),
         ]
 

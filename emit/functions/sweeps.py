@@ -44,13 +44,22 @@ def _total_type(reduction: Reduction) -> str:
 def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
     """The frame has two tallies: one for the first thread, and one that the others share under a lock.
 
-    An `||` or an `&&` is `settled` by the first node that decides it, and the remaining runs are skipped.
+    It is `settled` by a fault, or by a node that decides an `||` or an `&&`. The remaining runs are skipped.
     """
     unit, names = scope.unit, scope.unit.names
-    frame, run = (names.private(f"{procedure.version.routine}_{part}") for part in ("sweep", "run"))
-    unit.helpers += _Run(unit, procedure, end, frame).definitions(run)
+    # The procedures of one cycle have the same cases.
+    if not end.cases or end.cases not in unit.sweeps:
+        frame, run = (names.private(f"{procedure.version.routine}_{part}") for part in ("sweep", "run"))
+        unit.helpers += _Run(unit, procedure, end, frame).definitions(run)
+        unit.sweeps[end.cases] = frame, run
+    frame, run = unit.sweeps[end.cases]
     name = scope.fresh("frame")
-    given = [value for p in procedure.parameters if not isinstance(p, Root) for value in scope.bound[p]]
+    given = [
+        value
+        for p in (*procedure.parameters, *end.captured)
+        if not isinstance(p, Root)
+        for value in scope.bound[p]
+    ]
     starts = [f"{{{Printer(scope).value(r.start)}, {literal(r.identity)}}}" for r in end.reductions]
     values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", "false", *starts, *given])
     operands = f"cx, {scope.store(end.root)}, {', '.join(scope.bound[end.root])}, {run}, &{name}, true"
@@ -79,7 +88,8 @@ class _Run:
 
     def definitions(self, name: str) -> Code:
         scope = Scope(self.unit).leaving("failed", "done")
-        scope.taken |= _RUN_NAMES | {total for total, _ in self.totals}
+        scope.reserve(*_RUN_NAMES, *(total for total, _ in self.totals))
+        scope.bound.bind(self.sweep.root, ("t", "slot"))
         members = ["const rew_call *cx", "rew_status failed[2]", "bool wrote[2]", "bool settled"]
         members += (f"{c_type(reduction.identity.type)} {total}[2]" for total, reduction in self.totals)
         body: Code = [
@@ -93,7 +103,7 @@ class _Run:
                 for total, r in self.totals
             ),
         ]
-        for parameter in self.procedure.parameters:
+        for parameter in (*self.procedure.parameters, *self.sweep.captured):
             if not isinstance(parameter, Root):
                 declared = scope.declare(parameter)
                 members += declared
@@ -101,19 +111,23 @@ class _Run:
                     cgen.Assign(d, f"frame->{n}")
                     for d, n in zip(declared, scope.bound[parameter], strict=True)
                 )
-        deciding = [(total, r.identity) for total, r in self.totals if r.identity.type == BOOL]
-        if deciding:
+        careful = [case for case in self.sweep.cases if not case.dense]
+        decided = [f"{total} != {literal(r.identity)}" for total, r in self.totals if r.identity.type == BOOL]
+        decided += ["failed != REW_OK"] * bool(careful)
+        if decided:
             body.append(when("__atomic_load_n(&frame->settled, __ATOMIC_RELAXED)", "return true"))
         for case in self.sweep.cases:
             if case.dense:
-                body += self.dense(self.at_slot(scope, case), case)
-        if careful := [case for case in self.sweep.cases if not case.dense]:
+                with scope:
+                    self.at_slot(scope, case)
+                    body += self.dense(scope, case)
+        if careful:
             body += self.careful(scope, careful)
         shared = [cgen.Line("REW_OMP(critical(rew_tally))"), cgen.Block(self.tally(1))]
         body.append(branch("thread == 0", self.tally(0), shared))
-        for total, neutral in deciding:
+        if decided:
             settle = "__atomic_store_n(&frame->settled, true, __ATOMIC_RELAXED)"
-            body.append(when(f"{total} != {literal(neutral)}", settle, "return true"))
+            body.append(when(" || ".join(decided), settle, "return true"))
         body.append(cgen.Statement("return false"))
         run = Routine("", "bool", name, _RUN_PARAMETERS, body)
         return [record(self.frame, members), run.definition("static")]
@@ -128,20 +142,15 @@ class _Run:
             code.append(cgen.Assign(kept, _combined(reduction, kept, total)))
         return code
 
-    def at_slot(self, outer: Scope, case: SweepCase) -> Scope:
-        scope = outer.inner()
-        given = (outer.bound[p] for p in self.procedure.parameters if not isinstance(p, Root))
+    def at_slot(self, scope: Scope, case: SweepCase) -> None:
+        """Gives the case's own parameters their meaning."""
+        given = iter([scope.bound[p] for p in self.procedure.parameters if not isinstance(p, Root)])
         for parameter in case.parameters:
+            scope.bound.bind(parameter, ("t", "slot") if isinstance(parameter, Root) else next(given))
             if isinstance(parameter, Root):
-                scope.bound[parameter] = "t", "slot"
-                scope.slots[plan.Place(parameter)] = "slot"
-            else:
-                scope.bound[parameter] = next(given)
-        return scope
+                scope.slots.bind(plan.Place(parameter), "slot")
 
     def tag(self, scope: Scope) -> str:
-        scope = scope.inner()
-        scope.bound[self.sweep.root] = "t", "slot"
         return f"{scope.tags(self.sweep.root)}[slot]"
 
     def each_slot(self, body: Code) -> cgen.Generable:
@@ -189,11 +198,10 @@ class _Run:
             return [*sums, cgen.Statement("continue")]
 
         writer, tags = Writer(scope, Exits(finish)), self.sweep.root.store.tags
-        arms = [
-            (
-                [f"case {tags[case.constructor]}: /* {case.constructor.name} */"],
-                writer.within(self.at_slot(scope, case)).block(case.block),
-            )
-            for case in cases
-        ]
-        return [self.each_slot([switch(self.tag(scope), arms)]), cgen.Line("done:;")]
+        arms = []
+        for case in cases:
+            with scope:
+                self.at_slot(scope, case)
+                head = f"case {tags[case.constructor]}: /* {case.constructor.name} */"
+                arms.append(([head], writer.block(case.block)))
+        return [self.each_slot(switch(self.tag(scope), arms)), cgen.Line("done:;")]

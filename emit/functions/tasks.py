@@ -18,8 +18,8 @@ def record(name: str, members: Sequence[str]) -> cgen.Generable:
     return enclosed("typedef struct", statements(*members), f" {name}")
 
 
-def _task(unit: Unit, version: Version) -> tuple[str, str]:
-    """The struct of a call's arguments and results, and the function that makes the call."""
+def task(unit: Unit, version: Version, symbol: str) -> tuple[str, str]:
+    """The struct of a call's arguments and results, and the function that calls `symbol` with them."""
     if version not in unit.tasks:
         procedure, scope = unit.model.procedures[version], Scope(unit)
         frame, run = (unit.names.private(f"{version.routine}_{part}") for part in ("frame", "task"))
@@ -31,7 +31,7 @@ def _task(unit: Unit, version: Version) -> tuple[str, str]:
         arguments += (f"&frame->{result.name}" for result in results)
         body: Code = [
             cgen.Assign(f"{frame} *frame", f"({frame} *)packed"),
-            cgen.Statement(f"return {unit.procedures[version]}({', '.join(['cx', *arguments])})"),
+            cgen.Statement(f"return {symbol}({', '.join(['cx', *arguments])})"),
         ]
         unit.helpers += (
             record(frame, members),
@@ -46,7 +46,10 @@ def fork(printer: Printer, calls: Sequence[Call]) -> Code:
     code: Code = []
     tasks, results = [], []
     for call in calls:
-        (frame, run), name = _task(scope.unit, call.version), scope.fresh("call")
+        (frame, run), name = (
+            task(scope.unit, call.version, scope.unit.procedures[call.version]),
+            scope.fresh("call"),
+        )
         values = [*printer.arguments(call), *("0" for _ in call.results)]
         code.append(cgen.Assign(f"{frame} {name}", f"{{{', '.join(values)}}}"))
         tasks.append(f"{{{run}, &{name}, REW_OK, false}}")

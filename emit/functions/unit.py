@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import cgen
@@ -11,9 +11,9 @@ from rew.deps.effects import Model
 from rew.emit.c.names import Names, c_type
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.lang.types import BOOL, U8, Scalar
-from rew.paths.moves import ParallelMove
-from rew.paths.plan.ir import Version
+from rew.paths.plan.ir import SweepCase, Version
 from rew.paths.stores import Store
+from rew.schedule.kernels import Kernel, StoreMove
 
 
 @dataclass(slots=True)
@@ -22,11 +22,13 @@ class Unit:
 
     names: Names
     model: Model
-    procedures: dict[Version, str]
+    procedures: Mapping[Version, str]
+    kernels: Mapping[StoreMove, tuple[str, Kernel]]
+    multiplies_floats: bool = False
     helpers: list[cgen.Generable] = field(default_factory=list)
     tasks: dict[Version, tuple[str, str]] = field(default_factory=dict)
+    sweeps: dict[tuple[SweepCase, ...], tuple[str, str]] = field(default_factory=dict)
     _planes: dict[tuple[Store, int], str] = field(default_factory=dict)
-    _kernels: dict[tuple[Store, ParallelMove], str] = field(default_factory=dict)
     _heading: list[cgen.Generable] = field(default_factory=list)
 
     def plane(self, store: Store, name: str, type_: Scalar, offset: int) -> str:
@@ -37,13 +39,7 @@ class Unit:
             self._heading.append(cgen.Define(f"{macro}(t)", f"REW_PLANE(t, {element}, {offset})"))
         return self._planes[store, offset]
 
-    def kernel(self, store: Store, parallel: ParallelMove) -> str:
-        """Clauses with the same moves share one."""
-        if (store, parallel) not in self._kernels:
-            self._kernels[store, parallel] = self.names.private(f"moves_{len(self._kernels) + 1}")
-        return self._kernels[store, parallel]
-
     def heading(self) -> Iterator[cgen.Generable]:
         yield from self._heading
         yield cgen.Line()
-        yield from kernels(self._kernels, self.names.store)
+        yield from kernels(self.kernels.values(), self.names.store)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import cgen
 
 from rew.emit.functions.scope import Code, Scope
-from rew.paths.moves import ParallelMove
 from rew.paths.plan.ir import Expr, Node, Open, Place, Rearrange, Root
 from rew.paths.stores import Plane, Store
 
@@ -23,11 +22,6 @@ class Layout(ABC):
     scope: Scope
     printed: Callable[[Expr], str]
     of: Callable[[Root], Layout]
-
-    @staticmethod
-    def parallel_move(rearrange: Rearrange) -> ParallelMove | None:
-        """The moves that this layout has scheduled for a rearrange, if it needs any to be."""
-        return None
 
     @staticmethod
     @abstractmethod
@@ -87,9 +81,9 @@ class Layout(ABC):
         return [self.scope.tags(root), *(self.scope.plane(root, plane) for plane in planes)]
 
     def open(self, step: Open) -> Code:
-        """Makes a scratch tree, and leaves its release among the scope's cleanups."""
+        """Makes a scratch tree, which a fault then closes."""
         scope, name = self.scope, self.scope.fresh(step.root.name)
-        scope.bound[step.root] = name, "REW_ROOT"
+        scope.bound.bind(step.root, (name, "REW_ROOT"))
         code: Code = [cgen.Statement(f"rew_tree {name}[1]")]
         store, operands = step.root.store, f"{name}, {scope.store(step.root)}"
         # A plane skips its first element, and its stride is a multiple of eight.
@@ -100,8 +94,7 @@ class Layout(ABC):
             code.append(cgen.Statement(f"rew_scratch_local({operands}, {planes}, {stride})"))
         else:
             code.append(scope.attempt(f"rew_scratch_open(cx, {operands})"))
-        scope.cleanups[step.root] = f"rew_scratch_close({name})"
-        return code
+        return code + scope.opened(step.root, f"rew_scratch_close({name})")
 
     def operands(self, place: Place) -> str:
         """The tree and the position, as the runtime takes them."""

@@ -9,7 +9,7 @@ import cgen
 from rew.emit.functions.scope import Code
 from rew.emit.layouts.layout import Layout
 from rew.lang.types import U32
-from rew.paths.plan.ir import Open, Place, Rearrange, Root
+from rew.paths.plan.ir import Open, Place, Rearrange, Root, Take
 from rew.paths.stores import Path, Plane, Store
 
 PREFETCHED_CHILDREN = 4
@@ -50,7 +50,7 @@ class Linked(Layout):
             return []
         name = self.scope.fresh("_".join(["node", *map(str, place.path)]))
         found = cgen.Assign(f"uint32_t {name}", self.cell(place))
-        self.scope.slots[place] = name
+        self.scope.slots.bind(place, name)
         return [found]
 
     def tag(self, place: Place) -> str:
@@ -93,11 +93,11 @@ class Linked(Layout):
         if not step.beside:
             return Layout.open(self, step)
         scope, name = self.scope, self.scope.fresh(step.root.name)
-        scope.bound[step.root] = scope.tree(step.beside), name
+        scope.bound.bind(step.root, (scope.tree(step.beside), name))
         pool = f"{scope.store(step.root)}, {scope.tree(step.root)}"
         opening = scope.attempt(f"rew_linked_open_scratch_root({pool}, &{name})")
-        scope.cleanups[step.root] = f"rew_linked_close_scratch_root({pool}, {name})"
-        return [cgen.Assign(f"rew_pos {name}", "0"), opening]
+        closing = f"rew_linked_close_scratch_root({pool}, {name})"
+        return [cgen.Assign(f"rew_pos {name}", "0"), opening, *scope.opened(step.root, closing)]
 
     def rearrange(self, rearrange: Rearrange) -> Code:
         scope, root = self.scope, rearrange.root
@@ -177,7 +177,7 @@ class Linked(Layout):
             call = (
                 f"rew_linked_copy(cx, {pool}, {self.operands(arrival.source)}, &{names[arrival.destination]})"
             )
-            if arrival in rearrange.takes and arrival.source.root.store is root.store:
+            if isinstance(arrival, Take) and arrival.source.root.store is root.store:
                 call = (
                     f"rew_same_pool({scope.tree(root)}, {scope.tree(arrival.source.root)}) ? REW_OK : {call}"
                 )

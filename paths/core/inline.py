@@ -42,6 +42,8 @@ def routines(definitions: Mapping[str, source.Function]) -> dict[str, Routine]:
     calls = {name: dict.fromkeys(_called(function.body)) for name, function in definitions.items()}
     for name, cycle in cycles(calls).items():
         routine = inliner.define(definitions[name])
+        if calls[name] and not routine.parameters and not holds_tree(routine.result):
+            continue  # A constant is computed once.
         if not cycle and not routine.normalizes and routine.body.extent.size <= INLINE_BUDGET:
             inliner.small.add(name)
         elif cycle == (name,) and routine.body.extent.size <= INLINE_BUDGET and is_selector(routine):

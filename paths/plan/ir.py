@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 from rew.lang.program import Extern, Number, Operator
 from rew.lang.source import Span
 from rew.lang.types import BOOL, I64, Array, Arrow, Constructor, Scalar, Variant
-from rew.paths.moves import Move
+from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import Path, Plane, Store
 
 Fault: TypeAlias = Literal["no-match", "divide-by-zero", "out-of-bounds", "step-limit", "bad-input"]
@@ -305,6 +305,13 @@ class Rearrange:
         return (*self.copies, *self.takes)
 
     @property
+    def parallel_move(self) -> ParallelMove:
+        """What is to be done to the old slots before the nodes are written, where a place is a slot."""
+        written = {node.path for node in self.nodes}
+        cleared = tuple(sorted(path for path in self.old_nodes if path not in written))
+        return ParallelMove(self.root.store.arity, self.moves, self.dropped, cleared)
+
+    @property
     def keeps_shape(self) -> bool:
         """Whether it changes fields only."""
         in_place = all(node.origin == node.path and not node.retagged for node in self.nodes)
@@ -378,9 +385,23 @@ class Count:
     """Counts one step of a `normalize` against the limit."""
 
 
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """A call that gives up, without a trace, once it has cost a small part of a sweep over `root`."""
+
+    call: Call
+    root: Root
+    finished: Var
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    """Takes one unit of the fuel of the `Probe` that this procedure runs under."""
+
+
 Step: TypeAlias = (
     ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
-    | Fork | Borrow | Prefetch | Push | Count
+    | Fork | Borrow | Prefetch | Push | Count | Probe | Spend
 )  # fmt: skip
 
 
@@ -454,6 +475,21 @@ class TailCall:
 
 
 @dataclass(frozen=True, slots=True)
+class LinearRecursion:
+    """A recursion down one path that has work left on the way back, as two loops.
+
+    In `down`, each call that had work left is a `TailCall` with values for `saved`. `up` is that work, given
+    `saved` and the callee's `results`, with the roots where they were. It does nothing if they are `settled`.
+    """
+
+    down: Block
+    up: Block
+    saved: tuple[Var, ...]
+    results: tuple[Var, ...]
+    settled: Expr
+
+
+@dataclass(frozen=True, slots=True)
 class Worklist:
     """Does work item 0 at `start` and then the pushed ones, latest first, each with `cursor` at its place."""
 
@@ -493,16 +529,21 @@ class SweepCase:
 
 @dataclass(frozen=True, slots=True)
 class Sweep:
-    """Runs the cases at each node below the root, in any order, and reduces what they return."""
+    """Runs the cases at each node below the root, in any order, and reduces what they return.
+
+    Beyond their parameters, the cases see only the variables in `captured`.
+    """
 
     root: Root
     cases: tuple[SweepCase, ...]
     reductions: tuple[Reduction, ...]
+    captured: tuple[Var, ...] = ()
 
 
 End: TypeAlias = (
-    If | Switch | JoinPoints | Jump | Yield | Return | Fail | TailCall | Worklist | NextItem | Sweep
-)
+    If | Switch | JoinPoints | Jump | Yield | Return | Fail | TailCall | LinearRecursion | Worklist
+    | NextItem | Sweep
+)  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -513,12 +554,15 @@ class Block:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Procedure:
+    """A `constant` is computed at most once. A `piece` was outlined, and pushes to its caller's worklist."""
+
     version: Version
     parameters: tuple[Parameter, ...]
     types: tuple[Variant, ...]  # of the roots among the parameters
     built: tuple[Root, ...]
     results: tuple[Scalar, ...]
     body: Block
+    kind: Literal["function", "constant", "piece"] = "function"
 
     @property
     def roots(self) -> tuple[Root, ...]:

@@ -23,7 +23,9 @@ def printed_procedure(procedure: Procedure, marked: Item | None = None) -> str:
     given, built = printer.declared(procedure.parameters), printer.declared(procedure.built)
     results = ", ".join(scalar.name for scalar in procedure.results)
     heading = f"{_version(procedure.version)}({given}){f' into ({built})' * bool(built)} -> ({results})"
-    printer.nested(heading, procedure.body, 0)
+    printer.nested(
+        heading if procedure.kind == "function" else f"{procedure.kind} {heading}", procedure.body, 0
+    )
     return "".join(f"{line}\n" for line in printer.lines)
 
 
@@ -153,6 +155,10 @@ class _Printer:
                 line(f"push item {kind} at {self.value(place)}")
             case plan.Count():
                 line("count a step")
+            case plan.Probe(call, root, finished):
+                line(self.assigned((*call.results, finished), f"probe {self.name(root)}: {self.call(call)}"))
+            case plan.Spend():
+                line("spend fuel")
             case plan.If(condition, then, otherwise):
                 self.nested(f"if {self.value(condition)}", then, depth)
                 self.nested("else", otherwise, depth)
@@ -179,6 +185,10 @@ class _Printer:
                 line(
                     f"tail call {self.call(call)}{'' if saved is None else f' saving ({self.values(saved)})'}"
                 )
+            case plan.LinearRecursion(down, up, saved, results, settled):
+                self.nested("down", down, depth)
+                given = f"({self.declared(saved)}) and results ({self.declared(results)})"
+                self.nested(f"up, with {given}, unless {self.value(settled)}", up, depth)
             case plan.Worklist(start, cursor, blocks):
                 line(f"worklist from {self.name(start)} with {self.name(cursor)}")
                 for kind, block in enumerate(blocks):

@@ -35,9 +35,8 @@ def subtrees(*places: Place) -> frozenset[Region]:
 
 
 def reads(*expressions: Expr) -> frozenset[Region]:
-    parts = (part for expression in expressions for part in traverse.subexpressions(expression))
-    read = (part for part in parts if isinstance(part, traverse.Read))
-    return frozenset(region for part in read for region in regions(part.place, False))
+    read = [part for part in traverse.subexpressions(*expressions) if isinstance(part, traverse.Read)]
+    return frozenset([region for part in read for region in regions(part.place, False)] if read else ())
 
 
 def rearranged(rearrange: plan.Rearrange) -> frozenset[Region]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from operator import is_
 from typing import TypeAlias, TypeVar, cast
 
 from rew.lang.program import Extern
@@ -12,31 +14,54 @@ from rew.paths.plan.ir import Argument, Block, Call, End, Expr, Procedure, Step,
 
 Item: TypeAlias = Step | End
 Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump
-_Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
 Read: TypeAlias = plan.Tag | plan.Load | plan.Address
 AnyItem = TypeVar("AnyItem", bound=Item)
+
+_Reading: TypeAlias = Read | plan.Element
+_Compound: TypeAlias = plan.Op | plan.Select | plan.Element
+_Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
+_Calling: TypeAlias = Call | plan.TailCall | plan.Fork | plan.Probe
+_Nesting: TypeAlias = (
+    plan.ValueBlock | plan.If | plan.Switch | plan.JoinPoints | plan.LinearRecursion | plan.Worklist
+    | plan.Sweep
+)  # fmt: skip
+
+LARGEST_EXPRESSION = 96
 
 
 def operands(expression: Expr) -> tuple[Expr, ...]:
     match expression:
         case plan.Op():
             return expression.operands
-        case plan.Select(condition, then, otherwise):
-            return condition, then, otherwise
-        case plan.Element(_, index):
-            return (index,)
+        case plan.Select():
+            return expression.condition, expression.then, expression.otherwise
+        case plan.Element():
+            return (expression.index,)
         case _:
             return ()
 
 
-def subexpressions(expression: Expr) -> Iterator[Expr]:
-    yield expression
-    for operand in operands(expression):
-        yield from subexpressions(operand)
+def subexpressions(*expressions: Expr) -> list[Expr]:
+    """The expressions and all that they are made of, the outer ones first."""
+    found = list(expressions)
+    for expression in found:
+        if isinstance(expression, _Compound):
+            found += operands(expression)
+    return found
+
+
+def is_small(expression: Expr) -> bool:
+    """Whether it may be written out again at another use. A large one is not read to its end."""
+    found = [expression]
+    for part in found:
+        found += operands(part)
+        if len(found) > LARGEST_EXPRESSION:
+            return False
+    return True
 
 
 def reads_memory(expression: Expr) -> bool:
-    return any(isinstance(part, Read | plan.Element) for part in subexpressions(expression))
+    return any(isinstance(part, _Reading) for part in subexpressions(expression))
 
 
 def select(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
@@ -69,17 +94,32 @@ def negate(condition: Expr) -> Expr:
 
 def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
     """The expression with some of its variables, tags or loads replaced."""
+    if not isinstance(expression, _Compound):
+        return expression if isinstance(expression, plan.Lit) else values.get(expression, expression)
+    old = operands(expression)
+    new = [substitute(operand, values) for operand in old]
+    if all(map(is_, old, new)):
+        return expression
     match expression:
-        case plan.Op("eq", _, (left, right)):
-            return equals(substitute(left, values), substitute(right, values))
-        case plan.Op(operator, type_, parts):
-            return plan.Op(operator, type_, tuple(substitute(part, values) for part in parts))
+        case plan.Op(operator, type_):
+            if operator in ("eq", "not"):
+                return equals(*new) if operator == "eq" else negate(*new)
+            return plan.Op(operator, type_, tuple(new))
         case plan.Select():
-            return select(*(substitute(part, values) for part in operands(expression)))
-        case plan.Element(array, index, type_):
-            return plan.Element(array, substitute(index, values), type_)
+            return select(*new)
+        case plan.Element(array, _, type_):
+            return plan.Element(array, new[0], type_)
+
+
+def taken(end: End) -> Block | None:
+    """The way that a test of a literal goes."""
+    match end:
+        case plan.If(plan.Lit(value=holds), then, otherwise):
+            return then if holds else otherwise
+        case plan.Switch(plan.Lit(value=number), branches, default):
+            return next((branch.block for branch in branches if number in branch.values), default)
         case _:
-            return values.get(expression, expression)
+            return None
 
 
 def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
@@ -113,6 +153,8 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
         case plan.TailCall(call):
             saved = changed.saved and tuple(map(change, changed.saved))
             changed = plan.TailCall(with_expressions(call, change), saved)
+        case plan.Probe(call):
+            changed = replace(changed, call=with_expressions(call, change))
         case plan.Fork(calls):
             changed = plan.Fork(tuple(with_expressions(call, change) for call in calls))
         case plan.Rearrange(nodes=nodes) if any(node.fields for node in nodes):
@@ -134,16 +176,20 @@ def expressions(item: Item) -> list[Expr]:
             return [value for node in nodes for _, value in node.fields]
         case plan.TailCall(call, saved):
             return [*expressions(call), *(saved or ())]
-        case plan.Sweep(reductions=reductions):
-            return [reduction.start for reduction in reductions]
-        case _:
+        case plan.Sweep(reductions=reductions, captured=captured):
+            return [*(reduction.start for reduction in reductions), *captured]
+        case _ if isinstance(item, _Calling):
             given = [argument for call in calls(item) for argument in call.arguments]
             given = [argument.index if isinstance(argument, plan.Child) else argument for argument in given]
             return [argument for argument in given if isinstance(argument, Expr)]
+        case _:
+            return []
 
 
 def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
     changed: Item = item
+    if not isinstance(changed, _Nesting):
+        return item
     match changed:
         case plan.ValueBlock(variables, block):
             changed = plan.ValueBlock(variables, change(block))
@@ -154,6 +200,8 @@ def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
             changed = plan.Switch(subject, branches, change(default))
         case plan.JoinPoints(first, others):
             changed = plan.JoinPoints(change(first), tuple((label, change(block)) for label, block in others))
+        case plan.LinearRecursion(down, up):
+            changed = replace(changed, down=change(down), up=change(up))
         case plan.Worklist(chores=chores):
             changed = replace(changed, chores=tuple(map(change, chores)))
         case plan.Sweep(cases=cases):
@@ -161,15 +209,53 @@ def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
     return cast(AnyItem, changed)
 
 
-def substituted(block: Block, values: Mapping[Expr, Expr]) -> Block:
-    def changed(item: AnyItem) -> AnyItem:
-        item = with_expressions(item, lambda expression: substitute(expression, values))
-        return with_blocks(item, lambda inner: substituted(inner, values))
+def rewritten(block: Block, change: Callable[[Step], Iterable[Step]]) -> Block:
+    """The block with each step, however deep, replaced by any number of others. Inner ones come first."""
 
-    return Block(tuple(map(changed, block.steps)), changed(block.end))
+    def visit(block: Block) -> Block:
+        steps = [new for step in block.steps for new in change(with_blocks(step, visit))]
+        return Block(tuple(steps), with_blocks(block.end, visit))
+
+    return visit(block)
+
+
+def substituted(block: Block, values: Mapping[Expr, Expr]) -> Block:
+    """A variable that the block itself defines may be replaced too, by another variable."""
+
+    def renamed(*variables: Var) -> tuple[Var, ...]:
+        return tuple(cast(Var, values.get(variable, variable)) for variable in variables)
+
+    def changed(item: Item) -> Item:
+        item = with_blocks(with_expressions(item, lambda expression: substitute(expression, values)), visit)
+        match item:
+            case plan.ClauseStart(clauses, names):
+                pairs = ((values.get(variable, variable), name) for variable, name in names)
+                return plan.ClauseStart(clauses, tuple((v, name) for v, name in pairs if isinstance(v, Var)))
+            case _ if not any(variable in values for variable in defined(item)):
+                return item
+            case plan.Let(variable, value):
+                return plan.Let(renamed(variable)[0], value)
+            case plan.ValueBlock(variables, inner):
+                return plan.ValueBlock(renamed(*variables), inner)
+            case Call(results=results):
+                return replace(item, results=renamed(*results))
+            case plan.CallExternal(callee, arguments, result):
+                return plan.CallExternal(callee, arguments, *renamed(result))
+            case plan.Compare(left, right, equal):
+                return plan.Compare(left, right, *renamed(equal))
+        raise AssertionError(f"the variables of a {type(item).__name__} are never renamed")
+
+    def visit(block: Block) -> Block:
+        return Block(
+            tuple([cast(Step, changed(step)) for step in block.steps]), cast(End, changed(block.end))
+        )
+
+    return visit(block)
 
 
 def blocks(item: Item) -> tuple[Block, ...]:
+    if not isinstance(item, _Nesting):
+        return ()
     match item:
         case plan.ValueBlock(_, block):
             return (block,)
@@ -179,12 +265,12 @@ def blocks(item: Item) -> tuple[Block, ...]:
             return (*(branch.block for branch in branches), default)
         case plan.JoinPoints(first, others):
             return (first, *(block for _, block in others))
+        case plan.LinearRecursion(down, up):
+            return down, up
         case plan.Worklist(chores=chores):
             return chores
         case plan.Sweep(cases=cases):
             return tuple(case.block for case in cases)
-        case _:
-            return ()
 
 
 def items(block: Block) -> Iterator[Item]:
@@ -192,29 +278,15 @@ def items(block: Block) -> Iterator[Item]:
     pending: list[Item] = [block.end, *reversed(block.steps)]
     while pending:
         yield (item := pending.pop())
-        for inner in reversed(blocks(item)):
-            pending += inner.end, *reversed(inner.steps)
+        if isinstance(item, _Nesting):
+            for inner in reversed(blocks(item)):
+                pending += inner.end, *reversed(inner.steps)
 
 
 def within(item: Item) -> Iterator[Item]:
     yield item
     for block in blocks(item):
         yield from items(block)
-
-
-def closed(block: Block) -> set[plan.Root]:
-    """The scratch trees that have been closed by the time that a value block yields."""
-    pending = [(block, set[plan.Root]())]
-    while pending:
-        block, roots = pending.pop()
-        roots = roots.union(
-            (step.root for step in block.steps if isinstance(step, plan.Close)),
-            *(closed(step.block) for step in block.steps if isinstance(step, plan.ValueBlock)),
-        )
-        if isinstance(block.end, plan.Yield):
-            return roots
-        pending += ((inner, roots) for inner in blocks(block.end))
-    return set()
 
 
 def computes(item: Item) -> bool:
@@ -229,19 +301,13 @@ def only_computes(step: Step) -> bool:
 
 
 def calls(item: Item) -> tuple[Call, ...]:
-    match item:
-        case Call():
-            return (item,)
-        case plan.TailCall(call):
-            return (call,)
-        case plan.Fork():
-            return item.calls
-        case _:
-            return ()
+    if not isinstance(item, _Calling):
+        return ()
+    return (item,) if isinstance(item, Call) else item.calls if isinstance(item, plan.Fork) else (item.call,)
 
 
 def all_calls(block: Block) -> Iterator[Call]:
-    return (call for item in items(block) for call in calls(item))
+    return (call for item in items(block) if isinstance(item, _Calling) for call in calls(item))
 
 
 def reached(procedures: Mapping[Version, Procedure], start: Iterable[Version]) -> list[Procedure]:
@@ -277,6 +343,8 @@ def defined(step: Item) -> tuple[Var, ...]:
             return (variable,)
         case plan.ValueBlock():
             return step.variables
+        case plan.Probe(call, _, finished):
+            return (*call.results, finished)
         case _:
             return tuple(result for call in calls(step) for result in call.results)
 
@@ -291,18 +359,21 @@ def scopes(item: Item) -> list[tuple[Block, tuple[plan.Parameter, ...]]]:
     match item:
         case plan.Worklist(_, cursor, inner):
             return [(block, (cursor,)) for block in inner]
-        case plan.Sweep(cases=cases):
-            return [(case.block, case.parameters) for case in cases]
+        case plan.LinearRecursion(down, up, saved, results):
+            return [(down, ()), (up, saved + results)]
+        case plan.Sweep(cases=cases, captured=captured):
+            return [(case.block, case.parameters + captured) for case in cases]
         case _:
             return [(block, ()) for block in blocks(item)]
 
 
 def parts(item: Item) -> list[Expr]:
     """The item's own expressions and all their subexpressions."""
-    found = expressions(item)
-    for expression in found:
-        found += operands(expression)
-    return found
+    return subexpressions(*expressions(item))
+
+
+def all_parts(block: Block) -> Iterator[Expr]:
+    return (part for item in items(block) for part in parts(item))
 
 
 def own_places(item: Item) -> list[plan.Place]:
@@ -339,3 +410,16 @@ def mentioned(item: Item) -> list[plan.Parameter]:
         else [a for c in calls(item) for a in c.arguments]
     )
     return found + [argument for argument in given if isinstance(argument, plan.Handle)]
+
+
+def free(block: Block, known: dict[Block, Counter[plan.Parameter]]) -> Counter[plan.Parameter]:
+    """How often the block uses each name that it does not define. `known` keeps the answers."""
+    if block not in known:
+        uses = known[block] = Counter()
+        for item in (block.end, *reversed(block.steps)):
+            for name in introduced(item):
+                uses.pop(name, None)
+            uses.update(mentioned(item))
+            for inner, given in scopes(item):
+                uses.update({name: n for name, n in free(inner, known).items() if name not in given})
+    return known[block]

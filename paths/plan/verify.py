@@ -30,12 +30,13 @@ class _Broken(Exception):
     pass
 
 
-def verify(plans: Plans, after: str) -> None:
-    """`after` names the pass that made the plans."""
+def verify(plans: Plans, after: str, earlier: Plans | None = None) -> None:
+    """`after` names the pass that made the plans. Bodies that it kept from `earlier` are sound."""
     if missing := [name for name, version in plans.entries.items() if version not in plans.procedures]:
         raise InvalidPlanError(f"after {after}: no procedure for {', '.join(missing)}")
+    known = {p.body for p in earlier.procedures.values()} if earlier else set()
     for procedure in plans.procedures.values():
-        for invariant in INVARIANTS:
+        for invariant in [calls_agree_with_their_versions] if procedure.body in known else INVARIANTS:
             try:
                 invariant(procedure, plans)
             except _Broken as broken:
@@ -184,12 +185,15 @@ def blocks_end_as_their_context_expects(procedure: Procedure, plans: Plans) -> N
                     fits = _types(values) == yields
                 case plan.Return(values):
                     fits = yields is None and _types(values) == procedure.results
-                case plan.TailCall(call):
+                case plan.TailCall(call, None):
                     fits = yields is None and plans.procedures[call.version].results == procedure.results
+                case plan.TailCall(call, tuple() as saved):
+                    around = procedure.body.end
+                    fits = isinstance(around, plan.LinearRecursion) and _types(saved) == _types(around.saved)
                 case plan.Sweep(reductions=reductions):
                     fits = yields is None and _types(r.identity for r in reductions) == procedure.results
                 case plan.Push(_, kind) | plan.NextItem(_, kind):
-                    fits = 0 <= kind < kinds
+                    fits = 0 <= kind < kinds or procedure.kind == "piece"
                 case _:
                     fits = True
             _require(fits, "this is not what the block around it expects", item)

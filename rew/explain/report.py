@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from rew.compiler import Planned, planned
-from rew.deps.atomic import stopping_late
+from rew.compiler import Planned, planned, scheduled
 from rew.deps.conflicts import Progression
-from rew.deps.optimise.descents import goes_down_one_path, opening_of
-from rew.deps.optimise.linear import linear_recursion
-from rew.emit.functions.expressions import LAYOUTS
-from rew.emit.functions.procedures import describe
+from rew.emit.functions.heading import describe
 from rew.explain.notation import Notation, place
 from rew.lang.program import Program
 from rew.lang.source import Span
@@ -23,8 +19,10 @@ from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Labelled, Place, Procedure
 from rew.paths.plan.regions import Region
 from rew.paths.stores import Path
-from rew.schedule import orbits
-from rew.schedule.loops import printed_loops
+from rew.schedule.kernels import Kernel, StoreMove, store_move, store_moves
+from rew.schedule.layers import Layering, Nest
+from rew.schedule.loops import EXTENT, printed_loops
+from rew.schedule.small import SmallCase
 
 Entry = TypeVar("Entry")
 
@@ -68,7 +66,10 @@ class Orbit:
 
 @dataclass(frozen=True, slots=True)
 class Rearrange:
-    """One set of moves. `steps` says whether the paths in its texts count fields or children."""
+    """One set of moves. `steps` says whether the paths in its texts count fields or children.
+
+    On `bfs`, its kernel tries the `small` case and the `layered` loops, if any, before the `schedule`.
+    """
 
     tree: str
     layout: str
@@ -80,6 +81,8 @@ class Rearrange:
     writes: tuple[str, ...]
     schedule: tuple[Orbit, ...]
     parallel: str | None
+    small: tuple[str, ...]
+    layered: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,30 +132,33 @@ class Report:
 
 
 def report(program: Program, function: str | None) -> Report:
-    """For one function, the report also has what that calls."""
+    """For one function, the report also has what that calls. A procedure that a pass has made out of another
+    is reported as a part of that."""
     done = planned(program)
-    entries = done.plans.entries
-    late = stopping_late(done.effects)
+    entries, kernels = done.plans.entries, scheduled(store_moves(done.plans))
+    partners = {version: group.members for group in done.groups for version in group.members}
     functions = []
     for procedure in traverse.reached(
         done.plans.procedures, [entries[function]] if function else entries.values()
     ):
-        version = procedure.version
-        summary, public = done.effects.summaries[version], entries.get(version.routine) == version
-        compiled = list(_compiled(procedure, done, public))
-        if public and program.functions[version.routine].atomic:
-            compiled.append(f"atomic {'by a copy of the tree' if version in late else 'without a copy'}")
+        if not (lowered := done.lowered.procedures.get(version := procedure.version)):
+            continue
+        name, summary = version.routine, done.effects.summaries[version]
+        compiled, public = (
+            list(_compiled(procedure, done, len(partners.get(version, ())))),
+            entries.get(name) == version,
+        )
+        if public and name in done.batches:
+            compiled.append("batches interleave their descents")
+        if public and program.functions[name].atomic:
+            compiled.append(f"atomic {'by a copy of the tree' if name in done.backups else 'without a copy'}")
         faults = tuple(sorted(summary.faults))
         effects = Effects(
             _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.external
         )
-        definition = program.definitions.get(version.routine)
-        clauses = _clauses(
-            done.lowered.procedures[version].body, definition.body.span if definition else None
-        )
-        functions.append(
-            Function(version.routine, describe(procedure), public, effects, tuple(compiled), clauses)
-        )
+        definition = program.definitions.get(name)
+        clauses = _clauses(lowered.body, definition.body.span if definition else None, kernels)
+        functions.append(Function(name, describe(procedure), public, effects, tuple(compiled), clauses))
     return Report(tuple(functions))
 
 
@@ -167,43 +173,44 @@ def _operator(reduction: plan.Reduction) -> str:
     return reduction.operator
 
 
-def _compiled(procedure: Procedure, done: Planned, public: bool) -> Iterator[str]:
-    model, items = done.effects, list(traverse.items(procedure.body))
-    cycle = model.cycles[procedure.version]
+def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[str]:
+    """`partners` counts the procedures of its loop group."""
+    items, version = list(traverse.items(procedure.body)), procedure.version
+    kinds, jumps = set(map(type, items)), [item for item in items if isinstance(item, plan.TailCall)]
+    if procedure.kind == "constant":
+        yield "a constant, computed at most once"
+    if plan.Probe in kinds:
+        yield "a recursion if that ends early"
     for item in items:
         if isinstance(item, plan.Sweep):
             form = "vector" if all(case.dense for case in item.cases) else "flat"
             operators = ", ".join(map(_operator, item.reductions))
             what = f"a fold by {operators}: a parallel reduction" if operators else "a map: a parallel loop"
-            yield f"{what} over the planes ({form})"
-    if any(isinstance(item, plan.Worklist) for item in items):
+            yield f"{'otherwise ' * (plan.Probe in kinds)}{what} over the planes ({form})"
+    if plan.Worklist in kinds:
         yield "a worklist to normal form"
-    if any(isinstance(item, plan.TailCall) for item in items):
-        yield "tail calls as a loop"
-    if both_ways := linear_recursion(procedure, model):
-        items = list(traverse.items(both_ways.down))
+    if any(jump.saved is None for jump in jumps):
+        yield "tail calls as a loop" + f", which {partners} functions share" * bool(partners)
+    if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         yield "a loop down and a loop back" + ", which stops when nothing changes" * (
-            both_ways.settled != plan.FALSE
+            recursion.settled != plan.FALSE
         )
-    if any(isinstance(item, plan.Call) and item.version in cycle for item in items):
+    if any(isinstance(item, plan.Call) and done.effects.recursive(version, item) for item in items):
         yield "recursion on the C stack"
-    if goes_down_one_path(procedure, model):
-        picked = any(
-            isinstance(a, plan.Child)
-            for item in items
-            for call in traverse.calls(item)
-            for a in call.arguments
-        )
+    if plan.Prefetch in kinds:
+        picked = any(isinstance(argument, plan.Child) for jump in jumps for argument in jump.call.arguments)
         yield "a descent" + ", picking each child without a branch" * picked
-    if any(isinstance(item, plan.Fork) for item in items):
+    if plan.Fork in kinds:
         yield "independent calls as parallel tasks, above a size cut-off"
-    if public and opening_of(model, procedure):
-        yield "batches interleave their descents"
-    if not cycle and not any(isinstance(item, plan.Sweep | plan.Worklist) for item in items):
+    if not done.effects.cycles[version] and kinds.isdisjoint([plan.Sweep, plan.Worklist]):
         yield "straight code"
+    if any(
+        done.plans.procedures[call.version].kind == "piece" for item in items for call in traverse.calls(item)
+    ):
+        yield "clause bodies in functions of their own"
 
 
-def _clauses(body: Block, whole: Span | None) -> tuple[Clause, ...]:
+def _clauses(body: Block, whole: Span | None, kernels: Mapping[StoreMove, Kernel]) -> tuple[Clause, ...]:
     """The clauses in the order of the source, each with what is done between its start and the next's."""
     found: dict[tuple[Span, ...], Clause] = {}
 
@@ -217,14 +224,18 @@ def _clauses(body: Block, whole: Span | None) -> tuple[Clause, ...]:
         return found[spans]
 
     def visit(block: Block, spans: tuple[Span, ...], nested: bool) -> None:
+        """Clauses that are `nested` in a value block count only if something is done in them."""
         for item in (*block.steps, block.end):
             match item:
-                case plan.ClauseStart() if not nested:
-                    clause(spans := item.clauses)
+                case plan.ClauseStart():
+                    spans = item.clauses
+                    if not nested:
+                        clause(spans)
                 case plan.Call():
                     _add(clause(spans).calls, _call(item))
                 case plan.Rearrange():
-                    _add(clause(spans).permutes, _rearrange(item))
+                    key = store_move(item)
+                    _add(clause(spans).permutes, _rearrange(item, kernels.get(key) if key else None))
                 case plan.Open(reason=reason, span=span):
                     _add(clause(spans).scratch, Scratch(reason, span.source.name, span.line))
             for inner in traverse.blocks(item):
@@ -246,7 +257,7 @@ def _call(call: plan.Call) -> str:
     return f"{call.version.routine} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
 
 
-def _rearrange(rearrange: plan.Rearrange) -> Rearrange:
+def _rearrange(rearrange: plan.Rearrange, kernel: Kernel | None) -> Rearrange:
     store, notation = rearrange.root.store, Notation.of(rearrange.root.store)
     old, new = ({each.path: each.label for each in side} for side in (rearrange.before, rearrange.after))
 
@@ -267,11 +278,10 @@ def _rearrange(rearrange: plan.Rearrange) -> Rearrange:
     writes = tuple(
         f"{new[node.path]} at {notation.path(node.path)}" for node in rearrange.nodes if not node.unchanged
     )
-    moving = LAYOUTS[store.layout].parallel_move(rearrange) if rearrange.moves else None
-    schedule = tuple(_orbits(orbits.schedule(moving), notation)) if moving else ()
+    schedule = tuple(_orbits(kernel, notation)) if kernel else ()
     parallel = "every (layer j, tile) is a task of its own, with no barrier; n is the longest live spine"
     if store.arity == 1:
-        parallel = "none: in a list, each chain is one memmove"
+        parallel = "none: in a list, a move is one memmove"
     return Rearrange(
         rearrange.root.name,
         store.layout,
@@ -282,11 +292,35 @@ def _rearrange(rearrange: plan.Rearrange) -> Rearrange:
         tuple(moves),
         writes,
         schedule,
-        parallel if schedule else None,
+        parallel if kernel else None,
+        tuple(_small(kernel.small, notation)) if kernel and kernel.small else (),
+        tuple(_layered(kernel.layered, notation)) if kernel and kernel.layered else (),
     )
 
 
-def _orbits(found: orbits.Schedule, notation: Notation) -> Iterator[Orbit]:
+def _small(small: SmallCase, notation: Notation) -> Iterator[str]:
+    yield f"a subtree of at most {small.layers} layers: these copies, in this order"
+    for instance in small.instances:
+        source, destination = notation.path(instance.source), notation.path(instance.destination)
+        slots = f", {instance.count} slots" * (instance.count > 1)
+        yield f"  {source} {'↔' if instance.swap else '→'} {destination}{slots}"
+
+
+def _layered(layering: Layering, notation: Notation) -> Iterator[str]:
+    def copy(nest: Nest, index: int, k: str) -> str:
+        move = nest.moves[index]
+        return f"layer {k} of {notation.path(move.source)} → {notation.path(move.destination)}"
+
+    yield f"a subtree of {EXTENT} layers that fits the cache: one copy for each layer of each move"
+    for nest in layering.nests:
+        yield from (f"  {line}" for line in printed_loops(nest.loops, partial(copy, nest)))
+    for cycle in layering.cycles:
+        pivot, *others = map(notation.path, cycle.members)
+        yield f"  for (k = 0; k < {EXTENT} - {len(cycle.members[0])}; k += 1)"
+        yield from (f"    layer k of {pivot} ↔ {other}" for other in others)
+
+
+def _orbits(found: Kernel, notation: Notation) -> Iterator[Orbit]:
     def instance(progression: Progression) -> str:
         first, period = progression.first, progression.period
         varying = f"{period if period > 1 else ''}k"

@@ -47,15 +47,16 @@ def _rearrange(rearrange: Rearrange) -> Iterator[str]:
         )
     yield from _section("moves", (f"{move.kind} {move.name}: {move.text}" for move in rearrange.moves))
     yield from _section("writes", [", ".join(rearrange.writes)] * bool(rearrange.writes))
-    if not rearrange.schedule:
-        return
-    statements = [statement for orbit in rearrange.schedule for statement in orbit.statements]
-    yield from _section("refined", (f"{statement.name}: {statement.text}" for statement in statements))
-    yield from _section(
-        "conflicts", [c.text for orbit in rearrange.schedule for c in orbit.conflicts] or ["none"]
-    )
-    yield from _section(
-        "schedule", (f"{statement.name}[j, k] at {statement.time}" for statement in statements)
-    )
-    yield from _section("loops", (line for orbit in rearrange.schedule for line in orbit.loops))
+    if rearrange.schedule:
+        statements = [statement for orbit in rearrange.schedule for statement in orbit.statements]
+        yield from _section("refined", (f"{statement.name}: {statement.text}" for statement in statements))
+        yield from _section(
+            "conflicts", [c.text for orbit in rearrange.schedule for c in orbit.conflicts] or ["none"]
+        )
+        yield from _section(
+            "schedule", (f"{statement.name}[j, k] at {statement.time}" for statement in statements)
+        )
+        yield from _section("loops", (line for orbit in rearrange.schedule for line in orbit.loops))
     yield from _section("parallel", filter(None, [rearrange.parallel]))
+    yield from _section("layered", rearrange.layered)
+    yield from _section("small", rearrange.small)

@@ -6,7 +6,9 @@ import pytest
 
 import rew
 from rew.lang.frontend import check_text
-from support.plans import compiled_as, explained
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from support.plans import plan_of
 from support.specs import TREE, evaluated
 
 
@@ -18,8 +20,38 @@ def mapping(node, more=""):
     return over("tree", "Empty", node, more, "rewrite")
 
 
-MAP, VECTOR, FOLD, TASKS, LOOP = "a map", "(vector)", "a fold by", "parallel tasks", "without a branch"
-BACK, K, ANY, ALL = "a loop back", ", k : int", f"{FOLD} ||", f"{FOLD} &&"
+MAP, VECTOR, FOLD, TASKS, LOOP, PROBE = "map", "vector", "fold", "tasks", "branchless loop", "probe"
+BACK, STOPS, BATCH, K = "loop back", "stops early", "batch", ", k : int"
+ANY, ALL, MAX, MIN = (f"{FOLD} {operator}" for operator in ("bit_or", "bit_and", "max", "min"))
+
+
+def forms(spec, function="f"):
+    """What the function's plan has in it."""
+    done, procedure = plan_of(spec, function)
+    found = {BATCH} if function in done.batches else set()
+    for item in traverse.items(procedure.body):
+        match item:
+            case plan.Sweep(_, cases, reductions):
+                found |= (
+                    {FOLD, f"{FOLD} {', '.join(r.operator for r in reductions)}"} if reductions else {MAP}
+                )
+                found |= {VECTOR} if all(case.dense for case in cases) else set()
+            case plan.LinearRecursion(settled=settled):
+                found |= {BACK} if settled == plan.FALSE else {BACK, STOPS}
+            case plan.TailCall(call) if any(isinstance(argument, plan.Child) for argument in call.arguments):
+                found.add(LOOP)
+            case plan.Fork():
+                found.add(TASKS)
+            case plan.Probe():
+                found.add(PROBE)
+    return found
+
+
+def leaf(empty, alone, node, result="int", more=""):
+    return over(result, f"{empty} | Node(Empty, x, Empty) -> {alone}", node, more)
+
+
+LEAST, BOTH = "-99", "let (a, b) = (f(l), f(r)) in"
 
 # A definition, which calls itself by the name f, and what it must and must not become.
 RECURSIONS = [
@@ -68,7 +100,7 @@ RECURSIONS = [
     (over("bool", "false", "x > 50 || !f(l) || f(r)"), [], [FOLD]),
     (over("bool", "false", "x > 30 || f(l) || 60 / x > 9 || f(r)"), [], [FOLD]),
     (over("bool", "true", "x > k && f(l, x - 40) && f(r, k)", K), [], [FOLD]),
-    (over("bool", "false", "x == k || (if k < x then f(l, k) else f(r, k))", K), [LOOP, "interleave"], []),
+    (over("bool", "false", "x == k || (if k < x then f(l, k) else f(r, k))", K), [LOOP, BATCH], []),
     (over("int", "k", "if x < 0 then f(l, k + 1) else if x > 0 then f(r, k - x) else k", K), [LOOP], []),
     (over("int", "1", "if x < k then 2 * f(l, k + x) + k else x - f(r, k)", K), [BACK, LOOP], []),
     (over("int", "0", "if x < 9 then f(l, k) else if x < 30 then x + 2 * f(r, k) else k / f(l, 1)", K),
@@ -77,12 +109,70 @@ RECURSIONS = [
           "if x % 2 == 0 then let (a, c) = f(l, k) in "
           "if c then (Node(r, x, a), x > 9) else (Node(a, x, r), false) else let (b, c) = f(r, k) in "
           "if !c then (Node(l, x, b), c) else (Node(l, -x, b), x < 40)", K, "rewrite"),
-     [BACK, "stops when nothing changes"], []),
-    (over("(int, int)", "(1, 2)", "let (a, b) = f(l) in (b + x, a)"), [BACK], ["stops"]),
+     [BACK, STOPS], []),
+    (over("(int, int)", "(1, 2)", "let (a, b) = f(l) in (b + x, a)"), [BACK], [STOPS]),
+    (over("int", "0", "let d = if k < x then f(l, k) else f(r, k) in 3 * d + x", K), [BACK, LOOP], []),
+    (over("int", "0", "x - (if k < x then 2 * f(l, k) else if x > 40 then x * f(r, k) else 7)", K),
+     [BACK], []),
+    (over("(int, bool)", "(k, k > 0)",
+          "let (n, c) = if k < x then f(l, k) else f(r, k) in if c then (n + x, n < 30) else (n, false)", K),
+     [BACK, LOOP, STOPS], []),
+    (leaf("0", "x", "f(l) + x + f(r)"), [f"{FOLD} add", VECTOR], [PROBE]),
+    (leaf("5", "2 * x", "f(l) + f(r)"), [f"{FOLD} add", VECTOR], []),
+    (leaf("k", "k + x", "f(r, f(l, k + x))", more=K), [f"{FOLD} add"], []),
+    (leaf("k", "x", "f(r, f(l, k + x))", more=K), [], [FOLD]),
+    (leaf("false", "x == k", "f(l, k) || f(r, k)", "bool", K), [ANY, PROBE], []),
+    (over("int", "0 | Node(Empty, x, r) -> x + f(r) | Node(l, x, Empty) -> f(l) - x", "f(l) + f(r)"),
+     [FOLD], []),
+    (over("int", "0 | Node(Empty, x, r) -> x", "f(l) + x + f(r)"), [], [FOLD]),
+    (over("int", "0 | Node(Node(_, _, _) as l, x, r) -> f(l) + x + f(r)", "f(r) + 1"), [FOLD], []),
+    (over("int", "0", "if l == Empty && r == Empty then x else f(l) + f(r)"), [FOLD, VECTOR], []),
+    (over("int", "0", "if l == Empty || r == Empty then x else f(l) + f(r)"), [], [FOLD]),
+    (over("int", "0", "x + (if l != Empty then f(l) else 3) + (match r { Empty -> 1 | _ -> f(r) })"),
+     [FOLD], []),
+    (over("tree", "Empty | Node(Empty, x, Empty) -> Node(Empty, 0, Empty)",
+          "Node(f(l), x + 1, f(r))", "", "rewrite"),
+     [MAP, VECTOR], []),
+    (mapping("let a = if l == Empty then l else f(l) in Node(a, x + 1, f(r))"), [MAP], []),
+    (over("int", LEAST, "larger(larger(f(l), x), f(r))"), [MAX, VECTOR], []),
+    (over("int", LEAST, f"{BOTH} let m = if a < b then b else a in if x >= m then x else m"),
+     [MAX, VECTOR], []),
+    (over("int", "99", f"{BOTH} if a < b then (if a < x then a else x) else if b < x then b else x"),
+     [MIN], []),
+    (over("int", LEAST, f"{BOTH} if a >= b && a >= x then a else if b > x then b else x"), [MAX], []),
+    (over("int", LEAST, f"{BOTH} if a > b && a > x then a else if b > a && b > x then b else x"), [], [FOLD]),
+    (over("int", LEAST, f"{BOTH} if a > b then a else if b > x then b else x"), [], [FOLD]),
+    (over("int", LEAST, f"{BOTH} if a > b then a + 1 else b + 1"), [], [FOLD]),
+    (over("int", LEAST, f"{BOTH} if a > b then min(a, x) else min(b, x)"), [], [FOLD]),
+    (over("int", f"{LEAST} | Node(l, x, r) when f(l) >= x && f(l) >= f(r) -> f(l) "
+          "| Node(_, x, r) when f(r) > x -> f(r)",
+          "x"), [MAX], []),
+    (leaf(LEAST, "x", "if f(l) > f(r) then larger(f(l), 2 * x) else larger(f(r), 2 * x)"), [MAX], []),
+    (over("int", "k", "f(r, f(l, if x > k then x else k))", K), [MAX, VECTOR], []),
+    (over("int", "k", "if x < k then f(r, f(l, x)) else f(l, f(r, k))", K), [MIN], []),
+    (over("(int, int)", "(0, 0)", "let ((a, b), (c, d)) = (f(l), f(r)) in "
+          "if b > d then (a + c + 1, larger(b, x)) else (a + c + 1, larger(x, d))"),
+     [f"{FOLD} add, max"], []),
+    (over("float", "nan", "let (a, b) = (f(l), f(r)) in if a > b then a else min(b, float(x))"), [], [FOLD]),
+    (over("int", "0", "f(l) + 840 / x + f(r)"), [FOLD, PROBE], []),
+    (mapping("Node(f(l), x + seed, f(r))"), [MAP, VECTOR], []),
+    (mapping("Node(f(l), x + counted, f(r))"), [MAP, VECTOR], []),
+    (mapping("Node(f(l), x + broken, f(r))"), [MAP, VECTOR], []),
+    (mapping("Node(f(l), if x > 55 then seed else x, f(r))"), [MAP], [VECTOR]),
+    (mapping("Node(f(l), if x > 55 then broken else x, f(r))"), [], [VECTOR]),
+    (over("int", "seed", "min(f(l), min(x, f(r)))"), [MIN, VECTOR], []),
+    (over("bool", "false", "x == seed || f(l) || f(r)"), [ANY, VECTOR], []),
 ]  # fmt: skip
 
 HELPERS = """
 node (l : tree, x : int, r : tree) : tree = Node(l, x, r)
+larger (a : int, b : int) : int = if a > b then a else b
+churn (n : int, a : int) : int = if n == 0 then a else churn(n - 1, (a * 31 + n) % 53)
+spine (n : int) : tree = if n == 0 then Empty else Node(Empty, n, spine(n - 1))
+length (t : tree) : int = match t { | Empty -> 0 | Node(_, _, r) -> 1 + length(r) }
+seed : int = churn(20, 1)
+counted : int = length(spine(3))
+broken : int = 1 / (seed - churn(20, 1))
 plus (a : int, b : int) : int = a + b
 key (t : tree) : int = match t { | Empty -> 0 | Node(_, x, _) -> x }
 """
@@ -95,8 +185,8 @@ SPEC = (
 
 @pytest.mark.parametrize(("text", "becomes", "does_not"), RECURSIONS, ids=range(len(RECURSIONS)))
 def test_what_a_recursion_becomes(text, becomes, does_not):
-    how = compiled_as(f"{TREE}{HELPERS}f {text}")
-    assert all(words in how for words in becomes) and not any(words in how for words in does_not), how
+    found = forms(f"{TREE}{HELPERS}f {text}")
+    assert found.issuperset(becomes) and found.isdisjoint(does_not), found
 
 
 def random_tree(generator, depth):
@@ -131,19 +221,20 @@ def test_mutually_recursive_types_are_swept_together():
     f (r : rose) : int = match r { Rose(x, kids) -> x + g(kids) }
     g (s : forest) : int = match s { | None -> 0 | More(r, rest) -> f(r) + g(rest) }
     """
-    assert FOLD in compiled_as(spec) and FOLD in compiled_as(spec, "g")
+    assert FOLD in forms(spec) and FOLD in forms(spec, "g")
 
 
 @pytest.mark.parametrize("purity", ["pure", ""])
 def test_only_a_pure_extern_runs_in_parallel(purity):
     spec = f"{TREE}extern {purity} g : int -> int\nf {mapping('Node(f(l), g(x), f(r))')}\n"
     spec += f"h {mapping('Node(h(r), g(x), h(l))')}"
-    assert (MAP in compiled_as(spec), TASKS in compiled_as(spec, "h")) == (bool(purity), bool(purity))
-    assert VECTOR not in compiled_as(spec)
-    assert explained(spec)[0].effects.outside == (not purity)
+    assert (MAP in forms(spec), TASKS in forms(spec, "h")) == (bool(purity), bool(purity))
+    assert VECTOR not in forms(spec)
+    done, procedure = plan_of(spec)
+    assert done.effects.summaries[procedure.version].external == (not purity)
 
 
 def test_a_call_that_may_not_end_never_runs_beside_one_that_may_fail():
     spec = f"{TREE}spin (n : int) : int = if n == 1 then 0 else spin(n - 2)\n"
-    assert TASKS in compiled_as(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(x)')}")
-    assert TASKS not in compiled_as(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(9 / x)')}")
+    assert TASKS in forms(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(x)')}")
+    assert TASKS not in forms(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(9 / x)')}")

@@ -6,16 +6,18 @@ import subprocess
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from rew import compiler
 from rew.deps.conflicts import conflicts
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.emit.layouts.bfs.parts import affine
 from rew.lang.frontend import check_text
 from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import stores_of
-from rew.schedule import orbits
+from rew.schedule import kernels as deciding
 from support.moves import ROTATION, moved, moves_of, random_parallel_move, random_paths
 
 SEED = int(os.environ.get("REW_TEST_SEED", "0"))
@@ -52,7 +54,9 @@ def build(folder, parallels, flags, shortcuts):
     names = {key: f"kernel_{n}" for n, key in enumerate(keys)}
     table = [f"{{&{symbols[key[0]]}, {names[key]}}}" for key in keys]
     parts = ['#include "bfs/bfs.h"', *(descriptor(symbol, store) for store, symbol in symbols.items())]
-    parts += map(str, kernels(names, symbols.get, most_shortcuts=shortcuts))
+    with patch.object(deciding, "MOST_SHORTCUTS", shortcuts):
+        decided = compiler.scheduled(list(names))
+    parts += map(str, kernels([(name, decided[key]) for key, name in names.items()], symbols.get))
     parts.append("static const struct { const rew_store *store; rew_status (*run)(rew_tree *, rew_pos); }")
     parts += [f"kernels[] = {{{', '.join(table)}}};", (Path(__file__).parent / "kernel_driver.c").read_text()]
     (folder / "kernels.c").write_text("\n".join(parts))
@@ -149,5 +153,5 @@ def test_a_conflict_turned_around_gives_wrong_trees(tmp_path, monkeypatch):
             for c in conflicts(statements)
         )
 
-    monkeypatch.setattr(orbits, "conflicts", turned)
+    monkeypatch.setattr(compiler, "conflicts", turned)
     assert mismatches(tmp_path, [moves_of(2, "1>", dropped=["0"])], ["-O0"], trees=20, shortcuts=0)

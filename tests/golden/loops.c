@@ -2,6 +2,8 @@
 #define m__nat_tags(t) REW_PLANE(t, uint8_t, 0)
 
 
+REW_UNUSED static rew_status m__even_loop(rew_call *cx, int entry, int64_t argument_0, bool *result);
+
 REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result);
 
 REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result);
@@ -9,12 +11,18 @@ REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result);
 REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at);
 
 
-/* even */
-REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result)
+/* The loop of the functions that end by calling each other. */
+REW_UNUSED static rew_status m__even_loop(rew_call *cx, int entry, int64_t argument_0, bool *result)
 {
-  int64_t n2 = 0;
-  again:;
+  switch (entry)
   {
+    case 0: goto again_0;
+    default: goto again_1;
+  }
+  /* even */
+  again_0:;
+  {
+    int64_t n = argument_0;
     if (n == 0)
     {
       *result = true;
@@ -24,12 +32,14 @@ REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result)
     {
       return REW_BAD_INPUT;
     }
-    n2 = rew_sub_i64(n, 1);
+    argument_0 = rew_sub_i64(n, 1);
     goto again_1;
   }
+  /* odd */
   again_1:;
   {
-    if (n2 == 0)
+    int64_t n = argument_0;
+    if (n == 0)
     {
       *result = false;
       return REW_OK;
@@ -38,43 +48,21 @@ REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result)
     {
       return REW_BAD_INPUT;
     }
-    n = rew_sub_i64(n2, 1);
-    goto again;
+    argument_0 = rew_sub_i64(n, 1);
+    goto again_0;
   }
+}
+
+/* even */
+REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result)
+{
+  return m__even_loop(cx, 0, n, result);
 }
 
 /* odd */
 REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result)
 {
-  int64_t n2 = 0;
-  again:;
-  {
-    if (n == 0)
-    {
-      *result = false;
-      return REW_OK;
-    }
-    if (REW_POLL(cx))
-    {
-      return REW_BAD_INPUT;
-    }
-    n2 = rew_sub_i64(n, 1);
-    goto again_1;
-  }
-  again_1:;
-  {
-    if (n2 == 0)
-    {
-      *result = true;
-      return REW_OK;
-    }
-    if (REW_POLL(cx))
-    {
-      return REW_BAD_INPUT;
-    }
-    n = rew_sub_i64(n2, 1);
-    goto again;
-  }
+  return m__even_loop(cx, 1, n, result);
 }
 
 /* add: rewrites n */

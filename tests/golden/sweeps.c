@@ -7,6 +7,9 @@ REW_UNUSED static rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, i
 REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
     bool *result);
 
+REW_UNUSED static rew_status m__has__probe_(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
+    bool *result);
+
 typedef struct {
   const rew_call *cx;
   rew_status failed[2];
@@ -115,6 +118,7 @@ REW_UNUSED static rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, i
 {
   if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
   {
+    /* Empty -> Empty */
     return REW_OK;
   }
   m__scale_sweep frame = {cx, {REW_OK, REW_OK}, {false, false}, false, factor};
@@ -132,7 +136,18 @@ REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_a
 {
   if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
   {
+    /* Empty -> false */
     *result = false;
+    return REW_OK;
+  }
+  bool found = 0;
+  rew_probe_begin(cx, t->slots / (t_at + 1));
+  rew_status outcome = m__has__probe_(cx, t, t_at, key, &found);
+  bool finished = outcome != REW_STEP_LIMIT;
+  REW_TRY(finished ? outcome : REW_OK);
+  if (finished)
+  {
+    *result = found;
     return REW_OK;
   }
   m__has_sweep frame = {cx, {REW_OK, REW_OK}, {false, false}, false, {false, false}, key};
@@ -143,4 +158,46 @@ REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_a
   REW_TRY(status);
   *result = rew_bit_or_u8(frame.total_0[0], frame.total_0[1]);
   return REW_OK;
+}
+
+/* has (probe): reads t */
+REW_UNUSED static rew_status m__has__probe_(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
+    bool *result)
+{
+  again:;
+  {
+    if (rew_probe_spent(cx))
+    {
+      return REW_STEP_LIMIT;
+    }
+    if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+    {
+      /* Empty -> false */
+      *result = false;
+      return REW_OK;
+    }
+    /* Node(l, x, r) -> x == key || has(l, key) || has(r, key) */
+    bool v = 0;
+    {
+      int64_t x = m__Node_1(t)[t_at];
+      if (x == key)
+      {
+        v = true;
+      }
+      else
+      {
+        bool v2 = 0;
+        REW_TRY(m__has__probe_(cx, t, 2 * t_at + 1, key, &v2));
+        v = v2;
+      }
+    }
+    joined_1:;
+    if (v)
+    {
+      *result = true;
+      return REW_OK;
+    }
+    t_at = 2 * t_at + 2;
+    goto again;
+  }
 }

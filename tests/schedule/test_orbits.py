@@ -6,23 +6,28 @@ from itertools import product
 import islpy as isl
 import pytest
 
-from rew.paths.refine import Rotate, Transfer
-from rew.schedule import orbits
+from rew.deps.conflicts import conflicts
+from rew.paths.refine import Rotate, Transfer, refine
 from rew.schedule.loops import Operation, instances, printed, printed_loops
+from rew.schedule.orbits import orbits
 from rew.schedule.polyhedral import InvalidScheduleError, check
 from support.moves import ROTATION, moved, moves_of, random_parallel_move, random_paths
 
 LAYERS = 7
 
 
-def run(schedule, tree, rng):
-    parallel = schedule.parallel
+def schedule(parallel, conflicts=conflicts):
+    statements = refine(parallel)
+    return orbits(statements, conflicts(statements))
+
+
+def run(parallel, scheduled, tree, rng):
     tree = {p: node for p, node in tree.items() if p not in parallel.cleared}
     tree = {p: node for p, node in tree.items() if not any(p[: len(d)] == d for d in parallel.dropped)}
     offsets = sorted({path[n:] for path in tree for n in range(len(path) + 1)})
-    tasks = [(o, below) for o in schedule.orbits for below in (offsets if o.statements[0].whole else [()])]
+    tasks = [(o, below) for o in scheduled for below in (offsets if o.statements[0].whole else [()])]
     rng.shuffle(tasks)
-    order = {orbit.loops: list(instances(orbit.loops, LAYERS)) for orbit in schedule.orbits}
+    order = {orbit.loops: list(instances(orbit.loops, LAYERS)) for orbit in scheduled}
     for orbit, below in tasks:
         for index, k in order[orbit.loops]:
             match orbit.statements[index]:
@@ -34,13 +39,13 @@ def run(schedule, tree, rng):
     return tree
 
 
-def mismatches(count):
+def mismatches(count, conflicts=conflicts):
     rng = random.Random(1)
     for _ in range(count):
         arity = rng.choice([1, 2, 2, 2, 3, 4])
         parallel = random_parallel_move(rng, arity, 6 if arity <= 2 else 3)
         tree = {path: path for path in random_paths(rng, parallel, LAYERS, 30)}
-        if run(orbits.schedule(parallel), tree, rng) != moved(parallel, tree):
+        if run(parallel, schedule(parallel, conflicts), tree, rng) != moved(parallel, tree):
             yield parallel
 
 
@@ -48,14 +53,12 @@ def test_random_parallel_moves():
     assert list(mismatches(300)) == []
 
 
-def test_a_forgotten_conflict_is_noticed(monkeypatch):
-    real = orbits.conflicts
-    monkeypatch.setattr(orbits, "conflicts", lambda statements: real(statements)[1:])
-    assert any(mismatches(300))
+def test_a_forgotten_conflict_is_noticed():
+    assert any(mismatches(300, lambda statements: conflicts(statements)[1:]))
 
 
 def test_a_rotation_goes_up_one_spine_and_down_the_other():
-    subtrees, *spines = orbits.schedule(ROTATION).orbits
+    subtrees, *spines = schedule(ROTATION)
     assert [str(s.source) for s in subtrees.statements] == [".1(.1)^k.0", ".0.1", ".0.0(.0)^k.1"]
     assert [time[:2] for time in subtrees.times] == [("j", "-k"), ("j", "0"), ("j", "k")]
     assert list(printed_loops(subtrees.loops, lambda statement, k: f"S{statement}[{k}]")) == [
@@ -69,7 +72,7 @@ def test_a_rotation_goes_up_one_spine_and_down_the_other():
 
 
 def test_a_swap_is_one_statement_without_conflicts():
-    (orbit,) = orbits.schedule(moves_of(2, "0>1", "1>0")).orbits
+    (orbit,) = schedule(moves_of(2, "0>1", "1>0"))
     assert (orbit.statements, orbit.conflicts) == ((Rotate(((0,), (1,)), whole=True),), ())
 
 

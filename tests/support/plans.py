@@ -3,8 +3,11 @@
 import tempfile
 from pathlib import Path
 
+from rew.compiler import planned
 from rew.explain.report import report
 from rew.lang.frontend import check_text
+from rew.lang.limits import with_deep_stack
+from rew.paths.plan import traverse
 from support.command import ROOT, rewc
 from support.specs import evaluated
 
@@ -18,8 +21,16 @@ def explained(spec, function="f", layout="bfs"):
     return report(check_text(spec, layout=layout).program, function).functions
 
 
-def compiled_as(spec, function="f", layout="bfs"):
-    return "; ".join(explained(spec, function, layout)[0].compiled)
+def plan_of(spec, function="f", layout="bfs"):
+    """All that is decided about the spec, and the procedure that is called for the function."""
+    done = with_deep_stack(planned, check_text(spec, layout=layout).program)
+    return done, done.plans.procedures[done.plans.entries[function]]
+
+
+def items_of(spec, kind, function="f", layout="bfs"):
+    """The steps and ends of that kind in the function's plan."""
+    _, procedure = plan_of(spec, function, layout)
+    return [item for item in traverse.items(procedure.body) if isinstance(item, kind)]
 
 
 def scratch_of(spec, function="f", layout="bfs"):

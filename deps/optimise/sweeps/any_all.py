@@ -8,7 +8,7 @@ all said false. With true and false exchanged, it is an `&&`.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rew.lang.types import BOOL
@@ -17,7 +17,7 @@ from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Expr, Place, Var
 
 # What is known of each variable. Only truth values ever are.
-_Known = Mapping[Var, bool | None]
+_Known = dict[Var, bool | None]
 
 
 def decides(child: Place, answer: bool, block: Block) -> bool:
@@ -31,9 +31,8 @@ class _Supposing:
     child: Place
     answer: bool
 
-    def ends(self, block: Block, outer: _Known) -> Iterator[tuple[plan.End, tuple[bool | None, ...]]]:
+    def ends(self, block: Block, known: _Known) -> Iterator[tuple[plan.End, tuple[bool | None, ...]]]:
         """Each way that the block may still end, with its values."""
-        known = dict(outer)
         for step in block.steps:
             match step:
                 case plan.Let(variable, value):

@@ -6,23 +6,37 @@ constructor, checked to be a map or a fold (see `folds`), and stripped of its re
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 
-from rew.deps.effects import Model
+from rew.deps import effects
+from rew.deps.effects import Effects, Model, together
 from rew.deps.optimise.branchless import Flattening, dense
 from rew.deps.optimise.descents import goes_down_one_path
-from rew.deps.optimise.simplify import simplify
-from rew.deps.optimise.sweeps.folds import NotASweep, Proof, identity, operators_of, others, require
+from rew.deps.optimise.simplify import simplified
+from rew.deps.optimise.sweeps.cases import NotASweep, cases, require
+from rew.deps.optimise.sweeps.folds import Proof, identity, operators_of, others, visits
+from rew.deps.optimise.sweeps.hoist import hoisted
+from rew.deps.optimise.sweeps.probes import probed, probes
+from rew.lang.flatten import children, reached
 from rew.lang.program import Operator
 from rew.lang.types import BOOL, Constructor, Variant
+from rew.paths.cycles import components
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Expr, Let, Lit, Place, Procedure, Reduction, Var
+from rew.paths.plan.ir import Block, Call, Expr, Let, Lit, Place, Plans, Procedure, Step, Var, Version
 from rew.paths.stores import blank
 
-LARGEST_CASE = 256  # blocks
+
+def raise_sweeps(model: Model) -> Model:
+    raised: dict[Version, Procedure] = {}
+    for cycle in components(model.cycles):
+        if model.cycles[cycle[0]]:
+            with suppress(NotASweep):
+                raised.update((p.version, p) for p in _raised([model.procedures[v] for v in cycle], model))
+    return effects.model(Plans({**model.procedures, **raised}, model.plans.entries)) if raised else model
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,203 +52,175 @@ class _Accumulator:
         return variable
 
 
-def swept(procedure: Procedure, model: Model) -> Block | None:
-    """The procedure's body as a sweep, if it is a map or a fold."""
-    summary = model.summaries[procedure.version]
-    # In any order, the first fault is the same only if there is one kind.
-    alike = len(summary.faults) <= 1 and not (summary.faults and summary.may_diverge)
-    if not (model.cycles[procedure.version] and summary.threadable and alike):
-        return None
-    try:
-        members = _members(procedure, model)
-    except NotASweep:
-        return None
-    for operator, accumulator in _guesses(procedure, model):
+def _raised(leaders: Sequence[Procedure], model: Model) -> list[Procedure]:
+    """The procedures of a cycle as sweeps, and the probes that those need."""
+    members = _members(leaders[0], model)
+    require(all(leader.roots and members.get(leader.types[0]) is leader for leader in leaders))
+    written = {c: block for member in members.values() for c, block in cases(member).items()}
+    constants, blocks = hoisted(written, model)
+    items = (item for block in blocks.values() for item in traverse.items(block))
+    at_nodes = together(model.own(item) for item in items if not visits(item))
+    require(at_nodes.threadable and _in_any_order(at_nodes, [model.summaries[c.version] for c in constants]))
+    group = _Group(model, members, blocks, at_nodes.droppable)
+    for operator, accumulator in group.guesses(leaders):
         with suppress(NotASweep):
-            return _Group(model, members, accumulator).sweep(procedure, operator)
-    return None
+            swept, identities = group.swept(operator, accumulator)
+            break
+    else:
+        raise NotASweep
+
+    skips = any(child not in members for c in blocks for child in children(c))
+    stops = leaders[0].results == (BOOL,) or bool(leaders[0].results and at_nodes.faults)
+    found = probes(members) if skips or stops else []
+    captured = tuple(result for call in constants for result in call.results)
+    for leader in leaders:
+        reductions = (
+            plan.Reduction(o, i, accumulator.of(leader) if accumulator else i) for o, i in identities
+        )
+        sweep = plan.Sweep(leader.roots[0], swept, tuple(reductions), captured)
+        body = probed(leader, sweep) if skips or stops else Block((), sweep)
+        body = Block((*constants, *body.steps), body.end)
+        if nothing := blank(leader.types[0]):
+            branch = plan.Branch((0,), (nothing.name,), written[nothing])
+            body = Block((), plan.Switch(plan.Tag(Place(sweep.root)), (branch,), body))
+        found.append(replace(leader, body=body))
+    return found
 
 
-def _guesses(procedure: Procedure, model: Model) -> Iterator[tuple[Operator | None, _Accumulator | None]]:
-    """What to try to prove: the operator, where the proof cannot find it, and the accumulator."""
-    if procedure.results != (BOOL,):
-        yield None, None
-        yield from ((accumulator.operator, accumulator) for accumulator in _accumulators(procedure))
-    elif model.summaries[procedure.version].droppable and not goes_down_one_path(procedure, model):
-        yield from (("bit_or", None), ("bit_and", None))
-
-
-def _accumulators(procedure: Procedure) -> Iterator[_Accumulator]:
-    applied = {
-        part.operator
-        for item in traverse.items(procedure.body)
-        for expression in traverse.expressions(item)
-        for part in traverse.subexpressions(expression)
-        if isinstance(part, plan.Op)
-    }
-    for position, parameter in enumerate(others(procedure.parameters)):
-        if isinstance(parameter, Var) and procedure.results == (parameter.type,):
-            possible = operators_of(parameter.type)
-            yield from (_Accumulator(position, o) for o in possible if o in applied or o == "add")
+def _in_any_order(at_nodes: Effects, constants: Sequence[Effects]) -> bool:
+    """Whether the outcome is the same whichever fails first: there is one kind of fault, or one source."""
+    risky = [part for part in (at_nodes, *constants) if part.faults or part.may_diverge]
+    every = together(risky)
+    alike = len(every.faults) <= 1 and not (every.faults and every.may_diverge)
+    return alike or (len(risky) == 1 and risky[0] is not at_nodes)
 
 
 def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
     def form(procedure: Procedure) -> object:
-        types = [p.type for p in procedure.parameters if not isinstance(p, plan.Root)]
-        return procedure.version.trees, procedure.version.results, procedure.results, types
+        version, types = (
+            procedure.version,
+            [p.type for p in procedure.parameters if not isinstance(p, plan.Root)],
+        )
+        return version.trees, version.results, version.spares, procedure.results, types
 
     require(len(leader.roots) == 1 and leader.types)
-    require(leader.roots[0].kind == "borrowed" if leader.results else leader.version.results == (0,))
+    reads = leader.roots[0].kind == "borrowed"
+    require(reads == bool(leader.results) and leader.version.results == (() if reads else (0,)))
     members, pending = {leader.types[0]: leader}, [leader]
     for member in pending:
-        parts = (
-            p
-            for i in traverse.items(member.body)
-            for e in traverse.expressions(i)
-            for p in traverse.subexpressions(e)
-        )
-        require(not any(isinstance(part, plan.Address) for part in parts))
-        for callee in (model.procedures[call.version] for call in traverse.all_calls(member.body)):
-            if callee.roots and callee not in pending:
-                require(form(callee) == form(leader) and callee.types[0] not in members)
-                members[callee.types[0]] = callee
-                pending.append(callee)
+        for item in traverse.items(member.body):
+            require(not isinstance(item, plan.Open | plan.Borrow | plan.Worklist))
+            require(not isinstance(item, plan.Rearrange) or item.keeps_shape)
+            if isinstance(item, Call) and visits(item):
+                callee = model.procedures[item.version]
+                require(form(callee) == form(leader))
+                if callee.types[0] not in members:
+                    pending.append(callee)
+                require(members.setdefault(callee.types[0], callee) is callee)
     return members
-
-
-def _specialised(body: Block, tag: plan.Tag, value: int) -> Block:
-    """The block for one value of a tag, with its jumps written out."""
-    shared: dict[plan.Label, Block] = {}
-    visited = 0
-
-    def known(item: traverse.AnyItem) -> traverse.AnyItem:
-        return traverse.with_expressions(item, lambda e: traverse.substitute(e, {tag: Lit(tag.type, value)}))
-
-    def visit(block: Block) -> Block:
-        nonlocal visited
-        require((visited := visited + 1) <= LARGEST_CASE)
-        steps = tuple(traverse.with_blocks(known(step), visit) for step in block.steps)
-        match end := known(block.end):
-            case plan.Switch(Lit(value=number), branches, default):
-                rest = visit(next((branch.block for branch in branches if number in branch.values), default))
-            case plan.If(Lit(value=holds), then, otherwise):
-                rest = visit(then if holds else otherwise)
-            case plan.JoinPoints(first, later):
-                shared.update(later)
-                rest = visit(first)
-            case plan.Jump(label):
-                rest = visit(shared[label])
-            case _:
-                rest = Block((), traverse.with_blocks(end, visit))
-        return Block(steps + rest.steps, rest.end)
-
-    return visit(body)
 
 
 @dataclass(frozen=True, slots=True)
 class _Group:
     model: Model
     members: Mapping[Variant, Procedure]
-    accumulator: _Accumulator | None
+    blocks: Mapping[Constructor, Block]
+    droppable: bool
 
-    def sweep(self, leader: Procedure, operator: Operator | None) -> Block:
-        proof = Proof(frozenset(self.members), {0: operator} if operator else {})
-        blocks = {c: self.case(c, proof) for variant in self.members for c in variant.constructors}
-        require(len(proof.operators) == len(leader.results))
-        identities = tuple(identity(proof.operators[n], type_) for n, type_ in enumerate(leader.results))
-        starts = (self.accumulator.of(leader),) if self.accumulator else identities
-        reductions = tuple(
-            Reduction(proof.operators[n], each, starts[n]) for n, each in enumerate(identities)
-        )
+    def guesses(self, leaders: Sequence[Procedure]) -> Iterator[tuple[Operator | None, _Accumulator | None]]:
+        """What to try to prove: the operator, where the proof cannot find it, and the accumulator."""
+        first = leaders[0]
+        if first.results == (BOOL,):
+            if self.droppable and not all(goes_down_one_path(leader, self.model) for leader in leaders):
+                yield from (("bit_or", None), ("bit_and", None))
+            return
+        yield None, None
+        for position, parameter in enumerate(others(first.parameters)):
+            if isinstance(parameter, Var) and first.results == (parameter.type,):
+                # One that no call changes is no accumulator.
+                calls = (call for block in self.blocks.values() for call in traverse.all_calls(block))
+                given = {others(call.arguments)[position] for call in calls if visits(call)}
+                if given - {others(member.parameters)[position] for member in self.members.values()}:
+                    yield from ((o, _Accumulator(position, o)) for o in operators_of(parameter.type))
+
+    def swept(
+        self, operator: Operator | None, accumulator: _Accumulator | None
+    ) -> tuple[tuple[plan.SweepCase, ...], list[tuple[Operator, Lit]]]:
+        """The cases, and for each component of the result its operator with that operator's identity."""
+
+        @cache
+        def is_due(child: Variant) -> bool:
+            return child in self.members or not self.members.keys().isdisjoint(reached(child))
+
+        operators = {0: operator} if operator else {}
+        blocks = {}
+        for constructor, block in self.blocks.items():
+            member = self.members[constructor.variant]
+            total = accumulator.of(member) if accumulator else None
+            block = self.unthreaded(block, accumulator, member) if accumulator else block
+            due = [n for n, child in enumerate(children(constructor)) if is_due(child)]
+            Proof(member, constructor, due, operators, self.droppable, total).check(block)
+            if accumulator and total:
+                block = traverse.substituted(block, {total: identity(accumulator.operator, total.type)})
+            blocks[constructor] = block
+        results = member.results
+        require(len(operators) == len(results))
+        identities = tuple(identity(operators[n], type_) for n, type_ in enumerate(results))
         empty = {v: _constant(blocks.pop(c)) for v in self.members if (c := blank(v))}
         # A vector unit's `min` and `max` treat zeros and NaN otherwise.
-        vectorisable = all(type_.kind != "float" for type_ in leader.results)
-        cases = []
+        vectorisable = all(type_.kind != "float" for type_ in results)
+        found = []
         for constructor, block in blocks.items():
             member = self.members[constructor.variant]
-            alone = simplify(self.alone(block, member, empty, identities), self.model)
+            alone = simplified(self.alone(block, member, empty, identities), self.model)
             straight = dense(alone, member.roots[0], constructor) if vectorisable else None
             if not straight or straight.steps or straight.end != plan.Return(identities):
-                cases.append(
+                found.append(
                     plan.SweepCase(constructor, member.parameters, straight or alone, bool(straight))
                 )
-        root = leader.roots[0]
-        body = Block((), plan.Sweep(root, tuple(cases), reductions))
-        if not (nothing := blank(leader.types[0])):
-            return body
-        values = empty[leader.types[0]]
-        if self.accumulator:
-            values = (plan.Op(self.accumulator.operator, starts[0].type, (starts[0], *values)),)
-        branch = plan.Branch((0,), (nothing.name,), Block((), plan.Return(values)))
-        return Block((), plan.Switch(plan.Tag(Place(root)), (branch,), body))
+        return tuple(found), [(operators[n], each) for n, each in enumerate(identities)]
 
-    def case(self, constructor: Constructor, proof: Proof) -> Block:
-        """What is done at one constructor, starting from an accumulator that holds nothing."""
-        member = self.members[constructor.variant]
-        root = member.roots[0]
-        block = _specialised(member.body, plan.Tag(Place(root)), root.store.tags[constructor])
-        if not self.accumulator:
-            proof.check(member, constructor, block, ())
-            return block
-        total = self.accumulator.of(member)
-        block = self.unthreaded(block, self.accumulator, total)
-        proof.check(member, constructor, block, (total,))
-        return traverse.substituted(block, {total: identity(self.accumulator.operator, total.type)})
-
-    def unthreaded(self, block: Block, accumulator: _Accumulator, total: Var) -> Block:
+    def unthreaded(self, block: Block, accumulator: _Accumulator, member: Procedure) -> Block:
         """Writes `f(child, a)` as `a + f(child, 0)`, which holds if the proof of the fold goes through."""
-        steps: list[plan.Step] = []
-        for step in block.steps:
-            if not (isinstance(step, Call) and traverse.places(step)):
-                steps.append(step)
-                continue
-            callee = self.model.procedures[step.version]
+
+        def apart(step: Step) -> list[Step]:
+            if not (isinstance(step, Call) and visits(step)):
+                return [step]
+            callee, total = self.model.procedures[step.version], accumulator.of(member)
             index, part = callee.parameters.index(accumulator.of(callee)), Var("", total.type)
             given = step.arguments[index]
             assert isinstance(given, Expr)
             arguments = (*step.arguments[:index], total, *step.arguments[index + 1 :])
-            steps.append(replace(step, arguments=arguments, results=(part,)))
-            steps.append(Let(step.results[0], plan.Op(accumulator.operator, total.type, (given, part))))
-        end = traverse.with_blocks(block.end, lambda inner: self.unthreaded(inner, accumulator, total))
-        return Block(tuple(steps), end)
+            combined = plan.Op(accumulator.operator, total.type, (given, part))
+            return [replace(step, arguments=arguments, results=(part,)), Let(step.results[0], combined)]
+
+        return traverse.rewritten(block, apart)
 
     def alone(
         self,
         block: Block,
         member: Procedure,
         empty: Mapping[Variant, tuple[Expr, ...]],
-        identities: tuple[Lit, ...],
+        identities: Collection[Lit],
     ) -> Block:
         """What one node contributes. That includes its blank children, which no sweep visits."""
 
-        def within(inner: Block) -> Block:
-            return self.alone(inner, member, empty, identities)
-
-        steps: list[plan.Step] = []
-        for step in block.steps:
-            if not (isinstance(step, Call) and traverse.places(step)):
-                steps.append(traverse.with_blocks(step, within))
-                continue
+        def unvisited(step: Step) -> Iterable[Step]:
+            if not (isinstance(step, Call) and visits(step)):
+                return [step]
             callee, tag = self.model.procedures[step.version], plan.Tag(traverse.places(step)[0])
             pairs = zip(others(callee.parameters), others(member.parameters), strict=True)
             names: dict[Expr, Expr] = {a: b for a, b in pairs if isinstance(a, Var) and isinstance(b, Var)}
             blanks = (traverse.substitute(value, names) for value in empty.get(callee.types[0], identities))
             is_blank = traverse.equals(tag, Lit(tag.type, 0))
-            steps += map(
-                Let,
-                step.results,
-                (traverse.select(is_blank, *both) for both in zip(blanks, identities, strict=True)),
-            )
-        return Block(tuple(steps), traverse.with_blocks(block.end, within))
+            values = (traverse.select(is_blank, *both) for both in zip(blanks, identities, strict=True))
+            return map(Let, step.results, values)
+
+        return traverse.rewritten(block, unvisited)
 
 
 def _constant(block: Block) -> tuple[Expr, ...]:
     """What a block returns, in terms of the scalar parameters alone."""
-    values = Flattening().values(block)
-    require(values is not None)
-    require(
-        not any(
-            isinstance(part, plan.Length) for value in values or () for part in traverse.subexpressions(value)
-        )
-    )
+    require((values := Flattening().values(block)) is not None)
+    require(not any(isinstance(part, plan.Length) for part in traverse.subexpressions(*values or ())))
     return values or ()

@@ -1,4 +1,4 @@
-"""Turns a scheduled parallel move into a C function on the breadth-first layout.
+"""Prints a kernel as a C function on the breadth-first layout.
 
 A kernel is a table of its statements, and isl's loops over k, which hand the instances to the runtime in
 order. The runtime wraps the loops over j and over tiles around them. A kernel thus stays a few lines long
@@ -9,9 +9,8 @@ stand before this general case, for subtrees of a few nodes and for those that f
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Literal, TypeAlias
 
 import cgen
@@ -22,10 +21,10 @@ from rew.emit.layouts.bfs.layered import layer_steps, layered_case
 from rew.emit.layouts.bfs.parts import kernel, loop_nest, make_room, numbers, place, zero
 from rew.emit.layouts.bfs.small import small_case
 from rew.paths.moves import ParallelMove
-from rew.paths.refine import Rotate, Stem, Transfer, comparable
-from rew.paths.stores import Path, Store
+from rew.paths.refine import Rotate, Stem, Transfer
+from rew.paths.stores import Store
+from rew.schedule.kernels import Kernel
 from rew.schedule.loops import EXTENT, Loops, Run
-from rew.schedule.orbits import Schedule, schedule
 
 _ONCE: Loops = (Run(0, 0),)
 
@@ -43,38 +42,31 @@ _Groups: TypeAlias = dict[Loops, list[tuple[_Row, ...]]]
 
 
 def kernels(
-    names: Mapping[tuple[Store, ParallelMove], str],
-    symbol_of: Callable[[Store], str],
-    most_shortcuts: int = 32,
+    named: Collection[tuple[str, Kernel]], symbol_of: Callable[[Store], str]
 ) -> Iterator[cgen.Generable]:
-    """Defines `rew_status name(rew_tree *t, rew_pos p)` for each one. It can fail only before it writes.
-
-    Only the first kernels get the shortcuts, or a large rule set would keep the C compiler for minutes.
-    """
-    for store in dict.fromkeys(store for store, _ in islice(names, most_shortcuts) if store.arity > 1):
+    """Defines `rew_status name(rew_tree *t, rew_pos p)` for each. It can fail only before it writes."""
+    for store in dict.fromkeys(found.store for _, found in named if found.layered):
         yield from layer_steps(store, symbol_of(store))
-    for index, ((store, parallel), name) in enumerate(names.items()):
+    for name, found in named:
         yield cgen.Line()
-        moves = ", ".join(f"{Stem(move.source)} -> {Stem(move.destination)}" for move in parallel.moves)
+        moves = ", ".join(f"{Stem(move.source)} -> {Stem(move.destination)}" for move in found.parallel.moves)
         yield comment(f"Moves, by child index: {moves}")
-        yield from _cases(name, store, symbol_of(store), schedule(parallel), shortcuts=index < most_shortcuts)
+        yield from _cases(name, symbol_of(found.store), found)
 
 
-def _cases(
-    name: str, store: Store, symbol: str, found: Schedule, *, shortcuts: bool
-) -> Iterator[cgen.Generable]:
-    descriptor, general = f"&{symbol}", f"{name}_tiled"
-    if store.arity == 1:
+def _cases(name: str, symbol: str, found: Kernel) -> Iterator[cgen.Generable]:
+    """The first case that is tried has the kernel's own name."""
+    descriptor = f"&{symbol}"
+    if not found.orbits:
         yield kernel("REW_INLINE", name, _shift(found.parallel, descriptor))
         return
-    yield from _tiled_case(general if shortcuts else name, descriptor, found)
-    if not shortcuts:
-        return
-    if layered := layered_case(f"{name}_layered", symbol, found.parallel, general):
-        general = f"{name}_layered"
-        yield layered
-    body = small_case(store, descriptor, found, general) or [cgen.Statement(f"return {general}(t, p)")]
-    yield kernel("REW_INLINE", name, body)
+    general = f"{name}_tiled" if found.layered or found.small else name
+    yield from _tiled_case(general, descriptor, found)
+    if found.layered:
+        tiled, general = general, f"{name}_layered" if found.small else name
+        yield layered_case(general, symbol, found.parallel, found.layered, tiled)
+    if found.small:
+        yield kernel("REW_INLINE", name, small_case(found.parallel, found.small, descriptor, general))
 
 
 def _shift(parallel: ParallelMove, descriptor: str) -> list[cgen.Generable]:
@@ -88,9 +80,9 @@ def _shift(parallel: ParallelMove, descriptor: str) -> list[cgen.Generable]:
     ]
 
 
-def _tiled_case(name: str, descriptor: str, found: Schedule) -> list[cgen.Generable]:
-    parallel, chained, table = found.parallel, _chained_drops(found), f"{name}_statements"
-    groups, rest = _groups(found, chained), tuple(path for path in parallel.dropped if path not in chained)
+def _tiled_case(name: str, descriptor: str, found: Kernel) -> list[cgen.Generable]:
+    parallel, chained, table = found.parallel, found.chained, f"{name}_statements"
+    groups, rest = _groups(found), tuple(path for path in parallel.dropped if path not in chained)
     body = [
         *make_room(parallel, descriptor),
         *zero(replace(parallel, dropped=rest), descriptor),
@@ -104,7 +96,7 @@ def _tiled_case(name: str, descriptor: str, found: Schedule) -> list[cgen.Genera
     return [_table(table, parallel.arity, groups), kernel("REW_OUTLINE", name, body)]
 
 
-def _extent(found: Schedule) -> Iterator[cgen.Generable]:
+def _extent(found: Kernel) -> Iterator[cgen.Generable]:
     """Bounds k by the longest spine. This must come first, since the orbits move the spines."""
     arity = found.parallel.arity
     sources = (s.source for orbit in found.orbits for s in orbit.statements if isinstance(s, Transfer))
@@ -117,18 +109,9 @@ def _extent(found: Schedule) -> Iterator[cgen.Generable]:
         )
 
 
-def _chained_drops(found: Schedule) -> list[Path]:
-    """The dropped subtrees that can be zeroed tile by tile at the head of the chain, and need no pass of
-    their own: those that are exactly the block that a statement writes, or that no move writes to."""
-    statements = (s for orbit in found.orbits for s in orbit.statements)
-    blocks = {s.destination.at(0) for s in statements if isinstance(s, Transfer) and s.whole}
-    written = [move.destination for move in found.parallel.moves]
-    return [p for p in found.parallel.dropped if p in blocks or not any(comparable(p, w) for w in written)]
-
-
-def _groups(found: Schedule, drops: list[Path]) -> _Groups:
+def _groups(found: Kernel) -> _Groups:
     groups: _Groups = defaultdict(list)
-    for path in drops:
+    for path in found.chained:
         groups[_ONCE].append((_Row(Transfer(Stem(path), Stem(path), whole=True), "DROP"),))
     for orbit in found.orbits:
         match orbit.statements:

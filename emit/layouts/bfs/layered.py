@@ -11,12 +11,9 @@ from rew.emit.c.declarations import Routine, branch, loop, statements, when
 from rew.emit.layouts.bfs.parts import kernel, loop_nest, make_room, place, zero
 from rew.paths.moves import ParallelMove
 from rew.paths.stores import Store
-from rew.schedule.layers import Nest, layering
+from rew.schedule.layers import Layering, Nest
 from rew.schedule.loops import EXTENT
 
-# Beyond these, the case is left out: the first bounds isl's time, and the second how fast layers widen.
-_MOST_MOVES = 8
-_WIDEST_PATH = 256
 # Up to this many planes, the copies of narrow layers are written out for each plane.
 _MOST_PLANES = 8
 
@@ -31,16 +28,11 @@ def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
         yield step.definition("REW_OUTLINE")
 
 
-def layered_case(name: str, symbol: str, parallel: ParallelMove, general: str) -> cgen.Generable | None:
-    """Defines `name`, which calls `general` for large subtrees; None if layers cannot be ordered."""
+def layered_case(
+    name: str, symbol: str, parallel: ParallelMove, found: Layering, general: str
+) -> cgen.Generable:
+    """Defines `name`, which calls `general` for large subtrees."""
     arity, descriptor = parallel.arity, f"&{symbol}"
-    deepest = max(len(path) for move in parallel.moves for path in (move.source, move.destination))
-    if (
-        len(parallel.moves) > _MOST_MOVES
-        or arity**deepest > _WIDEST_PATH
-        or not (found := layering(parallel))
-    ):
-        return None
 
     def move(nest: Nest, index: int, k: str) -> str:
         source, destination = nest.moves[index].source, nest.moves[index].destination

@@ -10,7 +10,6 @@ from rew.emit.c.declarations import declare
 from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code
 from rew.emit.layouts.layout import Layout
-from rew.paths.moves import ParallelMove
 from rew.paths.plan.ir import Place, Rearrange, Root
 from rew.paths.stores import Plane, Store
 
@@ -26,12 +25,6 @@ def _number(value: int) -> str:
 
 class BreadthFirst(Layout):
     __slots__ = ()
-
-    @staticmethod
-    def parallel_move(rearrange: Rearrange) -> ParallelMove:
-        written = {node.path for node in rearrange.nodes}
-        cleared = tuple(sorted(path for path in rearrange.old_nodes if path not in written))
-        return ParallelMove(rearrange.root.store.arity, rearrange.moves, rearrange.dropped, cleared)
 
     @staticmethod
     def slots_for(store: Store, layers: int, nodes: int) -> int:
@@ -100,16 +93,17 @@ class BreadthFirst(Layout):
             writes += self.write(root, node, slot, displaced or node.retagged)
             if node.origin is None or node.constructor is None or not displaced:
                 continue
+            stored = dict(node.fields)
             for plane in root.store.planes[node.constructor]:
-                if plane not in dict(node.fields):
+                if plane not in stored:
                     name, array = scope.fresh(plane.name), scope.plane(root, plane)
                     old = f"{array}[{self.slot(top.below(*node.origin))}]"
                     code.append(cgen.Assign(declare(c_type(plane.type), name), old))
                     writes.append(cgen.Assign(f"{array}[{slot}]", name))
 
-        moves = self.parallel_move(rearrange)
+        moves = rearrange.parallel_move
         if moves.moves:
-            code.append(scope.attempt(f"{scope.unit.kernel(root.store, moves)}({self.operands(top)})"))
+            code.append(scope.attempt(f"{scope.unit.kernels[root.store, moves][0]}({self.operands(top)})"))
         else:
             code += (line for path in moves.dropped for line in self.drop(top.below(*path)))
             code += (

@@ -31,6 +31,8 @@ typedef struct rew_call {
   const rew_tree *origin; /* the call's first tree, or NULL: it gives the limit and the scratch buffer */
   void *host;
   uint64_t steps;         /* that `normalize` may still take */
+  uint64_t fuel;          /* calls that a probe may still make */
+  uintptr_t probe_floor;  /* a probe gives up below this address */
   unsigned polls;         /* for REW_POLL to count in */
   int forks;
   bool wrote;
@@ -87,19 +89,20 @@ REW_COLD rew_bounds rew_stack_bounds(uintptr_t here) {
   return bounds;
 }
 
-/* Replaces the allowance by the real floor, and says whether the stack is past that too. */
-REW_COLD bool rew_stack_exhausted(rew_call *cx) {
+/* Replaces the allowance by the real floor. */
+REW_COLD void rew_stack_measure(rew_call *cx) {
   static REW_THREAD_LOCAL rew_bounds known;
   uintptr_t here = REW_STACK_POINTER();
-  if (!cx->measured) {
-    if (!known.high) known = rew_stack_bounds(here);
-    uintptr_t half = (known.high - known.low) / 2;
-    bool inside = known.low <= here && here < known.high;
-    cx->floor =
-        inside ? known.low + (half < REW_STACK_MARGIN ? half : REW_STACK_MARGIN) : here - REW_STACK_ASSUMED;
-    cx->measured = true;
-  }
-  if (here >= cx->floor) return false;
+  if (!known.high) known = rew_stack_bounds(here);
+  uintptr_t half = (known.high - known.low) / 2;
+  bool inside = known.low <= here && here < known.high;
+  cx->floor = inside ? known.low + (half < REW_STACK_MARGIN ? half : REW_STACK_MARGIN) : here - REW_STACK_ASSUMED;
+  cx->measured = true;
+}
+
+REW_COLD bool rew_stack_exhausted(rew_call *cx) {
+  if (!cx->measured) rew_stack_measure(cx);
+  if (REW_STACK_POINTER() >= cx->floor) return false;
   rew_fail(REW_TOO_DEEP, "the recursion is deeper than this thread's stack allows");
   return true;
 }

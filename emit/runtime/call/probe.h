@@ -1,0 +1,35 @@
+/* A recursion that is tried before a sweep, for as long as it costs a small part of what that would.
+
+   It gives up with REW_STEP_LIMIT, which nothing that can be swept has any other use for, and leaves no
+   fault behind. It takes at most half of the stack that is left, so that the functions it calls have room. */
+#ifndef REW_PROBE_H
+#define REW_PROBE_H
+
+#include "call/call.h"
+
+#ifdef REW_TINY
+#define REW_PROBE_FUEL(slots) ((slots) % 5)
+#else
+#define REW_PROBE_FUEL(slots) ((slots) / 256 + 4)
+#endif
+
+REW_HOT void rew_probe_halve_stack(rew_call *cx) { cx->probe_floor = cx->floor / 2 + REW_STACK_POINTER() / 2; }
+
+/* `slots` is about how many the subtree spans. */
+REW_HOT void rew_probe_begin(rew_call *cx, uint64_t slots) {
+  cx->fuel = REW_PROBE_FUEL(slots);
+  rew_probe_halve_stack(cx);
+}
+
+REW_COLD bool rew_probe_too_deep(rew_call *cx) {
+  if (cx->measured) return true;
+  rew_stack_measure(cx);
+  rew_probe_halve_stack(cx);
+  return REW_STACK_POINTER() < cx->probe_floor;
+}
+
+REW_HOT bool rew_probe_spent(rew_call *cx) {
+  return REW_UNLIKELY(!cx->fuel--) || (REW_UNLIKELY(REW_STACK_POINTER() < cx->probe_floor) && rew_probe_too_deep(cx));
+}
+
+#endif
