@@ -7,7 +7,7 @@ binary tree are kept differently. Each scalar of each constructor has a plane of
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -17,11 +17,25 @@ from rew.lang.types import U8, U16, Constructor, Layout, Scalar, Variant
 
 # A word over child indices. A constructor's children are its trees, counted from zero.
 Path: TypeAlias = tuple[int, ...]
+# The layers and the nodes that a term takes in a store.
+Extent: TypeAlias = tuple[int, int]
 
 
 def blank(variant: Variant) -> Constructor | None:
     """The constructor that has tag 0 and takes no room: the first without fields."""
     return next((c for c in variant.constructors if not c.fields), None)
+
+
+def extent_of(constructor: Constructor, below: Sequence[Extent]) -> Extent:
+    if constructor is blank(constructor.variant):
+        return 0, 0
+    return 1 + max((layers for layers, _ in below), default=0), 1 + sum(nodes for _, nodes in below)
+
+
+def widest(extents: Iterable[Extent | None]) -> Extent | None:
+    """One that covers all that are given."""
+    given = [extent for extent in extents if extent]
+    return (max(layers for layers, _ in given), max(nodes for _, nodes in given)) if given else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from rew.deps.atomic import backups
 from rew.deps.conflicts import conflicts
@@ -24,12 +23,19 @@ from rew.deps.optimise.sweeps.recognise import raise_sweeps
 from rew.emit.c.names import Names
 from rew.emit.functions.procedures import code
 from rew.emit.module import Module, module
+from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
 from rew.lang.types import Variant
-from rew.paths.lower.routines import lower
-from rew.paths.ownership.inplace import scratch_errors
+from rew.paths.core.inline import inline
+from rew.paths.core.ir import Routines
+from rew.paths.core.verify import verify as verify_core
+from rew.paths.costs import inplace_errors, notes
+from rew.paths.lower.routines import Lowered, lower
+from rew.paths.ownership.hoist import hoist
+from rew.paths.ownership.signatures import flow, ownership
+from rew.paths.ownership.unbox import unbox
 from rew.paths.plan.ir import Plans
 from rew.paths.plan.verify import verify
 from rew.paths.refine import refine
@@ -54,12 +60,21 @@ class Planned:
         return self.effects.plans
 
 
+def lowering(program: Program, stores: Mapping[Variant, Store]) -> Lowered:
+    core = _verified("inline", inline(program.definitions))  # helpers written out, and every value named
+    core = _verified("unbox", unbox(core))  # results that only wrap trees returned as their parts
+    known = flow(core)  # where each tree comes from, and what is pure
+    core = _verified("hoist", hoist(core, known))  # readers ahead of the calls that consume what they read
+    owners = ownership(core, known)  # what is live, owned and borrowed
+    lowered = lower(owners, stores, program.functions)  # tests, calls and rearrangements of places
+    if verifying():
+        verify(lowered.plans, "lower")
+    return lowered
+
+
 def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
-    harmless = _harmless(program, stores)
-    lowered = lower(program, stores, harmless)  # each function as tests, calls and rearranges of places
-    if verifying():
-        verify(lowered, "lower")
+    lowered = lowering(program, stores).plans
     effects = _through(
         model(lowered),  # what each procedure reads and writes, and how it can fail
         revisit_results,  # no visible guard of a `normalize` is skipped
@@ -96,7 +111,7 @@ def compile_program(
 ) -> Module:
     def passes() -> Module:
         done = planned(program)
-        _refuse_scratch(program, done)
+        _refuse_scratch(program, done.lowered)
         moves = scheduled(store_moves(done.plans))
         names = Names(program, prefix or name)
         functions = code(program, names, done.effects, done.backups, done.batches, done.groups, moves)
@@ -105,10 +120,15 @@ def compile_program(
     return with_deep_stack(passes)
 
 
-def check_attributes(program: Program) -> None:
-    """Raises `SpecError` for an `@inplace` that does not hold."""
-    if any(function.inplace for function in program.functions.values()):
-        _refuse_scratch(program, with_deep_stack(planned, program))
+def check_costs(program: Program) -> tuple[Diagnostic, ...]:
+    """The notes on what it copies. Raises `SpecError` for an `@inplace` that does not hold."""
+
+    def passes() -> tuple[Diagnostic, ...]:
+        lowered = lowering(program, stores_of(program))
+        _refuse_scratch(program, lowered.plans)
+        return notes(program, lowered)
+
+    return with_deep_stack(passes)
 
 
 def verifying() -> bool:
@@ -124,18 +144,14 @@ def _through(effects: Model, *passes: Callable[[Model], Model]) -> Model:
     return effects
 
 
-def _harmless(program: Program, stores: Mapping[Variant, Store]) -> Callable[[str], bool]:
-    """Effects are known only of plans, so if lowering asks for any it gets those of a first draft."""
-
-    @cache
-    def droppable() -> set[str]:
-        draft = lower(program, stores)
-        summaries = model(draft).summaries
-        return {name for name, signature in draft.entries.items() if summaries[signature].droppable}
-
-    return lambda name: name in droppable()
+def _verified(after: str, core: Routines) -> Routines:
+    if verifying():
+        verify_core(core, after)
+    return core
 
 
-def _refuse_scratch(program: Program, done: Planned) -> None:
-    if errors := list(scratch_errors(program, done.plans)):
+def _refuse_scratch(program: Program, lowered: Plans) -> None:
+    """A call whose result is not used may be dropped, and its scratch with it."""
+    suspect = any(inplace_errors(program, lowered))
+    if suspect and (errors := list(inplace_errors(program, simplify(model(lowered)).plans))):
         raise SpecError(errors)

@@ -37,8 +37,10 @@ def test_results(path, engine, capfd, monkeypatch):
 @pytest.mark.parametrize("path", list(filter(diagnostics, CASES)), ids=named)
 def test_diagnostics(path, capfd):
     status = main(["check", str(path)])
-    found = re.findall(r"\.rew:(\d+):\d+: (error|warning): (.*)", capfd.readouterr().err)
+    found = re.findall(r"\.rew:(\d+):\d+: (error|warning|note): (.*)", capfd.readouterr().err)
     expected = diagnostics(path)
+    if not any(severity == "note" for severity, *_ in expected):
+        found = [each for each in found if each[1] != "note"]
     assert status == any(severity == "error" for severity, *_ in expected)
     assert len(found) == len(expected), found
     for (line, severity, message), (wanted, where, *words) in zip(found, expected, strict=True):

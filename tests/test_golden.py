@@ -6,8 +6,14 @@ import pytest
 
 from rew.compiler import compile_program, planned
 from rew.lang.frontend import check_text
+from rew.paths.core.inline import inline
+from rew.paths.core.print import printed as printed_core
 from rew.paths.plan.print import printed
 from support.command import ROOT
+
+
+def core(program):
+    return printed_core(inline(program.definitions))
 
 
 def plans(program):
@@ -19,7 +25,7 @@ def functions(program):
     return re.search(r"^REW_QUIET_BEGIN\n(.*?)^REW_QUIET_END$", source, re.DOTALL | re.MULTILINE)[1]
 
 
-FORMS = {".plan": plans, ".c": functions}
+FORMS = {".core": core, ".plan": plans, ".c": functions}
 
 
 @pytest.mark.parametrize("suffix", FORMS)

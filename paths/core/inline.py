@@ -1,188 +1,142 @@
-"""Checked program to core language.
-
-Helpers that are not recursive are inlined, so that `node(node(a, x, b), y, c)` becomes one set of
-moves. What follows a tree-valued `if` or `match` is repeated in each branch, so that each branch knows
-where its subtrees end up. Both stop at a budget, past which there is a call instead.
-"""
+"""Checked program to core language, with the helpers inlined."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from rew.lang import program as source
-from rew.lang.program import Expression, Pattern, Variable
+from rew.lang.program import Expression, Function, Pattern, Variable
 from rew.lang.source import Span
-from rew.lang.types import BOOL, holds_tree
+from rew.lang.types import BOOL, Product
 from rew.paths.core import ir as core
-from rew.paths.core.ir import Arm, Atom, Bind, Case, Operation, Routine, Term, Yield
-from rew.paths.core.selectors import fused, is_selector
-from rew.paths.cycles import cycles
+from rew.paths.core.helpers import Helpers, helpers, is_let
+from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield
 
-INLINE_BUDGET = 400
-REPEAT_BUDGET = 600
+# What the variables of one body stand for. No two bindings share a variable, so nothing is ever hidden.
+Scope: TypeAlias = dict[Variable, Atom]
 
-Scope: TypeAlias = Mapping[Variable, Atom]
+
+def inline(definitions: Mapping[str, Function]) -> dict[str, Routine]:
+    known = helpers(definitions)
+    return {name: _Inliner(known, name).routine(function) for name, function in definitions.items()}
+
+
+def _mapped(pattern: Pattern, change: Callable[[Pattern], Pattern]) -> Pattern:
+    """The pattern with those just inside it changed."""
+    parts = tuple([change(part) for part in core.subpatterns(pattern)])
+    match pattern:
+        case source.Binding(type_, span, variable):
+            return source.Binding(type_, span, variable, parts[0])
+        case source.ConstructorPattern(type_, span, constructor):
+            return source.ConstructorPattern(type_, span, constructor, parts)
+        case source.TuplePattern(type_, span) | source.OrPattern(type_, span):
+            return type(pattern)(type_, span, parts)
+    return pattern
+
+
+def _renamed(pattern: Pattern, names: Mapping[Variable, Variable]) -> Pattern:
+    """A variable that has no new name is no longer bound."""
+    pattern = _mapped(pattern, lambda part: _renamed(part, names))
+    if not isinstance(pattern, source.Binding):
+        return pattern
+    return (
+        replace(pattern, variable=names[pattern.variable]) if pattern.variable in names else pattern.pattern
+    )
+
+
+def _fresh(pattern: Pattern) -> dict[Variable, Variable]:
+    return {old: Variable(old.name, old.type) for old in core.bound(pattern)}
+
+
+def _choices(pattern: Pattern) -> list[source.OrPattern]:
+    """The or-patterns that bind something."""
+    own = [pattern] if isinstance(pattern, source.OrPattern) and any(core.bound(pattern)) else []
+    return own + [choice for part in core.subpatterns(pattern) for choice in _choices(part)]
 
 
 @dataclass(frozen=True, slots=True)
-class _Branching:
-    """Control flow in the middle of a term, until the rest of that term is known."""
-
-    term: Term
-    span: Span
-
-
-Pending: TypeAlias = list[tuple[Variable, Operation | _Branching]]
-
-
-def routines(definitions: Mapping[str, source.Function]) -> dict[str, Routine]:
-    inliner = _Inliner(definitions)
-    calls = {name: dict.fromkeys(_called(function.body)) for name, function in definitions.items()}
-    for name, cycle in cycles(calls).items():
-        routine = inliner.define(definitions[name])
-        if calls[name] and not routine.parameters and not holds_tree(routine.result):
-            continue  # A constant is computed once.
-        if not cycle and not routine.normalizes and routine.body.extent.size <= INLINE_BUDGET:
-            inliner.small.add(name)
-        elif cycle == (name,) and routine.body.extent.size <= INLINE_BUDGET and is_selector(routine):
-            inliner.selectors.add(name)
-    return inliner.routines
-
-
-def _called(body: Expression) -> Iterator[str]:
-    return (part.function for part in source.subexpressions(body) if isinstance(part, source.Call))
-
-
-def _bound(pattern: Pattern) -> Iterator[Variable]:
-    match pattern:
-        case source.Binding():
-            yield pattern.variable
-            yield from _bound(pattern.pattern)
-        case source.ConstructorPattern(fields=parts) | source.TuplePattern(items=parts):
-            for part in parts:
-                yield from _bound(part)
-        case source.OrPattern():
-            yield from _bound(pattern.alternatives[0])
-
-
-def _only_names(pattern: Pattern) -> bool:
-    match pattern:
-        case source.Binding():
-            return _only_names(pattern.pattern)
-        case source.TuplePattern():
-            return all(map(_only_names, pattern.items))
-        case _:
-            return isinstance(pattern, source.Wildcard)
-
-
-def _is_let(match: source.Match) -> bool:
-    """Whether a match of one clause only gives names. That of a `rewrite` stays a clause, for `explain`."""
-    pattern = match.clauses[0].pattern
-    return _only_names(pattern) and not (isinstance(match.subject, source.Use) and holds_tree(pattern.type))
-
-
-@dataclass(slots=True)
 class _Inliner:
-    definitions: Mapping[str, source.Function]
-    routines: dict[str, Routine] = field(default_factory=dict)
-    small: set[str] = field(default_factory=set)
-    selectors: set[str] = field(default_factory=set)
-    defining: str = ""
-    # Sets of variables have no order of their own, and the generated C must not vary.
-    serial: dict[Variable, int] = field(default_factory=dict)
+    helpers: Helpers
+    into: str
 
-    def define(self, function: source.Function) -> Routine:
-        self.defining = function.name
-        scope = {self.number(parameter): parameter for parameter in function.parameters}
-        body: Term
-        if isinstance(function.body, source.Normalize):
-            body = Case(function.body.target, self.arms(function.body.clauses, scope))
-        else:
-            body = self.term(function.body, scope)
-        normalizes = isinstance(function.body, source.Normalize)
-        routine = Routine(
-            function.name,
-            function.span,
-            function.parameters,
-            function.result,
-            body,
-            function.target,
-            normalizes,
-        )
-        self.routines[routine.name] = routine
-        return routine
+    def routine(self, function: Function) -> Routine:
+        scope: Scope = {parameter: parameter for parameter in function.parameters}
+        match function.body:
+            case source.Match(subject=source.Use(variable=target), clauses=clauses) if (
+                target is function.target
+            ):
+                # Even one that only gives names stays a clause, for `explain`.
+                body = Block((), Case(target, self.arms(clauses, scope)))
+            case source.Normalize(target=target, clauses=clauses):
+                body = Block((), Case(target, self.arms(clauses, scope)))
+            case _:
+                body = self.block(function.body, scope, [])
+        head = function.name, function.span, function.parameters, function.result
+        return Routine(*head, body, function.target, isinstance(function.body, source.Normalize))
 
-    def number(self, variable: Variable) -> Variable:
-        self.serial.setdefault(variable, len(self.serial))
-        return variable
-
-    def term(self, expression: Expression, scope: Scope) -> Term:
-        pending: Pending = []
-        return self.sequence(pending, self.atom(expression, scope, pending))
-
-    def sequence(self, pending: Pending, value: Atom) -> Term:
-        term: Term = Yield(value)
-        for variable, operation in reversed(pending):
-            if isinstance(operation, _Branching):
-                term = self.follow(operation, variable, term)
-            else:
-                term = Bind(variable, operation, term)
-        return term
-
-    def follow(self, first: _Branching, variable: Variable, rest: Term) -> Term:
-        """The term that binds `variable` to what `first` yields and goes on with `rest`."""
-        if isinstance(rest, Yield) and rest.value is variable:
-            return first.term
-        repeats = first.term.extent.exits - 1
-        if not holds_tree(variable.type) and repeats > 0:
-            return Bind(variable, core.Nested(first.term), rest)
-        if repeats * rest.extent.size <= REPEAT_BUDGET:
-            return core.graft(first.term, variable, rest)
-        name, parameters = self.part(), self.ordered(first.term.extent.free)
-        self.routines[name] = Routine(name, first.span, parameters, variable.type, first.term)
-        return Bind(variable, core.Invoke(name, parameters, first.span), rest)
-
-    def part(self) -> str:
-        return f"{self.defining} (part {len(self.routines)})"
-
-    def ordered(self, variables: frozenset[Variable]) -> tuple[Variable, ...]:
-        return tuple(sorted(variables, key=self.serial.__getitem__))
+    def block(self, expression: Expression, scope: Scope, lets: list[Let]) -> Block:
+        value = self.atom(expression, scope, lets)
+        if lets and lets[-1].variable is value and isinstance(last := lets[-1].operation, Branch):
+            return Block((*lets[:-1], *last.block.lets), last.block.end)
+        while isinstance(expression, source.Match) and is_let(expression):
+            expression = expression.clauses[0].body
+        return Block(tuple(lets), Yield(value, expression.span))
 
     def arms(self, clauses: tuple[source.Clause, ...], scope: Scope) -> tuple[Arm, ...]:
-        def arm(clause: source.Clause) -> Arm:
-            renamed = {old: self.number(Variable(old.name, old.type)) for old in _bound(clause.pattern)}
-            inner = {**scope, **renamed}
-            guard = self.term(clause.guard, inner) if clause.guard else None
-            return Arm(clause.pattern, renamed, guard, self.term(clause.body, inner), clause.span)
+        return tuple(
+            [self.arm(clause.pattern, clause.guard, clause.body, clause.span, scope) for clause in clauses]
+        )
 
-        return tuple(map(arm, clauses))
+    def arm(
+        self, pattern: Pattern, guard: Expression | None, body: Expression, span: Span | None, scope: Scope
+    ) -> Arm:
+        """Several or-patterns in one clause could bind in exponentially many ways. So they only test, and
+        each is then matched again by itself for its names."""
+        postponed: dict[Variable, source.OrPattern] = {}
 
-    def atom(self, expression: Expression, scope: Scope, pending: Pending, name: str = "") -> Atom:
-        """Appends to `pending` what evaluates the expression, and gives the name of its value."""
-        start = len(pending)
-        value = self.evaluate(expression, scope, pending, name)
-        if not self.selectors or holds_tree(expression.type):
-            return value
-        for index in reversed(range(start, len(pending))):
-            found, call = pending[index]
-            if isinstance(call, core.Invoke) and call.routine in self.selectors:
-                selector, reader = self.routines[call.routine], self.sequence(pending[index + 1 :], value)
-                if selector.body.extent.exits * reader.extent.size > REPEAT_BUDGET:
-                    break
-                part, others = self.part(), self.ordered(reader.extent.free - {found})
-                self.routines[part] = fused(selector, part, found, reader, expression.type, others)
-                value = self.number(Variable(name, expression.type))
-                pending[index:] = [(value, core.Invoke(part, call.operands + others, call.span))]
-        return value
+        def testing(part: Pattern) -> Pattern:
+            if not (isinstance(part, source.OrPattern) and any(core.bound(part))):
+                return _mapped(part, testing)
+            postponed[whole := Variable("", part.type)] = part
+            return source.Binding(part.type, part.span, whole, _renamed(part, {}))
 
-    def evaluate(self, expression: Expression, scope: Scope, pending: Pending, name: str) -> Atom:
+        if len(_choices(pattern)) > 1:
+            pattern = testing(pattern)
+        scope.update(names := _fresh(pattern))
+
+        def block(expression: Expression) -> Block:
+            lets: list[Let] = []
+            for whole, choice in postponed.items():
+                scope.update(self.chosen(names[whole], choice, lets))
+            return self.block(expression, scope, lets)
+
+        return Arm(_renamed(pattern, names), block(guard) if guard else None, block(body), span)
+
+    def chosen(self, subject: Variable, choice: source.OrPattern, lets: list[Let]) -> dict[Variable, Atom]:
+        """What an or-pattern binds, given that it matches."""
+        span, variables = choice.span, list(core.bound(choice))
+        uses = tuple(source.Use(variable.type, span, variable) for variable in variables)
+        type_ = Product(tuple(use.type for use in uses)) if uses[1:] else uses[0].type
+        value = source.Tuple(type_, span, uses) if uses[1:] else uses[0]
+        arms = tuple(self.arm(each, None, value, None, {}) for each in choice.alternatives)
+        whole = Variable("" if uses[1:] else variables[0].name, type_)
+        lets.append(Let(whole, Branch(Block((), Case(subject, arms)), span)))
+        if not uses[1:]:
+            return {variables[0]: whole}
+        items = [Let(Variable(v.name, v.type), core.Item(whole, n)) for n, v in enumerate(variables)]
+        lets += items
+        return {variable: let.variable for variable, let in zip(variables, items, strict=True)}
+
+    def atom(self, expression: Expression, scope: Scope, lets: list[Let], name: str = "") -> Atom:
+        """Appends to `lets` what evaluates the expression, and gives the name of its value."""
+
         def atoms(expressions: tuple[Expression, ...]) -> tuple[Atom, ...]:
-            return tuple(self.atom(part, scope, pending) for part in expressions)
+            return tuple([self.atom(part, scope, lets) for part in expressions])
 
         span = expression.span
-        operation: Operation | _Branching
+        operation: Operation
         match expression:
             case source.Constant():
                 return expression
@@ -196,45 +150,47 @@ class _Inliner:
                 operation = core.Pack(atoms(expression.items))
             case source.Primitive():
                 operation = core.Apply(expression.operator, atoms(expression.operands))
-            case source.Call() if expression.function in self.small:
-                helper = self.definitions[expression.function]
+            case source.Call() if self.helpers.is_inlined(expression.function, self.into):
+                helper = self.helpers.definitions[expression.function]
                 arguments = dict(zip(helper.parameters, atoms(expression.arguments), strict=True))
-                return self.atom(helper.body, arguments, pending, name)
+                return self.atom(helper.body, arguments, lets, name)
             case source.Call():
                 operation = core.Invoke(expression.function, atoms(expression.arguments), span)
             case source.OutsideCall(callee=callee):
                 known = scope[callee] if isinstance(callee, Variable) else callee
-                operation = core.InvokeOutside(known, atoms(expression.arguments))
+                operation = core.InvokeExternal(known, atoms(expression.arguments))
             case source.If():
-                condition = self.atom(expression.condition, scope, pending)
+                condition = self.atom(expression.condition, scope, lets)
                 true, other = source.LiteralPattern(BOOL, span, True), source.Wildcard(BOOL, span)
-                then = Arm(true, {}, None, self.term(expression.then, scope), None)
-                otherwise = Arm(other, {}, None, self.term(expression.otherwise, scope), None)
-                operation = _Branching(Case(condition, (then, otherwise)), span)
-            case source.Match(clauses=(source.Clause(pattern, None, body),)) if _is_let(expression):
-                label = pattern.variable.name if isinstance(pattern, source.Binding) else ""
-                subject = self.atom(expression.subject, scope, pending, label)
-                return self.atom(body, {**scope, **self.unpack(pattern, subject, pending)}, pending, name)
+                then = Arm(true, None, self.block(expression.then, scope, []), None)
+                otherwise = Arm(other, None, self.block(expression.otherwise, scope, []), None)
+                operation = Branch(Block((), Case(condition, (then, otherwise))), span)
+            case source.Match(clauses=(clause,)) if is_let(expression):
+                subject = self.atom(expression.subject, scope, lets, _name(clause.pattern))
+                self.unpack(clause.pattern, subject, scope, lets)
+                return self.atom(clause.body, scope, lets, name)
             case source.Match():
-                subject = self.atom(expression.subject, scope, pending)
-                operation = _Branching(Case(subject, self.arms(expression.clauses, scope)), span)
+                subject = self.atom(expression.subject, scope, lets)
+                case = Case(subject, self.arms(expression.clauses, scope))
+                operation = Branch(Block((), case), span)
             case source.Fail():
-                operation = _Branching(core.Abort(), span)
+                operation = Branch(Block((), core.Abort()), span)
             case source.Normalize():
                 raise AssertionError("normalize stands only as a whole body")
-        variable = self.number(Variable(name, expression.type))
-        pending.append((variable, operation))
-        return variable
+        lets.append(Let(Variable(name, expression.type), operation))
+        return lets[-1].variable
 
-    def unpack(self, pattern: Pattern, value: Atom, pending: Pending) -> dict[Variable, Atom]:
+    def unpack(self, pattern: Pattern, value: Atom, scope: Scope, lets: list[Let]) -> None:
         """Binds a pattern that holds only names and tuples."""
-        names: dict[Variable, Atom] = {}
         if isinstance(pattern, source.Binding):
-            names = {pattern.variable: value, **self.unpack(pattern.pattern, value, pending)}
+            scope[pattern.variable] = value
+            self.unpack(pattern.pattern, value, scope, lets)
         elif isinstance(pattern, source.TuplePattern):
             assert isinstance(value, Variable)
             for index, item in enumerate(pattern.items):
-                part = self.number(Variable("", item.type))
-                pending.append((part, core.Item(value, index)))
-                names |= self.unpack(item, part, pending)
-        return names
+                lets.append(Let(part := Variable(_name(item), item.type), core.Item(value, index)))
+                self.unpack(item, part, scope, lets)
+
+
+def _name(pattern: Pattern) -> str:
+    return pattern.variable.name if isinstance(pattern, source.Binding) else ""

@@ -1,20 +1,26 @@
 """The core language: a definition with its helpers inlined and every intermediate value named.
 
-The order of the `Bind`s is the order of evaluation, and control flow that yields a tree stands only
-at the end of a term. So at each call, what is still needed is just the free variables of the rest.
+The order of a block's `Let`s is the order of evaluation. Control flow in the middle of a block is a
+`Branch`, whose ways meet again at the next `Let`: a join point, which may carry any value.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+from rew.lang import program as source
+from rew.lang.flatten import trees
 from rew.lang.program import Constant, Extern, Operator, Pattern, Variable
 from rew.lang.source import Span
-from rew.lang.types import Constructor, Type
+from rew.lang.types import Constructor, Product, Type, Variant
+from rew.paths.stores import Path
 
 Atom: TypeAlias = Variable | Constant | Extern
+
+# One of the trees of a variable, which may be a tuple.
+Component: TypeAlias = tuple[Variable, int]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,6 +43,11 @@ class Item:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Undefined:
+    """A value that nothing will look at."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Apply:
     operator: Operator
     operands: tuple[Atom, ...]
@@ -50,155 +61,213 @@ class Invoke:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class InvokeOutside:
+class InvokeExternal:
     callee: Atom
     operands: tuple[Atom, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Nested:
-    """Control flow that yields a plain value. It changes no tree that exists outside it."""
+class Branch:
+    """What a block yields."""
 
-    term: Term
-
-
-Operation: TypeAlias = Build | Pack | Item | Apply | Invoke | InvokeOutside | Nested
+    block: Block
+    span: Span
 
 
-def variables(*atoms: Atom) -> frozenset[Variable]:
-    return frozenset(atom for atom in atoms if isinstance(atom, Variable))
-
-
-def uses(operation: Operation) -> frozenset[Variable]:
-    match operation:
-        case Nested(term):
-            return term.extent.free
-        case Item(whole):
-            return variables(whole)
-        case InvokeOutside(callee, operands):
-            return variables(callee, *operands)
-        case _:
-            return variables(*operation.operands)
-
-
-@dataclass(frozen=True, slots=True)
-class Extent:
-    """A term's free variables, its size with shared parts written out, and its number of `Yield`s."""
-
-    free: frozenset[Variable]
-    size: int
-    exits: int
+# These only arrange values, and so cost nothing until the result is needed in memory.
+Structural: TypeAlias = Build | Pack | Item | Undefined
+Operation: TypeAlias = Structural | Apply | Invoke | InvokeExternal | Branch
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Bind:
+class Let:
     variable: Variable
     operation: Operation
-    body: Term
-    extent: Extent = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        rest = self.body.extent
-        own = self.operation.term.extent.size if isinstance(self.operation, Nested) else 1
-        free = (rest.free - {self.variable}) | uses(self.operation)
-        object.__setattr__(self, "extent", Extent(free, own + rest.size, rest.exits))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Arm:
-    """A clause. `renamed` gives this copy's variable for each of the pattern's; an `if` has no span."""
+    """A clause. It has no span if the user did not write it as one."""
 
     pattern: Pattern
-    renamed: Mapping[Variable, Variable]
-    guard: Term | None
-    body: Term
+    guard: Block | None
+    body: Block
     span: Span | None
-
-    @property
-    def terms(self) -> tuple[Term, ...]:
-        return (self.guard, self.body) if self.guard else (self.body,)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Case:
     subject: Atom
     arms: tuple[Arm, ...]
-    extent: Extent = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        free = variables(self.subject).union(
-            *(term.extent.free.difference(arm.renamed.values()) for arm in self.arms for term in arm.terms)
-        )
-        size = 1 + sum(term.extent.size for arm in self.arms for term in arm.terms)
-        exits = sum(arm.body.extent.exits for arm in self.arms)
-        object.__setattr__(self, "extent", Extent(free, size, exits))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Yield:
     value: Atom
-
-    @property
-    def extent(self) -> Extent:
-        return Extent(variables(self.value), 1, 1)
+    span: Span
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Abort:
-    @property
-    def extent(self) -> Extent:
-        return Extent(frozenset(), 1, 0)
+    pass
 
 
-Term: TypeAlias = Bind | Case | Yield | Abort
+End: TypeAlias = Case | Yield | Abort
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Block:
+    """`size` counts the `Let`s and ends at any depth. `joins` says whether a join point carries a tree."""
+
+    lets: tuple[Let, ...]
+    end: End
+    size: int = field(init=False, repr=False)
+    joins: bool = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        inner = [block for part in (*self.lets, self.end) for block in blocks(part)]
+        object.__setattr__(self, "size", len(self.lets) + 1 + sum(block.size for block in inner))
+        object.__setattr__(self, "joins", any(map(joins, (*self.lets, self.end))))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Routine:
-    """A definition, or a piece of one that was too large to repeat. If it `normalizes`, its body is the
-    `Case` on `target` that is tried at each subterm."""
+    """A definition, or a worker for one. If it `normalizes`, its body is the `Case` on `target` that is
+    tried at each subterm."""
 
     name: str
     span: Span
     parameters: tuple[Variable, ...]
     result: Type
-    body: Term
+    body: Block
     target: Variable | None = None
     normalizes: bool = False
 
+    @property
+    def trees(self) -> tuple[Variant, ...]:
+        """Those of the parameters, which are counted across all of them."""
+        return tuple(tree for parameter in self.parameters for tree in trees(parameter.type))
 
-def straight(term: Term) -> tuple[list[Bind], Term]:
-    """The `Bind`s that a term starts with, and the rest of it."""
-    binds = []
-    while isinstance(term, Bind):
-        binds.append(term)
-        term = term.body
-    return binds, term
-
-
-def invoked(term: Term) -> Iterator[str]:
-    """The routines that a term calls."""
-    while isinstance(term, Bind):
-        match term.operation:
-            case Invoke(routine):
-                yield routine
-            case Nested(inner):
-                yield from invoked(inner)
-        term = term.body
-    if isinstance(term, Case):
-        for arm in term.arms:
-            for inner in arm.terms:
-                yield from invoked(inner)
+    @property
+    def targets(self) -> tuple[int, ...]:
+        return tuple(n for n, (owner, _) in enumerate(components(*self.parameters)) if owner is self.target)
 
 
-def graft(term: Term, variable: Variable, rest: Term) -> Term:
-    """`term`, going on with `rest` wherever it yields."""
-    match term:
-        case Bind():
-            return Bind(term.variable, term.operation, graft(term.body, variable, rest))
-        case Case(subject, arms):
-            return Case(subject, tuple(replace(arm, body=graft(arm.body, variable, rest)) for arm in arms))
-        case Yield(value):
-            return Bind(variable, Pack((value,)), rest)
-        case Abort():
-            return term
+Routines: TypeAlias = Mapping[str, Routine]
+
+
+def blocks(part: Let | End) -> list[Block]:
+    """The blocks just inside a `Let` or an end."""
+    if isinstance(part, Let):
+        return [part.operation.block] if isinstance(part.operation, Branch) else []
+    arms = part.arms if isinstance(part, Case) else ()
+    return [block for arm in arms for block in (arm.guard, arm.body) if block]
+
+
+def with_blocks(block: Block, change: Callable[[Block], Block]) -> Block:
+    """The block with those just inside it changed."""
+    lets = [
+        Let(let.variable, Branch(change(branch.block), branch.span))
+        if isinstance(branch := let.operation, Branch)
+        else let
+        for let in block.lets
+    ]
+    if isinstance(end := block.end, Case):
+        arms = [
+            Arm(arm.pattern, arm.guard and change(arm.guard), change(arm.body), arm.span) for arm in end.arms
+        ]
+        end = replace(end, arms=tuple(arms))
+    return Block(tuple(lets), end)
+
+
+def joins(part: Let | End) -> bool:
+    """Whether it is or holds a join point that carries a tree."""
+    if isinstance(part, Let) and isinstance(part.operation, Branch) and trees(part.variable.type):
+        return True
+    return any(block.joins for block in blocks(part))
+
+
+def within(*parts: Let | End) -> Iterator[Let | End]:
+    """These, and every `Let` and end inside them, in the order of the text."""
+    pending = list(reversed(parts))
+    while pending:
+        yield (part := pending.pop())
+        for block in reversed(blocks(part)):
+            pending += block.end, *reversed(block.lets)
+
+
+def invocations(block: Block) -> Iterator[tuple[Let, Invoke]]:
+    for part in within(*block.lets, block.end):
+        if isinstance(part, Let) and isinstance(part.operation, Invoke):
+            yield part, part.operation
+
+
+def operands(part: Let | End) -> tuple[Atom, ...]:
+    """What a `Let` or an end mentions itself, apart from its blocks."""
+    match part.operation if isinstance(part, Let) else part:
+        case Build(operands=atoms) | Pack(atoms) | Apply(operands=atoms) | Invoke(operands=atoms):
+            return atoms
+        case InvokeExternal(callee, atoms):
+            return callee, *atoms
+        case Item(atom) | Case(atom) | Yield(atom):
+            return (atom,)
+    return ()
+
+
+def mentions(let: Let) -> set[Variable]:
+    """The variables that it uses at any depth, its own among them."""
+    return {atom for part in within(let) for atom in operands(part) if isinstance(atom, Variable)}
+
+
+def components(*atoms: Atom) -> list[Component]:
+    return [(atom, n) for atom in atoms if isinstance(atom, Variable) for n in range(len(trees(atom.type)))]
+
+
+def aliased(operation: Pack | Item) -> list[Component]:
+    """The trees that the operation gives new names to."""
+    if isinstance(operation, Pack):
+        return components(*operation.operands)
+    whole = operation.whole.type
+    assert isinstance(whole, Product)
+    before = sum(len(trees(item)) for item in whole.items[: operation.index])
+    return components(operation.whole)[before : before + len(trees(whole.items[operation.index]))]
+
+
+def subpatterns(pattern: Pattern) -> tuple[Pattern, ...]:
+    match pattern:
+        case source.Binding():
+            return (pattern.pattern,)
+        case source.ConstructorPattern(fields=parts) | source.TuplePattern(items=parts):
+            return parts
+        case source.OrPattern():
+            return pattern.alternatives
+    return ()
+
+
+def bound(pattern: Pattern) -> Iterator[Variable]:
+    if isinstance(pattern, source.Binding):
+        yield pattern.variable
+    for part in subpatterns(pattern)[: 1 if isinstance(pattern, source.OrPattern) else None]:
+        yield from bound(part)
+
+
+def placed(case: Case, pattern: Pattern) -> Iterator[tuple[Pattern, list[tuple[Component, Path]]]]:
+    """Each part of a pattern that holds trees, and for each of those where it lies in the subject."""
+    pending: list[tuple[Pattern, list[tuple[Component, Path]]]]
+    pending = [(pattern, [(component, ()) for component in components(case.subject)])]
+    while pending:
+        pattern, places = pending.pop()
+        if not places:
+            continue
+        yield pattern, places
+        parts = subpatterns(pattern)
+        if isinstance(pattern, source.Binding | source.OrPattern):
+            pending += [(part, places) for part in parts]
+            continue
+        counts = [len(trees(part.type)) for part in parts]
+        if isinstance(pattern, source.ConstructorPattern):
+            ((component, path),) = places
+            places = [(component, (*path, child)) for child in range(sum(counts))]
+        for part, count in zip(parts, counts, strict=True):
+            pending.append((part, places[:count]))
+            places = places[count:]

@@ -1,4 +1,4 @@
-"""Puts trees at places: the difference between what memory holds and what it should hold, as permutes.
+"""Puts trees at places: the difference between what memory holds and what it should hold, as rearrangements.
 
 Of an opaque subtree that is wanted several times one occurrence moves, the unmoved one if there is
 any, and the others are copies. A matched node moves along with its subtrees if they all move alike.
@@ -7,11 +7,13 @@ Other nodes are rebuilt, each from the old node that is most like it.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from rew.lang.source import Span
-from rew.paths.lower.heap import Cell, Heap
+from rew.paths.lower.copies import Copied, Why
+from rew.paths.lower.heap import Cell, Heap, lenders
+from rew.paths.lower.scratch import open_bounded, open_scratch
 from rew.paths.lower.values import Opaque, Shape, Tree
 from rew.paths.moves import Move
 from rew.paths.plan import ir as plan
@@ -20,92 +22,207 @@ from rew.paths.refine import is_intricate
 from rew.paths.stores import Path, Store
 
 
-def arrange(frame: Heap, targets: Mapping[Place, Tree], keep: Sequence[Opaque], span: Span) -> None:
-    """Makes each of the disjoint places hold its tree, and leaves each of `keep` somewhere else."""
-    pinned: list[Place] = []
-    for opaque in keep:
-        pinned += frame.clear_of(opaque, targets)[:1] or [_evacuate(frame, opaque, pinned, span)]
-    waiting: dict[Root, dict[Place, Tree]] = {}
-    for place, tree in targets.items():
-        waiting.setdefault(place.root, {})[place] = tree
-
-    def wanted_later(root: Root) -> list[Opaque]:
-        return frame.opaques(*(t for other in waiting if other is not root for t in waiting[other].values()))
-
-    def endangered(root: Root) -> list[Opaque]:
-        own = frame.opaques(*waiting[root].values())
-        return [o for o in wanted_later(root) if o not in own and not frame.clear_of(o, waiting[root])]
-
-    while waiting:
-        root = min(waiting, key=lambda root: len(endangered(root)))
-        for opaque in endangered(root):
-            _evacuate(frame, opaque, pinned, span)
-        reserved = [place for o in wanted_later(root) for place in frame.clear_of(o, waiting[root])[:1]]
-        _permute(frame, root, waiting[root], pinned + reserved, span)
-        pinned += waiting.pop(root)
+def arrange(
+    heap: Heap,
+    targets: Mapping[Place, Tree],
+    keep: Sequence[Opaque],
+    span: Span,
+    pinned: Sequence[Place] = (),
+) -> None:
+    """Makes each of the disjoint places hold its tree. Each of `keep` is left somewhere else, and what is at
+    the `pinned` places is left there."""
+    if targets:
+        _Arranging(heap, span, [*keep, *heap.opaques(*targets.values())]).run(targets, keep, list(pinned))
 
 
-def _evacuate(frame: Heap, opaque: Opaque, pinned: Collection[Place], span: Span) -> Place:
-    root = frame.locate(opaque)[0].root
-    place = frame.open_scratch(root.store, root, "a subtree is still needed while its place is reused", span)
-    _permute(frame, place.root, {place: opaque}, pinned, span)
+def copy_to(heap: Heap, tree: Tree, place: Place, span: Span, why: Why | None) -> None:
+    """Copies a tree to a dead root, and moves nothing. Without a `why`, the tree is known to be small."""
+    writable, heap.writable = heap.writable, (place.root,)
+    _Arranging(heap, span, (), why).rearrange(place.root, {place: tree}, ())
+    heap.writable = writable
+
+
+def copy_out(heap: Heap, tree: Tree, store: Store, beside: Root | None, why: Why, span: Span) -> Place:
+    """Copies a tree to scratch."""
+    place = open_scratch(heap, store, beside, f"a copy, since {why.value[0]}", span)
+    copy_to(heap, tree, place, span, why)
     return place
 
 
-def copy_out(frame: Heap, tree: Tree, store: Store, reason: str, span: Span) -> Place:
-    place = frame.open_scratch(store, None, reason, span)
-    writable, frame.writable = frame.writable, (place.root,)
-    arrange(frame, {place: tree}, (), span)
-    frame.writable = writable
+def lend(heap: Heap, tree: Tree, store: Store, span: Span) -> Place:
+    """A new place at which a constructed tree can be read."""
+    if not (extent := heap.extent(tree)):
+        return copy_out(heap, tree, store, None, Why.CONSTRUCTED, span)
+    copy_to(heap, tree, place := open_bounded(heap, store, extent, span), span, None)
     return place
 
 
-def forgotten(frame: Heap, shape: Shape, store: Store, reason: str, span: Span) -> Opaque:
+def forgotten(heap: Heap, shape: Shape, store: Store, why: Why, span: Span) -> Opaque:
     """A copy in a scratch tree, of whose nodes nothing is remembered."""
-    place = copy_out(frame, shape, store, reason, span)
-    frame.vacate(place)
-    frame.fill(place, whole := Opaque(shape.constructor.variant))
+    heap.vacate(place := copy_out(heap, heap.remains(shape), store, None, why, span))
+    heap.fill(place, whole := Opaque(shape.constructor.variant))
     return whole
 
 
-def _by_way_of_scratch(
-    frame: Heap, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span
-) -> None:
-    """The trees are copied out and not moved, so that a want of room still leaves all as it was."""
-    wholes = dict(targets)
-    for place, tree in targets.items():
-        if isinstance(shape := frame.tree(tree), Shape) and not frame.holds(place, tree):
-            reason = "the moves are too intricate to schedule"
-            wholes[place] = forgotten(frame, shape, root.store, reason, span)
-    _permute(frame, root, wholes, pinned, None)
-    for place, tree in targets.items():
-        frame.vacate(place)
-        frame.fill(place, tree)
+def detach_views(heap: Heap, views: Collection[Root], needed: Iterable[Opaque], span: Span) -> None:
+    """Gives up some views, and copies what is needed of them."""
+    for opaque in needed:
+        places = heap.locate(opaque)
+        if places and all(place.root in views for place in places):
+            view = places[0].root
+            copy_out(heap, opaque, view.store, view.lenders[0].root, Why.VIEW, span)
+    for view in views:
+        heap.vacate(Place(view))
 
 
-def _permute(
-    frame: Heap, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place], span: Span | None
-) -> None:
-    """Without a `span` to blame for scratch, the moves are made in place however intricate they are."""
-    wanted = {at: cell for place, tree in targets.items() for at, cell in frame.spread(tree, place)}
-    sources, copied = _sources(frame, wanted, pinned)
-    for place, tree in targets.items():
-        _merge(frame, place, tree, sources, pinned)
-    moves = tuple(sorted(Move(s.path, d.path) for d, s in sources.items() if s.root is root and s != d))
-    if span and not root.store.pooled and is_intricate(moves, root.store.arity):
-        return _by_way_of_scratch(frame, root, targets, pinned, span)
+def views(heap: Heap) -> list[Root]:
+    return [place.root for place in heap.cells if place.root.lenders and not place.path]
 
-    def moved(place: Place) -> bool:
-        return any(source.contains(place) for source in sources.values())
 
-    def settled(place: Place) -> Place:
-        for destination, source in sources.items():
-            if source.root is root and source.contains(place):
-                return destination.below(*place.path[len(source.path) :])
+@dataclass(frozen=True, slots=True)
+class _Arranging:
+    """`alive` is all that is wanted or kept. `why` is the reason for any copies, if there is just one."""
+
+    heap: Heap
+    span: Span
+    alive: Sequence[Opaque]
+    why: Why | None = Why.USED_TWICE
+
+    def run(self, targets: Mapping[Place, Tree], keep: Sequence[Opaque], pinned: list[Place]) -> None:
+        heap = self.heap
+        for opaque in keep:
+            pinned += self.outside(opaque, targets)[:1] or [self.evacuate(opaque, pinned)]
+        waiting: dict[Root, dict[Place, Tree]] = {}
+        for place, tree in targets.items():
+            waiting.setdefault(place.root, {})[place] = tree
+
+        def wanted_later(root: Root) -> list[Opaque]:
+            return heap.opaques(
+                *(t for other in waiting if other is not root for t in waiting[other].values())
+            )
+
+        def endangered(root: Root) -> list[Opaque]:
+            own = set(heap.opaques(*waiting[root].values()))
+            return [o for o in wanted_later(root) if o not in own and not self.outside(o, waiting[root])]
+
+        def growth(root: Root) -> int:
+            """Nodes are given back before others are taken, so that a full pool can still be rearranged."""
+            old = (cell for at, cell in heap.cells.items() if any(p.contains(at) for p in waiting[root]))
+            new = (cell for place, tree in waiting[root].items() for _, cell in heap.spread(tree, place))
+            return sum(map(_is_node, new)) - sum(map(_is_node, old)) if root.store.pooled else 0
+
+        while waiting:
+            root = min(
+                waiting, key=lambda root: (len(endangered(root)), growth(root)) if len(waiting) > 1 else ()
+            )
+            for opaque in endangered(root):
+                self.evacuate(opaque, pinned)
+            reserved = [place for o in wanted_later(root) for place in self.outside(o, waiting[root])[:1]]
+            self.rearrange(root, waiting[root], pinned + reserved)
+            pinned += waiting.pop(root)
+
+    def outside(self, opaque: Opaque, places: Collection[Place]) -> list[Place]:
+        """Where it is, apart from these places. A view is looked after when its lenders do change."""
+        return [place for place in self.heap.locate(opaque) if not any(map(place.overlaps, places))]
+
+    def evacuate(self, opaque: Opaque, pinned: Collection[Place]) -> Place:
+        root, reason = self.heap.locate(opaque)[0].root, "a subtree is still needed while its place is reused"
+        place = open_scratch(self.heap, root.store, root, reason, self.span)
+        self.rearrange(place.root, {place: opaque}, pinned)
         return place
 
-    here = {at: cell for at, cell in frame.cells.items() if at.root is root and not frame.is_dead(at)}
-    left = {at: cell for at, cell in here.items() if not moved(at)}
+    def by_way_of_scratch(self, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place]) -> None:
+        """The trees are copied out and not moved, so that a want of room still leaves all as it was."""
+        heap, wholes = self.heap, dict(targets)
+        for place, tree in targets.items():
+            if isinstance(shape := heap.tree(tree), Shape) and not heap.holds(place, tree):
+                wholes[place] = forgotten(heap, shape, root.store, Why.INTRICATE, self.span)
+        self.rearrange(root, wholes, pinned, however_intricate=True)
+        for place, tree in targets.items():
+            if wholes[place] is not tree:
+                heap.vacate(place)
+                heap.fill(place, tree)
+
+    def rearrange(
+        self,
+        root: Root,
+        targets: Mapping[Place, Tree],
+        pinned: Collection[Place],
+        however_intricate: bool = False,
+    ) -> None:
+        heap = self.heap
+        step, cells = _difference(heap, root, targets, pinned)
+        if not (however_intricate or root.store.pooled) and is_intricate(step.moves, root.store.arity):
+            return self.by_way_of_scratch(root, targets, pinned)
+        if disturbed := [view for view in views(heap) if any(_disturbs(step, at) for at in view.lenders)]:
+            detach_views(heap, disturbed, self.alive, self.span)
+            return self.rearrange(root, targets, pinned, however_intricate)
+        if step.keeps_shape and not any(node.fields for node in step.nodes):
+            heap.cells = cells
+            return
+        self.report(step, cells)
+        before, heap.cells = heap.labelled(root), cells
+        heap.steps.append(replace(step, before=before, after=heap.labelled(root)))
+        heap.writes += 1
+
+    def report(self, step: plan.Rearrange, after: Mapping[Place, Cell | Opaque]) -> None:
+        heap = self.heap
+        for arrival in step.arrivals:
+            source, why = arrival.source, self.why
+            if isinstance(arrival, plan.Take):
+                why = Why.OTHER_STORE if source.root.store is not step.root.store else None
+            elif why is Why.USED_TWICE and all(at.root.kind == "borrowed" for at in lenders(source)):
+                why = Why.KEPT
+            elif why is Why.USED_TWICE and source.root.lenders:
+                why = Why.KEPT if all(at.root not in heap.writable for at in lenders(source)) else Why.VIEW
+            if why and not heap.extent_at(source):
+                cell = after[Place(step.root, arrival.destination)]
+                heap.context.copies.append(
+                    Copied(heap.name(cell) if isinstance(cell, Opaque) else "", why, self.span)
+                )
+
+
+def _is_node(cell: Cell | Opaque) -> bool:
+    return isinstance(cell, Cell) and not cell.is_blank
+
+
+def _disturbs(step: plan.Rearrange, place: Place) -> bool:
+    """Whether the step changes the subtree at a place, or the node that links to it."""
+    if any(take.source.overlaps(place) for take in step.takes):
+        return True
+    top, moved = Place(step.root), [path for move in step.moves for path in (move.source, move.destination)]
+    subtrees = [*moved, *step.dropped, *(arrival.destination for arrival in step.arrivals)]
+    nodes = [*step.released, *(node.path for node in step.nodes if not node.unchanged)]
+    nodes += [node.origin for node in step.nodes if node.origin is not None and node.origin != node.path]
+    parents = [node.path for node in step.nodes if node.origin != node.path]
+    return place.root is step.root and (
+        any(place.overlaps(top.below(*path)) for path in subtrees)
+        or any(place.contains(top.below(*path)) for path in nodes)
+        or place.path[:-1] in parents
+    )
+
+
+def _inside(place: Place, wholes: Collection[Place]) -> Place | None:
+    """The one of some disjoint places that contains a place."""
+    return next((whole for whole in wholes if whole.contains(place)), None)
+
+
+def _difference(
+    heap: Heap, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place]
+) -> tuple[plan.Rearrange, dict[Place, Cell | Opaque]]:
+    """The step, and the cells after it."""
+    wanted = {at: cell for place, tree in targets.items() for at, cell in heap.spread(tree, place)}
+    sources, copied = _sources(heap, wanted, pinned)
+    for place, tree in targets.items():
+        _merge(heap, place, tree, sources, pinned)
+    destinations = {source: destination for destination, source in sources.items()}
+
+    def settled(place: Place) -> Place:
+        source = _inside(place, destinations) if place.root is root else None
+        return destinations[source].below(*place.path[len(source.path) :]) if source else place
+
+    unmoved = {at: cell for at, cell in heap.cells.items() if not _inside(at, destinations)}
+    left = {at: cell for at, cell in unmoved.items() if at.root is root and not heap.is_dead(at)}
     doomed = {
         at: cell
         for at, cell in left.items()
@@ -117,54 +234,43 @@ def _permute(
     built = {
         at.path: cell
         for at, cell in (holes | wanted).items()
-        if isinstance(cell, Cell) and not cell.is_blank and not any(whole.contains(at) for whole in sources)
+        if isinstance(cell, Cell) and not cell.is_blank and not _inside(at, sources)
     }
-    spare = {at.path: cell for at, cell in doomed.items() if isinstance(cell, Cell)}
+    old = {at.path: cell for at, cell in doomed.items() if isinstance(cell, Cell)}
     nodes = [
-        *(
-            plan.Node(a.path, c.constructor, a.path, False, ())
-            for a, c in kept.items()
-            if isinstance(c, Cell)
-        ),
-        *_rebuild(frame, root, built, spare),
+        plan.Node(a.path, c.constructor, a.path, False, ()) for a, c in kept.items() if isinstance(c, Cell)
     ]
+    nodes += _rebuild(heap, root, built, old)
     stays = [at for at, cell in kept.items() if isinstance(cell, Opaque)]
     stays += [at for at, source in sources.items() if at == source]
     reused = {node.origin for node in nodes}
-    rearrange = plan.Rearrange(
+    step = plan.Rearrange(
         root,
         nodes=tuple(sorted(nodes, key=lambda node: node.path)),
         stays=tuple(at.path for at in stays),
-        moves=moves,
-        released=tuple(sorted(path for path in spare if path not in reused)),
+        moves=tuple(sorted(Move(s.path, d.path) for d, s in sources.items() if s.root is root and s != d)),
+        released=tuple(sorted(path for path in old if path not in reused)),
         dropped=tuple(sorted(at.path for at, cell in doomed.items() if isinstance(cell, Opaque))),
         copies=tuple(plan.Copy(source, settled(source), at.path) for at, source in copied.items()),
         takes=tuple(plan.Take(source, at.path) for at, source in sources.items() if source.root is not root),
-        before=frame.labelled(root),
     )
-    frame.cells = {
-        at: cell
-        for at, cell in frame.cells.items()
-        if at not in doomed and not moved(at) and not any(place.contains(at) for place in targets)
-    }
-    frame.cells |= holes | wanted
-    if not rearrange.keeps_shape or any(node.fields for node in nodes):
-        frame.steps.append(replace(rearrange, after=frame.labelled(root)))
+    cells = {at: cell for at, cell in unmoved.items() if at not in doomed and not _inside(at, targets)}
+    return step, cells | holes | wanted
 
 
 def _sources(
-    frame: Heap, wanted: Mapping[Place, Cell | Opaque], pinned: Collection[Place]
+    heap: Heap, wanted: Mapping[Place, Cell | Opaque], pinned: Collection[Place]
 ) -> tuple[dict[Place, Place], dict[Place, Place]]:
     """For each wanted opaque subtree, the place that it is moved from or else the one it is copied from."""
     opaques = {at: cell for at, cell in wanted.items() if isinstance(cell, Opaque)}
-    moved = {at: at for at, opaque in opaques.items() if frame.cells.get(at) is opaque}
+    moved = {at: at for at, opaque in opaques.items() if heap.cells.get(at) is opaque}
     copied = {}
     for at, opaque in opaques.items():
         if at in moved:
             continue
-        places = sorted(frame.locate(opaque), key=lambda place: place.root is not at.root)
+        places = sorted(heap.locate(opaque), key=lambda place: place.root is not at.root)
         taken = [*pinned, *moved.values()]
-        free = [p for p in places if p.root in frame.writable and not any(t.contains(p) for t in taken)]
+        free = [p for p in places if p.root in heap.writable and not any(t.contains(p) for t in taken)]
         if free:
             moved[at] = free[0]
         else:
@@ -173,36 +279,36 @@ def _sources(
 
 
 def _merge(
-    frame: Heap, place: Place, tree: Tree, sources: dict[Place, Place], pinned: Collection[Place]
+    heap: Heap, place: Place, tree: Tree, sources: dict[Place, Place], pinned: Collection[Place]
 ) -> None:
     """Replaces the moves of subtrees by one of their ancestor, wherever that is in memory as wanted."""
-    if not isinstance(tree := frame.tree(tree), Shape):
+    if not isinstance(tree := heap.tree(tree), Shape):
         return
     inside = [at for at in sources if place.contains(at)]
     if not inside:
         return
-    if len(inside) == sum(isinstance(part, Opaque) for part in frame.subtrees(tree)):
+    if len(inside) == sum(isinstance(part, Opaque) for part in heap.subtrees(tree)):
         first = sources[inside[0]]
         whole = Place(first.root, first.path[: len(first.path) - len(inside[0].path) + len(place.path)])
         alike = all(sources[at] == whole.below(*at.path[len(place.path) :]) for at in inside)
-        if alike and frame.holds(whole, tree) and not any(map(whole.overlaps, pinned)):
+        if alike and heap.holds(whole, tree) and not any(map(whole.overlaps, pinned)):
             for at in inside:
                 del sources[at]
             sources[place] = whole
             return
     for index, child in enumerate(tree.children):
-        _merge(frame, place.below(index), child, sources, pinned)
+        _merge(heap, place.below(index), child, sources, pinned)
 
 
 def _rebuild(
-    frame: Heap, root: Root, built: Mapping[Path, Cell], spare: Mapping[Path, Cell]
+    heap: Heap, root: Root, built: Mapping[Path, Cell], unused: Mapping[Path, Cell]
 ) -> Iterator[plan.Node]:
     def changed(new: Cell, old: Cell | None) -> list[int]:
         alike = old.fields if old and old.constructor is new.constructor else ()
-        return [n for n, value in enumerate(new.fields) if not alike or not frame.same(value, alike[n])]
+        return [n for n, value in enumerate(new.fields) if not alike or not heap.same(value, alike[n])]
 
     def likeness(pair: tuple[Path, Path]) -> tuple[int, bool, bool]:
-        new, old = built[pair[0]], spare[pair[1]]
+        new, old = built[pair[0]], unused[pair[1]]
         return (
             len(new.fields) - len(changed(new, old)),
             pair[0] == pair[1],
@@ -210,14 +316,16 @@ def _rebuild(
         )
 
     origins: dict[Path, Path] = {}
-    for path, candidate in sorted(((new, old) for new in built for old in spare), key=likeness, reverse=True):
+    for path, candidate in sorted(
+        ((new, old) for new in built for old in unused), key=likeness, reverse=True
+    ):
         if path not in origins and candidate not in origins.values():
             origins[path] = candidate
     for path, cell in built.items():
         origin = origins.get(path)
-        old = None if origin is None else spare[origin]
+        old = None if origin is None else unused[origin]
         planes = root.store.planes[cell.constructor] if cell.constructor else ()
-        fields = tuple((planes[n], frame.scalar(cell.fields[n])) for n in changed(cell, old))
+        fields = tuple((planes[n], heap.scalar(cell.fields[n])) for n in changed(cell, old))
         yield plan.Node(
             path, cell.constructor, origin, not old or old.constructor is not cell.constructor, fields
         )

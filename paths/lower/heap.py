@@ -1,16 +1,20 @@
-"""The state of lowering at one point of a function: the steps so far, and what memory holds after them."""
+"""The symbolic heap: what memory holds at one point of a procedure, and the steps that lead there."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
 
+from rew.lang.program import Variable
 from rew.lang.source import Span
-from rew.lang.types import Constructor
-from rew.paths.lower.values import Known, Opaque, Shape, Tree, Vacant, field_types, unknown
+from rew.lang.types import Constructor, Variant
+from rew.paths.lower.copies import Copied
+from rew.paths.lower.values import Known, Opaque, Shape, Tree, Vacant, Value, field_types, unknown
+from rew.paths.ownership.liveness import Need
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Block, End, Expr, Lit, Place, Root, Step, Var
-from rew.paths.stores import Store, blank
+from rew.paths.stores import Extent, Store, blank, extent_of, widest
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,32 +29,89 @@ class Cell:
         return self.constructor is not None and self.constructor is blank(self.constructor.variant)
 
 
-@dataclass(slots=True)
-class Heap:
-    """A place that is not in `cells`, and not inside an opaque subtree, is dead."""
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What all the heaps of one procedure share. If it returns borrowed results, they lie in its
+    `lenders`."""
 
-    cells: dict[Place, Cell | Opaque]
-    writable: tuple[Root, ...]
+    version: plan.Version
+    stores: Mapping[Variant, Store]
+    lenders: tuple[Root, ...] = ()
+    extents: dict[Root, Extent] = field(default_factory=dict)  # of the scratch trees that have a bound
+    hosts: dict[Root, Root] = field(default_factory=dict)  # of the scratch trees that share another's pool
+    addresses: dict[Root, tuple[Var, Var]] = field(default_factory=dict)  # of the views
+    copies: list[Copied] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """Control goes on in one of the `ways`, whose blocks `close` puts together. If there are two, `condition`
+    may say when it is the first."""
+
+    ways: Sequence[Heap]
+    close: Callable[[list[Block]], Block]
+    condition: Expr | None = None
+
+
+def lenders(place: Place) -> tuple[Place, ...]:
+    """The places outside any view in which a place may lie."""
+    return place.root.lenders or (place,)
+
+
+def touches(place: Place, others: Iterable[Place]) -> bool:
+    return any(lender.overlaps(other) for other in others for lender in lenders(place))
+
+
+@dataclass(slots=True, eq=False)
+class Heap:
+    """A place that is not in `cells`, and not inside an opaque subtree, is dead.
+
+    Until it has an `end`, more steps may be added. Heaps form a tree, which `block` turns into a plan.
+    """
+
+    context: Context
+    cells: dict[Place, Cell | Opaque] = field(default_factory=dict)
+    values: dict[Variable, Value] = field(default_factory=dict)
+    writable: tuple[Root, ...] = ()
+    scratch: tuple[Root, ...] = ()  # that is open, oldest first
+    closed: tuple[Root, ...] = ()
+    spares: tuple[Root, ...] = ()  # dead roots that the caller has given, to be used as scratch
     clauses: tuple[Span, ...] = ()
     committed: bool = False  # a tree-returning function has been called, so a fault may leave changes
+    writes: int = 0  # how often memory has changed
+    repeats: int = 1  # how many heaps are lowering this same piece of the routine
     matched: dict[Opaque, Shape] = field(default_factory=dict)
     constants: dict[Var, Lit] = field(default_factory=dict)
     names: dict[Opaque, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
+    end: End | Split | None = None
+    joinable: bool = False  # its split is a whole match, so no way jumps out of it
 
     def branch(self) -> Heap:
-        """A frame for a block that starts here."""
-        return replace(
-            self,
-            cells=dict(self.cells),
-            matched=dict(self.matched),
-            constants=dict(self.constants),
-            names=dict(self.names),
-            steps=[],
-        )
+        """A heap for a block that starts here."""
+        inner = copy(self)
+        inner.cells, inner.values, inner.matched = dict(self.cells), dict(self.values), dict(self.matched)
+        inner.constants, inner.names, inner.steps = dict(self.constants), dict(self.names), []
+        inner.end, inner.joinable = None, False
+        return inner
 
-    def finish(self, end: End) -> Block:
-        return Block(tuple(self.steps), end)
+    def block(self) -> Block:
+        assert self.end
+        if not isinstance(self.end, Split):
+            return Block(tuple(self.steps), self.end)
+        rest = self.end.close([way.block() for way in self.end.ways])
+        return Block((*self.steps, *rest.steps), rest.end)
+
+    def descendants(self) -> Iterator[Heap]:
+        pending = [self]
+        while pending:
+            yield (heap := pending.pop())
+            pending += reversed(heap.end.ways) if isinstance(heap.end, Split) else ()
+
+    def open_ways(self) -> list[Heap]:
+        return [heap for heap in self.descendants() if heap.end is None]
+
+    # Values.
 
     def let(self, value: Expr, name: str = "") -> Known:
         if isinstance(value, Var | Lit):
@@ -62,10 +123,13 @@ class Heap:
         return self.constants.get(value, value) if isinstance(value, Var) else value
 
     def same(self, left: Known, right: Known) -> bool:
-        return self.scalar(left) == self.scalar(right)
+        return left is right or self.scalar(left) == self.scalar(right)
 
     def tree(self, tree: Tree) -> Tree:
         return self.matched.get(tree, tree) if isinstance(tree, Opaque) else tree
+
+    def name(self, tree: Tree) -> str:
+        return self.names.get(tree, tree.name) if isinstance(tree, Opaque) else ""
 
     def learn(self, tree: Tree, constructor: Constructor) -> Shape:
         """Takes in that a test has shown the tree's constructor, and loads its fields."""
@@ -85,6 +149,51 @@ class Heap:
             self.fill(place, shape)
         return shape
 
+    def subtrees(self, *trees: Tree) -> Iterator[Tree]:
+        pending = list(reversed(trees))
+        while pending:
+            yield (tree := self.tree(pending.pop()))
+            pending += reversed(tree.children) if isinstance(tree, Shape) else ()
+
+    def opaques(self, *trees: Tree) -> list[Opaque]:
+        """The subtrees without which these trees are lost."""
+        return list(dict.fromkeys([tree for tree in self.subtrees(*trees) if isinstance(tree, Opaque)]))
+
+    def needed(self, tree: Tree, need: Need) -> list[Opaque]:
+        """The subtrees that must stay in memory to meet a need. A node that was matched needs none."""
+        if not need or () in need.subtrees or not isinstance(shape := self.tree(tree), Shape):
+            return self.opaques(tree) if need else []
+        return [part for n, child in enumerate(shape.children) for part in self.needed(child, need.below(n))]
+
+    def remains(self, tree: Tree) -> Tree:
+        """The tree without the subtrees that are gone, since nothing needed them."""
+        if isinstance(known := self.tree(tree), Opaque):
+            return tree if known in self.cells.values() else Vacant()
+        if not isinstance(known, Shape) or set(self.cells.values()).issuperset(self.opaques(known)):
+            return tree
+        return Shape(
+            known.constructor, tuple(self.remains(p) if isinstance(p, Tree) else p for p in known.parts)
+        )
+
+    def extent(self, tree: Tree) -> Extent | None:
+        """A bound on the tree's size, if there is one."""
+        if isinstance(tree := self.tree(tree), Opaque):
+            return next(filter(None, map(self.extent_at, self.locate(tree))), None)
+        if isinstance(tree, Vacant):
+            return 0, 0
+        below = []
+        for child in tree.children:
+            if not (extent := self.extent(child)):
+                return None
+            below.append(extent)
+        return extent_of(tree.constructor, below)
+
+    def extent_at(self, place: Place) -> Extent | None:
+        extents = [self.context.extents.get(lender.root) for lender in lenders(place)]
+        return widest(extents) if all(extents) else None
+
+    # Memory.
+
     def spread(self, tree: Tree, place: Place) -> Iterator[tuple[Place, Cell | Opaque]]:
         """The cells of a tree that stands at a place, parents first."""
         pending = [(place, tree)]
@@ -100,17 +209,15 @@ class Heap:
         self.cells.update(self.spread(tree, place))
 
     def vacate(self, place: Place) -> None:
-        self.cells = {at: cell for at, cell in self.cells.items() if not place.contains(at)}
-
-    def opaques(self, *trees: Tree) -> list[Opaque]:
-        """The subtrees without which these trees are lost."""
-        return list(dict.fromkeys(tree for tree in self.subtrees(*trees) if isinstance(tree, Opaque)))
-
-    def subtrees(self, *trees: Tree) -> Iterator[Tree]:
-        pending = list(reversed(trees))
-        while pending:
-            yield (tree := self.tree(pending.pop()))
-            pending += reversed(tree.children) if isinstance(tree, Shape) else ()
+        """Forgets what is at a place, and the views that may lie there."""
+        self.writes += 1
+        self.cells = {
+            at: cell
+            for at, cell in self.cells.items()
+            if not (
+                touches(at, [place]) if at.root.lenders and not place.root.lenders else place.contains(at)
+            )
+        }
 
     def is_dead(self, place: Place) -> bool:
         cell = self.cells.get(place)
@@ -136,40 +243,38 @@ class Heap:
         return [place for place in self.cells if self.holds(place, tree)]
 
     def clear_of(self, tree: Tree, places: Iterable[Place]) -> list[Place]:
-        """The places that hold a tree and overlap none of the given ones."""
+        """The places that hold a tree, and that a write to the given ones would leave alone."""
         others = list(places)
-        return [place for place in self.locate(tree) if not any(map(place.overlaps, others))]
+        return [place for place in self.locate(tree) if not touches(place, others)]
+
+    def lendable(self, tree: Tree) -> Place | None:
+        """Where a view of the tree may point. A constant could happen to stand anywhere, but only what
+        nobody will write is sure to stay."""
+        places, context = self.locate(tree), self.context
+        if not self.opaques(tree):
+            sure = {*context.lenders, *context.extents} if context.lenders else None
+            places = [
+                place
+                for place in places
+                if all(at.root in sure if sure else at.root not in self.writable for at in lenders(place))
+            ]
+        return min(places, key=lambda p: sum(at.root in context.extents for at in lenders(p)), default=None)
 
     def labelled(self, root: Root) -> tuple[plan.Labelled, ...]:
         def label(cell: Cell | Opaque) -> str:
             if isinstance(cell, Opaque):
-                return self.names.get(cell, cell.name or "_")
+                return self.name(cell) or "_"
             return cell.constructor.name if cell.constructor else "?"
 
-        own = sorted(place.path for place in self.cells if place.root is root)
-        cells = ((path, self.cells[Place(root, path)]) for path in own)
-        return tuple(plan.Labelled(path, label(cell), isinstance(cell, Opaque)) for path, cell in cells)
+        own = sorted(
+            ((at.path, cell) for at, cell in self.cells.items() if at.root is root), key=lambda x: x[0]
+        )
+        return tuple(plan.Labelled(path, label(cell), isinstance(cell, Opaque)) for path, cell in own)
 
-    def open_scratch(self, store: Store, beside: Root | None, reason: str, span: Span) -> Place:
-        root = Root("scratch", store, "scratch")
-        if beside and (beside.kind == "scratch" or beside not in self.writable):
-            beside = None
-        self.steps.append(plan.Open(root, beside, reason, span))
-        self.writable += (root,)
-        return Place(root)
-
-    def close_scratch(
-        self, needed: Iterable[Opaque], busy: Iterable[Place] = (), consumed: Sequence[Place] = ()
-    ) -> None:
-        """Closes the scratch trees that hold nothing of what is needed, and no busy place.
-
-        A copy at a place that is about to be `consumed` is no reason to let the original go.
-        """
-        needed, roots = list(needed), {place.root for place in busy}
-        for root in reversed(self.writable):
-            if root.kind != "scratch" or root in roots:
-                continue
-            if all(self.clear_of(opaque, [Place(root), *consumed]) for opaque in needed):
-                self.steps.append(plan.Close(root))
-                self.vacate(Place(root))
-                self.writable = tuple(other for other in self.writable if other is not root)
+    def borrow(self, tree: Opaque, store: Store, within: Iterable[Place], address: tuple[Var, Var]) -> None:
+        """Takes in that the tree is at an address, inside one of some places."""
+        outer = dict.fromkeys(lender for place in within for lender in lenders(place))
+        view = Root(tree.name or "found", store, "borrowed", tuple(outer))
+        self.context.addresses[view] = address
+        self.steps.append(plan.Borrow(view, *address))
+        self.fill(Place(view), tree)

@@ -1,83 +1,113 @@
-"""`normalize` as chores on an explicit stack, so that the depth of a term costs no C stack.
+"""`normalize` as a loop over a worklist, so that the depth of a term costs no C stack.
 
-One chore tries the clauses at a node. The others, one for each type, visit a subterm that may be in
-any state: they leave chores for its children and then for its root. After a hit only the new parts of
-the result get chores, because the subterms that a pattern binds are normal already.
+One kind of work item tries the clauses at a node. The others, one for each type, visit a subterm that may be
+in any state: they leave items for its children and then for its root. After a hit only the new parts of the
+result get items, because the subterms that a pattern binds are normal already.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from rew.lang.flatten import children, reached
+from rew.lang.program import Variable
 from rew.lang.types import Constructor, Variant
+from rew.paths.core import ir as core
+from rew.paths.lower.blocks import Lowering
 from rew.paths.lower.heap import Heap
-from rew.paths.lower.values import Shape, Tree
-from rew.paths.match import automaton as matching
+from rew.paths.lower.values import Shape, Tree, trees_of
+from rew.paths.match import automaton
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Block, Place, Root
 
-Chore = tuple[Place, int]
+WorkItem: TypeAlias = tuple[Place, int]
+
+
+def normalize(lowering: Lowering, heap: Heap) -> Block:
+    routine, (root,) = lowering.signature.routine, lowering.results.ends
+    case, target = routine.body.end, routine.target
+    assert isinstance(case, core.Case) and target and isinstance(target.type, Variant)
+    cursor, (subject,) = Root("subterm", root.store, "owned"), trees_of(heap.values[target])
+    heap.vacate(Place(root))
+    heap.fill(Place(cursor), subject)
+    heap.writable = (cursor,)
+    lowering = replace(lowering, results=replace(lowering.results, ends=(cursor,)))
+
+    decision = lowering.decision(heap, target, plan.Yield(()))
+    start = decision.start(heap, case.arms)
+    kinds, result = _Kinds.of(cursor, target.type, start), Variable("", target.type)
+    for hit, arm in decision.lower(heap, start):
+        hit.steps.append(plan.Count())
+        hit.committed = True
+        for way in lowering.block(hit, arm.body, result):
+            lowering.results.settle(way, way.values[result], arm.span or routine.span)
+            normal = set(list(way.subtrees(subject))[1:])
+            items = kinds.new(way, trees_of(way.values[result])[0], Place(cursor), target.type, normal)
+            rest = _in_order(list(items))
+            way.steps += rest.steps
+            way.end = rest.end
+    return Block((), plan.Worklist(root, cursor, (*map(kinds.visiting, kinds.types), heap.block())))
 
 
 @dataclass(frozen=True, slots=True)
-class Chores:
-    """Chore n visits a `types[n]`, the first being the type that is normalized; the last one tries."""
+class _Kinds:
+    """Kind n visits a `types[n]`, the first being the type that is normalized. The last kind tries."""
 
     cursor: Root
     types: tuple[Variant, ...]
     rewritable: frozenset[Constructor]
 
     @staticmethod
-    def of(cursor: Root, subject: Variant, start: matching.State) -> Chores:
+    def of(cursor: Root, subject: Variant, start: automaton.State) -> _Kinds:
         inside = reached(subject)
         holders = (
             v for v in cursor.store.variants if v in inside and v is not subject and subject in reached(v)
         )
         rewritable = set(subject.constructors)
-        if isinstance(start, matching.Test):
+        if isinstance(start, automaton.Test):
             cases = dict(start.cases)
-            rewritable = {c for c in rewritable if not isinstance(cases.get(c, start.default), matching.Miss)}
-        return Chores(cursor, (subject, *holders), frozenset(rewritable))
+            rewritable = {
+                c for c in rewritable if not isinstance(cases.get(c, start.default), automaton.Miss)
+            }
+        return _Kinds(cursor, (subject, *holders), frozenset(rewritable))
 
-    def visit(self, place: Place, type_: Variant) -> list[Chore]:
+    def visit(self, place: Place, type_: Variant) -> list[WorkItem]:
         return [(place, self.types.index(type_))] if type_ in self.types else []
 
-    def attempt(self, place: Place, constructor: Constructor) -> list[Chore]:
+    def attempt(self, place: Place, constructor: Constructor) -> list[WorkItem]:
         return [(place, len(self.types))] if constructor in self.rewritable else []
 
     def visiting(self, type_: Variant) -> Block:
         here = Place(self.cursor)
-        alike: dict[tuple[Chore, ...], list[Constructor]] = {}
+        alike: dict[tuple[WorkItem, ...], list[Constructor]] = {}
         for constructor in type_.constructors:
             below = (self.visit(here.below(n), child) for n, child in enumerate(children(constructor)))
-            chores = *(chore for part in below for chore in part), *self.attempt(here, constructor)
-            alike.setdefault(chores, []).append(constructor)
+            items = *(item for part in below for item in part), *self.attempt(here, constructor)
+            alike.setdefault(items, []).append(constructor)
         tags = self.cursor.store.tags
         *branches, last = (
-            plan.Branch(tuple(tags[c] for c in group), tuple(c.name for c in group), in_order(chores))
-            for chores, group in alike.items()
+            plan.Branch(tuple(tags[c] for c in group), tuple(c.name for c in group), _in_order(items))
+            for items, group in alike.items()
         )
         return Block((), plan.Switch(plan.Tag(here), tuple(branches), last.block)) if branches else last.block
 
-    def after_hit(self, frame: Heap, result: Tree, normal: Sequence[Place], before: Heap) -> Block:
-        """The chores for a result. `normal` are the places of `before` that hold normal terms."""
-
-        def chores(tree: Tree, place: Place, type_: Variant) -> Iterator[Chore]:
-            if any(before.holds(old, tree) for old in normal):
-                return
-            if not isinstance(shape := frame.tree(tree), Shape):
-                yield from self.visit(place, type_)
-                return
-            for n, (child, kind) in enumerate(zip(shape.children, children(shape.constructor), strict=True)):
-                yield from chores(child, place.below(n), kind)
-            yield from self.attempt(place, shape.constructor)
-
-        return in_order(list(chores(result, Place(self.cursor), self.types[0])))
+    def new(
+        self, heap: Heap, tree: Tree, place: Place, type_: Variant, normal: Set[Tree]
+    ) -> Iterator[WorkItem]:
+        """The items for a result, children first."""
+        if (tree := heap.tree(tree)) in normal:
+            return
+        if not isinstance(tree, Shape):
+            yield from self.visit(place, type_)
+            return
+        for n, (child, kind) in enumerate(zip(tree.children, children(tree.constructor), strict=True)):
+            yield from self.new(heap, child, place.below(n), kind, normal)
+        yield from self.attempt(place, tree.constructor)
 
 
-def in_order(chores: Sequence[Chore]) -> Block:
-    if not chores:
+def _in_order(items: Sequence[WorkItem]) -> Block:
+    if not items:
         return Block((), plan.Yield(()))
-    return Block(tuple(plan.Push(*chore) for chore in reversed(chores[1:])), plan.NextItem(*chores[0]))
+    return Block(tuple(plan.Push(*item) for item in reversed(items[1:])), plan.NextItem(*items[0]))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
-from rew.lang.flatten import discriminant
+from rew.lang.flatten import discriminant, payload
 from rew.lang.program import Operator
 from rew.lang.types import BOOL, U64, Array, Product, Scalar, Type, Variant
 from rew.paths.lower.heap import Heap
@@ -17,18 +17,16 @@ from rew.paths.lower.values import (
     Value,
     field_types,
     item,
-    payload,
     scalars_of,
     trees_of,
 )
+from rew.paths.ownership.purity import DIVISIONS
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import FALSE, TRUE, Expr, Handle, Lit, Op, Var
 from rew.paths.plan.traverse import equals, select
 
-DIVISIONS = ("div", "mod", "floor_div", "floor_mod")
 
-
-def apply(frame: Heap, operator: Operator, result: Scalar, operands: Value) -> Expr:
+def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value) -> Expr:
     """Any operator but `==` and `!=`."""
     array, values = operands[0], scalars_of(operands)
     if isinstance(array, Handle):
@@ -37,10 +35,10 @@ def apply(frame: Heap, operator: Operator, result: Scalar, operands: Value) -> E
             return plan.Length(array)
         # A negative index becomes a huge one.
         bounds = Op("cast", U64, values), Op("cast", U64, (plan.Length(array),))
-        frame.steps.append(plan.Check(Op("lt", BOOL, bounds), "out-of-bounds"))
+        heap.steps.append(plan.Check(Op("lt", BOOL, bounds), "out-of-bounds"))
         return plan.Element(array, values[0], result)
     if operator in DIVISIONS and result.is_integer and not (isinstance(values[1], Lit) and values[1].value):
-        frame.steps.append(plan.Check(Op("ne", BOOL, (values[1], Lit(result, 0))), "divide-by-zero"))
+        heap.steps.append(plan.Check(Op("ne", BOOL, (values[1], Lit(result, 0))), "divide-by-zero"))
     return Op(operator, result, values)
 
 
@@ -56,7 +54,7 @@ def _all(conditions: Iterable[Expr]) -> Expr:
 class Equality:
     """Compares what is known here, and leaves to the runtime only the subtrees that are not."""
 
-    frame: Heap
+    heap: Heap
 
     def values(self, type_: Type, left: Value, right: Value) -> Expr:
         match type_:
@@ -66,7 +64,7 @@ class Equality:
                 return self.trees(trees_of(left)[0], trees_of(right)[0])
             case Variant(constructors=constructors):
                 fields = [
-                    self.rows(field_types(c), payload(left, c), payload(right, c)) for c in constructors
+                    self.rows(field_types(c), left[payload(c)], right[payload(c)]) for c in constructors
                 ]
                 if not (tag := discriminant(type_)):
                     return fields[0]
@@ -80,27 +78,29 @@ class Equality:
         return _all(self.values(t, item(left, types, n), item(right, types, n)) for n, t in enumerate(types))
 
     def trees(self, left: Tree, right: Tree) -> Expr:
-        frame = self.frame
-        left, right = frame.tree(left), frame.tree(right)
+        heap = self.heap
+        left, right = heap.tree(left), heap.tree(right)
         if isinstance(left, Shape) and isinstance(right, Shape):
             if left.constructor is not right.constructor:
                 return FALSE
             return self.rows(field_types(left.constructor), left.parts, right.parts)
         for one, other in ((left, right), (right, left)):
-            if isinstance(one, Opaque) and isinstance(other, Shape) and not frame.locate(other):
+            if isinstance(one, Opaque) and isinstance(other, Shape) and not heap.locate(other):
                 return self.against(one, other)
         equal = Var("equal", BOOL)
-        frame.steps.append(plan.Compare(frame.locate(left)[0], frame.locate(right)[0], equal))
+        heap.steps.append(plan.Compare(heap.locate(left)[0], heap.locate(right)[0], equal))
         return equal
 
     def against(self, opaque: Opaque, shape: Shape) -> Expr:
         """Tests the constructor first, so that the constructed side need not exist anywhere."""
-        tag = plan.Tag(self.frame.locate(opaque)[0])
-        inner = self.frame.branch()
+        tag = plan.Tag(self.heap.locate(opaque)[0])
+        inner = self.heap.branch()
         fields = inner.learn(opaque, shape.constructor).parts
         same = Equality(inner).rows(field_types(shape.constructor), fields, shape.parts)
         test = equals(tag, Lit(tag.type, tag.place.root.store.tags[shape.constructor]))
-        choice = plan.If(test, inner.finish(plan.Yield((same,))), plan.Block((), plan.Yield((FALSE,))))
+        choice = plan.If(
+            test, plan.Block(tuple(inner.steps), plan.Yield((same,))), plan.Block((), plan.Yield((FALSE,)))
+        )
         equal = Var("equal", BOOL)
-        self.frame.steps.append(plan.ValueBlock((equal,), plan.Block((), choice)))
+        self.heap.steps.append(plan.ValueBlock((equal,), plan.Block((), choice)))
         return equal

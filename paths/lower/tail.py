@@ -1,4 +1,4 @@
-"""Calls whose results only take their places in the function's result.
+"""Calls whose results only take their places in the procedure's result.
 
 The result is then put together first, with each call's argument standing where that call's result
 will, and the calls run last. So the final one is a tail call, even under a constructor.
@@ -7,64 +7,47 @@ will, and the calls run last. So the final one is a tail call, even under a cons
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from rew.lang.source import Span
-from rew.lang.types import Variant
-from rew.paths.lower import calls
 from rew.paths.lower.arrange import arrange
+from rew.paths.lower.calls import Last, call, lifts
+from rew.paths.lower.convention import Convention, Site, convention
 from rew.paths.lower.heap import Cell, Heap
-from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of
-from rew.paths.ownership.flow import Usage
-from rew.paths.plan.ir import Place, Root
-from rew.paths.stores import Store
+from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, scalars_of, trees_of
+from rew.paths.plan.ir import Place
 
 
-@dataclass(frozen=True, slots=True)
-class Postponed:
-    callee: Usage
-    arguments: Value
-    results: Value
-    span: Span
-
-
-def run_last(
-    frame: Heap,
-    postponed: Sequence[Postponed],
-    final: Mapping[Place, Tree],
-    stores: Mapping[Variant, Store],
-    spare: Sequence[Root],
-) -> bool:
-    """Adds the moves and then the calls to the frame, unless that would cost a copy."""
-    cells = [cell for place, tree in final.items() for cell in frame.spread(tree, place)]
-    unborn = [tree for call in postponed for tree in trees_of(call.results)]
-    ends = {tree: [place for place, cell in cells if cell is tree] for tree in unborn}
+def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], last: Last) -> bool:
+    """Adds the moves and then the calls, unless a result is not simply stored, or this would cost a copy."""
+    cells = [cell for place, tree in final.items() for cell in heap.spread(tree, place)]
+    ends: dict[Tree, list[Place]] = {tree: [] for site in calls for tree in trees_of(site.results)}
+    for place, cell in cells:
+        if isinstance(cell, Opaque) and cell in ends:
+            ends[cell].append(place)
     stored = {value for _, cell in cells if isinstance(cell, Cell) for value in cell.fields}
     if any(len(places) != 1 for places in ends.values()):
         return False
-    if any(stored.intersection(scalars_of(call.results)) for call in postponed):
+    if any(stored.intersection(scalars_of(site.results)) for site in calls):
         return False
 
-    def site(index: int) -> calls.Site:
-        call, later = postponed[index], postponed[index + 1 :]
-        waiting = [tree for other in postponed[index:] for tree in trees_of(other.results)]
-        needed = frame.opaques(*final.values(), *(t for other in later for t in trees_of(other.arguments)))
-        wanted = tuple(ends[tree][0] for tree in trees_of(call.results))
-        needed = [opaque for opaque in needed if opaque not in waiting]
-        return calls.Site(call.callee, call.arguments, call.results, call.span, wanted, needed)
+    def placed(index: int) -> Site:
+        site, later = calls[index], calls[index + 1 :]
+        unborn = {tree for other in calls[index:] for tree in trees_of(other.results)}
+        needed = heap.opaques(*final.values(), *(tree for other in later for tree in other.given))
+        wanted = [ends[tree][0] for tree in trees_of(site.results)]
+        return replace(site, wanted=wanted, needed=[opaque for opaque in needed if opaque not in unborn])
 
-    sites = [site(index) for index in range(len(postponed))]
-    agreed = [calls.terms(frame, site) for site in sites]
+    sites = [placed(index) for index in range(len(calls))]
+    conventions = [convention(heap, site, site is sites[-1]) for site in sites]
     standing: dict[Tree, Tree] = {}
     keep: list[Opaque] = []
-    for each, terms in reversed(list(zip(sites, agreed, strict=True))):
-        given = trees_of(each.arguments)
-        housed = frame.opaques(*final.values(), *standing.values())
-        others = frame.opaques(*(tree for n, tree in enumerate(given) if n not in terms.seats))
+    for site, agreed in zip(reversed(sites), reversed(conventions), strict=True):
+        housed = set(heap.opaques(*final.values(), *standing.values()))
+        others = heap.opaques(*(tree for n, tree in enumerate(site.given) if n not in agreed.aliases))
         keep += [opaque for opaque in others if opaque not in housed]
-        for tree, seat in zip(trees_of(each.results), terms.seats, strict=True):
-            standing[tree] = Vacant() if seat is None else given[seat]
-    if not all(frame.clear_of(opaque, final) for opaque in keep):
+        for tree, alias in zip(trees_of(site.results), agreed.aliases, strict=True):
+            standing[tree] = Vacant() if alias is None else site.given[alias]
+    if not all(heap.clear_of(opaque, final) for opaque in keep):
         return False
 
     def before(tree: Tree) -> Tree:
@@ -72,7 +55,27 @@ def run_last(
             return Shape(tree.constructor, tuple(before(p) if isinstance(p, Tree) else p for p in tree.parts))
         return standing.get(tree, tree)
 
-    arrange(frame, {place: before(tree) for place, tree in final.items()}, keep, postponed[0].span)
-    for each, terms in zip(sites, agreed, strict=True):
-        calls.call(frame, each, terms, stores, spare if each is sites[-1] else ())
+    targets = {place: before(tree) for place, tree in final.items()}
+    if len(sites) == 1:
+        lifted = _lifted(heap, sites[0], conventions[0], last, keep)
+        targets, keep = targets | lifted, [o for o in keep if o not in heap.opaques(*lifted.values())]
+    arrange(heap, targets, keep, sites[0].span)
+    for site, agreed in zip(sites, conventions, strict=True):
+        call(heap, site, agreed, last if site is sites[-1] else None)
     return True
+
+
+def _lifted(
+    heap: Heap, site: Site, agreed: Convention, last: Last, keep: Sequence[Opaque]
+) -> dict[Place, Tree]:
+    """The other owned arguments move up in the same step, so that the nodes which they leave can be
+    reused."""
+    lifted: dict[Place, Tree] = {}
+    for n in (n for n in agreed.owned if n not in agreed.aliases):
+        tree, others = site.given[n], heap.opaques(*site.given[:n], *site.given[n + 1 :])
+        for place in lifts(heap, tree, site.callee.routine.trees[n], last.vacated)[:1]:
+            own = heap.opaques(tree)
+            unshared = all(part in keep and part not in others for part in own)
+            if place not in lifted and unshared and all(heap.clear_of(o, [place]) for o in others):
+                lifted[place] = tree
+    return lifted

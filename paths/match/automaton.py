@@ -66,6 +66,17 @@ def automaton(arms: Sequence[Arm], known: Callable[[Access], Head | None]) -> St
     return build(arms, Miss())
 
 
+def covers(arms: Sequence[Arm]) -> bool:
+    """Whether one of the clauses surely holds."""
+    if isinstance(arms[-1].pattern, source.Wildcard) and not arms[-1].guard:
+        return True
+    pending, seen = [automaton(arms, lambda _: None)], set[State]()
+    for state in pending:
+        pending += set(successors(state)) - seen
+        seen.update(successors(state))
+    return not any(isinstance(state, Miss) for state in pending)
+
+
 def successors(state: State) -> list[State]:
     match state:
         case Test(_, cases, default):

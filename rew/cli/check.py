@@ -10,12 +10,14 @@ from rew.lang.errors import SpecError
 
 
 def check(command: Check) -> int:
-    from rew.compiler import check_attributes
+    from rew.compiler import check_costs
     from rew.emit.module import collisions
 
     found = checked_aloud(command.spec)
     with progress(f"checking {command.spec.path.name}"):
-        check_attributes(found.program)
+        notes = check_costs(found.program)
+    for note in notes:
+        say(note.render(colour=True))
     if clashes := collisions(found.program, command.spec.path.stem):
         raise SpecError(clashes)
     if command.strict and found.warnings:

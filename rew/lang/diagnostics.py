@@ -28,7 +28,7 @@ class Diagnostic:
     span: Span
     hint: str | None = None
     notes: tuple[Note, ...] = ()
-    severity: Literal["error", "warning"] = "error"
+    severity: Literal["error", "warning", "note"] = "error"
 
     def render(self, colour: bool = False) -> str:
         lines = _excerpt(self.severity, self.message, self.span, colour)

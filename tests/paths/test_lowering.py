@@ -2,7 +2,7 @@
 
 import pytest
 
-from rew.compiler import check_attributes, compile_program
+from rew.compiler import check_costs, compile_program
 from rew.lang.errors import SpecError
 from rew.lang.frontend import check_text
 from support.plans import both_agree, case, explained, scratch_of
@@ -67,6 +67,7 @@ def test_an_avl_tree_rebalances_by_one_set_of_moves_and_no_scratch(function, lay
         "Node(l, x, _) -> let more = insert(l, x) in Node(more, total(more), l)",
         "Node(l, x, r) -> Node(insert(l, x), key(l), r)",
         "Node(l, x, r) -> Node(insert(l, x), total(l), r)",
+        "Node(l, x, r) -> Node(insert(l, x), risky(l), r)",
         "Node(l, x, r) -> Node(if x > 0 then insert(r, 1) else r, x, if x > 5 then l else insert(l, 2))",
         "Node(l, x, r) -> let u = Node(insert(r, 1), x, l) in if total(u) > 9 then u else Empty",
         "Node(l, x, _) when l == Node(Empty, x, Empty) -> l",
@@ -74,14 +75,17 @@ def test_an_avl_tree_rebalances_by_one_set_of_moves_and_no_scratch(function, lay
 )
 def test_these_need_no_scratch(clause):
     assert scratch_of(rewrite(clause)) == []
-    check_attributes(check_text(rewrite(clause, "@inplace")).program)
+    check_costs(check_text(rewrite(clause, "@inplace")).program)
 
 
 @pytest.mark.parametrize(
     ("clause", "reason"),
     [
         ("Node(l, x, r) -> Node(l, total(insert(l, x)), r)", "no place in the result"),
-        ("Node(l, x, r) -> Node(insert(l, x), risky(l), r)", "still holds something needed"),
+        (
+            "Node(l, x, r) -> let u = insert(l, x) in Node(u, 9 / key(u) + risky(l), r)",
+            "still holds something needed",
+        ),
         ("Node(l, x, r) -> Node(l, total(Node(r, 1, l)), r)", "only read"),
     ],
 )
@@ -89,7 +93,7 @@ def test_scratch_has_its_reason_and_inplace_refuses_it(clause, reason):
     (given,) = scratch_of(rewrite(clause))
     assert reason in given
     with pytest.raises(SpecError) as raised:
-        check_attributes(check_text(rewrite(clause, "@inplace")).program)
+        check_costs(check_text(rewrite(clause, "@inplace")).program)
     (error,) = raised.value.diagnostics
     assert "`f` is @inplace" in error.message and reason in error.notes[0].message
 
@@ -128,7 +132,7 @@ def test_turning_a_comb_is_in_place_while_its_statements_are_few(depth, in_place
     for n in range(depth):
         before, after = f"Node({before}, k{n}, a{n})", f"Node(a{n}, k{n}, {after})"
     spec = rewrite(f"{before} -> {after}")
-    assert scratch_of(spec) == ([] if in_place else ["the moves are too intricate to schedule"])
+    assert scratch_of(spec) == ([] if in_place else ["a copy, since the moves are too intricate to schedule"])
     assert scratch_of(spec, layout="linked") == []
     if in_place:
         both_agree(spec, "f", [["Node(" * depth + "Empty" + ", 1, Node(Empty, 2, Empty))" * depth]])

@@ -3,14 +3,14 @@
 import random
 
 from rew.lang.frontend import check_text
-from rew.paths.core.inline import routines
+from rew.paths.core.inline import inline
 from rew.paths.match import automaton as matching
 from support.plans import both_agree
 from support.specs import TREE
 
 
 def start_of(spec):
-    case = routines(check_text(spec).program.functions)["f"].body
+    case = inline(check_text(spec).program.functions)["f"].body.end
     return matching.automaton(case.arms, lambda access: None)
 
 

@@ -4,6 +4,7 @@
 // run: FUNCTION "TERM" ... => fails NAME  ends in that fault
 // error: LINE WORD ...                    an error on that line, or on any if it is `*`, has these words
 // warning: LINE WORD ...                  the same for a warning
+// note: LINE WORD ...                     the same for a note
 """
 
 import re
@@ -22,4 +23,4 @@ def runs(path):
 
 def diagnostics(path):
     """For each: the severity, the line, and the words."""
-    return [(kind, *shlex.split(text)) for kind, text in _lines(path, "error|warning")]
+    return [(kind, *shlex.split(text)) for kind, text in _lines(path, "error|warning|note")]

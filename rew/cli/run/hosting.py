@@ -11,7 +11,7 @@ from pathlib import Path
 from rew.cli.console import progress
 from rew.cli.run.externs import defined_externs, linkage_of
 from rew.cli.run.session import PROGRAM, Linkage
-from rew.compiler import check_attributes, compile_program
+from rew.compiler import check_costs, compile_program
 from rew.emit.api import externs
 from rew.emit.c.declarations import as_text
 from rew.lang.limits import with_deep_stack
@@ -43,7 +43,7 @@ def build_host(program: Program, toolchain: Toolchain, linked: Sequence[Path], f
 def _source(program: Program, linkage: Linkage) -> str:
     """Functions that need an extern which nothing defines are left out, so that the others still run."""
     if linkage.missing:
-        check_attributes(program)
+        check_costs(program)
     usable = {name: function for name, function in program.functions.items() if name not in linkage.missing}
     defined = {name: program.externs[name] for name in linkage.defined}
     module = compile_program(replace(program, functions=usable, externs=defined), name="spec")

@@ -1,0 +1,123 @@
+"""Which calls are inlined.
+
+A helper is, so that `node(node(a, x, b), y, c)` becomes one set of moves and `f(l) + square(x)` is seen to
+be a sum, and so that to extract a helper changes no cost. Plain code that is not in a recursion has nothing
+to gain by that, and is left to the C compiler.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rew.lang import program as source
+from rew.lang.flatten import trees
+from rew.lang.program import Expression, Function, Pattern
+from rew.lang.types import Variant, holds_tree
+from rew.paths.core.ir import subpatterns
+from rew.paths.cycles import cycles
+
+# In operations, with its own helpers inlined. Without a bound, each level of helpers could double the code.
+LARGEST_HELPER = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Helpers:
+    """`sizes` has the helpers that do not recurse. `pieces` has, for each member of a recursion, the other
+    members that are inlined into it."""
+
+    definitions: Mapping[str, Function]
+    calls: Mapping[str, list[str]]
+    cycles: Mapping[str, tuple[str, ...]]
+    sizes: Mapping[str, int]
+    pieces: Mapping[str, frozenset[str]]
+
+    def is_inlined(self, callee: str, into: str) -> bool:
+        if callee not in self.sizes:
+            return callee != into and callee in self.pieces.get(into, ())
+        matters = self.cycles[into] or any(_has_trees(self.definitions[name]) for name in (callee, into))
+        return bool(matters) or self.sizes[callee] == 1
+
+
+def helpers(definitions: Mapping[str, Function]) -> Helpers:
+    parts = {name: list(source.subexpressions(function.body)) for name, function in definitions.items()}
+    calls = {name: [p.function for p in own if isinstance(p, source.Call)] for name, own in parts.items()}
+    found = Helpers(
+        definitions, calls, cycles(calls), sizes := dict[str, int](), pieces := dict[str, frozenset[str]]()
+    )
+    expanded: dict[str, int] = {}
+    computed: set[str] = set()  # those that call something which is not a helper
+    for name, cycle in found.cycles.items():
+        function = definitions[name]
+        expanded[name] = sum(map(_is_operation, parts[name])) + sum(
+            sizes.get(callee, 1) for callee in calls[name]
+        )
+        if any(callee not in sizes or callee in computed for callee in calls[name]):
+            computed.add(name)
+        constant = (
+            not function.parameters and not _has_trees(function) and name in computed
+        )  # is computed once
+        if expanded[name] <= LARGEST_HELPER and not (cycle or constant or _normalizes(function)):
+            sizes[name] = max(expanded[name], 1)
+    for cycle in {cycle[0]: cycle for cycle in found.cycles.values() if cycle[1:]}.values():
+        pieces |= _pieces(found, cycle, expanded)
+    return found
+
+
+def _pieces(found: Helpers, cycle: tuple[str, ...], expanded: Mapping[str, int]) -> dict[str, frozenset[str]]:
+    """A member that only one other calls is a piece of that one, unless it is the recursion's step for a
+    type of its own. Of two that call each other either may be the piece, so each is inlined into the
+    other."""
+    definitions, members = found.definitions, set(cycle)
+    sites = Counter((callee, name) for name in cycle for callee in found.calls[name] if callee in members)
+    callers = Counter(callee for callee, _ in sites)
+    caller_of = {
+        callee: name
+        for callee, name in sites
+        if callers[callee] == 1 and _has_trees(own := definitions[callee]) and not _normalizes(own)
+        if not _is_step_for_another_type(own, definitions[name])
+    }
+    pieces: dict[str, set[str]] = {}
+    for piece in caller_of:
+        chain, size = [piece], 0
+        while (outer := caller_of.get(chain[-1])) and outer not in chain and size <= LARGEST_HELPER:
+            size = sites[chain[-1], outer] * (size + expanded[chain[-1]])
+            chain.append(outer)
+        if size <= LARGEST_HELPER:
+            for owner in chain[-1:] if chain[-1] not in caller_of else chain[1:] * (len(chain) <= 3):
+                pieces.setdefault(owner, set()).add(piece)
+    return {name: frozenset(own) for name, own in pieces.items()}
+
+
+def _given(function: Function) -> list[Variant]:
+    return [tree for parameter in function.parameters for tree in trees(parameter.type)]
+
+
+def _is_step_for_another_type(function: Function, caller: Function) -> bool:
+    given = _given(function)
+    return len(given) == 1 and given[0] not in _given(caller) and trees(function.result) in ((), (given[0],))
+
+
+def _has_trees(function: Function) -> bool:
+    return bool(_given(function)) or holds_tree(function.result)
+
+
+def _normalizes(function: Function) -> bool:
+    return isinstance(function.body, source.Normalize)
+
+
+def _is_operation(expression: Expression) -> bool:
+    if isinstance(expression, source.Match):
+        return not is_let(expression)
+    return not isinstance(expression, source.Use | source.Constant | source.Call)
+
+
+def _only_names(pattern: Pattern) -> bool:
+    naming = isinstance(pattern, source.Binding | source.TuplePattern | source.Wildcard)
+    return naming and all(map(_only_names, subpatterns(pattern)))
+
+
+def is_let(match: source.Match) -> bool:
+    """Whether a match only gives names."""
+    return len(match.clauses) == 1 and not match.clauses[0].guard and _only_names(match.clauses[0].pattern)

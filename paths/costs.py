@@ -1,0 +1,105 @@
+"""What a user should know of a program's costs: the notes of `rewc check`, and the errors of `@inplace`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+
+from rew.lang.diagnostics import Diagnostic, Note, in_order
+from rew.lang.program import Program
+from rew.lang.source import Span
+from rew.paths.core.helpers import helpers
+from rew.paths.cycles import cycles
+from rew.paths.lower.copies import Why
+from rew.paths.lower.routines import Lowered
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Block, Plans, Procedure, Version
+
+
+def notes(program: Program, lowered: Lowered) -> tuple[Diagnostic, ...]:
+    return in_order([*_copies(program, lowered), *_quadratic(program, lowered.plans.procedures)])
+
+
+def _copies(program: Program, lowered: Lowered) -> Iterator[Diagnostic]:
+    """What a helper copies of a tree that it was only lent is its caller's doing, and is noted at the
+    call."""
+    inner = _called(program)
+    outermost = {version for name, version in lowered.plans.entries.items() if name not in inner}
+    for version, copies in lowered.copies.items():
+        for copied in copies:
+            if copied.why is not Why.KEPT or version in outermost:
+                what, (reason, way_out) = f"`{copied.name}`" if copied.name else "a subtree", copied.why.value
+                yield Diagnostic(f"{what} is copied, since {reason}; {way_out}", copied.span, severity="note")
+
+
+def _called(program: Program) -> set[str]:
+    """The definitions that others call, and that do not say by `rewrite` how they are called from outside."""
+    known = helpers(program.definitions)
+    calls, groups = known.calls, {name: cycle[0] if cycle else name for name, cycle in known.cycles.items()}
+    called = {
+        groups[callee] for name, own in calls.items() for callee in own if groups[callee] != groups[name]
+    }
+    return {
+        name
+        for name, function in program.definitions.items()
+        if groups[name] in called and not function.target
+    }
+
+
+def _quadratic(program: Program, procedures: Mapping[Version, Procedure]) -> Iterator[Diagnostic]:
+    calls = {
+        version: [call.version for call in traverse.all_calls(p.body)] for version, p in procedures.items()
+    }
+    for version, cycle in cycles(calls).items():
+        body, definition = procedures[version].body, program.definitions.get(version.routine)
+        if cycle or isinstance(body.end, plan.Worklist):
+            for span, store in _shifts(body, cycle, definition.span if definition else None, (), not cycle):
+                message = (
+                    f"each step of this recursion shifts the rest of a `{store}`, which on `bfs` takes "
+                    "quadratic time; say @layout(linked) before the type"
+                )
+                yield Diagnostic(message, span, severity="note")
+
+
+def _shifts(
+    block: Block,
+    cycle: Collection[Version],
+    span: Span | None,
+    shifts: tuple[tuple[Span, str], ...],
+    again: bool,
+) -> Iterator[tuple[Span, str]]:
+    """The moves within a `bfs` list that are on one way through the block with a recursive call."""
+    for step in block.steps:
+        span = step.clauses[-1] if isinstance(step, plan.ClauseStart) else span
+        for item in traverse.within(step):
+            if isinstance(item, plan.Rearrange) and item.moves and span:
+                store = item.root.store
+                shifts += ((span, store.name),) if store.arity == 1 and not store.pooled else ()
+            again |= any(call.version in cycle for call in traverse.calls(item))
+    yield from shifts if again else ()
+    for inner in traverse.blocks(block.end):
+        yield from _shifts(inner, cycle, span, () if again else shifts, again)
+
+
+def inplace_errors(program: Program, plans: Plans) -> Iterator[Diagnostic]:
+    for name, function in program.functions.items():
+        reached = traverse.reached(plans.procedures, [plans.entries[name]]) if function.inplace else []
+        opened = (step for procedure in reached for step in scratch_copies(procedure))
+        if reasons := tuple(dict.fromkeys(Note(f"scratch for {step.reason}", step.span) for step in opened)):
+            message = f"`{name}` is @inplace, but needs a scratch copy of a subtree"
+            yield Diagnostic(message, function.span, notes=reasons)
+
+
+def scratch_copies(procedure: Procedure) -> list[plan.Open]:
+    """Its scratch trees, but for those of bounded size, and those that are only a link in another tree's
+    pool, to which subtrees are moved."""
+    items, filled = list(traverse.items(procedure.body)), set[plan.Root]()
+    for item in items:
+        if isinstance(item, plan.Rearrange):
+            foreign = any(take.source.root.store is not item.root.store for take in item.takes)
+            filled.update([item.root] if item.copies or foreign else [])
+        for call in traverse.calls(item):
+            lends = not all(owned for _, owned in call.version.trees)
+            filled.update(place.root for place in (traverse.places(call) if lends else call.built))
+    opened = (item for item in items if isinstance(item, plan.Open) and not item.extent)
+    return [step for step in opened if not step.beside or step.root in filled]

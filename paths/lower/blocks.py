@@ -1,0 +1,340 @@
+"""Lowers a routine's blocks by running them on symbolic values.
+
+Constructing a tree costs nothing until a call, a join or the end of the procedure needs it at some place;
+then all that has piled up becomes one rearrangement.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from rew.lang.flatten import scalars, trees
+from rew.lang.program import Constant, Extern, Variable
+from rew.lang.source import Span
+from rew.lang.types import BOOL, Product, Scalar, Variant
+from rew.paths.core import ir as core
+from rew.paths.core.ir import Atom, Let
+from rew.paths.lower.arrange import forgotten
+from rew.paths.lower.calls import call
+from rew.paths.lower.convention import Site, convention
+from rew.paths.lower.copies import Why
+from rew.paths.lower.decide import Decision
+from rew.paths.lower.heap import Heap, lenders
+from rew.paths.lower.joins import Meeting, Price, join, straighten
+from rew.paths.lower.primitives import Equality, apply
+from rew.paths.lower.results import Results
+from rew.paths.lower.scratch import close_unneeded
+from rew.paths.lower.tail import run_last
+from rew.paths.lower.values import (
+    Opaque,
+    Shape,
+    Value,
+    construct,
+    item,
+    scalars_of,
+    trees_of,
+    undefined,
+    unknown,
+)
+from rew.paths.ownership.liveness import CONSUMED, NOTHING, Liveness, Need, Needs
+from rew.paths.ownership.signatures import Ownership, Signature
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Handle, Lit, Place, Var
+
+# Ways that stay apart repeat the rest of their block. They are joined at any price before that makes a block
+# this many times as long.
+MOST_GROWTH = 16
+
+# `let b = Node(a, 1, a) in let c = Node(b, 1, b) in ...` doubles with each line. Past this many nodes, a
+# constructed tree is built at once and forgotten.
+LARGEST_SHAPE = 512
+
+
+@dataclass(frozen=True, slots=True)
+class _Tail:
+    """All that is left of the procedure once a block has yielded `variable`. It only constructs."""
+
+    variable: Variable
+    lets: tuple[Let, ...]
+    result: Atom
+
+    def after(self, lets: Sequence[Let], end: core.Yield) -> tuple[Let, ...]:
+        return *lets, Let(self.variable, core.Pack((end.value,))), *self.lets
+
+
+@dataclass(frozen=True, slots=True)
+class Lowering:
+    signature: Signature
+    ownership: Ownership
+    liveness: Liveness
+    results: Results
+    _item_names: dict[tuple[Variable, int], str] = field(default_factory=dict)
+
+    def body(self, heap: Heap) -> plan.Block:
+        routine = self.signature.routine
+        result = Variable("", routine.result)
+        self.block(heap, routine.body, _Tail(result, (), result))
+        return heap.block()
+
+    def block(self, top: Heap, block: core.Block, then: Variable | _Tail) -> list[Heap]:
+        """Gives the ways that have bound the variable. With a tail there are none: they have all returned."""
+        ways, repeats, remaining = [top], top.repeats, block.size
+        built = sum(isinstance(let.operation, core.Build) for let in block.lets)
+        calls_from, constructs_from = _tail_starts(block) if isinstance(then, _Tail) else (block.size,) * 2
+        for index, part in enumerate((*block.lets, block.end)):
+            if len(ways) > 1:
+                last, grows = block.lets[index - 1], repeats * (remaining + built) / block.size
+                if isinstance(last.operation, core.Branch | core.Invoke):
+                    ways = self.joined(top, ways, last, _next_control(block, index), grows)
+            for way in ways:
+                way.repeats = repeats * len(ways)
+                if index and way.scratch:
+                    self.tidy(way, block.lets[index - 1])
+            if not isinstance(part, Let):
+                return [after for way in ways for after in self.end(way, part, then)]
+            if isinstance(then, _Tail) and isinstance(block.end, core.Yield):
+                if index >= calls_from and isinstance(part.operation, core.Invoke):
+                    rest = then.after(block.lets[index:], block.end)
+                    ways = [
+                        way for way in ways if not self.tail_calls(way, rest, then.result, block.end.span)
+                    ]
+                elif index + 1 == constructs_from and isinstance(part.operation, core.Branch):
+                    # Each way builds the result itself, so a call under a constructor is a tail call.
+                    tail = _Tail(part.variable, then.after(block.lets[index + 1 :], block.end), then.result)
+                    for way in ways:
+                        self.block(way, part.operation.block, tail)
+                    return []
+            self.name_items(part, block.lets, index)
+            ways = [after for way in ways for after in self.let(way, part)]
+            remaining -= 1 + sum(inner.size for inner in core.blocks(part))
+        raise AssertionError("a block has an end")
+
+    def joined(
+        self, top: Heap, ways: list[Heap], last: Let, next_: Let | core.End, grows: float
+    ) -> list[Heap]:
+        """`grows` is what each way adds to the code, as a share of the block's size."""
+        routine = self.signature.routine
+        span = last.operation.span if isinstance(last.operation, core.Branch | core.Invoke) else routine.span
+        meeting = Meeting(self.liveness.after[last], self.liveness, self.going, span, routine.normalizes)
+        due = core.joins(next_) or len(ways) * grows > MOST_GROWTH
+        ways = join(top, meeting, Price.MOVES if due else Price.NOTHING)
+        return join(top, meeting, Price.COPIES) if len(ways) > 1 and len(ways) * grows > MOST_GROWTH else ways
+
+    def tidy(self, heap: Heap, last: Let) -> None:
+        """What a borrowed result has been found in must stay, even once it is all matched."""
+        if not (heap.context.lenders or isinstance(last.operation, core.Structural)):
+            close_unneeded(heap, _needed(heap, self.liveness.after[last].needs))
+
+    def end(self, heap: Heap, end: core.End, then: Variable | _Tail) -> list[Heap]:
+        match end:
+            case core.Abort():
+                heap.end = plan.Fail("bad-input")
+            case core.Case(subject, arms):
+                decision = self.decision(heap, subject, plan.Fail("no-match"))
+                accepted = decision.lower(heap, decision.start(heap, arms))
+                return [way for start, arm in accepted for way in self.block(start, arm.body, then)]
+            case core.Yield(value) if isinstance(then, Variable):
+                heap.values[then] = _value(heap, value)
+                return [heap]
+            case core.Yield() if isinstance(then, _Tail):
+                for let in then.after((), end):
+                    heap.values[let.variable] = self.operation(heap, let)
+                self.results.give(heap, _value(heap, then.result), end.span)
+        return []
+
+    def decision(self, heap: Heap, subject: Atom, miss: plan.End) -> Decision:
+        return Decision(_value(heap, subject), subject.type, self.guard, miss)
+
+    def guard(self, heap: Heap, guard: core.Block) -> plan.Expr:
+        """It may change nothing that exists outside it, since other clauses may follow."""
+        inner, holds, result = heap.branch(), Variable("", BOOL), Var("", BOOL)
+        inner.writable = inner.scratch = inner.spares = ()
+        for way in self.block(inner, guard, holds):
+            close_unneeded(way, ())
+            way.end = plan.Yield(scalars_of(way.values[holds]))
+        heap.steps.append(plan.ValueBlock((result,), inner.block()))
+        return result
+
+    def let(self, heap: Heap, let: Let) -> list[Heap]:
+        match let.operation:
+            case core.Branch(block):
+                return self.branch(heap, block, let.variable)
+            case core.Invoke() as invoke:
+                self.invoke(heap, let, invoke, self.liveness.after[let].needs)
+            case _:
+                heap.values[let.variable] = self.operation(heap, let)
+        return [heap]
+
+    def branch(self, heap: Heap, block: core.Block, variable: Variable) -> list[Heap]:
+        clauses, start = heap.clauses, len(heap.steps)
+        if len(ways := self.block(heap, block, variable)) != 1:
+            return ways
+        (way,) = straighten(heap)
+        way.clauses = clauses
+        # Nothing is left of its clauses, so what follows belongs to the one around them.
+        heap.steps[start:] = [step for step in heap.steps[start:] if not isinstance(step, plan.ClauseStart)]
+        return [way]
+
+    def operation(self, heap: Heap, let: Let) -> Value:
+        variable = let.variable
+        match let.operation:
+            case core.Pack(operands):
+                return _value(heap, *operands)
+            case core.Item(whole, index):
+                assert isinstance(whole.type, Product)
+                return item(heap.values[whole], whole.type.items, index)
+            case core.Undefined():
+                return undefined(variable.type)
+            case core.Build(constructor, operands):
+                match value := construct(constructor, _value(heap, *operands)):
+                    case (Shape() as shape,) if shape.size > LARGEST_SHAPE and not heap.context.lenders:
+                        store, span = heap.context.stores[constructor.variant], self.signature.routine.span
+                        return (forgotten(heap, shape, store, Why.LARGE, span),)
+                return value
+            case core.Apply("eq" | "ne" as operator, (left, right)):
+                same = Equality(heap).values(left.type, _value(heap, left), _value(heap, right))
+                return (heap.let(same if operator == "eq" else traverse.negate(same), variable.name),)
+            case core.Apply(operator, operands):
+                assert isinstance(variable.type, Scalar)
+                return (
+                    heap.let(apply(heap, operator, variable.type, _value(heap, *operands)), variable.name),
+                )
+            case core.InvokeExternal(callee, operands):
+                (function,), result = _value(heap, callee), Var(variable.name, scalars(variable.type)[0])
+                assert isinstance(function, Handle | Extern)
+                heap.steps.append(plan.CallExternal(function, scalars_of(_value(heap, *operands)), result))
+                return (result,)
+        raise AssertionError("calls and branches depend on what follows them")
+
+    def going(self, need: Need, type_: Variant) -> Place | None:
+        if not (self.results.ends and (destination := need.destination)):
+            return None
+        root, path = self.results.ends[destination[0]], destination[1]
+        return Place(root, path) if type_ in root.store.variants else None
+
+    def name_items(self, let: Let, lets: Sequence[Let], index: int) -> None:
+        """The parts of a tuple take the names of the `let` that takes it apart."""
+        while (index := index + 1) < len(lets) and isinstance(part := lets[index].operation, core.Item):
+            self._item_names[part.whole, part.index] = lets[index].variable.name
+            if not isinstance(let.operation, core.Invoke):
+                break
+
+    def site(self, heap: Heap, let: Let, invoke: core.Invoke) -> Site:
+        """As if the result were consumed, and nothing else needed."""
+        variable = let.variable
+        types = variable.type.items if isinstance(variable.type, Product) else (variable.type,)
+        names = (self._item_names.get((variable, n), variable.name) for n in range(len(types)))
+        results = tuple(
+            part for type_, name in zip(types, names, strict=True) for part in unknown([type_], name)
+        )
+        count, callee = len(trees(variable.type)), self.ownership.signatures[invoke.routine]
+        return Site(
+            callee,
+            _value(heap, *invoke.operands),
+            results,
+            invoke.span,
+            [CONSUMED] * count,
+            [None] * count,
+            (),
+        )
+
+    def invoke(self, heap: Heap, let: Let, invoke: core.Invoke, needs: Needs) -> None:
+        own = [needs.get(tree, NOTHING) for tree in core.components(let.variable)]
+        others = {tree: need for tree, need in needs.items() if tree[0] is not let.variable}
+        bound_for = [
+            (trees_of(heap.values[variable])[n], place)
+            for (variable, n), need in others.items()
+            if () in need.subtrees and (place := self.going(need, trees(variable.type)[n]))
+        ]
+        wanted = list(map(self.going, own, trees(let.variable.type)))
+        site = self.site(heap, let, invoke)
+        site = replace(site, needs=own, wanted=wanted, needed=_needed(heap, others), bound_for=bound_for)
+        # A fault in a function that returns no tree must leave the result's trees as they were.
+        spared = () if own or heap.committed else tuple(r for r in heap.writable if r in self.results.ends)
+        heap.writable = tuple(root for root in heap.writable if root not in spared)
+        call(heap, site, convention(heap, site))
+        heap.writable = spared + heap.writable
+        heap.values[let.variable] = site.results
+
+    def tail_calls(self, heap: Heap, lets: Sequence[Let], result: Atom, span: Span) -> bool:
+        """Ends the procedure, if its last call is a recursive one whose result needs no more work."""
+        *_, (last, invoke) = ((let, let.operation) for let in lets if isinstance(let.operation, core.Invoke))
+        if invoke.routine not in self.signature.cycle or (
+            self.results.ends and not trees(last.variable.type)
+        ):
+            return False
+        sites, ahead = [], heap.branch()
+        for let in lets:
+            match let.operation:
+                case core.Invoke() as invoke:
+                    sites.append(self.site(ahead, let, invoke))
+                    ahead.values[let.variable] = sites[-1].results
+                case core.Build(constructor, operands):
+                    ahead.values[let.variable] = construct(constructor, _value(ahead, *operands))
+                case _:
+                    ahead.values[let.variable] = self.operation(ahead, let)
+        value = _value(ahead, result)
+        if any(isinstance(tree, Shape) and tree.size > LARGEST_SHAPE for tree in trees_of(value)):
+            return False
+        if heap.context.lenders:
+            done = len(sites) == 1 and self.lend_on(heap, sites[0], value)
+        else:
+            done = run_last(heap, sites, self.results.final(value), self.results.last)
+        if done:
+            self.results.give(heap, value, span)
+        return done
+
+    def lend_on(self, heap: Heap, site: Site, value: Value) -> bool:
+        """A tail call whose borrowed results are this procedure's own."""
+        places = (
+            [heap.lendable(site.given[n]) for n in site.callee.lending.lenders] if site.callee.lending else []
+        )
+        local = any(not place or any(at.root in heap.scratch for at in lenders(place)) for place in places)
+        if local or trees_of(value) != trees_of(site.results):
+            return False
+        site = replace(site, needs=[Need(returned=True)] * len(site.needs))
+        if (agreed := convention(heap, site)).borrowed is not heap.context.lenders[0].store:
+            return False
+        call(heap, site, agreed, self.results.last)
+        return True
+
+
+def _value(heap: Heap, *atoms: Atom) -> Value:
+    parts: Value = ()
+    for atom in atoms:
+        if isinstance(atom, Constant):
+            assert isinstance(atom.type, Scalar)
+            parts += (Lit(atom.type, atom.value),)
+        else:
+            parts += (atom,) if isinstance(atom, Extern) else heap.values[atom]
+    return parts
+
+
+def _needed(heap: Heap, needs: Needs) -> list[Opaque]:
+    each = (heap.needed(trees_of(heap.values[variable])[n], need) for (variable, n), need in needs.items())
+    return list(dict.fromkeys(opaque for some in each for opaque in some))
+
+
+def _next_control(block: core.Block, start: int) -> Let | core.End:
+    """The first call or branch from some `Let` on."""
+    later = (block.lets[index] for index in range(start, len(block.lets)))
+    return next((let for let in later if isinstance(let.operation, core.Branch | core.Invoke)), block.end)
+
+
+def _tail_starts(block: core.Block) -> tuple[int, int]:
+    """Where the rest of a block is only independent calls and constructors, and where only constructors."""
+    calls = constructs = len(block.lets)
+    awaited: set[Atom] = set()
+    for let in reversed(block.lets):
+        is_call = isinstance(let.operation, core.Invoke)
+        if not (isinstance(let.operation, core.Structural) or is_call) or (
+            is_call and let.variable in awaited
+        ):
+            break
+        if is_call or let.variable in awaited:
+            awaited.update(core.operands(let))
+        constructs -= constructs == calls and not is_call
+        calls -= 1
+    return calls, constructs

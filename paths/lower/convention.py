@@ -1,0 +1,179 @@
+"""The calling convention of one call: its callee's ownership signature, met with what the caller can give.
+
+An argument that is still needed is only lent, and the callee then builds its result elsewhere. A result that
+is only read is borrowed, if the callee finds it inside an argument.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rew.lang.flatten import trees
+from rew.lang.source import Span
+from rew.paths.lower.arrange import copy_out, detach_views, views
+from rew.paths.lower.copies import Why
+from rew.paths.lower.heap import Heap, touches
+from rew.paths.lower.values import Opaque, Shape, Tree, Value, trees_of
+from rew.paths.ownership.liveness import Need
+from rew.paths.ownership.signatures import Signature
+from rew.paths.plan.ir import Place, Root
+from rew.paths.stores import Store
+
+MOST_MIXED = 4  # trees of one routine, each of which a recursive call may own or lend
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """A call, and what the rest of the procedure wants after it."""
+
+    callee: Signature
+    arguments: Value
+    results: Value
+    span: Span
+    needs: Sequence[Need]  # of each tree of the result
+    wanted: Sequence[Place | None]  # where each of those is going
+    needed: Sequence[Opaque]  # of the other trees
+    bound_for: Sequence[tuple[Tree, Place]] = ()  # where those are going
+
+    @property
+    def given(self) -> tuple[Tree, ...]:
+        return trees_of(self.arguments)
+
+
+@dataclass(frozen=True, slots=True)
+class Convention:
+    """The tree arguments that the callee owns, and for each tree of the result the one whose place it takes.
+    If the results are `borrowed`, that is the store which they lie in."""
+
+    owned: tuple[int, ...]
+    aliases: tuple[int | None, ...]
+    borrowed: Store | None = None
+
+
+def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
+    """Also copies the parts that would otherwise keep the callee from owning the whole of an argument."""
+    callee = site.callee
+    if (store := _borrowed(heap, site)) and callee.lending:
+        owned = tuple(n for n in sorted(callee.owned - callee.lending.lenders) if _can_own(heap, site, n))
+        found = Convention(owned, (), store)
+    else:
+        for n in sorted(callee.consumed):
+            _detach_parts(heap, site, n)
+        able = [n for n in sorted(callee.owned | callee.reusable) if _can_own(heap, site, n)]
+        able = list(callee.routine.targets) if callee.routine.normalizes else _uniform(heap, site, able, tail)
+        aliases = _aliases(heap, site, able)
+        # In a pool, the nodes of a tree that is taken apart serve the one that is built.
+        owned = tuple(n for n in able if n in callee.owned or n in aliases or _is_pooled(heap, site.given[n]))
+        found = Convention(owned, aliases)
+    consumed = [p for n in owned for tree in heap.subtrees(site.given[n]) for p in _movable(heap, tree)]
+    inside = [view for view in views(heap) if touches(Place(view), consumed)]
+    detach_views(heap, inside, [*site.needed, *heap.opaques(*site.given)], site.span)
+    return found
+
+
+def roots_of(heap: Heap, tree: Tree) -> list[Root]:
+    """The roots from under which parts of a tree can be moved."""
+    return list(dict.fromkeys(place.root for part in heap.opaques(tree) for place in _movable(heap, part)))
+
+
+def _movable(heap: Heap, tree: Tree) -> list[Place]:
+    """A constant stands nowhere in particular."""
+    places = heap.locate(tree) if heap.opaques(tree) else []
+    return [place for place in places if place.root in heap.writable]
+
+
+def _is_pooled(heap: Heap, tree: Tree) -> bool:
+    return any(place.root.store.pooled for place in _movable(heap, tree))
+
+
+def _shared(heap: Heap, site: Site, n: int) -> list[Opaque]:
+    """The parts of an argument that something else needs too."""
+    others = {*site.needed, *heap.opaques(*site.given[:n], *site.given[n + 1 :])}
+    return [opaque for opaque in heap.opaques(site.given[n]) if opaque in others]
+
+
+def _can_own(heap: Heap, site: Site, n: int) -> bool:
+    """A constant can be built anew, and an argument that is nowhere yet can be put together."""
+    tree = site.given[n]
+    places, shared = heap.locate(tree), _shared(heap, site, n)
+    if not places or any(map(heap.extent_at, places)) or (isinstance(tree, Shape) and not heap.opaques(tree)):
+        return True
+    return any(
+        place.root in heap.writable and all(heap.clear_of(opaque, [place]) for opaque in shared)
+        for place in places
+    )
+
+
+def _uniform(heap: Heap, site: Site, able: list[int], tail: bool) -> list[int]:
+    """A recursion that hands on some of many trees and lends others could need a version for each choice. So
+    it goes on as it was called, or else owns all or none, whichever copies fewer. A loop owns all."""
+    callee, caller = site.callee, heap.context.version
+    wished = sorted(callee.owned | callee.reusable)
+    as_called = [n for n in wished if n < len(caller.trees) and caller.trees[n][1]]
+    if len(wished) <= MOST_MIXED or caller.routine not in callee.cycle or able == as_called:
+        return able
+    lent = [n for n in wished if n not in able]
+    if not able or (len(lent) > len(able) and not tail):
+        return []
+    for n in lent:
+        root = heap.locate(site.given[n])[0].root
+        copy_out(heap, site.given[n], root.store, root, Why.USED_TWICE, site.span)
+    return wished
+
+
+def _detach_parts(heap: Heap, site: Site, n: int) -> None:
+    """Where there would be a scratch copy either way, that of a part is the smaller."""
+    places, shared = _movable(heap, site.given[n]), _shared(heap, site, n)
+    if not places or _can_own(heap, site, n) or len(shared) == len(heap.opaques(site.given[n])):
+        return
+    kept = [*site.needed, *heap.opaques(*site.given)]
+    if any(place and all(heap.clear_of(opaque, [place]) for opaque in kept) for place in site.wanted):
+        return
+    whole = places[0]
+    arguments = [
+        tree for tree in site.given if any(whole.contains(p) and p != whole for p in _movable(heap, tree))
+    ]
+    for part in (*arguments, *shared):
+        if not heap.clear_of(part, [whole]):
+            copy_out(heap, part, whole.root.store, whole.root, Why.LENT, site.span)
+
+
+def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, ...]:
+    types, aliases = site.callee.routine.trees, list[int | None]()
+    for result, wanted in zip(trees(site.callee.routine.result), site.wanted, strict=True):
+        fitness = {
+            n: (
+                bool(
+                    wanted
+                    and wanted.root in roots_of(heap, site.given[n])
+                    and types[n] in wanted.root.store.variants
+                ),
+                n in site.callee.owned,
+                types[n] is result,
+            )
+            for n in able
+            if n not in aliases
+        }
+        fit = [n for n, (near, _, alike) in fitness.items() if near or alike]
+        aliases.append(max(fit, key=fitness.__getitem__, default=None))
+    return tuple(aliases)
+
+
+def _borrowed(heap: Heap, site: Site) -> Store | None:
+    """A result that may be consumed is borrowed too, if to own it would cost a copy that it might not
+    need."""
+    callee = site.callee
+    if not callee.lending:
+        return None
+    lent = sorted(callee.lending.lenders)
+    surely = any(need.surely for need in site.needs)
+    if not callee.borrowed_by(site.needs) and (surely or all(_can_own(heap, site, n) for n in lent)):
+        return None
+    places = {n: heap.lendable(site.given[n]) for n in lent}
+    stores = {place.root.store for place in places.values() if place}
+    store = next(iter(stores), heap.context.stores[callee.routine.trees[lent[0]]])
+    absent = [n for n, place in places.items() if not place]
+    fits = all(heap.extent(site.given[n]) and callee.routine.trees[n] in store.variants for n in absent)
+    fits &= all(result in store.variants for result in trees(callee.routine.result))
+    return store if len(stores) <= 1 and fits else None

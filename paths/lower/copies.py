@@ -1,0 +1,36 @@
+"""The copies that lowering could not avoid, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from rew.lang.source import Span
+
+
+class Why(Enum):
+    """The reason for a copy, and the way out."""
+
+    USED_TWICE = "it is still needed", "use it only once, or finish reading it before it is rewritten"
+    LENT = (
+        "it is still needed after this call",
+        "take what is needed from it before the call, or from the call's result",
+    )
+    KEPT = "the caller keeps it", "make it the subject of `rewrite`, or return only what is read from it"
+    VIEW = (
+        "it lies somewhere inside another tree",
+        "finish reading it before that tree changes, or have the call that finds it take it out",
+    )
+    CONSTRUCTED = "it is part of a new tree that is only read", "pass the parts as arguments of their own"
+    OTHER_STORE = "it moves to a tree of another type", "keep both trees inside one type that holds them"
+    INTRICATE = "the moves are too intricate to schedule", "split the clause, or say @layout(linked)"
+    LARGE = "it is part of a very large term", "build the term in several calls"
+
+
+@dataclass(frozen=True, slots=True)
+class Copied:
+    """A copy of a subtree whose size has no bound. `name` is empty if the user gave it none."""
+
+    name: str
+    why: Why
+    span: Span
