@@ -20,6 +20,7 @@ from rew.deps.optimise.revisit import revisit_results
 from rew.deps.optimise.simplify import drop_unreached, simplify
 from rew.deps.optimise.sink import sink
 from rew.deps.optimise.sweeps.recognise import raise_sweeps
+from rew.deps.optimise.tabulate import tabulate_tests
 from rew.emit.c.names import Names
 from rew.emit.functions.procedures import code
 from rew.emit.module import Module, module
@@ -92,6 +93,7 @@ def planned(program: Program) -> Planned:
         effects,
         loop_linear_recursion,  # a loop down and a loop back
         outline_clauses,  # no C function of a thousand clause bodies
+        tabulate_tests,  # nor of ten thousand jumps
     )
     batches = interleave_batches(effects)  # the descents that take turns in `_many`
     groups = loop_groups(effects.plans)  # one loop for procedures that jump to each other

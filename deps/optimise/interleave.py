@@ -16,7 +16,7 @@ LONGEST_COPIED_DESCENT = 200
 
 _Simple = (
     plan.ClauseStart | plan.Let | plan.Check | plan.Prefetch | plan.ValueBlock | plan.Yield | plan.Return
-    | plan.Fail | plan.TailCall | traverse.Choice
+    | plan.Fail | plan.TailCall | plan.If | plan.Switch | plan.JoinPoints | plan.Jump
 )  # fmt: skip
 
 

@@ -6,13 +6,14 @@ stays behind only tests and calls.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from rew.deps.effects import Model
+from rew.lang.types import Scalar
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Parameter, Place, Plans, Procedure, Root, Step, Version
+from rew.paths.plan.ir import Block, Call, Lit, Parameter, Place, Plans, Procedure, Root, Step, Var, Version
 
 MOST_REARRANGES = 64
 
@@ -39,11 +40,12 @@ def outline_clauses(model: Model) -> Model:
 
 @dataclass(slots=True)
 class _Outlining:
-    """It works backwards, and `live` has what later steps use. Equal runs of steps share one piece."""
+    """It works backwards, and `live` has what later steps use. Runs alike but for tags share a piece."""
 
     routine: str
     pieces: list[Procedure]
-    calls: dict[tuple[Step, ...], Call] = field(default_factory=dict)
+    shared: dict[tuple[Step, ...], Procedure] = field(default_factory=dict)
+    variables: dict[tuple[int, Scalar], Var] = field(default_factory=dict)
     live: set[Parameter] = field(default_factory=set)
 
     def block(self, block: Block) -> Block:
@@ -64,7 +66,9 @@ class _Outlining:
             return None
         if any(variable in self.live for step in run for variable in traverse.defined(step)):
             return None
-        if run not in self.calls:
+        tags: dict[Parameter, Lit] = {}
+        run = tuple(self.untagged(step, tags) if isinstance(step, plan.Rearrange) else step for step in run)
+        if run not in self.shared:
             body = Block(run, plan.Return(()))
             parameters = tuple(traverse.free(body, {}))
             roots = [parameter for parameter in parameters if isinstance(parameter, Root)]
@@ -73,8 +77,21 @@ class _Outlining:
             trees = tuple((root.store, root.kind != "borrowed") for root in roots)
             name = f"{self.routine} (clause {len(self.pieces) + 1})"
             version = Version(name, trees, tuple(n for n, (_, owned) in enumerate(trees) if owned))
-            self.pieces.append(Procedure(version, parameters, (), (), (), body, "piece"))
-            self.calls[run] = Call(
-                version, tuple(Place(p) if isinstance(p, Root) else p for p in parameters), (), ()
-            )
-        return self.calls[run]
+            self.shared[run] = Procedure(version, parameters, (), (), (), body, "piece")
+            self.pieces.append(self.shared[run])
+        piece = self.shared[run]
+        arguments = tuple(Place(p) if isinstance(p, Root) else tags.get(p, p) for p in piece.parameters)
+        return Call(piece.version, arguments, (), ())
+
+    def untagged(self, rearrange: plan.Rearrange, tags: dict[Parameter, Lit]) -> plan.Rearrange:
+        """With a variable for each constructor that has no planes. `tags` gains their values."""
+        store, nodes = rearrange.root.store, []
+        for node in rearrange.nodes:
+            if node.constructor and not store.planes[node.constructor]:
+                tag = None
+                if node.retagged or (node.origin != node.path and not store.pooled):
+                    tag = self.variables.setdefault((len(tags), store.tag_type), Var("tag", store.tag_type))
+                    tags[tag] = Lit(store.tag_type, store.tags[node.constructor])
+                node = replace(node, constructor=None, tag=tag)
+            nodes.append(node)
+        return replace(rearrange, nodes=tuple(nodes))

@@ -11,6 +11,7 @@ from rew.emit.c.declarations import branch
 from rew.emit.c.names import comment
 from rew.emit.functions.expressions import Printer, literal
 from rew.emit.functions.heading import poll
+from rew.emit.functions.rows import Rows
 from rew.emit.functions.scope import Code, Scope, Scratch, goto, label
 from rew.emit.functions.tasks import fork
 from rew.lang.source import Span
@@ -259,6 +260,8 @@ class Writer:
                 return code
             case plan.Jump(name):
                 return [goto(self.labels[name])]
+            case plan.Table():
+                return self.table(end)
             case plan.Yield(values):
                 assert self.yielding
                 self.yielding.scratch.append(scope.scratch)
@@ -294,6 +297,26 @@ class Writer:
         if not traverse.blocks(otherwise.end):
             condition, then, otherwise = f"!({condition})", otherwise, then
         return [cgen.Line(f"if ({condition})"), *self.braced(self.inner(then)), *self.block(otherwise)]
+
+    def table(self, table: plan.Table) -> Code:
+        scope, root = self.scope, table.tests[0].subject.place.root
+        rows = Rows.of(table, scope.unit.names.private("tests"))
+        scope.unit.helpers.append(rows.definition())
+        state, children, again = scope.fresh("state"), scope.fresh("children"), f"table_{next(scope.serial)}"
+        self.labels.update((name, f"state_{next(scope.serial)}") for name, _ in table.resumed)
+        operands = f"{scope.store(root)}, {scope.tree(root)}, {rows.name}, {rows.length}, {children}, {state}"
+        heads = [*(f"case {n}:" for n in range(len(table.exits) - 1)), "default:"]
+        cases = [([head], self.inner(block)) for head, block in zip(heads, table.exits, strict=True)]
+        code: Code = [
+            cgen.Statement(f"rew_pos {children}[{len(rows.places) + 1}]"),
+            cgen.Assign(f"{children}[0]", scope.bound[root][1]),
+            cgen.Assign(f"uint32_t {state}", str(rows.state(table.start))),
+            label(again),
+            *switch(f"rew_follow_tests({operands})", cases, self.braced),
+        ]
+        for name, target in table.resumed:
+            code += label(self.labels[name]), cgen.Assign(state, str(rows.state(target))), goto(again)
+        return code
 
     def worklist(self, start: Root, cursor: Root, kinds: tuple[Block, ...]) -> Code:
         scope, stack = self.scope, self.scope.fresh("worklist")

@@ -103,7 +103,9 @@ class Layout(ABC):
     def write(self, root: Root, node: Node, slot: str, retag: bool) -> Code:
         """Stores the node's changed fields, and its tag if asked."""
         code: Code = []
-        if retag:
+        if retag and node.tag:
+            code.append(cgen.Assign(f"{self.scope.tags(root)}[{slot}]", self.printed(node.tag)))
+        elif retag:
             tag = root.store.tags[node.constructor] if node.constructor else root.store.hole
             name = node.constructor.name if node.constructor else "a hole"
             code.append(cgen.Assign(f"{self.scope.tags(root)}[{slot}]", f"{tag} /* {name} */"))

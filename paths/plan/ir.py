@@ -237,7 +237,8 @@ class Compare:
 class Node:
     """A node after a rearrange: the old one from `origin`, if any, with these of its fields changed.
 
-    Without a constructor it is a hole, which only holds up the subtrees below it.
+    Without a constructor it is a hole, which only holds up the subtrees below it. Or else its constructor has
+    no planes and is known only at run time, by its `tag`.
     """
 
     path: Path
@@ -245,6 +246,7 @@ class Node:
     origin: Path | None
     retagged: bool
     fields: tuple[tuple[Plane, Expr], ...]
+    tag: Expr | None = None
 
     @property
     def unchanged(self) -> bool:
@@ -450,6 +452,29 @@ class Jump:
 
 
 @dataclass(frozen=True, slots=True)
+class Test:
+    """A row of a `Table`: the next state for some values of the subject, and for all others."""
+
+    subject: Tag | Load
+    cases: tuple[tuple[int, int], ...]
+    default: int
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Switches and join points under one root, as data. The states are the `tests` and then the `exits`.
+
+    An exit may jump to a label of `resumed`, and so go on from that state. On every way to a test, there has
+    been one at the parent of its place.
+    """
+
+    tests: tuple[Test, ...]
+    start: int
+    resumed: tuple[tuple[Label, int], ...]
+    exits: tuple[Block, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Yield:
     """Ends the innermost `ValueBlock` or work item."""
 
@@ -541,8 +566,8 @@ class Sweep:
 
 
 End: TypeAlias = (
-    If | Switch | JoinPoints | Jump | Yield | Return | Fail | TailCall | LinearRecursion | Worklist
-    | NextItem | Sweep
+    If | Switch | JoinPoints | Jump | Table | Yield | Return | Fail | TailCall | LinearRecursion
+    | Worklist | NextItem | Sweep
 )  # fmt: skip
 
 

@@ -175,6 +175,13 @@ class _Printer:
                     self.nested(self.name(label), block, depth)
             case plan.Jump(label):
                 line(f"jump {self.name(label)}")
+            case plan.Table(tests, start, resumed, exits):
+                line(f"table from {start}{''.join(f', {self.name(label)} at {at}' for label, at in resumed)}")
+                for state, test in enumerate(tests):
+                    rows = "".join(f"{value} to {target}, " for value, target in test.cases)
+                    line(f"state {state}: {self.value(test.subject)} {rows}else {test.default}")
+                for state, block in enumerate(exits, len(tests)):
+                    self.nested(f"state {state}", block, depth)
             case plan.Yield(values):
                 line(f"yield {self.values(values)}")
             case plan.Return(values):
@@ -213,7 +220,13 @@ class _Printer:
         yield from (f"release {at(path)}" for path in rearrange.released)
         for node in rearrange.nodes:
             if not node.unchanged:
-                name = node.constructor.name if node.constructor else "hole"
+                name = (
+                    node.constructor.name
+                    if node.constructor
+                    else self.value(node.tag)
+                    if node.tag
+                    else "hole"
+                )
                 origin = "new" if node.origin is None else f"from {at(node.origin)}"
                 fields = "".join(f", {plane.name} = {self.value(value)}" for plane, value in node.fields)
                 yield f"{name} at {at(node.path)}, {origin}{fields}"

@@ -13,7 +13,7 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Argument, Block, Call, End, Expr, Procedure, Step, Var, Version
 
 Item: TypeAlias = Step | End
-Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump
+Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump | plan.Table
 Read: TypeAlias = plan.Tag | plan.Load | plan.Address
 AnyItem = TypeVar("AnyItem", bound=Item)
 
@@ -23,7 +23,7 @@ _Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yie
 _Calling: TypeAlias = Call | plan.TailCall | plan.Fork | plan.Probe
 _Nesting: TypeAlias = (
     plan.ValueBlock | plan.If | plan.Switch | plan.JoinPoints | plan.LinearRecursion | plan.Worklist
-    | plan.Sweep
+    | plan.Sweep | plan.Table
 )  # fmt: skip
 
 LARGEST_EXPRESSION = 96
@@ -157,8 +157,11 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
             changed = replace(changed, call=with_expressions(call, change))
         case plan.Fork(calls):
             changed = plan.Fork(tuple(with_expressions(call, change) for call in calls))
-        case plan.Rearrange(nodes=nodes) if any(node.fields for node in nodes):
-            nodes = tuple(replace(n, fields=tuple((p, change(v)) for p, v in n.fields)) for n in nodes)
+        case plan.Rearrange(nodes=nodes) if any(node.fields or node.tag for node in nodes):
+            nodes = tuple(
+                replace(n, fields=tuple((p, change(v)) for p, v in n.fields), tag=n.tag and change(n.tag))
+                for n in nodes
+            )
             changed = replace(changed, nodes=nodes)
     return cast(AnyItem, changed)
 
@@ -173,7 +176,9 @@ def expressions(item: Item) -> list[Expr]:
         case plan.Yield(values) | plan.Return(values) | plan.CallExternal(_, values):
             return list(values)
         case plan.Rearrange(nodes=nodes):
-            return [value for node in nodes for _, value in node.fields]
+            return [*(value for node in nodes for _, value in node.fields), *(n.tag for n in nodes if n.tag)]
+        case plan.Table(tests):
+            return list(dict.fromkeys(test.subject for test in tests))
         case plan.TailCall(call, saved):
             return [*expressions(call), *(saved or ())]
         case plan.Sweep(reductions=reductions, captured=captured):
@@ -200,6 +205,8 @@ def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
             changed = plan.Switch(subject, branches, change(default))
         case plan.JoinPoints(first, others):
             changed = plan.JoinPoints(change(first), tuple((label, change(block)) for label, block in others))
+        case plan.Table(exits=exits):
+            changed = replace(changed, exits=tuple(map(change, exits)))
         case plan.LinearRecursion(down, up):
             changed = replace(changed, down=change(down), up=change(up))
         case plan.Worklist(chores=chores):
@@ -265,12 +272,22 @@ def blocks(item: Item) -> tuple[Block, ...]:
             return (*(branch.block for branch in branches), default)
         case plan.JoinPoints(first, others):
             return (first, *(block for _, block in others))
+        case plan.Table(exits=exits):
+            return exits
         case plan.LinearRecursion(down, up):
             return down, up
         case plan.Worklist(chores=chores):
             return chores
         case plan.Sweep(cases=cases):
             return tuple(case.block for case in cases)
+
+
+def labels(end: Item) -> list[plan.Label]:
+    """Those that it defines for its blocks."""
+    pairs = (
+        end.others if isinstance(end, plan.JoinPoints) else end.resumed if isinstance(end, plan.Table) else ()
+    )
+    return [label for label, _ in pairs]
 
 
 def items(block: Block) -> Iterator[Item]:

@@ -160,6 +160,12 @@ def jumps_go_forward(procedure: Procedure, _: Plans) -> None:
                         _require(label not in labels, "the label is defined twice", end)
                         labels.bind(label, True)
                     visit(first, labels)
+            case plan.Table(_, _, resumed, exits):
+                with labels:
+                    for label, _state in resumed:
+                        labels.bind(label, True)
+                    for inner in exits:
+                        visit(inner, labels)
             case _:
                 for inner in traverse.blocks(end):
                     visit(inner, labels if isinstance(end, plan.If | plan.Switch) else Scoped())
@@ -307,8 +313,8 @@ def scratch_is_closed_once(procedure: Procedure, _: Plans) -> None:
             case plan.Close(root):
                 _require(root in opened, "only scratch is closed", item)
                 return opened - {root}
-            case plan.JoinPoints(_, others):
-                at_label.update((label, opened) for label, _ in others)
+            case plan.JoinPoints() | plan.Table():
+                at_label.update(dict.fromkeys(traverse.labels(item), opened))
             case plan.Jump(label):
                 _require(opened == at_label[label], "other scratch is open than at the join point", item)
             case plan.Return() | plan.TailCall() | plan.Worklist() | plan.Sweep():
@@ -344,8 +350,8 @@ def no_write_precedes_a_jump(procedure: Procedure, _: Plans) -> None:
         match item:
             case plan.Open(root):
                 age[root] = next(clock)
-            case plan.JoinPoints(_, others):
-                age.update(dict.fromkeys((label for label, _ in others), now := next(clock)))
+            case plan.JoinPoints() | plan.Table():
+                age.update(dict.fromkeys(traverse.labels(item), now := next(clock)))
                 return intact | {now}
             case plan.Jump(label):
                 _require(age[label] in intact, "a tree has been written", item)

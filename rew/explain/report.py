@@ -187,6 +187,8 @@ def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[st
             operators = ", ".join(map(_operator, item.reductions))
             what = f"a fold by {operators}: a parallel reduction" if operators else "a map: a parallel loop"
             yield f"{'otherwise ' * (plan.Probe in kinds)}{what} over the planes ({form})"
+    if plan.Table in kinds:
+        yield "tests as a table"
     if plan.Worklist in kinds:
         yield "a worklist to normal form"
     if any(jump.saved is None for jump in jumps):
