@@ -13,7 +13,7 @@ from rew.lang.frontend import check_text
 from support.command import ROOT
 from support.expectations import runs
 from support.plans import scratch_of
-from support.programs import require
+from support.programs import module_of, require
 
 REGRESSIONS = sorted(ROOT.glob("tests/cases/regressions/*.rew"))
 ROTATION = """type tree = Empty | Node(tree, int, tree)
@@ -80,6 +80,19 @@ def test_moves_that_are_too_intricate_go_by_way_of_scratch(monkeypatch):
     assert_sound(verdict)
 
 
+@pytest.mark.parametrize(
+    ("family", "seed", "layout"),
+    [("rules", 3, "linked"), ("rules", 4, "bfs"), ("clauses", 6, "linked"), ("programs", 4, "bfs")],
+)
+def test_small_specs_compiled_as_very_large_ones_are(family, seed, layout, monkeypatch):
+    monkeypatch.setattr("rew.deps.optimise.outline.MOST_REARRANGES", 0)
+    monkeypatch.setattr("rew.deps.optimise.tabulate.FEWEST_TESTS", 1)
+    monkeypatch.setattr("rew.emit.functions.statements.DEEPEST_INDENT", 1)
+    spec, verdict = judge_seed(family, seed, layout, "quick")
+    assert "rew_follow_tests(&" in module_of(spec, layout=layout).source
+    assert_sound(verdict)
+
+
 def test_a_reversed_dependence_is_found_and_shrunk(monkeypatch):
     def reversed_conflicts(statements):
         return tuple(
@@ -87,7 +100,7 @@ def test_a_reversed_dependence_is_found_and_shrunk(monkeypatch):
             for c in conflicts(statements)
         )
 
-    monkeypatch.setattr("rew.schedule.orbits.conflicts", reversed_conflicts)
+    monkeypatch.setattr("rew.compiler.conflicts", reversed_conflicts)
     spec = f"{ROTATION}unrelated (x : int) : int = x + 1\n"
     finding = judge_text(spec, "quick").findings[0]
     case = Shrinker(spec, finding, "bfs", "quick").shrink(seconds=0)
