@@ -15,7 +15,7 @@ from rew.deps.optimise.descents import goes_down_one_path, keeps_its_trees, merg
 from rew.lang.types import BOOL, U32
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Expr, Lit, Parameter, Procedure, Root, Step, Var
+from rew.paths.plan.ir import Block, Call, ClauseStart, Expr, Lit, Parameter, Procedure, Root, Step, Var
 from rew.paths.plan.scoped import Scoped
 
 MOST_SAVED = 64  # Dozens of levels of them are kept on the C stack.
@@ -48,7 +48,7 @@ def _two_loops(procedure: Procedure, model: Model) -> Block | None:
     steady = {p for n, p in parameters if all(call.arguments[n] is p for call in recursive)}
     split = _Split(procedure, steady, tuple(Var("below", scalar) for scalar in procedure.results))
     try:
-        ways = split.ways_back(procedure.body, frozenset())
+        ways = split.ways_back(procedure.body, frozenset(), ())
     except _Unsuitable:
         return None
     if not ways:
@@ -74,7 +74,8 @@ class _Split:
     def recurses(self, step: Step) -> TypeGuard[Call]:
         return isinstance(step, Call) and step.version == self.procedure.version
 
-    def ways_back(self, block: Block, scratch: frozenset[Root]) -> list[_Way]:
+    def ways_back(self, block: Block, scratch: frozenset[Root], start: tuple[ClauseStart, ...]) -> list[_Way]:
+        """`start` has the clause that the block is in, if any, which the way back then starts with too."""
         if isinstance(block.end, plan.Worklist):
             raise _Unsuitable
         for position, step in enumerate(block.steps):
@@ -82,7 +83,7 @@ class _Split:
                 if scratch:
                     raise _Unsuitable
                 self.numbers[block], self.needs[block] = len(self.numbers), set()
-                rest = self.rest(block, position, [block])
+                rest = self.rest(block, position, [block], start)
                 return [
                     _Way(
                         [block],
@@ -90,24 +91,30 @@ class _Split:
                     )
                 ]
             match step:
-                case plan.ClauseStart(_, names):
+                case ClauseStart(_, names):
                     self.names.update(names)
+                    start = (step,)
                 case plan.Open(root) | plan.Close(root):
                     scratch ^= {root}
-                case plan.ValueBlock(variables, inner) if ways := self.ways_back(inner, scratch):
+                case plan.ValueBlock(variables, inner) if ways := self.ways_back(inner, scratch, start):
                     sites = [site for way in ways for site in way.sites]
-                    rest = self.rest(block, position, sites)
+                    rest = self.rest(block, position, sites, start)
                     return [
                         _Way(
                             sites,
                             Block((plan.ValueBlock(variables, self.choice(ways)), *rest.steps), rest.end),
                         )
                     ]
-        return [way for inner in traverse.blocks(block.end) for way in self.ways_back(inner, scratch)]
+        return [way for inner in traverse.blocks(block.end) for way in self.ways_back(inner, scratch, start)]
 
-    def rest(self, block: Block, position: int, sites: Sequence[Block]) -> Block:
+    def rest(
+        self, block: Block, position: int, sites: Sequence[Block], start: tuple[ClauseStart, ...]
+    ) -> Block:
         """What follows a step, in terms of saved values. One that sinking has left to it is never saved."""
-        rest, results = Block(block.steps[position + 1 :], block.end), traverse.defined(block.steps[position])
+        rest, results = (
+            Block(start + block.steps[position + 1 :], block.end),
+            traverse.defined(block.steps[position]),
+        )
         free = [name for name in traverse.free(rest, {}) if name not in self.steady and name not in results]
         needed = [name for name in reversed(free) if isinstance(name, Var)]
         for variable in needed:
@@ -187,7 +194,7 @@ def _outcomes(block: Block, known: dict[Expr, Expr]) -> list[tuple[Expr, ...]]:
             ways = [(traverse.substitute(step.value, known),)]
         elif isinstance(step, plan.ValueBlock):
             ways = _outcomes(step.block, known)
-        elif isinstance(step, plan.ClauseStart):
+        elif isinstance(step, ClauseStart):
             continue
         else:
             raise _Unsuitable

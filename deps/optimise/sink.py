@@ -16,8 +16,9 @@ from rew.paths.plan.ir import Block, Expr, Let, Parameter, Procedure, Step, Var
 from rew.paths.plan.regions import Region, meet, reads
 from rew.paths.plan.scoped import Scoped
 
-# Each branch that uses a value computes it for itself, so one that takes more than this is not sunk.
-HEAVIEST_VALUE = 48
+# Each branch that uses a value computes it for itself. A load may be repeated at every use, and any other
+# value if that comes to no more than so many parts of expressions.
+MOST_REPEATED = 64
 
 
 class _Waiting(NamedTuple):
@@ -69,7 +70,7 @@ class _Sinking:
         parts = traverse.subexpressions(step.value)
         variables = [part for part in parts if isinstance(part, Var)]
         weight = len(parts) + sum([self.waiting[v].weight for v in variables if v in self.waiting])
-        if weight > HEAVIEST_VALUE:
+        if weight > 1 and weight * self.uses[step.variable] > MOST_REPEATED:
             steps.append(Let(step.variable, self.ready(step.value, variables, steps)))
             return
         self.waiting.bind(step.variable, _Waiting(step.value, weight, variables))

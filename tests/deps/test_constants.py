@@ -68,7 +68,8 @@ def test_a_failure_is_not_remembered_and_a_cycle_does_not_wait_for_itself():
     int main(void) {
       static char buffer[256] __attribute__((aligned(64)));
       spec_list cramped, roomy; int64_t value = 0;
-      if (spec_list_init_buffer(&cramped, buffer, sizeof buffer, NULL) || spec_list_init(&roomy, NULL)) return 1;
+      rew_options options = {.buffer = buffer, .buffer_bytes = sizeof buffer};
+      if (spec_list_init(&cramped, &options) || spec_list_init(&roomy, NULL)) return 1;
       printf("%d ", spec_with_list(&cramped, &value) == REW_NO_MEMORY);
       printf("%d ", spec_with_list(&roomy, &value) == REW_OK && value == 100);
       printf("%d ", spec_with_list(&cramped, &value) == REW_OK && value == 100);

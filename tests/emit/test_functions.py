@@ -51,7 +51,8 @@ def test_functions_that_jump_to_each_other_share_one_loop():
 
 def fold(count):
     lets = "".join(f"let a = if x % {n + 2} == 0 then a + 1 else a in\n" for n in range(count))
-    return f"{TREE}f (t : tree, a : int) : int = match t {{ Empty -> a | Node(l, x, r) -> {lets} f(r, f(l, a)) }}"
+    clauses = f"| Empty -> a | Node(l, x, r) -> {lets} f(r, f(l, a))"
+    return f"{TREE}f (t : tree, a : int) : int = match t {{ {clauses} }}"
 
 
 def fan_out(count):

@@ -99,9 +99,11 @@ REW_UNUSED static rew_status m__depth(rew_call *cx, const rew_tree *t, rew_pos t
     uint32_t site = frames[depth].site;
     if (site == 0u)
     {
+      /* Node(l, x, r) -> if key < x then 1 + depth(l, key) else 1 + depth(r, key) */
       below = rew_add_i64(1, below);
       goto back;
     }
+    /* Node(l, x, r) -> if key < x then 1 + depth(l, key) else 1 + depth(r, key) */
     below = rew_add_i64(1, below);
     goto back;
   }
