@@ -35,7 +35,7 @@ class Results:
         """Ends the procedure."""
         borrowed = zip(trees_of(value), self.last.fallbacks, strict=True) if heap.context.lenders else ()
         addresses = [half for tree, fallback in borrowed for half in _borrowed(heap, tree, fallback, span)]
-        whole = all(isinstance(half, Var) for half in addresses)
+        whole = addresses and all(isinstance(half, Var) for half in addresses)
         while whole and heap.steps and isinstance(heap.steps[-1], plan.Borrow):
             heap.steps.pop()  # Nothing looks through it, and the call before may be a tail call.
         addresses = [heap.let(half) for half in addresses]

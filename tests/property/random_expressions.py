@@ -266,6 +266,8 @@ class Writer:
         """A `let ... in ` that calls a function on variables and small terms, and the scope after it."""
         held = {name.type for name in scope.names if holds_tree(name.type)}
         known = [s for s in self.callable if held & {*s.parameters, s.result} and self._callable(s, scope)]
+        if not (known or scope.group):
+            return "", scope
         callee = self.rng.choice([*known[-6:], *scope.group, *scope.group])
         first = [self.variable(callee.parameters[0], scope, rank=2)] if callee in scope.group else []
         if None in first:

@@ -81,7 +81,7 @@ class Author:
             self._define(signature, self._block(self._keyword(tree, result), lines, "p1"))
 
     def tangle(self):
-        """One deeply nested expression, past the budgets for inlining and for repeating code in branches."""
+        """One deeply nested expression, too large to inline, and with many ways through it."""
         writer, tree = self._writer(), self._tree()
         result = self._result(writer, tree)
         signature = self._signature("tangle", [tree, *self._extras(writer)], result)
@@ -237,6 +237,85 @@ class Author:
             )
 
         self._define(reader, self._block("rewrite", writer.clauses(tree, 1, self._scope(reader), body)))
+
+    def finder(self):
+        """Any recursion whose results are parts of its arguments, or small constants."""
+        writer, tree = self._writer(), self._tree()
+        result = self.rng.choice([tree, tree, tree, Product((tree, I64, tree))])
+        signature = self._signature("finder", [tree, *self.rng.choice([[], [], [I64], [tree]])], result)
+
+        def part(scope):
+            if self.rng.random() < 0.25:
+                return writer.moved(tree, Scope(), self.rng.randint(0, 1))
+            return writer.variable(tree, scope)
+
+        def body(scope, calls=2):
+            child = calls and self.rng.random() < 0.6 and writer.variable(tree, scope, rank=2)
+            if not child:
+                return part(scope) if result == tree else f"({part(scope)}, 1, {part(scope)})"
+            others = [part(scope) if type_ == tree else "p1 + 1" for type_ in signature.parameters[1:]]
+            call, bound = applied(signature, [child, *others]), []
+            if self.rng.random() < 0.5:
+                return call
+            pattern, scope = writer.pattern(result, 0, bound, total=True), scope.plus(bound)
+            ways = f"if {writer.condition(scope)} then {body(scope, calls - 1)} else {body(scope, 0)}"
+            return f"(let {pattern} = {call} in {ways})"
+
+        self._define(signature, self._block("match", writer.clauses(tree, 1, self._scope(signature), body)))
+
+    def joins(self):
+        """A row of `let`s that pick, move and pass on trees under conditions, and read what they have."""
+        writer, tree = self._writer(), self._tree()
+        result = self.rng.choice([tree, tree, Product((tree, I64)), I64])
+        signature = self._signature("joins", [tree, I64, *self.rng.choice([[], [], [tree]])], result)
+
+        def value(scope):
+            roll = self.rng.random()
+            if roll < 0.35:
+                line, inner = writer.passing(scope)
+                return f"({line}{writer.variable(tree, inner)})"
+            return writer.variable(tree, scope) if roll < 0.7 else writer.moved(tree, scope, 2)
+
+        def branch(scope):
+            if self.rng.random() < 0.5:
+                return f"if {writer.condition(scope)} then {value(scope)} else {value(scope)}"
+            subject, lines = writer.variable(tree, scope), writer.clauses(tree, 0, scope, value, most=2)
+            return f"match {subject} {{ {' '.join(lines)} }}"
+
+        def body(scope):
+            lines = []
+            for _ in range(self.rng.randint(2, 5)):
+                if (roll := self.rng.random()) < 0.2:
+                    line, scope = writer.passing(scope)
+                else:
+                    name = writer.fresh(tree if roll < 0.85 else I64)
+                    text = branch(scope) if name.type == tree else writer.match(I64, scope, 1)
+                    line = f"let {name.text} = {text} in "
+                    # Names that go out of use make last uses, and so moves.
+                    kept = [n for n in scope.names if not n.used or self.rng.random() < 0.4]
+                    scope = replace(scope, names=tuple(kept) if name.type == tree else scope.names).plus(
+                        [name]
+                    )
+                lines.append(line)
+            last = writer.match(I64, scope, 1) if result == I64 else writer.moved(result, scope, 2)
+            return f"({''.join(lines)}{last})"
+
+        lines = writer.clauses(tree, 1, self._scope(signature, [signature]), body, most=1)
+        self._define(signature, self._block(self._keyword(tree, result), lines))
+
+    def rounds(self):
+        """Functions that tail-call each other with trees that they have just made."""
+        writer, result = self._writer(), self.rng.choice([I64, self._tree()])
+        group = []
+        for n in range(self.rng.randint(1, 3)):
+            parameters = [I64, *(self._tree() for _ in range(self.rng.choice([1, 1, 2, 5])))]
+            group.append(replace(self._signature("rounds", parameters, result, n), fueled=True))
+        for signature in group:
+            line, scope = writer.passing(self._scope(signature))
+            callee = self.rng.choice(group)
+            call = applied(callee, ["fuel - 1", *(writer.moved(t, scope, 1) for t in callee.parameters[1:])])
+            last = writer.expression(result, self._scope(signature), 1)
+            self._define(signature, f"if fuel <= 0 then {last} else {line}{call}")
 
     def again(self):
         """A call on one subtree, and only then a second match, which names the others."""
@@ -395,6 +474,15 @@ FAMILIES = {
     ],
     "calls": [Author.chain, Author.chain, Author.chain, Author.merge, Author.descent, Author.helper],
     "parts": [Author.wrapper, Author.selector, Author.again, Author.again],
+    "joins": [
+        Author.finder,
+        Author.finder,
+        Author.joins,
+        Author.joins,
+        Author.joins,
+        Author.rounds,
+        Author.descent,
+    ],
     "nesting": [Author.tangle, Author.tangle, Author.helper, Author.descent],
     "rules": [Author.rules, Author.rules, Author.rules, Author.helper, Author.fold],
 }

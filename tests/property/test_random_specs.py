@@ -52,6 +52,8 @@ def judge_text(spec, mode, layout="bfs"):
         ("calls", 1, "bfs", "tuned"),
         ("parts", 1, "bfs", "quick"),
         ("parts", 2, "linked", "quick"),
+        ("joins", 1, "bfs", "quick"),
+        ("joins", 2, "linked", "sanitized"),
         ("nesting", 1, "bfs", "quick"),
         ("rules", 1, "bfs", "quick"),
         ("rules", 2, "linked", "quick"),
@@ -91,6 +93,12 @@ def test_small_specs_compiled_as_very_large_ones_are(family, seed, layout, monke
     spec, verdict = judge_seed(family, seed, layout, "quick")
     assert "rew_follow_tests(&" in module_of(spec, layout=layout).source
     assert_sound(verdict)
+
+
+@pytest.mark.parametrize("layout", ["bfs", "linked"])
+def test_ways_that_are_joined_at_any_price(layout, monkeypatch):
+    monkeypatch.setattr("rew.paths.lower.blocks.MOST_GROWTH", 0)
+    assert_sound(judge_seed("joins", 3, layout, "quick")[1])
 
 
 def test_a_reversed_dependence_is_found_and_shrunk(monkeypatch):

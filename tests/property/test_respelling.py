@@ -16,7 +16,7 @@ WRITTEN = [
     "functions/skew_heap",
     "costs/found_subtree",
 ]
-RANDOM = [(family, seed) for family in ("programs", "calls", "parts") for seed in (1, 2)]
+RANDOM = [(family, seed) for family in ("programs", "calls", "parts", "joins") for seed in (1, 2)]
 
 
 @pytest.mark.parametrize("layout", ["bfs", "linked"])
