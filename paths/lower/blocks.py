@@ -134,6 +134,7 @@ class Lowering:
             case core.Case(subject, arms):
                 decision = self.decision(heap, subject, plan.Fail("no-match"))
                 accepted = decision.lower(heap, decision.start(heap, arms))
+                heap.yields = then if heap.end and isinstance(then, Variable) else None
                 return [way for start, arm in accepted for way in self.block(start, arm.body, then)]
             case core.Yield(value) if isinstance(then, Variable):
                 heap.values[then] = _value(heap, value)

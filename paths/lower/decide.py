@@ -55,7 +55,6 @@ class Decision:
 
         if self.labels:
             heap.end = Split(ways, close)
-        heap.joinable = isinstance(heap.end, Split)
         return self.accepted
 
     def known(self, heap: Heap, access: Access) -> Head | None:

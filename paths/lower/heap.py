@@ -85,14 +85,14 @@ class Heap:
     names: dict[Opaque, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
     end: End | Split | None = None
-    joinable: bool = False  # its split is a whole match, so no way jumps out of it
+    yields: Variable | None = None  # what its ways give, if its split is a whole match that none jumps out of
 
     def branch(self) -> Heap:
         """A heap for a block that starts here."""
         inner = copy(self)
         inner.cells, inner.values, inner.matched = dict(self.cells), dict(self.values), dict(self.matched)
         inner.constants, inner.names, inner.steps = dict(self.constants), dict(self.names), []
-        inner.end, inner.joinable = None, False
+        inner.end, inner.yields = None, None
         return inner
 
     def block(self) -> Block:

@@ -41,7 +41,7 @@ class Price(IntEnum):
 
     NOTHING = 0  # the ways differ in no tree that is still needed
     MOVES = 1
-    COPIES = 2  # or a scratch tree, or a write that a later fault would leave behind
+    COPIES = 2  # or a scratch tree
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,14 +59,18 @@ class Meeting:
 def join(top: Heap, meeting: Meeting, price: Price) -> list[Heap]:
     """Joins those of the ways below a heap that can be joined at that price, and gives all that then
     remain."""
-    pending = [top]
+    pending: list[tuple[Heap, Variable | None]] = [(top, None)]
     while pending:
-        if isinstance((heap := pending.pop()).end, Split):
-            open_ways = [way.open_ways() for way in heap.end.ways]
-            ways = [way for some in open_ways for way in some]
-            forks = heap.joinable and sum(map(bool, open_ways)) > 1
-            if len(ways) > 1 and not (forks and _Join(heap, ways, meeting, price).attempt()):
-                pending += heap.end.ways
+        heap, refused = pending.pop()
+        if not isinstance(split := heap.end, Split):
+            continue
+        if heap.yields and heap.yields is not refused:  # A branch is joined as a whole, or not at all.
+            open_ways = [some for way in split.ways if (some := way.open_ways())]
+            if open_ways[1:]:
+                if _Join(heap, [way for some in open_ways for way in some], meeting, price).attempt():
+                    continue
+                refused = heap.yields
+        pending += ((way, refused) for way in split.ways)
     return top.open_ways()
 
 
@@ -79,7 +83,7 @@ def straighten(heap: Heap) -> list[Heap]:
             break
         condition = split.condition if kept is first else traverse.negate(split.condition)
         heap.steps += plan.Check(condition, lost.end.fault), *kept.steps
-        kept.steps, kept.joinable = heap.steps, heap.joinable
+        kept.steps, kept.yields = heap.steps, heap.yields
         for member in fields(Heap):
             setattr(heap, member.name, getattr(kept, member.name))
     return heap.open_ways()
@@ -121,7 +125,6 @@ class _Join:
         try:
             values = self.values()
             homeless = self.choose_homes()
-            self.check_writes()
         except _TooDear:
             return False
         self.commit(homeless)
@@ -218,10 +221,8 @@ class _Join:
         for lender in lenders(place):
             if lender.root in self.base.writable and lender not in self.pinned:
                 self.pinned[lender] = None
-                for way in self.ways:
-                    for at, cell in way.cells.items():
-                        if isinstance(cell, Opaque) and lender.contains(at) and (way, cell) in self.claimed:
-                            self.pay(Price.COPIES)
+                if any(lender.contains(source) for _, source, _ in self.sources):
+                    self.pay(Price.COPIES)
 
     def view(self, whole: Opaque, own: Trees) -> bool:
         base, places = self.base, list(map(Heap.lendable, self.ways, own))
@@ -324,22 +325,14 @@ class _Join:
         opened &= not any(root in way.closed for way in self.ways)
         return opened and (not host or self.is_available(host))
 
-    def check_writes(self) -> None:
-        """Until a call has rewritten the tree, a fault should find it as it was."""
-        if self.meeting.point.may_fail and self.price < Price.COPIES and self.is_written():
-            visible = [root for root in self.base.writable if root.kind == "owned"]
-            for way, targets in zip(self.ways, self.memory(visible)[1], strict=True):
-                if not way.committed and not all(way.holds(place, tree) for place, tree in targets.items()):
-                    raise _TooDear
-
     def is_written(self) -> bool:
         return bool(self.moving) or any(way.writes != self.base.writes for way in self.ways)
 
-    def memory(self, roots: Sequence[Root]) -> tuple[dict[Place, Cell | Opaque], list[dict[Place, Tree]]]:
-        """What these roots hold after the join, and for each way what it must put where."""
+    def memory(self) -> tuple[dict[Place, Cell | Opaque], list[dict[Place, Tree]]]:
+        """What the writable roots hold after the join, and for each way what it must put where."""
         cells: dict[Place, Cell | Opaque] = {}
         targets: list[dict[Place, Tree]] = [{} for _ in self.ways]
-        pending = list(map(Place, reversed(roots)))
+        pending = list(map(Place, reversed(self.base.writable)))
         while pending:
             if whole := self.homes.get(place := pending.pop()):
                 cells[place] = whole
@@ -390,7 +383,7 @@ class _Join:
             way.end = plan.Yield(tuple(column[n] for column in self.scalars))
         steps, base.steps = base.steps, []
         steps.append(plan.ValueBlock(tuple(self.scalars.values()), base.block()))
-        base.steps, base.end, base.joinable = steps, None, False
+        base.steps, base.end, base.yields = steps, None, None
         for whole, view in self.views.items():
             base.borrow(whole, view.store, view.lenders, addresses[whole])
 
@@ -427,7 +420,7 @@ class _Join:
 
     def move_all(self) -> None:
         base = self.base
-        cells, targets = self.memory(base.writable)
+        cells, targets = self.memory()
         for way, own in zip(self.ways, targets, strict=True):
             writes = way.writes
             arrange(way, own, (), self.meeting.span, list(self.pinned))

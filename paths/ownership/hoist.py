@@ -52,7 +52,7 @@ class _Hoisting:
     def facts(self, let: Let) -> _Facts:
         uses = core.mentions(let)
         reads = either(self.origins[tree] for tree in core.components(*uses))
-        return _Facts(let, uses, reads, not self.purity.of(let), _rewrites(let))
+        return _Facts(let, uses, reads, self.purity.of(let), _rewrites(let))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -109,7 +109,6 @@ class Point:
 
     needs: Needs
     remaining: int
-    may_fail: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,12 +122,9 @@ class Liveness:
         return self.last_uses.get(variable, point.remaining) < point.remaining
 
 
-def liveness(
-    body: Block, results: Sequence[Need], calling: Calling, fails: Callable[[Let | core.Case], bool]
-) -> Liveness:
-    tracing = _Tracing(calling, fails)
-    entry, _ = tracing.block(body, results, {}, may_fail=False)
-    return Liveness(entry, tracing.after, tracing.last_uses)
+def liveness(body: Block, results: Sequence[Need], calling: Calling) -> Liveness:
+    tracing = _Tracing(calling)
+    return Liveness(tracing.block(body, results, {}), tracing.after, tracing.last_uses)
 
 
 def _add(needs: dict[Component, Need], more: Iterable[tuple[Component, Need]]) -> None:
@@ -137,10 +133,19 @@ def _add(needs: dict[Component, Need], more: Iterable[tuple[Component, Need]]) -
             needs[tree] = old.plus(need) if old else need
 
 
+def _before(later: Needs, defined: Sequence[Component], uses: Iterable[tuple[Component, Need]]) -> Needs:
+    if not (uses := list(uses)) and not defined:
+        return later
+    needs = dict(later)
+    for tree in defined:
+        needs.pop(tree, None)
+    _add(needs, uses)
+    return needs
+
+
 @dataclass(slots=True)
 class _Tracing:
     calling: Calling
-    fails: Callable[[Let | core.Case], bool]
     after: dict[Let, Point] = field(default_factory=dict)
     last_uses: dict[Variable, int] = field(default_factory=dict)
     remaining: int = 0
@@ -151,43 +156,30 @@ class _Tracing:
                 self.last_uses.setdefault(atom, self.remaining)
         self.remaining += 1
 
-    def block(
-        self, block: Block, results: Sequence[Need], later: Needs, may_fail: bool
-    ) -> tuple[Needs, bool]:
-        """What is needed at its start, and whether a fault may follow that."""
+    def block(self, block: Block, results: Sequence[Need], later: Needs) -> Needs:
+        """What is needed at its start."""
         match end := block.end:
             case core.Yield(value):
-                needs = self.using(later, (), zip(core.components(value), results, strict=True))
+                needs = _before(later, (), zip(core.components(value), results, strict=True))
             case core.Case():
-                needs, may_fail = self.case(end, results, later, may_fail)
+                needs = self.case(end, results, later)
             case core.Abort():
-                needs, may_fail = {}, True
+                needs = {}
         self.note(end)
         for let in reversed(block.lets):
-            self.after[let] = Point(needs, self.remaining, may_fail)
-            needs, may_fail = self.let(let, needs, may_fail), may_fail or self.fails(let)
+            self.after[let] = Point(needs, self.remaining)
+            needs = self.let(let, needs)
             self.note(let)
-        return needs, may_fail
-
-    def using(
-        self, later: Needs, defined: Sequence[Component], uses: Iterable[tuple[Component, Need]]
-    ) -> Needs:
-        if not (uses := list(uses)) and not defined:
-            return later
-        needs = dict(later)
-        for tree in defined:
-            needs.pop(tree, None)
-        _add(needs, uses)
         return needs
 
-    def let(self, let: Let, later: Needs, may_fail: bool) -> Needs:
+    def let(self, let: Let, later: Needs) -> Needs:
         defined = core.components(let.variable)
         results = [later.get(tree, NOTHING) for tree in defined]
         given = core.components(*core.operands(let))
         asked: Sequence[Need]
         match operation := let.operation:
             case core.Branch(block):
-                return self.block(block, results, self.using(later, defined, ()), may_fail)[0]
+                return self.block(block, results, _before(later, defined, ()))
             case core.Pack() | core.Item():
                 given, asked = core.aliased(operation), results
             case core.Build():
@@ -196,34 +188,25 @@ class _Tracing:
                 asked = self.calling(operation, results)
             case _:
                 asked = [READ] * len(given)
-        return self.using(later, defined, zip(given, asked, strict=True))
+        return _before(later, defined, zip(given, asked, strict=True))
 
-    def case(
-        self, case: core.Case, results: Sequence[Need], later: Needs, may_fail: bool
-    ) -> tuple[Needs, bool]:
+    def case(self, case: core.Case, results: Sequence[Need], later: Needs) -> Needs:
         """Of several arms the last, which is the usual one, says where a tree is going."""
         needs: dict[Component, Need] = {}
         ways: list[Needs] = []
-        failing = self.fails(case)
         for arm in reversed(case.arms):
-            own, fails = self.block(arm.body, results, later, may_fail)
-            if arm.guard:
-                own, fails = self.guard(arm.guard, own, fails)
-            defined = core.components(*core.bound(arm.pattern))
-            _add(needs, (own := self.using(own, defined, _matching(case, arm.pattern, own))).items())
+            own = self.block(arm.body, results, later)
+            if arm.guard:  # It changes no tree, so what is needed after it is of no concern inside.
+                reads = self.block(arm.guard, (), {}).items()
+                own = _before(own, (), ((tree, Need(need.nodes, need.subtrees)) for tree, need in reads))
+            own = _before(own, core.components(*core.bound(arm.pattern)), _matching(case, arm.pattern, own))
+            _add(needs, own.items())
             ways += [] if isinstance(arm.body.end, core.Abort) else [own]
-            failing |= fails
         for tree, need in needs.items():
             if need is not later.get(tree):
                 surely = need.surely and all(way.get(tree, NOTHING).surely for way in ways)
                 needs[tree] = (need if surely == need.surely else replace(need, surely=False)).widened()
-        return needs, failing
-
-    def guard(self, guard: Block, body: Needs, may_fail: bool) -> tuple[Needs, bool]:
-        """A guard changes no tree, so what is needed after it is of no concern inside."""
-        own, fails = self.block(guard, (), {}, may_fail=False)
-        reads = ((tree, Need(need.nodes, need.subtrees)) for tree, need in own.items())
-        return self.using(body, (), reads), may_fail or fails
+        return needs
 
 
 def _matching(case: core.Case, pattern: source.Pattern, inside: Needs) -> Iterable[tuple[Component, Need]]:

@@ -1,4 +1,4 @@
-"""What can be seen of an operation besides its value, and so whether two of them may change places.
+"""Which operations are *pure*: they end, cannot fail, and call nothing that the outside can see.
 
 To run out of room or of stack is not to fail: a transformation may make that happen elsewhere, or not at all.
 """
@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Flag, auto
 
 from rew.lang.program import Constant
 from rew.lang.types import Arrow, Scalar
@@ -20,64 +19,46 @@ from rew.paths.ownership.origins import Origins
 DIVISIONS = ("div", "mod", "floor_div", "floor_mod")
 
 
-class Impurity(Flag):
-    NONE = 0
-    MAY_FAIL = auto()
-    MAY_DIVERGE = auto()
-    EXTERNAL = auto()
-
-
 @dataclass(frozen=True, slots=True)
 class Purity:
-    routines: Mapping[str, Impurity]
-    _blocks: dict[Block, Impurity] = field(default_factory=dict)
+    routines: Mapping[str, bool]
+    _blocks: dict[Block, bool] = field(default_factory=dict)
 
-    def of(self, let: Let) -> Impurity:
+    def of(self, let: Let) -> bool:
         match let.operation:
             case core.Invoke(routine):
                 return self.routines[routine]
             case core.Branch(block):
                 return self.of_block(block)
-            case core.InvokeExternal(callee) if not (isinstance(callee.type, Arrow) and callee.type.pure):
-                return Impurity.EXTERNAL
+            case core.InvokeExternal(callee):
+                return isinstance(callee.type, Arrow) and callee.type.pure
             case core.Apply("index"):
-                return Impurity.MAY_FAIL
+                return False
             case core.Apply(operator, (_, divisor)) if operator in DIVISIONS:
                 integral = isinstance(divisor.type, Scalar) and divisor.type.is_integer
-                if integral and not (isinstance(divisor, Constant) and divisor.value):
-                    return Impurity.MAY_FAIL
-        return Impurity.NONE
+                return not integral or (isinstance(divisor, Constant) and divisor.value != 0)
+        return True
 
-    def may_stop(self, part: Let | core.Case) -> bool:
-        """Of a case, only its own matching counts."""
-        if isinstance(part, core.Case):
-            return not covers(part.arms)
-        return bool(self.of(part) & (Impurity.MAY_FAIL | Impurity.EXTERNAL))
-
-    def of_block(self, block: Block) -> Impurity:
+    def of_block(self, block: Block) -> bool:
         if block not in self._blocks:
-            total = isinstance(end := block.end, core.Yield) or (
-                isinstance(end, core.Case) and covers(end.arms)
+            end, inside = block.end, [self.of(let) for let in block.lets]
+            inside += [self.of_block(inner) for inner in core.blocks(end)]
+            total = isinstance(end, core.Yield) or (
+                isinstance(end, core.Case) and all(inside) and covers(end.arms)
             )
-            found = Impurity.NONE if total else Impurity.MAY_FAIL
-            for part in {*map(self.of, block.lets), *map(self.of_block, core.blocks(block.end))}:
-                found |= part
-            self._blocks[block] = found
+            self._blocks[block] = total and all(inside)
         return self._blocks[block]
 
 
 def purity(graph: CallGraph, origins: Origins) -> Purity:
-    found: dict[str, Impurity] = {}
-    for group in graph.groups:
+    """Of the routines that something calls."""
+    found: dict[str, bool] = {}
+    for group in (group for group in graph.groups if graph.callers[group[0]]):
         routines = [graph.routines[name] for name in group]
-        own = Impurity.MAY_FAIL if any(routine.normalizes for routine in routines) else Impurity.NONE
-        if graph.cycles[group[0]] and not _descends(routines, origins):
-            own |= Impurity.MAY_DIVERGE
-        found |= dict.fromkeys(group, own)
-        called = any(graph.callers[name] for name in group)  # or else nobody will ask
-        for routine in routines if called else ():
-            own |= Purity(found).of_block(routine.body)
-        found |= dict.fromkeys(group, own)
+        found |= dict.fromkeys(group, True)
+        ends = not graph.cycles[group[0]] or _descends(routines, origins)
+        pure = ends and all(not each.normalizes and Purity(found).of_block(each.body) for each in routines)
+        found |= dict.fromkeys(group, pure)
     return Purity(found)
 
 

@@ -74,7 +74,6 @@ def flow(routines: Routines) -> Flow:
 @dataclass(frozen=True, slots=True)
 class Ownership:
     signatures: dict[str, Signature]
-    purity: Purity
     _found: dict[tuple[str, bool], Liveness] = field(default_factory=dict)
 
     def liveness(self, name: str, lending: bool = False) -> Liveness:
@@ -89,14 +88,13 @@ class Ownership:
             own.routine.body,
             [result.bound_for((n, ())) for n in range(len(trees(own.routine.result)))],
             lambda call, results: self.signatures[call.routine].needs(results, call.routine in own.cycle),
-            lambda part: own.routine.normalizes or self.purity.may_stop(part),
         )
         return found
 
 
 def ownership(routines: Routines, flow: Flow) -> Ownership:
     graph = call_graph(routines)
-    found = Ownership({}, flow.purity)
+    found = Ownership({})
     for group in graph.groups:
         for name in group:
             taken = frozenset(routines[name].targets if routines[name].normalizes else ())

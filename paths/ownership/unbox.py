@@ -125,12 +125,7 @@ class _Unboxing:
         if not any(self.wrapper(call.routine) for _, call in core.invocations(routine.body)):
             return routine
         results = [READ] * len(trees(routine.result))
-        found = liveness(
-            routine.body,
-            results,
-            lambda call, _: [READ] * len(core.components(*call.operands)),
-            lambda _: False,
-        )
+        found = liveness(routine.body, results, lambda call, _: [READ] * len(core.components(*call.operands)))
 
         def visit(block: Block) -> Block:
             lets: list[Let] = []

@@ -7,6 +7,7 @@ import subprocess
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from rew.compiler import compile_program
 from rew.emit.api import externs
 from rew.lang import program as ir
 from rew.lang.frontend import check_text
+from rew.lang.limits import with_deep_stack
 from rew.lang.types import holds_tree
 from rew.native.toolchain import BuildError
+from rew.paths.core.inline import inline
 from support.programs import SANITIZED, STRICT, build, with_internals
 
 HERE = Path(__file__).parent
@@ -116,11 +119,19 @@ def judge_built(harness, program, trials):
     return verdict
 
 
+@lru_cache(maxsize=1)
+def joining(program):
+    """The functions with a join point that carries a tree, and so may write before they are done."""
+    return {
+        name: routine.body.joins for name, routine in with_deep_stack(inline, program.definitions).items()
+    }
+
+
 def _line(program, trial):
     function, declared = program.functions[trial.function], list(program.externs)
     calls = (node for node in nodes_of(function.body) if isinstance(node, ir.Call | ir.Normalize))
     promise = KEEPS_THE_TERM if function.atomic else MAY_BE_PARTIAL
-    if not any(holds_tree(call.type) for call in calls):
+    if not any(holds_tree(call.type) for call in calls) and not joining(program)[trial.function]:
         promise = KEEPS_THE_BYTES
     arguments = [declared.index(text) if text in declared else text for text in trial.arguments]
     words = [trial.function, trial.rounds, promise, "".join(map(str, trial.path)), *arguments]
