@@ -8,7 +8,7 @@ arrived, and needs fields that nobody has asked for, asks for them and finishes 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cgen
 
@@ -28,7 +28,8 @@ _NAMES = {"first", "end", "done", "i", "going", "arrived", "active", "turn", "ke
 
 
 def batch(unit: Unit, entry: Procedure, interleaved: Batch) -> Routine:
-    steps, descent = interleaved.opening, unit.model.procedures[interleaved.call.version]
+    steps = interleaved.opening
+    descent = replace(unit.model.procedures[interleaved.call.version], body=interleaved.body)
     given = dict(zip(descent.parameters, interleaved.call.arguments, strict=True))
 
     def leave(status: str) -> Code:
@@ -167,7 +168,7 @@ class _Lane:
     def late(self, block: Block) -> list[plan.Load]:
         """The fields that a block which returns needs, and that no turn has asked for."""
         if not isinstance(block.end, plan.Return) or any(
-            isinstance(step, plan.Check) for step in block.steps
+            isinstance(step, plan.Check | plan.Borrow) for step in block.steps
         ):
             return []
         asked = {plane for request in self.requests for plane in request.planes}

@@ -214,6 +214,22 @@ def test_they_all_agree_with_the_evaluator(layout, monkeypatch):
             assert printed == evaluated(program, name, text, *more), (name, text)
 
 
+@pytest.mark.parametrize("layout", ["bfs", "linked"])
+def test_a_batch_interleaves_a_search_whose_result_is_then_looked_at(layout):
+    spec = f"""{TREE}{HELPERS}
+    find (t : tree, k : int) : tree = match t {{
+      | Empty -> t
+      | Node(l, x, r) -> if k < x then find(l, k) else if k > x then find(r, k) else t
+    }}
+    f (t : tree, k : int) : int = let half = k / 2 in key(find(t, half)) + 100 / half
+    """
+    assert BATCH in forms(spec)
+    module = rew.compile(spec, layout=layout)
+    tree = module.tree.parse("Node(Node(Empty, 2, Empty), 5, Node(Empty, 8, Empty))")
+    halves = [k // 2 for k in range(2, 400)]
+    assert list(module.f.many(tree, range(2, 400))) == [h * (h in (2, 5, 8)) + 100 // h for h in halves]
+
+
 def test_mutually_recursive_types_are_swept_together():
     spec = """
     type rose = Rose(int, forest)
