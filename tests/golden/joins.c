@@ -578,3 +578,112 @@ REW_UNUSED static rew_status m__leftmost_2(rew_call *cx, const rew_tree *t, rew_
     }
   }
 }
+
+/* Many calls of least, whose descents take turns. */
+REW_UNUSED static rew_status m__least_interleaved(rew_call *cx, size_t first, size_t end, size_t *done,
+    const rew_tree *t, rew_pos t_at, int64_t *results)
+{
+  const rew_tree tree[1] = {*t};
+  struct {
+    size_t i[REW_LANES];
+    rew_pos t2_at[REW_LANES];
+  } going, arrived;
+  rew_status failed = REW_OK;
+  for (; first < end; first += REW_LANES)
+  {
+    size_t active = 0, kept = 0, ends = 0;
+    for (size_t i = first; i < end && active < REW_LANES; i++, active++)
+    {
+      going.i[active] = i;
+      going.t2_at[active] = t_at;
+    }
+    for (; active; )
+    {
+      for (size_t turn = 0; turn < active; turn++)
+      {
+        size_t i = going.i[turn];
+        rew_pos t2_at = going.t2_at[turn];
+        {
+          if ((!rew_slot_tag(&m__tree_store, tree, t2_at)) /* Empty */)
+          {
+            goto state_1;
+          }
+          if ((!rew_slot_tag(&m__tree_store, tree, 2 * t2_at + 1)) /* Empty */)
+          {
+            goto state_1;
+          }
+          /* Node(Node(_, _, _) as l, _, _) -> leftmost(l) */
+          going.i[kept] = i;
+          going.t2_at[kept] = 2 * t2_at + 1;
+          if (going.t2_at[kept] > REW_NEAR_SLOTS)
+          {
+            rew_prefetch(m__tree_tags(tree), going.t2_at[kept]);
+          }
+          kept++;
+          continue;
+        }
+        state_1:;
+        {
+          /* _ -> t */
+          void *v = (void *)tree;
+          uint64_t v2 = (t2_at);
+          const rew_tree *found = (const rew_tree *)v;
+          rew_pos found_at = v2;
+          if ((!rew_slot_tag(&m__tree_store, found, found_at)) /* Empty */)
+          {
+            /* Empty -> 0 */
+            results[i] = 0;
+            continue;
+          }
+          rew_prefetch(m__Node_1(found), found_at);
+          arrived.i[ends] = i;
+          arrived.t2_at[ends] = t2_at;
+          ends++;
+          continue;
+        }
+      }
+      active = kept;
+      kept = 0;
+    }
+    for (size_t turn = 0; turn < ends; turn++)
+    {
+      size_t i = arrived.i[turn];
+      rew_pos t2_at = arrived.t2_at[turn];
+      {
+        if ((!rew_slot_tag(&m__tree_store, tree, t2_at)) /* Empty */)
+        {
+          goto state_2;
+        }
+        if ((!rew_slot_tag(&m__tree_store, tree, 2 * t2_at + 1)) /* Empty */)
+        {
+          goto state_2;
+        }
+        /* Node(Node(_, _, _) as l, _, _) -> leftmost(l) */
+        continue;
+      }
+      state_2:;
+      {
+        /* _ -> t */
+        void *v = (void *)tree;
+        uint64_t v2 = (t2_at);
+        const rew_tree *found = (const rew_tree *)v;
+        rew_pos found_at = v2;
+        if ((!rew_slot_tag(&m__tree_store, found, found_at)) /* Empty */)
+        {
+          /* Empty -> 0 */
+          results[i] = 0;
+          continue;
+        }
+        /* Node(_, key, _) -> key */
+        int64_t key = m__Node_1(found)[found_at];
+        results[i] = key;
+        continue;
+      }
+    }
+  }
+  if (failed != REW_OK)
+  {
+    *done = end;
+  }
+  return failed;
+}
