@@ -65,6 +65,10 @@ class _WritingOut:
         require(self.allowance)
         return traverse.with_expressions(item, lambda value: traverse.substitute(value, self.known))
 
+    def noted(self, step: Let) -> Let:
+        self.known[step.variable] = step.value if isinstance(step.value, Lit) else step.variable
+        return step
+
     def block(self, block: Block, onward: _Onward | None) -> Block:
         steps: list[Step] = []
         while True:
@@ -73,7 +77,8 @@ class _WritingOut:
                     onward = _Onward(step.variables, Block(block.steps[position + 1 :], block.end), onward)
                     block = step.block
                     break
-                steps.append(traverse.with_blocks(self.settled(step), lambda inner: self.block(inner, None)))
+                step = traverse.with_blocks(self.settled(step), lambda inner: self.block(inner, None))
+                steps.append(self.noted(step) if isinstance(step, Let) else step)
             else:
                 match end := self.settled(block.end):
                     case plan.JoinPoints(block, others):
@@ -81,9 +86,7 @@ class _WritingOut:
                     case plan.Jump(label):
                         block = self.labels[label]
                     case plan.Yield(values) if onward:
-                        for variable, value in zip(onward.variables, values, strict=True):
-                            self.known[variable] = value if isinstance(value, Lit) else variable
-                            steps.append(Let(variable, value))
+                        steps += map(self.noted, map(Let, onward.variables, values))
                         block, onward = onward.block, onward.outer
                     case _ if taken := traverse.taken(end):
                         block = taken

@@ -112,6 +112,9 @@ class Proof:
                     self.define(result)
             elif isinstance(step, plan.Rearrange):
                 require(step.keeps_shape and all(node.unchanged or not node.path for node in step.nodes))
+            elif isinstance(step, plan.ValueBlock) and any(map(self.varies, traverse.used(step))):
+                for definition in map(plan.Let, step.variables, self.flattened(step.block)):
+                    self.define(definition)
             else:
                 require(not any(map(self.varies, traverse.used(step))))
                 for variable in traverse.defined(step):
@@ -140,7 +143,7 @@ class Proof:
         self.forms[step.variable], self.definitions[step.variable] = self.form(step.value), step.value
 
     def flattened(self, block: Block) -> tuple[Expr, ...]:
-        """What a block that tests the children's results returns."""
+        """What a block that tests the children's results yields or returns."""
 
         def unvisited(step: Step) -> Iterable[Step]:
             return (

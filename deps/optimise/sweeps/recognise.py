@@ -6,7 +6,7 @@ constructor, checked to be a map or a fold (see `folds`), and stripped of its re
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -200,8 +200,8 @@ class _Group:
         self,
         block: Block,
         member: Procedure,
-        empty: Mapping[Variant, tuple[Expr, ...]],
-        identities: Collection[Lit],
+        empty: Mapping[Variant, tuple[Expr, ...] | plan.Fail],
+        identities: tuple[Lit, ...],
     ) -> Block:
         """What one node contributes. That includes its blank children, which no sweep visits."""
 
@@ -211,16 +211,23 @@ class _Group:
             callee, tag = self.model.procedures[step.version], plan.Tag(traverse.places(step)[0])
             pairs = zip(others(callee.parameters), others(member.parameters), strict=True)
             names: dict[Expr, Expr] = {a: b for a, b in pairs if isinstance(a, Var) and isinstance(b, Var)}
-            blanks = (traverse.substitute(value, names) for value in empty.get(callee.types[0], identities))
             is_blank = traverse.equals(tag, Lit(tag.type, 0))
+            if isinstance(outcome := empty.get(callee.types[0], identities), plan.Fail):
+                return [
+                    plan.Check(traverse.negate(is_blank), outcome.fault),
+                    *map(Let, step.results, identities),
+                ]
+            blanks = (traverse.substitute(value, names) for value in outcome)
             values = (traverse.select(is_blank, *both) for both in zip(blanks, identities, strict=True))
             return map(Let, step.results, values)
 
         return traverse.rewritten(block, unvisited)
 
 
-def _constant(block: Block) -> tuple[Expr, ...]:
-    """What a block returns, in terms of the scalar parameters alone."""
+def _constant(block: Block) -> tuple[Expr, ...] | plan.Fail:
+    """How a block fails, or what it returns in terms of the scalar parameters alone."""
+    if isinstance(block.end, plan.Fail) and all(isinstance(step, plan.ClauseStart) for step in block.steps):
+        return block.end
     require((values := Flattening().values(block)) is not None)
     require(not any(isinstance(part, plan.Length) for part in traverse.subexpressions(*values or ())))
     return values or ()
