@@ -7,7 +7,8 @@ then all that has piled up becomes one rearrangement.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rew.lang.flatten import scalars, trees
 from rew.lang.program import Constant, Extern, Variable
@@ -15,17 +16,18 @@ from rew.lang.source import Span
 from rew.lang.types import BOOL, Product, Scalar, Variant
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Let
+from rew.paths.lower.agreement import Meeting, Price
 from rew.paths.lower.arrange import forgotten
 from rew.paths.lower.calls import call
 from rew.paths.lower.convention import Site, convention
 from rew.paths.lower.copies import Why
 from rew.paths.lower.decide import Decision
-from rew.paths.lower.heap import Heap, lenders
-from rew.paths.lower.joins import Meeting, Price, join, straighten
+from rew.paths.lower.heap import Heap
+from rew.paths.lower.joins import join, straighten
 from rew.paths.lower.primitives import Equality, apply
 from rew.paths.lower.results import Results
 from rew.paths.lower.scratch import close_unneeded
-from rew.paths.lower.tail import run_last
+from rew.paths.lower.tail import lend_last, run_last
 from rew.paths.lower.values import (
     Opaque,
     Shape,
@@ -64,13 +66,21 @@ class _Tail:
         return *lets, Let(self.variable, core.Pack((end.value,))), *self.lets
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Lowering:
     signature: Signature
     ownership: Ownership
     liveness: Liveness
     results: Results
-    _item_names: dict[tuple[Variable, int], str] = field(default_factory=dict)
+
+    @cached_property
+    def item_names(self) -> dict[tuple[Variable, int], str]:
+        """The parts of a tuple take the names of the `let` that takes it apart."""
+        body = self.signature.routine.body
+        lets = (part for part in core.within(*body.lets, body.end) if isinstance(part, Let))
+        return {
+            (o.whole, o.index): let.variable.name for let in lets if isinstance(o := let.operation, core.Item)
+        }
 
     def body(self, heap: Heap) -> plan.Block:
         routine = self.signature.routine
@@ -85,9 +95,7 @@ class Lowering:
         calls_from, constructs_from = _tail_starts(block) if isinstance(then, _Tail) else (block.size,) * 2
         for index, part in enumerate((*block.lets, block.end)):
             if len(ways) > 1:
-                last, grows = block.lets[index - 1], repeats * (remaining + built) / block.size
-                if isinstance(last.operation, core.Branch | core.Invoke):
-                    ways = self.joined(top, ways, last, _next_control(block, index), grows)
+                ways = self.joined(top, ways, block, index, repeats * (remaining + built) / block.size)
             for way in ways:
                 way.repeats = repeats * len(ways)
                 if index and way.scratch:
@@ -106,19 +114,20 @@ class Lowering:
                     for way in ways:
                         self.block(way, part.operation.block, tail)
                     return []
-            self.name_items(part, block.lets, index)
             ways = [after for way in ways for after in self.let(way, part)]
             remaining -= 1 + sum(inner.size for inner in core.blocks(part))
         raise AssertionError("a block has an end")
 
-    def joined(
-        self, top: Heap, ways: list[Heap], last: Let, next_: Let | core.End, grows: float
-    ) -> list[Heap]:
-        """`grows` is what each way adds to the code, as a share of the block's size."""
-        routine = self.signature.routine
-        span = last.operation.span if isinstance(last.operation, core.Branch | core.Invoke) else routine.span
-        meeting = Meeting(self.liveness.after[last], self.liveness, self.going, span, routine.normalizes)
-        due = core.joins(next_) or len(ways) * grows > MOST_GROWTH
+    def joined(self, top: Heap, ways: list[Heap], block: core.Block, index: int, grows: float) -> list[Heap]:
+        """The ways that go on at a `Let`. `grows` is what each adds to the code, as a share of the block."""
+        last = block.lets[index - 1]
+        if not isinstance(last.operation, core.Branch | core.Invoke):
+            return ways
+        normalizes = self.signature.routine.normalizes
+        meeting = Meeting(
+            self.liveness.after[last], self.liveness, self.going, last.operation.span, normalizes
+        )
+        due = core.joins(_next_control(block, index)) or len(ways) * grows > MOST_GROWTH
         ways = join(top, meeting, Price.MOVES if due else Price.NOTHING)
         return join(top, meeting, Price.COPIES) if len(ways) > 1 and len(ways) * grows > MOST_GROWTH else ways
 
@@ -215,18 +224,11 @@ class Lowering:
         root, path = self.results.ends[destination[0]], destination[1]
         return Place(root, path) if type_ in root.store.variants else None
 
-    def name_items(self, let: Let, lets: Sequence[Let], index: int) -> None:
-        """The parts of a tuple take the names of the `let` that takes it apart."""
-        while (index := index + 1) < len(lets) and isinstance(part := lets[index].operation, core.Item):
-            self._item_names[part.whole, part.index] = lets[index].variable.name
-            if not isinstance(let.operation, core.Invoke):
-                break
-
     def site(self, heap: Heap, let: Let, invoke: core.Invoke) -> Site:
         """As if the result were consumed, and nothing else needed."""
         variable = let.variable
         types = variable.type.items if isinstance(variable.type, Product) else (variable.type,)
-        names = (self._item_names.get((variable, n), variable.name) for n in range(len(types)))
+        names = (self.item_names.get((variable, n), variable.name) for n in range(len(types)))
         results = tuple(
             part for type_, name in zip(types, names, strict=True) for part in unknown([type_], name)
         )
@@ -280,26 +282,12 @@ class Lowering:
         if any(isinstance(tree, Shape) and tree.size > LARGEST_SHAPE for tree in trees_of(value)):
             return False
         if heap.context.lenders:
-            done = len(sites) == 1 and self.lend_on(heap, sites[0], value)
+            done = len(sites) == 1 and lend_last(heap, sites[0], value, self.results.last)
         else:
             done = run_last(heap, sites, self.results.final(value), self.results.last)
         if done:
             self.results.give(heap, value, span)
         return done
-
-    def lend_on(self, heap: Heap, site: Site, value: Value) -> bool:
-        """A tail call whose borrowed results are this procedure's own."""
-        places = (
-            [heap.lendable(site.given[n]) for n in site.callee.lending.lenders] if site.callee.lending else []
-        )
-        local = any(not place or any(at.root in heap.scratch for at in lenders(place)) for place in places)
-        if local or trees_of(value) != trees_of(site.results):
-            return False
-        site = replace(site, needs=[Need(returned=True)] * len(site.needs))
-        if (agreed := convention(heap, site)).borrowed is not heap.context.lenders[0].store:
-            return False
-        call(heap, site, agreed, self.results.last)
-        return True
 
 
 def _value(heap: Heap, *atoms: Atom) -> Value:

@@ -74,7 +74,7 @@ class Heap:
     values: dict[Variable, Value] = field(default_factory=dict)
     writable: tuple[Root, ...] = ()
     scratch: tuple[Root, ...] = ()  # that is open, oldest first
-    closed: tuple[Root, ...] = ()
+    closed: tuple[Root, ...] = ()  # scratch that has been open
     spares: tuple[Root, ...] = ()  # dead roots that the caller has given, to be used as scratch
     clauses: tuple[Span, ...] = ()
     committed: bool = False  # a tree-returning function has been called, so a fault may leave changes

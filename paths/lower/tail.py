@@ -12,8 +12,9 @@ from dataclasses import replace
 from rew.paths.lower.arrange import arrange
 from rew.paths.lower.calls import Last, call, lifts
 from rew.paths.lower.convention import Convention, Site, convention
-from rew.paths.lower.heap import Cell, Heap
-from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, scalars_of, trees_of
+from rew.paths.lower.heap import Cell, Heap, lenders
+from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of
+from rew.paths.ownership.liveness import Need
 from rew.paths.plan.ir import Place
 
 
@@ -62,6 +63,20 @@ def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], las
     arrange(heap, targets, keep, sites[0].span)
     for site, agreed in zip(sites, conventions, strict=True):
         call(heap, site, agreed, last if site is sites[-1] else None)
+    return True
+
+
+def lend_last(heap: Heap, site: Site, result: Value, last: Last) -> bool:
+    """Adds a call whose borrowed results are the procedure's own, unless they could lie in its scratch."""
+    lent = site.callee.lending.lenders if site.callee.lending else ()
+    places = [heap.lendable(site.given[n]) for n in lent]
+    local = any(not place or any(at.root in heap.scratch for at in lenders(place)) for place in places)
+    if local or not lent or trees_of(result) != trees_of(site.results):
+        return False
+    site = replace(site, needs=[Need(returned=True)] * len(site.needs))
+    if (agreed := convention(heap, site)).borrowed is not heap.context.lenders[0].store:
+        return False
+    call(heap, site, agreed, last)
     return True
 
 
