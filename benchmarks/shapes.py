@@ -35,6 +35,14 @@ def or_patterns(n: int) -> str:
     return f"{row}f (r : row) : int = match r {{ | Row({pattern}) -> {total} | _ -> 0 }}"
 
 
+def or_patterns_of_trees(n: int) -> str:
+    pattern = ", ".join(f"Fork(a{i}, _, Tip) | Fork(Tip, _, a{i})" for i in range(n))
+    clauses = f"| Row({pattern}) -> Row({', '.join(f'a{i}' for i in range(n))}) | _ -> r"
+    return (
+        f"{TREE}@layout(linked) type row = Row({'tree, ' * n})\nf (r : row) : row = rewrite r {{ {clauses} }}"
+    )
+
+
 def state_machine(n: int) -> str:
     return TREE + "".join(
         f"s{i} (t : tree, seen : tree) : tree = match t {{ | Tip -> seen | Fork(l, x, r) -> if x > {i} "
@@ -69,6 +77,7 @@ SHAPES = {
     conditional_rotations: 80,
     conditional_descents: 80,
     or_patterns: 40,
+    or_patterns_of_trees: 20,
     state_machine: 120,
     accessors: 160,
     many_trees: 8,

@@ -9,7 +9,7 @@ from rew.lang.program import Program
 from rew.lang.source import Span
 from rew.paths.core.helpers import helpers
 from rew.paths.cycles import cycles
-from rew.paths.lower.copies import Why
+from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.routines import Lowered
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
@@ -17,16 +17,19 @@ from rew.paths.plan.ir import Block, Plans, Procedure, Version
 
 
 def notes(program: Program, lowered: Lowered) -> tuple[Diagnostic, ...]:
-    return in_order([*_copies(program, lowered), *_quadratic(program, lowered.plans.procedures)])
-
-
-def _copies(program: Program, lowered: Lowered) -> Iterator[Diagnostic]:
-    """What a helper copies of a tree that it was only lent is its caller's doing, and is noted at the
-    call."""
+    """A helper is taken to be called only by the definitions that call it here."""
     inner = _called(program)
-    outermost = {version for name, version in lowered.plans.entries.items() if name not in inner}
-    for version, copies in lowered.copies.items():
-        for copied in copies:
+    outermost = [version for name, version in lowered.plans.entries.items() if name not in inner]
+    reached = {each.version: each for each in traverse.reached(lowered.plans.procedures, outermost)}
+    copies = {version: lowered.copies[version] for version in reached}
+    return in_order([*_copies(copies, set(outermost)), *_quadratic(program, reached)])
+
+
+def _copies(copies: Mapping[Version, list[Copied]], outermost: Collection[Version]) -> Iterator[Diagnostic]:
+    """What a callee copies of a tree that it was only lent is its caller's doing, and is noted at the
+    call."""
+    for version, own in copies.items():
+        for copied in own:
             if copied.why is not Why.KEPT or version in outermost:
                 what, (reason, way_out) = f"`{copied.name}`" if copied.name else "a subtree", copied.why.value
                 yield Diagnostic(f"{what} is copied, since {reason}; {way_out}", copied.span, severity="note")

@@ -36,7 +36,7 @@ def _revisiting(block: Block, model: Model) -> Block:
             return Block(steps, plan.NextItem(plan.Place(worklist.cursor), 0))
         return Block(steps, traverse.with_blocks(block.end, lambda inner: again(inner, hit)))
 
-    *visits, attempt = worklist.chores
+    *visits, attempt = worklist.kinds
     if not observable(attempt):
         return block
-    return Block(block.steps, replace(worklist, chores=(*visits, again(attempt, False))))
+    return Block(block.steps, replace(worklist, kinds=(*visits, again(attempt, False))))

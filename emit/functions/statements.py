@@ -118,13 +118,18 @@ class Writer:
         code: Code = []
         slots = self.scope.slots
         for step in block.steps:
-            code += self.step(step)
+            code += self.found(step) + self.step(step)
             if slots and isinstance(step, _Writing) and (written := self.scope.unit.model.of(step).writes):
                 for place in [place for place in slots if meet(regions(place, False), written)]:
                     slots.unbind(place)
-        if isinstance(block.end, plan.Switch) and isinstance(tag := block.end.subject, plan.Tag):
-            code += self.printer.layout(tag.place.root).find(tag.place)
-        return code + self.end(block.end)
+        return code + self.found(block.end) + self.end(block.end)
+
+    def found(self, item: plan.Step | plan.End) -> Code:
+        """A node whose tag is tested is about to be read, so its slot is worked out once."""
+        match item:
+            case plan.Switch(plan.Tag(place)) | plan.Check(plan.Op(operands=(plan.Tag(place), _))):
+                return self.printer.layout(place.root).find(place)
+        return []
 
     def zeroed(self, variables: Iterable[Var]) -> Code:
         return [cgen.Assign(self.scope.declare(variable)[0], "0") for variable in variables]

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from rew.lang import program as source
 from rew.lang.program import Expression, Function, Pattern, Variable
 from rew.lang.source import Span
-from rew.lang.types import BOOL, Product
+from rew.lang.types import BOOL, Product, holds_tree
 from rew.paths.core import ir as core
 from rew.paths.core.helpers import Helpers, helpers, is_let
 from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield
@@ -148,6 +148,15 @@ class _Inliner:
                 operation = core.Build(expression.constructor, atoms(expression.fields))
             case source.Tuple():
                 operation = core.Pack(atoms(expression.items))
+            case source.Primitive(operator="eq" | "ne", operands=(left, right)) if leaf := _leaf(left, right):
+                # To compare with a constructor that has no fields is to match it.
+                subject = self.atom(right if leaf is left else left, scope, lets)
+                answers = (
+                    source.Constant(BOOL, span, (expression.operator == "eq") == same)
+                    for same in (True, False)
+                )
+                pattern = source.ConstructorPattern(leaf.type, span, leaf.constructor, ())
+                operation = _either(subject, pattern, *(Block((), Yield(each, span)) for each in answers))
             case source.Primitive():
                 operation = core.Apply(expression.operator, atoms(expression.operands))
             case source.Call() if self.helpers.is_inlined(expression.function, self.into):
@@ -161,10 +170,11 @@ class _Inliner:
                 operation = core.InvokeExternal(known, atoms(expression.arguments))
             case source.If():
                 condition = self.atom(expression.condition, scope, lets)
-                true, other = source.LiteralPattern(BOOL, span, True), source.Wildcard(BOOL, span)
-                then = Arm(true, None, self.block(expression.then, scope, []), None)
-                otherwise = Arm(other, None, self.block(expression.otherwise, scope, []), None)
-                operation = Branch(Block((), Case(condition, (then, otherwise))), span)
+                then, otherwise = (
+                    self.block(expression.then, scope, []),
+                    self.block(expression.otherwise, scope, []),
+                )
+                operation = _either(condition, source.LiteralPattern(BOOL, span, True), then, otherwise)
             case source.Match(clauses=(clause,)) if is_let(expression):
                 subject = self.atom(expression.subject, scope, lets, _name(clause.pattern))
                 self.unpack(clause.pattern, subject, scope, lets)
@@ -190,6 +200,19 @@ class _Inliner:
             for index, item in enumerate(pattern.items):
                 lets.append(Let(part := Variable(_name(item), item.type), core.Item(value, index)))
                 self.unpack(item, part, scope, lets)
+
+
+def _leaf(*operands: Expression) -> source.Construct | None:
+    leaves = (each for each in operands if isinstance(each, source.Construct) and not each.fields)
+    return next((leaf for leaf in leaves if holds_tree(leaf.type)), None)
+
+
+def _either(subject: Atom, pattern: Pattern, then: Block, otherwise: Block) -> Branch:
+    arms = (
+        Arm(pattern, None, then, None),
+        Arm(source.Wildcard(pattern.type, pattern.span), None, otherwise, None),
+    )
+    return Branch(Block((), Case(subject, arms)), pattern.span)
 
 
 def _name(pattern: Pattern) -> str:

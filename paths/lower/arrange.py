@@ -90,8 +90,11 @@ class _Arranging:
 
     def run(self, targets: Mapping[Place, Tree], keep: Sequence[Opaque], pinned: list[Place]) -> None:
         heap = self.heap
+        found = heap.whereabouts()
         for opaque in keep:
-            pinned += self.outside(opaque, targets)[:1] or [self.evacuate(opaque, pinned)]
+            if not (safe := [place for place in found[opaque] if not any(map(place.overlaps, targets))]):
+                safe, found = [self.evacuate(opaque, pinned)], heap.whereabouts()
+            pinned.append(safe[0])
         waiting: dict[Root, dict[Place, Tree]] = {}
         for place, tree in targets.items():
             waiting.setdefault(place.root, {})[place] = tree

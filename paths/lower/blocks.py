@@ -123,6 +123,8 @@ class Lowering:
         last = block.lets[index - 1]
         if not isinstance(last.operation, core.Branch | core.Invoke):
             return ways
+        if len(ways) * grows <= MOST_GROWTH and _settles(ways, block, index):
+            return ways
         normalizes = self.signature.routine.normalizes
         meeting = Meeting(
             self.liveness.after[last], self.liveness, self.going, last.operation.span, normalizes
@@ -304,6 +306,25 @@ def _value(heap: Heap, *atoms: Atom) -> Value:
 def _needed(heap: Heap, needs: Needs) -> list[Opaque]:
     each = (heap.needed(trees_of(heap.values[variable])[n], need) for (variable, n), need in needs.items())
     return list(dict.fromkeys(opaque for some in each for opaque in some))
+
+
+def _settles(ways: Sequence[Heap], block: core.Block, index: int) -> bool:
+    """Whether the next thing is to test what the ways have just given, and each has given another constant.
+    So `if is_empty(t) then … else …` learns as much as a match on `t` does."""
+    given = tested = block.lets[index - 1].variable
+    answers = {way.values[given][:1] for way in ways}
+    if len(answers) < len(ways) or not all(answer and isinstance(answer[0], Lit) for answer in answers):
+        return False
+    following: Let | core.End
+    for following in (*block.lets[index : index + 2], block.end):
+        match following:
+            case Let(variable, core.Apply("not", (operand,))) if operand is tested:
+                tested = variable
+            case core.Case(subject) | Let(_, core.Branch(core.Block((), core.Case(subject)))):
+                return subject is tested
+            case _:
+                break
+    return False
 
 
 def _next_control(block: core.Block, start: int) -> Let | core.End:

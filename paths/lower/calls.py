@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 from rew.lang.flatten import trees
 from rew.lang.types import PTR, U64, Variant
 from rew.paths.lower.arrange import arrange, lend
-from rew.paths.lower.convention import Convention, Site, roots_of
+from rew.paths.lower.convention import Convention, Site, can_own, roots_of
 from rew.paths.lower.copies import Copied, Why
-from rew.paths.lower.heap import Cell, Heap, lenders
+from rew.paths.lower.heap import Cell, Heap, lenders, touches
 from rew.paths.lower.scratch import close_unneeded, open_bounded, open_scratch
 from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, trees_of
 from rew.paths.plan import ir as plan
@@ -36,6 +36,8 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
     vacated and the rest is cleared, so that nothing is left to do after it."""
     callee, given, store = site.callee, site.given, convention.borrowed
     placement = _Placement(heap, site, [n for n in range(len(given)) if n not in convention.owned])
+    for n in placement.lent if not store else ():
+        _report(heap, site, n)
     places, built = placement.owned(convention, last.vacated if last else ())
     consumed = [*places.values(), *built]
     for n in placement.lent:
@@ -46,7 +48,6 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
             places[n] = next(iter(heap.clear_of(given[n], consumed)), None) or lend(
                 heap, given[n], home, site.span
             )
-            _report(heap, site, n, places[n])
     fallbacks = _fallbacks(heap, site, convention, last)
     spares = list(filter(None, fallbacks))
     # What a borrowed result has been found in must stay, even once it is all matched.
@@ -82,13 +83,16 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
     heap.committed |= bool(ends)
 
 
-def _report(heap: Heap, site: Site, n: int, place: Place) -> None:
-    """A tree that the callee would consume, but is only lent, is as good as copied."""
-    if n in site.callee.consumed and not heap.extent_at(place):
-        why = Why.LENT if any(at.root in heap.writable for at in lenders(place)) else Why.KEPT
-        if any(opaque in site.needed for opaque in heap.opaques(site.given[n])):
-            why = Why.LENT
-        heap.context.copies.append(Copied(heap.name(site.given[n]), why, site.span))
+def _report(heap: Heap, site: Site, n: int) -> None:
+    """A tree that is only lent is copied, if parts of it are to end in the result. So is, in effect, one that
+    the result would have replaced."""
+    callee, tree = site.callee, site.given[n]
+    if n not in callee.consumed or heap.extent(tree) or can_own(heap, site, n):
+        return
+    own = any(lender.root in heap.writable for place in heap.locate(tree) for lender in lenders(place))
+    if n not in callee.rebuilt or (own and any(need.consumed for need in site.needs)):
+        needed = own or any(opaque in site.needed for opaque in heap.opaques(tree))
+        heap.context.copies.append(Copied(heap.name(tree), Why.LENT if needed else Why.KEPT, site.span))
 
 
 def _fallbacks(heap: Heap, site: Site, convention: Convention, last: Last | None) -> list[Place | None]:
@@ -161,7 +165,8 @@ class _Placement:
         broken = heap.opaques(
             *(tree for tree in lent if heap.locate(tree) and not heap.clear_of(tree, places))
         )
-        return [opaque for opaque in self.kept() if opaque in broken or not heap.clear_of(opaque, places)]
+        found = heap.whereabouts()
+        return [o for o in self.kept() if o in broken or all(touches(place, places) for place in found[o])]
 
     def is_free(self, place: Place, also: Sequence[Place] = ()) -> bool:
         return place.root in self.heap.writable and not any(map(place.overlaps, [*self.claims, *also]))

@@ -55,16 +55,15 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
     """Also copies the parts that would otherwise keep the callee from owning the whole of an argument."""
     callee = site.callee
     if (store := _borrowed(heap, site)) and callee.lending:
-        owned = tuple(n for n in sorted(callee.owned - callee.lending.lenders) if _can_own(heap, site, n))
+        owned = tuple(n for n in sorted(callee.owned - callee.lending.lenders) if can_own(heap, site, n))
         found = Convention(owned, (), store)
     else:
         for n in sorted(callee.consumed):
             _detach_parts(heap, site, n)
-        able = [n for n in sorted(callee.owned | callee.reusable) if _can_own(heap, site, n)]
+        able = [n for n in sorted(callee.owned | callee.reusable) if can_own(heap, site, n)]
         able = list(callee.routine.targets) if callee.routine.normalizes else _uniform(heap, site, able, tail)
         aliases = _aliases(heap, site, able)
-        # In a pool, the nodes of a tree that is taken apart serve the one that is built.
-        owned = tuple(n for n in able if n in callee.owned or n in aliases or _is_pooled(heap, site.given[n]))
+        owned = tuple(n for n in able if n in aliases or _is_worth_owning(heap, site, n))
         found = Convention(owned, aliases)
     consumed = [p for n in owned for tree in heap.subtrees(site.given[n]) for p in _movable(heap, tree)]
     inside = [view for view in views(heap) if touches(Place(view), consumed)]
@@ -83,8 +82,14 @@ def _movable(heap: Heap, tree: Tree) -> list[Place]:
     return [place for place in places if place.root in heap.writable]
 
 
-def _is_pooled(heap: Heap, tree: Tree) -> bool:
-    return any(place.root.store.pooled for place in _movable(heap, tree))
+def _is_worth_owning(heap: Heap, site: Site, n: int) -> bool:
+    """For an argument that no result replaces. In a pool, its nodes serve the tree that is built. A `bfs`
+    list would only be shifted up at each step of a recursion, and its parts copied all the same."""
+    stores = [root.store for root in roots_of(heap, site.given[n])]
+    if stores and (stores[0].pooled or not heap.locate(site.given[n])):
+        return True
+    enters = site.callee.cycle and heap.context.version.routine not in site.callee.cycle
+    return n in site.callee.owned and not (enters and stores and stores[0].arity == 1)
 
 
 def _shared(heap: Heap, site: Site, n: int) -> list[Opaque]:
@@ -93,7 +98,7 @@ def _shared(heap: Heap, site: Site, n: int) -> list[Opaque]:
     return [opaque for opaque in heap.opaques(site.given[n]) if opaque in others]
 
 
-def _can_own(heap: Heap, site: Site, n: int) -> bool:
+def can_own(heap: Heap, site: Site, n: int) -> bool:
     """A constant can be built anew, and an argument that is nowhere yet can be put together."""
     tree = site.given[n]
     places, shared = heap.locate(tree), _shared(heap, site, n)
@@ -125,7 +130,7 @@ def _uniform(heap: Heap, site: Site, able: list[int], tail: bool) -> list[int]:
 def _detach_parts(heap: Heap, site: Site, n: int) -> None:
     """Where there would be a scratch copy either way, that of a part is the smaller."""
     places, shared = _movable(heap, site.given[n]), _shared(heap, site, n)
-    if not places or _can_own(heap, site, n) or len(shared) == len(heap.opaques(site.given[n])):
+    if not places or can_own(heap, site, n) or len(shared) == len(heap.opaques(site.given[n])):
         return
     kept = [*site.needed, *heap.opaques(*site.given)]
     if any(place and all(heap.clear_of(opaque, [place]) for opaque in kept) for place in site.wanted):
@@ -144,18 +149,18 @@ def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, .
     for result, wanted in zip(trees(site.callee.routine.result), site.wanted, strict=True):
         fitness = {
             n: (
+                n in site.callee.owned,
                 bool(
                     wanted
                     and wanted.root in roots_of(heap, site.given[n])
                     and types[n] in wanted.root.store.variants
                 ),
-                n in site.callee.owned,
                 types[n] is result,
             )
             for n in able
             if n not in aliases
         }
-        fit = [n for n, (near, _, alike) in fitness.items() if near or alike]
+        fit = [n for n, (_, near, alike) in fitness.items() if near or alike]
         aliases.append(max(fit, key=fitness.__getitem__, default=None))
     return tuple(aliases)
 
@@ -168,7 +173,7 @@ def _borrowed(heap: Heap, site: Site) -> Store | None:
         return None
     lent = sorted(callee.lending.lenders)
     surely = any(need.surely for need in site.needs)
-    if not callee.borrowed_by(site.needs) and (surely or all(_can_own(heap, site, n) for n in lent)):
+    if not callee.borrowed_by(site.needs) and (surely or all(can_own(heap, site, n) for n in lent)):
         return None
     places = {n: heap.lendable(site.given[n]) for n in lent}
     stores = {place.root.store for place in places.values() if place}

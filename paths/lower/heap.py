@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
@@ -241,6 +242,14 @@ class Heap:
         if isinstance(tree := self.tree(tree), Opaque):
             return [place for place, cell in self.cells.items() if cell is tree]
         return [place for place in self.cells if self.holds(place, tree)]
+
+    def whereabouts(self) -> Mapping[Opaque, list[Place]]:
+        """Where each opaque subtree is, for those who would `locate` many."""
+        found: dict[Opaque, list[Place]] = defaultdict(list)
+        for place, cell in self.cells.items():
+            if isinstance(cell, Opaque):
+                found[cell].append(place)
+        return found
 
     def clear_of(self, tree: Tree, places: Iterable[Place]) -> list[Place]:
         """The places that hold a tree, and that a write to the given ones would leave alone."""

@@ -31,15 +31,22 @@ def join(top: Heap, meeting: Meeting, price: Price) -> list[Heap]:
         heap, refused = pending.pop()
         if not isinstance(split := heap.end, Split):
             continue
-        if heap.yields and heap.yields is not refused:  # A branch is joined as a whole, or not at all.
-            open_ways = [some for way in split.ways if (some := way.open_ways())]
-            if open_ways[1:]:
-                if agreed := agreement(heap, [way for some in open_ways for way in some], meeting, price):
-                    _commit(agreed)
-                    continue
-                refused = heap.yields
+        # A branch is joined as a whole, or not at all.
+        if heap.yields and heap.yields is not refused and _forks(split):
+            if agreed := agreement(heap, heap.open_ways(), meeting, price):
+                _commit(agreed)
+                continue
+            refused = heap.yields
         pending += ((way, refused) for way in split.ways)
     return top.open_ways()
+
+
+def _forks(split: Split) -> bool:
+    """Whether open ways part within this match, and not only in a later one."""
+    going = [way for way in split.ways if any(heap.end is None for heap in way.descendants())]
+    if len(going) != 1:
+        return bool(going)
+    return not going[0].yields and isinstance(going[0].end, Split) and _forks(going[0].end)
 
 
 def straighten(heap: Heap) -> list[Heap]:

@@ -23,7 +23,7 @@ from rew.paths.lower.values import (
 from rew.paths.ownership.purity import DIVISIONS
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import FALSE, TRUE, Expr, Handle, Lit, Op, Var
-from rew.paths.plan.traverse import equals, select
+from rew.paths.plan.traverse import equals, negate, select
 
 
 def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value) -> Expr:
@@ -39,7 +39,7 @@ def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value) -> Ex
         return plan.Element(array, values[0], result)
     if operator in DIVISIONS and result.is_integer and not (isinstance(values[1], Lit) and values[1].value):
         heap.steps.append(plan.Check(Op("ne", BOOL, (values[1], Lit(result, 0))), "divide-by-zero"))
-    return Op(operator, result, values)
+    return negate(values[0]) if operator == "not" else Op(operator, result, values)
 
 
 def _all(conditions: Iterable[Expr]) -> Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rew.lang.source import Span
-from rew.paths.lower.heap import Heap, lenders
+from rew.paths.lower.heap import Heap, lenders, touches
 from rew.paths.lower.values import Opaque
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Place, Root
@@ -66,9 +66,15 @@ def close_unneeded(
 
     A copy at a place that is about to be `consumed` is no reason to let the original go.
     """
-    needed, roots = list(needed), {lender.root for place in busy for lender in lenders(place)}
+    roots, found = {lender.root for place in busy for lender in lenders(place)}, heap.whereabouts()
+    choices = [[place for place in found[opaque] if not touches(place, consumed)] for opaque in needed]
+    roots.update(lender.root for places in choices if len(places) == 1 for lender in lenders(places[0]))
+    choices = [places for places in choices if len(places) != 1]
     for root in reversed(heap.scratch):
-        if root not in roots and all(heap.clear_of(opaque, [Place(root), *consumed]) for opaque in needed):
+        if root not in roots and all(
+            left := [[p for p in some if not touches(p, [Place(root)])] for some in choices]
+        ):
+            choices = left
             close(heap, root)
         elif root in heap.context.hosts:
             roots.add(heap.context.hosts[root])

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TypeAlias
 
 from rew.lang import program as source
@@ -171,6 +172,17 @@ class _Row:
         return None, self
 
 
+def _distinct(rows: Sequence[_Row]) -> tuple[_Row, ...]:
+    """Without the alternatives of a clause that can match only where an earlier one does."""
+    kept: list[_Row] = []
+    for _, alternatives in groupby(rows, lambda row: row.arm):
+        start = len(kept)
+        for row in alternatives:
+            if not any(set(earlier.tests) <= set(row.tests) for earlier in kept[start:]):
+                kept.append(row)
+    return tuple(kept)
+
+
 class _TooLarge(Exception):
     pass
 
@@ -188,7 +200,7 @@ class _Builder:
 
     def state(self, candidates: Sequence[_Row]) -> State:
         last = next((n for n, row in enumerate(candidates) if not row.tests and not row.arm.guard), None)
-        rows = tuple(dict.fromkeys(candidates if last is None else candidates[: last + 1]))
+        rows = _distinct(candidates if last is None else candidates[: last + 1])
         if rows not in self.states:
             if self.budget and len(self.states) > self.budget:
                 raise _TooLarge
@@ -204,7 +216,10 @@ class _Builder:
                 return accept
             return Guard(accept, self.state([row for row in rows if row.arm is not first.arm]))
         wanted = Counter(access for row in rows for access, _ in row.tests)
-        access, pattern = max(first.tests, key=lambda test: wanted[test[0]])
+        # An or-pattern that has been begun is settled before the next, or their choices would multiply.
+        access, pattern = max(
+            first.tests, key=lambda t: (not isinstance(t[1], source.OrPattern), wanted[t[0]])
+        )
         if isinstance(pattern, source.OrPattern):
             return self.state([*first.alternatives(access), *rows[1:]])
         splits = [choice.split(access) for row in rows for choice in row.alternatives(access)]

@@ -134,7 +134,8 @@ _Matched: TypeAlias = Mapping[tuple[Constructor, tuple[Atom, ...]], Origin]
 @dataclass(frozen=True, slots=True)
 class _Tracing:
     lending: Mapping[str, Lending | None]
-    found: dict[Component, Origin] = field(default_factory=dict)
+    found: dict[Component, Origin]
+    constants: dict[Component, Origin] = field(default_factory=dict)  # whether or not they were matched too
 
     def of(self, *atoms: Atom) -> list[Origin]:
         return [self.found[tree] for tree in core.components(*atoms)]
@@ -182,7 +183,10 @@ class _Tracing:
             case core.Branch(block):
                 return self.block(block, matched, len(results))
             case core.Build(constructor, operands):
-                return [matched.get((constructor, operands)) or _built(constructor, self.of(*operands))]
+                given = core.components(*operands)
+                built = _built(constructor, [self.constants.get(tree) or self.found[tree] for tree in given])
+                self.constants.update({results[0]: built} if not built.made else {})
+                return [matched.get((constructor, operands)) or built]
             case core.Invoke(routine, operands):
                 return _returned(self.lending[routine], self.of(*operands), results)
         return [Origin()] * len(results)

@@ -33,6 +33,7 @@ class Signature:
     lending: Lending | None
     consumed: frozenset[int] = frozenset()
     owned: frozenset[int] = frozenset()
+    rebuilt: frozenset[int] = frozenset()  # those that it consumes only in the second way
     reusable: frozenset[int] = frozenset()
 
     def borrowed_by(self, results: Sequence[Need]) -> bool:
@@ -177,7 +178,9 @@ class _Inference:
         consumed = [
             n for type_, n in first.items() if all(routine.trees[k] is not type_ for k in own.consumed)
         ]
-        self.found.signatures[routine.name] = replace(own, reusable=frozenset(spare).difference(consumed))
+        self.found.signatures[routine.name] = replace(
+            own, rebuilt=frozenset(consumed), reusable=frozenset(spare).difference(consumed)
+        )
         return self.grow(routine.name, consumed)
 
 

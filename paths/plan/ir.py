@@ -379,7 +379,7 @@ class Push:
     """Leaves a work item for the `Worklist` around it."""
 
     place: Place
-    chore: int
+    kind: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -520,7 +520,7 @@ class Worklist:
 
     start: Root
     cursor: Root
-    chores: tuple[Block, ...]
+    kinds: tuple[Block, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -528,7 +528,7 @@ class NextItem:
     """Goes straight on to another work item."""
 
     place: Place
-    chore: int
+    kind: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,6 +71,8 @@ def select(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
         return then
     if (then, otherwise) == (plan.TRUE, plan.FALSE):
         return condition
+    if (then, otherwise) == (plan.FALSE, plan.TRUE):
+        return negate(condition)
     return plan.Select(condition, then, otherwise)
 
 
@@ -209,8 +211,8 @@ def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
             changed = replace(changed, exits=tuple(map(change, exits)))
         case plan.LinearRecursion(down, up):
             changed = replace(changed, down=change(down), up=change(up))
-        case plan.Worklist(chores=chores):
-            changed = replace(changed, chores=tuple(map(change, chores)))
+        case plan.Worklist(kinds=kinds):
+            changed = replace(changed, kinds=tuple(map(change, kinds)))
         case plan.Sweep(cases=cases):
             changed = replace(changed, cases=tuple(replace(c, block=change(c.block)) for c in cases))
     return cast(AnyItem, changed)
@@ -276,8 +278,8 @@ def blocks(item: Item) -> tuple[Block, ...]:
             return exits
         case plan.LinearRecursion(down, up):
             return down, up
-        case plan.Worklist(chores=chores):
-            return chores
+        case plan.Worklist(kinds=kinds):
+            return kinds
         case plan.Sweep(cases=cases):
             return tuple(case.block for case in cases)
 

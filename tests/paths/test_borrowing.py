@@ -91,7 +91,7 @@ def test_what_was_found_is_copied_if_its_tree_changes_first(layout):
         ("found_subtree", {"promote": {}, "add_root": {}, "look_ahead": {}}),
         ("accumulators", {"reverse": {}, "take": {}}),
         ("tail_calls", {"rounds": {}}),
-        ("real_copy", {"evens_or_all": {"LENT": 1, "KEPT": 2}}),
+        ("real_copy", {"evens_or_all": {"LENT": 1}}),
     ],
 )
 def test_the_copies_of_the_cases(name, copies):
