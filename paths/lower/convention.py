@@ -177,7 +177,8 @@ def _borrowed(heap: Heap, site: Site) -> Store | None:
         return None
     places = {n: heap.lendable(site.given[n]) for n in lent}
     stores = {place.root.store for place in places.values() if place}
-    store = next(iter(stores), heap.context.stores[callee.routine.trees[lent[0]]])
+    first = callee.routine.trees[lent[0]] if lent else trees(callee.routine.result)[0]
+    store = next(iter(stores), heap.context.stores[first])
     absent = [n for n, place in places.items() if not place]
     fits = all(heap.extent(site.given[n]) and callee.routine.trees[n] in store.variants for n in absent)
     fits &= all(result in store.variants for result in trees(callee.routine.result))

@@ -54,6 +54,7 @@ def _borrowed(heap: Heap, tree: Tree, fallback: Place | None, span: Span) -> tup
         return address(heap, Place(heap.context.lenders[0]))
     place = heap.lendable(tree)
     local = [at for at in lenders(place) if at.root in heap.context.extents] if place else []
+    assert not place or all(at in local or at.root in heap.context.lenders for at in lenders(place))
     if place and not local:
         return address(heap, place)
     assert fallback

@@ -75,7 +75,8 @@ def _procedure(
     unused = iter(spares)
     fallbacks = [extent and Place(next(unused)) for extent in (lending.extents if lending else ())]
 
-    context = Context(version, stores, tuple(given[n] for n in sorted(lending.lenders)) if lending else ())
+    lenders = [given[n] for n in sorted(lending.lenders)] if lending else []
+    context = Context(version, stores, (*lenders, *(place.root for place in fallbacks if place)))
     cells = {Place(root): opaque for root, opaque in held.items()}
     heap = Heap(context, {**cells}, values, writable=ends + vacated, spares=tuple(unused))
     liveness = ownership.liveness(routine.name, bool(lending))

@@ -71,7 +71,7 @@ def lend_last(heap: Heap, site: Site, result: Value, last: Last) -> bool:
     lent = site.callee.lending.lenders if site.callee.lending else ()
     places = [heap.lendable(site.given[n]) for n in lent]
     local = any(not place or any(at.root in heap.scratch for at in lenders(place)) for place in places)
-    if local or not lent or trees_of(result) != trees_of(site.results):
+    if local or not site.callee.lending or trees_of(result) != trees_of(site.results):
         return False
     site = replace(site, needs=[Need(returned=True)] * len(site.needs))
     if (agreed := convention(heap, site)).borrowed is not heap.context.lenders[0].store:

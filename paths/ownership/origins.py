@@ -12,7 +12,7 @@ from itertools import takewhile
 from typing import TypeAlias
 
 from rew.lang import program as source
-from rew.lang.flatten import trees
+from rew.lang.flatten import reached, trees
 from rew.lang.types import Constructor
 from rew.paths.core import ir as core
 from rew.paths.core.graph import CallGraph
@@ -120,11 +120,18 @@ def origins(graph: CallGraph) -> Origins:
 
     for group in graph.groups:
         graph.solve(group, update)
-        # A result that never lies in an argument is simply built.
-        while barren := [name for name in group if (own := lending[name]) and not own.lenders]:
+        while barren := [n for n in group if (own := lending[n]) and not _can_lend(graph.routines[n], own)]:
             lending.update(dict.fromkeys(barren))
             graph.solve(group, update)
     return Origins(found, lending)
+
+
+def _can_lend(routine: Routine, lending: Lending) -> bool:
+    """All its results must lie in one store: that of the lenders or, if there are none, that of the first."""
+    results = trees(routine.result)
+    roots = [routine.trees[n] for n in lending.lenders] or results[:1]
+    shared = set(results) <= {type_ for root in roots for type_ in reached(root)}
+    return shared and bool(lending.lenders or all(lending.extents))
 
 
 # The nodes that the patterns around have matched. To build one again from its own fields is to name it.

@@ -42,6 +42,7 @@ sides (t : tree, k : int, depth : int) : (tree, int, tree) = match t {{
   | Node(l, x, r) -> if k == x then (l, depth, r) else sides(if k < x then l else r, k, depth + 1)
   | Empty -> (t, depth, t)
 }}
+unit (k : int) : tree = if k <= 0 then Node(Empty, k, Empty) else unit(k - 1)
 even (t : tree) : tree = match t {{ | Node(_, _, r) -> odd(r) | Empty -> t }}
 odd (t : tree) : tree = match t {{ | Node(Node(_, _, _) as l, _, _) -> even(l) | _ -> t }}
 """
@@ -56,6 +57,7 @@ READS = [
     "let o = if k > 1 then maybe(t, k) else None in weight(o)",
     "let (a, depth, b) = sides(t, k, 0) in total(a) - depth * total(b)",
     "total(even(t))",
+    "total(unit(k)) + total(or_leaf(unit(k), k))",
     "if find(t, k) == or_leaf(t, 7) then 1 else 0",
     "let a = if k > 1 then find(t, k) else t in let b = if k > 2 then anywhere(a, 9) else a in total(b)",
 ]
