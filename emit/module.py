@@ -72,7 +72,7 @@ class Module:
 
     def _implementation(self) -> str:
         own = _c_linkage(self.externs + self.functions + self.wrappers)
-        return runtime_for(own, repeatable=self.header_only) + own
+        return runtime_for(own) + own
 
 
 def module(

@@ -55,10 +55,10 @@ def public_header() -> str:
     return _texts()[_PUBLIC]
 
 
-def runtime_for(code: str, *, repeatable: bool = False) -> str:
+def runtime_for(code: str) -> str:
     """The definitions that the code uses, and those that they use.
 
-    If `repeatable`, the text may meet that of other modules in one translation unit.
+    Each is guarded, since the text may meet that of other modules in one translation unit.
     """
     needed = _needed(_names(_bare(code)))
     sections = []
@@ -67,7 +67,7 @@ def runtime_for(code: str, *, repeatable: bool = False) -> str:
         if not all(_SYSTEM.search(definition.text) for definition in kept):
             sections.append(_headers()[header].comment)
         for _, paragraph in groupby(kept, lambda d: d.paragraph):
-            sections.append("".join(_once(d) if repeatable else d.text for d in paragraph))
+            sections.append("".join(map(_once, paragraph)))
     return "".join(f"{section}\n" for section in sections)
 
 

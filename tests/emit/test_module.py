@@ -84,6 +84,17 @@ def test_odd_specs_give_clean_c_and_cpp(tmp_path, spec):
     run_compiler(tmp_path, files, "clang++", "-x", "c++", "-fsyntax-only", "spec.c")
 
 
+def test_sources_share_one_translation_unit(tmp_path):
+    files = module_files(PUSH, "a") | module_files(PUSH, "b", "linked") | module_files(PUSH, "c")
+    uses = "".join(
+        f"{m}_list {m};\n{m}_list_init(&{m}, 0), {m}_push(&{m}, 1), {m}_list_print(&{m}, stdout);\n"
+        for m in "abc"
+    )
+    files["main.c"] = "".join(f'#include "{m}.c"\n' for m in "abc") + f"int main(void) {{\n{uses}}}\n"
+    run_compiler(tmp_path, files, "gcc", "main.c", "-lm", "-o", "main")
+    assert output_of(tmp_path / "main") == "Cons(1, Nil)" * 3
+
+
 def test_modules_share_one_cpp_file_and_one_program(tmp_path):
     files = module_files(PUSH, "a") | module_files(PUSH, "b", "linked", header_only=True)
     files |= module_files(PUSH, "c", header_only=True) | module_files(PUSH, "d", "linked")
@@ -190,7 +201,7 @@ def test_a_module_holds_only_the_definitions_that_it_needs():
     source = module_files(SUCCESSOR)["spec.c"]
     assert "REW_SIGNED(i64" in source and "rew_many(" in source
     assert not re.search(r"REW_SIGNED\(i8|rew_each\(|rew_allocate|rew_schema|rew_reader", source)
-    assert source.count("\n") < 600
+    assert source.count("\n") < 700
 
 
 @pytest.mark.parametrize("command", ["gcc -std=c11 -fopenmp", "g++ -x c++"])
