@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import reduce
 
-from rew.lang.types import BOOL, Constructor
+from rew.lang.types import Constructor
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Expr, Label, Let, Place, Root, Var
@@ -64,7 +63,13 @@ class Flattening:
             case plan.If(condition, then, default):
                 choices = [(condition, then)]
             case plan.Switch(subject, branches, default) if sum(len(b.values) for b in branches) <= 8:
-                choices = [(_among(subject, branch.values), branch.block) for branch in branches]
+                choices = [
+                    (
+                        traverse.among(subject, [plan.Lit(subject.type, v) for v in branch.values]),
+                        branch.block,
+                    )
+                    for branch in branches
+                ]
             case _:
                 return None
         rest = self.values(default)
@@ -79,11 +84,6 @@ class Flattening:
 def _if_small(values: Iterable[Expr]) -> Values | None:
     listed = tuple(values)
     return listed if all(map(traverse.is_small, listed)) else None
-
-
-def _among(subject: Expr, values: tuple[int, ...]) -> Expr:
-    tests = (traverse.equals(subject, plan.Lit(subject.type, value)) for value in values)
-    return reduce(lambda one, other: plan.Op("bit_or", BOOL, (one, other)), tests)
 
 
 def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import partial
 
 from rew.lang.flatten import discriminant, payload
 from rew.lang.program import Number
@@ -17,7 +17,7 @@ from rew.paths.match import automaton
 from rew.paths.match.automaton import Accept, Access, Head, State
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Block, Expr, Label, Lit, Var
-from rew.paths.plan.traverse import equals, negate
+from rew.paths.plan.traverse import among, negate
 
 
 class _Impossible(Exception):
@@ -180,8 +180,7 @@ def _number(subject: Expr, head: Head) -> Number:
 def _among(subject: Expr, heads: list[Head]) -> Expr:
     if subject.type == BOOL:
         return subject if heads[0] else negate(subject)
-    tests = (equals(subject, Lit(subject.type, _number(subject, head))) for head in heads)
-    return reduce(lambda one, other: plan.Op("bit_or", BOOL, (one, other)), tests)
+    return among(subject, [Lit(subject.type, _number(subject, head)) for head in heads])
 
 
 def _switch(subject: Expr, cases: list[list[Head]], blocks: list[Block]) -> Block:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
 
 from rew.lang.source import Span
-from rew.lang.types import BOOL, PTR, U64
+from rew.lang.types import PTR, U64
 from rew.paths.lower.arrange import arrange, copy_to
 from rew.paths.lower.calls import Last
 from rew.paths.lower.heap import Heap, lenders
@@ -62,9 +61,8 @@ def _borrowed(heap: Heap, tree: Tree, fallback: Place | None, span: Span) -> tup
     copy_to(inner, tree, fallback, span, None)
     if not place or inner is heap:
         return address(heap, fallback)
-    tests = (traverse.equals(plan.Address(place, PTR), plan.Address(at, PTR)) for at in local)
     choice = plan.If(
-        reduce(lambda one, other: plan.Op("bit_or", BOOL, (one, other)), tests),
+        traverse.among(plan.Address(place, PTR), [plan.Address(at, PTR) for at in local]),
         Block(tuple(inner.steps), plan.Yield(address(heap, fallback))),
         Block((), plan.Yield(address(heap, place))),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
 from operator import is_
 from typing import TypeAlias, TypeVar, cast
 
@@ -80,6 +81,12 @@ def equals(left: Expr, right: Expr) -> Expr:
     if isinstance(left, plan.Lit) and isinstance(right, plan.Lit):
         return plan.TRUE if left.value == right.value else plan.FALSE
     return plan.Op("eq", plan.TRUE.type, (left, right))
+
+
+def among(subject: Expr, values: Iterable[Expr]) -> Expr:
+    """Whether it equals any of them, without a branch."""
+    tests = (equals(subject, value) for value in values)
+    return reduce(lambda one, other: plan.Op("bit_or", plan.TRUE.type, (one, other)), tests)
 
 
 def negate(condition: Expr) -> Expr:
