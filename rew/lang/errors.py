@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from rew.lang.diagnostics import Diagnostic, in_order
+from rew.lang.source import Site
 
 _MOST_SHOWN = 100
 
@@ -41,14 +42,37 @@ class Fault(Error):
     meaning: ClassVar[str]
     index: int | None = None  # The element of a batch that it happened at.
     all: tuple[Fault, ...] = ()  # Of the first fault of a batch that runs every tree: each of them.
+    _site: Site | None = None
 
     def at(self, index: int) -> Fault:
         self.index = index
         return self
 
+    def arose(self, site: Site) -> Fault:
+        self._site = site
+        return self
+
+    @property
+    def message(self) -> str:
+        return str(self.args[0]) if self.args else self.meaning
+
+    @property
+    def file(self) -> str | None:
+        """Where it arose. This, `line` and `function` are None if that was not in a definition."""
+        return self._site and self._site.file
+
+    @property
+    def line(self) -> int | None:
+        return self._site and self._site.line
+
+    @property
+    def function(self) -> str | None:
+        return self._site and self._site.function
+
     def __str__(self) -> str:
-        where = "" if self.index is None else f" (at index {self.index})"
-        return f"{self.name}: {self.args[0] if self.args else self.meaning}{where}"
+        element = "" if self.index is None else f" (at index {self.index})"
+        place = f", in `{self.function}` at {self.file}:{self.line}" if self._site else ""
+        return f"{self.name}: {self.message}{element}{place}"
 
 
 class NoMatch(Fault):

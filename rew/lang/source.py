@@ -37,6 +37,16 @@ class Span:
         return self.start - _line_starts(self.source.text)[self.line - 1] + 1
 
 
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Where a fault can arise at run time."""
+
+    file: str
+    line: int
+    column: int
+    function: str
+
+
 @lru_cache(maxsize=16)
 def _line_starts(text: str) -> list[int]:
     return [0, *(found.end() for found in re.finditer("\n", text))]

@@ -49,10 +49,14 @@ REW_INLINE const char *rew_status_text(rew_status status) {
 /* What is known about a failure beyond its status. */
 typedef struct rew_fault {
   rew_status status;
-  int error_number;    /* the errno of an io-error */
-  size_t line, column; /* in the text of a term, from 1 and in characters; otherwise 0 */
-  size_t offset;       /* the same position in bytes */
-  char message[320];   /* may be empty, where the status says it all */
+  int error_number;     /* the errno of an io-error */
+  size_t line, column;  /* in `file`, or else in the text of a term; from 1 and in characters, or 0 */
+  size_t offset;        /* the position in a term in bytes */
+  char message[320];    /* may be empty, where the status says it all */
+  const char *file;     /* of the spec, if the fault arose in one of its definitions; otherwise NULL */
+  const char *function; /* that definition */
+  int64_t index;        /* of an out-of-bounds */
+  size_t length;        /* and that of its array */
 } rew_fault;
 
 /* The place that holds a subtree. Opaque to callers. */

@@ -5,6 +5,7 @@
    the first failure. Results go straight to standard output, in order with whatever the externs print. */
 #include "rew_runtime.c"
 
+#include "cut.h"
 #include "values.h"
 
 #include <errno.h>
@@ -27,12 +28,14 @@ typedef struct host {
   host_frame frame;
 } host;
 
+/* A line of numbers. After a failure the fault's texts follow, up to the end of the pipe. */
 static void host_reply(host *h, rew_status status) {
   const rew_fault *fault = &rew_last_fault;
-  bool detailed = status != REW_OK && fault->status == status;
-  fprintf(h->replies, "%s %llu %lld %d %s\n", rew_status_text(status), (unsigned long long)h->served,
-          detailed && fault->line ? (long long)fault->offset : -1, detailed ? fault->error_number : 0,
-          detailed ? fault->message : "");
+  if (fault->status != status) rew_fail(status, "%s", "");
+  fprintf(h->replies, "%s %llu %d %zu %zu %zu\n", rew_status_text(status), (unsigned long long)h->served,
+          fault->error_number, fault->line, fault->column, fault->offset);
+  if (fault->file) fprintf(h->replies, "%s%c%s%c", fault->file, 0, fault->function, 0);
+  fputs(fault->message, h->replies);
   fflush(h->replies);
 }
 
@@ -67,41 +70,6 @@ static void host_call(host *h, const char *path) {
   putchar('\n');
 }
 
-static bool host_is_bracket(unsigned c) { return c == '(' || c == ')' || c == '[' || c == ']'; }
-
-/* Writes how many characters lie before the byte `to`. `*at` and `*characters` are where it last was. */
-static void host_mark(host *h, const char *text, size_t to, size_t *at, size_t *characters) {
-  for (; *at < to; ++*at) *characters += (unsigned char)text[*at] >> 6 != 2;
-  fprintf(h->replies, " %zu", *characters);
-}
-
-/* Replies with the start and the end of each term, as `Engine.cut` in session.py says. */
-static void host_cut(host *h, const char *text, size_t length) {
-  rew_reader r;
-  size_t end = 0, depth = 0, marked = 0, characters = 0;
-  unsigned last = ')'; /* the first byte of the token that stops at `end` */
-  rew_reader_open(&r, text, length);
-  fputs("cut", h->replies);
-  while (!rew_reader_done(&r)) {
-    unsigned first = rew_byte_at(&r, r.at);
-    bool endless_comment = first == '(' && !rew_peek(&r);
-    bool fields = first == '(' && !endless_comment && last - 'A' < 26;
-    bool touches = r.at == end && !host_is_bracket(first) && !host_is_bracket(last);
-    if (!depth && last != '-' && !fields && !touches) {
-      if (end) host_mark(h, text, end, &marked, &characters);
-      host_mark(h, text, r.at, &marked, &characters);
-    }
-    depth += first == '(' || first == '[';
-    depth -= depth && (first == ')' || first == ']');
-    size_t token = endless_comment ? length - r.at : rew_token_length(&r);
-    end = r.at += token ? token : 1;
-    last = first;
-  }
-  if (end && !depth && last != '-') host_mark(h, text, end, &marked, &characters);
-  fputc('\n', h->replies);
-  fflush(h->replies);
-}
-
 static void *host_serve(void *context) {
   host *h = (host *)context;
   host_require(h, host_open(&h->frame, h->name, &h->options));
@@ -114,7 +82,7 @@ static void *host_serve(void *context) {
     case HOST_TEXT: host_require(h, host_read(argument, bytes, request.length)); break;
     case HOST_TREE_FILE: host_require(h, rew_tree_decode(argument->trees, bytes, request.length)); break;
     case HOST_CALL: host_call(h, bytes); break;
-    case HOST_CUT: host_cut(h, bytes, request.length); break;
+    case HOST_CUT: host_cut(h->replies, bytes, request.length); break;
     case HOST_REPLY:
       host_require_output(h, fflush(stdout) == 0);
       host_reply(h, REW_OK);

@@ -22,6 +22,7 @@ from rew.cli.run.imports import import_cgen
 from rew.cli.run.session import PROGRAM, Call, Callback, Failure, Linkage, Step, Term, TreeFile
 from rew.cli.specs import checked, warnings_of
 from rew.lang.errors import Error
+from rew.lang.source import Site
 from rew.native.cache import Built, Entry, cached
 from rew.native.interface import INTERFACE_FILE, Interface
 from rew.native.toolchain import find_toolchain
@@ -86,15 +87,17 @@ class Conversation:
         reply = self._ask(chain(map(self._request, steps), [(_REPLY, 0, b"")]))
         if reply.startswith(b"ok "):
             return None
-        reply += self.replies.read()
-        fault, served, offset, number, detail = reply.decode(errors="replace").split(" ", 4)
-        if int(number) == errno.EPIPE:
+        fault, *numbers = reply.decode().split()
+        served, number, line, column, offset = map(int, numbers)
+        if number == errno.EPIPE:
             raise BrokenPipeError
-        step = steps[int(served)] if int(served) < len(steps) else Call()
+        *place, detail = self.replies.read().split(b"\0")
+        step = steps[served] if served < len(steps) else Call()
         characters = None
-        if isinstance(step, Term) and int(offset) >= 0:
-            characters = len(step.span.text.encode()[: int(offset)].decode(errors="ignore"))
-        return Failure(step, fault, detail.strip(), characters)
+        if isinstance(step, Term) and line:
+            characters = len(step.span.text.encode()[:offset].decode(errors="ignore"))
+        site = Site(os.fsdecode(place[0]), line, column, place[1].decode()) if place else None
+        return Failure(step, fault, detail.decode(errors="replace"), characters, site)
 
     def cut(self, text: str) -> Sequence[int]:
         status, *marks = self._ask([(_CUT, 0, text.encode())]).split()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from rew.lang.diagnostics import Diagnostic
-from rew.lang.source import Source, Span
+from rew.lang.source import Site, Source, Span
 
 PROGRAM = "host"  # The file of a cache entry.
 
@@ -71,6 +71,7 @@ class Failure:
     fault: str
     detail: str
     offset: int | None = None  # in characters of a term
+    site: Site | None = None
 
 
 class Engine(Protocol):

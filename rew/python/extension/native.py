@@ -7,6 +7,7 @@ goes through it.
 from __future__ import annotations
 
 import ctypes
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import NewType, NoReturn, Protocol, TypeAlias
 
 from rew.lang.errors import FAULTS, BadInput
+from rew.lang.source import Site
 from rew.lang.types import SCALARS
 from rew.native import cache
 from rew.native.runtime import Runtime, compiled_runtime
@@ -155,11 +157,22 @@ def _open_extension() -> _Opened:
     )
 
 
-def _raise(status: str, details: bytes, number: int, line: int, column: int, index: int) -> NoReturn:
+def _raise(
+    status: str,
+    details: bytes,
+    number: int,
+    file: bytes | None,
+    function: str | None,
+    line: int,
+    column: int,
+    index: int,
+) -> NoReturn:
     message = details.decode(errors="replace")
     if status not in FAULTS:
         raise FileError.numbered(number, message)
-    if line:
+    if line and not file:
         message = f"line {line}, column {column}: {message}"
     fault = FAULTS.get(status, BadInput)(*([message] if message else []))
+    if file and function:
+        fault.arose(Site(os.fsdecode(file), line, column, function))
     raise fault.at(index) if index >= 0 else fault

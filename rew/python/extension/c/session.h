@@ -181,9 +181,9 @@ static bool leave_at(session *s, rew_status status, const rew_fault *fault, Py_s
   PyEval_RestoreThread(s->thread);
   if (s->stopped) return false;
   if (status == REW_OK) return true;
-  Py_DecRef(PyObject_CallFunction(raise_fault, "syinnn", rew_status_text(status), fault->message,
-                                  fault->error_number, (Py_ssize_t)fault->line, (Py_ssize_t)fault->column,
-                                  index));
+  Py_DecRef(PyObject_CallFunction(raise_fault, "syiyznnn", rew_status_text(status), fault->message,
+                                  fault->error_number, fault->file, fault->function, (Py_ssize_t)fault->line,
+                                  (Py_ssize_t)fault->column, index));
   return false;
 }
 
