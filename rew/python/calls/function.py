@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from rew.pickles import pickled_in
 from rew.python.errors import WrongType
@@ -21,6 +21,10 @@ else:
     _Forwarding = staticmethod
 
 
+def _unfinished(*args: object, **kwargs: object) -> NoReturn:
+    raise WrongType("a rew.Function comes from rew.load, rew.compile or a decorator such as @rew.function")
+
+
 @pickled_in("rew.python.function")
 class Function(_Forwarding):
     """A compiled function. A rewrite changes its tree in place, and returns only its plain results."""
@@ -33,6 +37,12 @@ class Function(_Forwarding):
     if TYPE_CHECKING:
 
         def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    else:
+
+        def __new__(cls, /, *args, **kwargs):
+            """From Python 3.15 on, a `staticmethod` needs a callable from the start."""
+            return super().__new__(cls, _unfinished)
 
     def many(self, /, *args: object, **kwargs: object) -> Any:
         """Call once for each element of the arguments that are arrays; the others are shared.
