@@ -1,0 +1,91 @@
+/* Keeps OpenMP's workers, which outlive a parallel region, from harming the program around the module.
+
+   They do not survive a fork, and libgomp in the child would wait for them for ever. To dismiss them first
+   would lose the program's threadprivate data, so the parent is left alone and the child stays serial.
+   They do survive `dlclose`, so their library has to stay when the module goes. */
+#ifndef REW_WORKERS_H
+#define REW_WORKERS_H
+
+#include "base/memory.h"
+
+#ifdef _OPENMP
+#include <omp.h>
+#ifdef REW_POSIX
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+#endif
+#endif
+
+#if defined(_OPENMP) && defined(REW_POSIX)
+REW_STATE bool rew_forked;
+REW_STATE REW_THREAD_LOCAL bool rew_leads_workers;
+
+#ifndef REW_EXTERNAL_RUNTIME
+static pid_t rew_loading_process;
+
+__attribute__((constructor)) static void rew_note_process(void) { rew_loading_process = getpid(); }
+
+/* Linux also knows of a fork before the module was loaded: the ninth field has the flag PF_FORKNOEXEC. */
+static bool rew_process_is_forked(void) {
+  unsigned flags = 0;
+#ifdef __linux__
+  char line[256];
+  FILE *file = fopen("/proc/self/stat", "re");
+  line[file ? fread(line, 1, sizeof line - 1, file) : 0] = 0;
+  if (file) fclose(file);
+  const char *after_name = strrchr(line, ')');
+  if (after_name) sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
+#endif
+  return flags & 0x40 || getpid() != rew_loading_process;
+}
+
+/* The program's own regions must not wait for workers that it lost through us. LLVM's runtime starts anew. */
+static void rew_after_fork(void) {
+  rew_forked = true;
+#ifndef __clang__
+  if (rew_leads_workers) omp_set_num_threads(1);
+#endif
+}
+
+#if defined(__ELF__) && defined(__PIC__) && !defined(__PIE__)
+/* Only _GNU_SOURCE declares dladdr. Both are weak, since a program that lacks libdl unloads nothing. */
+struct rew_origin {
+  const char *file, *rest[3];
+};
+static int rew_dladdr(const void *, struct rew_origin *) __attribute__((weakref("dladdr")));
+static void *rew_dlopen(const char *, int) __attribute__((weakref("dlopen")));
+
+static void rew_keep_openmp_loaded(void) {
+  struct rew_origin origin;
+  if (rew_dladdr && rew_dladdr((const void *)(uintptr_t)omp_in_parallel, &origin)) {
+    rew_dlopen(origin.file, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  }
+}
+#else
+static void rew_keep_openmp_loaded(void) {}
+#endif
+
+static void rew_prepare_process(void) {
+  if ((rew_forked = rew_process_is_forked())) return;
+  rew_keep_openmp_loaded();
+  pthread_atfork(NULL, NULL, rew_after_fork);
+}
+#endif
+
+REW_COLD void rew_prepare_thread(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, rew_prepare_process);
+  rew_leads_workers = !rew_forked;
+}
+
+/* Whether this thread may start workers. OpenMP must have been called, so that its fork handler runs first. */
+REW_INLINE bool rew_workers_allowed(void) {
+  if (REW_UNLIKELY(!rew_leads_workers)) rew_prepare_thread();
+  return !rew_forked;
+}
+#else
+REW_INLINE bool rew_workers_allowed(void) { return true; }
+#endif
+
+#endif
