@@ -35,6 +35,7 @@ _WORDS = frozenset(
 _LIBRARY = re.compile(
     r"""
       (SEEK|EXIT|RAND|SIZE|U?INT\d*|FLT|DBL|FP|M|MAP|PROT|MADV|O|F|R|W|X|S|AT|CLOCK|PATH|NAME) _[A-Z0-9_]+
+    | LOCK_(SH|EX|NB|UN) | RTLD_[A-Z_]+ | XATTR_(CREATE|REPLACE) | SYS_[a-z0-9_]+
     | ( u?int(_least|_fast)?(8|16|32|64|max|ptr) | s?size | ptrdiff | wchar | wint | char(8|16|32) | max_align
       | nullptr | l{0,2}div | float | double | time | timer | clock | clockid | fpos | off | mode | pid | uid
       | gid | id | key | dev | ino | nlink | blkcnt | blksize | locale | register | rlim | sigset | cpu_set

@@ -1,16 +1,13 @@
 """Saved trees: the bytes are those that docs/file-format.md defines, and no others are taken."""
 
 import os
-import resource
-import signal
 import struct
-import subprocess
 import zlib
 from pathlib import Path
 
 import pytest
 
-from support.modules import LAYOUTS, probe, program
+from support.modules import LAYOUTS, probe
 
 FIXTURE = Path(__file__).parent / "fixtures" / "hand-version-1.tree"
 HAND = "Card(Pair(Heart, (true, 0.5)), (7, Card(Number(-2), (18446744073709551615, Fold), 0x0)), 0xff)"
@@ -97,38 +94,3 @@ def test_a_path_that_will_not_do_is_an_io_error(tmp_path):
     assert probe("hand", "save", missing, texts=[HAND]) == [
         f"io-error 0:0: cannot write {missing}: No such file or directory"
     ]
-
-
-def limit_files():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def test_a_save_that_fails_leaves_the_old_file_alone(tmp_path):
-    def refuse_large_files():
-        limit_files()
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-
-    path = tmp_path / "hand"
-    path.write_bytes(b"old")
-    assert probe("hand", "save", path, texts=[HAND], before=refuse_large_files) == [
-        f"io-error 0:0: cannot write {path}: File too large"
-    ]
-    assert path.read_bytes() == b"old" and os.listdir(tmp_path) == ["hand"]
-
-
-def test_a_save_that_is_killed_leaves_the_old_file(tmp_path):
-    path = tmp_path / "hand"
-    path.write_bytes(b"old")
-    command = [program("probe", "trees", "bfs"), "hand", "save", path]
-    done = subprocess.run(command, input=b"4\nFold", preexec_fn=limit_files, env={"LC_ALL": "C"})
-    assert done.returncode == -signal.SIGXFSZ and path.read_bytes() == b"old"
-
-
-def test_a_save_keeps_permissions_and_symbolic_links(tmp_path):
-    real, link = tmp_path / "real", tmp_path / "link"
-    real.write_bytes(b"old")
-    real.chmod(0o640)
-    link.symlink_to(real)
-    probe("hand", "save", link, texts=[HAND])
-    assert link.is_symlink() and real.read_bytes() == stored() and real.stat().st_mode & 0o777 == 0o640

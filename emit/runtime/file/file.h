@@ -1,29 +1,8 @@
-/* Saves and loads trees by path.
-
-   A save writes a new file beside the old one and renames it into place, so that one that is killed
-   leaves the old file whole. Files are used through descriptors, because stdio would allocate. */
+/* Saves and loads trees by path. Files are used through descriptors, because stdio would allocate. */
 #ifndef REW_FILE_H
 #define REW_FILE_H
 
-#include "file/format.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#ifdef __STRICT_ANSI__
-#ifndef __cplusplus
-extern char *realpath(const char *, char *);
-#endif
-#endif
-
-#ifdef O_CLOEXEC
-#define REW_OPEN_FLAGS O_CLOEXEC
-#else
-#define REW_OPEN_FLAGS 0
-#endif
-
-#define REW_LONGEST_PATH 4096
+#include "file/tidy.h"
 
 REW_INLINE bool rew_write_descriptor(void *context, const char *bytes, size_t count) {
   while (count) {
@@ -36,51 +15,34 @@ REW_INLINE bool rew_write_descriptor(void *context, const char *bytes, size_t co
   return true;
 }
 
-/* Closes the descriptor, whatever happens. */
-REW_COLD rew_status rew_save_to(const rew_tree *t, int descriptor, bool durable, const char *path) {
+REW_COLD rew_status rew_save_to(const rew_tree *t, int descriptor, const char *path) {
   rew_status status = rew_encode(t, rew_write_descriptor, &descriptor);
-  if (status == REW_IO_ERROR) errno = rew_last_fault.error_number;
-  if (status == REW_IO_ERROR || (status == REW_OK && durable && fsync(descriptor) != 0 && errno != EINVAL)) {
-    status = rew_io_error("write", path);
-  }
+  if (status != REW_IO_ERROR) return status;
+  errno = rew_last_fault.error_number;
+  return rew_io_error("write", path);
+}
+
+/* A pipe, a device or a file that has no name cannot be replaced. */
+REW_COLD rew_status rew_save_directly(const rew_tree *t, const char *path) {
+  int descriptor = open(path, O_WRONLY | O_TRUNC | REW_OPEN_FLAGS);
+  if (descriptor < 0) return rew_io_error("write", path);
+  rew_status status = rew_save_to(t, descriptor, path);
   return close(descriptor) != 0 && status == REW_OK ? rew_io_error("write", path) : status;
 }
 
-/* Creates a file of a new name in the folder of `target`. */
-REW_COLD int rew_create_beside(const char *target, char *name, size_t room, mode_t mode) {
-  const char *slash = strrchr(target, '/');
-  int folder = slash ? (int)(slash + 1 - target) : 0;
-  for (unsigned attempt = 0;; attempt++) {
-    if ((size_t)snprintf(name, room, "%.*s.rew-%ld-%u.tmp", folder, target, (long)getpid(), attempt) >=
-        room) {
-      errno = ENAMETOOLONG;
-      return -1;
-    }
-    int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | REW_OPEN_FLAGS, mode);
-    if (descriptor >= 0 || errno != EEXIST) return descriptor;
-  }
-}
-
-/* A file that is replaced keeps its permissions and the links to it by name. A pipe or a device is written.
- */
 REW_COLD rew_status rew_save(const rew_tree *t, const char *path) {
-  char resolved[REW_LONGEST_PATH], temporary[REW_LONGEST_PATH];
+  rew_draft draft;
   struct stat old;
   uint32_t type;
   REW_TRY(rew_check_place(t, REW_ROOT, &type));
   bool exists = stat(path, &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    int descriptor = open(path, O_WRONLY | REW_OPEN_FLAGS);
-    return descriptor < 0 ? rew_io_error("write", path) : rew_save_to(t, descriptor, false, path);
-  }
-  if (exists && access(path, W_OK) != 0) return rew_io_error("write", path);
-  const char *target = exists && realpath(path, resolved) ? resolved : path;
-  int descriptor = rew_create_beside(target, temporary, sizeof temporary, exists ? 0600 : 0666);
-  if (descriptor < 0) return rew_io_error("write", path);
-  if (exists) chmod(temporary, old.st_mode & 0777);
-  rew_status status = rew_save_to(t, descriptor, true, path);
-  if (status == REW_OK && rename(temporary, target) != 0) status = rew_io_error("write", path);
-  if (status != REW_OK) unlink(temporary);
+  if (exists && (!S_ISREG(old.st_mode) || !old.st_nlink)) return rew_save_directly(t, path);
+  if (exists ? access(path, W_OK) != 0 : errno != ENOENT) return rew_io_error("write", path);
+  if (!rew_draft_open(&draft, path, exists ? &old : NULL)) return rew_io_error("write", path);
+  rew_tidy_folder(&draft, t->home == REW_ON_HEAP);
+  rew_status status = rew_save_to(t, draft.descriptor, path);
+  if (status == REW_OK) status = rew_draft_publish(&draft, path);
+  rew_draft_close(&draft);
   return status;
 }
 
