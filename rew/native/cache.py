@@ -2,7 +2,7 @@
 
 A key names what is known before a build. What the build then turns out to read (modules, linked files,
 their headers) is listed in the entry's record, with digests. Each build fills a folder of its own and
-publishes it by renaming the record into place, so processes need no lock, no reader sees half an entry,
+publishes it by renaming the record into place, so no process waits, no reader sees half an entry,
 and no path ever holds two different libraries. A hit imports nothing of the compiler.
 """
 
@@ -21,6 +21,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+
+from rew.native.leases import lease, remove_unless_leased
 
 _STAGES = ("rew", "rew.paths", "rew.deps", "rew.schedule", "rew.emit")
 _LIBRARIES = ("lark", "islpy", "greenery", "cgen")
@@ -54,11 +56,31 @@ def cached(key: Iterable[str | bytes], build: Callable[[Path], Built]) -> Entry:
     """The entry for `key`. If there is no sound one, `build` writes its files into an empty folder.
 
     REW's own code and its libraries are part of every key. If the cache cannot be written, the entry
-    lasts until the process ends, and a note says so.
+    goes when the process ends, and a note says so. Until then, no entry that it was given is removed.
     """
     name = _name([*key, *_installation()])
     record = cache_folder() / f"{name}.json"
     return _look_up(record) or _fill(record, build)
+
+
+def remember(key: Iterable[str], text: str) -> None:
+    """Keep a text for `recalled`, in the place of any earlier one. It is lost if the cache is read-only."""
+    if recalled(key := list(key)) != text:
+        with suppress(OSError):
+            cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            _write(_memo(key), json.dumps(text))
+
+
+def recalled(key: Iterable[str]) -> str | None:
+    memo, text = _memo(key), None
+    with suppress(OSError, ValueError):
+        text = str(json.loads(memo.read_bytes()))
+        os.utime(memo)
+    return text
+
+
+def _memo(key: Iterable[str]) -> Path:
+    return cache_folder() / f"{_name(key)}-memo"
 
 
 def _name(parts: Iterable[str | bytes]) -> str:
@@ -109,7 +131,9 @@ def _look_up(record: Path) -> Entry | None:
             return None
         name, contents, inputs, notes = json.loads(text)
         folder = record.parent / name
-        if _contents(folder) != contents or any(_digest(Path(file)) != digest for file, digest in inputs):
+        if any(_digest(Path(file)) != digest for file, digest in inputs):
+            return None
+        if not lease(folder) or _contents(folder) != contents:
             return None
     except (OSError, ValueError):
         return None
@@ -137,6 +161,7 @@ def _fill(record: Path, build: Callable[[Path], Built]) -> Entry:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     if not notice:
+        lease(folder)
         with suppress(OSError):
             _publish(record, folder, built, started)
             _prune(root)
@@ -150,9 +175,13 @@ def _publish(record: Path, folder: Path, built: Built, started: int) -> None:
     if any(started < os.stat(file).st_mtime_ns <= time.time_ns() for file, digest in inputs if digest):
         return  # Saved during the build, which may have read the older text.
     text = json.dumps([folder.name, _contents(folder), inputs, list(built.notes)])
-    draft = folder.with_name(f"{folder.name}_record")
-    draft.write_text(f"{_name([record.name, text])}\n{text}", encoding="ascii")
-    draft.replace(record)
+    _write(record, f"{_name([record.name, text])}\n{text}")
+
+
+def _write(file: Path, text: str) -> None:
+    draft = file.with_name(f"{file.stem}-{os.urandom(8).hex()}")
+    draft.write_text(text, encoding="ascii")
+    draft.replace(file)
 
 
 def _prune(root: Path) -> None:
@@ -162,7 +191,7 @@ def _prune(root: Path) -> None:
         stale = [item for item in items if _OURS.fullmatch(item.name) and item.stat().st_mtime < oldest]
     for item in stale:
         if item.is_dir(follow_symlinks=False):
-            shutil.rmtree(item, ignore_errors=True)
+            remove_unless_leased(Path(item))
         else:
             os.unlink(item)
 

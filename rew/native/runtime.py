@@ -40,5 +40,5 @@ def compiled_runtime(host: Path, product: Product, toolchain: Toolchain) -> Runt
         (folder / "rew_runtime.c").unlink()
         return Built()
 
-    entry = cached(["runtime", str(host), product, *toolchain.identity()], build)
+    entry = cached(["runtime", str(host), product, *toolchain.identity(), *toolchain.optional_flags()], build)
     return Runtime(toolchain, product, entry.folder)

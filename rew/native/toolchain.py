@@ -1,7 +1,7 @@
 """The user's C compiler: finding it, naming it for the cache, and running it.
 
-Finding and naming start no process, since a cache hit does both. A build first tries every optional
-flag; only if that fails does it ask which of them the compiler takes.
+Finding and naming start no process, since a cache hit does both. They even do without the compiler, if the
+cache remembers it. Before its first build, a process tries which optional flags give programs that run.
 """
 
 from __future__ import annotations
@@ -15,10 +15,13 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rew.lang.errors import Error
+from rew.native.cache import recalled, remember
 from rew.pickles import pickled_in
 
 Product: TypeAlias = Literal["program", "library"]
@@ -32,9 +35,20 @@ _BASE_FLAGS = (
     "-ffp-contract=off",
     "-pthread",
 )
-_OPENMP = "-fopenmp"
-_OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
-_PLAIN_PROBE = "#include <stdio.h>\nint main(void) { return 0; }\n"
+_OPENMP = ("-fopenmp",)
+# On 32 bits the default is the x87, whose arithmetic is not IEEE double.
+_SSE = ("-msse2", "-mfpmath=sse")
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64", "i386", "i686")
+_NATIVE = ("-march=native" if _IS_X86 else "-mcpu=native",)
+_PROBE = """\
+#include <stdlib.h>
+#ifdef _OPENMP
+#include <omp.h>
+int main(void) { _Exit(omp_get_max_threads() < 1); }
+#else
+int main(void) { _Exit(0); }
+#endif
+"""
 _INSTALL = (
     "install one (`apt install build-essential`, `dnf install gcc`, or `xcode-select --install` "
     "on macOS), or name one in CC"
@@ -50,16 +64,42 @@ class BuildError(Error):
         self.output = output
 
 
+class _Reach(IntEnum):
+    """How far a trial program gets."""
+
+    NOWHERE = 0
+    BUILT = 1
+    RUN = 2
+
+
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    reach: _Reach
+    output: str
+
+
+_trials: dict[tuple[str, ...], _Trial] = {}
+
+
 @dataclass(frozen=True, slots=True)
 class Toolchain:
     compiler: tuple[str, ...]
     flags: tuple[str, ...] = ()  # these come after ours, and so override them
+    remembered: str | None = None  # the stamp of a compiler that is gone, so that its builds are found
 
     def identity(self) -> list[str]:
         """All that a native build's bytes depend on, besides its sources."""
-        programs = filter(None, map(shutil.which, self.compiler))
-        stamps = [f"{os.path.realpath(p)} {(s := os.stat(p)).st_size} {s.st_mtime_ns}" for p in programs]
-        return [shlex.join(self.compiler), shlex.join(self.flags), *stamps, _processor()]
+        return [self.remembered or _stamp(self.compiler), shlex.join(self.flags), _processor()]
+
+    def optional_flags(self, *, native: bool = True) -> list[str]:
+        """Those with which a program gets as far as it does without them.
+
+        To link is not enough: musl-gcc links glibc's libgomp, and the program then cannot start.
+        """
+        wanted = [_OPENMP, *[_SSE] * _IS_X86, *[_NATIVE] * native]
+        if self._trial([flag for flags in wanted for flag in flags]).reach < _Reach.RUN:
+            wanted = [flags for flags in wanted if self._trial(flags).reach >= self._trial(()).reach]
+        return [flag for flags in wanted for flag in flags]
 
     def build(
         self,
@@ -77,22 +117,15 @@ class Toolchain:
         fixed = [*(("-shared", "-fPIC") if product == "library" else ()), *flags]
         files = [source.absolute() for source in sources]
         fixed += [f"-Wl,-rpath,{file.parent}" for file in files if {".so", ".dylib"} & set(file.suffixes)]
-        wanted = [_OPENMP, *([_native_flag()] if native else [])]
-        usable = wanted
-        done = self._link([*fixed, *wanted], files, output)
-        if done.returncode:
-            usable = self._usable(wanted, output.parent)
-            if usable != wanted:
-                done = self._link([*fixed, *usable], files, output)
-        self._require(done)
-        if _OPENMP in usable:
+        optional = self.optional_flags(native=native)
+        self._require(self._link([*fixed, *optional], files, output))
+        if set(_OPENMP) <= set(optional):
             return ()
         return (f"`{shlex.join(self.compiler)}` has no OpenMP, so this build runs on one thread",)
 
     def compile(self, product: Product, source: Path, output: Path, *, flags: Sequence[str] = ()) -> None:
         """An object for native builds of such products. It uses only the optional flags that they will."""
-        usable = self._usable([_OPENMP, _native_flag()], output.parent)
-        own = [*(["-fPIC"] if product == "library" else []), *flags, *usable]
+        own = [*(["-fPIC"] if product == "library" else []), *flags, *self.optional_flags()]
         files = ["-c", str(source.absolute()), "-o", str(output.absolute())]
         # CFLAGS may have some for the linker.
         self._require(
@@ -110,30 +143,24 @@ class Toolchain:
         return [source, *(Path(word).absolute() for word in words)]
 
     def _require(self, done: subprocess.CompletedProcess[str]) -> None:
-        if done.returncode:
-            raise BuildError(f"the C compiler `{shlex.join(self.compiler)}` failed", done.stdout)
-
-    def _usable(self, wanted: Sequence[str], folder: Path) -> list[str]:
-        if self._probe(wanted, _OPENMP_PROBE, folder).returncode == 0:
-            return list(wanted)
-        plain = self._probe([], _PLAIN_PROBE, folder)
-        if plain.returncode:
+        if not done.returncode:
+            return
+        if (plain := self._trial(())).reach is _Reach.NOWHERE:
             command = shlex.join([*self.compiler, *self.flags])
-            raise BuildError(f"`{command}` cannot build a C program; check CC and CFLAGS", plain.stdout)
-        return [
-            flag
-            for flag in wanted
-            if self._probe([flag], _OPENMP_PROBE if flag == _OPENMP else _PLAIN_PROBE, folder).returncode == 0
-        ]
+            raise BuildError(f"`{command}` cannot build a C program; check CC and CFLAGS", plain.output)
+        raise BuildError(f"the C compiler `{shlex.join(self.compiler)}` failed", done.stdout)
 
-    def _probe(self, flags: Sequence[str], text: str, folder: Path) -> subprocess.CompletedProcess[str]:
-        source, program = folder / ".probe.c", folder / ".probe"
-        try:
-            source.write_text(text, encoding="ascii")
-            return self._link(flags, [source.absolute()], program)
-        finally:
-            source.unlink(missing_ok=True)
-            program.unlink(missing_ok=True)
+    def _trial(self, flags: Sequence[str]) -> _Trial:
+        import tempfile
+
+        if (key := (*self.identity(), *flags)) not in _trials:
+            with tempfile.TemporaryDirectory(prefix="rew-") as folder:
+                source, program = Path(folder, "probe.c"), Path(folder, "probe")
+                source.write_text(_PROBE, encoding="ascii")
+                done = self._link(flags, [source], program)
+                reach = _Reach.NOWHERE if done.returncode else _Reach.RUN if _runs(program) else _Reach.BUILT
+            _trials[key] = _Trial(reach, done.stdout)
+        return _trials[key]
 
     def _link(
         self, flags: Sequence[str], files: Sequence[Path], output: Path
@@ -142,6 +169,8 @@ class Toolchain:
         return self._run([*_BASE_FLAGS, *flags, *map(str, files), *target, *self.flags, "-lm"])
 
     def _run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
+        if self.remembered:
+            raise _not_found(self.compiler)
         try:
             return subprocess.run(
                 [*self.compiler, *arguments],
@@ -155,13 +184,39 @@ class Toolchain:
 
 
 def find_toolchain() -> Toolchain:
-    """The compiler that CC names, else the first of cc, gcc and clang; with the flags in CFLAGS."""
-    compiler = _words("CC") or tuple(filter(shutil.which, ("cc", "gcc", "clang")))[:1]
-    if not compiler:
-        raise BuildError(f"no C compiler was found; {_INSTALL}")
-    if not shutil.which(compiler[0]):
-        raise BuildError(f"the C compiler `{compiler[0]}`, named in CC, was not found; {_INSTALL}")
-    return Toolchain(compiler, _words("CFLAGS"))
+    """The compiler that CC names, else the first of cc, gcc and clang; with the flags in CFLAGS.
+
+    If there is none, the one that was last found stands in for it, and can only name its earlier builds.
+    """
+    named, flags = _words("CC"), _words("CFLAGS")
+    compiler = named or tuple(filter(shutil.which, ("cc", "gcc", "clang")))[:1]
+    key = ["compiler", shlex.join(named), sys.prefix, _processor()]
+    if compiler and shutil.which(compiler[0]):
+        remember(key, _stamp(compiler))
+        return Toolchain(compiler, flags)
+    if stamp := recalled(key):
+        return Toolchain(compiler, flags, stamp)
+    raise _not_found(compiler)
+
+
+def _not_found(named: Sequence[str]) -> BuildError:
+    if named:
+        return BuildError(f"the C compiler `{named[0]}`, named in CC, was not found; {_INSTALL}")
+    return BuildError(f"no C compiler was found; {_INSTALL}")
+
+
+def _stamp(compiler: Sequence[str]) -> str:
+    programs = filter(None, map(shutil.which, compiler))
+    stamps = [f"{os.path.realpath(p)} {(s := os.stat(p)).st_size} {s.st_mtime_ns}" for p in programs]
+    return "\n".join([shlex.join(compiler), *stamps])
+
+
+def _runs(program: Path) -> bool:
+    try:
+        done = subprocess.run([program], stdin=subprocess.DEVNULL, capture_output=True, cwd=program.parent)
+    except OSError:
+        return False
+    return done.returncode == 0
 
 
 def _words(variable: str) -> tuple[str, ...]:
@@ -174,10 +229,7 @@ def _words(variable: str) -> tuple[str, ...]:
         raise BuildError(f"cannot read {variable}: {str(error).lower()}") from None
 
 
-def _native_flag() -> str:
-    return "-march=native" if platform.machine().lower() in ("x86_64", "amd64", "i686") else "-mcpu=native"
-
-
+@cache
 def _processor() -> str:
     """The model and features of the processor. Where the system does not list them, the machine's name."""
     wanted = ("model name", "flags", "Features", "CPU implementer", "CPU part", "isa")

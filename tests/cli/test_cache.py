@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +28,26 @@ class Builder:
 
     def result(self, key="key"):
         return (cached([key], self).folder / "out").read_text()
+
+
+@contextmanager
+def holder(key, forking=False):
+    """Another process that has the entry, with its folder. If `forking`, only that one's child lives on."""
+    script = f"""if True:
+        import os, sys
+        from rew.native.cache import Built, cached
+
+        entry = cached([{key!r}], lambda folder: Built())
+        if not ({forking} and os.fork()):
+            print(entry.folder, flush=True)
+            sys.stdin.read()
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
+        folder = Path(process.stdout.readline().strip())
+        if forking:
+            process.wait()
+        yield folder
 
 
 @pytest.fixture(autouse=True)
@@ -113,13 +135,24 @@ def test_an_unwritable_cache_still_builds_and_says_so(root):
 
 def test_only_our_own_old_entries_are_pruned(root):
     builder = Builder()
-    old, used = cached(["old"], builder), cached(["used"], builder)
+    with holder("old") as old, holder("used") as used:
+        pass
     (root / "thesis.tex").write_text("mine")
     for path in root.iterdir():
         os.utime(path, (1, 1))
-    builder.result("used")
+    with holder("used"):
+        pass
     builder.result("new")
-    assert [old.folder.exists(), used.folder.exists(), (root / "thesis.tex").exists()] == [False, True, True]
+    assert [old.exists(), used.exists(), (root / "thesis.tex").exists()] == [False, True, True]
+
+
+def test_an_old_entry_stays_while_a_process_has_it(root):
+    own = cached(["own"], Builder()).folder
+    with holder("other") as other, holder("inherited", forking=True) as inherited:
+        for path in root.iterdir():
+            os.utime(path, (1, 1))
+        Builder().result("new")
+        assert [own.exists(), other.exists(), inherited.exists()] == [True, True, True]
 
 
 def test_many_processes_fill_one_entry_at_once():

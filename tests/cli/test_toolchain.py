@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from rew.native.toolchain import BuildError, Toolchain, find_toolchain
+from support.command import ROOT, rewc
+from support.programs import require
 
 FUSABLE = """
 #include <stdio.h>
@@ -43,8 +45,23 @@ def test_without_openmp_the_build_is_serial_and_says_so(tmp_path, monkeypatch):
     assert "no OpenMP" in notices[0]
 
 
+def test_openmp_that_links_but_cannot_start_is_left_out():
+    require(compiler="musl-gcc")
+    done = rewc("run", ROOT / "examples/search_tree.rew", "range", 0, 1, CC="musl-gcc")
+    assert (done.returncode, done.stdout) == (0, "Node(Empty, 0, Empty)\n")
+    assert "no OpenMP" in done.stderr
+
+
+def test_floats_are_ieee_on_32_bits(tmp_path):
+    require(["-m32"])
+    spec = tmp_path / "floats.rew"
+    spec.write_text("f (x : float, y : float) : float = (x + y) - x\n")
+    assert rewc("run", spec, "f", "1e16", "0.5", CFLAGS="-O1 -m32").stdout == "0.0\n"
+
+
 @pytest.mark.parametrize(("variable", "value"), [("CC", "no-such-cc"), ("PATH", "/no/such/folder")])
-def test_without_a_compiler_the_error_says_what_to_install(variable, value, monkeypatch):
+def test_without_a_compiler_the_error_says_what_to_install(variable, value, monkeypatch, tmp_path):
+    monkeypatch.setenv("REW_CACHE_DIR", str(tmp_path))
     monkeypatch.delenv("CC", raising=False)
     monkeypatch.setenv(variable, value)
     with pytest.raises(BuildError, match="apt install"):

@@ -8,12 +8,12 @@ that `rew.load` built, and can build it on a machine that does not have the file
 from __future__ import annotations
 
 import functools
-import os
+import itertools
 import pickle
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -72,16 +72,27 @@ class Library(Types):
         try:
             address = self._idle_copies.pop()
         except IndexError:
-            # The cache is known to allow libraries to run, which the system's temporary folder may not.
-            near = self.path.parent.parent
-            with tempfile.TemporaryDirectory(dir=near if os.access(near, os.W_OK) else None) as folder:
-                address = native.open_module(Path(shutil.copy(self.path, folder)))
+            address = native.open_module(_unused_copy(self.path))
         weakref.finalize(borrower, self._idle_copies.append, address)
         return address
 
     def __reduce__(self) -> tuple[object, ...]:
         assert self.recipe, "what the DSL defines is pickled through its classes"
         return _unpickled, (self.recipe,)
+
+
+_copy_numbers: dict[Path, Iterator[int]] = {}
+
+
+def _unused_copy(library: Path) -> Path:
+    """A process loads a file only once. So each copy is an entry, and processes share their nth copies."""
+
+    def build(folder: Path) -> cache.Built:
+        shutil.copy(library, folder)
+        return cache.Built()
+
+    number = next(_copy_numbers.setdefault(library, itertools.count()))
+    return cache.cached(["python copy", str(library), str(number)], build).folder / library.name
 
 
 def _entry(key: list[str | bytes], name: str, program: Callable[[], Program]) -> cache.Entry:
