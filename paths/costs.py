@@ -8,6 +8,7 @@ from rew.lang.diagnostics import Diagnostic, Note, in_order
 from rew.lang.program import Program
 from rew.lang.source import Span
 from rew.paths.core.helpers import helpers
+from rew.paths.core.naming import definition_name
 from rew.paths.cycles import cycles
 from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.routines import Lowered
@@ -54,9 +55,9 @@ def _quadratic(program: Program, procedures: Mapping[Version, Procedure]) -> Ite
         version: [call.version for call in traverse.all_calls(p.body)] for version, p in procedures.items()
     }
     for version, cycle in cycles(calls).items():
-        body, definition = procedures[version].body, program.definitions.get(version.routine)
+        body, definition = procedures[version].body, program.definitions[definition_name(version.routine)]
         if cycle or isinstance(body.end, plan.Worklist):
-            for span, store in _shifts(body, cycle, definition.span if definition else None, (), not cycle):
+            for span, store in _shifts(body, cycle, definition.span, (), not cycle):
                 message = (
                     f"each step of this recursion shifts the rest of a `{store}`, which on `bfs` takes "
                     "quadratic time; say @layout(linked) before the type"
@@ -67,7 +68,7 @@ def _quadratic(program: Program, procedures: Mapping[Version, Procedure]) -> Ite
 def _shifts(
     block: Block,
     cycle: Collection[Version],
-    span: Span | None,
+    span: Span,
     shifts: tuple[tuple[Span, str], ...],
     again: bool,
 ) -> Iterator[tuple[Span, str]]:
@@ -75,7 +76,7 @@ def _shifts(
     for step in block.steps:
         span = step.clauses[-1] if isinstance(step, plan.ClauseStart) else span
         for item in traverse.within(step):
-            if isinstance(item, plan.Rearrange) and item.moves and span:
+            if isinstance(item, plan.Rearrange) and item.moves:
                 store = item.root.store
                 shifts += ((span, store.name),) if store.arity == 1 and not store.pooled else ()
             again |= any(call.version in cycle for call in traverse.calls(item))

@@ -14,5 +14,5 @@ def explain(command: Explain) -> None:
     if command.function is not None:
         require_function(command.function, program.functions, command.spec)
     with progress(f"scheduling {command.spec.path.name}"):
-        text = explanation(program, command.function, command.format)
+        text = explanation(program, command.function, command.format, command.spec.path)
     print(text.rstrip("\n"))

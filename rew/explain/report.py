@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from rew.explain.notation import Notation, place
 from rew.lang.program import Program
 from rew.lang.source import Span
 from rew.paths import refine
+from rew.paths.core.naming import definition_name
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Labelled, Place, Procedure
@@ -143,11 +144,13 @@ def report(program: Program, function: str | None) -> Report:
     ):
         if not (lowered := done.lowered.procedures.get(version := procedure.version)):
             continue
-        name, summary = version.routine, done.effects.summaries[version]
+        name, summary = definition_name(version.routine), done.effects.summaries[version]
         compiled, public = (
             list(_compiled(procedure, done, len(partners.get(version, ())))),
             entries.get(name) == version,
         )
+        if name != version.routine:
+            compiled.append("its result comes back as its fields, without the constructor")
         if public and name in done.batches:
             compiled.append("batches interleave their descents")
         if public and program.functions[name].atomic:
@@ -156,9 +159,9 @@ def report(program: Program, function: str | None) -> Report:
         effects = Effects(
             _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.external
         )
-        definition = program.definitions.get(name)
-        clauses = _clauses(lowered.body, definition.body.span if definition else None, kernels)
-        functions.append(Function(name, describe(procedure), public, effects, tuple(compiled), clauses))
+        clauses = _clauses(lowered.body, program.definitions[name].body.span, kernels)
+        heading = describe(replace(procedure, version=replace(version, routine=name)))
+        functions.append(Function(name, heading, public, effects, tuple(compiled), clauses))
     return Report(tuple(functions))
 
 
@@ -212,17 +215,14 @@ def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[st
         yield "clause bodies in functions of their own"
 
 
-def _clauses(body: Block, whole: Span | None, kernels: Mapping[StoreMove, Kernel]) -> tuple[Clause, ...]:
+def _clauses(body: Block, whole: Span, kernels: Mapping[StoreMove, Kernel]) -> tuple[Clause, ...]:
     """The clauses in the order of the source, each with what is done between its start and the next's."""
     found: dict[tuple[Span, ...], Clause] = {}
 
     def clause(spans: tuple[Span, ...]) -> Clause:
         if spans not in found:
             span = spans[-1] if spans else whole
-            text = " ".join(span.text.split()) if span else ""
-            found[spans] = Clause(
-                text, span.source.name if span else "", span.line if span else 0, len(spans[1:])
-            )
+            found[spans] = Clause(" ".join(span.text.split()), span.source.name, span.line, len(spans[1:]))
         return found[spans]
 
     def visit(block: Block, spans: tuple[Span, ...], nested: bool) -> None:
@@ -244,7 +244,8 @@ def _clauses(body: Block, whole: Span | None, kernels: Mapping[StoreMove, Kernel
                 visit(inner, spans, nested or isinstance(item, plan.ValueBlock))
 
     visit(body, (), False)
-    return tuple(found[spans] for spans in sorted(found, key=lambda spans: [span.start for span in spans]))
+    in_order = sorted(found, key=lambda spans: [(span.source.name, span.start) for span in spans])
+    return tuple(found[spans] for spans in in_order)
 
 
 def _add(listed: list[Entry], entry: Entry) -> None:
@@ -256,7 +257,8 @@ def _call(call: plan.Call) -> str:
     verbs = ["consuming" if owned else "reading" for _, owned in call.version.trees]
     verbs = ["in place at" if n in call.version.results else verb for n, verb in enumerate(verbs)]
     uses = zip([*verbs, *("building at" for _ in call.built)], traverse.places(call), strict=True)
-    return f"{call.version.routine} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
+    name = definition_name(call.version.routine)
+    return f"{name} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
 
 
 def _rearrange(rearrange: plan.Rearrange, kernel: Kernel | None) -> Rearrange:

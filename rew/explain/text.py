@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from rew.explain.report import Clause, Function, Rearrange, Report
+from rew.explain.report import Clause, Function, Rearrange, Report, Scratch
 
 
-def as_text(report: Report) -> str:
-    return "\n".join("".join(f"{line}\n" for line in _function(function)) for function in report.functions)
+def as_text(report: Report, spec: Path) -> str:
+    return "\n".join("".join(f"{line}\n" for line in _function(each, spec)) for each in report.functions)
+
+
+def _line(cited: Clause | Scratch, spec: Path) -> str:
+    """A line of any file but the spec itself comes with the file's name."""
+    file = Path(cited.file)
+    return f"line {cited.line}" + f" of {file.name}" * (file.absolute() != spec.absolute())
 
 
 def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
@@ -16,7 +23,7 @@ def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
         yield f"  {'' if index else title + ':':<11}{line}"
 
 
-def _function(function: Function) -> Iterator[str]:
+def _function(function: Function, spec: Path) -> Iterator[str]:
     effects = function.effects
     listed = [("reads", effects.reads), ("writes", effects.writes), ("may fail with", effects.may_fail)]
     said = [f"{verb} {', '.join(what)}" for verb, what in listed if what]
@@ -28,12 +35,14 @@ def _function(function: Function) -> Iterator[str]:
         yield from _section("scratch", ["none"])
     for clause in function.clauses:
         yield ""
-        yield from ("  " * (clause.depth + 1) + line for line in _clause(clause))
+        yield from ("  " * (clause.depth + 1) + line for line in _clause(clause, spec))
 
 
-def _clause(clause: Clause) -> Iterator[str]:
-    yield f"line {clause.line}: {clause.text}" if clause.text else "at the start"
-    yield from _section("scratch", (f"{scratch.reason} (line {scratch.line})" for scratch in clause.scratch))
+def _clause(clause: Clause, spec: Path) -> Iterator[str]:
+    yield f"{_line(clause, spec)}: {clause.text}"
+    yield from _section(
+        "scratch", (f"{scratch.reason} ({_line(scratch, spec)})" for scratch in clause.scratch)
+    )
     yield from _section("calls", clause.calls)
     for rearrange in clause.permutes:
         yield from _rearrange(rearrange)

@@ -24,7 +24,7 @@ def as_svg(report: Report) -> str:
 
 
 def _clause(function: Function, clause: Clause) -> Iterator[Drawing]:
-    heading = f"{function.name}, {PurePath(clause.file).name}:{clause.line}" if clause.file else function.name
+    heading = f"{function.name}, {PurePath(clause.file).name}:{clause.line}"
     notes = [*(f"calls {call}" for call in clause.calls), *(f"scratch: {s.reason}" for s in clause.scratch)]
     notes += [] if clause.permutes or notes else ["changes no tree"]
     source = wrap(clause.text, _LONGEST_LINE, max_lines=6, placeholder=" …")

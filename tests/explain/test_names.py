@@ -1,0 +1,48 @@
+"""What `explain` and `check` show is in the user's own files and names."""
+
+import json
+import re
+
+from rew.cli import main
+from rew.explain import explain
+from rew.lang.frontend import check_text
+from support.specs import TREE
+
+# The caller only takes the result of `cut` apart, so it calls a worker.
+WRAPPED = f"""{TREE}
+type split = Split(tree, int, tree) | Nothing
+
+cut (t : tree, k : int) : split = match t {{
+  | Empty -> Nothing
+  | Node(l, x, r) when k < x -> cut(l, k)
+  | Node(l, x, r) -> Split(l, x, r)
+}}
+
+swap (t : tree, k : int) : tree = rewrite t {{
+  | _ -> match cut(t, k) {{ | Nothing -> Empty | Split(a, y, b) -> Node(b, y, a) }}
+}}
+"""
+
+
+def test_a_line_of_a_used_module_comes_with_its_file(tmp_path, capsys):
+    (tmp_path / "shapes.rew").write_text(
+        f"{TREE.strip()}\n\nleft (t : tree) : tree = match t {{ Node(l, _, _) -> l }}"
+    )
+    (tmp_path / "top.rew").write_text("use shapes\nf (t : tree) : tree = rewrite t { | _ -> left(t) }\n")
+    assert main(["explain", str(tmp_path / "top.rew"), "f"]) == 0
+    assert re.findall(r"line \d.*?:", capsys.readouterr().out) == ["line 2:", "line 3 of shapes.rew:"]
+
+
+def test_a_line_of_a_python_spec_needs_no_file(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    body = "match x:\n        case 0:\n            return 1\n        case _:\n            return x"
+    (tmp_path / "sums.py").write_text(f"import rew\n@rew.function\ndef f(x: int) -> int:\n    {body}\n")
+    assert main(["explain", "./sums.py"]) == 0
+    assert re.findall(r"line \d.*?:", capsys.readouterr().out) == ["line 5:", "line 7:"]
+
+
+def test_a_worker_has_the_name_of_its_definition():
+    swap, cut = json.loads(explain(check_text(WRAPPED).program, "swap", "json"))["functions"]
+    assert (cut["name"], cut["version"].partition(":")[0], cut["public"]) == ("cut", "cut", False)
+    assert "as its fields" in cut["compiled"][-1]
+    assert re.fullmatch(r"cut [a-z]+ .*", swap["clauses"][0]["calls"][0])
