@@ -22,7 +22,7 @@ _COMMANDS = {
     "check": "report a spec's errors and warnings",
     "explain": "show each clause's moves, conflicts, schedule, parallel loops and scratch",
 }
-_WITH_VALUE = re.compile(r"-[oI]|--(output|include|layout|prefix|link|save|format|(step|slot)-limit)")
+_WITH_VALUE = re.compile(r"-[oI]|--(output|include|layout|prefix|link|save|format|(step|slot|memory)-limit)")
 _NEGATIVE = re.compile(r"-\s*([\d.]|inf|nan)")
 _MASK = "\0"  # No real argument holds one.
 
@@ -54,6 +54,7 @@ class Run:
     save: Path | None
     step_limit: int | None
     slot_limit: int | None
+    memory_limit: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +97,7 @@ def read_command(words: Sequence[str]) -> Command:
     spec = Spec(given.spec, given.layout, tuple(given.include))
     match name:
         case "run":
-            limits = given.step_limit, given.slot_limit
+            limits = given.step_limit, given.slot_limit, given.memory_limit
             arguments, linked = tuple(given.arguments), tuple(given.link)
             return Run(spec, given.function, arguments, given.interpret, linked, given.save, *limits)
         case "check":
@@ -154,6 +155,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
             add("--save", type=_path, metavar="FILE", help="store the resulting tree instead of printing it")
             add("--step-limit", type=_limit, metavar="N", help="the most rules that `normalize` may apply")
             add("--slot-limit", type=_limit, metavar="N", help="the most slots that a tree may span")
+            add("--memory-limit", type=_limit, metavar="N", help="the most bytes that the call may take")
         case "check":
             add("--strict", action="store_true", help="fail on warnings too")
         case "explain":

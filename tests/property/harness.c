@@ -133,13 +133,13 @@ static void close_frame(host_frame *frame) {
 /* False if the arguments do not fit. With `room`, each tree is on a buffer of that many slots. */
 static bool open_frame(host_frame *frame, const trial *t, uint64_t limit, size_t room, size_t scratch) {
   static _Alignas(16) char memory[1 << 23];
-  rew_options options = {limit, STEP_LIMIT, NULL, 0, NULL, 0};
+  rew_options options = {limit, STEP_LIMIT, NULL, 0, NULL, 0, 0, 0};
   char *unused = memory;
   if (host_open(frame, t->function, &options) != REW_OK) abort();
   for (host_value *value = frame->values; value <= host_result(frame); value++) {
     for (uint32_t i = 0; room && i < host_type(value)->trees; i++) {
       rew_tree old = value->trees[i];
-      rew_options own = {0, STEP_LIMIT, unused, room * old.store->slot_bytes, NULL, scratch};
+      rew_options own = {0, STEP_LIMIT, unused, room * old.store->slot_bytes, NULL, scratch, 0, 0};
       own.scratch = scratch ? unused + own.buffer_bytes : NULL;
       memset(unused, 0xa5, own.buffer_bytes + scratch);
       unused += own.buffer_bytes + scratch;

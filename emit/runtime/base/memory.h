@@ -5,7 +5,8 @@
 #ifndef REW_MEMORY_H
 #define REW_MEMORY_H
 
-#include "base/compiler.h"
+#include "base/account.h"
+#include "base/mappings.h"
 
 /* Evaluated before each allocation; if it is true, that allocation fails. For tests. */
 #ifndef REW_ALLOCATION_FAILS
@@ -21,26 +22,11 @@
 #endif
 #endif
 
-#define REW_HUGE_PAGE ((size_t)2 << 20)
+/* Smaller planes are not charged. Only a recursion holds many, and the charge for its stack allows for them. */
+#define REW_CHARGED_BYTES 512
 
-#if defined(__unix__) || defined(__APPLE__)
-#define REW_POSIX 1
-#include <sched.h>
-#include <sys/mman.h>
-#endif
-
-/* Strict ISO C hides these names, and a header that is included late cannot ask for them. */
-#if defined(MAP_ANONYMOUS) && defined(MAP_NORESERVE)
-#define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
-#elif defined(MAP_ANON)
-#define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANON)
-#elif defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__) || defined(__riscv))
-#define REW_MAP_FLAGS (MAP_PRIVATE | 0x20 | 0x4000)
-#endif
-#if defined(__linux__) && !defined(MADV_NORMAL) && !defined(__cplusplus)
-extern int madvise(void *, size_t, int);
-#endif
-enum { REW_ADVISE_HUGE = 14, REW_ADVISE_NOT_HUGE = 15 };
+/* Planes that may stay sparse are charged ahead for at most one of so many parts of the memory limit. */
+#define REW_PAID_PARTS 8
 
 /* The scratch buffer starts with this, and blocks follow it to its end. */
 struct rew_arena {
@@ -64,16 +50,6 @@ REW_COLD rew_arena *rew_arena_open(void *buffer, size_t bytes) {
   return arena;
 }
 
-REW_INLINE void rew_arena_lock(rew_arena *arena) {
-  while (__atomic_exchange_n(&arena->locked, 1, __ATOMIC_ACQUIRE)) {
-#ifdef REW_POSIX
-    sched_yield();
-#endif
-  }
-}
-
-REW_INLINE void rew_arena_unlock(rew_arena *arena) { __atomic_store_n(&arena->locked, 0, __ATOMIC_RELEASE); }
-
 REW_INLINE rew_block *rew_block_at(void *start, size_t offset) {
   return (rew_block *)(void *)((char *)start + offset);
 }
@@ -82,7 +58,7 @@ REW_OUTLINE void *rew_arena_take(rew_arena *arena, size_t bytes) {
   if (!arena || bytes > arena->bytes) return NULL;
   size_t wanted = (bytes + sizeof(rew_block) + 15) / 16 * 16;
   void *found = NULL;
-  rew_arena_lock(arena);
+  rew_lock(&arena->locked);
   rew_block *end = rew_block_at(arena + 1, arena->bytes);
   for (rew_block *b = rew_block_at(arena + 1, 0); !found && b < end; b = rew_block_at(b, b->bytes)) {
     if (b->taken) continue;
@@ -96,28 +72,41 @@ REW_OUTLINE void *rew_arena_take(rew_arena *arena, size_t bytes) {
     b->taken = 1;
     found = b + 1;
   }
-  rew_arena_unlock(arena);
+  rew_unlock(&arena->locked);
   return found;
 }
 
 REW_OUTLINE void rew_arena_give(rew_arena *arena, void *block) {
-  rew_arena_lock(arena);
+  rew_lock(&arena->locked);
   ((rew_block *)block - 1)->taken = 0;
-  rew_arena_unlock(arena);
+  rew_unlock(&arena->locked);
 }
 
-/* Working memory for something done to `owner`, which may be NULL. It is not cleared. */
-REW_OUTLINE void *rew_allocate(const rew_tree *owner, size_t bytes) {
+REW_OUTLINE void *rew_take_block(const rew_tree *owner, size_t bytes) {
   if (REW_ALLOCATION_FAILS() || bytes > PTRDIFF_MAX) return NULL;
-  return owner && owner->home != REW_ON_HEAP ? rew_arena_take(owner->scratch, bytes) : malloc(bytes + !bytes);
+  if (owner && owner->home != REW_ON_HEAP) return rew_arena_take(owner->scratch, bytes);
+  return rew_charge(owner, rew_amount(bytes), 0) == REW_OK ? malloc(bytes + !bytes) : NULL;
 }
 
-REW_OUTLINE void rew_deallocate(const rew_tree *owner, void *block) {
+REW_OUTLINE void rew_give_block(const rew_tree *owner, void *block) {
   if (!owner || owner->home == REW_ON_HEAP) {
     free(block);
   } else if (block) {
     rew_arena_give(owner->scratch, block);
   }
+}
+
+/* Working memory, not cleared, as the first step of something done to `owner`, which may be NULL. */
+REW_OUTLINE void *rew_allocate(const rew_tree *owner, size_t bytes) {
+  rew_account_open();
+  void *block = rew_take_block(owner, bytes);
+  if (block && owner && owner->home == REW_ON_HEAP) rew_this_payer.held = rew_amount(bytes);
+  return block;
+}
+
+REW_OUTLINE void rew_deallocate(const rew_tree *owner, void *block) {
+  rew_this_payer.held = 0;
+  rew_give_block(owner, block);
 }
 
 /* Whether planes of that size are mapped pages. */
@@ -130,8 +119,15 @@ REW_INLINE bool rew_planes_mapped(const rew_tree *t, size_t bytes) {
 #endif
 }
 
+/* What planes of that stride count for, if all their slots are to be used. */
+REW_INLINE int64_t rew_planes_charge(const rew_tree *t, size_t stride) {
+  size_t bytes = stride * t->store->slot_bytes;
+  return bytes < REW_CHARGED_BYTES ? 0 : rew_amount(bytes);
+}
+
 /* Zeroed planes for `t`, or NULL. Huge pages pay only for planes that will be `dense`ly used: in a sparse
-   tree each would be made resident by a single node. The caller's buffer is never replaced. */
+   tree each would be made resident by a single node. The caller's buffer is never replaced.
+   It is the layout that charges for them. */
 REW_OUTLINE char *rew_planes_allocate(const rew_tree *t, size_t bytes, bool dense) {
   if (t->home == REW_IN_BUFFER || REW_ALLOCATION_FAILS() || bytes > PTRDIFF_MAX) return NULL;
   if (t->home == REW_IN_SCRATCH) {
@@ -139,15 +135,7 @@ REW_OUTLINE char *rew_planes_allocate(const rew_tree *t, size_t bytes, bool dens
     return block ? (char *)memset(block, 0, bytes) : NULL;
   }
 #ifdef REW_MAP_FLAGS
-  if (rew_planes_mapped(t, bytes)) {
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, REW_MAP_FLAGS, -1, 0);
-    if (pages == MAP_FAILED) return NULL;
-#ifdef __linux__
-    /* Small mappings merge with their neighbours, so even they must opt out. */
-    madvise(pages, bytes, dense && bytes >= REW_HUGE_PAGE ? REW_ADVISE_HUGE : REW_ADVISE_NOT_HUGE);
-#endif
-    return (char *)pages;
-  }
+  if (rew_planes_mapped(t, bytes)) return rew_map(bytes, dense);
 #endif
   (void)dense;
   return (char *)calloc(bytes, 1);
@@ -162,12 +150,12 @@ REW_OUTLINE void rew_planes_free(const rew_tree *t, char *data, size_t bytes) {
   if (!data || t->home == REW_IN_BUFFER || REW_PLANES_KEPT(data, bytes)) return;
 #ifdef REW_MAP_FLAGS
   if (rew_planes_mapped(t, bytes)) {
-    munmap(data, bytes);
+    rew_unmap(data, bytes);
     return;
   }
 #endif
   (void)bytes;
-  rew_deallocate(t, data);
+  rew_give_block(t, data);
 }
 
 /* A stack of fixed-size items that stands in for recursion. It allocates only when it gets deep. */
@@ -185,12 +173,17 @@ REW_INLINE void rew_stack_open(rew_stack *stack, const rew_tree *owner) {
   stack->room = sizeof stack->near;
 }
 
+REW_COLD void rew_stack_release(rew_stack *stack) {
+  rew_charge(stack->owner, -rew_amount(stack->room), 0);
+  rew_give_block(stack->owner, stack->items);
+}
+
 REW_INLINE void rew_stack_close(rew_stack *stack) {
-  if (stack->items != (char *)stack->near) rew_deallocate(stack->owner, stack->items);
+  if (stack->items != (char *)stack->near) rew_stack_release(stack);
 }
 
 REW_COLD bool rew_stack_grow(rew_stack *stack) {
-  char *items = (char *)rew_allocate(stack->owner, 2 * stack->room);
+  char *items = (char *)rew_take_block(stack->owner, 2 * stack->room);
   if (!items) return false;
   memcpy(items, stack->items, stack->used);
   rew_stack_close(stack);

@@ -65,12 +65,14 @@ typedef uint64_t rew_pos;
 
 /* A field that is left zero takes its default. */
 typedef struct rew_options {
-  uint64_t limit;      /* the most slots that the tree may grow to */
-  uint64_t step_limit; /* the most rules that one call may apply in `normalize` */
-  void *buffer;        /* the caller's memory for the tree, which then never allocates */
+  uint64_t limit;        /* the most slots that the tree may grow to */
+  uint64_t step_limit;   /* the most rules that one call may apply in `normalize` */
+  void *buffer;          /* the caller's memory for the tree, which then never allocates */
   size_t buffer_bytes;
-  void *scratch;       /* with `buffer`: where copies and work lists go during a call */
+  void *scratch;         /* with `buffer`: where copies and work lists go during a call */
   size_t scratch_bytes;
+  uint64_t memory_limit; /* the most bytes that one call may make resident */
+  size_t stack_bytes;    /* how much of the caller's stack is free, where the system cannot tell */
 } rew_options;
 
 /* A tree of any of a module's types, as `_copy_at` takes it. */
@@ -95,6 +97,7 @@ typedef struct rew_tree {
   char *data;             /* the planes, one after another */
   size_t stride;          /* a plane of n-byte elements takes n * stride bytes; a multiple of 8 */
   uint64_t slots;         /* every slot from here on is dead, and may not exist */
+  uint64_t paid;          /* bfs: the layers before this slot are written without asking the memory limit */
   uint64_t limit;         /* the most slots that the tree may grow to */
   const rew_store *store;
   uint32_t free_node;     /* linked: the head of the free list, or 0 */
@@ -102,6 +105,8 @@ typedef struct rew_tree {
   uint32_t available;     /* linked: how many nodes can be had without growing */
   uint64_t step_limit;
   rew_arena *scratch;
+  uint64_t memory_limit;  /* or 0 for the default */
+  size_t stack_bytes;     /* or 0 */
 } rew_tree;
 
 /* One scalar of any type. `u8` also holds a bool. */

@@ -84,7 +84,8 @@ typedef struct rew_layout {
   rew_status (*reserve)(rew_tree *t, uint64_t layers, uint64_t nodes);
   /* The same for a subterm that is to replace the one at `p`. */
   rew_status (*reserve_at)(rew_tree *t, rew_pos p, uint64_t layers, uint64_t nodes);
-  /* Puts a node with blank children at the dead place `p`, and gives its slot. */
+  /* Puts a node with blank children at the dead place `p`, and gives its slot. The memory limit is
+     asked only if the planes must grow, so that it does not stand in the way of a repair. */
   rew_status (*put)(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot);
   /* Makes the place dead. */
   void (*drop)(rew_tree *t, rew_pos p);

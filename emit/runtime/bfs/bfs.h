@@ -14,7 +14,7 @@ REW_HOT void rew_bfs_clear(const rew_store *store, rew_tree *t, rew_pos p) {
 /* Whether the layer `depth` below p's, which is `width` slots from `first` on, is dead. */
 REW_HOT bool rew_bfs_ends(const rew_store *store, const rew_tree *t, rew_pos p, unsigned depth, uint64_t first,
                           size_t width) {
-  return !rew_bfs_has(store, t, p, depth) || !rew_bfs_any(store, t, first, width);
+  return !rew_bfs_within(store, t->slots, p, depth) || !rew_bfs_any(store, t, first, width);
 }
 
 /* A subtree whose layers all fit a page has them zeroed whole. */
@@ -76,11 +76,21 @@ REW_OUTLINE void rew_foreign_copy(rew_tree *t, rew_pos p, const rew_tree *from, 
   }
 }
 
+REW_INLINE uint64_t rew_copy_height(const rew_store *store, const rew_tree *from, rew_pos q) {
+  return rew_same_store(store, from) ? rew_bfs_height(from, q) : rew_foreign_height(from, q, 0);
+}
+
+REW_COLD rew_status rew_bfs_ask_for(rew_tree *t, rew_pos p, uint64_t depth, const rew_tree *from, rew_pos q) {
+  REW_TRY(rew_bfs_extend(t->store, t, p, depth));
+  return rew_bfs_has(t->store, t, p, depth) ? REW_OK : rew_bfs_charge_copy(t, from, q);
+}
+
 /* Makes room to copy the subtree at q, of any store, to `depth` layers below p. */
 REW_INLINE rew_status rew_bfs_room_for(const rew_store *store, rew_tree *t, rew_pos p, uint64_t depth,
                                        const rew_tree *from, rew_pos q) {
-  uint64_t height = rew_same_store(store, from) ? rew_bfs_height(from, q) : rew_foreign_height(from, q, 0);
-  return height ? rew_bfs_room(store, t, p, depth + height - 1) : REW_OK;
+  uint64_t height = rew_copy_height(store, from, q);
+  if (!height || REW_LIKELY(rew_bfs_has(store, t, p, depth + height - 1))) return REW_OK;
+  return rew_bfs_ask_for(t, p, depth + height - 1, from, q);
 }
 
 /* Copies that subtree to a dead place, apart from it, for which there is room. */
@@ -94,7 +104,7 @@ REW_INLINE void rew_bfs_copy(const rew_store *store, rew_tree *t, rew_pos p, con
 }
 
 REW_OUTLINE rew_status rew_bfs_open(rew_tree *t) {
-  t->slots = 0;
+  t->slots = t->paid = 0;
   return REW_OK;
 }
 
@@ -112,24 +122,29 @@ REW_OUTLINE rew_status rew_bfs_reserve_at(rew_tree *t, rew_pos p, uint64_t layer
 REW_OUTLINE rew_status rew_bfs_put(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot) {
   *slot = p;
   if (!tag) return REW_OK;
-  REW_TRY(rew_bfs_room(t->store, t, p, 0));
+  if (p >= t->slots) REW_TRY(rew_bfs_grow(t, p, 0));
   rew_slot_set_tag(t->store, t, p, tag);
   return REW_OK;
 }
 
 REW_OUTLINE void rew_bfs_drop_any(rew_tree *t, rew_pos p) { rew_bfs_drop(t->store, t, p); }
 
+/* A tree that has the layers already is not charged, so that its backup can always be put back. */
 REW_OUTLINE rew_status rew_bfs_copy_any(rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q) {
-  REW_TRY(rew_bfs_room_for(t->store, t, p, 0, from, q));
+  uint64_t height = rew_copy_height(t->store, from, q);
+  if (height && !rew_bfs_within(t->store, t->slots, p, height - 1)) {
+    REW_TRY(rew_bfs_ask_for(t, p, height - 1, from, q));
+  }
   rew_bfs_copy(t->store, t, p, from, q);
   return REW_OK;
 }
 
 REW_OUTLINE void rew_bfs_close(rew_tree *t) {
+  rew_charge_exchange(t, rew_bfs_firm(t, t->stride), 0);
   rew_planes_free(t, t->data, t->stride * t->store->slot_bytes);
   t->data = NULL;
   t->stride = 0;
-  t->slots = 0;
+  t->slots = t->paid = 0;
 }
 
 REW_UNUSED static const rew_layout rew_bfs_layout = {

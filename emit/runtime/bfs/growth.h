@@ -6,7 +6,7 @@
 #define REW_BFS_GROWTH_H
 
 #include "bfs/chain.h"
-#include "bfs/pages.h"
+#include "bfs/charges.h"
 
 /* Mapped planes that must move get this many times the slots needed: address space is all it costs. */
 #define REW_HEADROOM 4
@@ -22,25 +22,43 @@ REW_OUTLINE uint64_t rew_bfs_span(const rew_store *store, uint64_t layers, uint6
   return slots;
 }
 
-/* Moves the tree to new planes of `capacity` slots, enough for its nodes. A failure changes nothing. */
-REW_COLD rew_status rew_bfs_relocate(rew_tree *t, uint64_t capacity, bool dense) {
+/* Gives `moved` dead planes of `capacity` slots, and all else of `t`. False if they cannot be had. */
+REW_COLD bool rew_bfs_allocate(rew_tree *moved, const rew_tree *t, uint64_t capacity, bool dense) {
   size_t slot_bytes = t->store->slot_bytes, line = capacity < 64 ? 8 : 64;
-  if (capacity > REW_MOST_SLOTS || capacity + line > SIZE_MAX / slot_bytes) return REW_NO_MEMORY;
-  rew_tree moved = *t;
-  moved.stride = ((size_t)capacity + line) / line * line;
-  moved.data = rew_planes_allocate(t, moved.stride * slot_bytes, dense);
-  if (!moved.data) return REW_NO_MEMORY;
-  if (moved.slots > capacity) moved.slots = capacity;
-  if (rew_planes_mapped(t, moved.stride * slot_bytes)) {
-    rew_bfs_expect(&moved, t, capacity > t->slots ? REW_SLACK_GROWING : REW_SLACK_AT_REST);
-    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_transfer(&moved, REW_ROOT, t, REW_ROOT, REW_STEP_COPY);
-  } else if (moved.slots) {
-    rew_bfs_copy_run(&moved, 0, t, 0, (size_t)moved.slots);
+  if (capacity > REW_MOST_SLOTS || capacity + line > SIZE_MAX / slot_bytes) return false;
+  *moved = *t;
+  moved->stride = ((size_t)capacity + line) / line * line;
+  if (moved->slots > capacity) moved->slots = capacity;
+  moved->data = rew_planes_allocate(t, moved->stride * slot_bytes, dense);
+  return moved->data != NULL;
+}
+
+REW_INLINE rew_status rew_bfs_charge_relocation(const rew_tree *t, const rew_tree *moved) {
+  if (rew_bfs_sparse(t, moved->stride)) {
+    int64_t span = rew_amount(moved->slots * t->store->slot_bytes);
+    REW_TRY(rew_charge(t, 0, moved->slots <= t->paid ? span : rew_bfs_footprint(t, REW_ROOT)));
+  }
+  return rew_charge_exchange(t, rew_bfs_firm(t, t->stride), rew_bfs_firm(t, moved->stride));
+}
+
+/* Moves the tree to those planes, which are enough for its nodes. A failure frees them, and changes nothing. */
+REW_COLD rew_status rew_bfs_relocate(rew_tree *t, rew_tree *moved, unsigned slack) {
+  size_t slot_bytes = t->store->slot_bytes;
+  rew_status status = rew_bfs_charge_relocation(t, moved);
+  if (status != REW_OK) {
+    rew_planes_free(t, moved->data, moved->stride * slot_bytes);
+    return status;
+  }
+  if (rew_planes_mapped(t, moved->stride * slot_bytes)) {
+    rew_bfs_expect(moved, t, slack);
+    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_transfer(moved, REW_ROOT, t, REW_ROOT, REW_STEP_COPY);
+  } else if (moved->slots) {
+    rew_bfs_copy_run(moved, 0, t, 0, (size_t)moved->slots);
   }
   rew_planes_free(t, t->data, t->stride * slot_bytes);
-  t->data = moved.data;
-  t->stride = moved.stride;
-  t->slots = moved.slots;
+  t->data = moved->data;
+  t->stride = moved->stride;
+  t->slots = moved->slots;
   return REW_OK;
 }
 
@@ -59,21 +77,23 @@ REW_INLINE uint64_t rew_bfs_ample(const rew_tree *t, uint64_t slots) {
 /* Makes that many layers writable. `nodes` is how many will be stored, or 0 if the tree may go on growing. */
 REW_COLD rew_status rew_bfs_reserve(rew_tree *t, uint64_t layers, uint64_t nodes) {
   uint64_t slots = rew_bfs_span(t->store, layers, nodes);
-  if (slots <= t->slots) return REW_OK;
+  if (slots <= t->slots) return t->paid ? REW_OK : rew_bfs_pay(t);
   if (slots > t->limit || slots == REW_NOWHERE) return rew_too_deep(t, layers);
   if (slots >= t->stride) {
     uint64_t ample = nodes ? slots : rew_bfs_ample(t, slots);
-    if ((ample == slots || rew_bfs_relocate(t, ample, false) != REW_OK) &&
-        rew_bfs_relocate(t, slots, nodes >= slots - slots / 4) != REW_OK) {
+    rew_tree moved;
+    if ((ample == slots || !rew_bfs_allocate(&moved, t, ample, false)) &&
+        !rew_bfs_allocate(&moved, t, slots, nodes >= slots - slots / 4)) {
       if (t->store->arity == 1) return REW_NO_MEMORY;
       return rew_refuse_layers(REW_NO_MEMORY, t, layers, "there is not that much memory");
     }
+    REW_TRY(rew_bfs_relocate(t, &moved, REW_SLACK_GROWING));
   } else if (!nodes) {
     rew_bfs_tidy(t);
   }
   /* Each element of a list is a layer, and would come here if the list did not take all its room. */
   t->slots = t->store->arity > 1 ? slots : t->stride - 1 < t->limit ? t->stride - 1 : t->limit;
-  return REW_OK;
+  return rew_bfs_pay(t);
 }
 
 REW_COLD rew_status rew_bfs_grow(rew_tree *t, rew_pos p, uint64_t depth) {
@@ -82,9 +102,19 @@ REW_COLD rew_status rew_bfs_grow(rew_tree *t, rew_pos p, uint64_t depth) {
   return rew_bfs_reserve(t, layer + depth + 1, 0);
 }
 
-/* Makes the layer `depth` below p's writable. */
+/* Makes the layer `depth` below p's exist. Unless it is paid for, the caller charges for what it writes. */
+REW_HOT rew_status rew_bfs_extend(const rew_store *store, rew_tree *t, rew_pos p, uint64_t depth) {
+  return t->paid && rew_bfs_within(store, t->slots, p, depth) ? REW_OK : rew_bfs_grow(t, p, depth);
+}
+
+REW_COLD rew_status rew_bfs_ask(rew_tree *t, rew_pos p, uint64_t depth) {
+  REW_TRY(rew_bfs_extend(t->store, t, p, depth));
+  return rew_bfs_has(t->store, t, p, depth) ? REW_OK : rew_bfs_charge(t, p, depth);
+}
+
+/* Makes room to rearrange the subtree at p, down to the layer `depth` below. */
 REW_HOT rew_status rew_bfs_room(const rew_store *store, rew_tree *t, rew_pos p, uint64_t depth) {
-  return REW_LIKELY(rew_bfs_has(store, t, p, depth)) ? REW_OK : rew_bfs_grow(t, p, depth);
+  return REW_LIKELY(rew_bfs_has(store, t, p, depth)) ? REW_OK : rew_bfs_ask(t, p, depth);
 }
 
 /* `reach`, or if that is more, the last layer that the subtree at q takes when it is put `depth` down. */
@@ -96,8 +126,13 @@ REW_INLINE uint64_t rew_bfs_reach(const rew_tree *t, rew_pos q, uint64_t depth, 
 /* Fresh planes of the tree's own height, which also leaves behind the pages that moves have vacated. */
 REW_COLD rew_status rew_bfs_shrink(rew_tree *t) {
   uint64_t slots = rew_bfs_span(t->store, rew_bfs_height(t, REW_ROOT), 0);
-  if (t->home != REW_IN_BUFFER && t->data) REW_TRY(rew_bfs_relocate(t, slots, false));
+  if (t->home != REW_IN_BUFFER && t->data) {
+    rew_tree moved;
+    if (!rew_bfs_allocate(&moved, t, slots, false)) return REW_NO_MEMORY;
+    REW_TRY(rew_bfs_relocate(t, &moved, REW_SLACK_AT_REST));
+  }
   t->slots = slots;
+  if (t->paid > slots) t->paid = slots;
   return REW_OK;
 }
 

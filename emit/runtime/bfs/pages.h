@@ -25,8 +25,6 @@
 enum { REW_SLACK_AT_REST = 3, REW_SLACK_GROWING = 8 };
 
 #ifdef __linux__
-enum { REW_ADVISE_NOT_NEEDED = 4 };
-
 REW_INLINE bool rew_bfs_paged(const rew_tree *t) {
   return t->slots >= REW_PAGED_SLOTS && rew_planes_mapped(t, t->stride * t->store->slot_bytes);
 }

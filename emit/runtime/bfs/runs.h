@@ -35,13 +35,17 @@ REW_HOT rew_pos rew_bfs_at(rew_pos p, uint64_t scale, uint64_t offset) {
   return __builtin_mul_overflow(p, scale, &p) || __builtin_add_overflow(p, offset, &p) ? REW_NOWHERE : p;
 }
 
-/* Whether the layer `depth` below p's exists. `slots` is whole layers, so dividing by A takes one away. */
-REW_HOT bool rew_bfs_has(const rew_store *store, const rew_tree *t, rew_pos p, uint64_t depth) {
-  uint64_t above = t->slots;
+/* Whether the layer `depth` below p's is among whole layers of `above` slots. Dividing by A takes one away. */
+REW_HOT bool rew_bfs_within(const rew_store *store, uint64_t above, rew_pos p, uint64_t depth) {
   if (store->arity == 1) return p < above && depth < above - p;
   if (store->arity == 2) return depth < 64 && p < above >> depth;
   for (; depth && above; depth--) above /= store->arity;
   return p < above;
+}
+
+/* Whether that layer may be written without asking for room. */
+REW_HOT bool rew_bfs_has(const rew_store *store, const rew_tree *t, rew_pos p, uint64_t depth) {
+  return rew_bfs_within(store, t->paid, p, depth);
 }
 
 REW_HOT char *rew_bfs_tags(const rew_store *store, const rew_tree *t, uint64_t slot) {

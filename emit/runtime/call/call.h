@@ -124,6 +124,7 @@ REW_HOT void rew_call_open(rew_call *cx, const rew_tree *origin) {
   cx->measured = false;
   cx->host = REW_HOST;
   cx->polls = 0;
+  rew_account_open();
   rew_call_begin(cx, origin);
 }
 
@@ -144,6 +145,7 @@ REW_OUTLINE rew_status rew_open_beside(const rew_tree *origin, rew_tree *s, cons
   s->store = store;
   s->limit = origin ? origin->limit : REW_DEFAULT_LIMIT;
   s->step_limit = origin ? origin->step_limit : REW_DEFAULT_STEP_LIMIT;
+  s->memory_limit = origin ? origin->memory_limit : 0;
   if (origin && origin->home != REW_ON_HEAP) {
     s->home = REW_IN_SCRATCH;
     s->scratch = origin->scratch;
@@ -156,6 +158,8 @@ REW_INLINE void rew_take_planes(rew_tree *t, rew_tree *from) {
   from->partial = t->partial;
   from->set = t->set;
   from->type = t->type;
+  from->memory_limit = t->memory_limit;
+  from->stack_bytes = t->stack_bytes;
   t->store->layout->close(t);
   *t = *from;
 }

@@ -40,6 +40,11 @@ REW_OUTLINE rew_status rew_linked_resize(rew_tree *t, uint64_t nodes) {
   if (stride > SIZE_MAX / t->store->slot_bytes) return REW_NO_MEMORY;
   char *data = rew_planes_allocate(t, (size_t)stride * t->store->slot_bytes, true);
   if (!data) return REW_NO_MEMORY;
+  rew_status status = rew_charge_exchange(t, rew_planes_charge(t, t->stride), rew_planes_charge(t, (size_t)stride));
+  if (status != REW_OK) {
+    rew_planes_free(t, data, (size_t)stride * t->store->slot_bytes);
+    return status;
+  }
   uint64_t live = 0;
   if (t->data) {
     live = rew_pool_live(t);
@@ -304,6 +309,7 @@ REW_OUTLINE rew_status rew_linked_copy_place(rew_tree *t, rew_pos p, const rew_t
 }
 
 REW_OUTLINE void rew_linked_close(rew_tree *t) {
+  rew_charge_exchange(t, rew_planes_charge(t, t->stride), 0);
   rew_planes_free(t, t->data, t->stride * t->store->slot_bytes);
 }
 

@@ -1,8 +1,10 @@
-/* Checks of the trees and places that callers give, and refusals that say what is wrong with them. */
+/* Checks of the trees and places that callers give, and refusals that say what is wrong with them.
+
+   Whatever is done to a caller's tree begins with a check, so that also opens the account for its memory. */
 #ifndef REW_PLACES_H
 #define REW_PLACES_H
 
-#include "base/fault.h"
+#include "base/account.h"
 
 /* Says why a tree has no subterm of type `wanted` at `p`. REW_NONE stands for any type. */
 REW_COLD rew_status rew_refuse_place(const rew_tree *t, rew_pos p, uint32_t wanted) {
@@ -21,11 +23,13 @@ REW_COLD rew_status rew_refuse_place(const rew_tree *t, rew_pos p, uint32_t want
 
 /* The type of the subterm at a place that a caller gave. */
 REW_OUTLINE rew_status rew_check_place(const rew_tree *t, rew_pos p, uint32_t *type) {
+  rew_account_open();
   *type = t->store ? rew_place_type(t->store, t, p) : REW_NONE;
   return *type == REW_NONE ? rew_refuse_place(t, p, REW_NONE) : REW_OK;
 }
 
 REW_INLINE rew_status rew_check_open(const rew_tree *t) {
+  rew_account_open();
   return t->store ? REW_OK : rew_refuse_place(t, REW_ROOT, REW_NONE);
 }
 

@@ -26,6 +26,12 @@ REW_INLINE void rew_adopt_buffer(rew_tree *t, const rew_options *options) {
   if (!options->limit || t->limit > fits) t->limit = fits;
 }
 
+/* 0 stands for the default. Layers that were paid for under the old limit may be too many for the new one. */
+REW_INLINE void rew_tree_limit_memory(rew_tree *t, uint64_t bytes) {
+  t->memory_limit = (uint64_t)rew_amount(bytes);
+  t->paid = 0;
+}
+
 /* The tree may be freed even if this fails. */
 REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32_t type,
                                      const rew_options *options) {
@@ -37,7 +43,12 @@ REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32
   t->set = store->schema->types[type].blank != REW_NONE;
   t->limit = !options || !options->limit ? REW_DEFAULT_LIMIT : options->limit < most ? options->limit : most;
   t->step_limit = options && options->step_limit ? options->step_limit : REW_DEFAULT_STEP_LIMIT;
-  if (options && options->buffer) rew_adopt_buffer(t, options);
+  if (options) {
+    rew_tree_limit_memory(t, options->memory_limit);
+    t->stack_bytes = options->stack_bytes;
+    if (options->buffer) rew_adopt_buffer(t, options);
+  }
+  rew_account_open();
   rew_status status = store->layout->open(t);
   if (status != REW_OK) rew_tree_free(t);
   return rew_reported(status);

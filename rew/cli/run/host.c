@@ -93,20 +93,22 @@ static void *host_serve(void *context) {
   exit(0);
 }
 
-/* The arguments are: both pipes, the function's name, the limits of slots and steps, and the stack's size. */
+/* The arguments are: both pipes, the function's name, the limits of slots, steps and memory, and the
+   stack's size. */
 int main(int count, char **words) {
   static host h;
-  if (count != 7) return 2;
+  if (count != 8) return 2;
   h.requests = fdopen(atoi(words[1]), "rb");
   h.replies = fdopen(atoi(words[2]), "w");
   h.name = words[3];
   h.options.limit = strtoull(words[4], NULL, 10);
   h.options.step_limit = strtoull(words[5], NULL, 10);
+  h.options.memory_limit = strtoull(words[6], NULL, 10);
 
   pthread_t server;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, (size_t)strtoull(words[6], NULL, 10));
+  pthread_attr_setstacksize(&attributes, (size_t)strtoull(words[7], NULL, 10));
   if (pthread_create(&server, &attributes, host_serve, &h) && pthread_create(&server, NULL, host_serve, &h)) {
     host_require(&h, REW_NO_MEMORY);
   }

@@ -49,10 +49,11 @@ class Host:
         step_limit: int | None = None,
         save: Path | None = None,
         output: IO[bytes] | None = None,
+        memory_limit: int | None = None,
     ) -> Iterator[Conversation]:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         theirs, stack = (their_requests, their_replies), _stack_bytes()
-        words = [self.program, *theirs, function, slot_limit or 0, step_limit or 0, stack]
+        words = [self.program, *theirs, function, slot_limit or 0, step_limit or 0, memory_limit or 0, stack]
         sharing = 1 if _address_space() is None else 2 * (os.cpu_count() or 1)
         workers = {"OMP_STACKSIZE": f"{max(stack // sharing, 1 << 20) >> 10}K"}
         with open(requests, "wb", buffering=0) as asking, open(replies, "rb") as hearing:

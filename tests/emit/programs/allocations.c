@@ -56,7 +56,8 @@ static int fail_in_turn(operation *run, bool atomic, const rew_options *options,
 
 static void on_the_heap_and_on_a_buffer(operation *run, bool atomic) {
   static char buffer[1 << 16], scratch[1 << 20];
-  rew_options options = {0, 0, buffer, sizeof buffer, scratch, sizeof scratch};
+  rew_options options = {
+      .buffer = buffer, .buffer_bytes = sizeof buffer, .scratch = scratch, .scratch_bytes = sizeof scratch};
   char *text = nested(9, "Add(Lit(7), ", "Lit(8)", ")");
   MAKE(expr, &other, text);
   CHECK(fail_in_turn(run, atomic, NULL, 1) + fail_in_turn(run, atomic, NULL, 1000000) > 0);

@@ -11,7 +11,8 @@ int main(int count, char **words) {
   spec_expr e;
   bool equal;
   double depth;
-  rew_options options = {0, 0, buffers[0], sizeof buffers[0], scratch, sizeof scratch};
+  rew_options options = {
+      .buffer = buffers[0], .buffer_bytes = sizeof buffers[0], .scratch = scratch, .scratch_bytes = sizeof scratch};
   CHECK(count == 2);
   OK(spec_tree_init(&t, &options));
   options.buffer = buffers[1];

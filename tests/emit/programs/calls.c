@@ -231,7 +231,8 @@ static void *read_with_scratch(void *trees) {
 
 static void readers_of_one_tree_share_its_scratch_buffer(void) {
   static char buffer[1024], scratch[1 << 16];
-  rew_options options = {0, 0, buffer, sizeof buffer, scratch, sizeof scratch};
+  rew_options options = {
+      .buffer = buffer, .buffer_bytes = sizeof buffer, .scratch = scratch, .scratch_bytes = sizeof scratch};
   spec_expr trees[2];
   pthread_t threads[4];
   OK(spec_expr_init(&trees[0], &options));

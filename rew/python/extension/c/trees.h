@@ -21,15 +21,15 @@ static rew_tree *begin(visit *v, const handle *h, bool writes) {
 
 static PyObject *finish(visit *v, rew_status status) { return leave(&v->session, status) ? none() : NULL; }
 
-/* new(type, limit, step_limit) */
+/* new(type, limit, step_limit, memory_limit): 0 stands for a default. */
 static PyObject *py_new(PyObject *self, PyObject *args) {
   tree_type *type;
-  unsigned long long limit, step_limit;
+  unsigned long long limit, step_limit, memory_limit = 0;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&KK", type_argument, &type, &limit, &step_limit)) return NULL;
+  if (!PyArg_ParseTuple(args, "O&KK|K", type_argument, &type, &limit, &step_limit, &memory_limit)) return NULL;
   cell *c = calloc(1, sizeof *c);
   handle *h = malloc(sizeof *h);
-  rew_options options = {.limit = limit, .step_limit = step_limit};
+  rew_options options = {.limit = limit, .step_limit = step_limit, .memory_limit = memory_limit};
   if (!c || !h || rew_tree_init(&c->tree, &type->store, type->index, &options) != REW_OK) {
     free(c);
     free(h);
@@ -107,6 +107,29 @@ static PyObject *py_adjust(PyObject *self, PyObject *args) {
   if (!t) return NULL;
   if (partial >= 0) t->partial = partial;
   if (step_limit) t->step_limit = step_limit;
+  return finish(&v, REW_OK);
+}
+
+/* memory_limit(tree): the one that it was given, or 0; and the one that holds. */
+static PyObject *py_memory_limit(PyObject *self, PyObject *object) {
+  visit v;
+  const rew_tree *t = begin(&v, as_handle(object), false);
+  (void)self;
+  if (!t) return NULL;
+  long long given = (long long)t->memory_limit, holds = rew_memory_limit(t, REW_BOUNDLESS);
+  return leave(&v.session, REW_OK) ? Py_BuildValue("LL", given, holds) : NULL;
+}
+
+/* limit_memory(tree, memory_limit): 0 stands for the default. */
+static PyObject *py_limit_memory(PyObject *self, PyObject *args) {
+  handle *h;
+  unsigned long long bytes;
+  visit v;
+  (void)self;
+  if (!PyArg_ParseTuple(args, "O&K", handle_argument, &h, &bytes)) return NULL;
+  rew_tree *t = begin(&v, h, true);
+  if (!t) return NULL;
+  rew_tree_limit_memory(t, bytes);
   return finish(&v, REW_OK);
 }
 

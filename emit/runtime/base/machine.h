@@ -1,0 +1,101 @@
+/* What the system says of its memory: how much this process may have, and how much it has now. */
+#ifndef REW_MACHINE_H
+#define REW_MACHINE_H
+
+#include "base/compiler.h"
+
+#if defined(__unix__) || defined(__APPLE__)
+#define REW_POSIX 1
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#endif
+
+/* More than any machine has, yet a few such numbers can be added. */
+#define REW_BOUNDLESS ((int64_t)1 << 60)
+
+/* Where Linux shows /proc and /sys. Tests have folders of their own. */
+#ifndef REW_SYSTEM_ROOT
+#define REW_SYSTEM_ROOT ""
+#endif
+
+#ifdef __linux__
+/* The number that a file starts with, or `otherwise`. */
+REW_COLD int64_t rew_number_in(const char *path, int64_t otherwise) {
+  long long number;
+  FILE *file = fopen(path, "re");
+  if (!file) return otherwise;
+  bool found = fscanf(file, "%lld", &number) == 1;
+  fclose(file);
+  return found ? number : otherwise;
+}
+
+/* `least`, or the limit of a control group or of one around it if that is less. A container may see only the
+   inner groups, with its own in the place of the outermost, so every level is tried. */
+REW_COLD int64_t rew_group_limit(const char *mount, char *group, const char *name, int64_t least) {
+  for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+    char path[1024];
+    *end = 0;
+    if (snprintf(path, sizeof path, "%s%s/%s", mount, group, name) >= (int)sizeof path) continue;
+    int64_t limit = rew_number_in(path, least);
+    if (limit < least) least = limit;
+  }
+  return least;
+}
+
+/* A line is `number:controllers:group`. Version 2 has one line, without controllers. */
+REW_COLD int64_t rew_confined_memory(int64_t least) {
+  FILE *groups = fopen(REW_SYSTEM_ROOT "/proc/self/cgroup", "re");
+  if (!groups) return least;
+  for (char line[1024]; fgets(line, sizeof line, groups);) {
+    char *group = strstr(line, ":/");
+    if (!group) continue;
+    *group++ = 0;
+    group[strcspn(group, "\n")] = 0;
+    if (strcmp(line, "0:") == 0) {
+      least = rew_group_limit(REW_SYSTEM_ROOT "/sys/fs/cgroup", group, "memory.max", least);
+    } else if (strstr(line, "memory")) {
+      least = rew_group_limit(REW_SYSTEM_ROOT "/sys/fs/cgroup/memory", group, "memory.limit_in_bytes", least);
+    }
+  }
+  fclose(groups);
+  return least;
+}
+#endif
+
+/* The machine's memory, or that of the process's control group. */
+REW_COLD int64_t rew_available_memory(void) {
+  int64_t bytes = REW_BOUNDLESS;
+#ifdef _SC_PHYS_PAGES
+  if (sysconf(_SC_PHYS_PAGES) > 0) bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+#endif
+#ifdef __linux__
+  bytes = rew_confined_memory(bytes);
+#endif
+  return bytes;
+}
+
+/* The resident bytes of the whole process, files left out. Without /proc it is the most that there have been. */
+REW_COLD int64_t rew_resident_memory(void) {
+#ifdef __linux__
+  FILE *file = fopen("/proc/self/statm", "re");
+  long long resident, shared;
+  bool found = file && fscanf(file, "%*s %lld %lld", &resident, &shared) == 2;
+  if (file) fclose(file);
+  if (found) return (resident - shared) * sysconf(_SC_PAGESIZE);
+#endif
+#ifdef REW_POSIX
+  struct rusage usage;
+  if (getrusage(RUSAGE_SELF, &usage) != 0) return 0;
+#ifdef __APPLE__
+  return usage.ru_maxrss;
+#else
+  return (int64_t)usage.ru_maxrss * 1024;
+#endif
+#else
+  return 0;
+#endif
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* Pages straight from the system, which cost nothing until they are touched.
+
+   Linux joins neighbouring mappings, and lets a process have only so many: `vm.max_map_count`. Unmapping pages
+   between two others makes one more, and at that limit nothing in the process can map anything. So once half
+   of it is reached, such pages are only emptied, and their addresses are given back when there is room again. */
+#ifndef REW_MAPPINGS_H
+#define REW_MAPPINGS_H
+
+#include "base/machine.h"
+
+#define REW_HUGE_PAGE ((size_t)2 << 20)
+
+/* Strict ISO C hides these names, and a header that is included late cannot ask for them. */
+#if defined(MAP_ANONYMOUS) && defined(MAP_NORESERVE)
+#define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+#elif defined(MAP_ANON)
+#define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANON)
+#elif defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__) || defined(__riscv))
+#define REW_MAP_FLAGS (MAP_PRIVATE | 0x20 | 0x4000)
+#endif
+#if defined(__linux__) && !defined(MADV_NORMAL) && !defined(__cplusplus)
+extern int madvise(void *, size_t, int);
+extern int mincore(void *, size_t, unsigned char *);
+#endif
+enum { REW_ADVISE_NORMAL = 0, REW_ADVISE_NOT_NEEDED = 4, REW_ADVISE_HUGE = 14, REW_ADVISE_NOT_HUGE = 15 };
+
+#ifdef REW_MAP_FLAGS
+/* Zeroed pages, or NULL. */
+REW_INLINE char *rew_map(size_t bytes, bool huge) {
+  void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, REW_MAP_FLAGS, -1, 0);
+  if (pages == MAP_FAILED) return NULL;
+#ifdef __linux__
+  /* Small mappings merge with their neighbours, so even they must opt out. */
+  madvise(pages, bytes, huge && bytes >= REW_HUGE_PAGE ? REW_ADVISE_HUGE : REW_ADVISE_NOT_HUGE);
+#endif
+  (void)huge;
+  return (char *)pages;
+}
+#endif
+
+/* The mappings of the process are counted once for so many that are freed. */
+#define REW_UNMAPS_A_COUNT 2048
+
+/* Pages that have been emptied, and are still to be unmapped. */
+typedef struct rew_vacancy {
+  struct rew_vacancy *next;
+  char *pages;
+  size_t bytes;
+} rew_vacancy;
+
+#ifdef __linux__
+REW_STATE rew_vacancy *rew_vacancies;
+REW_STATE unsigned rew_unmaps;
+REW_STATE bool rew_mappings_scarce;
+
+/* How many more mappings the process can have before it has half of its allowance. */
+REW_COLD int64_t rew_spare_mappings(void) {
+  int64_t spare = rew_number_in(REW_SYSTEM_ROOT "/proc/sys/vm/max_map_count", 65530) / 2;
+  FILE *lines = fopen("/proc/self/maps", "re");
+  if (!lines) return spare;
+  for (char line[512]; fgets(line, sizeof line, lines);) spare -= strchr(line, '\n') != NULL;
+  fclose(lines);
+  return spare;
+}
+
+/* Whether unmapping would leave a mapping on either side. */
+REW_COLD bool rew_enclosed(const char *pages, size_t bytes) {
+  uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), start = (uintptr_t)pages;
+  unsigned char resident;
+  return mincore((void *)(start - page), 1, &resident) == 0 &&
+         mincore((void *)(start + (bytes + page - 1) / page * page), 1, &resident) == 0;
+}
+
+REW_COLD void rew_add_vacancy(rew_vacancy *vacancy) {
+  vacancy->next = __atomic_load_n(&rew_vacancies, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(&rew_vacancies, &vacancy->next, vacancy, true, __ATOMIC_RELEASE,
+                                      __ATOMIC_RELAXED)) {}
+}
+
+REW_COLD void rew_review_mappings(void) {
+  int64_t spare = rew_spare_mappings();
+  rew_vacancy *rest = spare > 0 ? __atomic_exchange_n(&rew_vacancies, NULL, __ATOMIC_ACQUIRE) : NULL;
+  while (rest) {
+    rew_vacancy *vacancy = rest;
+    rest = rest->next;
+    if (spare > 0) spare -= rew_enclosed(vacancy->pages, vacancy->bytes);
+    if (spare > 0 && munmap(vacancy->pages, vacancy->bytes) == 0) {
+      free(vacancy);
+    } else {
+      rew_add_vacancy(vacancy);
+    }
+  }
+  __atomic_store_n(&rew_mappings_scarce, spare <= 0, __ATOMIC_RELAXED);
+}
+
+REW_OUTLINE void rew_unmap(char *pages, size_t bytes) {
+  if (__atomic_add_fetch(&rew_unmaps, 1, __ATOMIC_RELAXED) % REW_UNMAPS_A_COUNT == 0) rew_review_mappings();
+  bool wait = __atomic_load_n(&rew_mappings_scarce, __ATOMIC_RELAXED) && rew_enclosed(pages, bytes);
+  if (!wait && munmap(pages, bytes) == 0) return;
+  madvise(pages, bytes, REW_ADVISE_NOT_NEEDED);
+  rew_vacancy *vacancy = (rew_vacancy *)malloc(sizeof *vacancy);
+  if (!vacancy) return;
+  vacancy->pages = pages;
+  vacancy->bytes = bytes;
+  rew_add_vacancy(vacancy);
+}
+#elif defined(REW_MAP_FLAGS)
+REW_INLINE void rew_unmap(char *pages, size_t bytes) { munmap(pages, bytes); }
+#endif
+
+#endif
