@@ -24,8 +24,9 @@ def import_tree(estimator: DecisionTreeRegressor) -> rew.Tree:
         np.where(is_split, "Split", "Leaf"),
         np.column_stack([table.children_left, table.children_right]),
         {
-            "feature": np.where(is_split, table.feature, 0),
+            "feature": table.feature,
             "threshold": table.threshold,
+            "nan_below": table.missing_go_to_left,
             "mean": mean,
             "risk": risk,
             "answer": mean,
@@ -48,6 +49,7 @@ def fit(rows: ArrayLike, targets: ArrayLike, **options: float) -> RandomForestRe
 
 def main() -> None:
     rows, targets = load_diabetes(return_X_y=True)
+    rows[np.random.default_rng(0).random(rows.shape) < 0.05] = np.nan  # Some were not measured.
     forest = fit(rows, targets)
     trees = [import_tree(estimator) for estimator in forest.estimators_]
     np.testing.assert_array_equal(predict(trees, rows), forest.predict(rows))

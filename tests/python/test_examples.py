@@ -22,6 +22,22 @@ def test_a_forest_predicts_as_scikit_learn_does_before_and_after_pruning(capsys)
     assert len(sizes) == 4 and sizes == sorted(set(sizes), reverse=True)
 
 
+@pytest.mark.parametrize("fitted_with_nan", [False, True])
+def test_a_forest_routes_nan_and_values_beside_a_threshold_as_scikit_learn_does(fitted_with_nan):
+    pytest.importorskip("sklearn")
+    forest, random = example("forest"), np.random.default_rng(0)
+    rows = 1000 + random.integers(0, 20, (100, 3)) * float(np.spacing(np.float32(1000)))  # Adjacent as f32.
+    holed = np.where(random.random(rows.shape) < 0.2, np.nan, rows)
+    known, targets = holed if fitted_with_nan else rows, random.normal(size=len(rows))
+    trees = [forest["import_tree"](estimator) for estimator in forest["fit"](known, targets).estimators_]
+    asked = np.concatenate([rows, holed, holed + random.normal(0, 1e-4, rows.shape)])
+    for alpha in (0.0, 0.02):
+        if alpha:
+            forest["spec"].prune.each(trees, alpha)
+        expected = forest["fit"](known, targets, ccp_alpha=alpha).predict(asked)
+        np.testing.assert_array_equal(forest["predict"](trees, asked), expected)
+
+
 def test_games_searched_to_the_end_reach_their_minimax_value():
     @functools.cache
     def value(row):
