@@ -24,6 +24,10 @@ class DoesNotFit(WrongValue, OverflowError):
     """A number lies outside the range of its type."""
 
 
+class Missing(WrongType, WrongValue):
+    """A value that is needed is masked, or is None, NA, NaT, or a NaN in the place of an integer."""
+
+
 class NoSuchField(BadInput, KeyError, IndexError):
     """A constructor has no field of that name or index."""
 

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rew.lang.errors import FAULTS, Fault
+from rew.lang.errors import FAULTS, BadInput, Fault
 from rew.lang.flatten import width
 from rew.lang.types import Array, Product, Scalar, Type, Variant, holds_tree
 from rew.python.calls.call import Callee, Leaf
 from rew.python.errors import WrongType, WrongValue, wrong_type
 from rew.python.trees import values
-from rew.python.trees.arrays import NDArray, address_of, converted, detached, dtype_of
+from rew.python.trees.arrays import NDArray, address_of, detached, dtype_of
+from rew.python.trees.cells import converted, named_columns
 from rew.python.trees.tree import Tree
 
 
@@ -146,6 +147,8 @@ def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[o
     """One object for each leaf. A tuple may hold columns, and a list holds whole tuples or variants."""
     if isinstance(given, Iterator | Set | ValuesView):
         given = list(given)
+    if isinstance(type_, Product) and hasattr(given, "__array__"):
+        given = _as_columns(given)
     if isinstance(type_, Product) and isinstance(given, tuple):
         parts = zip(type_.items, values.items_of(type_, given, what), strict=True)
         return [leaf for item, part in parts for leaf in _transposed(callee, item, part, what)]
@@ -153,15 +156,29 @@ def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[o
         return [given]
     flat: list[object] = []
     if hasattr(given, "__array__"):
-        given = np.asarray(given).tolist()
+        array = np.asanyarray(given)
+        given = list(array) if array.ndim else array[()]
     if not isinstance(given, list | tuple):
         values.flatten(callee.library, type_, given, what, flat)
         return flat
-    for element in given:
+    for index, element in enumerate(given):
         whole = tuple(element) if isinstance(element, list) else element
-        values.flatten(callee.library, type_, whole, f"an element of {what}", flat)
+        try:
+            values.flatten(callee.library, type_, whole, f"an element of {what}", flat)
+        except BadInput as error:
+            error.at(index)
+            raise
     count = width(type_)
     return [flat[index::count] for index in range(count)]
+
+
+def _as_columns(given: object) -> object:
+    """A structured array, a data frame or a matrix as a tuple of columns, with their types and masks."""
+    if columns := named_columns(given):
+        return tuple([column for _, column in columns])
+    array = np.asanyarray(given)
+    array = array if hasattr(array, "_mask") else np.asarray(array)  # The rows of an np.matrix are 2-D.
+    return tuple(array.T) if array.ndim == 2 else given
 
 
 def _column(callee: Callee, leaf: Leaf, given: object) -> _Column:
@@ -171,12 +188,24 @@ def _column(callee: Callee, leaf: Leaf, given: object) -> _Column:
         case Array(scalar):
             array, own_dimensions = converted(scalar, given, leaf.what, (1, 2)), 1
         case Variant() if isinstance(given, Iterable) and not isinstance(given, Tree | str):
-            wanted = callee.library.types[leaf.type]
-            trees = [t if type(t) is Tree and t._type is wanted else callee.tree(leaf, t) for t in given]
-            return _Column(leaf, trees, True)
+            return _Column(leaf, _trees(callee, leaf, given), True)
         case _:
             return _Column(leaf, callee.prepare(leaf, given), False)
     return _Column(leaf, detached(array) if callee.writes else array, array.ndim > own_dimensions)
+
+
+def _trees(callee: Callee, leaf: Leaf, given: Iterable[object]) -> list[Tree]:
+    assert isinstance(leaf.type, Variant)
+    wanted = callee.library.types[leaf.type]
+
+    def checked(index: int, tree: object) -> Tree:
+        try:
+            return callee.tree(leaf, tree)
+        except BadInput as error:
+            error.at(index)
+            raise
+
+    return [t if type(t) is Tree and t._type is wanted else checked(n, t) for n, t in enumerate(given)]
 
 
 def _count(callee: Callee, columns: list[_Column]) -> int:

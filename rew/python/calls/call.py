@@ -20,7 +20,8 @@ from rew.python.errors import WrongType, WrongValue, wrong_type
 from rew.python.extension.native import KINDS, Role
 from rew.python.loading.library import Library
 from rew.python.trees import values
-from rew.python.trees.arrays import converted, detached
+from rew.python.trees.arrays import detached
+from rew.python.trees.cells import converted
 from rew.python.trees.tree import Tree
 
 

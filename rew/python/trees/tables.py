@@ -4,21 +4,20 @@ neither direction recurses, and only the making or reading of the objects is a P
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import repeat
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from rew.lang.diagnostics import did_you_mean
 from rew.lang.flatten import field_parts
-from rew.lang.types import I32, I64, Constructor, Scalar, Variant
+from rew.lang.types import Constructor, Scalar, Variant
 from rew.native.interface import Member, Plane, Storage
 from rew.pickles import pickled_in
 from rew.python.adt import Adt, fields_of, maker_of
-from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, Number, extension
-from rew.python.trees.arrays import NDArray, address_of, as_array, converted, dtype_of
+from rew.python.trees.arrays import NDArray, address_of, dtype_of
+from rew.python.trees.columns import Columns
 from rew.python.trees.values import Classes, constructor_of, flatten_fields, to_scalar, unflatten_fields
 
 
@@ -61,52 +60,9 @@ def write_table(storage: Storage, tree: Handle, table: NodeTable, root: int) -> 
 
 def checked_table(storage: Storage, constructor: object, children: object, fields: object) -> NodeTable:
     """A private copy of a user's table, of the right shape. The runtime checks that it is a tree."""
-    kinds = converted(I32, _numbered(storage, constructor), "constructor", (1,)).copy()
-    rows = len(kinds)
-    given = converted(I64, children, "children", (1, 2))
-    given = given[:, None] if given.ndim == 1 else given
-    if len(given) != rows or given.shape[1] > storage.arity:
-        raise WrongValue(f"children must have the shape {(rows, storage.arity)}, not {given.shape}")
-    links = np.full((rows, storage.arity), -1, np.int64)
-    links[:, : given.shape[1]] = given
-    planes = {plane.name: plane for plane in storage.planes}
-    columns = {}
-    for name, column in _by_name(fields).items():
-        if name not in planes:
-            hint = did_you_mean(str(name), planes) or f"the fields are: {', '.join(planes)}"
-            raise WrongValue(f"there is no field {name!r}; {hint}")
-        columns[name] = converted(planes[name].type, column, f"field {name}", (1,)).copy()
-        if len(columns[name]) != rows:
-            raise WrongValue(f"field {name} has {len(columns[name])} rows, and the table {rows}")
-    for index, member in enumerate(storage.members):
-        missing = [plane.name for plane in member.planes if plane.name not in columns]
-        if missing and (kinds == index).any():
-            raise WrongValue(f"the table has a {member.constructor.name}, but no field {missing[0]}")
-    return NodeTable(kinds, links, columns)
-
-
-def _by_name(fields: Any) -> Mapping[str, object]:
-    """The columns of a mapping, a data frame or a structured array."""
-    if isinstance(fields, np.ndarray) and fields.dtype.names:
-        return {name: fields[name] for name in fields.dtype.names}
-    if not hasattr(fields, "keys"):
-        raise wrong_type("fields", "a mapping from names to arrays", fields)
-    return dict(fields)
-
-
-def _numbered(storage: Storage, constructor: object) -> object:
-    """The column of constructors, with names replaced by indices."""
-    names = as_array(constructor, "constructor")
-    is_text = names.dtype.kind in "UST" or (names.size and isinstance(names.flat[0], str))
-    if not is_text:
-        return constructor
-    names = names.astype(str) if names.dtype.kind == "S" else names
-    indices = np.full(names.shape, -1, np.int32)
-    for index, member in enumerate(storage.members):
-        indices[names == member.constructor.name] = index
-    if (indices < 0).any():
-        raise WrongValue(f"there is no constructor {str(names[indices < 0][0])!r}")
-    return indices
+    columns = Columns(storage, constructor, children, fields)
+    columns.refuse(columns.lacks)
+    return NodeTable(columns.kinds, columns.links, columns.fields)
 
 
 class _Nodes:

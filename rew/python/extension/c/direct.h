@@ -62,7 +62,7 @@ static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count,
   for (Py_ssize_t i = 0; gathered && i < all; i++) {
     PyObject *name = i < count ? NULL : PyTuple_GetItem(PyTuple_GetItem(self, NAMES), i);
     PyObject *given = name ? by_keyword(name, keywords, args + count) : args[i];
-    gathered = given && gather(&f, given);
+    gathered = given && !(p->leaves[i].role == ARRAY && may_be_masked(given)) && gather(&f, given);
   }
   if (!gathered || aliased(&f)) {
     PyErr_Clear();

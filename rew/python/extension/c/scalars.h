@@ -7,6 +7,15 @@
 
 #include <math.h>
 
+PyObject *PyObject_Type(PyObject *);
+unsigned long PyType_GetFlags(PyTypeObject *);
+int PyObject_IsTrue(PyObject *);
+int PyObject_HasAttrString(PyObject *, const char *);
+PyObject *PyObject_GetAttrString(PyObject *, const char *);
+PyObject *PyObject_CallMethod(PyObject *, const char *, const char *, ...);
+int PyObject_HasAttr(PyObject *, PyObject *);
+int PyErr_ExceptionMatches(PyObject *);
+
 static const char *const kind_names[] = {"i8",  "i16", "i32", "int",   "u8",   "u16",
                                          "u32", "u64", "f32", "float", "bool", "ptr"};
 
@@ -64,14 +73,60 @@ static bool to_bool(PyObject *object, rew_scalar *out) {
   return false;
 }
 
-/* False, with an exception set, if the object is not a value of that kind. */
-static bool to_scalar(PyObject *object, rew_kind kind, rew_scalar *out) {
+static bool to_number(PyObject *object, rew_kind kind, rew_scalar *out) {
   switch (kind) {
   case REW_F32:
   case REW_F64: return to_float(object, kind, out);
   case REW_BOOL: return to_bool(object, out);
   default: return to_integer(object, kind, out);
   }
+}
+
+/* Whether the object may have a mask, which its buffer and its conversions to numbers would drop. Masked
+   arrays are written in Python, so the classes that are static in C need no look at their attributes. */
+static inline bool may_be_masked(PyObject *object) {
+  enum { HEAP_TYPE = 1 << 9 };
+  static PyObject *name;
+  PyObject *type = PyObject_Type(object);
+  unsigned long flags = PyType_GetFlags((PyTypeObject *)type);
+  Py_DecRef(type);
+  if (!(flags & HEAP_TYPE)) return false;
+  if (!name && !(name = PyUnicode_InternFromString("_mask"))) return true;
+  return PyObject_HasAttr(object, name);
+}
+
+REW_COLD bool is_unmasked(PyObject *object) {
+  PyObject *mask = PyObject_GetAttrString(object, "_mask");
+  int masked = mask ? PyObject_IsTrue(mask) : -1;
+  Py_DecRef(mask);
+  if (masked > 0) PyErr_Format(PyExc_TypeError, "the value is masked");
+  return !masked;
+}
+
+/* A datetime64 or timedelta64, or pandas' wrapper of one, as the integer that it is. NaT is refused. */
+REW_COLD bool time_to_number(PyObject *object, rew_kind kind, rew_scalar *out) {
+  PyErr_Clear();
+  bool is_wrapped = PyObject_HasAttrString(object, "asm8");
+  PyObject *time = is_wrapped ? PyObject_GetAttrString(object, "asm8") : Py_BuildValue("O", object);
+  PyObject *dtype = time ? PyObject_GetAttrString(time, "dtype") : NULL;
+  PyObject *letter = dtype ? PyObject_GetAttrString(dtype, "kind") : NULL;
+  PyObject *is_time = letter ? PyObject_CallMethod(letter, "startswith", "((ss))", "m", "M") : NULL;
+  PyObject *count = NULL;
+  if (is_time && PyObject_IsTrue(is_time) > 0) count = PyObject_CallMethod(time, "astype", "s", "i8");
+  rew_scalar ticks;
+  bool is_number = count && to_integer(count, REW_I64, &ticks) && ticks.i64 != INT64_MIN;
+  PyErr_Clear();
+  if (!is_number) PyErr_Format(PyExc_TypeError, "a value of type %s is required", kind_names[kind]);
+  bool ok = is_number && to_number(count, kind, out);
+  Py_DecRef(time), Py_DecRef(dtype), Py_DecRef(letter), Py_DecRef(is_time), Py_DecRef(count);
+  return ok;
+}
+
+/* False, with an exception set, if the object is not a value of that kind. */
+static bool to_scalar(PyObject *object, rew_kind kind, rew_scalar *out) {
+  if (REW_UNLIKELY(may_be_masked(object)) && !is_unmasked(object)) return false;
+  if (to_number(object, kind, out)) return true;
+  return PyErr_ExceptionMatches(PyExc_TypeError) && time_to_number(object, kind, out);
 }
 
 static PyObject *from_scalar(rew_scalar value, rew_kind kind) {
