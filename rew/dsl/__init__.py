@@ -3,7 +3,7 @@
 Importing this loads none of the compiler. A function is translated when it is first called.
 """
 
-from rew.dsl.definition_site import note_site
+from rew.dsl.definition_site import note_site, site_of
 from rew.python.adt import Adt, FrontEnd
 
 __all__ = ["Adt"]
@@ -15,4 +15,8 @@ def _compile(type_: type[Adt]) -> object:
     return compiled_type(type_)
 
 
-Adt._rew_front_end = FrontEnd(note_site, _compile)
+def _source(class_: type[Adt]) -> str:
+    return "".join(site_of(class_).lines)
+
+
+Adt._rew_front_end = FrontEnd(note_site, _compile, _source)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Literal, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar, cast, overload
 
 from rew.dsl.definition import Definition, Kind, definition_of
 from rew.dsl.definition_site import DefinitionSite
 from rew.dsl.embedded import Embedded, outdate
 from rew.dsl.plain import normalizing
 from rew.python.errors import WrongType
+
+if TYPE_CHECKING:
+    from rew.dsl.overloads import FunctionDecorator, RewriteDecorator
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -26,12 +29,6 @@ class _Decorator:
     inplace: bool = False
     atomic: bool = False
 
-    @overload
-    def __call__(self, function: Callable[_P, _R], /) -> Embedded[_P, _R]: ...
-
-    @overload
-    def __call__(self, /, *, inplace: bool = False, atomic: bool = False) -> _Decorator: ...
-
     def __call__(
         self, function: Callable[_P, _R] | None = None, /, *, inplace: bool = False, atomic: bool = False
     ) -> Embedded[_P, _R] | _Decorator:
@@ -42,13 +39,13 @@ class _Decorator:
         return Embedded(normalizing(function) if self.kind == "normalize" else function, definition)
 
 
-function = _Decorator("function")
+function = cast("FunctionDecorator", _Decorator("function"))
 """Compile a function that reads its arguments, and returns a plain value or builds a tree."""
 
-rewrite = _Decorator("rewrite")
+rewrite = cast("RewriteDecorator", _Decorator("rewrite"))
 """Compile a function whose result replaces its first parameter in place."""
 
-normalize = _Decorator("normalize")
+normalize = cast("RewriteDecorator", _Decorator("normalize"))
 """Compile rules that are applied to every subterm of the first parameter until none changes one."""
 
 

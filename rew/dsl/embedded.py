@@ -7,6 +7,7 @@ kept in the same way in every program. Nothing native is imported until then.
 from __future__ import annotations
 
 import functools
+import hashlib
 import inspect
 import pickle
 import sys
@@ -15,14 +16,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 from weakref import WeakSet
 
 from rew.dsl.definition import Definition
-from rew.dsl.definition_site import is_pickled_by_value, signature_of
+from rew.dsl.definition_site import signature_of
 from rew.lang.types import Variant
 from rew.pickles import pickled_in
 from rew.python.adt import Adt
+from rew.python.by_value import calling_cloudpickle, class_token
 from rew.python.calls.function import Function
 from rew.python.errors import SpecWarning, WrongValue
 
@@ -30,11 +33,9 @@ if TYPE_CHECKING:
     from rew.lang.program import Program
     from rew.python.calls.call import Callee
     from rew.python.loading.library import Library
-    from rew.python.trees.tree import Tree
 
 P = ParamSpec("P")
 R = TypeVar("R")
-N = TypeVar("N", bound=float)
 
 # True while a `py_func` runs, so that the functions it calls are plain Python too.
 _as_python = ContextVar("as_python", default=False)
@@ -72,20 +73,6 @@ class Embedded(Function, Generic[P, R]):
         self._plain = plain
         self._origin = origin
         self._forget()
-
-    if TYPE_CHECKING:
-
-        @overload
-        def __call__(self: Embedded[..., N], tree: Tree, /, *args: Any, **kwargs: Any) -> N: ...
-        @overload
-        def __call__(self, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
-        @overload
-        def __call__(self, first: Any, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
-        @overload
-        def __call__(self, first: Any, second: Any, tree: Tree, /, *args: Any, **kwargs: Any) -> Any: ...
-        @overload
-        def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
-        def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
     def _forget(self) -> None:
         self._translation: Translation | None = None
@@ -134,7 +121,18 @@ class Embedded(Function, Generic[P, R]):
         parameters = [p.replace(annotation=p.empty) for p in self.__signature__.parameters.values()]
         parts = program, translation.entry, dict(translation.classes), dict(translation.externs)
         arguments = self.__module__, self.__qualname__, inspect.Signature(parameters), *parts
-        return _unpickled, arguments, self._plain if is_pickled_by_value() else None
+        return _unpickled, arguments, self._plain if calling_cloudpickle() else None
+
+    def __dask_tokenize__(self) -> object:
+        """The program stands for the function, with all that it calls and the constants that it has read."""
+        from rew.python.loading.programs import pickled
+
+        translation = self._translated()
+        program = hashlib.sha256(pickled(translation.program)).hexdigest()
+        classes = [class_token(type(c) if isinstance(c, Enum) else c) for c in translation.classes.values()]
+        defaults = [p.default for p in self.__signature__.parameters.values() if p.default is not p.empty]
+        python = import_module("dask.base").normalize_token((defaults, dict(translation.externs)))
+        return self.__module__, self.__qualname__, program, classes, python
 
     def __setstate__(self, plain: Callable[P, R]) -> None:
         """The Python function comes last, since it may refer to this one."""

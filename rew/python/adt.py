@@ -19,6 +19,7 @@ class FrontEnd(NamedTuple):
 
     note: Callable[[type[Adt]], None]  # Called as each class is defined.
     compile: Callable[[type[Adt]], object]  # Gives the `Types` of a program that holds the type.
+    source: Callable[[type[Adt]], str]  # Gives the text of the file or the cell that defined a class.
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
@@ -65,6 +66,7 @@ class Adt:
         # Without a docstring, `dataclass` would evaluate the annotations to make one.
         cls.__doc__ = cls.__doc__ or f"The {'type' if parent is Adt else 'constructor'} {cls.__name__}."
         _make_dataclass(cls)
+        _own_module_name(cls)
         cls._rew_identity = cls
         if hasattr(Adt, "_rew_front_end"):
             Adt._rew_front_end.note(cls)
@@ -94,7 +96,7 @@ class Adt:
                 pending += zip(fields_of(a), fields_of(b), strict=True)
             elif isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
                 pending += zip(a, b, strict=True)
-            elif isinstance(a, Adt) or isinstance(b, Adt) or a != b:
+            elif (isinstance(a, Adt) and isinstance(b, Adt)) or a != b:  # A `rew.Tree` may equal a value.
                 return False
         return True
 
@@ -140,6 +142,18 @@ def _make_dataclass(cls: type[Adt]) -> None:
     del cls.__setattr__, cls.__delattr__
     for method in ("__eq__", "__hash__", "__repr__"):
         setattr(cls, method, getattr(cls, method))
+
+
+def _own_module_name(cls: type[Adt]) -> None:
+    """Give a class a `__module__` that is not the very string that its base has.
+
+    cloudpickle leaves out what a class shares with its base, and a load replaces the rest with copies. With a
+    shared string, pickles of the class differ for three round trips, and Dask gives up on them after two.
+    """
+    line = vars(cls).get("__firstlineno__")  # Python drops it when the module is set.
+    cls.__module__ = "".join(cls.__module__)
+    if line:
+        cls.__firstlineno__ = line  # type: ignore[attr-defined, unused-ignore]
 
 
 def _enlist(constructor: type[Adt], type_: type[Adt]) -> None:

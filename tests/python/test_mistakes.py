@@ -15,7 +15,6 @@ import rew
         (lambda s, t: t[0:2], TypeError, "must be an integer"),
         (lambda s, t: rew.Tree(s.Empty), TypeError, "call a constructor"),
         (lambda s, t: rew.Tree(s.Node(s.Empty, 1, s.Empty)), TypeError, "call a constructor"),
-        (lambda s, t: rew.Tree(s.Node(t, 1, t)), TypeError, r"`.value\(\)`"),
         (lambda s, t: s.sum_by(t, lambda key: None), TypeError, "returned None"),
         (lambda s, t: getattr(s, "raise").many(np.array(1), [1]), TypeError, "must be a tuple"),
         (lambda s, t: s.tree.from_arrays([[0], [1, 0]], [[-1, -1]]), ValueError, "different lengths"),

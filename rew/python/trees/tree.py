@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import builtins
+import hashlib
+import pickle
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
-from rew.lang.errors import Fault, TooDeep
-from rew.lang.flatten import field_parts
+from rew.lang.diagnostics import did_you_mean
+from rew.lang.errors import BadInput, Fault, TooDeep
+from rew.lang.flatten import dependencies, field_parts
 from rew.lang.types import I64, U64, Constructor, Layout, Variant
-from rew.native.interface import Interface
+from rew.native.interface import Interface, Storage
 from rew.pickles import pickled_in
 from rew.python.adt import Adt
+from rew.python.by_value import bundle, calling_cloudpickle, class_token
 from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
 from rew.python.extension.native import Handle, extension
 from rew.python.files import StrPath, file_named
-from rew.python.trees import tables
+from rew.python.trees import objects, tables
 from rew.python.trees.arrays import NDArray, view
+from rew.python.trees.stored import Stored, positive
 from rew.python.trees.values import Classes, to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
@@ -31,16 +37,15 @@ _REPR_LENGTH = 100
 
 
 @pickled_in("rew.python.tree")
-class Tree:
+class Tree(Stored):
     """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or copies another.
 
-    `t[0]` or `t["left"]` is a field of the root. If that is a subtree, it is a window on that place in
-    `t`: a rewrite of it changes `t`, and it shows whatever is there when it is used.
+    `t.left`, `t["left"]` or `t[0]` is a field of the root. If that is a subtree, it is a window on that
+    place in `t`: a rewrite of it changes `t`, and it shows whatever is there when it is used.
     """
 
-    __slots__ = ("__weakref__", "_handle", "_owner", "_type")
+    __slots__ = ("__weakref__", "_owner", "_type")
 
-    _handle: Handle
     _type: TreeType
     _owner: Tree | None  # of a window, the whole tree
 
@@ -54,7 +59,9 @@ class Tree:
     @classmethod
     def _of(cls, type_: TreeType, handle: Handle, owner: Tree | None = None) -> Self:
         tree = object.__new__(cls)
-        tree._type, tree._handle, tree._owner = type_, handle, owner
+        _set_type(tree, type_)
+        _set_handle(tree, handle)
+        _set_owner(tree, owner)
         return tree
 
     @property
@@ -65,9 +72,6 @@ class Tree:
         """This term as the root of a tree."""
         return self.copy() if self._owner else self
 
-    def _is_set(self) -> bool:
-        return extension().state(self._handle)[0]
-
     @property
     def type(self) -> TreeType:
         return self._type
@@ -75,54 +79,6 @@ class Tree:
     @property
     def layout(self) -> Layout:
         return self._root._type.layout
-
-    @property
-    def size(self) -> int:
-        """The number of nodes, leaves such as `Empty` included."""
-        return extension().measure(self._handle)[0]
-
-    @property
-    def depth(self) -> int:
-        """The number of nodes on the longest path down."""
-        return extension().measure(self._handle)[1]
-
-    @property
-    def nbytes(self) -> int:
-        """The bytes that the whole tree's slots span. Pages that were never used take no memory."""
-        return extension().state(self._handle)[4]
-
-    @property
-    def limit(self) -> int:
-        """The most slots that the tree may grow to. `copy(limit=...)` gives a tree with another."""
-        return extension().state(self._handle)[2]
-
-    @property
-    def step_limit(self) -> int:
-        """The most rules that one call may apply in `normalize`."""
-        return extension().state(self._handle)[3]
-
-    @step_limit.setter
-    def step_limit(self, steps: int) -> None:
-        extension().adjust(self._handle, -1, positive(steps, "step_limit"))
-
-    @property
-    def partial(self) -> bool:
-        """Whether a fault has stopped a rewrite halfway. The tree is still well formed."""
-        return extension().state(self._handle)[1]
-
-    @partial.setter
-    def partial(self, partial: bool) -> None:
-        extension().adjust(self._handle, bool(partial), 0)
-
-    def reserve(self, *, depth: int = 0, size: int = 0) -> None:
-        """Make room now for a term of that depth (`bfs`) or size (`linked`)."""
-        extension().reserve(
-            self._handle, int(to_scalar(U64, depth, "depth")), int(to_scalar(U64, size, "size"))
-        )
-
-    def shrink(self) -> None:
-        """Give back the memory that the term does not need."""
-        extension().shrink(self._handle)
 
     def copy(self, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
         """An independent tree with the same term and, unless others are given, the same limits."""
@@ -133,11 +89,16 @@ class Tree:
 
     def value(self) -> Any:
         """The term as constructor objects."""
-        return tables.value_of_table(self._type._library, self._type._storage, self.to_arrays())
+        return objects.value_of_table(self._type._library, self._type._storage, self.to_arrays())
 
     def to_arrays(self) -> tables.NodeTable:
         """The term as a node table, which the type's `from_arrays` reads."""
         return tables.read_table(self._type._storage, self._whole()._handle)
+
+    def _rows(self, storage: Storage) -> tables.NodeTable:
+        """The term as a node table for a storage that can hold its type."""
+        own = self._root._type._storage
+        return objects.renumbered(tables.read_table(own, self._handle), own, storage)
 
     def save(self, path: StrPath) -> None:
         """Write the term to a file for the type's `load`. An old file is replaced whole or not at all."""
@@ -210,6 +171,40 @@ class Tree:
             raise NoSuchField(f"{constructor.name} has no field {field}")
         return fields[field]
 
+    def __getattr__(self, name: str) -> Any:
+        """The root's field of this name. A name that the type lacks is refused without a look at the tree."""
+        if name in Tree.__slots__ or name in Stored.__slots__:
+            raise AttributeError(name)
+        if name not in (known := self._type._field_names):
+            hint = f"; {hint}" if not name.startswith("_") and (hint := did_you_mean(name, known)) else ""
+            raise AttributeError(
+                f"a rew.Tree of type `{self._type.name}` has no field or attribute {name!r}{hint}"
+            )
+        constructor, fields = self._node()
+        if name not in (names := self._type._library.classes[constructor]._rew_fields):
+            hint = f"its fields are: {', '.join(names)}" if names else "it has none"
+            raise AttributeError(
+                f"the tree's root is {constructor.name}, which has no field {name!r}; {hint}"
+            )
+        return fields[names.index(name)]
+
+    if not TYPE_CHECKING:  # To a type checker, this would allow any assignment.
+
+        def __setattr__(self, name, value):
+            try:
+                object.__setattr__(self, name, value)
+            except AttributeError:
+                if name in self._type._field_names and not hasattr(type(self), name):
+                    raise AttributeError(
+                        f"cannot assign to field {name!r} of a rew.Tree; call a rewrite, or write to `planes`"
+                    ) from None
+                raise
+
+    def __dir__(self) -> Iterable[str]:
+        with suppress(Fault):
+            return {*super().__dir__(), *self.constructor._rew_fields}
+        return super().__dir__()
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self._node()[1])
 
@@ -218,6 +213,8 @@ class Tree:
         raise WrongType("`in` does not search a tree; call a function that does")
 
     def __eq__(self, other: object) -> bool:
+        if isinstance(other, Adt):
+            return self._holds(other)
         if not isinstance(other, Tree):
             return NotImplemented
         if self._type._structure != other._type._structure:
@@ -232,6 +229,21 @@ class Tree:
                 kept._handle, kept._type.new(moved, limit=max(kept.limit, moved.limit))._handle
             )
         return False
+
+    def _holds(self, value: Adt) -> bool:
+        """Whether a tree made of the value would equal this one. None is made, since it might not fit."""
+        if not self._is_set() or self.constructor._rew_identity != value._rew_identity:
+            return False
+        try:
+            table, _ = self._type._table(value)
+        except BadInput:
+            return False
+        return self.size == len(table.constructor) and objects.same_term(
+            self._rows(self._type._storage), table
+        )
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self._root.nbytes
 
     def __str__(self) -> str:
         return extension().text(self._handle, sys.maxsize).decode()
@@ -263,16 +275,22 @@ class Tree:
     def __deepcopy__(self, memo: object) -> Tree:
         return self.copy()
 
-    def __reduce__(self) -> tuple[object, ...]:
+    def _contents(self) -> tuple[bytes | None, bool, int, int]:
+        """All that a copy needs but the type. The bytes do not depend on which slots the nodes have."""
         whole = self._whole()
         is_set, partial, limit, step_limit, _ = extension().state(whole._handle)
-        return _unpickled, (
-            self._type,
-            extension().encode(whole._handle) if is_set else None,
-            partial,
-            limit,
-            step_limit,
-        )
+        return extension().encode(whole._handle) if is_set else None, partial, limit, step_limit
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickled, (self._type, *self._contents())
+
+    def __dask_tokenize__(self) -> object:
+        data, *settings = self._contents()
+        return self._type.__dask_tokenize__(), hashlib.sha256(data or b"").hexdigest(), settings
+
+
+# Every window and every result is a new `Tree`, and these spare it the cost of `__setattr__`.
+_set_type, _set_handle, _set_owner = (getattr(Tree, slot).__set__ for slot in ("_type", "_handle", "_owner"))
 
 
 @pickled_in("rew.python.tree")
@@ -282,15 +300,6 @@ def _unpickled(type_: TreeType, data: bytes | None, partial: bool, limit: int, s
         extension().decode(tree._handle, data)
     tree.partial = partial
     return tree
-
-
-def positive(limit: int | None, what: str) -> int:
-    """A limit as the runtime takes it, where 0 stands for the default."""
-    if limit is None:
-        return 0
-    if not (number := int(to_scalar(U64, limit, what))):
-        raise WrongValue(f"{what} must be at least 1")
-    return number
 
 
 @pickled_in("rew.python.tree_type")
@@ -336,8 +345,10 @@ class TreeType:
         if isinstance(value, Tree):
             self._copy(value, tree)
         elif value is not None:
-            table = tables.table_of_value(self._library, self._storage, self._variant, value)
+            table, is_partial = self._table(value)
             tables.write_table(self._storage, tree._handle, table, 0)
+            if is_partial:
+                tree.partial = True
         return tree
 
     def parse(self, text: str | bytes, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
@@ -385,6 +396,25 @@ class TreeType:
         tables.write_table(self._storage, tree._handle, table, row)
         return tree
 
+    def _table(self, value: Adt) -> tuple[tables.NodeTable, bool]:
+        """The rows of a value, and whether a tree among its fields is `partial`."""
+        trees: list[Tree] = []
+
+        def rows_of(tree: Tree, variant: Variant) -> tables.NodeTable:
+            wanted = self._library.types[variant]
+            if tree._type._structure != wanted._structure:
+                raise wrong_type("a subtree", f"of type `{wanted.name}`", tree, wanted._namesake(tree))
+            trees.append(tree)
+            return tree._rows(self._storage)
+
+        table = objects.table_of_value(self._library, self._storage, self._variant, value, rows_of)
+        return table, any(tree.partial for tree in trees)
+
+    @cached_property
+    def _field_names(self) -> frozenset[str]:
+        classes = (self._library.classes[constructor] for constructor in self._variant.constructors)
+        return frozenset(name for cls in classes for name in cls._rew_fields)
+
     def _copy(self, source: Tree, tree: Tree) -> None:
         extension = self._library.extension
         if source._type is self:
@@ -404,8 +434,20 @@ class TreeType:
         return f"<tree type {self.name}, {self.layout}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        base: object = self._library.base(self._variant)
-        return (_named, (self._library, self.name)) if isinstance(base, SpecClass) else (tree_type, (base,))
+        if not self._user_classes:
+            return _named, (self._library, self.name)
+        if (dumps := calling_cloudpickle()) and (data := bundle(dumps, self._user_classes)):
+            return _unbundled, (data,)
+        return tree_type, self._user_classes[:1]
+
+    def __dask_tokenize__(self) -> object:
+        return "rew.TreeType", self._structure, self._fingerprint, [*map(class_token, self._user_classes)]
+
+    @cached_property
+    def _user_classes(self) -> tuple[type, ...]:
+        """For a type of the DSL, its class and then all that its values are made of."""
+        classes = self._library.classes_of(dependencies(self._variant))
+        return () if isinstance(classes[0], SpecClass) else classes
 
 
 class Types(Classes):
@@ -427,6 +469,12 @@ class SpecClass(type):
 @pickled_in("rew.python.tree_type")
 def _named(library: Types, name: str) -> TreeType:
     return library.types[library.interface.variants[name]]
+
+
+@pickled_in("rew.python.tree_type")
+@lru_cache
+def _unbundled(classes: bytes) -> TreeType:
+    return tree_type(pickle.loads(classes)[0])
 
 
 @pickled_in("rew.python.tree_type")

@@ -40,6 +40,16 @@ class Classes:
         """The class of all values of a type."""
         return self.classes[variant.constructors[0]]._rew_type
 
+    def classes_of(self, variants: Iterable[Variant]) -> tuple[type, ...]:
+        """The class of each type, and then those of its constructors."""
+        found: list[type] = []
+        for variant in variants:
+            if (first := variant.constructors[0]) in self._members:
+                found.append(type(self._members[first]))
+            else:
+                found += self.base(variant), *(self.classes[c] for c in variant.constructors)
+        return tuple(found)
+
 
 def _identity(made: object) -> object:
     return (type(made), made.name) if isinstance(made, Enum) else getattr(made, "_rew_identity", None)
@@ -66,7 +76,7 @@ def _hint(variant: Variant, value: object) -> str:
     name = value.name if isinstance(value, Enum) else type(value).__name__
     if any(constructor.name == name for constructor in variant.constructors):
         return f"its class is from another definition of `{variant}`"
-    return "`.value()` gives a tree's value" if variant.is_tree and hasattr(value, "_handle") else ""
+    return ""
 
 
 def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:
