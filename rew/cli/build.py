@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from rew.cli.console import WrongCall, progress, say_note
+from rew.cli.depfile import depfile
 from rew.cli.options import Build
 from rew.cli.outputs import drafts_in, publish, writing
 from rew.cli.specs import checked_aloud, require_files
@@ -34,7 +36,17 @@ def build(command: Build) -> None:
         command.folder.mkdir(parents=True, exist_ok=True)
         with drafts_in(command.folder) as drafts:
             finals = {draft: command.folder / draft.name for draft in _write(module, name, command, drafts)}
+            if command.depfile:
+                text = depfile(list(finals.values()), command.spec.path, _files_read(found.sources, command))
+                (drafts / "depfile").write_bytes(text)
+                finals[drafts / "depfile"] = command.depfile
             publish(finals, [*found.sources, *command.linked])
+
+
+def _files_read(sources: Sequence[Path], command: Build) -> list[Path]:
+    linked = command.linked if command.shared else ()
+    included = (header for file in linked for header in find_toolchain().included(file))
+    return [*filter(Path.is_file, sources), *included]
 
 
 def _write(module: Module, name: str, command: Build, folder: Path) -> list[Path]:

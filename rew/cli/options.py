@@ -22,7 +22,9 @@ _COMMANDS = {
     "check": "report a spec's errors and warnings",
     "explain": "show each clause's moves, conflicts, schedule, parallel loops and scratch",
 }
-_WITH_VALUE = re.compile(r"-[oI]|--(output|include|layout|prefix|link|save|format|(step|slot|memory)-limit)")
+_WITH_VALUE = re.compile(
+    r"-[oI]|--(output|include|layout|prefix|link|depfile|save|format|(step|slot|memory)-limit)"
+)
 _NEGATIVE = re.compile(r"-\s*([\d.]|inf|nan)")
 _MASK = "\0"  # No real argument holds one.
 
@@ -42,6 +44,7 @@ class Build:
     shared: bool
     prefix: str | None
     linked: tuple[Path, ...]
+    depfile: Path | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +107,8 @@ def read_command(words: Sequence[str]) -> Command:
             return Check(spec, given.strict)
         case "explain":
             return Explain(spec, given.function, given.format)
-    return Build(spec, given.output, given.header_only, given.shared, given.prefix, tuple(given.link))
+    forms = given.header_only, given.shared
+    return Build(spec, given.output, *forms, given.prefix, tuple(given.link), given.depfile)
 
 
 def _first_argument(words: Sequence[str]) -> int | None:
@@ -144,6 +148,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
         case "build":
             add("-o", "--output", type=_path, metavar="DIR", default=Path(), help="default: this folder")
             add("--prefix", type=_text, help="of the public C names (default: the spec's name)")
+            add("--depfile", type=_path, metavar="FILE", help="list the files read, for make, Ninja or CMake")
             forms = parser.add_mutually_exclusive_group()
             forms.add_argument("--header-only", action="store_true", help="put everything in NAME.h")
             forms.add_argument("--shared", action="store_true", help="also compile libNAME.so")
@@ -155,7 +160,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
             add("--save", type=_path, metavar="FILE", help="store the resulting tree instead of printing it")
             add("--step-limit", type=_limit, metavar="N", help="the most rules that `normalize` may apply")
             add("--slot-limit", type=_limit, metavar="N", help="the most slots that a tree may span")
-            add("--memory-limit", type=_limit, metavar="N", help="the most bytes that the call may take")
+            add("--memory-limit", type=_limit, metavar="BYTES", help="the most memory that a call may take")
         case "check":
             add("--strict", action="store_true", help="fail on warnings too")
         case "explain":

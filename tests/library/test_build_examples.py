@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+import time
 
 import pytest
 
@@ -14,6 +15,10 @@ from support.programs import STRICT, output_of, works
 def built(example, folder, *commands):
     copy = folder / "with space"
     shutil.copytree(ROOT / "examples" / example, copy, ignore=shutil.ignore_patterns("build", "store"))
+    return run_in(copy, *commands)
+
+
+def run_in(copy, *commands):
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     variables = environment(PATH=path, CFLAGS=" ".join(STRICT))
     for command in commands:
@@ -59,7 +64,30 @@ def test_the_store_loses_nothing_to_bad_input(store, tmp_path):
     assert notes.read_text() == "not a store"
 
 
-@pytest.mark.skipif(not all(map(shutil.which, ["cmake", "make", "c++"])), reason="needs CMake, make and C++")
-def test_the_cmake_example_counts(tmp_path):
-    folder = built("cmake", tmp_path, ["cmake", "-B", "build"], ["cmake", "--build", "build"])
+def edit(file, text):
+    """The file is then newer than all that has been built, however coarse the clock."""
+    file.write_text(text)
+    os.utime(file, ns=(time.time_ns(),) * 2)
+
+
+def test_the_store_is_built_again_when_a_used_module_changes(store):
+    (store.parent / "extra.rew").write_text("extra : int = 1\n")
+    edit(store.parent / "store.rew", (store.parent / "store.rew").read_text() + "use extra\n")
+    run_in(store.parent, ["make", "build/store.c"])
+    edit(store.parent / "extra.rew", "renamed : int = 1\n")
+    run_in(store.parent, ["make", "build/store.c"])
+    assert "store_renamed" in (store.parent / "build" / "store.h").read_text()
+
+
+@pytest.mark.parametrize(("generator", "tool"), [("Unix Makefiles", "make"), ("Ninja", "ninja")])
+def test_the_cmake_example_counts_and_follows_a_used_module(tmp_path, generator, tool):
+    if not all(map(shutil.which, ["cmake", tool, "c++"])):
+        pytest.skip(f"needs CMake, {tool} and C++")
+    build = ["cmake", "--build", "build"]
+    folder = built("cmake", tmp_path, ["cmake", "-B", "build", "-G", generator], build)
     assert output_of(folder / "build" / "histogram", 3, -1, 3, 2, 3) == "-1: 1\n2: 1\n3: 3\n"
+    edit(folder / "counts.rew", "use step\n" + (folder / "counts.rew").read_text().replace("+ 1", "+ step"))
+    for step in (10, 100):
+        edit(folder / "step.rew", f"step : u32 = {step}\n")
+        run_in(folder, build)
+        assert output_of(folder / "build" / "histogram", 3, 3) == f"3: {2 * step}\n"
