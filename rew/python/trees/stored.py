@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from rew.lang.types import U64
 from rew.python.errors import WrongValue
 from rew.python.extension.native import Handle, extension
@@ -46,6 +48,27 @@ class Stored:
     @step_limit.setter
     def step_limit(self, steps: int) -> None:
         extension().adjust(self._handle, -1, positive(steps, "step_limit"))
+
+    @property
+    def memory_limit(self) -> int:
+        """The most bytes that one call may make resident. `None` sets it back to this machine's default."""
+        return extension().memory_limit(self._handle)[1]
+
+    @memory_limit.setter
+    def memory_limit(self, count: int | None) -> None:
+        extension().limit_memory(self._handle, positive(count, "memory_limit"))
+
+    @property
+    def _given_memory_limit(self) -> int | None:
+        return extension().memory_limit(self._handle)[0] or None
+
+    def _restore(self, fill: Callable[[], None], memory_limit: int | None) -> None:
+        """Fill a new tree with a term that may have grown in many calls, and so past its limit for one."""
+        if memory_limit is None:
+            return fill()
+        self.memory_limit = max(memory_limit, self.memory_limit)
+        fill()
+        self.memory_limit = memory_limit
 
     @property
     def partial(self) -> bool:

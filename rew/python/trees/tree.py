@@ -49,12 +49,20 @@ class Tree(Stored):
     _type: TreeType
     _owner: Tree | None  # of a window, the whole tree
 
-    def __new__(cls, value: Adt | Tree, *, limit: int | None = None, step_limit: int | None = None) -> Self:
+    def __new__(
+        cls,
+        value: Adt | Tree,
+        *,
+        limit: int | None = None,
+        step_limit: int | None = None,
+        memory_limit: int | None = None,
+    ) -> Self:
         if not isinstance(value, Adt | Tree):
             hint = "a type's `parse` reads text" if isinstance(value, str | bytes) else ""
             raise wrong_type("a tree's value", "made of constructors", value, hint)
         type_ = value._type if isinstance(value, Tree) else tree_type(type(value))
-        return cls._of(type_, type_.new(value, limit=limit, step_limit=step_limit)._handle)
+        tree = type_.new(value, limit=limit, step_limit=step_limit, memory_limit=memory_limit)
+        return cls._of(type_, tree._handle)
 
     @classmethod
     def _of(cls, type_: TreeType, handle: Handle, owner: Tree | None = None) -> Self:
@@ -80,12 +88,19 @@ class Tree(Stored):
     def layout(self) -> Layout:
         return self._root._type.layout
 
-    def copy(self, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
+    def copy(
+        self, *, limit: int | None = None, step_limit: int | None = None, memory_limit: int | None = None
+    ) -> Tree:
         """An independent tree with the same term and, unless others are given, the same limits."""
         _, _, own_limit, own_steps, _ = extension().state(self._handle)
         if limit is None and self._type.layout == self.layout:
             limit = own_limit
-        return self._type.new(self, limit=limit, step_limit=own_steps if step_limit is None else step_limit)
+        steps = own_steps if step_limit is None else step_limit
+        tree = self._type.new(limit=limit, step_limit=steps, memory_limit=memory_limit)
+        tree._restore(
+            lambda: self._type._copy(self, tree), None if memory_limit else self._given_memory_limit
+        )
+        return tree
 
     def value(self) -> Any:
         """The term as constructor objects."""
@@ -275,11 +290,12 @@ class Tree(Stored):
     def __deepcopy__(self, memo: object) -> Tree:
         return self.copy()
 
-    def _contents(self) -> tuple[bytes | None, bool, int, int]:
+    def _contents(self) -> tuple[bytes | None, bool, int, int, int | None]:
         """All that a copy needs but the type. The bytes do not depend on which slots the nodes have."""
         whole = self._whole()
         is_set, partial, limit, step_limit, _ = extension().state(whole._handle)
-        return extension().encode(whole._handle) if is_set else None, partial, limit, step_limit
+        data = extension().encode(whole._handle) if is_set else None
+        return data, partial, limit, step_limit, self._given_memory_limit
 
     def __reduce__(self) -> tuple[object, ...]:
         return _unpickled, (self._type, *self._contents())
@@ -294,10 +310,16 @@ _set_type, _set_handle, _set_owner = (getattr(Tree, slot).__set__ for slot in ("
 
 
 @pickled_in("rew.python.tree")
-def _unpickled(type_: TreeType, data: bytes | None, partial: bool, limit: int, step_limit: int) -> Tree:
+def _unpickled(
+    type_: TreeType,
+    data: bytes | None,
+    partial: bool,
+    limit: int,
+    step_limit: int,
+    memory_limit: int | None = None,
+) -> Tree:
     tree = type_.new(limit=limit, step_limit=step_limit)
-    if data is not None:
-        extension().decode(tree._handle, data)
+    tree._restore(lambda: None if data is None else extension().decode(tree._handle, data), memory_limit)
     tree.partial = partial
     return tree
 
@@ -306,8 +328,9 @@ def _unpickled(type_: TreeType, data: bytes | None, partial: bool, limit: int, s
 class TreeType:
     """A tree type, such as `shapes.tree`. For a class of the DSL, `rew.tree_type(cls)` gives it.
 
-    Each way to make a tree takes `limit`, the most slots that it may grow to, and `step_limit`, the most
-    rules that one call may apply to it in `normalize`.
+    Each way to make a tree takes `limit`, the most slots that it may grow to; `step_limit`, the most
+    rules that one call may apply to it in `normalize`; and `memory_limit`, the most bytes that one call on it
+    may make resident.
     """
 
     def __init__(self, library: Types, variant: Variant) -> None:
@@ -334,13 +357,22 @@ class TreeType:
         return tuple(self._library.classes[member.constructor] for member in self._storage.members)
 
     def new(
-        self, value: Adt | Tree | None = None, *, limit: int | None = None, step_limit: int | None = None
+        self,
+        value: Adt | Tree | None = None,
+        *,
+        limit: int | None = None,
+        step_limit: int | None = None,
+        memory_limit: int | None = None,
     ) -> Tree:
         """A tree that holds `value`, or a copy of a tree of either layout.
 
         Without a value it holds the type's first constructor without fields, or is unset if there is none.
         """
-        limits = positive(limit, "limit"), positive(step_limit, "step_limit")
+        limits = (
+            positive(limit, "limit"),
+            positive(step_limit, "step_limit"),
+            positive(memory_limit, "memory_limit"),
+        )
         tree = Tree._of(self, self._library.extension.new(self._native, *limits))
         if isinstance(value, Tree):
             self._copy(value, tree)
@@ -351,19 +383,33 @@ class TreeType:
                 tree.partial = True
         return tree
 
-    def parse(self, text: str | bytes, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
+    def parse(
+        self,
+        text: str | bytes,
+        *,
+        limit: int | None = None,
+        step_limit: int | None = None,
+        memory_limit: int | None = None,
+    ) -> Tree:
         """The tree that a term such as `Node(Empty, 1, Empty)` spells."""
         if not isinstance(text, str | bytes):
             raise wrong_type("a term", "a str", text)
-        tree = self.new(limit=limit, step_limit=step_limit)
+        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
         self._library.extension.parse(
             tree._handle, text.encode(errors="replace") if isinstance(text, str) else text
         )
         return tree
 
-    def load(self, path: StrPath, *, limit: int | None = None, step_limit: int | None = None) -> Tree:
+    def load(
+        self,
+        path: StrPath,
+        *,
+        limit: int | None = None,
+        step_limit: int | None = None,
+        memory_limit: int | None = None,
+    ) -> Tree:
         """The tree in a file that `Tree.save`, the C functions or `rewc run` wrote, in either layout."""
-        tree = self.new(limit=limit, step_limit=step_limit)
+        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
         with file_named(path) as name:
             self._library.extension.load(tree._handle, name)
         return tree
@@ -377,6 +423,7 @@ class TreeType:
         root: int = 0,
         limit: int | None = None,
         step_limit: int | None = None,
+        memory_limit: int | None = None,
     ) -> Tree:
         """The tree in a node table: the result of `Tree.to_arrays`, or its three parts.
 
@@ -392,7 +439,7 @@ class TreeType:
         table = tables.checked_table(self._storage, *parts)
         if (row := int(to_scalar(U64, root, "root"))) >= len(table.constructor):
             raise WrongValue(f"the root is row {row}, but the table has {len(table.constructor)} rows")
-        tree = self.new(limit=limit, step_limit=step_limit)
+        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
         tables.write_table(self._storage, tree._handle, table, row)
         return tree
 

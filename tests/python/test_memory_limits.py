@@ -1,0 +1,57 @@
+"""A tree's `memory_limit`: given, set, and kept by copies and pickles."""
+
+import copy
+import pickle
+
+import pytest
+
+import rew
+
+SMALL = 100_000
+
+
+def test_each_way_to_make_a_tree_takes_it_and_keeps_to_it(shapes, tmp_path):
+    def ways(t):
+        t.save(tmp_path / "t.tree")
+        return [
+            (rew.Tree, t.value()),
+            (shapes.tree.new, t),
+            (shapes.tree.parse, str(t)),
+            (shapes.tree.load, tmp_path / "t.tree"),
+            (shapes.tree.from_arrays, t.to_arrays()),
+            (rew.Tree.copy, t),
+        ]
+
+    for make, source in ways(shapes.full(2)):
+        assert make(source, memory_limit=SMALL).memory_limit == SMALL
+    for make, source in ways(shapes.full(16)):
+        with pytest.raises(rew.NoMemory):
+            make(source, memory_limit=SMALL)
+
+
+def test_it_can_be_set_and_set_back(shapes):
+    t, large = shapes.tree.new(), shapes.full(16)
+    default, t.memory_limit = t.memory_limit, SMALL
+    with pytest.raises(rew.NoMemory, match=f"{SMALL} bytes"):
+        shapes.graft(t, large)
+    t.memory_limit = None
+    shapes.graft(t, large)
+    assert t == large and t.memory_limit == default > SMALL
+    for bad, error in ((0, ValueError), (-1, OverflowError), ("1G", TypeError)):
+        with pytest.raises(error, match="memory_limit"):
+            t.memory_limit = bad
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda t: pickle.loads(pickle.dumps(t))])
+def test_copies_keep_it_even_if_the_tree_is_larger(shapes, duplicate):
+    t, unset = shapes.full(16), shapes.hand.new(memory_limit=SMALL)
+    t.memory_limit = SMALL
+    for original in (t, t.left, unset):
+        assert (other := duplicate(original)) == original and other.memory_limit == SMALL
+
+
+def test_a_pickle_does_not_hold_the_machines_default(shapes):
+    t = shapes.full(2)
+    _, (_, _, *settings) = t.copy().__reduce__()
+    assert t.memory_limit not in settings
+    assert pickle.loads(pickle.dumps(t)).memory_limit == t.memory_limit
