@@ -6,28 +6,29 @@ import builtins
 import hashlib
 import pickle
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from rew.lang.diagnostics import did_you_mean
 from rew.lang.errors import BadInput, Fault, TooDeep
 from rew.lang.flatten import dependencies, field_parts
-from rew.lang.types import I64, U64, Constructor, Layout, Variant
+from rew.lang.types import U64, Constructor, Layout, Variant
 from rew.native.interface import Interface, Storage
 from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.by_value import bundle, calling_cloudpickle, class_token
-from rew.python.errors import NoSuchField, WrongType, WrongValue, wrong_type
+from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, extension
 from rew.python.files import StrPath, file_named
 from rew.python.trees import objects, tables
-from rew.python.trees.arrays import NDArray, view
-from rew.python.trees.stored import Stored, positive
+from rew.python.trees.arrays import NDArray
+from rew.python.trees.fields import Fields
+from rew.python.trees.planes import planes_of, tags_of
+from rew.python.trees.stored import positive
 from rew.python.trees.values import Classes, to_scalar, unflatten_fields
 
 if TYPE_CHECKING:
@@ -37,14 +38,14 @@ _REPR_LENGTH = 100
 
 
 @pickled_in("rew.python.tree")
-class Tree(Stored):
+class Tree(Fields):
     """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or copies another.
 
     `t.left`, `t["left"]` or `t[0]` is a field of the root. If that is a subtree, it is a window on that
     place in `t`: a rewrite of it changes `t`, and it shows whatever is there when it is used.
     """
 
-    __slots__ = ("__weakref__", "_owner", "_type")
+    __slots__ = ("__weakref__", "_owner")
 
     _type: TreeType
     _owner: Tree | None  # of a window, the whole tree
@@ -97,9 +98,8 @@ class Tree(Stored):
             limit = own_limit
         steps = own_steps if step_limit is None else step_limit
         tree = self._type.new(limit=limit, step_limit=steps, memory_limit=memory_limit)
-        tree._restore(
-            lambda: self._type._copy(self, tree), None if memory_limit else self._given_memory_limit
-        )
+        kept = self._given_memory_limit if memory_limit is None else None
+        tree._restore(lambda: self._type._copy(self, tree), kept)
         return tree
 
     def value(self) -> Any:
@@ -127,41 +127,27 @@ class Tree(Stored):
         Writing to one changes the tree; those of `bool` and of a variant's choice are read-only. When the
         tree grows or shrinks it moves, and earlier views keep the old memory.
         """
-        pin, address, stride, slots = self._lend()
-        return {
-            p.name: view(
-                pin, address + stride * p.offset + p.type.bits // 8, p.type, slots, writable=p.any_bits
-            )
-            for p in self._type._storage.planes
-        }
+        return planes_of(self._type._storage, self._own_handle())
 
     @property
     def live(self) -> NDArray:
         """A mask of the slots in use. A type's first constructor without fields uses none."""
-        return self._tags().astype(bool)
+        return tags_of(self._type._storage, self._own_handle()).astype(bool)
 
     def slots_of(self, constructor: builtins.type[Adt]) -> NDArray:
         """A mask of the slots that hold this constructor."""
         wanted = self._type._library.constructor(constructor)
         for member in self._type._storage.members:
             if member.constructor is wanted:
-                return np.isin(self._tags(), [member.tag] if member.tag else [])
+                return np.isin(
+                    tags_of(self._type._storage, self._own_handle()), [member.tag] if member.tag else []
+                )
         raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
 
-    def _lend(self) -> tuple[object, int, int, int]:
+    def _own_handle(self) -> Handle:
         if self._owner:
             raise WrongValue("a subtree has no planes of its own; use the whole tree's, or those of a copy")
-        return extension().lend(self._handle)
-
-    def _tags(self) -> NDArray:
-        pin, address, _, slots = self._lend()
-        tag = self._type._storage.tag_type
-        return view(pin, address + tag.bits // 8, tag, slots, writable=False)
-
-    @property
-    def constructor(self) -> builtins.type[Adt]:
-        """The class of the root's constructor."""
-        return self._type._library.classes[self._node()[0]]
+        return self._handle
 
     def _node(self) -> tuple[Constructor, list[object]]:
         """The root's constructor and its fields, with windows for the subtrees."""
@@ -174,58 +160,6 @@ class Tree(Stored):
             for index, type_ in enumerate(types)
         )
         return constructor, unflatten_fields(library, constructor, iter(scalars), windows)
-
-    def __getitem__(self, field: int | str) -> Any:
-        constructor, fields = self._node()
-        if isinstance(field, str):
-            names = [member.name for member in constructor.fields]
-            if field not in names:
-                raise NoSuchField(f"{constructor.name} has no field {field!r}")
-            field = names.index(field)
-        if not -len(fields) <= to_scalar(I64, field, "the index of a field") < len(fields):
-            raise NoSuchField(f"{constructor.name} has no field {field}")
-        return fields[field]
-
-    def __getattr__(self, name: str) -> Any:
-        """The root's field of this name. A name that the type lacks is refused without a look at the tree."""
-        if name in Tree.__slots__ or name in Stored.__slots__:
-            raise AttributeError(name)
-        if name not in (known := self._type._field_names):
-            hint = f"; {hint}" if not name.startswith("_") and (hint := did_you_mean(name, known)) else ""
-            raise AttributeError(
-                f"a rew.Tree of type `{self._type.name}` has no field or attribute {name!r}{hint}"
-            )
-        constructor, fields = self._node()
-        if name not in (names := self._type._library.classes[constructor]._rew_fields):
-            hint = f"its fields are: {', '.join(names)}" if names else "it has none"
-            raise AttributeError(
-                f"the tree's root is {constructor.name}, which has no field {name!r}; {hint}"
-            )
-        return fields[names.index(name)]
-
-    if not TYPE_CHECKING:  # To a type checker, this would allow any assignment.
-
-        def __setattr__(self, name, value):
-            try:
-                object.__setattr__(self, name, value)
-            except AttributeError:
-                if name in self._type._field_names and not hasattr(type(self), name):
-                    raise AttributeError(
-                        f"cannot assign to field {name!r} of a rew.Tree; call a rewrite, or write to `planes`"
-                    ) from None
-                raise
-
-    def __dir__(self) -> Iterable[str]:
-        with suppress(Fault):
-            return {*super().__dir__(), *self.constructor._rew_fields}
-        return super().__dir__()
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._node()[1])
-
-    def __contains__(self, item: object) -> NoReturn:
-        """Without this, `in` would look at the root's fields alone."""
-        raise WrongType("`in` does not search a tree; call a function that does")
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Adt):
@@ -253,9 +187,9 @@ class Tree(Stored):
             table, _ = self._type._table(value)
         except BadInput:
             return False
-        return self.size == len(table.constructor) and objects.same_term(
-            self._rows(self._type._storage), table
-        )
+        if self.size != len(table.constructor):
+            return False
+        return objects.same_term(self._rows(self._type._storage), table)
 
     def __sizeof__(self) -> int:
         return super().__sizeof__() + self._root.nbytes
@@ -456,11 +390,6 @@ class TreeType:
 
         table = objects.table_of_value(self._library, self._storage, self._variant, value, rows_of)
         return table, any(tree.partial for tree in trees)
-
-    @cached_property
-    def _field_names(self) -> frozenset[str]:
-        classes = (self._library.classes[constructor] for constructor in self._variant.constructors)
-        return frozenset(name for cls in classes for name in cls._rew_fields)
 
     def _copy(self, source: Tree, tree: Tree) -> None:
         extension = self._library.extension

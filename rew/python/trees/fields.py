@@ -1,0 +1,101 @@
+"""How a `rew.Tree` shows the fields of its root, as its value would."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol
+
+from rew.lang.diagnostics import did_you_mean
+from rew.lang.errors import Fault
+from rew.lang.types import I64, Constructor, Variant
+from rew.python.adt import Adt
+from rew.python.errors import NoSuchField, WrongType
+from rew.python.trees.stored import Stored
+from rew.python.trees.values import Classes, to_scalar
+
+
+class _Type(Hashable, Protocol):
+    """What the fields ask of a `rew.TreeType`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def _variant(self) -> Variant: ...
+    @property
+    def _library(self) -> Classes: ...
+
+
+@lru_cache
+def _field_names(type_: _Type) -> frozenset[str]:
+    classes = (type_._library.classes[constructor] for constructor in type_._variant.constructors)
+    return frozenset(name for cls in classes for name in cls._rew_fields)
+
+
+class Fields(Stored):
+    """A term whose root has fields, by attribute, by name and by position."""
+
+    __slots__ = ("_type",)
+
+    _type: _Type
+
+    def _node(self) -> tuple[Constructor, list[object]]:
+        raise NotImplementedError
+
+    @property
+    def constructor(self) -> type[Adt]:
+        """The class of the root's constructor."""
+        return self._type._library.classes[self._node()[0]]
+
+    def __getitem__(self, field: int | str) -> Any:
+        constructor, fields = self._node()
+        if isinstance(field, str):
+            names = [member.name for member in constructor.fields]
+            if field not in names:
+                raise NoSuchField(f"{constructor.name} has no field {field!r}")
+            field = names.index(field)
+        if not -len(fields) <= to_scalar(I64, field, "the index of a field") < len(fields):
+            raise NoSuchField(f"{constructor.name} has no field {field}")
+        return fields[field]
+
+    def __getattr__(self, name: str) -> Any:
+        """The root's field of this name. A name that the type lacks is refused without a look at the tree."""
+        if name in ("_handle", "_type"):  # The slot is still empty.
+            raise AttributeError(name)
+        if name not in (known := _field_names(self._type)):
+            hint = f"; {hint}" if not name.startswith("_") and (hint := did_you_mean(name, known)) else ""
+            raise AttributeError(
+                f"a rew.Tree of type `{self._type.name}` has no field or attribute {name!r}{hint}"
+            )
+        constructor, fields = self._node()
+        if name not in (names := self._type._library.classes[constructor]._rew_fields):
+            hint = f"its fields are: {', '.join(names)}" if names else "it has none"
+            raise AttributeError(
+                f"the tree's root is {constructor.name}, which has no field {name!r}; {hint}"
+            )
+        return fields[names.index(name)]
+
+    if not TYPE_CHECKING:  # To a type checker, this would allow any assignment.
+
+        def __setattr__(self, name, value):
+            try:
+                object.__setattr__(self, name, value)
+            except AttributeError:
+                if name in _field_names(self._type) and not hasattr(type(self), name):
+                    raise AttributeError(
+                        f"cannot assign to field {name!r} of a rew.Tree; call a rewrite, or write to `planes`"
+                    ) from None
+                raise
+
+    def __dir__(self) -> Iterable[str]:
+        with suppress(Fault):
+            return {*super().__dir__(), *self.constructor._rew_fields}
+        return super().__dir__()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._node()[1])
+
+    def __contains__(self, item: object) -> NoReturn:
+        """Without this, `in` would look at the root's fields alone."""
+        raise WrongType("`in` does not search a tree; call a function that does")

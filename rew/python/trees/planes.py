@@ -1,0 +1,20 @@
+"""NumPy views of a tree's own memory, by slot. Each keeps that memory alive."""
+
+from __future__ import annotations
+
+from rew.native.interface import Storage
+from rew.python.extension.native import Handle, extension
+from rew.python.trees.arrays import NDArray, view
+
+
+def planes_of(storage: Storage, tree: Handle) -> dict[str, NDArray]:
+    pin, address, stride, slots = extension().lend(tree)
+    return {
+        p.name: view(pin, address + stride * p.offset + p.type.bits // 8, p.type, slots, writable=p.any_bits)
+        for p in storage.planes
+    }
+
+
+def tags_of(storage: Storage, tree: Handle) -> NDArray:
+    pin, address, _, slots = extension().lend(tree)
+    return view(pin, address + storage.tag_type.bits // 8, storage.tag_type, slots, writable=False)
