@@ -97,7 +97,7 @@ class Reader:
             case Flaw.MASKED:
                 return Missing(f"{what} is masked")
             case Flaw.MISSING:
-                return Missing(f"{what} is missing, but must be {expected}")
+                return Missing(f"{what} is missing" + ("" if self.words else f", but must be {expected}"))
             case Flaw.DOES_NOT_FIT:
                 return DoesNotFit(f"{what} is {shown(cell)}, which does not fit in {self.scalar}")
             case Flaw.ROUNDED:
