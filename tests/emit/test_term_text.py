@@ -8,33 +8,18 @@ import subprocess
 
 import pytest
 
-from rew.lang.errors import BadInput
-from rew.lang.frontend import check_file
-from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.numbers import shortest
 from rew.lang.types import F32, SCALARS
-from support.modules import LAYOUTS, PROGRAMS, probe
-
-TYPES = {str(scalar): scalar for scalar in SCALARS.values()} | dict(
-    check_file(PROGRAMS / "trees.rew").program.variants
-)
+from support.modules import LAYOUTS, probe
+from support.readers import read_by_both
 
 
 def echo(type_, *texts, **options):
     return probe(type_, "echo", texts=texts, **options)
 
 
-def by_the_evaluator(type_, text):
-    try:
-        return format_term(parse_term(text, TYPES[type_]), TYPES[type_])
-    except BadInput:
-        return "bad-input"
-
-
 def agree(type_, texts, layout="bfs"):
-    lines = echo(type_, *texts, layout=layout)
-    found = ["bad-input" if line.startswith("bad-input") else line for line in lines]
-    assert dict(zip(texts, found, strict=True)) == {text: by_the_evaluator(type_, text) for text in texts}
+    read_by_both("trees", type_, texts, layout)
 
 
 def test_doubles_are_spelled_as_python_spells_them():
@@ -75,7 +60,10 @@ def test_scalars_are_read_as_the_evaluator_reads_them(type_):
         for sign in (1, -1)
     ]
     odd = (
-        "-0 007 0x 0xg 0X1F 0x1p3 1. .5 . 1e 1e+ 1e5 1E-2 1.2.3 1_0 1x e5 +1 --1 1e39 1e309 -inf nan infinity"
+        "-0 007 0x 0xg 0X1F 0x1p3 1. .5 . 1e 1e+ 1e5 1E-2 1.2.3 1_0 1x e5 +1 --1 1e39 1e309 -inf nan "
+        "infinity "
+        "1__0 1_ _1 1_.5 1._5 1_0.2_5e1_0 0x_f 0xf_f 1L 1l 1n 1LL 1.L 0x1L +-1 -+1 +inf -neg_infinity NaN "
+        "np.inf np.True_ TRUE true_ np.int8(1) np.sqrt(4) float32(1,5) array(True) <A.B:4> <4> (1) ((1,)) (1"
     )
     agree(
         type_, [*map(str, edges), *map(hex, edges), *odd.split(), "- 1", "true", "false", "-true", "True", ""]

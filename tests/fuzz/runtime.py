@@ -14,7 +14,9 @@ from rew.lang.frontend import check_file
 HERE = Path(__file__).parent
 SPEC = HERE.parent / "emit" / "programs" / "trees.rew"
 WORDS = """Empty Node Cons Nil Snoc Lin Lit Add Rose None Some Spade Heart Ace Number Pair Fold Card
-    true false inf nan 0x e- (* *) // () 18446744073709551615 9223372036854775808 1.7976931348623157e308"""
+    true false inf nan 0x e- (* *) // () 18446744073709551615 9223372036854775808 1.7976931348623157e308
+    left= key= right= kids= label= both= _0= _1= <rew.Tree np. .<locals>. float32( int8( array( dtype= True
+    NaN neg_infinity 1_000 ..."""
 TERMS = [
     "Node(Node(Empty, -1, Empty), 0x2, Empty(),)",
     "Cons(1, (* one *) Cons(2, Nil)) // two",
@@ -22,6 +24,9 @@ TERMS = [
     "Add(Lit(1.5e-7), Add(Lit(-inf), Lit(.25)))",
     "Rose(1, Cons(4, Nil), Some(Rose(2, Nil, None), None))",
     "Card(Pair(Heart, (true, 0.1)), (7, Card(Number(-2), (8, Fold), 0)), 0xff)",
+    "<rew.Tree tree: Node(right=(Empty), key=+1_0, left=M.Node {M.left = Empty; key = 1L; right = Empty})>",
+    "(Add (Lit 1., Lit (np.float32(-Infinity))))",
+    "Card(Pair(both=((np.True_), .5), suit=<Suit.Heart: '>'>), _2=<P.A: 1>, _1=((array(7, dtype=u8), Fold)))",
 ]
 
 

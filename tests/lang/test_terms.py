@@ -37,13 +37,13 @@ def test_read_and_printed(type_, text, printed):
     ("type_", "text", "said"),
     [
         ("tree", "Node(Empty,\n 1)", "2:3: expected `,` and a term of type `tree`, found `)`"),
-        ("tree", "Nod", "1:1: expected a constructor of `tree`, found `Nod`; did you mean `Node`?"),
+        ("tree", "Nod", "1:1: expected a constructor of `tree` (Empty or Node), found `Nod`"),
         ("tree", "Empty Empty", "1:7: expected the end of the input"),
         ("tree", "", "found the end of the input"),
         ("u8", "256", "`256` does not fit in `u8`"),
         ("f32", "1e39", "does not fit"),
         ("int", "1.0", "expected an integer"),
-        ("[int]", "[1 2]", "1:4: expected `,` or `]`"),
+        ("[int]", "[1-2]", "1:3: expected `,` or `]`"),
     ],
 )
 def test_refused(type_, text, said):

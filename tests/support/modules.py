@@ -41,11 +41,11 @@ def cases(name):
     return re.findall(r"\bCASE\((\w+)\)", (PROGRAMS / f"{name}.c").read_text())
 
 
-def probe(type_, *words, texts=(), layout="bfs", before=None, **variables):
-    """The lines that probe.c prints for a type of trees.rew. `before` runs in its process first."""
+def probe(type_, *words, texts=(), spec="trees", layout="bfs", before=None, **variables):
+    """The lines that probe.c prints for a type of a spec. `before` runs in its process first."""
     encoded = [text if isinstance(text, bytes) else text.encode() for text in texts]
     done = subprocess.run(
-        [program("probe", "trees", layout), type_, *map(str, words)],
+        [program("probe", spec, layout), type_, *map(str, words)],
         input=b"".join(b"%d\n%s" % (len(text), text) for text in encoded),
         capture_output=True,
         env=os.environ | {"LC_ALL": "C"} | variables,

@@ -30,6 +30,8 @@ REW_OUTLINE double rew_parse_decimal(const char *at, const char *end, bool singl
   for (; at < end && *at != 'e' && *at != 'E'; at++) {
     if (*at == '.') {
       fraction = true;
+    } else if (*at == '_') {
+      continue;
     } else if (count < REW_SIGNIFICANT_DIGITS) {
       if (count || *at != '0') digits[count++] = *at;
       exponent -= fraction;

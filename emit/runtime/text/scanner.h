@@ -25,8 +25,23 @@ REW_HOT unsigned rew_byte_at(const rew_reader *r, size_t at) {
 
 REW_HOT bool rew_is_digit(unsigned c) { return c - '0' < 10; }
 
-REW_HOT bool rew_is_word(unsigned c) {
-  return (c | 32) - 'a' < 26 || rew_is_digit(c) || c == '_' || c == '\'';
+REW_HOT bool rew_starts_name(unsigned c) { return (c | 32) - 'a' < 26 || c == '_'; }
+
+REW_HOT bool rew_is_word(unsigned c) { return rew_starts_name(c) || rew_is_digit(c) || c == '\''; }
+
+REW_HOT bool rew_is_space(unsigned c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+/* Where `spelling` ends, if it stands at `at`, and else zero. */
+REW_HOT size_t rew_past(const rew_reader *r, size_t at, const char *spelling) {
+  while (*spelling) {
+    if (rew_byte_at(r, at++) != (unsigned char)*spelling++) return 0;
+  }
+  return at;
+}
+
+REW_HOT size_t rew_past_word(const rew_reader *r, size_t at) {
+  while (rew_is_word(rew_byte_at(r, at))) at++;
+  return at;
 }
 
 /* The character that starts at a byte outside ASCII. Its width is zero if that is not UTF-8. */
@@ -67,7 +82,7 @@ REW_OUTLINE size_t rew_skip_rare(const rew_reader *r, size_t at) {
 REW_OUTLINE unsigned rew_skip_blanks(rew_reader *r) {
   for (;;) {
     unsigned c = rew_byte_at(r, r->at), next = rew_byte_at(r, r->at + 1);
-    if (c == ' ' || (c >= '\t' && c <= '\r')) {
+    if (rew_is_space(c)) {
       r->at++;
     } else if (c >= 0x80 || (c == '(' && next == '*') || (c == '/' && next == '/')) {
       size_t start = r->at;
@@ -82,7 +97,9 @@ REW_OUTLINE unsigned rew_skip_blanks(rew_reader *r) {
 /* Moves to the next token, and gives its first byte. A comment that is never closed gives zero. */
 REW_INLINE unsigned rew_peek(rew_reader *r) {
   unsigned c = rew_byte_at(r, r->at);
-  return c > '(' && c < 0x80 && c != '/' ? c : rew_skip_blanks(r);
+  if (c == ' ') c = rew_byte_at(r, ++r->at);
+  if (c > '(' && c < 0x80 && c != '/') return c;
+  return c == '(' && rew_byte_at(r, r->at + 1) != '*' ? c : rew_skip_blanks(r);
 }
 
 REW_INLINE bool rew_take(rew_reader *r, char symbol) {
@@ -102,8 +119,36 @@ REW_OUTLINE size_t rew_token_length(const rew_reader *r) {
   }
 }
 
-REW_INLINE bool rew_token_is(const rew_reader *r, size_t length, const char *word) {
-  return length && r->text[r->at] == word[0] && strncmp(word, r->text + r->at, length) == 0 && !word[length];
+/* Takes the token that starts here, if it is that word. */
+REW_HOT bool rew_take_word(rew_reader *r, const char *word) {
+  size_t end = rew_past(r, r->at, word);
+  if (!end || rew_is_word(rew_byte_at(r, end))) return false;
+  r->at = end;
+  return true;
+}
+
+/* Moves past the modules and classes that stand before a name, as in `np.inf` and `f.<locals>.Node`. */
+REW_OUTLINE void rew_skip_qualifiers(rew_reader *r) {
+  while (rew_starts_name(rew_byte_at(r, r->at))) {
+    size_t end = rew_past_word(r, r->at), local = rew_past(r, end, ".<locals>");
+    if (local) end = local;
+    if (rew_byte_at(r, end) != '.' || !rew_starts_name(rew_byte_at(r, end + 1))) return;
+    r->at = end + 1;
+  }
+}
+
+/* Takes the name that starts here, if in small letters it is among `names`. A space follows each of them. */
+REW_OUTLINE bool rew_take_among(rew_reader *r, const char *names) {
+  for (; *names; names = strchr(names, ' ') + 1) {
+    size_t length = 0;
+    for (unsigned c; c = rew_byte_at(r, r->at + length), rew_is_word(c); length++) {
+      if ((c - 'A' < 26 ? c | 32 : c) != (unsigned char)names[length]) break;
+    }
+    if (names[length] != ' ' || rew_is_word(rew_byte_at(r, r->at + length))) continue;
+    r->at += length;
+    return true;
+  }
+  return false;
 }
 
 /* Gives the fault that has just been recorded the reader's position. */
@@ -122,6 +167,20 @@ REW_COLD rew_status rew_locate(const rew_reader *r, rew_status status) {
 }
 
 #define REW_LONGEST_QUOTE 40
+
+/* What is likely to have put a token that is refused where it is. */
+REW_COLD const char *rew_likely_cause(const rew_reader *r) {
+  for (size_t at = r->at, end = at + rew_token_length(r); at <= end; at++) {
+    if (rew_past(r, at, "...")) {
+      return "; the text was cut short at `...`, so print all of it, as with str(tree) or array.tolist()";
+    }
+  }
+  if (rew_past(r, r->at, "--")) return "; NumPy prints `--` for a masked entry, so fill those in first";
+  size_t comma = r->at - (rew_byte_at(r, r->at) != ',');
+  bool splits = rew_byte_at(r, comma) == ',' && rew_is_digit(rew_byte_at(r, comma - 1)) &&
+                rew_is_digit(rew_byte_at(r, comma + 1));
+  return splits ? "; a number holds no comma, so write it as 1000 or 1.5" : "";
+}
 
 /* Refuses the next token, where `what` and then `name`, if there is one, were expected. */
 REW_COLD rew_status rew_expected(rew_reader *r, const char *what, const char *name) {
@@ -144,10 +203,31 @@ REW_COLD rew_status rew_expected(rew_reader *r, const char *what, const char *na
   } else {
     unsigned long code = c < 0x80 ? c : rew_character_at(r, r->at, &width);
     snprintf(found, sizeof found, "the character U+%04lX", code);
+    if (code == 0xfffd) said = "bytes that are not UTF-8";
     if (!width) snprintf(found, sizeof found, "the byte 0x%02x, which is not UTF-8", c);
   }
-  return rew_locate(r, rew_fail(REW_BAD_INPUT, "expected %s%s%.120s%s, found %s", what, name ? " `" : "",
-                                name ? name : "", name ? "`" : "", said));
+  return rew_locate(r, rew_fail(REW_BAD_INPUT, "expected %s%s%.120s%s, found %s%s", what, name ? " `" : "",
+                                name ? name : "", name ? "`" : "", said, rew_likely_cause(r)));
+}
+
+REW_INLINE rew_status rew_expect(rew_reader *r, char symbol) {
+  const char quoted[] = {'`', symbol, '`', 0};
+  return rew_take(r, symbol) ? REW_OK : rew_expected(r, quoted, NULL);
+}
+
+/* How many `(` there were. */
+REW_HOT uint32_t rew_take_opens(rew_reader *r) {
+  uint32_t count = 0;
+  while (count < INT32_MAX && rew_take(r, '(')) count++;
+  return count;
+}
+
+/* Each may follow a trailing comma. */
+REW_OUTLINE rew_status rew_read_closes(rew_reader *r, uint64_t count) {
+  while (count--) {
+    if (!rew_take(r, ')') && !(rew_take(r, ',') && rew_take(r, ')'))) return rew_expected(r, "`)`", NULL);
+  }
+  return REW_OK;
 }
 
 /* Skips blanks and comments, and says whether that was all. */
