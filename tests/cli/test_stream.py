@@ -1,11 +1,14 @@
 """Standard input is cut into the same terms however it arrives, by either engine."""
 
+import os
+import select
+
 import pytest
 
 from rew.cli.options import Spec
 from rew.cli.run.interpreter import Interpreter
 from rew.cli.run.native import compiled_spec
-from rew.cli.run.stream import batches
+from rew.cli.run.stream import batches, standard_input
 from support.command import ROOT
 
 TERMS = [
@@ -71,3 +74,18 @@ def test_a_bracket_ends_a_word(cut):
 def test_a_long_term_in_many_pieces(cut):
     rows = ["Cons(1, (* ) *)\n"] * 20_000 + ["Nil" + ")" * 20_000 + "\n", "Nil\n"]
     assert terms_in([(row, True) for row in rows], cut) == [("".join(rows[:-1]).strip(), 1), ("Nil", 20_002)]
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"]
+)
+@pytest.mark.parametrize("size", [1, 3, 100])
+def test_bytes_become_lines_wherever_they_are_split(monkeypatch, encoding, size):
+    data = "12 // é\r\n\xa02\r3".encode(encoding)
+    chunks = (data[at : at + size] for at in range(0, len(data), size))
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "read", lambda *_: next(chunks, b""))
+        patched.setattr(select, "select", lambda *_: ([], [], []))
+        *lines, last = (piece for piece, _ in standard_input())
+    accent = "\ufffd" if encoding == "latin-1" else "é"
+    assert ("".join(lines), last) == (f"12 // {accent}\n\xa02\n", "3")

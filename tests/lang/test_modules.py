@@ -71,7 +71,12 @@ def test_encodings_and_line_ends(write, encoding, end):
     function = check_file(write("a b-é", f"// été{end}f\u00a0:\tint = 1".encode(encoding))).program.functions[
         "f"
     ]
-    assert (function.doc, function.span.line) == ("été", 2)
+    assert (function.doc, function.span.line) == ("\ufffdt\ufffd" if encoding == "latin-1" else "été", 2)
+
+
+def test_a_byte_that_is_not_unicode_is_refused_outside_comments(write):
+    with pytest.raises(SpecError, match="1:11"):
+        check_file(write("dash", "f : int = \u20131".encode("cp1252")))
 
 
 def test_unreadable_files_name_the_cause(write, tmp_path):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import codecs
+import io
+import json
 import os
 import select
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from rew.lang.parse.files import decode
+from rew.lang.parse.files import REPLACE
 
 _CHUNK_BYTES = 1 << 18
 
@@ -23,24 +26,27 @@ class Batch:
 
 
 def standard_input() -> Iterator[tuple[str, bool]] | bytes:
-    """Pieces for `batches`. Input that cannot be cut at its line feeds, such as UTF-16, comes whole."""
+    """Pieces for `batches`. A saved tree, whose first byte starts no text, comes whole."""
     chunks = iter(lambda: os.read(0, _CHUNK_BYTES), b"")
-    first = next(chunks, b"")
-    if b"\0" in first:
+    first = b""
+    while len(first) < 4 and b"\n" not in first and (chunk := next(chunks, b"")):
+        first += chunk  # That much shows the encoding.
+    if first.startswith(b"\x89"):
         return b"".join([first, *chunks])
-    return _lines(chain([first], chunks) if first else ())
+    return _lines(chain([first], chunks), json.detect_encoding(first))
 
 
-def _lines(chunks: Iterable[bytes]) -> Iterator[tuple[str, bool]]:
-    held = bytearray()
+def _lines(chunks: Iterable[bytes], encoding: str) -> Iterator[tuple[str, bool]]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(REPLACE), translate=True)
+    held: list[str] = []
     for chunk in chunks:
-        held += chunk
-        if b"\n" in chunk:
-            cut = held.rindex(b"\n") + 1
+        lines, line_feed, rest = decoder.decode(chunk).rpartition("\n")
+        if line_feed:
             patience = 0 if len(chunk) < select.PIPE_BUF else 0.02  # A full pipe is about to be refilled.
-            yield decode(bytes(held[:cut])), cut < len(held) or bool(select.select([0], [], [], patience)[0])
-            del held[:cut]
-    yield decode(bytes(held)), False
+            yield "".join([*held, lines, line_feed]), bool(rest or select.select([0], [], [], patience)[0])
+            held.clear()
+        held.append(rest)
+    yield "".join([*held, decoder.decode(b"", final=True)]), False
 
 
 def batches(pieces: Iterable[tuple[str, bool]], cut: Callable[[str], Sequence[int]]) -> Iterator[Batch]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 
 from rew.lang import limits
@@ -10,23 +11,21 @@ from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.source import Source, Span
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # It begins with the mark of UTF-16, so it comes first.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+REPLACE = "rew.replace"
+
+
+def _replace(error: UnicodeError) -> tuple[str, int]:
+    """As `errors="replace"`, but for Latin-1's no-break space, which may stand outside comments too."""
+    assert isinstance(error, UnicodeDecodeError)
+    return "\xa0" if error.object[error.start : error.end] == b"\xa0" else "\ufffd", error.end
+
+
+codecs.register_error(REPLACE, _replace)
 
 
 def decode(data: bytes) -> str:
-    """The text of a spec or of a term. Bytes that are neither UTF-8 nor UTF-16 are read as Latin-1."""
-    if encoding := _wide_encoding(data):
-        return _tidy(data.decode(encoding, errors="replace"))
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return _tidy(data.decode("utf-8"))
-    except UnicodeDecodeError:
-        return _tidy(data.decode("latin-1"))
+    """The text of a spec or of a term. Bytes that are not Unicode become U+FFFD, and are never guessed at."""
+    return _tidy(data.decode(json.detect_encoding(data), REPLACE))
 
 
 def read_source(path: str | os.PathLike[str]) -> Source:
@@ -47,18 +46,6 @@ def source_from_text(text: str, name: str) -> Source:
         raise _refusal(name, "this is not a text file: it holds a NUL byte", "save it as UTF-8")
     text = _tidy(text)
     return Source(name, text if text.endswith("\n") else text + "\n")
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows by the zero half of each ASCII character.
-    even, odd = data[0:4096:2], data[1:4096:2]
-    for zeros, others, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > 4 * others.count(0) + len(zeros) // 4:
-            return encoding
-    return None
 
 
 def _tidy(text: str) -> str:
