@@ -7,7 +7,6 @@ have been edited, and the function whose locals a string annotation names may ha
 from __future__ import annotations
 
 import inspect
-import linecache
 import re
 import sys
 from collections import ChainMap
@@ -15,6 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import FrameType, FunctionType
 
+from rew.dsl.source_lines import source_lines
 from rew.pickles import pickled_in
 
 if sys.version_info >= (3, 14):
@@ -43,21 +43,17 @@ class DefinitionSite:
             if frame.f_globals.get("__name__", "builtins") == owner.__module__:
                 callers.append(frame)
         module: dict[str, object] = {}
-        filename, line = "<unknown>", 1
+        code, line = None, 1
         if isinstance(owner, FunctionType):
-            module, filename, line = (
-                owner.__globals__,
-                owner.__code__.co_filename,
-                owner.__code__.co_firstlineno,
-            )
+            module, code, line = owner.__globals__, owner.__code__, owner.__code__.co_firstlineno
         elif callers:
-            module, filename, line = callers[0].f_globals, callers[0].f_code.co_filename, callers[0].f_lineno
-        linecache.checkcache(filename)
+            module, code, line = callers[0].f_globals, callers[0].f_code, callers[0].f_lineno
+        filename, lines = (code.co_filename, source_lines(code, module)) if code else ("<unknown>", ())
         frames = tuple(
             f for f in callers if owner.__qualname__.startswith(f"{f.f_code.co_qualname}.<locals>.")
         )
         mentioned = frozenset(re.findall(r"\w+", str(annotations_of(owner))))
-        return DefinitionSite(filename, linecache.getlines(filename, module), line, mentioned, module, frames)
+        return DefinitionSite(filename, lines, line, mentioned, module, frames)
 
     def names(self) -> dict[str, object]:
         """What the names in the annotations mean now."""

@@ -60,6 +60,16 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
         (function("match t:\n case [x, *_]: return x\nreturn 0"), "[x, *_]", "pattern cannot be compiled"),
         (function("return f(t)"), "f(t)", "missing a required argument: 'k'"),
         (function("return f(Shape(), 1)"), "Shape", "is a type"),
+        (function("return k", "def f(k: float) -> rew.f32:"), "k", "write `rew.f32(...)`"),
+        (function("return 300", "def f() -> rew.u8:"), "300", "`rew.u8` holds 0 to 255"),
+        (function("return p", "def f(p: tuple[rew.i8, Shape]) -> int:"), "p", "`tuple[rew.i8, Shape]`"),
+        (function("return f(1)", "def f(xs: list[rew.u8]) -> int:"), "1", "expected `Sequence[rew.u8]`"),
+        (
+            function("return f(f)", "def f(g: rew.Pure[Callable[[int], rew.u8]]) -> int:"),
+            "f",
+            "`rew.Pure[Callable[[int], rew.u8]]`, found the definition",
+        ),
+        (function("a, a = k, k\nreturn a"), "a", "`if a == b`"),
         (function("return 1", "def f(k) -> int:"), "k", "needs a type annotation"),
         (function("return 1", "def f(k: str) -> int:"), "k: str", "not a type that REW can compile"),
         (function("return 1", "def f(k: 'Shap') -> int:"), "k: 'Shap'", "cannot evaluate"),
@@ -118,6 +128,15 @@ def test_a_missed_case_is_a_warning_on_its_line(write):
     with pytest.warns(rew.SpecWarning, match=r"misses a case: `Node\(_, _, _\)`") as caught:
         f._translated()
     assert caught[0].lineno == 11
+
+
+def test_a_missed_case_is_a_python_pattern(write):
+    head = "def f(t: Shape, s: Suit, b: bool) -> int:"
+    cases = "(Node(), _, _) | (_, Suit.SPADE, _) | (_, _, False)"
+    source = function(f"match t, s, b:\n case {cases}: return 0", head)
+    path = write("import enum\nSuit = enum.Enum('Suit', 'SPADE HEART')\n" + source)
+    (warning,) = check_python_file(path).warnings
+    assert warning.message == "this `match` misses a case: `(Empty(), Suit.HEART, True)`"
 
 
 def test_many_ifs_in_a_row_do_not_multiply(write):

@@ -6,6 +6,7 @@ import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntFlag
 from types import UnionType
 
 import numpy
@@ -97,6 +98,8 @@ class Annotations:
             return self._refuse("compiled code has no `None`", span, hint)
         if annotation in (numpy.ndarray, list, Sequence):
             return self._refuse(f"`{shown}` does not say what it holds", span, "write `NDArray[np.float64]`")
+        if isinstance(annotation, type) and issubclass(annotation, IntFlag):
+            return self._refuse(f"`{shown}` is a set of bits", span, "write `int`: its members are numbers")
         return self._refuse(f"`{shown}` is not a type that REW can compile", span, _KNOWN)
 
     def missing(self, what: str, span: Span) -> syntax.Type:

@@ -18,7 +18,7 @@ import numpy
 from rew.dsl.definition import Definition
 from rew.dsl.translate.annotations import Annotations, scalar_name
 from rew.dsl.translate.nodes import let
-from rew.dsl.translate.registry import Registry, is_enum
+from rew.dsl.translate.registry import Registry, is_constructor_name, is_enum
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, did_you_mean
 from rew.lang.errors import SpecError
@@ -61,6 +61,12 @@ class Outer:
     """An object from outside the function."""
 
     value: object
+
+
+def is_variant_member(value: object) -> bool:
+    """Whether this is a member of an enum that can be a variant, as a `Flag` cannot."""
+    class_ = type(value)
+    return is_enum(class_) and all(is_constructor_name(member.name) for member in class_)
 
 
 class Context:
@@ -132,12 +138,14 @@ class Context:
         """A Python value written out as an expression."""
         with self.nested(span):
             match value:
-                case Enum() if is_enum(type(value)):
+                case Enum() if is_enum(type(value)) and not isinstance(value, int):
                     return syntax.Construct(span, self.registry.constructor(value, span), ())
+                case Enum() if is_variant_member(value):
+                    return syntax.Construct(span, self.registry.member(value, span), ())
                 case numpy.generic() if name := scalar_name(type(value)):
                     return syntax.Annotated(span, self.constant(value.item(), span), syntax.Name(span, name))
                 case int():
-                    return syntax.Constant(span, value)
+                    return syntax.Constant(span, value if isinstance(value, bool) else int(value))
                 case float():
                     return syntax.Constant(span, Decimal.from_float(value))
                 case tuple() if len(value) > 1:
@@ -162,6 +170,8 @@ class Context:
         """Evaluate `value` once, for a `use` that may mention it many times."""
         if isinstance(value, syntax.Name | syntax.Constant):
             return use(lambda: replace(value))
+        if isinstance(value, syntax.Construct) and not value.fields:
+            return use(lambda: replace(value, name=replace(value.name)))
         name = self.temporary(value.span)
         return let(name, value, use(lambda: replace(name)))
 

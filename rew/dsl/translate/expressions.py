@@ -8,13 +8,12 @@ import typing
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, fields, replace
-from enum import Enum
 
 from rew.dsl.definition import Definition, definition_of
 from rew.dsl.definition_site import signature_of
 from rew.dsl.translate.annotations import REFUSED
 from rew.dsl.translate.built_ins import CALLABLE, built_in, is_built_in
-from rew.dsl.translate.context import Context, Mention, Variables
+from rew.dsl.translate.context import Context, Mention, Variables, is_variant_member
 from rew.dsl.translate.folding import folded
 from rew.dsl.translate.nodes import Operator, apply, fold, let, real
 from rew.dsl.translate.patterns import instance_pattern
@@ -62,7 +61,7 @@ class Expressions:
 
     def _translate(self, node: ast.expr, span: Span) -> syntax.Expression:
         context = self.context
-        if (number := folded(node, context)) is not None:
+        if isinstance(node, ast.UnaryOp | ast.BinOp) and (number := folded(node, context)) is not None:
             return context.constant(number, span)
         match node:
             case ast.Name() | ast.Attribute() if not context.is_local(node):
@@ -125,7 +124,7 @@ class Expressions:
                     ),
                 )
                 return among if isinstance(operators[0], ast.In) else apply(span, "not", "not", among)
-            case [ast.Is() | ast.IsNot()], [member] if isinstance(self.context.peek(member), Enum):
+            case [ast.Is() | ast.IsNot()], [member] if is_variant_member(self.context.peek(member)):
                 return apply(
                     span, "eq" if isinstance(operators[0], ast.Is) else "ne", "is", left, self.read(member)
                 )

@@ -7,14 +7,15 @@ import warnings
 from collections.abc import Sequence
 from itertools import accumulate
 
-from rew.lang.source import Source, Span
+from rew.lang.source import Span
+from rew.lang.spelling import PythonSource
 
 
 class PythonFile:
     def __init__(self, name: str, lines: Sequence[str]) -> None:
         self._lines = [line if line.endswith("\n") else line + "\n" for line in lines]
         self._starts = [0, *accumulate(map(len, self._lines))]
-        self.source = Source(name, "".join(self._lines) or "\n")
+        self.source = PythonSource(name, "".join(self._lines) or "\n")
         self._definitions: dict[str, list[ast.FunctionDef | ast.ClassDef]] = {}
         for node in ast.walk(self._parse()):
             if isinstance(node, ast.FunctionDef | ast.ClassDef):

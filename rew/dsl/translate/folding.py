@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Callable, Mapping
+from enum import Enum, IntFlag
 from typing import Any
 
 from rew.dsl.translate.context import Context
@@ -20,8 +21,14 @@ _OPERATORS: Mapping[type[ast.operator], Callable[[Any, Any], object]] = {
 }  # fmt: skip
 
 
-def folded(node: ast.expr, context: Context, depth: int = _DEEPEST) -> int | float | None:
+def folded(node: ast.expr, context: Context) -> int | float | None:
     """The value of a small expression of numbers. `None` for any other, and for one that would raise."""
+    value = _value(node, context, _DEEPEST)
+    return int(value) if isinstance(value, int) else value
+
+
+def _value(node: ast.expr, context: Context, depth: int) -> int | float | None:
+    """Members of enums stay as they are, since `~` of a flag sets only the bits that have names."""
     value: object = None
     match node:
         case ast.Constant():
@@ -29,12 +36,17 @@ def folded(node: ast.expr, context: Context, depth: int = _DEEPEST) -> int | flo
         case ast.Name() | ast.Attribute():
             value = context.peek(node)
         case ast.UnaryOp(op=ast.USub()) if depth:
-            operand = folded(node.operand, context, depth - 1)
+            operand = _value(node.operand, context, depth - 1)
             value = None if operand is None else -operand
+        case ast.UnaryOp(op=ast.Invert()) if depth:
+            operand = _value(node.operand, context, depth - 1)
+            value = ~operand if isinstance(operand, IntFlag) else None
         case ast.BinOp() if depth and type(node.op) in _OPERATORS:
-            left, right = [folded(side, context, depth - 1) for side in (node.left, node.right)]
+            left, right = [_value(side, context, depth - 1) for side in (node.left, node.right)]
             if left is not None and right is not None:
                 value = _applied(node.op, left, right)
+    if isinstance(value, int) and isinstance(value, Enum):
+        return value
     return value if isinstance(value, int | float) and type(value) in (int, float) else None
 
 

@@ -17,8 +17,9 @@ from rew.lang import syntax
 from rew.lang.source import Span
 
 _NO_SOURCE = (
-    "REW reads a function's source, which Python does not keep for `python -c`, `exec`, `%%time` or its own "
-    "prompt: define it in a file, in IPython or in a notebook, or use `rew.compile`"
+    "REW reads a function's source, which Python does not keep for `exec` or a script on standard input, nor "
+    "before 3.13 for its own prompt or `python -c`: define it in a file, in IPython or in a notebook, "
+    "or use `rew.compile`"
 )
 
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from rew.dsl.definition import Definition
 from rew.dsl.translate.annotations import REFUSED
 from rew.dsl.translate.functions import FunctionReader
+from rew.dsl.translate.int_enums import with_numbers
+from rew.dsl.translate.patterns import with_python_case
 from rew.dsl.translate.registry import Registry
 from rew.dsl.translate.variants import class_name, constructors_of, variant
 from rew.lang import syntax
 from rew.lang.check.checker import Checked, check
+from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
 from rew.lang.types import Layout
 from rew.python.adt import Adt
@@ -43,25 +46,36 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
     repeating: list[syntax.Function] = []
     classes: dict[str, type[Adt] | Enum] = {}
     externs: dict[str, object] = {}
-    while registry.pending:
-        reached, mention = registry.pending.popleft()
-        if not isinstance(reached, Definition):
-            variants.append(variant(reached, mention, registry))
-            classes |= constructors_of(reached)
-            continue
-        reader = FunctionReader(reached, registry)
-        functions.append(function := reader.read())
-        if reached.kind == "extern":
-            externs[reader.name.text] = reached.function
-        elif reader.repeats_conditions and isinstance(function, syntax.Function):
-            repeating.append(function)
+
+    def translate_pending() -> None:
+        while registry.pending:
+            reached, mention = registry.pending.popleft()
+            if not isinstance(reached, Definition):
+                variants.append(variant(reached, mention, registry))
+                classes.update(constructors_of(reached))
+                continue
+            reader = FunctionReader(reached, registry)
+            functions.append(function := reader.read())
+            if reached.kind == "extern":
+                externs[reader.name.text] = reached.function
+            elif reader.repeats_conditions and isinstance(function, syntax.Function):
+                repeating.append(function)
+
+    translate_pending()
+    if registry.int_enums:
+        functions = with_numbers(variants, functions, registry)
+        translate_pending()
     has_effects = any(isinstance(other, syntax.Extern) and not other.pure for other in functions)
     for function in repeating:
         _check_repeatable(function, has_effects, registry)
     # In order of name, a type is stored alike in every program that holds it.
     variants.sort(key=lambda definition: definition.name.text)
     definitions = [*variants, *functions, syntax.Broken(frozenset([REFUSED]))]
-    checked = check(definitions, layout, reported=registry.report)
+    try:
+        checked = check(definitions, layout, reported=registry.report)
+    except SpecError as error:
+        raise SpecError([with_python_case(said, classes) for said in error.diagnostics]) from None
+    checked = replace(checked, warnings=tuple(with_python_case(said, classes) for said in checked.warnings))
     return Gathered(checked, classes, externs, frozenset(registry.functions))
 
 

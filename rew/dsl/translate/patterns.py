@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from enum import Enum
 from functools import lru_cache
 
 from rew.dsl.translate.annotations import REFUSED
 from rew.dsl.translate.context import Context
 from rew.dsl.translate.registry import is_adt
 from rew.lang import limits, syntax
-from rew.lang.diagnostics import counted, did_you_mean
+from rew.lang.diagnostics import Diagnostic, counted, did_you_mean
 from rew.lang.source import Span
 from rew.python.adt import Adt
 
@@ -73,6 +77,20 @@ def captured(node: ast.AST) -> frozenset[str]:
             ):
                 names.add(name)
     return frozenset(names - {"_"})
+
+
+def with_python_case(said: Diagnostic, classes: Mapping[str, type[Adt] | Enum]) -> Diagnostic:
+    """The checker's warning of a missed case, with that case as a Python pattern."""
+
+    def spelled(word: re.Match[str]) -> str:
+        made = classes.get(word[0])
+        if isinstance(made, Enum):
+            return f"{type(made).__name__}.{made.name}"
+        return f"{word[0]}()" if made else word[0].capitalize()
+
+    _, found, case = said.message.partition("` misses a case: ")
+    case = re.sub(r"\b(?:[A-Z]\w*|true|false)\b(?!\()", spelled, case)
+    return replace(said, message=f"this `match{found}{case}") if found else said
 
 
 def _class_pattern(node: ast.MatchClass, context: Context) -> syntax.Pattern:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from enum import Enum, Flag
 from typing import TypeAlias, TypeGuard
@@ -26,8 +27,16 @@ def is_enum(value: object) -> TypeGuard[type[Enum]]:
     return isinstance(value, type) and issubclass(value, Enum) and not issubclass(value, Flag)
 
 
+def is_constructor_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]\w*", name, re.ASCII))
+
+
 class Registry:
-    """`pending` holds what has been named but not yet translated, with the place that first named it."""
+    """`pending` holds what has been named but not yet translated, with the place that first named it.
+
+    `int_enums` are the enums of integers that are named, and `members` has theirs under names that stand in
+    until it is known whether each is a constructor or a number.
+    """
 
     def __init__(self) -> None:
         self.pending: deque[tuple[Definition | VariantClass, Span]] = deque()
@@ -36,6 +45,8 @@ class Registry:
         self._types: dict[tuple[str, str], VariantClass] = {}
         self.functions: dict[Definition, str] = {}
         self._taken: set[str] = set()
+        self.int_enums: dict[type[Enum], Span] = {}
+        self.members: dict[str, Enum] = {}
 
     def file(self, site: DefinitionSite) -> PythonFile:
         key = (site.filename, id(site.lines))
@@ -60,6 +71,8 @@ class Registry:
         if (known := self._types.get(place := (type_.__module__, type_.__qualname__))) is None:
             self._types[place] = type_
             self.pending.append((type_, span))
+            if issubclass(type_, Enum) and issubclass(type_, int):
+                self.int_enums.setdefault(type_, span)
         elif known is not type_:
             message = f"`{type_.__name__}` has been defined again, and this program uses both definitions"
             raise SpecError([Diagnostic(message, span, "run the definitions that mention it again too")])
@@ -71,6 +84,17 @@ class Registry:
             return syntax.Name(span, constructor.name)
         self.variant(constructor, span)
         return syntax.Name(span, constructor.__name__)
+
+    def member(self, member: Enum, span: Span) -> syntax.Name:
+        """Of an enum of integers. Its class is no variant of the program for this alone."""
+        self.int_enums.setdefault(type(member), span)
+        name = f"{id(type(member))}.{member.name}"
+        self.members[name] = member
+        return syntax.Name(span, name)
+
+    def type_name(self, class_: type[Enum]) -> str:
+        """As annotations name it, if any do."""
+        return class_.__name__ if class_ in self._types.values() else str(id(class_))
 
     def error(self, message: str, span: Span, hint: str | None = None) -> syntax.Fail:
         """Report an error, and return what may stand in for an expression of any type."""

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import ChainMap
 from collections.abc import Iterator
 from enum import Enum
 
 from rew.dsl.definition_site import annotations_of, site_of
 from rew.dsl.translate.annotations import Annotations
-from rew.dsl.translate.registry import Registry, VariantClass
+from rew.dsl.translate.registry import Registry, VariantClass, is_constructor_name
 from rew.lang import syntax
 from rew.lang.source import Span
 from rew.python.adt import Adt
@@ -42,7 +41,7 @@ def variant(class_: VariantClass, mention: Span, registry: Registry) -> syntax.V
         hint = f"give it subclasses, as in `class Leaf({name.text}): ...`"
         registry.error(f"type `{name.text}` has no constructors", name.span, hint)
     for spelled in (constructor.name for constructor in constructors):
-        if not re.fullmatch(r"[A-Z]\w*", spelled.text, re.ASCII):
+        if not is_constructor_name(spelled.text):
             message = f"constructor `{spelled.text}` must be written in ASCII and begin with a capital"
             registry.error(message, spelled.span, "that is how a term shows it as text")
     return syntax.Variant(name, tuple(constructors), attributes)

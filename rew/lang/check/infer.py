@@ -12,14 +12,15 @@ from itertools import chain, islice
 from rew.lang import limits, syntax
 from rew.lang.check.declarations import BUILT_IN_TYPES, INVALID
 from rew.lang.check.patterns import check_pattern
-from rew.lang.check.results import InferenceResults, cast_hint, is_invalid
+from rew.lang.check.results import InferenceResults, cast_hint, is_invalid, shown
 from rew.lang.check.scope import BUILT_IN_FUNCTIONS, FunctionSymbol, Globals, Local, Locals, Meaning
-from rew.lang.check.unify import Kind, Open, OpenProduct, Unknown, known, open_leaves, settled, unify
+from rew.lang.check.unify import Kind, Open, OpenProduct, Unknown, known, open_leaves, unify
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.numbers import fitted
 from rew.lang.program import Extern
 from rew.lang.source import Span
+from rew.lang.spelling import either
 from rew.lang.types import BOOL, F64, I64, Array, Arrow, Product, Scalar, Variant
 
 _KINDS: dict[str, Kind] = {
@@ -33,7 +34,7 @@ _PLURALS = {"number": "numbers", "integer": "integers", "float": "floats"}
 def infer(
     body: syntax.Expression, symbol: FunctionSymbol, globals_: Globals, report: list[Diagnostic]
 ) -> InferenceResults:
-    results = InferenceResults(globals_.types, report)
+    results = InferenceResults(globals_.types, globals_.numbered, report)
     _Inference(globals_, results).definition(body, symbol)
     results.check_settled()
     return results
@@ -186,7 +187,7 @@ class _Inference:
             return None
         if local:
             self._results.error(
-                f"`{name.text}` is not a function: it has type `{settled(local.type)}`", name.span
+                f"`{name.text}` is not a function: it has type `{shown(local.type, name.span)}`", name.span
             )
         elif type_:
             hint = "compare instead, as in `x != 0`" if type_ == BOOL else None
@@ -218,8 +219,9 @@ class _Inference:
             if not is_invalid(passed) and not is_invalid(expected):
                 self._results.expect(node, passed, expected)
         elif isinstance(node, syntax.Name) and node.text not in scope and self._globals.function(node):
-            hint = "only an `extern` or a parameter can be passed here"
-            self._results.error(f"expected `{expected}`, found the definition `{node.text}`", node.span, hint)
+            extern = either(node.span, rew="an `extern`", python="a function marked `@rew.extern`")
+            message = f"expected `{shown(expected, node.span)}`, found the definition `{node.text}`"
+            self._results.error(message, node.span, f"only {extern} or a parameter can be passed here")
         elif (found := self._infer(node, scope)) is not INVALID:
             self._results.mismatch(node, found, expected)
 
@@ -241,7 +243,7 @@ class _Inference:
                     self._check(operand, BOOL, scope)
                 return BOOL
             case "eq" | "ne":
-                self._check(rest[0], self._infer(first, scope), scope)
+                self._equality(first, rest[0], symbol, scope)
                 return BOOL
             case "cast":
                 return self._cast(first, BUILT_IN_TYPES[symbol], scope)
@@ -266,22 +268,37 @@ class _Inference:
         # If the operands disagree, there is no saying which of their types the result should have.
         return type_ if self._results.errors == errors else INVALID
 
+    def _equality(
+        self, left: syntax.Expression, right: syntax.Expression, symbol: str, scope: Locals
+    ) -> None:
+        results, type_ = self._results, self._infer(left, scope)
+        if symbol == "is":  # Python's, by which no member of an enum is its number.
+            if not unify(other := self._infer(right, scope), type_):
+                hint = "compare a number with `==`" if isinstance(type_, Scalar) else None
+                message = f"expected `{shown(type_, right.span)}`, found `{shown(other, right.span)}`"
+                results.error(message, right.span, hint)
+        elif not results.is_numbered(type_):
+            self._check(right, type_, scope)
+        elif (other := self._infer(right, scope)) is not type_:
+            results.expect(right, other, results.as_number(left, type_))
+
     def _cast(self, operand: syntax.Expression, target: Scalar, scope: Locals) -> Scalar:
         """A literal that fits takes the target's type, as `u64(0xffffffffffffffff)` must."""
         is_number = isinstance(operand, syntax.Constant) and not isinstance(operand.value, bool)
         if isinstance(operand, syntax.Constant) and is_number and fitted(operand.value, target) is not None:
             self._check(operand, target, scope)
         else:
-            self._infer(operand, scope)
+            self._results.as_number(operand, self._infer(operand, scope))
             self._results.cast_operands.append(operand)
         return target
 
     def _numeric(self, node: syntax.Expression, kind: Kind, symbol: str, scope: Locals) -> Open:
-        type_ = self._infer(node, scope)
+        type_ = self._results.as_number(node, self._infer(node, scope))
         if unify(type_, Unknown(kind)):
             return type_
-        hint = cast_hint(type_, F64 if kind == "float" else I64)
-        self._results.error(f"`{symbol}` takes {_PLURALS[kind]}, not `{settled(type_)}`", node.span, hint)
+        hint = cast_hint(type_, F64 if kind == "float" else I64, node.span)
+        message = f"`{symbol}` takes {_PLURALS[kind]}, not `{shown(type_, node.span)}`"
+        self._results.error(message, node.span, hint)
         return INVALID
 
     def _element(self, node: syntax.Expression, scope: Locals) -> Open:
@@ -289,13 +306,15 @@ class _Inference:
         if isinstance(found, Array):
             return found.element
         if found is not INVALID:
-            self._results.error(f"expected an array, found `{settled(found)}`", node.span)
+            self._results.error(f"expected an array, found `{shown(found, node.span)}`", node.span)
         return INVALID
 
     def _select(self, node: syntax.Select, whole: Open) -> Open:
         key, hint = node.key, None
         if isinstance(whole, Unknown) and whole.kind == "any":  # Only `fail` has no type yet.
             return Unknown()
+        if key == "value" and self._results.is_numbered(whole):
+            return self._results.as_number(node.value, whole)
         if isinstance(whole, Product | OpenProduct) and isinstance(key, int):
             if -len(whole.items) <= key < len(whole.items):
                 return whole.items[key]
@@ -310,6 +329,6 @@ class _Inference:
                     hint = "its type differs between constructors, so bind it in a pattern"
         if whole is not INVALID:
             self._results.error(
-                f"cannot select `{key}` from a value of type `{settled(whole)}`", node.span, hint
+                f"cannot select `{key}` from a value of type `{shown(whole, node.span)}`", node.span, hint
             )
         return INVALID

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from rew.lang import syntax
-from rew.lang.check.results import InferenceResults
+from rew.lang.check.results import InferenceResults, shown
 from rew.lang.check.scope import Local, Locals
-from rew.lang.check.unify import Open, settled, unify
+from rew.lang.check.unify import Open, unify
 from rew.lang.diagnostics import Note
+from rew.lang.spelling import either
 
 
 def check_pattern(
@@ -46,10 +47,11 @@ def check_pattern(
 
 def _bind(results: InferenceResults, name: syntax.Name, type_: Open, bound: Locals, shared: Locals) -> None:
     if first := bound.get(name.text):
-        hint = "to ask for equal values, use two names and a guard: `when a == b`"
+        guard = either(name.span, rew="when", python="if")
+        hint = f"to ask for equal values, use two names and a guard: `{guard} a == b`"
         note = Note("it is first bound here", first.name.span)
         results.error(f"`{name.text}` is bound twice in one pattern", name.span, hint, note)
     elif (other := shared.get(name.text)) and not unify(other.type, type_):
-        message = f"`{name.text}` has type `{settled(type_)}` here, but `{settled(other.type)}` before `|`"
-        results.error(message, name.span)
+        here, before = shown(type_, name.span), shown(other.type, name.span)
+        results.error(f"`{name.text}` has type `{here}` here, but `{before}` before `|`", name.span)
     results.meanings[name] = bound[name.text] = shared.setdefault(name.text, Local(name, type_))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from decimal import Decimal
 
 from rew.lang import syntax
@@ -12,15 +12,20 @@ from rew.lang.check.unify import Open, OpenProduct, Unknown, known, open_leaves,
 from rew.lang.diagnostics import Diagnostic, Note, counted
 from rew.lang.numbers import fitted
 from rew.lang.source import Span
-from rew.lang.types import BOOL, Array, Arrow, Product, Scalar
+from rew.lang.spelling import spelled
+from rew.lang.types import BOOL, Array, Arrow, Product, Scalar, Variant
 
 
 class InferenceResults:
-    def __init__(self, declared: Declarations, report: list[Diagnostic]) -> None:
+    """`numbers` are the values of `numbered` variants that stand as numbers. Only the DSL has any."""
+
+    def __init__(self, declared: Declarations, numbered: Set[str], report: list[Diagnostic]) -> None:
         self.types: dict[syntax.Node, Open] = {}
         self.meanings: dict[syntax.Name, Meaning] = {}
         self.cast_operands: list[syntax.Expression] = []
+        self.numbers: dict[syntax.Node, Variant] = {}
         self._declared = declared
+        self._numbered = numbered
         self._report = report
         self._reported_before = len(report)
         self._literals: list[syntax.Constant] = []
@@ -42,7 +47,8 @@ class InferenceResults:
         fields: list[Open] = [field.type for field in constructor.fields]
         if len(fields) == count:
             return fields
-        hint = f"it is `{constructor.name}({', '.join(map(str, fields))})`" if fields else None
+        listed = ", ".join(shown(type_, node.span) for type_ in fields)
+        hint = f"it is `{constructor.name}({listed})`" if fields else None
         self.error(f"`{constructor.name}` has {counted(len(fields), 'field')}, not {count}", node.span, hint)
         return [INVALID] * count
 
@@ -53,7 +59,7 @@ class InferenceResults:
         product = OpenProduct(tuple(Unknown() for _ in node.items))
         if unify(product, expected):
             return product.items
-        self.error(f"expected `{settled(expected)}`, found a tuple of {count}", node.span)
+        self.error(f"expected `{shown(expected, node.span)}`, found a tuple of {count}", node.span)
         return [INVALID] * count
 
     def literal(self, node: syntax.Constant, expected: Open) -> None:
@@ -63,25 +69,39 @@ class InferenceResults:
             self._literals.append(node)
         else:
             found = "float" if isinstance(node.value, Decimal) else "int"
-            self.error(f"expected `{settled(expected)}`, found the {found} `{node.span.text}`", node.span)
+            wanted = shown(expected, node.span)
+            self.error(f"expected `{wanted}`, found the {found} `{node.span.text}`", node.span)
 
     def check_settled(self) -> None:
         """Check what had to wait until every type was known."""
         for literal in self._literals:
             type_ = settled(self.types[literal])
             if isinstance(type_, Scalar) and type_.is_number and fitted(literal.value, type_) is None:
-                hint = f"`{type_}` holds {type_.least} to {type_.greatest}" if type_.is_integer else None
-                self.error(f"`{literal.span.text}` does not fit in `{type_}`", literal.span, hint)
+                name = spelled(type_, literal.span)
+                hint = f"`{name}` holds {type_.least} to {type_.greatest}" if type_.is_integer else None
+                self.error(f"`{literal.span.text}` does not fit in `{name}`", literal.span, hint)
         for operand in self.cast_operands:
             type_ = settled(self.types[operand])
             if type_ not in (BOOL, INVALID) and not (isinstance(type_, Scalar) and type_.is_number):
-                self.error(f"a cast takes a number or a `bool`, not `{type_}`", operand.span)
+                message = f"a cast takes a number or a `bool`, not `{spelled(type_, operand.span)}`"
+                self.error(message, operand.span)
 
     def expect(self, node: syntax.Node, found: Open, expected: Open) -> None:
         if found is INVALID:
             self._give_up(node, expected)
-        elif not unify(found, expected):
+        elif not unify(found, expected) and not unify(self.as_number(node, found), expected):
+            self.numbers.pop(node, None)
             self.mismatch(node, found, expected)
+
+    def is_numbered(self, type_: Open) -> bool:
+        return isinstance(found := known(type_), Variant) and found.name in self._numbered
+
+    def as_number(self, node: syntax.Node, type_: Open) -> Open:
+        """The type of a node where a number is wanted. A numbered variant then acts as a literal does."""
+        if isinstance(found := known(type_), Variant) and self.is_numbered(found):
+            self.numbers[node] = found
+            return Unknown("number")
+        return type_
 
     def _give_up(self, node: syntax.Node, expected: Open) -> None:
         self.types[node] = INVALID
@@ -92,17 +112,21 @@ class InferenceResults:
         return len(self._report)
 
     def mismatch(self, node: syntax.Node, found: Open, expected: Open) -> None:
-        message = f"expected `{settled(expected)}`, found `{settled(found)}`"
-        self.error(message, node.span, cast_hint(found, expected))
+        message = f"expected `{shown(expected, node.span)}`, found `{shown(found, node.span)}`"
+        self.error(message, node.span, cast_hint(found, expected, node.span))
 
     def error(self, message: str, span: Span, hint: str | None = None, note: Note | None = None) -> None:
         self._report.append(Diagnostic(message, span, hint, (note,) if note else ()))
 
 
-def cast_hint(found: Open, expected: Open) -> str | None:
+def shown(type_: Open, span: Span) -> str:
+    return spelled(settled(type_), span)
+
+
+def cast_hint(found: Open, expected: Open, span: Span) -> str | None:
     have, want = settled(found), settled(expected)
     if isinstance(have, Scalar) and isinstance(want, Scalar) and have.is_number and want.is_number:
-        return f"numbers are never converted silently; write `{want}(...)`"
+        return f"numbers are never converted silently; write `{spelled(want, span)}(...)`"
     return None
 
 

@@ -44,11 +44,15 @@ Locals: TypeAlias = dict[str, Local]
 
 @dataclass(frozen=True, slots=True)
 class Globals:
-    """`visible` gives the files whose functions each file sees. One that it leaves out sees all."""
+    """`visible` gives the files whose functions each file sees. One that it leaves out sees all.
+
+    `numbered` names the variants whose values may stand as numbers, as those of Python's `IntEnum` do.
+    """
 
     types: Declarations
     functions: Mapping[str, FunctionSymbol | Extern]
     visible: Mapping[Source, Set[Source]]
+    numbered: Set[str] = frozenset()
 
     def function(self, name: syntax.Name) -> FunctionSymbol | Extern | None:
         found = self.functions.get(name.text)

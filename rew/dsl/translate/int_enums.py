@@ -1,0 +1,101 @@
+"""A member of an `IntEnum` is a constructor where its class is wanted, and its number where a number is.
+
+Only types tell which, so the functions are inferred once with such variants allowed as numbers. Each use as
+a number is then written out, and the checker sees an ordinary program.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from enum import Enum
+from typing import TypeVar, cast
+
+from rew.dsl.translate.registry import Registry
+from rew.lang import syntax
+from rew.lang.check.declarations import INVALID, Declarations
+from rew.lang.check.infer import infer
+from rew.lang.check.scope import FunctionSymbol, Globals, Local
+from rew.lang.diagnostics import Diagnostic
+from rew.lang.program import Extern
+from rew.lang.source import Span
+from rew.lang.types import Arrow
+
+_T = TypeVar("_T")
+_Classes = Mapping[syntax.Node, type[Enum]]
+
+
+def with_numbers(
+    variants: Sequence[syntax.Variant], functions: Sequence[syntax.Definition], registry: Registry
+) -> list[syntax.Definition]:
+    """The functions without `registry.members`. A class that is still a variant is noted in the registry."""
+    numbers = _used_as_numbers(variants, functions, registry)
+    return [
+        replace(f, body=_rewritten(f.body, numbers, registry)) if isinstance(f, syntax.Function) else f
+        for f in functions
+    ]
+
+
+def _used_as_numbers(
+    variants: Sequence[syntax.Variant], functions: Sequence[syntax.Definition], registry: Registry
+) -> _Classes:
+    report: list[Diagnostic] = []  # The checker finds again whatever is still wrong afterwards.
+    classes = {registry.type_name(class_): class_ for class_ in registry.int_enums}
+    stand_ins = [
+        syntax.Variant(
+            syntax.Name(span := registry.int_enums[class_], name),
+            tuple(syntax.Constructor(registry.member(member, span), ()) for member in class_),
+        )
+        for name, class_ in classes.items()
+    ]
+    types = Declarations([*stand_ins, *(v for v in variants if v.name.text not in classes)], "bfs", report)
+    declared = {
+        f.name.text: _symbol(f, types) for f in functions if isinstance(f, syntax.Function | syntax.Extern)
+    }
+    globals_ = Globals(types, declared, {}, numbered=classes.keys())
+    numbers: dict[syntax.Node, type[Enum]] = {}
+    for function in functions:
+        if isinstance(function, syntax.Function):
+            symbol = cast(FunctionSymbol, declared[function.name.text])
+            found = infer(function.body, symbol, globals_, report).numbers
+            numbers |= {node: classes[variant.name] for node, variant in found.items()}
+    return numbers
+
+
+def _symbol(definition: syntax.Function | syntax.Extern, types: Declarations) -> FunctionSymbol | Extern:
+    name = definition.name
+    if isinstance(definition, syntax.Extern):
+        arrow = types.resolve(definition.type, parameter=True)
+        if isinstance(arrow, Arrow):
+            return Extern(name.text, arrow, name.span)
+        return FunctionSymbol(name.text, (), INVALID, False, name.span)
+    parameters = (Local(p.name, types.resolve(p.type, parameter=True)) for p in definition.parameters or ())
+    return FunctionSymbol(name.text, tuple(parameters), types.resolve(definition.result), False, name.span)
+
+
+def _rewritten(part: _T, numbers: _Classes, registry: Registry) -> _T:
+    if isinstance(part, tuple):
+        return cast(_T, tuple([_rewritten(item, numbers, registry) for item in part]))
+    return cast(_T, _node(part, numbers, registry)) if isinstance(part, syntax.Node) else part
+
+
+def _node(node: syntax.Node, numbers: _Classes, registry: Registry) -> syntax.Node:
+    match node:
+        case syntax.Construct() | syntax.ConstructorPattern() if node.name.text in registry.members:
+            member = registry.members[node.name.text]
+            if node in numbers:
+                return syntax.Constant(node.span, int(member.value))
+            return replace(node, name=registry.constructor(member, node.span))
+        case syntax.Select(key="value") if node.value in numbers:
+            return _node(node.value, numbers, registry)
+    parts = {field.name: _rewritten(getattr(node, field.name), numbers, registry) for field in fields(node)}
+    whole = replace(node, **parts)
+    if node not in numbers:
+        return whole
+    clauses = tuple(_clause(member, node.span, registry) for member in numbers[node])
+    return syntax.Match(node.span, "match", cast(syntax.Expression, whole), clauses)
+
+
+def _clause(member: Enum, span: Span, registry: Registry) -> syntax.Clause:
+    pattern = syntax.ConstructorPattern(span, registry.constructor(member, span), ())
+    return syntax.Clause(span, pattern, None, syntax.Constant(span, int(member.value)))
