@@ -195,6 +195,7 @@ def test_read(type_, text, printed, layout):
         ("[int]", "[1 500, 2 500]", "expected a space or `]`, found `,`"),
         ("[float]", "[1,5 2,5]", "expected `,` or `]`, found `2`"),
         ("[float]", "[1,5; 2,5]", "expected `,` or `]`, found `;`"),
+        ("[bool]", "[true.false]", "found `.`"),
         ("[int]", "[3 - 1]", "found `-`"),
         ("[int]", "[3-1]", "found `-`"),
         ("[int]", "[[1 2]\n [3 4]]", "1:2: expected a number of type `int`, found `[`"),

@@ -24,6 +24,16 @@ typedef struct rew_group {
   uint8_t flags;
 } rew_group;
 
+/* Moves past the modules and classes that stand before a name, as in `Suit.HEART` and `f.<locals>.Node`. */
+REW_OUTLINE void rew_skip_qualifiers(rew_reader *r) {
+  while (rew_starts_name(rew_byte_at(r, r->at))) {
+    size_t end = rew_past_word(r, r->at), local = rew_past(r, end, ".<locals>");
+    if (local) end = local;
+    if (rew_byte_at(r, end) != '.' || !rew_starts_name(rew_byte_at(r, end + 1))) return;
+    r->at = end + 1;
+  }
+}
+
 REW_COLD rew_status rew_expected_constructor(rew_reader *r, const rew_schema *schema,
                                              const rew_type *variant) {
   char what[200];

@@ -93,10 +93,15 @@ REW_COLD rew_status rew_refuse_number(rew_reader *r, size_t start, unsigned kind
   return rew_locate(r, REW_BAD_INPUT);
 }
 
+REW_OUTLINE void rew_skip_numpy(rew_reader *r) {
+  size_t end = rew_past(r, r->at, "np.");
+  if (end || (end = rew_past(r, r->at, "numpy."))) r->at = end;
+}
+
 REW_INLINE rew_status rew_scan_bool(rew_reader *r, rew_scalar *value) {
   value->u8 = rew_take_word(r, "true");
   if (value->u8 || rew_take_word(r, "false")) return REW_OK;
-  rew_skip_qualifiers(r);
+  rew_skip_numpy(r);
   value->u8 = rew_take_among(r, "true true_ ");
   if (value->u8 || rew_take_among(r, "false false_ ")) return REW_OK;
   return rew_expected(r, "`true` or `false`", NULL);
@@ -104,7 +109,7 @@ REW_INLINE rew_status rew_scan_bool(rew_reader *r, rew_scalar *value) {
 
 /* Takes the name of a float that is not finite. */
 REW_INLINE bool rew_take_special(rew_reader *r, double *number) {
-  rew_skip_qualifiers(r);
+  rew_skip_numpy(r);
   bool is_nan = rew_take_among(r, "nan "), negative = !is_nan && rew_take_among(r, "neg_infinity ");
   *number = rew_scalar_of(is_nan ? REW_NAN_BITS : REW_INFINITY_BITS, REW_F64).f64;
   if (negative) *number = -*number;

@@ -127,16 +127,6 @@ REW_HOT bool rew_take_word(rew_reader *r, const char *word) {
   return true;
 }
 
-/* Moves past the modules and classes that stand before a name, as in `np.inf` and `f.<locals>.Node`. */
-REW_OUTLINE void rew_skip_qualifiers(rew_reader *r) {
-  while (rew_starts_name(rew_byte_at(r, r->at))) {
-    size_t end = rew_past_word(r, r->at), local = rew_past(r, end, ".<locals>");
-    if (local) end = local;
-    if (rew_byte_at(r, end) != '.' || !rew_starts_name(rew_byte_at(r, end + 1))) return;
-    r->at = end + 1;
-  }
-}
-
 /* Takes the name that starts here, if in small letters it is among `names`. A space follows each of them. */
 REW_OUTLINE bool rew_take_among(rew_reader *r, const char *names) {
   for (; *names; names = strchr(names, ' ') + 1) {

@@ -40,7 +40,7 @@ REW_COLD rew_status rew_skip_python(rew_reader *r, char closer) {
 /* Takes the start of a call of one of the `names`, up to its first argument. */
 REW_OUTLINE bool rew_open_call(rew_reader *r, const char *names) {
   rew_reader ahead = *r;
-  rew_skip_qualifiers(&ahead);
+  rew_skip_numpy(&ahead);
   if (!rew_take_among(&ahead, names) || rew_byte_at(&ahead, ahead.at) != '(') return false;
   r->at = ahead.at + 1;
   rew_take_keyword(r);

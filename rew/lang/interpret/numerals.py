@@ -6,7 +6,7 @@ import math
 import re
 from decimal import Decimal
 
-from rew.lang.interpret.scanner import NAME, QUALIFIERS, Scanner, quoted
+from rew.lang.interpret.scanner import NAME, Scanner, quoted
 from rew.lang.numbers import fitted
 from rew.lang.program import Number
 from rew.lang.types import Scalar
@@ -19,13 +19,14 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _LARGEST_EXPONENT = 10**12  # Past it, any number is zero or infinite.
+_NUMPY = re.compile(r"(?:np\.|numpy\.)?")
 _SPECIAL = {"nan": math.nan, "inf": math.inf, "infinity": math.inf, "neg_infinity": -math.inf}
 _TRUTHS = {"true": True, "true_": True, "false": False, "false_": False}
 
 # Only these calls are known to leave a value as it is.
-_ARRAY_CALL = re.compile(rf"{QUALIFIERS.pattern}(?i:array|memmap|masked_array)\(", re.ASCII)
+_ARRAY_CALL = re.compile(rf"{_NUMPY.pattern}(?i:array|memmap|masked_array)\(", re.ASCII)
 _SCALAR_CALL = re.compile(
-    rf"{QUALIFIERS.pattern}(?i:array|u?int(?:8|16|32|64)|u?longlong|float(?:16|32|64))\(", re.ASCII
+    rf"{_NUMPY.pattern}(?i:array|u?int(?:8|16|32|64)|u?longlong|float(?:16|32|64))\(", re.ASCII
 )
 _LABEL = re.compile(r"<[^:<>()\0-\x1f]*")
 _PYTHON = re.compile(r"""'(?:\\.|[^'])*+'?|"(?:\\.|[^"])*+"?|[][(){}<>]""", re.DOTALL)
@@ -185,7 +186,7 @@ def _exact(number: re.Match[str]) -> int | Decimal:
 
 
 def _named(scanner: Scanner, meanings: dict[str, float] | dict[str, bool], what: str) -> Number:
-    scanner.match(QUALIFIERS)
+    scanner.match(_NUMPY)
     name = scanner.token()
     if name.lower() not in meanings:
         raise scanner.expected(what)

@@ -6,13 +6,16 @@ parentheses that are open before its term, and gives back those that it has not 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Generator, Sequence
 from typing import TypeAlias
 
 from rew.lang.interpret.numerals import open_angle, read_array, read_scalar, skip_python
-from rew.lang.interpret.scanner import NAME, QUALIFIERS, Scanner
+from rew.lang.interpret.scanner import NAME, Scanner
 from rew.lang.interpret.values import Term, Value
 from rew.lang.types import Array, Arrow, Constructor, Product, Scalar, Type, Variant
+
+_QUALIFIERS = re.compile(rf"(?:{NAME.pattern}(?:\.<locals>)?\.(?=[A-Za-z_]))*", re.ASCII)
 
 _Read: TypeAlias = tuple[Value, int]
 _Rule: TypeAlias = Generator[tuple[Type, int], _Read, _Read]
@@ -68,7 +71,7 @@ def _constructor(scanner: Scanner, variant: Variant) -> Constructor:
     if scanner.peek() == "{" and len(constructors) == 1 and constructors[0].fields:
         return constructors[0]
     member = scanner.take("<")
-    scanner.match(QUALIFIERS)
+    scanner.match(_QUALIFIERS)
     name = scanner.token()
     found = next((c for c in constructors if c.name == name), None)
     if found is None:
@@ -133,7 +136,7 @@ def _items(
                 raise scanner.expected("`,` and a tuple")
             raise scanner.expected("`,` and a term of type", str(types[missing]))
         if braces and scanner.peek():
-            scanner.match(QUALIFIERS)  # OCaml names the module of a record's first field.
+            scanner.match(_QUALIFIERS)  # OCaml names the module of a record's first field.
         index = _named(scanner, owner) if owner else None
         if index in values:
             raise scanner.expected("a field that is not given yet")

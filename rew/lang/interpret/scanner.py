@@ -8,7 +8,6 @@ from rew.lang.errors import BadInput
 from rew.lang.parse.lexer import _comment_end
 
 NAME = re.compile(r"[A-Za-z_][\w']*", re.ASCII)
-QUALIFIERS = re.compile(rf"(?:{NAME.pattern}(?:\.<locals>)?\.(?=[A-Za-z_]))*", re.ASCII)
 
 _BLANKS = re.compile(
     r"(?:[ \t-\r\x85\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff]++|//[^\n\r]*+)*+"
