@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from rew.paths.cycles import components, cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Fault, Place, Plans, Procedure, Version
+from rew.paths.plan.ir import Block, Call, FaultKind, Place, Plans, Procedure, Version
 from rew.paths.plan.regions import Region, meet, reads, rearranged, regions, subtrees
 from rew.paths.plan.traverse import Item
 
@@ -23,7 +23,7 @@ from rew.paths.plan.traverse import Item
 class Effects:
     reads: frozenset[Region] = frozenset()
     writes: frozenset[Region] = frozenset()
-    faults: frozenset[Fault] = frozenset()
+    faults: frozenset[FaultKind] = frozenset()
     grows: bool = False  # it may need more room in a tree, or a scratch tree
     frees: bool = False  # it may give nodes back to a pool
     external: bool = False
@@ -137,7 +137,7 @@ class Model:
         seen = reads(*traverse.expressions(item))
         match item:
             case plan.Check(fault=fault) | plan.Fail(fault):
-                return Effects(seen, faults=frozenset({fault}))
+                return Effects(seen, faults=frozenset({fault.kind}))
             case plan.Count() | plan.Spend():
                 return Effects(faults=frozenset({"step-limit"}))
             case plan.CallExternal():

@@ -28,6 +28,7 @@ from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
+from rew.lang.source import Source
 from rew.lang.types import Variant
 from rew.paths.core.inline import inline
 from rew.paths.core.ir import Routines
@@ -109,14 +110,23 @@ def scheduled(moves: Sequence[StoreMove]) -> dict[StoreMove, Kernel]:
 
 
 def compile_program(
-    program: Program, *, name: str, prefix: str | None = None, header_only: bool = False
+    program: Program,
+    *,
+    name: str,
+    prefix: str | None = None,
+    header_only: bool = False,
+    file_name: Callable[[Source], str] = lambda source: os.path.basename(source.name),
 ) -> Module:
+    """`file_name` is what a fault calls a source. By default the C does not depend on where its spec lies."""
+
     def passes() -> Module:
         done = planned(program)
         _refuse_scratch(program, done.lowered)
         moves = scheduled(store_moves(done.plans))
         names = Names(program, prefix or name)
-        functions = code(program, names, done.effects, done.backups, done.batches, done.groups, moves)
+        functions = code(
+            program, names, done.effects, done.backups, done.batches, done.groups, moves, file_name
+        )
         return module(program, done.stores, names, functions, name=name, header_only=header_only)
 
     return with_deep_stack(passes)

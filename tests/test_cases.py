@@ -4,6 +4,7 @@ Those under cases/regressions/ are run by the property tests' harness instead, w
 """
 
 import re
+import shlex
 
 import pytest
 
@@ -29,7 +30,9 @@ def test_results(path, engine, capfd, monkeypatch):
         printed, errors = capfd.readouterr()
         if expected.startswith("fails "):
             assert (status, printed) == (1, ""), call
-            assert f"error: {expected.split()[1]}:" in errors, call
+            _, fault, *words = shlex.split(expected)
+            said = "\n".join(re.findall(r".*: (?:error|note): .*", errors))
+            assert all(word in said for word in [f"error: {fault}:", *words]), f"{call}\n{errors}"
         else:
             assert (status, printed) == (0, f"{expected}\n"), f"{call}\n{errors}"
 

@@ -77,7 +77,7 @@ class _Outlining:
             trees = tuple((root.store, root.kind != "borrowed") for root in roots)
             name = f"{self.routine} (clause {len(self.pieces) + 1})"
             version = Version(name, trees, tuple(n for n, (_, owned) in enumerate(trees) if owned))
-            self.shared[run] = Procedure(version, parameters, (), (), (), body, "piece")
+            self.shared[run] = Procedure(version, parameters, (), (), (), body, None, "piece")
             self.pieces.append(self.shared[run])
         piece = self.shared[run]
         arguments = tuple(Place(p) if isinstance(p, Root) else tags.get(p, p) for p in piece.parameters)

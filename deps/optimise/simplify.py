@@ -42,8 +42,8 @@ def _question(step: Step) -> Hashable | None:
             return callee, arguments
         case plan.Compare(left, right):
             return left, right
-        case plan.Check():
-            return step
+        case plan.Check(condition):
+            return (condition,)
         case _:
             return None
 

@@ -67,7 +67,8 @@ def _checked(api: Api, entry: Entry, prototype: Prototype) -> Routine:
                 parameters += value.declarations
                 arguments += [name, second]
     parameters += [declare(pointer_to(c_type(scalar)), name) for scalar, name in prototype.outputs]
-    call = f"{entry.symbol}({', '.join([*arguments, *(name for _, name in prototype.outputs)])})"
+    arguments += (name for _, name in prototype.outputs)
+    call = f"rew_located(cx, {entry.symbol}({', '.join(arguments)}))"
 
     origin = prototype.subject or next(iter(prototype.built), None)
     body = [
@@ -210,7 +211,7 @@ def _interleaved(api: Api, entry: Entry, prototype: Prototype, columns: _Columns
     arguments += (f"({type_})rew_dense({where})" for type_, where in results)
     each = statements(
         f"size_t count = end - first < {piece} ? end - first : {piece}, finished = 0",
-        f"rew_status status = {entry.batch}({', '.join(arguments)})",
+        f"rew_status status = rew_located(cx, {entry.batch}({', '.join(arguments)}))",
         *(f"rew_scatter({where}, status == REW_OK ? count : finished)" for _, where in results),
     )
     each += [when("status != REW_OK", "*done = first + finished", "return status")]

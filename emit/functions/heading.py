@@ -47,11 +47,15 @@ def poll(scope: Scope) -> cgen.Generable:
 
 def checks(scope: Scope, procedures: Sequence[Procedure]) -> Code:
     """A function that may call itself checks the stack. A probe does that whenever it spends fuel."""
-    nests = False
+    nesting = None
     for procedure in (p for p in procedures if scope.unit.model.cycles[p.version]):
         for item in traverse.items(procedure.body):
             if isinstance(item, plan.Spend):
                 return []
             if not isinstance(item, plan.TailCall) or item.saved is not None:
-                nests |= any(scope.unit.model.recursive(procedure.version, c) for c in traverse.calls(item))
-    return [branch("rew_stack_low(cx)", returning("REW_TOO_DEEP")), poll(scope)] if nests else []
+                nests = any(scope.unit.model.recursive(procedure.version, c) for c in traverse.calls(item))
+                nesting = nesting or (procedure.span if nests else None)
+    if not nesting:
+        return []
+    too_deep = f"rew_raise(cx, {scope.unit.sites.address(nesting)}, REW_TOO_DEEP)"
+    return [branch("rew_stack_low(cx)", returning(too_deep)), poll(scope)]

@@ -70,6 +70,7 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
     body = checks(scope, members) + switch(entry, cases)
     for member in members:
         with scope:
+            scope.span = member.span
             given = list(map(cgen.Assign, parameters(scope, member), taking[member.version]))
             own = Writer(scope, Exits(finish, again)).block(member.body)
         body += comment(describe(member)), label(labels[member.version]), cgen.Block([*given, *own])
@@ -148,7 +149,7 @@ def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion
         cgen.Block(
             [
                 *(cgen.Assign(each, "0") for each in fetched),
-                scope.attempt(call),
+                scope.forward(call),
                 *map(cgen.Assign, below, outs),
             ]
         ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 import cgen
@@ -17,11 +17,13 @@ from rew.emit.functions.batches import batch
 from rew.emit.functions.heading import checks, describe, parameters, results
 from rew.emit.functions.loops import assign, down_and_back, grouped
 from rew.emit.functions.scope import Code, Scope, goto, label
+from rew.emit.functions.sites import SiteTable
 from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.sweeps import sweep
 from rew.emit.functions.tasks import task
 from rew.emit.functions.unit import Unit
 from rew.lang.program import Program
+from rew.lang.source import Source
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Procedure
@@ -38,11 +40,12 @@ def code(
     batches: Mapping[str, Batch],
     groups: Sequence[LoopGroup],
     kernels: Mapping[StoreMove, Kernel],
+    file_name: Callable[[Source], str],
 ) -> entries.Code:
     members = {version for group in groups for version in group.members}
     symbols = {version: names.private(version.routine) for version in model.procedures}
     moves = {key: (names.private(f"moves_{n}"), kernel) for n, (key, kernel) in enumerate(kernels.items(), 1)}
-    unit = Unit(names, model, symbols, moves)
+    unit = Unit(names, model, symbols, moves, SiteTable(program, names.private("sites"), file_name))
     routines = [routine for group in groups for routine in grouped(unit, group)]
     for version, procedure in model.procedures.items():
         if procedure.kind == "piece":
@@ -72,7 +75,7 @@ def code(
 
 
 def _function(unit: Unit, procedure: Procedure) -> Routine:
-    scope = Scope(unit)
+    scope = Scope(unit, span=procedure.span)
     declared = parameters(scope, procedure)
     pointers, finish = results(scope, procedure)
 
@@ -102,7 +105,7 @@ def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:
     frame, run = task(unit, version, computing.name)
     cyclic = "true" if unit.model.cycles[version] else "false"
     pointers, finish = results(scope := Scope(unit), procedure)
-    compute = scope.attempt(f"rew_constant_compute(cx, &state, &kept, &own, sizeof own, {run}, {cyclic})")
+    compute = scope.forward(f"rew_constant_compute(cx, &state, &kept, &own, sizeof own, {run}, {cyclic})")
     body: Code = [
         *statements("static int state", f"static {frame} kept", f"{frame} own"),
         branch("rew_constant_known(&state)", [cgen.Assign("own", "kept")], [compute]),

@@ -12,6 +12,7 @@ import cgen
 from rew.emit.c.declarations import branch, declare, when
 from rew.emit.c.names import c_type, local
 from rew.emit.functions.unit import Unit
+from rew.lang.source import Span
 from rew.lang.types import Array
 from rew.paths.plan.ir import Handle, Parameter, Place, Root, Var
 from rew.paths.plan.scoped import Scoped
@@ -53,7 +54,9 @@ class Scratch:
 @dataclass(slots=True)
 class Scope:
     """`bound` has one name for a scalar, and two for the rest: a tree and a place in it, elements and
-    their count, a function and its context. What happens inside a `with` is forgotten at its end."""
+    their count, a function and its context. What happens inside a `with` is forgotten at its end.
+
+    `span` is the clause or definition that is blamed if the runtime fails. Without one, the caller's is."""
 
     unit: Unit
     leave: Callable[[str], Code] = returning
@@ -64,15 +67,16 @@ class Scope:
     slots: Scoped[Place, str] = field(default_factory=Scoped)  # variables that hold where a place's node is
     scratch: tuple[Scratch, ...] = ()
     serial: Iterator[int] = field(default_factory=lambda: count(1))  # for labels, which C does not scope
-    _outer: list[tuple[Scratch, ...]] = field(default_factory=list)
+    span: Span | None = None
+    _outer: list[tuple[tuple[Scratch, ...], Span | None]] = field(default_factory=list)
 
     def __enter__(self) -> None:
-        self._outer.append(self.scratch)
+        self._outer.append((self.scratch, self.span))
         for table in self.bound, self.taken, self.hints, self.slots:
             table.__enter__()
 
     def __exit__(self, *_: object) -> None:
-        self.scratch = self._outer.pop()
+        self.scratch, self.span = self._outer.pop()
         for table in self.bound, self.taken, self.hints, self.slots:
             table.__exit__()
 
@@ -161,7 +165,12 @@ class Scope:
         return [cgen.Assign(self.scratch[-1].variable, status), goto(self.scratch[-1].label)]
 
     def attempt(self, call: str, undo: Code | None = None) -> cgen.Generable:
-        """Runs a call that gives a status, and leaves with it unless it is `REW_OK`."""
+        """Runs a call that gives a status, and leaves with it unless it is `REW_OK`. A fault arises here."""
+        site = self.span and self.unit.sites.address(self.span)
+        return self.forward(f"rew_at(cx, {site}, {call})" if site else call, undo)
+
+    def forward(self, call: str, undo: Code | None = None) -> cgen.Generable:
+        """The same for a call whose faults have their sites already."""
         if self.scratch and not undo:
             return cgen.Statement(
                 f"REW_TRY_ELSE({call}, {self.scratch[-1].variable}, {self.scratch[-1].label})"

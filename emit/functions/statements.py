@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import cgen
 
@@ -24,10 +25,6 @@ from rew.paths.plan.regions import meet, regions
 DEEPEST_INDENT = 16
 
 _Writing = Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock
-
-
-def _status(fault: Fault) -> str:
-    return "REW_" + fault.upper().replace("-", "_")
 
 
 def quote(span: Span) -> cgen.Generable:
@@ -117,7 +114,10 @@ class Writer:
             return other
         code: Code = []
         slots = self.scope.slots
-        for step in block.steps:
+        for step in _with_checks_together(block.steps):
+            if isinstance(step, list):
+                code += self.found(step[0]) + self.checks(step)
+                continue
             code += self.found(step) + self.step(step)
             if slots and isinstance(step, _Writing) and (written := self.scope.unit.model.of(step).writes):
                 for place in [place for place in slots if meet(regions(place, False), written)]:
@@ -140,17 +140,13 @@ class Writer:
             case plan.ClauseStart(clauses, names):
                 for variable, name in names:
                     scope.hints.bind(variable, name)
+                scope.span = clauses[-1]
                 return [quote(clauses[-1])]
             case plan.Let(variable, value):
                 text = printer.value(value)
                 return [cgen.Assign(scope.declare(variable)[0], text)]
-            case plan.Check(condition, fault):
-                return [
-                    branch(
-                        f"REW_UNLIKELY({printer.value(traverse.negate(condition))})",
-                        scope.fault(_status(fault)),
-                    )
-                ]
+            case plan.Check():
+                return self.checks([step])
             case plan.Count():
                 return [scope.attempt("rew_count_step(cx)")]
             case Call():
@@ -196,7 +192,7 @@ class Writer:
                     cgen.Statement(f"rew_probe_begin(cx, {printer.layout(root).span(root)})"),
                     cgen.Assign(f"rew_status {outcome}", self.calling(call)),
                     cgen.Assign(scope.declare(finished)[0], f"{outcome} != REW_STEP_LIMIT"),
-                    scope.attempt(f"{printer.value(finished)} ? {outcome} : REW_OK"),
+                    scope.forward(f"{printer.value(finished)} ? {outcome} : REW_OK"),
                 ]
             case plan.Spend():
                 return [branch("rew_probe_spent(cx)", scope.fault("REW_STEP_LIMIT"))]
@@ -209,6 +205,20 @@ class Writer:
                         f"rew_worklist_push({self.work.address}, {printer.argument(place)[1]}, {kind})"
                     )
                 ]
+
+    def checks(self, checks: Sequence[plan.Check]) -> Code:
+        """Which of them has failed is asked only afterwards, so that the C compiler can merge their tests."""
+        broken = [self.printer.value(traverse.negate(check.condition)) for check in checks]
+        *earlier, last = (self.fail(check.fault, *check.shown) for check in checks)
+        return [branch(f"REW_UNLIKELY({' || '.join(broken)})", [*map(branch, broken, earlier), *last])]
+
+    def fail(self, fault: Fault, *shown: plan.Expr) -> Code:
+        site = self.scope.unit.sites.address(fault.span, fault.message)
+        if not shown:
+            return self.scope.fault(f"rew_raise(cx, {site}, REW_{fault.kind.upper().replace('-', '_')})")
+        index, length = map(self.printer.operand, shown)
+        signed = "true" if shown[0].type.kind == "signed" else "false"
+        return self.scope.fault(f"rew_raise_index(cx, {site}, (uint64_t){index}, {signed}, (size_t){length})")
 
     def rearrange(self, rearrange: plan.Rearrange) -> Code:
         """A scratch tree that replaces a whole tree can hand over its memory instead of being copied."""
@@ -237,12 +247,13 @@ class Writer:
 
     def call(self, call: Call) -> Code:
         scope, text = self.scope, self.calling(call)
+        run = scope.forward if scope.unit.model.procedures[call.version].span else scope.attempt
         if {region.place.root.kind for region in scope.unit.model.of(call).writes} != {"scratch"}:
-            return [scope.attempt(text)]
+            return [run(text)]
         # Writing to scratch does not make the caller's tree partial.
         wrote = scope.fresh("wrote")
         restore = cgen.Assign("cx->wrote", wrote)
-        return [cgen.Assign(f"bool {wrote}", "cx->wrote"), scope.attempt(text, [restore]), restore]
+        return [cgen.Assign(f"bool {wrote}", "cx->wrote"), run(text, [restore]), restore]
 
     def end(self, end: plan.End) -> Code:
         scope, printer = self.scope, self.printer
@@ -275,7 +286,7 @@ class Writer:
             case plan.Return(values):
                 return self.exits.finish(scope, list(map(printer.value, values)))
             case plan.Fail(fault):
-                return scope.fault(_status(fault))
+                return self.fail(fault)
             case plan.TailCall(call):
                 assert self.exits.again
                 diverges = scope.unit.model.summaries[call.version].may_diverge
@@ -349,6 +360,11 @@ class Writer:
             cgen.Statement(f"rew_stack_close({work.address})"),
             *scope.leave(outcome),
         ]
+
+
+def _with_checks_together(steps: Iterable[plan.Step]) -> Iterator[plan.Step | list[plan.Check]]:
+    for are_checks, run in groupby(steps, lambda step: isinstance(step, plan.Check)):
+        yield from [list(run)] if are_checks else run
 
 
 def _heads(subject: plan.Expr, case: plan.Branch) -> Iterator[str]:

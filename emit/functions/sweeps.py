@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import cgen
 
-from rew.emit.c.declarations import Routine, branch, loop, when
+from rew.emit.c.declarations import Routine, branch, loop, statements, when
 from rew.emit.c.names import c_type
 from rew.emit.functions.expressions import Printer, literal
 from rew.emit.functions.scope import Code, Scope
@@ -20,6 +20,7 @@ from rew.emit.functions.tasks import record
 from rew.emit.functions.unit import Unit
 from rew.lang.types import BOOL, U8
 from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
 from rew.paths.plan.ir import Procedure, Reduction, Root, Sweep, SweepCase
 
 OPENMP_OPERATORS = {"add": "+", "mul": "*", "bit_and": "&", "bit_or": "|", "bit_xor": "^"}
@@ -44,7 +45,8 @@ def _total_type(reduction: Reduction) -> str:
 def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
     """The frame has two tallies: one for the first thread, and one that the others share under a lock.
 
-    It is `settled` by a fault, or by a node that decides an `||` or an `&&`. The remaining runs are skipped.
+    Once a node has `settled` an `||` or an `&&`, the remaining runs are skipped. After a fault only those
+    that come later in memory are, so which fault is found does not depend on the threads.
     """
     unit, names = scope.unit, scope.unit.names
     # The procedures of one cycle have the same cases.
@@ -61,18 +63,31 @@ def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
         for value in scope.bound[p]
     ]
     starts = [f"{{{Printer(scope).value(r.start)}, {literal(r.identity)}}}" for r in end.reductions]
-    values = ", ".join(["cx", "{REW_OK, REW_OK}", "{false, false}", "false", *starts, *given])
+    first = None if all(case.dense for case in end.cases) else scope.fresh("first_fault")
+    values = ", ".join(["cx", f"&{first}" if first else "NULL", "{false, false}", "false", *starts, *given])
     operands = f"cx, {scope.store(end.root)}, {', '.join(scope.bound[end.root])}, {run}, &{name}, true"
     code: Code = [
+        *(statements(f"rew_first_fault {first}", f"{first}.at = SIZE_MAX") if first else ()),
         cgen.Assign(f"{frame} {name}", f"{{{values}}}"),
         cgen.Assign("rew_status status", f"{Printer(scope).layout(end.root).sweep(end.root)}({operands})"),
         cgen.Statement(f"cx->wrote |= {name}.wrote[0] | {name}.wrote[1]"),
-        *(scope.attempt(status) for status in (f"{name}.failed[0]", f"{name}.failed[1]", "status")),
+        *([_if_failed(procedure, Writer(scope, exits), first)] if first else ()),
+        scope.attempt("status"),
     ]
     totals = [
         _combined(r, f"{name}.total_{n}[0]", f"{name}.total_{n}[1]") for n, r in enumerate(end.reductions)
     ]
     return code + exits.finish(scope, totals)
+
+
+def _if_failed(procedure: Procedure, writer: Writer, first: str) -> cgen.Generable:
+    """A fold has changed nothing, so its probe can find the fault that the recursion would meet first."""
+    scope, code = writer.scope, Code()
+    for probe in traverse.items(procedure.body):
+        if isinstance(probe, plan.Probe) and probe.call.results:
+            code += statements("rew_probe_again(cx)", f"status = {writer.calling(probe.call)}")
+            code.append(scope.forward("status == REW_STEP_LIMIT ? REW_OK : status"))
+    return branch(f"REW_UNLIKELY({first}.at != SIZE_MAX)", code + scope.fault(f"rew_resume_fault(&{first})"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,10 +102,10 @@ class _Run:
         return [(f"total_{n}", reduction) for n, reduction in enumerate(self.sweep.reductions)]
 
     def definitions(self, name: str) -> Code:
-        scope = Scope(self.unit).leaving("failed", "done")
+        scope = Scope(self.unit, span=self.procedure.span).leaving("failed", "done")
         scope.reserve(*_RUN_NAMES, *(total for total, _ in self.totals))
         scope.bound.bind(self.sweep.root, ("t", "slot"))
-        members = ["const rew_call *cx", "rew_status failed[2]", "bool wrote[2]", "bool settled"]
+        members = ["const rew_call *cx", "rew_first_fault *failed", "bool wrote[2]", "bool settled"]
         members += (f"{c_type(reduction.identity.type)} {total}[2]" for total, reduction in self.totals)
         body: Code = [
             cgen.Assign(f"{self.frame} *frame", f"({self.frame} *)packed"),
@@ -113,9 +128,10 @@ class _Run:
                 )
         careful = [case for case in self.sweep.cases if not case.dense]
         decided = [f"{total} != {literal(r.identity)}" for total, r in self.totals if r.identity.type == BOOL]
-        decided += ["failed != REW_OK"] * bool(careful)
         if decided:
             body.append(when("__atomic_load_n(&frame->settled, __ATOMIC_RELAXED)", "return true"))
+        if careful:
+            body.append(when("rew_failed_before(frame->failed, (size_t)first)", "return true"))
         for case in self.sweep.cases:
             if case.dense:
                 with scope:
@@ -128,15 +144,15 @@ class _Run:
         if decided:
             settle = "__atomic_store_n(&frame->settled, true, __ATOMIC_RELAXED)"
             body.append(when(" || ".join(decided), settle, "return true"))
+        if careful:
+            keep = "rew_keep_fault(frame->failed, (size_t)first, rew_located(cx, failed))"
+            body.append(when("REW_UNLIKELY(failed != REW_OK)", keep, "return true"))
         body.append(cgen.Statement("return false"))
         run = Routine("", "bool", name, _RUN_PARAMETERS, body)
         return [record(self.frame, members), run.definition("static")]
 
     def tally(self, index: int) -> Code:
-        code: Code = [
-            cgen.Statement(f"frame->wrote[{index}] |= cx->wrote"),
-            branch("failed != REW_OK", [cgen.Assign(f"frame->failed[{index}]", "failed")]),
-        ]
+        code = statements(f"frame->wrote[{index}] |= cx->wrote")
         for total, reduction in self.totals:
             kept = f"frame->{total}[{index}]"
             code.append(cgen.Assign(kept, _combined(reduction, kept, total)))

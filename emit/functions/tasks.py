@@ -52,13 +52,13 @@ def fork(printer: Printer, calls: Sequence[Call]) -> Code:
         )
         values = [*printer.arguments(call), *("0" for _ in call.results)]
         code.append(cgen.Assign(f"{frame} {name}", f"{{{', '.join(values)}}}"))
-        tasks.append(f"{{{run}, &{name}, REW_OK, false}}")
+        tasks.append(f"{{{run}, &{name}, false}}")
         results += [cgen.Assign(printer.value(r), f"{name}.result_{n}") for n, r in enumerate(call.results)]
     root, array, brief = traverse.places(calls[0])[0].root, scope.fresh("tasks"), scope.fresh("brief")
     return [
         *code,
         cgen.Assign(f"rew_task {array}[]", f"{{{', '.join(tasks)}}}"),
         cgen.Statement(f"static REW_THREAD_LOCAL bool {brief}"),
-        scope.attempt(f"rew_fork(cx, {array}, {len(calls)}, {printer.layout(root).span(root)}, &{brief})"),
+        scope.forward(f"rew_fork(cx, {array}, {len(calls)}, {printer.layout(root).span(root)}, &{brief})"),
         *results,
     ]

@@ -9,6 +9,7 @@ import cgen
 
 from rew.deps.effects import Model
 from rew.emit.c.names import Names, c_type
+from rew.emit.functions.sites import SiteTable
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.lang.types import BOOL, U8, Scalar
 from rew.paths.plan.ir import SweepCase, Version
@@ -24,6 +25,7 @@ class Unit:
     model: Model
     procedures: Mapping[Version, str]
     kernels: Mapping[StoreMove, tuple[str, Kernel]]
+    sites: SiteTable
     multiplies_floats: bool = False
     helpers: list[cgen.Generable] = field(default_factory=list)
     tasks: dict[Version, tuple[str, str]] = field(default_factory=dict)
@@ -41,5 +43,6 @@ class Unit:
 
     def heading(self) -> Iterator[cgen.Generable]:
         yield from self._heading
+        yield from self.sites.definition()
         yield cgen.Line()
         yield from kernels(self.kernels.values(), self.names.store)

@@ -68,9 +68,9 @@ class _Inliner:
                 target is function.target
             ):
                 # Even one that only gives names stays a clause, for `explain`.
-                body = Block((), Case(target, self.arms(clauses, scope)))
+                body = Block((), Case(target, self.arms(clauses, scope), function.body.span))
             case source.Normalize(target=target, clauses=clauses):
-                body = Block((), Case(target, self.arms(clauses, scope)))
+                body = Block((), Case(target, self.arms(clauses, scope), function.body.span))
             case _:
                 body = self.block(function.body, scope, [])
         head = function.name, function.span, function.parameters, function.result
@@ -122,7 +122,7 @@ class _Inliner:
         value = source.Tuple(type_, span, uses) if uses[1:] else uses[0]
         arms = tuple(self.arm(each, None, value, None, {}) for each in choice.alternatives)
         whole = Variable("" if uses[1:] else variables[0].name, type_)
-        lets.append(Let(whole, Branch(Block((), Case(subject, arms)), span)))
+        lets.append(Let(whole, Branch(Block((), Case(subject, arms, span)), span)))
         if not uses[1:]:
             return {variables[0]: whole}
         items = [Let(Variable(v.name, v.type), core.Item(whole, n)) for n, v in enumerate(variables)]
@@ -158,7 +158,7 @@ class _Inliner:
                 pattern = source.ConstructorPattern(leaf.type, span, leaf.constructor, ())
                 operation = _either(subject, pattern, *(Block((), Yield(each, span)) for each in answers))
             case source.Primitive():
-                operation = core.Apply(expression.operator, atoms(expression.operands))
+                operation = core.Apply(expression.operator, atoms(expression.operands), span)
             case source.Call() if self.helpers.is_inlined(expression.function, self.into):
                 helper = self.helpers.definitions[expression.function]
                 arguments = dict(zip(helper.parameters, atoms(expression.arguments), strict=True))
@@ -181,10 +181,10 @@ class _Inliner:
                 return self.atom(clause.body, scope, lets, name)
             case source.Match():
                 subject = self.atom(expression.subject, scope, lets)
-                case = Case(subject, self.arms(expression.clauses, scope))
+                case = Case(subject, self.arms(expression.clauses, scope), span)
                 operation = Branch(Block((), case), span)
             case source.Fail():
-                operation = Branch(Block((), core.Abort()), span)
+                operation = Branch(Block((), core.Abort(expression.message, span)), span)
             case source.Normalize():
                 raise AssertionError("normalize stands only as a whole body")
         lets.append(Let(Variable(name, expression.type), operation))
@@ -212,7 +212,7 @@ def _either(subject: Atom, pattern: Pattern, then: Block, otherwise: Block) -> B
         Arm(pattern, None, then, None),
         Arm(source.Wildcard(pattern.type, pattern.span), None, otherwise, None),
     )
-    return Branch(Block((), Case(subject, arms)), pattern.span)
+    return Branch(Block((), Case(subject, arms, pattern.span)), pattern.span)
 
 
 def _name(pattern: Pattern) -> str:

@@ -51,6 +51,7 @@ class Undefined:
 class Apply:
     operator: Operator
     operands: tuple[Atom, ...]
+    span: Span
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -99,6 +100,7 @@ class Arm:
 class Case:
     subject: Atom
     arms: tuple[Arm, ...]
+    span: Span
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -109,7 +111,8 @@ class Yield:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Abort:
-    pass
+    message: str
+    span: Span
 
 
 End: TypeAlias = Case | Yield | Abort

@@ -140,10 +140,10 @@ class Lowering:
 
     def end(self, heap: Heap, end: core.End, then: Variable | _Tail) -> list[Heap]:
         match end:
-            case core.Abort():
-                heap.end = plan.Fail("bad-input")
-            case core.Case(subject, arms):
-                decision = self.decision(heap, subject, plan.Fail("no-match"))
+            case core.Abort(message, span):
+                heap.end = plan.Fail(plan.Fault("bad-input", span, message))
+            case core.Case(subject, arms, span):
+                decision = self.decision(heap, subject, plan.Fail(plan.Fault("no-match", span)))
                 accepted = decision.lower(heap, decision.start(heap, arms))
                 heap.yields = then if heap.end and isinstance(then, Variable) else None
                 return [way for start, arm in accepted for way in self.block(start, arm.body, then)]
@@ -208,10 +208,12 @@ class Lowering:
             case core.Apply("eq" | "ne" as operator, (left, right)):
                 same = Equality(heap).values(left.type, _value(heap, left), _value(heap, right))
                 return (heap.let(same if operator == "eq" else traverse.negate(same), variable.name),)
-            case core.Apply(operator, operands):
+            case core.Apply(operator, operands, span):
                 assert isinstance(variable.type, Scalar)
                 return (
-                    heap.let(apply(heap, operator, variable.type, _value(heap, *operands)), variable.name),
+                    heap.let(
+                        apply(heap, operator, variable.type, _value(heap, *operands), span), variable.name
+                    ),
                 )
             case core.InvokeExternal(callee, operands):
                 (function,), result = _value(heap, callee), Var(variable.name, scalars(variable.type)[0])

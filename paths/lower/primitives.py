@@ -8,6 +8,7 @@ from functools import reduce
 
 from rew.lang.flatten import discriminant, payload
 from rew.lang.program import Operator
+from rew.lang.source import Span
 from rew.lang.types import BOOL, U64, Array, Product, Scalar, Type, Variant
 from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import (
@@ -22,11 +23,11 @@ from rew.paths.lower.values import (
 )
 from rew.paths.ownership.purity import DIVISIONS
 from rew.paths.plan import ir as plan
-from rew.paths.plan.ir import FALSE, TRUE, Expr, Handle, Lit, Op, Var
+from rew.paths.plan.ir import FALSE, TRUE, Expr, Fault, Handle, Lit, Op, Var
 from rew.paths.plan.traverse import equals, negate, select
 
 
-def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value) -> Expr:
+def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value, span: Span) -> Expr:
     """Any operator but `==` and `!=`."""
     array, values = operands[0], scalars_of(operands)
     if isinstance(array, Handle):
@@ -34,11 +35,14 @@ def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value) -> Ex
         if operator == "len":
             return plan.Length(array)
         # A negative index becomes a huge one.
-        bounds = Op("cast", U64, values), Op("cast", U64, (plan.Length(array),))
-        heap.steps.append(plan.Check(Op("lt", BOOL, bounds), "out-of-bounds"))
+        shown = values[0], plan.Length(array)
+        inside = Op("lt", BOOL, tuple(Op("cast", U64, (each,)) for each in shown))
+        heap.steps.append(plan.Check(inside, Fault("out-of-bounds", span), shown))
         return plan.Element(array, values[0], result)
     if operator in DIVISIONS and result.is_integer and not (isinstance(values[1], Lit) and values[1].value):
-        heap.steps.append(plan.Check(Op("ne", BOOL, (values[1], Lit(result, 0))), "divide-by-zero"))
+        heap.steps.append(
+            plan.Check(Op("ne", BOOL, (values[1], Lit(result, 0))), Fault("divide-by-zero", span))
+        )
     return negate(values[0]) if operator == "not" else Op(operator, result, values)
 
 

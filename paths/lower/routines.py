@@ -84,4 +84,6 @@ def _procedure(
     body = normalize(lowering, heap) if routine.normalizes else lowering.body(heap)
     built = (*(root for root in ends if root not in held), *spares)
     results = scalars(routine.result) + (PTR, U64) * len(fallbacks)
-    return Procedure(version, tuple(parameters), routine.trees, built, results, body), context.copies
+    return Procedure(
+        version, tuple(parameters), routine.trees, built, results, body, routine.span
+    ), context.copies

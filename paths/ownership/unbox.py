@@ -80,7 +80,7 @@ class _Wrapper:
             names = tuple(_naming(each, span) for each in fields)
             pattern = source.ConstructorPattern(self.variant, span, constructor, names)
             arms.append(Arm(pattern, None, self.packed(constructor, fields, span), None))
-        return Case(boxed, tuple(arms))
+        return Case(boxed, tuple(arms), span)
 
     def boxing(self, parts: Variable, span: Span) -> Case:
         (types, positions), arms = self.layout, []
@@ -95,7 +95,7 @@ class _Wrapper:
             boxed = Let(Variable("", self.variant), core.Build(constructor, tuple(fields.values())))
             pattern = source.TuplePattern(self.parts, span, tuple(items))
             arms.append(Arm(pattern, None, Block((boxed,), Yield(boxed.variable, span)), None))
-        return Case(parts, tuple(arms))
+        return Case(parts, tuple(arms), span)
 
 
 @dataclass(frozen=True, slots=True)

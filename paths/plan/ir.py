@@ -16,7 +16,14 @@ from rew.lang.types import BOOL, I64, Array, Arrow, Constructor, Scalar, Variant
 from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import Path, Plane, Store
 
-Fault: TypeAlias = Literal["no-match", "divide-by-zero", "out-of-bounds", "step-limit", "bad-input"]
+FaultKind: TypeAlias = Literal["no-match", "divide-by-zero", "out-of-bounds", "step-limit", "bad-input"]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: FaultKind
+    span: Span
+    message: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -203,8 +210,11 @@ class Let:
 
 @dataclass(frozen=True, slots=True)
 class Check:
+    """An `out-of-bounds` has `shown` the index and the length."""
+
     condition: Expr
     fault: Fault
+    shown: tuple[Expr, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -579,7 +589,10 @@ class Block:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Procedure:
-    """A `constant` is computed at most once. A `piece` was outlined, and pushes to its caller's worklist."""
+    """A `constant` is computed at most once. A `piece` was outlined, and pushes to its caller's worklist.
+
+    `span` is the name of its definition. A piece has none, since several clauses may share it.
+    """
 
     version: Version
     parameters: tuple[Parameter, ...]
@@ -587,6 +600,7 @@ class Procedure:
     built: tuple[Root, ...]
     results: tuple[Scalar, ...]
     body: Block
+    span: Span | None
     kind: Literal["function", "constant", "piece"] = "function"
 
     @property

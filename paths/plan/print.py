@@ -123,7 +123,7 @@ class _Printer:
             case plan.Let(variable, value):
                 line(self.assigned((variable,), self.value(value)))
             case plan.Check(condition, fault):
-                line(f"check {self.value(condition)} else {fault}")
+                line(f"check {self.value(condition)} else {fault.kind}")
             case plan.Call():
                 line(self.assigned(item.results, f"call {self.call(item)}"))
             case plan.CallExternal(callee, arguments, result):
@@ -187,7 +187,7 @@ class _Printer:
             case plan.Return(values):
                 line(f"return {self.values(values)}")
             case plan.Fail(fault):
-                line(f"fail {fault}")
+                line(f"fail {fault.kind}")
             case plan.TailCall(call, saved):
                 line(
                     f"tail call {self.call(call)}{'' if saved is None else f' saving ({self.values(saved)})'}"

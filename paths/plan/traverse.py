@@ -149,7 +149,9 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
             changed = plan.Let(variable, change(value))
         case plan.Borrow(root, tree, position):
             changed = plan.Borrow(root, change(tree), change(position))
-        case plan.Check() | plan.If():
+        case plan.Check(condition, fault, shown):
+            changed = plan.Check(change(condition), fault, tuple(map(change, shown)))
+        case plan.If():
             changed = replace(changed, condition=change(changed.condition))
         case plan.Switch():
             changed = replace(changed, subject=change(changed.subject))
@@ -178,8 +180,10 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
 def expressions(item: Item) -> list[Expr]:
     """The item's own expressions, but not those of its blocks."""
     match item:
-        case plan.Let(_, value) | plan.Check(value) | plan.If(value) | plan.Switch(value):
+        case plan.Let(_, value) | plan.If(value) | plan.Switch(value):
             return [value]
+        case plan.Check(condition, _, shown):
+            return [condition, *shown]
         case plan.Borrow(_, tree, position):
             return [tree, position]
         case plan.Yield(values) | plan.Return(values) | plan.CallExternal(_, values):

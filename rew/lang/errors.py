@@ -42,14 +42,14 @@ class Fault(Error):
     meaning: ClassVar[str]
     index: int | None = None  # The element of a batch that it happened at.
     all: tuple[Fault, ...] = ()  # Of the first fault of a batch that runs every tree: each of them.
-    _site: Site | None = None
+    site: Site | None = None
 
     def at(self, index: int) -> Fault:
         self.index = index
         return self
 
     def arose(self, site: Site) -> Fault:
-        self._site = site
+        self.site = site
         return self
 
     @property
@@ -59,19 +59,19 @@ class Fault(Error):
     @property
     def file(self) -> str | None:
         """Where it arose. This, `line` and `function` are None if that was not in a definition."""
-        return self._site and self._site.file
+        return self.site and self.site.file
 
     @property
     def line(self) -> int | None:
-        return self._site and self._site.line
+        return self.site and self.site.line
 
     @property
     def function(self) -> str | None:
-        return self._site and self._site.function
+        return self.site and self.site.function
 
     def __str__(self) -> str:
         element = "" if self.index is None else f" (at index {self.index})"
-        place = f", in `{self.function}` at {self.file}:{self.line}" if self._site else ""
+        place = f", in `{self.function}` at {self.file}:{self.line}" if self.site else ""
         return f"{self.name}: {self.message}{element}{place}"
 
 

@@ -163,9 +163,11 @@ class Normalize(Node):
     clauses: tuple[Clause, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Fail(Node):
-    pass
+    """It has no slots, so that one from a pickle without a message has the default."""
+
+    message: str = ""
 
 
 Expression: TypeAlias = (

@@ -15,6 +15,10 @@ class Source:
     name: str
     text: str = field(repr=False)
 
+    def at(self, line: int, column: int) -> Span:
+        start = _line_starts(self.text)[line - 1] + column - 1
+        return Span(self, start, start)
+
 
 @dataclass(frozen=True, slots=True)
 class Span:

@@ -159,7 +159,7 @@ class Match(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Fail(Node):
-    pass
+    message: str = ""
 
 
 Expression: TypeAlias = (

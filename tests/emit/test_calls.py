@@ -20,6 +20,12 @@ def test_failing_each_allocation_in_turn(case, layout, tmp_path):
     output_of(program("allocations", "calls", layout), case, FILE=str(tmp_path / "tree"))
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("case", cases("faults"))
+def test_the_place_of_a_fault(case, layout):
+    output_of(program("faults", "faults", layout), case, OMP_NUM_THREADS="3")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="replaces malloc as ELF allows")
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_tree_on_the_callers_buffer_never_allocates(layout, tmp_path):

@@ -1,6 +1,13 @@
 #define m__Node_1(t) REW_PLANE(t, int64_t, 1)
 #define m__tree_tags(t) REW_PLANE(t, uint8_t, 0)
 
+/* Where a fault can arise. */
+REW_UNUSED static const rew_site m__sites[] = {
+  {"joins.rew", "turn", 4, 38, NULL},
+  {"joins.rew", "turn", 4, 95, NULL},
+  {"joins.rew", "leftmost", 13, 90, NULL},
+};
+
 
 REW_OUTLINE void m__tree_store_move_layer(const rew_tree *t, rew_pos from, rew_pos to, int k)
 {
@@ -318,10 +325,10 @@ REW_UNUSED static rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_
     /* Node(Node(a, x, b), y, c) -> Node(a, x, Node(b, y, c)) */
     int64_t x = m__Node_1(t)[2 * t_at + 1];
     int64_t y = m__Node_1(t)[t_at];
-    REW_TRY(rew_bfs_room(&m__tree_store, out, out_at, 1));
-    REW_TRY(rew_bfs_room_for(&m__tree_store, out, out_at, 1, t, 4 * t_at + 3));
-    REW_TRY(rew_bfs_room_for(&m__tree_store, out, out_at, 2, t, 4 * t_at + 4));
-    REW_TRY(rew_bfs_room_for(&m__tree_store, out, out_at, 2, t, 2 * t_at + 2));
+    REW_TRY(rew_at(cx, m__sites + 0, rew_bfs_room(&m__tree_store, out, out_at, 1)));
+    REW_TRY(rew_at(cx, m__sites + 0, rew_bfs_room_for(&m__tree_store, out, out_at, 1, t, 4 * t_at + 3)));
+    REW_TRY(rew_at(cx, m__sites + 0, rew_bfs_room_for(&m__tree_store, out, out_at, 2, t, 4 * t_at + 4)));
+    REW_TRY(rew_at(cx, m__sites + 0, rew_bfs_room_for(&m__tree_store, out, out_at, 2, t, 2 * t_at + 2)));
     m__tree_tags(out)[out_at] = 1 /* Node */;
     m__Node_1(out)[out_at] = x;
     m__tree_tags(out)[2 * out_at + 2] = 1 /* Node */;
@@ -335,7 +342,7 @@ REW_UNUSED static rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_
   state_1:;
   {
     /* _ -> t */
-    REW_TRY(rew_bfs_room_for(&m__tree_store, out, out_at, 0, t, t_at));
+    REW_TRY(rew_at(cx, m__sites + 1, rew_bfs_room_for(&m__tree_store, out, out_at, 0, t, t_at)));
     rew_bfs_copy(&m__tree_store, out, out_at, t, t_at);
     cx->wrote = true;
     return REW_OK;
@@ -363,7 +370,7 @@ REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, i
         /* Node(Node(a, x, b), y, c) -> Node(a, x, Node(b, y, c)) */
         int64_t Node_1 = m__Node_1(t)[2 * t_at + 1];
         int64_t Node_12 = m__Node_1(t)[t_at];
-        REW_TRY(m__moves_1(t, t_at));
+        REW_TRY(rew_at(cx, m__sites + 0, m__moves_1(t, t_at)));
         m__tree_tags(t)[t_at] = 1 /* Node */;
         m__Node_1(t)[t_at] = Node_1;
         m__tree_tags(t)[2 * t_at + 2] = 1 /* Node */;
@@ -401,7 +408,7 @@ REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, i
           /* _ -> t */
           int64_t Node_1 = m__Node_1(t)[2 * t_at + 1];
           int64_t Node_12 = m__Node_1(t)[t_at];
-          REW_TRY(m__moves_2(t, t_at));
+          REW_TRY(rew_at(cx, m__sites + 1, m__moves_2(t, t_at)));
           m__tree_tags(t)[t_at] = 1 /* Node */;
           m__Node_1(t)[t_at] = Node_1;
           m__tree_tags(t)[2 * t_at + 2] = 1 /* Node */;
@@ -413,7 +420,7 @@ REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, i
         int64_t Node_1 = m__Node_1(t)[4 * t_at + 3];
         int64_t Node_12 = m__Node_1(t)[2 * t_at + 1];
         int64_t Node_13 = m__Node_1(t)[t_at];
-        REW_TRY(m__moves_3(t, t_at));
+        REW_TRY(rew_at(cx, m__sites + 0, m__moves_3(t, t_at)));
         m__tree_tags(t)[t_at] = 1 /* Node */;
         m__Node_1(t)[t_at] = Node_1;
         m__tree_tags(t)[2 * t_at + 2] = 1 /* Node */;
@@ -425,7 +432,7 @@ REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, i
       }
       int64_t Node_1 = m__Node_1(t)[2 * t_at + 1];
       int64_t Node_12 = m__Node_1(t)[t_at];
-      REW_TRY(m__moves_1(t, t_at));
+      REW_TRY(rew_at(cx, m__sites + 0, m__moves_1(t, t_at)));
       m__tree_tags(t)[t_at] = 1 /* Node */;
       m__Node_1(t)[t_at] = Node_1;
       m__tree_tags(t)[2 * t_at + 2] = 1 /* Node */;
@@ -450,7 +457,7 @@ REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, i
           /* Node(Node(a, x, b), y, c) -> Node(a, x, Node(b, y, c)) */
           int64_t Node_1 = m__Node_1(t)[2 * t_at + 1];
           int64_t Node_12 = m__Node_1(t)[t_at];
-          REW_TRY(m__moves_1(t, t_at));
+          REW_TRY(rew_at(cx, m__sites + 0, m__moves_1(t, t_at)));
           m__tree_tags(t)[t_at] = 1 /* Node */;
           m__Node_1(t)[t_at] = Node_1;
           m__tree_tags(t)[2 * t_at + 2] = 1 /* Node */;
@@ -481,7 +488,7 @@ REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, i
       /* Node(Node(a, x, b), y, c) -> Node(a, x, Node(b, y, c)) */
       int64_t Node_1 = m__Node_1(t)[2 * t_at + 1];
       int64_t Node_12 = m__Node_1(t)[t_at];
-      REW_TRY(m__moves_1(t, t_at));
+      REW_TRY(rew_at(cx, m__sites + 0, m__moves_1(t, t_at)));
       m__tree_tags(t)[t_at] = 1 /* Node */;
       m__Node_1(t)[t_at] = Node_1;
       m__tree_tags(t)[2 * t_at + 2] = 1 /* Node */;
@@ -521,7 +528,7 @@ REW_UNUSED static rew_status m__leftmost(rew_call *cx, const rew_tree *t, rew_po
     state_1:;
     {
       /* _ -> t */
-      REW_TRY(rew_bfs_room_for(&m__tree_store, out, out_at, 0, t, t_at));
+      REW_TRY(rew_at(cx, m__sites + 2, rew_bfs_room_for(&m__tree_store, out, out_at, 0, t, t_at)));
       rew_bfs_copy(&m__tree_store, out, out_at, t, t_at);
       cx->wrote = true;
       return REW_OK;

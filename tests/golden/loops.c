@@ -1,6 +1,13 @@
 #define m__nat_links(t) REW_PLANE(t, uint32_t, 1)
 #define m__nat_tags(t) REW_PLANE(t, uint8_t, 0)
 
+/* Where a fault can arise. */
+REW_UNUSED static const rew_site m__sites[] = {
+  {"loops.rew", "add", 6, 1, NULL},
+  {"loops.rew", "add", 7, 5, NULL},
+  {"loops.rew", "add", 8, 5, NULL},
+};
+
 
 REW_UNUSED static rew_status m__even_loop(rew_call *cx, int entry, int64_t argument_0, bool *result);
 
@@ -85,8 +92,8 @@ REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
       }
       default:
       {
-        REW_TRY_ELSE(rew_worklist_push(&worklist, subterm, 1), outcome, stop);
-        REW_TRY_ELSE(rew_worklist_push(&worklist, 2 * (rew_pos)node + 1, 0), outcome, stop);
+        REW_TRY_ELSE(rew_at(cx, m__sites + 0, rew_worklist_push(&worklist, subterm, 1)), outcome, stop);
+        REW_TRY_ELSE(rew_at(cx, m__sites + 0, rew_worklist_push(&worklist, 2 * (rew_pos)node + 1, 0)), outcome, stop);
         subterm = 2 * (rew_pos)node;
         goto visit_0;
       }
@@ -103,7 +110,7 @@ REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
         case 0: /* Zero */
         {
           /* Plus(Zero, b) -> b */
-          REW_TRY_ELSE(rew_count_step(cx), outcome, stop);
+          REW_TRY_ELSE(rew_at(cx, m__sites + 1, rew_count_step(cx)), outcome, stop);
           uint32_t node_1 = m__nat_links(n)[2 * (rew_pos)node + 1];
           m__nat_links(n)[subterm] = node_1;
           rew_linked_release(&m__nat_store, n, node);
@@ -113,7 +120,7 @@ REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
         case 1: /* Next */
         {
           /* Plus(Next(a), b) -> Next(Plus(a, b)) */
-          REW_TRY_ELSE(rew_count_step(cx), outcome, stop);
+          REW_TRY_ELSE(rew_at(cx, m__sites + 2, rew_count_step(cx)), outcome, stop);
           uint32_t node_1 = m__nat_links(n)[2 * (rew_pos)node + 1];
           m__nat_tags(n)[node] = 1 /* Next */;
           m__nat_links(n)[2 * (rew_pos)node + 1] = 0;

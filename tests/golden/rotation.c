@@ -1,6 +1,11 @@
 #define m__tree_tags(t) REW_PLANE(t, uint8_t, 0)
 #define m__Node_1(t) REW_PLANE(t, int64_t, 1)
 
+/* Where a fault can arise. */
+REW_UNUSED static const rew_site m__sites[] = {
+  {"rotation.rew", "right", 4, 5, NULL},
+};
+
 
 REW_OUTLINE void m__tree_store_move_layer(const rew_tree *t, rew_pos from, rew_pos to, int k)
 {
@@ -120,7 +125,7 @@ REW_UNUSED static rew_status m__right(rew_call *cx, rew_tree *t, rew_pos t_at)
     /* Node(Node(a, x, b), y, c) -> Node(a, x, Node(b, y, c)) */
     int64_t Node_1 = m__Node_1(t)[2 * t_at + 1];
     int64_t Node_12 = m__Node_1(t)[t_at];
-    REW_TRY(m__moves_1(t, t_at));
+    REW_TRY(rew_at(cx, m__sites + 0, m__moves_1(t, t_at)));
     m__tree_tags(t)[t_at] = 1 /* Node */;
     m__Node_1(t)[t_at] = Node_1;
     m__tree_tags(t)[2 * t_at + 2] = 1 /* Node */;

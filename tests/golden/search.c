@@ -2,6 +2,12 @@
 #define m__tree_tags(t) REW_PLANE(t, uint8_t, 0)
 #define m__Node_1(t) REW_PLANE(t, int64_t, 9)
 
+/* Where a fault can arise. */
+REW_UNUSED static const rew_site m__sites[] = {
+  {"search.rew", "insert", 4, 5, NULL},
+  {"search.rew", "depth", 8, 1, NULL},
+};
+
 
 REW_UNUSED static rew_status m__insert(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t key);
 
@@ -22,7 +28,7 @@ REW_UNUSED static rew_status m__insert(rew_call *cx, rew_tree *t, rew_pos t_at, 
     if ((!node) /* Empty */)
     {
       /* Empty -> Node(Empty, key, Empty) */
-      REW_TRY(rew_linked_room(&m__tree_store, t, 1));
+      REW_TRY(rew_at(cx, m__sites + 0, rew_linked_room(&m__tree_store, t, 1)));
       uint32_t fresh = rew_linked_new(&m__tree_store, t);
       m__tree_tags(t)[fresh] = 1 /* Node */;
       m__Node_1(t)[fresh] = key;
@@ -45,7 +51,7 @@ REW_UNUSED static rew_status m__depth(rew_call *cx, const rew_tree *t, rew_pos t
 {
   if (rew_stack_low(cx))
   {
-    return REW_TOO_DEEP;
+    return rew_raise(cx, m__sites + 1, REW_TOO_DEEP);
   }
   if (REW_POLL(cx))
   {

@@ -1,6 +1,12 @@
 #define m__Node_1(t) REW_PLANE(t, int64_t, 1)
 #define m__tree_tags(t) REW_PLANE(t, uint8_t, 0)
 
+/* Where a fault can arise. */
+REW_UNUSED static const rew_site m__sites[] = {
+  {"sweeps.rew", "scale", 3, 1, NULL},
+  {"sweeps.rew", "has", 8, 1, NULL},
+};
+
 
 REW_UNUSED static rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t factor);
 
@@ -12,7 +18,7 @@ REW_UNUSED static rew_status m__has__probe_(rew_call *cx, const rew_tree *t, rew
 
 typedef struct {
   const rew_call *cx;
-  rew_status failed[2];
+  rew_first_fault *failed;
   bool wrote[2];
   bool settled;
   int64_t factor;
@@ -37,27 +43,19 @@ static bool m__scale_run(const rew_tree *tree, uint64_t first, uint64_t count, v
   if (thread == 0)
   {
     frame->wrote[0] |= cx->wrote;
-    if (failed != REW_OK)
-    {
-      frame->failed[0] = failed;
-    }
   }
   else
   {
     REW_OMP(critical(rew_tally))
     {
       frame->wrote[1] |= cx->wrote;
-      if (failed != REW_OK)
-      {
-        frame->failed[1] = failed;
-      }
     }
   }
   return false;
 }
 typedef struct {
   const rew_call *cx;
-  rew_status failed[2];
+  rew_first_fault *failed;
   bool wrote[2];
   bool settled;
   bool total_0[2];
@@ -87,10 +85,6 @@ static bool m__has_run(const rew_tree *tree, uint64_t first, uint64_t count, voi
   if (thread == 0)
   {
     frame->wrote[0] |= cx->wrote;
-    if (failed != REW_OK)
-    {
-      frame->failed[0] = failed;
-    }
     frame->total_0[0] = rew_bit_or_u8(frame->total_0[0], total_0);
   }
   else
@@ -98,10 +92,6 @@ static bool m__has_run(const rew_tree *tree, uint64_t first, uint64_t count, voi
     REW_OMP(critical(rew_tally))
     {
       frame->wrote[1] |= cx->wrote;
-      if (failed != REW_OK)
-      {
-        frame->failed[1] = failed;
-      }
       frame->total_0[1] = rew_bit_or_u8(frame->total_0[1], total_0);
     }
   }
@@ -121,12 +111,10 @@ REW_UNUSED static rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, i
     /* Empty -> Empty */
     return REW_OK;
   }
-  m__scale_sweep frame = {cx, {REW_OK, REW_OK}, {false, false}, false, factor};
+  m__scale_sweep frame = {cx, NULL, {false, false}, false, factor};
   rew_status status = rew_bfs_sweep(cx, &m__tree_store, t, t_at, m__scale_run, &frame, true);
   cx->wrote |= frame.wrote[0] | frame.wrote[1];
-  REW_TRY(frame.failed[0]);
-  REW_TRY(frame.failed[1]);
-  REW_TRY(status);
+  REW_TRY(rew_at(cx, m__sites + 0, status));
   return REW_OK;
 }
 
@@ -150,12 +138,10 @@ REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_a
     *result = found;
     return REW_OK;
   }
-  m__has_sweep frame = {cx, {REW_OK, REW_OK}, {false, false}, false, {false, false}, key};
+  m__has_sweep frame = {cx, NULL, {false, false}, false, {false, false}, key};
   rew_status status = rew_bfs_sweep(cx, &m__tree_store, t, t_at, m__has_run, &frame, true);
   cx->wrote |= frame.wrote[0] | frame.wrote[1];
-  REW_TRY(frame.failed[0]);
-  REW_TRY(frame.failed[1]);
-  REW_TRY(status);
+  REW_TRY(rew_at(cx, m__sites + 1, status));
   *result = rew_bit_or_u8(frame.total_0[0], frame.total_0[1]);
   return REW_OK;
 }

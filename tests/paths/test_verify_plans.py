@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from rew.lang.frontend import check_text
+from rew.lang.source import Source, Span
 from rew.lang.types import I64, PTR, U64
 from rew.paths.moves import Move
 from rew.paths.plan import ir as plan
@@ -49,7 +50,7 @@ def joined(*first):
 
 
 def check(*items, version=F):
-    procedure = plan.Procedure(version, (T, U), (TYPE, TYPE), (), (), block(*items))
+    procedure = plan.Procedure(version, (T, U), (TYPE, TYPE), (), (), block(*items), None)
     verify.verify(plan.Plans({version: procedure}, {"f": version}), "the test")
 
 
@@ -63,7 +64,7 @@ BROKEN = {
     verify.types_agree: [
         [plan.Let(X, TRUE), RETURN],
         [plan.Let(X, plan.Op("add", I64, (ONE, TRUE))), RETURN],
-        [plan.Check(ONE, "bad-input"), RETURN],
+        [plan.Check(ONE, plan.Fault("bad-input", Span(Source("", ""), 0, 0))), RETURN],
         [plan.Let(X, plan.Load(Place(T, (2,)), KEY)), RETURN],
     ],
     verify.calls_agree_with_their_versions: [

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from property.random_programs import random_spec
 from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
-from rew.compiler import compile_program
+from rew.compiler import compile_program, planned
 from rew.emit.api import externs
 from rew.lang import program as ir
 from rew.lang.frontend import check_text
@@ -21,6 +21,8 @@ from rew.lang.limits import with_deep_stack
 from rew.lang.types import holds_tree
 from rew.native.toolchain import BuildError
 from rew.paths.core.inline import inline
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
 from support.programs import SANITIZED, STRICT, build, with_internals
 
 HERE = Path(__file__).parent
@@ -109,7 +111,7 @@ def judge_built(harness, program, trials):
     while pending:
         reports, death = _run(harness, "".join(_line(program, trial) for trial, _ in pending))
         for report, (trial, expected) in zip(reports, pending, strict=False):
-            _compare(report.splitlines(), trial, expected, verdict)
+            _compare(report.splitlines(), program, trial, expected, verdict)
         if len(reports) < len(pending):
             fatal = pending[len(reports)][0]
             verdict.findings.append(Finding("the harness died", death, fatal))
@@ -125,6 +127,14 @@ def joining(program):
     return {
         name: routine.body.joins for name, routine in with_deep_stack(inline, program.definitions).items()
     }
+
+
+def _maps(program, function):
+    """Whether it may sweep a tree in place, and so meet any one of several faults."""
+    plans = with_deep_stack(planned, program).plans
+    reached = traverse.reached(plans.procedures, [plans.entries[function]])
+    items = (item for procedure in reached for item in traverse.items(procedure.body))
+    return any(isinstance(item, plan.Sweep) and not item.reductions for item in items)
 
 
 def _line(program, trial):
@@ -154,18 +164,19 @@ def _run(harness, lines):
     return re.split(r"(?m)^\.\n", printed.decode(errors="replace"))[:-1], death
 
 
-def _compare(lines, trial, expected, verdict):
+def _compare(lines, program, trial, expected, verdict):
     flaws = [line[2:] for line in lines if line.startswith("! ")]
     calls = [tuple(line.split("\t")) for line in lines if not line.startswith("! ")]
     for call, wanted in zip(calls, expected.lines, strict=False):
         if call[0] in ("too-deep", "no-memory") and not expected.roomy and wanted[2].startswith(call[2]):
             verdict.statuses["out of room"] += 1
-        elif call == wanted:
+        elif call == wanted or (
+            call[:3] == wanted[:3] and call[3].strip() and _maps(program, trial.function)
+        ):
             verdict.statuses[call[0]] += 1
         else:
-            part = next(
-                p for p, a, b in zip(("status", "result", "effects"), call, wanted, strict=True) if a != b
-            )
+            parts = zip(("status", "result", "effects", "site"), call, wanted, strict=True)
+            part = next(p for p, a, b in parts if a != b)
             verdict.findings.append(
                 Finding(f"wrong {part}", "\n".join([f"expected {wanted}", f"     got {call}", *flaws]), trial)
             )

@@ -2,7 +2,7 @@
 
    A trial is one line of tab-separated words: function, rounds, promise, path, arguments. A rewrite is
    called `rounds` times on its own result, at the place that the path's digits lead to. For each call a
-   line gives the status, the result and the outside effects. The first call is then repeated with each
+   line gives the status, the result, the outside effects and where a fault arose. The first call is then repeated with each
    allocation failing, under tight limits, on buffers and in batches; a line that begins with `!` tells of
    anything amiss. A line `.` ends the trial. */
 #define _GNU_SOURCE
@@ -268,7 +268,10 @@ static void run(const trial *t) {
   for (int round = 0; round < t->rounds; round++) {
     outcome *out = round ? &later : &first;
     call(&frame, t, 0, out);
-    printf("%s\t%s\t%s\n", rew_status_text(out->status), out->result.bytes, out->effects.bytes);
+    const rew_fault *fault = &rew_last_fault;
+    printf("%s\t%s\t%s\t", rew_status_text(out->status), out->result.bytes, out->effects.bytes);
+    if (out->status != REW_OK && fault->file) printf("%s %zu:%zu", fault->function, fault->line, fault->column);
+    printf(" %s\n", out->status == REW_OUT_OF_BOUNDS || out->status == REW_BAD_INPUT ? fault->message : "");
     if (out->status != REW_OK) break;
   }
   check_many(&frame);

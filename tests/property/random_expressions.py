@@ -145,7 +145,7 @@ class Writer:
         if isinstance(type_, Array | Arrow):
             return self._reference(type_, scope)
         if self.faults and typed and self.chance(0.02):
-            return "fail"
+            return f'fail "{type_} at depth {depth}"' if depth % 2 else "fail"
         if depth >= 0 and type_ in NUMBERS and (self.effects or scope.of(LOGGED)) and self.chance(0.3):
             return f"{type_}({self._reference(LOGGED, scope)}({self.expression(I64, scope, depth - 1)}))"
         if depth >= 0 and self.chance(0.45) and (text := self._recursion(type_, scope, depth)):

@@ -112,7 +112,7 @@ class Shrinker:
         lines = [f"// {line}" for line in [*notes, *self.finding.detail.splitlines()[:12]]]
         lines += ["", self.spec.strip(), ""]
         if trial and (expected := expect(self._program(), replace(trial, rounds=1, path=()))):
-            status, result, _ = expected.lines[0]
+            status, result, *_ = expected.lines[0]
             call = shlex.join([trial.function, *trial.arguments]).replace("'", '"')
             lines.append(f"// run: {call} => {result or f'fails {status}'}")
         return "\n".join(lines) + "\n"

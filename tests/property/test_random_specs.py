@@ -70,7 +70,7 @@ def test_regression(path, layout):
     program = check_text(path.read_text(), layout=layout).program
     written = {Trial(name, tuple(arguments)): shown for (name, *arguments), shown in runs(path)}
     for trial, shown in written.items():
-        [(status, result, _)] = expect(program, trial).lines
+        [(status, result, *_)] = expect(program, trial).lines
         assert shown == (result or f"fails {status}")
     assert_sound(judge(program, [*written, *random_trials(random.Random(0), program, 8)], "quick"))
 
@@ -131,5 +131,5 @@ noted (t : tree) : tree = rewrite t {{
 
 def test_a_trial_that_takes_too_long_is_left_out():
     program = check_text("count (n : int) : int = if n == 0 then 0 else count(n - 1)").program
-    assert expect(program, Trial("count", ("9",))).lines == [("ok", "0", "")]
+    assert expect(program, Trial("count", ("9",))).lines == [("ok", "0", "", " ")]
     assert expect(program, Trial("count", ("9000",))) is None

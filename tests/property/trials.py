@@ -32,7 +32,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Expected:
-    """For each round: status, result and effects. `roomy` says that no layout can run out of slots."""
+    """For each round: status, result, effects and site. `roomy` says that no layout can run out of slots."""
 
     lines: list
     roomy: bool
@@ -143,6 +143,11 @@ def _remainder(x, y):
     return -(-x % y) if x < 0 else x % y
 
 
+def _site(fault):
+    site, said = fault.site, fault.args and fault.name in ("out-of-bounds", "bad-input")
+    return f"{site.function} {site.line}:{site.column} {fault.message if said else ''}" if site else " "
+
+
 def expect(program, trial):
     """None for a trial that is too long."""
     function, meter, effects = program.functions[trial.function], _Meter(program.definitions), []
@@ -174,12 +179,12 @@ def expect(program, trial):
                     whole = with_subtree(whole, trial.path, values[index])
                     result = (whole, *rest) if rest else whole
             except Fault as fault:
-                lines.append((fault.name, "", "".join(effects)))
+                lines.append((fault.name, "", "".join(effects), _site(fault)))
                 break
             except TooLong:
                 break
-            lines.append(("ok", format_term(result, function.result), "".join(effects)))
+            lines.append(("ok", format_term(result, function.result), "".join(effects), " "))
     widest = max((arity(tree) for variant in program.variants.values() for tree in trees(variant)), default=1)
     roomy = 2 * meter.height * math.log2(widest) < math.log2(SLOT_LIMIT)
-    grows_unseen = any(status == "step-limit" for status, _, _ in lines)  # Downward, and never built.
+    grows_unseen = any(status == "step-limit" for status, *_ in lines)  # Downward, and never built.
     return Expected(lines, roomy and not grows_unseen) if lines else None

@@ -1,7 +1,7 @@
 """The expectations written at the foot of a .rew file.
 
 // run: FUNCTION "TERM" ... => TERM        prints exactly this
-// run: FUNCTION "TERM" ... => fails NAME  ends in that fault
+// run: FUNCTION "TERM" ... => fails NAME  ends in that fault, whose message has any further words
 // error: LINE WORD ...                    an error on that line, or on any if it is `*`, has these words
 // warning: LINE WORD ...                  the same for a warning
 // note: LINE WORD ...                     the same for a note

@@ -73,4 +73,4 @@ def _walk(member: Procedure, members: Mapping[Variant, Procedure]) -> Procedure:
         if calls
     )
     walk = plan.Switch(plan.Tag(Place(root)), branches, Block((), plan.Return(())))
-    return Procedure(_probe(member), (root,), member.types, (), (), Block((plan.Spend(),), walk))
+    return Procedure(_probe(member), (root,), member.types, (), (), Block((plan.Spend(),), walk), member.span)

@@ -6,6 +6,13 @@
 
 #include <stdarg.h>
 
+/* A place in the spec where a fault can arise. */
+typedef struct rew_site {
+  const char *file, *function;
+  uint32_t line, column;
+  const char *message; /* or NULL, where the runtime has said what went wrong */
+} rew_site;
+
 REW_STATE REW_THREAD_LOCAL rew_fault rew_last_fault;
 
 /* Whether the details are those of a failure that is still on its way out to the caller. */
@@ -30,6 +37,32 @@ REW_COLD rew_status rew_report(rew_status status) {
 
 REW_HOT rew_status rew_reported(rew_status status) {
   return REW_LIKELY(status == REW_OK) ? REW_OK : rew_report(status);
+}
+
+/* Details belong to a thread. Of numbered pieces of work that run on any, this carries those of the first
+   that fails to the one that waits for them. `at` starts above every number. */
+typedef struct rew_first_fault {
+  size_t at;
+  rew_fault fault;
+} rew_first_fault;
+
+REW_HOT bool rew_failed_before(const rew_first_fault *first, size_t at) {
+  return __atomic_load_n(&first->at, __ATOMIC_RELAXED) < at;
+}
+
+REW_COLD void rew_keep_fault(rew_first_fault *first, size_t at, rew_status status) {
+  rew_report(status);
+  REW_OMP(critical(rew_first_fault))
+  if (!rew_failed_before(first, at)) {
+    first->fault = rew_last_fault;
+    __atomic_store_n(&first->at, at, __ATOMIC_RELAXED);
+  }
+}
+
+REW_COLD rew_status rew_resume_fault(const rew_first_fault *first) {
+  rew_last_fault = first->fault;
+  rew_fault_pending = true;
+  return first->fault.status;
 }
 
 /* Says what a breadth-first tree of that many layers would take, and why it cannot have it. */

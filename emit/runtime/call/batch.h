@@ -46,8 +46,7 @@ typedef struct rew_job {
   bool each;
   rew_tree *const *trees;  /* or NULL, if the subject's column has them */
   rew_status *statuses;    /* or NULL */
-  size_t failed;           /* the first call known to have failed */
-  rew_fault fault;         /* and how */
+  rew_first_fault failed;  /* by the number of its call */
 } rew_job;
 
 REW_INLINE rew_tree *rew_subject(const rew_job *job, size_t i) {
@@ -55,24 +54,14 @@ REW_INLINE rew_tree *rew_subject(const rew_job *job, size_t i) {
   return job->trees ? job->trees[i] : REW_ELEMENT(rew_tree, job->columns[job->batch->subject], i);
 }
 
-/* Details belong to a thread, so those of the first fault are carried to the caller's. */
-REW_COLD void rew_job_failed(rew_job *job, size_t i, rew_status status) {
-  rew_report(status);
-  REW_OMP(critical(rew_job))
-  if (i < __atomic_load_n(&job->failed, __ATOMIC_RELAXED)) {
-    job->fault = rew_last_fault;
-    __atomic_store_n(&job->failed, i, __ATOMIC_RELAXED);
-  }
-}
-
 REW_OUTLINE void rew_job_piece(rew_call *cx, rew_job *job, size_t first, size_t end) {
   size_t done = first;
   if (!job->each) {
-    if (first > __atomic_load_n(&job->failed, __ATOMIC_RELAXED)) return;
+    if (rew_failed_before(&job->failed, first)) return;
     rew_status status = REW_POLL(cx)
                             ? REW_BAD_INPUT
                             : job->batch->range(cx, job->columns, rew_subject(job, 0), first, end, &done);
-    if (status != REW_OK) rew_job_failed(job, done, status);
+    if (status != REW_OK) rew_keep_fault(&job->failed, done, status);
     return;
   }
   for (size_t i = first; i < end; i++) {
@@ -80,7 +69,7 @@ REW_OUTLINE void rew_job_piece(rew_call *cx, rew_job *job, size_t first, size_t 
                             ? REW_BAD_INPUT
                             : job->batch->range(cx, job->columns, rew_subject(job, i), i, i + 1, &done);
     if (job->statuses) job->statuses[i] = status;
-    if (status != REW_OK) rew_job_failed(job, i, status);
+    if (status != REW_OK) rew_keep_fault(&job->failed, i, status);
   }
 }
 
@@ -96,18 +85,18 @@ REW_INLINE double rew_seconds(void) {
 REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
   rew_call cx;
   rew_call_open(&cx, NULL);
-  job->failed = n;
+  job->failed.at = n;
   int threads = parallel && n > 1 ? rew_threads_for(rew_subject(job, 0)) : 1;
   double start = threads > 1 ? rew_seconds() : 0;
   size_t first = 0, piece = threads > 1 ? 1 : REW_BATCH_LONGEST_PIECE;
-  while (first < n && (job->each || job->failed == n)) {
+  while (first < n && (job->each || job->failed.at == n)) {
     if (threads > 1 && first && n - first >= first && rew_seconds() - start >= REW_BATCH_SECONDS) break;
     size_t end = n - first < piece ? n : first + piece;
     rew_job_piece(&cx, job, first, end);
     first = end;
     piece = first < REW_BATCH_LONGEST_PIECE ? first : REW_BATCH_LONGEST_PIECE;
   }
-  if (first < n && (job->each || job->failed == n)) {
+  if (first < n && (job->each || job->failed.at == n)) {
     REW_OMP(parallel num_threads(threads)) {
       rew_call own;
       rew_call_branch(&cx, &own);
@@ -116,9 +105,7 @@ REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
         rew_job_piece(&own, job, at, n - at < piece ? n : at + piece);
     }
   }
-  if (job->failed == n) return REW_OK;
-  rew_last_fault = job->fault;
-  return job->fault.status;
+  return job->failed.at == n ? REW_OK : rew_report(rew_resume_fault(&job->failed));
 }
 
 REW_INLINE void rew_job_open(rew_job *job, const rew_batch *batch, const rew_column *columns) {
@@ -142,7 +129,7 @@ REW_OUTLINE rew_status rew_many(const rew_batch *batch, const rew_column *column
   rew_job job;
   rew_job_open(&job, batch, columns);
   rew_status status = rew_job_run(&job, n, !batch->writes && !batch->builds && !batch->outside);
-  if (done) *done = job.failed;
+  if (done) *done = job.failed.at;
   return status;
 }
 

@@ -30,12 +30,15 @@ typedef struct rew_call {
   uintptr_t floor;        /* the stack is low below this address */
   const rew_tree *origin; /* the call's first tree, or NULL: it gives the limit and the scratch buffer */
   void *host;
+  const rew_site *site;   /* of the fault that is on its way out, or NULL */
+  uint64_t index;         /* of an out-of-bounds */
+  size_t length;
   uint64_t steps;         /* that `normalize` may still take */
   uint64_t fuel;          /* calls that a probe may still make */
   uintptr_t probe_floor;  /* a probe gives up below this address */
   unsigned polls;         /* for REW_POLL to count in */
   int forks;
-  bool wrote;
+  bool wrote, signed_index;
   bool measured;          /* `floor` is the real one */
 } rew_call;
 
@@ -111,6 +114,12 @@ REW_HOT bool rew_stack_low(rew_call *cx) {
   return REW_UNLIKELY(REW_STACK_POINTER() < cx->floor) && rew_stack_exhausted(cx);
 }
 
+REW_HOT void rew_call_clear_fault(rew_call *cx) {
+  cx->site = NULL;
+  cx->index = cx->length = 0;
+  cx->signed_index = false;
+}
+
 /* Readies an open context for the next call of a batch. */
 REW_HOT void rew_call_begin(rew_call *cx, const rew_tree *origin) {
   cx->origin = origin;
@@ -123,6 +132,7 @@ REW_HOT void rew_call_open(rew_call *cx, const rew_tree *origin) {
   cx->floor = REW_STACK_POINTER() - REW_STACK_ALLOWANCE;
   cx->measured = false;
   cx->host = REW_HOST;
+  rew_call_clear_fault(cx);
   cx->polls = 0;
   rew_account_open();
   rew_call_begin(cx, origin);
@@ -133,6 +143,7 @@ REW_INLINE void rew_call_branch(const rew_call *parent, rew_call *child) {
   child->floor = UINTPTR_MAX;
   child->origin = parent->origin;
   child->host = parent->host;
+  rew_call_clear_fault(child);
   child->polls = 0;
   child->steps = parent->steps;
   child->forks = parent->forks;

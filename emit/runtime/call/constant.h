@@ -2,7 +2,7 @@
 #ifndef REW_CONSTANT_H
 #define REW_CONSTANT_H
 
-#include "call/call.h"
+#include "call/site.h"
 
 enum { REW_CONSTANT_UNKNOWN, REW_CONSTANT_PENDING, REW_CONSTANT_KNOWN };
 
@@ -30,7 +30,7 @@ REW_COLD rew_status rew_constant_compute(rew_call *cx, int *state, void *kept, v
     seen = REW_CONSTANT_UNKNOWN;
   }
   rew_call own = *cx;
-  rew_status status = compute(&own, value);
+  rew_status status = rew_located(&own, compute(&own, value));
   if (seen == REW_CONSTANT_PENDING) return status;
   if (status == REW_OK) memcpy(kept, value, bytes);
   __atomic_store_n(state, status == REW_OK ? REW_CONSTANT_KNOWN : REW_CONSTANT_UNKNOWN, __ATOMIC_RELEASE);

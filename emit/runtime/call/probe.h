@@ -21,6 +21,12 @@ REW_HOT void rew_probe_begin(rew_call *cx, uint64_t slots) {
   rew_probe_halve_stack(cx);
 }
 
+/* A sweep meets the nodes out of order. Once it has failed, the recursion says which fault comes first. */
+REW_INLINE void rew_probe_again(rew_call *cx) {
+  cx->fuel = UINT64_MAX;
+  rew_probe_halve_stack(cx);
+}
+
 REW_COLD bool rew_probe_too_deep(rew_call *cx) {
   if (cx->measured) return true;
   rew_stack_measure(cx);

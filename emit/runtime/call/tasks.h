@@ -7,7 +7,7 @@
 #ifndef REW_TASKS_H
 #define REW_TASKS_H
 
-#include "call/call.h"
+#include "call/site.h"
 
 #ifdef REW_TINY
 #define REW_FORK_SLOTS 2
@@ -34,7 +34,6 @@
 typedef struct rew_task {
   rew_status (*run)(rew_call *cx, void *frame);
   void *frame;
-  rew_status status;
   bool wrote;
 } rew_task;
 
@@ -48,28 +47,27 @@ REW_INLINE rew_status rew_run_in_turn(rew_call *cx, rew_task *tasks, int count) 
 }
 
 #ifdef _OPENMP
-REW_INLINE void rew_run_task(const rew_call *parent, rew_task *task, int forks) {
+REW_INLINE void rew_run_task(const rew_call *parent, rew_task *tasks, int i, int forks, rew_first_fault *failed) {
   REW_TASK_BEGINS();
   rew_call cx;
   rew_call_branch(parent, &cx);
   cx.forks = forks;
-  task->status = task->run(&cx, task->frame);
-  task->wrote = cx.wrote;
+  rew_status status = rew_located(&cx, tasks[i].run(&cx, tasks[i].frame));
+  if (status != REW_OK) rew_keep_fault(failed, (size_t)i, status);
+  tasks[i].wrote = cx.wrote;
 }
 
 /* The fault is that of the first task that has one, as if they had run in turn. */
 REW_OUTLINE rew_status rew_run_together(rew_call *cx, rew_task *tasks, int count, int forks) {
+  rew_first_fault failed;
+  failed.at = SIZE_MAX;
   for (int i = 0; i < count; i++) {
-    REW_OMP(task firstprivate(cx, tasks, i, forks))
-    rew_run_task(cx, &tasks[i], forks);
+    REW_OMP(task firstprivate(cx, tasks, i, forks) shared(failed))
+    rew_run_task(cx, tasks, i, forks, &failed);
   }
   REW_OMP(taskwait)
-  rew_status status = REW_OK;
-  for (int i = count; i--;) {
-    cx->wrote |= tasks[i].wrote;
-    if (tasks[i].status != REW_OK) status = tasks[i].status;
-  }
-  return status;
+  for (int i = 0; i < count; i++) cx->wrote |= tasks[i].wrote;
+  return failed.at == SIZE_MAX ? REW_OK : rew_resume_fault(&failed);
 }
 #endif
 
@@ -90,13 +88,12 @@ REW_OUTLINE rew_status rew_fork(rew_call *cx, rew_task *tasks, int count, uint64
       status = rew_run_in_turn(cx, tasks, count);
     } else {
       REW_OMP(parallel num_threads(threads))
-      REW_OMP(single)
+      if (rew_thread() == 0) /* the caller's own, which the details of a fault must reach */
       status = rew_run_together(cx, tasks, count, forks);
     }
     *brief = omp_get_wtime() - start < REW_FORK_SECONDS;
-    /* No task grows a tree, and the details of a fault stay with the thread that met it. */
-    if (status == REW_TOO_DEEP) {
-      rew_fail(status, "the recursion is deeper than a thread's stack allows; OMP_STACKSIZE sets OpenMP's");
+    if (status == REW_TOO_DEEP) { /* No task grows a tree. */
+      strcpy(rew_last_fault.message, "the recursion is deeper than a thread's stack allows; OMP_STACKSIZE sets OpenMP's");
     }
     return status;
   }

@@ -12,7 +12,7 @@ from rew.cli.specs import require_files, require_function
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import FAULTS, BadInput, Error, SpecError
 from rew.lang.parse.files import decode
-from rew.lang.source import Source, Span
+from rew.lang.source import Site, Source, Span
 from rew.lang.types import Arrow, Type, Variant
 from rew.native.interface import Interface, Signature
 
@@ -29,14 +29,16 @@ def run(command: Run) -> None:
         from rew.cli.run.interpreter import Interpreter
 
         interpreter = Interpreter(command)
-        _drive(interpreter, *_bind(command, interpreter.interface, interpreter.linkage))
+        _drive(
+            interpreter, interpreter.interface, *_bind(command, interpreter.interface, interpreter.linkage)
+        )
     else:
         from rew.cli.run.native import compiled_spec
 
         host = compiled_spec(command.spec, command.linked)
         signature, given = _bind(command, host.interface, host.linkage)
         with host.started(signature.name, command.slot_limit, command.step_limit, command.save) as engine:
-            _drive(engine, signature, given)
+            _drive(engine, host.interface, signature, given)
 
 
 def _bind(command: Run, interface: Interface, linkage: Linkage) -> tuple[Signature, list[Step | None]]:
@@ -110,12 +112,12 @@ def _callback(
     return Callback(index, linkage.defined.index(name))
 
 
-def _drive(engine: Engine, signature: Signature, given: Sequence[Step | None]) -> None:
+def _drive(engine: Engine, interface: Interface, signature: Signature, given: Sequence[Step | None]) -> None:
     fixed = [step for step in given if step]
     rounds = _streamed(engine, signature, given) if None in given else iter([[*fixed, Call()]])
     for steps in rounds:
         if failure := engine.perform(steps):
-            raise Reported(_message(failure, signature))
+            raise Reported(_message(failure, interface, signature))
 
 
 def _streamed(engine: Engine, signature: Signature, given: Sequence[Step | None]) -> Iterator[list[Step]]:
@@ -141,7 +143,7 @@ def _streamed(engine: Engine, signature: Signature, given: Sequence[Step | None]
         yield steps
 
 
-def _message(failure: Failure, signature: Signature) -> str:
+def _message(failure: Failure, interface: Interface, signature: Signature) -> str:
     meaning = FAULTS[failure.fault].meaning if failure.fault in FAULTS else None
     said = f"{failure.fault}: {failure.detail or meaning}"
     match failure.step:
@@ -150,7 +152,14 @@ def _message(failure: Failure, signature: Signature) -> str:
         case TreeFile(name=name):
             return error_line(f"{name}: {said}")
         case Call(streamed) if meaning:
-            notes = (Note("with this argument", streamed.at()),) if streamed else ()
-            message = f"{failure.fault}: {meaning}, in a call of `{signature.name}`"
-            return Diagnostic(message, signature.span, failure.detail or None, notes).render(colour=True)
+            function = failure.site.function if failure.site else signature.name
+            span = _span_of(failure.site, interface) if failure.site else signature.span
+            notes = [Note(f"in a call of `{signature.name}`", signature.span)] * (function != signature.name)
+            notes += [Note("with this argument", streamed.at())] if streamed else []
+            return Diagnostic(f"{said} (in `{function}`)", span, notes=tuple(notes)).render(colour=True)
     return error_line(failure.detail)
+
+
+def _span_of(site: Site, interface: Interface) -> Span:
+    sources = (signature.span.source for signature in interface.signatures.values())
+    return next(source for source in sources if source.name == site.file).at(site.line, site.column)

@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 from rew.cli.console import progress
@@ -46,6 +47,8 @@ def _source(program: Program, linkage: Linkage) -> str:
         check_costs(program)
     usable = {name: function for name, function in program.functions.items() if name not in linkage.missing}
     defined = {name: program.externs[name] for name in linkage.defined}
-    module = compile_program(replace(program, functions=usable, externs=defined), name="spec")
+    module = compile_program(
+        replace(program, functions=usable, externs=defined), name="spec", file_name=attrgetter("name")
+    )
     table = as_text([externs.table(module.adapters.values())])
     return _OPENING + module.externs + module.functions + module.reflection + table

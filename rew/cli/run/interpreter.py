@@ -102,7 +102,7 @@ class Interpreter:
                 try:
                     return self._deliver(self._call())
                 except Fault as fault:
-                    return Failure(step, fault.name, str(fault.args[0]) if fault.args else "")
+                    return Failure(step, fault.name, fault.message, site=fault.site)
         return None
 
     def _call(self) -> str:

@@ -87,6 +87,8 @@ class Statements:
                 )
             case ast.Return():
                 return ending.returned(node.value, span, variables)
+            case ast.Raise(exc=ast.Call(args=[message, *_])):
+                return syntax.Fail(span, self._message(message))
             case ast.Raise():
                 return syntax.Fail(span)
             case ast.Expr(value=ast.Call(func=callee)) if context.peek(callee) is typing.assert_never:
@@ -99,8 +101,9 @@ class Statements:
                     syntax.Wildcard(span), expressions.read(node.value), self.block(rest, variables, ending)
                 )
             case ast.Assert():
+                broken = syntax.Fail(span, self._message(node.msg) if node.msg else "")
                 return syntax.If(
-                    span, expressions.read(node.test), self.block(rest, variables, ending), syntax.Fail(span)
+                    span, expressions.read(node.test), self.block(rest, variables, ending), broken
                 )
             case ast.Assign(value=ast.IfExp() as choice) | ast.AnnAssign(value=ast.IfExp() as choice) if (
                 self._passes_on_original(node, variables)
@@ -134,6 +137,22 @@ class Statements:
             case ast.For() | ast.While():
                 return context.error("a loop cannot be compiled", span, _LOOP)
         return context.error("this kind of statement cannot be compiled", span)
+
+    def _message(self, node: ast.expr) -> str:
+        """A message is fixed when it is compiled, so what is known only later stays as it is written."""
+        match node:
+            case ast.JoinedStr(parts):
+                return "".join(map(self._message, parts))
+            case ast.BinOp(left, ast.Add(), right):
+                return self._message(left) + self._message(right)
+            case ast.BinOp(template, ast.Mod()) | ast.Call(ast.Attribute(template, "format")):
+                return self._message(template)
+            case ast.FormattedValue(value, conversion=-1, format_spec=None):
+                return self._message(value)
+            case ast.FormattedValue(value):
+                return f"{{{ast.unparse(value)}}}"
+        known = node.value if isinstance(node, ast.Constant) else self._context.peek(node)
+        return str(known) if isinstance(known, str | int | float) else f"{{{ast.unparse(node)}}}"
 
     def _assignment(
         self, node: ast.expr, value: syntax.Expression, after: syntax.Expression

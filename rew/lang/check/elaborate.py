@@ -57,7 +57,7 @@ class Elaboration:
             case syntax.Match():
                 return self._match(node, type_)
             case syntax.Fail():
-                return program.Fail(type_, span)
+                return program.Fail(type_, span, node.message)
 
     def _expressions(self, nodes: Sequence[syntax.Expression]) -> tuple[program.Expression, ...]:
         return tuple([self.expression(node) for node in nodes])

@@ -12,10 +12,12 @@ from types import MappingProxyType
 from typing import TypeAlias, cast
 
 from rew.lang import program as ir
-from rew.lang.errors import BadInput, Error, NoMatch, OutOfBounds, StepLimit, TooDeep
+from rew.lang.errors import BadInput, Error, Fault, NoMatch, OutOfBounds, StepLimit, TooDeep
 from rew.lang.interpret.arithmetic import compute, narrowed
 from rew.lang.interpret.values import Term, Value, equal
 from rew.lang.limits import with_deep_stack
+from rew.lang.sites import Sites
+from rew.lang.source import Span
 from rew.lang.types import Arrow, Scalar, holds_tree
 
 STEP_LIMIT = 1_000_000
@@ -77,6 +79,7 @@ def _run(task: _Task, depth_limit: int) -> Value:
 
 class _Evaluation:
     def __init__(self, program: ir.Program, externs: Externs, step_limit: int) -> None:
+        self._program = program
         self._functions = program.definitions
         self._has_externs = bool(program.externs)
         self._externs = externs
@@ -119,7 +122,7 @@ class _Evaluation:
                 case ir.Match():
                     taken = yield from self._first_clause(node.clauses, values[0], frame)
                     if taken is None:
-                        raise NoMatch(f"no clause matches at {node.span.source.name}:{node.span.line}")
+                        raise self._at(node.span, NoMatch())
                     node = taken.body
                 case ir.Normalize():
                     return (yield self._normalize(node, frame[node.target], frame, {}))
@@ -133,7 +136,7 @@ class _Evaluation:
         if type(node) is ir.Constant:
             return node.value
         if type(node) is ir.Primitive and self._is_arithmetic(node):
-            return _primitive(
+            return self._primitive(
                 node, cast("list[Value]", [self._at_once(part, frame) for part in node.operands])
             )
         return None
@@ -151,7 +154,7 @@ class _Evaluation:
             case ir.Constant():
                 return node.value
             case ir.Primitive():
-                return _primitive(node, values)
+                return self._primitive(node, values)
             case ir.Use():
                 return frame[node.variable]
             case ir.Construct():
@@ -166,7 +169,17 @@ class _Evaluation:
                 self._effects += not cast(Arrow, callee.type).pure
                 return narrowed(function(*values), node.type)
             case _:
-                raise BadInput(f"`fail` was reached at {node.span.source.name}:{node.span.line}")
+                assert isinstance(node, ir.Fail)
+                raise self._at(node.span, BadInput(node.message) if node.message else BadInput())
+
+    def _primitive(self, node: ir.Primitive, values: list[Value]) -> Value:
+        try:
+            return _computed(node, values)
+        except Fault as fault:
+            raise self._at(node.span, fault) from None
+
+    def _at(self, span: Span, fault: Fault) -> Fault:
+        return fault.arose(Sites(self._program).at(span))
 
     def _extern(self, extern: ir.Extern) -> Callable[..., ir.Number]:
         if extern.name not in self._externs:
@@ -205,7 +218,8 @@ class _Evaluation:
                 frame[node.target] = value
                 if taken := (yield from self._first_clause(node.clauses, value, frame)):
                     if self._steps == self._step_limit:
-                        raise StepLimit(f"no normal form was reached in {self._step_limit:,} steps")
+                        fault = StepLimit(f"no normal form was reached in {self._step_limit:,} steps")
+                        raise self._at(taken.span or node.span, fault)
                     self._steps += 1
                     value = yield self.value(taken.body, frame)
                     continue
@@ -241,7 +255,7 @@ def _nothing(node: ir.Expression) -> Sequence[ir.Expression]:
     return ()
 
 
-def _primitive(node: ir.Primitive, values: list[Value]) -> Value:
+def _computed(node: ir.Primitive, values: list[Value]) -> Value:
     match node.operator, values:
         case "eq" | "ne", [left, right]:
             return equal(left, right) == (node.operator == "eq")

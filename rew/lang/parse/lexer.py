@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -10,13 +11,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from rew.lang import limits
 
-Kind: TypeAlias = Literal["word", "constructor", "number", "symbol", "comment", "invalid"]
+Kind: TypeAlias = Literal["word", "constructor", "number", "string", "symbol", "comment", "invalid"]
 
 _TOKEN = re.compile(
     r"""[\s\ufeff\u200b]*+(?:
         (?P<comment>//[^\n]*|\(\*)
       | (?P<number>0[xX][\w']*|(?:[0-9]|\.[0-9])(?:[eE][-+][0-9]|[\w.'])*)
       | (?P<word>\w[\w']*)
+      | (?P<string>"(?:[^"\\\n]|\\.)*+"?)
       | (?P<symbol>->|→|\|\||&&|[=!<>]=|[-+*/%<>=!|(){}\[\],:@])
       | (?P<invalid>.)
     )""",
@@ -49,6 +51,8 @@ def tokens(text: str) -> Iterator[Token]:
             kind, spelling, position = "comment", text[start:end], end
         elif group == "comment":
             kind = "comment"
+        elif group == "string":
+            kind = "invalid" if _string_complaint(spelling) else "string"
         elif group == "symbol":
             kind, spelling = "symbol", "->" if spelling == "→" else spelling
         elif group == "invalid" or len(spelling) > limits.TOKEN_LENGTH or not spelling.isascii():
@@ -66,6 +70,8 @@ def complaint(token: Token) -> str:
     text = token.text
     if text == "(*":
         return "this comment is never closed with `*)`"
+    if text.startswith('"'):
+        return _string_complaint(text)
     if len(text) > limits.TOKEN_LENGTH:
         return f"a name or number is longer than the limit of {limits.TOKEN_LENGTH:,} characters"
     if text.isascii() and len(text) > 1:
@@ -89,6 +95,26 @@ def number_value(text: str) -> int | Decimal:
     if not exponent:
         return Decimal(digits)
     return Decimal(f"{digits}e{max(-_LARGEST_EXPONENT, min(int(exponent), _LARGEST_EXPONENT))}")
+
+
+def string_value(text: str) -> str:
+    """What a string token stands for. Its escapes are JSON's."""
+    return str(json.loads(text, strict=False))
+
+
+def _string_complaint(text: str) -> str:
+    """Empty if nothing is wrong. U+FFFD is what bytes that could not be decoded have become."""
+    if "\ufffd" in text:
+        return "this string holds bytes that are not UTF-8; save the file as UTF-8"
+    try:
+        string_value(text).encode()
+    except UnicodeEncodeError:
+        return "this string holds half of a surrogate pair"
+    except json.JSONDecodeError as error:
+        if error.pos:
+            return r"a `\` in a string begins one of `\" \\ \/ \b \f \n \r \t \uXXXX`"
+        return 'this string is not closed with `"` on its line'
+    return ""
 
 
 def _comment_end(text: str, start: int) -> int | None:

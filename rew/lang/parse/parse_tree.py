@@ -10,7 +10,7 @@ from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.parse.lalr import ParseTree
-from rew.lang.parse.lexer import Token, number_value
+from rew.lang.parse.lexer import Token, number_value, string_value
 from rew.lang.program import Operator
 from rew.lang.source import Source, Span
 
@@ -135,8 +135,8 @@ class Reader:
             case "match", [keyword, subject, *clauses]:
                 (subject,) = self._operands([subject])
                 return syntax.Match(span, keyword.text, subject, self._nested(self._clause, clauses))
-            case "fail", _:
-                return syntax.Fail(span)
+            case "fail", [message]:
+                return syntax.Fail(span, string_value(message.text) if message else "")
             case "call", [name, *arguments]:
                 return syntax.Call(span, self._name(name), self._operands(arguments))
             case "index", [name, index]:

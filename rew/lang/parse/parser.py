@@ -30,6 +30,7 @@ _HINTS = {
     "&": "write `&&`, or `bit_and(a, b)`",
     "^": "write `bit_xor(a, b)`",
     "#": "comments are `// to the end of the line` and `(* nested *)`",
+    **dict.fromkeys("'“”„", 'a string stands in straight double quotes: `fail "unknown order"`'),
     ";": "nothing ends a definition or a clause; remove the `;`",
 }
 # By the token before the one that was refused.
@@ -92,7 +93,7 @@ class _Parse:
         after = self._tokens[index + 1] if index + 1 < len(self._tokens) else token
         if after.text == ":" and token.text.isidentifier() and self._tokens[self._head].text == "type":
             return "NAME" if token.kind != "constructor" else "CONSTRUCTOR"
-        if token.kind in ("constructor", "number", "invalid"):
+        if token.kind in ("constructor", "number", "string", "invalid"):
             return token.kind.upper()
         keyword = _terminals().get(token.text, "NAME")
         if keyword == "NAME" or token.kind == "symbol" or token.text in RESERVED:
@@ -139,10 +140,14 @@ class _Parse:
     def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
         before = self._tokens[index - 1].text if index else ""
         after = self._tokens[index + 1].text if index + 1 < len(self._tokens) else ""
+        if token.kind == "string":
+            return 'a string stands only after `fail`, as in `fail "unknown order"`'
         if before in _AFTER and token.kind != "symbol":
             return _AFTER[before]
         if ("/", "*") in ((before, token.text), (token.text, after)):
             return _HINTS["#"]
+        if (before, token.text) == ("fail", "("):
+            return 'the message stands without parentheses: `fail "unknown order"`'
         if (before, token.text) == ("<", ">"):
             return "write `!=`"
         if token.text == "," and {"AS", "EQUAL"} <= accepted:
