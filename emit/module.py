@@ -89,7 +89,10 @@ def module(
     entries = [code.entries[key] for key in program.functions if key in code.entries]
     prototypes = [prototype(api, entry.function) for entry in entries]
     forms = [wrapper_names(api, own) for own in prototypes]
-    points = {e.function: entry_points(api, e, own) for e, own in zip(entries, prototypes, strict=True)}
+    reentrant = any(entry.external for entry in entries)
+    points = {
+        e.function: entry_points(api, e, own, reentrant) for e, own in zip(entries, prototypes, strict=True)
+    }
     kinds, maker = kind_names(api), node_maker(api)
     routines = [_last_fault(api), *(method for variant in stores for method in tree_methods(api, variant))]
     for own, named in zip(prototypes, forms, strict=True):

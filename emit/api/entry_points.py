@@ -6,8 +6,9 @@ The *range* makes many such calls over columns, for `_many`, `_each` and the hos
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import cgen
 
@@ -22,6 +23,8 @@ from rew.lang.types import BOOL, Scalar
 _GATHERED = 2048
 _FEWEST_INTERLEAVED = 32
 
+_Uses: TypeAlias = Sequence[tuple[str, str]]  # each tree, and whether it is read or written
+
 
 @dataclass(frozen=True, slots=True)
 class EntryPoints:
@@ -31,10 +34,16 @@ class EntryPoints:
     for_batches: tuple[cgen.Generable, ...]
 
 
-def entry_points(api: Api, entry: Entry, prototype: Prototype) -> EntryPoints:
-    checked = _checked(api, entry, prototype)
+def entry_points(api: Api, entry: Entry, prototype: Prototype, reentrant: bool) -> EntryPoints:
+    """A module is `reentrant` if any of its definitions has outside effects, which may call it again."""
+    uses = [
+        (t.name, "REW_WRITER" if t.written else "REW_READER")
+        for t in (*prototype.given, *prototype.built)
+        if reentrant
+    ]
+    checked = _checked(api, entry, prototype, uses)
     columns = _Columns(prototype)
-    loop = _range(api, entry, prototype, checked.name, columns)
+    loop = _range(api, entry, prototype, checked.name, columns, uses)
     others = Table("uint32_t", api.names.private(f"{entry.function.name}_others"))
     others.add(*(columns.number[tree.name] for tree in prototype.given if tree is not prototype.subject))
     written = sum(tree.written for tree in prototype.given)
@@ -47,7 +56,7 @@ def entry_points(api: Api, entry: Entry, prototype: Prototype) -> EntryPoints:
     return EntryPoints(checked.name, batch, checked.definition("REW_HOT"), for_batches)
 
 
-def _checked(api: Api, entry: Entry, prototype: Prototype) -> Routine:
+def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routine:
     trees = (*prototype.given, *prototype.built)
     written = [tree for tree in trees if tree.written]
     # With one tree in all there is nothing to keep apart, and the call costs a few instructions.
@@ -71,14 +80,15 @@ def _checked(api: Api, entry: Entry, prototype: Prototype) -> Routine:
     call = f"rew_located(cx, {entry.symbol}({', '.join(arguments)}))"
 
     origin = prototype.subject or next(iter(prototype.built), None)
+    claims = uses if entry.external else []
     body = [
+        *statements(*(f"REW_TRY(rew_check_use({tree}, {use}))" for tree, use in uses)),
         *_checks(api, prototype),
+        *statements(*(f"rew_claim({tree}, {use})" for tree, use in claims)),
         cgen.Statement(f"rew_call_begin(cx, {origin.name if origin else 'NULL'})"),
     ]
     if direct:
-        body += statements(
-            f"return rew_conclude_alone(cx, {written[0].name}, {call})" if written else f"return {call}"
-        )
+        outcome = f"rew_conclude_alone(cx, {written[0].name}, {call})" if written else call
     else:
         body += statements(
             f"rew_operand operands[{len(trees)}]",
@@ -89,7 +99,12 @@ def _checked(api: Api, entry: Entry, prototype: Prototype) -> Routine:
             f"rew_status status = rew_prepare(cx, operands, {len(trees)})",
         )
         body += [when("status == REW_OK", f"status = {call}")]
-        body += statements(f"return rew_conclude(cx, operands, {len(trees)}, status)")
+        outcome = f"rew_conclude(cx, operands, {len(trees)}, status)"
+    if claims:
+        body += statements(
+            f"rew_status rew_outcome = {outcome}", *(f"rew_unclaim({t}, {use})" for t, use in claims)
+        )
+    body += statements(f"return {'rew_outcome' if claims else outcome}")
     return Routine("", "rew_status", api.names.private(f"{entry.function.name}_checked"), parameters, body)
 
 
@@ -151,7 +166,9 @@ class _Columns:
         return f"*REW_ELEMENT({c_type(scalar)}, {self[name]}, i)"
 
 
-def _range(api: Api, entry: Entry, prototype: Prototype, checked: str, columns: _Columns) -> Routine:
+def _range(
+    api: Api, entry: Entry, prototype: Prototype, checked: str, columns: _Columns, uses: _Uses
+) -> Routine:
     arguments = ["cx"]
     for value in (*prototype.parameters, *prototype.built):
         if isinstance(value, Plain):
@@ -169,7 +186,7 @@ def _range(api: Api, entry: Entry, prototype: Prototype, checked: str, columns: 
     ]
     body = [
         *statements("(void)columns", "(void)subject"),
-        *_interleaved(api, entry, prototype, columns),
+        *_interleaved(api, entry, prototype, columns, bool(uses)),
         cgen.For(cgen.Line("size_t i = first"), cgen.Line("i < end"), cgen.Line("i++"), cgen.Block(each)),
         cgen.Statement("return REW_OK"),
     ]
@@ -178,7 +195,9 @@ def _range(api: Api, entry: Entry, prototype: Prototype, checked: str, columns: 
     return Routine("", "rew_status", api.names.private(f"{entry.function.name}_range"), parameters, body)
 
 
-def _interleaved(api: Api, entry: Entry, prototype: Prototype, columns: _Columns) -> Iterator[cgen.Generable]:
+def _interleaved(
+    api: Api, entry: Entry, prototype: Prototype, columns: _Columns, claimed: bool
+) -> Iterator[cgen.Generable]:
     """Hands long ranges to the entry's batch, a piece at a time. Faulty arguments go one by one."""
     piece = min(512, _GATHERED // max(1, len(columns.number)))
     if not entry.batch or piece < _FEWEST_INTERLEAVED or _validity(api, prototype):
@@ -203,7 +222,10 @@ def _interleaved(api: Api, entry: Entry, prototype: Prototype, columns: _Columns
             continue
         arguments += columns.arguments(value, "first")
         if isinstance(value, Tree):
-            conditions.append(_holds(api, value, *columns.arguments(value, "first")))
+            handle, place = columns.arguments(value, "first")
+            conditions += [f"rew_may_use({handle}, REW_READER)"] * claimed + [
+                _holds(api, value, handle, place)
+            ]
         elif isinstance(value, Elements):
             column = columns[value.name]
             conditions.append(f"(size_t){column}.step == {column}.count * {value.element.bits // 8}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 
 import cgen
 
@@ -117,8 +116,9 @@ class Writer:
         for step in _with_checks_together(block.steps):
             if isinstance(step, list):
                 code += self.found(step[0]) + self.checks(step)
+                code += (line for later in step[1:] for line in self.found(later))
                 continue
-            code += self.found(step) + self.step(step)
+            code += self.step(step)
             if slots and isinstance(step, _Writing) and (written := self.scope.unit.model.of(step).writes):
                 for place in [place for place in slots if meet(regions(place, False), written)]:
                     slots.unbind(place)
@@ -362,9 +362,14 @@ class Writer:
         ]
 
 
-def _with_checks_together(steps: Iterable[plan.Step]) -> Iterator[plan.Step | list[plan.Check]]:
-    for are_checks, run in groupby(steps, lambda step: isinstance(step, plan.Check)):
-        yield from [list(run)] if are_checks else run
+def _with_checks_together(steps: Iterable[plan.Step]) -> list[plan.Step | list[plan.Check]]:
+    grouped: list[plan.Step | list[plan.Check]] = []
+    for step in steps:
+        if isinstance(step, plan.Check) and grouped and isinstance(run := grouped[-1], list):
+            run.append(step)
+        else:
+            grouped.append([step] if isinstance(step, plan.Check) else step)
+    return grouped
 
 
 def _heads(subject: plan.Expr, case: plan.Branch) -> Iterator[str]:

@@ -59,15 +59,15 @@ class Fault(Error):
     @property
     def file(self) -> str | None:
         """Where it arose. This, `line` and `function` are None if that was not in a definition."""
-        return self.site and self.site.file
+        return self.site.file if self.site else None
 
     @property
     def line(self) -> int | None:
-        return self.site and self.site.line
+        return self.site.line if self.site else None
 
     @property
     def function(self) -> str | None:
-        return self.site and self.site.function
+        return self.site.function if self.site else None
 
     def __str__(self) -> str:
         element = "" if self.index is None else f" (at index {self.index})"

@@ -26,6 +26,12 @@ def test_the_place_of_a_fault(case, layout):
     output_of(program("faults", "faults", layout), case, OMP_NUM_THREADS="3")
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("case", cases("callbacks"))
+def test_a_callback_that_uses_the_trees_of_its_call(case, layout):
+    output_of(program("callbacks", "callbacks", layout), case)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="replaces malloc as ELF allows")
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_tree_on_the_callers_buffer_never_allocates(layout, tmp_path):

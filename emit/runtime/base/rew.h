@@ -103,6 +103,7 @@ typedef struct rew_tree {
   uint32_t free_node;     /* linked: the head of the free list, or 0 */
   uint32_t scratch_roots; /* linked: how many scratch trees are in the pool, during a call */
   uint32_t available;     /* linked: how many nodes can be had without growing */
+  uint32_t claims;        /* of the calls that are waiting for a callback */
   uint64_t step_limit;
   rew_arena *scratch;
   uint64_t memory_limit;  /* or 0 for the default */

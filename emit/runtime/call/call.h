@@ -164,15 +164,19 @@ REW_OUTLINE rew_status rew_open_beside(const rew_tree *origin, rew_tree *s, cons
   return store->layout->open(s);
 }
 
+/* Exchanges the planes of two trees on the heap. All else that a caller knows of `t` stays with it. */
+REW_INLINE void rew_exchange_planes(rew_tree *t, rew_tree *from) {
+  rew_tree old = *t;
+  *t = *from;
+  *from = old;
+  t->partial = old.partial, t->set = old.set, t->type = old.type, t->claims = old.claims;
+  t->step_limit = old.step_limit, t->memory_limit = old.memory_limit, t->stack_bytes = old.stack_bytes;
+}
+
 /* Gives `t` the term of a tree that was opened beside it on the heap, and that is not used again. */
 REW_INLINE void rew_take_planes(rew_tree *t, rew_tree *from) {
-  from->partial = t->partial;
-  from->set = t->set;
-  from->type = t->type;
-  from->memory_limit = t->memory_limit;
-  from->stack_bytes = t->stack_bytes;
-  t->store->layout->close(t);
-  *t = *from;
+  rew_exchange_planes(t, from);
+  from->store->layout->close(from);
 }
 
 /* The tree may be closed even if this fails. */

@@ -70,10 +70,7 @@ REW_INLINE bool rew_adopt(rew_tree *t, rew_pos p, rew_tree *from, rew_pos q) {
   if (from->slots < REW_ADOPTED_SLOTS && t->slots < 16 * REW_ADOPTED_SLOTS) return false;
   if (t->home != REW_ON_HEAP || from->home != REW_ON_HEAP) return false;
   if (t->scratch_roots || from->scratch_roots) return false;
-  rew_tree old = *t;
-  *t = *from;
-  *from = old;
-  t->partial = old.partial, t->set = old.set, t->type = old.type, t->step_limit = old.step_limit;
+  rew_exchange_planes(t, from);
   from->store->layout->drop(from, REW_ROOT);
   return true;
 }

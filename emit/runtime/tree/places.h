@@ -5,6 +5,7 @@
 #define REW_PLACES_H
 
 #include "base/account.h"
+#include "tree/claims.h"
 
 /* Says why a tree has no subterm of type `wanted` at `p`. REW_NONE stands for any type. */
 REW_COLD rew_status rew_refuse_place(const rew_tree *t, rew_pos p, uint32_t wanted) {
@@ -24,13 +25,16 @@ REW_COLD rew_status rew_refuse_place(const rew_tree *t, rew_pos p, uint32_t want
 /* The type of the subterm at a place that a caller gave. */
 REW_OUTLINE rew_status rew_check_place(const rew_tree *t, rew_pos p, uint32_t *type) {
   rew_account_open();
-  *type = t->store ? rew_place_type(t->store, t, p) : REW_NONE;
+  *type = REW_NONE;
+  REW_TRY(rew_check_use(t, REW_READER));
+  if (t->store) *type = rew_place_type(t->store, t, p);
   return *type == REW_NONE ? rew_refuse_place(t, p, REW_NONE) : REW_OK;
 }
 
+/* For a tree that is about to be changed. */
 REW_INLINE rew_status rew_check_open(const rew_tree *t) {
   rew_account_open();
-  return t->store ? REW_OK : rew_refuse_place(t, REW_ROOT, REW_NONE);
+  return t->store ? rew_check_use(t, REW_WRITER) : rew_refuse_place(t, REW_ROOT, REW_NONE);
 }
 
 #endif

@@ -11,6 +11,7 @@
 #define REW_BUFFER_ALIGNMENT 16
 
 REW_OUTLINE void rew_tree_free(rew_tree *t) {
+  if (rew_reported(rew_check_use(t, REW_WRITER)) != REW_OK) return;
   if (t->store) t->store->layout->close(t);
   memset(t, 0, sizeof *t);
 }

@@ -37,7 +37,8 @@ def run(command: Run) -> None:
 
         host = compiled_spec(command.spec, command.linked)
         signature, given = _bind(command, host.interface, host.linkage)
-        with host.started(signature.name, command.slot_limit, command.step_limit, command.save) as engine:
+        limits = command.slot_limit, command.step_limit
+        with host.started(signature.name, *limits, command.save, memory_limit=command.memory_limit) as engine:
             _drive(engine, host.interface, signature, given)
 
 

@@ -112,7 +112,12 @@ class Interpreter:
             sys.stdout.flush()
         try:
             value = evaluate(
-                self._program, self._function.name, arguments, externs=self._externs, step_limit=steps
+                self._program,
+                self._function.name,
+                arguments,
+                externs=self._externs,
+                step_limit=steps,
+                memory_limit=self._command.memory_limit,
             )
         finally:
             if self._externs:

@@ -6,13 +6,16 @@ itself, this one yields a task and is sent its result, which keeps the depth off
 
 from __future__ import annotations
 
+import os
+import resource
+import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import TypeAlias, cast
 
 from rew.lang import program as ir
-from rew.lang.errors import BadInput, Error, Fault, NoMatch, OutOfBounds, StepLimit, TooDeep
+from rew.lang.errors import BadInput, Error, Fault, NoMatch, NoMemory, OutOfBounds, StepLimit, TooDeep
 from rew.lang.interpret.arithmetic import compute, narrowed
 from rew.lang.interpret.values import Term, Value, equal
 from rew.lang.limits import with_deep_stack
@@ -49,21 +52,28 @@ def evaluate(
     externs: Externs = MappingProxyType({}),
     step_limit: int = STEP_LIMIT,
     depth_limit: int = DEPTH_LIMIT,
+    memory_limit: int | None = None,
 ) -> Value:
     """The result of a call, or its first fault as an exception.
 
-    `step_limit` bounds the hits of every `normalize` in the call together.
+    `step_limit` bounds the hits of every `normalize` in the call together. `memory_limit` bounds what the
+    evaluator's own values take, by default to three quarters of the machine's memory.
     """
     function = program.functions[function_name]
     frame = dict(zip(function.parameters, arguments, strict=True))
     task = _Evaluation(program, externs, step_limit).value(function.body, frame)
-    return with_deep_stack(_run, task, depth_limit)  # Patterns and arithmetic are followed by recursion.
+    memory_limit = memory_limit or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4 * 3
+    # Patterns and arithmetic are followed by recursion.
+    return with_deep_stack(_run, task, depth_limit, memory_limit)
 
 
-def _run(task: _Task, depth_limit: int) -> Value:
-    tasks = [task]
+def _run(task: _Task, depth_limit: int, memory_limit: int) -> Value:
+    tasks, turns, most = [task], 0, _peak_memory() + memory_limit
     result: Value | None = None
     while tasks:
+        if not (turns := turns + 1) % 4096 and _peak_memory() > most:
+            tasks.clear()
+            raise NoMemory(f"the evaluator needs more than its memory limit of {memory_limit} bytes")
         try:
             tasks.append(next(tasks[-1]) if result is None else tasks[-1].send(result))
             result = None
@@ -75,6 +85,10 @@ def _run(task: _Task, depth_limit: int) -> Value:
             raise TooDeep(f"the evaluator went more than {depth_limit:,} calls deep")
     assert result is not None
     return result
+
+
+def _peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 class _Evaluation:
