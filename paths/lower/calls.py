@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from rew.lang.flatten import trees
 from rew.lang.types import PTR, U64, Variant
+from rew.paths.core.naming import definition_name
 from rew.paths.lower.arrange import arrange, lend
 from rew.paths.lower.convention import Convention, Site, can_own, roots_of
 from rew.paths.lower.copies import Copied, Why
@@ -74,7 +75,7 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
         heap.vacate(place)
     for index, tree in enumerate(trees_of(site.results)):
         assert isinstance(tree, Opaque)
-        heap.names[tree] = tree.name or f"{callee.routine.name}(…)"
+        heap.names[tree] = tree.name or f"{definition_name(callee.routine.name)}(…)"
         if store and callee.lending:
             within = [*(places[n] for n in sorted(callee.lending.lenders)), *filter(None, [fallbacks[index]])]
             heap.borrow(tree, store, within, addresses[index])
@@ -225,7 +226,7 @@ class _Placement:
             beside = None  # All of it is new and may replace a whole tree, so a pool of its own packs it.
         what = "the result of" if isinstance(tree, Vacant) else "an argument for"
         why = "its place still holds something needed" if wanted else "it has no place in the result"
-        reason = f"{what} `{self.site.callee.routine.name}`: {why}"
+        reason = f"{what} `{definition_name(self.site.callee.routine.name)}`: {why}"
         self.claims[place := open_scratch(heap, store, beside, reason, self.site.span)] = tree
         return place
 

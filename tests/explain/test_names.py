@@ -3,12 +3,16 @@
 import json
 import re
 
+import pytest
+
 from rew.cli import main
+from rew.compiler import check_costs
 from rew.explain import explain
+from rew.lang.errors import SpecError
 from rew.lang.frontend import check_text
 from support.specs import TREE
 
-# The caller only takes the result of `cut` apart, so it calls a worker.
+# The caller only takes the result of `both` apart, so it calls a worker.
 WRAPPED = f"""{TREE}
 type split = Split(tree, int, tree) | Nothing
 
@@ -46,3 +50,16 @@ def test_a_worker_has_the_name_of_its_definition():
     assert (cut["name"], cut["version"].partition(":")[0], cut["public"]) == ("cut", "cut", False)
     assert "as its fields" in cut["compiled"][-1]
     assert re.fullmatch(r"cut [a-z]+ .*", swap["clauses"][0]["calls"][0])
+
+
+def test_nothing_that_is_shown_names_a_worker():
+    program = check_text(WRAPPED).program
+    assert "worker" not in explain(program, None, "text") + explain(program, None, "svg")
+    spec = f"""{WRAPPED}
+    size (t : tree) : int = match t {{ | Empty -> 0 | Node(l, _, r) -> size(l) + 1 + size(r) }}
+    both (t : tree, k : int) : split = if k == 0 then Split(Node(t, 0, t), 0, t) else both(t, k - 1)
+    @inplace
+    below (t : tree, k : int) : int = match both(t, k) {{ | Nothing -> 0 | Split(a, _, _) -> size(a) }}
+    """
+    with pytest.raises(SpecError, match="scratch for the result of `both`:"):
+        check_costs(check_text(spec).program)
