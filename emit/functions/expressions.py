@@ -40,6 +40,12 @@ def literal(constant: Lit) -> str:
     return str(int(value))
 
 
+def _rounds(operation: Op) -> bool:
+    """Whether C may work it out in a wider type than it has. That goes for a float literal too."""
+    literals = (operand for operand in operation.operands if isinstance(operand, Lit))
+    return operation.type.kind == "float" or any(each.type.kind == "float" for each in literals)
+
+
 @dataclass(frozen=True, slots=True)
 class Printer:
     scope: Scope
@@ -54,6 +60,8 @@ class Printer:
 
     def infix(self, expression: Expr) -> str | None:
         """The C for an expression that needs brackets inside another."""
+        if isinstance(expression, Op) and _rounds(expression):
+            self.scope.unit.rounds_floats = True
         match expression:
             case Op("eq" | "ne", _, (plan.Tag(), Lit(value=0))):
                 return None

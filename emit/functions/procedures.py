@@ -67,6 +67,8 @@ def code(
             batch=interleaved.name if interleaved else None,
         )
     own = [*prototypes, cgen.Line(), *unit.helpers, *(routine.definition(LINKAGE) for routine in routines)]
+    if unit.rounds_floats:
+        own = [cgen.Line("REW_REQUIRE_IEEE"), *own]
     if unit.multiplies_floats:
         own = [cgen.Line("REW_UNFUSED_BEGIN"), *own, cgen.Line("REW_UNFUSED_END")]
     return entries.Code(

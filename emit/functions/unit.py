@@ -26,6 +26,7 @@ class Unit:
     procedures: Mapping[Version, str]
     kernels: Mapping[StoreMove, tuple[str, Kernel]]
     sites: SiteTable
+    rounds_floats: bool = False
     multiplies_floats: bool = False
     helpers: list[cgen.Generable] = field(default_factory=list)
     tasks: dict[Version, tuple[str, str]] = field(default_factory=dict)

@@ -22,9 +22,20 @@
 #define REW_DIRECTIVE(text) _Pragma(#text)
 #define REW_IGNORE(warning) REW_DIRECTIVE(GCC diagnostic ignored warning)
 
+/* Stands before code that computes with floats. */
+#if (defined(__i386__) || defined(__x86_64__)) && defined(__GNUC__) && !defined(__SSE2_MATH__)
+#define REW_REQUIRE_IEEE REW_DIRECTIVE(GCC error "x87 arithmetic is not IEEE double; compile with -msse2 -mfpmath=sse")
+#else
+#define REW_REQUIRE_IEEE
+#endif
+
 #if defined(__clang__)
-#define REW_UNFUSED_BEGIN REW_DIRECTIVE(float_control(push)) REW_DIRECTIVE(clang fp contract(off))
-#define REW_UNFUSED_END REW_DIRECTIVE(float_control(pop))
+/* Where clang cannot save the setting, as version 14 cannot on ARM, fusing stays off to the end of the file. */
+#define REW_FLOAT_CONTROL(action)                                                                      \
+  REW_DIRECTIVE(GCC diagnostic push) REW_IGNORE("-Wignored-pragmas") REW_DIRECTIVE(float_control(action)) \
+  REW_DIRECTIVE(GCC diagnostic pop)
+#define REW_UNFUSED_BEGIN REW_FLOAT_CONTROL(push) REW_DIRECTIVE(clang fp contract(off))
+#define REW_UNFUSED_END REW_FLOAT_CONTROL(pop)
 #define REW_IGNORE_OTHERS REW_IGNORE("-Wunknown-warning-option") REW_IGNORE("-Wpass-failed") REW_IGNORE("-Wself-assign")
 #elif defined(__GNUC__) && (defined(__FP_FAST_FMA) || defined(__FP_FAST_FMAF)) && !defined(REW_MAY_FUSE)
 #define REW_UNFUSED_BEGIN REW_DIRECTIVE(GCC push_options) REW_DIRECTIVE(GCC optimize("fp-contract=off"))
@@ -89,6 +100,6 @@ REW_INLINE void rew_scratch_local(rew_tree *s, const rew_store *store, char *pla
 }
 
 /* Asks for an element that need not exist, so its address is not worked out as a pointer. */
-#define rew_prefetch(array, index) REW_PREFETCH((const void *)((uintptr_t)(array) + sizeof *(array) * (index)))
+#define rew_prefetch(array, index) REW_PREFETCH((const void *)((uintptr_t)(array) + sizeof *(array) * (size_t)(index)))
 
 #endif
