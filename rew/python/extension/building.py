@@ -6,6 +6,7 @@ This is the one module of the package that imports the compiler, and it is impor
 from __future__ import annotations
 
 import pickle
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,12 +15,13 @@ from rew.emit.api import externs
 from rew.emit.c.declarations import as_text
 from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
+from rew.lang.source import Source
 from rew.native.describe import interface_of
 from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE
 from rew.python.extension.native import compile_library, extension, runtime
 
 
-def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
+def build(program: Program, name: str, file_name: Callable[[Source], str], folder: Path) -> tuple[str, ...]:
     """Fill `folder`, and return the C compiler's notices."""
     source = folder / "spec.c"
     with ThreadPoolExecutor(1) as beside:
@@ -27,7 +29,7 @@ def build(program: Program, name: str, folder: Path) -> tuple[str, ...]:
         beside.submit(
             extension
         )  # The very first load needs it too. A failure shows when it is next asked for.
-        module = compile_program(program, name="spec")
+        module = compile_program(program, name="spec", file_name=file_name)
         interface = with_deep_stack(interface_of, program, name)
         (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, interface))
         adapters = as_text(externs.bound(module.adapters, interface.arrows))

@@ -16,9 +16,11 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rew.lang.source import Source
 from rew.lang.types import Layout
 from rew.native import cache
 from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE, Interface
@@ -45,6 +47,10 @@ class Recipe:
 
     def key(self) -> list[str]:
         return [self.name, self.text, self.layout, *(part for module in self.modules for part in module)]
+
+    def file_name(self, source: Source) -> str:
+        """What a fault calls the spec or a module. Where it lay is not part of a recipe."""
+        return next((name for name, text in self.modules if text == source.text), f"{self.name}.rew")
 
     def check(self) -> Program:
         from rew.lang.frontend import check_file
@@ -95,25 +101,27 @@ def _unused_copy(library: Path) -> Path:
     return cache.cached(["python copy", str(library), str(number)], build).folder / library.name
 
 
-def _entry(key: list[str | bytes], name: str, program: Callable[[], Program]) -> cache.Entry:
+def _entry(
+    key: list[str | bytes], name: str, program: Callable[[], Program], file_name: Callable[[Source], str]
+) -> cache.Entry:
     def build(folder: Path) -> cache.Built:
         from rew.python.extension import building
 
-        return cache.Built(notes=building.build(program(), name, folder))
+        return cache.Built(notes=building.build(program(), name, file_name, folder))
 
     return cache.cached(["python library", *key, *find_toolchain().identity()], build)
 
 
 def spec_library(recipe: Recipe, program: Program | None = None) -> tuple[Library, tuple[str, ...]]:
     """The library of a spec, and the notices of its build. `program` saves checking the recipe again."""
-    entry = _entry([*recipe.key()], recipe.name, lambda: program or recipe.check())
+    entry = _entry([*recipe.key()], recipe.name, lambda: program or recipe.check(), recipe.file_name)
     return _shared(entry.folder, recipe), entry.notes
 
 
 def embedded_library(program: Program, classes: Mapping[str, type[Adt] | Enum]) -> Library:
     from rew.python.loading.programs import pickled
 
-    entry = _entry([pickled(program)], "embedded", lambda: program)
+    entry = _entry([pickled(program)], "embedded", lambda: program, attrgetter("name"))
     return Library(entry.folder, classes)
 
 
