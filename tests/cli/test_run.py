@@ -89,7 +89,7 @@ def test_each_streamed_term_meets_the_same_other_arguments(run):
 def test_a_stream_stops_at_its_first_fault_and_says_where(run):
     done = run("top", "-", stdin=f"{ONE}\r\n\r\nEmpty\r\n{ONE}\r\n".encode("utf-16"))
     assert (done.returncode, done.stdout) == (1, "1\n")
-    assert "my spec.rew:13:1: error: no-match" in done.stderr
+    assert "my spec.rew:13:24: error: no-match" in done.stderr
     assert "<stdin>:3:1: note" in done.stderr
 
 
