@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,20 +29,41 @@ class Lack(NamedTuple):
 
 
 class Columns:
-    """A private copy of the columns, converted. Whether they form a tree is for the runtime to check."""
+    """A private copy of the columns, converted. Whether they form a tree is for the runtime to check.
+
+    `links` has -1 where a constructor has no such child, and `offered_links` what the user put there.
+    """
 
     def __init__(self, storage: Storage, constructor: object, children: object, fields: object) -> None:
         self.storage = storage
         self.lacks: list[Lack] = []
         self._read_constructors(constructor)
         self._read_children(children)
+        self.link_lacks = self.lacks.copy()
         self._read_fields(fields)
+        self._warn_of_labels(constructor, children, fields)
 
-    def refuse(self, lacks: list[Lack]) -> None:
-        """Raise the error of the first row that lacks a cell, if there is one."""
-        if lacks:
-            first = min(lacks, key=lambda lack: int(lack.rows.argmax()))
-            raise first.error(int(first.rows.argmax()))
+    @staticmethod
+    def refuse(lacks: list[Lack], among: NDArray) -> None:
+        """Raise the error of the first of these rows that lacks a cell, if there is one."""
+        firsts = [(int(rows.argmax()), lack) for lack in lacks if (rows := lack.rows & among).any()]
+        if firsts:
+            row, lack = min(firsts, key=itemgetter(0))
+            raise lack.error(row)
+
+    def _warn_of_labels(self, *parts: object) -> None:
+        """A data frame that was shuffled, sorted or filtered keeps its old row numbers as its index."""
+        indexes = (getattr(part, "index", None) for part in parts if hasattr(part, "iloc"))
+        labels = np.asarray(next(indexes, ()))
+        if labels.dtype.kind not in "iu" or np.array_equal(labels, np.arange(len(labels))):
+            return
+        links = self.links[self.links >= 0]
+        if np.isin(links, labels).all() and not np.array_equal(labels.take(links, mode="clip"), links):
+            warnings.warn(
+                "children are read as positions, but could be labels of the frame's index; convert labels "
+                "with index.get_indexer, or drop the index with reset_index",
+                stacklevel=5,
+            )
 
     def _need(
         self, rows: NDArray, flaws: NDArray, reader: Reader, what: str, given: object, *column: int
@@ -72,16 +95,16 @@ class Columns:
         values, flaws = cells.reshaped((len(cells.values), 1)) if is_flat else cells
         if len(values) != rows or values.shape[1] > arity:
             raise WrongValue(f"children must have the shape {(rows, arity)}, not {values.shape}")
+        self.offered_links = values if flaws is None else np.where(flaws, -1, values)
         # A row without a constructor may have any children.
         counts = np.array([*(len(member.children) for member in self.storage.members), arity], np.int32)
         counts = counts.take(self.kinds.view(np.uint32), mode="clip")
         self.links = np.full((rows, arity), -1, np.int64)
-        for child, column in enumerate(values.T):
+        for child, column in enumerate(self.offered_links.T):
             used = counts > child
             if flaws is not None:
                 position = () if is_flat else (child,)
                 self._need(used, flaws[:, child], reader, f"child {child}", given, *position)
-                used &= flaws[:, child] == Flaw.NONE
             self.links[:, child] = np.where(used, column, -1)
 
     def _read_fields(self, fields: object) -> None:

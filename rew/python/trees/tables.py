@@ -11,13 +11,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from rew.lang.flatten import field_parts
-from rew.lang.types import Constructor, Scalar, Variant
+from rew.lang.types import U64, Constructor, Scalar, Variant
 from rew.native.interface import Member, Plane, Storage
 from rew.pickles import pickled_in
 from rew.python.adt import Adt, fields_of, maker_of
+from rew.python.errors import WrongValue
 from rew.python.extension.native import Handle, Number, extension
 from rew.python.trees.arrays import NDArray, address_of, dtype_of
 from rew.python.trees.columns import Columns
+from rew.python.trees.roots import reached, root_of
 from rew.python.trees.values import Classes, constructor_of, flatten_fields, to_scalar, unflatten_fields
 
 
@@ -58,11 +60,15 @@ def write_table(storage: Storage, tree: Handle, table: NodeTable, root: int) -> 
     extension().from_table(tree, len(table.constructor), address_of(addresses), root)
 
 
-def checked_table(storage: Storage, constructor: object, children: object, fields: object) -> NodeTable:
-    """A private copy of a user's table, of the right shape. The runtime checks that it is a tree."""
-    columns = Columns(storage, constructor, children, fields)
-    columns.refuse(columns.lacks)
-    return NodeTable(columns.kinds, columns.links, columns.fields)
+def checked_table(storage: Storage, parts: tuple[object, ...], root: object) -> tuple[NodeTable, int]:
+    """A private copy of a user's table, and its root's row. The runtime checks that it is a tree."""
+    columns = Columns(storage, *parts)
+    row = root_of(columns) if root is None else int(to_scalar(U64, root, "root"))
+    if row >= len(columns.kinds):
+        raise WrongValue(f"the root is row {row}, but the table has {len(columns.kinds)} rows")
+    if columns.lacks:
+        columns.refuse(columns.lacks, reached(columns, row))
+    return NodeTable(columns.kinds, columns.links, columns.fields), row
 
 
 class _Nodes:

@@ -16,7 +16,7 @@ import numpy as np
 
 from rew.lang.errors import BadInput, Fault, TooDeep
 from rew.lang.flatten import dependencies, field_parts
-from rew.lang.types import U64, Constructor, Layout, Variant
+from rew.lang.types import Constructor, Layout, Variant
 from rew.native.interface import Interface, Storage
 from rew.pickles import pickled_in
 from rew.python.adt import Adt
@@ -29,7 +29,7 @@ from rew.python.trees.arrays import NDArray
 from rew.python.trees.fields import Fields
 from rew.python.trees.planes import planes_of, tags_of
 from rew.python.trees.stored import positive
-from rew.python.trees.values import Classes, to_scalar, unflatten_fields
+from rew.python.trees.values import Classes, unflatten_fields
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -354,7 +354,7 @@ class TreeType:
         children: ArrayLike | None = None,
         fields: Mapping[str, ArrayLike] | None = None,
         *,
-        root: int = 0,
+        root: int | None = None,
         limit: int | None = None,
         step_limit: int | None = None,
         memory_limit: int | None = None,
@@ -363,16 +363,16 @@ class TreeType:
 
         `constructor` has each row's index into `constructors`, or its name. `children` has a column for each
         child, with its row, or -1 where the constructor has fewer. `fields` has a column for each plane.
-        The rows may come in any order, and those that `root` does not reach are ignored.
+        The rows may come in any order. The root is the one that is no row's child; in a forest or a pruned
+        table it is `root`, or else row 0. Rows that it does not reach are ignored, as are cells that a row's
+        constructor does not use.
         """
         parts: tuple[object, ...] = (constructor, children, {} if fields is None else fields)
         if children is None:
             if not isinstance(constructor, tuple) or len(constructor) != len(parts):
                 raise wrong_type("a node table", "the constructors, the children and the fields", constructor)
             parts = constructor if fields is None else (*constructor[:2], fields)
-        table = tables.checked_table(self._storage, *parts)
-        if (row := int(to_scalar(U64, root, "root"))) >= len(table.constructor):
-            raise WrongValue(f"the root is row {row}, but the table has {len(table.constructor)} rows")
+        table, row = tables.checked_table(self._storage, parts, root)
         tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
         tables.write_table(self._storage, tree._handle, table, row)
         return tree
