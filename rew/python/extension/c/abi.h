@@ -48,6 +48,7 @@ PyObject *Py_BuildValue(const char *, ...);
 int PyArg_ParseTuple(PyObject *, const char *, ...);
 
 PyObject *PyErr_Occurred(void);
+int PyErr_ExceptionMatches(PyObject *);
 PyObject *PyErr_NoMemory(void);
 PyObject *PyErr_Format(PyObject *, const char *, ...);
 void PyErr_Clear(void);
@@ -63,12 +64,19 @@ PyObject *PyCapsule_New(void *, const char *, void (*)(PyObject *));
 void *PyCapsule_GetPointer(PyObject *, const char *);
 
 PyObject *PyObject_GetAttr(PyObject *, PyObject *);
+PyObject *PyObject_GetAttrString(PyObject *, const char *);
+int PyObject_HasAttr(PyObject *, PyObject *);
+int PyObject_HasAttrString(PyObject *, const char *);
 PyObject *PyObject_Call(PyObject *, PyObject *, PyObject *);
 PyObject *PyObject_CallFunction(PyObject *, const char *, ...);
+PyObject *PyObject_CallMethod(PyObject *, const char *, const char *, ...);
 int PyObject_GetBuffer(PyObject *, Py_buffer *, int);
 void PyBuffer_Release(Py_buffer *);
 int PyObject_RichCompareBool(PyObject *, PyObject *, int);
 int PyCallable_Check(PyObject *);
+int PyObject_IsTrue(PyObject *);
+PyObject *PyObject_Type(PyObject *);
+unsigned long PyType_GetFlags(PyTypeObject *);
 
 PyObject *PyNumber_Index(PyObject *);
 long long PyLong_AsLongLongAndOverflow(PyObject *, int *);

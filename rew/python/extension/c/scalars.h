@@ -7,15 +7,6 @@
 
 #include <math.h>
 
-PyObject *PyObject_Type(PyObject *);
-unsigned long PyType_GetFlags(PyTypeObject *);
-int PyObject_IsTrue(PyObject *);
-int PyObject_HasAttrString(PyObject *, const char *);
-PyObject *PyObject_GetAttrString(PyObject *, const char *);
-PyObject *PyObject_CallMethod(PyObject *, const char *, const char *, ...);
-int PyObject_HasAttr(PyObject *, PyObject *);
-int PyErr_ExceptionMatches(PyObject *);
-
 static const char *const kind_names[] = {"i8",  "i16", "i32", "int",   "u8",   "u16",
                                          "u32", "u64", "f32", "float", "bool", "ptr"};
 
