@@ -10,7 +10,7 @@ import inspect
 import re
 import sys
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from types import FrameType, FunctionType
 
@@ -31,7 +31,7 @@ class DefinitionSite:
     filename: str
     lines: Sequence[str]
     line: int
-    mentioned: frozenset[str]
+    mentioned: Collection[str]
     module: dict[str, object]
     frames: tuple[FrameType, ...] = ()
 
@@ -52,7 +52,7 @@ class DefinitionSite:
         frames = tuple(
             f for f in callers if owner.__qualname__.startswith(f"{f.f_code.co_qualname}.<locals>.")
         )
-        mentioned = frozenset(re.findall(r"\w+", str(annotations_of(owner))))
+        mentioned = tuple(sorted(set(re.findall(r"\w+", str([*annotations_of(owner).values()])))))
         return DefinitionSite(filename, lines, line, mentioned, module, frames)
 
     def names(self) -> dict[str, object]:
@@ -100,8 +100,3 @@ def signature_of(function: Callable[..., object]) -> inspect.Signature:
         if sys.version_info >= (3, 14):
             return inspect.signature(function, annotation_format=annotationlib.Format.STRING)
         raise
-
-
-def is_pickled_by_value() -> bool:
-    """Whether cloudpickle called the `__reduce__` that asks. Only it can send a function's code."""
-    return "cloudpickle" in sys._getframe(2).f_globals.get("__name__", "")

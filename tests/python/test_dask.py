@@ -111,7 +111,8 @@ def test_a_token_follows_the_code_of_externs_and_methods(run):
 
         print(tokenize(apply, ensure_deterministic=True), tokenize(rew.Tree(End())), sep="\\n")
     """
-    extern, method = run(code.replace("WEIGHT", "1"))
+    extern, method = run(code.replace("WEIGHT", "1"), PYTHONHASHSEED="1")
+    assert run(code.replace("WEIGHT", "1"), PYTHONHASHSEED="2") == [extern, method]
     assert run(code.replace("WEIGHT", "1"), STEP="2")[0] != extern
     assert run(code.replace("WEIGHT", "2"))[1] != method
 
@@ -130,6 +131,7 @@ def test_classes_are_pickled_once_unless_they_have_code(run):
             subprocess.run([sys.executable, "-c", code], input=cloudpickle.dumps(tree), check=True)
 
         tree, seen = stack_of(1), []
+        rest = tree  # A variable with the name of a field is no part of the class.
         Counting(open(os.devnull, "wb")).dump(tree)
         print(any(each is On for each in seen), flush=True)
         elsewhere(tree, "t.value()")

@@ -125,7 +125,8 @@ static bool gather(frame *f, PyObject *object) {
   *column = (rew_column){0};
   a->held = NULL;
   if (l->role >= READ_TREE) {
-    a->held = PyObject_GetAttr(object, handle_attribute);
+    /* Past the tree's `__getattr__`, whose mere presence slows the usual look-up. */
+    a->held = PyObject_GenericGetAttr(object, handle_attribute);
     return a->held && add_claim(f, a->held, l);
   }
   if (l->role == FUNCTION) {
