@@ -8,7 +8,7 @@ import pytest
 
 from rew.lang.errors import BadInput
 from rew.lang.frontend import check_text
-from rew.lang.interpret.terms import format_term, parse_term, parse_terms
+from rew.lang.interpret.terms import format_term, parse_term, term_bounds
 from rew.lang.types import F32
 from support.specs import TREE
 
@@ -53,7 +53,7 @@ def test_refused(type_, text, said):
 
 
 def test_a_stream():
-    assert list(parse_terms("1 -2\n3 // no more", type_of("int"))) == [1, -2, 3]
+    assert term_bounds("1 -2\n3 // no more", type_of("int")) == [0, 1, 2, 4, 5, 6]
 
 
 def test_a_deep_term():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rew.cli.console import Reported, WrongCall, error_line
 from rew.cli.options import Run
@@ -135,7 +136,7 @@ def _streamed(engine: Engine, signature: Signature, given: Sequence[Step | None]
             return
         pieces = iter([(decode(pieces), False)])
     again: list[Step] = []
-    for batch in batches(pieces, engine.cut):
+    for batch in batches(pieces, partial(engine.cut, index)):
         source, steps = Source("<stdin>", batch.text), []
         for start, end in batch.terms:
             term = Term(index, Span(source, start, end), batch.first_line)

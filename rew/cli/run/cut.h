@@ -1,8 +1,6 @@
-/* Where the terms of a stream begin and end. */
+/* Where the terms of a stream begin and end. It must follow values.h. */
 #ifndef REW_HOST_CUT_H
 #define REW_HOST_CUT_H
-
-static bool host_is_bracket(unsigned c) { return c == '(' || c == ')' || c == '[' || c == ']'; }
 
 /* Writes how many characters lie before the byte `to`. `*at` and `*characters` are where it last was. */
 static void host_mark(FILE *replies, const char *text, size_t to, size_t *at, size_t *characters) {
@@ -10,29 +8,33 @@ static void host_mark(FILE *replies, const char *text, size_t to, size_t *at, si
   fprintf(replies, " %zu", *characters);
 }
 
+static rew_status host_skip_term(rew_reader *r, const host_value *value) {
+  const rew_type *type = host_type(value);
+  size_t count;
+  if (type->kind == REW_ARRAY) return rew_reported(rew_array_pass(r, host_item(type, 0), NULL, &count));
+  return rew_read_value(r, HOST_SCHEMA, value->type, NULL, NULL);
+}
+
+/* Whether what follows the term that ends here is no other term, but more of the same word or number. */
+static bool host_runs_on(rew_reader r) {
+  size_t end = r.at;
+  if (rew_reader_done(&r)) return false;
+  return r.at == end ? !strchr(")]}>", r.text[end - 1]) : rew_continues_number(&r);
+}
+
 /* Replies with the start and the end of each term, as `Engine.cut` in session.py says. */
-static void host_cut(FILE *replies, const char *text, size_t length) {
+static void host_cut(FILE *replies, const host_value *value, const char *text, size_t length) {
   rew_reader r;
-  size_t end = 0, depth = 0, marked = 0, characters = 0;
-  unsigned last = ')'; /* the first byte of the token that stops at `end` */
+  size_t marked = 0, characters = 0;
   rew_reader_open(&r, text, length);
   fputs("cut", replies);
   while (!rew_reader_done(&r)) {
-    unsigned first = rew_byte_at(&r, r.at);
-    bool endless_comment = first == '(' && !rew_peek(&r);
-    bool fields = first == '(' && !endless_comment && last - 'A' < 26;
-    bool touches = r.at == end && !host_is_bracket(first) && !host_is_bracket(last);
-    if (!depth && last != '-' && !fields && !touches) {
-      if (end) host_mark(replies, text, end, &marked, &characters);
-      host_mark(replies, text, r.at, &marked, &characters);
-    }
-    depth += first == '(' || first == '[';
-    depth -= depth && (first == ')' || first == ']');
-    size_t token = endless_comment ? length - r.at : rew_token_length(&r);
-    end = r.at += token ? token : 1;
-    last = first;
+    host_mark(replies, text, r.at, &marked, &characters);
+    bool refused = host_skip_term(&r, value) != REW_OK;
+    if (refused && (r.at == length || rew_past(&r, r.at, "(*"))) break;
+    if (refused || host_runs_on(r)) r.at = length;
+    host_mark(replies, text, r.at, &marked, &characters);
   }
-  if (end && !depth && last != '-') host_mark(replies, text, end, &marked, &characters);
   fputc('\n', replies);
   fflush(replies);
 }

@@ -5,8 +5,9 @@
    the first failure. Results go straight to standard output, in order with whatever the externs print. */
 #include "rew_runtime.c"
 
-#include "cut.h"
 #include "values.h"
+
+#include "cut.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -82,7 +83,7 @@ static void *host_serve(void *context) {
     case HOST_TEXT: host_require(h, host_read(argument, bytes, request.length)); break;
     case HOST_TREE_FILE: host_require(h, rew_tree_decode(argument->trees, bytes, request.length)); break;
     case HOST_CALL: host_call(h, bytes); break;
-    case HOST_CUT: host_cut(h->replies, bytes, request.length); break;
+    case HOST_CUT: host_cut(h->replies, argument, bytes, request.length); break;
     case HOST_REPLY:
       host_require_output(h, fflush(stdout) == 0);
       host_reply(h, REW_OK);

@@ -23,10 +23,9 @@ from rew.cli.specs import checked, checked_aloud
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, Fault
 from rew.lang.interpret.evaluator import STEP_LIMIT, evaluate
-from rew.lang.interpret.terms import format_term, parse_term
+from rew.lang.interpret.terms import format_term, parse_term, term_bounds
 from rew.lang.interpret.values import Value
 from rew.lang.limits import with_deep_stack
-from rew.lang.parse.lexer import Token, tokens
 from rew.lang.source import Source, Span
 from rew.lang.types import Arrow, Scalar, Type
 from rew.native.cache import Built, cached
@@ -34,7 +33,6 @@ from rew.native.describe import interface_of
 from rew.native.toolchain import find_toolchain
 
 _Native = Callable[..., ir.Number]
-_NESTING = {"(": 1, "[": 1, "(*": 1, ")": -1, "]": -1}  # `(*` is a token if its comment never ends.
 
 
 class Interpreter:
@@ -63,19 +61,8 @@ class Interpreter:
         finally:
             sys.stdout.flush()
 
-    @staticmethod
-    def cut(text: str) -> Sequence[int]:
-        marks: list[int] = []
-        depth, last = 0, Token("symbol", ")", 0, 0)
-        for token in (token for token in tokens(text) if token.kind != "comment"):
-            fields = token.text == "(" and last.text[0].isupper()
-            touches = token.start == last.end and token.text not in _NESTING and last.text not in _NESTING
-            if depth or last.text == "-" or fields or touches:
-                marks[-1] = token.end
-            else:
-                marks += token.start, token.end
-            depth, last = max(0, depth + _NESTING.get(token.text, 0)), token
-        return marks[:-1] if depth or last.text == "-" else marks
+    def cut(self, parameter: int, text: str) -> Sequence[int]:
+        return term_bounds(text, self._function.parameters[parameter].type)
 
     def _take(self, step: Step) -> Failure | None:
         match step:

@@ -100,8 +100,8 @@ class Conversation:
         site = Site(os.fsdecode(place[0]), line, column, place[1].decode()) if place else None
         return Failure(step, fault, detail.decode(errors="replace"), characters, site)
 
-    def cut(self, text: str) -> Sequence[int]:
-        status, *marks = self._ask([(_CUT, 0, text.encode())]).split()
+    def cut(self, parameter: int, text: str) -> Sequence[int]:
+        status, *marks = self._ask([(_CUT, parameter, text.encode())]).split()
         if status != b"cut":
             raise MemoryError  # Nothing else can fail.
         return list(map(int, marks))

@@ -78,9 +78,8 @@ class Engine(Protocol):
     def perform(self, steps: Sequence[Step]) -> Failure | None:
         """Take the steps in order, up to the first that fails."""
 
-    def cut(self, text: str) -> Sequence[int]:
-        """The start and the end of each term in turn, whatever its type. An unfinished last one has no end.
+    def cut(self, parameter: int, text: str) -> Sequence[int]:
+        """The start and the end of each term of the parameter's type. An unfinished last one has no end.
 
-        A term is a word, a bracketed list, or a constructor and its bracketed list. Tokens that touch are
-        one word, and so are `-` and what follows it. What is wrong inside a term is for its reader to say.
+        A term that is wrong, or that runs on as `1,2` does, ends where the text does. To read it says why.
         """

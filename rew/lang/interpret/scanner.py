@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from rew.lang.errors import BadInput
-from rew.lang.parse.lexer import _comment_end
+from rew.lang.parse.lexer import comment_end
 
 NAME = re.compile(r"[A-Za-z_][\w']*", re.ASCII)
 
@@ -31,7 +31,7 @@ class Scanner:
             self.match(_BLANKS)
             if not self.sees("(*"):
                 return self.text[self.at : self.at + 1].strip("\0")
-            if (end := _comment_end(self.text, self.at)) is None:
+            if (end := comment_end(self.text, self.at)) is None:
                 return ""
             self.at = end
 

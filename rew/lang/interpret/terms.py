@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
+from rew.lang.errors import BadInput
+from rew.lang.interpret.numerals import continues_number
 from rew.lang.interpret.reader import read_term
 from rew.lang.interpret.scanner import Scanner
 from rew.lang.interpret.values import Term, Value
@@ -21,11 +21,25 @@ def parse_term(text: str, type_: Type) -> Value:
     return value
 
 
-def parse_terms(text: str, type_: Type) -> Iterator[Value]:
-    """Any number of terms, one after another."""
-    scanner = Scanner(text)
+def term_bounds(text: str, type_: Type) -> list[int]:
+    """The start and the end of each term of a stream. An unfinished last one has no end.
+
+    A term that is wrong, or that runs on as `1,2` does, ends where the text does.
+    """
+    scanner, bounds = Scanner(text), []
     while not scanner.is_done():
-        yield read_term(scanner, type_)
+        bounds.append(scanner.at)
+        try:
+            read_term(scanner, type_)
+        except BadInput:
+            unfinished = scanner.at == len(text) or scanner.sees("(*")
+            return bounds if unfinished else [*bounds, len(text)]
+        end = scanner.at
+        touches = not scanner.is_done() and scanner.at == end and text[end - 1] not in ")]}>"
+        if touches or continues_number(scanner):
+            return [*bounds, len(text)]
+        bounds.append(end)
+    return bounds
 
 
 def format_term(value: Value, type_: Type) -> str:

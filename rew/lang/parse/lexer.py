@@ -44,7 +44,7 @@ def tokens(text: str) -> Iterator[Token]:
         spelling = found[group]
         kind: Kind
         if spelling == "(*":
-            end = _comment_end(text, start)
+            end = comment_end(text, start)
             if end is None:
                 yield Token("invalid", spelling, start, position)
                 return
@@ -117,7 +117,7 @@ def _string_complaint(text: str) -> str:
     return ""
 
 
-def _comment_end(text: str, start: int) -> int | None:
+def comment_end(text: str, start: int) -> int | None:
     depth = 0
     for mark in _COMMENT_MARK.finditer(text, start):
         depth += 1 if mark[0] == "(*" else -1
