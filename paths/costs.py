@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from rew.lang.diagnostics import Diagnostic, Note, in_order
 from rew.lang.program import Program
 from rew.lang.source import Span
+from rew.lang.spelling import either
 from rew.paths.core.helpers import helpers
 from rew.paths.core.naming import definition_name
 from rew.paths.cycles import cycles
@@ -58,9 +59,12 @@ def _quadratic(program: Program, procedures: Mapping[Version, Procedure]) -> Ite
         body, definition = procedures[version].body, program.definitions[definition_name(version.routine)]
         if cycle or isinstance(body.end, plan.Worklist):
             for span, store in _shifts(body, cycle, definition.span, (), not cycle):
+                way_out = either(
+                    span, rew="@layout(linked) before", python='`layout="linked"` in the class of'
+                )
                 message = (
                     f"each step of this recursion shifts the rest of a `{store}`, which on `bfs` takes "
-                    "quadratic time; say @layout(linked) before the type"
+                    f"quadratic time; say {way_out} the type"
                 )
                 yield Diagnostic(message, span, severity="note")
 
@@ -90,7 +94,8 @@ def inplace_errors(program: Program, plans: Plans) -> Iterator[Diagnostic]:
         reached = traverse.reached(plans.procedures, [plans.entries[name]]) if function.inplace else []
         opened = (step for procedure in reached for step in scratch_copies(procedure))
         if reasons := tuple(dict.fromkeys(Note(f"scratch for {step.reason}", step.span) for step in opened)):
-            message = f"`{name}` is @inplace, but needs a scratch copy of a subtree"
+            marked = either(function.span, rew="@inplace", python="`inplace=True`")
+            message = f"`{name}` is {marked}, but needs a scratch copy of a subtree"
             yield Diagnostic(message, function.span, notes=reasons)
 
 

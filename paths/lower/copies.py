@@ -23,7 +23,7 @@ class Why(Enum):
     )
     CONSTRUCTED = "it is part of a new tree that is only read", "pass the parts as arguments of their own"
     OTHER_STORE = "it moves to a tree of another type", "keep both trees inside one type that holds them"
-    INTRICATE = "the moves are too intricate to schedule", "split the clause, or say @layout(linked)"
+    INTRICATE = "the moves are too intricate to schedule", "split the clause, or use the linked layout"
     LARGE = "it is part of a very large term", "build the term in several calls"
 
 

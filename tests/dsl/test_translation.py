@@ -76,6 +76,16 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
         (function("return 1", "def f(k: Shape | None) -> int:"), "k: Shape | None", "union"),
         (function("return 1", "def f(*k: int) -> int:"), "f", "`*args`"),
         (function("return 1", decorator="rewrite"), "int", "returns `Shape`"),
+        (
+            function("return 1", decorator="rewrite"),
+            "int",
+            "`tuple[Shape, int]`; to read `t`, use `@rew.function`",
+        ),
+        (
+            function("return 1", "def f(k: list[tuple[int, rew.u8]]) -> int:"),
+            "k: list[tuple[int, rew.u8]]",
+            "not `tuple[int, rew.u8]`",
+        ),
         (function("f(t)\nreturn t", "def f(t: Shape) -> Shape:", "rewrite"), "f(t)", "is lost"),
         (
             function(

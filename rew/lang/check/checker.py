@@ -18,7 +18,8 @@ from rew.lang.errors import SpecError
 from rew.lang.flatten import untupled
 from rew.lang.program import Extern, Function, Program
 from rew.lang.source import Source, Span
-from rew.lang.types import Arrow, Layout, Product, Type, Variant, holds_tree
+from rew.lang.spelling import either, spelled
+from rew.lang.types import I64, Arrow, Layout, Product, Type, Variant, holds_tree
 
 _ATTRIBUTES = ("inplace", "atomic")
 
@@ -151,17 +152,19 @@ class _Checker:
         type_, result = settled(target.type), symbol.result
         if INVALID in untupled(type_, result):
             return None
+        span = definition.result.span
+        given, returned = spelled(type_, span), spelled(result, span)
         if body.keyword == "rewrite":
             if result != type_ and not _adds_plain_values(result, type_):
-                message = f"a `rewrite` of `{name}` returns `{type_}`, not `{result}`"
-                hint = f"plain values may follow it, as in `({type_}, int)`; to read `{name}`, use `match`"
-                self._error(message, definition.result.span, hint)
+                message = f"a `rewrite` of `{name}` returns `{given}`, not `{returned}`"
+                pair = spelled(Product((type_, I64)), span)
+                reader = either(span, rew="match", python="@rew.function")
+                hint = f"plain values may follow it, as in `{pair}`; to read `{name}`, use `{reader}`"
+                self._error(message, span, hint)
         elif not (isinstance(type_, Variant) and type_.is_tree):
-            self._error(f"`normalize` takes a tree, not `{type_}`", body.subject.span)
+            self._error(f"`normalize` takes a tree, not `{given}`", body.subject.span)
         elif result != type_:
-            self._error(
-                f"a `normalize` of `{name}` returns `{type_}`, not `{result}`", definition.result.span
-            )
+            self._error(f"a `normalize` of `{name}` returns `{given}`, not `{returned}`", span)
         return target if holds_tree(type_) else None
 
     def _check_constants(self) -> None:

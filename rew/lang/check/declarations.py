@@ -12,6 +12,7 @@ from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.flatten import untupled
 from rew.lang.source import Span
+from rew.lang.spelling import spelled
 from rew.lang.types import (
     F64,
     I64,
@@ -186,7 +187,9 @@ class Declarations:
 
     def _scalar(self, written: syntax.Type, rule: str) -> Scalar:
         type_ = self._resolve(written)
-        return type_ if isinstance(type_, Scalar) else self._invalid(f"{rule}, not `{type_}`", written.span)
+        if isinstance(type_, Scalar):
+            return type_
+        return self._invalid(f"{rule}, not `{spelled(type_, written.span)}`", written.span)
 
     def _find_trees(self) -> None:
         """A variant is plain if all that it holds are. What a topological sort never reaches is a tree."""
