@@ -88,3 +88,13 @@ def test_unreadable_files_name_the_cause(write, tmp_path):
     ]:
         with pytest.raises(SpecError, match=said):
             check_file(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "latin-1", "cp850"])
+def test_a_string_is_read_exactly_or_refused(write, encoding):
+    file = write("said", 'f () : int = fail "está"'.encode(encoding))
+    if encoding.startswith("utf"):
+        assert check_file(file).program.functions["f"].body.message == "está"
+    else:
+        with pytest.raises(SpecError, match=r"1:19: .*save the file as UTF-8"):
+            check_file(file)

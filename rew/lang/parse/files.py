@@ -15,9 +15,10 @@ REPLACE = "rew.replace"
 
 
 def _replace(error: UnicodeError) -> tuple[str, int]:
-    """As `errors="replace"`, but for Latin-1's no-break space, which may stand outside comments too."""
+    """As `errors="replace"`, but Latin-1's no-break space may stand outside comments too. It becomes U+FEFF,
+    which is a space between tokens and, like U+FFFD, an error in a string."""
     assert isinstance(error, UnicodeDecodeError)
-    return "\xa0" if error.object[error.start : error.end] == b"\xa0" else "\ufffd", error.end
+    return "\ufeff" if error.object[error.start : error.end] == b"\xa0" else "\ufffd", error.end
 
 
 codecs.register_error(REPLACE, _replace)

@@ -103,8 +103,8 @@ def string_value(text: str) -> str:
 
 
 def _string_complaint(text: str) -> str:
-    """Empty if nothing is wrong. U+FFFD is what bytes that could not be decoded have become."""
-    if "\ufffd" in text:
+    """Empty if nothing is wrong. U+FFFD and U+FEFF are what bytes that could not be decoded have become."""
+    if "\ufffd" in text or "\ufeff" in text:
         return "this string holds bytes that are not UTF-8; save the file as UTF-8"
     try:
         string_value(text).encode()
