@@ -10,7 +10,6 @@
 #include "cut.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -94,11 +93,11 @@ static void *host_serve(void *context) {
   exit(0);
 }
 
-/* The arguments are: both pipes, the function's name, the limits of slots, steps and memory, and the
-   stack's size. */
+/* The arguments are: both pipes, the function's name, the limits of slots, steps and memory, the stack's size,
+   and a pipe that `rewc` holds open and never writes to. */
 int main(int count, char **words) {
   static host h;
-  if (count != 8) return 2;
+  if (count != 9) return 2;
   h.requests = fdopen(atoi(words[1]), "rb");
   h.replies = fdopen(atoi(words[2]), "w");
   h.name = words[3];
@@ -115,7 +114,6 @@ int main(int count, char **words) {
   }
 
   /* The server ends the process. This thread only sees to it that a call never outlives `rewc`. */
-  struct pollfd listener = {atoi(words[2]), 0, 0};
-  while (poll(&listener, 1, -1) <= 0) continue;
+  for (char none; read(atoi(words[8]), &none, 1) < 0 && errno == EINTR;) continue;
   _exit(1);
 }

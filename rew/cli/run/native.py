@@ -52,11 +52,17 @@ class Host:
         memory_limit: int | None = None,
     ) -> Iterator[Conversation]:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
-        theirs, stack = (their_requests, their_replies), _stack_bytes()
-        words = [self.program, *theirs, function, slot_limit or 0, step_limit or 0, memory_limit or 0, stack]
+        their_lifeline, lifeline = os.pipe()
+        theirs, stack = (their_requests, their_replies, their_lifeline), _stack_bytes()
+        limits = slot_limit or 0, step_limit or 0, memory_limit or 0
+        words = [self.program, their_requests, their_replies, function, *limits, stack, their_lifeline]
         sharing = 1 if _address_space() is None else 2 * (os.cpu_count() or 1)
         workers = {"OMP_STACKSIZE": f"{max(stack // sharing, 1 << 20) >> 10}K"}
-        with open(requests, "wb", buffering=0) as asking, open(replies, "rb") as hearing:
+        with (
+            open(requests, "wb", buffering=0) as asking,
+            open(replies, "rb") as hearing,
+            open(lifeline, "wb"),
+        ):
             try:
                 process = subprocess.Popen(
                     list(map(str, words)), pass_fds=theirs, stdout=output, env=workers | dict(os.environ)
