@@ -1,7 +1,4 @@
-"""Recursions a million deep, on a thread with a small stack: loops end well, and the rest in too-deep."""
-
-from concurrent.futures import ThreadPoolExecutor
-from threading import stack_size
+"""Recursions a million deep, with little room for a stack: loops end well, and the rest in too-deep."""
 
 import pytest
 
@@ -34,32 +31,22 @@ merge_with_range (xs : list, n : int) : list = rewrite xs { | _ -> merge(xs, upt
 N = 1_000_000
 
 
-def on_a_small_stack(work):
-    usual = stack_size(1 << 20)
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(work).result()
-    finally:
-        stack_size(usual)
-
-
 @pytest.mark.parametrize("layout", ["bfs", "linked"])
 def test_long_lists(layout, monkeypatch):
     monkeypatch.setenv("CFLAGS", "-O0")  # The loops must be ours, not the C compiler's.
     lists = rew.compile(SPEC, layout=layout)
 
-    def work():
-        xs = lists.upto(1, N)
-        lists.double(xs)
-        lists.number(xs, 1)
-        assert (lists.sum(xs), lists.even(xs), lists.odd(xs)) == (3 * N * (N + 1) // 2, True, False)
-        assert str(xs).startswith("Cons(3, Cons(6, ") and str(xs).endswith(f"Cons({3 * N}, Nil{')' * N}")
-        with pytest.raises(rew.Error, match="too-deep"):
-            lists.horner(xs)
-        if layout == "linked":
-            lists.evens(xs)
-            lists.merge_with_range(xs, N)
-            lists.reverse(xs)
-            assert (lists.head(xs), lists.sum(xs)) == (3 * N, 3 * (N // 2) * (N // 2 + 1) + N * (N + 1) // 2)
-
-    on_a_small_stack(work)
+    xs = lists.upto(1, N)
+    xs.reserve(size=2 * N)
+    xs.memory_limit = 1 << 20  # Here it is the stack that this bounds.
+    lists.double(xs)
+    lists.number(xs, 1)
+    assert (lists.sum(xs), lists.even(xs), lists.odd(xs)) == (3 * N * (N + 1) // 2, True, False)
+    assert str(xs).startswith("Cons(3, Cons(6, ") and str(xs).endswith(f"Cons({3 * N}, Nil{')' * N}")
+    with pytest.raises(rew.Error, match="too-deep"):
+        lists.horner(xs)
+    if layout == "linked":
+        lists.evens(xs)
+        lists.merge_with_range(xs, N)
+        lists.reverse(xs)
+        assert (lists.head(xs), lists.sum(xs)) == (3 * N, 3 * (N // 2) * (N // 2 + 1) + N * (N + 1) // 2)

@@ -3,11 +3,12 @@
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from support.modules import cases, program
-from support.programs import STRICT
+from support.programs import STRICT, output_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 
@@ -56,3 +57,10 @@ def test_the_default_is_three_quarters_of_the_tightest_control_group(groups, lim
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     run("the_default", tmp_path)
+
+
+def test_freeing_every_other_tree_leaves_the_process_its_mappings():
+    allowance = int(Path("/proc/sys/vm/max_map_count").read_text())
+    if allowance > 100_000:
+        pytest.skip("this machine allows more mappings than a quick test can make")
+    output_of(program("mappings", "memory", "bfs", (*STRICT, "-O1")), allowance)

@@ -13,7 +13,7 @@
 /* The default limit is not looked up for a call that needs less than this. */
 #define REW_SURELY_AVAILABLE ((int64_t)32 << 20)
 
-/* How far a thread of a team may be behind with its firm charges. */
+/* How far a thread may be behind with its firm charges: in a team, and under the default limit. */
 #define REW_UNSETTLED_BYTES (64 << 10)
 
 typedef struct rew_account {
@@ -28,7 +28,7 @@ typedef struct rew_payer {
   bool begun;        /* `own` is that of the present call */
   rew_account own;
   rew_account *team; /* in a parallel region: the caller's account, which stands in for `own` */
-  int64_t unsettled; /* what the team has not been told yet */
+  int64_t unsettled; /* what no account has been told yet */
   int64_t held;      /* from before the account was opened, such as the file that is being decoded */
 } rew_payer;
 
@@ -53,6 +53,7 @@ REW_INLINE rew_account *rew_account_of(rew_payer *payer) {
   if (!payer->begun) {
     rew_account fresh = {payer->held, 0, 0, false, 0};
     payer->own = fresh;
+    payer->unsettled = 0;
     payer->begun = true;
   }
   return &payer->own;
@@ -65,7 +66,7 @@ REW_COLD size_t rew_find_memory_limit(void) {
   return limit;
 }
 
-/* The limit of a call on `t`, which may be NULL; or something less, if even that is no less than `wanted`. */
+/* The limit of a call on `t`, which is on the heap or NULL; or something less, if `wanted` fits even that. */
 REW_INLINE int64_t rew_memory_limit(const rew_tree *t, int64_t wanted) {
   if (t && t->memory_limit) return (int64_t)t->memory_limit;
   if (wanted <= REW_SURELY_AVAILABLE) return REW_SURELY_AVAILABLE;
@@ -104,34 +105,42 @@ REW_INLINE rew_status rew_account_add(rew_account *account, const rew_tree *t, i
   return REW_OK;
 }
 
-/* Charges the present call, under the limit of `t`, which may be NULL. A refund is a negative `firm`, and cannot
-   fail. A tree on the caller's buffer has all its memory already. */
-REW_OUTLINE rew_status rew_charge(const rew_tree *t, int64_t firm, int64_t loose) {
-  if (t && t->home != REW_ON_HEAP) return REW_OK;
-  rew_payer *payer = &rew_this_payer;
+/* Charges the thread's account, with all that it still owes. */
+REW_OUTLINE rew_status rew_settle(rew_payer *payer, const rew_tree *t, int64_t firm, int64_t loose) {
   rew_account *account = rew_account_of(payer);
-  if (!payer->team) return rew_account_add(account, t, firm, loose);
-  if (!loose && llabs(payer->unsettled + firm) < REW_UNSETTLED_BYTES) {
-    payer->unsettled += firm;
-    return REW_OK;
-  }
-  rew_lock(&account->locked);
+  if (payer->team) rew_lock(&account->locked);
   account->firm += payer->unsettled;
   payer->unsettled = 0;
   rew_status status = rew_account_add(account, t, firm, loose);
-  rew_unlock(&account->locked);
+  if (payer->team) rew_unlock(&account->locked);
   return status;
+}
+
+/* Charges the present call, under the limit of `t`, which may be NULL. A refund is a negative `firm`, and cannot
+   fail. A tree on the caller's buffer has all its memory already. */
+REW_HOT rew_status rew_charge(const rew_tree *t, int64_t firm, int64_t loose) {
+  if (t && t->home != REW_ON_HEAP) return REW_OK;
+  rew_payer *payer = &rew_this_payer;
+  bool small = !loose && (uint64_t)(payer->unsettled + firm + REW_UNSETTLED_BYTES) < 2 * REW_UNSETTLED_BYTES;
+  if (!small || (t && t->memory_limit && !payer->team)) return rew_settle(payer, t, firm, loose);
+  payer->unsettled += firm;
+  return REW_OK;
 }
 
 /* A size as the account counts it. */
 REW_INLINE int64_t rew_amount(uint64_t bytes) { return bytes < REW_BOUNDLESS ? (int64_t)bytes : REW_BOUNDLESS; }
 
-/* For a block that takes the place of another. Both are held while the contents are copied. */
-REW_INLINE rew_status rew_charge_exchange(const rew_tree *t, int64_t before, int64_t after) {
-  int64_t copied = before < after ? before : after, net = after - before;
-  if (net >= copied || !copied) return net ? rew_charge(t, net, 0) : REW_OK;
+REW_COLD rew_status rew_charge_copy(const rew_tree *t, int64_t before, int64_t after) {
+  int64_t copied = before < after ? before : after;
   REW_TRY(rew_charge(t, copied, 0));
-  return rew_charge(t, net - copied, 0);
+  return rew_charge(t, after - before - copied, 0);
+}
+
+/* For a block that takes the place of another; either may be of size 0. Both are held while the contents are
+   copied, which is the peak unless the block at least doubles. */
+REW_HOT rew_status rew_charge_exchange(const rew_tree *t, int64_t before, int64_t after) {
+  if (after < 2 * before && after) return rew_charge_copy(t, before, after);
+  return after != before ? rew_charge(t, after - before, 0) : REW_OK;
 }
 
 #endif

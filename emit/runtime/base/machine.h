@@ -1,4 +1,6 @@
-/* What the system says of its memory: how much this process may have, and how much it has now. */
+/* What the system says of its memory: how much this process may have, and how much it has now.
+
+   A deep recursion asks too, in a program that may have no heap, so nothing here allocates. */
 #ifndef REW_MACHINE_H
 #define REW_MACHINE_H
 
@@ -6,6 +8,7 @@
 
 #if defined(__unix__) || defined(__APPLE__)
 #define REW_POSIX 1
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -21,14 +24,20 @@
 #endif
 
 #ifdef __linux__
+/* The start of a file as a string, which is empty if the file cannot be read. */
+REW_COLD char *rew_text_of(const char *path, char *text, size_t room) {
+  int descriptor = open(path, O_RDONLY);
+  ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, room - 1);
+  if (descriptor >= 0) close(descriptor);
+  text[length > 0 ? length : 0] = 0;
+  return text;
+}
+
 /* The number that a file starts with, or `otherwise`. */
 REW_COLD int64_t rew_number_in(const char *path, int64_t otherwise) {
-  long long number;
-  FILE *file = fopen(path, "re");
-  if (!file) return otherwise;
-  bool found = fscanf(file, "%lld", &number) == 1;
-  fclose(file);
-  return found ? number : otherwise;
+  char text[32], *end;
+  int64_t number = strtoll(rew_text_of(path, text, sizeof text), &end, 10);
+  return end == text ? otherwise : number;
 }
 
 /* `least`, or the limit of a control group or of one around it if that is less. A container may see only the
@@ -46,20 +55,18 @@ REW_COLD int64_t rew_group_limit(const char *mount, char *group, const char *nam
 
 /* A line is `number:controllers:group`. Version 2 has one line, without controllers. */
 REW_COLD int64_t rew_confined_memory(int64_t least) {
-  FILE *groups = fopen(REW_SYSTEM_ROOT "/proc/self/cgroup", "re");
-  if (!groups) return least;
-  for (char line[1024]; fgets(line, sizeof line, groups);) {
+  char text[4096], *line = rew_text_of(REW_SYSTEM_ROOT "/proc/self/cgroup", text, sizeof text);
+  for (char *end; (end = strchr(line, '\n')); line = end + 1) {
+    *end = 0;
     char *group = strstr(line, ":/");
     if (!group) continue;
     *group++ = 0;
-    group[strcspn(group, "\n")] = 0;
     if (strcmp(line, "0:") == 0) {
       least = rew_group_limit(REW_SYSTEM_ROOT "/sys/fs/cgroup", group, "memory.max", least);
     } else if (strstr(line, "memory")) {
       least = rew_group_limit(REW_SYSTEM_ROOT "/sys/fs/cgroup/memory", group, "memory.limit_in_bytes", least);
     }
   }
-  fclose(groups);
   return least;
 }
 #endif
@@ -79,11 +86,11 @@ REW_COLD int64_t rew_available_memory(void) {
 /* The resident bytes of the whole process, files left out. Without /proc it is the most that there have been. */
 REW_COLD int64_t rew_resident_memory(void) {
 #ifdef __linux__
-  FILE *file = fopen("/proc/self/statm", "re");
+  char text[128];
   long long resident, shared;
-  bool found = file && fscanf(file, "%*s %lld %lld", &resident, &shared) == 2;
-  if (file) fclose(file);
-  if (found) return (resident - shared) * sysconf(_SC_PAGESIZE);
+  if (sscanf(rew_text_of("/proc/self/statm", text, sizeof text), "%*s %lld %lld", &resident, &shared) == 2) {
+    return (resident - shared) * sysconf(_SC_PAGESIZE);
+  }
 #endif
 #ifdef REW_POSIX
   struct rusage usage;

@@ -26,7 +26,11 @@
 #define REW_CHARGED_BYTES 512
 
 /* Planes that may stay sparse are charged ahead for at most one of so many parts of the memory limit. */
+#ifdef REW_TINY
+#define REW_PAID_PARTS (1 << 28)
+#else
 #define REW_PAID_PARTS 8
+#endif
 
 /* The scratch buffer starts with this, and blocks follow it to its end. */
 struct rew_arena {
@@ -120,7 +124,7 @@ REW_INLINE bool rew_planes_mapped(const rew_tree *t, size_t bytes) {
 }
 
 /* What planes of that stride count for, if all their slots are to be used. */
-REW_INLINE int64_t rew_planes_charge(const rew_tree *t, size_t stride) {
+REW_HOT int64_t rew_planes_charge(const rew_tree *t, size_t stride) {
   size_t bytes = stride * t->store->slot_bytes;
   return bytes < REW_CHARGED_BYTES ? 0 : rew_amount(bytes);
 }

@@ -14,8 +14,10 @@
 
 #ifdef __GNUC__
 #define REW_UNUSED __attribute__((unused))
+#define REW_EXTENSION __extension__
 #else
 #define REW_UNUSED
+#define REW_EXTENSION
 #endif
 #define REW_INLINE REW_UNUSED static inline
 
@@ -89,25 +91,32 @@ typedef struct rew_arena rew_arena;
 /* Where a tree's planes come from. */
 enum { REW_ON_HEAP, REW_IN_BUFFER, REW_IN_SCRATCH };
 
+/* It is kept to 80 bytes, which is the most that GCC clears and copies without a loop. */
 typedef struct rew_tree {
   bool partial;           /* first, so that each module's tree type can show it */
   bool set;               /* it holds a term */
   uint8_t home;
+  uint8_t stack;          /* `stack_bytes`, as rew_pack_size gives it */
   uint32_t type;          /* of the root, as an index into the schema */
   char *data;             /* the planes, one after another */
   size_t stride;          /* a plane of n-byte elements takes n * stride bytes; a multiple of 8 */
   uint64_t slots;         /* every slot from here on is dead, and may not exist */
-  uint64_t paid;          /* bfs: the layers before this slot are written without asking the memory limit */
   uint64_t limit;         /* the most slots that the tree may grow to */
   const rew_store *store;
-  uint32_t free_node;     /* linked: the head of the free list, or 0 */
+  REW_EXTENSION union {
+    uint64_t paid;        /* bfs: the layers before this slot are written without asking the memory limit */
+    REW_EXTENSION struct {
+      uint32_t free_node; /* linked: the head of the free list, or 0 */
+      uint32_t available; /* linked: how many nodes can be had without growing */
+    };
+  };
   uint32_t scratch_roots; /* linked: how many scratch trees are in the pool, during a call */
-  uint32_t available;     /* linked: how many nodes can be had without growing */
   uint32_t claims;        /* of the calls that are waiting for a callback */
   uint64_t step_limit;
-  rew_arena *scratch;
-  uint64_t memory_limit;  /* or 0 for the default */
-  size_t stack_bytes;     /* or 0 */
+  union {
+    uint64_t memory_limit; /* on the heap: 0 for the default */
+    rew_arena *scratch;    /* elsewhere */
+  };
 } rew_tree;
 
 /* One scalar of any type. `u8` also holds a bool. */

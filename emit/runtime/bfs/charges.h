@@ -14,12 +14,12 @@
 #define REW_PAGE 4096
 
 /* Whether planes of that stride are charged by the page. */
-REW_INLINE bool rew_bfs_sparse(const rew_tree *t, size_t stride) {
+REW_HOT bool rew_bfs_sparse(const rew_tree *t, size_t stride) {
   return t->store->arity > 1 && rew_planes_mapped(t, stride * t->store->slot_bytes);
 }
 
 /* The firm charge for planes of that stride. */
-REW_INLINE int64_t rew_bfs_firm(const rew_tree *t, size_t stride) {
+REW_HOT int64_t rew_bfs_firm(const rew_tree *t, size_t stride) {
   return rew_bfs_sparse(t, stride) ? 0 : rew_planes_charge(t, stride);
 }
 
@@ -59,21 +59,34 @@ REW_OUTLINE int64_t rew_foreign_footprint(const rew_store *store, rew_pos p, con
   return sum;
 }
 
-/* Pays for as many of the tree's layers as are written freely. */
-REW_OUTLINE rew_status rew_bfs_pay(rew_tree *t) {
+REW_COLD rew_status rew_bfs_pay_sparse(rew_tree *t) {
   uint64_t paid = t->slots, slot_bytes = t->store->slot_bytes;
-  if (rew_bfs_sparse(t, t->stride)) {
-    while (paid > t->paid && paid > 1 && rew_exceeds(t, rew_amount(paid * slot_bytes), REW_PAID_PARTS)) {
-      paid /= t->store->arity;
-    }
-    if (paid > t->paid) REW_TRY(rew_charge(t, 0, rew_amount((paid - t->paid) * slot_bytes)));
+  while (paid > t->paid && paid > 1 && rew_exceeds(t, rew_amount(paid * slot_bytes), REW_PAID_PARTS)) {
+    paid /= t->store->arity;
   }
+  if (paid > t->paid) REW_TRY(rew_charge(t, 0, rew_amount((paid - t->paid) * slot_bytes)));
   t->paid = paid;
   return REW_OK;
 }
 
+/* Pays for as many of the tree's layers as are to be written freely. */
+REW_HOT rew_status rew_bfs_pay(rew_tree *t) {
+  if (rew_bfs_sparse(t, t->stride)) return rew_bfs_pay_sparse(t);
+  t->paid = t->slots;
+  return REW_OK;
+}
+
+/* Charges for moving the tree, as far as `slots`, to planes of that stride. */
+REW_HOT rew_status rew_bfs_charge_relocation(const rew_tree *t, uint64_t slots, size_t stride) {
+  if (rew_bfs_sparse(t, stride)) {
+    int64_t span = rew_amount(slots * t->store->slot_bytes);
+    REW_TRY(rew_charge(t, 0, slots <= t->paid ? span : rew_bfs_footprint(t, REW_ROOT)));
+  }
+  return rew_charge_exchange(t, rew_bfs_firm(t, t->stride), rew_bfs_firm(t, stride));
+}
+
 /* Charges for a rearrangement of the subtree at p, whose last layer will be `depth` below. */
-REW_INLINE rew_status rew_bfs_charge(const rew_tree *t, rew_pos p, uint64_t depth) {
+REW_OUTLINE rew_status rew_bfs_charge(const rew_tree *t, rew_pos p, uint64_t depth) {
   const rew_store *store = t->store;
   int64_t charge = rew_run_charge(store, 1) * (int64_t)(depth + 1);
   uint64_t span = store->slot_bytes;

@@ -22,43 +22,47 @@ REW_OUTLINE uint64_t rew_bfs_span(const rew_store *store, uint64_t layers, uint6
   return slots;
 }
 
-/* Gives `moved` dead planes of `capacity` slots, and all else of `t`. False if they cannot be had. */
-REW_COLD bool rew_bfs_allocate(rew_tree *moved, const rew_tree *t, uint64_t capacity, bool dense) {
+/* Dead planes for a tree to move to. `data` is NULL if they could not be had. */
+typedef struct rew_bfs_planes {
+  char *data;
+  size_t stride;
+} rew_bfs_planes;
+
+REW_HOT rew_bfs_planes rew_bfs_allocate(const rew_tree *t, uint64_t capacity, bool dense) {
   size_t slot_bytes = t->store->slot_bytes, line = capacity < 64 ? 8 : 64;
-  if (capacity > REW_MOST_SLOTS || capacity + line > SIZE_MAX / slot_bytes) return false;
-  *moved = *t;
-  moved->stride = ((size_t)capacity + line) / line * line;
-  if (moved->slots > capacity) moved->slots = capacity;
-  moved->data = rew_planes_allocate(t, moved->stride * slot_bytes, dense);
-  return moved->data != NULL;
+  rew_bfs_planes planes = {NULL, 0};
+  if (capacity > REW_MOST_SLOTS || capacity + line > SIZE_MAX / slot_bytes) return planes;
+  planes.stride = ((size_t)capacity + line) / line * line;
+  planes.data = rew_planes_allocate(t, planes.stride * slot_bytes, dense);
+  return planes;
 }
 
-REW_INLINE rew_status rew_bfs_charge_relocation(const rew_tree *t, const rew_tree *moved) {
-  if (rew_bfs_sparse(t, moved->stride)) {
-    int64_t span = rew_amount(moved->slots * t->store->slot_bytes);
-    REW_TRY(rew_charge(t, 0, moved->slots <= t->paid ? span : rew_bfs_footprint(t, REW_ROOT)));
+REW_OUTLINE void rew_bfs_copy_to(rew_bfs_planes planes, uint64_t slots, const rew_tree *t, unsigned slack) {
+  rew_tree moved = *t;
+  moved.data = planes.data;
+  moved.stride = planes.stride;
+  moved.slots = slots;
+  if (rew_planes_mapped(t, planes.stride * t->store->slot_bytes)) {
+    rew_bfs_expect(&moved, t, slack);
+    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_transfer(&moved, REW_ROOT, t, REW_ROOT, REW_STEP_COPY);
+  } else {
+    rew_bfs_copy_run(&moved, 0, t, 0, (size_t)slots);
   }
-  return rew_charge_exchange(t, rew_bfs_firm(t, t->stride), rew_bfs_firm(t, moved->stride));
 }
 
-/* Moves the tree to those planes, which are enough for its nodes. A failure frees them, and changes nothing. */
-REW_COLD rew_status rew_bfs_relocate(rew_tree *t, rew_tree *moved, unsigned slack) {
+/* Moves the tree, whose nodes lie in the first `slots`. A failure frees the new planes, and changes nothing. */
+REW_HOT rew_status rew_bfs_relocate(rew_tree *t, rew_bfs_planes planes, uint64_t slots, unsigned slack) {
   size_t slot_bytes = t->store->slot_bytes;
-  rew_status status = rew_bfs_charge_relocation(t, moved);
-  if (status != REW_OK) {
-    rew_planes_free(t, moved->data, moved->stride * slot_bytes);
-    return status;
+  bool charged = (planes.stride > t->stride ? planes.stride : t->stride) * slot_bytes >= REW_CHARGED_BYTES;
+  if (charged && rew_bfs_charge_relocation(t, slots, planes.stride) != REW_OK) {
+    rew_planes_free(t, planes.data, planes.stride * slot_bytes);
+    return REW_NO_MEMORY;
   }
-  if (rew_planes_mapped(t, moved->stride * slot_bytes)) {
-    rew_bfs_expect(moved, t, slack);
-    if (rew_slot_tag(t->store, t, REW_ROOT)) rew_bfs_transfer(moved, REW_ROOT, t, REW_ROOT, REW_STEP_COPY);
-  } else if (moved->slots) {
-    rew_bfs_copy_run(moved, 0, t, 0, (size_t)moved->slots);
-  }
-  rew_planes_free(t, t->data, t->stride * slot_bytes);
-  t->data = moved->data;
-  t->stride = moved->stride;
-  t->slots = moved->slots;
+  if (slots) rew_bfs_copy_to(planes, slots, t, slack);
+  if (t->data) rew_planes_free(t, t->data, t->stride * slot_bytes);
+  t->data = planes.data;
+  t->stride = planes.stride;
+  t->slots = slots;
   return REW_OK;
 }
 
@@ -81,13 +85,14 @@ REW_COLD rew_status rew_bfs_reserve(rew_tree *t, uint64_t layers, uint64_t nodes
   if (slots > t->limit || slots == REW_NOWHERE) return rew_too_deep(t, layers);
   if (slots >= t->stride) {
     uint64_t ample = nodes ? slots : rew_bfs_ample(t, slots);
-    rew_tree moved;
-    if ((ample == slots || !rew_bfs_allocate(&moved, t, ample, false)) &&
-        !rew_bfs_allocate(&moved, t, slots, nodes >= slots - slots / 4)) {
+    rew_bfs_planes planes = {NULL, 0};
+    if (ample != slots) planes = rew_bfs_allocate(t, ample, false);
+    if (!planes.data) planes = rew_bfs_allocate(t, slots, nodes >= slots - slots / 4);
+    if (!planes.data) {
       if (t->store->arity == 1) return REW_NO_MEMORY;
       return rew_refuse_layers(REW_NO_MEMORY, t, layers, "there is not that much memory");
     }
-    REW_TRY(rew_bfs_relocate(t, &moved, REW_SLACK_GROWING));
+    REW_TRY(rew_bfs_relocate(t, planes, t->slots, REW_SLACK_GROWING));
   } else if (!nodes) {
     rew_bfs_tidy(t);
   }
@@ -96,7 +101,7 @@ REW_COLD rew_status rew_bfs_reserve(rew_tree *t, uint64_t layers, uint64_t nodes
   return rew_bfs_pay(t);
 }
 
-REW_COLD rew_status rew_bfs_grow(rew_tree *t, rew_pos p, uint64_t depth) {
+REW_HOT rew_status rew_bfs_grow(rew_tree *t, rew_pos p, uint64_t depth) {
   uint64_t arity = t->store->arity, layer = arity == 1 ? p : 0;
   for (; arity > 1 && p; p = (p - 1) / arity) layer++;
   return rew_bfs_reserve(t, layer + depth + 1, 0);
@@ -109,7 +114,7 @@ REW_HOT rew_status rew_bfs_extend(const rew_store *store, rew_tree *t, rew_pos p
 
 REW_COLD rew_status rew_bfs_ask(rew_tree *t, rew_pos p, uint64_t depth) {
   REW_TRY(rew_bfs_extend(t->store, t, p, depth));
-  return rew_bfs_has(t->store, t, p, depth) ? REW_OK : rew_bfs_charge(t, p, depth);
+  return t->paid == t->slots || rew_bfs_has(t->store, t, p, depth) ? REW_OK : rew_bfs_charge(t, p, depth);
 }
 
 /* Makes room to rearrange the subtree at p, down to the layer `depth` below. */
@@ -127,9 +132,9 @@ REW_INLINE uint64_t rew_bfs_reach(const rew_tree *t, rew_pos q, uint64_t depth, 
 REW_COLD rew_status rew_bfs_shrink(rew_tree *t) {
   uint64_t slots = rew_bfs_span(t->store, rew_bfs_height(t, REW_ROOT), 0);
   if (t->home != REW_IN_BUFFER && t->data) {
-    rew_tree moved;
-    if (!rew_bfs_allocate(&moved, t, slots, false)) return REW_NO_MEMORY;
-    REW_TRY(rew_bfs_relocate(t, &moved, REW_SLACK_AT_REST));
+    rew_bfs_planes planes = rew_bfs_allocate(t, slots, false);
+    if (!planes.data) return REW_NO_MEMORY;
+    REW_TRY(rew_bfs_relocate(t, planes, slots, REW_SLACK_AT_REST));
   }
   t->slots = slots;
   if (t->paid > slots) t->paid = slots;

@@ -6,7 +6,7 @@
 #ifndef REW_BFS_WALK_H
 #define REW_BFS_WALK_H
 
-#include "base/threads.h"
+#include "base/team.h"
 #include "bfs/runs.h"
 
 /* The most slots of one subtree in one visit. */
@@ -79,6 +79,27 @@ REW_OUTLINE void rew_tiles_serial(const rew_tiling *walk, rew_tile run, int thre
 #ifdef _OPENMP
 REW_HOT uint64_t rew_tiles_in(const rew_tile *run) { return (run->count + REW_TILE - 1) / REW_TILE; }
 
+/* Runs of tiles that wait to be visited, in a ring from `head` on. */
+typedef struct rew_tile_queue {
+  const rew_tiling *walk;
+  const rew_tile *runs;
+  uint64_t head, waiting;
+} rew_tile_queue;
+
+REW_OUTLINE void rew_tiles_share(void *frame) {
+  const rew_tile_queue *queue = (const rew_tile_queue *)frame;
+  const rew_tile *runs = queue->runs;
+  REW_OMP(for schedule(dynamic) nowait)
+  for (uint64_t item = 0; item < queue->waiting; item++) {
+    uint64_t at = queue->head, skip = item;
+    while (skip >= rew_tiles_in(&runs[at % REW_MOST_WAITING])) skip -= rew_tiles_in(&runs[at++ % REW_MOST_WAITING]);
+    rew_tile rest = runs[at % REW_MOST_WAITING];
+    rest.first += skip * REW_TILE;
+    rest.count -= skip * REW_TILE;
+    rew_tiles_serial(queue->walk, rew_take_tile(&rest), rew_thread());
+  }
+}
+
 /* Breadth first until there are tiles enough to share out, which in a thin tree there never are. */
 REW_OUTLINE void rew_tiles_parallel(const rew_tiling *walk, rew_tile top, int threads) {
   rew_tile runs[REW_MOST_WAITING];
@@ -91,16 +112,8 @@ REW_OUTLINE void rew_tiles_parallel(const rew_tiling *walk, rew_tile top, int th
     if (tile.count) runs[tail++ % REW_MOST_WAITING] = tile;
     waiting += rew_tiles_in(&tile) - 1;
   }
-  if (!waiting) return;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-  for (uint64_t item = 0; item < waiting; item++) {
-    uint64_t at = head, skip = item;
-    while (skip >= rew_tiles_in(&runs[at % REW_MOST_WAITING])) skip -= rew_tiles_in(&runs[at++ % REW_MOST_WAITING]);
-    rew_tile rest = runs[at % REW_MOST_WAITING];
-    rest.first += skip * REW_TILE;
-    rest.count -= skip * REW_TILE;
-    rew_tiles_serial(walk, rew_take_tile(&rest), rew_thread());
-  }
+  rew_tile_queue queue = {walk, runs, head, waiting};
+  if (waiting) rew_team(threads, rew_tiles_share, &queue);
 }
 #endif
 

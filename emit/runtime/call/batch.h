@@ -54,6 +54,17 @@ REW_INLINE rew_tree *rew_subject(const rew_job *job, size_t i) {
   return job->trees ? job->trees[i] : REW_ELEMENT(rew_tree, job->columns[job->batch->subject], i);
 }
 
+/* The calls of an `_each` share the default limit, but a tree with a limit of its own has its own account. */
+REW_OUTLINE rew_status rew_job_call_apart(rew_call *cx, rew_job *job, size_t i) {
+  size_t done;
+  rew_payer *payer = &rew_this_payer, shared = *payer;
+  payer->team = NULL;
+  rew_account_open();
+  rew_status status = job->batch->range(cx, job->columns, rew_subject(job, i), i, i + 1, &done);
+  *payer = shared;
+  return status;
+}
+
 REW_OUTLINE void rew_job_piece(rew_call *cx, rew_job *job, size_t first, size_t end) {
   size_t done = first;
   if (!job->each) {
@@ -65,9 +76,12 @@ REW_OUTLINE void rew_job_piece(rew_call *cx, rew_job *job, size_t first, size_t 
     return;
   }
   for (size_t i = first; i < end; i++) {
-    rew_status status = REW_POLL(cx)
-                            ? REW_BAD_INPUT
-                            : job->batch->range(cx, job->columns, rew_subject(job, i), i, i + 1, &done);
+    rew_tree *t = rew_subject(job, i);
+    rew_status status = REW_BAD_INPUT;
+    if (!REW_POLL(cx)) {
+      bool apart = t->memory_limit && t->home == REW_ON_HEAP;
+      status = apart ? rew_job_call_apart(cx, job, i) : job->batch->range(cx, job->columns, t, i, i + 1, &done);
+    }
     if (job->statuses) job->statuses[i] = status;
     if (status != REW_OK) rew_keep_fault(&job->failed, i, status);
   }
@@ -79,6 +93,24 @@ REW_INLINE double rew_seconds(void) {
 #else
   return 0;
 #endif
+}
+
+/* The calls from `first` up to `end` that are left for a team. */
+typedef struct rew_job_rest {
+  const rew_call *cx;
+  rew_job *job;
+  size_t first, end, piece;
+} rew_job_rest;
+
+REW_OUTLINE void rew_job_share(void *frame) {
+  const rew_job_rest *rest = (const rew_job_rest *)frame;
+  size_t end = rest->end, piece = rest->piece;
+  rew_call own;
+  rew_call_branch(rest->cx, &own);
+  REW_OMP(for schedule(dynamic) nowait)
+  for (size_t at = rest->first; at < end; at += piece) {
+    rew_job_piece(&own, rest->job, at, end - at < piece ? end : at + piece);
+  }
 }
 
 /* How long a call takes is not known, so pieces double in length until one is worth a thread's while. */
@@ -97,13 +129,8 @@ REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
     piece = first < REW_BATCH_LONGEST_PIECE ? first : REW_BATCH_LONGEST_PIECE;
   }
   if (first < n && (job->each || job->failed.at == n)) {
-    REW_OMP(parallel num_threads(threads)) {
-      rew_call own;
-      rew_call_branch(&cx, &own);
-      REW_OMP(for schedule(dynamic) nowait)
-      for (size_t at = first; at < n; at += piece)
-        rew_job_piece(&own, job, at, n - at < piece ? n : at + piece);
-    }
+    rew_job_rest rest = {&cx, job, first, n, piece};
+    rew_team(threads, rew_job_share, &rest);
   }
   return job->failed.at == n ? REW_OK : rew_report(rew_resume_fault(&job->failed));
 }
@@ -116,12 +143,16 @@ REW_INLINE void rew_job_open(rew_job *job, const rew_batch *batch, const rew_col
   job->statuses = NULL;
 }
 
-REW_INLINE rew_status rew_invoke(const rew_batch *batch, const rew_column *columns) {
+REW_INLINE rew_status rew_invoke_for(const rew_batch *batch, const rew_column *columns, void *host) {
   rew_call cx;
   size_t done;
-  rew_call_open(&cx, NULL);
+  rew_call_open_for(&cx, NULL, host);
   rew_tree *subject = batch->subject == REW_NONE ? NULL : (rew_tree *)columns[batch->subject].data;
   return rew_reported(batch->range(&cx, columns, subject, 0, 1, &done));
+}
+
+REW_INLINE rew_status rew_invoke(const rew_batch *batch, const rew_column *columns) {
+  return rew_invoke_for(batch, columns, REW_HOST);
 }
 
 /* Stops at the first fault. `done`, unless NULL, gets the number of calls before it. */

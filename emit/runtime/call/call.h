@@ -1,12 +1,13 @@
 /* The context of one call from outside: its stack's floor, its limits and where its scratch comes from.
 
    Recursion must end in `too-deep` and not in a crash, on a thread of any size. Finding a stack's real
-   bounds is slow, so a call starts with a small allowance and asks only if it goes past that. */
+   bounds is slow, so a call starts with a small allowance and asks only if it goes past that. From
+   there the floor is lowered a step at a time, and each step is charged to the memory limit. */
 #ifndef REW_CALL_H
 #define REW_CALL_H
 
-#include "base/fault.h"
-#include "base/threads.h"
+#include "base/bounds.h"
+#include "base/team.h"
 
 /* A host defines these to end a call early: after an external function has failed, and on Ctrl-C. */
 #ifndef REW_STOPPED
@@ -21,10 +22,17 @@
 #define REW_HOST NULL
 #endif
 
+/* Whether `here` is on a stack of the host's own. If so, this sets the bounds. */
+#ifndef REW_HOST_STACK
+#define REW_HOST_STACK(here, bounds) false
+#endif
+
 #define REW_STACK_ALLOWANCE ((uintptr_t)8 << 10)
 #define REW_STACK_MARGIN ((uintptr_t)256 << 10) /* for kernels, libm and externs; at most half a stack */
 #define REW_STACK_ASSUMED ((uintptr_t)48 << 10) /* where the bounds cannot be found, as in a coroutine */
-#define REW_STACK_MOST ((uintptr_t)1 << 30)     /* where the system sets no limit */
+
+/* A step is charged so many times over, for the small scratch trees of its frames. */
+#define REW_STACK_WEIGHT 8
 
 typedef struct rew_call {
   uintptr_t floor;        /* the stack is low below this address */
@@ -35,79 +43,72 @@ typedef struct rew_call {
   size_t length;
   uint64_t steps;         /* that `normalize` may still take */
   uint64_t fuel;          /* calls that a probe may still make */
+  uintptr_t top;          /* where the call from outside began, once `floor` no longer tells */
   uintptr_t probe_floor;  /* a probe gives up below this address */
   unsigned polls;         /* for REW_POLL to count in */
   int forks;
   bool wrote, signed_index;
-  bool measured;          /* `floor` is the real one */
+  bool measured;          /* `floor` is past the allowance */
 } rew_call;
 
 /* Not the address of a local, which the address sanitizer keeps elsewhere. */
 #define REW_STACK_POINTER() ((uintptr_t)__builtin_frame_address(0))
 
-#if defined(__linux__)
-#include <pthread.h>
-#include <sys/auxv.h>
-#include <sys/resource.h>
-#ifndef __cplusplus
-extern int pthread_getattr_np(pthread_t, pthread_attr_t *);
-extern int pthread_attr_getstack(const pthread_attr_t *, void **, size_t *);
-#endif
-#elif defined(__APPLE__)
-#include <pthread.h>
-#ifndef __cplusplus
-extern void *pthread_get_stackaddr_np(pthread_t);
-extern size_t pthread_get_stacksize_np(pthread_t);
-#endif
-#endif
-
-typedef struct rew_bounds {
-  uintptr_t low, high;
-} rew_bounds;
-
-REW_COLD rew_bounds rew_stack_bounds(uintptr_t here) {
-  rew_bounds bounds = {0, 0};
-#if defined(__linux__)
-  /* The kernel puts the program's name at the top of the main stack. libc would read /proc, and malloc. */
-  struct rlimit limit;
-  bounds.high = (getauxval(AT_EXECFN) | 4095) + 1;
-  if (getrlimit(RLIMIT_STACK, &limit) == 0) {
-    bounds.low = bounds.high - (limit.rlim_cur < REW_STACK_MOST ? limit.rlim_cur : REW_STACK_MOST);
-    if (bounds.low <= here && here < bounds.high) return bounds;
-  }
-  pthread_attr_t attributes;
-  void *start = NULL;
-  size_t bytes = 0;
-  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-    pthread_attr_getstack(&attributes, &start, &bytes);
-    pthread_attr_destroy(&attributes);
-  }
-  bounds.low = (uintptr_t)start;
-  bounds.high = bounds.low + bytes;
-#elif defined(__APPLE__)
-  bounds.high = (uintptr_t)pthread_get_stackaddr_np(pthread_self());
-  bounds.low = bounds.high - pthread_get_stacksize_np(pthread_self());
-#endif
-  (void)here;
-  return bounds;
+/* A size in one byte: its four leading bits, from 8 KiB up. 0 stays 0. */
+REW_INLINE uint8_t rew_pack_size(size_t bytes) {
+  size_t leading = bytes >> 10, shifts = 0;
+  for (; leading >= 16; leading /= 2) shifts++;
+  return (uint8_t)(shifts > 30 ? 255 : leading < 8 ? bytes != 0 : 8 * shifts + leading - 7);
 }
 
-/* Replaces the allowance by the real floor. */
-REW_COLD void rew_stack_measure(rew_call *cx) {
-  static REW_THREAD_LOCAL rew_bounds known;
-  uintptr_t here = REW_STACK_POINTER();
-  if (!known.high) known = rew_stack_bounds(here);
-  uintptr_t half = (known.high - known.low) / 2;
-  bool inside = known.low <= here && here < known.high;
-  cx->floor = inside ? known.low + (half < REW_STACK_MARGIN ? half : REW_STACK_MARGIN) : here - REW_STACK_ASSUMED;
-  cx->measured = true;
+REW_INLINE uint64_t rew_unpack_size(unsigned packed) {
+  return packed ? (uint64_t)((packed - 1) % 8 + 8) << ((packed - 1) / 8 + 10) : 0;
 }
 
-REW_COLD bool rew_stack_exhausted(rew_call *cx) {
-  if (!cx->measured) rew_stack_measure(cx);
-  if (REW_STACK_POINTER() >= cx->floor) return false;
-  rew_fail(REW_TOO_DEEP, "the recursion is deeper than this thread's stack allows");
+REW_INLINE uintptr_t rew_call_top(const rew_call *cx) {
+  return cx->measured || cx->floor == UINTPTR_MAX ? cx->top : cx->floor + REW_STACK_ALLOWANCE;
+}
+
+/* The stack that `here` is on, or empty bounds. What the caller gave holds unless the system says less. */
+REW_COLD rew_bounds rew_stack_around(const rew_call *cx, uintptr_t here) {
+  rew_bounds found, none = {0, 0}, given = {0, rew_call_top(cx)};
+  if (REW_HOST_STACK(here, &found)) return found;
+  uint64_t bytes = cx->origin ? rew_unpack_size(cx->origin->stack) : 0;
+  if (bytes < given.high) given.low = given.high - (uintptr_t)bytes;
+  found = rew_thread_bounds(here);
+  if (!rew_inside(found, here)) found = none;
+  return rew_inside(given, here) && given.low > found.low ? given : found;
+}
+
+REW_COLD bool rew_refuse_depth(void) {
+  rew_fail(REW_TOO_DEEP, "the recursion is deeper than this thread's stack allows%s",
+           rew_thread() ? "; OMP_STACKSIZE sets OpenMP's" : "");
   return true;
+}
+
+/* Lowers the floor by a step, or else says why it cannot. */
+REW_COLD bool rew_stack_exhausted(rew_call *cx) {
+  uintptr_t here = REW_STACK_POINTER();
+  bool first = !cx->measured;
+  if (!first && here >= cx->floor) return false;
+  rew_bounds stack = rew_stack_around(cx, here);
+  cx->top = rew_call_top(cx);
+  cx->measured = true;
+  if (!stack.high) {
+    if (!first) return rew_refuse_depth();
+    cx->floor = here - REW_STACK_ASSUMED;
+    return false;
+  }
+  uintptr_t half = (stack.high - stack.low) / 2, margin = half < REW_STACK_MARGIN ? half : REW_STACK_MARGIN;
+  if (here < stack.low + margin) return rew_refuse_depth();
+  uintptr_t next = here - stack.low - margin > REW_STACK_STEP ? here - REW_STACK_STEP : stack.low + margin;
+  if (!rew_stack_reaches(next - margin)) return rew_refuse_depth();
+  if (!first && rew_charge(cx->origin, 0, REW_STACK_WEIGHT * (int64_t)(here - next)) != REW_OK) {
+    rew_last_fault.status = REW_TOO_DEEP;
+    return true;
+  }
+  cx->floor = next;
+  return false;
 }
 
 REW_HOT bool rew_stack_low(rew_call *cx) {
@@ -128,19 +129,22 @@ REW_HOT void rew_call_begin(rew_call *cx, const rew_tree *origin) {
   cx->wrote = false;
 }
 
-REW_HOT void rew_call_open(rew_call *cx, const rew_tree *origin) {
+REW_HOT void rew_call_open_for(rew_call *cx, const rew_tree *origin, void *host) {
   cx->floor = REW_STACK_POINTER() - REW_STACK_ALLOWANCE;
   cx->measured = false;
-  cx->host = REW_HOST;
+  cx->host = host;
   rew_call_clear_fault(cx);
   cx->polls = 0;
   rew_account_open();
   rew_call_begin(cx, origin);
 }
 
+REW_HOT void rew_call_open(rew_call *cx, const rew_tree *origin) { rew_call_open_for(cx, origin, REW_HOST); }
+
 /* A context for a task, made on the thread that runs it. Tasks nest, so it gets no fresh allowance. */
 REW_INLINE void rew_call_branch(const rew_call *parent, rew_call *child) {
   child->floor = UINTPTR_MAX;
+  child->top = rew_call_top(parent);
   child->origin = parent->origin;
   child->host = parent->host;
   rew_call_clear_fault(child);
@@ -156,10 +160,11 @@ REW_OUTLINE rew_status rew_open_beside(const rew_tree *origin, rew_tree *s, cons
   s->store = store;
   s->limit = origin ? origin->limit : REW_DEFAULT_LIMIT;
   s->step_limit = origin ? origin->step_limit : REW_DEFAULT_STEP_LIMIT;
-  s->memory_limit = origin ? origin->memory_limit : 0;
   if (origin && origin->home != REW_ON_HEAP) {
     s->home = REW_IN_SCRATCH;
     s->scratch = origin->scratch;
+  } else if (origin) {
+    s->memory_limit = origin->memory_limit;
   }
   return store->layout->open(s);
 }
@@ -170,7 +175,7 @@ REW_INLINE void rew_exchange_planes(rew_tree *t, rew_tree *from) {
   *t = *from;
   *from = old;
   t->partial = old.partial, t->set = old.set, t->type = old.type, t->claims = old.claims;
-  t->step_limit = old.step_limit, t->memory_limit = old.memory_limit, t->stack_bytes = old.stack_bytes;
+  t->step_limit = old.step_limit, t->memory_limit = old.memory_limit, t->stack = old.stack;
 }
 
 /* Gives `t` the term of a tree that was opened beside it on the heap, and that is not used again. */

@@ -1,7 +1,7 @@
 /* A recursion that is tried before a sweep, for as long as it costs a small part of what that would.
 
    It gives up with REW_STEP_LIMIT, which nothing that can be swept has any other use for, and leaves no
-   fault behind. It takes at most half of the stack that is left, so that the functions it calls have room. */
+   fault behind. It takes at most half of the stack, so that the functions it calls have room. */
 #ifndef REW_PROBE_H
 #define REW_PROBE_H
 
@@ -28,10 +28,12 @@ REW_INLINE void rew_probe_again(rew_call *cx) {
 }
 
 REW_COLD bool rew_probe_too_deep(rew_call *cx) {
-  if (cx->measured) return true;
-  rew_stack_measure(cx);
-  rew_probe_halve_stack(cx);
-  return REW_STACK_POINTER() < cx->probe_floor;
+  uintptr_t here = REW_STACK_POINTER();
+  rew_bounds stack = rew_stack_around(cx, here);
+  if (cx->measured && (!stack.high || here < stack.low / 2 + stack.high / 2)) return true;
+  if (rew_stack_exhausted(cx)) return rew_fault_pending = false, true;
+  cx->probe_floor = stack.high ? cx->floor : cx->floor / 2 + here / 2;
+  return false;
 }
 
 REW_HOT bool rew_probe_spent(rew_call *cx) {

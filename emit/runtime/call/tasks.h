@@ -69,6 +69,22 @@ REW_OUTLINE rew_status rew_run_together(rew_call *cx, rew_task *tasks, int count
   for (int i = 0; i < count; i++) cx->wrote |= tasks[i].wrote;
   return failed.at == SIZE_MAX ? REW_OK : rew_resume_fault(&failed);
 }
+
+/* The first fork of a call. */
+typedef struct rew_forking {
+  rew_call *cx;
+  rew_task *tasks;
+  int count, forks;
+  rew_status status;
+} rew_forking;
+
+/* The caller's own thread makes the tasks, since the details of a fault must reach it. The others take theirs
+   at the barrier. */
+REW_OUTLINE void rew_share_tasks(void *frame) {
+  rew_forking *first = (rew_forking *)frame;
+  if (rew_thread() == 0) first->status = rew_run_together(first->cx, first->tasks, first->count, first->forks);
+  REW_OMP(barrier)
+}
 #endif
 
 /* `slots` is about how many the subtree spans, and `brief` is the site's memory. */
@@ -80,22 +96,16 @@ REW_OUTLINE rew_status rew_fork(rew_call *cx, rew_task *tasks, int count, uint64
     return rew_run_together(cx, tasks, count, cx->forks > levels ? cx->forks - levels : 0);
   }
   if (slots >= REW_FORK_SLOTS && (threads = rew_threads_for(cx->origin)) > 1) {
-    int forks = REW_FORK_LEVELS;
-    for (int n = threads; n > 1; n /= 2) forks++;
+    rew_forking first = {cx, tasks, count, REW_FORK_LEVELS, REW_OK};
+    for (int n = threads; n > 1; n /= 2) first.forks++;
     double start = omp_get_wtime();
-    rew_status status = REW_OK;
     if (*brief) {
-      status = rew_run_in_turn(cx, tasks, count);
+      first.status = rew_run_in_turn(cx, tasks, count);
     } else {
-      REW_OMP(parallel num_threads(threads))
-      if (rew_thread() == 0) /* the caller's own, which the details of a fault must reach */
-      status = rew_run_together(cx, tasks, count, forks);
+      rew_team(threads, rew_share_tasks, &first);
     }
     *brief = omp_get_wtime() - start < REW_FORK_SECONDS;
-    if (status == REW_TOO_DEEP) { /* No task grows a tree. */
-      strcpy(rew_last_fault.message, "the recursion is deeper than a thread's stack allows; OMP_STACKSIZE sets OpenMP's");
-    }
-    return status;
+    return first.status;
   }
 #endif
   (void)slots, (void)brief;

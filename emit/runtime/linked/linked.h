@@ -213,7 +213,23 @@ REW_INLINE rew_status rew_linked_sweep_subtree(rew_call *cx, const rew_store *st
   return status;
 }
 
-/* The same, but a whole tree is swept as the array that its pool is. */
+typedef struct rew_pool_sweeping {
+  const rew_tree *tree;
+  uint64_t done, count;
+  rew_run *run;
+  void *frame;
+} rew_pool_sweeping;
+
+REW_OUTLINE void rew_linked_share_runs(void *frame) {
+  const rew_pool_sweeping *sweep = (const rew_pool_sweeping *)frame;
+  REW_OMP(for schedule(dynamic) nowait)
+  for (uint64_t first = sweep->done; first < sweep->count; first += REW_LINKED_RUN) {
+    uint64_t left = sweep->count - first;
+    sweep->run(sweep->tree, first + 1, left < REW_LINKED_RUN ? left : REW_LINKED_RUN, sweep->frame, rew_thread());
+  }
+}
+
+/* As rew_linked_sweep_subtree, but a whole tree is swept as the array that its pool is. */
 REW_INLINE rew_status rew_linked_sweep(rew_call *cx, const rew_store *store, const rew_tree *t, rew_pos p,
                                        rew_run *run, void *frame, bool parallel) {
   uint64_t count = t->slots - 1;
@@ -227,11 +243,8 @@ REW_INLINE rew_status rew_linked_sweep(rew_call *cx, const rew_store *store, con
     if (n > alone - done) n = alone - done;
     if (run(t, done + 1, n, frame, 0)) return REW_OK;
   }
-  if (done == count) return REW_OK;
-  REW_OMP(parallel for schedule(dynamic) num_threads(threads))
-  for (uint64_t first = done; first < count; first += REW_LINKED_RUN) {
-    run(t, first + 1, count - first < REW_LINKED_RUN ? count - first : REW_LINKED_RUN, frame, rew_thread());
-  }
+  rew_pool_sweeping rest = {t, done, count, run, frame};
+  if (done < count) rew_team(threads, rew_linked_share_runs, &rest);
   return REW_OK;
 }
 

@@ -55,7 +55,7 @@ REW_COLD rew_status rew_build_aside(rew_builder *builder, rew_pass *pass, void *
   rew_tree *t = builder->tree, old = *t;
   rew_status status = rew_open_beside(&old, t, old.store);
   t->type = old.type;
-  t->stack_bytes = old.stack_bytes;
+  t->stack = old.stack;
   builder->aside = true;
   if (status == REW_OK) status = rew_build_in_place(builder, pass, source);
   rew_scratch_close(status == REW_OK ? &old : t);

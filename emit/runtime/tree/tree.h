@@ -30,7 +30,7 @@ REW_INLINE void rew_adopt_buffer(rew_tree *t, const rew_options *options) {
 /* 0 stands for the default. Layers that were paid for under the old limit may be too many for the new one. */
 REW_INLINE void rew_tree_limit_memory(rew_tree *t, uint64_t bytes) {
   t->memory_limit = (uint64_t)rew_amount(bytes);
-  t->paid = 0;
+  if (!t->store->links) t->paid = 0;
 }
 
 /* The tree may be freed even if this fails. */
@@ -46,7 +46,7 @@ REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32
   t->step_limit = options && options->step_limit ? options->step_limit : REW_DEFAULT_STEP_LIMIT;
   if (options) {
     rew_tree_limit_memory(t, options->memory_limit);
-    t->stack_bytes = options->stack_bytes;
+    t->stack = rew_pack_size(options->stack_bytes);
     if (options->buffer) rew_adopt_buffer(t, options);
   }
   rew_account_open();

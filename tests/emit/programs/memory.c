@@ -156,7 +156,7 @@ static void scratch_trees_add_up_only_while_they_live(void) {
   REFUSED(spec_keep(&origin, 100000, 200, &result));
 }
 
-REW_UNUSED static void threads_share_the_limit(void) {
+static void threads_share_the_limit(void) {
   int64_t sizes[64], depths[64], results[64];
   spec_list origin;
   OK(spec_list_init(&origin, &limited));
@@ -183,4 +183,5 @@ MAIN(CASE(an_endless_list_leaves_the_old_result), CASE(a_rewrite_is_repaired_or_
      CASE(a_sparse_tree_counts_only_its_pages), CASE(few_nodes_on_many_pages), CASE(a_batch_is_one_call),
      CASE(copies_and_moves_ask_before_they_write), CASE(a_backup_is_put_back_at_the_limit),
      CASE(a_term_too_large_to_read_changes_nothing), CASE(scratch_trees_add_up_only_while_they_live),
+     CASE(threads_share_the_limit),
      CASE(each_tree_has_its_own_limit), CASE(the_default))

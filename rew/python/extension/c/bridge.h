@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct rew_module;
 struct rew_batch;
@@ -12,6 +13,7 @@ struct rew_column;
 struct rew_tree;
 struct rew_fault;
 struct rew_outside;
+struct rew_bounds;
 union rew_scalar;
 
 typedef struct extension_services {
@@ -24,23 +26,28 @@ typedef struct extension_services {
   bool (*keep)(char *data, size_t bytes);
   /* `kinds` has a rew_kind for each of the `count` arguments, and then for the result. */
   union rew_scalar (*call_python)(void *callable, const char *kinds, int count, const union rew_scalar *);
+  /* Calls `work` on the calling thread's deep stack, and gives the bounds of that if `here` is on it. */
+  void (*on_stack)(void (*work)(void *), void *frame);
+  bool (*stack)(uintptr_t here, struct rew_bounds *);
 } extension_services;
 
 /* A call, a `many` or an `each`. */
 typedef struct request {
   const struct rew_batch *batch;
   struct rew_column *columns;
+  void *session;
   bool batched;
   bool serial;
   size_t count;
   struct rew_tree **trees; /* of an `each` */
   void *statuses;          /* of an `each`: a rew_status for each tree */
   size_t done;             /* of a `many`: where it stopped */
+  int status;
 } request;
 
 typedef struct module_services {
   const struct rew_module *module;
-  int (*run)(request *);
+  void (*run)(void *request);
   const struct rew_fault *(*fault)(void);
   struct rew_outside *externs;
   /* For each signature of a function parameter, a C function that calls the rew_outside in its context. */

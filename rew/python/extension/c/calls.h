@@ -111,9 +111,11 @@ static bool gather_array(PyObject *object, rew_kind kind, argument *a, rew_colum
   return true;
 }
 
-/* Takes a Python callable, or the address of a C function. */
+/* Takes a Python callable, or the address of a C function. That may be ctypes's way into Python, which in
+   version 3.14.0 aborts on any stack but its thread's. */
 static rew_outside to_outside(PyObject *object) {
   if (PyCallable_Check(object)) return (rew_outside){.hosted = object};
+  if (Py_Version >> 8 == 0x030e00) stacks_shunned = true;
   return (rew_outside){.native = (void (*)(void))(uintptr_t)PyLong_AsVoidPtr(object)};
 }
 
@@ -137,9 +139,10 @@ static bool gather(frame *f, PyObject *object) {
     return true;
   }
   if (f->request.batched) {
-    Py_ssize_t address, step, count;
-    if (!PyArg_ParseTuple(object, "nnn", &address, &step, &count)) return false;
-    *column = (rew_column){.data = (void *)address, .step = step, .count = (size_t)count};
+    void *address;
+    Py_ssize_t step, count;
+    if (!PyArg_ParseTuple(object, "O&nn", address_argument, &address, &step, &count)) return false;
+    *column = (rew_column){.data = address, .step = step, .count = (size_t)count};
     return true;
   }
   if (l->role == ARRAY) return gather_array(object, (rew_kind)l->kind, a, column);
@@ -150,6 +153,16 @@ static bool gather(frame *f, PyObject *object) {
 static void show(claim *c, const tree_type *type) {
   c->shown = c->handle->cell->tree;
   present(&c->shown, c->handle, type, type->native);
+}
+
+/* The trees that a call builds are new, so they get the memory limit of the call. */
+static void hand_down_limit(const frame *f) {
+  const binding *p = f->binding;
+  if (p->batch->subject == REW_NONE) return;
+  const rew_tree *subject = f->request.columns[p->batch->subject].data;
+  for (claim *c = f->claims; subject && subject->memory_limit && c < f->claims + f->claimed; c++) {
+    if (c->writes && !c->shown.memory_limit) rew_tree_limit_memory(&c->shown, subject->memory_limit);
+  }
 }
 
 /* Runs a gathered call. The claims past those of the leaves are the trees of an `each`. */
@@ -168,7 +181,10 @@ static bool run(frame *f) {
     show(c, p->leaves[p->batch->subject].type);
     f->request.trees[i] = &c->shown;
   }
-  rew_status status = (rew_status)p->module->run(&f->request);
+  if (p->batch->builds) hand_down_limit(f);
+  f->request.session = &s;
+  on_deep_stack(&s.local->stack, p->module->run, &f->request);
+  rew_status status = (rew_status)f->request.status;
   for (c = f->claims; c < f->claims + f->claimed; c++) {
     if (!c->writes) continue;
     cell *home = c->handle->cell;
@@ -210,18 +226,19 @@ static PyObject *py_call(PyObject *self, PyObject *args) {
 static PyObject *py_batch(PyObject *self, PyObject *args) {
   binding *p;
   PyObject *leaves, *results, *handles;
-  Py_ssize_t count, statuses;
+  Py_ssize_t count;
+  void *statuses;
   frame f;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&OOnOn", binding_argument, &p, &leaves, &results, &count, &handles,
-                        &statuses)) {
+  if (!PyArg_ParseTuple(args, "O&OOnOO&", binding_argument, &p, &leaves, &results, &count, &handles,
+                        address_argument, &statuses)) {
     return NULL;
   }
   size_t trees = (size_t)PyTuple_Size(handles);
   if (!open_frame(&f, p, trees)) return NULL;
   f.request.batched = true;
   f.request.count = (size_t)count;
-  f.request.statuses = (void *)statuses;
+  f.request.statuses = statuses;
   bool ok = !trees || (f.request.trees = malloc(trees * sizeof *f.request.trees)) || PyErr_NoMemory();
   for (size_t i = 0; ok && i < p->leaf_count; i++) {
     if (trees && i == p->batch->subject) {
@@ -249,13 +266,12 @@ static void binding_dies(PyObject *capsule) { free(PyCapsule_GetPointer(capsule,
 /* binding(module, name, leaves, results, serial): each leaf is (role, kind), and for a tree (role, 0, type).
    `results` are bytes, the kinds of the result's scalars. */
 static PyObject *py_binding(PyObject *self, PyObject *args) {
-  Py_ssize_t address;
+  const module_services *services;
   const char *name;
   PyObject *leaves, *results;
   int serial;
   (void)self;
-  if (!PyArg_ParseTuple(args, "nsOSp", &address, &name, &leaves, &results, &serial)) return NULL;
-  const module_services *services = (const module_services *)address;
+  if (!PyArg_ParseTuple(args, "O&sOSp", address_argument, &services, &name, &leaves, &results, &serial)) return NULL;
   const rew_function *function = services->module->functions;
   while (strcmp(function->name, name) != 0) function++;
   size_t leaf_count = (size_t)PyTuple_Size(leaves), result_count = (size_t)PyBytes_Size(results);
@@ -277,11 +293,12 @@ static PyObject *py_binding(PyObject *self, PyObject *args) {
 
 /* bind_extern(module, index, function): the caller keeps a Python function alive. */
 static PyObject *py_bind_extern(PyObject *self, PyObject *args) {
-  Py_ssize_t address, index;
+  const module_services *services;
+  Py_ssize_t index;
   PyObject *function;
   (void)self;
-  if (!PyArg_ParseTuple(args, "nnO", &address, &index, &function)) return NULL;
-  ((const module_services *)address)->externs[index] = to_outside(function);
+  if (!PyArg_ParseTuple(args, "O&nO", address_argument, &services, &index, &function)) return NULL;
+  services->externs[index] = to_outside(function);
   return none();
 }
 

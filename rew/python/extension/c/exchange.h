@@ -108,11 +108,14 @@ static PyObject *py_to_table(PyObject *self, PyObject *args) {
 /* from_table(tree, rows, addresses, root) */
 static PyObject *py_from_table(PyObject *self, PyObject *args) {
   handle *h;
-  Py_ssize_t rows, addresses, root;
+  Py_ssize_t rows, root;
+  void **addresses;
   visit v;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&nnn", handle_argument, &h, &rows, &addresses, &root)) return NULL;
-  rew_table table = table_at((size_t)rows, (void **)addresses);
+  if (!PyArg_ParseTuple(args, "O&nO&n", handle_argument, &h, &rows, address_argument, &addresses, &root)) {
+    return NULL;
+  }
+  rew_table table = table_at((size_t)rows, addresses);
   rew_tree *t = begin(&v, h, true);
   return t ? finish(&v, rew_tree_from_table(t, &table, (size_t)root)) : NULL;
 }

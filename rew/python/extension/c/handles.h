@@ -84,7 +84,13 @@ static bool locate(const handle *h, rew_pos *place) {
 
 static handle *as_handle(PyObject *capsule) { return PyCapsule_GetPointer(capsule, "handle"); }
 
-/* These two are converters for PyArg_ParseTuple. */
+/* These are converters for PyArg_ParseTuple. An address may have its top bit set, which "n" would refuse. */
+static int address_argument(PyObject *number, void *out) {
+  void *address = PyLong_AsVoidPtr(number);
+  memcpy(out, &address, sizeof address);
+  return address || !PyErr_Occurred();
+}
+
 static int handle_argument(PyObject *capsule, void *out) {
   return (*(handle **)out = as_handle(capsule)) != NULL;
 }
@@ -114,12 +120,14 @@ static PyObject *handle_object(handle *h) {
 
 /* tree_type(module, name, fingerprint, store_fingerprint) */
 static PyObject *py_tree_type(PyObject *self, PyObject *args) {
-  Py_ssize_t address;
+  const module_services *services;
   const char *name;
   unsigned long long fingerprint, store_fingerprint;
   (void)self;
-  if (!PyArg_ParseTuple(args, "nsKK", &address, &name, &fingerprint, &store_fingerprint)) return NULL;
-  const rew_module *module = ((const module_services *)address)->module;
+  if (!PyArg_ParseTuple(args, "O&sKK", address_argument, &services, &name, &fingerprint, &store_fingerprint)) {
+    return NULL;
+  }
+  const rew_module *module = services->module;
   uint32_t index = type_named(module->schema, name);
   tree_type *type = malloc(sizeof *type);
   if (!type) return PyErr_NoMemory();

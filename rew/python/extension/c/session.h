@@ -8,6 +8,7 @@
 
 #include "handles.h"
 #include "scalars.h"
+#include "stacks.h"
 
 #include <time.h>
 
@@ -25,18 +26,25 @@ typedef struct claim {
   rew_tree shown; /* the tree as a module sees it, in a call */
 } claim;
 
+/* What each thread has. */
+typedef struct local {
+  struct session *current;
+  deep_stack stack;
+} local;
+
 typedef struct session {
   claim *claims;
   size_t count;
   unsigned generation;
   PyThreadState *thread;
+  local *local;
   struct session *outer;
   atomic_bool stopped;
   unsigned stride;          /* polls between two looks at the clock */
   int64_t looked, checked;  /* when the clock, and the signals, were last looked at */
 } session;
 
-static _Thread_local session *current;
+static _Thread_local local this_thread;
 static unsigned generation; /* the forks between the first process and this one */
 static PyObject *raise_fault, *wrong_type;
 
@@ -48,14 +56,25 @@ static int64_t now(void) {
 
 static void doze(int64_t nanoseconds) { nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL); }
 
-static void *current_session(void) { return current; }
+static void *current_session(void) { return this_thread.current; }
+
+static void on_thread_stack(void (*work)(void *), void *frame) { on_deep_stack(&this_thread.stack, work, frame); }
+
+static bool thread_stack(uintptr_t here, rew_bounds *bounds) { return stack_bounds(&this_thread.stack, here, bounds); }
 
 static bool session_stopped(void *s) { return s && ((session *)s)->stopped; }
+
+static void check_signals(void *given) {
+  session *s = given;
+  PyEval_RestoreThread(s->thread);
+  s->stopped = PyErr_CheckSignals() != 0;
+  PyEval_SaveThread();
+}
 
 /* Only the calling thread can run signal handlers; its workers just learn the outcome. */
 static bool poll_session(void *host, unsigned *polls) {
   session *s = host;
-  if (!s || s != current || s->stopped) {
+  if (!s || s != this_thread.current || s->stopped) {
     *polls = session_stopped(s) ? 0 : 16;
     return session_stopped(s);
   }
@@ -68,35 +87,47 @@ static bool poll_session(void *host, unsigned *polls) {
   s->looked = time;
   if (!s->checked) s->checked = time;
   if (time - s->checked > SIGNAL_INTERVAL) {
-    PyEval_RestoreThread(s->thread);
-    s->stopped = PyErr_CheckSignals() != 0;
-    PyEval_SaveThread();
+    on_own_stack(&s->local->stack, check_signals, s);
     s->checked = now();
   }
   *polls = s->stopped ? 0 : s->stride;
   return s->stopped;
 }
 
-static rew_scalar call_python(void *callable, const char *kinds, int count, const rew_scalar *arguments) {
-  session *s = current;
-  rew_scalar result = {0};
-  if (s->stopped) return result;
+typedef struct callback {
+  session *session;
+  PyObject *callable;
+  const char *kinds;
+  int count;
+  const rew_scalar *arguments;
+  rew_scalar result;
+} callback;
+
+static void call_back(void *given) {
+  callback *c = given;
+  session *s = c->session;
   PyEval_RestoreThread(s->thread);
-  PyObject *tuple = from_scalars(arguments, kinds, (size_t)count);
-  PyObject *returned = tuple ? PyObject_Call(callable, tuple, NULL) : NULL;
+  PyObject *tuple = from_scalars(c->arguments, c->kinds, (size_t)c->count);
+  PyObject *returned = tuple ? PyObject_Call(c->callable, tuple, NULL) : NULL;
   if (!returned) {
     s->stopped = true;
-  } else if (!to_scalar(returned, (rew_kind)kinds[count], &result)) {
+  } else if (!to_scalar(returned, (rew_kind)c->kinds[c->count], &c->result)) {
     PyErr_Clear();
-    PyErr_Format(wrong_type, "%R returned %R, which is not a value of type %s", (PyObject *)callable,
-                 returned, kind_names[(int)kinds[count]]);
-    result = (rew_scalar){0};
+    PyErr_Format(wrong_type, "%R returned %R, which is not a value of type %s", c->callable, returned,
+                 kind_names[(int)c->kinds[c->count]]);
+    c->result = (rew_scalar){0};
     s->stopped = true;
   }
   Py_DecRef(returned);
   Py_DecRef(tuple);
   PyEval_SaveThread();
-  return result;
+}
+
+static rew_scalar call_python(void *callable, const char *kinds, int count, const rew_scalar *arguments) {
+  session *s = this_thread.current;
+  callback c = {s, callable, kinds, count, arguments, {0}};
+  if (!s->stopped) on_own_stack(&s->local->stack, call_back, &c);
+  return c.result;
 }
 
 static bool try_claim(const claim *c) {
@@ -177,7 +208,7 @@ static void outlive_fork(cell *c) {
 /* Ends a session, and raises what it failed with. `index` is the element of a batch, or -1. */
 static bool leave_at(session *s, rew_status status, const rew_fault *fault, Py_ssize_t index) {
   release(s, s->count);
-  current = s->outer;
+  s->local->current = s->outer;
   PyEval_RestoreThread(s->thread);
   if (s->stopped) return false;
   if (status == REW_OK) return true;
@@ -200,14 +231,15 @@ static bool leave(session *s, rew_status status) {
 
 /* Starts a session and finds each claim's place. If this fails, the session is over and has raised. */
 static bool enter(session *s, claim *claims, size_t count) {
-  *s = (session){.claims = claims, .count = count, .generation = generation, .outer = current};
+  *s = (session){.claims = claims, .count = count, .generation = generation, .local = &this_thread};
+  s->outer = s->local->current;
   bool give_way = false;
   for (size_t i = 0; i < count; i++) {
     cell *wanted = claims[i].handle->cell;
     if (wanted->generation != generation) outlive_fork(wanted);
     give_way |= wanted->starving > 0;
   }
-  current = s;
+  s->local->current = s;
   s->thread = PyEval_SaveThread();
   if (give_way) doze(PATIENCE);
   rew_status status = try_claims(s) ? wait_for_claims(s) : REW_OK;

@@ -163,7 +163,7 @@ static PyObject *py_lend(PyObject *self, PyObject *object) {
     if (taken) end_pin(taken);
     return NULL;
   }
-  return Py_BuildValue("Nnnn", taken ? pin_object(taken) : none(), (Py_ssize_t)seen.data,
+  return Py_BuildValue("NKnn", taken ? pin_object(taken) : none(), (unsigned long long)(uintptr_t)seen.data,
                        (Py_ssize_t)seen.stride, (Py_ssize_t)seen.slots);
 }
 
