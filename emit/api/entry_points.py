@@ -29,6 +29,7 @@ _Uses: TypeAlias = Sequence[tuple[str, str]]  # each tree, and whether it is rea
 @dataclass(frozen=True, slots=True)
 class EntryPoints:
     checked: str
+    charges: bool  # it may take memory, so its caller must open an account
     batch: str  # the initialiser of its `rew_batch`
     for_calls: cgen.Generable
     for_batches: tuple[cgen.Generable, ...]
@@ -52,15 +53,24 @@ def entry_points(api: Api, entry: Entry, prototype: Prototype, reentrant: bool) 
     batch = braced(
         (loop.name, len(columns.number), subject, *effects, others.length, others.address, written > 1)
     )
+    charges = entry.may_exhaust or not _is_direct(entry, prototype)
     for_batches = loop.definition("REW_OUTLINE"), *others.definition()
-    return EntryPoints(checked.name, batch, checked.definition("REW_HOT"), for_batches)
+    return EntryPoints(checked.name, charges, batch, checked.definition("REW_HOT"), for_batches)
+
+
+def _is_direct(entry: Entry, prototype: Prototype) -> bool:
+    """With one tree in all there is nothing to keep apart, and the call costs a few instructions."""
+    if prototype.built:
+        return False
+    return not any(tree.written for tree in prototype.given) or (
+        len(prototype.given) == 1 and not entry.backup
+    )
 
 
 def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routine:
     trees = (*prototype.given, *prototype.built)
     written = [tree for tree in trees if tree.written]
-    # With one tree in all there is nothing to keep apart, and the call costs a few instructions.
-    direct = not written or (len(trees) == 1 and not prototype.built and not entry.backup)
+    direct = _is_direct(entry, prototype)
     parameters, arguments = ["rew_call *cx"], ["cx"]
     for value in (*prototype.parameters, *prototype.built):
         match value:

@@ -102,7 +102,7 @@ def _call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at:
             body += statements(declare(api.type(result.type), kept), f"rew_clear(&{kept}, sizeof {kept})")
             arguments += (f"&{path}" for _, path in api.flattened(result.type, kept))
             stores.append(when(f"status == REW_OK && {result.name}", f"*{result.name} = {kept}"))
-    body += statements("rew_call cx", "rew_call_open(&cx, NULL)")
+    body += statements("rew_call cx", "rew_call_open(&cx, NULL)", *["rew_account_open()"] * points.charges)
     body += statements(f"rew_status status = {points.checked}({', '.join(arguments)})")
     body += [*stores, cgen.Statement("return rew_reported(status)")]
     doc = "The same on the subterm at a position." if at else _summary(prototype)

@@ -25,6 +25,7 @@ class Entry:
     function: Function
     symbol: str
     external: bool  # it has external effects, so batches are serial
+    may_exhaust: bool  # it may ask for memory or stack
     backup: bool  # it is @atomic, but may fault after a write
     batch: str | None
 

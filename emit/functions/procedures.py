@@ -29,8 +29,6 @@ from rew.paths.plan import traverse
 from rew.paths.plan.ir import Procedure
 from rew.schedule.kernels import Kernel, StoreMove
 
-LINKAGE = "REW_UNUSED static"
-
 
 def code(
     program: Program,
@@ -54,7 +52,13 @@ def code(
             routines += _constant(unit, procedure)
         elif version not in members:
             routines.append(_function(unit, procedure))
-    prototypes = [replace(routine, doc="").prototype(LINKAGE) for routine in routines]
+    # Inlined in its public function, a small procedure needs no context in memory. That halves its cost.
+    acyclic = {symbol for version, symbol in symbols.items() if not model.cycles[version]}
+
+    def linkage(routine: Routine) -> str:
+        return "REW_INLINE" if routine.name in acyclic else "REW_UNUSED static"
+
+    prototypes = [replace(routine, doc="").prototype(linkage(routine)) for routine in routines]
     offered = {}
     for name, version in model.plans.entries.items():
         interleaved = batch(unit, model.procedures[version], batches[name]) if name in batches else None
@@ -63,10 +67,16 @@ def code(
             program.functions[name],
             symbols[version],
             external=model.summaries[version].external,
+            may_exhaust=model.summaries[version].may_exhaust,
             backup=name in backups,
             batch=interleaved.name if interleaved else None,
         )
-    own = [*prototypes, cgen.Line(), *unit.helpers, *(routine.definition(LINKAGE) for routine in routines)]
+    own = [
+        *prototypes,
+        cgen.Line(),
+        *unit.helpers,
+        *(routine.definition(linkage(routine)) for routine in routines),
+    ]
     if unit.rounds_floats:
         own = [cgen.Line("REW_REQUIRE_IEEE"), *own]
     if unit.multiplies_floats:

@@ -295,22 +295,22 @@ REW_INLINE rew_status m__moves_3(rew_tree *t, rew_pos p)
   return REW_OK;
 }
 
-REW_UNUSED static rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_at, rew_tree *out,
+REW_INLINE rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_at, rew_tree *out,
     rew_pos out_at);
 
-REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t k);
+REW_INLINE rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t k);
 
 REW_UNUSED static rew_status m__leftmost(rew_call *cx, const rew_tree *t, rew_pos t_at, rew_tree *out,
     rew_pos out_at);
 
-REW_UNUSED static rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result);
+REW_INLINE rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result);
 
 REW_UNUSED static rew_status m__leftmost_2(rew_call *cx, const rew_tree *t, rew_pos t_at,
     void **result, uint64_t *result2);
 
 
 /* turn: reads t, builds its result */
-REW_UNUSED static rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_at, rew_tree *out,
+REW_INLINE rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_at, rew_tree *out,
     rew_pos out_at)
 {
   {
@@ -350,7 +350,7 @@ REW_UNUSED static rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_
 }
 
 /* turns: rewrites t */
-REW_UNUSED static rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t k)
+REW_INLINE rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t k)
 {
   /* _ ->
        let once = if k > 0 then turn(t) else t in
@@ -537,7 +537,7 @@ REW_UNUSED static rew_status m__leftmost(rew_call *cx, const rew_tree *t, rew_po
 }
 
 /* least: reads t */
-REW_UNUSED static rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result)
+REW_INLINE rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result)
 {
   void *v = 0;
   uint64_t v2 = 0;

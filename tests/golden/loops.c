@@ -15,7 +15,7 @@ REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result);
 
 REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result);
 
-REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at);
+REW_INLINE rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at);
 
 
 /* The loop of the functions that end by calling each other. */
@@ -73,7 +73,7 @@ REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result)
 }
 
 /* add: rewrites n */
-REW_UNUSED static rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
+REW_INLINE rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at)
 {
   rew_pos subterm = n_at;
   rew_status outcome = REW_OK;

@@ -107,11 +107,11 @@ REW_INLINE rew_status m__moves_1(rew_tree *t, rew_pos p)
   return REW_OK;
 }
 
-REW_UNUSED static rew_status m__right(rew_call *cx, rew_tree *t, rew_pos t_at);
+REW_INLINE rew_status m__right(rew_call *cx, rew_tree *t, rew_pos t_at);
 
 
 /* right: rewrites t */
-REW_UNUSED static rew_status m__right(rew_call *cx, rew_tree *t, rew_pos t_at)
+REW_INLINE rew_status m__right(rew_call *cx, rew_tree *t, rew_pos t_at)
 {
   {
     if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)

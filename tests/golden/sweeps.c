@@ -8,10 +8,9 @@ REW_UNUSED static const rew_site m__sites[] = {
 };
 
 
-REW_UNUSED static rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t factor);
+REW_INLINE rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t factor);
 
-REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
-    bool *result);
+REW_INLINE rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key, bool *result);
 
 REW_UNUSED static rew_status m__has__probe_(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
     bool *result);
@@ -104,7 +103,7 @@ static bool m__has_run(const rew_tree *tree, uint64_t first, uint64_t count, voi
 }
 
 /* scale: rewrites t */
-REW_UNUSED static rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t factor)
+REW_INLINE rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t factor)
 {
   if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
   {
@@ -119,8 +118,7 @@ REW_UNUSED static rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, i
 }
 
 /* has: reads t */
-REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
-    bool *result)
+REW_INLINE rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key, bool *result)
 {
   if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
   {

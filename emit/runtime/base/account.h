@@ -45,7 +45,7 @@ REW_INLINE void rew_lock(size_t *locked) {
 
 REW_INLINE void rew_unlock(size_t *locked) { __atomic_store_n(locked, 0, __ATOMIC_RELEASE); }
 
-/* Every call from outside starts here. The first charge does the rest. */
+/* Every call from outside that may take memory starts here. The first charge does the rest. */
 REW_HOT void rew_account_open(void) { rew_this_payer.begun = false; }
 
 REW_INLINE rew_account *rew_account_of(rew_payer *payer) {

@@ -117,6 +117,7 @@ REW_OUTLINE void rew_job_share(void *frame) {
 REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
   rew_call cx;
   rew_call_open(&cx, NULL);
+  rew_account_open();
   job->failed.at = n;
   int threads = parallel && n > 1 ? rew_threads_for(rew_subject(job, 0)) : 1;
   double start = threads > 1 ? rew_seconds() : 0;
@@ -147,6 +148,7 @@ REW_INLINE rew_status rew_invoke_for(const rew_batch *batch, const rew_column *c
   rew_call cx;
   size_t done;
   rew_call_open_for(&cx, NULL, host);
+  rew_account_open();
   rew_tree *subject = batch->subject == REW_NONE ? NULL : (rew_tree *)columns[batch->subject].data;
   return rew_reported(batch->range(&cx, columns, subject, 0, 1, &done));
 }

@@ -135,7 +135,6 @@ REW_HOT void rew_call_open_for(rew_call *cx, const rew_tree *origin, void *host)
   cx->host = host;
   rew_call_clear_fault(cx);
   cx->polls = 0;
-  rew_account_open();
   rew_call_begin(cx, origin);
 }
 

@@ -74,6 +74,7 @@ REW_COLD rew_status rew_load_from(rew_tree *t, int descriptor, const char *path)
     REW_TRY(rew_check_length((uint64_t)file.st_size, length));
   }
   unsigned char *bytes = length < SIZE_MAX ? (unsigned char *)rew_allocate(t, (size_t)length + 1) : NULL;
+  if (!bytes && rew_fault_pending) return REW_NO_MEMORY; /* The memory limit has said why. */
   if (!bytes) return rew_fail(REW_NO_MEMORY, "no room to read %llu bytes", (unsigned long long)length);
   memcpy(bytes, header, count);
   rew_status status = rew_read_bytes(descriptor, path, bytes, (size_t)length + 1, &count);
