@@ -90,11 +90,10 @@ def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routi
     call = f"rew_located(cx, {entry.symbol}({', '.join(arguments)}))"
 
     origin = prototype.subject or next(iter(prototype.built), None)
-    claims = uses if entry.external else []
     body = [
         *statements(*(f"REW_TRY(rew_check_use({tree}, {use}))" for tree, use in uses)),
         *_checks(api, prototype),
-        *statements(*(f"rew_claim({tree}, {use})" for tree, use in claims)),
+        *statements(*(f"REW_CLAIM({tree}, {use})" for tree, use in uses if entry.external)),
         cgen.Statement(f"rew_call_begin(cx, {origin.name if origin else 'NULL'})"),
     ]
     if direct:
@@ -110,11 +109,7 @@ def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routi
         )
         body += [when("status == REW_OK", f"status = {call}")]
         outcome = f"rew_conclude(cx, operands, {len(trees)}, status)"
-    if claims:
-        body += statements(
-            f"rew_status rew_outcome = {outcome}", *(f"rew_unclaim({t}, {use})" for t, use in claims)
-        )
-    body += statements(f"return {'rew_outcome' if claims else outcome}")
+    body += statements(f"return {outcome}")
     return Routine("", "rew_status", api.names.private(f"{entry.function.name}_checked"), parameters, body)
 
 

@@ -33,6 +33,7 @@ apply (f : pure int -> int, x : int) : int = f(x)
 loud (x : int) : int = shout(x) + shout(x + 1)
 root (x : float) : float = cbrt(x)
 needy (x : int) : int = absent(x)
+spun (n : int) : int = alternate(spin(Cons(n, Nil)))
 """
 CODE = """
 #include <stdint.h>
@@ -122,6 +123,13 @@ def test_a_missing_extern_stops_only_the_functions_that_need_it(run):
 def test_the_step_limit_counts_rules(run):
     assert run("spin", "Cons(3, Nil)", "--step-limit=3").stdout == "Cons(0, Nil)\n"
     assert "error: step-limit" in run("spin", "Cons(3, Nil)", "--step-limit=2").stderr
+
+
+def test_the_limits_hold_for_a_function_without_trees(run):
+    assert run("spun", "3", "--step-limit=3").stdout == "0\n"
+    assert "error: step-limit" in run("spun", "3", "--step-limit=2").stderr
+    assert run("long", "100", "--memory-limit=1000000").stdout == "50\n"
+    assert "error: no-memory" in run("long", "500000", "--memory-limit=1000000").stderr
 
 
 def test_a_saved_tree_is_an_argument(run, tmp_path):

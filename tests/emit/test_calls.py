@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from support.modules import LAYOUTS, PROGRAMS, cases, program, spec_files
-from support.programs import STRICT, build, output_of
+from support.programs import STRICT, build, module_files, output_of, require
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -30,6 +30,22 @@ def test_the_place_of_a_fault(case, layout):
 @pytest.mark.parametrize("case", cases("callbacks"))
 def test_a_callback_that_uses_the_trees_of_its_call(case, layout):
     output_of(program("callbacks", "callbacks", layout), case)
+
+
+def test_a_callback_that_throws_gives_up_the_tree_that_it_was_reading():
+    require(compiler="g++")
+    main = """#include "spec.h"
+    int main() {
+      spec_tree t;
+      spec_tree_init(&t, nullptr), spec_insert(&t, 1);
+      try {
+        spec_sum_by(&t, [](int64_t key, void *) -> int64_t { throw key; }, nullptr, nullptr);
+      } catch (int64_t) {
+        puts(rew_status_text(spec_insert(&t, 2)));
+      }
+    }"""
+    files = module_files((PROGRAMS / "callbacks.rew").read_text(), header_only=True) | {"main.cpp": main}
+    assert output_of(build(files, ["main.cpp"], compiler="g++")) == "ok\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="replaces malloc as ELF allows")

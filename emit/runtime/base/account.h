@@ -130,17 +130,4 @@ REW_HOT rew_status rew_charge(const rew_tree *t, int64_t firm, int64_t loose) {
 /* A size as the account counts it. */
 REW_INLINE int64_t rew_amount(uint64_t bytes) { return bytes < REW_BOUNDLESS ? (int64_t)bytes : REW_BOUNDLESS; }
 
-REW_COLD rew_status rew_charge_copy(const rew_tree *t, int64_t before, int64_t after) {
-  int64_t copied = before < after ? before : after;
-  REW_TRY(rew_charge(t, copied, 0));
-  return rew_charge(t, after - before - copied, 0);
-}
-
-/* For a block that takes the place of another; either may be of size 0. Both are held while the contents are
-   copied, which is the peak unless the block at least doubles. */
-REW_HOT rew_status rew_charge_exchange(const rew_tree *t, int64_t before, int64_t after) {
-  if (after < 2 * before && after) return rew_charge_copy(t, before, after);
-  return after != before ? rew_charge(t, after - before, 0) : REW_OK;
-}
-
 #endif

@@ -129,6 +129,21 @@ REW_HOT int64_t rew_planes_charge(const rew_tree *t, size_t stride) {
   return bytes < REW_CHARGED_BYTES ? 0 : rew_amount(bytes);
 }
 
+/* The old planes are held while they are copied, and the copy of each may end in a huge page. */
+REW_COLD rew_status rew_charge_copy(const rew_tree *t, int64_t before, int64_t after) {
+  int64_t touched = before + (int64_t)(t->store->plane_count + 2) * (int64_t)REW_HUGE_PAGE;
+  if (touched > after) touched = after;
+  if (touched < after - before) touched = after - before;
+  REW_TRY(rew_charge(t, touched, 0));
+  return rew_charge(t, after - before - touched, 0);
+}
+
+/* For planes that take the place of others. Either charge may be 0. */
+REW_HOT rew_status rew_charge_exchange(const rew_tree *t, int64_t before, int64_t after) {
+  if (before && after) return rew_charge_copy(t, before, after);
+  return after != before ? rew_charge(t, after - before, 0) : REW_OK;
+}
+
 /* Zeroed planes for `t`, or NULL. Huge pages pay only for planes that will be `dense`ly used: in a sparse
    tree each would be made resident by a single node. The caller's buffer is never replaced.
    It is the layout that charges for them. */

@@ -31,10 +31,7 @@ static bool rew_process_is_forked(void) {
   unsigned flags = 0;
 #ifdef __linux__
   char line[256];
-  FILE *file = fopen("/proc/self/stat", "re");
-  line[file ? fread(line, 1, sizeof line - 1, file) : 0] = 0;
-  if (file) fclose(file);
-  const char *after_name = strrchr(line, ')');
+  const char *after_name = strrchr(rew_text_of("/proc/self/stat", line, sizeof line), ')');
   if (after_name) sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
 #endif
   return flags & 0x40 || getpid() != rew_loading_process;

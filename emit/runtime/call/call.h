@@ -22,6 +22,11 @@
 #define REW_HOST NULL
 #endif
 
+/* A tree that gives its limits to the calls that have none of their own. */
+#ifndef REW_HOST_ORIGIN
+#define REW_HOST_ORIGIN NULL
+#endif
+
 /* Whether `here` is on a stack of the host's own. If so, this sets the bounds. */
 #ifndef REW_HOST_STACK
 #define REW_HOST_STACK(here, bounds) false
@@ -123,6 +128,7 @@ REW_HOT void rew_call_clear_fault(rew_call *cx) {
 
 /* Readies an open context for the next call of a batch. */
 REW_HOT void rew_call_begin(rew_call *cx, const rew_tree *origin) {
+  if (!origin) origin = REW_HOST_ORIGIN;
   cx->origin = origin;
   cx->steps = origin ? origin->step_limit : REW_DEFAULT_STEP_LIMIT;
   cx->forks = -1;

@@ -166,6 +166,11 @@ REW_COLD const char *rew_likely_cause(const rew_reader *r) {
     }
   }
   if (rew_past(r, r->at, "--")) return "; NumPy prints `--` for a masked entry, so fill those in first";
+  if (rew_past(r, r->at, "np.")) return "; of NumPy's values, only numbers and arrays of them are read";
+  bool spaced = rew_byte_at(r, r->at - 1) == ' ' && rew_is_digit(rew_byte_at(r, r->at - 2));
+  if (spaced && rew_byte_at(r, r->at) == '0' && rew_is_digit(rew_byte_at(r, r->at + 1))) {
+    return "; write one number as 1000, and two as 1 0";
+  }
   size_t comma = r->at - (rew_byte_at(r, r->at) != ',');
   bool splits = rew_byte_at(r, comma) == ',' && rew_is_digit(rew_byte_at(r, comma - 1)) &&
                 rew_is_digit(rew_byte_at(r, comma + 1));

@@ -7,7 +7,8 @@
 /* Only these calls are known to leave a value as it is. */
 #define REW_ARRAY_CALLS "array memmap masked_array "
 #define REW_SCALAR_CALLS                                                                                     \
-  "array int8 int16 int32 int64 longlong uint8 uint16 uint32 uint64 ulonglong float16 float32 float64 "
+  "array int8 int16 int32 int64 longlong uint8 uint16 uint32 uint64 ulonglong float16 float32 float64 "    \
+  "timedelta64 "
 
 /* Takes `name =`. */
 REW_INLINE bool rew_take_keyword(rew_reader *r) {
@@ -47,9 +48,9 @@ REW_OUTLINE bool rew_open_call(rew_reader *r, const char *names) {
   return true;
 }
 
-/* The other arguments are keywords, such as `dtype`. Of those, only a mask can hold `True`. */
+/* The other arguments are a unit, or keywords such as `dtype`. Of those, only a mask can hold `True`. */
 REW_OUTLINE rew_status rew_close_call(rew_reader *r) {
-  if (!rew_take(r, ',') || !rew_take_keyword(r)) return rew_expect(r, ')');
+  if (!rew_take(r, ',') || (rew_peek(r) != '\'' && !rew_take_keyword(r))) return rew_expect(r, ')');
   size_t at = r->at;
   REW_TRY(rew_skip_python(r, ')'));
   for (; at < r->at; at++) {

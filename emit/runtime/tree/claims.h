@@ -22,12 +22,23 @@ REW_HOT rew_status rew_check_use(const rew_tree *t, uint32_t as) {
   return REW_LIKELY(rew_may_use(t, as)) ? REW_OK : rew_refuse_use();
 }
 
-REW_HOT void rew_claim(const rew_tree *t, uint32_t as) {
-  __atomic_add_fetch(&((rew_tree *)t)->claims, as, __ATOMIC_RELAXED);
+typedef struct rew_claim {
+  rew_tree *tree;
+  uint32_t as;
+} rew_claim;
+
+REW_HOT rew_claim rew_take_claim(const rew_tree *t, uint32_t as) {
+  rew_claim claim = {(rew_tree *)t, as};
+  __atomic_add_fetch(&claim.tree->claims, as, __ATOMIC_RELAXED);
+  return claim;
 }
 
-REW_HOT void rew_unclaim(const rew_tree *t, uint32_t as) {
-  __atomic_sub_fetch(&((rew_tree *)t)->claims, as, __ATOMIC_RELAXED);
+REW_INLINE void rew_end_claim(const rew_claim *claim) {
+  __atomic_sub_fetch(&claim->tree->claims, claim->as, __ATOMIC_RELAXED);
 }
+
+/* It ends with its block. In C++, or with -fexceptions, that holds also if a callback throws. */
+#define REW_CLAIM(t, as) \
+  __attribute__((cleanup(rew_end_claim), unused)) const rew_claim rew_claim_on_##t = rew_take_claim(t, as)
 
 #endif

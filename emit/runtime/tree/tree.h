@@ -33,22 +33,26 @@ REW_INLINE void rew_tree_limit_memory(rew_tree *t, uint64_t bytes) {
   if (!t->store->links) t->paid = 0;
 }
 
+/* `options` may be NULL. */
+REW_INLINE void rew_set_limits(rew_tree *t, const rew_options *options) {
+  /* So that no child of a slot has an index that overflows. */
+  const uint64_t most = (uint64_t)1 << 48;
+  t->limit = !options || !options->limit ? REW_DEFAULT_LIMIT : options->limit < most ? options->limit : most;
+  t->step_limit = options && options->step_limit ? options->step_limit : REW_DEFAULT_STEP_LIMIT;
+  if (!options) return;
+  t->stack = rew_pack_size(options->stack_bytes);
+  t->memory_limit = (uint64_t)rew_amount(options->memory_limit);
+}
+
 /* The tree may be freed even if this fails. */
 REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32_t type,
                                      const rew_options *options) {
-  /* So that no child of a slot has an index that overflows. */
-  const uint64_t most = (uint64_t)1 << 48;
   memset(t, 0, sizeof *t);
   t->store = store;
   t->type = type;
   t->set = store->schema->types[type].blank != REW_NONE;
-  t->limit = !options || !options->limit ? REW_DEFAULT_LIMIT : options->limit < most ? options->limit : most;
-  t->step_limit = options && options->step_limit ? options->step_limit : REW_DEFAULT_STEP_LIMIT;
-  if (options) {
-    rew_tree_limit_memory(t, options->memory_limit);
-    t->stack = rew_pack_size(options->stack_bytes);
-    if (options->buffer) rew_adopt_buffer(t, options);
-  }
+  rew_set_limits(t, options);
+  if (options && options->buffer) rew_adopt_buffer(t, options);
   rew_account_open();
   rew_status status = store->layout->open(t);
   if (status != REW_OK) rew_tree_free(t);

@@ -13,6 +13,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+/* It has the limits for a function without trees. */
+rew_tree rew_host_origin;
+
 enum { HOST_TEXT, HOST_TREE_FILE, HOST_CALL, HOST_REPLY, HOST_CUT };
 
 /* `length` bytes follow: the argument, the text to cut, or for a call the path to save its tree to. */
@@ -104,6 +107,7 @@ int main(int count, char **words) {
   h.options.limit = strtoull(words[4], NULL, 10);
   h.options.step_limit = strtoull(words[5], NULL, 10);
   h.options.memory_limit = strtoull(words[6], NULL, 10);
+  rew_set_limits(&rew_host_origin, &h.options);
 
   pthread_t server;
   pthread_attr_t attributes;

@@ -23,7 +23,11 @@ from rew.native.interface import INTERFACE_FILE
 from rew.native.runtime import compiled_runtime
 from rew.native.toolchain import Toolchain
 
-_OPENING = '#define REW_INTERLEAVES false\n#include "rew_runtime.h"\n'
+_OPENING = """#define REW_INTERLEAVES false
+extern struct rew_tree rew_host_origin;
+#define REW_HOST_ORIGIN (&rew_host_origin)
+#include "rew_runtime.h"
+"""
 
 
 def build_host(program: Program, toolchain: Toolchain, linked: Sequence[Path], folder: Path) -> Built:

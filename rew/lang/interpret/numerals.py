@@ -26,7 +26,7 @@ _TRUTHS = {"true": True, "true_": True, "false": False, "false_": False}
 # Only these calls are known to leave a value as it is.
 _ARRAY_CALL = re.compile(rf"{_NUMPY.pattern}(?i:array|memmap|masked_array)\(", re.ASCII)
 _SCALAR_CALL = re.compile(
-    rf"{_NUMPY.pattern}(?i:array|u?int(?:8|16|32|64)|u?longlong|float(?:16|32|64))\(", re.ASCII
+    rf"{_NUMPY.pattern}(?i:array|u?int(?:8|16|32|64)|u?longlong|float(?:16|32|64)|timedelta64)\(", re.ASCII
 )
 _LABEL = re.compile(r"<[^:<>()\0-\x1f]*")
 _PYTHON = re.compile(r"""'(?:\\.|[^'])*+'?|"(?:\\.|[^"])*+"?|[][(){}<>]""", re.DOTALL)
@@ -128,8 +128,8 @@ def _open_call(scanner: Scanner, call: re.Pattern[str]) -> bool:
 
 
 def _close_call(scanner: Scanner) -> None:
-    """The other arguments are keywords, such as `dtype`. Of those, only a mask can hold `True`."""
-    if not (scanner.take(",") and _take_keyword(scanner)):
+    """The other arguments are a unit, or keywords such as `dtype`. Of those, only a mask can hold `True`."""
+    if not (scanner.take(",") and (scanner.peek() == "'" or _take_keyword(scanner))):
         scanner.expect(")")
         return
     start = scanner.at

@@ -14,6 +14,7 @@ _BLANKS = re.compile(
 )
 _TOKEN = re.compile(r"(?!0[xX])(?=\.?\d)(?:[eE][-+]|[\w'.])*|[\w']*", re.ASCII)
 _SPLIT_NUMBER = re.compile(r"(?<=[0-9]),[0-9]|(?<=[0-9],)[0-9]")
+_SPACED_NUMBER = re.compile(r"(?<=[0-9] )0[0-9]")
 _LINE_END = re.compile(r"\r\n?|\n")
 _LONGEST_QUOTE = 40
 
@@ -101,6 +102,10 @@ class Scanner:
             )
         if self.sees("--"):
             return "; NumPy prints `--` for a masked entry, so fill those in first"
+        if self.sees("np."):
+            return "; of NumPy's values, only numbers and arrays of them are read"
+        if _SPACED_NUMBER.match(self.text, self.at):
+            return "; write one number as 1000, and two as 1 0"
         if _SPLIT_NUMBER.match(self.text, self.at):
             return "; a number holds no comma, so write it as 1000 or 1.5"
         return ""
