@@ -32,6 +32,10 @@ class NoSuchField(BadInput, KeyError, IndexError):
     """A constructor has no field of that name or index."""
 
 
+class NoRoot(BadInput, AttributeError):  # type: ignore[misc]
+    """A field is asked of a tree whose root cannot be read, such as one that is unset."""
+
+
 class FileError(Error, OSError):
     """A tree's file cannot be read or written."""
 

@@ -7,6 +7,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, assert_type, cast
 
+import numpy as np
+
 import rew
 
 
@@ -104,6 +106,8 @@ def right() -> list[tuple[object, type]]:
     function(t)
     swap((t, u))
     t.step_limit = 100
+    rew.tree_type(Stack).from_arrays(["Bottom"], [[-1]], np.zeros(1, [("key", "i8")]))
+    rew.tree_type(Stack).from_arrays(["On", "Bottom"], [[1], [None]], {"key": [1, None]})
     assert t == t.value() and t.key == t["key"]
     assert [*map(total, [t])] == [of_trees(t)] == [of_values(t.value())] == [max(total(x) for x in [t])]
     return [

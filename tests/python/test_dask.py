@@ -150,3 +150,12 @@ def test_a_trees_size_counts_its_slots(shapes):
 
 def test_rew_does_not_import_dask(run):
     assert run("print(height(stack_of(2)), {'dask', 'cloudpickle'} & set(sys.modules))") == ["2 set()"]
+
+
+def test_a_function_compiles_after_its_classes_came_back(run):
+    assert run("""
+        import cloudpickle
+        tree = pickle.loads(cloudpickle.dumps(rew.Tree(Bottom())))
+        push(tree)
+        print(tree)
+    """) == ["On(Red, Bottom)"]

@@ -141,3 +141,13 @@ def test_a_partial_field_makes_a_partial_tree(shapes):
     t = shapes.full(1)
     t.partial = True
     assert rew.Tree(shapes.Node(t.left, 1, shapes.Empty())).partial
+
+
+def test_a_tree_without_a_root_has_no_fields(shapes):
+    t = shapes.full(1)
+    gone = t.left
+    shapes.pop(t)
+    for rootless, name, said in ((gone, "key", "gone"), (shapes.hand.new(), "_0", "unset")):
+        assert not hasattr(rootless, name) and getattr(rootless, name, None) is None
+        with pytest.raises(rew.BadInput, match=f"^bad-input: .*{said}"):
+            getattr(rootless, name)

@@ -55,3 +55,10 @@ def test_a_pickle_does_not_hold_the_machines_default(shapes):
     _, (_, _, *settings) = t.copy().__reduce__()
     assert t.memory_limit not in settings
     assert pickle.loads(pickle.dumps(t)).memory_limit == t.memory_limit
+
+
+def test_a_new_tree_of_anothers_term_has_the_default_limits(shapes):
+    t, fresh = shapes.tree.new(limit=100, step_limit=5, memory_limit=SMALL), shapes.tree.new()
+    for other, like in ((rew.Tree(t), fresh), (shapes.tree.new(t), fresh), (t.copy(), t)):
+        assert (other.limit, other.step_limit) == (like.limit, like.step_limit)
+        assert other.memory_limit == like.memory_limit

@@ -1,6 +1,7 @@
 """Masks, missing values and times among the arguments of calls and batches."""
 
 import array
+import ctypes
 from collections import deque
 
 import numpy as np
@@ -181,3 +182,65 @@ def test_the_times_of_pandas_pass_as_their_integers(spec, pd, dtype):
             spec.same.many(given)
     with pytest.raises(rew.BadInput, match="NaT"):
         spec.same(times[2])
+
+
+def test_each_time_of_a_list_keeps_its_own_unit(spec, pd):
+    span, date = np.timedelta64, np.datetime64
+    for times in (
+        [span(1, "s"), span(1, "ms")],
+        [span(1, "Y"), span(1, "D")],
+        [date("3000-01-01"), date(1, "ns")],
+        [pd.Timestamp(1, unit="s").as_unit("s"), pd.Timestamp(1)],
+    ):
+        alone = [spec.same(time) for time in times]
+        for given in (times, np.array(times, object), Items(times)):
+            assert spec.same.many(given).tolist() == alone
+        assert spec.head.many([times, times[::-1]]).tolist() == alone
+
+
+class Items:
+    """The least that NumPy takes for a sequence."""
+
+    def __init__(self, items):
+        self.items = items
+
+    def __len__(self):
+        return len(self.items)
+
+    def __getitem__(self, index):
+        return self.items[index]
+
+
+class Convertible:
+    def __init__(self, items):
+        self.items = items
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(self.items)
+
+
+@pytest.mark.parametrize("row", [Items, Convertible, lambda items: (ctypes.c_double * 2)(*items)])
+def test_an_array_or_a_row_is_any_sequence(spec, row):
+    assert spec.first(row([1.5, 2])) == 1.5
+    assert spec.first.many([row([1.5, 2]), row([3, 4])]).tolist() == [1.5, 3]
+
+
+def test_a_dask_array_keeps_its_mask(spec):
+    lazy = pytest.importorskip("dask.array").from_array
+    assert spec.same.many(lazy(MASKED[::2])).tolist() == [1, 3]
+    with pytest.raises(rew.BadInput, match=r"masked.*index 1"):
+        spec.same.many(lazy(MASKED))
+    with pytest.raises(rew.BadInput, match=r"masked.*index 1"):
+        spec.key.many(lazy(np.ma.stack([MASKED, MASKED], 1)))
+
+
+def test_a_null_inside_a_row_of_polars_is_missing(spec):
+    pl = pytest.importorskip("polars")
+
+    def rows(second):
+        return pl.Series([[1.0, 2.0], second], dtype=pl.Array(pl.Float64, 2))
+
+    assert np.isnan(spec.first.many(rows([np.nan, 1.0]))).tolist() == [False, True]
+    for given in (rows([None, 1.0]), rows(None), pl.Series([{"a": 1.0, "b": 2.0}, {"a": None, "b": 1.0}])):
+        with pytest.raises(rew.BadInput, match=r"index 0 of .* is missing.*index 1"):
+            spec.first.many(given)

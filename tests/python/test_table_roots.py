@@ -85,6 +85,7 @@ def test_blank_rows_and_the_cells_of_leaves_do_not_hide_the_root(of_rows):
         ([LEAF, (1, 0, 1, 1)], "no root"),
         ([LEAF, (1, 0, 0, 1)], "row 0 is reached twice"),
         ([LEAF, (1, 0, 2, 1), (1, 1, 3, 1), LEAF, LEAF], "row [12] is its own descendant"),
+        ([LEAF, LEAF, (1, 1, 2, 1), LEAF, (1, 3, 4, 2)], "row [24] is its own descendant"),  # Counted from 1.
         ([LEAF, LEAF, (1, None, 1, 1)], "row 2: child 0 is missing"),
         ([LEAF, LEAF, (None, 0, 1, 1)], "row 2: the constructor is missing"),
         ([(0, 1, 2, 1), (1, -1, -1, 0), (1, -1, -1, 0)], "row 0: child 0 of `Empty` is 1, but must be -1"),

@@ -7,7 +7,7 @@ import inspect
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 
 from rew.dsl.definition import Definition, definition_of
 from rew.dsl.definition_site import signature_of
@@ -274,6 +274,6 @@ def _signature(constructor: type[Adt]) -> inspect.Signature:
     """That of the class, with a value for each `default_factory`."""
     parameters = dict(signature_of(constructor).parameters)
     for field in fields(constructor):  # type: ignore[arg-type]
-        if field.default_factory is not MISSING:
+        if callable(field.default_factory):  # cloudpickle leaves a copy of `MISSING` in its place.
             parameters[field.name] = parameters[field.name].replace(default=field.default_factory())
     return inspect.Signature(list(parameters.values()))

@@ -18,7 +18,8 @@ from rew.python.calls.call import Callee, Leaf
 from rew.python.errors import WrongType, WrongValue, wrong_type
 from rew.python.trees import values
 from rew.python.trees.arrays import NDArray, address_of, detached, dtype_of
-from rew.python.trees.cells import converted, named_columns
+from rew.python.trees.cells import converted
+from rew.python.trees.containers import as_array, named_columns
 from rew.python.trees.tree import Tree
 
 
@@ -156,7 +157,7 @@ def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[o
         return [given]
     flat: list[object] = []
     if hasattr(given, "__array__"):
-        array = np.asanyarray(given)
+        array = as_array(given)
         given = list(array) if array.ndim else array[()]
     if not isinstance(given, list | tuple):
         values.flatten(callee.library, type_, given, what, flat)
@@ -176,7 +177,7 @@ def _as_columns(given: object) -> object:
     """A structured array, a data frame or a matrix as a tuple of columns, with their types and masks."""
     if columns := named_columns(given):
         return tuple([column for _, column in columns])
-    array = np.asanyarray(given)
+    array = as_array(given)
     array = array if hasattr(array, "_mask") else np.asarray(array)  # The rows of an np.matrix are 2-D.
     return tuple(array.T) if array.ndim == 2 else given
 

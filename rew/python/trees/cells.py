@@ -1,18 +1,17 @@
 """The user's data as arrays of REW's scalars: lists, NumPy's arrays, and the columns and frames of libraries.
 
 Nothing is cut, wrapped or made up. A cell that cannot be converted gets a flaw, and whoever needs that cell
-refuses it. Libraries are known by their methods, and none is imported.
+refuses it.
 """
 
 from __future__ import annotations
 
-import array
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import IntEnum
-from itertools import chain
-from operator import attrgetter
+from enum import Enum, IntEnum
+from itertools import chain, repeat
+from operator import attrgetter, countOf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +20,8 @@ from rew.lang.errors import BadInput
 from rew.lang.types import Scalar
 from rew.python.errors import DoesNotFit, Missing, WrongType, WrongValue, shown, wrong_type
 from rew.python.trees.arrays import NDArray, dtype_of
-from rew.python.trees.values import to_scalar
+from rew.python.trees.containers import as_array, is_list, is_plain_frame, is_row, named_columns, nulls_of
+from rew.python.trees.values import described, to_scalar
 
 
 class Flaw(IntEnum):
@@ -39,10 +39,7 @@ _ABSENT = {
     "NaTType": Flaw.MISSING,
     "MaskedConstant": Flaw.MASKED,
 }
-# How pandas, Polars and Arrow find a column's nulls, and leave them out.
-_NULLS = (("isna", "dropna"), ("is_null", "drop_nulls"), ("is_null", "drop_null"))
 _PYTHON_NUMBERS = {bool, int, float}
-_FLAT = (str, bytes, bytearray, memoryview, range, array.array)
 
 
 class Cells(NamedTuple):
@@ -74,10 +71,12 @@ class Reader:
 
     One empty cell turns a table's column of integers into floats, and one remark turns it into text. So the
     reader of a table, which has `words`, also takes whole floats, and text that is a number or such a word.
+    A column that chooses among the `members` of an `Enum` has those, or their positions.
     """
 
     scalar: Scalar
     words: Mapping[str, int] | None = None
+    members: Sequence[Enum] = ()
 
     def read(self, value: object, what: str, dimensions: tuple[int, ...]) -> Cells:
         """The values may share the memory of `value`."""
@@ -92,7 +91,9 @@ class Reader:
         return cells
 
     def refusal(self, flaw: int, cell: object, what: str) -> BadInput:
-        expected = {"float": "a number", "bool": "True or False"}.get(self.scalar.kind, "an integer")
+        expected = described(self.scalar)
+        if self.members:
+            expected = f"a member of `{type(self.members[0]).__name__}` or its position"
         match flaw:
             case Flaw.MASKED:
                 return Missing(f"{what} is masked")
@@ -110,18 +111,19 @@ class Reader:
     def _any(self, value: Any) -> Cells:
         if isinstance(value, np.ndarray):
             return self._array(value)
-        if _is_list(value):
-            return self._rows(value) if value and _is_row(value[0]) else self._objects(value)
-        if not _is_plain_frame(value) and (columns := named_columns(value)):
+        if is_list(value):
+            return self._rows(value) if len(value) and is_row(value[0]) else self._objects(value)
+        if not is_plain_frame(value) and (columns := named_columns(value)):
             return Cells.stacked([self._any(column) for _, column in columns], 1)
-        if (nulls := _nulls(value)) is None:
-            return self._array(_as_array(value))
+        if (nulls := nulls_of(value)) is None:
+            return self._array(as_array(value))
         # With its nulls, a column of integers would come as floats.
         absent, rest = nulls
-        return self._joined(len(absent), [(~absent, self._array(_as_array(rest)))])
+        cells = self._array(as_array(rest))
+        return self._joined((len(absent), *cells.values.shape[1:]), [(~absent, cells)])
 
     def _rows(self, rows: Sequence[Any]) -> Cells:
-        types = set(map(type, rows))
+        types = _classes(rows)
         if types <= {list, tuple} and len(set(map(len, rows))) == 1:
             cells = self._any(list(chain.from_iterable(rows)))
             return cells.reshaped((len(rows), len(rows[0]), *cells.values.shape[1:]))
@@ -198,11 +200,11 @@ class Reader:
         rest = texts[others].tolist()
         meanings = {text: _meaning(text, self.words) for text in set(rest)}
         parsed = self._objects(list(map(meanings.get, rest)))
-        return self._joined(len(texts), [(~others, Cells(values[~others])), (others, parsed)])
+        return self._joined(texts.shape, [(~others, Cells(values[~others])), (others, parsed)])
 
     def _objects(self, items: Sequence[Any]) -> Cells:
         """The items of each class are converted together."""
-        types = set(map(type, items))
+        types = _classes(items)
         if self.scalar.kind == "float" and types <= _PYTHON_NUMBERS:
             with suppress(OverflowError):
                 return self._floats(np.fromiter(items, np.float64, len(items)))
@@ -211,11 +213,17 @@ class Reader:
         objects = np.fromiter(items, object, len(items))
         classes = np.fromiter(map(id, map(type, items)), np.uintp, len(items))
         groups = ((type_, classes == id(type_)) for type_ in types)
-        return self._joined(len(items), [(at, self._alike(t, objects[at].tolist())) for t, at in groups])
+        return self._joined(objects.shape, [(at, self._alike(t, objects[at].tolist())) for t, at in groups])
 
     def _alike(self, type_: type, items: Sequence[Any]) -> Cells:
         if type_.__name__ in _ABSENT:
             return self._all((len(items),), _ABSENT[type_.__name__])
+        if self.members and issubclass(type_, Enum):
+            return self._positions(items)
+        if hasattr(type_, "asm8"):  # pandas' Timestamp and Timedelta
+            return self._times(list(map(attrgetter("asm8"), items)))
+        if issubclass(type_, np.datetime64 | np.timedelta64):
+            return self._times(items)
         if issubclass(type_, str):
             return self._texts(np.fromiter(items, object, len(items)))
         if issubclass(type_, int):
@@ -223,12 +231,20 @@ class Reader:
                 return self._integers(np.fromiter(items, np.int64, len(items)))
         elif issubclass(type_, float | bytes | np.generic) and type_ is not np.void:
             return self._array(np.array(items))
-        elif hasattr(type_, "asm8"):  # pandas' Timestamp and Timedelta
-            return self._array(np.array(list(map(attrgetter("asm8"), items))))
         values, flaws = zip(*map(self._one, items), strict=True)
         return Cells(
             np.array(values, dtype_of(self.scalar)), np.array(flaws, np.uint8) if any(flaws) else None
         )
+
+    def _positions(self, items: Sequence[Enum]) -> Cells:
+        """By identity, since members of two `IntEnum`s may be equal."""
+        known = {id(member): position for position, member in enumerate(self.members)}
+        positions = np.fromiter(map(known.get, map(id, items), repeat(-1)), np.int64, len(items))
+        return self._integers(positions).flawed(positions < 0, Flaw.WRONG_TYPE)
+
+    def _times(self, items: Sequence[Any]) -> Cells:
+        """From their bytes, since `np.array` would bring them to one unit."""
+        return self._array(np.frombuffer(bytearray().join(items), "m8[s]"))
 
     def _one(self, item: object) -> tuple[object, Flaw]:
         if isinstance(item, np.ndarray) and not item.ndim and item.dtype != object:
@@ -242,9 +258,9 @@ class Reader:
     def _all(self, shape: tuple[int, ...], flaw: Flaw) -> Cells:
         return Cells(np.zeros(shape, dtype_of(self.scalar))).flawed(np.ones(shape, bool), flaw)
 
-    def _joined(self, count: int, parts: Sequence[tuple[NDArray, Cells]]) -> Cells:
+    def _joined(self, shape: tuple[int, ...], parts: Sequence[tuple[NDArray, Cells]]) -> Cells:
         """Each part where its mask says. The cells that none covers are missing."""
-        values, flaws = np.zeros(count, dtype_of(self.scalar)), np.full(count, Flaw.MISSING, np.uint8)
+        values, flaws = np.zeros(shape, dtype_of(self.scalar)), np.full(shape, Flaw.MISSING, np.uint8)
         for where, part in parts:
             values[where], flaws[where] = part.values, part.all_flaws()
         return Cells(values, flaws if flaws.any() else None)
@@ -288,56 +304,14 @@ def cell_at(value: Any, index: tuple[int, ...]) -> object:
         return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value
     if len(index) == 2 and not isinstance(value, np.ndarray) and (columns := named_columns(value)):
         return cell_at(columns[index[1]][1], index[:1])
-    return cell_at((value if _is_list(value) else np.asarray(value))[index[0]], index[1:])
+    return cell_at((value if is_list(value) else np.asarray(value))[index[0]], index[1:])
 
 
-def named_columns(value: Any) -> list[tuple[object, object]] | None:
-    """The columns of a structured array or a data frame."""
-    if isinstance(value, np.ndarray | np.void):
-        return [(name, value[name]) for name in value.dtype.names] if value.dtype.names else None
-    if not hasattr(type(value), "columns"):
-        return None
-    if hasattr(value, "iloc"):
-        return list(value.items())
-    return [(name, value[name]) for name in getattr(value, "column_names", value.columns)]
-
-
-def _is_plain_frame(value: Any) -> bool:
-    """Whether it is a data frame that NumPy converts as it is, and may not need to copy."""
-    dtypes = getattr(value, "dtypes", None) if hasattr(type(value), "columns") else None
-    return dtypes is not None and len(kinds := set(dtypes)) == 1 and isinstance(kinds.pop(), np.dtype)
-
-
-def _is_list(value: object) -> bool:
-    """Whether it is a sequence of objects, any of which may have a mask."""
-    return type(value) is list or (isinstance(value, Sequence) and not isinstance(value, _FLAT))
-
-
-def _is_row(item: object) -> bool:
-    if type(item) in _PYTHON_NUMBERS:
-        return False
-    if isinstance(item, Sequence):
-        return not isinstance(item, str | bytes)
-    return bool(getattr(item, "ndim", hasattr(item, "__len__") and hasattr(item, "__array__")))
-
-
-def _nulls(column: Any) -> tuple[NDArray, object] | None:
-    """Where a library's column has nulls, if it has any, and the column without them."""
-    dtype = getattr(column, "dtype", None)
-    nan_is_null = getattr(dtype, "kind", "") == "f" and isinstance(getattr(dtype, "na_value", None), float)
-    if isinstance(dtype, np.dtype) or nan_is_null:  # Here a NaN is the float that it is.
-        return None
-    for find, drop in _NULLS:
-        if hasattr(column, find) and hasattr(column, drop):
-            absent = np.asarray(getattr(column, find)(), bool)
-            return (absent, getattr(column, drop)()) if absent.ndim == 1 and absent.any() else None
-    return None
-
-
-def _as_array(value: object) -> NDArray:
-    """It keeps its mask. Times in a zone would come as objects, unless their dtype is asked for."""
-    base = getattr(getattr(value, "dtype", None), "base", None)
-    return np.asanyarray(value, base if isinstance(base, np.dtype) and base.kind == "M" else None)
+def _classes(items: Sequence[object]) -> set[type]:
+    """Most lists have one, and counting is faster than collecting."""
+    if len(items) and countOf(map(type, items), first := type(items[0])) == len(items):
+        return {first}
+    return set(map(type, items))
 
 
 def _meaning(text: str | bytes, words: Mapping[str, int]) -> object:

@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
 from rew.lang.diagnostics import did_you_mean
-from rew.lang.errors import Fault
+from rew.lang.errors import BadInput, Fault
 from rew.lang.types import I64, Constructor, Variant
 from rew.python.adt import Adt
-from rew.python.errors import NoSuchField, WrongType
+from rew.python.errors import NoRoot, NoSuchField, WrongType
 from rew.python.trees.stored import Stored
 from rew.python.trees.values import Classes, to_scalar
 
@@ -68,7 +68,10 @@ class Fields(Stored):
             raise AttributeError(
                 f"a rew.Tree of type `{self._type.name}` has no field or attribute {name!r}{hint}"
             )
-        constructor, fields = self._node()
+        try:
+            constructor, fields = self._node()
+        except BadInput as error:
+            raise NoRoot(error.message, obj=self) from None  # Without `obj`, Python would replace `name`.
         if name not in (names := self._type._library.classes[constructor]._rew_fields):
             hint = f"its fields are: {', '.join(names)}" if names else "it has none"
             raise AttributeError(

@@ -11,6 +11,7 @@ from rew.python.trees.arrays import NDArray
 from rew.python.trees.columns import Columns
 
 _MOST_SHOWN = 5
+_BLOCK = 4096  # Rows whose temporary arrays stay in the cache.
 
 
 def root_of(table: Columns) -> int:
@@ -21,7 +22,8 @@ def root_of(table: Columns) -> int:
     """
     rows, links = len(table.kinds), table.links
     is_child = np.zeros(rows + 2, bool)  # The ends take the links that name no row.
-    is_child.put(links + 1, True, mode="clip")
+    for first in range(0, rows, _BLOCK):
+        is_child.put(links[first : first + _BLOCK] + 1, True, mode="clip")
     roots = np.flatnonzero(~is_child[1:-1])
     if roots.any():
         roots = roots[_are_nodes(table, roots)]
@@ -29,6 +31,8 @@ def root_of(table: Columns) -> int:
         # The runtime reports a cycle only if row 0 leads to it.
         if is_child[1] and not (links[reached(table, 0)] == 0).any():
             raise WrongValue("the table has no root: every row is a child, so there is a cycle")
+        if not is_child[1] and not _parents_come_first(links):
+            _refuse_cycles(table, 0)
         return 0
     parents = np.count_nonzero(links == 0)
     # Where several rows name a row 0 that has children, they are padding.
@@ -42,8 +46,7 @@ def root_of(table: Columns) -> int:
     if is_ruled_out:
         raise WrongValue(f"the table has {len(roots)} roots, in rows {listed}; choose one with root=")
     _refuse_strays(table, roots)
-    linked = links >= 0
-    if not (linked.any() and (links > np.arange(rows)[:, None])[linked].all()):  # Or parents come first.
+    if not ((links >= 0).any() and _parents_come_first(links)):
         warnings.warn(
             f"row 0 is taken as the root, but the table has roots in rows {listed}; choose one with root=",
             stacklevel=4,
@@ -66,6 +69,12 @@ def _are_nodes(table: Columns, rows: NDArray) -> NDArray:
     """A row with neither a constructor nor children is blank."""
     kinds = table.kinds[rows]
     return (kinds >= 0) & (kinds < len(table.storage.members)) | (table.links[rows] >= 0).any(axis=1)
+
+
+def _parents_come_first(links: NDArray) -> bool:
+    """Such a table has no cycle. As an unsigned number, -1 comes after every row."""
+    rows = np.arange(len(links), dtype=np.uint64)
+    return all((column > rows).all() for column in links.view(np.uint64).T)
 
 
 def _refuse_cycles(table: Columns, root: int) -> None:

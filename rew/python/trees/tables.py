@@ -14,7 +14,7 @@ from rew.python.extension.native import Handle, extension
 from rew.python.trees.arrays import NDArray, address_of, dtype_of
 from rew.python.trees.columns import Columns
 from rew.python.trees.roots import reached, root_of
-from rew.python.trees.values import to_scalar
+from rew.python.trees.values import Classes, to_scalar
 
 
 @pickled_in("rew.python.tables")
@@ -54,9 +54,11 @@ def write_table(storage: Storage, tree: Handle, table: NodeTable, root: int) -> 
     extension().from_table(tree, len(table.constructor), address_of(addresses), root)
 
 
-def checked_table(storage: Storage, parts: tuple[object, ...], root: object) -> tuple[NodeTable, int]:
+def checked_table(
+    library: Classes, storage: Storage, parts: tuple[object, ...], root: object
+) -> tuple[NodeTable, int]:
     """A private copy of a user's table, and its root's row. The runtime checks that it is a tree."""
-    columns = Columns(storage, *parts)
+    columns = Columns(library, storage, *parts)
     row = root_of(columns) if root is None else int(to_scalar(U64, root, "root"))
     if row >= len(columns.kinds):
         raise WrongValue(f"the root is row {row}, but the table has {len(columns.kinds)} rows")

@@ -6,11 +6,11 @@ import builtins
 import hashlib
 import pickle
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -34,12 +34,14 @@ from rew.python.trees.values import Classes, unflatten_fields
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    _Cells: TypeAlias = ArrayLike | Sequence[object]
+
 _REPR_LENGTH = 100
 
 
 @pickled_in("rew.python.tree")
 class Tree(Fields):
-    """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or copies another.
+    """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or of another's term.
 
     `t.left`, `t["left"]` or `t[0]` is a field of the root. If that is a subtree, it is a window on that
     place in `t`: a rewrite of it changes `t`, and it shows whatever is there when it is used.
@@ -350,9 +352,9 @@ class TreeType:
 
     def from_arrays(
         self,
-        constructor: tables.NodeTable | ArrayLike,
-        children: ArrayLike | None = None,
-        fields: Mapping[str, ArrayLike] | None = None,
+        constructor: tables.NodeTable | _Cells,
+        children: _Cells | None = None,
+        fields: Mapping[str, _Cells] | ArrayLike | None = None,
         *,
         root: int | None = None,
         limit: int | None = None,
@@ -372,7 +374,7 @@ class TreeType:
             if not isinstance(constructor, tuple) or len(constructor) != len(parts):
                 raise wrong_type("a node table", "the constructors, the children and the fields", constructor)
             parts = constructor if fields is None else (*constructor[:2], fields)
-        table, row = tables.checked_table(self._storage, parts, root)
+        table, row = tables.checked_table(self._library, self._storage, parts, root)
         tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
         tables.write_table(self._storage, tree._handle, table, row)
         return tree

@@ -36,6 +36,10 @@ class Classes:
             return self._members[constructor]
         return maker_of(self.classes[constructor])(*fields)
 
+    def members(self, variant: Variant) -> list[Enum]:
+        """Those of the `Enum` that stands for a type, in order, if one does."""
+        return [self._members[c] for c in variant.constructors if c in self._members]
+
     def base(self, variant: Variant) -> type[Adt]:
         """The class of all values of a type."""
         return self.classes[variant.constructors[0]]._rew_type
@@ -61,8 +65,12 @@ def to_scalar(type_: Scalar, value: object, what: str) -> Number:
     except OverflowError:
         raise DoesNotFit(f"{what} is {shown(value)}, which does not fit in {type_}") from None
     except (TypeError, ValueError):
-        expected = {"float": "a number", "bool": "True or False"}.get(type_.kind, "an integer")
-        raise wrong_type(what, expected, value) from None
+        raise wrong_type(what, described(type_), value) from None
+
+
+def described(type_: Scalar) -> str:
+    """What a message asks for in place of a wrong value."""
+    return {"float": "a number", "bool": "True or False"}.get(type_.kind, "an integer")
 
 
 def constructor_of(library: Classes, variant: Variant, value: object, what: str) -> Constructor:

@@ -152,8 +152,9 @@ static PyObject *from_scalars(const rew_scalar *values, const char *kinds, size_
 static bool holds_kind(const Py_buffer *view, rew_kind kind) {
   const char *letters = kind <= REW_I64 ? "bhilq" : kind == REW_BOOL ? "?"
                         : kind == REW_F32 || kind == REW_F64 ? "fd" : "BHILQ";
-  return view->itemsize == (Py_ssize_t)rew_kind_bytes(kind) && view->format && view->format[0] &&
-         !view->format[1] && strchr(letters, view->format[0]);
+  const char *format = view->format ? view->format : "";
+  if (*format && strchr(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "@=>" : "@=<", *format)) format++;
+  return view->itemsize == (Py_ssize_t)rew_kind_bytes(kind) && *format && !format[1] && strchr(letters, *format);
 }
 
 /* scalar(kind, object): the object as that kind would hold it. */
