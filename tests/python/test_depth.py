@@ -1,6 +1,7 @@
 """From Python a recursion goes as deep as it does in `rewc run`, and Python itself never notices."""
 
 import ctypes
+import json
 import os
 import platform
 import signal
@@ -42,6 +43,7 @@ fork (n : int) : tree = Node(spine(n, Empty), 1, spine(n, Empty))
 weigh (t : tree) : int = match t { | Empty -> 0 | Node(l, x, r) -> weigh(l) + x - 2 * weigh(r) }
 """
 N = 1_000_000
+UNARY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 
 
 @pytest.fixture(scope="module")
@@ -87,10 +89,21 @@ def test_an_exception_comes_up_from_far_down(deep, on_thread):
     assert deep.nest(N) == N
 
 
-@pytest.mark.skipif(sys.version_info[:3] == (3, 14, 0), reason="later calls would lose the deep stack")
-def test_a_c_function_may_run_python(deep):
-    prototype = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
-    assert deep.at_bottom(1000, prototype(lambda _: len(repr([[[]]])) + deep.nest(1000))) == 2006
+def test_a_ctypes_callback_far_down_may_call_again(deep):
+    assert deep.at_bottom(N, UNARY(lambda _: len(repr([[[]]])) + deep.nest(N))) == 6 + 2 * N
+
+
+@pytest.mark.parametrize("disguised", [False, True])
+def test_python_finds_its_stack_in_a_c_function(deep, disguised):
+    @UNARY
+    def overflow(_):
+        with pytest.raises(RecursionError):
+            json.loads("[" * N)
+        return 7
+
+    function = UNARY(ctypes.cast(overflow, ctypes.c_void_p).value) if disguised else overflow
+    assert deep.at_bottom(10, function) == 17
+    assert deep.nest(N) == N
 
 
 def test_ctrl_c_far_down(deep):
@@ -113,3 +126,14 @@ def test_the_stack_is_given_back(deep):
         thread.start()
         thread.join()
     assert resident() - before < 40 << 20
+
+
+def test_a_callback_from_ctypes_takes_and_gives_every_scalar():
+    pointer = ctypes.POINTER(ctypes.c_int8)
+    prototype = ctypes.CFUNCTYPE(ctypes.c_float, pointer, ctypes.c_uint8, ctypes.c_bool, ctypes.c_double)
+    module = rew.compile(
+        "extern mix : (ptr, u8, bool, float) -> f32  go (p : ptr) : f32 = mix(p, 200, true, 0.5)",
+        externs={"mix": prototype(lambda p, a, b, c: p[0] + a + b + c)},
+    )
+    cell = ctypes.c_int8(-3)
+    assert module.go(ctypes.addressof(cell)) == 198.5

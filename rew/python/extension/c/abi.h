@@ -41,7 +41,6 @@ typedef struct Py_buffer {
 #endif
 
 extern PyObject _Py_NoneStruct, *PyExc_TypeError, *PyExc_OverflowError;
-extern const unsigned long Py_Version;
 
 void Py_IncRef(PyObject *);
 void Py_DecRef(PyObject *);

@@ -26,18 +26,22 @@ typedef struct extension_services {
   bool (*keep)(char *data, size_t bytes);
   /* `kinds` has a rew_kind for each of the `count` arguments, and then for the result. */
   union rew_scalar (*call_python)(void *callable, const char *kinds, int count, const union rew_scalar *);
-  /* Calls `work` on the calling thread's deep stack, and gives the bounds of that if `here` is on it. */
-  void (*on_stack)(void (*work)(void *), void *frame);
+  /* Each calls `work`: on the stack that this thread has in a parallel region, or on the thread's own. */
+  void (*on_team_stack)(void (*work)(void *), void *frame);
+  void (*on_own_stack)(void (*work)(void *), void *frame);
+  /* Whether `here` is on a deep stack. If so, this sets the bounds. */
   bool (*stack)(uintptr_t here, struct rew_bounds *);
 } extension_services;
 
 /* A call, a `many` or an `each`. */
 typedef struct request {
+  const struct module_services *module;
   const struct rew_batch *batch;
   struct rew_column *columns;
   void *session;
   bool batched;
   bool serial;
+  int threads; /* what OpenMP was set to, while a serial one runs */
   size_t count;
   struct rew_tree **trees; /* of an `each` */
   void *statuses;          /* of an `each`: a rew_status for each tree */
@@ -48,8 +52,10 @@ typedef struct request {
 typedef struct module_services {
   const struct rew_module *module;
   void (*run)(void *request);
+  /* In the midst of `run`, calls `work`, which may run Python and so make other calls. */
+  void (*pause)(request *, void (*work)(void *), void *frame);
   const struct rew_fault *(*fault)(void);
-  struct rew_outside *externs;
+  struct rew_outside *externs; /* and then an empty one */
   /* For each signature of a function parameter, a C function that calls the rew_outside in its context. */
   void (*const *adapters)(void);
 } module_services;

@@ -18,7 +18,8 @@ typedef struct leaf {
 typedef struct binding {
   const module_services *module;
   const rew_batch *batch;
-  bool serial; /* an extern is written in Python */
+  bool serial;  /* an extern is written in Python */
+  bool foreign; /* an extern is a C function */
   char *results;
   size_t result_count, leaf_count;
   leaf leaves[];
@@ -36,10 +37,13 @@ typedef struct argument {
 
 enum { NEAR = 12 };
 
-/* The state of one call. Most fit on the stack. */
+/* The state of one call. OpenMP's threads read it even while the caller runs Python, so it is on the heap. */
 typedef struct frame {
   const binding *binding;
+  local *local;
+  session session;
   request request;
+  bool foreign; /* it may call a C function */
   argument *arguments;
   rew_scalar *results;
   claim *claims;
@@ -55,23 +59,37 @@ typedef struct frame {
 
 static PyObject *handle_attribute;
 
-static bool open_frame(frame *f, const binding *p, size_t extra_claims) {
+REW_COLD frame *new_frame(local *own) {
+  frame *f = malloc(sizeof *f);
+  if (!f) return PyErr_NoMemory(), NULL;
+  f->local = own;
+  pthread_setspecific(thread_key, own);
+  return f;
+}
+
+/* NULL if there is no memory, which it raises. */
+static frame *open_frame(const binding *p, size_t extra_claims) {
   size_t columns = p->leaf_count + p->result_count;
+  local *own = &this_thread;
+  frame *f = own->frame;
+  own->frame = NULL;
+  if (!f && !(f = new_frame(own))) return NULL;
   f->binding = p;
-  f->request = (request){.batch = p->batch, .columns = f->near.columns, .serial = p->serial};
+  f->request = (request){.module = p->module, .batch = p->batch, .columns = f->near.columns, .serial = p->serial};
+  f->foreign = p->foreign;
   f->arguments = f->near.arguments;
   f->results = f->near.results;
   f->claims = f->near.claims;
   f->gathered = f->claimed = 0;
   f->far = NULL;
-  if (columns + extra_claims <= NEAR) return true;
+  if (columns + extra_claims <= NEAR) return f;
   f->far = malloc(columns * (sizeof f->near / NEAR) + extra_claims * sizeof(claim));
-  if (!f->far) return PyErr_NoMemory(), false;
+  if (!f->far) return free(f), PyErr_NoMemory(), NULL;
   f->request.columns = f->far;
   f->arguments = (argument *)(f->request.columns + columns);
   f->results = (rew_scalar *)(f->arguments + columns);
   f->claims = (claim *)(f->results + columns);
-  return true;
+  return f;
 }
 
 static void close_frame(frame *f) {
@@ -85,6 +103,8 @@ static void close_frame(frame *f) {
     }
   }
   if (f->far) free(f->far);
+  if (f->local->frame) free(f->local->frame);
+  f->local->frame = f;
 }
 
 static bool mismatch(void) { return PyErr_Format(PyExc_TypeError, "an argument has the wrong type"), false; }
@@ -111,11 +131,9 @@ static bool gather_array(PyObject *object, rew_kind kind, argument *a, rew_colum
   return true;
 }
 
-/* Takes a Python callable, or the address of a C function. That may be ctypes's way into Python, which in
-   version 3.14.0 aborts on any stack but its thread's. */
+/* Takes a Python callable, or the address of a C function. */
 static rew_outside to_outside(PyObject *object) {
   if (PyCallable_Check(object)) return (rew_outside){.hosted = object};
-  if (Py_Version >> 8 == 0x030e00) stacks_shunned = true;
   return (rew_outside){.native = (void (*)(void))(uintptr_t)PyLong_AsVoidPtr(object)};
 }
 
@@ -134,6 +152,7 @@ static bool gather(frame *f, PyObject *object) {
   if (l->role == FUNCTION) {
     a->function = to_outside(object);
     f->request.serial |= a->function.hosted != NULL;
+    f->foreign |= a->function.native != NULL;
     column->function = f->binding->module->adapters[l->kind];
     column->data = &a->function;
     return true;
@@ -168,8 +187,8 @@ static void hand_down_limit(const frame *f) {
 /* Runs a gathered call. The claims past those of the leaves are the trees of an `each`. */
 static bool run(frame *f) {
   const binding *p = f->binding;
-  session s;
-  if (!enter(&s, f->claims, f->claimed)) return false;
+  session *s = &f->session;
+  if (!enter(s, f->local, f->claims, f->claimed)) return false;
   claim *c = f->claims;
   for (size_t i = 0; i < p->leaf_count; i++) {
     if (p->leaves[i].role < READ_TREE || (f->request.trees && i == p->batch->subject)) continue;
@@ -182,8 +201,15 @@ static bool run(frame *f) {
     f->request.trees[i] = &c->shown;
   }
   if (p->batch->builds) hand_down_limit(f);
-  f->request.session = &s;
-  on_deep_stack(&s.local->stack, p->module->run, &f->request);
+  f->request.session = s;
+  s->request = &f->request;
+  if (f->foreign) {
+    /* Any C function may run Python unannounced, and a change of stacks at each call of it would be slow. */
+    join_hosts(s);
+    p->module->run(&f->request);
+  } else {
+    on_deep_stack(&f->local->stacks, p->module->run, &f->request);
+  }
   rew_status status = (rew_status)f->request.status;
   for (c = f->claims; c < f->claims + f->claimed; c++) {
     if (!c->writes) continue;
@@ -191,9 +217,9 @@ static bool run(frame *f) {
     home->tree = c->shown;
     present(&home->tree, c->handle, home->type, &home->type->store);
   }
-  if (s.stopped && f->request.trees) memset(f->request.statuses, 0, f->request.count * sizeof status);
+  if (s->stopped && f->request.trees) memset(f->request.statuses, 0, f->request.count * sizeof status);
   Py_ssize_t index = f->request.batched && !f->request.trees ? (Py_ssize_t)f->request.done : -1;
-  return leave_at(&s, status, status == REW_OK ? NULL : p->module->fault(), index);
+  return leave_at(s, status, status == REW_OK ? NULL : p->module->fault(), index);
 }
 
 static bool run_once(frame *f) {
@@ -211,13 +237,13 @@ static int binding_argument(PyObject *capsule, void *out) {
 static PyObject *py_call(PyObject *self, PyObject *args) {
   binding *p;
   PyObject *leaves;
-  frame f;
+  frame *f;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&O", binding_argument, &p, &leaves) || !open_frame(&f, p, 0)) return NULL;
+  if (!PyArg_ParseTuple(args, "O&O", binding_argument, &p, &leaves) || !(f = open_frame(p, 0))) return NULL;
   bool ok = true;
-  for (size_t i = 0; ok && i < p->leaf_count; i++) ok = gather(&f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
-  PyObject *result = ok && run_once(&f) ? from_scalars(f.results, p->results, p->result_count) : NULL;
-  close_frame(&f);
+  for (size_t i = 0; ok && i < p->leaf_count; i++) ok = gather(f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
+  PyObject *result = ok && run_once(f) ? from_scalars(f->results, p->results, p->result_count) : NULL;
+  close_frame(f);
   return result;
 }
 
@@ -228,36 +254,36 @@ static PyObject *py_batch(PyObject *self, PyObject *args) {
   PyObject *leaves, *results, *handles;
   Py_ssize_t count;
   void *statuses;
-  frame f;
   (void)self;
   if (!PyArg_ParseTuple(args, "O&OOnOO&", binding_argument, &p, &leaves, &results, &count, &handles,
                         address_argument, &statuses)) {
     return NULL;
   }
   size_t trees = (size_t)PyTuple_Size(handles);
-  if (!open_frame(&f, p, trees)) return NULL;
-  f.request.batched = true;
-  f.request.count = (size_t)count;
-  f.request.statuses = statuses;
-  bool ok = !trees || (f.request.trees = malloc(trees * sizeof *f.request.trees)) || PyErr_NoMemory();
+  frame *f = open_frame(p, trees);
+  if (!f) return NULL;
+  f->request.batched = true;
+  f->request.count = (size_t)count;
+  f->request.statuses = statuses;
+  bool ok = !trees || (f->request.trees = malloc(trees * sizeof *f->request.trees)) || PyErr_NoMemory();
   for (size_t i = 0; ok && i < p->leaf_count; i++) {
     if (trees && i == p->batch->subject) {
-      f.request.columns[i] = (rew_column){0};
-      f.arguments[f.gathered++].held = NULL;
+      f->request.columns[i] = (rew_column){0};
+      f->arguments[f->gathered++].held = NULL;
     } else {
-      ok = gather(&f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
+      ok = gather(f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
     }
   }
   for (size_t i = 0; ok && i < trees; i++) {
-    ok = add_claim(&f, PyTuple_GetItem(handles, (Py_ssize_t)i), &p->leaves[p->batch->subject]);
+    ok = add_claim(f, PyTuple_GetItem(handles, (Py_ssize_t)i), &p->leaves[p->batch->subject]);
   }
   for (size_t i = 0; ok && i < p->result_count; i++) {
     void *address = PyLong_AsVoidPtr(PyTuple_GetItem(results, (Py_ssize_t)i));
-    f.request.columns[p->leaf_count + i] = rew_column_of(address, rew_kind_bytes((unsigned)p->results[i]), 0);
+    f->request.columns[p->leaf_count + i] = rew_column_of(address, rew_kind_bytes((unsigned)p->results[i]), 0);
   }
-  ok = ok && run(&f);
-  free(f.request.trees);
-  close_frame(&f);
+  ok = ok && run(f);
+  free(f->request.trees);
+  close_frame(f);
   return ok ? none() : NULL;
 }
 
@@ -277,8 +303,9 @@ static PyObject *py_binding(PyObject *self, PyObject *args) {
   size_t leaf_count = (size_t)PyTuple_Size(leaves), result_count = (size_t)PyBytes_Size(results);
   binding *p = calloc(1, sizeof *p + leaf_count * sizeof(leaf) + result_count);
   if (!p) return PyErr_NoMemory();
-  *p = (binding){services, &function->batch, serial, (char *)(p->leaves + leaf_count),
+  *p = (binding){services, &function->batch, serial, false, (char *)(p->leaves + leaf_count),
                  result_count, leaf_count};
+  for (const rew_outside *e = services->externs; e->native || e->hosted; e++) p->foreign |= e->native != NULL;
   memcpy(p->results, PyBytes_AsString(results), result_count);
   for (size_t i = 0; i < leaf_count; i++) {
     leaf *l = &p->leaves[i];

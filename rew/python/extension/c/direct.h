@@ -55,22 +55,22 @@ static PyObject *result_of(const frame *f, PyObject *shape) {
 
 static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
   const binding *p = PyCapsule_GetPointer(PyTuple_GetItem(self, PLAN), NULL);
-  frame f;
-  if (!open_frame(&f, p, 0)) return NULL;
+  frame *f = open_frame(p, 0);
+  if (!f) return NULL;
   Py_ssize_t all = count + (keywords ? PyTuple_Size(keywords) : 0);
   bool gathered = (size_t)all == p->leaf_count;
   for (Py_ssize_t i = 0; gathered && i < all; i++) {
     PyObject *name = i < count ? NULL : PyTuple_GetItem(PyTuple_GetItem(self, NAMES), i);
     PyObject *given = name ? by_keyword(name, keywords, args + count) : args[i];
-    gathered = given && !(p->leaves[i].role == ARRAY && may_be_masked(given)) && gather(&f, given);
+    gathered = given && !(p->leaves[i].role == ARRAY && may_be_masked(given)) && gather(f, given);
   }
-  if (!gathered || aliased(&f)) {
+  if (!gathered || aliased(f)) {
     PyErr_Clear();
-    close_frame(&f);
+    close_frame(f);
     return pass_on(PyTuple_GetItem(self, GENERAL), args, count, keywords);
   }
-  PyObject *result = run_once(&f) ? result_of(&f, PyTuple_GetItem(self, SHAPE)) : NULL;
-  close_frame(&f);
+  PyObject *result = run_once(f) ? result_of(f, PyTuple_GetItem(self, SHAPE)) : NULL;
+  close_frame(f);
   return result;
 }
 

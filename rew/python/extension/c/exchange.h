@@ -86,23 +86,29 @@ static rew_table table_at(size_t rows, void **addresses) {
   return (rew_table){rows, addresses[0], addresses[1], addresses + 2};
 }
 
+static PyObject *to_table(visit *v, const handle *h, PyObject *allocate) {
+  const rew_tree *t = begin(v, h, false);
+  if (!t) return NULL;
+  rew_scalar rows;
+  uint64_t depth;
+  rew_status status = rew_tree_measure(t, v->claim.place, &rows.u64, &depth);
+  if (status != REW_OK) return finish(v, status);
+  void **addresses = call_python(allocate, (const char[]){REW_U64, REW_PTR}, 1, &rows).ptr;
+  if (!addresses) return finish(v, REW_NO_MEMORY);
+  rew_table table = table_at(rows.u64, addresses);
+  return finish(v, rew_tree_to_table(t, v->claim.place, &table));
+}
+
 /* to_table(tree, allocate): `allocate(rows)` gives the addresses, while the tree cannot change its size. */
 static PyObject *py_to_table(PyObject *self, PyObject *args) {
   handle *h;
   PyObject *allocate;
-  visit v;
   (void)self;
   if (!PyArg_ParseTuple(args, "O&O", handle_argument, &h, &allocate)) return NULL;
-  const rew_tree *t = begin(&v, h, false);
-  if (!t) return NULL;
-  rew_scalar rows;
-  uint64_t depth;
-  rew_status status = rew_tree_measure(t, v.claim.place, &rows.u64, &depth);
-  if (status != REW_OK) return finish(&v, status);
-  void **addresses = call_python(allocate, (const char[]){REW_U64, REW_PTR}, 1, &rows).ptr;
-  if (!addresses) return finish(&v, REW_NO_MEMORY);
-  rew_table table = table_at(rows.u64, addresses);
-  return finish(&v, rew_tree_to_table(t, v.claim.place, &table));
+  visit *v = malloc(sizeof *v); /* since it lets Python run */
+  PyObject *result = v ? to_table(v, h, allocate) : PyErr_NoMemory();
+  free(v);
+  return result;
 }
 
 /* from_table(tree, rows, addresses, root) */

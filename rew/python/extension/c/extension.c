@@ -43,7 +43,7 @@ static PyMethodDef functions[] = {
 };
 
 const extension_services rew_python_services = {
-    current_session, poll_session, session_stopped, keep_planes, call_python, on_thread_stack, thread_stack,
+    current_session, poll_session, session_stopped, keep_planes, call_python, on_team_stack, on_own_stack, stack_bounds,
 };
 
 /* `raiser(status, message, errno, line, column, index)` raises the exception for a fault, and `refusal`
@@ -53,7 +53,7 @@ PyObject *rew_python_extension(PyObject *raiser, PyObject *refusal) {
   rew_extension = &rew_python_services;
   if (!raise_fault) {
     pthread_atfork(lock_pins, unlock_pins, after_fork);
-    if (pthread_key_create(&stack_key, unmap_stack) != 0) return PyErr_NoMemory();
+    if (pthread_key_create(&thread_key, thread_ends) != 0) return PyErr_NoMemory();
   }
   Py_IncRef(raise_fault = raiser);
   Py_IncRef(wrong_type = refusal);

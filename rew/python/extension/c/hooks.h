@@ -10,7 +10,7 @@ extern __attribute__((visibility("hidden"))) const extension_services *rew_exten
 #define REW_STOPPED(cx) rew_extension->stopped((cx)->host)
 #define REW_POLL(cx) (REW_UNLIKELY((cx)->polls-- == 0) && rew_extension->poll((cx)->host, &(cx)->polls))
 #define REW_PLANES_KEPT(data, bytes) rew_extension->keep(data, bytes)
-#define REW_ON_HOST_STACK rew_extension->on_stack
+#define REW_ON_HOST_STACK rew_extension->on_team_stack
 #define REW_HOST_STACK rew_extension->stack
 
 /* One library frees planes that another has allocated, so they must agree on which are mapped, whatever

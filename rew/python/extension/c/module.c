@@ -3,14 +3,7 @@
 
 #include "rew_runtime.h"
 
-/* The callback may call this module again, which opens an account of its own. */
-REW_INLINE rew_scalar call_hosted(void *callable, const char *kinds, int count, const rew_scalar *arguments) {
-  rew_payer *payer = &rew_this_payer, waiting = *payer;
-  rew_scalar result = rew_extension->call_python(callable, kinds, count, arguments);
-  *payer = waiting;
-  return result;
-}
-#define REW_CALL_HOSTED call_hosted
+#define REW_CALL_HOSTED rew_extension->call_python
 
 #include "spec.c"
 
@@ -20,25 +13,45 @@ static int dispatch(request *r) {
   return rew_many(r->batch, r->columns, r->count, &r->done);
 }
 
+#ifndef _OPENMP
+#define omp_get_max_threads() 1
+#define omp_set_num_threads(threads) ((void)(threads))
+#define omp_in_parallel() false
+#endif
+
+static void go_serial(request *r) {
+  r->threads = omp_get_max_threads();
+  omp_set_num_threads(1);
+}
+
 static void run(void *given) {
   request *r = given;
-#ifdef _OPENMP
-  if (r->serial) {
-    int threads = omp_get_max_threads();
-    omp_set_num_threads(1);
+  if (!r->serial) {
     r->status = dispatch(r);
-    omp_set_num_threads(threads);
     return;
   }
-#endif
+  go_serial(r);
   r->status = dispatch(r);
+  omp_set_num_threads(r->threads);
+}
+
+/* Other calls find the thread as if this one were over, and may leave it in any state. An account that a
+   team goes on charging cannot be put back. */
+static void pause_run(request *r, void (*work)(void *), void *frame) {
+  rew_payer *payer = &rew_this_payer, paused = *payer;
+  payer->team = NULL;
+  if (r->serial) omp_set_num_threads(r->threads);
+  rew_extension->on_own_stack(work, frame);
+  if (r->serial) go_serial(r);
+  if (!omp_in_parallel()) *payer = paused;
+  payer->team = paused.team;
 }
 
 static const rew_fault *fault(void) { return &rew_last_fault; }
 
 const module_services *rew_python_module(const extension_services *services);
 const module_services *rew_python_module(const extension_services *services) {
-  static const module_services own = {&rew_this_module, run, fault, rew_bound, rew_outside_calls};
+  static const module_services own = {&rew_this_module, run, pause_run, fault, rew_bound, rew_outside_calls};
   rew_extension = services;
   return &own;
 }

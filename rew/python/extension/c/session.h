@@ -2,7 +2,10 @@
 
    A tree has one writer or many readers. A session takes all its claims or none, so two threads cannot
    deadlock over them. Python may run again inside a session, in a callback or a signal handler. If it
-   raises, the exception stays set, the session is `stopped`, and the native code unwinds. */
+   raises, the exception stays set, the session is `stopped`, and the native code unwinds.
+
+   That Python code may switch greenlets. Then sessions end in any order, and the thread's own stack holds
+   another greenlet's frames meanwhile. So a session that lets Python run while it holds trees is on the heap. */
 #ifndef REW_PYTHON_SESSION_H
 #define REW_PYTHON_SESSION_H
 
@@ -10,6 +13,7 @@
 #include "scalars.h"
 #include "stacks.h"
 
+#include <pthread.h>
 #include <time.h>
 
 #define MILLISECOND INT64_C(1000000)
@@ -28,8 +32,10 @@ typedef struct claim {
 
 /* What each thread has. */
 typedef struct local {
-  struct session *current;
-  deep_stack stack;
+  struct session *current; /* the one whose native code runs, if any does */
+  struct session *hosts;   /* those that hold trees and have let Python run */
+  stack_pool stacks;
+  struct frame *frame; /* a spare one */
 } local;
 
 typedef struct session {
@@ -38,13 +44,17 @@ typedef struct session {
   unsigned generation;
   PyThreadState *thread;
   local *local;
-  struct session *outer;
+  struct session *before;       /* what was `current`, for a C function that has made this call */
+  struct session *next, **link; /* among the hosts, if `link` is set */
+  request *request;             /* of a call, once it runs */
+  bool waits;                   /* for its claims */
   atomic_bool stopped;
   unsigned stride;          /* polls between two looks at the clock */
   int64_t looked, checked;  /* when the clock, and the signals, were last looked at */
 } session;
 
 static _Thread_local local this_thread;
+static pthread_key_t thread_key; /* set once the thread has something to give back */
 static unsigned generation; /* the forks between the first process and this one */
 static PyObject *raise_fault, *wrong_type;
 
@@ -58,11 +68,46 @@ static void doze(int64_t nanoseconds) { nanosleep(&(struct timespec){.tv_nsec = 
 
 static void *current_session(void) { return this_thread.current; }
 
-static void on_thread_stack(void (*work)(void *), void *frame) { on_deep_stack(&this_thread.stack, work, frame); }
+static void thread_ends(void *given) {
+  local *own = given;
+  while (own->stacks.spare) drop_spare(&own->stacks);
+  free(own->frame);
+  own->frame = NULL;
+}
 
-static bool thread_stack(uintptr_t here, rew_bounds *bounds) { return stack_bounds(&this_thread.stack, here, bounds); }
+/* The frame of a parallel region lies on its leader's stack. If that is a deep one, so are those of the others. */
+static void on_team_stack(void (*work)(void *), void *frame) {
+  if (stack_around((uintptr_t)frame) && !stack_around(REW_STACK_POINTER())) {
+    pthread_setspecific(thread_key, &this_thread);
+    on_deep_stack(&this_thread.stacks, work, frame);
+  } else {
+    work(frame);
+  }
+}
 
 static bool session_stopped(void *s) { return s && ((session *)s)->stopped; }
+
+static void join_hosts(session *s) {
+  if (s->link) return;
+  s->link = &s->local->hosts;
+  if ((s->next = *s->link)) s->next->link = &s->next;
+  *s->link = s;
+}
+
+static void leave_hosts(session *s) {
+  if ((*s->link = s->next)) s->next->link = s->link;
+}
+
+/* The one way from a session into Python. */
+static void run_python(session *s, void (*work)(void *), void *frame) {
+  if (!s->waits) join_hosts(s);
+  if (s->request) {
+    s->request->module->pause(s->request, work, frame);
+  } else {
+    work(frame);
+  }
+  s->local->current = s;
+}
 
 static void check_signals(void *given) {
   session *s = given;
@@ -74,7 +119,7 @@ static void check_signals(void *given) {
 /* Only the calling thread can run signal handlers; its workers just learn the outcome. */
 static bool poll_session(void *host, unsigned *polls) {
   session *s = host;
-  if (!s || s != this_thread.current || s->stopped) {
+  if (!s || s->local != &this_thread || s->stopped) {
     *polls = session_stopped(s) ? 0 : 16;
     return session_stopped(s);
   }
@@ -87,7 +132,7 @@ static bool poll_session(void *host, unsigned *polls) {
   s->looked = time;
   if (!s->checked) s->checked = time;
   if (time - s->checked > SIGNAL_INTERVAL) {
-    on_own_stack(&s->local->stack, check_signals, s);
+    run_python(s, check_signals, s);
     s->checked = now();
   }
   *polls = s->stopped ? 0 : s->stride;
@@ -126,7 +171,7 @@ static void call_back(void *given) {
 static rew_scalar call_python(void *callable, const char *kinds, int count, const rew_scalar *arguments) {
   session *s = this_thread.current;
   callback c = {s, callable, kinds, count, arguments, {0}};
-  if (!s->stopped) on_own_stack(&s->local->stack, call_back, &c);
+  if (!s->stopped) run_python(s, call_back, &c);
   return c.result;
 }
 
@@ -164,14 +209,19 @@ static bool conflict(const claim *a, const claim *b) {
   return a->handle->cell == b->handle->cell && (a->writes || b->writes);
 }
 
-/* Whether it is this very thread that stands in the way of a claim. */
-static bool held_here(const session *s, const claim *wanted) {
-  for (; s; s = s->outer) {
-    for (const claim *c = s->claims; c < s->claims + s->count; c++) {
-      if (c != wanted && conflict(c, wanted)) return true;
-    }
+static bool obstructs(const session *s, const claim *wanted) {
+  for (const claim *c = s->claims; c < s->claims + s->count; c++) {
+    if (c != wanted && conflict(c, wanted)) return true;
   }
   return false;
+}
+
+/* Whether it is this very thread that stands in the way of a claim. */
+static bool held_here(const session *s, const claim *wanted) {
+  for (const session *host = s->local->hosts; host; host = host->next) {
+    if (obstructs(host, wanted)) return true;
+  }
+  return obstructs(s, wanted);
 }
 
 static rew_status wait_for_claims(session *s) {
@@ -179,11 +229,12 @@ static rew_status wait_for_claims(session *s) {
   cell *starved = NULL;
   rew_status status = REW_OK;
   unsigned polls;
+  s->waits = true;
   for (const claim *c; status == REW_OK && (c = try_claims(s));) {
     int64_t waited = now() - start;
     if (c->handle->cell->state == TORN) {
       status = rew_fail(REW_BAD_INPUT, "another thread was changing this tree when the process forked");
-    } else if (held_here(s, c) || (s->outer && waited > NESTED_PATIENCE)) {
+    } else if (held_here(s, c) || (s->local->hosts && waited > NESTED_PATIENCE)) {
       status = rew_fail(REW_BAD_INPUT, "this tree is in use by a call that has not returned yet");
     } else if (poll_session(s, &polls)) {
       status = REW_BAD_INPUT;
@@ -195,6 +246,7 @@ static rew_status wait_for_claims(session *s) {
     }
   }
   if (starved) starved->starving--;
+  s->waits = false;
   return status;
 }
 
@@ -208,7 +260,8 @@ static void outlive_fork(cell *c) {
 /* Ends a session, and raises what it failed with. `index` is the element of a batch, or -1. */
 static bool leave_at(session *s, rew_status status, const rew_fault *fault, Py_ssize_t index) {
   release(s, s->count);
-  s->local->current = s->outer;
+  if (s->link) leave_hosts(s);
+  s->local->current = s->before;
   PyEval_RestoreThread(s->thread);
   if (s->stopped) return false;
   if (status == REW_OK) return true;
@@ -230,16 +283,15 @@ static bool leave(session *s, rew_status status) {
 }
 
 /* Starts a session and finds each claim's place. If this fails, the session is over and has raised. */
-static bool enter(session *s, claim *claims, size_t count) {
-  *s = (session){.claims = claims, .count = count, .generation = generation, .local = &this_thread};
-  s->outer = s->local->current;
+static bool enter(session *s, local *own, claim *claims, size_t count) {
+  *s = (session){.claims = claims, .count = count, .generation = generation, .local = own, .before = own->current};
   bool give_way = false;
   for (size_t i = 0; i < count; i++) {
     cell *wanted = claims[i].handle->cell;
     if (wanted->generation != generation) outlive_fork(wanted);
     give_way |= wanted->starving > 0;
   }
-  s->local->current = s;
+  own->current = s;
   s->thread = PyEval_SaveThread();
   if (give_way) doze(PATIENCE);
   rew_status status = try_claims(s) ? wait_for_claims(s) : REW_OK;

@@ -1,28 +1,37 @@
-/* A stack for each thread that is as deep as the one of `rewc run`, whatever Python gave the thread.
+/* Stacks that are as deep as the one of `rewc run`, whatever Python gave the thread.
 
-   Compiled code runs on it. Python checks where its stack pointer is, so a callback goes back to the
-   thread's own stack, and a call from that callback goes on below the frames that wait for it.
+   Compiled code runs on them, and Python never does: it checks where its stack pointer is, and greenlet copies
+   stacks. So a callback goes back to the thread's own. The call that waits for it keeps its deep stack and the
+   next call takes another, since with greenlets they may end in any order.
 
-   The stack is mapped a piece at a time, so that it takes no address space that it does not use. To leave it
-   room to grow, it lies far from where the system puts anything else. */
+   A stack is mapped a piece at a time, so that it takes no address space that it does not use. To leave it
+   room to grow, it has a place of REW_STACK_MOST bytes, far from where the system puts anything else. */
 #ifndef REW_PYTHON_STACKS_H
 #define REW_PYTHON_STACKS_H
 
 #include "rew_runtime.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #define STACK_PIECE ((uintptr_t)8 << 20) /* the first is kept between calls */
+#define STACK_PLACES 65536
 #define STACK_PLACES_TRIED 16
+#define MOST_STACKS 64 /* of one thread */
 
+/* It lies at the top of its place, and the stack begins below it. */
 typedef struct deep_stack {
-  rew_bounds mapped;
-  uintptr_t start; /* where the next call on it begins, or 0 if the thread has none */
-  uintptr_t home;  /* while it is in use: where the thread's own stack was left; otherwise 0 */
-  bool grown;      /* past its first piece */
-  bool sought;
+  _Alignas(16) rew_bounds mapped;
+  uintptr_t home; /* while it is in use: where the thread's own stack was left */
+  bool grown;     /* past its first piece */
+  struct deep_stack *next;
 } deep_stack;
+
+/* The stacks of one thread. */
+typedef struct stack_pool {
+  deep_stack *spare; /* at most two: for a call, and for one from its callback */
+  unsigned count;    /* with those in use */
+  bool barren;       /* not even one could be had */
+} stack_pool;
 
 /* Calls `work(frame)` with the stack pointer at `start`, and leaves the old one in `left` meanwhile. */
 #if defined(__x86_64__) && defined(__LP64__)
@@ -58,39 +67,72 @@ static bool map_piece(uintptr_t high) {
 }
 #else
 #define SWITCHES_STACKS false
-#define switch_stack(frame, work, start, left) ((void)(start), work(frame))
+#define switch_stack(frame, work, start, left) work(frame)
 #define map_piece(high) false
 #endif
 
-static pthread_key_t stack_key;
-static atomic_bool stacks_shunned; /* every call stays on its thread's own */
+static atomic_bool place_taken[STACK_PLACES];
 
-static void unmap_stack(void *own) {
-  deep_stack *stack = own;
-  munmap((void *)stack->mapped.low, stack->mapped.high - stack->mapped.low);
-  *stack = (deep_stack){.sought = true};
+static deep_stack *stack_in(uintptr_t place) { return (deep_stack *)((place + 1) * REW_STACK_MOST) - 1; }
+
+/* The deep stack that an address lies on, or NULL. */
+static deep_stack *stack_around(uintptr_t address) {
+  uintptr_t place = address / REW_STACK_MOST;
+  if (place >= STACK_PLACES || !place_taken[place]) return NULL;
+  return rew_inside(stack_in(place)->mapped, address) ? stack_in(place) : NULL;
 }
 
 /* The places are those from an eighth to a quarter of the way up to the thread's own stack, taken in turn. */
-REW_COLD void seek_stack(deep_stack *stack) {
-  static atomic_uint taken;
+static deep_stack *map_stack(void) {
+  static atomic_uint turn;
   uintptr_t here = REW_STACK_POINTER(), places = here / 8 / REW_STACK_MOST;
   rew_bounds own = rew_thread_bounds(here);
-  stack->sought = true;
-  if (!SWITCHES_STACKS || !places || own.high - own.low > REW_STACK_MOST) return;
-  for (int tried = 0; !stack->start && tried < STACK_PLACES_TRIED; tried++) {
-    uintptr_t high = (2 * places - taken++ % places) * REW_STACK_MOST;
+  if (!SWITCHES_STACKS || !places || own.high - own.low > REW_STACK_MOST) return NULL;
+  if (places > STACK_PLACES / 2) places = STACK_PLACES / 2;
+  for (int tried = 0; tried < STACK_PLACES_TRIED; tried++) {
+    uintptr_t place = 2 * places - 1 - turn++ % places, high = (place + 1) * REW_STACK_MOST;
     if (!map_piece(high)) continue;
-    stack->mapped = (rew_bounds){high - STACK_PIECE, high};
-    stack->start = high;
-    pthread_setspecific(stack_key, stack);
+    stack_in(place)->mapped = (rew_bounds){high - STACK_PIECE, high};
+    place_taken[place] = true;
+    return stack_in(place);
+  }
+  return NULL;
+}
+
+/* False if there is none to be had. */
+REW_COLD bool add_spare(stack_pool *pool) {
+  if (pool->barren || pool->count == MOST_STACKS) return false;
+  if ((pool->spare = map_stack())) pool->count++;
+  pool->barren = !pool->count;
+  return pool->spare != NULL;
+}
+
+static void drop_spare(stack_pool *pool) {
+  rew_bounds mapped = pool->spare->mapped;
+  pool->spare = pool->spare->next;
+  pool->count--;
+  place_taken[mapped.low / REW_STACK_MOST] = false;
+  munmap((void *)mapped.low, mapped.high - mapped.low);
+}
+
+/* Gives back what the newest spare has too much, or all of it. */
+REW_COLD void trim_spare(stack_pool *pool) {
+  deep_stack *stack = pool->spare;
+  if (stack->next && stack->next->next) {
+    drop_spare(pool);
+  } else if (stack->grown) {
+    uintptr_t kept = stack->mapped.high - STACK_PIECE;
+    munmap((void *)stack->mapped.low, kept - stack->mapped.low);
+    stack->mapped.low = kept;
+    stack->grown = false;
   }
 }
 
-/* False if `here` is not on that stack. Otherwise it keeps half a piece ahead, if it can. */
-static bool stack_bounds(deep_stack *stack, uintptr_t here, rew_bounds *bounds) {
+/* False if `here` is not on a deep stack. Otherwise that keeps half a piece ahead, if it can. */
+static bool stack_bounds(uintptr_t here, rew_bounds *bounds) {
+  deep_stack *stack = stack_around(here);
+  if (!stack) return false;
   rew_bounds *mapped = &stack->mapped;
-  if (!rew_inside(*mapped, here)) return false;
   /* The last piece stays unmapped, between this stack and the next. */
   bool may_grow = mapped->high - mapped->low < REW_STACK_MOST - STACK_PIECE;
   if (may_grow && here - mapped->low < STACK_PIECE / 2 && (may_grow = map_piece(mapped->low))) {
@@ -101,38 +143,28 @@ static bool stack_bounds(deep_stack *stack, uintptr_t here, rew_bounds *bounds) 
   return true;
 }
 
-/* Once no call is left on it. */
-REW_COLD void trim_stack(deep_stack *stack) {
-  uintptr_t kept = stack->mapped.high - STACK_PIECE;
-  if (stack->start != stack->mapped.high) return;
-  munmap((void *)stack->mapped.low, kept - stack->mapped.low);
-  stack->mapped.low = kept;
-  stack->grown = false;
-}
-
-REW_HOT void on_deep_stack(deep_stack *stack, void (*work)(void *), void *frame) {
-  if (REW_UNLIKELY(!stack->start || stack->home || stacks_shunned)) {
-    if (!stack->sought) seek_stack(stack);
-    if (!stack->start || stack->home || stacks_shunned) {
-      work(frame);
-      return;
-    }
-  }
-  switch_stack(frame, work, stack->start, &stack->home);
-  stack->home = 0;
-  if (REW_UNLIKELY(stack->grown)) trim_stack(stack);
-}
-
-static void on_own_stack(deep_stack *stack, void (*work)(void *), void *frame) {
-  uintptr_t home = stack->home, start = stack->start;
-  if (!home) {
+/* From the thread's own stack, where the work stays if there is no other. */
+REW_HOT void on_deep_stack(stack_pool *pool, void (*work)(void *), void *frame) {
+  if (REW_UNLIKELY(!pool->spare) && !add_spare(pool)) {
     work(frame);
     return;
   }
-  stack->home = 0;
-  switch_stack(frame, work, home, &stack->start);
-  stack->home = home;
-  stack->start = start;
+  deep_stack *stack = pool->spare;
+  pool->spare = stack->next;
+  switch_stack(frame, work, (uintptr_t)stack, &stack->home);
+  stack->next = pool->spare;
+  pool->spare = stack;
+  if (REW_UNLIKELY(stack->next || stack->grown)) trim_spare(pool);
+}
+
+/* From either kind of stack. */
+static void on_own_stack(void (*work)(void *), void *frame) {
+  deep_stack *stack = stack_around(REW_STACK_POINTER());
+  if (stack) {
+    switch_stack(frame, work, stack->home, &(uintptr_t){0});
+  } else {
+    work(frame);
+  }
 }
 
 #endif

@@ -16,7 +16,7 @@ static rew_tree *begin(visit *v, const handle *h, bool writes) {
   if (!h) return NULL;
   v->claim.handle = h;
   v->claim.writes = writes;
-  return enter(&v->session, &v->claim, 1) ? &h->cell->tree : NULL;
+  return enter(&v->session, &this_thread, &v->claim, 1) ? &h->cell->tree : NULL;
 }
 
 static PyObject *finish(visit *v, rew_status status) { return leave(&v->session, status) ? none() : NULL; }
@@ -62,7 +62,7 @@ static PyObject *py_equal(PyObject *self, PyObject *args) {
   (void)self;
   if (!PyArg_ParseTuple(args, "O&O&", handle_argument, &a, handle_argument, &b)) return NULL;
   claim claims[] = {{.handle = a}, {.handle = b}};
-  if (!enter(&s, claims, 2)) return NULL;
+  if (!enter(&s, &this_thread, claims, 2)) return NULL;
   rew_tree *left = &a->cell->tree, right = b->cell->tree;
   present(&right, b, a->cell->type, left->store);
   equal = left->set == right.set;
