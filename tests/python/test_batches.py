@@ -97,6 +97,26 @@ def test_each_goes_on_after_a_fault_and_reports_all(shapes, grown):
     assert trees == [grown(1, 2), grown(), grown(1, 2), grown(1)]
 
 
+@pytest.mark.parametrize("name", ["read", "change"])
+def test_every_fault_of_each_has_its_own_message_and_place(name):
+    spec = rew.compile("""type list = Nil | Cons(int, list)
+        share (k : int) : int = if k == 1 then fail "one" else 6 / k
+        read (l : list) : int = match l { | Nil -> fail "empty" | Cons(k, _) -> share(k) }
+        change (l : list) : list = rewrite l { | Nil -> fail "nothing" | Cons(k, r) -> Cons(share(k), r) }
+    """)
+    function, terms = getattr(spec, name), ["Nil", "Cons(1, Nil)", "Cons(2, Nil)", "Cons(0, Nil)"] * 500
+    alone = []
+    for index, term in enumerate(terms):
+        try:
+            function(spec.list.parse(term))
+        except rew.Fault as fault:
+            alone.append((type(fault), fault.message, fault.site, index))
+    with pytest.raises(rew.BadInput) as raised:
+        function.each([spec.list.parse(term) for term in terms])
+    assert [(type(fault), fault.message, fault.site, fault.index) for fault in raised.value.all] == alone
+    assert [fault.function for fault in raised.value.all[:3]] == [name, "share", "share"]
+
+
 def test_each_with_other_trees_and_subtrees(shapes, grown):
     a, b = grown(1), grown(2)
     shapes.graft.each([a, b], a)

@@ -46,6 +46,7 @@ typedef struct rew_job {
   bool each;
   rew_tree *const *trees;  /* or NULL, if the subject's column has them */
   rew_status *statuses;    /* or NULL */
+  rew_fault *faults;       /* or NULL; only those of the calls that fail are written */
   rew_first_fault failed;  /* by the number of its call */
 } rew_job;
 
@@ -83,7 +84,9 @@ REW_OUTLINE void rew_job_piece(rew_call *cx, rew_job *job, size_t first, size_t 
       status = apart ? rew_job_call_apart(cx, job, i) : job->batch->range(cx, job->columns, t, i, i + 1, &done);
     }
     if (job->statuses) job->statuses[i] = status;
-    if (status != REW_OK) rew_keep_fault(&job->failed, i, status);
+    if (REW_LIKELY(status == REW_OK)) continue;
+    rew_keep_fault(&job->failed, i, status);
+    if (job->faults) job->faults[i] = rew_last_fault;
   }
 }
 
@@ -142,6 +145,7 @@ REW_INLINE void rew_job_open(rew_job *job, const rew_batch *batch, const rew_col
   job->each = false;
   job->trees = NULL;
   job->statuses = NULL;
+  job->faults = NULL;
 }
 
 REW_INLINE rew_status rew_invoke_for(const rew_batch *batch, const rew_column *columns, void *host) {
@@ -189,6 +193,16 @@ REW_INLINE rew_tree *rew_find_subject(const rew_job *job, size_t n, const rew_co
   return NULL;
 }
 
+/* Fails every call of an `_each` that cannot start. */
+REW_COLD rew_status rew_refuse_each(const rew_job *job, size_t n, rew_status status) {
+  rew_report(status);
+  for (size_t i = 0; i < n; i++) {
+    if (job->statuses) job->statuses[i] = status;
+    if (job->faults) job->faults[i] = rew_last_fault;
+  }
+  return status;
+}
+
 /* Runs the job once every other argument from the `k`th on that it would rewrite has been copied. */
 REW_OUTLINE rew_status rew_each_apart(rew_job *job, size_t n, uint32_t k) {
   const rew_batch *batch = job->batch;
@@ -204,8 +218,7 @@ REW_OUTLINE rew_status rew_each_apart(rew_job *job, size_t n, uint32_t k) {
     columns[batch->other[k]].data = &copy;
     status = rew_each_apart(job, n, k + 1);
   } else {
-    status = rew_report(REW_NO_MEMORY);
-    for (size_t i = 0; job->statuses && i < n; i++) job->statuses[i] = status;
+    status = rew_refuse_each(job, n, REW_NO_MEMORY);
   }
   rew_scratch_close(&copy);
   rew_deallocate(t, columns);
@@ -213,8 +226,8 @@ REW_OUTLINE rew_status rew_each_apart(rew_job *job, size_t n, uint32_t k) {
 }
 
 /* Runs on every tree, and returns the first fault. If `trees` is NULL, the subject's column has them. */
-REW_OUTLINE rew_status rew_each(const rew_batch *batch, const rew_column *columns, rew_tree *const *trees,
-                                size_t n, rew_status *statuses) {
+REW_OUTLINE rew_status rew_each_detailed(const rew_batch *batch, const rew_column *columns, rew_tree *const *trees,
+                                         size_t n, rew_status *statuses, rew_fault *faults) {
   rew_status status = REW_OK;
   if (batch->subject == REW_NONE || batch->builds || batch->writes_other) {
     status =
@@ -222,14 +235,18 @@ REW_OUTLINE rew_status rew_each(const rew_batch *batch, const rew_column *column
   } else if (trees && batch->writes && n > 1) {
     status = rew_check_distinct(trees, n);
   }
-  for (size_t i = 0; status != REW_OK && statuses && i < n; i++) statuses[i] = status;
-  REW_TRY(rew_reported(status));
   rew_job job;
   rew_job_open(&job, batch, columns);
   job.each = true;
   job.trees = trees;
   job.statuses = statuses;
-  return rew_each_apart(&job, n, 0);
+  job.faults = faults;
+  return status == REW_OK ? rew_each_apart(&job, n, 0) : rew_refuse_each(&job, n, status);
+}
+
+REW_INLINE rew_status rew_each(const rew_batch *batch, const rew_column *columns, rew_tree *const *trees,
+                               size_t n, rew_status *statuses) {
+  return rew_each_detailed(batch, columns, trees, n, statuses, NULL);
 }
 
 #endif

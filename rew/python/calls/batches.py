@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rew.lang.errors import FAULTS, BadInput, Fault
+from rew.lang.errors import BadInput, Fault
 from rew.lang.flatten import width
 from rew.lang.types import Array, Product, Scalar, Type, Variant, holds_tree
 from rew.python.calls.call import Callee, Leaf
+from rew.python.calls.outcomes import Outcomes
 from rew.python.errors import WrongType, WrongValue, wrong_type
 from rew.python.trees import values
 from rew.python.trees.arrays import NDArray, address_of, detached, dtype_of
@@ -101,19 +102,17 @@ def _all_at_once(
     leaves = [None if column.data is trees else column.native() for column in columns]
     if callee.writes and any(isinstance(leaf, Tree) for leaf in leaves):
         leaves = callee.separate(leaves, trees)
-    statuses = np.zeros(len(trees), np.intc)
+    outcomes = Outcomes(len(trees))
     handles = tuple([tree._handle for tree in trees])
     addresses = tuple(map(address_of, results))
     try:
         callee.library.extension.batch(
-            callee.binding, tuple(leaves), addresses, len(trees), handles, address_of(statuses)
+            callee.binding, tuple(leaves), addresses, len(trees), handles, address_of(outcomes.statuses)
         )
-    except Fault as first:
-        if not statuses.any():  # It is a callback's, or the trees could not be claimed.
+    except Fault:
+        if not (faults := outcomes.faults()):  # It is a callback's, or the trees could not be claimed.
             raise
-        kinds = list(FAULTS.values())  # In the order of rew_status.
-        failed = np.flatnonzero(statuses).tolist()
-        return [first.at(failed[0]), *(kinds[statuses[index] - 1]().at(index) for index in failed[1:])]
+        return faults
     return []
 
 

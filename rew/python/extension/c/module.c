@@ -9,8 +9,9 @@
 
 static int dispatch(request *r) {
   if (!r->batched) return rew_invoke_for(r->batch, r->columns, r->session);
-  if (r->trees) return rew_each(r->batch, r->columns, r->trees, r->count, (rew_status *)r->statuses);
-  return rew_many(r->batch, r->columns, r->count, &r->done);
+  if (!r->trees) return rew_many(r->batch, r->columns, r->count, &r->done);
+  rew_fault *faults = (rew_fault *)r->statuses - r->count; /* as calls/outcomes.py lays them out */
+  return rew_each_detailed(r->batch, r->columns, r->trees, r->count, (rew_status *)r->statuses, faults);
 }
 
 #ifndef _OPENMP
