@@ -40,7 +40,9 @@ def bound(adapters: Mapping[Extern, str], arrows: Sequence[Arrow]) -> Iterator[c
     every = dict.fromkeys([*arrows, *(extern.type for extern in adapters)])
     callers = {arrow: f"rew_outside_call_{index}" for index, arrow in enumerate(every)}
     yield cgen.Statement(f"static rew_outside rew_bound[{len(adapters) + 1}]")
-    yield from (_adapter(name, arrow, _outside_call(arrow)) for arrow, name in callers.items())
+    for arrow, name in callers.items():
+        yield _thunk_caller(f"{name}_thunk", arrow)
+        yield _adapter(name, arrow, _outside_call(arrow, f"{name}_thunk"))
     yield table(callers.values(), "rew_outside_calls", "static ")
     for index, (extern, name) in enumerate(adapters.items()):
         yield _forwarding(name, extern.type, callers[extern.type], f"&rew_bound[{index}]")
@@ -64,20 +66,32 @@ def _forwarding(name: str, arrow: Arrow, callee: str, *more: str) -> cgen.Genera
     return _adapter(name, arrow, statements("(void)rew_context", f"return {call}"))
 
 
-def _outside_call(arrow: Arrow) -> list[cgen.Generable]:
+def _native_call(arrow: Arrow, function: str, arguments: Iterable[str]) -> str:
+    return f"(({_declarator('(*)', arrow)}){function})({', '.join(arguments)})"
+
+
+def _thunk_caller(name: str, arrow: Arrow) -> cgen.Generable:
+    """For a function that is both native and hosted, which the host's REW_CALL_THUNK calls through this."""
+    arguments = (f"values[{index}].{scalar_member(s)}" for index, s in enumerate(arrow.parameters))
+    result = f"(rew_scalar){{.{scalar_member(arrow.result)} = {_native_call(arrow, 'thunk', arguments)}}}"
+    body = statements("(void)values", f"return {result}")
+    parameters = ["void (*thunk)(void)", "const rew_scalar *values"]
+    return Routine("", "rew_scalar", name, parameters, body).definition("REW_INLINE")
+
+
+def _outside_call(arrow: Arrow, thunk_caller: str) -> list[cgen.Generable]:
     arguments = _arguments(arrow)
     kinds = braced(f"REW_{scalar.name.upper()}" for scalar in (*arrow.parameters, arrow.result))
     values = [f"{{.{scalar_member(s)} = {x}}}" for s, x in zip(arrow.parameters, arguments, strict=True)]
     hosted = f"REW_CALL_HOSTED(callee->hosted, kinds, {len(arguments)}, values)"
+    thunk = f"REW_CALL_THUNK({thunk_caller}, callee->native, values)"
     return [
         cgen.Statement("const rew_outside *callee = (const rew_outside *)rew_context"),
-        when(
-            "callee->native", f"return (({_declarator('(*)', arrow)})callee->native)({', '.join(arguments)})"
-        ),
+        when("!callee->hosted", f"return {_native_call(arrow, 'callee->native', arguments)}"),
         *statements(
             f"static const char kinds[] = {kinds}",
             f"const rew_scalar values[] = {braced(values or ['{0}'])}",
-            f"return {hosted}.{scalar_member(arrow.result)}",
+            f"return (callee->native ? {thunk} : {hosted}).{scalar_member(arrow.result)}",
         ),
     ]
 

@@ -1,15 +1,14 @@
 """The code of an extern or of a function parameter: a Python callable, or a C function.
 
 A C function from ctypes, cffi or Numba is called directly, without the GIL, so its declared signature is
-held against the spec's first. One that ctypes or cffi made of a Python function counts as a Python callable.
+held against the spec's first. A thunk is one that ctypes or cffi made of a Python function.
 """
 
 from __future__ import annotations
 
 import ctypes
-import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from rew.lang.types import Arrow, Scalar
@@ -20,15 +19,15 @@ _CTYPES_KINDS = {"bhilq": "signed", "BHILQ": "unsigned", "fd": "float", "?": "bo
 
 
 def outside_function(arrow: Arrow, function: Any, what: str) -> object:
-    """The address of a C function, which the caller keeps alive, or else the callable itself."""
+    """The callable, or the address of a C function that the caller keeps alive. A thunk's is in a tuple."""
     native = function if isinstance(function, ctypes._CFuncPtr) else getattr(function, "ctypes", None)  # type: ignore[attr-defined]
     if isinstance(native, ctypes._CFuncPtr) and not native._flags_ & _NEEDS_GIL:  # type: ignore[attr-defined]
         if native.argtypes is not None:  # A library's function has none until the user declares them.
             _check(arrow, [_of_ctypes(type_) for type_ in (*native.argtypes, native.restype)], what)
         address = _not_null(ctypes.cast(native, ctypes.c_void_p).value, what)
         kept = native._objects.values() if isinstance(native._objects, dict) else ()
-        is_callback = any(type(item).__name__ == "CThunkObject" for item in kept)
-        return _through_python(arrow, address) if is_callback else address
+        is_thunk = any(type(item).__name__ == "CThunkObject" for item in kept)
+        return (address,) if is_thunk else address
     if (backend := sys.modules.get("_cffi_backend")) and isinstance(function, backend.FFI.CData):
         ffi = backend.FFI()
         declared = ffi.typeof(function)
@@ -36,28 +35,11 @@ def outside_function(arrow: Arrow, function: Any, what: str) -> object:
             raise wrong_type(what, f"a function {arrow}", function)
         _check(arrow, [_of_cffi(ffi, type_) for type_ in (*declared.args, declared.result)], what)
         address = _not_null(int(ffi.cast("uintptr_t", function)), what)
-        is_callback = type(function).__name__ == "__CDataOwnGC"
-        return _through_python(arrow, address) if is_callback else address
+        is_thunk = type(function).__name__ == "__CDataOwnGC"
+        return (address,) if is_thunk else address
     if not callable(function):
         raise wrong_type(what, f"a function {arrow}", function)
     return function
-
-
-@functools.cache  # This keeps it alive for an extern. Addresses are used again, so there are few.
-def _through_python(arrow: Arrow, address: int) -> Callable[..., object]:
-    """A callable for a C function, with pointers as integers whatever they were declared to point to."""
-    return ctypes.PYFUNCTYPE(*map(_to_ctypes, (arrow.result, *arrow.parameters)))(address)
-
-
-def _to_ctypes(scalar: Scalar) -> Any:
-    names = {
-        "signed": f"c_int{scalar.bits}",
-        "unsigned": f"c_uint{scalar.bits}",
-        "float": "c_float" if scalar.bits == 32 else "c_double",
-        "bool": "c_bool",
-        "ptr": "c_size_t",
-    }
-    return getattr(ctypes, names[scalar.kind])
 
 
 def _not_null(address: int | None, what: str) -> int:

@@ -5,6 +5,7 @@
 #ifndef REW_PYTHON_ABI_H
 #define REW_PYTHON_ABI_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #ifndef Py_PYTHON_H
@@ -98,6 +99,13 @@ PyObject *PyBytes_FromStringAndSize(const char *, Py_ssize_t);
 char *PyBytes_AsString(PyObject *);
 Py_ssize_t PyBytes_Size(PyObject *);
 PyObject *PyUnicode_InternFromString(const char *);
+
+static inline bool is_tuple(PyObject *object) {
+  PyObject *type = PyObject_Type(object);
+  bool is = PyType_GetFlags((PyTypeObject *)type) & 1UL << 26; /* Py_TPFLAGS_TUPLE_SUBCLASS */
+  Py_DecRef(type);
+  return is;
+}
 
 static inline PyObject *none(void) {
   Py_IncRef(&_Py_NoneStruct);

@@ -16,6 +16,9 @@ struct rew_outside;
 struct rew_bounds;
 union rew_scalar;
 
+/* Calls a thunk, a C function that ctypes or cffi made of a Python one. Each signature has its own. */
+typedef union rew_scalar thunk_caller(void (*thunk)(void), const union rew_scalar *arguments);
+
 typedef struct extension_services {
   /* The session of the calling thread. */
   void *(*session)(void);
@@ -26,6 +29,7 @@ typedef struct extension_services {
   bool (*keep)(char *data, size_t bytes);
   /* `kinds` has a rew_kind for each of the `count` arguments, and then for the result. */
   union rew_scalar (*call_python)(void *callable, const char *kinds, int count, const union rew_scalar *);
+  union rew_scalar (*call_thunk)(thunk_caller *, void (*thunk)(void), const union rew_scalar *);
   /* Each calls `work`: on the stack that this thread has in a parallel region, or on the thread's own. */
   void (*on_team_stack)(void (*work)(void *), void *frame);
   void (*on_own_stack)(void (*work)(void *), void *frame);

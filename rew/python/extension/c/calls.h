@@ -19,7 +19,7 @@ typedef struct binding {
   const module_services *module;
   const rew_batch *batch;
   bool serial;  /* an extern is written in Python */
-  bool foreign; /* an extern is a C function */
+  bool foreign; /* an extern is a C function, and no thunk */
   char *results;
   size_t result_count, leaf_count;
   leaf leaves[];
@@ -131,10 +131,13 @@ static bool gather_array(PyObject *object, rew_kind kind, argument *a, rew_colum
   return true;
 }
 
-/* Takes a Python callable, or the address of a C function. */
+/* Takes a Python callable, or the address of a C function. That of a thunk comes in a tuple. A thunk is both
+   native and hosted, though its `hosted` is only a mark. */
 static rew_outside to_outside(PyObject *object) {
   if (PyCallable_Check(object)) return (rew_outside){.hosted = object};
-  return (rew_outside){.native = (void (*)(void))(uintptr_t)PyLong_AsVoidPtr(object)};
+  bool thunk = is_tuple(object);
+  void *address = PyLong_AsVoidPtr(thunk ? PyTuple_GetItem(object, 0) : object);
+  return (rew_outside){(void (*)(void))(uintptr_t)address, thunk ? address : NULL};
 }
 
 /* Fills the next column. In a batch, scalars and arrays come as (address, step, length). */
@@ -152,7 +155,7 @@ static bool gather(frame *f, PyObject *object) {
   if (l->role == FUNCTION) {
     a->function = to_outside(object);
     f->request.serial |= a->function.hosted != NULL;
-    f->foreign |= a->function.native != NULL;
+    f->foreign |= !a->function.hosted;
     column->function = f->binding->module->adapters[l->kind];
     column->data = &a->function;
     return true;
@@ -305,7 +308,10 @@ static PyObject *py_binding(PyObject *self, PyObject *args) {
   if (!p) return PyErr_NoMemory();
   *p = (binding){services, &function->batch, serial, false, (char *)(p->leaves + leaf_count),
                  result_count, leaf_count};
-  for (const rew_outside *e = services->externs; e->native || e->hosted; e++) p->foreign |= e->native != NULL;
+  for (const rew_outside *e = services->externs; e->native || e->hosted; e++) {
+    p->serial |= e->hosted != NULL;
+    p->foreign |= !e->hosted;
+  }
   memcpy(p->results, PyBytes_AsString(results), result_count);
   for (size_t i = 0; i < leaf_count; i++) {
     leaf *l = &p->leaves[i];

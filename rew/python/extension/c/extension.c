@@ -43,7 +43,8 @@ static PyMethodDef functions[] = {
 };
 
 const extension_services rew_python_services = {
-    current_session, poll_session, session_stopped, keep_planes, call_python, on_team_stack, on_own_stack, stack_bounds,
+    current_session, poll_session, session_stopped, keep_planes, call_python,
+    call_thunk, on_team_stack, on_own_stack, stack_bounds,
 };
 
 /* `raiser(status, message, errno, line, column, index)` raises the exception for a fault, and `refusal`

@@ -4,6 +4,7 @@
 #include "rew_runtime.h"
 
 #define REW_CALL_HOSTED rew_extension->call_python
+#define REW_CALL_THUNK rew_extension->call_thunk
 
 #include "spec.c"
 

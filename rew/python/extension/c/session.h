@@ -175,6 +175,26 @@ static rew_scalar call_python(void *callable, const char *kinds, int count, cons
   return c.result;
 }
 
+typedef struct thunk_call {
+  thunk_caller *caller;
+  void (*thunk)(void);
+  const rew_scalar *arguments;
+  rew_scalar result;
+} thunk_call;
+
+static void enter_thunk(void *given) {
+  thunk_call *c = given;
+  c->result = c->caller(c->thunk, c->arguments);
+}
+
+/* A thunk takes the GIL by itself, and never raises. */
+static rew_scalar call_thunk(thunk_caller *caller, void (*thunk)(void), const rew_scalar *arguments) {
+  session *s = this_thread.current;
+  thunk_call c = {caller, thunk, arguments, {0}};
+  if (!s->stopped) run_python(s, enter_thunk, &c);
+  return c.result;
+}
+
 static bool try_claim(const claim *c) {
   atomic_int *state = &c->handle->cell->state;
   int seen = *state;
