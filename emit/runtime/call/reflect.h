@@ -19,7 +19,8 @@ typedef struct rew_module {
 } rew_module;
 
 /* Outside code that a host binds at run time: `native` if there is one, and else `hosted`, which is called
-   through the host's REW_CALL_HOSTED(hosted, kinds, count, arguments). The last kind is the result's. */
+   through the host's REW_CALL_HOSTED(hosted, kinds, count, arguments). The last kind is the result's. With both
+   set, it is a C function that runs the host's code, and is called through REW_CALL_THUNK. */
 typedef struct rew_outside {
   void (*native)(void);
   void *hosted;

@@ -37,16 +37,14 @@ static void run(void *given) {
   omp_set_num_threads(r->threads);
 }
 
-/* Other calls find the thread as if this one were over, and may leave it in any state. An account that a
-   team goes on charging cannot be put back. */
+/* Other calls find the thread as if this one were over, and may leave it in any state. */
 static void pause_run(request *r, void (*work)(void *), void *frame) {
   rew_payer *payer = &rew_this_payer, paused = *payer;
   payer->team = NULL;
   if (r->serial) omp_set_num_threads(r->threads);
   rew_extension->on_own_stack(work, frame);
   if (r->serial) go_serial(r);
-  if (!omp_in_parallel()) *payer = paused;
-  payer->team = paused.team;
+  *payer = paused;
 }
 
 static const rew_fault *fault(void) { return &rew_last_fault; }
