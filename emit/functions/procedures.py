@@ -53,10 +53,12 @@ def code(
         elif version not in members:
             routines.append(_function(unit, procedure))
     # Inlined in its public function, a small procedure needs no context in memory. That halves its cost.
-    acyclic = {symbol for version, symbol in symbols.items() if not model.cycles[version]}
+    leaves = {
+        symbols[v] for v, procedure in model.procedures.items() if not any(traverse.all_calls(procedure.body))
+    }
 
     def linkage(routine: Routine) -> str:
-        return "REW_INLINE" if routine.name in acyclic else "REW_UNUSED static"
+        return "REW_INLINE" if routine.name in leaves else "REW_UNUSED static"
 
     prototypes = [replace(routine, doc="").prototype(linkage(routine)) for routine in routines]
     offered = {}

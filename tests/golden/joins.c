@@ -303,7 +303,7 @@ REW_INLINE rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t 
 REW_UNUSED static rew_status m__leftmost(rew_call *cx, const rew_tree *t, rew_pos t_at, rew_tree *out,
     rew_pos out_at);
 
-REW_INLINE rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result);
+REW_UNUSED static rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result);
 
 REW_UNUSED static rew_status m__leftmost_2(rew_call *cx, const rew_tree *t, rew_pos t_at,
     void **result, uint64_t *result2);
@@ -537,7 +537,7 @@ REW_UNUSED static rew_status m__leftmost(rew_call *cx, const rew_tree *t, rew_po
 }
 
 /* least: reads t */
-REW_INLINE rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result)
+REW_UNUSED static rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t *result)
 {
   void *v = 0;
   uint64_t v2 = 0;

@@ -10,7 +10,8 @@ REW_UNUSED static const rew_site m__sites[] = {
 
 REW_INLINE rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t factor);
 
-REW_INLINE rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key, bool *result);
+REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
+    bool *result);
 
 REW_UNUSED static rew_status m__has__probe_(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
     bool *result);
@@ -118,7 +119,8 @@ REW_INLINE rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t 
 }
 
 /* has: reads t */
-REW_INLINE rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key, bool *result)
+REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
+    bool *result)
 {
   if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
   {
