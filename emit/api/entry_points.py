@@ -60,11 +60,8 @@ def entry_points(api: Api, entry: Entry, prototype: Prototype, reentrant: bool) 
 
 def _is_direct(entry: Entry, prototype: Prototype) -> bool:
     """With one tree in all there is nothing to keep apart, and the call costs a few instructions."""
-    if prototype.built:
-        return False
-    return not any(tree.written for tree in prototype.given) or (
-        len(prototype.given) == 1 and not entry.backup
-    )
+    reads_only = not any(tree.written for tree in prototype.given)
+    return not prototype.built and (reads_only or (len(prototype.given) == 1 and not entry.backup))
 
 
 def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routine:
@@ -228,9 +225,8 @@ def _interleaved(
         arguments += columns.arguments(value, "first")
         if isinstance(value, Tree):
             handle, place = columns.arguments(value, "first")
-            conditions += [f"rew_may_use({handle}, REW_READER)"] * claimed + [
-                _holds(api, value, handle, place)
-            ]
+            conditions += [f"rew_may_use({handle}, REW_READER)"] if claimed else []
+            conditions.append(_holds(api, value, handle, place))
         elif isinstance(value, Elements):
             column = columns[value.name]
             conditions.append(f"(size_t){column}.step == {column}.count * {value.element.bits // 8}")
