@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from rew.lang.diagnostics import did_you_mean
-from rew.lang.types import Layout
+from rew.lang.types import LAYOUT_NAMES, Layout
 
 _COMMANDS = {
     "build": "write NAME.h and NAME.c; `rewc SPEC` does the same",
@@ -140,7 +140,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
         add(*flags, type=_path, metavar=metavar, action="append", default=[], help=help)
 
     add("spec", type=_path, metavar="SPEC", help="a .rew file, or a .py file that uses the embedded DSL")
-    add("--layout", choices=("bfs", "linked"), default="bfs", help="for types without @layout (default: bfs)")
+    add("--layout", choices=LAYOUT_NAMES, default="bfs", help="for types without @layout (default: bfs)")
     add_paths("-I", "--include", metavar="DIR", help="also look for modules here")
     if name in ("build", "run"):
         add_paths("--link", metavar="FILE", help="a C file, object or library that defines externs")

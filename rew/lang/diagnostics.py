@@ -60,6 +60,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def alternatives(choices: Iterable[str]) -> str:
+    items = list(choices)
+    return f"{', '.join(items[:-1])} or {items[-1]}" if len(items) > 1 else "".join(items)
+
+
 def _excerpt(severity: str, message: str, span: Span, colour: bool) -> list[str]:
     text = span.source.text
     start = span.start - span.column + 1

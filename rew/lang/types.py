@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from rew.lang.source import Span
 
-Layout: TypeAlias = Literal["bfs", "linked"]
+Layout: TypeAlias = Literal["bfs", "linked", "counted"]
+LAYOUT_NAMES: tuple[Layout, ...] = get_args(Layout)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,10 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from types import new_class
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self, dataclass_transform
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, dataclass_transform
+
+from rew.lang.diagnostics import alternatives
+from rew.lang.types import LAYOUT_NAMES, Layout
 
 
 class FrontEnd(NamedTuple):
@@ -38,7 +41,7 @@ class Adt:
     """
 
     _rew_type: ClassVar[type[Adt]]
-    _rew_layout: ClassVar[Literal["bfs", "linked"] | None]
+    _rew_layout: ClassVar[Layout | None]
     _rew_constructors: ClassVar[list[type[Adt]]]
     _rew_indices: ClassVar[dict[tuple[str, str], int]]  # Of the constructors, by module and name.
     _rew_fields: ClassVar[tuple[str, ...]]
@@ -48,13 +51,14 @@ class Adt:
     # What `==` compares: the class, unless it was made for a spec, whose loads agree with each other.
     _rew_identity: ClassVar[object]
 
-    def __init_subclass__(cls, *, layout: Literal["bfs", "linked"] | None = None) -> None:
+    def __init_subclass__(cls, *, layout: Layout | None = None) -> None:
         super().__init_subclass__()
         parents = [base for base in cls.__bases__ if issubclass(base, Adt)]
         if len(parents) > 1:
             raise TypeError(f"{cls.__name__} cannot be a constructor of more than one type")
-        if layout not in (None, "bfs", "linked"):
-            raise ValueError(f"the layout of {cls.__name__} must be 'bfs' or 'linked', not {layout!r}")
+        if layout not in (None, *LAYOUT_NAMES):
+            known = alternatives(map(repr, LAYOUT_NAMES))
+            raise ValueError(f"the layout of {cls.__name__} must be {known}, not {layout!r}")
         if "__slots__" in vars(cls) and "_rew_fields" in vars(cls):
             raise TypeError(f"{cls.__name__} is a frozen dataclass already; remove `@dataclass(slots=True)`")
         (parent,) = parents

@@ -116,7 +116,7 @@ def test_a_python_spec_gives_a_header(here):
     [
         ([], 2, "name a spec"),
         (["chek", "shapes.rew"], 2, "did you mean `check`"),
-        (["shapes.rew", "--layout", "dfs"], 2, "'bfs', 'linked'"),
+        (["shapes.rew", "--layout", "dfs"], 2, "'bfs', 'linked', 'counted'"),
         (["shapes.rew", "--prefix", "a-b"], 2, "cannot begin a C name"),
         (["shapes.rew", "--shared", "--header-only"], 2, "not allowed"),
         (["explain", "shapes.rew", "pullup"], 2, "did you mean `pull_up`"),

@@ -74,7 +74,7 @@ def test_literals_take_the_type_of_their_context(body, expected):
         ("f (t : tree) : tree = let u = t in rewrite u {_ -> t}", "rewrite u {_ -> t}", "whole body"),
         ("f (x : int) : int = normalize x { | 0 -> 1 }", "x", "takes a tree"),
         ("f : int = match 1 { }", "match 1 { }", "no clauses"),
-        ("@layout(dfs) type t = A", "@layout(dfs)", "`bfs` and `linked`"),
+        ("@layout(dfs) type t = A", "@layout(dfs)", "`@layout(linked)` or `@layout(counted)`"),
         ("@inplaec f : int = 1", "@inplaec", "did you mean `inplace`"),
         ("f : int = let x = fail in if x == (x, 1) then 1 else 0", "x", "expected"),
     ],
@@ -100,6 +100,11 @@ def test_the_attribute_wins_over_the_default_layout():
         TREE + "@layout(bfs) type list = Nil | Cons(list)", layout="linked"
     ).program.variants
     assert [variant.layout for variant in variants.values()] == ["linked", "bfs"]
+
+
+def test_a_type_is_counted_by_its_attribute_or_by_default():
+    assert check_text("@layout(counted) type t = A | B(t)").program.variants["t"].layout == "counted"
+    assert check_text(TREE, layout="counted").program.variants["tree"].layout == "counted"
 
 
 def test_only_a_rewrite_of_trees_has_a_target():

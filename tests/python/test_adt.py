@@ -59,6 +59,12 @@ def test_a_constructor_cannot_be_extended_or_have_a_layout():
     assert Chain._rew_constructors == [End, Link]
 
 
+def test_a_type_takes_only_a_known_layout():
+    assert type("Shared", (rew.Adt,), {}, layout="counted")._rew_layout == "counted"
+    with pytest.raises(ValueError, match="of Deep must be 'bfs', 'linked' or 'counted', not 'dfs'"):
+        type("Deep", (rew.Adt,), {}, layout="dfs")
+
+
 def test_a_frozen_dataclass_decorator_changes_nothing():
     @dataclasses.dataclass(frozen=True)
     class Stack(rew.Adt): ...

@@ -185,7 +185,7 @@ def test_a_faulty_spec_is_shown_with_its_position(tmp_path):
         rew.load(tmp_path / "absent.rew")
     with pytest.raises(ValueError, match="import it"):
         rew.load(__file__)
-    with pytest.raises(ValueError, match="'bfs' or 'linked'"):
+    with pytest.raises(ValueError, match="'bfs', 'linked' or 'counted', not 'dfs'"):
         rew.compile("", layout="dfs")
 
 

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 
 from rew.lang import limits, syntax
-from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
+from rew.lang.diagnostics import Diagnostic, Note, alternatives, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.flatten import untupled
 from rew.lang.source import Span
@@ -16,6 +16,7 @@ from rew.lang.spelling import spelled
 from rew.lang.types import (
     F64,
     I64,
+    LAYOUT_NAMES,
     SCALARS,
     Array,
     Arrow,
@@ -33,6 +34,7 @@ BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 # Stands for a type whose error has been reported. It agrees with every other, so no more follow.
 INVALID = Scalar("?", "ptr", 0)
 
+_LAYOUT_HINT = f"a type takes {alternatives(f'`@layout({name})`' for name in LAYOUT_NAMES)}"
 _MOST_COMPARED = 5_000_000  # Pairs of characters. Hints take time, and nobody reads the thousandth.
 
 
@@ -112,16 +114,13 @@ class Declarations:
             match attribute.name, attribute.argument and attribute.argument.text:
                 case "layout", _ if attribute is not first:
                     self._invalid("a type has only one `@layout`", attribute.span)
-                case "layout", "bfs":
-                    layout = "bfs"
-                case "layout", "linked":
-                    layout = "linked"
+                case "layout", name if name in LAYOUT_NAMES:
+                    layout = name
                 case "layout", other:
                     message = f"unknown layout `{other}`" if other else "`@layout` needs the layout's name"
-                    self._invalid(message, attribute.span, "the layouts are `bfs` and `linked`")
+                    self._invalid(message, attribute.span, _LAYOUT_HINT)
                 case other, _:
-                    hint = "a type takes `@layout(bfs)` or `@layout(linked)`"
-                    self._invalid(f"`@{other}` is not an attribute of types", attribute.span, hint)
+                    self._invalid(f"`@{other}` is not an attribute of types", attribute.span, _LAYOUT_HINT)
         return layout
 
     def _define(self, definition: syntax.Variant) -> None:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Generator, Sequence
 from typing import TypeAlias
 
+from rew.lang.diagnostics import alternatives
 from rew.lang.interpret.numerals import open_angle, read_array, read_scalar, skip_python
 from rew.lang.interpret.scanner import NAME, Scanner
 from rew.lang.interpret.values import Term, Value
@@ -75,8 +76,7 @@ def _constructor(scanner: Scanner, variant: Variant) -> Constructor:
     name = scanner.token()
     found = next((c for c in constructors if c.name == name), None)
     if found is None:
-        *others, last = (c.name[:24] for c in constructors)
-        listed = f" ({', '.join(others)}{' or ' * bool(others)}{last})" if len(others) < 4 else ""
+        listed = f" ({alternatives(c.name[:24] for c in constructors)})" if len(constructors) <= 4 else ""
         raise scanner.expected(f"a constructor of `{variant.name[:60]}`{listed}")
     scanner.at += len(name)
     if member:

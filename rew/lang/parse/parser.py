@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from rew.lang import limits, syntax
-from rew.lang.diagnostics import Diagnostic, Note
+from rew.lang.diagnostics import Diagnostic, Note, alternatives
 from rew.lang.errors import SpecError
 from rew.lang.parse.boundaries import RESERVED, Passage, passages
 from rew.lang.parse.lalr import Parser, ParseTree, table
@@ -205,9 +205,5 @@ def _described(accepted: set[str]) -> str:
         return "a type or a constructor" if "CONSTRUCTOR" in accepted else "a type"
     if "PLUS" in accepted:
         accepted = accepted - {"OR", "AND", "PLUS", "MINUS", "LPAR", "LSQB"}
-        return _listed([*sorted(spellings[name] for name in accepted & spellings.keys()), "an operator"])
-    return _listed(sorted(spellings[name] for name in accepted & spellings.keys()))
-
-
-def _listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} or {items[-1]}" if len(items) > 1 else "".join(items)
+        return alternatives([*sorted(spellings[name] for name in accepted & spellings.keys()), "an operator"])
+    return alternatives(sorted(spellings[name] for name in accepted & spellings.keys()))

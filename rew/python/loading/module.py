@@ -12,7 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from rew.lang.types import Layout, Type, Variant
+from rew.lang.diagnostics import alternatives
+from rew.lang.types import LAYOUT_NAMES, Layout, Type, Variant
 from rew.native import cache
 from rew.native.interface import Signature
 from rew.pickles import pickled_in
@@ -96,8 +97,8 @@ def _module(
     check: Callable[[], Checked],
     externs: Mapping[str, object] | None,
 ) -> Module:
-    if layout not in ("bfs", "linked"):
-        raise WrongValue(f"layout must be 'bfs' or 'linked', not {layout!r}")
+    if layout not in LAYOUT_NAMES:
+        raise WrongValue(f"layout must be {alternatives(map(repr, LAYOUT_NAMES))}, not {layout!r}")
     if not isinstance(externs, Mapping | None):
         raise wrong_type("externs", "a mapping from names to functions", externs)
 
