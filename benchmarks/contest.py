@@ -16,10 +16,10 @@ from harness import BUILD, generate, progress, run
 Figures = Mapping[str, float]
 
 
-def generate_as(name: str, spec: Path, *options: str) -> Path:
+def generate_as(name: str, spec: Path, *options: str, folder: Path = BUILD) -> Path:
     """Generates a spec as the module `name`, so that one program can hold it on both layouts."""
-    BUILD.mkdir(exist_ok=True)
-    return generate(shutil.copyfile(spec, BUILD / f"{name}.rew"), *options)
+    folder.mkdir(parents=True, exist_ok=True)
+    return generate(shutil.copyfile(spec, folder / f"{name}.rew"), *options, folder=folder)
 
 
 def contest(

@@ -5,9 +5,11 @@ A C or C++ benchmark includes timing.h and prints `name<TAB>number` lines, which
 
 from __future__ import annotations
 
+import math
 import os
 import platform
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -36,23 +38,36 @@ def call(command: Sequence[str | Path], environment: Mapping[str, str] | None = 
     return done.stdout
 
 
-def generate(spec: Path, *options: str) -> Path:
-    """Runs `rewc build` into the build folder, and gives the path of NAME.c."""
-    call([Path(sys.executable).with_name("rewc"), "build", spec, "-o", BUILD, *options])
-    return BUILD / f"{spec.stem}.c"
+def generate(spec: Path, *options: str, folder: Path = BUILD) -> Path:
+    """Runs `rewc build` into the folder, and gives the path of NAME.c."""
+    call([Path(sys.executable).with_name("rewc"), "build", spec, "-o", folder, *options])
+    return folder / f"{spec.stem}.c"
 
 
-def build(name: str, sources: Sequence[Path], libraries: Sequence[str] = (), hint: str = "") -> Path:
+def build(
+    name: str, sources: Sequence[Path], libraries: Sequence[str] = (), hint: str = "", folder: Path = BUILD
+) -> Path:
     """Compiles C and C++ sources with the same flags and links them. `hint` says how to get the libraries."""
-    BUILD.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     c, cxx = shlex.split(os.environ.get("CC", "cc")), shlex.split(os.environ.get("CXX", "c++"))
-    objects = [BUILD / f"{name}.{source.name}.o" for source in sources]
+    objects = [folder / f"{name}.{source.name}.o" for source in sources]
     for source, target in zip(progress(sources, f"building {name}"), objects, strict=True):
         compiler = c if source.suffix == ".c" else [*cxx, "-std=c++17"]
-        call([*compiler, *FLAGS, f"-I{HERE}", f"-I{BUILD}", "-c", source, "-o", target], hint=hint)
+        call([*compiler, *FLAGS, f"-I{HERE}", f"-I{folder}", "-c", source, "-o", target], hint=hint)
     linker = c if all(source.suffix == ".c" for source in sources) else cxx
-    call([*linker, *FLAGS, *objects, "-o", BUILD / name, *libraries, "-lm"], hint=hint)
-    return BUILD / name
+    call([*linker, *FLAGS, *objects, "-o", folder / name, *libraries, "-lm"], hint=hint)
+    return folder / name
+
+
+def build_ocaml(name: str, sources: Sequence[Path], folder: Path = BUILD) -> Path:
+    """Compiles and links OCaml modules, each of which may use those before it."""
+    # Copies, because ocamlopt leaves its objects beside the sources.
+    objects = folder / f"{name}.objects"
+    objects.mkdir(parents=True, exist_ok=True)
+    copies = [shutil.copy(source, objects) for source in sources]
+    command = ["ocamlopt", "-O3", "-unsafe", "-inline", "200", "-I", objects, *copies, "-o", folder / name]
+    call(command, hint="OCaml comes with `apt-get install ocaml`.")
+    return folder / name
 
 
 def run(program: Path, *arguments: object, threads: int = 1) -> dict[str, float]:
@@ -100,6 +115,13 @@ def table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) 
     for first, *rest in cells:
         print("|", " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]), "|")
     print(flush=True)
+
+
+def verdict(what: str, ratio: float, at_least: float = 0, at_most: float = math.inf) -> None:
+    """Prints whether a ratio meets its target, which is one of the two bounds."""
+    bound = f"at least {at_least}" if at_least else f"at most {at_most}"
+    outcome = "meets" if at_least <= ratio <= at_most else "misses"
+    print(f"{what} is {ratio:.2f}, which {outcome} the target of {bound}.\n", flush=True)
 
 
 def machine() -> str:

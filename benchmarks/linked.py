@@ -1,44 +1,54 @@
 """Times the linked layout: a simplifier against OCaml, large rule sets, and a long list.
 
-The peer needs `apt-get install ocaml`.
+The simplifier also runs on the counted layout. The peer needs `apt-get install ocaml`.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
-import shutil
+import re
 import sys
 from pathlib import Path
 
 from contest import contest, generate_as
-from harness import BUILD, HERE, build, call, duration, generate, machine, run, table
+from harness import BUILD, HERE, build, build_ocaml, call, duration, machine, run, table, verdict
 from lists import list_passes
 from rule_sets import rule_set
 
 ROUNDS = 5
 CHECKED_NODES = 1001
+TARGET_NODES = 10**6
+LAYOUTS = "linked", "counted"
 
 
-def build_ocaml(source: Path) -> Path:
-    # A copy, because ocamlopt leaves its objects beside the source, and they would be taken for REW's.
-    program = BUILD / f"{source.stem}_ocaml"
-    copy = shutil.copyfile(source, program.with_suffix(".ml"))
-    call(["ocamlopt", "-O3", "-unsafe", "-inline", "200", copy, "-o", program], hint=__doc__)
-    return program
+def build_simplifier(layout: str) -> Path:
+    """The example names its layout, so a copy with that word changed stands beside the spec that uses it."""
+    folder = BUILD / layout
+    folder.mkdir(parents=True, exist_ok=True)
+    example = (HERE.parent / "examples" / "simplify" / "simplify.rew").read_text()
+    (folder / "simplify.rew").write_text(re.sub(r"@layout\(\w+\)", f"@layout({layout})", example))
+    module = generate_as("terms", HERE / "terms.rew", "-I", str(HERE), folder=folder)
+    return build("terms", [module, HERE / "terms_timing.c"], folder=folder)
 
 
 def simplify(given: argparse.Namespace) -> None:
-    module = generate(HERE / "terms.rew", "-I", str(HERE.parent / "examples" / "simplify"))
-    ours, peer = build("terms", [module, HERE / "terms_timing.c"]), build_ocaml(HERE / "terms.ml")
-    rows = []
+    ours = {layout: build_simplifier(layout) for layout in given.layouts}
+    peer = build_ocaml("terms_ocaml", [HERE / "scramble.ml", HERE / "terms.ml"])
+    rows, times = [], {}
     for size in given.nodes:
-        commands = {"rew": (ours, size), "ocaml": (peer, size), "tuned": (peer, size, "tuned")}
+        commands = {layout: (program, size) for layout, program in ours.items()}
+        commands |= {"ocaml": (peer, size), "tuned": (peer, size, "tuned")}
         results = contest(f"{size:,} nodes", commands, ROUNDS)
-        rew, *others = (figures["simplify"] for figures in results.values())
-        rows.append([f"{size:,}", *map(duration, (rew, *others)), f"{min(others) / rew:.2f}"])
-    headers = ["Nodes", "REW", "OCaml", "OCaml, never collecting", "Faster OCaml / REW"]
+        own = times[size] = {name: figures["simplify"] for name, figures in results.items()}
+        ratios = (f"{min(own['ocaml'], own['tuned']) / own[layout]:.2f}" for layout in ours)
+        rows.append([f"{size:,}", *map(duration, own.values()), *ratios])
+    names = [f"`{layout}`" for layout in ours]
+    headers = ["Nodes", *names, "OCaml", "OCaml, never collecting", *(f"Faster OCaml / {n}" for n in names)]
     table("Simplifying a term, for each node", headers, rows)
+    if "counted" in ours and TARGET_NODES in times:
+        ratio = times[TARGET_NODES]["tuned"] / times[TARGET_NODES]["counted"]
+        verdict(f"At {TARGET_NODES:,} nodes, OCaml that never collects / `counted`", ratio, at_least=1.3)
 
 
 def children_time() -> float:
@@ -87,6 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
     parser.add_argument("--nodes", type=int, nargs="+", default=[10**5, 10**6, 10**7], help="to simplify")
+    parser.add_argument("--layouts", choices=LAYOUTS, nargs="+", default=LAYOUTS, help="to simplify on")
     parser.add_argument("--rules", type=int, nargs="+", default=[10, 100, 1000], help="the sets' sizes")
     parser.add_argument("--length", type=int, default=1_000_000, help="of the list")
     given = parser.parse_args()

@@ -1,6 +1,8 @@
 (* terms.rew in OCaml: `terms_ocaml SIZE [tuned]`. The rules are smart constructors, so that, as in REW,
    no normal subterm is visited twice. *)
 
+open Scramble
+
 type expr =
   | Num of int
   | Var of int
@@ -71,9 +73,6 @@ let rec simplify e =
   | Sub (a, b) -> let a = simplify a in sub a (simplify b)
   | Mul (a, b) -> let a = simplify a in mul a (simplify b)
   | Pow (a, n) -> pow (simplify a) n
-
-let stir x = let y = x * 0x2c1b3c6d land 0x7fffffff in y lxor (y lsr 15)
-let scramble x = stir (stir (stir (x + 1)))
 
 let rec random_term at size =
   let h = scramble at in
