@@ -102,7 +102,7 @@ def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routi
                 f"rew_operand_set(&operands[{i}], {t.name}, {t.place}, {_role(entry, t)})"
                 for i, t in enumerate(trees)
             ),
-            f"rew_status status = rew_prepare(cx, operands, {len(trees)})",
+            f"rew_status status = rew_prepare(operands, {len(trees)})",
         )
         body += [when("status == REW_OK", f"status = {call}")]
         outcome = f"rew_conclude(cx, operands, {len(trees)}, status)"

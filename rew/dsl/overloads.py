@@ -52,7 +52,7 @@ _BuildsFrom: TypeAlias = "Builder[..., Any, Callable[P, Any]]"
 
 
 class Compiled(Function, Generic[P, R, T, Declared]):
-    """A rewrite, whose `T` is the plain part of `R`, or a function of which all of `R` is plain.
+    """A rewrite, whose `T` is the rest of `R`, or a function of which all of `R` is plain.
 
     The first argument decides: a tree gives `T`, and a value gives `R`.
     """

@@ -23,6 +23,7 @@ insert (t : tree, k : int) : tree = rewrite t {
 }
 top (t : tree) : int = match t { | Node(_, x, _) -> x }
 pop (t : list) : (list, int) = rewrite t { | Cons(x, rest) -> (rest, x) | Nil -> fail }
+behead (t : list) : (list, list) = rewrite t { | Cons(x, rest) -> (rest, Cons(x, Nil)) | Nil -> fail }
 upto (n : int) : list = if n == 0 then Nil else Cons(n, upto(n - 1))
 alternate (t : list) : int = match t { | Nil -> 0 | Cons(x, rest) -> x - alternate(rest) }
 long (n : int) : int = alternate(upto(n))
@@ -163,6 +164,7 @@ def test_deep_recursion_works_and_endless_recursion_is_a_fault(compiled):
         (["insert", "Empty"], 2, "takes 2 arguments, not 1"),
         (["insert", "-", "-"], 2, "only one"),
         (["top", ONE, "--save", "x"], 2, "returns `int`"),
+        (["behead", "Nil", "--save", "x"], 2, "returns `(list, list)`"),
         (["top", ONE, "--step-limit", "-1"], 2, "`-1` is not"),
         (["top", ONE, "--frobnicate"], 2, "--frobnicate"),
         (["top", "@missing"], 1, "cannot read `missing`"),

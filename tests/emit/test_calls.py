@@ -32,6 +32,12 @@ def test_a_callback_that_uses_the_trees_of_its_call(case, layout):
     output_of(program("callbacks", "callbacks", layout), case)
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("case", cases("further"))
+def test_a_rewrite_that_returns_further_trees(case, layout):
+    output_of(program("further", "further", layout), case)
+
+
 def test_a_callback_that_throws_gives_up_the_tree_that_it_was_reading():
     require(compiler="g++")
     main = """#include "spec.h"

@@ -69,7 +69,7 @@ def test_literals_take_the_type_of_their_context(body, expected):
         ("f (t : tree) : int = match t { | Node(_, x, _) | Empty -> x }", "Empty", "both sides"),
         ("f (t : tree) : int = match t { | Node(_, x, _) | Node(x, _, _) -> 0 }", "x", "has type `tree`"),
         ("f (t : tree) : int = rewrite t { | _ -> 0 }", "int", "returns `tree`"),
-        ("f (t : tree) : (tree, tree) = rewrite t { | _ -> (t, t) }", "(tree, tree)", "plain values"),
+        ("f (t : tree) : (int, tree) = rewrite t { | _ -> (0, t) }", "(int, tree)", "may follow it"),
         ("f (t : tree) : tree = rewrite Empty { | _ -> t }", "Empty", "name of a parameter"),
         ("f (t : tree) : tree = let u = t in rewrite u {_ -> t}", "rewrite u {_ -> t}", "whole body"),
         ("f (x : int) : int = normalize x { | 0 -> 1 }", "x", "takes a tree"),

@@ -16,6 +16,7 @@ from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, ran
 from rew.compiler import compile_program, planned
 from rew.emit.api import externs
 from rew.lang import program as ir
+from rew.lang.flatten import trees
 from rew.lang.frontend import check_text
 from rew.lang.limits import with_deep_stack
 from rew.lang.types import holds_tree
@@ -141,7 +142,8 @@ def _line(program, trial):
     function, declared = program.functions[trial.function], list(program.externs)
     calls = (node for node in nodes_of(function.body) if isinstance(node, ir.Call | ir.Normalize))
     promise = KEEPS_THE_TERM if function.atomic else MAY_BE_PARTIAL
-    if not any(holds_tree(call.type) for call in calls) and not joining(program)[trial.function]:
+    one_write = len(trees(function.result)) <= 1 and not joining(program)[trial.function]
+    if one_write and not any(holds_tree(call.type) for call in calls):
         promise = KEEPS_THE_BYTES
     arguments = [declared.index(text) if text in declared else text for text in trial.arguments]
     words = [trial.function, trial.rounds, promise, "".join(map(str, trial.path)), *arguments]

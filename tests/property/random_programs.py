@@ -105,6 +105,24 @@ class Author:
         lines = writer.clauses(tree, 1, self._scope(signature, [signature]), body, most=2)
         self._define(signature, self._block(self._keyword(tree, result), lines))
 
+    def split(self):
+        """A rewrite of one tree or of several that returns further ones, in any nesting of tuples."""
+        writer, tree, other = self._writer(), self._tree(), self._tree()
+        subject = self.rng.choice([tree] * 4 + [Product((tree, other)), Product((tree, I64, tree))])
+        nested = Product((I64, Product((other, tree))))
+        rest = self.rng.choice([[tree], [tree], [writer.plain_type(), other], [tree, tree], [nested]])
+        result = Product((subject, *rest))
+        signature = self._signature("split", [subject, *self._extras(writer)], result)
+
+        def body(scope):
+            if self.rng.random() < 0.3:
+                return self._body(writer, result, scope)
+            line, scope = writer.passing(scope) if self.rng.random() < 0.6 else ("", scope)
+            return f"({line}{writer.moved(result, scope, 2)})"
+
+        scope = self._scope(signature, [signature] * (subject == tree))
+        self._define(signature, self._block("rewrite", writer.clauses(subject, 1, scope, body, most=2)))
+
     def merge(self):
         """Recursion on two trees at once, where either may shrink and they may change places."""
         writer, tree = self._writer(), self._tree()
@@ -369,8 +387,7 @@ class Author:
 
     def _keyword(self, tree, result):
         items = result.items if isinstance(result, Product) else (result,)
-        in_place = items[0] == tree and not any(map(holds_tree, items[1:]))
-        return "rewrite" if in_place and self.rng.random() < 0.8 else "match"
+        return "rewrite" if items[0] == tree and self.rng.random() < 0.8 else "match"
 
     def _body(self, writer, result, scope):
         if self.rng.random() < 0.25:
@@ -473,6 +490,7 @@ FAMILIES = {
         *[Author.clause, Author.map, Author.fold, Author.rules, Author.constant, Author.chain, Author.merge],
     ],
     "calls": [Author.chain, Author.chain, Author.chain, Author.merge, Author.descent, Author.helper],
+    "splits": [Author.split, Author.split, Author.split, Author.chain, Author.descent],
     "parts": [Author.wrapper, Author.selector, Author.again, Author.again],
     "joins": [
         Author.finder,

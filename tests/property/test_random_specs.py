@@ -50,6 +50,8 @@ def judge_text(spec, mode, layout="bfs"):
         ("programs", 3, "linked", "sanitized"),
         ("calls", 7, "linked", "quick"),
         ("calls", 1, "bfs", "tuned"),
+        ("splits", 1, "bfs", "quick"),
+        ("splits", 2, "linked", "sanitized"),
         ("parts", 1, "bfs", "quick"),
         ("parts", 2, "linked", "quick"),
         ("joins", 1, "bfs", "quick"),

@@ -8,7 +8,7 @@ from unittest import mock
 from property.random_types import arity, random_term
 from rew.lang import program as ir
 from rew.lang.errors import Fault
-from rew.lang.flatten import trees
+from rew.lang.flatten import scalars, trees
 from rew.lang.interpret.evaluator import evaluate
 from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.interpret.values import Term
@@ -88,7 +88,8 @@ def random_trials(rng, program, each):
             size, corners = rng.choice([0, 1, 2, 4, 7, 12, 12, 20, 30, 70]), 0.6 if scalar_only else 0.05
             arguments = tuple(_argument(rng, parameter, size, corners) for parameter in function.parameters)
             path = _random_path(rng, function, arguments) if rng.random() < 0.25 else ()
-            yield Trial(function.name, arguments, 3 if function.target else 1, path)
+            again = function.target and not scalars(function.target.type)  # Only trees change in place.
+            yield Trial(function.name, arguments, 3 if again else 1, path)
 
 
 def _argument(rng, parameter, size, corners):
@@ -161,7 +162,8 @@ def expect(program, trial):
         "mix": lambda x, y: _remainder(x, 7) - _remainder(y, 4),
         "to_ptr": lambda x: x % 2**64,
     }
-    index, lines = subject_index(function), []
+    index = function.parameters.index(function.target) if function.target else subject_index(function)
+    lines = []
     with meter.watching(), mock.patch.object(ir.Program, "definitions", meter):
         given = zip(trial.arguments, function.parameters, strict=True)
         values = [
@@ -175,7 +177,7 @@ def expect(program, trial):
             try:
                 result = evaluate(program, function.name, values, externs=externs, step_limit=STEP_LIMIT)
                 if function.target:
-                    values[index], *rest = result if isinstance(result, tuple) else [result]
+                    values[index], *rest = [result] if function.result == function.target.type else result
                     whole = with_subtree(whole, trial.path, values[index])
                     result = (whole, *rest) if rest else whole
             except Fault as fault:

@@ -28,7 +28,7 @@ typedef struct rew_operand {
   rew_pos place;
   rew_tree *given;
   rew_role role;
-  bool has_copy;
+  bool has_copy, emptied;
   rew_tree copy; /* the one that is read, the backup, or the tree that is built */
 } rew_operand;
 
@@ -37,7 +37,12 @@ REW_HOT void rew_operand_set(rew_operand *operand, const rew_tree *t, rew_pos p,
   operand->place = p;
   /* On the heap a result is always built aside, so that a fault leaves the old term. */
   operand->role = role == REW_BUILT && t->home == REW_ON_HEAP ? REW_BUILT_ASIDE : role;
-  operand->has_copy = false;
+  operand->has_copy = operand->emptied = false;
+}
+
+/* Such a result is copied to its buffer when all else is done, and even that may fail. */
+REW_INLINE bool rew_delivers_a_copy(const rew_operand *operand) {
+  return operand->role == REW_BUILT_ASIDE && operand->given->home != REW_ON_HEAP;
 }
 
 REW_INLINE bool rew_writes_in_place(const rew_operand *operand) {
@@ -49,6 +54,7 @@ REW_OUTLINE rew_status rew_prepare_operand(rew_operand *operands, size_t count, 
   rew_tree *t = own->given;
   bool overwritten = false;
   for (size_t j = 0; j < count; j++) {
+    if (own->role == REW_WRITTEN && rew_delivers_a_copy(&operands[j])) own->role = REW_BACKED_UP;
     if (j == i || operands[j].given != t || operands[j].role == REW_READ) continue;
     if (own->role != REW_READ) return rew_fail(REW_BAD_INPUT, "one tree is given for two that are written");
     overwritten = rew_writes_in_place(&operands[j]);
@@ -64,12 +70,12 @@ REW_OUTLINE rew_status rew_prepare_operand(rew_operand *operands, size_t count, 
 }
 
 /* rew_conclude follows, whether or not this fails. */
-REW_OUTLINE rew_status rew_prepare(rew_call *cx, rew_operand *operands, size_t count) {
+REW_OUTLINE rew_status rew_prepare(rew_operand *operands, size_t count) {
   for (size_t i = 0; i < count; i++) REW_TRY(rew_prepare_operand(operands, count, i));
   for (size_t i = 0; i < count; i++) {
     if (operands[i].role != REW_BUILT) continue;
     operands[i].tree->store->layout->drop(operands[i].tree, REW_ROOT);
-    cx->wrote = true;
+    operands[i].emptied = true;
   }
   return REW_OK;
 }
@@ -87,6 +93,20 @@ REW_INLINE rew_status rew_deliver(rew_operand *own) {
   return REW_OK;
 }
 
+/* Makes sure of every result before it replaces any. */
+REW_INLINE rew_status rew_deliver_all(rew_operand *operands, size_t count) {
+  for (rew_operand *own = operands; own < operands + count; own++) {
+    rew_extent extent;
+    if (!rew_delivers_a_copy(own)) continue;
+    REW_TRY(rew_extent_of(&own->copy, REW_ROOT, &extent));
+    REW_TRY(own->given->store->layout->reserve(own->given, extent.layers, extent.nodes));
+  }
+  for (rew_operand *own = operands; own < operands + count; own++) {
+    if (own->role >= REW_BUILT) REW_TRY(rew_deliver(own));
+  }
+  return REW_OK;
+}
+
 REW_INLINE void rew_recover(rew_operand *own) {
   rew_tree *t = own->given;
   if (own->role == REW_BACKED_UP) {
@@ -98,14 +118,12 @@ REW_INLINE void rew_recover(rew_operand *own) {
   }
 }
 
+/* The trees that are built come last among the operands. */
 REW_OUTLINE rew_status rew_conclude(const rew_call *cx, rew_operand *operands, size_t count,
                                     rew_status status) {
+  if (status == REW_OK && operands[count - 1].role >= REW_BUILT) status = rew_deliver_all(operands, count);
   for (rew_operand *own = operands; own < operands + count; own++) {
-    if (status == REW_OK && own->role >= REW_BUILT) {
-      status = rew_deliver(own);
-    } else if (status != REW_OK && cx->wrote) {
-      rew_recover(own);
-    }
+    if (status != REW_OK && (cx->wrote || own->emptied)) rew_recover(own);
     if (own->has_copy) rew_scratch_close(&own->copy);
   }
   return status;

@@ -19,7 +19,7 @@ from rew.lang.flatten import untupled
 from rew.lang.program import Extern, Function, Program
 from rew.lang.source import Source, Span
 from rew.lang.spelling import either, spelled
-from rew.lang.types import I64, Arrow, Layout, Product, Type, Variant, holds_tree
+from rew.lang.types import I64, Arrow, Layout, Product, Variant, holds_tree
 
 _ATTRIBUTES = ("inplace", "atomic")
 
@@ -155,11 +155,11 @@ class _Checker:
         span = definition.result.span
         given, returned = spelled(type_, span), spelled(result, span)
         if body.keyword == "rewrite":
-            if result != type_ and not _adds_plain_values(result, type_):
+            if result != type_ and not (isinstance(result, Product) and result.items[0] == type_):
                 message = f"a `rewrite` of `{name}` returns `{given}`, not `{returned}`"
                 pair = spelled(Product((type_, I64)), span)
                 reader = either(span, rew="match", python="@rew.function")
-                hint = f"plain values may follow it, as in `{pair}`; to read `{name}`, use `{reader}`"
+                hint = f"other results may follow it, as in `{pair}`; to read `{name}`, use `{reader}`"
                 self._error(message, span, hint)
         elif not (isinstance(type_, Variant) and type_.is_tree):
             self._error(f"`normalize` takes a tree, not `{given}`", body.subject.span)
@@ -177,9 +177,3 @@ class _Checker:
 
     def _error(self, message: str, span: Span, hint: str | None = None) -> None:
         self._report.append(Diagnostic(message, span, hint))
-
-
-def _adds_plain_values(result: Type, target: Type) -> bool:
-    if not isinstance(result, Product):
-        return False
-    return result.items[0] == target and not any(map(holds_tree, result.items[1:]))

@@ -7,7 +7,7 @@ is a single native call, unless it builds trees or the trees that vary are not t
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set, ValuesView
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,11 +53,12 @@ def many(callee: Callee, arguments: Sequence[object]) -> object:
     count = _count(callee, columns)
     results = [np.empty(count, dtype_of(scalar)) for scalar in callee.scalars]
     built: list[list[Tree]] = [[] for _ in callee.built]
+    columns = _separated(callee, columns) if count else columns
     if callee.built:
         for index in range(count):
             _one(callee, columns, index, results, built)
     elif count:
-        leaves = callee.separate([column.native() for column in columns])
+        leaves = [column.native() for column in columns]
         callee.library.extension.batch(
             callee.binding, tuple(leaves), tuple(map(address_of, results)), count, (), 0
         )
@@ -81,6 +82,7 @@ def each(callee: Callee, arguments: Sequence[object]) -> object:
     results = [np.zeros(count, dtype_of(scalar)) for scalar in callee.scalars]
     built: list[list[Tree]] = [[] for _ in callee.built]
     others = [column for column in trees if column is not subject]
+    columns = _separated(callee, columns, subjects) if others else columns
     if callee.built or any(c.varies or c.leaf.rewritten for c in others) or any(t._owner for t in subjects):
         faults = []
         for index in range(count):
@@ -96,12 +98,18 @@ def each(callee: Callee, arguments: Sequence[object]) -> object:
     return _returned(callee, callee.signature.returned, count, iter(results), iter(built))
 
 
+def _separated(callee: Callee, columns: list[_Column], subjects: Iterable[Tree] = ()) -> list[_Column]:
+    """All calls read a shared tree as it was before the first, even if they rewrite it."""
+    if not callee.writes:
+        return columns
+    apart = callee.separate([column.data for column in columns], subjects)
+    return [c if data is c.data else replace(c, data=data) for c, data in zip(columns, apart, strict=True)]
+
+
 def _all_at_once(
     callee: Callee, columns: list[_Column], trees: list[Tree], results: list[NDArray]
 ) -> list[Fault]:
     leaves = [None if column.data is trees else column.native() for column in columns]
-    if callee.writes and any(isinstance(leaf, Tree) for leaf in leaves):
-        leaves = callee.separate(leaves, trees)
     outcomes = Outcomes(len(trees))
     handles = tuple([tree._handle for tree in trees])
     addresses = tuple(map(address_of, results))

@@ -167,10 +167,11 @@ class Callee:
     def separate(self, ready: Sequence[object], also_written: Iterable[Tree] = ()) -> list[object]:
         """The leaves, with a copy for each tree that is read while it is rewritten."""
         pairs = list(zip(self.leaves, ready, strict=True))
-        written = [*also_written, *(t for leaf, t in pairs if leaf.rewritten and isinstance(t, Tree))]
+        written = [tree for leaf, tree in pairs if leaf.rewritten and isinstance(tree, Tree)]
         roots = {id(tree._root) for tree in written}
         if len(roots) < len(written):
             raise WrongValue(f"{self.signature.name} cannot rewrite the same tree twice at once")
+        roots.update(id(tree._root) for tree in also_written)
         return [
             given.copy()
             if isinstance(given, Tree) and not leaf.rewritten and id(given._root) in roots

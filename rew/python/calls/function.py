@@ -27,7 +27,7 @@ def _unfinished(*args: object, **kwargs: object) -> NoReturn:
 
 @pickled_in("rew.python.function")
 class Function(_Forwarding):
-    """A compiled function. A rewrite changes its tree in place, and returns only its plain results."""
+    """A compiled function. A rewrite changes its tree in place, and returns only its other results."""
 
     __name__: str
     __qualname__: str
