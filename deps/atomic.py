@@ -1,4 +1,4 @@
-"""Whether a procedure can stop after it has written. If not, `@atomic` needs no copy."""
+"""Faults after a write: which procedures must note their writes, and where `@atomic` needs a copy."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Collection
 from rew.deps.effects import Effects, Model
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Version
+from rew.paths.plan.ir import Block, Plans, Version
 
 
 def _writes(effects: Effects) -> bool:
@@ -17,6 +17,12 @@ def _writes(effects: Effects) -> bool:
 
 def _stops(effects: Effects) -> bool:
     return bool(effects.faults) or effects.may_exhaust or effects.may_diverge
+
+
+def watched(plans: Plans) -> frozenset[Version]:
+    """The procedures that may run under a `rewrite` from outside."""
+    rewrites = (version for version in plans.entries.values() if any(owned for _, owned in version.trees))
+    return frozenset(procedure.version for procedure in traverse.reached(plans.procedures, rewrites))
 
 
 def backups(model: Model, atomic: Collection[str]) -> frozenset[str]:

@@ -26,6 +26,8 @@ class Effects:
     faults: frozenset[FaultKind] = frozenset()
     grows: bool = False  # it may need more room in a tree, or a scratch tree
     frees: bool = False  # it may give nodes back to a pool
+    counts: bool = False  # it may take or free counted nodes, or change their counts
+    shares: bool = False  # it may give a counted node another owner
     external: bool = False
     calls_out: bool = False  # it calls an extern or a function that was passed in, pure or not
     may_diverge: bool = False  # it has a recursion that does not descend a tree
@@ -44,7 +46,7 @@ class Effects:
     @property
     def threadable(self) -> bool:
         """Whether it changes nothing but its own regions."""
-        return not (self.external or self.grows or self.frees or "step-limit" in self.faults)
+        return not (self.external or self.grows or self.frees or self.counts or "step-limit" in self.faults)
 
     def disturbs(self, other: Effects) -> bool:
         return meet(self.writes, other.reads | other.writes) or meet(other.writes, self.reads)
@@ -68,6 +70,8 @@ def together(parts: Iterable[Effects]) -> Effects:
         frozenset().union(*(part.faults for part in every)),
         any(part.grows for part in every),
         any(part.frees for part in every),
+        any(part.counts for part in every),
+        any(part.shares for part in every),
         any(part.external for part in every),
         any(part.calls_out for part in every),
         any(part.may_diverge for part in every),
@@ -78,16 +82,22 @@ def together(parts: Iterable[Effects]) -> Effects:
 def _rearranging(rearrange: plan.Rearrange) -> Effects:
     changed = [node for node in rearrange.nodes if not node.unchanged]
     deepest = max(map(len, rearrange.old_nodes), default=-1)
-    grows = (
-        bool(rearrange.arrivals)
-        or any(node.origin is None or len(node.path) > deepest for node in changed)
-        or any(len(move.destination) > len(move.source) for move in rearrange.moves)
-    )
+    store, sources = rearrange.root.store, [arrival.source.root.store for arrival in rearrange.arrivals]
+    if store.counted:
+        grows = any(node.origin is None for node in changed) or not all(source.counted for source in sources)
+    else:
+        grows = (
+            bool(rearrange.arrivals)
+            or any(node.origin is None or len(node.path) > deepest for node in changed)
+            or any(len(move.destination) > len(move.source) for move in rearrange.moves)
+        )
     return Effects(
         reads=subtrees(*(copy.source for copy in rearrange.copies)),
         writes=rearranged(rearrange),
         grows=grows,
-        frees=rearrange.root.store.pooled and bool(rearrange.released or rearrange.dropped),
+        frees=store.pooled and bool(rearrange.released or rearrange.dropped),
+        counts=store.counted or any(take.source.root.store.counted for take in rearrange.takes),
+        shares=store.counted and any(copy.source.root.store.counted for copy in rearrange.copies),
         may_exhaust=grows,
     )
 
@@ -124,7 +134,8 @@ class Model:
         whole, kept = subtrees(Place(root)), [r for r in inner.reads if r.place.root.kind == "borrowed"]
         writes = whole if inner.writes and root.kind == "owned" else frozenset()
         others = kept if isinstance(item, plan.Worklist) else []
-        return replace(inner, reads=whole.union(others), writes=writes, may_exhaust=True)
+        counts = inner.counts or root.store.counted
+        return replace(inner, reads=whole.union(others), writes=writes, counts=counts, may_exhaust=True)
 
     def of_block(self, block: Block) -> Effects:
         if block not in self._blocks:
@@ -146,10 +157,12 @@ class Model:
                 return Effects(subtrees(left, right), may_exhaust=True)
             case plan.Rearrange():
                 return _rearranging(item)
-            case plan.Open():
-                return Effects(grows=True, may_exhaust=True)
+            case plan.Unshare():
+                return Effects(grows=True, counts=True, may_exhaust=True)
+            case plan.Open(root):
+                return Effects(counts=True) if root.store.counted else Effects(grows=True, may_exhaust=True)
             case plan.Close(root):
-                return Effects(writes=subtrees(Place(root)))
+                return Effects(writes=subtrees(Place(root)), counts=root.store.counted)
             case plan.Probe(call):
                 effects = self.own(call)
                 return replace(effects, faults=effects.faults - {"step-limit"})
@@ -172,7 +185,9 @@ class Model:
                 for region in regions(given[r.place.root], r.deep or picked or bool(r.place.path))
             )
 
-        return replace(summary, reads=seen(summary.reads), writes=seen(summary.writes))
+        handed = subtrees(*map(Place, traverse.handed(call)))
+        writes, counts = seen(summary.writes) | handed, summary.counts or bool(handed)
+        return replace(summary, reads=seen(summary.reads), writes=writes, counts=counts)
 
 
 def model(plans: Plans) -> Model:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cgen
 
 from rew.emit.api import externs
-from rew.emit.api.accessors import accessors, node_maker
+from rew.emit.api.accessors import accessors, private_functions
 from rew.emit.api.entry_points import EntryPoints, entry_points
 from rew.emit.api.header_types import kind_names, tree_methods, type_definitions
 from rew.emit.api.naming import Api
@@ -78,6 +78,7 @@ class Module:
 def module(
     program: Program,
     stores: Mapping[Variant, Store],
+    kept: Mapping[Variant, Store],
     names: Names,
     code: Code,
     *,
@@ -89,26 +90,26 @@ def module(
     entries = [code.entries[key] for key in program.functions if key in code.entries]
     prototypes = [prototype(api, entry.function) for entry in entries]
     forms = [wrapper_names(api, own) for own in prototypes]
-    reentrant = any(entry.external for entry in entries)
+    reentrant = any(entry.effects.external for entry in entries)
     points = {
         e.function: entry_points(api, e, own, reentrant) for e, own in zip(entries, prototypes, strict=True)
     }
-    kinds, maker = kind_names(api), node_maker(api)
+    kinds, private = kind_names(api), private_functions(api)
     routines = [_last_fault(api), *(method for variant in stores for method in tree_methods(api, variant))]
     for own, named in zip(prototypes, forms, strict=True):
         routines += wrappers(api, own, points[own.function], named)
-    routines += [maker] if stores else []
+    routines += private.values()
 
     linkage = "REW_INLINE" if header_only else "REW_API"
     interface = [
         *externs.listed(program.externs.values()),
         *type_definitions(api, kinds),
         *(routine.prototype(linkage) for routine in routines),
-        *accessors(api, kinds, maker.name),
+        *accessors(api, kinds, private),
     ]
     # What no public function needs is left to the hosts.
     descriptors = Descriptors(program, api.schema, names)
-    tables = list(descriptors.definitions(stores))
+    tables = list(descriptors.definitions([*stores.values(), *kept.values()]))
     functions = [*(tables if stores else ()), cgen.Line(), *code.definitions]
     reflection = [] if stores else tables
     for point, named in zip(points.values(), forms, strict=True):

@@ -101,14 +101,16 @@ def inplace_errors(program: Program, plans: Plans) -> Iterator[Diagnostic]:
 
 def scratch_copies(procedure: Procedure) -> list[plan.Open]:
     """Its scratch trees, but for those of bounded size, and those that are only a link in another tree's
-    pool, to which subtrees are moved."""
+    pool, to which subtrees are moved. Counted ones cost only what comes from other layouts."""
     items, filled = list(traverse.items(procedure.body)), set[plan.Root]()
     for item in items:
         if isinstance(item, plan.Rearrange):
-            foreign = any(take.source.root.store is not item.root.store for take in item.takes)
-            filled.update([item.root] if item.copies or foreign else [])
+            store = item.root.store
+            foreign = any(arrival.source.root.store is not store for arrival in item.arrivals)
+            filled.update([item.root] if foreign or (item.copies and not store.counted) else [])
         for call in traverse.calls(item):
             lends = not all(owned for _, owned in call.version.trees)
-            filled.update(place.root for place in (traverse.places(call) if lends else call.built))
+            places = traverse.places(call) if lends else call.built
+            filled.update(place.root for place in places if not place.root.store.counted)
     opened = (item for item in items if isinstance(item, plan.Open) and not item.extent)
-    return [step for step in opened if not step.beside or step.root in filled]
+    return [step for step in opened if not (step.beside or step.root.store.counted) or step.root in filled]

@@ -2,13 +2,17 @@
 
 A store covers a root type and every tree type that it reaches, so a list alone and a list inside a
 binary tree are kept differently. Each scalar of each constructor has a plane of its own.
+
+On `counted` a node is a record that depends only on its constructor, and a plane is one field of those
+records. So plans keep all such trees in one store, the *heap*, and a type's own store only says what it can
+hold.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from rew.lang.flatten import children, labelled, reached
@@ -19,6 +23,8 @@ from rew.lang.types import U8, U16, Constructor, Layout, Scalar, Variant
 Path: TypeAlias = tuple[int, ...]
 # The layers and the nodes that a term takes in a store.
 Extent: TypeAlias = tuple[int, int]
+
+WORD, _EXACT_WORDS = 8, 32  # as in runtime/base/node.h
 
 
 def blank(variant: Variant) -> Constructor | None:
@@ -40,7 +46,8 @@ def widest(extents: Iterable[Extent | None]) -> Extent | None:
 
 @dataclass(frozen=True, slots=True)
 class Plane:
-    """The array of one scalar of one constructor. `offset` is the bytes a slot has in earlier planes."""
+    """The array of one scalar of one constructor. `offset` is the bytes a slot has in earlier planes, or on
+    `counted` those that its node has before it."""
 
     name: str
     type: Scalar
@@ -49,7 +56,11 @@ class Plane:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Store:
-    """The planes are, in order: the tags, on `linked` `arity` 32-bit links a slot, and the fields."""
+    """The planes are, in order: the tags, on `linked` `arity` 32-bit links a slot, and the fields.
+
+    `numbers` tell all its constructors apart, but for the blanks. They are also the `tags` that memory holds,
+    except that a counted node has its constructor's position in its own type.
+    """
 
     name: str
     layout: Layout
@@ -57,18 +68,37 @@ class Store:
     arity: int = field(repr=False)
     tag_type: Scalar = field(repr=False)
     tags: Mapping[Constructor, int] = field(repr=False)
+    numbers: Mapping[Constructor, int] = field(repr=False)
     planes: Mapping[Constructor, tuple[Plane, ...]] = field(repr=False)
     slot_bytes: int = field(repr=False)
 
     @property
     def pooled(self) -> bool:
         """Whether disjoint subtrees get their nodes from, and give them back to, one shared pool."""
-        return self.layout == "linked"
+        return self.layout != "bfs"
+
+    @property
+    def counted(self) -> bool:
+        return self.layout == "counted"
 
     @property
     def hole(self) -> int:
         """The tag of a node that stands above finished subtrees but is not built yet."""
-        return max(self.tags.values()) + 1
+        return max(self.numbers.values()) + 1
+
+    def words(self, constructor: Constructor | None) -> int:
+        """The size of a counted node. It is 0 for a constructor that holds nothing, and so needs none, and
+        for a hole."""
+        if not constructor or not (self.planes[constructor] or children(constructor)):
+            return 0
+        fields = sum(plane.type.bits // 8 for plane in self.planes[constructor])
+        words = 1 + len(children(constructor)) + -(-fields // WORD)
+        return words if words <= _EXACT_WORDS else -(-words // _EXACT_WORDS) * _EXACT_WORDS
+
+    def size_class(self, constructor: Constructor) -> int:
+        """The same as the runtime numbers it."""
+        words = self.words(constructor)
+        return words if words <= _EXACT_WORDS else _EXACT_WORDS - 1 + words // _EXACT_WORDS
 
 
 def stores_of(program: Program) -> dict[Variant, Store]:
@@ -85,12 +115,22 @@ def stores_of(program: Program) -> dict[Variant, Store]:
     return stores
 
 
+def with_heap(stores: Mapping[Variant, Store]) -> dict[Variant, Store]:
+    """The stores as plans have them: for every counted type, that of all that any of them can hold."""
+    counted = [store for store in stores.values() if store.counted]
+    held = {variant for store in counted for variant in store.variants}
+    heap = next((store for store in counted if len(store.variants) == len(held)), None)
+    if counted and not heap:
+        heap = _store("heap", "counted", tuple(variant for variant in stores if variant in held))
+    return {variant: heap if heap and store.counted else store for variant, store in stores.items()}
+
+
 def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:
     constructors = [c for variant in variants for c in variant.constructors]
     blanks = {blank(variant) for variant in variants}
     tagged = {c: tag for tag, c in enumerate((c for c in constructors if c not in blanks), start=1)}
     arity = max(len(children(c)) for c in constructors)
-    tag_type = U8 if len(tagged) < 255 else U16
+    tag_type = U8 if len(tagged) < 255 and layout != "counted" else U16
     uses = Counter(member.name for c in constructors for member in c.fields)
     offset = tag_type.bits // 8 + (4 * arity if layout == "linked" else 0)
     planes = {}
@@ -102,6 +142,16 @@ def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:
                 if isinstance(part, Scalar):
                     own.append(Plane(part_name, part, offset))
                     offset += part.bits // 8
-        planes[c] = tuple(own)
-    tags = {c: tagged.get(c, 0) for c in constructors}
-    return Store(name, layout, variants, arity, tag_type, tags, planes, offset)
+        planes[c] = _packed(own, WORD * (1 + len(children(c)))) if layout == "counted" else tuple(own)
+    numbers = {c: tagged.get(c, 0) for c in constructors}
+    tags = {c: number and c.index + 1 for c, number in numbers.items()} if layout == "counted" else numbers
+    return Store(name, layout, variants, arity, tag_type, tags, numbers, planes, offset)
+
+
+def _packed(planes: Sequence[Plane], offset: int) -> tuple[Plane, ...]:
+    """The same in a record, where the widest come first so that all are aligned."""
+    placed = {}
+    for plane in sorted(planes, key=lambda plane: -plane.type.bits):
+        placed[plane] = replace(plane, offset=offset)
+        offset += plane.type.bits // 8
+    return tuple(placed[plane] for plane in planes)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from rew.deps.atomic import backups
+from rew.deps.atomic import backups, watched
 from rew.deps.conflicts import conflicts
 from rew.deps.effects import Model, model
 from rew.deps.optimise.constants import remember_constants
@@ -38,10 +38,10 @@ from rew.paths.lower.routines import Lowered, lower
 from rew.paths.ownership.hoist import hoist
 from rew.paths.ownership.signatures import flow, ownership
 from rew.paths.ownership.unbox import unbox
-from rew.paths.plan.ir import Plans
+from rew.paths.plan.ir import Plans, Version
 from rew.paths.plan.verify import verify
 from rew.paths.refine import refine
-from rew.paths.stores import Store, stores_of
+from rew.paths.stores import Store, stores_of, with_heap
 from rew.schedule.kernels import Kernel, StoreMove, kernels, store_moves
 from rew.schedule.orbits import orbits
 
@@ -51,9 +51,11 @@ class Planned:
     """With the kernels, this is all that is decided: `emit` prints it, and `explain` reports it."""
 
     stores: Mapping[Variant, Store]
+    kept: Mapping[Variant, Store]
     lowered: Plans
     effects: Model
     backups: frozenset[str]
+    watched: frozenset[Version]
     batches: Mapping[str, Batch]
     groups: tuple[LoopGroup, ...]
 
@@ -76,7 +78,8 @@ def lowering(program: Program, stores: Mapping[Variant, Store]) -> Lowered:
 
 def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
-    lowered = lowering(program, stores).plans
+    kept = with_heap(stores)  # all the counted ones together
+    lowered = lowering(program, kept).plans
     effects = _through(
         model(lowered),  # what each procedure reads and writes, and how it can fail
         revisit_results,  # no visible guard of a `normalize` is skipped
@@ -98,7 +101,7 @@ def planned(program: Program) -> Planned:
     )
     batches = interleave_batches(effects)  # the descents that take turns in `_many`
     groups = loop_groups(effects.plans)  # one loop for procedures that jump to each other
-    return Planned(stores, lowered, effects, copied, batches, groups)
+    return Planned(stores, kept, lowered, effects, copied, watched(effects.plans), batches, groups)
 
 
 def scheduled(moves: Sequence[StoreMove]) -> dict[StoreMove, Kernel]:
@@ -125,9 +128,17 @@ def compile_program(
         moves = scheduled(store_moves(done.plans))
         names = Names(program, prefix or name)
         functions = code(
-            program, names, done.effects, done.backups, done.batches, done.groups, moves, file_name
+            program,
+            names,
+            done.effects,
+            done.backups,
+            done.watched,
+            done.batches,
+            done.groups,
+            moves,
+            file_name,
         )
-        return module(program, done.stores, names, functions, name=name, header_only=header_only)
+        return module(program, done.stores, done.kept, names, functions, name=name, header_only=header_only)
 
     return with_deep_stack(passes)
 
@@ -136,7 +147,7 @@ def check_costs(program: Program) -> tuple[Diagnostic, ...]:
     """The notes on what it copies. Raises `SpecError` for an `@inplace` that does not hold."""
 
     def passes() -> tuple[Diagnostic, ...]:
-        lowered = lowering(program, stores_of(program))
+        lowered = lowering(program, with_heap(stores_of(program)))
         _refuse_scratch(program, lowered.plans)
         return notes(program, lowered)
 

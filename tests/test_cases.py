@@ -1,4 +1,4 @@
-"""Each case and example meets the expectations at its foot, on both layouts and in the evaluator.
+"""Each case and example meets the expectations at its foot, on every layout and in the evaluator.
 
 Those under cases/regressions/ are run by the property tests' harness instead, which checks more.
 """
@@ -20,7 +20,7 @@ def named(path):
     return f"{path.parent.name}/{path.stem}"
 
 
-@pytest.mark.parametrize("engine", ["--layout=bfs", "--layout=linked", "--interpret"])
+@pytest.mark.parametrize("engine", ["--layout=bfs", "--layout=linked", "--layout=counted", "--interpret"])
 @pytest.mark.parametrize("path", list(filter(runs, CASES + EXAMPLES)), ids=named)
 def test_results(path, engine, capfd, monkeypatch):
     monkeypatch.setenv("CFLAGS", "-O0")

@@ -19,11 +19,16 @@ MOST_PREFETCHED_PLANES = 3
 
 
 def _speculable(block: Block) -> bool:
+    """But for the nodes that it unshares."""
     return all(
-        isinstance(step, plan.ClauseStart)
+        isinstance(step, plan.ClauseStart | plan.Unshare)
         or (isinstance(step, Let) and not traverse.reads_memory(step.value))
         for step in block.steps
     )
+
+
+def _unshared(block: Block) -> list[Step]:
+    return [step for step in block.steps if isinstance(step, plan.Unshare)]
 
 
 def _sides(end: plan.End) -> Iterator[tuple[Expr, Block, plan.TailCall, Block]]:
@@ -42,12 +47,14 @@ def merged(block: Block) -> Block:
     for condition, one, jump, other in _sides(block.end):
         if not _speculable(other):
             continue
-        steps = one.steps + other.steps
-        if isinstance(other.end, plan.TailCall) and (either := _either(condition, jump, other.end)):
+        steps = (*(step for step in one.steps if not isinstance(step, plan.Unshare)), *other.steps)
+        alike = _unshared(one) == _unshared(other)
+        if alike and isinstance(other.end, plan.TailCall) and (either := _either(condition, jump, other.end)):
             return Block(block.steps + steps, either)
         for further, second, next_jump, rest in _sides(other.end):
             cheap = traverse.is_small(further) and not traverse.reads_memory(further)
-            if cheap and (either := _either(condition, jump, next_jump)):
+            alike = _unshared(one) == _unshared(second) and not _unshared(other)
+            if cheap and alike and (either := _either(condition, jump, next_jump)):
                 choice = plan.If(
                     plan.Op("bit_or", BOOL, (condition, further)), Block(second.steps, either), rest
                 )

@@ -39,7 +39,7 @@ class _Way:
 
 def _two_loops(procedure: Procedure, model: Model) -> Block | None:
     own = procedure.version
-    if model.cycles[own] != (own,) or not goes_down_one_path(procedure, model):
+    if model.cycles[own] != (own,) or own.handed or not goes_down_one_path(procedure, model):
         return None
     recursive = [call for call in traverse.all_calls(procedure.body) if call.version == own]
     if not all(keeps_its_trees(procedure, call) for call in recursive):
@@ -90,6 +90,7 @@ class _Split:
                         traverse.substituted(rest, dict(zip(step.results, self.results, strict=True))),
                     )
                 ]
+            scratch = scratch.difference(traverse.handed(step))
             match step:
                 case ClauseStart(_, names):
                     self.names.update(names)

@@ -17,7 +17,7 @@ from rew.paths.plan.ir import Block, Call, Lit, Parameter, Place, Plans, Procedu
 
 MOST_REARRANGES = 64
 
-_Straight = plan.Let | plan.Check | plan.Rearrange | plan.Count | plan.Push
+_Straight = plan.Let | plan.Check | plan.Rearrange | plan.Unshare | plan.Count | plan.Push
 
 
 def outline_clauses(model: Model) -> Model:
@@ -87,7 +87,7 @@ class _Outlining:
         """With a variable for each constructor that has no planes. `tags` gains their values."""
         store, nodes = rearrange.root.store, []
         for node in rearrange.nodes:
-            if node.constructor and not store.planes[node.constructor]:
+            if node.constructor and not store.planes[node.constructor] and not store.counted:
                 tag = None
                 if node.retagged or (node.origin != node.path and not store.pooled):
                     tag = self.variables.setdefault((len(tags), store.tag_type), Var("tag", store.tag_type))

@@ -1,6 +1,7 @@
 """Makes a `normalize` visit all of each result again if its guards have external effects.
 
-To skip a subterm that is known to be normal is to skip its guards, and that must not show.
+To skip a subterm that is known to be normal is to skip its guards, and that must not show. To visit a shared
+subterm once is also to skip the bodies of its rules.
 """
 
 from __future__ import annotations
@@ -37,6 +38,5 @@ def _revisiting(block: Block, model: Model) -> Block:
         return Block(steps, traverse.with_blocks(block.end, lambda inner: again(inner, hit)))
 
     *visits, attempt = worklist.kinds
-    if not observable(attempt):
-        return block
-    return Block(block.steps, replace(worklist, kinds=(*visits, again(attempt, False))))
+    kinds = (*visits, again(attempt, False) if observable(attempt) else attempt)
+    return Block(block.steps, replace(worklist, kinds=kinds, remembers=False))

@@ -13,28 +13,45 @@ import cgen
 from rew.emit.api.naming import Api, Member, all_of, label
 from rew.emit.c.declarations import Routine, braced, declare, described, statements, when
 from rew.emit.c.names import scalar_member
-from rew.emit.layouts.addresses import addresses
+from rew.emit.layouts.addresses import TREE, addresses
 from rew.lang.types import Constructor, Scalar, Variant, holds_tree
-from rew.paths.stores import Plane, Store, blank
-
-_TREE = "&t->rew"
+from rew.paths.stores import Store, blank
 
 
-def node_maker(api: Api) -> Routine:
-    """The one function that all the inline makers call."""
-    parameters = ["rew_tree *t", "rew_pos position", "uint32_t constructor", "const rew_scalar *scalars"]
-    body = statements("return rew_tree_make(t, position, constructor, scalars)")
-    return Routine("Private.", "rew_status", api.names.private("make_node"), parameters, body)
+def private_functions(api: Api) -> dict[str, Routine]:
+    """The functions of the runtime that the inline accessors call, by their names there."""
+    read, written = ["const rew_tree *t", "rew_pos position"], ["rew_tree *t", "rew_pos position"]
+    offered = {"make": ("rew_status", [*written, "uint32_t constructor", "const rew_scalar *scalars"])}
+    if any(store.counted for store in api.stores.values()):
+        offered |= {
+            "tag_at": ("unsigned", read),
+            "node_at": ("char *", read),
+            "below": ("rew_pos", [*read, "uint32_t child"]),
+            "own_node": ("rew_status", [*written, "unsigned tag", "char **node"]),
+        }
+
+    def routine(name: str, result: str, parameters: list[str]) -> Routine:
+        given = [
+            "t",
+            "rew_given(position)",
+            *(declared.split()[-1].lstrip("*") for declared in parameters[2:]),
+        ]
+        body = statements(f"return rew_tree_{name}({', '.join(given)})")
+        return Routine("Private.", result, api.names.private(f"tree_{name}"), parameters, body)
+
+    return {name: routine(name, *signature) for name, signature in offered.items() if api.stores}
 
 
-def accessors(api: Api, kinds: Mapping[Variant, str], maker: str) -> Iterator[cgen.Generable]:
+def accessors(
+    api: Api, kinds: Mapping[Variant, str], private: Mapping[str, Routine]
+) -> Iterator[cgen.Generable]:
     roots: dict[Store, Variant] = {}
     for variant, store in api.stores.items():
         roots.setdefault(store, variant)
     for store, root in roots.items():
         for variant in store.variants:
             own = api.stores[variant] is store
-            writer = _Accessors(api, store, variant if own else root, maker)
+            writer = _Accessors(api, store, variant if own else root, {n: r.name for n, r in private.items()})
             inside = "" if own else f" inside a `{root}`"
             yield described(
                 f"Walking and building a `{variant}`{inside}, from REW_ROOT down. A field may be got or set "
@@ -48,9 +65,9 @@ def accessors(api: Api, kinds: Mapping[Variant, str], maker: str) -> Iterator[cg
 
 
 class _Accessors:
-    def __init__(self, api: Api, store: Store, root: Variant, maker: str) -> None:
-        self._api, self._store, self._root, self._maker = api, store, root, maker
-        self._addresses = addresses(store)
+    def __init__(self, api: Api, store: Store, root: Variant, private: Mapping[str, str]) -> None:
+        self._api, self._store, self._root, self._maker = api, store, root, private["make"]
+        self._addresses = addresses(store, private)
         self._read = [f"const {api.types[root]} *t", "rew_pos position"]
         self._written = [f"{api.types[root]} *t", "rew_pos position"]
 
@@ -59,16 +76,12 @@ class _Accessors:
 
     def kind_at(self, variant: Variant, kind: str, suffix: str) -> Routine:
         """The tags of a type are consecutive, but for its blank's."""
-        tags, hidden = self._store.tags, blank(variant)
+        tags, hidden = self._store.numbers, blank(variant)
         first = min((tags[c] for c in variant.constructors if tags[c]), default=1)
         index = f"tag - {first}"
         if hidden:
             index = f"!tag ? {hidden.index} : {index} + (tag >= {first + hidden.index})"
-        body = statements(
-            f"uint64_t slot = {self._addresses.slot(_TREE, 'position')}",
-            f"int tag = {self._addresses.tag(_TREE, 'slot')}",
-            f"return ({kind})({index})",
-        )
+        body = statements(*self._addresses.tag(), f"return ({kind})({index})")
         return Routine("", kind, self._name(suffix), self._read, body)
 
     def of_constructor(self, constructor: Constructor) -> Iterator[Routine]:
@@ -78,18 +91,18 @@ class _Accessors:
             if holds_tree(member.part.type):
                 yield self._child(field, member.part.index)
             else:
-                yield from self._field(field, member, self._store.planes[constructor][member.part.index :])
+                yield from self._field(field, member, constructor)
         yield self._make(constructor, [member for member in members if not holds_tree(member.part.type)])
 
     def _child(self, field: str, index: int) -> Routine:
-        body = statements("(void)t", f"return {self._addresses.child(_TREE, 'position', index)}")
+        body = statements("(void)t", f"return {self._addresses.child(index)}")
         return Routine("", "rew_pos", self._name(field), self._read, body)
 
-    def _field(self, field: str, member: Member, planes: tuple[Plane, ...]) -> Iterator[Routine]:
+    def _field(self, field: str, member: Member, constructor: Constructor) -> Iterator[Routine]:
+        planes = self._store.planes[constructor][member.part.index :]
         type_, values = self._api.type(member.part.type), self._api.flattened(member.part.type, "value")
         cells = [
-            (self._addresses.field(_TREE, "position", plane), value)
-            for plane, (_, value) in zip(planes, values, strict=False)
+            (self._addresses.field(plane), value) for plane, (_, value) in zip(planes, values, strict=False)
         ]
         unused = [] if cells else ["(void)t", "(void)position", "(void)value"]
         if isinstance(member.part.type, Scalar):
@@ -97,9 +110,16 @@ class _Accessors:
         else:
             get = [f"{type_} value", "rew_clear(&value, sizeof value)", *unused]
             get += [*(f"{value} = {cell}" for cell, value in cells), "return value"]
-        yield Routine("", type_, self._name(field), self._read, statements(*get))
+        yield Routine(
+            "",
+            type_,
+            self._name(field),
+            self._read,
+            statements(*(self._addresses.reading() if cells else ()), *get),
+        )
         valid = self._api.validity(member.part.type, [value for _, value in values])
         body = [when(f"!({all_of(valid)})", "return REW_BAD_INPUT")] if valid else []
+        body += self._addresses.writing(constructor) if cells else []
         body += statements(*unused, *(f"{cell} = {value}" for cell, value in cells), "return REW_OK")
         parameters = [*self._written, declare(type_, "value")]
         yield Routine("", "rew_status", self._name(f"set_{field}"), parameters, body)
@@ -111,7 +131,7 @@ class _Accessors:
             *([f"rew_scalar scalars[{len(values)}] = {braced([braced([0])])}"] if values else []),
             *(f"(void){m.name}" for m in fields if not any(self._api.flattened(m.part.type, m.name))),
             *(f"scalars[{i}].{scalar_member(s)} = {value}" for i, (s, value) in enumerate(values)),
-            f"return {self._maker}({_TREE}, position, {number}, {'scalars' if values else 'NULL'})",
+            f"return {self._maker}({TREE}, position, {number}, {'scalars' if values else 'NULL'})",
         )
         parameters = [*self._written, *(declare(self._api.type(m.part.type), m.name) for m in fields)]
         return Routine("", "rew_status", self._name(f"make_{constructor.name}"), parameters, body)

@@ -49,11 +49,12 @@ def entry_points(api: Api, entry: Entry, prototype: Prototype, reentrant: bool) 
     others.add(*(columns.number[tree.name] for tree in prototype.given if tree is not prototype.subject))
     written = sum(tree.written for tree in prototype.given)
     subject = columns.number[prototype.subject.name] if prototype.subject else "REW_NONE"
-    effects = written > 0, bool(prototype.built), entry.external
+    effects = written > 0, bool(prototype.built), entry.effects.external
     batch = braced(
         (loop.name, len(columns.number), subject, *effects, others.length, others.address, written > 1)
     )
-    charges = entry.may_exhaust or not _is_direct(entry, prototype)
+    unshares = any(tree.written and api.stores[tree.type].counted for tree in prototype.given)
+    charges = entry.effects.may_exhaust or unshares or not _is_direct(entry, prototype)
     for_batches = loop.definition("REW_OUTLINE"), *others.definition()
     return EntryPoints(checked.name, charges, batch, checked.definition("REW_HOT"), for_batches)
 
@@ -75,7 +76,9 @@ def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routi
                 parameters.append(f"{'' if value.written else 'const '}rew_tree *{name}")
                 parameters += [] if value.built else [f"rew_pos {place}"]
                 operand = f"operands[{trees.index(value)}]"
-                arguments += [name, place] if direct else [f"{operand}.tree", f"{operand}.place"]
+                given = (name, place) if direct else (f"{operand}.tree", f"{operand}.place")
+                owned = direct and value.written and api.stores[value.type].counted
+                arguments += ["rew_written"] if owned else _passed(api, value, *given)
             case Plain():
                 parameters += [declare(c_type(scalar), name) for scalar, name in value.scalars]
                 arguments += [name for _, name in value.scalars]
@@ -90,10 +93,19 @@ def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routi
     body = [
         *statements(*(f"REW_TRY(rew_check_use({tree}, {use}))" for tree, use in uses)),
         *_checks(api, prototype),
-        *statements(*(f"REW_CLAIM({tree}, {use})" for tree, use in uses if entry.external)),
+        *statements(*(f"REW_CLAIM({tree}, {use})" for tree, use in uses if entry.effects.external)),
         cgen.Statement(f"rew_call_begin(cx, {origin.name if origin else 'NULL'})"),
     ]
+    counted = [tree for tree in prototype.given if api.stores[tree.type].counted]
+    if entry.effects.shares:
+        body += statements(*(f"rew_publish_at({t.name}, {t.place})" for t in counted if not t.written))
+    if entry.effects.counts:
+        body.append(cgen.Assign("cx->cache", "rew_open_cache()"))
+        call = f"rew_conclude_counted(cx, {call})"
     if direct:
+        for tree in (tree for tree in counted if tree.written):
+            owning = f"REW_TRY(rew_own_link({tree.name}, {tree.place}, &rew_written))"
+            body += statements("rew_link *rew_written", owning)
         outcome = f"rew_conclude_alone(cx, {written[0].name}, {call})" if written else call
     else:
         body += statements(
@@ -108,6 +120,13 @@ def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routi
         outcome = f"rew_conclude(cx, operands, {len(trees)}, status)"
     body += statements(f"return {outcome}")
     return Routine("", "rew_status", api.names.private(f"{entry.function.name}_checked"), parameters, body)
+
+
+def _passed(api: Api, tree: Tree, handle: str, place: str) -> list[str]:
+    """A tree as a compiled definition takes it."""
+    if not api.stores[tree.type].counted:
+        return [handle, place]
+    return [f"{'' if tree.written else '*'}rew_link_at({handle}, {place})"]
 
 
 def _role(entry: Entry, tree: Tree) -> str:
@@ -222,9 +241,10 @@ def _interleaved(
                     f"({pointer_to(c_type(scalar), const=True)})rew_gather({through(scalar, name)}, count)"
                 )
             continue
-        arguments += columns.arguments(value, "first")
+        given = columns.arguments(value, "first")
+        arguments += _passed(api, value, *given) if isinstance(value, Tree) else given
         if isinstance(value, Tree):
-            handle, place = columns.arguments(value, "first")
+            handle, place = given
             conditions += [f"rew_may_use({handle}, REW_READER)"] if claimed else []
             conditions.append(_holds(api, value, handle, place))
         elif isinstance(value, Elements):

@@ -130,7 +130,7 @@ def tree_methods(api: Api, variant: Variant) -> Iterator[Routine]:
         "copy_at",
         "The same for a subterm of any tree of this module, `t` included. Pass that tree as REW_ANY(&tree).",
         [t, "const rew_tree *from", "rew_pos position"],
-        "rew_tree_copy(&t->rew, from, position)",
+        "rew_tree_copy(&t->rew, from, rew_given(position))",
     )
     yield fallible(
         "equal",

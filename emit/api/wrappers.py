@@ -88,7 +88,8 @@ def _call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at:
             case Tree():
                 placed = at and value is prototype.subject
                 parameters += ["rew_pos position"] if placed else []
-                arguments += [f"&{value.name}->rew", "position" if placed else "REW_ROOT"]
+                position = "rew_given(position)" if api.stores[value.type].counted else "position"
+                arguments += [f"&{value.name}->rew", position if placed else "REW_ROOT"]
             case Plain():
                 arguments += (path for _, path in api.flattened(value.type, value.name))
             case Elements(first, _, second) | Callback(first, _, second):

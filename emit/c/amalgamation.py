@@ -138,8 +138,9 @@ def _bare(code: str) -> str:
 
 
 def _names(code: str) -> frozenset[str]:
-    """`t->store->id` needs all of `rew_store`, which the public header only announces."""
-    return frozenset([*_NAME.findall(code), *(["rew_store"] if "store->" in code else [])])
+    """`t->store->id` needs all of `rew_store`, and a link its node. The public header only announces them."""
+    announced = (name for sign, name in (("store->", "rew_store"), ("rew_link ", "rew_node")) if sign in code)
+    return frozenset([*_NAME.findall(code), *announced])
 
 
 def _split(header: str, body: str) -> Iterator[Definition]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import wrap
 
@@ -43,6 +43,21 @@ def branch(
     return cgen.If(
         cgen.Line(condition), cgen.Block(then), None if otherwise is None else cgen.Block(otherwise)
     )
+
+
+def switch(
+    subject: str,
+    cases: Iterable[tuple[Sequence[str], list[cgen.Generable]]],
+    braced: Callable[[list[cgen.Generable]], list[cgen.Generable]] = lambda code: [cgen.Block(code)],
+) -> list[cgen.Generable]:
+    """No case may fall through."""
+    body: list[cgen.Generable] = []
+    for heads, code in cases:
+        if len(code) == 1 and isinstance(code[0], cgen.Statement):
+            body += *map(cgen.Line, heads[:-1]), cgen.Line(f"{heads[-1]} {code[0]}")
+        else:
+            body += *map(cgen.Line, heads), *braced(code)
+    return [cgen.Line(f"switch ({subject})"), *braced(body)]
 
 
 def loop(start: str, condition: str, update: str, body: Sequence[cgen.Generable]) -> cgen.Generable:

@@ -57,7 +57,8 @@ def batch(unit: Unit, entry: Procedure, interleaved: Batch) -> Routine:
         loop("size_t i = first", "i < end && active < REW_LANES", "i++, active++", begin),
         loop("", "active", "", rounds),
     ]
-    if any(map(lane.late, (b for item in traverse.items(lane.descent.body) for b in traverse.blocks(item)))):
+    blocks = (block for item in traverse.items(descent.body) for block in traverse.blocks(item))
+    if any(map(lane.late, blocks)):
         last = lane.turn("arrived", Exits(lane.finish, lambda *_: statements("continue"), prefetches=False))
         group.append(loop("size_t turn = 0", "turn < ends", "turn++", last))
     body = [
@@ -94,7 +95,7 @@ def _columns(scope: Scope, entry: Procedure) -> tuple[list[str], Code]:
                 scope.bound.bind(parameter, (f"{name}[i]",))
             case Handle(type=Array()):
                 scope.bound.bind(parameter, (f"({rest[0]} ? {name} + i * {rest[0]} : {name})", rest[0]))
-            case Root():
+            case Root() if not parameter.store.counted:
                 scope.bound.bind(parameter, (scope.fresh("tree"), rest[0]))
                 copies.append(cgen.Assign(f"const rew_tree {scope.tree(parameter)}[1]", f"{{*{name}}}"))
         parameters += declared
@@ -161,12 +162,14 @@ class _Lane:
                 scope.slots.unbind(place)
             for request in self.requests:
                 root, layout = request.root, printer.layout(request.root)
-                scope.bound.bind(root, (scope.tree(root), f"going.{scope.bound[root][1]}[kept]"))
-                code.append(branch(layout.is_far(root), layout.prefetch(plan.Place(root), request.planes)))
+                *tree, position = scope.bound[root]
+                scope.bound.bind(root, (*tree, f"going.{position}[kept]"))
+                code += layout.prefetch(plan.Place(root), request.planes)
         return [*code, *statements("kept++", "continue")]
 
     def late(self, block: Block) -> list[plan.Load]:
-        """The fields that a block which returns needs, and that no turn has asked for."""
+        """The fields that a block which returns needs, and that no turn has asked for. Those of a counted
+        node come with it."""
         if not isinstance(block.end, plan.Return) or any(
             isinstance(step, plan.Check | plan.Borrow) for step in block.steps
         ):
@@ -174,18 +177,14 @@ class _Lane:
         asked = {plane for request in self.requests for plane in request.planes}
         parts = (part for item in (*block.steps, block.end) for part in traverse.parts(item))
         loads = (part for part in parts if isinstance(part, plan.Load))
-        return list(dict.fromkeys(load for load in loads if not load.place.path and load.plane not in asked))
+        late = (load for load in loads if not load.place.path and load.plane not in asked)
+        return list(dict.fromkeys(load for load in late if not load.place.root.store.counted))
 
     def arrive(self, scope: Scope, block: Block) -> Code | None:
         if not (loads := self.late(block)):
             return None
-        slots = (
-            (
-                scope.plane(load.place.root, load.plane),
-                Printer(scope).layout(load.place.root).slot(load.place),
-            )
-            for load in loads
-        )
-        code = statements(*(f"rew_prefetch({array}, {slot})" for array, slot in slots))
+        code = [
+            line for load in loads for line in Printer(scope).planar(load.place.root).prefetch_field(load)
+        ]
         code += (cgen.Assign(f"arrived.{name}[ends]", name) for name in self.names)
         return [*code, *statements("ends++", "continue")]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import cgen
 
+from rew.deps.effects import Effects
 from rew.lang.program import Function
 
 
@@ -16,7 +17,8 @@ class Entry:
 
     Parameters are flattened left to right: a tree is a handle and a place, an array its elements and
     their count, a function a pointer and its context. Then come a handle and a dead place for each tree
-    of the result that is not the target's, and a pointer for each scalar of the result.
+    of the result that is not the target's, and a pointer for each scalar of the result. A counted tree is its
+    link instead, or the address of that if it is written.
 
     `batch` is `static rew_status batch(rew_call *, size_t first, size_t end, size_t *done, ...)`, which
     interleaves many descents. It takes a column for each scalar, and the rows of each array.
@@ -24,8 +26,7 @@ class Entry:
 
     function: Function
     symbol: str
-    external: bool  # it has external effects, so batches are serial
-    may_exhaust: bool  # it may ask for memory or stack
+    effects: Effects
     backup: bool  # it is @atomic, but may fault after a write
     batch: str | None
 

@@ -2,42 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
+from rew.emit.c.literals import literal
 from rew.emit.c.names import c_type
-from rew.emit.functions.scope import Scope
+from rew.emit.functions.scope import Code, Scope
 from rew.emit.layouts.bfs.layout import BreadthFirst
-from rew.emit.layouts.layout import Layout
+from rew.emit.layouts.counted.layout import Counted
+from rew.emit.layouts.layout import Layout, Passing
 from rew.emit.layouts.linked import Linked
-from rew.lang.program import Extern
-from rew.lang.types import BOOL, F32, I64, PTR
+from rew.emit.layouts.planar import Planar
+from rew.lang.program import Extern, Number
+from rew.lang.types import BOOL
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Argument, Expr, Lit, Op, Root
 
-LAYOUTS: dict[str, type[Layout]] = {"bfs": BreadthFirst, "linked": Linked}
+LAYOUTS: dict[str, type[Layout]] = {"bfs": BreadthFirst, "linked": Linked, "counted": Counted}
 
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 FLOAT_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 BOOL_OPERATORS = {"bit_and": "&", "bit_or": "|"}
-
-
-def literal(constant: Lit) -> str:
-    type_, value = constant.type, constant.value
-    if type_.kind == "float":
-        if math.isfinite(value):
-            return constant.spelling + "f" * (type_ == F32)
-        return f"{'-' * (value < 0)}({c_type(type_)}){'NAN' if math.isnan(value) else 'INFINITY'}"
-    if type_ == BOOL:
-        return "true" if value else "false"
-    if type_.kind == "ptr":
-        return f"(void *)UINT64_C({value})"
-    if type_ == I64 and value == I64.least:
-        return "INT64_MIN"
-    if type_.kind == "unsigned" and type_.bits >= 32:
-        return f"{int(value)}u"
-    return str(int(value))
 
 
 def _rounds(operation: Op) -> bool:
@@ -63,7 +48,7 @@ class Printer:
         if isinstance(expression, Op) and _rounds(expression):
             self.scope.unit.rounds_floats = True
         match expression:
-            case Op("eq" | "ne", _, (plan.Tag(), Lit(value=0))):
+            case Op("eq" | "ne", _, (plan.Tag() as tag, Lit(value=value))) if self.has_tag(tag, value):
                 return None
             case Op(operator, type_, (left, right)):
                 own = FLOAT_OPERATORS if type_.kind == "float" else BOOL_OPERATORS if type_ == BOOL else {}
@@ -89,20 +74,19 @@ class Printer:
     def primary(self, expression: Expr) -> str:
         match expression:
             case plan.Tag(place):
-                return self.layout(place.root).tag(place)
+                return self.layout(place.root).tag(expression)
             case plan.Load(place, plane):
-                return f"{self.scope.plane(place.root, plane)}[{self.layout(place.root).slot(place)}]"
-            case plan.Address(place, type_):
-                tree, position = self.argument(place)
-                return f"(void *){tree}" if type_ == PTR else f"({position})"
+                return self.layout(place.root).field(place, plane)
+            case plan.Address(place):
+                return self.layout(place.root).address(expression)
             case plan.Length(array):
                 return f"(int64_t){self.scope.bound[array][1]}"
             case plan.Element(array, index):
                 return f"{self.scope.bound[array][0]}[(size_t){self.operand(index)}]"
             case plan.IdleThreads():
                 return "REW_IDLE_THREADS(cx)"
-            case Op("eq", _, (plan.Tag(place), _)):
-                return f"({self.layout(place.root).is_blank(place)})"
+            case Op("eq", _, (plan.Tag() as tag, Lit(value=value))):
+                return f"({self.has_tag(tag, value)})"
             case Op("ne"):
                 return f"(!{self.operand(traverse.negate(expression))})"
             case Op("not", _, (inner,)):
@@ -119,15 +103,14 @@ class Printer:
                 )
         raise AssertionError(f"{expression} is always infix")
 
-    def argument(self, argument: Argument) -> tuple[str, ...]:
+    def has_tag(self, tag: plan.Tag, value: Number) -> str | None:
+        return self.layout(tag.place.root).has_tag(tag, int(value))
+
+    def argument(self, argument: Argument, passing: Passing = "read") -> tuple[str, ...]:
         """The one or two C values that an argument comes to."""
         match argument:
-            case plan.Place(root):
-                return self.scope.tree(root), self.layout(root).position(argument)
-            case plan.Child(parent, index):
-                return self.scope.tree(parent.root), self.layout(parent.root).child(
-                    parent, self.operand(index)
-                )
+            case plan.Place(root) | plan.Child(plan.Place(root)):
+                return self.layout(root).argument(argument, passing)
             case plan.Handle():
                 return self.scope.bound[argument]
             case Extern():
@@ -135,5 +118,31 @@ class Printer:
             case _:
                 return (self.value(argument),)
 
-    def arguments(self, call: plan.Call) -> list[str]:
-        return [value for argument in (*call.arguments, *call.built) for value in self.argument(argument)]
+    def passed(self, call: plan.Call, jump: bool = False) -> list[tuple[str, ...]]:
+        """Each argument and each place to build in. A jump leaves no scratch behind to be emptied."""
+        version, handed = call.version, call.version.handed
+        ways: list[Passing] = [
+            ("read" if jump else "handed") if n in handed else "written" if owned else "read"
+            for n, (_, owned) in enumerate(version.trees)
+        ]
+        passing = iter(ways)
+        given = (
+            self.argument(a, next(passing)) if isinstance(a, plan.Place | plan.Child) else self.argument(a)
+            for a in call.arguments
+        )
+        return [*given, *(self.argument(place, "written") for place in call.built)]
+
+    def arguments(self, call: plan.Call, jump: bool = False) -> list[str]:
+        return [value for values in self.passed(call, jump) for value in values]
+
+    def holding(self, procedure: plan.Procedure) -> Code:
+        """From here on, a fault closes the scratch trees that the procedure was handed."""
+        return [line for root in procedure.handed for line in self.counted().held(root)]
+
+    def counted(self) -> Counted:
+        return Counted(self.scope, self.value, self.layout)
+
+    def planar(self, root: Root) -> Planar:
+        layout = self.layout(root)
+        assert isinstance(layout, Planar)
+        return layout

@@ -58,4 +58,4 @@ def checks(scope: Scope, procedures: Sequence[Procedure]) -> Code:
     if not nesting:
         return []
     too_deep = f"rew_raise(cx, {scope.unit.sites.address(nesting)}, REW_TOO_DEEP)"
-    return [branch("rew_stack_low(cx)", returning(too_deep)), poll(scope)]
+    return [branch("rew_stack_low(cx)", scope.fault(too_deep)), poll(scope)]

@@ -9,12 +9,12 @@ from dataclasses import replace
 import cgen
 
 from rew.deps.optimise.loops import LoopGroup
-from rew.emit.c.declarations import Routine, branch, declare, enclosed, statements
+from rew.emit.c.declarations import Routine, branch, declare, enclosed, statements, switch
 from rew.emit.c.names import c_type, comment
 from rew.emit.functions.expressions import Printer
 from rew.emit.functions.heading import checks, describe, parameters, results
-from rew.emit.functions.scope import Code, Scope, declarations, goto, label, returning
-from rew.emit.functions.statements import Exits, Writer, switch
+from rew.emit.functions.scope import Code, Scope, goto, label, returning
+from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.unit import Unit
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Call, LinearRecursion, Procedure, Version
@@ -23,19 +23,16 @@ from rew.paths.plan.ir import Call, LinearRecursion, Procedure, Version
 def assign(scope: Scope, target: Procedure, call: Call) -> Code:
     """Gives all the parameters their new values at once."""
     changes = []
-    for parameter, argument in zip(
-        (*target.parameters, *target.built), (*call.arguments, *call.built), strict=True
-    ):
-        for part, (name, value) in enumerate(
-            zip(scope.bound[parameter], Printer(scope).argument(argument), strict=True)
-        ):
+    given = zip((*target.parameters, *target.built), Printer(scope).passed(call, jump=True), strict=True)
+    for parameter, values in given:
+        for part, (name, value) in enumerate(zip(scope.bound[parameter], values, strict=True)):
             if name != value:
                 changes.append((parameter, part, name, value))
     held: Code = []
     stores: Code = []
     for parameter, part, name, value in changes[1:]:
         temporary = scope.fresh(f"next_{name}")
-        held.append(cgen.Assign(declarations(parameter, (temporary, temporary))[part], value))
+        held.append(cgen.Assign(scope.declarations(parameter, (temporary, temporary))[part], value))
         stores.append(cgen.Assign(name, temporary))
     return [*held, *(cgen.Assign(name, value) for _, _, name, value in changes[:1]), *stores]
 
@@ -46,14 +43,15 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
     The members take their parameters from one set of variables, as many of each C type as any of them needs.
     """
     members = [unit.model.procedures[version] for version in group.members]
-    scope, name = Scope(unit), unit.names.private(f"{group.members[0].routine}_loop")
+    scope = Scope(unit, watched=group.members[0] in unit.watched)
+    name = unit.names.private(f"{group.members[0].routine}_loop")
     shared: dict[tuple[str, int], str] = {}  # by its declaration without a name, and its number among those
     taking: dict[Version, list[str]] = {}
     for member in members:
         seen = Counter[str]()
         taking[member.version] = []
         for parameter in (*member.parameters, *member.built):
-            for declaration in declarations(parameter, ("{}", "{}")):
+            for declaration in scope.declarations(parameter, ("{}", "{}")):
                 if (key := (declaration, seen[declaration])) not in shared:
                     shared[key] = scope.fresh(f"argument_{len(shared)}")
                 seen[declaration] += 1
@@ -62,17 +60,17 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
     entry, (pointers, finish) = scope.fresh("entry"), results(scope, members[0])
 
     def again(inner: Scope, jump: plan.TailCall) -> Code:
-        stores = map(cgen.Assign, taking[jump.call.version], Printer(inner).arguments(jump.call))
+        stores = map(cgen.Assign, taking[jump.call.version], Printer(inner).arguments(jump.call, jump=True))
         return [*stores, goto(labels[jump.call.version])]
 
     heads = [*(f"case {n}:" for n in range(len(group.entries) - 1)), "default:"]
     cases = (([head], [goto(labels[version])]) for head, version in zip(heads, group.entries, strict=True))
-    body = checks(scope, members) + switch(entry, cases)
+    body = switch(entry, cases)
     for member in members:
         with scope:
             scope.span = member.span
             given = list(map(cgen.Assign, parameters(scope, member), taking[member.version]))
-            own = Writer(scope, Exits(finish, again)).block(member.body)
+            own = Printer(scope).holding(member) + Writer(scope, Exits(finish, again)).block(member.body)
         body += comment(describe(member)), label(labels[member.version]), cgen.Block([*given, *own])
     declared = [declaration.format(variable) for (declaration, _), variable in shared.items()]
     doc = "The loop of the functions that end by calling each other."
@@ -87,9 +85,8 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
         outs = [thin.fresh("result") for _ in procedure.results]
         head += (declare(c_type(t), f"*{out}") for t, out in zip(procedure.results, outs, strict=True))
         call = f"{name}({', '.join(['cx', str(number), *passed.values(), *outs])})"
-        routines.append(
-            Routine(describe(procedure), "rew_status", unit.procedures[version], head, returning(call))
-        )
+        body = Printer(thin).holding(procedure) + checks(thin, members) + returning(call)
+        routines.append(Routine(describe(procedure), "rew_status", unit.procedures[version], head, body))
     return routines
 
 
@@ -98,7 +95,7 @@ def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion
     frames, depth = scope.fresh("frames"), scope.fresh("depth")
     code: Code = [cgen.Assign(scope.declare(result)[0], "0") for result in recursion.results]
     below = [scope.bound[result][0] for result in recursion.results]
-    places = [scope.bound[root][1] for root in procedure.roots]
+    places = [scope.bound[root][-1] for root in procedure.roots]
 
     def apart() -> tuple[list[str], list[str]]:
         """The declarations and the names of other variables for the results."""
@@ -139,7 +136,7 @@ def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion
         *code,
         enclosed(
             "struct",
-            statements(*(f"rew_pos {place}" for place in places), *restored),
+            statements(*(scope.declarations(root)[-1] for root in procedure.roots), *restored),
             f" {frames}[REW_FRAMES]",
         ),
         cgen.Assign(f"size_t {depth}", "0"),

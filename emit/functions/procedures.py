@@ -22,11 +22,13 @@ from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.sweeps import sweep
 from rew.emit.functions.tasks import task
 from rew.emit.functions.unit import Unit
+from rew.emit.layouts.counted.records import Records
+from rew.emit.tables.schema import schema_of
 from rew.lang.program import Program
 from rew.lang.source import Source
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Procedure
+from rew.paths.plan.ir import Procedure, Version
 from rew.schedule.kernels import Kernel, StoreMove
 
 
@@ -35,6 +37,7 @@ def code(
     names: Names,
     model: Model,
     backups: Collection[str],
+    watched: Collection[Version],
     batches: Mapping[str, Batch],
     groups: Sequence[LoopGroup],
     kernels: Mapping[StoreMove, Kernel],
@@ -43,7 +46,8 @@ def code(
     members = {version for group in groups for version in group.members}
     symbols = {version: names.private(version.routine) for version in model.procedures}
     moves = {key: (names.private(f"moves_{n}"), kernel) for n, (key, kernel) in enumerate(kernels.items(), 1)}
-    unit = Unit(names, model, symbols, moves, SiteTable(program, names.private("sites"), file_name))
+    sites = SiteTable(program, names.private("sites"), file_name)
+    unit = Unit(names, model, symbols, moves, sites, schema_of(program), Records(names), watched)
     routines = [routine for group in groups for routine in grouped(unit, group)]
     for version, procedure in model.procedures.items():
         if procedure.kind == "piece":
@@ -68,8 +72,7 @@ def code(
         offered[name] = entries.Entry(
             program.functions[name],
             symbols[version],
-            external=model.summaries[version].external,
-            may_exhaust=model.summaries[version].may_exhaust,
+            model.summaries[version],
             backup=name in backups,
             batch=interleaved.name if interleaved else None,
         )
@@ -89,7 +92,9 @@ def code(
 
 
 def _function(unit: Unit, procedure: Procedure) -> Routine:
-    scope = Scope(unit, span=procedure.span)
+    scope = Scope(
+        unit, span=procedure.span, watched=procedure.version in unit.watched, piece=procedure.kind == "piece"
+    )
     declared = parameters(scope, procedure)
     pointers, finish = results(scope, procedure)
 
@@ -101,7 +106,7 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     if procedure.kind == "piece" and any(isinstance(item, plan.Push) for item in items):
         declared.append(f"rew_stack *{(worklist := scope.fresh('worklist'))}")
         writer = writer.pushing_to(worklist)
-    body = checks(scope, [procedure])
+    body = writer.printer.holding(procedure) + checks(scope, [procedure])
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         body += down_and_back(scope, procedure, recursion, exits)
     elif any(isinstance(item, plan.TailCall) for item in items):

@@ -45,6 +45,7 @@ class Scratch:
 
     root: Root
     close: str
+    once: bool
     variable: str
     label: str
     flag: cgen.Collection
@@ -53,8 +54,9 @@ class Scratch:
 
 @dataclass(slots=True)
 class Scope:
-    """`bound` has one name for a scalar, and two for the rest: a tree and a place in it, elements and
-    their count, a function and its context. What happens inside a `with` is forgotten at its end.
+    """`bound` has one name for a scalar or a counted root, and two for the rest: a tree and a place in it,
+    elements and their count, a function and its context. What happens inside a `with` is forgotten at its
+    end.
 
     `span` is the clause or definition that is blamed if the runtime fails. Without one, the caller's is."""
 
@@ -68,6 +70,8 @@ class Scope:
     scratch: tuple[Scratch, ...] = ()
     serial: Iterator[int] = field(default_factory=lambda: count(1))  # for labels, which C does not scope
     span: Span | None = None
+    watched: bool = True  # a write to a caller's tree must be noted
+    piece: bool = False  # its scratch trees are its caller's
     _outer: list[tuple[tuple[Scratch, ...], Span | None]] = field(default_factory=list)
 
     def __enter__(self) -> None:
@@ -110,6 +114,8 @@ class Scope:
         names: tuple[str, ...]
         if isinstance(parameter, Var):
             names = (self.fresh(self.hints.get(parameter, parameter.name)),)
+        elif isinstance(parameter, Root) and parameter.store.counted:
+            names = (self.fresh(parameter.name),)
         else:
             second = (
                 "at"
@@ -120,7 +126,28 @@ class Scope:
             )
             names = (name := self.fresh(parameter.name)), self.fresh(f"{name}_{second}")
         self.bound.bind(parameter, names)
-        return declarations(parameter, names)
+        return self.declarations(parameter)
+
+    def declarations(self, parameter: Parameter, names: tuple[str, ...] = ()) -> list[str]:
+        """Under its own names, unless others are given."""
+        names = names or self.bound[parameter]
+        match parameter:
+            case Var(type=type_):
+                return [declare(c_type(type_), names[0])]
+            case Root() if parameter.store.counted:
+                return [f"rew_link {'*' * self.is_addressed(parameter)}{names[0]}"]
+            case Root(kind=kind):
+                return [f"{'const ' * (kind == 'borrowed')}rew_tree *{names[0]}", f"rew_pos {names[1]}"]
+            case Handle(type=Array(element)):
+                return [declare(c_type(element), f"const *{names[0]}"), f"size_t {names[1]}"]
+            case Handle(type=arrow):
+                assert not isinstance(arrow, Array)
+                types = ", ".join([*map(c_type, arrow.parameters), "void *"])
+                return [declare(c_type(arrow.result), f"(*{names[0]})({types})"), f"void *{names[1]}"]
+
+    def is_addressed(self, root: Root) -> bool:
+        """Whether a counted root is the address of its link, and not that link itself."""
+        return root.kind == "owned" or (root.kind == "scratch" and self.piece)
 
     def tree(self, root: Root) -> str:
         return self.bound[root][0]
@@ -134,21 +161,21 @@ class Scope:
     def tags(self, root: Root) -> str:
         return self.plane(root, Plane(f"{root.store.name}_tags", root.store.tag_type, 0))
 
-    def opened(self, root: Root, close: str) -> Code:
-        """From here on, a fault runs `close` on its way out."""
+    def opened(self, root: Root, close: str, once: bool = True) -> Code:
+        """From here on, a fault runs `close` on its way out. `once` says that it must not run twice."""
         variable = self.scratch[-1].variable if self.scratch else self.fresh("fault")
         declared: Code = [] if self.scratch else [cgen.Assign(f"rew_status {variable}", "REW_OK")]
         onward = [goto(self.scratch[-1].label)] if self.scratch else self.leave(variable)
         flag, closing = cgen.Collection([]), cgen.Collection([cgen.Statement(close)])
         self.scratch += (
-            own := Scratch(root, close, variable, f"release_{next(self.serial)}", flag, closing),
+            own := Scratch(root, close, once, variable, f"release_{next(self.serial)}", flag, closing),
         )
         return [*declared, flag, branch("0", [label(own.label), closing, *onward])]
 
     def closed(self, root: Root) -> Code:
         own = next(each for each in reversed(self.scratch) if each.root is root)
         code: Code = [cgen.Statement(own.close)]
-        if own is not self.scratch[-1]:
+        if own.once and own is not self.scratch[-1]:
             # No name of the user's starts so.
             flag = f"rew_must_{own.label}"
             own.flag.contents, own.closing.contents = (
@@ -156,8 +183,11 @@ class Scope:
                 [when(flag, own.close)],
             )
             code.append(cgen.Assign(flag, "false"))
-        self.scratch = tuple([each for each in self.scratch if each is not own])
+        self.forget(root)
         return code
+
+    def forget(self, root: Root) -> None:
+        self.scratch = tuple([each for each in self.scratch if each.root is not root])
 
     def fault(self, status: str) -> Code:
         if not self.scratch:
@@ -179,17 +209,3 @@ class Scope:
             return cgen.Statement(self.trying.format(call))
         failed = branch("REW_UNLIKELY(status != REW_OK)", [*(undo or []), *self.fault("status")])
         return cgen.Block([cgen.Statement(f"rew_status status = {call}"), failed])
-
-
-def declarations(parameter: Parameter, names: tuple[str, ...]) -> list[str]:
-    match parameter:
-        case Var(type=type_):
-            return [declare(c_type(type_), names[0])]
-        case Root(kind=kind):
-            return [f"{'const ' * (kind == 'borrowed')}rew_tree *{names[0]}", f"rew_pos {names[1]}"]
-        case Handle(type=Array(element)):
-            return [declare(c_type(element), f"const *{names[0]}"), f"size_t {names[1]}"]
-        case Handle(type=arrow):
-            assert not isinstance(arrow, Array)
-            types = ", ".join([*map(c_type, arrow.parameters), "void *"])
-            return [declare(c_type(arrow.result), f"(*{names[0]})({types})"), f"void *{names[1]}"]

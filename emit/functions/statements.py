@@ -7,17 +7,19 @@ from dataclasses import dataclass, field, replace
 
 import cgen
 
-from rew.emit.c.declarations import branch
+from rew.emit.c.declarations import branch, switch
+from rew.emit.c.literals import literal
 from rew.emit.c.names import comment
-from rew.emit.functions.expressions import Printer, literal
+from rew.emit.functions.expressions import Printer
 from rew.emit.functions.heading import poll
 from rew.emit.functions.rows import Rows
 from rew.emit.functions.scope import Code, Scope, Scratch, goto, label
 from rew.emit.functions.tasks import fork
+from rew.emit.functions.worklists import NEXT_ITEM, Work, worklist
 from rew.lang.source import Span
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Fault, Root, Var
+from rew.paths.plan.ir import Block, Call, Fault, Var
 from rew.paths.plan.regions import meet, regions
 
 # Deeper code is not indented further, or its text would grow with the square of its length.
@@ -33,21 +35,6 @@ def quote(span: Span) -> cgen.Generable:
     shown = [lines[0], *(line[margin:] for line in rest)]
     cut = [line if len(line) <= 200 else f"{line[:200]} ..." for line in shown]
     return comment("\n".join(cut) + " ..." * (len(lines) > 3))
-
-
-def switch(
-    subject: str,
-    cases: Iterable[tuple[Sequence[str], Code]],
-    braced: Callable[[Code], Code] = lambda code: [cgen.Block(code)],
-) -> Code:
-    """No case may fall through."""
-    body: Code = []
-    for heads, code in cases:
-        if len(code) == 1 and isinstance(code[0], cgen.Statement):
-            body += *map(cgen.Line, heads[:-1]), cgen.Line(f"{heads[-1]} {code[0]}")
-        else:
-            body += *map(cgen.Line, heads), *braced(code)
-    return [cgen.Line(f"switch ({subject})"), *braced(body)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,13 +57,6 @@ class _Yielding:
     scratch: list[tuple[Scratch, ...]] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class _Worklist:
-    address: str
-    cursor: str = ""
-    labels: tuple[str, ...] = ()
-
-
 @dataclass(slots=True)
 class Writer:
     """`adjacent` says that control reaches the label of the value block by itself from this block's end."""
@@ -85,7 +65,7 @@ class Writer:
     exits: Exits
     labels: dict[plan.Label, str] = field(default_factory=dict)
     yielding: _Yielding | None = None
-    work: _Worklist | None = None
+    work: Work | None = None
     adjacent: bool = False
     depth: int = 0
     printer: Printer = field(init=False)
@@ -93,8 +73,8 @@ class Writer:
     def __post_init__(self) -> None:
         self.printer = Printer(self.scope)
 
-    def pushing_to(self, worklist: str) -> Writer:
-        return replace(self, work=_Worklist(worklist))
+    def pushing_to(self, address: str) -> Writer:
+        return replace(self, work=Work(address))
 
     def inner(self, block: Block, adjacent: bool = False) -> Code:
         outer, self.adjacent = self.adjacent, adjacent
@@ -160,22 +140,24 @@ class Writer:
                     cgen.Assign(scope.declare(result)[0], text),
                     branch("REW_STOPPED(cx)", scope.fault("REW_BAD_INPUT")),
                 ]
-            case plan.Compare(left, right, equal):
-                sides = ", ".join([*printer.argument(left), *printer.argument(right)])
+            case plan.Compare(left, right, equal, variant):
+                sides = ", ".join(printer.layout(side.root).operands(side, variant) for side in (left, right))
                 return [
                     *self.zeroed([equal]),
                     scope.attempt(f"rew_equal(cx, {sides}, &{printer.value(equal)})"),
                 ]
             case plan.Rearrange(root):
                 touched = [root, *(take.source.root for take in step.takes)]
-                wrote = [cgen.Assign("cx->wrote", "true")] if any(r.kind == "owned" for r in touched) else []
-                return [*self.rearrange(step), *wrote]
+                seen = scope.watched and any(each.kind == "owned" for each in touched)
+                return printer.layout(root).rearrange(step) + [cgen.Assign("cx->wrote", "true")] * seen
+            case plan.Unshare():
+                return printer.counted().unshare(step)
             case plan.Open(root):
                 return [comment(f"Scratch for {step.reason}."), *printer.layout(root).open(step)]
             case plan.Close(root):
                 return scope.closed(root)
-            case plan.Borrow(root, tree, position):
-                values = f"(const rew_tree *){printer.operand(tree)}", printer.value(position)
+            case plan.Borrow(root):
+                values = printer.layout(root).view(step)
                 return list(map(cgen.Assign, scope.declare(root), values))
             case plan.ValueBlock(variables, block):
                 declared, outer = self.zeroed(variables), self.yielding
@@ -200,11 +182,8 @@ class Writer:
                 return printer.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
             case plan.Push(place, kind):
                 assert self.work
-                return [
-                    scope.attempt(
-                        f"rew_worklist_push({self.work.address}, {printer.argument(place)[1]}, {kind})"
-                    )
-                ]
+                position = printer.layout(place.root).position(place)
+                return [scope.attempt(f"rew_worklist_push({self.work.address}, {position}, {kind})")]
 
     def checks(self, checks: Sequence[plan.Check]) -> Code:
         """Which of them has failed is asked only afterwards, so that the C compiler can merge their tests."""
@@ -219,19 +198,6 @@ class Writer:
         index, length = map(self.printer.operand, shown)
         signed = "true" if shown[0].type.kind == "signed" else "false"
         return self.scope.fault(f"rew_raise_index(cx, {site}, (uint64_t){index}, {signed}, (size_t){length})")
-
-    def rearrange(self, rearrange: plan.Rearrange) -> Code:
-        """A scratch tree that replaces a whole tree can hand over its memory instead of being copied."""
-        top = plan.Place(rearrange.root)
-        match rearrange.takes:
-            case (plan.Take(plan.Place(Root(kind="scratch") as source, ()), ()),) if (
-                source.store is top.root.store
-            ):
-                operands = ", ".join([*self.printer.argument(top), *self.scope.bound[source]])
-                with self.scope:
-                    copying = self.printer.layout(top.root).rearrange(rearrange)
-                return [branch(f"!rew_adopt({operands})", copying)]
-        return self.printer.layout(top.root).rearrange(rearrange)
 
     def calling(self, call: Call) -> str:
         unit, printer = self.scope.unit, self.printer
@@ -248,7 +214,10 @@ class Writer:
     def call(self, call: Call) -> Code:
         scope, text = self.scope, self.calling(call)
         run = scope.forward if scope.unit.model.procedures[call.version].span else scope.attempt
-        if {region.place.root.kind for region in scope.unit.model.of(call).writes} != {"scratch"}:
+        for root in traverse.handed(call):
+            scope.forget(root)
+        written = {region.place.root.kind for region in scope.unit.model.of(call).writes}
+        if written != {"scratch"} or not scope.watched:
             return [run(text)]
         # Writing to scratch does not make the caller's tree partial.
         wrote = scope.fresh("wrote")
@@ -296,11 +265,15 @@ class Writer:
             case plan.Sweep():
                 assert self.exits.sweep
                 return self.exits.sweep(scope, end)
-            case plan.Worklist(start, cursor, kinds):
-                return self.worklist(start, cursor, kinds)
+            case plan.Worklist():
+                return worklist(scope, end, self.work_item)
             case plan.NextItem(place, kind):
                 assert self.work
-                step = [cgen.Assign(self.work.cursor, printer.argument(place)[1])] if place.path else []
+                step = (
+                    [cgen.Assign(self.work.cursor, printer.argument(place, "written")[-1])]
+                    if place.path
+                    else []
+                )
                 return [*step, goto(self.work.labels[kind])]
 
     def choice(self, condition: str, then: Block, otherwise: Block) -> Code:
@@ -320,12 +293,15 @@ class Writer:
         scope.unit.helpers.append(rows.definition())
         state, children, again = scope.fresh("state"), scope.fresh("children"), f"table_{next(scope.serial)}"
         self.labels.update((name, f"state_{next(scope.serial)}") for name, _ in table.resumed)
-        operands = f"{scope.store(root)}, {scope.tree(root)}, {rows.name}, {rows.length}, {children}, {state}"
+        layout = self.printer.layout(root)
+        operands = (
+            f"{scope.store(root)}, {layout.handle(root)}, {rows.name}, {rows.length}, {children}, {state}"
+        )
         heads = [*(f"case {n}:" for n in range(len(table.exits) - 1)), "default:"]
         cases = [([head], self.inner(block)) for head, block in zip(heads, table.exits, strict=True)]
         code: Code = [
             cgen.Statement(f"rew_pos {children}[{len(rows.places) + 1}]"),
-            cgen.Assign(f"{children}[0]", scope.bound[root][1]),
+            cgen.Assign(f"{children}[0]", layout.position(plan.Place(root))),
             cgen.Assign(f"uint32_t {state}", str(rows.state(table.start))),
             label(again),
             *switch(f"rew_follow_tests({operands})", cases, self.braced),
@@ -334,32 +310,8 @@ class Writer:
             code += label(self.labels[name]), cgen.Assign(state, str(rows.state(target))), goto(again)
         return code
 
-    def worklist(self, start: Root, cursor: Root, kinds: tuple[Block, ...]) -> Code:
-        scope, stack = self.scope, self.scope.fresh("worklist")
-        names = *(f"visit_{n}" for n in range(len(kinds) - 1)), "attempt"
-        work = _Worklist(f"&{stack}", scope.fresh(cursor.name), names)
-        scope.bound.bind(cursor, (scope.tree(start), work.cursor))
-        outcome = scope.fresh("outcome")
-        code: Code = [
-            cgen.Assign(f"rew_pos {work.cursor}", scope.bound[start][1]),
-            cgen.Assign(f"rew_status {outcome}", "REW_OK"),
-            cgen.Statement(f"rew_stack {stack}"),
-            cgen.Statement(f"rew_stack_open({work.address}, cx->origin)"),
-        ]
-        inside = Writer(scope.leaving(outcome, "stop"), self.exits, {}, _Yielding((), "next_item"), work)
-        for place in list(scope.slots):
-            scope.slots.unbind(place)
-        for name, block in zip(names, kinds, strict=True):
-            code += label(name), cgen.Block(inside.inner(block))
-        cases = [([f"case {n}:"], [goto(name)]) for n, name in enumerate(names)]
-        return [
-            *code,
-            label("next_item"),
-            *switch(f"rew_worklist_pop({work.address}, &{work.cursor})", cases),
-            label("stop"),
-            cgen.Statement(f"rew_stack_close({work.address})"),
-            *scope.leave(outcome),
-        ]
+    def work_item(self, scope: Scope, work: Work, block: Block) -> Code:
+        return Writer(scope, self.exits, {}, _Yielding((), NEXT_ITEM), work).inner(block)
 
 
 def _with_checks_together(steps: Iterable[plan.Step]) -> list[plan.Step | list[plan.Check]]:

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 
 import cgen
 
-from rew.emit.c.declarations import Routine, branch, loop, statements, when
+from rew.emit.c.declarations import Routine, branch, loop, statements, switch, when
+from rew.emit.c.literals import literal
 from rew.emit.c.names import c_type
-from rew.emit.functions.expressions import Printer, literal
+from rew.emit.functions.expressions import Printer
 from rew.emit.functions.scope import Code, Scope
-from rew.emit.functions.statements import Exits, Writer, switch
+from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.tasks import record
 from rew.emit.functions.unit import Unit
 from rew.lang.types import BOOL, U8
@@ -69,7 +70,7 @@ def sweep(procedure: Procedure, scope: Scope, end: Sweep, exits: Exits) -> Code:
     code: Code = [
         *(statements(f"rew_first_fault {first}", f"{first}.at = SIZE_MAX") if first else ()),
         cgen.Assign(f"{frame} {name}", f"{{{values}}}"),
-        cgen.Assign("rew_status status", f"{Printer(scope).layout(end.root).sweep(end.root)}({operands})"),
+        cgen.Assign("rew_status status", f"{Printer(scope).planar(end.root).sweep(end.root)}({operands})"),
         cgen.Statement(f"cx->wrote |= {name}.wrote[0] | {name}.wrote[1]"),
         *([_if_failed(procedure, Writer(scope, exits), first)] if first else ()),
         scope.attempt("status"),
@@ -179,7 +180,7 @@ class _Run:
         after: Code = []
         for step in case.block.steps:
             if isinstance(step, plan.Rearrange):
-                body += printer.layout(step.root).write(step.root, step.nodes[0], "slot", retag=False)
+                body += printer.planar(step.root).write(step.root, step.nodes[0], "slot", retag=False)
                 after.append(cgen.Assign("cx->wrote", "true"))
             else:
                 body += writer.step(step)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import cgen
@@ -11,6 +11,8 @@ from rew.deps.effects import Model
 from rew.emit.c.names import Names, c_type
 from rew.emit.functions.sites import SiteTable
 from rew.emit.layouts.bfs.kernels import kernels
+from rew.emit.layouts.counted.records import Records
+from rew.emit.tables.schema import Schema
 from rew.lang.types import BOOL, U8, Scalar
 from rew.paths.plan.ir import SweepCase, Version
 from rew.paths.stores import Store
@@ -26,6 +28,9 @@ class Unit:
     procedures: Mapping[Version, str]
     kernels: Mapping[StoreMove, tuple[str, Kernel]]
     sites: SiteTable
+    schema: Schema
+    records: Records
+    watched: Collection[Version]
     rounds_floats: bool = False
     multiplies_floats: bool = False
     helpers: list[cgen.Generable] = field(default_factory=list)
@@ -44,6 +49,7 @@ class Unit:
 
     def heading(self) -> Iterator[cgen.Generable]:
         yield from self._heading
+        yield from self.records.definitions
         yield from self.sites.definition()
         yield cgen.Line()
         yield from kernels(self.kernels.values(), self.names.store)

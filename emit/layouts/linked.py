@@ -7,16 +7,16 @@ from collections.abc import Sequence
 import cgen
 
 from rew.emit.functions.scope import Code
-from rew.emit.layouts.layout import Layout
+from rew.emit.layouts.planar import Planar
 from rew.lang.types import U32
-from rew.paths.plan.ir import Open, Place, Rearrange, Root, Take
+from rew.paths.plan.ir import Open, Place, Rearrange, Root, Tag, Take
 from rew.paths.stores import Path, Plane, Store
 
 PREFETCHED_CHILDREN = 4
 MOST_INLINED_NODES = 16
 
 
-class Linked(Layout):
+class Linked(Planar):
     __slots__ = ()
 
     @staticmethod
@@ -36,9 +36,6 @@ class Linked(Layout):
             return self.scope.bound[place.root][1]
         return self.link(place.root, self.slot(Place(place.root, place.path[:-1])), place.path[-1])
 
-    def child(self, parent: Place, index: str) -> str:
-        return f"{self.position(parent.below(0))} + {index}"
-
     def slot(self, place: Place) -> str:
         return self.scope.slots.get(place) or self.cell(place)
 
@@ -53,8 +50,8 @@ class Linked(Layout):
         self.scope.slots.bind(place, name)
         return [found]
 
-    def tag(self, place: Place) -> str:
-        return f"{self.scope.tags(place.root)}[{self.slot(place)}]"
+    def tag(self, tag: Tag) -> str:
+        return f"{self.scope.tags(tag.place.root)}[{self.slot(tag.place)}]"
 
     def is_blank(self, place: Place) -> str:
         return f"!{self.slot(place)}"
@@ -78,20 +75,20 @@ class Linked(Layout):
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
         """Every child is asked for while the test that chooses one is still waiting for its fields."""
         children = range(root.store.arity) if 1 < root.store.arity <= PREFETCHED_CHILDREN else ()
-        return [request for index in children for request in self.prefetch(Place(root, (index,)), planes)]
+        return [request for index in children for request in self.requests(Place(root, (index,)), planes)]
 
-    def prefetch(self, place: Place, planes: Sequence[Plane]) -> Code:
+    def requests(self, place: Place, planes: Sequence[Plane]) -> Code:
         links = cgen.Statement(f"rew_prefetch({self.links(place.root)}, {self.position(place.below(0))})")
-        return [*Layout.prefetch(self, place, planes), links]
+        return [*Planar.requests(self, place, planes), links]
 
     def steering(self, root: Root, planes: Sequence[Plane]) -> list[str]:
         """Where there is only one kind of node, its link says all that its tag would."""
-        return Layout.steering(self, root, planes)[root.store.hole == 2 :]
+        return Planar.steering(self, root, planes)[root.store.hole == 2 :]
 
     def open(self, step: Open) -> Code:
         """Beside another tree, a scratch tree is a link in the same pool, so that moves stay moves."""
         if not step.beside:
-            return Layout.open(self, step)
+            return Planar.open(self, step)
         scope, name = self.scope, self.scope.fresh(step.root.name)
         scope.bound.bind(step.root, (scope.tree(step.beside), name))
         pool = f"{scope.store(step.root)}, {scope.tree(step.root)}"
@@ -99,7 +96,7 @@ class Linked(Layout):
         closing = f"rew_linked_close_scratch_root({pool}, {name})"
         return [cgen.Assign(f"rew_pos {name}", "0"), opening, *scope.opened(step.root, closing)]
 
-    def rearrange(self, rearrange: Rearrange) -> Code:
+    def move(self, rearrange: Rearrange) -> Code:
         scope, root = self.scope, rearrange.root
         pool, links = f"{scope.store(root)}, {scope.tree(root)}", self.links(root)
         old = {
@@ -174,9 +171,7 @@ class Linked(Layout):
             [cgen.Statement(f"rew_linked_drop_all({pool}, {copies}, {len(names)})")] if arriving else []
         )
         for arrival in arriving:
-            call = (
-                f"rew_linked_copy(cx, {pool}, {self.operands(arrival.source)}, &{names[arrival.destination]})"
-            )
+            call = f"rew_linked_copy(cx, {pool}, {self.source(arrival)}, &{names[arrival.destination]})"
             if isinstance(arrival, Take) and arrival.source.root.store is root.store:
                 call = (
                     f"rew_same_pool({scope.tree(root)}, {scope.tree(arrival.source.root)}) ? REW_OK : {call}"

@@ -5,14 +5,14 @@ The structs are those of runtime/base/store.h, initialised by position because C
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 import cgen
 
 from rew.emit.c.declarations import Table, braced, described
 from rew.emit.c.names import Names, string
-from rew.emit.layouts.addresses import addresses
+from rew.emit.layouts.addresses import first_child, links
 from rew.emit.tables.schema import Part, Schema, components, constructor_parts, parts, smallest
 from rew.lang.flatten import children, dependencies, scalars, trees
 from rew.lang.program import Function, Program
@@ -41,16 +41,14 @@ class Descriptors:
         for function in program.functions.values():
             self.parameters[function] = self._add_fields([(p.name, p.type) for p in function.parameters])
 
-    def definitions(self, stores: Mapping[Variant, Store]) -> Iterator[cgen.Generable]:
+    def definitions(self, stores: Sequence[Store]) -> Iterator[cgen.Generable]:
         tables = self._lists, self._parts, self._fields, self._constructors, self._types
         arrays = self._types.address, self._constructors.address, self._fields.address
         definitions = [definition for table in tables for definition in table.definition()]
-        layouts = [store.layout for store in stores.values()]
+        layouts = [store.layout for store in stores]
         fingerprint = crc32(f"{cgen.Collection(definitions)}{layouts}".encode())
         row = braced((*arrays, self._types.length, self._constructors.length, f"{fingerprint}u"))
-        if any(
-            plane.type == PTR for store in stores.values() for own in store.planes.values() for plane in own
-        ):
+        if any(plane.type == PTR for store in stores for own in store.planes.values() for plane in own):
             lines = (
                 "#if UINTPTR_MAX != UINT64_MAX",
                 '#error "a field of type ptr needs 64-bit pointers"',
@@ -62,7 +60,7 @@ class Descriptors:
             *definitions,
             cgen.Statement(f"REW_UNUSED static const rew_schema {self.symbol} = {row}"),
         )
-        for number, store in enumerate(dict.fromkeys(stores.values())):
+        for number, store in enumerate(dict.fromkeys(stores)):
             yield described(f"How a `{store.name}` is kept.", *self._store(number, store))
 
     def _add_type(self, type_: Type) -> None:
@@ -107,24 +105,27 @@ class Descriptors:
         below, planes = table("uint32_t", "children"), table("rew_plane", "planes")
         shapes, tags = table("rew_shape", "shapes"), table("uint16_t", "tags")
         members = table("uint32_t", "members")
-        numbers, nothing = self._schema.constructors, braced((_NONE, 0, 0, 0, "NULL"))
+        numbers, nothing = self._schema.constructors, braced((_NONE, 0, 0, 0, "NULL", 0, 0))
         shapes.add(nothing)
-        for c in sorted((c for c in store.tags if store.tags[c]), key=store.tags.__getitem__):
+        for c in sorted((c for c in store.numbers if store.numbers[c]), key=store.numbers.__getitem__):
             types = below.add(*(self._schema.types[child] for child in children(c)))
-            shapes.add(braced((numbers[c], planes.length, len(store.planes[c]), len(children(c)), types)))
+            node = (store.tags[c], store.size_class(c)) if store.counted else (0, 0)
+            shapes.add(
+                braced((numbers[c], planes.length, len(store.planes[c]), len(children(c)), types, *node))
+            )
             rows = (
                 (string(p.name[:1000]), p.offset, _kind(p.type), p.type.bits // 8) for p in store.planes[c]
             )
             planes.add(*map(braced, rows))
         shapes.add(nothing)
-        tags.add(*(store.tags.get(c, 0) for c in numbers))
+        tags.add(*(store.numbers.get(c, 0) for c in numbers))
         members.add(*sorted(numbers[c] for c in store.tags))
         for filled in (below, planes, shapes, tags, members):
             yield from filled.definition()
         sizes = store.arity, store.tag_type.bits // 8, store.slot_bytes, store.hole, planes.length
         tables = planes.address, shapes.address, tags.address, members.length, members.address
-        own = addresses(store)
-        row = number, own.links, own.first_child, *sizes, *tables, f"&{self.symbol}", f"&{own.table}"
+        own = number, store.counted, links(store), first_child(store)
+        row = *own, *sizes, *tables, f"&{self.symbol}", f"&rew_{store.layout}_layout"
         yield cgen.Line(f"REW_UNUSED static const rew_store {self._names.store(store)} =")
         yield cgen.Statement(f"    {braced(row)}")
 

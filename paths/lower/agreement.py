@@ -249,8 +249,17 @@ class Agreement:
             for _, place, owner in self.sources
             if owner is whole
         )
-        self.pay(Price.COPIES if homeless or exchange else Price.NOTHING)
+        stores = [self.store(whole) for whole in (homeless if not exchange else self.moving)]
+        self.pay(Price.NOTHING if all(store.counted for store in stores) else Price.COPIES)
         self.homeless = homeless
+
+    def near(self, whole: Opaque) -> Root | None:
+        """A root that some of its parts come from."""
+        return next((place.root for _, place, owner in self.sources if owner is whole), None)
+
+    def store(self, whole: Opaque) -> Store:
+        """That of a scratch tree for it."""
+        return near.store if (near := self.near(whole)) else self.base.context.stores[whole.type]
 
     def standing_places(self, whole: Opaque) -> list[Place]:
         own, wanted = self.moving[whole]
@@ -267,7 +276,8 @@ class Agreement:
     def settle(self, whole: Opaque, candidates: Sequence[Place]) -> bool:
         stores = {place.root.store for _, place, owner in self.sources if owner is whole}
         for place in candidates:
-            fits = whole.type in place.root.store.variants and stores <= {place.root.store}
+            admitted = all(heap.admits(place, whole.type) for heap in (self.base, *self.ways))
+            fits = admitted and stores <= {place.root.store}
             if (
                 fits
                 and self.is_available(place.root)

@@ -11,9 +11,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rew.lang.source import Span
+from rew.lang.types import Variant
 from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.heap import Cell, Heap, lenders
 from rew.paths.lower.scratch import open_bounded, open_scratch
+from rew.paths.lower.sharing import Sources, rearranged, reusable, shared_sources, unshare, written_nodes
 from rew.paths.lower.values import Opaque, Shape, Tree
 from rew.paths.moves import Move
 from rew.paths.plan import ir as plan
@@ -32,13 +34,14 @@ def arrange(
     """Makes each of the disjoint places hold its tree. Each of `keep` is left somewhere else, and what is at
     the `pinned` places is left there."""
     if targets:
-        _Arranging(heap, span, [*keep, *heap.opaques(*targets.values())]).run(targets, keep, list(pinned))
+        alive = [*keep, *heap.opaques(*targets.values())]
+        _Arranging(heap, span, alive, list(targets)).run(targets, keep, list(pinned))
 
 
 def copy_to(heap: Heap, tree: Tree, place: Place, span: Span, why: Why | None) -> None:
     """Copies a tree to a dead root, and moves nothing. Without a `why`, the tree is known to be small."""
     writable, heap.writable = heap.writable, (place.root,)
-    _Arranging(heap, span, (), why).rearrange(place.root, {place: tree}, ())
+    _Arranging(heap, span, (), [place], why).rearrange(place.root, {place: tree}, ())
     heap.writable = writable
 
 
@@ -86,6 +89,7 @@ class _Arranging:
     heap: Heap
     span: Span
     alive: Sequence[Opaque]
+    written: Sequence[Place]
     why: Why | None = Why.USED_TWICE
 
     def run(self, targets: Mapping[Place, Tree], keep: Sequence[Opaque], pinned: list[Place]) -> None:
@@ -154,7 +158,11 @@ class _Arranging:
         however_intricate: bool = False,
     ) -> None:
         heap = self.heap
-        step, cells = _difference(heap, root, targets, pinned)
+        if root.store.counted:
+            sources = shared_sources(heap, targets, pinned, self.written)
+        else:
+            sources = _sources(heap, targets, pinned)
+        step, cells = _difference(heap, root, targets, sources)
         if not (however_intricate or root.store.pooled) and is_intricate(step.moves, root.store.arity):
             return self.by_way_of_scratch(root, targets, pinned)
         if disturbed := [view for view in views(heap) if any(_disturbs(step, at) for at in view.lenders)]:
@@ -164,6 +172,8 @@ class _Arranging:
             heap.cells = cells
             return
         self.report(step, cells)
+        unshare(heap, written_nodes(step) if root.store.counted else ())
+        rearranged(heap, step)
         before, heap.cells = heap.labelled(root), cells
         heap.steps.append(replace(step, before=before, after=heap.labelled(root)))
         heap.writes += 1
@@ -178,7 +188,11 @@ class _Arranging:
                 why = Why.KEPT
             elif why is Why.USED_TWICE and source.root.lenders:
                 why = Why.KEPT if all(at.root not in heap.writable for at in lenders(source)) else Why.VIEW
-            if why and not heap.extent_at(source):
+            if (
+                why
+                and not heap.extent_at(source)
+                and not (source.root.store.counted and step.root.store.counted)
+            ):
                 cell = after[Place(step.root, arrival.destination)]
                 heap.context.copies.append(
                     Copied(heap.name(cell) if isinstance(cell, Opaque) else "", why, self.span)
@@ -193,8 +207,8 @@ def _disturbs(step: plan.Rearrange, place: Place) -> bool:
     """Whether the step changes the subtree at a place, or the node that links to it."""
     if any(take.source.overlaps(place) for take in step.takes):
         return True
-    top, moved = Place(step.root), [path for move in step.moves for path in (move.source, move.destination)]
-    subtrees = [*moved, *step.dropped, *(arrival.destination for arrival in step.arrivals)]
+    top = Place(step.root)
+    subtrees = [*(move.source for move in step.moves), *step.dropped, *step.destinations]
     nodes = [*step.released, *(node.path for node in step.nodes if not node.unchanged)]
     nodes += [node.origin for node in step.nodes if node.origin is not None and node.origin != node.path]
     parents = [node.path for node in step.nodes if node.origin != node.path]
@@ -211,18 +225,22 @@ def _inside(place: Place, wholes: Collection[Place]) -> Place | None:
 
 
 def _difference(
-    heap: Heap, root: Root, targets: Mapping[Place, Tree], pinned: Collection[Place]
+    heap: Heap, root: Root, targets: Mapping[Place, Tree], found: Sources
 ) -> tuple[plan.Rearrange, dict[Place, Cell | Opaque]]:
     """The step, and the cells after it."""
     wanted = {at: cell for place, tree in targets.items() for at, cell in heap.spread(tree, place)}
-    sources, copied = _sources(heap, wanted, pinned)
-    for place, tree in targets.items():
-        _merge(heap, place, tree, sources, pinned)
+    sources, wholes = found.moved, found.destinations
     destinations = {source: destination for destination, source in sources.items()}
 
     def settled(place: Place) -> Place:
         source = _inside(place, destinations) if place.root is root else None
         return destinations[source].below(*place.path[len(source.path) :]) if source else place
+
+    def variant(at: Place) -> Variant:
+        if isinstance(cell := wanted[at], Opaque):
+            return cell.type
+        assert cell.constructor
+        return cell.constructor.variant
 
     unmoved = {at: cell for at, cell in heap.cells.items() if not _inside(at, destinations)}
     left = {at: cell for at, cell in unmoved.items() if at.root is root and not heap.is_dead(at)}
@@ -237,16 +255,23 @@ def _difference(
     built = {
         at.path: cell
         for at, cell in (holes | wanted).items()
-        if isinstance(cell, Cell) and not cell.is_blank and not _inside(at, sources)
+        if isinstance(cell, Cell) and not cell.is_blank and not _inside(at, wholes)
     }
     old = {at.path: cell for at, cell in doomed.items() if isinstance(cell, Cell)}
     nodes = [
         plan.Node(a.path, c.constructor, a.path, False, ()) for a, c in kept.items() if isinstance(c, Cell)
     ]
-    nodes += _rebuild(heap, root, built, old)
+    assert not (holes and root.store.counted)
+    nodes += _rebuild(
+        heap, root, built, reusable(root.store, built.values(), old) if root.store.counted else old
+    )
     stays = [at for at, cell in kept.items() if isinstance(cell, Opaque)]
     stays += [at for at, source in sources.items() if at == source]
     reused = {node.origin for node in nodes}
+    taken = {source: at for at, source in sources.items() if source.root is not root}
+    matched = (
+        (at.path, c.constructor) for at, c in left.items() if isinstance(c, Cell) and root.store.counted
+    )
     step = plan.Rearrange(
         root,
         nodes=tuple(sorted(nodes, key=lambda node: node.path)),
@@ -254,18 +279,21 @@ def _difference(
         moves=tuple(sorted(Move(s.path, d.path) for d, s in sources.items() if s.root is root and s != d)),
         released=tuple(sorted(path for path in old if path not in reused)),
         dropped=tuple(sorted(at.path for at, cell in doomed.items() if isinstance(cell, Opaque))),
-        copies=tuple(plan.Copy(source, settled(source), at.path) for at, source in copied.items()),
-        takes=tuple(plan.Take(source, at.path) for at, source in sources.items() if source.root is not root),
+        copies=tuple(plan.Copy(s, settled(s), at.path, variant(at)) for at, s in found.copied.items()),
+        takes=tuple(plan.Take(source, at.path, variant(at)) for source, at in taken.items()),
+        constants=tuple((at.path, term) for at, term in found.constants.items()),
+        repeats=tuple(Move(first.path, at.path) for at, first in found.repeated.items()),
+        matched=tuple(sorted(matched, key=lambda each: each[0])),
     )
     cells = {at: cell for at, cell in unmoved.items() if at not in doomed and not _inside(at, targets)}
-    return step, cells | holes | wanted
+    remains = {s: Opaque(variant(at)) for s, at in taken.items() if s.path and s.root.store.counted}
+    return step, cells | holes | wanted | remains
 
 
-def _sources(
-    heap: Heap, wanted: Mapping[Place, Cell | Opaque], pinned: Collection[Place]
-) -> tuple[dict[Place, Place], dict[Place, Place]]:
+def _sources(heap: Heap, targets: Mapping[Place, Tree], pinned: Collection[Place]) -> Sources:
     """For each wanted opaque subtree, the place that it is moved from or else the one it is copied from."""
-    opaques = {at: cell for at, cell in wanted.items() if isinstance(cell, Opaque)}
+    wanted = (each for place, tree in targets.items() for each in heap.spread(tree, place))
+    opaques = {at: cell for at, cell in wanted if isinstance(cell, Opaque)}
     moved = {at: at for at, opaque in opaques.items() if heap.cells.get(at) is opaque}
     copied = {}
     for at, opaque in opaques.items():
@@ -278,7 +306,9 @@ def _sources(
             moved[at] = free[0]
         else:
             copied[at] = places[0]
-    return moved, copied
+    for place, tree in targets.items():
+        _merge(heap, place, tree, moved, pinned)
+    return Sources(moved, copied)
 
 
 def _merge(
@@ -318,10 +348,13 @@ def _rebuild(
             new.constructor is old.constructor,
         )
 
+    def fits(new: Path, old: Path) -> bool:
+        words = root.store.words
+        return not root.store.counted or words(built[new].constructor) == words(unused[old].constructor)
+
     origins: dict[Path, Path] = {}
-    for path, candidate in sorted(
-        ((new, old) for new in built for old in unused), key=likeness, reverse=True
-    ):
+    pairs = ((new, old) for new in built for old in unused if fits(new, old))
+    for path, candidate in sorted(pairs, key=likeness, reverse=True):
         if path not in origins and candidate not in origins.values():
             origins[path] = candidate
     for path, cell in built.items():

@@ -17,8 +17,9 @@ from rew.paths.lower.arrange import arrange, lend
 from rew.paths.lower.convention import Convention, Site, can_own, roots_of
 from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.heap import Cell, Heap, lenders, touches
-from rew.paths.lower.scratch import close_unneeded, open_bounded, open_scratch
-from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, trees_of
+from rew.paths.lower.scratch import close_unneeded, forget, open_bounded, open_scratch
+from rew.paths.lower.sharing import unshare_above
+from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, trees_of, variant_of
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Place, Root, Var
 
@@ -69,10 +70,14 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
     arguments = tuple(next(in_order) if isinstance(part, Tree) else part for part in site.arguments)
     addresses = [(Var("", PTR), Var("", U64)) for _ in fallbacks]
     scalars = (*(part for part in site.results if isinstance(part, Var)), *(v for a in addresses for v in a))
+    unshare_above(heap, consumed)
     heap.steps.append(plan.Call(version, arguments, (*built, *spares), scalars))
 
+    heap.disown(places.values())
     for place in consumed:
         heap.vacate(place)
+    for n in version.handed:
+        forget(heap, places[n].root)
     for index, tree in enumerate(trees_of(site.results)):
         assert isinstance(tree, Opaque)
         heap.names[tree] = tree.name or f"{definition_name(callee.routine.name)}(…)"
@@ -89,6 +94,8 @@ def _report(heap: Heap, site: Site, n: int) -> None:
     the result would have replaced."""
     callee, tree = site.callee, site.given[n]
     if n not in callee.consumed or heap.extent(tree) or can_own(heap, site, n):
+        return
+    if all(place.root.store.counted for place in heap.locate(tree)):
         return
     own = any(lender.root in heap.writable for place in heap.locate(tree) for lender in lenders(place))
     if n not in callee.rebuilt or (own and any(need.consumed for need in site.needs)):
@@ -109,10 +116,18 @@ def _fallbacks(heap: Heap, site: Site, convention: Convention, last: Last | None
 def _handed_on(heap: Heap, busy: Sequence[Place], last: Last) -> list[Place]:
     """A loop that makes fresh trees passes its dead roots along, to make them in. After a round or two it has
     all that it needs, opens no more scratch, and runs in constant space."""
-    if not (heap.spares or any(root in heap.writable for root in heap.scratch)):
+    if not (heap.spares or any(root in heap.writable and not root.store.counted for root in heap.scratch)):
         return []
     dead = [Place(root) for root in (*last.vacated, *heap.spares) if heap.is_dead(Place(root))]
     return sorted((place for place in dead if place not in busy), key=lambda place: place.root.store.name)
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    """The types that a place holds before and after a call. If it `dies`, no result takes it."""
+
+    types: tuple[Variant, ...]
+    dies: bool = False
 
 
 @dataclass(slots=True)
@@ -131,7 +146,8 @@ class _Placement:
         types, results = site.callee.routine.trees, trees(site.callee.routine.result)
         result_of = {n: index for index, n in enumerate(convention.aliases) if n is not None}
         held = {
-            n: (types[n], results[result_of[n]]) if n in result_of else (types[n],) for n in convention.owned
+            n: _Held((types[n], results[result_of[n]])) if n in result_of else _Held((types[n],), dies=True)
+            for n in convention.owned
         }
         wanted = {n: site.wanted[index] for n, index in result_of.items()}
         places: dict[int, Place] = {}
@@ -146,7 +162,7 @@ class _Placement:
             if place := self.first(given[n], held[n], lifted + standing):
                 places[n] = place
         built = [
-            self.somewhere(Vacant(), (results[index],), site.wanted[index])
+            self.somewhere(Vacant(), _Held((results[index],)), site.wanted[index])
             for index, n in enumerate(convention.aliases)
             if n is None
         ]
@@ -172,10 +188,15 @@ class _Placement:
     def is_free(self, place: Place, also: Sequence[Place] = ()) -> bool:
         return place.root in self.heap.writable and not any(map(place.overlaps, [*self.claims, *also]))
 
-    def first(self, tree: Tree, held: Sequence[Variant], candidates: Sequence[Place]) -> Place | None:
+    def suits(self, place: Place, held: _Held) -> bool:
+        if held.dies and place.root.store.counted and (place.path or place.root.kind != "scratch"):
+            return False
+        return all(self.heap.admits(place, type_) for type_ in held.types)
+
+    def first(self, tree: Tree, held: _Held, candidates: Sequence[Place]) -> Place | None:
         """Claims the first of the places that is free, or can be freed by moves that are due anyway."""
         for place in candidates:
-            if not self.is_free(place) or not all(type_ in place.root.store.variants for type_ in held):
+            if not self.is_free(place) or not self.suits(place, held):
                 continue
             moves: dict[Place, Tree] = {}
             while stuck := [
@@ -185,6 +206,8 @@ class _Placement:
             ]:
                 ways = [(to, t) for t, to in self.site.bound_for if stuck[0] in self.heap.opaques(t)]
                 if not ways or not self.is_free(ways[0][0], [place, *moves]):
+                    break
+                if not self.heap.admits(ways[0][0], variant_of(ways[0][1])):
                     break
                 moves.update(ways[:1])
             else:
@@ -207,19 +230,19 @@ class _Placement:
         return [
             at
             for at, c in cells
-            if at.root in near and at.root.store.pooled and isinstance(c, Cell) and c.is_blank
+            if at.root in near and at.root.store.layout == "linked" and isinstance(c, Cell) and c.is_blank
         ]
 
-    def somewhere(self, tree: Tree, held: Sequence[Variant], wanted: Place | None) -> Place:
+    def somewhere(self, tree: Tree, held: _Held, wanted: Place | None) -> Place:
         heap, stores = self.heap, self.heap.context.stores
         near = [*([wanted.root] if wanted else []), *roots_of(heap, tree)]
-        if stores[held[0]].pooled:
+        if stores[held.types[0]].pooled:
             # In the pool of the call's other trees, it can exchange subtrees with them for nothing.
             near += (root for other in self.site.given for root in roots_of(heap, other) if root.store.pooled)
         if place := self.first(tree, held, [*filter(None, [wanted]), *self.natural(tree), *self.idle(near)]):
             return place
-        choices = (*(root.store for root in near), *(stores[type_] for type_ in held))
-        store = next(store for store in choices if all(type_ in store.variants for type_ in held))
+        choices = (*(root.store for root in near), *(stores[type_] for type_ in held.types))
+        store = next(store for store in choices if all(type_ in store.variants for type_ in held.types))
         owned = (root for root in heap.writable if root.kind == "owned")
         beside = next((root for root in (*near, *owned) if root.store is store), None)
         if isinstance(tree, Vacant) and wanted and not wanted.path and not self.claims:
@@ -242,7 +265,7 @@ class _Placement:
                     if (
                         clear
                         and self.is_free(place)
-                        and self.site.callee.routine.trees[n] in place.root.store.variants
+                        and heap.admits(place, self.site.callee.routine.trees[n])
                     ):
                         self.claims[place] = given[n]
                         self.rehoused += parts

@@ -13,7 +13,7 @@ from rew.lang.flatten import trees
 from rew.lang.source import Span
 from rew.paths.lower.arrange import copy_out, detach_views, views
 from rew.paths.lower.copies import Why
-from rew.paths.lower.heap import Heap, touches
+from rew.paths.lower.heap import Heap, lenders, touches
 from rew.paths.lower.values import Opaque, Shape, Tree, Value, trees_of
 from rew.paths.ownership.liveness import Need
 from rew.paths.ownership.signatures import Signature
@@ -60,7 +60,8 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
     else:
         for n in sorted(callee.consumed):
             _detach_parts(heap, site, n)
-        able = [n for n in sorted(callee.owned | callee.reusable) if can_own(heap, site, n)]
+        wished = callee.owned | callee.reusable | (_outliving(heap, site) if tail else set())
+        able = [n for n in sorted(wished) if can_own(heap, site, n)]
         able = list(callee.routine.targets) if callee.routine.normalizes else _uniform(heap, site, able, tail)
         aliases = _aliases(heap, site, able)
         owned = tuple(n for n in able if n in aliases or _is_worth_owning(heap, site, n))
@@ -80,6 +81,21 @@ def _movable(heap: Heap, tree: Tree) -> list[Place]:
     """A constant stands nowhere in particular."""
     places = heap.locate(tree) if heap.opaques(tree) else []
     return [place for place in places if place.root in heap.writable]
+
+
+def _outliving(heap: Heap, site: Site) -> set[int]:
+    """The arguments of a tail call that lie in counted scratch, which would have to be closed after it. Each
+    gets a link of its own if it needs one, so that the callee can own it."""
+    found = set()
+    for n, tree in enumerate(site.given if not site.callee.routine.normalizes else ()):
+        places = (
+            [place for whole in heap.locate(tree) for place in lenders(whole)] if heap.opaques(tree) else []
+        )
+        if places and all(place.root.store.counted and place.root.kind == "scratch" for place in places):
+            found.add(n)
+            if not can_own(heap, site, n):
+                copy_out(heap, tree, places[0].root.store, None, Why.USED_TWICE, site.span)
+    return found
 
 
 def _is_worth_owning(heap: Heap, site: Site, n: int) -> bool:
@@ -154,6 +170,7 @@ def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, .
                     wanted
                     and wanted.root in roots_of(heap, site.given[n])
                     and types[n] in wanted.root.store.variants
+                    and (types[n] is result or not wanted.root.store.counted)
                 ),
                 types[n] is result,
             )

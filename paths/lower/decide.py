@@ -152,7 +152,7 @@ class Decision:
             return self.goto(heap, dict(test.cases).get(seen) or test.default or automaton.Miss())
         subject: Expr
         if isinstance(type_, Variant) and type_.is_tree:
-            subject = plan.Tag(heap.locate(trees_of(value)[0])[0])
+            subject = plan.Tag(heap.locate(trees_of(value)[0])[0], type_)
         else:
             subject = scalars_of(value)[0]
         groups: dict[State, list[Head]] = {}

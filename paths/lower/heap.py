@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 
+from rew.lang.flatten import children
 from rew.lang.program import Variable
 from rew.lang.source import Span
 from rew.lang.types import Constructor, Variant
@@ -38,6 +39,7 @@ class Context:
     version: plan.Version
     stores: Mapping[Variant, Store]
     lenders: tuple[Root, ...] = ()
+    types: dict[Root, Variant] = field(default_factory=dict)  # of the roots at which results end
     extents: dict[Root, Extent] = field(default_factory=dict)  # of the scratch trees that have a bound
     hosts: dict[Root, Root] = field(default_factory=dict)  # of the scratch trees that share another's pool
     addresses: dict[Root, tuple[Var, Var]] = field(default_factory=dict)  # of the views
@@ -81,6 +83,7 @@ class Heap:
     committed: bool = False  # a tree-returning function has been called, so a fault may leave changes
     writes: int = 0  # how often memory has changed
     repeats: int = 1  # how many heaps are lowering this same piece of the routine
+    own: frozenset[Place] = frozenset()  # the counted nodes that surely have no other owner
     matched: dict[Opaque, Shape] = field(default_factory=dict)
     constants: dict[Var, Lit] = field(default_factory=dict)
     names: dict[Opaque, str] = field(default_factory=dict)
@@ -212,6 +215,7 @@ class Heap:
     def vacate(self, place: Place) -> None:
         """Forgets what is at a place, and the views that may lie there."""
         self.writes += 1
+        self.disown([place])
         self.cells = {
             at: cell
             for at, cell in self.cells.items()
@@ -219,6 +223,22 @@ class Heap:
                 touches(at, [place]) if at.root.lenders and not place.root.lenders else place.contains(at)
             )
         }
+
+    def disown(self, places: Iterable[Place]) -> None:
+        """Takes in that what lies at these places may have got other owners."""
+        outer = [lender for place in places for lender in lenders(place)] if self.own else []
+        self.own = frozenset(node for node in self.own if not any(at.contains(node) for at in outer))
+
+    def admits(self, place: Place, type_: Variant) -> bool:
+        """Whether a tree of that type may be put at a place. A counted node has room only for its own
+        children, and does not know its type, so a repair must be able to tell that from where it stands."""
+        if type_ not in place.root.store.variants or not place.root.store.counted:
+            return type_ in place.root.store.variants
+        if not place.path:
+            return self.context.types.get(place.root, type_) is type_
+        parent, index = self.cells.get(Place(place.root, place.path[:-1])), place.path[-1]
+        below = children(parent.constructor) if isinstance(parent, Cell) and parent.constructor else ()
+        return below[index : index + 1] == (type_,)
 
     def is_dead(self, place: Place) -> bool:
         cell = self.cells.get(place)
@@ -232,9 +252,9 @@ class Heap:
             return cell is tree
         if not isinstance(cell, Cell) or cell.constructor is not tree.constructor:
             return False
-        children = tree.children + (Vacant(),) * (place.root.store.arity - len(tree.children))
+        below = tree.children + (Vacant(),) * (place.root.store.arity - len(tree.children))
         return all(map(self.same, cell.fields, tree.fields)) and all(
-            self.holds(place.below(index), child) for index, child in enumerate(children)
+            self.holds(place.below(index), child) for index, child in enumerate(below)
         )
 
     def locate(self, tree: Tree) -> list[Place]:

@@ -74,8 +74,7 @@ def _commit(agreed: Agreement) -> None:
         if not all(root in way.scratch for way in agreed.ways):
             forget(base, root)
     for whole in agreed.homeless:
-        near = next((place.root for _, place, owner in agreed.sources if owner is whole), None)
-        store = near.store if near else base.context.stores[whole.type]
+        near, store = agreed.near(whole), agreed.store(whole)
         spares, base.spares = base.spares, ()  # A way may be using them.
         agreed.homes[_shared(agreed, open_scratch(base, store, near, "what a branch gives", span))] = whole
         base.spares = spares
@@ -88,6 +87,7 @@ def _commit(agreed: Agreement) -> None:
     steps.append(plan.ValueBlock(tuple(agreed.scalars.values()), base.block()))
     base.steps, base.end, base.yields = steps, None, None
     base.values |= agreed.values
+    base.own = base.own.intersection(*(way.own for way in agreed.ways))
     for whole, view in agreed.views.items():
         base.borrow(whole, view.store, view.lenders, addresses[whole])
 

@@ -17,6 +17,7 @@ from rew.lang.types import Constructor, Variant
 from rew.paths.core import ir as core
 from rew.paths.lower.blocks import Lowering
 from rew.paths.lower.heap import Heap
+from rew.paths.lower.sharing import unshare_above
 from rew.paths.lower.values import Shape, Tree, trees_of
 from rew.paths.match import automaton
 from rew.paths.plan import ir as plan
@@ -32,7 +33,7 @@ def normalize(lowering: Lowering, heap: Heap) -> Block:
     cursor, (subject,) = Root("subterm", root.store, "owned"), trees_of(heap.values[target])
     heap.vacate(Place(root))
     heap.fill(Place(cursor), subject)
-    heap.writable = (cursor,)
+    heap.writable, heap.context.types[cursor] = (cursor,), target.type
     lowering = replace(lowering, results=replace(lowering.results, ends=(cursor,)))
 
     decision = lowering.decision(heap, target, plan.Yield(()))
@@ -44,11 +45,13 @@ def normalize(lowering: Lowering, heap: Heap) -> Block:
         for way in lowering.block(hit, arm.body, result):
             lowering.results.settle(way, way.values[result], arm.span or routine.span)
             normal = set(list(way.subtrees(subject))[1:])
-            items = kinds.new(way, trees_of(way.values[result])[0], Place(cursor), target.type, normal)
-            rest = _in_order(list(items))
+            items = list(kinds.new(way, trees_of(way.values[result])[0], Place(cursor), target.type, normal))
+            unshare_above(way, (place for place, _ in items))
+            rest = _in_order(items)
             way.steps += rest.steps
             way.end = rest.end
-    return Block((), plan.Worklist(root, cursor, (*map(kinds.visiting, kinds.types), heap.block())))
+    blocks = *map(kinds.visiting, kinds.types), heap.block()
+    return Block((), plan.Worklist(root, cursor, blocks, remembers=root.store.counted))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,18 +83,22 @@ class _Kinds:
         return [(place, len(self.types))] if constructor in self.rewritable else []
 
     def visiting(self, type_: Variant) -> Block:
-        here = Place(self.cursor)
+        here, store = Place(self.cursor), self.cursor.store
         alike: dict[tuple[WorkItem, ...], list[Constructor]] = {}
         for constructor in type_.constructors:
             below = (self.visit(here.below(n), child) for n, child in enumerate(children(constructor)))
             items = *(item for part in below for item in part), *self.attempt(here, constructor)
             alike.setdefault(items, []).append(constructor)
-        tags = self.cursor.store.tags
-        *branches, last = (
-            plan.Branch(tuple(tags[c] for c in group), tuple(c.name for c in group), _in_order(items))
-            for items, group in alike.items()
-        )
-        return Block((), plan.Switch(plan.Tag(here), tuple(branches), last.block)) if branches else last.block
+
+        def branch(items: Sequence[WorkItem], group: Sequence[Constructor]) -> plan.Branch:
+            block = _in_order(items)
+            if store.counted and any(place.path for place, _ in items):
+                block = Block((plan.Unshare(here, None), *block.steps), block.end)
+            return plan.Branch(tuple(store.tags[c] for c in group), tuple(c.name for c in group), block)
+
+        *branches, last = map(branch, alike.keys(), alike.values())
+        switch = plan.Switch(plan.Tag(here, type_), tuple(branches), last.block)
+        return Block((), switch) if branches else last.block
 
     def new(
         self, heap: Heap, tree: Tree, place: Place, type_: Variant, normal: Set[Tree]

@@ -20,6 +20,7 @@ from rew.paths.lower.values import (
     item,
     scalars_of,
     trees_of,
+    variant_of,
 )
 from rew.paths.ownership.purity import DIVISIONS
 from rew.paths.plan import ir as plan
@@ -92,12 +93,12 @@ class Equality:
             if isinstance(one, Opaque) and isinstance(other, Shape) and not heap.locate(other):
                 return self.against(one, other)
         equal = Var("equal", BOOL)
-        heap.steps.append(plan.Compare(heap.locate(left)[0], heap.locate(right)[0], equal))
+        heap.steps.append(plan.Compare(heap.locate(left)[0], heap.locate(right)[0], equal, variant_of(left)))
         return equal
 
     def against(self, opaque: Opaque, shape: Shape) -> Expr:
         """Tests the constructor first, so that the constructed side need not exist anywhere."""
-        tag = plan.Tag(self.heap.locate(opaque)[0])
+        tag = plan.Tag(self.heap.locate(opaque)[0], opaque.type)
         inner = self.heap.branch()
         fields = inner.learn(opaque, shape.constructor).parts
         same = Equality(inner).rows(field_types(shape.constructor), fields, shape.parts)

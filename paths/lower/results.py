@@ -48,7 +48,8 @@ def address(heap: Heap, place: Place) -> tuple[Expr, Expr]:
 
 
 def _borrowed(heap: Heap, tree: Tree, fallback: Place | None, span: Span) -> tuple[Expr, Expr]:
-    """A constant cannot stay in a scratch tree that is about to be closed, so it goes to the fallback."""
+    """A constant cannot stay in a scratch tree that is about to be closed, so it goes to the fallback. A
+    counted tree that may be such a constant does so without being asked."""
     if isinstance(tree, Vacant):
         return address(heap, Place(heap.context.lenders[0]))
     place = heap.lendable(tree)
@@ -57,7 +58,7 @@ def _borrowed(heap: Heap, tree: Tree, fallback: Place | None, span: Span) -> tup
     if place and not local:
         return address(heap, place)
     assert fallback
-    inner = heap.branch() if place and not heap.extent_at(place) else heap
+    inner = heap.branch() if place and not (heap.extent_at(place) or place.root.store.counted) else heap
     copy_to(inner, tree, fallback, span, None)
     if not place or inner is heap:
         return address(heap, fallback)

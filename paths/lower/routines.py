@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from rew.lang.flatten import scalars, trees
 from rew.lang.types import PTR, U64, Variant
@@ -56,12 +57,14 @@ def _procedure(
     values = {variable: unknown([variable.type], variable.name) for variable in routine.parameters}
     parameters: list[plan.Parameter] = []
     held: dict[Root, Opaque] = {}
+    kind: Literal["borrowed", "owned", "scratch"]
     for variable, value in values.items():
         for n, part in enumerate(value):
             if isinstance(part, Opaque):
                 store, owned = next(modes)
                 name = f"{variable.name}_{n}" if len(trees(variable.type)) > 1 else variable.name
-                held[root := Root(name, store, "owned" if owned else "borrowed")] = part
+                kind = "scratch" if len(held) in version.handed else "owned" if owned else "borrowed"
+                held[root := Root(name, store, kind)] = part
                 parameters.append(root)
             elif isinstance(part, Var | Handle):
                 parameters.append(part)
@@ -76,9 +79,13 @@ def _procedure(
     fallbacks = [extent and Place(next(unused)) for extent in (lending.extents if lending else ())]
 
     lenders = [given[n] for n in sorted(lending.lenders)] if lending else []
-    context = Context(version, stores, (*lenders, *(place.root for place in fallbacks if place)))
+    types = dict(zip(ends, trees(routine.result), strict=False))
+    context = Context(version, stores, (*lenders, *(place.root for place in fallbacks if place)), types)
+    handed = tuple(given[n] for n in version.handed)
     cells = {Place(root): opaque for root, opaque in held.items()}
-    heap = Heap(context, {**cells}, values, writable=ends + vacated, spares=tuple(unused))
+    heap = Heap(
+        context, {**cells}, values, writable=ends + vacated + handed, scratch=handed, spares=tuple(unused)
+    )
     liveness = ownership.liveness(routine.name, bool(lending))
     lowering = Lowering(signature, ownership, liveness, Results(ends, Last(vacated, fallbacks)))
     body = normalize(lowering, heap) if routine.normalizes else lowering.body(heap)

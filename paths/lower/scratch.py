@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rew.lang.source import Span
-from rew.paths.lower.heap import Heap, lenders, touches
+from rew.paths.lower.heap import Cell, Heap, lenders, touches
 from rew.paths.lower.values import Opaque
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Place, Root
@@ -16,7 +16,7 @@ def open_scratch(heap: Heap, store: Store, beside: Root | None, reason: str, spa
     """A spare root, or else a new tree. In a pool, that exchanges subtrees with `beside` for nothing."""
     if not (root := next((spare for spare in heap.spares if spare.store is store), None)):
         root = Root("scratch", store, "scratch")
-        if beside and store.pooled and beside in heap.writable:
+        if beside and store.layout == "linked" and beside in heap.writable:
             heap.context.hosts[root] = heap.context.hosts.get(beside, beside)
         heap.steps.append(plan.Open(root, heap.context.hosts.get(root), reason, span))
     hold(heap, root)
@@ -51,12 +51,25 @@ def forget(heap: Heap, root: Root) -> None:
 
 
 def close(heap: Heap, root: Root) -> None:
+    if root.store.counted and isinstance(heap.cells.get(Place(root)), Cell):
+        _release(heap, root)
     if root.kind == "scratch":
         heap.steps.append(plan.Close(root))
     elif not heap.is_dead(Place(root)):
         whole = (plan.Labelled((), "_", whole=True),)
         heap.steps.append(plan.Rearrange(root, (), dropped=((),), before=whole))
     forget(heap, root)
+
+
+def _release(heap: Heap, root: Root) -> None:
+    """Nodes whose constructors are known are freed without a call."""
+    cells = {at.path: cell for at, cell in heap.cells.items() if at.root is root and not heap.is_dead(at)}
+    matched = tuple((path, cell.constructor) for path, cell in cells.items() if isinstance(cell, Cell))
+    dropped = tuple(path for path, cell in cells.items() if isinstance(cell, Opaque))
+    if any(root.store.words(constructor) for _, constructor in matched):
+        released, before = tuple(path for path, _ in matched), heap.labelled(root)
+        heap.steps.append(plan.Rearrange(root, (), (), (), released, dropped, matched=matched, before=before))
+        heap.vacate(Place(root))
 
 
 def close_unneeded(

@@ -11,11 +11,13 @@ from dataclasses import replace
 
 from rew.paths.lower.arrange import arrange
 from rew.paths.lower.calls import Last, call, lifts
-from rew.paths.lower.convention import Convention, Site, convention
+from rew.paths.lower.convention import Convention, Site, convention, roots_of
 from rew.paths.lower.heap import Cell, Heap, lenders
+from rew.paths.lower.scratch import open_scratch
 from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of
 from rew.paths.ownership.liveness import Need
 from rew.paths.plan.ir import Place
+from rew.paths.stores import Store
 
 
 def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], last: Last) -> bool:
@@ -48,6 +50,8 @@ def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], las
         keep += [opaque for opaque in others if opaque not in housed]
         for tree, alias in zip(trees_of(site.results), agreed.aliases, strict=True):
             standing[tree] = Vacant() if alias is None else site.given[alias]
+    threatened = _threatened(heap, sites, conventions, final)
+    keep = [opaque for opaque in keep if opaque not in heap.opaques(*(tree for tree, _ in threatened))]
     if not all(heap.clear_of(opaque, final) for opaque in keep):
         return False
 
@@ -57,6 +61,8 @@ def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], las
         return standing.get(tree, tree)
 
     targets = {place: before(tree) for place, tree in final.items()}
+    for tree, store in threatened:
+        targets[open_scratch(heap, store, None, "an argument that is handed over", sites[0].span)] = tree
     if len(sites) == 1:
         lifted = _lifted(heap, sites[0], conventions[0], last, keep)
         targets, keep = targets | lifted, [o for o in keep if o not in heap.opaques(*lifted.values())]
@@ -78,6 +84,20 @@ def lend_last(heap: Heap, site: Site, result: Value, last: Last) -> bool:
         return False
     call(heap, site, agreed, last)
     return True
+
+
+def _threatened(
+    heap: Heap, sites: Sequence[Site], conventions: Sequence[Convention], final: Mapping[Place, Tree]
+) -> list[tuple[Tree, Store]]:
+    """The counted arguments that will be handed over, and that lie where the result goes. They move to their
+    scratch trees in the same step."""
+    found = []
+    for site, agreed in zip(sites, conventions, strict=True):
+        for tree in (site.given[n] for n in agreed.owned if n not in agreed.aliases):
+            stores = [root.store for root in roots_of(heap, tree)]
+            if stores and stores[0].counted and not all(heap.clear_of(o, final) for o in heap.opaques(tree)):
+                found.append((tree, stores[0]))
+    return found
 
 
 def _lifted(

@@ -60,6 +60,11 @@ def trees_of(value: Value) -> tuple[Tree, ...]:
     return tuple(part for part in value if isinstance(part, Opaque | Shape | Vacant))
 
 
+def variant_of(tree: Tree) -> Variant:
+    assert not isinstance(tree, Vacant)
+    return tree.type if isinstance(tree, Opaque) else tree.constructor.variant
+
+
 def unknown(types: Iterable[Type], name: str) -> Value:
     """A value of which nothing is known."""
 

@@ -85,7 +85,10 @@ class Lit:
 
 @dataclass(frozen=True, slots=True)
 class Tag:
+    """A layout may read it faster if it is told the `variant` that stands there."""
+
     place: Place
+    variant: Variant | None = field(default=None, compare=False)
 
     @property
     def type(self) -> Scalar:
@@ -190,6 +193,13 @@ class Version:
     results: tuple[int | Store | Borrowed, ...]
     spares: tuple[Store, ...] = ()
 
+    @property
+    def handed(self) -> tuple[int, ...]:
+        """On `counted`, each of those other owned arguments is a whole scratch tree. It is handed over as one
+        link, and is the callee's to close."""
+        trees = enumerate(self.trees)
+        return tuple(n for n, (store, owned) in trees if store.counted and owned and n not in self.results)
+
 
 # Steps.
 
@@ -241,6 +251,7 @@ class Compare:
     left: Place
     right: Place
     equal: Var
+    variant: Variant
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,14 +281,26 @@ class Copy:
     source: Place
     settled: Place
     destination: Path
+    variant: Variant
 
 
 @dataclass(frozen=True, slots=True)
 class Take:
-    """A move from under another root."""
+    """A move from under another root. Below a counted node that has other owners it is a copy instead, so
+    there it leaves something that must still be dropped."""
 
     source: Place
     destination: Path
+    variant: Variant
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A constant tree."""
+
+    constructor: Constructor
+    fields: tuple[Lit, ...]
+    children: tuple[Term, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -294,7 +317,10 @@ class Rearrange:
     """Rearranges all that is under a root at once. It fails, for want of room, only before it writes.
 
     Before, there are the nodes at the `origin`s and at `released`, and the subtrees at `stays`,
-    `dropped` and the sources of `moves`. After, there are `nodes`, `stays` and the destinations.
+    `dropped` and the sources of `moves`. After, there are `nodes`, `stays` and the `destinations`.
+
+    Only `counted` has `constants`, and `repeats` from one of the new `nodes` to another path. It also needs
+    to know the constructors that were `matched` at the old nodes.
     """
 
     root: Root
@@ -305,6 +331,9 @@ class Rearrange:
     dropped: tuple[Path, ...] = ()
     copies: tuple[Copy, ...] = ()
     takes: tuple[Take, ...] = ()
+    constants: tuple[tuple[Path, Term], ...] = ()
+    repeats: tuple[Move, ...] = ()
+    matched: tuple[tuple[Path, Constructor | None], ...] = ()
     before: tuple[Labelled, ...] = field(default=(), compare=False)
     after: tuple[Labelled, ...] = field(default=(), compare=False)
 
@@ -317,6 +346,12 @@ class Rearrange:
         return (*self.copies, *self.takes)
 
     @property
+    def destinations(self) -> tuple[Path, ...]:
+        """Where whole subtrees come to."""
+        coming = (*self.moves, *self.arrivals, *self.repeats)
+        return (*(each.destination for each in coming), *(path for path, _ in self.constants))
+
+    @property
     def parallel_move(self) -> ParallelMove:
         """What is to be done to the old slots before the nodes are written, where a place is a slot."""
         written = {node.path for node in self.nodes}
@@ -327,7 +362,16 @@ class Rearrange:
     def keeps_shape(self) -> bool:
         """Whether it changes fields only."""
         in_place = all(node.origin == node.path and not node.retagged for node in self.nodes)
-        return in_place and not (self.moves or self.released or self.dropped or self.arrivals)
+        return in_place and not (self.released or self.dropped or self.destinations)
+
+
+@dataclass(frozen=True, slots=True)
+class Unshare:
+    """Copies the counted node at a place, if it has other owners. Those above it have none. No term
+    changes."""
+
+    place: Place
+    constructor: Constructor | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -413,7 +457,7 @@ class Spend:
 
 Step: TypeAlias = (
     ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
-    | Fork | Borrow | Prefetch | Push | Count | Probe | Spend
+    | Fork | Borrow | Prefetch | Push | Count | Probe | Spend | Unshare
 )  # fmt: skip
 
 
@@ -526,11 +570,16 @@ class LinearRecursion:
 
 @dataclass(frozen=True, slots=True)
 class Worklist:
-    """Does work item 0 at `start` and then the pushed ones, latest first, each with `cursor` at its place."""
+    """Does work item 0 at `start` and then the pushed ones, latest first, each with `cursor` at its place.
+
+    All kinds but the last visit a subterm. One that `remembers` what they made of a shared one visits it
+    once.
+    """
 
     start: Root
     cursor: Root
     kinds: tuple[Block, ...]
+    remembers: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -606,6 +655,11 @@ class Procedure:
     @property
     def roots(self) -> tuple[Root, ...]:
         return (*(p for p in self.parameters if isinstance(p, Root)), *self.built)
+
+    @property
+    def handed(self) -> tuple[Root, ...]:
+        """The parameters that are scratch trees of its own."""
+        return tuple(self.roots[n] for n in self.version.handed)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

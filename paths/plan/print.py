@@ -138,6 +138,8 @@ class _Printer:
                 near = f" beside {self.name(beside)}" if beside else ""
                 bound = f" within {extent[0]} layers and {extent[1]} nodes" if extent else ""
                 line(f"open {self.declared([root])}{near}{bound}")
+            case plan.Unshare(place):
+                line(f"unshare {self.value(place)}")
             case plan.Close(root):
                 line(f"close {self.name(root)}")
             case plan.Borrow(root, tree, position):
@@ -216,6 +218,8 @@ class _Printer:
         yield from (f"move {at(move.source)} to {at(move.destination)}" for move in rearrange.moves)
         yield from (f"take {self.value(take.source)} to {at(take.destination)}" for take in rearrange.takes)
         yield from (f"copy {self.value(copy.source)} to {at(copy.destination)}" for copy in rearrange.copies)
+        yield from (f"repeat {at(move.source)} at {at(move.destination)}" for move in rearrange.repeats)
+        yield from (f"constant {term.constructor.name} at {at(path)}" for path, term in rearrange.constants)
         yield from (f"drop {at(path)}" for path in rearrange.dropped)
         yield from (f"release {at(path)}" for path in rearrange.released)
         for node in rearrange.nodes:

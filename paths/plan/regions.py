@@ -47,8 +47,7 @@ def rearranged(rearrange: plan.Rearrange) -> frozenset[Region]:
         replaced = {node.path for node in changed if node.origin != node.path}
         children = (*rearrange.stays, *(node.path for node in rearrange.nodes))
         nodes += (path for path in children if path and path[:-1] in replaced)
-    arrivals = rearrange.moves + rearrange.arrivals
-    whole = [*rearrange.dropped, *(m.source for m in rearrange.moves), *(a.destination for a in arrivals)]
+    whole = [*rearrange.dropped, *(move.source for move in rearrange.moves), *rearrange.destinations]
     return subtrees(*(Place(root, path) for path in whole), *(take.source for take in rearrange.takes)).union(
         Region(Place(root, path), False) for path in nodes
     )

@@ -261,8 +261,8 @@ def substituted(block: Block, values: Mapping[Expr, Expr]) -> Block:
                 return replace(item, results=renamed(*results))
             case plan.CallExternal(callee, arguments, result):
                 return plan.CallExternal(callee, arguments, *renamed(result))
-            case plan.Compare(left, right, equal):
-                return plan.Compare(left, right, *renamed(equal))
+            case plan.Compare(equal=equal):
+                return replace(item, equal=renamed(equal)[0])
         raise AssertionError(f"the variables of a {type(item).__name__} are never renamed")
 
     def visit(block: Block) -> Block:
@@ -358,6 +358,11 @@ def places(call: Call) -> list[plan.Place]:
     return [*(argument for argument in given if isinstance(argument, plan.Place)), *call.built]
 
 
+def handed(item: Item) -> list[plan.Root]:
+    """The scratch trees that it hands to a callee, and that are closed with that."""
+    return [places(call)[n].root for call in calls(item) for n in call.version.handed]
+
+
 def variables(expression: Expr) -> list[Var]:
     return [part for part in subexpressions(expression) if isinstance(part, Var)]
 
@@ -419,7 +424,7 @@ def own_places(item: Item) -> list[plan.Place]:
             found.append(plan.Place(root))
         case plan.Worklist(root) | plan.Sweep(root):
             found.append(plan.Place(root))
-        case plan.Push(place) | plan.NextItem(place):
+        case plan.Push(place) | plan.NextItem(place) | plan.Unshare(place):
             found.append(place)
         case _:
             found += (place for call in calls(item) for place in places(call))

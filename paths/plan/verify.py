@@ -254,8 +254,8 @@ def borrowed_roots_are_only_read(procedure: Procedure, _: Plans) -> None:
                 roots = [root, *(take.source.root for take in takes)]
             case plan.Worklist(start, cursor):
                 roots = [start, cursor]
-            case plan.Open(_, Root() as beside):
-                roots = [beside]
+            case plan.Open(_, Root() as root) | plan.Unshare(Place(root)):
+                roots = [root]
             case _:
                 given = (zip(traverse.places(c), _ownership(c), strict=True) for c in traverse.calls(item))
                 roots = [place.root for pairs in given for place, owned in pairs if owned]
@@ -304,8 +304,10 @@ def scratch_is_closed_once(procedure: Procedure, _: Plans) -> None:
 
     def after(item: Item, opened: frozenset[Root]) -> frozenset[Root]:
         for name in traverse.mentioned(item):
-            if isinstance(name, Root) and name.kind == "scratch" and name not in procedure.parameters:
+            if isinstance(name, Root) and name.kind == "scratch" and procedure.kind != "piece":
                 _require(name in opened, f"`{name.name}` is closed", item)
+        _require(opened.issuperset(traverse.handed(item)), "only scratch is handed over", item)
+        opened = opened.difference(traverse.handed(item))
         match item:
             case plan.Open(root):
                 _require(root.kind == "scratch", "only scratch is opened", item)
@@ -325,7 +327,7 @@ def scratch_is_closed_once(procedure: Procedure, _: Plans) -> None:
         _require(len(set(ways)) == 1, "its ways leave different scratch open", item)
         return ways[0]
 
-    _follow(procedure.body, frozenset(), after, join)
+    _follow(procedure.body, frozenset(procedure.handed), after, join)
 
 
 def views_are_not_used_after_a_write(procedure: Procedure, _: Plans) -> None:
@@ -373,7 +375,7 @@ def rearrangements_are_well_formed(procedure: Procedure, _: Plans) -> None:
             continue
         store, nodes = item.root.store, [node.path for node in item.nodes]
         before = [*item.stays, *item.dropped, *(move.source for move in item.moves)]
-        after = [*item.stays, *(arrival.destination for arrival in item.moves + item.arrivals)]
+        after = [*item.stays, *item.destinations]
         _require(is_tree(item.old_nodes, before), "what is there before is not a tree", item)
         _require(is_tree(nodes, after), "what it leaves is not a tree", item)
         _require(all(move.source != move.destination for move in item.moves), "a move goes nowhere", item)

@@ -47,7 +47,7 @@ def _storage(store: stores.Store, structures: dict[Variant, int]) -> Storage:
         parts = (part for field in constructor.fields for part in flatten.labelled(field.type))
         free = (p.type != BOOL and not p.is_discriminant for p in parts if isinstance(p.type, Scalar))
         planes = tuple(Plane(p.name, p.type, p.offset, flag) for p, flag in zip(own, free, strict=True))
-        members.append(Member(constructor, store.tags[constructor], planes, flatten.children(constructor)))
+        members.append(Member(constructor, store.numbers[constructor], planes, flatten.children(constructor)))
     fingerprint = _digest([store.layout, *(structures[variant] for variant in store.variants)])
     return Storage(store.layout, store.arity, store.tag_type, tuple(members), fingerprint)
 

@@ -336,7 +336,6 @@ REW_INLINE rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_at, rew
     rew_bfs_copy(&m__tree_store, out, 2 * out_at + 1, t, 4 * t_at + 3);
     rew_bfs_copy(&m__tree_store, out, 4 * out_at + 5, t, 4 * t_at + 4);
     rew_bfs_copy(&m__tree_store, out, 4 * out_at + 6, t, 2 * t_at + 2);
-    cx->wrote = true;
     return REW_OK;
   }
   state_1:;
@@ -344,7 +343,6 @@ REW_INLINE rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_at, rew
     /* _ -> t */
     REW_TRY(rew_at(cx, m__sites + 1, rew_bfs_room_for(&m__tree_store, out, out_at, 0, t, t_at)));
     rew_bfs_copy(&m__tree_store, out, out_at, t, t_at);
-    cx->wrote = true;
     return REW_OK;
   }
 }
@@ -530,7 +528,6 @@ REW_UNUSED static rew_status m__leftmost(rew_call *cx, const rew_tree *t, rew_po
       /* _ -> t */
       REW_TRY(rew_at(cx, m__sites + 2, rew_bfs_room_for(&m__tree_store, out, out_at, 0, t, t_at)));
       rew_bfs_copy(&m__tree_store, out, out_at, t, t_at);
-      cx->wrote = true;
       return REW_OK;
     }
   }

@@ -87,7 +87,7 @@ BROKEN = {
     verify.borrowed_roots_are_only_read: [
         [top(root=U), RETURN],
         [call(Place(U), LEFT), RETURN],
-        [plan.Rearrange(T, (), dropped=((),), takes=(plan.Take(Place(U), ()),)), RETURN],
+        [plan.Rearrange(T, (), dropped=((),), takes=(plan.Take(Place(U), (), U.store.variants[0]),)), RETURN],
     ],
     verify.owned_arguments_are_disjoint: [
         [call(LEFT, Place(T)), RETURN],

@@ -10,14 +10,14 @@ from rew.lang.limits import with_deep_stack
 from rew.lang.types import Array, Arrow
 from rew.paths.costs import scratch_copies
 from rew.paths.plan import traverse
-from rew.paths.stores import stores_of
+from rew.paths.stores import stores_of, with_heap
 
 OPERANDS = {ir.Construct: "fields", ir.Tuple: "items", ir.Primitive: "operands", ir.Call: "arguments"}
 
 
 def costs(program, names):
     """For each function: the reasons for its copies, those of its callees included, and if it is in place."""
-    lowered = with_deep_stack(lowering, program, stores_of(program))
+    lowered = with_deep_stack(lowering, program, with_heap(stores_of(program)))
     found = {}
     for name in names:
         reached = traverse.reached(lowered.plans.procedures, [lowered.plans.entries[name]])

@@ -103,7 +103,7 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
         )
         return version.trees, version.results, version.spares, procedure.results, types
 
-    require(len(leader.roots) == 1 and leader.types)
+    require(len(leader.roots) == 1 and leader.types and not leader.roots[0].store.counted)
     reads = leader.roots[0].kind == "borrowed"
     require(reads == bool(leader.results) and leader.version.results == (() if reads else (0,)))
     members, pending = {leader.types[0]: leader}, [leader]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cgen
 
 from rew.emit.c.declarations import declare
 from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code
-from rew.emit.layouts.layout import Layout
-from rew.paths.plan.ir import Place, Rearrange, Root
+from rew.emit.layouts.planar import Planar
+from rew.paths.plan.ir import Place, Rearrange, Root, Tag
 from rew.paths.stores import Plane, Store
 
 CACHE_LINE = 64
@@ -23,7 +24,7 @@ def _number(value: int) -> str:
     return str(value) if value < 2**31 else f"UINT64_C({value % 2**64})"
 
 
-class BreadthFirst(Layout):
+class BreadthFirst(Planar):
     __slots__ = ()
 
     @staticmethod
@@ -38,17 +39,17 @@ class BreadthFirst(Layout):
         scaled = top if scale == 1 else f"{_number(scale)} * {top}"
         return f"{scaled} + {_number(offset)}" if offset else scaled
 
-    def child(self, parent: Place, index: str) -> str:
-        return f"{self.position(parent.below(0))} + {index}"
-
     def slot(self, place: Place) -> str:
         return self.position(place)
 
-    def tag(self, place: Place) -> str:
-        return f"rew_slot_tag({self.scope.store(place.root)}, {self.operands(place)})"
+    def find(self, place: Place) -> Code:
+        return []
+
+    def tag(self, tag: Tag) -> str:
+        return f"rew_slot_tag({self.scope.store(tag.place.root)}, {self.operands(tag.place)})"
 
     def is_blank(self, place: Place) -> str:
-        return f"!{self.tag(place)}"
+        return f"!{self.tag(Tag(place))}"
 
     def span(self, root: Root) -> str:
         return f"{self.scope.tree(root)}->slots / ({self.scope.bound[root][1]} + 1)"
@@ -76,7 +77,7 @@ class BreadthFirst(Layout):
             for skipped in range(0, arity**depth, CACHE_LINE // size)
         ]
 
-    def rearrange(self, rearrange: Rearrange) -> Code:
+    def move(self, rearrange: Rearrange) -> Code:
         scope, root = self.scope, rearrange.root
         top, store = Place(root), scope.store(root)
         code: Code = []
@@ -84,7 +85,7 @@ class BreadthFirst(Layout):
         if deepest > max(map(len, rearrange.old_nodes), default=-1):
             code.append(scope.attempt(f"rew_bfs_room({store}, {self.operands(top)}, {deepest})"))
         for arrival in rearrange.arrivals:
-            operands = f"{self.operands(top)}, {len(arrival.destination)}, {self.operands(arrival.source)}"
+            operands = f"{self.operands(top)}, {len(arrival.destination)}, {self.source(arrival)}"
             code.append(scope.attempt(f"rew_bfs_room_for({store}, {operands})"))
 
         writes: Code = []
@@ -110,11 +111,9 @@ class BreadthFirst(Layout):
                 cgen.Assign(f"{scope.tags(root)}[{self.slot(top.below(*p))}]", "0") for p in moves.cleared
             )
         code += writes
-        arrivals = [(c.settled, c.destination) for c in rearrange.copies] + [
-            (t.source, t.destination) for t in rearrange.takes
-        ]
-        for source, destination in arrivals:
-            operands = f"{self.operands(top.below(*destination))}, {self.operands(source)}"
+        settled = tuple(replace(copy, source=copy.settled) for copy in rearrange.copies)
+        for arrival in replace(rearrange, copies=settled).arrivals:
+            operands = f"{self.operands(top.below(*arrival.destination))}, {self.source(arrival)}"
             code.append(cgen.Statement(f"rew_bfs_copy({store}, {operands})"))
         return code + [
             line for take in rearrange.takes for line in self.of(take.source.root).drop(take.source)

@@ -87,6 +87,9 @@ typedef struct rew_options {
 
 typedef struct rew_store rew_store;
 typedef struct rew_arena rew_arena;
+typedef struct rew_cache rew_cache;
+typedef struct rew_anchors rew_anchors;
+typedef struct rew_node *rew_link;
 
 /* Where a tree's planes come from. */
 enum { REW_ON_HEAP, REW_IN_BUFFER, REW_IN_SCRATCH };
@@ -98,8 +101,14 @@ typedef struct rew_tree {
   uint8_t home;
   uint8_t stack;          /* `stack_bytes`, as rew_pack_size gives it */
   uint32_t type;          /* of the root, as an index into the schema */
-  char *data;             /* the planes, one after another */
-  size_t stride;          /* a plane of n-byte elements takes n * stride bytes; a multiple of 8 */
+  union {
+    char *data;           /* the planes, one after another */
+    rew_link root;        /* counted */
+  };
+  union {
+    size_t stride;        /* a plane of n-byte elements takes n * stride bytes; a multiple of 8 */
+    rew_anchors *anchors; /* counted: of the deep positions that callers hold, or NULL */
+  };
   uint64_t slots;         /* every slot from here on is dead, and may not exist */
   uint64_t limit;         /* the most slots that the tree may grow to */
   const rew_store *store;

@@ -5,7 +5,7 @@
 #ifndef REW_STORE_H
 #define REW_STORE_H
 
-#include "base/compiler.h"
+#include "base/node.h"
 
 #define REW_NONE UINT32_MAX
 
@@ -59,7 +59,7 @@ typedef struct rew_schema {
 
 typedef struct rew_plane {
   const char *name;
-  uint32_t offset; /* as REW_PLANE takes it */
+  uint32_t offset; /* as REW_PLANE takes it; counted: in the node */
   uint8_t kind, bytes;
 } rew_plane;
 
@@ -69,6 +69,7 @@ typedef struct rew_shape {
   uint32_t first_plane, plane_count;
   uint32_t child_count;
   const uint32_t *child_types;
+  uint16_t tag, size; /* counted: as the node has them; the size is 0 if there is no node */
 } rew_shape;
 
 /* What the code that is the same for every layout asks of one. None of it is on a hot path. */
@@ -96,11 +97,21 @@ typedef struct rew_layout {
   void (*repair)(rew_tree *t);
   /* Frees the planes. */
   void (*close)(rew_tree *t);
+
+  /* The rest is for a layout whose trees share nodes, and is NULL in others. Such a layout writes only at the root
+     and at places that `own` has given. */
+  /* The addressed place at a caller's position, or REW_NO_PLACE. */
+  rew_pos (*find)(const rew_tree *t, rew_pos position);
+  /* The same for a position that the tree has, after copying the shared nodes above it. */
+  rew_status (*own)(rew_tree *t, rew_pos *position);
+  /* Readies a subtree for other handles to share it. */
+  void (*publish)(const rew_tree *t, rew_pos p);
 } rew_layout;
 
 /* Addresses are on every hot path, so a layout gives them as two numbers and not as functions. */
 struct rew_store {
   uint32_t id;
+  bool counted;                /* it has nodes and no planes, so the next two mean nothing */
   uint32_t links;              /* the offset of the plane that has each place's slot, or 0 if a place is a slot */
   uint32_t first_child;        /* the children of slot s have the places from arity * s + first_child on */
   uint32_t arity, tag_bytes, slot_bytes;
@@ -125,12 +136,29 @@ REW_HOT uint32_t *rew_links(const rew_store *store, const rew_tree *t) {
   return REW_PLANE(t, uint32_t, store->links);
 }
 
+/* Any place of a counted tree as an addressed one, or REW_NO_PLACE. */
+REW_HOT rew_pos rew_place_of(const rew_tree *t, rew_pos p) {
+  return p == REW_ROOT ? rew_addressed(&t->root, t->type) : p & REW_ADDRESSED ? p : t->store->layout->find(t, p);
+}
+
+/* The store's tag for a counted node of that type, which has its own `tag`. */
+REW_HOT unsigned rew_tag_in(const rew_store *store, uint32_t type, unsigned tag) {
+  return tag ? store->tags[store->schema->types[type].first + tag - 1] : 0;
+}
+
+REW_INLINE uint64_t rew_counted_slot(const rew_tree *t, rew_pos p) {
+  rew_pos place = rew_place_of(t, p);
+  return place == REW_NO_PLACE ? 0 : (uint64_t)rew_type_above(place) << 48 | (uintptr_t)*rew_link_address(place);
+}
+
 /* The slot of the node at a place. */
 REW_HOT uint64_t rew_slot(const rew_store *store, const rew_tree *t, rew_pos p) {
+  if (store->counted) return rew_counted_slot(t, p);
   return store->links ? rew_links(store, t)[p] : p;
 }
 
 REW_HOT unsigned rew_slot_tag(const rew_store *store, const rew_tree *t, uint64_t slot) {
+  if (store->counted) return rew_tag_in(store, rew_type_above(slot), rew_tag(rew_slot_link(slot)));
   if (slot >= t->slots) return 0;
   return store->tag_bytes == 1 ? REW_PLANE(t, uint8_t, 0)[slot] : REW_PLANE(t, uint16_t, 0)[slot];
 }
@@ -143,12 +171,20 @@ REW_HOT void rew_slot_set_tag(const rew_store *store, rew_tree *t, uint64_t slot
   }
 }
 
+REW_INLINE rew_pos rew_counted_child(const rew_store *store, uint64_t slot, uint32_t child) {
+  const rew_shape *shape = &store->shapes[rew_tag_in(store, rew_type_above(slot), rew_tag(rew_slot_link(slot)))];
+  if (child >= shape->child_count) return REW_NO_PLACE;
+  return rew_addressed(&REW_CHILD(rew_slot_link(slot), child), shape->child_types[child]);
+}
+
 /* The place of a child of the node in `slot`. */
 REW_HOT rew_pos rew_slot_child(const rew_store *store, uint64_t slot, uint32_t child) {
+  if (store->counted) return rew_counted_child(store, slot, child);
   return store->arity * slot + store->first_child + child;
 }
 
 REW_HOT char *rew_slot_field(const rew_tree *t, const rew_plane *plane, uint64_t slot) {
+  if (t->store->counted) return (char *)rew_slot_link(slot) + plane->offset;
   return t->data + t->stride * plane->offset + (slot + 1) * plane->bytes;
 }
 
@@ -168,7 +204,7 @@ REW_HOT unsigned rew_translate_tag(const rew_store *store, const rew_tree *from,
 }
 
 /* Copies the fields of one node between any two stores. `tag` is its tag in `from`. */
-REW_INLINE void rew_copy_fields(rew_tree *t, uint64_t slot, const rew_tree *from, uint64_t source,
+REW_INLINE void rew_copy_fields(const rew_tree *t, uint64_t slot, const rew_tree *from, uint64_t source,
                                 unsigned tag) {
   const rew_shape *shape = &from->store->shapes[tag];
   uint32_t first = t->store->shapes[rew_translate_tag(t->store, from, tag)].first_plane;
@@ -188,6 +224,7 @@ REW_HOT uint32_t rew_constructor_of(const rew_store *store, uint32_t type, unsig
 REW_INLINE uint32_t rew_place_type(const rew_store *store, const rew_tree *t, rew_pos p) {
   if (!t->set) return REW_NONE;
   if (p == REW_ROOT) return t->type;
+  if (store->counted) return (p = rew_place_of(t, p)) == REW_NO_PLACE ? REW_NONE : rew_type_above(p);
   uint64_t index = p - store->first_child;
   const rew_shape *parent = &store->shapes[rew_slot_tag(store, t, index / store->arity)];
   return index % store->arity < parent->child_count ? parent->child_types[index % store->arity] : REW_NONE;

@@ -213,6 +213,7 @@ REW_OUTLINE rew_status rew_each_apart(rew_job *job, size_t n, uint32_t k) {
   if (!t || !t->store) return rew_job_run(job, n, !batch->outside);
   rew_column *columns = (rew_column *)rew_allocate(t, batch->columns * sizeof *columns);
   rew_status status = rew_copy_beside(t, &copy, t->store, t, REW_ROOT);
+  rew_publish_at(t, REW_ROOT);
   if (status == REW_OK && columns) {
     job->columns = (rew_column *)memcpy(columns, job->columns, batch->columns * sizeof *columns);
     columns[batch->other[k]].data = &copy;

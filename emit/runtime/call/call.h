@@ -43,6 +43,7 @@ typedef struct rew_call {
   uintptr_t floor;        /* the stack is low below this address */
   const rew_tree *origin; /* the call's first tree, or NULL: it gives the limit and the scratch buffer */
   void *host;
+  rew_cache *cache;       /* the thread's free nodes, in a call that may take or free counted ones */
   const rew_site *site;   /* of the fault that is on its way out, or NULL */
   uint64_t index;         /* of an out-of-bounds */
   size_t length;

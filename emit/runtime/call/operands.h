@@ -10,6 +10,7 @@
 /* Whether `t` has at `p` a subterm of that type, kept in that store. Two compares at the root. */
 REW_HOT bool rew_holds(const rew_store *store, const rew_tree *t, rew_pos p, uint32_t type) {
   if (p == REW_ROOT) return t->set && t->type == type;
+  if (store->counted) return t->set && t->store->counted && rew_place_type(t->store, t, p) == type;
   return t->set && rew_same_store(store, t) && rew_place_type(store, t, p) == type;
 }
 
@@ -73,6 +74,7 @@ REW_OUTLINE rew_status rew_prepare_operand(rew_operand *operands, size_t count, 
 REW_OUTLINE rew_status rew_prepare(rew_operand *operands, size_t count) {
   for (size_t i = 0; i < count; i++) REW_TRY(rew_prepare_operand(operands, count, i));
   for (size_t i = 0; i < count; i++) {
+    if (rew_writes_in_place(&operands[i])) REW_TRY(rew_own_place(operands[i].tree, &operands[i].place));
     if (operands[i].role != REW_BUILT) continue;
     operands[i].tree->store->layout->drop(operands[i].tree, REW_ROOT);
     operands[i].emptied = true;
@@ -118,6 +120,14 @@ REW_INLINE void rew_recover(rew_operand *own) {
   }
 }
 
+/* The trees that one call has written may share nodes, so all but the first are published. */
+REW_INLINE void rew_separate(const rew_operand *operands, size_t count) {
+  size_t written = 0;
+  for (const rew_operand *own = operands; own < operands + count; own++) {
+    if (own->role != REW_READ && own->given->store->counted && written++) rew_publish_at(own->given, REW_ROOT);
+  }
+}
+
 /* The trees that are built come last among the operands. */
 REW_OUTLINE rew_status rew_conclude(const rew_call *cx, rew_operand *operands, size_t count,
                                     rew_status status) {
@@ -126,6 +136,7 @@ REW_OUTLINE rew_status rew_conclude(const rew_call *cx, rew_operand *operands, s
     if (status != REW_OK && (cx->wrote || own->emptied)) rew_recover(own);
     if (own->has_copy) rew_scratch_close(&own->copy);
   }
+  rew_separate(operands, count);
   return status;
 }
 

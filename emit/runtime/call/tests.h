@@ -14,14 +14,24 @@
    others. */
 enum { REW_TEST_NUMBER, REW_TEST_BYTES, REW_TEST_OFFSET, REW_TEST_LEAST, REW_TEST_COUNT, REW_TEST_NEXT };
 
-REW_HOT uint64_t rew_tested_field(const rew_tree *t, uint64_t slot, uint32_t bytes, uint32_t offset) {
-  if (bytes == 8) {
-    uint64_t word;
-    memcpy(&word, t->data + t->stride * offset + 8 * (slot + 1), sizeof word);
-    return word;
+REW_HOT uint64_t rew_tested_field(const char *field, uint32_t bytes) {
+  rew_scalar value = {0};
+  rew_copy_scalar(&value, field, bytes);
+  return bytes == 8 ? value.u64 : bytes == 4 ? value.u32 : bytes == 2 ? value.u16 : value.u8;
+}
+
+/* What a row reads at a place, and where the first child of the node there is. */
+REW_HOT uint64_t rew_tested(const rew_store *store, const rew_tree *t, const uint32_t *row, rew_pos first,
+                            uint32_t child, rew_pos *below) {
+  uint32_t bytes = row[REW_TEST_BYTES], offset = row[REW_TEST_OFFSET];
+  if (store->counted) {
+    rew_link link = *rew_link_address(first + sizeof(rew_word) * child);
+    *below = (uintptr_t)link + sizeof(rew_word);
+    return bytes ? rew_tested_field((const char *)link + offset, bytes) : rew_tag(link);
   }
-  if (bytes == 4) return REW_PLANE(t, uint32_t, offset)[slot];
-  return bytes == 2 ? REW_PLANE(t, uint16_t, offset)[slot] : REW_PLANE(t, uint8_t, offset)[slot];
+  uint64_t slot = rew_slot(store, t, first + child);
+  *below = rew_slot_child(store, slot, 0);
+  return bytes ? rew_tested_field(t->data + t->stride * offset + bytes * (slot + 1), bytes) : rew_slot_tag(store, t, slot);
 }
 
 /* Gives how far past the last row it ends. `children` has the place of the subject, and gains that of the first
@@ -31,10 +41,8 @@ REW_HOT uint32_t rew_follow_tests(const rew_store *store, const rew_tree *tree, 
   const rew_tree t[1] = {*tree};
   while (state < length * REW_TEST_PLACES) {
     const uint32_t *row = rows + state / REW_TEST_PLACES, place = state % REW_TEST_PLACES;
-    uint64_t slot = rew_slot(store, t, children[place / store->arity] + place % store->arity);
-    children[row[REW_TEST_NUMBER]] = rew_slot_child(store, slot, 0);
-    uint64_t value = row[REW_TEST_BYTES] ? rew_tested_field(t, slot, row[REW_TEST_BYTES], row[REW_TEST_OFFSET])
-                                         : rew_slot_tag(store, t, slot);
+    rew_pos first = children[place / store->arity];
+    uint64_t value = rew_tested(store, t, row, first, place % store->arity, &children[row[REW_TEST_NUMBER]]);
     uint64_t index = value - row[REW_TEST_LEAST], count = row[REW_TEST_COUNT];
     state = row[REW_TEST_NEXT + (index < count ? index : count)];
   }

@@ -31,4 +31,12 @@ REW_HOT int rew_worklist_pop(rew_stack *worklist, rew_pos *p) {
   return (int)(item & ((1u << REW_ITEM_KIND_BITS) - 1));
 }
 
+/* The same where a place is the address of a link. */
+REW_HOT int rew_worklist_pop_link(rew_stack *worklist, rew_link **link) {
+  rew_pos p = 0;
+  int kind = rew_worklist_pop(worklist, &p);
+  *link = rew_link_address(p);
+  return kind;
+}
+
 #endif

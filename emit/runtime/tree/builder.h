@@ -5,7 +5,8 @@
    a tree on the caller's buffer needs no second copy.
 
    What a deep term makes resident in sparse planes is known only as it is written. So a term that spans a good
-   part of the memory limit goes to fresh planes, and the old ones are kept until it is complete. */
+   part of the memory limit goes to fresh planes, and the old ones are kept until it is complete. So does
+   every counted term, whose nodes are taken one by one. */
 #ifndef REW_BUILDER_H
 #define REW_BUILDER_H
 
@@ -65,6 +66,7 @@ REW_COLD rew_status rew_build_aside(rew_builder *builder, rew_pass *pass, void *
 
 REW_INLINE bool rew_builds_aside(const rew_tree *t, const rew_extent *extent) {
   const rew_store *store = t->store;
+  if (store->counted) return true;
   uint64_t slots = store->layout->span(store, extent->layers, extent->nodes);
   return t->home == REW_ON_HEAP && slots <= t->limit &&
          rew_exceeds(t, rew_amount(slots * store->slot_bytes), REW_PAID_PARTS);

@@ -43,7 +43,9 @@ REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a,
     if (!same || !tag) continue;
     rew_cells x = rew_node_cells(a, left, tag), y = rew_node_cells(b, right, other);
     same = rew_parts_equal(a->store->schema, constructor, &x, &y, 0);
-    status = rew_walk_into(&stack, a->store, left, tag, 0, rew_slot_child(b->store, right, 0));
+    for (uint32_t i = a->store->shapes[tag].child_count; status == REW_OK && i--;) {
+      status = rew_walk_from(&stack, rew_slot_child(a->store, left, i), REW_NONE, rew_slot_child(b->store, right, i));
+    }
   }
   rew_stack_close(&stack);
   *equal = same;

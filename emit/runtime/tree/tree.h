@@ -48,6 +48,9 @@ REW_INLINE void rew_set_limits(rew_tree *t, const rew_options *options) {
 REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32_t type,
                                      const rew_options *options) {
   memset(t, 0, sizeof *t);
+  if (store->counted && options && options->buffer) {
+    return rew_report(rew_fail(REW_BAD_INPUT, "a counted tree cannot be kept in a buffer; @layout(linked) can"));
+  }
   t->store = store;
   t->type = type;
   t->set = store->schema->types[type].blank != REW_NONE;
@@ -107,6 +110,16 @@ REW_OUTLINE rew_status rew_tree_equal(const rew_tree *a, rew_pos p, const rew_tr
   return type == other ? rew_reported(rew_equal_below(a, a, p, b, q, equal)) : REW_OK;
 }
 
+/* Precedes whatever lets another handle, or another thread, share nodes of the subterm at `p`. */
+REW_INLINE void rew_publish_at(const rew_tree *t, rew_pos p) {
+  if (t->store->counted) t->store->layout->publish(t, p);
+}
+
+/* Precedes a write at a position, which it may replace. It follows any copy, since that shares nodes. */
+REW_INLINE rew_status rew_own_place(rew_tree *t, rew_pos *p) {
+  return t->store->counted ? t->store->layout->own(t, p) : REW_OK;
+}
+
 /* Opens `copy` beside `origin` with the subterm at `q`. It must be closed even if this fails. */
 REW_OUTLINE rew_status rew_copy_beside(const rew_tree *origin, rew_tree *copy, const rew_store *store,
                                        const rew_tree *from, rew_pos q) {
@@ -137,6 +150,7 @@ REW_OUTLINE rew_status rew_assign(rew_tree *t, const rew_tree *from, rew_pos q) 
   }
   if (type != t->type) return rew_refuse_place(from, q, t->type);
   if (t == from && q == REW_ROOT) return REW_OK;
+  if (t->store->counted && t != from) rew_publish_at(from, q);
   bool partial = from->partial;
   if (t->home != REW_ON_HEAP && t != from) {
     REW_TRY(rew_overwrite(t, from, q));
@@ -183,6 +197,34 @@ REW_INLINE rew_status rew_room_to_make(rew_tree *t, rew_pos p, unsigned tag) {
   return store->layout->reserve_at(t, p, extent.layers, extent.nodes);
 }
 
+/* Puts a node with the smallest children at a dead place. */
+REW_INLINE rew_status rew_put_made(rew_tree *t, rew_pos p, unsigned tag, const rew_scalar *scalars) {
+  const rew_shape *shape = &t->store->shapes[tag];
+  uint64_t slot;
+  if (!tag) return REW_OK;
+  REW_TRY(t->store->layout->put(t, p, tag, &slot));
+  rew_cells cells = rew_node_cells(t, slot, tag);
+  for (uint32_t i = 0; i < shape->plane_count; i++) rew_set_cell(&cells, i, scalars[i]);
+  for (uint32_t i = 0; i < shape->child_count; i++) {
+    REW_TRY(rew_put_smallest(t, rew_slot_child(t->store, slot, i), shape->child_types[i]));
+  }
+  return REW_OK;
+}
+
+/* No room can be made ahead for counted nodes. So the new subterm is made aside, and then takes the old one's link. */
+REW_INLINE rew_status rew_make_aside(rew_tree *t, rew_pos p, uint32_t type, unsigned tag, const rew_scalar *scalars) {
+  rew_link aside = NULL;
+  REW_TRY(rew_own_place(t, &p));
+  rew_status status = rew_put_made(t, rew_addressed(&aside, type), tag, scalars);
+  if (status == REW_OK) {
+    rew_link made = aside;
+    aside = *rew_link_address(p);
+    *rew_link_address(p) = made;
+  }
+  t->store->layout->drop(t, rew_addressed(&aside, type));
+  return status;
+}
+
 REW_INLINE rew_status rew_make(rew_tree *t, rew_pos p, uint32_t constructor, const rew_scalar *scalars) {
   REW_TRY(rew_check_open(t));
   const rew_store *store = t->store;
@@ -194,18 +236,10 @@ REW_INLINE rew_status rew_make(rew_tree *t, rew_pos p, uint32_t constructor, con
   if (!rew_parts_valid(store->schema, made->parts, &given, 0)) return rew_refuse_selector(made->name);
   unsigned tag = store->tags[constructor];
   REW_TRY(rew_room_to_make(t, p, tag));
-  store->layout->drop(t, p);
+  if (!store->counted) store->layout->drop(t, p);
+  REW_TRY(store->counted ? rew_make_aside(t, p, made->type, tag, scalars) : rew_put_made(t, p, tag, scalars));
   t->set = true;
   t->partial = t->partial && p != REW_ROOT;
-  if (!tag) return REW_OK;
-  uint64_t slot;
-  REW_TRY(store->layout->put(t, p, tag, &slot));
-  const rew_shape *shape = &store->shapes[tag];
-  rew_cells cells = rew_node_cells(t, slot, tag);
-  for (uint32_t i = 0; i < shape->plane_count; i++) rew_set_cell(&cells, i, scalars[i]);
-  for (uint32_t i = 0; i < shape->child_count; i++) {
-    REW_TRY(rew_put_smallest(t, rew_slot_child(store, slot, i), shape->child_types[i]));
-  }
   return REW_OK;
 }
 

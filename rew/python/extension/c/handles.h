@@ -46,7 +46,7 @@ static uint32_t type_named(const rew_schema *schema, const char *name) {
 }
 
 static const rew_layout *layout_named(const char *name) {
-  static const rew_layout *const layouts[] = {&rew_bfs_layout, &rew_linked_layout};
+  static const rew_layout *const layouts[] = {&rew_bfs_layout, &rew_linked_layout, &rew_counted_layout};
   const rew_layout *const *layout = layouts;
   while (strcmp((*layout)->name, name) != 0) layout++;
   return *layout;

@@ -1,0 +1,141 @@
+/* Each thread's lists of free nodes, one for each size. To take or to give a node is to pop or to push.
+
+   The lists are filled from the heap a little at a time, and that is what the memory limit is charged. They are
+   emptied into it once many nodes have been freed, at the next filling or when the call ends. */
+#ifndef REW_CACHE_H
+#define REW_CACHE_H
+
+#include "call/call.h"
+#include "counted/chunks.h"
+
+#ifdef REW_POSIX
+#include <pthread.h>
+#endif
+
+#ifdef REW_TINY
+#define REW_RESTOCKED_BYTES 0
+#define REW_MOST_FREED 0
+#else
+#define REW_RESTOCKED_BYTES 4096
+#define REW_MOST_FREED 1024
+#endif
+
+struct rew_cache {
+  size_t freed; /* since the lists were emptied */
+  bool watched; /* they will be emptied when the thread ends */
+  rew_link free[REW_NODE_SIZES];
+};
+
+REW_STATE REW_THREAD_LOCAL rew_cache rew_this_cache;
+
+REW_COLD void rew_empty_cache(rew_cache *cache, const rew_tree *owner) {
+  uint64_t words = 0;
+  for (unsigned size = 0; size < REW_NODE_SIZES; size++) {
+    if (cache->free[size]) words += rew_give_nodes(cache->free[size]) * rew_node_words(size);
+    cache->free[size] = NULL;
+  }
+  cache->freed = 0;
+  rew_charge(owner, -rew_amount(8 * words), 0);
+}
+
+/* Gives the system all that no tree needs, but for what other threads have at hand. */
+REW_COLD void rew_shrink_heap(void) {
+  rew_empty_cache(&rew_this_cache, NULL);
+  rew_lock(&rew_this_heap.locked);
+  rew_trim_heap(&rew_this_heap, 0);
+  rew_unlock(&rew_this_heap.locked);
+}
+
+#ifdef REW_POSIX
+#ifndef REW_EXTERNAL_RUNTIME
+static pthread_key_t rew_cache_key;
+static bool rew_has_cache_key;
+
+static void rew_thread_ends(void *cache) {
+  rew_empty_cache((rew_cache *)cache, NULL);
+  ((rew_cache *)cache)->watched = false;
+}
+
+static void rew_before_fork(void) { rew_lock(&rew_this_heap.locked); }
+
+static void rew_behind_fork(void) { rew_unlock(&rew_this_heap.locked); }
+
+__attribute__((constructor)) static void rew_heap_begins(void) {
+  rew_has_cache_key = pthread_key_create(&rew_cache_key, rew_thread_ends) == 0;
+  pthread_atfork(rew_before_fork, rew_behind_fork, rew_behind_fork);
+}
+
+/* After `dlclose`, no thread may call into the module as it ends. */
+__attribute__((destructor)) static void rew_heap_ends(void) {
+  if (rew_has_cache_key) pthread_key_delete(rew_cache_key);
+  rew_shrink_heap();
+}
+#endif
+
+REW_COLD void rew_watch_cache(rew_cache *cache) {
+  cache->watched = !rew_has_cache_key || pthread_setspecific(rew_cache_key, cache) == 0;
+}
+#else
+REW_COLD void rew_watch_cache(rew_cache *cache) { cache->watched = true; }
+#endif
+
+/* Whatever takes or frees nodes begins and ends with these. */
+REW_HOT rew_cache *rew_open_cache(void) {
+  rew_cache *cache = &rew_this_cache;
+  if (REW_UNLIKELY(!cache->watched)) rew_watch_cache(cache);
+  return cache;
+}
+
+REW_HOT void rew_close_cache(rew_cache *cache, const rew_tree *owner) {
+  if (REW_UNLIKELY(cache->freed > REW_MOST_FREED)) rew_empty_cache(cache, owner);
+}
+
+REW_HOT rew_status rew_conclude_counted(rew_call *cx, rew_status status) {
+  rew_close_cache(cx->cache, cx->origin);
+  return status;
+}
+
+REW_HOT bool rew_in_stock(const rew_cache *cache, unsigned size, size_t count) {
+  rew_link node = cache->free[size];
+  while (node && --count) node = node->next_free;
+  return node != NULL;
+}
+
+/* After this, so many calls of rew_new succeed. Of several in a row, none undoes an earlier one. */
+REW_OUTLINE rew_status rew_restock(rew_cache *cache, const rew_tree *owner, unsigned size, size_t count) {
+  rew_close_cache(cache, owner);
+  if (rew_in_stock(cache, size, count)) return REW_OK;
+  size_t bytes = 8 * rew_node_words(size), wanted = count + REW_RESTOCKED_BYTES / bytes;
+  if (REW_ALLOCATION_FAILS()) return REW_NO_MEMORY;
+  REW_TRY(rew_charge(owner, rew_amount(wanted * bytes), 0));
+  return rew_take_nodes(size, wanted, &cache->free[size]) < count ? REW_NO_MEMORY : REW_OK;
+}
+
+/* Gives a node one owner and a constructor of its size. */
+REW_HOT rew_link rew_head(rew_link node, unsigned tag, unsigned children, unsigned size) {
+  struct rew_node heading = {{{1, tag & 0xffff, children & 0x1ff, size & 0x7f}}};
+  node->word = heading.word;
+  return node;
+}
+
+/* The caller writes its children and its fields. */
+REW_HOT rew_link rew_new(rew_cache *cache, unsigned tag, unsigned children, unsigned size) {
+  rew_link node = cache->free[size];
+  cache->free[size] = node->next_free;
+  REW_ALLOW(node, rew_node_words(size));
+  return rew_head(node, tag, children, size);
+}
+
+REW_OUTLINE rew_link rew_new_apart(rew_cache *cache, unsigned tag, unsigned children, unsigned size) {
+  return rew_new(cache, tag, children, size);
+}
+
+/* Gives back one node, whatever its children are. */
+REW_HOT void rew_release(rew_cache *cache, rew_link node, unsigned size) {
+  node->next_free = cache->free[size];
+  cache->free[size] = node;
+  cache->freed++;
+  REW_FORBID(node, rew_node_words(size));
+}
+
+#endif

@@ -1,0 +1,168 @@
+/* The counts of owners: to share a subtree, to drop it, and to make a node one's own before writing it.
+
+   A positive count is that of a node which one handle reaches, and which one thread therefore uses. Before a
+   second handle or thread can reach a subtree it is *published*: its counts are negated, and from then on change
+   atomically. All below a published node is published. A node that has one owner again is taken back when it is
+   next written.
+
+   A count that reaches 2^30 or so sticks, and its node is never freed. Constants start out so. */
+#ifndef REW_COUNTS_H
+#define REW_COUNTS_H
+
+#include "counted/cache.h"
+
+/* Owners are no longer taken off past the first, nor added past the second. The gap is for threads that race. */
+#define REW_STICKY (-(1 << 30))
+#define REW_IMMORTAL (-(3 << 29))
+/* Where a positive count wraps to. It is not yet published. */
+#define REW_WRAPPED INT32_MIN
+
+/* Whether the caller may write a node, if it may write the link that leads there. */
+REW_HOT bool rew_is_own(rew_link node) { return REW_LIKELY(rew_count(node) == 1); }
+
+REW_HOT rew_link rew_share(rew_link link) {
+  if (!rew_is_node(link)) return link;
+  int32_t count = rew_count(link);
+  if (REW_LIKELY(count > 0)) {
+    link->count = (int32_t)((uint32_t)count + 1);
+  } else if (count > REW_IMMORTAL) {
+    __atomic_fetch_sub(&link->count, 1, __ATOMIC_RELAXED);
+  }
+  return link;
+}
+
+/* Takes off one owner, and says whether it was the last. */
+REW_HOT bool rew_disown(rew_link link) {
+  if (!rew_is_node(link)) return false;
+  int32_t count = rew_count(link);
+  if (count == 1) return true;
+  if (REW_LIKELY(count > 1)) return link->count = count - 1, false;
+  return count > REW_STICKY && __atomic_add_fetch(&link->count, 1, __ATOMIC_ACQ_REL) == 0;
+}
+
+/* Needs no stack: a node that waits for a child holds its own parent in that child's place, and the child's index
+   as its count. */
+REW_OUTLINE void rew_drop_apart(rew_cache *cache, rew_link node) {
+  rew_link parent = NULL;
+  if (!rew_disown(node)) return;
+  for (unsigned i = 0;;) {
+    unsigned children = node->children;
+    rew_link child = i < children ? REW_CHILD(node, i) : NULL;
+    bool dies = rew_disown(child);
+    if (++i >= children) {
+      rew_release(cache, node, node->size);
+    } else if (dies) {
+      node->count = (int32_t)i;
+      REW_CHILD(node, i - 1) = parent;
+      parent = node;
+    } else {
+      continue;
+    }
+    if (dies) {
+      node = child;
+      i = 0;
+    } else if ((node = parent)) {
+      i = (unsigned)node->count;
+      parent = REW_CHILD(node, i - 1);
+    } else {
+      return;
+    }
+  }
+}
+
+REW_HOT void rew_drop(rew_cache *cache, rew_link link) {
+  if (!rew_is_node(link)) return;
+  int32_t count = rew_count(link);
+  if (count > 1) {
+    link->count = count - 1;
+  } else if (count > REW_STICKY) {
+    rew_drop_apart(cache, link);
+  }
+}
+
+/* Moves a subtree out of its place. */
+REW_HOT rew_link rew_detach(rew_link *place) {
+  rew_link link = *place;
+  *place = NULL;
+  return link;
+}
+
+/* Puts a copy of a node in its place. One of its size is in stock. */
+REW_HOT void rew_copy_node(rew_cache *cache, rew_link *place, unsigned children, unsigned size) {
+  rew_link old = *place, node = rew_new(cache, old->tag, children, size);
+  for (unsigned i = 0; i < children; i++) REW_CHILD(node, i) = rew_share(REW_CHILD(old, i));
+  for (size_t i = 1 + children; i < rew_node_words(size); i++) REW_WORDS(node)[i] = REW_WORDS(old)[i];
+  *place = node;
+  rew_drop(cache, old);
+}
+
+/* Makes the node at a place the caller's own. The term stays the same, even if this fails. */
+REW_OUTLINE rew_status rew_unshare_any(rew_cache *cache, const rew_tree *owner, rew_link *place) {
+  rew_link node = *place;
+  int32_t count = __atomic_load_n(&node->count, __ATOMIC_ACQUIRE);
+  if (count == -1) node->count = 1;
+  if (count == -1 || count == 1) return REW_OK;
+  if (!rew_in_stock(cache, node->size, 1)) REW_TRY(rew_restock(cache, owner, node->size, 1));
+  rew_copy_node(cache, place, node->children, node->size);
+  return REW_OK;
+}
+
+/* The same for a node that is not the caller's own yet, and whose constructor is known. */
+REW_HOT rew_status rew_unshare(rew_call *cx, rew_link *place, unsigned children, unsigned size) {
+  if (REW_UNLIKELY(rew_count(*place) == -1 || !rew_in_stock(cx->cache, size, 1))) {
+    rew_link apart = *place; /* so that a place which is a local variable can stay in a register */
+    rew_status status = rew_unshare_any(cx->cache, cx->origin, &apart);
+    *place = apart;
+    return status;
+  }
+  rew_copy_node(cx->cache, place, children, size);
+  return REW_OK;
+}
+
+REW_INLINE bool rew_is_private(rew_link link) {
+  int32_t count = rew_is_node(link) ? __atomic_load_n(&link->count, __ATOMIC_ACQUIRE) : 0;
+  return count > 0 || count == REW_WRAPPED;
+}
+
+typedef struct rew_publishing {
+  rew_link node;
+  size_t child; /* the next to look at */
+} rew_publishing;
+
+/* Children come first, so threads that read one tree may all publish it at once. It cannot fail: without memory
+   for the way back, it comes down from the top again. */
+REW_OUTLINE void rew_publish(rew_link top) {
+  rew_stack stack;
+  rew_stack_open(&stack, NULL);
+  for (rew_publishing at = {top, 0}; rew_is_private(top);) {
+    if (at.child < at.node->children) {
+      rew_publishing below = {REW_CHILD(at.node, at.child++), 0};
+      if (!rew_is_private(below.node)) continue;
+      rew_publishing *above = (rew_publishing *)rew_stack_push(&stack, sizeof at);
+      if (above) *above = at;
+      if (!above) stack.used = 0, rew_fault_pending = false;
+      at = below;
+      continue;
+    }
+    int32_t count = __atomic_load_n(&at.node->count, __ATOMIC_ACQUIRE);
+    if (count > 0 || count == REW_WRAPPED) {
+      int32_t negated = count > 0 && -count > REW_STICKY ? -count : REW_IMMORTAL;
+      __atomic_compare_exchange_n(&at.node->count, &count, negated, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    }
+    at.node = top, at.child = 0;
+    if (stack.used) at = *(rew_publishing *)rew_stack_pop(&stack, sizeof at);
+  }
+  rew_stack_close(&stack);
+}
+
+/* About how many nodes a subtree has, to judge by a few steps down one path. */
+REW_INLINE uint64_t rew_guess_nodes(rew_link link) {
+  uint64_t nodes = 1;
+  for (unsigned depth = 0; depth < 24 && nodes < 65536 && rew_is_node(link) && link->children; depth++) {
+    nodes *= link->children;
+    link = REW_CHILD(link, depth % 2 ? link->children - 1 : 0);
+  }
+  return nodes;
+}
+
+#endif
