@@ -99,7 +99,7 @@ REW_HOT rew_status rew_read_head(const rew_reading *reading, rew_group *group, c
   unsigned tag = 0;
   if (is_node) {
     const rew_store *store = builder->tree->store;
-    rew_pos place = group->tag ? rew_slot_child(store, group->node, group->child) : REW_ROOT;
+    rew_pos place = builder->writing && group->tag ? rew_slot_child(store, group->node, group->child) : REW_ROOT;
     tag = store->tags[number];
     REW_TRY(rew_build_node(builder, place, group->node + 1, tag, &own));
   } else if (variant->kind == REW_PLAIN && (cells->scalars || cells->tree)) {
