@@ -81,7 +81,8 @@ class Descriptors:
                 listed = self._add_parts(parts(type_.items))
         sizes = first, count, len(scalars(type_)), len(trees(type_))
         numbers = (self._schema.constructors[c] if c else _NONE for c in chosen)
-        self._types.add(braced((string(name), _kind(type_), *sizes, *numbers, reached, listed)))
+        row = string(name), _kind(type_), *sizes, *numbers, reached, listed, _holds_float(type_)
+        self._types.add(braced(row))
 
     def _add_constructors(self, variant: Variant) -> None:
         for c, own in constructor_parts(variant):
@@ -105,14 +106,13 @@ class Descriptors:
         below, planes = table("uint32_t", "children"), table("rew_plane", "planes")
         shapes, tags = table("rew_shape", "shapes"), table("uint16_t", "tags")
         members = table("uint32_t", "members")
-        numbers, nothing = self._schema.constructors, braced((_NONE, 0, 0, 0, "NULL", 0, 0))
+        numbers, nothing = self._schema.constructors, braced((_NONE, 0, 0, 0, "NULL", 0, 0, False))
         shapes.add(nothing)
         for c in sorted((c for c in store.numbers if store.numbers[c]), key=store.numbers.__getitem__):
             types = below.add(*(self._schema.types[child] for child in children(c)))
             node = (store.tags[c], store.size_class(c)) if store.counted else (0, 0)
-            shapes.add(
-                braced((numbers[c], planes.length, len(store.planes[c]), len(children(c)), types, *node))
-            )
+            held = planes.length, len(store.planes[c]), len(children(c)), types
+            shapes.add(braced((numbers[c], *held, *node, _has_choices(c))))
             rows = (
                 (string(p.name[:1000]), p.offset, _kind(p.type), p.type.bits // 8) for p in store.planes[c]
             )
@@ -128,6 +128,17 @@ class Descriptors:
         row = *own, *sizes, *tables, f"&{self.symbol}", f"&rew_{store.layout}_layout"
         yield cgen.Line(f"REW_UNUSED static const rew_store {self._names.store(store)} =")
         yield cgen.Statement(f"    {braced(row)}")
+
+
+def _holds_float(type_: Type) -> bool:
+    variants = dependencies(type_) if isinstance(type_, Variant) and type_.is_tree else ()
+    fields = (member for variant in variants for c in variant.constructors for member in c.fields)
+    return any(scalar.kind == "float" for member in fields for scalar in scalars(member.type))
+
+
+def _has_choices(constructor: Constructor) -> bool:
+    own = parts(member.type for member in constructor.fields)
+    return any(isinstance(part.type, Variant) and not part.type.is_tree for part in own)
 
 
 def _kind(type_: Type) -> str:

@@ -19,20 +19,46 @@ type suit = Spade | Heart
 HAND_NODES = struct.pack("<BBB?fQQ BBbQQ B", 1, 2, 1, True, 0.5, 7, 0xFF, 1, 1, -2, 2**64 - 1, 0, 0)
 
 
+SHARING_FIXTURE = FIXTURE.with_name("rose-version-2.tree")
+TWIG = "Rose(2, Cons(7, Nil), None)"
+ROSE = f"Rose(1, Cons(7, Nil), Some({TWIG}, Some({TWIG}, None)))"
+ROSE_TYPE = """\
+type rose = Rose(i16, list, forest)
+type list = Cons(int, list) | Nil
+type forest = None | Some(rose, forest)
+"""
+ROSE_NODES = struct.pack("<Bh BqB B BhBB BB B", 0, 1, 2, 7, 1, 1, 1, 2, 4, 0, 1, 3, 0)
+TREE_TYPE = "type tree = Empty | Node(tree, int, tree)\n"
+
+
 def stored(nodes=HAND_NODES, description=HAND_TYPE, version=1, flags=0):
     body = description.encode() + b"\0" + nodes
-    head = b"\x89REW\r\n\x1a\n" + struct.pack("<IIQ", version, flags, 24 + len(body) + 4)
-    return head + body + struct.pack("<I", zlib.crc32(head + body))
+    header = b"\x89REW\r\n\x1a\n" + struct.pack("<IIQ", version, flags, 24 + len(body) + 4)
+    return header + body + struct.pack("<I", zlib.crc32(header + body))
 
 
-def load(folder, *files, layout="bfs"):
+def sharing(nodes=ROSE_NODES, description=ROSE_TYPE):
+    return stored(nodes, description, version=2)
+
+
+def head(number):
+    return bytes([number & 127 | 128]) + head(number >> 7) if number > 127 else bytes([number])
+
+
+def doubled(layers):
+    """A full `tree` that has one node for each layer."""
+    down = b"".join(head(3 if layer else 1) + struct.pack("<q", layer) for layer in range(layers))
+    return sharing(down + b"\0\0" + b"".join(head(4 + n) for n in reversed(range(layers - 1))), TREE_TYPE)
+
+
+def load(folder, *files, layout="bfs", type_="hand"):
     for index, data in enumerate(files):
         (folder / str(index)).write_bytes(data)
-    return probe("hand", "load", *(folder / str(index) for index in range(len(files))), layout=layout)
+    return probe(type_, "load", *(folder / str(index) for index in range(len(files))), layout=layout)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_both_layouts_write_the_documented_bytes(tmp_path, layout):
+def test_every_layout_writes_the_documented_bytes(tmp_path, layout):
     probe("hand", "save", tmp_path / "hand", texts=[HAND], layout=layout)
     assert (tmp_path / "hand").read_bytes() == stored()
     assert os.listdir(tmp_path) == ["hand"]
@@ -41,6 +67,53 @@ def test_both_layouts_write_the_documented_bytes(tmp_path, layout):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_version_1_file_loads(layout):
     assert probe("hand", "load", FIXTURE, layout=layout) == [HAND]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_version_2_file_loads(layout):
+    assert probe("rose", "load", SHARING_FIXTURE, layout=layout) == [ROSE]
+
+
+@pytest.mark.parametrize(
+    ("type_", "data"), [("rose", sharing()), ("tree", doubled(2)), ("tree", doubled(20_000))], ids=range(3)
+)
+def test_a_counted_tree_writes_the_sharing_that_it_read(tmp_path, type_, data):
+    (tmp_path / "read").write_bytes(data)
+    probe(type_, "resave", tmp_path / "read", tmp_path / "written", layout="counted")
+    assert (tmp_path / "written").read_bytes() == data
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_subterms_that_repeat_inside_each_other_are_unfolded(tmp_path, layout):
+    text = "Empty"
+    for layer in reversed(range(9)):
+        text = f"Node({text}, {layer}, {text})"
+    assert load(tmp_path, doubled(9), layout=layout, type_="tree") == [text]
+
+
+@pytest.mark.parametrize(("layout", "status"), [("bfs", "too-deep"), ("linked", "no-memory")])
+def test_a_term_that_is_too_large_to_unfold_is_refused(tmp_path, layout, status):
+    large, endless = load(tmp_path, doubled(40), doubled(20_000), layout=layout, type_="tree")
+    assert large.startswith(f"{status} 0:0: the term unfolds to {2**40 - 1} nodes in 40 layers")
+    assert endless.startswith(f"{status} 0:0: the term unfolds to at least {2**64 - 1} nodes in 20000 layers")
+    assert "@layout(counted)" in large and "@layout(counted)" in endless
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_wrong_number_is_refused_with_the_cause(tmp_path, layout):
+    causes = {
+        ROSE_NODES[:-2] + b"\4\0": "a number stands for no earlier subterm",
+        ROSE_NODES[:-2] + head(2**63 - 1) + b"\0": "a number stands for no earlier subterm",
+        ROSE_NODES[:-2] + b"\2\0": "a number stands for a subterm of another type",
+        ROSE_NODES[:-4] + b"\1\3\0\0": "a subterm contains itself",
+        b"\1\0\0\1\1\2\0": "a subterm contains itself",
+        b"\2": "a number stands for no earlier subterm",
+        ROSE_NODES[:-1] + b"\x80": "a node has no valid constructor",
+        ROSE_NODES[:-1] + b"\x80" * 9 + b"\0": "a node has no valid constructor",
+        ROSE_NODES + b"\0": "bytes follow the last node",
+    }
+    found = load(tmp_path, *map(sharing, causes), layout=layout, type_="rose")
+    assert found == [f"bad-input 0:0: the file is damaged: {cause}" for cause in causes.values()]
 
 
 def test_the_partial_flag_is_kept(tmp_path):
@@ -53,7 +126,7 @@ def test_the_partial_flag_is_kept(tmp_path):
         (b"", "is empty"),
         (b"Fold", "not a REW tree file"),
         (stored().replace(b"\r\n", b"\n"), "not a REW tree file"),
-        (stored(version=2), "newer than this REW: it has format version 2"),
+        (stored(version=3), "newer than this REW: it has format version 3"),
         (stored(version=0), "header is not valid"),
         (stored(flags=2), "header is not valid"),
         (stored() + b"\n", "longer than its header says"),

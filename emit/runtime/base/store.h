@@ -40,6 +40,7 @@ typedef struct rew_type {
   uint32_t smallest;       /* the constructor of the shallowest value, or REW_NONE if none is finite */
   const uint32_t *reached; /* a tree's variants, plain ones too, itself first and ended by REW_NONE */
   const rew_part *parts;   /* of a tuple */
+  bool floats;             /* a tree may hold one at some depth, and so be unequal to itself */
 } rew_type;
 
 typedef struct rew_constructor {
@@ -70,6 +71,7 @@ typedef struct rew_shape {
   uint32_t child_count;
   const uint32_t *child_types;
   uint16_t tag, size; /* counted: as the node has them; the size is 0 if there is no node */
+  bool choices;       /* a field is a plain variant, so some planes may mean nothing */
 } rew_shape;
 
 /* What the code that is the same for every layout asks of one. None of it is on a hot path. */
@@ -106,6 +108,8 @@ typedef struct rew_layout {
   rew_status (*own)(rew_tree *t, rew_pos *position);
   /* Readies a subtree for other handles to share it. */
   void (*publish)(const rew_tree *t, rew_pos p);
+  /* Compares the nodes in two slots of one type, which the store of `t` has. Neither is a leaf without a node. */
+  rew_status (*equal)(const rew_tree *owner, const rew_tree *t, uint64_t left, uint64_t right, bool *equal);
 } rew_layout;
 
 /* Addresses are on every hot path, so a layout gives them as two numbers and not as functions. */

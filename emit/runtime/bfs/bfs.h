@@ -5,6 +5,7 @@
 #include "bfs/growth.h"
 #include "bfs/layers.h"
 #include "bfs/repair.h"
+#include "tree/extent.h"
 
 /* Zeroes one node, whatever is below it. */
 REW_HOT void rew_bfs_clear(const rew_store *store, rew_tree *t, rew_pos p) {
@@ -76,8 +77,14 @@ REW_OUTLINE void rew_foreign_copy(rew_tree *t, rew_pos p, const rew_tree *from, 
   }
 }
 
-REW_INLINE uint64_t rew_copy_height(const rew_store *store, const rew_tree *from, rew_pos q) {
-  return rew_same_store(store, from) ? rew_bfs_height(from, q) : rew_foreign_height(from, q, 0);
+/* The layers that a copy of the subtree at q takes in `t`. A counted one may be refused at once. */
+REW_HOT rew_status rew_copy_height(const rew_store *store, const rew_tree *t, const rew_tree *from, rew_pos q,
+                                   uint64_t *height) {
+  if (rew_same_store(store, from)) return *height = rew_bfs_height(from, q), REW_OK;
+  if (!from->store->counted) return *height = rew_foreign_height(from, q, 0), REW_OK;
+  rew_extent extent;
+  REW_TRY(rew_extent_to_copy(t, from, q, &extent));
+  return *height = extent.layers, REW_OK;
 }
 
 REW_COLD rew_status rew_bfs_ask_for(rew_tree *t, rew_pos p, uint64_t depth, const rew_tree *from, rew_pos q) {
@@ -88,7 +95,8 @@ REW_COLD rew_status rew_bfs_ask_for(rew_tree *t, rew_pos p, uint64_t depth, cons
 /* Makes room to copy the subtree at q, of any store, to `depth` layers below p. */
 REW_INLINE rew_status rew_bfs_room_for(const rew_store *store, rew_tree *t, rew_pos p, uint64_t depth,
                                        const rew_tree *from, rew_pos q) {
-  uint64_t height = rew_copy_height(store, from, q);
+  uint64_t height = 0;
+  REW_TRY(rew_copy_height(store, t, from, q, &height));
   if (!height || REW_LIKELY(rew_bfs_has(store, t, p, depth + height - 1))) return REW_OK;
   return rew_bfs_ask_for(t, p, depth + height - 1, from, q);
 }
@@ -131,7 +139,8 @@ REW_OUTLINE void rew_bfs_drop_any(rew_tree *t, rew_pos p) { rew_bfs_drop(t->stor
 
 /* A tree that has the layers already is not charged, so that its backup can always be put back. */
 REW_OUTLINE rew_status rew_bfs_copy_any(rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q) {
-  uint64_t height = rew_copy_height(t->store, from, q);
+  uint64_t height = 0;
+  REW_TRY(rew_copy_height(t->store, t, from, q, &height));
   if (height && !rew_bfs_within(t->store, t->slots, p, height - 1)) {
     REW_TRY(rew_bfs_ask_for(t, p, height - 1, from, q));
   }
@@ -150,7 +159,7 @@ REW_OUTLINE void rew_bfs_close(rew_tree *t) {
 REW_UNUSED static const rew_layout rew_bfs_layout = {
     "bfs",       rew_bfs_open,     rew_bfs_span,     rew_bfs_any_nodes, rew_bfs_reserve, rew_bfs_reserve_at,
     rew_bfs_put, rew_bfs_drop_any, rew_bfs_copy_any, rew_bfs_shrink,    rew_bfs_repair,  rew_bfs_close,
-    NULL,        NULL,             NULL,
+    NULL,        NULL,             NULL,             NULL,
 };
 
 #endif

@@ -4,6 +4,7 @@
 #ifndef REW_COUNTED_H
 #define REW_COUNTED_H
 
+#include "counted/equal.h"
 #include "counted/positions.h"
 #include "counted/repair.h"
 #include "tree/walk.h"
@@ -112,7 +113,7 @@ REW_UNUSED static const rew_layout rew_counted_layout = {
     "counted",           rew_counted_open,       rew_counted_span,   rew_counted_any_nodes,
     rew_counted_reserve, rew_counted_reserve_at, rew_counted_put,    rew_counted_drop,
     rew_counted_copy,    rew_counted_shrink,     rew_counted_repair, rew_counted_close,
-    rew_counted_find,    rew_counted_own,        rew_counted_publish,
+    rew_counted_find,    rew_counted_own,        rew_counted_publish, rew_counted_equal,
 };
 
 /* These four serve a header's accessors. */

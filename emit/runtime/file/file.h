@@ -2,6 +2,8 @@
 #ifndef REW_FILE_H
 #define REW_FILE_H
 
+#include "file/decoder.h"
+#include "file/encoder.h"
 #include "file/tidy.h"
 
 REW_INLINE bool rew_write_descriptor(void *context, const char *bytes, size_t count) {

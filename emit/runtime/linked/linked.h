@@ -8,7 +8,7 @@
 
 #include "call/call.h"
 #include "linked/repair.h"
-#include "tree/walk.h"
+#include "tree/extent.h"
 
 /* Repair marks links in their top bit. */
 #define REW_LINKED_MOST ((uint64_t)INT32_MAX)
@@ -124,7 +124,9 @@ REW_OUTLINE rew_status rew_linked_copy_nodes(const rew_tree *owner, rew_tree *t,
   const rew_store *store = t->store;
   rew_stack stack;
   rew_visit visit;
+  rew_extent extent;
   *top = 0;
+  if (from->store->counted) REW_TRY(rew_extent_to_copy(t, from, q, &extent));
   rew_stack_open(&stack, owner);
   rew_status status = rew_walk_from(&stack, q, REW_NONE, REW_ROOT);
   while (status == REW_OK && rew_walk_next(&stack, &visit)) {
@@ -347,7 +349,7 @@ REW_UNUSED static const rew_layout rew_linked_layout = {
     "linked",              rew_linked_open,       rew_linked_span,   rew_linked_any_nodes,
     rew_linked_reserve,    rew_linked_reserve_at, rew_linked_put,    rew_linked_drop_place,
     rew_linked_copy_place, rew_linked_shrink,     rew_linked_repair, rew_linked_close,
-    NULL,                  NULL,                  NULL,
+    NULL,                  NULL,                  NULL,              NULL,
 };
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "base/output.h"
 #include "text/decimal.h"
+#include "tree/extent.h"
 #include "tree/value.h"
-#include "tree/walk.h"
 
 REW_OUTLINE void rew_put_repeated(rew_output *out, char symbol, uint64_t count) {
   while (count--) rew_put_byte(out, (unsigned char)symbol);
@@ -95,10 +95,45 @@ REW_OUTLINE rew_status rew_tree_print(const rew_tree *t, rew_pos p, rew_write *w
   return rew_reported(status != REW_OK ? status : rew_flush(&out));
 }
 
+/* The length of a counted node's text, without that of its subtrees. */
+REW_OUTLINE uint64_t rew_text_length(const rew_tree *t, uint64_t slot, unsigned tag) {
+  const rew_schema *schema = t->store->schema;
+  const rew_constructor *constructor = &schema->constructors[rew_constructor_of(t->store, rew_type_above(slot), tag)];
+  rew_cells cells = rew_node_cells(t, slot, tag);
+  rew_memory counter = {NULL, 0, 0};
+  rew_output out;
+  rew_output_open(&out, rew_write_memory, &counter);
+  rew_put_text(&out, constructor->name);
+  for (const rew_part *part = constructor->parts; part; part = rew_next_part(part)) {
+    rew_put_repeated(&out, '(', part->opens);
+    if (!rew_is_tree(schema, part->type)) rew_print_plain(&out, schema, part->type, &cells, part->index);
+    rew_print_after(&out, part);
+  }
+  return counter.length + out.used;
+}
+
+REW_INLINE bool rew_write_until_full(void *context, const char *bytes, size_t count) {
+  const rew_memory *memory = (const rew_memory *)context;
+  return memory->length <= memory->room && rew_write_memory(context, bytes, count);
+}
+
+/* A counted term may have no end in sight. So once the memory is full, its distinct nodes give the length. */
+REW_OUTLINE rew_status rew_format_counted(const rew_tree *t, rew_memory *memory) {
+  rew_fault before = rew_last_fault;
+  rew_status status = rew_tree_print(t, REW_ROOT, rew_write_until_full, memory);
+  if (status != REW_IO_ERROR) return status;
+  rew_last_fault = before;
+  rew_extent text;
+  REW_TRY(rew_reported(rew_weighed_extent(t, REW_ROOT, rew_text_length, &text)));
+  memory->length = text.size < SIZE_MAX ? (size_t)text.size : SIZE_MAX;
+  return REW_OK;
+}
+
 /* Prints to memory as snprintf does: the text is cut to fit and ends in a zero, and `length` is uncut. */
 REW_INLINE rew_status rew_tree_format(const rew_tree *t, char *text, size_t room, size_t *length) {
   rew_memory memory = {text, room, 0};
-  rew_status status = rew_tree_print(t, REW_ROOT, rew_write_memory, &memory);
+  rew_status status = t->store && t->store->counted ? rew_format_counted(t, &memory)
+                                                    : rew_tree_print(t, REW_ROOT, rew_write_memory, &memory);
   if (room) text[memory.length < room ? memory.length : room - 1] = 0;
   if (length) *length = memory.length;
   return status;

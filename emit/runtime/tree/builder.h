@@ -11,8 +11,8 @@
 #define REW_BUILDER_H
 
 #include "call/call.h"
+#include "tree/extent.h"
 #include "tree/repair.h"
-#include "tree/walk.h"
 
 typedef struct rew_builder {
   rew_tree *tree;

@@ -6,8 +6,8 @@
 #include "tree/value.h"
 #include "tree/walk.h"
 
-REW_INLINE bool rew_scalar_equal(uint32_t kind, const rew_cells *a, const rew_cells *b, uint32_t index) {
-  rew_scalar x = rew_cell(a, index, kind), y = rew_cell(b, index, kind);
+/* The bytes that they do not fill are zero. */
+REW_HOT bool rew_scalar_equal(uint32_t kind, rew_scalar x, rew_scalar y) {
   return kind == REW_F64 ? x.f64 == y.f64 : kind == REW_F32 ? x.f32 == y.f32 : x.u64 == y.u64;
 }
 
@@ -18,7 +18,7 @@ REW_OUTLINE bool rew_parts_equal(const rew_schema *schema, uint32_t constructor,
     const rew_type *type = &schema->types[part->type];
     uint32_t index = base + part->index;
     if (rew_is_scalar(part->type)) {
-      if (!rew_scalar_equal(part->type, a, b, index)) return false;
+      if (!rew_scalar_equal(part->type, rew_cell(a, index, part->type), rew_cell(b, index, part->type))) return false;
     } else if (type->kind == REW_PLAIN) {
       uint32_t selector = rew_selector(type, a, index);
       if (selector != rew_selector(type, b, index)) return false;
@@ -28,6 +28,7 @@ REW_OUTLINE bool rew_parts_equal(const rew_schema *schema, uint32_t constructor,
   return true;
 }
 
+/* One of the terms shares no nodes, and that bounds the time. */
 REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a, rew_pos p, const rew_tree *b,
                                        rew_pos q, bool *equal) {
   rew_stack stack;
@@ -52,12 +53,24 @@ REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a,
   return status;
 }
 
+/* For two subterms of one type. */
+REW_HOT rew_status rew_compare(const rew_tree *owner, const rew_tree *a, rew_pos p, const rew_tree *b, rew_pos q,
+                               bool *equal) {
+  uint64_t left = rew_slot(a->store, a, p), right = rew_slot(b->store, b, q);
+  if (a->store->counted && b->store->counted) {
+    rew_link x = rew_slot_link(left), y = rew_slot_link(right);
+    *equal = x == y;
+    return rew_is_node(x) && rew_is_node(y) && x->tag == y->tag ? a->store->layout->equal(owner, a, left, right, equal)
+                                                                : REW_OK;
+  }
+  unsigned tag = rew_slot_tag(a->store, a, left), other = rew_slot_tag(b->store, b, right);
+  *equal = a->store->shapes[tag].constructor == b->store->shapes[other].constructor;
+  return *equal && tag ? rew_equal_below(owner, a, p, b, q, equal) : REW_OK;
+}
+
 REW_INLINE rew_status rew_equal(rew_call *cx, const rew_tree *a, rew_pos p, const rew_tree *b, rew_pos q,
                                 bool *equal) {
-  unsigned tag = rew_slot_tag(a->store, a, rew_slot(a->store, a, p));
-  unsigned other = rew_slot_tag(b->store, b, rew_slot(b->store, b, q));
-  *equal = a->store->shapes[tag].constructor == b->store->shapes[other].constructor;
-  return *equal && tag ? rew_equal_below(cx->origin, a, p, b, q, equal) : REW_OK;
+  return rew_compare(cx->origin, a, p, b, q, equal);
 }
 
 #endif

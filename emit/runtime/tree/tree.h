@@ -6,6 +6,7 @@
 #define REW_TREE_H
 
 #include "tree/equal.h"
+#include "tree/extent.h"
 #include "tree/repair.h"
 
 #define REW_BUFFER_ALIGNMENT 16
@@ -74,9 +75,16 @@ REW_OUTLINE size_t rew_bytes_for(const rew_store *store, uint64_t layers, uint64
   return ((size_t)slots + 8) / 8 * 8 * store->slot_bytes + REW_BUFFER_ALIGNMENT - 1;
 }
 
-/* What the slots in use span. Pages that no node has touched take no memory. */
-REW_INLINE size_t rew_tree_bytes(const rew_tree *t) {
-  return t->store ? (size_t)t->slots * t->store->slot_bytes : 0;
+/* What the slots in use span, though pages that no node has touched take no memory. For a counted tree, what its
+   distinct nodes take, or as many as there was memory to tell apart. */
+REW_OUTLINE size_t rew_tree_bytes(const rew_tree *t) {
+  if (!t->store || !t->store->counted) return t->store ? (size_t)t->slots * t->store->slot_bytes : 0;
+  rew_survey survey;
+  rew_account_open();
+  rew_survey_open(&survey, t);
+  rew_reported(rew_take_survey(&survey, t, REW_ROOT, NULL));
+  rew_survey_close(&survey);
+  return (size_t)survey.bytes;
 }
 
 REW_OUTLINE rew_status rew_tree_reserve(rew_tree *t, uint64_t layers, uint64_t nodes) {
@@ -89,7 +97,7 @@ REW_OUTLINE rew_status rew_tree_shrink(rew_tree *t) {
   return rew_reported(status != REW_OK ? status : t->store->layout->shrink(t));
 }
 
-/* Counts every constructor of a tree type, leaves too. Either result may be NULL. */
+/* Counts every constructor of a tree type, leaves too, and saturates. Either result may be NULL. */
 REW_OUTLINE rew_status rew_tree_measure(const rew_tree *t, rew_pos p, uint64_t *size, uint64_t *depth) {
   rew_extent extent;
   uint32_t type;
@@ -107,7 +115,7 @@ REW_OUTLINE rew_status rew_tree_equal(const rew_tree *a, rew_pos p, const rew_tr
   rew_status status = rew_check_place(a, p, &type);
   if (status != REW_OK || (status = rew_check_place(b, q, &other)) != REW_OK) return rew_report(status);
   *equal = false;
-  return type == other ? rew_reported(rew_equal_below(a, a, p, b, q, equal)) : REW_OK;
+  return type == other ? rew_reported(rew_compare(a, a, p, b, q, equal)) : REW_OK;
 }
 
 /* Precedes whatever lets another handle, or another thread, share nodes of the subterm at `p`. */
@@ -133,7 +141,7 @@ REW_OUTLINE rew_status rew_copy_beside(const rew_tree *origin, rew_tree *copy, c
 REW_OUTLINE rew_status rew_overwrite(rew_tree *t, const rew_tree *from, rew_pos q) {
   const rew_layout *layout = t->store->layout;
   rew_extent extent;
-  REW_TRY(rew_extent_of(from, q, &extent));
+  REW_TRY(rew_extent_to_copy(t, from, q, &extent));
   REW_TRY(layout->reserve(t, extent.layers, extent.nodes));
   layout->drop(t, REW_ROOT);
   rew_status status = layout->copy(t, REW_ROOT, from, q);

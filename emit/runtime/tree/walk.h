@@ -1,4 +1,4 @@
-/* A preorder walk over a term of either layout, blank leaves included, that does not use the C stack.
+/* A preorder walk over a term of any layout, blank leaves included, that does not use the C stack.
 
    The places still to be visited wait on a stack, so a list needs one entry however long it is. */
 #ifndef REW_WALK_H
@@ -30,6 +30,16 @@ REW_HOT bool rew_walk_next(rew_stack *stack, rew_visit *visit) {
   return true;
 }
 
+/* Something to do after the visits that are pushed next. Its place and its note are both the walker's own. */
+REW_INLINE rew_status rew_walk_bookmark(rew_stack *stack, uint64_t place, uint64_t note) {
+  rew_visit bookmark = {place, 0, note, REW_NONE}, *kept = (rew_visit *)rew_stack_push(stack, sizeof bookmark);
+  if (!kept) return REW_NO_MEMORY;
+  *kept = bookmark;
+  return REW_OK;
+}
+
+REW_HOT bool rew_is_bookmark(const rew_visit *visit) { return !visit->depth; }
+
 /* Goes on below the node in `slot`. Child i gets the note `note + i`. */
 REW_INLINE rew_status rew_walk_into(rew_stack *stack, const rew_store *store, uint64_t slot, unsigned tag,
                                     uint64_t depth, uint64_t note) {
@@ -52,35 +62,5 @@ typedef struct rew_open_node {
   uint64_t closes;      /* of the ancestors that end where it does */
   unsigned tag;
 } rew_open_node;
-
-/* How large a term is: as users count, and in the nodes that take room. */
-typedef struct rew_extent {
-  uint64_t size, depth;
-  uint64_t nodes, layers;
-} rew_extent;
-
-REW_HOT void rew_extent_add(rew_extent *extent, unsigned tag, uint64_t depth) {
-  extent->size++;
-  if (depth > extent->depth) extent->depth = depth;
-  if (!tag) return;
-  extent->nodes++;
-  if (depth > extent->layers) extent->layers = depth;
-}
-
-REW_OUTLINE rew_status rew_extent_of(const rew_tree *t, rew_pos p, rew_extent *extent) {
-  rew_stack stack;
-  rew_visit visit;
-  memset(extent, 0, sizeof *extent);
-  rew_stack_open(&stack, t);
-  rew_status status = rew_walk_from(&stack, p, REW_NONE, 0);
-  while (status == REW_OK && rew_walk_next(&stack, &visit)) {
-    uint64_t slot = rew_slot(t->store, t, visit.place);
-    unsigned tag = rew_slot_tag(t->store, t, slot);
-    rew_extent_add(extent, tag, visit.depth);
-    status = rew_walk_into(&stack, t->store, slot, tag, visit.depth, 0);
-  }
-  rew_stack_close(&stack);
-  return status;
-}
 
 #endif

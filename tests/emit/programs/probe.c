@@ -3,8 +3,9 @@
      probe TYPE echo         for each text on standard input, after a line with its length
      probe TYPE save PATH    the same, but saves each
      probe TYPE load PATH...
+     probe TYPE resave PATH PATH
 
-   Each gives one line: the value, or the fault. */
+   Each but the last gives one line: the value, or the fault. */
 #include "internals.h"
 
 #include <locale.h>
@@ -59,6 +60,7 @@ int main(int count, char **words) {
   if (strcmp(words[2], "load") == 0) {
     for (int i = 3; i < count; i++) show(rew_tree_load(t, words[i]), type, scalars, t);
   }
+  if (strcmp(words[2], "resave") == 0 && (rew_tree_load(t, words[3]) || rew_tree_save(t, words[4]))) return 1;
   for (size_t length; scanf("%zu", &length) == 1 && getchar() == '\n';) {
     char *text = (char *)malloc(length);
     rew_reader reader;

@@ -1,0 +1,113 @@
+/* Equality between two counted terms, in time about proportional to their distinct nodes.
+
+   As in Hopcroft and Karp's test for automata, two nodes are put in one class when their comparison begins, and a
+   pair that is in one class already is skipped. As in Adams and Dybvig's `equal?`, most pairs are compared without
+   asking: each union pays for a few, and there are fewer unions than nodes.
+
+   A node on the left is another member than the same node on the right. So each is looked at before it is skipped,
+   and no NaN is missed. */
+#ifndef REW_COUNTED_EQUAL_H
+#define REW_COUNTED_EQUAL_H
+
+#include "base/memo.h"
+#include "tree/equal.h"
+
+#ifdef REW_TINY
+#define REW_FIRST_PAIRS 0
+#define REW_PAIRS_PER_UNION 1
+#else
+#define REW_FIRST_PAIRS 2048
+#define REW_PAIRS_PER_UNION 32
+#endif
+
+typedef struct rew_pair {
+  rew_link left, right;
+  uint32_t type;
+} rew_pair;
+
+/* The table leads from a member towards the one that stands for its class, which has no entry. */
+REW_INLINE uint64_t rew_class_of(const rew_memo *classes, uint64_t member) {
+  for (rew_entry *entry, *below = NULL; (entry = rew_memo_find(classes, member)); below = entry) {
+    member = entry->value;
+    if (below) below->value = member;
+  }
+  return member;
+}
+
+REW_OUTLINE rew_status rew_unite(rew_memo *classes, rew_link left, rew_link right, bool *known) {
+  uint64_t one = rew_class_of(classes, (uintptr_t)left), other = rew_class_of(classes, (uintptr_t)right + 1);
+  return (*known = one == other) ? REW_OK : rew_memo_add(classes, one, other);
+}
+
+REW_HOT bool rew_field_equal(const rew_plane *plane, rew_link left, rew_link right) {
+  rew_scalar x = {0}, y = {0};
+  rew_copy_scalar(&x, (const char *)left + plane->offset, plane->bytes);
+  rew_copy_scalar(&y, (const char *)right + plane->offset, plane->bytes);
+  return rew_scalar_equal(plane->kind, x, y);
+}
+
+/* For fields among which are those of a plain variant's other constructors, which do not count. */
+REW_OUTLINE bool rew_chosen_fields_equal(const rew_tree *t, unsigned tag, rew_link left, rew_link right) {
+  rew_cells x = rew_node_cells(t, (uintptr_t)left, tag), y = rew_node_cells(t, (uintptr_t)right, tag);
+  return rew_parts_equal(t->store->schema, t->store->shapes[tag].constructor, &x, &y, 0);
+}
+
+/* Leaves `equal` alone unless it finds them so. Each pair is of two nodes, and `t` gives only their store. */
+REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, rew_stack *later, rew_memo *classes, bool *equal) {
+  const rew_store *store = t->store;
+  const rew_type *types = store->schema->types;
+  /* Most children are of their parent's type, so the way to the next node does not wait for the tables. */
+  uint32_t type = at.type;
+  const uint16_t *tags = store->tags + types[type].first;
+  for (int64_t unasked = REW_FIRST_PAIRS;;) {
+    rew_link left = at.left, right = at.right;
+    if (left->tag != right->tag) return REW_OK;
+    if (REW_UNLIKELY(at.type != type)) tags = store->tags + types[type = at.type].first;
+    bool known = left == right && !types[type].floats;
+    if (REW_UNLIKELY(--unasked < 0) && !known && (rew_is_shared(left) || rew_is_shared(right))) {
+      bool united;
+      REW_TRY(rew_unite(classes, left, right, &united));
+      if (!(known = united)) unasked = REW_PAIRS_PER_UNION;
+    }
+    at.left = NULL;
+    if (REW_LIKELY(!known)) {
+      unsigned tag = tags[left->tag - 1];
+      const rew_shape *shape = &store->shapes[tag];
+      for (uint32_t i = 0; i < shape->plane_count; i++) {
+        if (REW_LIKELY(rew_field_equal(&store->planes[shape->first_plane + i], left, right))) continue;
+        if (!shape->choices || !rew_chosen_fields_equal(t, tag, left, right)) return REW_OK;
+        break;
+      }
+      for (uint32_t i = 0, children = left->children; i < children; i++) {
+        rew_pair below = {REW_CHILD(left, i), REW_CHILD(right, i), shape->child_types[i]};
+        if (!rew_is_node(below.left) || !rew_is_node(below.right)) {
+          if (below.left != below.right) return REW_OK;
+        } else if (!at.left) {
+          at = below;
+        } else {
+          rew_pair *waiting = (rew_pair *)rew_stack_push(later, sizeof below);
+          if (!waiting) return REW_NO_MEMORY;
+          *waiting = below;
+        }
+      }
+    }
+    if (REW_LIKELY(at.left)) continue;
+    if (!later->used) return *equal = true, REW_OK;
+    at = *(rew_pair *)rew_stack_pop(later, sizeof at);
+  }
+}
+
+REW_OUTLINE rew_status rew_counted_equal(const rew_tree *owner, const rew_tree *t, uint64_t left, uint64_t right,
+                                         bool *equal) {
+  rew_pair roots = {rew_slot_link(left), rew_slot_link(right), rew_type_above(left)};
+  rew_memo classes = rew_empty_memo(owner);
+  rew_stack later;
+  rew_stack_open(&later, owner);
+  *equal = false;
+  rew_status status = rew_compare_pairs(t, roots, &later, &classes, equal);
+  rew_stack_close(&later);
+  rew_memo_close(&classes);
+  return status;
+}
+
+#endif

@@ -1,0 +1,213 @@
+/* Reads the file format, and trusts none of it.
+
+   A number may stand only for a subterm that has ended, and that is of the place's type. So there is no cycle. A
+   counted tree shares that subterm. Any other reads it again, once it is known that all of it may fit. */
+#ifndef REW_DECODER_H
+#define REW_DECODER_H
+
+#include "file/checksum.h"
+#include "file/format.h"
+#include "tree/builder.h"
+
+typedef struct rew_input {
+  const unsigned char *at, *end;
+} rew_input;
+
+REW_INLINE bool rew_get_number(rew_input *in, unsigned bytes, uint64_t *number) {
+  if ((size_t)(in->end - in->at) < bytes) return false;
+  *number = rew_number_at(in->at, bytes);
+  in->at += bytes;
+  return true;
+}
+
+REW_INLINE bool rew_get_selector(rew_input *in, const rew_type *variant, uint64_t *selector) {
+  return rew_get_number(in, rew_kind_bytes(rew_selector_kind(variant)), selector) &&
+         *selector < variant->count;
+}
+
+/* Seven bits to a byte, the lowest first. No head needs more than 63. */
+REW_INLINE bool rew_get_head(rew_input *in, uint64_t *head) {
+  *head = 0;
+  for (unsigned shift = 0; shift < 63 && in->at < in->end; shift += 7) {
+    *head |= (uint64_t)(*in->at & 127) << shift;
+    if (*in->at++ < 128) return true;
+  }
+  return false;
+}
+
+REW_OUTLINE bool rew_decode_parts(rew_input *in, const rew_schema *schema, uint32_t constructor,
+                                  const rew_cells *cells, uint32_t base) {
+  for (const rew_part *part = schema->constructors[constructor].parts; part; part = rew_next_part(part)) {
+    const rew_type *type = &schema->types[part->type];
+    uint32_t index = base + part->index;
+    uint64_t number;
+    if (rew_is_scalar(part->type)) {
+      if (!rew_get_number(in, rew_kind_bytes(type->kind), &number)) return false;
+      if (type->kind == REW_BOOL && number > 1) return false;
+      rew_set_cell(cells, index, rew_scalar_of(number, type->kind));
+    } else if (type->kind == REW_PLAIN) {
+      if (!rew_get_selector(in, type, &number)) return false;
+      rew_select(type, cells, index, (uint32_t)number);
+      if (!rew_decode_parts(in, schema, type->first + (uint32_t)number, cells, index)) return false;
+    }
+  }
+  return true;
+}
+
+REW_COLD rew_status rew_damaged(const char *how) {
+  return rew_fail(REW_BAD_INPUT, "the file is damaged: %s", how);
+}
+
+typedef struct rew_decoding {
+  rew_input nodes;
+  bool sharing;       /* the file is of version 2 */
+  bool unfolding;     /* the subterms are known, and each is read again wherever its number stands */
+  rew_stack subterms; /* a note is the subterm's place if the tree is counted, and else its offset among the nodes */
+} rew_decoding;
+
+/* Puts a numbered subterm at the place of a visit. */
+REW_OUTLINE rew_status rew_decode_repeat(rew_builder *builder, const rew_decoding *decoding, rew_input *in,
+                                         const rew_visit *visit, uint64_t number) {
+  rew_tree *t = builder->tree;
+  if (number >= rew_subterm_count(&decoding->subterms)) return rew_damaged("a number stands for no earlier subterm");
+  const rew_subterm *subterm = rew_subterm_at(&decoding->subterms, number);
+  if (subterm->open) return rew_damaged("a subterm contains itself");
+  if (subterm->type != visit->type) return rew_damaged("a number stands for a subterm of another type");
+  if (decoding->unfolding) {
+    REW_TRY(rew_walk_bookmark(&builder->stack, 0, (uint64_t)(in->at - decoding->nodes.at)));
+    rew_visit *again = (rew_visit *)rew_stack_push(&builder->stack, sizeof *visit);
+    if (!again) return REW_NO_MEMORY;
+    *again = *visit;
+    in->at = decoding->nodes.at + subterm->note;
+    return REW_OK;
+  }
+  rew_extent_join(&builder->extent, &subterm->extent, visit->depth);
+  return builder->writing ? t->store->layout->copy(t, visit->place, t, subterm->note) : REW_OK;
+}
+
+REW_OUTLINE rew_status rew_decode_nodes(rew_builder *builder, rew_decoding *decoding) {
+  const rew_store *store = builder->tree->store;
+  rew_input in = decoding->nodes;
+  rew_visit visit;
+  if (!decoding->unfolding) decoding->subterms.used = 0;
+  REW_TRY(rew_walk_from(&builder->stack, REW_ROOT, builder->tree->type, 0));
+  while (rew_walk_next(&builder->stack, &visit)) {
+    if (rew_is_bookmark(&visit)) {
+      if (decoding->unfolding) in.at = decoding->nodes.at + visit.note;
+      if (!decoding->unfolding) rew_leave_subterm(&decoding->subterms, &visit, &builder->extent);
+      continue;
+    }
+    const rew_type *variant = &store->schema->types[visit.type];
+    uint64_t offset = (uint64_t)(in.at - decoding->nodes.at), head;
+    if (!(decoding->sharing ? rew_get_head(&in, &head) : rew_get_selector(&in, variant, &head))) {
+      return rew_damaged("a node has no valid constructor");
+    }
+    if (head >= 2 * variant->count) {
+      REW_TRY(rew_decode_repeat(builder, decoding, &in, &visit, head - 2 * variant->count));
+      continue;
+    }
+    bool numbered = head >= variant->count;
+    if (numbered && !decoding->unfolding) {
+      uint64_t note = store->counted ? visit.place : offset;
+      REW_TRY(rew_enter_subterm(&decoding->subterms, &builder->stack, &visit, &builder->extent, note));
+    }
+    uint32_t constructor = variant->first + (uint32_t)head - (numbered ? variant->count : 0);
+    rew_cells cells;
+    REW_TRY(rew_build_node(builder, visit.place, visit.depth, store->tags[constructor], &cells));
+    if (!rew_decode_parts(&in, store->schema, constructor, &cells, 0))
+      return rew_damaged("a field has no valid value");
+    REW_TRY(rew_walk_into(&builder->stack, store, cells.slot, store->tags[constructor], visit.depth, 0));
+  }
+  return in.at == in.end ? REW_OK : rew_damaged("bytes follow the last node");
+}
+
+REW_OUTLINE rew_status rew_decode_pass(rew_builder *builder, void *source) {
+  rew_decoding *decoding = (rew_decoding *)source;
+  REW_TRY(rew_decode_nodes(builder, decoding));
+  if (builder->tree->store->counted || !decoding->sharing || decoding->unfolding) return REW_OK;
+  REW_TRY(rew_check_unfolding(builder->tree, &builder->extent));
+  /* The builder's stack must grow now to what the second pass will need. */
+  decoding->unfolding = true;
+  memset(&builder->extent, 0, sizeof builder->extent);
+  return rew_decode_nodes(builder, decoding);
+}
+
+/* Takes what is written off the input for as long as the two agree. */
+REW_INLINE bool rew_write_matched(void *context, const char *bytes, size_t count) {
+  rew_input *in = (rew_input *)context;
+  for (; count && in->at < in->end && *in->at == (unsigned char)*bytes; count--, bytes++) in->at++;
+  return count == 0;
+}
+
+/* Refuses a file of another type, and quotes the first line of its description that differs. */
+REW_COLD rew_status rew_match_description(rew_input *in, const rew_tree *t) {
+  const unsigned char *start = in->at;
+  rew_output out;
+  rew_output_open(&out, rew_write_matched, in);
+  rew_describe(&out, t->store->schema, t->type);
+  if (rew_flush(&out) == REW_OK) return REW_OK;
+  while (in->at > start && in->at[-1] != '\n') in->at--;
+  int length = 0;
+  while (length < 160 && length < in->end - in->at && in->at[length] >= ' ' && in->at[length] < 0x7f)
+    length++;
+  return rew_fail(REW_BAD_INPUT, "the file holds a different type than this `%.60s`: it has `%.*s%s`",
+                  t->store->schema->types[t->type].name, length, (const char *)in->at,
+                  length == 160 ? "..." : "");
+}
+
+/* Checks as much of a header as there is, and gives the length that it claims. */
+REW_COLD rew_status rew_check_header(const unsigned char *bytes, size_t count, uint64_t *length) {
+  if (!count) return rew_fail(REW_BAD_INPUT, "the file is empty");
+  if (memcmp(bytes, REW_MAGIC, count < REW_AT_VERSION ? count : (size_t)REW_AT_VERSION) != 0) {
+    return rew_fail(REW_BAD_INPUT, "this is not a REW tree file");
+  }
+  if (count < REW_HEADER_BYTES)
+    return rew_fail(REW_BAD_INPUT, "the file is truncated: it ends in its header");
+  unsigned long version = (unsigned long)rew_number_at(bytes + REW_AT_VERSION, 4);
+  if (version > REW_SHARING_VERSION) {
+    return rew_fail(REW_BAD_INPUT,
+                    "the file is newer than this REW: it has format version %lu, and %d is the "
+                    "last known",
+                    version, REW_SHARING_VERSION);
+  }
+  *length = rew_number_at(bytes + REW_AT_LENGTH, 8);
+  bool valid = version && *length > REW_HEADER_BYTES + REW_CHECKSUM_BYTES &&
+               rew_number_at(bytes + REW_AT_FLAGS, 4) <= REW_FLAG_PARTIAL;
+  return valid ? REW_OK : rew_damaged("its header is not valid");
+}
+
+REW_COLD rew_status rew_check_length(uint64_t found, uint64_t length) {
+  if (found >= length) return found == length ? REW_OK : rew_damaged("it is longer than its header says");
+  return rew_fail(REW_BAD_INPUT, "the file is truncated: it has %llu of its %llu bytes",
+                  (unsigned long long)found, (unsigned long long)length);
+}
+
+REW_OUTLINE rew_status rew_decode(rew_tree *t, const unsigned char *bytes, size_t count) {
+  uint64_t length = 0;
+  REW_TRY(rew_check_open(t));
+  REW_TRY(rew_check_header(bytes, count, &length));
+  REW_TRY(rew_check_length(count, length));
+  rew_input in = {bytes + REW_HEADER_BYTES, bytes + count - REW_CHECKSUM_BYTES};
+  rew_checksum sum;
+  rew_checksum_open(&sum);
+  rew_checksum_add(&sum, bytes, count - REW_CHECKSUM_BYTES);
+  if (sum.value != rew_number_at(in.end, REW_CHECKSUM_BYTES))
+    return rew_damaged("its checksum does not match");
+  REW_TRY(rew_match_description(&in, t));
+  rew_decoding decoding;
+  decoding.nodes = in;
+  decoding.sharing = bytes[REW_AT_VERSION] == REW_SHARING_VERSION;
+  decoding.unfolding = false;
+  rew_stack_open(&decoding.subterms, t);
+  rew_status status = rew_build(t, rew_decode_pass, &decoding);
+  rew_stack_close(&decoding.subterms);
+  REW_TRY(status);
+  t->partial = bytes[REW_AT_FLAGS] & REW_FLAG_PARTIAL;
+  return REW_OK;
+}
+
+REW_INLINE rew_status rew_tree_decode(rew_tree *t, const void *bytes, size_t count) {
+  return rew_reported(rew_decode(t, (const unsigned char *)bytes, count));
+}
+
+#endif
