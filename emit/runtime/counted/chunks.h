@@ -12,23 +12,21 @@
 #define REW_CHUNK_HEADING 64
 #define REW_SPARE_CHUNKS 16
 
-typedef struct rew_heap rew_heap;
-
 typedef struct rew_chunk {
-  rew_heap *heap;
+  struct rew_heap *heap;
   struct rew_chunk *next, **at; /* among those that have a node to give; `at` is what points here, or NULL */
   rew_link free;
   uint32_t size, cut;           /* the bytes from `cut` on have never been given out */
   uint32_t given;               /* how many of its nodes are in use, or in some thread's cache */
 } rew_chunk;
 
-struct rew_heap {
+typedef struct rew_heap {
   size_t locked;
   rew_chunk *giving[REW_NODE_SIZES];
   size_t chunks[REW_NODE_SIZES];
   rew_chunk *spare;
   size_t spares;
-};
+} rew_heap;
 
 REW_STATE rew_heap rew_this_heap;
 
