@@ -98,7 +98,7 @@ REW_OUTLINE rew_status rew_decode_nodes(rew_builder *builder, rew_decoding *deco
       continue;
     }
     const rew_type *variant = &store->schema->types[visit.type];
-    uint64_t offset = (uint64_t)(in.at - decoding->nodes.at), head;
+    uint64_t offset = (uint64_t)(in.at - decoding->nodes.at), head = 0;
     if (!(decoding->sharing ? rew_get_head(&in, &head) : rew_get_selector(&in, variant, &head))) {
       return rew_damaged("a node has no valid constructor");
     }
