@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rew.lang.flatten import trees
-from rew.paths.plan.ir import Place
+from rew.lang.flatten import field_parts, trees
+from rew.lang.interpret.terms import format_term
+from rew.lang.types import Variant
+from rew.paths.plan.ir import Place, Term
 from rew.paths.refine import Statement, Stem, Transfer
 from rew.paths.stores import Path, Store
 
@@ -43,6 +45,16 @@ class Notation:
         else:
             stems = [Stem(member) for member in (*statement.members, statement.members[0])]
         return " → ".join(self.stem(stem, statement.whole) for stem in stems)
+
+
+def term(constant: Term) -> str:
+    """Its fields are shown as the scalars that they flatten to."""
+    scalars, children = iter(constant.fields), iter(constant.children)
+    shown = [
+        term(next(children)) if isinstance(part, Variant) else format_term(next(scalars).value, part)
+        for part in field_parts(constant.constructor)
+    ]
+    return constant.constructor.name + f"({', '.join(shown)})" * bool(shown)
 
 
 def place(at: Place) -> str:

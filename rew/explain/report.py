@@ -10,7 +10,7 @@ from typing import TypeVar
 from rew.compiler import Planned, planned, scheduled
 from rew.deps.conflicts import Progression
 from rew.emit.functions.heading import describe
-from rew.explain.notation import Notation, place
+from rew.explain.notation import Notation, place, term
 from rew.lang.program import Program
 from rew.lang.source import Span
 from rew.paths import refine
@@ -30,7 +30,10 @@ Entry = TypeVar("Entry")
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """`kind` is move, copy or drop. The paths count children; one that is outside this tree is None."""
+    """`kind` is move, copy or drop, and on `counted` also share or constant.
+
+    The paths count children. One that is outside this tree as it was, or as it will be, is None.
+    """
 
     kind: str
     name: str
@@ -70,6 +73,7 @@ class Rearrange:
     """One set of moves. `steps` says whether the paths in its texts count fields or children.
 
     On `bfs`, its kernel tries the `small` case and the `layered` loops, if any, before the `schedule`.
+    On `counted`, it `releases` the matched nodes that it does not reuse.
     """
 
     tree: str
@@ -80,6 +84,7 @@ class Rearrange:
     after: tuple[Labelled, ...]
     moves: tuple[Move, ...]
     writes: tuple[str, ...]
+    releases: tuple[str, ...]
     schedule: tuple[Orbit, ...]
     parallel: str | None
     small: tuple[str, ...]
@@ -88,20 +93,30 @@ class Rearrange:
 
 @dataclass(frozen=True, slots=True)
 class Scratch:
+    """A `counted` one is only a link."""
+
     reason: str
     file: str
     line: int
+    counted: bool
+
+    def __str__(self) -> str:
+        return self.reason + "; it is only a link" * self.counted
 
 
 @dataclass(slots=True)
 class Clause:
-    """`depth` counts the clauses around it. Those of an inlined helper stand inside its caller's."""
+    """`depth` counts the clauses around it. Those of an inlined helper stand inside its caller's.
+
+    It `unshares` counted nodes that it is about to write: each is copied if it has another owner.
+    """
 
     text: str
     file: str
     line: int
     depth: int
     calls: list[str] = field(default_factory=list)
+    unshares: list[str] = field(default_factory=list)
     permutes: list[Rearrange] = field(default_factory=list)
     scratch: list[Scratch] = field(default_factory=list)
 
@@ -154,7 +169,9 @@ def report(program: Program, function: str | None) -> Report:
         if public and name in done.batches:
             compiled.append("batches interleave their descents")
         if public and program.functions[name].atomic:
-            compiled.append(f"atomic {'by a copy of the tree' if name in done.backups else 'without a copy'}")
+            counted = all(store.counted for store, owned in version.trees if owned)
+            backup = "by a count on the old tree" if counted else "by a copy of the tree"
+            compiled.append(f"atomic {backup if name in done.backups else 'without a copy'}")
         faults = tuple(sorted(summary.faults))
         effects = Effects(
             _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.external
@@ -193,7 +210,8 @@ def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[st
     if plan.Table in kinds:
         yield "tests as a table"
     if plan.Worklist in kinds:
-        yield "a worklist to normal form"
+        remembers = any(isinstance(item, plan.Worklist) and item.remembers for item in items)
+        yield "a worklist to normal form" + ", which visits a shared subterm once" * remembers
     if any(jump.saved is None for jump in jumps):
         yield "tail calls as a loop" + f", which {partners} functions share" * bool(partners)
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
@@ -238,8 +256,11 @@ def _clauses(body: Block, whole: Span, kernels: Mapping[StoreMove, Kernel]) -> t
                 case plan.Rearrange():
                     key = store_move(item)
                     _add(clause(spans).permutes, _rearrange(item, kernels.get(key) if key else None))
-                case plan.Open(reason=reason, span=span):
-                    _add(clause(spans).scratch, Scratch(reason, span.source.name, span.line))
+                case plan.Unshare():
+                    _add(clause(spans).unshares, place(item.place))
+                case plan.Open(root=root, reason=reason, span=span):
+                    scratch = Scratch(reason, span.source.name, span.line, root.store.counted)
+                    _add(clause(spans).scratch, scratch)
             for inner in traverse.blocks(item):
                 visit(inner, spans, nested or isinstance(item, plan.ValueBlock))
 
@@ -256,6 +277,7 @@ def _add(listed: list[Entry], entry: Entry) -> None:
 def _call(call: plan.Call) -> str:
     verbs = ["consuming" if owned else "reading" for _, owned in call.version.trees]
     verbs = ["in place at" if n in call.version.results else verb for n, verb in enumerate(verbs)]
+    verbs = ["taking over" if n in call.version.handed else verb for n, verb in enumerate(verbs)]
     uses = zip([*verbs, *("building at" for _ in call.built)], traverse.places(call), strict=True)
     name = definition_name(call.version.routine)
     return f"{name} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
@@ -270,18 +292,35 @@ def _rearrange(rearrange: plan.Rearrange, kernel: Kernel | None) -> Rearrange:
         text = f"{notation.path(source.path) if inside else place(source)} → {notation.path(destination)}"
         return Move(kind, new[destination], text, source.path if inside else None, destination)
 
+    def repeat(source: Path, destination: Path) -> Move:
+        text = f"new {notation.path(source)} → {notation.path(destination)}"
+        return Move("share", new[destination], text, None, destination)
+
+    def written(node: plan.Node) -> str:
+        memory = "new" if node.origin is None else f"reuses {notation.path(node.origin)}"
+        return f"{new[node.path]} at {notation.path(node.path)}" + f" ({memory})" * store.counted
+
     moves = [
         *(arrival("move", Place(rearrange.root, move.source), move.destination) for move in rearrange.moves),
         *(
             arrival("move" if take.source.root.store is store else "copy", take.source, take.destination)
             for take in rearrange.takes
         ),
-        *(arrival("copy", copy.source, copy.destination) for copy in rearrange.copies),
+        *(
+            arrival(
+                "share" if store.counted and c.source.root.store.counted else "copy", c.source, c.destination
+            )
+            for c in rearrange.copies
+        ),
+        *(repeat(each.source, each.destination) for each in rearrange.repeats),
+        *(
+            Move("constant", term(what), f"→ {notation.path(at)}", None, at)
+            for at, what in rearrange.constants
+        ),
         *(Move("drop", old[path], f"{notation.path(path)} → ⊥", path, None) for path in rearrange.dropped),
     ]
-    writes = tuple(
-        f"{new[node.path]} at {notation.path(node.path)}" for node in rearrange.nodes if not node.unchanged
-    )
+    writes = tuple(written(node) for node in rearrange.nodes if not node.unchanged)
+    released = (at for at, was in rearrange.matched if at in rearrange.released and store.words(was))
     schedule = tuple(_orbits(kernel, notation)) if kernel else ()
     parallel = "every (layer j, tile) is a task of its own, with no barrier; n is the longest live spine"
     if store.arity == 1:
@@ -295,6 +334,7 @@ def _rearrange(rearrange: plan.Rearrange, kernel: Kernel | None) -> Rearrange:
         rearrange.after,
         tuple(moves),
         writes,
+        tuple(f"{old[path]} at {notation.path(path)}" for path in released),
         schedule,
         parallel if kernel else None,
         tuple(_small(kernel.small, notation)) if kernel and kernel.small else (),

@@ -40,9 +40,8 @@ def _function(function: Function, spec: Path) -> Iterator[str]:
 
 def _clause(clause: Clause, spec: Path) -> Iterator[str]:
     yield f"{_line(clause, spec)}: {clause.text}"
-    yield from _section(
-        "scratch", (f"{scratch.reason} ({_line(scratch, spec)})" for scratch in clause.scratch)
-    )
+    yield from _section("scratch", (f"{scratch} ({_line(scratch, spec)})" for scratch in clause.scratch))
+    yield from _section("unshares", [", ".join(clause.unshares)] * bool(clause.unshares))
     yield from _section("calls", clause.calls)
     for rearrange in clause.permutes:
         yield from _rearrange(rearrange)
@@ -50,12 +49,14 @@ def _clause(clause: Clause, spec: Path) -> Iterator[str]:
 
 def _rearrange(rearrange: Rearrange) -> Iterator[str]:
     how = "" if rearrange.schedule or rearrange.layout == "bfs" else "; each move is one link written"
+    how += ", and a share is a count" * any(move.kind == "share" for move in rearrange.moves)
     if rearrange.moves:
         yield from _section(
             "in", [f"{rearrange.tree} ({rearrange.layout}; paths count {rearrange.steps}{how})"]
         )
     yield from _section("moves", (f"{move.kind} {move.name}: {move.text}" for move in rearrange.moves))
     yield from _section("writes", [", ".join(rearrange.writes)] * bool(rearrange.writes))
+    yield from _section("releases", [", ".join(rearrange.releases)] * bool(rearrange.releases))
     if rearrange.schedule:
         statements = [statement for orbit in rearrange.schedule for statement in orbit.statements]
         yield from _section("refined", (f"{statement.name}: {statement.text}" for statement in statements))

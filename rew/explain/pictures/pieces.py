@@ -12,6 +12,7 @@ from rew.svg import FAINT, RULE, Paint
 _NODE = Paint("#ffffff", FAINT)
 _STILL = Paint("#e9edf1", "#8a94a0")
 _DROPPED = Paint("#ffffff", RULE)
+_REMARKS = {"copy": "copy", "share": "shared", "constant": "constant"}
 _MOVING = (
     Paint("#cfe3f8", "#2f6db3"),
     Paint("#fde0bd", "#c97410"),
@@ -55,6 +56,6 @@ def after(rearrange: Rearrange) -> dict[Path, Piece]:
         source = each.path if move is None or move.source is None else move.source
         was = old.get(source) if move and move.source is not None else None
         paint = _NODE if not each.whole else was.paint if was and was.whole else _STILL
-        remark = "copy" if move and move.kind == "copy" else ""
+        remark = _REMARKS.get(move.kind, "") if move else ""
         pieces[each.path] = Piece(each.label, paint, each.whole, len(source), remark)
     return pieces
