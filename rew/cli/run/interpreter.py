@@ -1,6 +1,6 @@
 """The engine of `rewc run --interpret`: the reference evaluator.
 
-It needs a C compiler only for what is C: the code of externs, and the format of saved trees.
+It needs a C compiler only for what is C: the code of externs, and the checking and saving of files.
 """
 
 from __future__ import annotations
@@ -8,7 +8,6 @@ from __future__ import annotations
 import ctypes
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from rew.cli.console import WrongCall
 from rew.cli.options import Run
+from rew.cli.run import saved
 from rew.cli.run.externs import defined_externs, extern_table, linkage_of
 from rew.cli.run.native import Host
 from rew.cli.run.session import Call, Callback, Failure, Step, Term, TreeFile
@@ -26,8 +26,7 @@ from rew.lang.interpret.evaluator import STEP_LIMIT, evaluate
 from rew.lang.interpret.terms import format_term, parse_term, term_bounds
 from rew.lang.interpret.values import Value
 from rew.lang.limits import with_deep_stack
-from rew.lang.source import Source, Span
-from rew.lang.types import Arrow, Scalar, Type
+from rew.lang.types import Arrow, Scalar, Variant
 from rew.native.cache import Built, cached
 from rew.native.describe import interface_of
 from rew.native.toolchain import find_toolchain
@@ -75,16 +74,13 @@ class Interpreter:
                     )
                 except BadInput as refusal:
                     return _located(step, refusal)
-            case TreeFile(parameter):
+            case TreeFile(parameter, _, data):
                 type_ = self._function.parameters[parameter].type
-                with (
-                    tempfile.TemporaryFile() as text,
-                    self._copier(type_).started("copy", output=text) as host,
-                ):
-                    if failure := host.perform([replace(step, parameter=0), Call()]):
+                assert isinstance(type_, Variant)
+                with self._copier(type_).started("copy") as host:
+                    if failure := host.perform([replace(step, parameter=0)]):
                         return failure
-                    text.seek(0)
-                    self._arguments[parameter] = parse_term(text.read().decode(), type_)
+                self._arguments[parameter] = with_deep_stack(saved.decode, data, type_)
             case Call():
                 try:
                     return self._deliver(self._call())
@@ -92,13 +88,13 @@ class Interpreter:
                     return Failure(step, fault.name, fault.message, site=fault.site)
         return None
 
-    def _call(self) -> str:
+    def _call(self) -> Value:
         arguments = [self._arguments[index] for index in range(len(self._function.parameters))]
         steps = self._command.step_limit or STEP_LIMIT
         if self._externs:
             sys.stdout.flush()
         try:
-            value = evaluate(
+            return evaluate(
                 self._program,
                 self._function.name,
                 arguments,
@@ -109,20 +105,22 @@ class Interpreter:
         finally:
             if self._externs:
                 ctypes.CDLL(None).fflush(None)  # What they printed comes before the result.
-        return format_term(value, self._function.result)
 
-    def _deliver(self, result: str) -> Failure | None:
-        if not self._command.save:
-            print(result)
+    def _deliver(self, result: Value) -> Failure | None:
+        type_, path = self._function.result, self._command.save
+        if not path:
+            print(format_term(result, type_))
             return None
-        with self._copier(self._function.result).started("copy", save=self._command.save) as host:
-            return host.perform([Term(0, Span(Source("<result>", result), 0, len(result))), Call()])
+        assert isinstance(type_, Variant)
+        file = TreeFile(0, str(path), with_deep_stack(saved.encode, result, type_))
+        with self._copier(type_).started("copy", save=path) as host:
+            return host.perform([file, Call()])
 
-    def _copier(self, type_: Type) -> Host:
-        """A host whose one function, `copy`, returns its argument. It is linked, so any shape fits."""
+    def _copier(self, type_: Variant) -> Host:
+        """A host whose one function, `copy`, returns its argument. It is counted, so any term fits."""
         from rew.cli.run.hosting import build_host
 
-        toolchain, spec = find_toolchain(), replace(self._command.spec, layout="linked")
+        toolchain, spec = find_toolchain(), replace(self._command.spec, layout="counted")
 
         def build(folder: Path) -> Built:
             found, span = checked(spec), self._function.span

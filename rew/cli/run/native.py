@@ -48,7 +48,6 @@ class Host:
         slot_limit: int | None = None,
         step_limit: int | None = None,
         save: Path | None = None,
-        output: IO[bytes] | None = None,
         memory_limit: int | None = None,
     ) -> Iterator[Conversation]:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
@@ -65,7 +64,7 @@ class Host:
         ):
             try:
                 process = subprocess.Popen(
-                    list(map(str, words)), pass_fds=theirs, stdout=output, env=workers | dict(os.environ)
+                    list(map(str, words)), pass_fds=theirs, env=workers | dict(os.environ)
                 )
             except PermissionError:
                 raise Error(f"programs cannot be run from {self.program.parent}; set REW_CACHE_DIR") from None
