@@ -48,7 +48,9 @@ def _storage(store: stores.Store, structures: dict[Variant, int]) -> Storage:
         free = (p.type != BOOL and not p.is_discriminant for p in parts if isinstance(p.type, Scalar))
         planes = tuple(Plane(p.name, p.type, p.offset, flag) for p, flag in zip(own, free, strict=True))
         members.append(Member(constructor, store.numbers[constructor], planes, flatten.children(constructor)))
-    fingerprint = _digest([store.layout, *(structures[variant] for variant in store.variants)])
+    # A counted node depends only on its constructor, and not on the other types of its tree.
+    neighbours = () if store.counted else store.variants
+    fingerprint = _digest([store.layout, *(structures[variant] for variant in neighbours)])
     return Storage(store.layout, store.arity, store.tag_type, tuple(members), fingerprint)
 
 

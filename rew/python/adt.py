@@ -1,7 +1,7 @@
 """Algebraic data types as Python classes.
 
 Terms can be far deeper than Python's recursion limit, so comparing, hashing, printing and pickling
-one never recurse.
+one never recurse. They can also share subterms, which only printing unfolds.
 """
 
 from __future__ import annotations
@@ -10,11 +10,14 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterator
+from itertools import islice, repeat
 from types import new_class
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, dataclass_transform
 
 from rew.lang.diagnostics import alternatives
 from rew.lang.types import LAYOUT_NAMES, Layout
+
+_HASHED_ITEMS = 1 << 16  # Of a term, in prefix order.
 
 
 class FrontEnd(NamedTuple):
@@ -92,12 +95,15 @@ class Adt:
         if not isinstance(other, Adt):
             return NotImplemented
         pending: list[tuple[object, object]] = [(self, other)]
+        met: set[tuple[int, int]] = set()
         while pending:
             a, b = pending.pop()
             if a is b:
                 continue
             if isinstance(a, Adt) and isinstance(b, Adt) and a._rew_identity == b._rew_identity:
-                pending += zip(fields_of(a), fields_of(b), strict=True)
+                if a._rew_fields and (pair := (id(a), id(b))) not in met:
+                    met.add(pair)
+                    pending += zip(fields_of(a), fields_of(b), strict=True)
             elif isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
                 pending += zip(a, b, strict=True)
             elif (isinstance(a, Adt) and isinstance(b, Adt)) or a != b:  # A `rew.Tree` may equal a value.
@@ -105,7 +111,8 @@ class Adt:
         return True
 
     def __hash__(self) -> int:
-        return hash(tuple((getattr(maker, "_rew_identity", maker), item) for maker, item in _flatten(self)))
+        start = islice(_flatten(self), _HASHED_ITEMS)
+        return hash(tuple((getattr(maker, "_rew_identity", maker), item) for maker, item in start))
 
     def __repr__(self) -> str:
         pieces: list[str] = []
@@ -127,7 +134,7 @@ class Adt:
         return "".join(pieces)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unflatten, (list(_flatten(self)),)
+        return _unflatten, (_flatten_shared(self),)
 
     def __copy__(self) -> Self:
         return self
@@ -213,13 +220,39 @@ def _flatten(value: object) -> Iterator[tuple[type | None, object]]:
             yield None, item
 
 
+def _flatten_shared(value: Adt) -> list[tuple[type | None, object]]:
+    """The same, with (Adt, n) for all but the last occurrence of a value, which is n items from the end."""
+    backwards: list[tuple[type | None, object]] = []
+    positions: dict[int, int] = {}
+    pending: list[tuple[object, int | None]] = [(value, None)]  # With its length, once its items are pending.
+    while pending:
+        item, length = pending.pop()
+        if length is not None:
+            if length and isinstance(item, Adt):
+                positions[id(item)] = len(backwards)
+            backwards.append((type(item) if isinstance(item, Adt) else tuple, length))
+        elif id(item) in positions:
+            backwards.append((Adt, positions[id(item)]))
+        elif isinstance(item, Adt | tuple):
+            items = fields_of(item) if isinstance(item, Adt) else item
+            pending += [(item, len(items)), *zip(items, repeat(None))]
+        else:
+            backwards.append((None, item))
+    return backwards[::-1]
+
+
 def _unflatten(prefix: list[tuple[type | None, object]]) -> object:
     built: list[object] = []
+    every: list[object] = []
     for maker, item in reversed(prefix):
         if maker is None:
             built.append(item)
         else:
             assert isinstance(item, int)
-            items = [built.pop() for _ in range(item)]
-            built.append(maker_of(maker)(*items) if issubclass(maker, Adt) else tuple(items))
+            if maker is Adt:
+                built.append(every[item])
+            else:
+                items = [built.pop() for _ in range(item)]
+                built.append(maker_of(maker)(*items) if issubclass(maker, Adt) else tuple(items))
+        every.append(built[-1])
     return built.pop()

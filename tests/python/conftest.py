@@ -20,7 +20,12 @@ def linked():
     return rew.load(SPEC, layout="linked")
 
 
-@pytest.fixture(scope="session", params=["bfs", "linked"])
+@pytest.fixture(scope="session")
+def counted():
+    return rew.load(SPEC, layout="counted")
+
+
+@pytest.fixture(scope="session", params=["bfs", "linked", "counted"])
 def shapes(request):
     return request.getfixturevalue(request.param)
 
@@ -42,9 +47,11 @@ def grown(shapes):
 def script(tmp_path, bfs):
     """Runs a script in which `shapes` is loaded, and gives what it prints."""
 
-    def run(text, **options):
+    def run(text, layout="bfs", **options):
         file = tmp_path / "script.py"
-        file.write_text(f"import rew\nshapes = rew.load({str(SPEC)!r})\n{textwrap.dedent(text)}")
+        file.write_text(
+            f"import rew\nshapes = rew.load({str(SPEC)!r}, layout={layout!r})\n{textwrap.dedent(text)}"
+        )
         done = subprocess.run([sys.executable, file], capture_output=True, text=True, timeout=120, **options)
         assert done.returncode == 0, done.stderr
         return done.stdout

@@ -128,6 +128,7 @@ def test_each_with_other_trees_and_subtrees(shapes, grown):
     assert t == grown(20, 2, 30)
 
 
+@pytest.mark.parametrize("shapes", ["bfs", "linked"], indirect=True)
 def test_a_batch_may_read_the_planes_of_the_tree_that_it_rewrites(shapes, grown):
     t = grown(4, 2, 6)
     keys = t.planes["key"]

@@ -25,10 +25,16 @@ def test_each_way_to_make_a_tree_takes_it_and_keeps_to_it(shapes, tmp_path):
     for make, source in ways(shapes.full(2)):
         assert make(source, memory_limit=SMALL).memory_limit == SMALL
     for make, source in ways(shapes.full(16)):
+        if (
+            isinstance(source, rew.Tree) and source.layout == "counted"
+        ):  # It is shared, which takes no memory.
+            assert make(source, memory_limit=SMALL) == source
+            continue
         with pytest.raises(rew.NoMemory):
             make(source, memory_limit=SMALL)
 
 
+@pytest.mark.parametrize("shapes", ["bfs", "linked"], indirect=True)
 def test_it_can_be_set_and_set_back(shapes):
     t, large = shapes.tree.new(), shapes.full(16)
     default, t.memory_limit = t.memory_limit, SMALL

@@ -65,6 +65,7 @@ def test_repr_stays_short(shapes):
     assert len(repr(shapes.full(14))) < 160 and "32,767 nodes" in repr(shapes.full(14))
 
 
+@pytest.mark.parametrize("shapes", ["bfs", "linked"], indirect=True)
 def test_limits_and_room(shapes):
     t = shapes.tree.new(limit=7)
     with pytest.raises((rew.TooDeep, rew.NoMemory)):
@@ -108,6 +109,7 @@ def test_a_subtree_is_a_window_on_its_tree(shapes, grown):
     assert str(left) == "Empty"
 
 
+@pytest.mark.parametrize("shapes", ["bfs", "linked"], indirect=True)
 def test_a_subtree_of_another_type_is_read_but_not_rewritten(shapes):
     items = shapes.rose.parse(ROSE)["items"]
     assert shapes.length(items) == 2 and items == shapes.list.parse("Cons(1, Cons(2, Nil))")
@@ -115,6 +117,7 @@ def test_a_subtree_of_another_type_is_read_but_not_rewritten(shapes):
         shapes.push(items, 0)
 
 
+@pytest.mark.parametrize("shapes", ["bfs", "linked"], indirect=True)
 def test_planes_are_the_trees_own_memory(shapes, grown):
     t = grown(2, 1, 3)
     keys = t.planes["key"]
@@ -127,6 +130,7 @@ def test_planes_are_the_trees_own_memory(shapes, grown):
 
 
 @pytest.mark.parametrize("depth", [2, 14])
+@pytest.mark.parametrize("shapes", ["bfs", "linked"], indirect=True)
 def test_a_view_outlives_growth_and_its_tree(shapes, depth):
     t = shapes.full(depth)
     keys, live = t.planes["key"], t.live
@@ -140,6 +144,7 @@ def test_a_view_outlives_growth_and_its_tree(shapes, depth):
     assert all(other == shapes.full(depth) for other in others)
 
 
+@pytest.mark.parametrize("shapes", ["bfs", "linked"], indirect=True)
 def test_planes_that_choose_a_constructor_cannot_be_written(shapes):
     planes = shapes.hand.parse(HAND).planes
     writable = {name for name, plane in planes.items() if plane.flags.writeable}

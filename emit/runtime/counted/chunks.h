@@ -30,6 +30,11 @@ typedef struct rew_heap {
 
 REW_STATE rew_heap rew_this_heap;
 
+/* A host of many modules defines this, to have them all take their nodes from one heap. */
+#ifndef REW_HOST_HEAP
+#define REW_HOST_HEAP (&rew_this_heap)
+#endif
+
 /* The address sanitizer is told of all but the first word of a free node. */
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
@@ -107,7 +112,7 @@ REW_COLD void rew_close_chunk(rew_chunk *chunk) {
 
 /* Puts up to `count` nodes before a list, new ones in the order of memory, and says how many. */
 REW_OUTLINE size_t rew_take_nodes(unsigned size, size_t count, rew_link *list) {
-  rew_heap *heap = &rew_this_heap;
+  rew_heap *heap = REW_HOST_HEAP;
   size_t bytes = 8 * rew_node_words(size), left = count;
   rew_link rest = *list, *end = list;
   rew_lock(&heap->locked);

@@ -86,9 +86,8 @@ class Fields(Stored):
                 object.__setattr__(self, name, value)
             except AttributeError:
                 if name in _field_names(self._type) and not hasattr(type(self), name):
-                    raise AttributeError(
-                        f"cannot assign to field {name!r} of a rew.Tree; call a rewrite, or write to `planes`"
-                    ) from None
+                    advice = "call a rewrite" + ", or write to `planes`" * (self.layout != "counted")
+                    raise AttributeError(f"cannot assign to field {name!r} of a rew.Tree; {advice}") from None
                 raise
 
     def __dir__(self) -> Iterable[str]:

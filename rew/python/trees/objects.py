@@ -1,17 +1,20 @@
 """Constructor objects to node tables and back, which is how they become trees and are read from them.
 
 Neither direction recurses, and only the making or reading of the objects is a Python loop. A `rew.Tree` among
-the fields of an object joins the table as whole columns.
+the fields of an object joins the table as whole columns. For `counted` the table is a graph, with one row for
+each distinct object or node.
 """
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from itertools import repeat
 from typing import Any, cast
 
 import numpy as np
 
+from rew.lang.errors import BadInput
 from rew.lang.flatten import field_parts
 from rew.lang.types import Constructor, Scalar, Variant
 from rew.native.interface import Member, Plane, Storage
@@ -35,6 +38,7 @@ class _Nodes:
         trees = [(position, leaf) for position, leaf in enumerate(self.leaves) if isinstance(leaf, Variant)]
         self.children = [(child, *tree) for child, tree in enumerate(trees)][::-1]
         self.parts: list[object] = []  # The leaves of each node in turn.
+        self.rows: dict[int, int] = {}  # In a graph, by the `id` of each node.
 
     def add(self, node: Adt) -> int:
         """Gives the position in `parts` of the node's first leaf."""
@@ -61,8 +65,14 @@ def table_of_value(
     root: Variant,
     value: object,
     rows_of: Callable[[Any, Variant], NodeTable],
+    *,
+    shared: bool = False,
+    most_rows: int = sys.maxsize,
 ) -> NodeTable:
-    """The rows in preorder. `rows_of` gives those of a `rew.Tree` that stands where a type is expected."""
+    """The rows in preorder. `rows_of` gives those of a `rew.Tree` that stands where a type is expected.
+
+    With `shared`, an object that is met again gets no new row.
+    """
     trees: dict[int, NodeTable] = {}  # By the one row that each takes for now.
     by_constructor: dict[Constructor, _Nodes] = {}
     by_class: dict[tuple[type, Variant], _Nodes] = {}
@@ -72,17 +82,22 @@ def table_of_value(
     pending: list[tuple[object, Variant, int]] = [(value, root, -1)]
     while pending:
         node, variant, link = pending.pop()
+        if (row := len(kinds)) >= most_rows:
+            raise BadInput(f"the value has more than {most_rows} nodes")
         if link >= 0:
-            links[link] = len(kinds)
+            links[link] = row
         if not (nodes := by_class.get((type(node), variant))):
             if isinstance(node, Stored):
-                trees[len(kinds)] = rows_of(node, variant)
+                trees[row] = rows_of(node, variant)
                 kinds.append(-1)
                 links += childless
                 continue
             constructor = constructor_of(library, variant, node, "a subtree" if kinds else "the value")
             nodes = by_constructor.setdefault(constructor, _Nodes(library, storage, constructor))
             by_class[type(node), variant] = nodes
+        if shared and (first := nodes.rows.setdefault(id(node), row)) != row:
+            links[link] = first
+            continue
         if nodes.leaves:
             start = nodes.add(cast(Adt, node))
             for child, position, type_ in nodes.children:
@@ -118,6 +133,11 @@ def _spliced(table: NodeTable, subtrees: Mapping[int, NodeTable]) -> NodeTable:
     return whole
 
 
+def placeholder(storage: Storage, number: int) -> NodeTable:
+    """The one row that stands in a graph for a counted subtree."""
+    return NodeTable(np.array([~number], np.int32), np.full((1, storage.arity), -1, np.int64), {})
+
+
 def renumbered(table: NodeTable, source: Storage, target: Storage) -> NodeTable:
     """The same term with the constructors and columns of another storage, which can hold it."""
     if source is target:
@@ -144,9 +164,10 @@ def same_term(a: NodeTable, b: NodeTable) -> bool:
 
 
 def value_of_table(library: Classes, storage: Storage, table: NodeTable) -> Adt:
-    """Going up the rows, each node finds its children on top of a stack, the first one topmost."""
+    """Each row comes before its children. So going up the rows, each node finds them built."""
     built: list[Adt] = []
-    children = iter(built.pop, None)
+    links = table.children[::-1]
+    children = map(built.__getitem__, (len(links) - 1 - links[links >= 0]).data)
     makers = {
         index: _values(library, storage.members[index], table, index, children)
         for index in np.unique(table.constructor).tolist()

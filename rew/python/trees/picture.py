@@ -14,6 +14,7 @@ from typing import Protocol, cast
 from rew import svg
 from rew.lang.types import Constructor
 from rew.python.adt import Adt, fields_of
+from rew.python.trees.stored import size_in_words
 
 _MOST_LAYERS = 10
 _MOST_WIDTH = 960
@@ -81,7 +82,7 @@ def _box(tree: Subtree, *, cut: bool) -> _Box:
     constructor, fields = tree._node()
     subtrees = list(_subtrees(fields))
     if cut and subtrees:
-        return _Box(tree, [f"{tree.size:,}"])
+        return _Box(tree, [size_in_words(tree.size)])
     plain = ", ".join(_text(value) for value in fields if isinstance(value, _Plain | tuple))
     lines = [
         line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 1] + "…"

@@ -22,7 +22,10 @@ class Stored:
 
     @property
     def size(self) -> int:
-        """The number of nodes, leaves such as `Empty` included."""
+        """The number of nodes, leaves such as `Empty` included.
+
+        A shared subtree counts at each of its places. The count stops at 2**64 - 1.
+        """
         return extension().measure(self._handle)[0]
 
     @property
@@ -32,12 +35,18 @@ class Stored:
 
     @property
     def nbytes(self) -> int:
-        """The bytes that the whole tree's slots span. Pages that were never used take no memory."""
-        return extension().state(self._handle)[4]
+        """The bytes that the whole tree's slots span. Pages that were never used take no memory.
+
+        On `counted` it is the bytes of its distinct nodes, some of which other trees may have too.
+        """
+        return extension().nbytes(self._handle)
 
     @property
     def limit(self) -> int:
-        """The most slots that the tree may grow to. `copy(limit=...)` gives a tree with another."""
+        """The most slots that the tree may grow to. `copy(limit=...)` gives a tree with another.
+
+        A `counted` tree has no slots, and only its memory limit bounds it.
+        """
         return extension().state(self._handle)[2]
 
     @property
@@ -80,7 +89,7 @@ class Stored:
         extension().adjust(self._handle, bool(partial), 0)
 
     def reserve(self, *, depth: int = 0, size: int = 0) -> None:
-        """Make room now for a term of that depth (`bfs`) or size (`linked`)."""
+        """Make room now for a term of that depth (`bfs`) or size (`linked`). `counted` needs none."""
         extension().reserve(
             self._handle, int(to_scalar(U64, depth, "depth")), int(to_scalar(U64, size, "size"))
         )
@@ -88,6 +97,11 @@ class Stored:
     def shrink(self) -> None:
         """Give back the memory that the term does not need."""
         extension().shrink(self._handle)
+
+
+def size_in_words(size: int) -> str:
+    """A tree's `size`, which may have stopped short of the truth."""
+    return "over 10^19" if size == 2**64 - 1 else f"{size:,}"
 
 
 def positive(limit: int | None, what: str) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,8 @@ def _addresses(storage: Storage, table: NodeTable) -> NDArray:
     return np.array([0 if column is None else address_of(column) for column in columns], np.uintp)
 
 
-def read_table(storage: Storage, tree: Handle) -> NodeTable:
+def read_table(storage: Storage, tree: Handle, *, shared: bool = False) -> NodeTable:
+    """With `shared`, the graph of a counted tree: each distinct node has a row, before its children."""
     made: list[tuple[NodeTable, NDArray]] = []
 
     def allocate(rows: int) -> int:
@@ -44,7 +46,7 @@ def read_table(storage: Storage, tree: Handle) -> NodeTable:
         made.append((table, _addresses(storage, table)))
         return address_of(made[0][1])
 
-    extension().to_table(tree, allocate)
+    extension().to_table(tree, allocate, shared)
     return made[0][0]
 
 
@@ -52,6 +54,12 @@ def write_table(storage: Storage, tree: Handle, table: NodeTable, root: int) -> 
     """The table has the dtypes and shapes of `read_table`, and no other thread has it."""
     addresses = _addresses(storage, table)
     extension().from_table(tree, len(table.constructor), address_of(addresses), root)
+
+
+def write_graph(storage: Storage, tree: Handle, graph: NodeTable, subtrees: Iterable[Handle]) -> None:
+    """Fills a new counted tree. Rows may be shared, and one with the constructor `~n` is subtree n."""
+    addresses = _addresses(storage, graph)
+    extension().from_graph(tree, len(graph.constructor), address_of(addresses), tuple(subtrees))
 
 
 def checked_table(

@@ -28,7 +28,7 @@ from rew.python.trees import objects, tables
 from rew.python.trees.arrays import NDArray
 from rew.python.trees.fields import Fields
 from rew.python.trees.planes import planes_of, tags_of
-from rew.python.trees.stored import positive
+from rew.python.trees.stored import positive, size_in_words
 from rew.python.trees.values import Classes, unflatten_fields
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ if TYPE_CHECKING:
     _Cells: TypeAlias = ArrayLike | Sequence[object]
 
 _REPR_LENGTH = 100
+
+# Each holds any term that those before it do.
+_BY_CAPACITY: tuple[Layout, ...] = ("bfs", "linked", "counted")
 
 
 @pickled_in("rew.python.tree")
@@ -95,7 +98,7 @@ class Tree(Fields):
         self, *, limit: int | None = None, step_limit: int | None = None, memory_limit: int | None = None
     ) -> Tree:
         """An independent tree with the same term and, unless others are given, the same limits."""
-        _, _, own_limit, own_steps, _ = extension().state(self._handle)
+        _, _, own_limit, own_steps = extension().state(self._handle)
         if limit is None and self._type.layout == self.layout:
             limit = own_limit
         steps = own_steps if step_limit is None else step_limit
@@ -105,11 +108,13 @@ class Tree(Fields):
         return tree
 
     def value(self) -> Any:
-        """The term as constructor objects."""
-        return objects.value_of_table(self._type._library, self._type._storage, self.to_arrays())
+        """The term as constructor objects. Where a `counted` tree shares nodes, the objects are shared."""
+        storage = self._root._type._storage
+        table = tables.read_table(storage, self._handle, shared=storage.layout == "counted")
+        return objects.value_of_table(self._type._library, storage, table)
 
     def to_arrays(self) -> tables.NodeTable:
-        """The term as a node table, which the type's `from_arrays` reads."""
+        """The term as a node table, which the type's `from_arrays` reads. No row is shared."""
         return tables.read_table(self._type._storage, self._whole()._handle)
 
     def _rows(self, storage: Storage) -> tables.NodeTable:
@@ -147,6 +152,8 @@ class Tree(Fields):
         raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
 
     def _own_handle(self) -> Handle:
+        if self.layout == "counted":
+            raise WrongValue("a counted tree has no planes; `to_arrays` gives a copy of its fields")
         if self._owner:
             raise WrongValue("a subtree has no planes of its own; use the whole tree's, or those of a copy")
         return self._handle
@@ -154,12 +161,12 @@ class Tree(Fields):
     def _node(self) -> tuple[Constructor, list[object]]:
         """The root's constructor and its fields, with windows for the subtrees."""
         library = self._type._library
-        name, scalars = extension().node(self._handle)
+        name, scalars, places, version = extension().node(self._handle)
         constructor = next(c for c in self._type._variant.constructors if c.name == name)
         types = [library.types[part] for part in field_parts(constructor) if isinstance(part, Variant)]
         windows = (
-            Tree._of(type_, extension().child(self._handle, index, type_._native), self._root)
-            for index, type_ in enumerate(types)
+            Tree._of(type_, extension().child(self._handle, index, type_._native, place, version), self._root)
+            for index, (type_, place) in enumerate(zip(types, places, strict=True))
         )
         return constructor, unflatten_fields(library, constructor, iter(scalars), windows)
 
@@ -172,8 +179,10 @@ class Tree(Fields):
             return False
         if self._root._type._storage.fingerprint == other._root._type._storage.fingerprint:
             return extension().equal(self._handle, other._handle)
-        # Any term fits the linked layout. One that is too deep for a tree is not that tree's term.
-        kept, moved = (self, other) if self._type.layout == "linked" else (other, self)
+        if "counted" in (self.layout, other.layout) and self.size != other.size:
+            return False  # Or it might be unfolded.
+        # A term that is too deep for a tree is not that tree's term.
+        moved, kept = sorted((self, other), key=lambda tree: _BY_CAPACITY.index(tree._type.layout))
         with suppress(TooDeep):
             kept = kept._whole()
             return extension().equal(
@@ -182,16 +191,16 @@ class Tree(Fields):
         return False
 
     def _holds(self, value: Adt) -> bool:
-        """Whether a tree made of the value would equal this one. None is made, since it might not fit."""
+        """Whether a tree made of the value would equal this one. None is made if it might not fit."""
         if not self._is_set() or self.constructor._rew_identity != value._rew_identity:
             return False
         try:
-            table, _ = self._type._table(value)
+            if self._type.layout == "counted":
+                return self == self._type.new(value)
+            table, _, _ = self._type._table(value, size := self.size)
         except BadInput:
             return False
-        if self.size != len(table.constructor):
-            return False
-        return objects.same_term(self._rows(self._type._storage), table)
+        return size == len(table.constructor) and objects.same_term(self._rows(self._type._storage), table)
 
     def __sizeof__(self) -> int:
         return super().__sizeof__() + self._root.nbytes
@@ -207,7 +216,7 @@ class Tree(Fields):
                 else "unset"
             )
             if len(text) > _REPR_LENGTH:
-                text = f"{text[:_REPR_LENGTH]}... ({self.size:,} nodes)"
+                text = f"{text[:_REPR_LENGTH]}... ({size_in_words(self.size)} nodes)"
             return f"<rew.Tree {self._type.name}{', partial' if self.partial else ''}: {text}>"
         except Fault as fault:
             return f"<rew.Tree {self._type.name}: {fault}>"
@@ -227,9 +236,9 @@ class Tree(Fields):
         return self.copy()
 
     def _contents(self) -> tuple[bytes | None, bool, int, int, int | None]:
-        """All that a copy needs but the type. The bytes do not depend on which slots the nodes have."""
+        """All that a copy needs but the type. The bytes do not depend on where the nodes are."""
         whole = self._whole()
-        is_set, partial, limit, step_limit, _ = extension().state(whole._handle)
+        is_set, partial, limit, step_limit = extension().state(whole._handle)
         data = extension().encode(whole._handle) if is_set else None
         return data, partial, limit, step_limit, self._given_memory_limit
 
@@ -300,7 +309,7 @@ class TreeType:
         step_limit: int | None = None,
         memory_limit: int | None = None,
     ) -> Tree:
-        """A tree that holds `value`, or a copy of a tree of either layout.
+        """A tree that holds `value`, or a copy of a tree of any layout.
 
         Without a value it holds the type's first constructor without fields, or is unset if there is none.
         """
@@ -313,8 +322,11 @@ class TreeType:
         if isinstance(value, Tree):
             self._copy(value, tree)
         elif value is not None:
-            table, is_partial = self._table(value)
-            tables.write_table(self._storage, tree._handle, table, 0)
+            table, subtrees, is_partial = self._table(value)
+            if self.layout == "counted":
+                tables.write_graph(self._storage, tree._handle, table, subtrees)
+            else:
+                tables.write_table(self._storage, tree._handle, table, 0)
             if is_partial:
                 tree.partial = True
         return tree
@@ -344,7 +356,7 @@ class TreeType:
         step_limit: int | None = None,
         memory_limit: int | None = None,
     ) -> Tree:
-        """The tree in a file that `Tree.save`, the C functions or `rewc run` wrote, in either layout."""
+        """The tree in a file that `Tree.save`, the C functions or `rewc run` wrote, in any layout."""
         tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
         with file_named(path) as name:
             self._library.extension.load(tree._handle, name)
@@ -379,26 +391,35 @@ class TreeType:
         tables.write_table(self._storage, tree._handle, table, row)
         return tree
 
-    def _table(self, value: Adt) -> tuple[tables.NodeTable, bool]:
-        """The rows of a value, and whether a tree among its fields is `partial`."""
+    def _table(self, value: Adt, most_rows: int = sys.maxsize) -> tuple[tables.NodeTable, list[Handle], bool]:
+        """The rows of a value, the trees among its fields that it shares, and whether any is `partial`."""
         trees: list[Tree] = []
+        subtrees: list[Handle] = []
+        shared = self.layout == "counted"
 
         def rows_of(tree: Tree, variant: Variant) -> tables.NodeTable:
             wanted = self._library.types[variant]
             if tree._type._structure != wanted._structure:
                 raise wrong_type("a subtree", f"of type `{wanted.name}`", tree, wanted._namesake(tree))
             trees.append(tree)
+            if shared and tree.layout == "counted":
+                subtrees.append(tree._handle)
+                return objects.placeholder(self._storage, len(subtrees) - 1)
+            if most_rows < sys.maxsize and tree.size > most_rows:
+                raise BadInput(f"a subtree has more than {most_rows} nodes")
             return tree._rows(self._storage)
 
-        table = objects.table_of_value(self._library, self._storage, self._variant, value, rows_of)
-        return table, any(tree.partial for tree in trees)
+        table = objects.table_of_value(
+            self._library, self._storage, self._variant, value, rows_of, shared=shared, most_rows=most_rows
+        )
+        return table, subtrees, any(tree.partial for tree in trees)
 
     def _copy(self, source: Tree, tree: Tree) -> None:
         extension = self._library.extension
-        if source._type is self:
-            extension.copy(tree._handle, source._handle)
-        elif source._type._structure != self._structure:
+        if source._type._structure != self._structure:
             raise wrong_type("the tree", f"of type `{self.name}`", source, self._namesake(source))
+        if source._type is self or source.layout == self.layout == "counted":
+            extension.copy(tree._handle, source._handle)
         elif source._is_set():
             extension.decode(tree._handle, extension.encode(source._whole()._handle))
             tree.partial = source.partial

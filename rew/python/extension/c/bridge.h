@@ -14,6 +14,7 @@ struct rew_tree;
 struct rew_fault;
 struct rew_outside;
 struct rew_bounds;
+struct rew_heap;
 union rew_scalar;
 
 /* Calls a thunk, a C function that ctypes or cffi made of a Python one. Each signature has its own. */
@@ -35,6 +36,8 @@ typedef struct extension_services {
   void (*on_own_stack)(void (*work)(void *), void *frame);
   /* Whether `here` is on a deep stack. If so, this sets the bounds. */
   bool (*stack)(uintptr_t here, struct rew_bounds *);
+  /* Of counted nodes. All modules use this one, so that what one has freed serves the next. */
+  struct rew_heap *heap;
 } extension_services;
 
 /* A call, a `many` or an `each`. */

@@ -172,11 +172,6 @@ static bool gather(frame *f, PyObject *object) {
   return to_scalar(object, (rew_kind)l->kind, &a->scalar);
 }
 
-static void show(claim *c, const tree_type *type) {
-  c->shown = c->handle->cell->tree;
-  present(&c->shown, c->handle, type, type->native);
-}
-
 /* The trees that a call builds are new, so they get the memory limit of the call. */
 static void hand_down_limit(const frame *f) {
   const binding *p = f->binding;
@@ -195,12 +190,12 @@ static bool run(frame *f) {
   claim *c = f->claims;
   for (size_t i = 0; i < p->leaf_count; i++) {
     if (p->leaves[i].role < READ_TREE || (f->request.trees && i == p->batch->subject)) continue;
-    show(c, p->leaves[i].type);
-    f->request.columns[i].data = &c->shown;
-    f->request.columns[i].count = c++->place;
+    f->request.columns[i].count = show(c, p->leaves[i].type, p->leaves[i].type->native);
+    f->request.columns[i].data = &c++->shown;
   }
   for (size_t i = 0; f->request.trees && i < f->request.count; i++, c++) {
-    show(c, p->leaves[p->batch->subject].type);
+    const tree_type *type = p->leaves[p->batch->subject].type;
+    show(c, type, type->native);
     f->request.trees[i] = &c->shown;
   }
   if (p->batch->builds) hand_down_limit(f);
@@ -215,10 +210,7 @@ static bool run(frame *f) {
   }
   rew_status status = (rew_status)f->request.status;
   for (c = f->claims; c < f->claims + f->claimed; c++) {
-    if (!c->writes) continue;
-    cell *home = c->handle->cell;
-    home->tree = c->shown;
-    present(&home->tree, c->handle, home->type, &home->type->store);
+    if (c->writes) take_back(c);
   }
   if (s->stopped && f->request.trees) memset(f->request.statuses, 0, f->request.count * sizeof status);
   Py_ssize_t index = f->request.batched && !f->request.trees ? (Py_ssize_t)f->request.done : -1;

@@ -1,4 +1,4 @@
-/* Trees to and from text, the file format and node tables. */
+/* Trees to and from text and the file format. */
 #ifndef REW_PYTHON_EXCHANGE_H
 #define REW_PYTHON_EXCHANGE_H
 
@@ -8,11 +8,19 @@ typedef struct output {
   char *bytes;
   size_t used, room;
   size_t enough; /* writing stops past this */
+  visit *unfolding; /* of a counted tree, whose text may be far larger than the tree */
 } output;
+
+/* The text is held twice on its way to Python. */
+static bool too_long(const output *out) {
+  return out->unfolding && rew_exceeds(&out->unfolding->claim.handle->cell->tree, rew_amount(out->used), 2);
+}
 
 static bool append(void *context, const char *bytes, size_t count) {
   output *out = context;
-  if (out->used > out->enough) return false;
+  unsigned polls;
+  if (out->used > out->enough || too_long(out)) return false;
+  if (out->unfolding && poll_session(&out->unfolding->session, &polls)) return false;
   if (count > out->room - out->used) {
     size_t room = 2 * out->room + count;
     char *grown = realloc(out->bytes, room);
@@ -25,8 +33,16 @@ static bool append(void *context, const char *bytes, size_t count) {
   return true;
 }
 
+REW_COLD rew_status refuse_unfolding(const rew_tree *t, const char *form) {
+  return rew_fail(REW_NO_MEMORY,
+                  "as %s, the term needs more than its memory limit of %lld bytes; "
+                  "`save` and `value` keep each shared subtree once",
+                  form, (long long)rew_memory_limit(t, REW_BOUNDLESS));
+}
+
 static PyObject *finish_output(visit *v, output *out, rew_status status) {
   if (status == REW_IO_ERROR) status = out->used > out->enough ? REW_OK : REW_NO_MEMORY;
+  if (status == REW_NO_MEMORY && too_long(out)) refuse_unfolding(&v->claim.handle->cell->tree, "text");
   PyObject *bytes = NULL;
   if (leave(&v->session, status)) bytes = PyBytes_FromStringAndSize(out->bytes, (Py_ssize_t)out->used);
   free(out->bytes);
@@ -37,12 +53,15 @@ static PyObject *finish_output(visit *v, output *out, rew_status status) {
 static PyObject *py_text(PyObject *self, PyObject *args) {
   handle *h;
   Py_ssize_t enough;
-  visit v;
   (void)self;
   if (!PyArg_ParseTuple(args, "O&n", handle_argument, &h, &enough)) return NULL;
-  const rew_tree *t = begin(&v, h, false);
-  output out = {.enough = (size_t)enough};
-  return t ? finish_output(&v, &out, rew_tree_print(t, v.claim.place, append, &out)) : NULL;
+  visit *v = malloc(sizeof *v); /* since it lets Python run */
+  if (!v) return PyErr_NoMemory();
+  const rew_tree *t = begin(v, h, false);
+  output out = {.enough = (size_t)enough, .unfolding = t && t->store->counted ? v : NULL};
+  PyObject *text = t ? finish_output(v, &out, rew_tree_print(t, v->claim.place, append, &out)) : NULL;
+  free(v);
+  return text;
 }
 
 static PyObject *py_encode(PyObject *self, PyObject *object) {
@@ -80,50 +99,5 @@ static PyObject *py_decode(PyObject *self, PyObject *args) { return (void)self, 
 static PyObject *py_load(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, LOAD); }
 
 static PyObject *py_save(PyObject *self, PyObject *args) { return (void)self, with_bytes(args, SAVE); }
-
-/* `addresses` is an array of pointers: to the constructors, to the children, and then to each plane. */
-static rew_table table_at(size_t rows, void **addresses) {
-  return (rew_table){rows, addresses[0], addresses[1], addresses + 2};
-}
-
-static PyObject *to_table(visit *v, const handle *h, PyObject *allocate) {
-  const rew_tree *t = begin(v, h, false);
-  if (!t) return NULL;
-  rew_scalar rows;
-  uint64_t depth;
-  rew_status status = rew_tree_measure(t, v->claim.place, &rows.u64, &depth);
-  if (status != REW_OK) return finish(v, status);
-  void **addresses = call_python(allocate, (const char[]){REW_U64, REW_PTR}, 1, &rows).ptr;
-  if (!addresses) return finish(v, REW_NO_MEMORY);
-  rew_table table = table_at(rows.u64, addresses);
-  return finish(v, rew_tree_to_table(t, v->claim.place, &table));
-}
-
-/* to_table(tree, allocate): `allocate(rows)` gives the addresses, while the tree cannot change its size. */
-static PyObject *py_to_table(PyObject *self, PyObject *args) {
-  handle *h;
-  PyObject *allocate;
-  (void)self;
-  if (!PyArg_ParseTuple(args, "O&O", handle_argument, &h, &allocate)) return NULL;
-  visit *v = malloc(sizeof *v); /* since it lets Python run */
-  PyObject *result = v ? to_table(v, h, allocate) : PyErr_NoMemory();
-  free(v);
-  return result;
-}
-
-/* from_table(tree, rows, addresses, root) */
-static PyObject *py_from_table(PyObject *self, PyObject *args) {
-  handle *h;
-  Py_ssize_t rows, root;
-  void **addresses;
-  visit v;
-  (void)self;
-  if (!PyArg_ParseTuple(args, "O&nO&n", handle_argument, &h, &rows, address_argument, &addresses, &root)) {
-    return NULL;
-  }
-  rew_table table = table_at((size_t)rows, addresses);
-  rew_tree *t = begin(&v, h, true);
-  return t ? finish(&v, rew_tree_from_table(t, &table, (size_t)root)) : NULL;
-}
 
 #endif

@@ -3,7 +3,7 @@
 #include "hooks.h"
 
 #include "direct.h"
-#include "exchange.h"
+#include "tables.h"
 
 static void after_fork(void) {
   generation++;
@@ -21,12 +21,14 @@ static PyMethodDef functions[] = {
     {"direct", py_direct, METH_VARARGS, NULL},
     {"encode", py_encode, METH_O, NULL},
     {"equal", py_equal, METH_VARARGS, NULL},
+    {"from_graph", py_from_graph, METH_VARARGS, NULL},
     {"from_table", py_from_table, METH_VARARGS, NULL},
     {"lend", py_lend, METH_O, NULL},
     {"limit_memory", py_limit_memory, METH_VARARGS, NULL},
     {"load", py_load, METH_VARARGS, NULL},
     {"measure", py_measure, METH_O, NULL},
     {"memory_limit", py_memory_limit, METH_O, NULL},
+    {"nbytes", py_nbytes, METH_O, NULL},
     {"new", py_new, METH_VARARGS, NULL},
     {"node", py_node, METH_O, NULL},
     {"parse", py_parse, METH_VARARGS, NULL},
@@ -44,7 +46,7 @@ static PyMethodDef functions[] = {
 
 const extension_services rew_python_services = {
     current_session, poll_session, session_stopped, keep_planes, call_python,
-    call_thunk, on_team_stack, on_own_stack, stack_bounds,
+    call_thunk, on_team_stack, on_own_stack, stack_bounds, &rew_this_heap,
 };
 
 /* `raiser(status, message, errno, line, column, index)` raises the exception for a fault, and `refusal`

@@ -1,7 +1,8 @@
 /* What stands behind a rew.Tree: a cell that owns a tree, and a handle on one place in it.
 
    Separately compiled modules may keep a type in the same way. Such types have equal fingerprints, and
-   a tree passes between them by having its descriptors swapped for the length of a call. */
+   a tree passes between them by having its descriptors swapped for the length of a call. All counted
+   types are kept in the same way. */
 #ifndef REW_PYTHON_HANDLES_H
 #define REW_PYTHON_HANDLES_H
 
@@ -27,15 +28,18 @@ typedef struct cell {
   atomic_int state;    /* one of the above, or the number of readers */
   atomic_int starving; /* threads that have waited long, to whom newcomers give way */
   unsigned generation; /* of the process in which `state` was last looked at */
+  uint64_t version;    /* how many writers it has had */
 } cell;
 
-/* The place is a path, not a rew_pos, since it must be found again after each rewrite. */
+/* The place is a path, since it must be found again after each rewrite. */
 typedef struct handle {
   cell *cell;
-  PyObject *owner; /* the root's handle, or NULL if this is it */
   const tree_type *type;
-  size_t depth;
-  uint32_t path[];
+  struct handle *parent; /* or NULL, at the root */
+  uint32_t child;        /* which of the parent's it is */
+  size_t holders;        /* its Python object, and the handles on its children */
+  rew_pos place;         /* where it was, */
+  uint64_t version;      /* in this version of the tree */
 } handle;
 
 static uint32_t type_named(const rew_schema *schema, const char *name) {
@@ -66,20 +70,49 @@ static bool fits(const handle *h, const tree_type *type) {
          h->cell->type->store_fingerprint == type->store_fingerprint;
 }
 
-/* False if the tree has since lost that place, or holds another type there. */
-static bool locate(const handle *h, rew_pos *place) {
-  const rew_tree *t = &h->cell->tree;
+REW_COLD rew_status refuse_window(void) {
+  return rew_fail(REW_BAD_INPUT, "this subtree is gone: its tree has been rewritten");
+}
+
+/* Goes down by the children on a stack. If it `unshares` the nodes on the way, the link that it ends at is
+   the tree's own to write. */
+static rew_status descend(rew_tree *t, rew_stack *children, bool unshares, rew_pos *place, uint32_t *type) {
   const rew_store *store = t->store;
-  uint32_t type = t->type;
-  *place = REW_ROOT;
-  for (size_t i = 0; i < h->depth; i++) {
-    uint64_t slot = rew_slot(store, t, *place);
-    const rew_shape *shape = &store->shapes[rew_slot_tag(store, t, slot)];
-    if (h->path[i] >= shape->child_count) return false;
-    type = shape->child_types[h->path[i]];
-    *place = rew_slot_child(store, slot, h->path[i]);
+  while (children->used) {
+    uint32_t child = *(uint32_t *)rew_stack_pop(children, sizeof child);
+    const rew_shape *shape = &store->shapes[rew_slot_tag(store, t, rew_slot(store, t, *place))];
+    if (child >= shape->child_count) return refuse_window();
+    if (unshares) REW_TRY(rew_unshare_any(rew_open_cache(), t, rew_link_at(t, *place)));
+    *type = shape->child_types[child];
+    *place = rew_slot_child(store, rew_slot(store, t, *place), child);
   }
-  return h->depth == 0 || type == h->type->index;
+  return REW_OK;
+}
+
+REW_OUTLINE rew_status follow_path(const handle *h, bool unshares, rew_pos *place) {
+  rew_stack children;
+  rew_status status = REW_OK;
+  uint32_t type = REW_NONE;
+  rew_account_open();
+  rew_stack_open(&children, NULL);
+  for (const handle *step = h; status == REW_OK && step->parent; step = step->parent) {
+    uint32_t *child = rew_stack_push(&children, sizeof *child);
+    if (child) *child = step->child;
+    if (!child) status = REW_NO_MEMORY;
+  }
+  *place = REW_ROOT;
+  if (status == REW_OK) status = descend(&h->cell->tree, &children, unshares, place, &type);
+  rew_stack_close(&children);
+  return status == REW_OK && type != h->type->index ? refuse_window() : status;
+}
+
+/* Fails if the tree has since lost that place, or holds another type there. In a counted tree the place is an
+   address, which means nothing to another module. */
+static rew_status locate(const handle *h, bool writes, rew_pos *place) {
+  *place = h->place;
+  if (!h->parent) return REW_OK;
+  bool unshares = writes && h->cell->tree.store->counted;
+  return h->version == h->cell->version && !unshares ? REW_OK : follow_path(h, unshares, place);
 }
 
 static handle *as_handle(PyObject *capsule) { return PyCapsule_GetPointer(capsule, "handle"); }
@@ -100,14 +133,16 @@ static int type_argument(PyObject *capsule, void *out) {
 }
 
 static void free_handle(handle *h) {
-  if (h->owner) {
-    Py_DecRef(h->owner);
-  } else {
-    /* What a thread was writing at a fork may be in any state, so it is left alone. */
-    if (h->cell->state >= FREE) rew_tree_free(&h->cell->tree);
-    free(h->cell);
+  while (h && --h->holders == 0) {
+    handle *parent = h->parent;
+    if (!parent) {
+      /* What a thread was writing at a fork may be in any state, so it is left alone. */
+      if (h->cell->state >= FREE) rew_tree_free(&h->cell->tree);
+      free(h->cell);
+    }
+    free(h);
+    h = parent;
   }
-  free(h);
 }
 
 static void handle_dies(PyObject *capsule) { free_handle(as_handle(capsule)); }
@@ -136,21 +171,21 @@ static PyObject *py_tree_type(PyObject *self, PyObject *args) {
   return PyCapsule_New(type, "type", NULL);
 }
 
-/* child(handle, index, type): a handle on a child, whose type is of the tree's own module. */
+/* child(handle, index, type, place, version): a handle on a child, whose type is of the tree's own module.
+   The last two are as `node` gave them. */
 static PyObject *py_child(PyObject *self, PyObject *args) {
-  PyObject *parent_object;
   handle *parent;
   unsigned index;
   tree_type *type;
+  unsigned long long place, version;
   (void)self;
-  if (!PyArg_ParseTuple(args, "OIO&", &parent_object, &index, type_argument, &type)) return NULL;
-  if (!(parent = as_handle(parent_object))) return NULL;
-  handle *h = malloc(sizeof *h + (parent->depth + 1) * sizeof *h->path);
+  if (!PyArg_ParseTuple(args, "O&IO&KK", handle_argument, &parent, &index, type_argument, &type, &place, &version)) {
+    return NULL;
+  }
+  handle *h = malloc(sizeof *h);
   if (!h) return PyErr_NoMemory();
-  *h = (handle){parent->cell, parent->owner ? parent->owner : parent_object, type, parent->depth + 1};
-  memcpy(h->path, parent->path, parent->depth * sizeof *h->path);
-  h->path[parent->depth] = index;
-  Py_IncRef(h->owner);
+  *h = (handle){parent->cell, type, parent, index, 1, place, version};
+  parent->holders++;
   return handle_object(h);
 }
 

@@ -12,6 +12,7 @@ extern __attribute__((visibility("hidden"))) const extension_services *rew_exten
 #define REW_PLANES_KEPT(data, bytes) rew_extension->keep(data, bytes)
 #define REW_ON_HOST_STACK rew_extension->on_team_stack
 #define REW_HOST_STACK rew_extension->stack
+#define REW_HOST_HEAP (rew_extension->heap)
 
 /* One library frees planes that another has allocated, so they must agree on which are mapped, whatever
    CFLAGS either was built with. */

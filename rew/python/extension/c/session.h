@@ -30,6 +30,33 @@ typedef struct claim {
   rew_tree shown; /* the tree as a module sees it, in a call */
 } claim;
 
+/* A counted node depends only on its constructor. So such a window is shown as a tree of its own, whose root is
+   the link at its place, and the module need not know the types above it. */
+static bool stands_alone(const claim *c, const rew_store *store) { return c->handle->parent && store->counted; }
+
+/* Shows a claimed subtree to the module of `type`, in a store that keeps it in the same way. Gives its place. */
+static rew_pos show(claim *c, const tree_type *type, const rew_store *store) {
+  c->shown = c->handle->cell->tree;
+  if (!stands_alone(c, store)) return present(&c->shown, c->handle, type, store), c->place;
+  c->shown.root = *rew_link_address(c->place);
+  c->shown.store = store;
+  c->shown.type = type->index;
+  return REW_ROOT;
+}
+
+/* Takes back what a module has written to a tree that it was shown. */
+static void take_back(const claim *c) {
+  cell *home = c->handle->cell;
+  if (!stands_alone(c, c->shown.store)) {
+    home->tree = c->shown;
+    present(&home->tree, c->handle, home->type, &home->type->store);
+    return;
+  }
+  *rew_link_address(c->place) = c->shown.root;
+  home->tree.partial = c->shown.partial;
+  if (!c->shown.set) rew_repair(&home->tree);
+}
+
 /* What each thread has. */
 typedef struct local {
   struct session *current; /* the one whose native code runs, if any does */
@@ -208,6 +235,7 @@ static void release(const session *s, size_t count) {
   for (const claim *c = s->claims; c < s->claims + count; c++) {
     cell *held = c->handle->cell;
     if (c->writes) {
+      held->version++;
       atomic_store_explicit(&held->state, FREE, memory_order_release);
     } else if (held->generation == s->generation) {
       held->state--;
@@ -317,9 +345,7 @@ static bool enter(session *s, local *own, claim *claims, size_t count) {
   rew_status status = try_claims(s) ? wait_for_claims(s) : REW_OK;
   if (status != REW_OK) s->count = 0;
   for (size_t i = 0; i < s->count && status == REW_OK; i++) {
-    if (!locate(claims[i].handle, &claims[i].place)) {
-      status = rew_fail(REW_BAD_INPUT, "this subtree is gone: its tree has been rewritten");
-    }
+    status = locate(claims[i].handle, claims[i].writes, &claims[i].place);
   }
   return status == REW_OK || leave(s, status);
 }

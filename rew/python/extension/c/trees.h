@@ -37,11 +37,11 @@ static PyObject *py_new(PyObject *self, PyObject *args) {
   }
   c->type = type;
   c->generation = generation;
-  *h = (handle){.cell = c, .type = type};
+  *h = (handle){.cell = c, .type = type, .holders = 1};
   return handle_object(h);
 }
 
-/* copy(to, from): `to` is a new tree of the type of `from`. */
+/* copy(to, from): `to` is a new tree of the type of `from`. It is of the same module, unless both are counted. */
 static PyObject *py_copy(PyObject *self, PyObject *args) {
   handle *to, *from;
   visit v;
@@ -49,7 +49,12 @@ static PyObject *py_copy(PyObject *self, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O&O&", handle_argument, &to, handle_argument, &from)) return NULL;
   const rew_tree *t = begin(&v, from, false);
   if (!t) return NULL;
-  rew_status status = t->set ? rew_tree_copy(&to->cell->tree, t, v.claim.place) : REW_OK;
+  rew_pos place = v.claim.place;
+  if (t->store->counted && to->type->store.counted) {
+    place = show(&v.claim, to->type, &to->type->store);
+    t = &v.claim.shown;
+  }
+  rew_status status = t->set ? rew_tree_copy(&to->cell->tree, t, place) : REW_OK;
   to->cell->tree.partial = t->partial;
   return finish(&v, status);
 }
@@ -63,11 +68,11 @@ static PyObject *py_equal(PyObject *self, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O&O&", handle_argument, &a, handle_argument, &b)) return NULL;
   claim claims[] = {{.handle = a}, {.handle = b}};
   if (!enter(&s, &this_thread, claims, 2)) return NULL;
-  rew_tree *left = &a->cell->tree, right = b->cell->tree;
-  present(&right, b, a->cell->type, left->store);
-  equal = left->set == right.set;
+  const rew_tree *left = &a->cell->tree, *right = &claims[1].shown;
+  rew_pos place = show(&claims[1], a->type, left->store);
+  equal = left->set == right->set;
   rew_status status = REW_OK;
-  if (left->set && right.set) status = rew_tree_equal(left, claims[0].place, &right, claims[1].place, &equal);
+  if (left->set && right->set) status = rew_tree_equal(left, claims[0].place, right, place, &equal);
   return leave(&s, status) ? PyBool_FromLong(equal) : NULL;
 }
 
@@ -82,17 +87,26 @@ static PyObject *py_measure(PyObject *self, PyObject *object) {
   return Py_BuildValue("KK", (unsigned long long)size, (unsigned long long)depth);
 }
 
-/* state(tree): set, partial, limit, step limit and bytes. */
+/* state(tree): set, partial, limit and step limit. */
 static PyObject *py_state(PyObject *self, PyObject *object) {
   visit v;
   const rew_tree *t = begin(&v, as_handle(object), false);
   (void)self;
   if (!t) return NULL;
   rew_tree seen = *t;
-  unsigned long long bytes = rew_tree_bytes(t);
   if (!leave(&v.session, REW_OK)) return NULL;
-  return Py_BuildValue("NNKKK", PyBool_FromLong(seen.set), PyBool_FromLong(seen.partial),
-                       (unsigned long long)seen.limit, (unsigned long long)seen.step_limit, bytes);
+  return Py_BuildValue("NNKK", PyBool_FromLong(seen.set), PyBool_FromLong(seen.partial),
+                       (unsigned long long)seen.limit, (unsigned long long)seen.step_limit);
+}
+
+/* nbytes(tree): of the whole tree. For a counted one this takes a walk. */
+static PyObject *py_nbytes(PyObject *self, PyObject *object) {
+  visit v;
+  const rew_tree *t = begin(&v, as_handle(object), false);
+  (void)self;
+  if (!t) return NULL;
+  size_t bytes = rew_tree_bytes(t);
+  return leave(&v.session, REW_OK) ? PyLong_FromUnsignedLongLong(bytes) : NULL;
 }
 
 /* adjust(tree, partial, step_limit): -1 and 0 leave them as they are. */
@@ -151,7 +165,7 @@ static PyObject *py_shrink(PyObject *self, PyObject *object) {
   return t ? finish(&v, rew_tree_shrink(t)) : NULL;
 }
 
-/* lend(tree): a pin on the planes, their address and stride, and the number of slots. */
+/* lend(tree): a pin on the planes, their address and stride, and the number of slots. It is not counted. */
 static PyObject *py_lend(PyObject *self, PyObject *object) {
   visit v;
   const rew_tree *t = begin(&v, as_handle(object), false);
@@ -167,13 +181,16 @@ static PyObject *py_lend(PyObject *self, PyObject *object) {
                        (Py_ssize_t)seen.stride, (Py_ssize_t)seen.slots);
 }
 
-#define MOST_SCALARS 1024 /* of one constructor: the language's limit */
+/* Of one constructor: the language's limits. */
+#define MOST_SCALARS 1024
+#define MOST_CHILDREN 256
 
-/* node(tree): the name of the constructor at its root, and that node's scalars. */
+/* node(tree): the name of the constructor at its root, that node's scalars, the places of its children, and the
+   version of the tree. */
 static PyObject *py_node(PyObject *self, PyObject *object) {
   visit v;
-  rew_scalar values[MOST_SCALARS];
-  char kinds[MOST_SCALARS];
+  rew_scalar values[MOST_SCALARS], places[MOST_CHILDREN];
+  char kinds[MOST_SCALARS], place_kinds[MOST_CHILDREN];
   const handle *h = as_handle(object);
   const rew_tree *t = begin(&v, h, false);
   (void)self;
@@ -188,9 +205,15 @@ static PyObject *py_node(PyObject *self, PyObject *object) {
     rew_copy_scalar(&values[i], rew_slot_field(t, plane, slot), plane->bytes);
     kinds[i] = (char)plane->kind;
   }
+  for (uint32_t i = 0; i < shape->child_count; i++) {
+    places[i].u64 = rew_slot_child(store, slot, i);
+    place_kinds[i] = REW_U64;
+  }
+  unsigned long long version = h->cell->version;
   if (!leave(&v.session, REW_OK)) return NULL;
   const char *name = store->schema->constructors[rew_constructor_of(store, h->type->index, tag)].name;
-  return Py_BuildValue("sN", name, from_scalars(values, kinds, shape->plane_count));
+  return Py_BuildValue("sNNK", name, from_scalars(values, kinds, shape->plane_count),
+                       from_scalars(places, place_kinds, shape->child_count), version);
 }
 
 #endif
