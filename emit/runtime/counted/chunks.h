@@ -26,12 +26,29 @@ typedef struct rew_heap {
   size_t chunks[REW_NODE_SIZES];
   rew_chunk *spare;
   size_t spares;
+  bool ended; /* its module is gone, so it keeps no spares */
 } rew_heap;
 
-REW_STATE rew_heap rew_this_heap;
+REW_STATE rew_heap rew_static_heap;
+REW_STATE rew_heap *rew_chosen_heap;
 
-/* A host of many modules defines this, to have them all take their nodes from one heap. */
-#ifndef REW_HOST_HEAP
+/* Nodes may outlive a module that is unloaded, so their heap is not among its variables if it can be helped. */
+REW_OUTLINE rew_heap *rew_lasting_heap(void) {
+  rew_heap *chosen = __atomic_load_n(&rew_chosen_heap, __ATOMIC_ACQUIRE), *fresh = NULL;
+  if (chosen) return chosen;
+#ifdef REW_MAP_FLAGS
+  fresh = (rew_heap *)(void *)rew_map(sizeof *fresh, false);
+#endif
+  if (!fresh) fresh = &rew_static_heap;
+  bool first = __atomic_compare_exchange_n(&rew_chosen_heap, &chosen, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+  return first ? fresh : chosen;
+}
+
+/* A host of many modules defines REW_HOST_HEAP, to have them all take their nodes from one heap. */
+#ifdef REW_HOST_HEAP
+#define rew_this_heap rew_static_heap
+#else
+#define rew_this_heap (*rew_lasting_heap())
 #define REW_HOST_HEAP (&rew_this_heap)
 #endif
 
@@ -107,7 +124,7 @@ REW_COLD void rew_close_chunk(rew_chunk *chunk) {
   chunk->next = heap->spare;
   heap->spare = chunk;
   heap->spares++;
-  rew_trim_heap(heap, REW_SPARE_CHUNKS);
+  rew_trim_heap(heap, heap->ended ? 0 : REW_SPARE_CHUNKS);
 }
 
 /* Puts up to `count` nodes before a list, new ones in the order of memory, and says how many. */
