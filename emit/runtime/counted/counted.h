@@ -53,7 +53,7 @@ REW_OUTLINE rew_status rew_counted_put(rew_tree *t, rew_pos p, unsigned tag, uin
 
 REW_OUTLINE void rew_counted_drop(rew_tree *t, rew_pos p) {
   rew_cache *cache = rew_open_cache();
-  if (p == REW_ROOT && t->anchors) t->anchors->known = t->anchors->owned = 0;
+  if (p == REW_ROOT && t->anchors) rew_forget_below(t, p);
   rew_drop(cache, rew_detach(rew_link_at(t, p)));
   rew_close_cache(cache, t);
 }
@@ -88,14 +88,14 @@ REW_OUTLINE rew_status rew_counted_import(const rew_tree *owner, const rew_tree 
 /* The nodes are shared but not published, so the two trees must stay within one call. */
 REW_OUTLINE rew_status rew_counted_copy(rew_tree *t, rew_pos p, const rew_tree *from, rew_pos q) {
   if (!from->store->counted) return rew_counted_import(t, t, rew_link_at(t, p), from, q);
-  rew_lend_nodes(from);
   *rew_link_at(t, p) = rew_share(*rew_link_at(from, q));
+  if (rew_is_private(*rew_link_at(t, p))) rew_forget_below(from, q);
   return REW_OK;
 }
 
 REW_OUTLINE void rew_counted_publish(const rew_tree *t, rew_pos p) {
-  rew_lend_nodes(t);
-  if (rew_is_private(*rew_link_at(t, p))) rew_publish(*rew_link_at(t, p));
+  rew_link top = *rew_link_at(t, p);
+  if (rew_is_private(top)) rew_publish(top);
 }
 
 REW_OUTLINE rew_status rew_counted_shrink(rew_tree *t) {
@@ -132,14 +132,13 @@ REW_INLINE rew_pos rew_tree_below(const rew_tree *t, rew_pos position, uint32_t 
 
 /* Makes the node at a position the tree's own, for a field of that constructor to be set. */
 REW_OUTLINE rew_status rew_tree_own_node(rew_tree *t, rew_pos position, unsigned tag, char **node) {
-  rew_link *link;
+  uint64_t slot = 0;
   rew_account_open();
   if (rew_tree_tag_at(t, position) != tag) {
     return rew_report(rew_fail(REW_BAD_INPUT, "the tree has no node of that constructor at that position"));
   }
-  REW_TRY(rew_reported(rew_own_link(t, position, &link)));
-  REW_TRY(rew_reported(rew_unshare_any(rew_open_cache(), t, link)));
-  *node = (char *)*link;
+  REW_TRY(rew_reported(rew_own_node(t, position, &slot)));
+  *node = (char *)rew_slot_link(slot);
   return REW_OK;
 }
 
