@@ -154,7 +154,11 @@ def tree_methods(api: Api, variant: Variant) -> Iterator[Routine]:
         "shrink", "Gives back the memory that the term does not need.", [t], "rew_tree_shrink(&t->rew)"
     )
     yield method(
-        "bytes", "The bytes that its slots span now.", "size_t", [const_t], "rew_tree_bytes(&t->rew)"
+        "bytes",
+        "The bytes that its slots span now, or its counted nodes take.",
+        "size_t",
+        [const_t],
+        "rew_tree_bytes(&t->rew)",
     )
     yield method(
         "bytes_for",

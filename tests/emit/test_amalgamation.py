@@ -23,6 +23,7 @@ def test_every_name_has_a_definition_before_its_use():
     for definition in definitions():
         assert not definition.declared & macros, "a macro has the same name"
         known |= definition.macros | definition.declared
+        known |= set(re.findall(r"struct (\w+) \*", definition.text))
         assert {name for name in definition.uses - known if not name.endswith("_")} == set(), definition.text
 
 

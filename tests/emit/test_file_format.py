@@ -51,6 +51,11 @@ def doubled(layers):
     return sharing(down + b"\0\0" + b"".join(head(4 + n) for n in reversed(range(layers - 1))), TREE_TYPE)
 
 
+def documented_example():
+    page = (Path(__file__).parents[2] / "docs" / "file-format.md").read_text()
+    return sharing(bytes.fromhex(page.split("```text")[-1].split("```")[0]), TREE_TYPE)
+
+
 def load(folder, *files, layout="bfs", type_="hand"):
     for index, data in enumerate(files):
         (folder / str(index)).write_bytes(data)
@@ -75,7 +80,9 @@ def test_a_version_2_file_loads(layout):
 
 
 @pytest.mark.parametrize(
-    ("type_", "data"), [("rose", sharing()), ("tree", doubled(2)), ("tree", doubled(20_000))], ids=range(3)
+    ("type_", "data"),
+    [("rose", sharing()), ("tree", documented_example()), ("tree", doubled(20_000))],
+    ids=range(3),
 )
 def test_a_counted_tree_writes_the_sharing_that_it_read(tmp_path, type_, data):
     (tmp_path / "read").write_bytes(data)

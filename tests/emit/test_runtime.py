@@ -1,20 +1,18 @@
-"""Runs each case of the C programs that test trees and the runtime, on both layouts."""
+"""Runs each case of the C programs that test trees and the runtime, on every layout."""
 
 import pytest
 
-from support.modules import LAYOUTS, cases, program
+from support.modules import program, runs
 from support.programs import STRICT, output_of
 
 LARGE = ("list_of_a_million_goes_through_everything", "deep_terms_go_through_everything")
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("case", cases("trees"))
+@pytest.mark.parametrize(("case", "layout"), runs("trees"))
 def test_trees(case, layout):
     output_of(program("trees", "trees", layout, (*STRICT, "-O1") if case in LARGE else None), case)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("case", cases("internals"))
+@pytest.mark.parametrize(("case", "layout"), runs("internals"))
 def test_internals(case, layout):
     output_of(program("internals", "trees", layout), case)

@@ -1,13 +1,14 @@
-/* What must hold of any input, for every tree type: both layouts agree on it, a refusal changes nothing,
+/* What must hold of any input, for every tree type: all layouts agree on it, a refusal changes nothing,
    and a term that is taken reads back from its text and from its file as the same term. */
 #include "bfs.h"
+#include "counted.h"
 #include "linked.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), abort()))
 
 typedef rew_status taker(rew_tree *t, const char *bytes, size_t count);
 
-static char texts[3][1 << 16], file[1 << 16];
+static char texts[3][1 << 20], file[1 << 20], again[1 << 20];
 
 static size_t show(const rew_tree *t, char *text) {
   size_t length = 0;
@@ -22,14 +23,37 @@ static void require_term(const rew_tree *t, const char *text) {
   REQUIRE(strcmp(texts[2], text) == 0);
 }
 
-static void try_on(rew_tree *layered, rew_tree *linked, taker *take, const char *bytes, size_t count) {
+/* A counted term may be too large to show. Its file is not, and holds all that it shares. */
+static void require_sound(rew_tree *counted) {
+  size_t length, later, bytes = rew_tree_bytes(counted);
+  REQUIRE(rew_tree_encode_into(counted, file, sizeof file, &length) == REW_OK);
+  REQUIRE(rew_tree_decode(counted, file, length) == REW_OK && rew_tree_bytes(counted) == bytes);
+  REQUIRE(rew_tree_encode_into(counted, again, sizeof again, &later) == REW_OK);
+  REQUIRE(later == length && memcmp(file, again, length) == 0);
+}
+
+static void require_no_nodes(void) {
+  rew_shrink_heap();
+  for (unsigned size = 0; size < REW_NODE_SIZES; size++) REQUIRE(!rew_this_heap.chunks[size]);
+}
+
+static void try_on(rew_tree *layered, rew_tree *linked, rew_tree *counted, taker *take, const char *bytes,
+                   size_t count) {
   show(layered, texts[0]);
   rew_status status = take(layered, bytes, count);
   if (status != REW_OK) require_term(layered, texts[0]);
   REQUIRE(status == REW_OK || status == REW_TOO_DEEP || (status == REW_BAD_INPUT && *rew_last_fault.message));
-  REQUIRE(take(linked, bytes, count) == (status == REW_TOO_DEEP ? REW_OK : status));
-  if (status == REW_BAD_INPUT) return;
+  REQUIRE(take(counted, bytes, count) == (status == REW_TOO_DEEP ? REW_OK : status));
+  rew_extent extent = {0, 0, 0, 0};
+  if (status != REW_BAD_INPUT) {
+    require_sound(counted);
+    REQUIRE(rew_extent_of(counted, REW_ROOT, &extent) == REW_OK);
+  }
+  rew_status wanted = extent.nodes > linked->limit ? REW_NO_MEMORY : status == REW_TOO_DEEP ? REW_OK : status;
+  REQUIRE(take(linked, bytes, count) == wanted);
+  if (wanted != REW_OK) return;
   size_t length = show(linked, texts[1]), stored;
+  require_term(counted, texts[1]);
   REQUIRE(rew_tree_encode_into(linked, file, sizeof file, &stored) == REW_OK);
   REQUIRE(rew_tree_parse(linked, texts[1], length) == REW_OK);
   require_term(linked, texts[1]);
@@ -42,12 +66,15 @@ static void try_on(rew_tree *layered, rew_tree *linked, taker *take, const char 
   do {                                                                                                 \
     bfs_##name layered;                                                                                \
     linked_##name linked;                                                                              \
+    counted_##name counted;                                                                            \
     rew_options options = {.limit = 4095};                                                             \
     REQUIRE(bfs_##name##_init(&layered, &options) == REW_OK);                                          \
-    REQUIRE(linked_##name##_init(&linked, NULL) == REW_OK);                                            \
+    REQUIRE(linked_##name##_init(&linked, &options) == REW_OK);                                        \
+    REQUIRE(counted_##name##_init(&counted, NULL) == REW_OK);                                          \
     REQUIRE(rew_put_smallest(&layered.rew, REW_ROOT, layered.rew.type) == REW_OK);                     \
     layered.rew.set = true;                                                                            \
-    try_on(&layered.rew, &linked.rew, take, bytes, count);                                             \
+    try_on(&layered.rew, &linked.rew, &counted.rew, take, bytes, count);                               \
+    counted_##name##_free(&counted);                                                                   \
     bfs_##name##_free(&layered);                                                                       \
     linked_##name##_free(&linked);                                                                     \
   } while (0)
@@ -60,4 +87,5 @@ static void try_on_every_type(taker *take, const uint8_t *data, size_t count) {
   TRY_ON(expr, take, bytes, count);
   TRY_ON(rose, take, bytes, count);
   TRY_ON(hand, take, bytes, count);
+  require_no_nodes();
 }

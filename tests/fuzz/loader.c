@@ -5,6 +5,8 @@ static rew_status as_file(rew_tree *t, const char *bytes, size_t count) {
   return rew_tree_decode(t, bytes, count);
 }
 
+static char version;
+
 static rew_status sealed(rew_tree *t, const char *bytes, size_t count, bool described) {
   static rew_checksum sum;
   rew_memory memory = {file, sizeof file, 0};
@@ -16,7 +18,8 @@ static rew_status sealed(rew_tree *t, const char *bytes, size_t count, bool desc
 
   /* On the heap and no longer than it must be, so that the sanitizer sees a read past its end. */
   size_t length = REW_HEADER_BYTES + memory.length + REW_CHECKSUM_BYTES;
-  char *whole = (char *)memcpy(calloc(length, 1), REW_MAGIC "\1", REW_AT_VERSION + 1);
+  char *whole = (char *)memcpy(calloc(length, 1), REW_MAGIC, REW_AT_VERSION);
+  whole[REW_AT_VERSION] = version;
   for (int i = 0; i < 4; i++) whole[REW_AT_LENGTH + i] = (char)(length >> 8 * i);
   memcpy(whole + REW_HEADER_BYTES, file, memory.length);
   if (!sum.tables[0][1]) rew_checksum_open(&sum);
@@ -36,6 +39,8 @@ static rew_status as_nodes(rew_tree *t, const char *bytes, size_t count) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t count) {
-  if (count) try_on_every_type(*data == 0 ? as_file : *data == 1 ? as_body : as_nodes, data + 1, count - 1);
+  if (!count) return 0;
+  version = *data == 2 ? REW_PLAIN_VERSION : REW_SHARING_VERSION;
+  try_on_every_type(*data == 0 ? as_file : *data == 1 ? as_body : as_nodes, data + 1, count - 1);
   return 0;
 }

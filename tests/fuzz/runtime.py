@@ -28,18 +28,20 @@ TERMS = [
     "(Add (Lit 1., Lit (np.float32(-Infinity))))",
     "Card(Pair(both=((np.True_), .5), suit=<Suit.Heart: '>'>), _2=<P.A: 1>, _1=((array(7, dtype=u8), Fold)))",
 ]
+# The nodes of an `expr` that doubles so many times, in version 2.
+SHARING = [b"\3\1" + b"\3" * n + b"\2" + bytes(8) + bytes(range(4 + n, 3, -1)) for n in (0, 3, 11, 70)]
 
 
 def main(harness, seconds="60"):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for layout in ("bfs", "linked"):
+        for layout in ("bfs", "linked", "counted"):
             program = check_file(SPEC, layout=layout).program
             header = compile_program(program, name=layout, header_only=True).header
             (folder / f"{layout}.h").write_text(header)
         (folder / "corpus").mkdir()
-        for index, term in enumerate(TERMS if harness == "reader" else ()):
-            (folder / "corpus" / str(index)).write_text(term)
+        for index, seed in enumerate(map(str.encode, TERMS) if harness == "reader" else SHARING):
+            (folder / "corpus" / str(index)).write_bytes(seed)
         (folder / "words").write_text("".join(f'"{word}"\n' for word in WORDS.split()))
         flags = "-g -O1 -DREW_TINY -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
         source, fuzzer = HERE / f"{harness}.c", folder / "fuzzer"

@@ -4,16 +4,23 @@ import os
 import re
 import subprocess
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from support.programs import SANITIZED, STRICT, build, files_of, module_of, with_internals, works
 
 PROGRAMS = Path(__file__).parents[1] / "emit" / "programs"
-LAYOUTS = ("bfs", "linked")
+PLANAR = ("bfs", "linked")
+LAYOUTS = (*PLANAR, "counted")
 
 
 def checked_flags():
     return (*STRICT, "-O0", "-DREW_TINY", *(SANITIZED if works(SANITIZED) else ()))
+
+
+def layout_flags(layout):
+    """A program finds its layout's macro to be 1, and the others' 0."""
+    return tuple(f"-D{name.upper()}={int(name == layout)}" for name in LAYOUTS)
 
 
 @cache
@@ -26,7 +33,7 @@ def spec_files(spec, layout):
 
 
 @cache
-def program(name, spec, layout, flags=None):
+def program(name, spec, layout, flags=None, compiler=None):
     """Under the sanitizers and with tiny thresholds, unless there are other `flags`."""
     main = (PROGRAMS / f"{name}.c").read_text()
     files = {"main.c": main, "check.h": (PROGRAMS / "check.h").read_text()}
@@ -34,11 +41,17 @@ def program(name, spec, layout, flags=None):
         files["internals.h"] = with_internals(spec_module(spec, layout), *files.values())
     else:
         files |= spec_files(spec, layout)
-    return build(files, flags=(*(flags or checked_flags()), f"-DLINKED={int(layout == 'linked')}"))
+    return build(files, flags=(*(flags or checked_flags()), *layout_flags(layout)), compiler=compiler)
 
 
 def cases(name):
     return re.findall(r"\bCASE\((\w+)\)", (PROGRAMS / f"{name}.c").read_text())
+
+
+def runs(name):
+    """The cases of a program with each layout that they are for."""
+    planar = re.findall(r"\bPLANAR_CASE\((\w+)\)", (PROGRAMS / f"{name}.c").read_text())
+    return [*product(cases(name), LAYOUTS), *product(planar, PLANAR)]
 
 
 def probe(type_, *words, texts=(), spec="trees", layout="bfs", before=None, **variables):

@@ -40,9 +40,11 @@ REW_OUTLINE rew_status rew_unite(rew_memo *classes, rew_link left, rew_link righ
 }
 
 REW_HOT bool rew_field_equal(const rew_plane *plane, rew_link left, rew_link right) {
+  const char *one = (const char *)left + plane->offset, *other = (const char *)right + plane->offset;
+  if (REW_LIKELY(plane->kind == REW_I64)) return memcmp(one, other, 8) == 0;
   rew_scalar x = {0}, y = {0};
-  rew_copy_scalar(&x, (const char *)left + plane->offset, plane->bytes);
-  rew_copy_scalar(&y, (const char *)right + plane->offset, plane->bytes);
+  rew_copy_scalar(&x, one, plane->bytes);
+  rew_copy_scalar(&y, other, plane->bytes);
   return rew_scalar_equal(plane->kind, x, y);
 }
 

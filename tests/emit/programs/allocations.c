@@ -22,7 +22,7 @@ static void check_no_node_is_lost(const spec_expr *e) {
   OK(spec_expr_measure(e, &size, NULL));
   for (uint64_t slot = 0; slot < e->rew.slots; slot++)
     stored += rew_slot_tag(e->rew.store, &e->rew, slot) != 0;
-  CHECK(stored == size);
+  CHECK(COUNTED || stored == size);
 #if LINKED
   CHECK(rew_pool_live(&e->rew) == size);
 #endif
@@ -35,6 +35,9 @@ static int fail_in_turn(operation *run, bool atomic, const rew_options *options,
     spec_expr e;
     OK(spec_expr_init(&e, options));
     PARSE(expr, &e, start);
+#if COUNTED
+    rew_shrink_heap();
+#endif
     made = 0, first_refused = turn, refused = turn < 0 ? 0 : count;
     rew_status status = run(&e);
     bool reached = made > turn;
@@ -61,8 +64,10 @@ static void on_the_heap_and_on_a_buffer(operation *run, bool atomic) {
   char *text = nested(9, "Add(Lit(7), ", "Lit(8)", ")");
   MAKE(expr, &other, text);
   CHECK(fail_in_turn(run, atomic, NULL, 1) + fail_in_turn(run, atomic, NULL, 1000000) > 0);
-  fail_in_turn(run, atomic, &options, 1);
-  CHECK(rew_arena_take((rew_arena *)(void *)(scratch + (0 - (uintptr_t)scratch) % 16), sizeof scratch - 64));
+  if (!COUNTED) {
+    fail_in_turn(run, atomic, &options, 1);
+    CHECK(rew_arena_take((rew_arena *)(void *)(scratch + (0 - (uintptr_t)scratch) % 16), sizeof scratch - 64));
+  }
   spec_expr_free(&other);
   free(text);
 }
@@ -97,7 +102,7 @@ static void rewriting_atomically(void) { on_the_heap_and_on_a_buffer(spec_spread
 
 /* These walks outgrow their first stack. */
 static void walking_a_deep_term(void) {
-  char *text = nested(LINKED ? 1000 : 12, "Add(", "Lit(1)", ", Lit(2))");
+  char *text = nested(LINKED ? 1000 : COUNTED ? 200 : 12, "Add(", "Lit(1)", ", Lit(2))");
   int failures = 0;
   MAKE(expr, &other, text);
   for (long turn = 0, reached = 1; reached; turn++) {
@@ -140,7 +145,7 @@ static void steady_size_allocates_nothing(void) {
   spec_tree_free(&t), spec_list_free(&l);
 }
 
-MAIN(CASE(parsing), CASE(loading), CASE(copying), CASE(taking_a_subterm), CASE(reserving), CASE(shrinking),
+MAIN(CASE(parsing), CASE(loading), PLANAR_CASE(copying), PLANAR_CASE(taking_a_subterm), PLANAR_CASE(reserving), PLANAR_CASE(shrinking),
      CASE(reading_with_scratch), CASE(rewriting), CASE(rewriting_atomically),
      CASE(walking_a_deep_term),
-     CASE(steady_size_allocates_nothing))
+     PLANAR_CASE(steady_size_allocates_nothing))

@@ -62,8 +62,10 @@ static void at_needs_a_place_of_its_own_type_and_store(void) {
   FAILS(spec_behead(&r), REW_BAD_INPUT);
   FAILS(spec_behead_at(&r, list), REW_BAD_INPUT);
   SAYS("expected a term of type `forest`, found one of type `list`");
-  FAILS(spec_pop_at((spec_list *)(void *)&r, list, NULL, NULL), REW_BAD_INPUT);
-  SAYS("stored differently");
+  if (!COUNTED) {
+    FAILS(spec_pop_at((spec_list *)(void *)&r, list, NULL, NULL), REW_BAD_INPUT);
+    SAYS("stored differently");
+  }
   OK(spec_behead_at(&r, spec_rose_Rose_2(&r, REW_ROOT)));
   HOLDS(rose, &r, "Rose(1, Cons(4, Nil), None)");
   spec_rose_free(&r);
@@ -86,7 +88,7 @@ static void built_result_replaces_the_term_only_on_success(void) {
   OK(spec_tree_init(&t, &options));
   OK(spec_full(1, &t));
   FAILS(spec_full(-1, &t), REW_BAD_INPUT);
-  FAILS(spec_full(4, &t), LINKED ? REW_NO_MEMORY : REW_TOO_DEEP);
+  if (!COUNTED) FAILS(spec_full(4, &t), LINKED ? REW_NO_MEMORY : REW_TOO_DEEP);
   HOLDS(tree, &t, "Node(Empty, 1, Empty)");
   CHECK(!t.partial);
   spec_tree_free(&t);
@@ -265,5 +267,5 @@ MAIN(CASE(results_come_last_and_may_be_declined), CASE(names_that_c_owns_just_wo
      CASE(step_limit_is_an_option_and_holds_for_each_call), CASE(plain_values_go_as_structs),
      CASE(many_stops_at_the_first_fault), CASE(many_takes_arrays_as_rows),
      CASE(many_with_outside_effects_goes_in_order), CASE(each_runs_every_tree),
-     CASE(deep_recursion_is_too_deep_on_any_thread), CASE(readers_of_one_tree_share_its_scratch_buffer),
+     CASE(deep_recursion_is_too_deep_on_any_thread), PLANAR_CASE(readers_of_one_tree_share_its_scratch_buffer),
      CASE(child_forked_after_threads_have_run_goes_on))

@@ -46,11 +46,26 @@ typedef struct test_case {
 
 #define CASE(name) {#name, name}
 
+/* One that needs planes or a buffer, and so is not for the counted layout. */
+#define PLANAR_CASE CASE
+
+/* A program that has the internals of a counted module must end with no node in use. */
+#ifdef REW_CHUNK_BYTES
+static inline bool nodes_are_left(void) {
+  size_t chunks = 0;
+  rew_shrink_heap();
+  for (unsigned size = 0; size < REW_NODE_SIZES; size++) chunks += rew_this_heap.chunks[size];
+  return chunks;
+}
+#else
+static inline bool nodes_are_left(void) { return false; }
+#endif
+
 #define MAIN(...)                                                                                      \
   int main(int count, char **words) {                                                                  \
     static const test_case cases[] = {__VA_ARGS__};                                                    \
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++) {                          \
-      if (strcmp(words[1], cases[i].name) == 0) return cases[i].run(), 0;                              \
+      if (strcmp(words[1], cases[i].name) == 0) return cases[i].run(), CHECK(!nodes_are_left()), 0;    \
     }                                                                                                  \
     return 2;                                                                                          \
   }

@@ -96,5 +96,5 @@ static void a_later_failure_shows_nothing_of_an_earlier_one(void) {
 }
 
 MAIN(CASE(a_fold_gives_the_fault_that_comes_first), CASE(so_do_tasks), CASE(a_map_gives_the_same_fault_every_time),
-     CASE(a_batch_gives_that_of_its_first_call_to_fail), CASE(want_of_room_is_laid_to_a_clause),
+     CASE(a_batch_gives_that_of_its_first_call_to_fail), PLANAR_CASE(want_of_room_is_laid_to_a_clause),
      CASE(want_of_stack_is_laid_to_the_recursion), CASE(a_later_failure_shows_nothing_of_an_earlier_one))

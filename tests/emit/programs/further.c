@@ -10,7 +10,7 @@
 static void on_buffer(spec_tree *t, const char *term) {
   static char memory[1 << 10];
   rew_options options = {0};
-  options.buffer = memory, options.buffer_bytes = sizeof memory;
+  if (!COUNTED) options.buffer = memory, options.buffer_bytes = sizeof memory;
   OK(spec_tree_init(t, &options));
   PARSE(tree, t, term);
 }
@@ -31,7 +31,7 @@ static void at_splits_one_subtree(void) {
   MAKE(tree, &t, ALL), on_buffer(&u, ONE);
   OK(spec_split_at(&t, spec_tree_Node_2(&t, REW_ROOT), 0, &u));
   HOLDS(tree, &t, "Node(" ONE ", 2, Empty)"), HOLDS(tree, &u, THREE);
-  spec_tree_free(&t);
+  spec_tree_free(&t), spec_tree_free(&u);
 }
 
 static void a_result_may_replace_a_tree_that_is_read_but_not_one_that_is_rewritten(void) {
@@ -90,5 +90,5 @@ static void atomic_changes_no_tree_however_short_the_scratch_of_a_result(void) {
 
 MAIN(CASE(further_trees_are_results_in_their_order), CASE(at_splits_one_subtree),
      CASE(a_result_may_replace_a_tree_that_is_read_but_not_one_that_is_rewritten),
-     CASE(a_fault_before_any_write_spares_the_subject), CASE(atomic_undoes_a_late_fault),
-     CASE(atomic_changes_no_tree_however_short_the_scratch_of_a_result))
+     PLANAR_CASE(a_fault_before_any_write_spares_the_subject), CASE(atomic_undoes_a_late_fault),
+     PLANAR_CASE(atomic_changes_no_tree_however_short_the_scratch_of_a_result))

@@ -132,5 +132,5 @@ static void scratch_blocks_never_overlap_and_all_come_back(void) {
 }
 
 MAIN(CASE(node_table_round_trip), CASE(faulty_node_tables_are_refused),
-     CASE(any_wreck_is_repaired_even_without_room), CASE(repair_keeps_what_is_sound),
+     PLANAR_CASE(any_wreck_is_repaired_even_without_room), PLANAR_CASE(repair_keeps_what_is_sound),
      CASE(scratch_blocks_never_overlap_and_all_come_back))

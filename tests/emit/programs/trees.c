@@ -1,4 +1,4 @@
-/* A tree's life, through the public header alone. LINKED says which layout the module has. */
+/* A tree's life, through the public header alone. BFS, LINKED and COUNTED say which layout the module has. */
 #include "spec.h"
 
 #include "check.h"
@@ -169,7 +169,7 @@ static void shrink_gives_memory_back(void) {
   HOLDS(list, &l, "Cons(1, Nil)");
   OK(spec_list_reserve(&l, 100, 0));
   HOLDS(list, &l, "Cons(1, Nil)");
-  FAILS(spec_list_reserve(&l, UINT64_MAX, 0), LINKED ? REW_NO_MEMORY : REW_TOO_DEEP);
+  FAILS(spec_list_reserve(&l, UINT64_MAX, 0), COUNTED ? REW_OK : LINKED ? REW_NO_MEMORY : REW_TOO_DEEP);
   spec_list_free(&l);
   free(text);
 }
@@ -221,7 +221,7 @@ static void deep_terms_go_through_everything(void) {
   char *text = nested(200000, "Snoc(", "Lin", ", 7)");
   ROUND_TRIP(back, text, 200001, 200001);
   text = nested(200000, "Add(", "Lit(1.0)", ", Lit(2.0))");
-#if LINKED
+#if !BFS
   ROUND_TRIP(expr, text, 400001, 200001);
 #else
   spec_expr e;
@@ -233,9 +233,9 @@ static void deep_terms_go_through_everything(void) {
 }
 
 MAIN(CASE(new_tree_holds_its_first_constructor_without_fields), CASE(unset_or_freed_tree_is_bad_input),
-     CASE(failed_parse_changes_nothing), CASE(term_past_the_limit_is_refused_with_its_size),
+     CASE(failed_parse_changes_nothing), PLANAR_CASE(term_past_the_limit_is_refused_with_its_size),
      CASE(format_cuts_as_snprintf_does), CASE(accessors_walk_and_build),
      CASE(new_node_gets_the_smallest_children), CASE(plain_fields_are_structs),
      CASE(equality_is_by_structure), CASE(subterms_are_copied_across_stores), CASE(shrink_gives_memory_back),
-     CASE(buffer_of_the_stated_size_suffices_at_any_address), CASE(list_of_a_million_goes_through_everything),
+     PLANAR_CASE(buffer_of_the_stated_size_suffices_at_any_address), CASE(list_of_a_million_goes_through_everything),
      CASE(deep_terms_go_through_everything))
