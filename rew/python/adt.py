@@ -10,7 +10,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from itertools import islice, repeat
+from itertools import islice
 from types import new_class
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, dataclass_transform
 
@@ -18,6 +18,7 @@ from rew.lang.diagnostics import alternatives
 from rew.lang.types import LAYOUT_NAMES, Layout
 
 _HASHED_ITEMS = 1 << 16  # Of a term, in prefix order.
+_ENDS = object()  # On a stack, it stands between a value or a tuple and its items.
 
 
 class FrontEnd(NamedTuple):
@@ -224,18 +225,24 @@ def _flatten_shared(value: Adt) -> list[tuple[type | None, object]]:
     """The same, with (Adt, n) for all but the last occurrence of a value, which is n items from the end."""
     backwards: list[tuple[type | None, object]] = []
     positions: dict[int, int] = {}
-    pending: list[tuple[object, int | None]] = [(value, None)]  # With its length, once its items are pending.
+    pending: list[object] = [value]
     while pending:
-        item, length = pending.pop()
-        if length is not None:
-            if length and isinstance(item, Adt):
+        item = pending.pop()
+        if item is _ENDS:
+            if isinstance(item := pending.pop(), tuple):
+                backwards.append((tuple, len(item)))
+            elif isinstance(item, Adt):
                 positions[id(item)] = len(backwards)
-            backwards.append((type(item) if isinstance(item, Adt) else tuple, length))
-        elif id(item) in positions:
-            backwards.append((Adt, positions[id(item)]))
-        elif isinstance(item, Adt | tuple):
-            items = fields_of(item) if isinstance(item, Adt) else item
-            pending += [(item, len(items)), *zip(items, repeat(None))]
+                backwards.append((type(item), len(item._rew_fields)))
+        elif isinstance(item, Adt):
+            if not item._rew_fields:
+                backwards.append((type(item), 0))
+            elif id(item) in positions:
+                backwards.append((Adt, positions[id(item)]))
+            else:
+                pending += item, _ENDS, *fields_of(item)
+        elif isinstance(item, tuple):
+            pending += item, _ENDS, *item
         else:
             backwards.append((None, item))
     return backwards[::-1]

@@ -62,7 +62,9 @@ def compiled(folder):
     return lambda *words, **keywords: rewc(*WORDS, *words, cwd=folder, **keywords)
 
 
-@pytest.fixture(params=[[], ["--interpret"]], ids=["compiled", "interpreted"])
+@pytest.fixture(
+    params=[[], ["--layout=counted"], ["--interpret"]], ids=["compiled", "counted", "interpreted"]
+)
 def run(request, compiled):
     return lambda *words, **keywords: compiled(*request.param, *words, **keywords)
 

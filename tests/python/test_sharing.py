@@ -128,7 +128,7 @@ def test_a_fault_in_a_window_marks_its_tree_unless_it_is_atomic():
     assert t.partial and t.chain.item == 1 and before == value and not before.partial
 
 
-def test_a_window_whose_type_has_another_layout_is_read_but_not_rewritten():
+def test_a_window_whose_type_has_another_layout_is_compared_and_copied():
     t = rew.Tree(Tip(chain(), rew.Tree(Step(Step(Stop())))))
     assert t.flat == Step(Step(Stop())) == t.flat.value() and t.flat.copy().layout == "bfs"
     assert t.flat == t.flat.copy() != t.flat.rest and rew.Tree(Tip(t.chain, t.flat)) == t
