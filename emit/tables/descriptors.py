@@ -20,6 +20,7 @@ from rew.lang.types import PTR, Array, Arrow, Constructor, Product, Scalar, Type
 from rew.paths.stores import Store, blank
 
 _NONE = "REW_NONE"
+_EXACT_WORDS = 32  # a larger counted node is padded
 _LONGEST_NAME = 200  # of a tuple type, which only messages show
 
 
@@ -81,7 +82,7 @@ class Descriptors:
                 listed = self._add_parts(parts(type_.items))
         sizes = first, count, len(scalars(type_)), len(trees(type_))
         numbers = (self._schema.constructors[c] if c else _NONE for c in chosen)
-        row = string(name), _kind(type_), *sizes, *numbers, reached, listed, _holds_float(type_)
+        row = string(name), _kind(type_), *sizes, *numbers, reached, listed, *_compared(type_)
         self._types.add(braced(row))
 
     def _add_constructors(self, variant: Variant) -> None:
@@ -130,10 +131,15 @@ class Descriptors:
         yield cgen.Statement(f"    {braced(row)}")
 
 
-def _holds_float(type_: Type) -> bool:
-    variants = dependencies(type_) if isinstance(type_, Variant) and type_.is_tree else ()
-    fields = (member for variant in variants for c in variant.constructors for member in c.fields)
-    return any(scalar.kind == "float" for member in fields for scalar in scalars(member.type))
+def _compared(type_: Type) -> tuple[bool, bool]:
+    """Whether a tree may hold a float, and whether every word of every node counts, bit for bit."""
+    variants = dependencies(type_) if isinstance(type_, Variant) and type_.is_tree else []
+    constructors = [c for variant in variants for c in variant.constructors]
+    held = {scalar for c in constructors for member in c.fields for scalar in scalars(member.type)}
+    floats = any(scalar.kind == "float" for scalar in held)
+    whole = all(scalar.bits == 64 for scalar in held) and not any(map(_has_choices, constructors))
+    unpadded = all(len(parts(member.type for member in c.fields)) < _EXACT_WORDS for c in constructors)
+    return floats, whole and unpadded and not floats
 
 
 def _has_choices(constructor: Constructor) -> bool:

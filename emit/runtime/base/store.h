@@ -41,6 +41,7 @@ typedef struct rew_type {
   const uint32_t *reached; /* a tree's variants, plain ones too, itself first and ended by REW_NONE */
   const rew_part *parts;   /* of a tuple */
   bool floats;             /* a tree may hold one at some depth, and so be unequal to itself */
+  bool words;              /* at every depth, a tree's counted nodes would have only links and 64-bit integers */
 } rew_type;
 
 typedef struct rew_constructor {

@@ -40,11 +40,9 @@ REW_OUTLINE rew_status rew_unite(rew_memo *classes, rew_link left, rew_link righ
 }
 
 REW_HOT bool rew_field_equal(const rew_plane *plane, rew_link left, rew_link right) {
-  const char *one = (const char *)left + plane->offset, *other = (const char *)right + plane->offset;
-  if (REW_LIKELY(plane->kind == REW_I64)) return memcmp(one, other, 8) == 0;
   rew_scalar x = {0}, y = {0};
-  rew_copy_scalar(&x, one, plane->bytes);
-  rew_copy_scalar(&y, other, plane->bytes);
+  rew_copy_scalar(&x, (const char *)left + plane->offset, plane->bytes);
+  rew_copy_scalar(&y, (const char *)right + plane->offset, plane->bytes);
   return rew_scalar_equal(plane->kind, x, y);
 }
 
@@ -54,43 +52,48 @@ REW_OUTLINE bool rew_chosen_fields_equal(const rew_tree *t, unsigned tag, rew_li
   return rew_parts_equal(t->store->schema, t->store->shapes[tag].constructor, &x, &y, 0);
 }
 
-/* Leaves `equal` alone unless it finds them so. Each pair is of two nodes, and `t` gives only their store. */
-REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, rew_stack *later, rew_memo *classes, bool *equal) {
-  const rew_store *store = t->store;
-  const rew_type *types = store->schema->types;
+REW_HOT bool rew_fields_equal(const rew_tree *t, unsigned tag, rew_link left, rew_link right) {
+  const rew_shape *shape = &t->store->shapes[tag];
+  for (uint32_t i = 0; i < shape->plane_count; i++) {
+    if (REW_LIKELY(rew_field_equal(&t->store->planes[shape->first_plane + i], left, right))) continue;
+    return shape->choices && rew_chosen_fields_equal(t, tag, left, right);
+  }
+  return true;
+}
+
+/* Leaves `equal` alone unless it finds them so. Each pair is of two nodes, and `t` gives only their store.
+   Nodes of a type that is compared `by_words` need no tables. */
+REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, bool by_words, rew_stack *later, rew_memo *classes,
+                                     bool *equal) {
+  const rew_type *types = t->store->schema->types;
   /* Most children are of their parent's type, so the way to the next node does not wait for the tables. */
   uint32_t type = at.type;
-  const uint16_t *tags = store->tags + types[type].first;
+  const uint16_t *tags = t->store->tags + types[type].first;
   for (int64_t unasked = REW_FIRST_PAIRS;;) {
     rew_link left = at.left, right = at.right;
     if (left->tag != right->tag) return REW_OK;
-    if (REW_UNLIKELY(at.type != type)) tags = store->tags + types[type = at.type].first;
-    bool known = left == right && !types[type].floats;
+    if (!by_words && REW_UNLIKELY(at.type != type)) tags = t->store->tags + types[type = at.type].first;
+    bool known = left == right && (by_words || !types[type].floats);
     if (REW_UNLIKELY(--unasked < 0) && !known && (rew_is_shared(left) || rew_is_shared(right))) {
       bool united;
       REW_TRY(rew_unite(classes, left, right, &united));
       if (!(known = united)) unasked = REW_PAIRS_PER_UNION;
     }
     at.left = NULL;
-    if (REW_LIKELY(!known)) {
-      unsigned tag = tags[left->tag - 1];
-      const rew_shape *shape = &store->shapes[tag];
-      for (uint32_t i = 0; i < shape->plane_count; i++) {
-        if (REW_LIKELY(rew_field_equal(&store->planes[shape->first_plane + i], left, right))) continue;
-        if (!shape->choices || !rew_chosen_fields_equal(t, tag, left, right)) return REW_OK;
-        break;
-      }
-      for (uint32_t i = 0, children = left->children; i < children; i++) {
-        rew_pair below = {REW_CHILD(left, i), REW_CHILD(right, i), shape->child_types[i]};
-        if (!rew_is_node(below.left) || !rew_is_node(below.right)) {
-          if (below.left != below.right) return REW_OK;
-        } else if (!at.left) {
-          at = below;
-        } else {
-          rew_pair *waiting = (rew_pair *)rew_stack_push(later, sizeof below);
-          if (!waiting) return REW_NO_MEMORY;
-          *waiting = below;
-        }
+    unsigned tag = by_words ? 0 : tags[left->tag - 1], children = left->children;
+    if (!by_words && !known && !rew_fields_equal(t, tag, left, right)) return REW_OK;
+    for (unsigned i = 0, words = known ? 0 : by_words ? left->size - 1u : children; i < words; i++) {
+      if (by_words && REW_WORDS(left)[1 + i].u64[0] == REW_WORDS(right)[1 + i].u64[0]) continue;
+      if (i >= children) return REW_OK;
+      rew_pair below = {REW_CHILD(left, i), REW_CHILD(right, i), by_words ? 0 : t->store->shapes[tag].child_types[i]};
+      if (!rew_is_node(below.left) || !rew_is_node(below.right)) {
+        if (below.left != below.right) return REW_OK;
+      } else if (!at.left) {
+        at = below;
+      } else {
+        rew_pair *waiting = (rew_pair *)rew_stack_push(later, sizeof below);
+        if (!waiting) return REW_NO_MEMORY;
+        *waiting = below;
       }
     }
     if (REW_LIKELY(at.left)) continue;
@@ -106,7 +109,9 @@ REW_OUTLINE rew_status rew_counted_equal(const rew_tree *owner, const rew_tree *
   rew_stack later;
   rew_stack_open(&later, owner);
   *equal = false;
-  rew_status status = rew_compare_pairs(t, roots, &later, &classes, equal);
+  rew_status status = sizeof(rew_link) == 8 && t->store->schema->types[roots.type].words
+                          ? rew_compare_pairs(t, roots, true, &later, &classes, equal)
+                          : rew_compare_pairs(t, roots, false, &later, &classes, equal);
   rew_stack_close(&later);
   rew_memo_close(&classes);
   return status;

@@ -66,8 +66,8 @@ typedef struct rew_decoding {
 } rew_decoding;
 
 /* Puts a numbered subterm at the place of a visit. */
-REW_OUTLINE rew_status rew_decode_repeat(rew_builder *builder, const rew_decoding *decoding, rew_input *in,
-                                         const rew_visit *visit, uint64_t number) {
+REW_HOT rew_status rew_decode_repeat(rew_builder *builder, const rew_decoding *decoding, rew_input *in,
+                                     const rew_visit *visit, uint64_t number) {
   rew_tree *t = builder->tree;
   if (number >= rew_subterm_count(&decoding->subterms)) return rew_damaged("a number stands for no earlier subterm");
   const rew_subterm *subterm = rew_subterm_at(&decoding->subterms, number);
@@ -75,11 +75,8 @@ REW_OUTLINE rew_status rew_decode_repeat(rew_builder *builder, const rew_decodin
   if (subterm->type != visit->type) return rew_damaged("a number stands for a subterm of another type");
   if (decoding->unfolding) {
     REW_TRY(rew_walk_bookmark(&builder->stack, 0, (uint64_t)(in->at - decoding->nodes.at)));
-    rew_visit *again = (rew_visit *)rew_stack_push(&builder->stack, sizeof *visit);
-    if (!again) return REW_NO_MEMORY;
-    *again = *visit;
     in->at = decoding->nodes.at + subterm->note;
-    return REW_OK;
+    return rew_walk_to(&builder->stack, visit->place, visit->type, visit->depth, 0);
   }
   rew_extent_join(&builder->extent, &subterm->extent, visit->depth);
   return builder->writing ? t->store->layout->copy(t, visit->place, t, subterm->note) : REW_OK;
@@ -112,6 +109,10 @@ REW_OUTLINE rew_status rew_decode_nodes(rew_builder *builder, rew_decoding *deco
       REW_TRY(rew_enter_subterm(&decoding->subterms, &builder->stack, &visit, &builder->extent, note));
     }
     uint32_t constructor = variant->first + (uint32_t)head - (numbered ? variant->count : 0);
+    if (!store->tags[constructor]) {
+      rew_extent_add(&builder->extent, 0, visit.depth);
+      continue;
+    }
     rew_cells cells;
     REW_TRY(rew_build_node(builder, visit.place, visit.depth, store->tags[constructor], &cells));
     if (!rew_decode_parts(&in, store->schema, constructor, &cells, 0))

@@ -67,6 +67,7 @@ REW_OUTLINE rew_status rew_encode_body(const rew_tree *t, const rew_survey *surv
     } else if (!rew_encode_head(&out, variant, selector, rew_surveyed(survey, rew_slot_link(slot)), &next)) {
       continue;
     }
+    if (!tag) continue;
     rew_cells cells = rew_node_cells(t, slot, tag);
     rew_encode_parts(&out, store->schema, constructor, &cells, 0);
     REW_TRY(rew_walk_into(stack, store, slot, tag, 0, 0));

@@ -31,22 +31,26 @@ REW_OUTLINE bool rew_parts_equal(const rew_schema *schema, uint32_t constructor,
 /* One of the terms shares no nodes, and that bounds the time. */
 REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a, rew_pos p, const rew_tree *b,
                                        rew_pos q, bool *equal) {
+  const rew_store *ours = a->store, *theirs = b->store;
+  rew_visit visit = {p, 1, q, REW_NONE};
+  rew_status status = REW_OK;
   rew_stack stack;
-  rew_visit visit;
   rew_stack_open(&stack, owner);
-  rew_status status = rew_walk_from(&stack, p, REW_NONE, q);
   bool same = true;
-  while (same && status == REW_OK && rew_walk_next(&stack, &visit)) {
-    uint64_t left = rew_slot(a->store, a, visit.place), right = rew_slot(b->store, b, visit.note);
-    unsigned tag = rew_slot_tag(a->store, a, left), other = rew_slot_tag(b->store, b, right);
-    uint32_t constructor = a->store->shapes[tag].constructor;
-    same = constructor == b->store->shapes[other].constructor;
+  /* A first child is visited at once, without the stack. */
+  for (uint32_t children = 1; same && status == REW_OK && (children || rew_walk_next(&stack, &visit));) {
+    uint64_t left = rew_slot(ours, a, visit.place), right = rew_slot(theirs, b, visit.note);
+    unsigned tag = rew_slot_tag(ours, a, left), other = rew_slot_tag(theirs, b, right);
+    const rew_shape *shape = &ours->shapes[tag];
+    same = shape->constructor == theirs->shapes[other].constructor;
+    children = shape->child_count;
     if (!same || !tag) continue;
-    rew_cells x = rew_node_cells(a, left, tag), y = rew_node_cells(b, right, other);
-    same = rew_parts_equal(a->store->schema, constructor, &x, &y, 0);
-    for (uint32_t i = a->store->shapes[tag].child_count; status == REW_OK && i--;) {
-      status = rew_walk_from(&stack, rew_slot_child(a->store, left, i), REW_NONE, rew_slot_child(b->store, right, i));
+    for (uint32_t i = children; status == REW_OK && i--;) {
+      visit.place = rew_slot_child(ours, left, i), visit.note = rew_slot_child(theirs, right, i);
+      if (i) status = rew_walk_from(&stack, visit.place, REW_NONE, visit.note);
     }
+    rew_cells x = rew_node_cells(a, left, tag), y = rew_node_cells(b, right, other);
+    same = !shape->plane_count || rew_parts_equal(ours->schema, shape->constructor, &x, &y, 0);
   }
   rew_stack_close(&stack);
   *equal = same;

@@ -22,8 +22,11 @@ REW_HOT void rew_extent_join(rew_extent *extent, const rew_extent *part, uint64_
 }
 
 REW_HOT void rew_extent_add(rew_extent *extent, unsigned tag, uint64_t depth) {
-  rew_extent node = {1, 1, tag != 0, tag != 0};
-  rew_extent_join(extent, &node, depth);
+  extent->size += extent->size < UINT64_MAX;
+  if (depth > extent->depth) extent->depth = depth;
+  if (!tag) return;
+  extent->nodes += extent->nodes < UINT64_MAX;
+  if (depth > extent->layers) extent->layers = depth;
 }
 
 /* A subterm that a walk may meet again. They are kept on a stack, and numbered in the order of the walk. */
@@ -62,10 +65,10 @@ REW_INLINE void rew_leave_subterm(const rew_stack *subterms, const rew_visit *bo
   left->open = false;
 }
 
-/* What a walk over the distinct nodes of a term finds. */
+/* What a walk over the distinct nodes of a counted term finds. */
 typedef struct rew_survey {
   rew_extent extent;
-  uint64_t bytes;     /* of counted nodes, each taken once */
+  uint64_t bytes;     /* of the nodes, each taken once */
   bool repeats;       /* some node is reached twice */
   rew_memo numbers;   /* of the subterms, by link */
   rew_stack subterms; /* those whose roots are shared. The note is 1 if this term has one twice, and else 0. */
@@ -101,7 +104,7 @@ REW_INLINE rew_status rew_survey_walk(rew_survey *survey, rew_stack *walk, const
       continue;
     }
     uint64_t slot = rew_slot(store, t, visit.place);
-    rew_link link = store->counted ? rew_slot_link(slot) : NULL;
+    rew_link link = rew_slot_link(slot);
     if (rew_is_shared(link) && visit.depth > 1) {
       rew_subterm *known = rew_surveyed(survey, link);
       if (known) {
@@ -140,8 +143,23 @@ REW_OUTLINE rew_status rew_weighed_extent(const rew_tree *t, rew_pos p, rew_weig
   return status;
 }
 
-REW_INLINE rew_status rew_extent_of(const rew_tree *t, rew_pos p, rew_extent *extent) {
-  return rew_weighed_extent(t, p, NULL, extent);
+REW_OUTLINE rew_status rew_extent_of(const rew_tree *t, rew_pos p, rew_extent *extent) {
+  const rew_store store = *t->store;
+  if (store.counted) return rew_weighed_extent(t, p, NULL, extent);
+  rew_extent found = {0, 0, 0, 0};
+  rew_stack stack;
+  rew_visit visit;
+  rew_stack_open(&stack, t);
+  rew_status status = rew_walk_from(&stack, p, REW_NONE, 0);
+  while (status == REW_OK && rew_walk_next(&stack, &visit)) {
+    uint64_t slot = rew_slot(&store, t, visit.place);
+    unsigned tag = rew_slot_tag(&store, t, slot);
+    rew_extent_add(&found, tag, visit.depth);
+    status = rew_walk_into(&stack, &store, slot, tag, visit.depth, 0);
+  }
+  rew_stack_close(&stack);
+  *extent = found;
+  return status;
 }
 
 /* Refuses a term that shares its nodes if `t`, which cannot, has no hope of holding it. */

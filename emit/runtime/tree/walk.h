@@ -14,14 +14,18 @@ typedef struct rew_visit {
   uint32_t type;
 } rew_visit;
 
-REW_INLINE rew_status rew_walk_from(rew_stack *stack, rew_pos place, uint32_t type, uint64_t note) {
-  rew_visit *first = (rew_visit *)rew_stack_push(stack, sizeof *first);
-  if (!first) return REW_NO_MEMORY;
-  first->place = place;
-  first->depth = 1;
-  first->note = note;
-  first->type = type;
+REW_HOT rew_status rew_walk_to(rew_stack *stack, rew_pos place, uint32_t type, uint64_t depth, uint64_t note) {
+  rew_visit *next = (rew_visit *)rew_stack_push(stack, sizeof *next);
+  if (!next) return REW_NO_MEMORY;
+  next->place = place;
+  next->depth = depth;
+  next->note = note;
+  next->type = type;
   return REW_OK;
+}
+
+REW_INLINE rew_status rew_walk_from(rew_stack *stack, rew_pos place, uint32_t type, uint64_t note) {
+  return rew_walk_to(stack, place, type, 1, note);
 }
 
 REW_HOT bool rew_walk_next(rew_stack *stack, rew_visit *visit) {
@@ -32,25 +36,17 @@ REW_HOT bool rew_walk_next(rew_stack *stack, rew_visit *visit) {
 
 /* Something to do after the visits that are pushed next. Its place and its note are both the walker's own. */
 REW_INLINE rew_status rew_walk_bookmark(rew_stack *stack, uint64_t place, uint64_t note) {
-  rew_visit bookmark = {place, 0, note, REW_NONE}, *kept = (rew_visit *)rew_stack_push(stack, sizeof bookmark);
-  if (!kept) return REW_NO_MEMORY;
-  *kept = bookmark;
-  return REW_OK;
+  return rew_walk_to(stack, place, REW_NONE, 0, note);
 }
 
 REW_HOT bool rew_is_bookmark(const rew_visit *visit) { return !visit->depth; }
 
 /* Goes on below the node in `slot`. Child i gets the note `note + i`. */
-REW_INLINE rew_status rew_walk_into(rew_stack *stack, const rew_store *store, uint64_t slot, unsigned tag,
-                                    uint64_t depth, uint64_t note) {
+REW_HOT rew_status rew_walk_into(rew_stack *stack, const rew_store *store, uint64_t slot, unsigned tag, uint64_t depth,
+                                 uint64_t note) {
   const rew_shape *shape = &store->shapes[tag];
   for (uint32_t i = shape->child_count; i--;) {
-    rew_visit *child = (rew_visit *)rew_stack_push(stack, sizeof *child);
-    if (!child) return REW_NO_MEMORY;
-    child->place = rew_slot_child(store, slot, i);
-    child->depth = depth + 1;
-    child->note = note + i;
-    child->type = shape->child_types[i];
+    REW_TRY(rew_walk_to(stack, rew_slot_child(store, slot, i), shape->child_types[i], depth + 1, note + i));
   }
   return REW_OK;
 }

@@ -133,6 +133,24 @@ static void shared_nan_equals_nothing(void) {
   spec_expr_free(&e), spec_expr_free(&copy);
 }
 
+#define EQUAL(type, one, other, wanted)                                                                \
+  do {                                                                                                 \
+    spec_##type a, b;                                                                                  \
+    bool same;                                                                                         \
+    MAKE(type, &a, one), MAKE(type, &b, other);                                                        \
+    CHECK(spec_##type##_equal(&a, &b, &same) == REW_OK && same == wanted);                             \
+    spec_##type##_free(&a), spec_##type##_free(&b);                                                    \
+  } while (0)
+
+static void every_field_is_compared_as_its_type_is(void) {
+  EQUAL(list, "Cons(1, Cons(1000000, Nil))", "Cons(1, Cons(2000000, Nil))", false);
+  EQUAL(list, "Cons(1, Cons(2, Nil))", "Cons(1, Nil)", false);
+  EQUAL(mixed, "Mixed(1, Lit(0.0), Cons(2, Nil), Plain)", "Mixed(1, Lit(-0.0), Cons(2, Nil), Plain)", true);
+  EQUAL(mixed, "Mixed(1, Lit(0.0), Cons(2, Nil), Plain)", "Mixed(2, Lit(0.0), Cons(2, Nil), Plain)", false);
+  EQUAL(mixed, "Mixed(1, Lit(0.0), Cons(2, Nil), Plain)", "Mixed(1, Lit(0.0), Cons(3, Nil), Plain)", false);
+  EQUAL(mixed, "Mixed(1, Lit(0.0), Nil, Plain)", "Mixed(1, Add(Lit(0), Lit(0)), Nil, Plain)", false);
+}
+
 static void measures_are_those_of_the_unfolded_term_and_saturate(void) {
   spec_tree t;
   uint64_t size, depth;
@@ -370,7 +388,8 @@ static void memory_limit_leaves_every_tree_well_formed(void) {
 MAIN(CASE(no_write_changes_a_copy_or_its_original), CASE(no_write_changes_another_place_of_the_same_tree),
      CASE(tree_that_is_read_and_rewritten_is_read_as_it_was), CASE(fault_spares_the_copy_and_atomic_spares_both),
      CASE(buffer_is_refused_and_limit_does_not_apply), CASE(terms_are_equal_however_they_share),
-     CASE(shared_nan_equals_nothing), CASE(measures_are_those_of_the_unfolded_term_and_saturate),
+     CASE(shared_nan_equals_nothing), CASE(every_field_is_compared_as_its_type_is),
+     CASE(measures_are_those_of_the_unfolded_term_and_saturate),
      CASE(printing_stops_and_format_knows_the_length), CASE(file_depends_on_the_tree_alone),
      CASE(other_layouts_refuse_what_they_cannot_unfold), CASE(rope_is_split_along_one_path),
      CASE(counts_neither_overflow_nor_free_early), CASE(deep_positions_see_every_write_and_no_copy_does),
