@@ -39,28 +39,6 @@ REW_OUTLINE rew_status rew_unite(rew_memo *classes, rew_link left, rew_link righ
   return (*known = one == other) ? REW_OK : rew_memo_add(classes, one, other);
 }
 
-REW_HOT bool rew_field_equal(const rew_plane *plane, rew_link left, rew_link right) {
-  rew_scalar x = {0}, y = {0};
-  rew_copy_scalar(&x, (const char *)left + plane->offset, plane->bytes);
-  rew_copy_scalar(&y, (const char *)right + plane->offset, plane->bytes);
-  return rew_scalar_equal(plane->kind, x, y);
-}
-
-/* For fields among which are those of a plain variant's other constructors, which do not count. */
-REW_OUTLINE bool rew_chosen_fields_equal(const rew_tree *t, unsigned tag, rew_link left, rew_link right) {
-  rew_cells x = rew_node_cells(t, (uintptr_t)left, tag), y = rew_node_cells(t, (uintptr_t)right, tag);
-  return rew_parts_equal(t->store->schema, t->store->shapes[tag].constructor, &x, &y, 0);
-}
-
-REW_HOT bool rew_fields_equal(const rew_tree *t, unsigned tag, rew_link left, rew_link right) {
-  const rew_shape *shape = &t->store->shapes[tag];
-  for (uint32_t i = 0; i < shape->plane_count; i++) {
-    if (REW_LIKELY(rew_field_equal(&t->store->planes[shape->first_plane + i], left, right))) continue;
-    return shape->choices && rew_chosen_fields_equal(t, tag, left, right);
-  }
-  return true;
-}
-
 /* Leaves `equal` alone unless it finds them so. Each pair is of two nodes, and `t` gives only their store.
    Nodes of a type that is compared `by_words` need no tables. */
 REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, bool by_words, rew_stack *later, rew_memo *classes,
@@ -81,7 +59,7 @@ REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, bool by_wor
     }
     at.left = NULL;
     unsigned tag = by_words ? 0 : tags[left->tag - 1], children = left->children;
-    if (!by_words && !known && !rew_fields_equal(t, tag, left, right)) return REW_OK;
+    if (!by_words && !known && !rew_fields_equal(t, (uintptr_t)left, tag, t, (uintptr_t)right, tag)) return REW_OK;
     for (unsigned i = 0, words = known ? 0 : by_words ? left->size - 1u : children; i < words; i++) {
       if (by_words && REW_WORDS(left)[1 + i].u64[0] == REW_WORDS(right)[1 + i].u64[0]) continue;
       if (i >= children) return REW_OK;

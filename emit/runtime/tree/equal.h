@@ -28,6 +28,24 @@ REW_OUTLINE bool rew_parts_equal(const rew_schema *schema, uint32_t constructor,
   return true;
 }
 
+/* Compares the fields of two nodes of one constructor, which has `tag` in `a` and `other` in `b`. */
+REW_HOT bool rew_fields_equal(const rew_tree *a, uint64_t left, unsigned tag, const rew_tree *b, uint64_t right,
+                              unsigned other) {
+  const rew_shape *shape = &a->store->shapes[tag];
+  for (uint32_t i = 0; i < shape->plane_count; i++) {
+    rew_cells x = rew_node_cells(a, left, tag), y = rew_node_cells(b, right, other);
+    unsigned kind = x.planes[i].kind;
+    if (REW_LIKELY(kind == REW_I64 ? rew_cell(&x, i, REW_I64).u64 == rew_cell(&y, i, REW_I64).u64
+                                   : rew_scalar_equal(kind, rew_cell(&x, i, kind), rew_cell(&y, i, kind)))) {
+      continue;
+    }
+    /* The fields of a plain variant's other constructors do not count. */
+    rew_cells ours = x, theirs = y;
+    return shape->choices && rew_parts_equal(a->store->schema, shape->constructor, &ours, &theirs, 0);
+  }
+  return true;
+}
+
 /* One of the terms shares no nodes, and that bounds the time. */
 REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a, rew_pos p, const rew_tree *b,
                                        rew_pos q, bool *equal) {
@@ -49,8 +67,7 @@ REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a,
       visit.place = rew_slot_child(ours, left, i), visit.note = rew_slot_child(theirs, right, i);
       if (i) status = rew_walk_from(&stack, visit.place, REW_NONE, visit.note);
     }
-    rew_cells x = rew_node_cells(a, left, tag), y = rew_node_cells(b, right, other);
-    same = !shape->plane_count || rew_parts_equal(ours->schema, shape->constructor, &x, &y, 0);
+    same = rew_fields_equal(a, left, tag, b, right, other);
   }
   rew_stack_close(&stack);
   *equal = same;
