@@ -60,9 +60,11 @@ def shared_sources(
 
     # The larger choose first, and nothing is moved out of a subtree that has been chosen.
     taken = list(pinned)
-    for at, _, places in sorted(wholes, key=lambda w: (-len(list(heap.subtrees(w[1]))), w[0] not in w[2])):
+    for at, tree, places in sorted(wholes, key=lambda w: (-len(list(heap.subtrees(w[1]))), w[0] not in w[2])):
         places.sort(key=lambda place: (place != at, place.root is not at.root, not place.root.store.counted))
         free = [p for p in places if p.root in heap.writable and not any(map(p.overlaps, taken))]
+        if not heap.opaques(tree):  # Nobody has asked to keep it, since on other layouts it would not move.
+            free = [place for place in free if any(target.contains(place) for target in written)]
         if free and (free[0].root.store.counted or not places[0].root.store.counted):
             found.moved[at] = free[0]
         else:

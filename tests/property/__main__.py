@@ -11,6 +11,7 @@ from pathlib import Path
 from property.differential import MODES, judge_seed
 from property.random_programs import FAMILIES
 from property.shrink import Shrinker
+from rew.lang.types import LAYOUT_NAMES
 
 
 def options():
@@ -18,7 +19,7 @@ def options():
     parser.add_argument("--seed", type=int, default=1000, help="the first one")
     parser.add_argument("--seconds", type=float, default=60, help="start no seed after this long")
     parser.add_argument("--family", nargs="+", choices=FAMILIES, default=list(FAMILIES))
-    parser.add_argument("--layout", nargs="+", choices=["bfs", "linked"], default=["bfs", "linked"])
+    parser.add_argument("--layout", nargs="+", choices=LAYOUT_NAMES, default=LAYOUT_NAMES)
     parser.add_argument("--mode", choices=MODES, default="quick")
     parser.add_argument(
         "--no-run", dest="mode", action="store_const", const=None, help="only turn specs into C"

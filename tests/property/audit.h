@@ -43,6 +43,7 @@ static uint64_t audit_tagged(const rew_tree *t) {
 static const char *audit(const rew_tree *t) {
   const rew_store *store = t->store;
   uint64_t nodes = 0, unused = 0;
+  if (store->counted) return NULL; /* census.h sees to all of those at once. */
   const char *flaw = t->set ? audit_place(t, REW_ROOT, t->type, &nodes) : NULL;
   if (flaw) return flaw;
   if (audit_tagged(t) != nodes) return "a slot outside the term has a tag, or a node is shared";

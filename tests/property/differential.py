@@ -97,7 +97,7 @@ def judge(program, trials, mode):
 
 
 def build_harness(module, mode):
-    texts = {name: (HERE / name).read_text() for name in ("harness.c", "audit.h")}
+    texts = {name: (HERE / name).read_text() for name in ("harness.c", "audit.h", "census.h")}
     texts["values.h"] = files("rew.cli.run").joinpath("values.h").read_text()
     table = externs.table(module.adapters.values())
     texts["internals.h"] = f"{with_internals(module, *texts.values())}{table}\n"
@@ -138,6 +138,11 @@ def _maps(program, function):
     return any(isinstance(item, plan.Sweep) and not item.reductions for item in items)
 
 
+def _shares(program):
+    """Whether `normalize` may visit a subterm once where the evaluator does so twice."""
+    return any(variant.layout == "counted" for variant in program.variants.values())
+
+
 def _line(program, trial):
     function, declared = program.functions[trial.function], list(program.externs)
     calls = (node for node in nodes_of(function.body) if isinstance(node, ir.Call | ir.Normalize))
@@ -172,6 +177,9 @@ def _compare(lines, program, trial, expected, verdict):
     for call, wanted in zip(calls, expected.lines, strict=False):
         if call[0] in ("too-deep", "no-memory") and not expected.roomy and wanted[2].startswith(call[2]):
             verdict.statuses["out of room"] += 1
+        elif wanted[0] == "step-limit" and call != wanted and _shares(program):
+            verdict.statuses["fewer steps"] += 1
+            break
         elif call == wanted or (
             call[:3] == wanted[:3] and call[3].strip() and _maps(program, trial.function)
         ):

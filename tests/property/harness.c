@@ -3,34 +3,30 @@
    A trial is one line of tab-separated words: function, rounds, promise, path, arguments. A rewrite is
    called `rounds` times on its own result, at the place that the path's digits lead to. For each call a
    line gives the status, the result, the outside effects and where a fault arose. The first call is then repeated with each
-   allocation failing, under tight limits, on buffers and in batches; a line that begins with `!` tells of
-   anything amiss. A line `.` ends the trial. */
+   allocation failing, under tight limits, on buffers, in batches, and with counted nodes shared in several ways and
+   between two threads; a line that begins with `!` tells of anything amiss. A line `.` ends the trial. */
 #define _GNU_SOURCE
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static long blocks;    /* that the module holds */
+static long blocks;    /* that the module holds, where each mapped byte is one */
 static long countdown; /* allocations until one fails */
 
-static void *counted(void *block) {
-  if (block && block != MAP_FAILED) __atomic_add_fetch(&blocks, 1, __ATOMIC_RELAXED);
+static void *tallied(void *block, long amount) {
+  if (block && block != MAP_FAILED) __atomic_add_fetch(&blocks, amount, __ATOMIC_RELAXED);
   return block;
 }
 
-static void *uncounted(void *block) {
-  if (block) __atomic_sub_fetch(&blocks, 1, __ATOMIC_RELAXED);
-  return block;
-}
-
-#define malloc(...) counted(malloc(__VA_ARGS__))
-#define calloc(...) counted(calloc(__VA_ARGS__))
-#define mmap(...) counted(mmap(__VA_ARGS__))
-#define realloc(block, bytes) counted(realloc(uncounted(block), bytes))
-#define free(block) free(uncounted(block))
-#define munmap(block, bytes) munmap(uncounted(block), bytes)
+#define malloc(...) tallied(malloc(__VA_ARGS__), 1)
+#define calloc(...) tallied(calloc(__VA_ARGS__), 1)
+#define mmap(at, bytes, ...) tallied(mmap(at, bytes, __VA_ARGS__), (long)(bytes))
+#define realloc(block, bytes) tallied(realloc(tallied(block, -1), bytes), 1)
+#define free(block) free(tallied(block, -1))
+#define munmap(block, bytes) munmap(tallied(block, -(long)(bytes)), bytes)
 #define REW_ALLOCATION_FAILS() (__atomic_sub_fetch(&countdown, 1, __ATOMIC_RELAXED) == 0)
 
 /* Left alone, one thread would finish work this small before another woke, and no race could show. */
@@ -46,10 +42,15 @@ const char *__tsan_default_suppressions(void) { return "race_top:rew_run_togethe
 #include "internals.h"
 
 #include "audit.h"
+#include "census.h"
 #include "values.h"
 
 enum { TEXT_BYTES = 1 << 20, MOST_WORDS = 64, ROWS = 37 };
 enum { MAY_BE_PARTIAL, KEEPS_THE_TERM, KEEPS_THE_BYTES };
+
+/* What else has the counted nodes of the arguments: nothing, other places of the same tree, a copy of the tree, a
+   copy that has been freed again, or a copy of one subtree. */
+typedef enum sharing { ALONE, MERGED, COPIED, ONCE_COPIED, PART_COPIED, SHARINGS } sharing;
 
 typedef struct text {
   size_t length;
@@ -67,6 +68,16 @@ typedef struct outcome {
   text result, effects;
 } outcome;
 
+/* How a call is starved: the allocation that fails, the limit of slots, and the sizes of the buffers. */
+typedef struct hardship {
+  long failing;
+  uint64_t limit;
+  size_t room, scratch;
+  sharing sharing;
+} hardship;
+
+static rew_tree copies[MOST_WORDS];
+static size_t copy_count;
 static text *effects;
 static char circumstance[128];
 
@@ -98,6 +109,23 @@ int64_t mix(int64_t x, int64_t y) { return x % 7 - y % 4; }
 
 void *to_ptr(int64_t x) { return (void *)(uintptr_t)x; }
 
+/* Adds the frame's trees to a list. */
+static size_t trees_of(const host_frame *frame, rew_tree **trees, size_t count) {
+  for (host_value *value = frame->values; value <= host_result(frame); value++) {
+    for (uint32_t i = 0; i < host_type(value)->trees; i++) trees[count++] = &value->trees[i];
+  }
+  return count;
+}
+
+/* Of the frame, of another one unless that is NULL, and of the copies. */
+static void check_counts(const host_frame *frame, const host_frame *other) {
+  rew_tree *trees[3 * MOST_WORDS];
+  size_t count = trees_of(frame, trees, other ? trees_of(other, trees, 0) : 0);
+  for (size_t i = 0; i < copy_count; i++) trees[count++] = &copies[i];
+  const char *flaw = take_census(trees, count);
+  if (flaw) fprintf(stderr, "%s%s\n", flaw, circumstance), abort();
+}
+
 /* Prints a value, unless one of its trees is not well formed. */
 static bool shown(const host_value *value, text *to) {
   for (uint32_t i = 0; i < host_type(value)->trees; i++) {
@@ -118,27 +146,48 @@ static void show_arguments(const host_frame *frame, text *read, text *rewritten)
   for (host_value *value = frame->values; value < host_result(frame); value++) {
     shown(value, value == host_target(frame) ? rewritten : read);
   }
+  for (size_t i = 0; i < copy_count; i++) rew_tree_print(&copies[i], REW_ROOT, append, read);
 }
 
-static void close_frame(host_frame *frame) {
+static void free_frame(host_frame *frame) {
   for (host_value *value = frame->values; value <= host_result(frame); value++) {
     for (uint32_t i = 0; i < host_type(value)->trees; i++) rew_tree_free(&value->trees[i]);
     free(value->scalars), free(value->trees), free(value->whole.data);
   }
   free(frame->values), free(frame->columns);
+}
+
+static void close_frame(host_frame *frame) {
+  free_frame(frame);
+  while (copy_count) rew_tree_free(&copies[--copy_count]);
+  rew_shrink_heap();
   if (blocks) complain("memory has leaked");
   blocks = 0;
 }
 
-/* False if the arguments do not fit. With `room`, each tree is on a buffer of that many slots. */
-static bool open_frame(host_frame *frame, const trial *t, uint64_t limit, size_t room, size_t scratch) {
+static void share(rew_tree *t, sharing how) {
+  static resident seen[CENSUS_ROOM];
+  size_t count = 0;
+  if (how == MERGED) merge_subterms(t->store, &t->root, t->type, seen, &count);
+  if (how <= MERGED) return;
+  rew_pos below = rew_position_below(t, REW_ROOT, 0);
+  rew_pos p = how == PART_COPIED && rew_place_type(t->store, t, below) != REW_NONE ? below : REW_ROOT;
+  rew_tree *copy = &copies[copy_count++];
+  if (rew_tree_init(copy, t->store, rew_place_type(t->store, t, p), NULL) || rew_tree_copy(copy, t, p)) abort();
+  if (how == ONCE_COPIED) rew_tree_free(&copies[--copy_count]);
+}
+
+/* False if the arguments do not fit. With `room`, each tree that can be is on a buffer of that many slots. */
+static bool open_frame(host_frame *frame, const trial *t, hardship h) {
   static _Alignas(16) char memory[1 << 23];
-  rew_options options = {limit, STEP_LIMIT, NULL, 0, NULL, 0, 0, 0};
+  size_t room = h.room, scratch = h.scratch;
+  rew_options options = {h.limit, STEP_LIMIT, NULL, 0, NULL, 0, 0, 0};
   char *unused = memory;
   if (host_open(frame, t->function, &options) != REW_OK) abort();
   for (host_value *value = frame->values; value <= host_result(frame); value++) {
     for (uint32_t i = 0; room && i < host_type(value)->trees; i++) {
       rew_tree old = value->trees[i];
+      if (old.store->counted) continue;
       rew_options own = {0, STEP_LIMIT, unused, room * old.store->slot_bytes, NULL, scratch, 0, 0};
       own.scratch = scratch ? unused + own.buffer_bytes : NULL;
       memset(unused, 0xa5, own.buffer_bytes + scratch);
@@ -151,12 +200,17 @@ static bool open_frame(host_frame *frame, const trial *t, uint64_t limit, size_t
     rew_status status = host_read(&frame->values[i], t->arguments[i], strlen(t->arguments[i]));
     if (status == REW_BAD_INPUT) complain(rew_last_fault.message);
     if (status != REW_OK) return false;
+    for (uint32_t k = 0; k < host_type(&frame->values[i])->trees; k++) {
+      if (frame->values[i].trees[k].store->counted) share(&frame->values[i].trees[k], h.sharing);
+    }
   }
   host_bind(frame);
   for (const char *step = t->path; *step; step++) {
     rew_column *subject = &frame->columns[frame->function->batch.subject];
     const rew_tree *tree = (const rew_tree *)subject->data;
-    subject->count = rew_slot_child(tree->store, rew_slot(tree->store, tree, subject->count), *step - '0');
+    rew_pos p = subject->count, child = *step - '0';
+    subject->count = tree->store->counted ? rew_position_below(tree, p, child)
+                                          : rew_slot_child(tree->store, rew_slot(tree->store, tree, p), child);
   }
   return true;
 }
@@ -164,7 +218,7 @@ static bool open_frame(host_frame *frame, const trial *t, uint64_t limit, size_t
 static void check_after_fault(const trial *t, const rew_tree *target, bool unchanged, const text *planes) {
   if (!unchanged && !target->partial) complain("a fault changed the tree, and `partial` is not set");
   if (t->promise != MAY_BE_PARTIAL && target->partial) complain("a fault left the tree partial");
-  if (t->promise == KEEPS_THE_BYTES && planes->length == rew_tree_bytes(target) && planes->length) {
+  if (t->promise == KEEPS_THE_BYTES && planes->length && planes->length == rew_tree_bytes(target)) {
     if (memcmp(planes->bytes, target->data, planes->length) != 0) complain("a fault changed the planes");
   }
 }
@@ -175,14 +229,17 @@ static bool call(host_frame *frame, const trial *t, long failing, outcome *out) 
   host_value *target = host_target(frame);
   show_arguments(frame, &read_before, &before);
   cleared(&planes), cleared(&out->result);
-  if (target && target->trees->data) append(&planes, target->trees->data, rew_tree_bytes(target->trees));
+  if (target && !target->trees->store->counted && target->trees->data) {
+    append(&planes, target->trees->data, rew_tree_bytes(target->trees));
+  }
   effects = cleared(&out->effects);
   countdown = failing;
   out->status = rew_invoke(&frame->function->batch, frame->columns);
   bool failed = failing && countdown <= 0;
   countdown = 0;
+  check_counts(frame, NULL);
   show_arguments(frame, &read_after, &after);
-  if (!same(&read_before, &read_after)) complain("an argument that is only read has changed");
+  if (!same(&read_before, &read_after)) complain("an argument that is only read, or a copy, has changed");
   if (out->status == REW_OK) {
     if (target && target->trees->partial) complain("`partial` is set after a call that succeeded");
     host_swap_rewritten(frame);
@@ -200,17 +257,19 @@ static bool call(host_frame *frame, const trial *t, long failing, outcome *out) 
 
 static bool out_of_room(rew_status status) { return status == REW_NO_MEMORY || status == REW_TOO_DEEP; }
 
-/* Short of memory, a call does as before, or stops early and says why. */
-static bool call_starved(const trial *t, const outcome *usual, long failing, uint64_t limit, size_t room,
-                         size_t scratch) {
+/* Short of memory, a call does as before, or stops early and says why. Equal subterms that are one take fewer
+   steps. */
+static bool call_starved(const trial *t, const outcome *usual, hardship h) {
   static outcome out;
   host_frame frame;
   bool failed = false;
-  snprintf(circumstance, sizeof circumstance, " (failing %ld, limit %llu, buffer %zu, scratch %zu)", failing,
-           (unsigned long long)limit, room, scratch);
-  if (open_frame(&frame, t, limit, room, scratch)) {
-    failed = call(&frame, t, failing, &out);
-    if (out_of_room(out.status)) {
+  snprintf(circumstance, sizeof circumstance, " (failing %ld, limit %llu, buffer %zu, scratch %zu, sharing %d)",
+           h.failing, (unsigned long long)h.limit, h.room, h.scratch, (int)h.sharing);
+  if (open_frame(&frame, t, h)) {
+    failed = call(&frame, t, h.failing, &out);
+    if (h.sharing == MERGED && usual->status == REW_STEP_LIMIT) {
+      /* Nothing says what it must give. */
+    } else if (out_of_room(out.status) && (h.failing || !h.sharing)) {
       if (strncmp(out.effects.bytes, usual->effects.bytes, out.effects.length)) complain("the effects differ");
     } else if (out.status != usual->status || !same(&out.result, &usual->result) ||
                !same(&out.effects, &usual->effects)) {
@@ -256,14 +315,62 @@ static void check_many(host_frame *frame) {
   if (together != alone || done != row) complain("`_many` stops elsewhere");
 }
 
+typedef struct racer {
+  host_frame frame;
+  rew_status status;
+} racer;
+
+static void *race(void *argument) {
+  racer *r = (racer *)argument;
+  r->status = rew_invoke(&r->frame.function->batch, r->frame.columns);
+  return NULL;
+}
+
+/* Two threads make the call at once. Their counted trees are the same if those are only read, or else copies. */
+static void check_threads(const trial *t, const outcome *usual) {
+  static text result;
+  racer racers[2];
+  pthread_t thread;
+  hardship none = {0, SLOT_LIMIT, 0, 0, ALONE};
+  snprintf(circumstance, sizeof circumstance, " (on two threads)");
+  if (!open_frame(&racers[0].frame, t, none) || !open_frame(&racers[1].frame, t, none)) abort();
+  host_frame *first = &racers[0].frame, *second = &racers[1].frame;
+  for (uint32_t i = 0; i < first->function->count; i++) {
+    for (uint32_t k = 0; k < host_type(&first->values[i])->trees; k++) {
+      rew_tree *from = &first->values[i].trees[k], *to = &second->values[i].trees[k];
+      if (!from->store->counted) continue;
+      if (&first->values[i] == host_target(first) && rew_tree_copy(to, from, REW_ROOT)) abort();
+      for (uint32_t c = 0; &first->values[i] != host_target(first) && c < first->function->batch.columns; c++) {
+        if (second->columns[c].data == to) second->columns[c].data = from;
+      }
+    }
+  }
+  if (pthread_create(&thread, NULL, race, &racers[1])) abort();
+  race(&racers[0]);
+  pthread_join(thread, NULL);
+  check_counts(first, second);
+  for (racer *r = racers; r < racers + 2; r++) {
+    host_swap_rewritten(&r->frame);
+    if (r->status == REW_OK) shown(host_result(&r->frame), cleared(&result));
+    host_swap_rewritten(&r->frame);
+    if (r->status != usual->status || (r->status == REW_OK && !same(&result, &usual->result))) {
+      complain("the outcome differs");
+    }
+  }
+  free_frame(second);
+  close_frame(first);
+}
+
 static void run(const trial *t) {
   static outcome first, later;
   host_frame frame;
   uint64_t slots = 1;
   circumstance[0] = 0;
-  if (!open_frame(&frame, t, SLOT_LIMIT, 0, 0)) abort();
+  if (!open_frame(&frame, t, (hardship){0, SLOT_LIMIT, 0, 0, ALONE})) abort();
+  bool counted = false, outside = frame.function->batch.outside;
   for (host_value *value = frame.values; value < host_result(&frame); value++) {
     if (host_type(value)->trees && value->trees->slots > slots) slots = value->trees->slots;
+    for (uint32_t i = 0; i < host_type(value)->trees; i++) counted |= value->trees[i].store->counted;
   }
   for (int round = 0; round < t->rounds; round++) {
     outcome *out = round ? &later : &first;
@@ -277,14 +384,17 @@ static void run(const trial *t) {
   check_many(&frame);
   close_frame(&frame);
   if (out_of_room(first.status)) return;
-  for (long failing = 1; failing < 200 && call_starved(t, &first, failing, SLOT_LIMIT, 0, 0);) {
-    failing += 1 + failing / 8;
+  for (sharing how = ALONE; how < (counted ? SHARINGS : MERGED); how++) {
+    hardship h = {0, SLOT_LIMIT, 0, 0, how};
+    if (how != ALONE) call_starved(t, &first, h);
+    for (h.failing = 1; how <= COPIED && h.failing < 200 && call_starved(t, &first, h);) h.failing += 1 + h.failing / 8;
   }
-  call_starved(t, &first, 0, slots, 0, 0);
-  call_starved(t, &first, 0, 2 * slots + 1, 0, 0);
+  if (counted && !outside) check_threads(t, &first);
+  call_starved(t, &first, (hardship){0, slots, 0, 0, ALONE});
+  call_starved(t, &first, (hardship){0, 2 * slots + 1, 0, 0, ALONE});
   if (slots > 600) return;
-  call_starved(t, &first, 0, 0, slots + 16, 0);
-  call_starved(t, &first, 0, 0, 5 * slots + 16, 1 << 15);
+  call_starved(t, &first, (hardship){0, 0, slots + 16, 0, ALONE});
+  call_starved(t, &first, (hardship){0, 0, 5 * slots + 16, 1 << 15, ALONE});
 }
 
 int main(void) {

@@ -7,7 +7,19 @@ from functools import cache
 
 from rew.lang.flatten import children, reached, trees
 from rew.lang.source import Source, Span
-from rew.lang.types import BOOL, F32, I64, SCALARS, Array, Constructor, Field, Product, Scalar, Variant
+from rew.lang.types import (
+    BOOL,
+    F32,
+    I64,
+    LAYOUT_NAMES,
+    SCALARS,
+    Array,
+    Constructor,
+    Field,
+    Product,
+    Scalar,
+    Variant,
+)
 
 NOWHERE = Span(Source("random", ""), 0, 0)
 NUMBERS = [scalar for scalar in SCALARS.values() if scalar.is_number]
@@ -39,7 +51,7 @@ def random_world(rng):
         forest.append(_define(option, [[], held] if rng.random() < 0.7 else [held]))
     for variant in plains + forest:
         pinned = variant.is_tree and rng.random() < 0.15
-        layout = f"@layout({rng.choice(['bfs', 'linked'])}) " if pinned else ""
+        layout = f"@layout({rng.choice(LAYOUT_NAMES)}) " if pinned else ""
         lines.append(f"{layout}type {variant} = {_cases(variant)}")
     return World(scalars, plains, forest, "\n".join(lines))
 
