@@ -161,11 +161,14 @@ def _detach_parts(heap: Heap, site: Site, n: int) -> None:
 
 
 def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, ...]:
+    """A result best takes the place of an argument that is there already. On `counted` it is cheap to get one
+    there, and it matters more that the callee can reuse its nodes."""
     types, aliases = site.callee.routine.trees, list[int | None]()
     for result, wanted in zip(trees(site.callee.routine.result), site.wanted, strict=True):
         fitness = {
             n: (
                 n in site.callee.owned,
+                n in site.callee.matched and heap.context.stores[result].counted and types[n] is result,
                 bool(
                     wanted
                     and wanted.root in roots_of(heap, site.given[n])
@@ -177,7 +180,7 @@ def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, .
             for n in able
             if n not in aliases
         }
-        fit = [n for n, (_, near, alike) in fitness.items() if near or alike]
+        fit = [n for n, (_, _, near, alike) in fitness.items() if near or alike]
         aliases.append(max(fit, key=fitness.__getitem__, default=None))
     return tuple(aliases)
 

@@ -14,7 +14,7 @@ from rew.lang.flatten import trees
 from rew.paths.core import ir as core
 from rew.paths.core.graph import CallGraph, call_graph
 from rew.paths.core.ir import Block, Let, Routine, Routines
-from rew.paths.ownership.liveness import CONSUMED, READ, Liveness, Need, liveness
+from rew.paths.ownership.liveness import CONSUMED, NOTHING, READ, Liveness, Need, liveness
 from rew.paths.ownership.origins import Lending, Origin, Origins, origins
 from rew.paths.ownership.purity import Purity, purity
 
@@ -35,6 +35,7 @@ class Signature:
     owned: frozenset[int] = frozenset()
     rebuilt: frozenset[int] = frozenset()  # those that it consumes only in the second way
     reusable: frozenset[int] = frozenset()
+    matched: frozenset[int] = frozenset()  # those that it takes apart itself
 
     def borrowed_by(self, results: Sequence[Need]) -> bool:
         """Whether a caller with these needs is always best served by borrowed results."""
@@ -102,6 +103,10 @@ def ownership(routines: Routines, flow: Flow) -> Ownership:
             lending = flow.origins.lending[name]
             found.signatures[name] = Signature(routines[name], graph.cycles[name], lending, taken, taken)
         _Inference(graph, group, flow.origins.of, found).run()
+        for name in group:
+            given, needs = core.components(*routines[name].parameters), found.liveness(name).entry
+            matched = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).nodes)
+            found.signatures[name] = replace(found.signatures[name], matched=matched)
     return found
 
 

@@ -1,7 +1,7 @@
 """A rearrangement of counted nodes. Those that it writes have been unshared; those that it releases have not.
 
-All that can fail comes first. Then the arrivals get their counts, the old nodes are given up, and the new
-ones are written.
+All that can fail comes first. Then the arrivals get their counts and the new nodes are written. The old ones
+are given up last, since a drop may empty the lists of free nodes.
 """
 
 from __future__ import annotations
@@ -42,10 +42,10 @@ class Rearranging:
             path: scope.unit.records.constant(step.root.store, term) for path, term in step.constants
         }
         imports, undo = self.imports()
-        room, arrivals, old, new = self.room(undo), self.arrivals(), self.give_up(), self.build()
+        room, arrivals, new, old = self.room(undo), self.arrivals(), self.build(), self.give_up()
         foreign = (take.source for take in step.takes if not take.source.root.store.counted)
         emptied = [line for source in foreign for line in self.layout.of(source.root).drop(source)]
-        return imports + room + self.reads + arrivals + old + new + emptied
+        return imports + room + self.reads + arrivals + new + old + emptied
 
     def old(self, path: Path) -> str:
         return self.read(Place(self.step.root, path))

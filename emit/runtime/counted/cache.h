@@ -15,9 +15,13 @@
 #ifdef REW_TINY
 #define REW_RESTOCKED_BYTES 0
 #define REW_MOST_FREED 0
+#define REW_MOST_KEPT 3
+#define REW_MOST_SHUFFLED 20
 #else
 #define REW_RESTOCKED_BYTES 4096
 #define REW_MOST_FREED 1024
+#define REW_MOST_KEPT 65536         /* of the nodes of one dropped term */
+#define REW_MOST_SHUFFLED (1 << 20) /* after so many have been freed, the lists are put in order again */
 #endif
 
 struct rew_cache {
@@ -28,19 +32,22 @@ struct rew_cache {
 
 REW_STATE REW_THREAD_LOCAL rew_cache rew_this_cache;
 
-REW_COLD void rew_empty_cache(rew_cache *cache, const rew_tree *owner) {
-  uint64_t words = 0;
-  for (unsigned size = 0; size < REW_NODE_SIZES; size++) {
-    if (cache->free[size]) words += rew_give_nodes(cache->free[size]) * rew_node_words(size);
-    cache->free[size] = NULL;
+REW_OUTLINE void rew_empty_cache(rew_cache *cache) {
+  rew_link nodes[REW_RETURNED_NODES];
+  size_t count = cache->freed = 0;
+  for (rew_link *list = cache->free; list < cache->free + REW_NODE_SIZES; *list++ = NULL) {
+    for (rew_link node = *list; node;) {
+      nodes[count++] = node;
+      node = node->next_free;
+      if (count == REW_RETURNED_NODES) rew_give_nodes(nodes, count), count = 0;
+    }
   }
-  cache->freed = 0;
-  rew_charge(owner, -rew_amount(8 * words), 0);
+  rew_give_nodes(nodes, count);
 }
 
 /* Gives the system all that no tree needs, but for what other threads have at hand. */
 REW_COLD void rew_shrink_heap(void) {
-  rew_empty_cache(&rew_this_cache, NULL);
+  rew_empty_cache(&rew_this_cache);
   rew_lock(&rew_this_heap.locked);
   rew_trim_heap(&rew_this_heap, 0);
   rew_unlock(&rew_this_heap.locked);
@@ -52,7 +59,7 @@ static pthread_key_t rew_cache_key;
 static bool rew_has_cache_key;
 
 static void rew_thread_ends(void *cache) {
-  rew_empty_cache((rew_cache *)cache, NULL);
+  rew_empty_cache((rew_cache *)cache);
   ((rew_cache *)cache)->watched = false;
 }
 
@@ -89,12 +96,12 @@ REW_HOT rew_cache *rew_open_cache(void) {
   return cache;
 }
 
-REW_HOT void rew_close_cache(rew_cache *cache, const rew_tree *owner) {
-  if (REW_UNLIKELY(cache->freed > REW_MOST_FREED)) rew_empty_cache(cache, owner);
+REW_HOT void rew_close_cache(rew_cache *cache) {
+  if (REW_UNLIKELY(cache->freed > REW_MOST_FREED)) rew_empty_cache(cache);
 }
 
 REW_HOT rew_status rew_conclude_counted(rew_call *cx, rew_status status) {
-  rew_close_cache(cx->cache, cx->origin);
+  rew_close_cache(cx->cache);
   return status;
 }
 
@@ -106,7 +113,7 @@ REW_HOT bool rew_in_stock(const rew_cache *cache, unsigned size, size_t count) {
 
 /* After this, so many calls of rew_new succeed. Of several in a row, none undoes an earlier one. */
 REW_OUTLINE rew_status rew_restock(rew_cache *cache, const rew_tree *owner, unsigned size, size_t count) {
-  rew_close_cache(cache, owner);
+  rew_close_cache(cache);
   if (rew_in_stock(cache, size, count)) return REW_OK;
   size_t bytes = 8 * rew_node_words(size), wanted = count + REW_RESTOCKED_BYTES / bytes;
   if (REW_ALLOCATION_FAILS()) return REW_NO_MEMORY;
@@ -133,12 +140,16 @@ REW_OUTLINE rew_link rew_new_apart(rew_cache *cache, unsigned tag, unsigned chil
   return rew_new(cache, tag, children, size);
 }
 
-/* Gives back one node, whatever its children are. */
-REW_HOT void rew_release(rew_cache *cache, rew_link node, unsigned size) {
+REW_HOT void rew_stock(rew_cache *cache, rew_link node, unsigned size) {
   node->next_free = cache->free[size];
   cache->free[size] = node;
-  cache->freed++;
   REW_FORBID(node, rew_node_words(size));
+}
+
+/* Gives back one node, whatever its children are. */
+REW_HOT void rew_release(rew_cache *cache, rew_link node, unsigned size) {
+  rew_stock(cache, node, size);
+  cache->freed++;
 }
 
 #endif

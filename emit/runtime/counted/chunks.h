@@ -2,23 +2,28 @@
 
    Every module has its own copy of the runtime, and so its own heap, and any of them may free another's nodes.
    So a node finds its chunk by its address, and the chunk names its heap. A chunk whose nodes have all come
-   back serves any size next, or goes back to the system. */
+   back serves any size next, or goes back to the system.
+
+   Free nodes are marked in a bitmap and not listed, so they are given out in the order of memory however they came
+   back. Lists would shuffle them, until each step down a new term was a cache miss. */
 #ifndef REW_CHUNKS_H
 #define REW_CHUNKS_H
 
 #include "base/memory.h"
 
 #define REW_CHUNK_BYTES REW_HUGE_PAGE
-#define REW_CHUNK_HEADING 64
 #define REW_SPARE_CHUNKS 16
 
 typedef struct rew_chunk {
   struct rew_heap *heap;
   struct rew_chunk *next, **at; /* among those that have a node to give; `at` is what points here, or NULL */
-  rew_link free;
   uint32_t size, cut;           /* the bytes from `cut` on have never been given out */
   uint32_t given;               /* how many of its nodes are in use, or in some thread's cache */
+  uint64_t summary[REW_CHUNK_BYTES / 8 / 64 / 64];
+  uint64_t free[REW_CHUNK_BYTES / 8 / 64]; /* a bit for each word, and in the summary one for each of these */
 } rew_chunk;
+
+#define REW_CHUNK_HEADING ((sizeof(rew_chunk) + 63) / 64 * 64)
 
 typedef struct rew_heap {
   size_t locked;
@@ -74,7 +79,8 @@ REW_COLD rew_chunk *rew_map_chunk(bool huge) {
   if (after) munmap(pages + before + REW_CHUNK_BYTES, after);
   return (rew_chunk *)(void *)(pages + before);
 #else
-  return (void)huge, (rew_chunk *)aligned_alloc(REW_CHUNK_BYTES, REW_CHUNK_BYTES);
+  void *block = aligned_alloc(REW_CHUNK_BYTES, REW_CHUNK_BYTES);
+  return (void)huge, block ? (rew_chunk *)memset(block, 0, sizeof(rew_chunk)) : NULL;
 #endif
 }
 
@@ -103,14 +109,16 @@ REW_INLINE void rew_unlist_chunk(rew_chunk *chunk) {
 }
 
 REW_COLD rew_chunk *rew_open_chunk(rew_heap *heap, unsigned size) {
-  rew_chunk *chunk = heap->spare, fresh = {heap, NULL, NULL, NULL, size, REW_CHUNK_HEADING, 0};
+  rew_chunk *chunk = heap->spare;
   if (chunk) {
     heap->spare = chunk->next;
     heap->spares--;
   } else if (!(chunk = rew_map_chunk(heap->chunks[size] > 0))) {
     return NULL;
   }
-  *chunk = fresh;
+  chunk->heap = heap;
+  chunk->size = size;
+  chunk->cut = REW_CHUNK_HEADING;
   heap->chunks[size]++;
   rew_list_chunk(chunk);
   return chunk;
@@ -119,6 +127,8 @@ REW_COLD rew_chunk *rew_open_chunk(rew_heap *heap, unsigned size) {
 REW_COLD void rew_close_chunk(rew_chunk *chunk) {
   rew_heap *heap = chunk->heap;
   REW_ALLOW(chunk, chunk->cut / 8);
+  memset(chunk->summary, 0, sizeof chunk->summary);
+  memset(chunk->free, 0, chunk->cut / 8 / 8 + 8 < sizeof chunk->free ? chunk->cut / 8 / 8 + 8 : sizeof chunk->free);
   rew_unlist_chunk(chunk);
   heap->chunks[chunk->size]--;
   chunk->next = heap->spare;
@@ -127,57 +137,76 @@ REW_COLD void rew_close_chunk(rew_chunk *chunk) {
   rew_trim_heap(heap, heap->ended ? 0 : REW_SPARE_CHUNKS);
 }
 
-/* Puts up to `count` nodes before a list, new ones in the order of memory, and says how many. */
+/* Links up to `count` of a chunk's nodes after `*end`, which moves on, and says how many. */
+REW_INLINE size_t rew_take_from(rew_chunk *chunk, size_t count, rew_link **end) {
+  size_t bytes = 8 * rew_node_words(chunk->size), left = count, cut = chunk->cut;
+  rew_link *last = *end;
+  for (size_t group = 0; left && group * 64 * 64 * 8 < cut; group++) {
+    for (uint64_t *summary = &chunk->summary[group]; left && *summary;) {
+      size_t index = 64 * group + (size_t)__builtin_ctzll(*summary);
+      uint64_t bits = chunk->free[index];
+      for (; left && bits; left--, bits &= bits - 1) {
+        rew_link node = (rew_link)(void *)chunk + 64 * index + __builtin_ctzll(bits);
+        *last = node, last = &node->next_free;
+      }
+      if (!(chunk->free[index] = bits)) *summary &= *summary - 1;
+    }
+  }
+  for (; left && cut + bytes <= REW_CHUNK_BYTES; left--, cut += bytes) {
+    rew_link node = (rew_link)(void *)((char *)chunk + cut);
+    *last = node, last = &node->next_free;
+  }
+  *end = last;
+  chunk->cut = (uint32_t)cut;
+  chunk->given += (uint32_t)(count - left);
+  if (left) rew_unlist_chunk(chunk);
+  return count - left;
+}
+
+/* Puts up to `count` nodes before a list, and says how many. */
 REW_OUTLINE size_t rew_take_nodes(unsigned size, size_t count, rew_link *list) {
   rew_heap *heap = REW_HOST_HEAP;
-  size_t bytes = 8 * rew_node_words(size), left = count;
   rew_link rest = *list, *end = list;
+  size_t taken = 0;
   rew_lock(&heap->locked);
-  while (left) {
-    rew_chunk *chunk = heap->giving[size] ? heap->giving[size] : rew_open_chunk(heap, size);
-    if (!chunk) break;
-    size_t wanted = left, cut = chunk->cut;
-    rew_link node = chunk->free;
-    for (*end = node; left && node; left--, node = *end) end = &node->next_free;
-    chunk->free = node;
-    for (; left && cut + bytes <= REW_CHUNK_BYTES; left--, cut += bytes, end = &node->next_free) {
-      *end = node = (rew_link)(void *)((char *)chunk + cut);
-    }
-    chunk->cut = (uint32_t)cut;
-    chunk->given += (uint32_t)(wanted - left);
-    if (!chunk->free && cut + bytes > REW_CHUNK_BYTES) rew_unlist_chunk(chunk);
+  while (taken < count && (heap->giving[size] || rew_open_chunk(heap, size))) {
+    taken += rew_take_from(heap->giving[size], count - taken, &end);
   }
   rew_unlock(&heap->locked);
   *end = rest;
-  return count - left;
+  return taken;
 }
 
 REW_INLINE rew_chunk *rew_chunk_of(rew_link node) {
   return (rew_chunk *)((uintptr_t)node / REW_CHUNK_BYTES * REW_CHUNK_BYTES);
 }
 
-/* Gives a list of nodes back to their chunks, a run of neighbours at a time, and says how many there were. */
-REW_OUTLINE size_t rew_give_nodes(rew_link first) {
-  size_t total = 0;
+enum { REW_RETURNED_NODES = 256 };
+
+/* Gives back at most so many nodes, without touching them, and refunds them. */
+REW_OUTLINE void rew_give_nodes(const rew_link *nodes, size_t count) {
+  size_t words = 0;
   rew_heap *locked = NULL;
-  while (first) {
-    rew_chunk *chunk = rew_chunk_of(first);
-    rew_link last = first, rest;
-    uint32_t count = 1;
-    for (; rew_chunk_of(rest = last->next_free) == chunk; count++) last = rest;
+  for (const rew_link *first = nodes, *end = nodes + count, *node; first < end; first = node) {
+    rew_chunk *chunk = rew_chunk_of(*first);
     if (chunk->heap != locked) {
       if (locked) rew_unlock(&locked->locked);
       rew_lock(&(locked = chunk->heap)->locked);
     }
-    last->next_free = chunk->free;
-    chunk->free = first;
+    for (node = first; node < end && rew_chunk_of(*node) == chunk;) {
+      size_t index = (uintptr_t)*node % REW_CHUNK_BYTES / 8 / 64;
+      uintptr_t line = (uintptr_t)*node / 8 / 64;
+      uint64_t bits = 0;
+      for (; node < end && (uintptr_t)*node / 8 / 64 == line; node++) bits |= (uint64_t)1 << (uintptr_t)*node / 8 % 64;
+      chunk->free[index] |= bits;
+      chunk->summary[index / 64] |= (uint64_t)1 << index % 64;
+    }
+    words += (size_t)(node - first) * rew_node_words(chunk->size);
     if (!chunk->at) rew_list_chunk(chunk);
-    if (!(chunk->given -= count)) rew_close_chunk(chunk);
-    total += count;
-    first = rest;
+    if (!(chunk->given -= (uint32_t)(node - first))) rew_close_chunk(chunk);
   }
   if (locked) rew_unlock(&locked->locked);
-  return total;
+  rew_charge(NULL, -rew_amount(8 * words), 0);
 }
 
 #endif

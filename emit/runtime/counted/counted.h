@@ -55,7 +55,7 @@ REW_OUTLINE void rew_counted_drop(rew_tree *t, rew_pos p) {
   rew_cache *cache = rew_open_cache();
   if (p == REW_ROOT && t->anchors) rew_forget_below(t, p);
   rew_drop(cache, rew_detach(rew_link_at(t, p)));
-  rew_close_cache(cache, t);
+  rew_close_cache(cache);
 }
 
 /* Copies a subtree of another layout to a dead link, which a failure leaves dead. A note is the address that a

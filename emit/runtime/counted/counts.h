@@ -40,34 +40,66 @@ REW_HOT bool rew_disown(rew_link link) {
   return count > REW_STICKY && __atomic_add_fetch(&link->count, 1, __ATOMIC_ACQ_REL) == 0;
 }
 
-/* Needs no stack: a node that waits for a child holds its own parent in that child's place, and the child's index
-   as its count. */
-REW_OUTLINE void rew_drop_apart(rew_cache *cache, rew_link node) {
-  rew_link parent = NULL;
-  if (!rew_disown(node)) return;
-  for (unsigned i = 0;;) {
-    unsigned children = node->children;
-    rew_link child = i < children ? REW_CHILD(node, i) : NULL;
-    bool dies = rew_disown(child);
-    if (++i >= children) {
-      rew_release(cache, node, node->size);
-    } else if (dies) {
-      node->count = (int32_t)i;
-      REW_CHILD(node, i - 1) = parent;
-      parent = node;
-    } else {
-      continue;
+/* A drop needs no stack: a dead node whose children must wait holds the next such node, as its count and tag. */
+REW_HOT rew_link rew_park(rew_link node, rew_link waiting) {
+  node->count = (int32_t)(uint32_t)(uintptr_t)waiting;
+  node->tag = (uint64_t)(uintptr_t)waiting >> 32 & 0xffff;
+  return node;
+}
+
+REW_HOT rew_link rew_unpark(rew_link *waiting) {
+  rew_link node = *waiting;
+  if (node) *waiting = (rew_link)(uintptr_t)((uint64_t)node->tag << 32 | (uint32_t)node->count);
+  return node;
+}
+
+/* How many links a large drop keeps in a queue. A node may add all its children. */
+enum { REW_DROPS_AHEAD = 16, REW_DROP_QUEUE = 512 };
+
+/* Frees the rest of a term that is too large for the processor's cache. Its links wait in a queue so that their
+   misses overlap, and its nodes go straight back to the heap. */
+REW_OUTLINE void rew_drop_rest(rew_link waiting) {
+  rew_link queue[REW_DROP_QUEUE], dead[REW_RETURNED_NODES], node = NULL;
+  size_t first = 0, end = 0, count = 0;
+  while (node || first < end || waiting) {
+    if (!node && end - first < REW_DROPS_AHEAD) node = rew_unpark(&waiting);
+    rew_link next = NULL;
+    if (node) {
+      for (unsigned i = 0, children = node->children; i < children; i++) {
+        REW_PREFETCH(queue[end % REW_DROP_QUEUE] = next = REW_CHILD(node, i));
+        end += rew_is_node(next);
+      }
+      REW_FORBID(node, rew_node_words(node->size));
+      dead[count++] = node;
+      if (count == REW_RETURNED_NODES) rew_give_nodes(dead, count), count = 0;
     }
-    if (dies) {
-      node = child;
-      i = 0;
-    } else if ((node = parent)) {
-      i = (unsigned)node->count;
-      parent = REW_CHILD(node, i - 1);
-    } else {
-      return;
-    }
+    if (end - first != 1 || !rew_is_node(next)) next = first < end ? queue[first % REW_DROP_QUEUE] : NULL;
+    first += first < end;
+    node = rew_disown(next) ? next : NULL;
+    if (node && end - first >= REW_DROPS_AHEAD) waiting = rew_park(node, waiting), node = NULL;
   }
+  rew_give_nodes(dead, count);
+}
+
+REW_OUTLINE void rew_drop_apart(rew_cache *cache, rew_link node) {
+  rew_link waiting = NULL;
+  size_t freed = 0;
+  if (!rew_disown(node)) return;
+  do {
+    rew_link next = NULL;
+    unsigned children = node->children;
+    if (children && rew_disown(REW_CHILD(node, 0))) next = REW_CHILD(node, 0);
+    for (unsigned i = 1; i < children; i++) {
+      rew_link child = REW_CHILD(node, i);
+      if (!rew_disown(child)) continue;
+      if (next) waiting = rew_park(child, waiting);
+      if (!next) next = child;
+    }
+    rew_stock(cache, node, node->size);
+    node = next ? next : rew_unpark(&waiting);
+  } while (++freed < REW_MOST_KEPT && node);
+  if (REW_UNLIKELY(node)) rew_drop_rest(rew_park(node, waiting));
+  if (REW_UNLIKELY((cache->freed += freed) > REW_MOST_SHUFFLED)) rew_empty_cache(cache);
 }
 
 REW_HOT void rew_drop(rew_cache *cache, rew_link link) {
