@@ -30,9 +30,9 @@ def spec(tmp_path_factory):
 
 
 @pytest.fixture
-def printing(spec):
+def printing(spec, engine):
     """A run that has begun to print 2^100 nodes."""
-    words = [*REWC, "run", spec, "big", "100"]
+    words = [*REWC, "run", spec, *engine, "big", "100"]
     with subprocess.Popen(
         words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment()
     ) as process:
@@ -43,11 +43,13 @@ def printing(spec):
             process.kill()
 
 
+@ENGINES
 def test_printing_ends_when_the_pipe_is_closed(printing):
     printing.stdout.close()
     assert (printing.wait(60), printing.stderr.read()) == (141, b"")
 
 
+@ENGINES
 def test_printing_ends_at_ctrl_c(printing):
     printing.send_signal(signal.SIGINT)
     assert (printing.wait(60), printing.stderr.read()) == (130, b"")

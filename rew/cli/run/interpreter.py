@@ -23,7 +23,7 @@ from rew.cli.specs import checked, checked_aloud
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, Fault
 from rew.lang.interpret.evaluator import STEP_LIMIT, evaluate
-from rew.lang.interpret.terms import format_term, parse_term, term_bounds
+from rew.lang.interpret.terms import parse_term, term_bounds, term_pieces
 from rew.lang.interpret.values import Value
 from rew.lang.limits import with_deep_stack
 from rew.lang.types import Arrow, Scalar, Variant
@@ -109,7 +109,8 @@ class Interpreter:
     def _deliver(self, result: Value) -> Failure | None:
         type_, path = self._function.result, self._command.save
         if not path:
-            print(format_term(result, type_))
+            sys.stdout.writelines(term_pieces(result, type_))
+            print()
             return None
         assert isinstance(type_, Variant)
         file = TreeFile(0, str(path), with_deep_stack(saved.encode, result, type_))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from rew.lang.errors import BadInput
 from rew.lang.interpret.numerals import continues_number
 from rew.lang.interpret.reader import read_term
@@ -43,32 +45,35 @@ def term_bounds(text: str, type_: Type) -> list[int]:
 
 
 def format_term(value: Value, type_: Type) -> str:
-    pieces: list[str] = []
+    return "".join(term_pieces(value, type_))
+
+
+def term_pieces(value: Value, type_: Type) -> Iterator[str]:
+    """Its text, which for a term that shares its subterms may be too long to keep."""
     pending: list[str | tuple[Value, Type]] = [(value, type_)]
     while pending:
         parts: list[tuple[Value, Type]]
         match pending.pop():
             case str() as punctuation:
-                pieces.append(punctuation)
+                yield punctuation
                 continue
             case list() as elements, Array(element):
-                pieces.append(f"[{', '.join(_format_scalar(e, element) for e in elements)}]")
+                yield f"[{', '.join(_format_scalar(e, element) for e in elements)}]"
                 continue
             case Term(constructor, fields), _:
-                pieces.append(constructor.name)
+                yield constructor.name
                 parts = list(zip(fields, _field_types(constructor), strict=True))
             case tuple() as items, Product(types):
                 parts = list(zip(items, types, strict=True))
             case int() | float() as number, Scalar() as scalar:
-                pieces.append(_format_scalar(number, scalar))
+                yield _format_scalar(number, scalar)
                 continue
             case _:
                 raise TypeError(f"the value is not a term of type `{type_}`")
         for index in reversed(range(len(parts))):
             pending += (")" if index == len(parts) - 1 else ", ", parts[index])
         if parts:
-            pieces.append("(")
-    return "".join(pieces)
+            yield "("
 
 
 def _format_scalar(value: Number, type_: Scalar) -> str:
