@@ -100,7 +100,7 @@ def _checked(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> Routi
     if entry.effects.shares:
         body += statements(*(f"rew_publish_at({t.name}, {t.place})" for t in counted if not t.written))
     if entry.effects.counts:
-        body.append(cgen.Assign("cx->cache", "rew_open_cache()"))
+        body.append(cgen.Assign("cx->cache", "rew_cache_for(cx->origin)"))
         call = f"rew_conclude_counted(cx, {call})"
     if direct:
         for tree in (tree for tree in counted if tree.written):

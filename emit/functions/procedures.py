@@ -22,6 +22,7 @@ from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.sweeps import sweep
 from rew.emit.functions.tasks import task
 from rew.emit.functions.unit import Unit
+from rew.emit.functions.worklists import RESERVED, owning, working
 from rew.emit.layouts.counted.records import Records
 from rew.emit.tables.schema import schema_of
 from rew.lang.program import Program
@@ -95,6 +96,7 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     scope = Scope(
         unit, span=procedure.span, watched=procedure.version in unit.watched, piece=procedure.kind == "piece"
     )
+    scope.reserve(*RESERVED if isinstance(procedure.body.end, plan.Worklist) else ())
     declared = parameters(scope, procedure)
     pointers, finish = results(scope, procedure)
 
@@ -109,6 +111,10 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     body = writer.printer.holding(procedure) + checks(scope, [procedure])
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         body += down_and_back(scope, procedure, recursion, exits)
+    elif isinstance(work := procedure.body.end, plan.Worklist):
+        with scope:
+            unit.helpers.append((inner := working(scope, procedure, work, writer.work_item)).definition("static"))
+        body += owning(scope, procedure, work, inner.name)
     elif any(isinstance(item, plan.TailCall) for item in items):
         body += label("again"), cgen.Block(writer.block(procedure.body))
     else:

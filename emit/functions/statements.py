@@ -15,7 +15,7 @@ from rew.emit.functions.heading import poll
 from rew.emit.functions.rows import Rows
 from rew.emit.functions.scope import Code, Scope, Scratch, goto, label
 from rew.emit.functions.tasks import fork
-from rew.emit.functions.worklists import NEXT_ITEM, Work, worklist
+from rew.emit.functions.worklists import NEXT_ITEM, Work, going_on
 from rew.lang.source import Span
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
@@ -68,6 +68,7 @@ class Writer:
     work: Work | None = None
     adjacent: bool = False
     depth: int = 0
+    at_once: Callable[[Block], Code] | None = None  # what may take the place of the block's work items
     printer: Printer = field(init=False)
 
     def __post_init__(self) -> None:
@@ -92,8 +93,10 @@ class Writer:
         if other := self.exits.instead(self.scope, block):
             return other
         code: Code = []
-        slots = self.scope.slots
+        slots, first_push = self.scope.slots, next((s for s in block.steps if isinstance(s, plan.Push)), None)
         for step in _with_checks_together(block.steps):
+            if step is first_push and self.at_once:
+                code += self.at_once(block)
             if isinstance(step, list):
                 code += self.found(step[0]) + self.checks(step)
                 code += (line for later in step[1:] for line in self.found(later))
@@ -260,21 +263,14 @@ class Writer:
                 assert self.exits.again
                 diverges = scope.unit.model.summaries[call.version].may_diverge
                 return [*([poll(scope)] if diverges else []), *self.exits.again(scope, end)]
-            case plan.LinearRecursion():
+            case plan.LinearRecursion() | plan.Worklist():
                 raise AssertionError("it is the whole of a function")
             case plan.Sweep():
                 assert self.exits.sweep
                 return self.exits.sweep(scope, end)
-            case plan.Worklist():
-                return worklist(scope, end, self.work_item)
             case plan.NextItem(place, kind):
                 assert self.work
-                step = (
-                    [cgen.Assign(self.work.cursor, printer.argument(place, "written")[-1])]
-                    if place.path
-                    else []
-                )
-                return [*step, goto(self.work.labels[kind])]
+                return going_on(scope, self.work, place, kind)
 
     def choice(self, condition: str, then: Block, otherwise: Block) -> Code:
         """A long chain of tests is not nested, on whichever side it goes on."""
@@ -310,8 +306,8 @@ class Writer:
             code += label(self.labels[name]), cgen.Assign(state, str(rows.state(target))), goto(again)
         return code
 
-    def work_item(self, scope: Scope, work: Work, block: Block) -> Code:
-        return Writer(scope, self.exits, {}, _Yielding((), NEXT_ITEM), work).inner(block)
+    def work_item(self, work: Work, block: Block, at_once: Callable[[Block], Code]) -> Code:
+        return replace(self, yielding=_Yielding((), NEXT_ITEM), work=work, at_once=at_once).inner(block)
 
 
 def _with_checks_together(steps: Iterable[plan.Step]) -> list[plan.Step | list[plan.Check]]:

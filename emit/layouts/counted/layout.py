@@ -106,5 +106,6 @@ class Counted(Layout):
         return statements(f"REW_PREFETCH({self.links.node(place)})")
 
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
-        """The links come with the fields that choose among them, so there is no time to gain."""
-        return []
+        """The links come with the fields that choose among them, so a search has no time to gain."""
+        wide = root.kind != "borrowed" and root.store.arity > 1
+        return statements(f"rew_prefetch_children({self.links.node(Place(root))})") if wide else []

@@ -6,6 +6,18 @@
 
 #define REW_ITEM_KIND_BITS 16
 
+#ifdef REW_TINY
+#define REW_NESTED_BYTES 512
+#else
+#define REW_NESTED_BYTES 8192
+#endif
+
+/* How far down the stack work items may be calls. However many `normalize`s nest, that is little past the floor. */
+REW_HOT uintptr_t rew_nesting_floor(const rew_call *cx) {
+  uintptr_t here = REW_STACK_POINTER();
+  return (here > cx->floor ? here : cx->floor) - REW_NESTED_BYTES;
+}
+
 REW_HOT rew_status rew_worklist_push(rew_stack *worklist, rew_pos p, unsigned kind) {
   uint64_t *item = (uint64_t *)rew_stack_push(worklist, sizeof *item);
   if (REW_UNLIKELY(!item)) return REW_NO_MEMORY;
@@ -19,13 +31,12 @@ REW_COLD rew_status rew_out_of_steps(const rew_call *cx) {
 }
 
 REW_HOT rew_status rew_count_step(rew_call *cx) {
-  if (REW_UNLIKELY(!cx->steps--)) return rew_out_of_steps(cx);
+  if (REW_UNLIKELY(!cx->steps--)) return rew_out_of_steps(cx), REW_STEP_LIMIT;
   return REW_POLL(cx) ? REW_BAD_INPUT : REW_OK;
 }
 
-/* Gives the kind of the latest item, or -1 if there is none. */
+/* Gives the kind of the latest item. */
 REW_HOT int rew_worklist_pop(rew_stack *worklist, rew_pos *p) {
-  if (!worklist->used) return -1;
   uint64_t item = *(uint64_t *)rew_stack_pop(worklist, sizeof item);
   *p = item >> REW_ITEM_KIND_BITS;
   return (int)(item & ((1u << REW_ITEM_KIND_BITS) - 1));

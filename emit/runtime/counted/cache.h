@@ -1,7 +1,7 @@
 /* Each thread's lists of free nodes, one for each size. To take or to give a node is to pop or to push.
 
    The lists are filled from the heap a little at a time, and that is what the memory limit is charged. They are
-   emptied into it once many nodes have been freed, at the next filling or when the call ends. */
+   emptied into it once many nodes have been freed, at the next filling or when a tree is freed. */
 #ifndef REW_CACHE_H
 #define REW_CACHE_H
 
@@ -100,8 +100,19 @@ REW_HOT void rew_close_cache(rew_cache *cache) {
   if (REW_UNLIKELY(cache->freed > REW_MOST_FREED)) rew_empty_cache(cache);
 }
 
+/* A call leaves the nodes that it has freed to the next, unless they are very many. Under a limit of its own, that
+   one must not have them for nothing. */
+REW_HOT rew_cache *rew_cache_for(const rew_tree *owner) {
+  rew_cache *cache = rew_open_cache();
+  if (REW_UNLIKELY(cache->freed > REW_MOST_FREED) && owner && owner->home == REW_ON_HEAP && owner->memory_limit) {
+    rew_empty_cache(cache);
+    rew_account_open();
+  }
+  return cache;
+}
+
 REW_HOT rew_status rew_conclude_counted(rew_call *cx, rew_status status) {
-  rew_close_cache(cx->cache);
+  if (REW_UNLIKELY(cx->cache->freed > REW_MOST_SHUFFLED)) rew_empty_cache(cx->cache);
   return status;
 }
 

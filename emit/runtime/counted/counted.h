@@ -37,7 +37,7 @@ REW_OUTLINE rew_status rew_counted_reserve_at(rew_tree *t, rew_pos p, uint64_t l
 
 /* Puts a node with dead children at a dead link. */
 REW_INLINE rew_status rew_put_node(const rew_tree *owner, const rew_shape *shape, rew_link *link) {
-  rew_cache *cache = rew_open_cache();
+  rew_cache *cache = rew_cache_for(owner);
   if (!shape->size) return *link = REW_LEAF(shape->tag), REW_OK;
   if (!rew_in_stock(cache, shape->size, 1)) REW_TRY(rew_restock(cache, owner, shape->size, 1));
   *link = rew_new(cache, shape->tag, shape->child_count, shape->size);

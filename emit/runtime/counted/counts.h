@@ -187,6 +187,13 @@ REW_OUTLINE void rew_publish(rew_link top) {
   rew_stack_close(&stack);
 }
 
+/* The way back from a descent is likely to look at the child that the way down did not take. */
+REW_HOT void rew_prefetch_children(rew_link link) {
+  if (!rew_is_node(link) || link->children < 2) return;
+  REW_PREFETCH(REW_CHILD(link, 0));
+  REW_PREFETCH(REW_CHILD(link, 1));
+}
+
 /* About how many nodes a subtree has, to judge by a few steps down one path. */
 REW_INLINE uint64_t rew_guess_nodes(rew_link link) {
   uint64_t nodes = 1;

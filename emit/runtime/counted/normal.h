@@ -12,6 +12,14 @@ typedef struct rew_normal_forms {
   uint64_t replaced; /* how many subterms it has changed */
 } rew_normal_forms;
 
+/* Nodes were mostly made in the order of some walk, so those of each size that come next lie a little further on. */
+REW_HOT void rew_look_ahead(rew_link link) {
+  if (!rew_is_node(link) || !link->children) return;
+  REW_PREFETCH((const void *)((uintptr_t)link + 1024));
+  REW_PREFETCH((const void *)((uintptr_t)REW_CHILD(link, 0) + 1024));
+  REW_PREFETCH(REW_CHILD(link, link->children - 1));
+}
+
 /* So that a blank is not taken for no value. */
 #define REW_VISITING UINT64_MAX
 

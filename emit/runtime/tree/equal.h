@@ -89,7 +89,7 @@ REW_HOT rew_status rew_compare(const rew_tree *owner, const rew_tree *a, rew_pos
   return *equal && tag ? rew_equal_below(owner, a, p, b, q, equal) : REW_OK;
 }
 
-REW_INLINE rew_status rew_equal(rew_call *cx, const rew_tree *a, rew_pos p, const rew_tree *b, rew_pos q,
+REW_HOT rew_status rew_equal(rew_call *cx, const rew_tree *a, rew_pos p, const rew_tree *b, rew_pos q,
                                 bool *equal) {
   return rew_compare(cx->origin, a, p, b, q, equal);
 }
