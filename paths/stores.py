@@ -24,7 +24,7 @@ Path: TypeAlias = tuple[int, ...]
 # The layers and the nodes that a term takes in a store.
 Extent: TypeAlias = tuple[int, int]
 
-WORD, _EXACT_WORDS = 8, 32  # as in runtime/base/node.h
+WORD, EXACT_WORDS = 8, 32  # a counted node of more words is padded, as runtime/base/node.h says
 
 
 def blank(variant: Variant) -> Constructor | None:
@@ -93,12 +93,12 @@ class Store:
             return 0
         fields = sum(plane.type.bits // 8 for plane in self.planes[constructor])
         words = 1 + len(children(constructor)) + -(-fields // WORD)
-        return words if words <= _EXACT_WORDS else -(-words // _EXACT_WORDS) * _EXACT_WORDS
+        return words if words <= EXACT_WORDS else -(-words // EXACT_WORDS) * EXACT_WORDS
 
     def size_class(self, constructor: Constructor) -> int:
         """The same as the runtime numbers it."""
         words = self.words(constructor)
-        return words if words <= _EXACT_WORDS else _EXACT_WORDS - 1 + words // _EXACT_WORDS
+        return words if words <= EXACT_WORDS else EXACT_WORDS - 1 + words // EXACT_WORDS
 
 
 def stores_of(program: Program) -> dict[Variant, Store]:

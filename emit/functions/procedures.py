@@ -113,7 +113,9 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
         body += down_and_back(scope, procedure, recursion, exits)
     elif isinstance(work := procedure.body.end, plan.Worklist):
         with scope:
-            unit.helpers.append((inner := working(scope, procedure, work, writer.work_item)).definition("static"))
+            unit.helpers.append(
+                (inner := working(scope, procedure, work, writer.work_item)).definition("static")
+            )
         body += owning(scope, procedure, work, inner.name)
     elif any(isinstance(item, plan.TailCall) for item in items):
         body += label("again"), cgen.Block(writer.block(procedure.body))

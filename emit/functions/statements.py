@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 import cgen
 
@@ -24,6 +26,7 @@ from rew.paths.plan.regions import meet, regions
 
 # Deeper code is not indented further, or its text would grow with the square of its length.
 DEEPEST_INDENT = 16
+FEWEST_TABLED_CASES, MOST_UNTABLED_CASES = 4, 9
 
 _Writing = Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock
 
@@ -235,6 +238,8 @@ class Writer:
             case plan.Switch(subject, (plan.Branch((value,), names, then),), otherwise):
                 test = printer.value(traverse.equals(subject, plan.Lit(subject.type, value)))
                 return self.choice(test + "".join(f" /* {name} */" for name in names), then, otherwise)
+            case plan.Switch(plan.Tag(), _, _) if parts := _in_parts(end):
+                return self.end(parts)
             case plan.Switch(subject, branches, default):
                 cases = [(list(_heads(subject, each)), self.inner(each.block)) for each in branches]
                 return switch(
@@ -318,6 +323,17 @@ def _with_checks_together(steps: Iterable[plan.Step]) -> list[plan.Step | list[p
         else:
             grouped.append([step] if isinstance(step, plan.Check) else step)
     return grouped
+
+
+def _in_parts(test: plan.Switch) -> plan.Switch | None:
+    """A switch among a few constructors as two, neither of which a C compiler would make a table of. A
+    processor foresees two or three plain branches better than one jump through a table."""
+    sizes = list(accumulate(len(each.values) for each in test.branches))
+    first = max(1, bisect_right(sizes, FEWEST_TABLED_CASES - 1))
+    if first == len(sizes) or sizes[-1] > MOST_UNTABLED_CASES:
+        return None
+    rest = Block((), replace(test, branches=test.branches[first:]))
+    return replace(test, branches=test.branches[:first], default=rest)
 
 
 def _heads(subject: plan.Expr, case: plan.Branch) -> Iterator[str]:

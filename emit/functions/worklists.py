@@ -1,4 +1,4 @@
-"""The two functions of a `normalize`: one owns the worklist, and the other does an item and all that it leaves.
+"""The two functions of a `normalize`: one owns the worklist, and one does an item and all that it leaves.
 
 Near the top of the stack a visit does its items at once, by calling that second function, since the processor
 foresees where a call returns to but not which item is next. Further down it leaves them on the list.
@@ -96,21 +96,29 @@ def going_on(scope: Scope, work: Work, place: plan.Place, kind: int) -> Code:
 
 
 def _has_work(visit: Block, place: plan.Place) -> plan.Expr | None:
-    """Whether a visit would do anything at a place, if that takes only a few tests. A leaf is not worth a call."""
+    """Whether a visit would do anything at a place, if that takes only a few tests. A leaf is not worth a
+    call."""
     if not isinstance(test := visit.end, plan.Switch) or not isinstance(test.subject, plan.Tag):
         return None
     usual = isinstance(test.default.end, plan.Yield)
-    others = [v for each in test.branches if isinstance(each.block.end, plan.Yield) != usual for v in each.values]
+    others = [
+        v for each in test.branches if isinstance(each.block.end, plan.Yield) != usual for v in each.values
+    ]
     if not 0 < len(others) <= MOST_TESTED_TAGS:
         return None
-    unusual = traverse.among(replace(test.subject, place=place), [plan.Lit(test.subject.type, v) for v in others])
+    unusual = traverse.among(
+        replace(test.subject, place=place), [plan.Lit(test.subject.type, v) for v in others]
+    )
     return unusual if usual else traverse.negate(unusual)
 
 
-def _call(scope: Scope, procedure: Procedure, name: str, end: plan.Worklist, at: plan.Place, kind: int) -> str:
+def _call(
+    scope: Scope, procedure: Procedure, name: str, end: plan.Worklist, at: plan.Place, kind: int
+) -> str:
     place = Printer(scope).argument(at, "written")
     given = (value for p in procedure.parameters for value in (place if p is end.start else scope.bound[p]))
-    return f"{name}({', '.join(['cx', *given, 'worklist', 'floor', *['normal_forms'] * end.remembers, str(kind)])})"
+    arguments = ["cx", *given, "worklist", "floor", *["normal_forms"] * end.remembers, str(kind)]
+    return f"{name}({', '.join(arguments)})"
 
 
 def _cases(labels: Sequence[str]) -> list[tuple[list[str], Code]]:

@@ -17,10 +17,9 @@ from rew.emit.tables.schema import Part, Schema, components, constructor_parts, 
 from rew.lang.flatten import children, dependencies, scalars, trees
 from rew.lang.program import Function, Program
 from rew.lang.types import PTR, Array, Arrow, Constructor, Product, Scalar, Type, Variant
-from rew.paths.stores import Store, blank
+from rew.paths.stores import EXACT_WORDS, Store, blank
 
 _NONE = "REW_NONE"
-_EXACT_WORDS = 32  # a larger counted node is padded
 _LONGEST_NAME = 200  # of a tuple type, which only messages show
 
 
@@ -138,7 +137,7 @@ def _compared(type_: Type) -> tuple[bool, bool]:
     held = {scalar for c in constructors for member in c.fields for scalar in scalars(member.type)}
     floats = any(scalar.kind == "float" for scalar in held)
     whole = all(scalar.bits == 64 for scalar in held) and not any(map(_has_choices, constructors))
-    unpadded = all(len(parts(member.type for member in c.fields)) < _EXACT_WORDS for c in constructors)
+    unpadded = all(len(parts(member.type for member in c.fields)) < EXACT_WORDS for c in constructors)
     return floats, whole and unpadded and not floats
 
 

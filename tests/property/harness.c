@@ -399,6 +399,8 @@ static void run(const trial *t) {
 
 int main(void) {
   static char line[TEXT_BYTES];
+  rew_shrink_heap(); /* The heap's own record is made once, and stays. */
+  blocks = 0;
   while (fgets(line, sizeof line, stdin)) {
     char *words[MOST_WORDS], *rest = strtok(line, "\n");
     for (int count = 0; rest; count++) words[count] = strsep(&rest, "\t");

@@ -10,6 +10,7 @@ from property.shrink import Shrinker
 from property.trials import Trial, expect, random_trials
 from rew.deps.conflicts import conflicts
 from rew.lang.frontend import check_text
+from rew.lang.types import LAYOUT_NAMES
 from support.command import ROOT
 from support.expectations import runs
 from support.plans import scratch_of
@@ -59,6 +60,14 @@ def judge_text(spec, mode, layout="bfs"):
         ("nesting", 1, "bfs", "quick"),
         ("rules", 1, "bfs", "quick"),
         ("rules", 2, "linked", "quick"),
+        ("clauses", 7, "counted", "sanitized"),
+        ("loops", 3, "counted", "races"),
+        ("programs", 4, "counted", "sanitized"),
+        ("calls", 2, "counted", "races"),
+        ("splits", 3, "counted", "races"),
+        ("parts", 3, "counted", "tuned"),
+        ("joins", 1001, "counted", "sanitized"),
+        ("rules", 3, "counted", "sanitized"),
     ],
 )
 def test_c_agrees_with_the_evaluator(family, seed, layout, mode):
@@ -66,7 +75,7 @@ def test_c_agrees_with_the_evaluator(family, seed, layout, mode):
     assert_sound(judge_seed(family, seed, layout, mode)[1])
 
 
-@pytest.mark.parametrize("layout", ["bfs", "linked"])
+@pytest.mark.parametrize("layout", LAYOUT_NAMES)
 @pytest.mark.parametrize("path", REGRESSIONS, ids=lambda path: path.stem)
 def test_regression(path, layout):
     program = check_text(path.read_text(), layout=layout).program
@@ -86,7 +95,13 @@ def test_moves_that_are_too_intricate_go_by_way_of_scratch(monkeypatch):
 
 @pytest.mark.parametrize(
     ("family", "seed", "layout"),
-    [("rules", 3, "linked"), ("rules", 4, "bfs"), ("clauses", 6, "linked"), ("programs", 4, "bfs")],
+    [
+        ("rules", 3, "linked"),
+        ("rules", 4, "bfs"),
+        ("clauses", 6, "linked"),
+        ("programs", 4, "bfs"),
+        ("rules", 5, "counted"),
+    ],
 )
 def test_small_specs_compiled_as_very_large_ones_are(family, seed, layout, monkeypatch):
     monkeypatch.setattr("rew.deps.optimise.outline.MOST_REARRANGES", 0)
@@ -97,7 +112,7 @@ def test_small_specs_compiled_as_very_large_ones_are(family, seed, layout, monke
     assert_sound(verdict)
 
 
-@pytest.mark.parametrize("layout", ["bfs", "linked"])
+@pytest.mark.parametrize("layout", LAYOUT_NAMES)
 def test_ways_that_are_joined_at_any_price(layout, monkeypatch):
     monkeypatch.setattr("rew.paths.lower.blocks.MOST_GROWTH", 0)
     assert_sound(judge_seed("joins", 3, layout, "quick")[1])
@@ -129,6 +144,22 @@ noted (t : tree) : tree = rewrite t {{
 }}
 """
     assert any("data race" in finding.detail for finding in judge_text(spec, "races").findings)
+
+
+@pytest.mark.parametrize(
+    ("skipped", "flaw"),
+    [
+        ("paths.lower.arrange.unshare", "has changed"),
+        ("emit.layouts.counted.rearrange.Rearranging.give_up", "is lost"),
+    ],
+)
+def test_a_write_to_a_shared_node_and_a_lost_one_are_found(skipped, flaw, monkeypatch):
+    monkeypatch.setattr(f"rew.{skipped}", lambda *_: [])
+    spec = """type list = Nil | Cons(int, list)
+bump (xs : list) : list = rewrite xs { | Cons(x, rest) -> Cons(x + 1, rest) | Nil -> Nil }
+pop (xs : list) : list = rewrite xs { | Cons(_, rest) -> rest | Nil -> Nil }
+"""
+    assert any(flaw in finding.detail for finding in judge_text(spec, "quick", "counted").findings)
 
 
 def test_a_trial_that_takes_too_long_is_left_out():

@@ -41,7 +41,8 @@ class Links:
             return []
         above = self.find(Place(place.root, place.path[:-1])) if place.path else []
         name = self.scope.fresh("_".join(["node", *map(str, place.path)]))
-        found = cgen.Assign(f"rew_link {name}", self.link(place))
+        link = self.link(place)
+        found = cgen.Assign(f"rew_link {name}", f"REW_ALONE({link})" if place.path else link)
         self.scope.slots.bind(place, name)
         return [*above, found]
 

@@ -34,6 +34,9 @@ typedef union rew_word {
 #define REW_WORDS(node) ((rew_word *)(void *)(node))
 #define REW_CHILD(node, index) (*(rew_link *)(void *)(REW_WORDS(node) + 1 + (index)))
 
+/* Reads a link by itself. A vector load of two would have to wait for a recent store to either. */
+#define REW_ALONE(link) (*(rew_link volatile *)&(link))
+
 REW_HOT bool rew_is_node(rew_link link) { return (uintptr_t)link > REW_HOLE; }
 
 REW_HOT unsigned rew_tag(rew_link link) { return rew_is_node(link) ? link->tag : (unsigned)(uintptr_t)link; }
