@@ -55,6 +55,8 @@ def code(
             unit.helpers.append(_function(unit, procedure).definition("REW_OUTLINE"))
         elif procedure.kind == "constant":
             routines += _constant(unit, procedure)
+        elif isinstance(procedure.body.end, plan.Worklist):
+            routines += _normalizing(unit, procedure, procedure.body.end)
         elif version not in members:
             routines.append(_function(unit, procedure))
     # Inlined in its public function, a small procedure needs no context in memory. That halves its cost.
@@ -96,7 +98,6 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     scope = Scope(
         unit, span=procedure.span, watched=procedure.version in unit.watched, piece=procedure.kind == "piece"
     )
-    scope.reserve(*RESERVED if isinstance(procedure.body.end, plan.Worklist) else ())
     declared = parameters(scope, procedure)
     pointers, finish = results(scope, procedure)
 
@@ -111,18 +112,22 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     body = writer.printer.holding(procedure) + checks(scope, [procedure])
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         body += down_and_back(scope, procedure, recursion, exits)
-    elif isinstance(work := procedure.body.end, plan.Worklist):
-        with scope:
-            unit.helpers.append(
-                (inner := working(scope, procedure, work, writer.work_item)).definition("static")
-            )
-        body += owning(scope, procedure, work, inner.name)
     elif any(isinstance(item, plan.TailCall) for item in items):
         body += label("again"), cgen.Block(writer.block(procedure.body))
     else:
         body += writer.block(procedure.body)
     name = unit.procedures[procedure.version]
     return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared, *pointers], body)
+
+
+def _normalizing(unit: Unit, procedure: Procedure, end: plan.Worklist) -> tuple[Routine, Routine]:
+    scope = Scope(unit, span=procedure.span, watched=procedure.version in unit.watched)
+    scope.reserve(*RESERVED)
+    declared, name = ["rew_call *cx", *parameters(scope, procedure)], unit.procedures[procedure.version]
+    with scope:
+        inner = working(scope, procedure, end, Writer(scope, Exits(lambda *_: [])).work_item)
+    body = checks(scope, [procedure]) + owning(scope, procedure, end, inner.name)
+    return inner, Routine(describe(procedure), "rew_status", name, declared, body)
 
 
 def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:

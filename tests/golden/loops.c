@@ -15,11 +15,68 @@ REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result);
 
 REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result);
 
+REW_UNUSED static rew_status m__add_item(rew_call *cx, rew_tree *n, rew_pos n_at, rew_stack *worklist,
+    uintptr_t floor, int kind);
+
 REW_INLINE rew_status m__add(rew_call *cx, rew_tree *n, rew_pos n_at);
 
 
+/* The loop of the functions that end by calling each other. */
+REW_UNUSED static rew_status m__even_loop(rew_call *cx, int entry, int64_t argument_0, bool *result)
+{
+  switch (entry)
+  {
+    case 0: goto again_0;
+    default: goto again_1;
+  }
+  /* even */
+  again_0:;
+  {
+    int64_t n = argument_0;
+    if (n == 0)
+    {
+      *result = true;
+      return REW_OK;
+    }
+    if (REW_POLL(cx))
+    {
+      return REW_BAD_INPUT;
+    }
+    argument_0 = rew_sub_i64(n, 1);
+    goto again_1;
+  }
+  /* odd */
+  again_1:;
+  {
+    int64_t n = argument_0;
+    if (n == 0)
+    {
+      *result = false;
+      return REW_OK;
+    }
+    if (REW_POLL(cx))
+    {
+      return REW_BAD_INPUT;
+    }
+    argument_0 = rew_sub_i64(n, 1);
+    goto again_0;
+  }
+}
+
+/* even */
+REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result)
+{
+  return m__even_loop(cx, 0, n, result);
+}
+
+/* odd */
+REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result)
+{
+  return m__even_loop(cx, 1, n, result);
+}
+
 /* A work item of add, and all that it leaves to do. */
-static rew_status m__add_item(rew_call *cx, rew_tree *n, rew_pos n_at, rew_stack *worklist,
+REW_UNUSED static rew_status m__add_item(rew_call *cx, rew_tree *n, rew_pos n_at, rew_stack *worklist,
     uintptr_t floor, int kind)
 {
   const size_t earlier = worklist->used;
@@ -101,60 +158,6 @@ static rew_status m__add_item(rew_call *cx, rew_tree *n, rew_pos n_at, rew_stack
     case 0: goto visit_0;
     default: goto attempt;
   }
-}
-
-/* The loop of the functions that end by calling each other. */
-REW_UNUSED static rew_status m__even_loop(rew_call *cx, int entry, int64_t argument_0, bool *result)
-{
-  switch (entry)
-  {
-    case 0: goto again_0;
-    default: goto again_1;
-  }
-  /* even */
-  again_0:;
-  {
-    int64_t n = argument_0;
-    if (n == 0)
-    {
-      *result = true;
-      return REW_OK;
-    }
-    if (REW_POLL(cx))
-    {
-      return REW_BAD_INPUT;
-    }
-    argument_0 = rew_sub_i64(n, 1);
-    goto again_1;
-  }
-  /* odd */
-  again_1:;
-  {
-    int64_t n = argument_0;
-    if (n == 0)
-    {
-      *result = false;
-      return REW_OK;
-    }
-    if (REW_POLL(cx))
-    {
-      return REW_BAD_INPUT;
-    }
-    argument_0 = rew_sub_i64(n, 1);
-    goto again_0;
-  }
-}
-
-/* even */
-REW_UNUSED static rew_status m__even(rew_call *cx, int64_t n, bool *result)
-{
-  return m__even_loop(cx, 0, n, result);
-}
-
-/* odd */
-REW_UNUSED static rew_status m__odd(rew_call *cx, int64_t n, bool *result)
-{
-  return m__even_loop(cx, 1, n, result);
 }
 
 /* add: rewrites n */

@@ -100,8 +100,8 @@ REW_HOT void rew_close_cache(rew_cache *cache) {
   if (REW_UNLIKELY(cache->freed > REW_MOST_FREED)) rew_empty_cache(cache);
 }
 
-/* A call leaves the nodes that it has freed to the next, unless they are very many. Under a limit of its own, that
-   one must not have them for nothing. */
+/* A call leaves the nodes that it has freed to the next, unless they are very many or its thread is one of a team,
+   which nobody could ask for them. Under a limit of its own, the next must not have them for nothing. */
 REW_HOT rew_cache *rew_cache_for(const rew_tree *owner) {
   rew_cache *cache = rew_open_cache();
   if (REW_UNLIKELY(cache->freed > REW_MOST_FREED) && owner && owner->home == REW_ON_HEAP && owner->memory_limit) {
@@ -112,7 +112,10 @@ REW_HOT rew_cache *rew_cache_for(const rew_tree *owner) {
 }
 
 REW_HOT rew_status rew_conclude_counted(rew_call *cx, rew_status status) {
-  if (REW_UNLIKELY(cx->cache->freed > REW_MOST_SHUFFLED)) rew_empty_cache(cx->cache);
+  size_t freed = cx->cache->freed;
+  if (REW_UNLIKELY(freed > REW_MOST_FREED) && (freed > REW_MOST_SHUFFLED || rew_this_payer.team)) {
+    rew_empty_cache(cx->cache);
+  }
   return status;
 }
 
