@@ -34,7 +34,14 @@ def _copies(copies: Mapping[Version, list[Copied]], outermost: Collection[Versio
         for copied in own:
             if copied.why is not Why.KEPT or version in outermost:
                 what, (reason, way_out) = f"`{copied.name}`" if copied.name else "a subtree", copied.why.value
-                yield Diagnostic(f"{what} is copied, since {reason}; {way_out}", copied.span, severity="note")
+                sharing = f"to share it instead, {_asking(copied.span, 'counted')}"
+                message = f"{what} is copied, since {reason}; {way_out}; {sharing}"
+                yield Diagnostic(message, copied.span, severity="note")
+
+
+def _asking(span: Span, layout: str) -> str:
+    said = either(span, rew=f"@layout({layout}) before", python=f'`layout="{layout}"` in the class of')
+    return f"say {said} the type"
 
 
 def _called(program: Program) -> set[str]:
@@ -59,12 +66,9 @@ def _quadratic(program: Program, procedures: Mapping[Version, Procedure]) -> Ite
         body, definition = procedures[version].body, program.definitions[definition_name(version.routine)]
         if cycle or isinstance(body.end, plan.Worklist):
             for span, store in _shifts(body, cycle, definition.span, (), not cycle):
-                way_out = either(
-                    span, rew="@layout(linked) before", python='`layout="linked"` in the class of'
-                )
                 message = (
                     f"each step of this recursion shifts the rest of a `{store}`, which on `bfs` takes "
-                    f"quadratic time; say {way_out} the type"
+                    f"quadratic time; {_asking(span, 'linked')}"
                 )
                 yield Diagnostic(message, span, severity="note")
 

@@ -26,6 +26,9 @@ _ENUMERATORS = re.compile(r"^(?:typedef )?enum\b[^}]*", re.MULTILINE)
 _INSTANCE = re.compile(r"^REW_\w+\((\w+),", re.MULTILINE)
 _SYSTEM = re.compile(r"^(#include <|extern )", re.MULTILINE)
 
+# The public header only announces these structs. Code that looks inside one, as `t->store->id` does, needs it.
+_ANNOUNCED = {"store->": "rew_store", "rew_link ": "rew_node", "cache->": "rew_free_lists"}
+
 # A function whose first parameter is a store stays in the module, where the store is a constant.
 _SHARED_FUNCTION = re.compile(
     r"^(.*)REW_(OUTLINE(?![^(]*\(const rew_store )|COLD) ([^{;]*\)) (\{.*\}$|\{(?s:.*?)^\}$)", re.MULTILINE
@@ -138,9 +141,7 @@ def _bare(code: str) -> str:
 
 
 def _names(code: str) -> frozenset[str]:
-    """`t->store->id` needs all of `rew_store`, and a link its node. The public header only announces them."""
-    announced = (name for sign, name in (("store->", "rew_store"), ("rew_link ", "rew_node")) if sign in code)
-    return frozenset([*_NAME.findall(code), *announced])
+    return frozenset([*_NAME.findall(code), *(name for sign, name in _ANNOUNCED.items() if sign in code)])
 
 
 def _split(header: str, body: str) -> Iterator[Definition]:

@@ -79,7 +79,7 @@ REW_COLD rew_status rew_refuse_layers(rew_status status, const rew_tree *t, uint
   }
   return rew_fail(status,
                   "a tree %llu layers deep needs %s in the bfs layout, and %s; "
-                  "@layout(linked) suits trees of any shape",
+                  "@layout(linked) suits trees of any shape, and @layout(counted) those that reuse subtrees",
                   (unsigned long long)layers, size, why);
 }
 

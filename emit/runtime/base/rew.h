@@ -87,7 +87,7 @@ typedef struct rew_options {
 
 typedef struct rew_store rew_store;
 typedef struct rew_arena rew_arena;
-typedef struct rew_cache rew_cache;
+typedef struct rew_free_lists rew_cache;
 typedef struct rew_anchors rew_anchors;
 typedef struct rew_node *rew_link;
 

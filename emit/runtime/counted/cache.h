@@ -24,13 +24,13 @@
 #define REW_MOST_SHUFFLED (1 << 20) /* after so many have been freed, the lists are put in order again */
 #endif
 
-struct rew_cache {
+struct rew_free_lists {
   size_t freed; /* since the lists were emptied */
   bool watched; /* they will be emptied when the thread ends */
   rew_link free[REW_NODE_SIZES];
 };
 
-REW_STATE REW_THREAD_LOCAL rew_cache rew_this_cache;
+REW_STATE REW_THREAD_LOCAL struct rew_free_lists rew_this_cache;
 
 REW_OUTLINE void rew_empty_cache(rew_cache *cache) {
   rew_link nodes[REW_RETURNED_NODES];
