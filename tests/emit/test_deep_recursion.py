@@ -50,3 +50,19 @@ def test_long_lists(layout, monkeypatch):
         lists.merge_with_range(xs, N)
         lists.reverse(xs)
         assert (lists.head(xs), lists.sum(xs)) == (3 * N, 3 * (N // 2) * (N // 2 + 1) + N * (N + 1) // 2)
+
+
+def test_tail_calls_take_no_stack_on_counted(monkeypatch):
+    """Its folds are not sweeps, so they do take some."""
+    monkeypatch.setenv("CFLAGS", "-O0")
+    lists = rew.compile(SPEC, layout="counted")
+
+    xs = lists.upto(1, N)
+    xs.memory_limit = 1 << 20
+    lists.double(xs)
+    lists.number(xs, 1)
+    lists.evens(xs)
+    lists.reverse(xs)
+    assert (lists.head(xs), lists.even(xs)) == (3 * N, True)
+    with pytest.raises(rew.Error, match="too-deep"):
+        lists.sum(xs)

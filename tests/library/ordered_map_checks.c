@@ -50,12 +50,14 @@ typedef rew_status change(spec_map *t, int64_t key);
 
 static rew_status insert(spec_map *t, int64_t key) { return spec_insert(t, key, -key); }
 static rew_status rebuild(spec_map *t, int64_t key) { return (void)key, spec_rebuild(t); }
+static int64_t same_value(int64_t value, void *data) { return (void)data, value; }
 
 /* Fails each allocation of a change in turn, on a map without spare room, and counts the faults. */
 static int faults_of(change *apply, spec_map *t, int64_t key) {
   spec_map before;
   OK(spec_map_init(&before, NULL));
   OK(spec_map_copy(&before, t));
+  OK(spec_map_values(&before, same_value, NULL)); /* so that it shares no counted node */
   for (int faults = 0;; faults++) {
     OK(spec_map_shrink(t));
     allocations_left = faults;

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.modules import PLANAR, PROGRAMS, checked_flags
+from support.modules import LAYOUTS, PROGRAMS, checked_flags
 from support.programs import build, module_files, output_of
 
 CHECKS = Path(__file__).with_name("ordered_map_checks.c").read_text()
@@ -19,7 +19,7 @@ def program(layout):
     return build(files, ["main.c"], checked_flags())
 
 
-@pytest.mark.parametrize("layout", PLANAR)
+@pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("case", re.findall(r"\bCASE\((\w+)\)", CHECKS))
 def test_case(case, layout):
     output_of(program(layout), case)

@@ -1,6 +1,7 @@
 """Respelling a program changes neither its copies nor what `@inplace` would say."""
 
 import random
+import re
 
 import pytest
 
@@ -29,6 +30,18 @@ def test_costs_stay_the_same(origin, layout):
     for name, respell in RESPELLINGS.items():
         respelled, same = respell(program, random.Random(f"{origin} {layout}"))
         assert costs(respelled, same) == {function: before[function] for function in same}, name
+
+
+@pytest.mark.parametrize("origin", WRITTEN + RANDOM, ids=str)
+def test_no_spelling_copies_on_counted(origin):
+    spec = case(origin) if origin in WRITTEN else random_spec(*origin, 8)
+    program = check_text(re.sub(r"@layout\(\w+\)", "", spec), layout="counted").program
+    rng = random.Random(str(origin))
+    for spelled, names in [
+        (program, program.functions),
+        *(each(program, rng) for each in RESPELLINGS.values()),
+    ]:
+        assert costs(spelled, names) == dict.fromkeys(names, ({}, True))
 
 
 def test_a_change_of_cost_is_seen():
