@@ -26,7 +26,7 @@ _ENUMERATORS = re.compile(r"^(?:typedef )?enum\b[^}]*", re.MULTILINE)
 _INSTANCE = re.compile(r"^REW_\w+\((\w+),", re.MULTILINE)
 _SYSTEM = re.compile(r"^(#include <|extern )", re.MULTILINE)
 
-# The public header only announces these structs. Code that looks inside one, as `t->store->id` does, needs it.
+# The public header only announces these structs. Code that looks inside one, as `store->id` does, needs it.
 _ANNOUNCED = {"store->": "rew_store", "rew_link ": "rew_node", "cache->": "rew_free_lists"}
 
 # A function whose first parameter is a store stays in the module, where the store is a constant.

@@ -18,6 +18,8 @@ from rew.lang.diagnostics import alternatives
 from rew.lang.types import LAYOUT_NAMES, Layout
 
 _HASHED_ITEMS = 1 << 16  # Of a term, in prefix order.
+_FEW_ITEMS = 1 << 12  # A `repr` writes so many before it asks how many there are.
+_MOST_SHOWN_ITEMS = 10**8
 _ENDS = object()  # On a stack, it stands between a value or a tuple and its items.
 
 
@@ -118,7 +120,9 @@ class Adt:
     def __repr__(self) -> str:
         pieces: list[str] = []
         unfinished: list[list[int]] = []  # of each open bracket, the items printed and the items in all
-        for maker, item in _flatten(self):
+        for count, (maker, item) in enumerate(_flatten(self)):
+            if count == _FEW_ITEMS and _unfolded_items(self) > _MOST_SHOWN_ITEMS:
+                return f"{''.join(pieces)[:100]}..."
             if unfinished and unfinished[-1][0]:
                 pieces.append(", ")
             if unfinished:
@@ -246,6 +250,17 @@ def _flatten_shared(value: Adt) -> list[tuple[type | None, object]]:
         else:
             backwards.append((None, item))
     return backwards[::-1]
+
+
+def _unfolded_items(value: Adt) -> int:
+    """How many `_flatten` gives."""
+    counts: list[int] = []
+    every: list[int] = []
+    for maker, item in reversed(_flatten_shared(value)):
+        number = item if maker and isinstance(item, int) else 0
+        counts.append(every[number] if maker is Adt else 1 + sum(counts.pop() for _ in range(number)))
+        every.append(counts[-1])
+    return counts.pop()
 
 
 def _unflatten(prefix: list[tuple[type | None, object]]) -> object:

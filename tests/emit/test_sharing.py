@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from functools import cache
 
 import pytest
 
@@ -34,27 +33,17 @@ def test_threads_do_not_race(case):
     output_of(checked, case, OMP_NUM_THREADS="1", TSAN_OPTIONS="ignore_noninstrumented_modules=1")
 
 
-@cache
-def plugin_files():
-    spec = (
-        "type list = Nil | Cons(int, list)\npush (l : list, x : int) : list = rewrite l { | _ -> Cons(x, l) }"
-    )
-    own = {name: (PROGRAMS / name).read_text() for name in ("plugin.c", "check.h")}
-    return module_files(spec, layout="counted", header_only=True) | own
-
-
-@pytest.fixture(scope="module")
-def plugin(tmp_path_factory):
-    require(compiler="gcc")
-    folder = tmp_path_factory.mktemp("plugin")
-    for name, text in plugin_files().items():
-        (folder / name).write_text(text)
-    command = ["gcc", *STRICT, "-DPLUGIN", "-shared", "-fPIC", "plugin.c", "-o", "plugin.so", "-lm"]
-    subprocess.run(command, cwd=folder, check=True)
-    return folder / "plugin.so"
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="expects dlclose to unload")
 @pytest.mark.parametrize("case", cases("plugin"))
-def test_modules(case, plugin):
-    output_of(build(plugin_files(), flags=(*STRICT, "-O0")), case, PLUGIN=str(plugin))
+def test_modules(case, tmp_path):
+    require(compiler="gcc")
+    spec = "type list = Nil | Cons(int, list)\n"
+    spec += "push (l : list, x : int) : list = rewrite l { | _ -> Cons(x, l) }\n"
+    spec += "reset (l : list) : list = rewrite l { | _ -> Cons(7, Nil) }" * ("constant" in case)
+    files = module_files(spec, layout="counted", header_only=True)
+    files |= {name: (PROGRAMS / name).read_text() for name in ("plugin.c", "check.h")}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    flags = "-DPLUGIN", *["-DCONSTANT"] * ("constant" in case), "-shared", "-fPIC"
+    subprocess.run(["gcc", *STRICT, *flags, "plugin.c", "-o", "plugin.so", "-lm"], cwd=tmp_path, check=True)
+    output_of(build(files, flags=(*STRICT, "-O0")), case, PLUGIN=str(tmp_path / "plugin.so"))

@@ -1,3 +1,4 @@
+REW_STAY_LOADED(m__stay_loaded)
 typedef struct { struct rew_node heading; int64_t at_8; } m__Num_record;
 static m__Num_record m__Num_constant = {{{{REW_IMMORTAL, 2 /* Num */, 0, 2}}}, 1};
 static m__Num_record m__Num_constant_2 = {{{{REW_IMMORTAL, 2 /* Num */, 0, 2}}}, 0};

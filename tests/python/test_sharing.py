@@ -256,6 +256,45 @@ def test_unsharing_keeps_to_the_memory_limit(counted):
     assert deep == before and not deep.partial
 
 
+def test_bytes_that_cannot_be_counted_are_a_fault(counted):
+    t = counted.tree.parse("Node(" * 20_000 + "Empty" + ", 1, Empty)" * 20_000)
+    assert t.nbytes == 20_000 * 32
+    t.memory_limit = 10_000
+    with pytest.raises(rew.NoMemory):
+        _ = t.nbytes
+
+
+def test_the_repr_of_an_astronomic_value_is_cut_short(counted):
+    value = astronomic(counted)
+    assert repr(value) == "Node(" * 20 + "..."
+    for _ in range(88):
+        value = value.left
+    assert repr(value).count("Node") == 2**12 - 1
+
+
+def test_a_node_that_leaves_a_window_for_another_tree_may_meet_two_threads():
+    m = rew.compile(
+        """
+        type tree = Empty | Node(left: tree, key: int, right: tree)
+        twice (k : int) : tree = let x = Node(Empty, k, Empty) in Node(x, 0, x)
+        swap (p : (tree, tree)) : (tree, tree) = rewrite p { | (a, b) -> (Node(b, 0, Empty), a) }
+        spread (t : tree, n : int) : tree = rewrite t {
+          | Node(l, k, r) when n > 0 -> spread(Node(l, k, Node(l, 0, r)), n - 1)
+          | _ -> t
+        }
+        """,
+        layout="counted",
+    )
+    for _ in range(20):
+        t, u = m.tree.new(), m.twice(42)
+        m.swap((t, u.right))
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(m.spread, (t, u), [500_000] * 2))
+        del t
+        others = [m.twice(7) for _ in range(2000)]
+        assert (u.left.key, others[-1].left.key) == (42, 7)
+
+
 def test_each_rewrites_trees_that_share_their_nodes(counted):
     t = counted.tree.new()
     counted.insert.many(t, keys := np.random.default_rng(0).permutation(2000))

@@ -63,6 +63,8 @@ class Records:
         fields = sorted(zip(store.planes[constructor], term.fields, strict=True), key=lambda f: f[0].offset)
         members += (literal(value) for _, value in fields)
         members += ["{0}"] * bool(_padding(store, constructor))
+        if not self._constants:
+            self.definitions.append(cgen.Line(f"REW_STAY_LOADED({self.names.private('stay_loaded')})"))
         if (key := (constructor, braced(members))) not in self._constants:
             declared = f"static {self.record(store, constructor)}"
             name = self._constants[key] = self.names.private(f"{constructor.name}_constant")

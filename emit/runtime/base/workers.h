@@ -6,12 +6,11 @@
 #ifndef REW_WORKERS_H
 #define REW_WORKERS_H
 
-#include "base/memory.h"
+#include "base/loaded.h"
 
 #ifdef _OPENMP
 #include <omp.h>
 #ifdef REW_POSIX
-#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 #endif
@@ -45,27 +44,9 @@ static void rew_after_fork(void) {
 #endif
 }
 
-#if defined(__ELF__) && defined(__PIC__) && !defined(__PIE__)
-/* Only _GNU_SOURCE declares dladdr. Both are weak, since a program that lacks libdl unloads nothing. */
-struct rew_origin {
-  const char *file, *rest[3];
-};
-static int rew_dladdr(const void *, struct rew_origin *) __attribute__((weakref("dladdr")));
-static void *rew_dlopen(const char *, int) __attribute__((weakref("dlopen")));
-
-static void rew_keep_openmp_loaded(void) {
-  struct rew_origin origin;
-  if (rew_dladdr && rew_dladdr((const void *)(uintptr_t)omp_in_parallel, &origin)) {
-    rew_dlopen(origin.file, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  }
-}
-#else
-static void rew_keep_openmp_loaded(void) {}
-#endif
-
 static void rew_prepare_process(void) {
   if ((rew_forked = rew_process_is_forked())) return;
-  rew_keep_openmp_loaded();
+  rew_keep_loaded((uintptr_t)omp_in_parallel);
   pthread_atfork(NULL, NULL, rew_after_fork);
 }
 #endif

@@ -29,6 +29,41 @@ struct rew_anchors {
   rew_stack all;
 };
 
+/* A child of `fork` must not find anchors locked by a reader that it lacks. So a reader first takes one of its
+   module's gates, and a fork waits for them all. Nothing that holds a gate may wait for a heap. */
+enum { REW_GATES = 16, REW_GATE_WORDS = 8 };
+REW_STATE size_t rew_gates[REW_GATES][REW_GATE_WORDS];
+
+#if defined(REW_POSIX) && !defined(REW_EXTERNAL_RUNTIME)
+#include <pthread.h>
+
+static void rew_shut_gates(void) {
+  for (int i = 0; i < REW_GATES; i++) rew_lock(rew_gates[i]);
+}
+
+static void rew_open_gates(void) {
+  for (int i = 0; i < REW_GATES; i++) rew_unlock(rew_gates[i]);
+}
+
+__attribute__((constructor)) static void rew_gates_begin(void) {
+  pthread_atfork(rew_shut_gates, rew_open_gates, rew_open_gates);
+}
+#endif
+
+REW_INLINE size_t *rew_gate_of(const rew_anchors *anchors) {
+  return rew_gates[(uintptr_t)anchors / 16 % 251 % REW_GATES];
+}
+
+REW_INLINE void rew_lock_anchors(rew_anchors *anchors) {
+  rew_lock(rew_gate_of(anchors));
+  rew_lock(&anchors->locked);
+}
+
+REW_INLINE void rew_unlock_anchors(rew_anchors *anchors) {
+  rew_unlock(&anchors->locked);
+  rew_unlock(rew_gate_of(anchors));
+}
+
 REW_INLINE rew_anchors *rew_anchors_of(const rew_tree *t) { return __atomic_load_n(&t->anchors, __ATOMIC_ACQUIRE); }
 
 REW_INLINE rew_anchor *rew_anchor_entry(const rew_anchors *anchors, uint64_t number) {
@@ -64,7 +99,7 @@ REW_OUTLINE void rew_forget_below(const rew_tree *t, rew_pos position) {
   uint32_t doomed = 0, spared = 0;
   if (!anchors) return;
   if (position & REW_ADDRESSED) position = REW_ROOT;
-  rew_lock(&anchors->locked);
+  rew_lock_anchors(anchors);
   for (uint32_t *at = &rew_anchor_entry(anchors, rew_anchor_of(position))->first, number; (number = *at);) {
     rew_anchor *anchor = rew_anchor_entry(anchors, number);
     if (!rew_path_begins(rew_path_of(anchor->position), rew_path_of(position)) && spared++ < REW_SPARED_ANCHORS) {
@@ -76,7 +111,7 @@ REW_OUTLINE void rew_forget_below(const rew_tree *t, rew_pos position) {
     }
   }
   rew_forget_anchors(anchors, doomed);
-  rew_unlock(&anchors->locked);
+  rew_unlock_anchors(anchors);
 }
 
 REW_OUTLINE void rew_close_anchors(rew_tree *t) {

@@ -70,9 +70,9 @@ REW_INLINE rew_status rew_follow_position(const rew_tree *t, rew_pos position, r
   rew_status status = REW_OK;
   uint64_t slot = 0;
   if (anchors && anchor) {
-    rew_lock(&anchors->locked);
+    if (!cache) rew_lock_anchors(anchors); /* A writer has the tree to itself. */
     if (anchor <= anchors->numbers.used) status = rew_follow_anchors(t, anchor, cache, &slot);
-    rew_unlock(&anchors->locked);
+    if (!cache) rew_unlock_anchors(anchors);
   }
   return status == REW_OK ? rew_follow_path(t, position, slot, cache, place) : status;
 }
@@ -115,9 +115,9 @@ REW_OUTLINE rew_pos rew_position_below(const rew_tree *t, rew_pos position, uint
   rew_account_open();
   rew_anchors *anchors = rew_anchors_of(t) ? rew_anchors_of(t) : rew_open_anchors(t);
   if (!anchors) return REW_NO_PLACE;
-  rew_lock(&anchors->locked);
+  rew_lock_anchors(anchors);
   uint32_t anchor = rew_anchor_at(anchors, position);
-  rew_unlock(&anchors->locked);
+  rew_unlock_anchors(anchors);
   return anchor ? (uint64_t)anchor << 32 | ((1u << bits | child) - 1) : REW_NO_PLACE;
 }
 

@@ -76,15 +76,15 @@ REW_OUTLINE size_t rew_bytes_for(const rew_store *store, uint64_t layers, uint64
 }
 
 /* What the slots in use span, though pages that no node has touched take no memory. For a counted tree, what its
-   distinct nodes take, or as many as there was memory to tell apart. */
+   distinct nodes take, or SIZE_MAX if there is no memory to tell them apart. */
 REW_OUTLINE size_t rew_tree_bytes(const rew_tree *t) {
   if (!t->store || !t->store->counted) return t->store ? (size_t)t->slots * t->store->slot_bytes : 0;
   rew_survey survey;
   rew_account_open();
   rew_survey_open(&survey, t);
-  rew_reported(rew_take_survey(&survey, t, REW_ROOT, NULL));
+  rew_status status = rew_reported(rew_take_survey(&survey, t, REW_ROOT, NULL));
   rew_survey_close(&survey);
-  return (size_t)survey.bytes;
+  return status == REW_OK ? (size_t)survey.bytes : SIZE_MAX;
 }
 
 REW_OUTLINE rew_status rew_tree_reserve(rew_tree *t, uint64_t layers, uint64_t nodes) {

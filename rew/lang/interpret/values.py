@@ -24,13 +24,15 @@ Value: TypeAlias = "Number | Term | tuple[Value, ...] | list[Number] | Callable[
 
 def equal(left: Value, right: Value) -> bool:
     """The language's `==`. Floats compare as IEEE says, so a value that holds NaN is not equal to itself."""
-    pending = [(left, right)]
+    pending, met = [(left, right)], set[tuple[int, int]]()
     while pending:
         left, right = pending.pop()
         if isinstance(left, Term) and isinstance(right, Term):
             if left.constructor is not right.constructor:
                 return False
-            pending += zip(left.fields, right.fields, strict=True)
+            if (pair := (id(left), id(right))) not in met:  # Terms may share their parts.
+                met.add(pair)
+                pending += zip(left.fields, right.fields, strict=True)
         elif isinstance(left, tuple) and isinstance(right, tuple):
             pending += zip(left, right, strict=True)
         elif left != right:

@@ -9,6 +9,10 @@ void extend(spec_list *l, int count) {
 }
 
 void release(spec_list *l) { spec_list_free(l); }
+
+#ifdef CONSTANT
+void reset(spec_list *l) { OK(spec_reset(l)); }
+#endif
 #else
 #include <dlfcn.h>
 
@@ -51,6 +55,15 @@ static void tree_outlives_the_module_that_made_its_nodes(void) {
   }
 }
 
+static void constant_outlives_its_module(void) {
+  spec_list l;
+  void (*reset)(spec_list *);
+  load(), *(void **)&reset = dlsym(plugin, "reset");
+  OK(spec_list_init(&l, NULL)), reset(&l);
+  CHECK(!dlclose(plugin) && spec_list_Cons_0(&l, REW_ROOT) == 7);
+  spec_list_free(&l);
+}
+
 static void *use_and_unload(void *unused) {
   spec_list l, copy;
   load(), mix(&l, &copy), release(&l), release(&copy), unload();
@@ -63,5 +76,5 @@ static void thread_ends_after_the_module_is_gone(void) {
 }
 
 MAIN(CASE(either_module_frees_the_nodes_of_both), CASE(tree_outlives_the_module_that_made_its_nodes),
-     CASE(thread_ends_after_the_module_is_gone))
+     CASE(constant_outlives_its_module), CASE(thread_ends_after_the_module_is_gone))
 #endif

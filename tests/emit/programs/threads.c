@@ -46,15 +46,18 @@ static void trees_that_share_nodes_are_rewritten_at_once(void) {
   }
 }
 
+static void walk_far_down(void) {
+  int depth = 0;
+  for (rew_pos p = REW_ROOT; spec_tree_kind_at(&common, p) == spec_Node; depth++) p = spec_tree_Node_right(&common, p);
+  CHECK(depth > 40);
+}
+
 static void *read_and_copy(void *tree) {
   spec_tree *t = (spec_tree *)tree;
   char bytes[8192];
   size_t length;
   bool same;
-  rew_pos p = REW_ROOT;
-  int depth = 0;
-  for (; spec_tree_kind_at(&common, p) == spec_Node; depth++) p = spec_tree_Node_right(&common, p);
-  CHECK(depth > 40);
+  walk_far_down();
   OK(spec_tree_init(t, NULL));
   OK(spec_tree_encode(&common, bytes, sizeof bytes, &length));
   OK((t - own) % 2 ? spec_tree_copy(t, &common) : spec_graft(t, &common));
@@ -83,14 +86,19 @@ static void *churn(void *stop) {
   return NULL;
 }
 
-static void child_goes_on_though_a_thread_was_using_the_heap(void) {
+static void *keep_walking(void *stop) {
+  while (!__atomic_load_n((int *)stop, __ATOMIC_RELAXED)) walk_far_down();
+  return NULL;
+}
+
+static void fork_beside(void *(*run)(void *), int rounds) {
   pthread_t thread;
   int stop = 0, status;
   fill(&common);
-  CHECK(!pthread_create(&thread, NULL, churn, &stop));
-  for (int round = 0; round < 20; round++) {
+  CHECK(!pthread_create(&thread, NULL, run, &stop));
+  for (int round = 0; round < rounds; round++) {
     pid_t child = fork();
-    if (!child) alarm(60), rewrite_and_free(&common), fill(&common), _exit(0);
+    if (!child) alarm(60), walk_far_down(), rewrite_and_free(&common), fill(&common), _exit(0);
     CHECK(waitpid(child, &status, 0) == child && status == 0);
   }
   __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
@@ -98,5 +106,9 @@ static void child_goes_on_though_a_thread_was_using_the_heap(void) {
   rewrite_and_free(&common);
 }
 
+static void child_goes_on_though_a_thread_was_using_the_heap(void) { fork_beside(churn, 20); }
+static void child_goes_on_though_a_thread_was_reading_its_tree(void) { fork_beside(keep_walking, 200); }
+
 MAIN(CASE(trees_that_share_nodes_are_rewritten_at_once), CASE(one_tree_is_read_and_copied_by_many),
-     CASE(nodes_outlive_the_thread_that_made_them), CASE(child_goes_on_though_a_thread_was_using_the_heap))
+     CASE(nodes_outlive_the_thread_that_made_them), CASE(child_goes_on_though_a_thread_was_using_the_heap),
+     CASE(child_goes_on_though_a_thread_was_reading_its_tree))

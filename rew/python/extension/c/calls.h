@@ -193,6 +193,7 @@ static bool run(frame *f) {
     f->request.columns[i].count = show(c, p->leaves[i].type, p->leaves[i].type->native);
     f->request.columns[i].data = &c++->shown;
   }
+  publish_windows(f->claims, c);
   for (size_t i = 0; f->request.trees && i < f->request.count; i++, c++) {
     const tree_type *type = p->leaves[p->batch->subject].type;
     show(c, type, type->native);

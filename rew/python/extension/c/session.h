@@ -44,6 +44,16 @@ static rew_pos show(claim *c, const tree_type *type, const rew_store *store) {
   return REW_ROOT;
 }
 
+/* A module publishes what one call leaves in several trees, but it does not see the rest of a window's tree, which
+   may reach the same nodes. */
+static void publish_windows(const claim *first, const claim *end) {
+  size_t written = 0;
+  for (const claim *c = first; c < end; c++) written += c->writes;
+  for (const claim *c = first; written > 1 && c < end; c++) {
+    if (c->writes && stands_alone(c, c->shown.store)) rew_publish_at(&c->shown, REW_ROOT);
+  }
+}
+
 /* Takes back what a module has written to a tree that it was shown. */
 static void take_back(const claim *c) {
   cell *home = c->handle->cell;

@@ -106,7 +106,7 @@ static PyObject *py_nbytes(PyObject *self, PyObject *object) {
   (void)self;
   if (!t) return NULL;
   size_t bytes = rew_tree_bytes(t);
-  return leave(&v.session, REW_OK) ? PyLong_FromUnsignedLongLong(bytes) : NULL;
+  return leave(&v.session, bytes == SIZE_MAX ? REW_NO_MEMORY : REW_OK) ? PyLong_FromUnsignedLongLong(bytes) : NULL;
 }
 
 /* adjust(tree, partial, step_limit): -1 and 0 leave them as they are. */
