@@ -66,6 +66,9 @@ class _Outlining:
             return None
         if any(variable in self.live for step in run for variable in traverse.defined(step)):
             return None
+        lent = {place.root for view in self.live if isinstance(view, Root) for place in view.lenders}
+        if lent and not lent.isdisjoint(traverse.free(Block(run, plan.Return(())), {})):
+            return None  # A piece owns even the trees that it only copies from.
         tags: dict[Parameter, Lit] = {}
         run = tuple(self.untagged(step, tags) if isinstance(step, plan.Rearrange) else step for step in run)
         if run not in self.shared:

@@ -189,7 +189,11 @@ class _Placement:
         return place.root in self.heap.writable and not any(map(place.overlaps, [*self.claims, *also]))
 
     def suits(self, place: Place, held: _Held) -> bool:
-        if held.dies and place.root.store.counted and (place.path or place.root.kind != "scratch"):
+        """On `counted`, what is handed over is a whole scratch tree. And no node is unshared for the sake of
+        a place, if nothing is built afterwards that could reuse it."""
+        whole = not place.path and place.root.kind == "scratch"
+        ready = not place.path or self.site.builds or Place(place.root, place.path[:-1]) in self.heap.own
+        if place.root.store.counted and not (whole if held.dies else ready):
             return False
         return all(self.heap.admits(place, type_) for type_ in held.types)
 

@@ -35,6 +35,7 @@ class Site:
     wanted: Sequence[Place | None]  # where each of those is going
     needed: Sequence[Opaque]  # of the other trees
     bound_for: Sequence[tuple[Tree, Place]] = ()  # where those are going
+    builds: bool = True  # whether any node is constructed after it
 
     @property
     def given(self) -> tuple[Tree, ...]:
@@ -60,7 +61,8 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
     else:
         for n in sorted(callee.consumed):
             _detach_parts(heap, site, n)
-        wished = callee.owned | callee.reusable | (_outliving(heap, site) if tail else set())
+        wished = callee.owned | callee.reusable
+        wished = wished | _outliving(heap, site) if tail else wished - _better_lent(heap, site)
         able = [n for n in sorted(wished) if can_own(heap, site, n)]
         able = list(callee.routine.targets) if callee.routine.normalizes else _uniform(heap, site, able, tail)
         aliases = _aliases(heap, site, able)
@@ -84,17 +86,32 @@ def _movable(heap: Heap, tree: Tree) -> list[Place]:
 
 
 def _outliving(heap: Heap, site: Site) -> set[int]:
-    """The arguments of a tail call that lie in counted scratch, which would have to be closed after it. Each
-    gets a link of its own if it needs one, so that the callee can own it."""
+    """The counted arguments of a tail call that the caller would have to give up after it. Each gets a link
+    of its own if it needs one, so that the callee can own it."""
     found = set()
     for n, tree in enumerate(site.given if not site.callee.routine.normalizes else ()):
         places = (
             [place for whole in heap.locate(tree) for place in lenders(whole)] if heap.opaques(tree) else []
         )
-        if places and all(place.root.store.counted and place.root.kind == "scratch" for place in places):
+        kept = "borrowed", *["owned"] * (heap.tree(tree) in site.needed)
+        if places and all(place.root.store.counted and place.root.kind not in kept for place in places):
             found.add(n)
             if not can_own(heap, site, n):
                 copy_out(heap, tree, places[0].root.store, None, Why.USED_TWICE, site.span)
+    return found
+
+
+def _better_lent(heap: Heap, site: Site) -> set[int]:
+    """To own a shared tree costs a count at each step down it. That does not pay if the callee only finds its
+    result there, or if the tree is part of one that stays meanwhile and the result has another type."""
+    callee, found = site.callee, set()
+    searched = callee.lending.lenders if callee.lending and not callee.renews else ()
+    for n, tree in enumerate(site.given):
+        places = heap.locate(tree)
+        if places and all(place.root.store.counted for place in places) and not callee.routine.normalizes:
+            other = callee.routine.trees[n] not in trees(callee.routine.result)
+            if n in searched or (other and all(place.path for place in places)):
+                found.add(n)
     return found
 
 
@@ -199,6 +216,10 @@ def _borrowed(heap: Heap, site: Site) -> Store | None:
     stores = {place.root.store for place in places.values() if place}
     first = callee.routine.trees[lent[0]] if lent else trees(callee.routine.result)[0]
     store = next(iter(stores), heap.context.stores[first])
+    # To share the result costs a count. To borrow it could keep a dead tree alive, or a loop's frames.
+    keeps = callee.renews or any(can_own(heap, site, n) and _movable(heap, site.given[n]) for n in lent)
+    if store.counted and keeps and not any(need.returned for need in site.needs):
+        return None
     absent = [n for n, place in places.items() if not place]
     fits = all(heap.extent(site.given[n]) and callee.routine.trees[n] in store.variants for n in absent)
     fits &= all(result in store.variants for result in trees(callee.routine.result))

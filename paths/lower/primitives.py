@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
-from rew.lang.flatten import discriminant, payload
+from rew.lang.flatten import discriminant, payload, trees
 from rew.lang.program import Operator
 from rew.lang.source import Span
 from rew.lang.types import BOOL, U64, Array, Product, Scalar, Type, Variant
@@ -80,7 +80,15 @@ class Equality:
                 return equals(scalars_of(left)[0], scalars_of(right)[0])
 
     def rows(self, types: tuple[Type, ...], left: Value, right: Value) -> Expr:
-        return _all(self.values(t, item(left, types, n), item(right, types, n)) for n, t in enumerate(types))
+        """The plain items come first, and each of the others is compared only if all so far are equal."""
+        pairs = [(type_, item(left, types, n), item(right, types, n)) for n, type_ in enumerate(types)]
+        same = _all(self.values(*pair) for pair in pairs if not trees(pair[0]))
+        for pair in (pair for pair in pairs if trees(pair[0])):
+            if same == TRUE:
+                same = self.values(*pair)
+            else:
+                same = self.both(same, inner := self.heap.branch(), Equality(inner).values(*pair))
+        return same
 
     def trees(self, left: Tree, right: Tree) -> Expr:
         heap = self.heap
@@ -102,10 +110,15 @@ class Equality:
         inner = self.heap.branch()
         fields = inner.learn(opaque, shape.constructor).parts
         same = Equality(inner).rows(field_types(shape.constructor), fields, shape.parts)
-        test = equals(tag, Lit(tag.type, tag.place.root.store.tags[shape.constructor]))
-        choice = plan.If(
-            test, plan.Block(tuple(inner.steps), plan.Yield((same,))), plan.Block((), plan.Yield((FALSE,)))
+        return self.both(
+            equals(tag, Lit(tag.type, tag.place.root.store.tags[shape.constructor])), inner, same
         )
-        equal = Var("equal", BOOL)
-        self.heap.steps.append(plan.ValueBlock((equal,), plan.Block((), choice)))
+
+    def both(self, first: Expr, inner: Heap, second: Expr) -> Expr:
+        """`second` needs the steps of `inner`, which run only if `first` holds."""
+        if first == FALSE:
+            return FALSE
+        then, otherwise = plan.Block(tuple(inner.steps), plan.Yield((second,))), plan.Yield((FALSE,))
+        choice = plan.Block((), plan.If(first, then, plan.Block((), otherwise)))
+        self.heap.steps.append(plan.ValueBlock((equal := Var("equal", BOOL),), choice))
         return equal

@@ -109,6 +109,7 @@ class Point:
 
     needs: Needs
     remaining: int
+    builds: bool  # on some way from here, a node is constructed
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +150,7 @@ class _Tracing:
     after: dict[Let, Point] = field(default_factory=dict)
     last_uses: dict[Variable, int] = field(default_factory=dict)
     remaining: int = 0
+    builds: bool = False
 
     def note(self, part: Let | core.End) -> None:
         for atom in core.operands(part):
@@ -167,8 +169,9 @@ class _Tracing:
                 needs = {}
         self.note(end)
         for let in reversed(block.lets):
-            self.after[let] = Point(needs, self.remaining)
+            self.after[let] = Point(needs, self.remaining, self.builds)
             needs = self.let(let, needs)
+            self.builds |= isinstance(let.operation, core.Build) and bool(let.operation.operands)
             self.note(let)
         return needs
 
@@ -194,14 +197,18 @@ class _Tracing:
         """Of several arms the last, which is the usual one, says where a tree is going."""
         needs: dict[Component, Need] = {}
         ways: list[Needs] = []
+        builds_later = builds = self.builds
         for arm in reversed(case.arms):
+            self.builds = builds_later
             own = self.block(arm.body, results, later)
+            builds |= self.builds
             if arm.guard:  # It changes no tree, so what is needed after it is of no concern inside.
                 reads = self.block(arm.guard, (), {}).items()
                 own = _before(own, (), ((tree, Need(need.nodes, need.subtrees)) for tree, need in reads))
             own = _before(own, core.components(*core.bound(arm.pattern)), _matching(case, arm.pattern, own))
             _add(needs, own.items())
             ways += [] if isinstance(arm.body.end, core.Abort) else [own]
+        self.builds = builds
         for tree, need in needs.items():
             if need is not later.get(tree):
                 surely = need.surely and all(way.get(tree, NOTHING).surely for way in ways)

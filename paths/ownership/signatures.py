@@ -36,6 +36,7 @@ class Signature:
     rebuilt: frozenset[int] = frozenset()  # those that it consumes only in the second way
     reusable: frozenset[int] = frozenset()
     matched: frozenset[int] = frozenset()  # those that it takes apart itself
+    renews: bool = False  # a recursion under it makes trees for its own result to lie in
 
     def borrowed_by(self, results: Sequence[Need]) -> bool:
         """Whether a caller with these needs is always best served by borrowed results."""
@@ -102,11 +103,12 @@ def ownership(routines: Routines, flow: Flow) -> Ownership:
             taken = frozenset(routines[name].targets if routines[name].normalizes else ())
             lending = flow.origins.lending[name]
             found.signatures[name] = Signature(routines[name], graph.cycles[name], lending, taken, taken)
-        _Inference(graph, group, flow.origins.of, found).run()
+        (inference := _Inference(graph, group, flow.origins.of, found)).run()
+        renews = inference.each(inference.renews)
         for name in group:
             given, needs = core.components(*routines[name].parameters), found.liveness(name).entry
             matched = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).nodes)
-            found.signatures[name] = replace(found.signatures[name], matched=matched)
+            found.signatures[name] = replace(found.signatures[name], matched=matched, renews=renews)
     return found
 
 
@@ -163,6 +165,15 @@ class _Inference:
             owned = [n for n, o in enumerate(passed) if o.made or o.extent or any(map(o.lies_in, handed))]
             grown |= self.grow(call.routine, owned=owned)
         return grown
+
+    def renews(self, own: Signature) -> bool:
+        for _, call in core.invocations(own.routine.body) if own.lending else ():
+            callee, origins = self.found.signatures[call.routine], self.origins[own.routine.name]
+            passed = [origins[tree] for tree in core.components(*call.operands)]
+            lent = [passed[n] for n in callee.lending.lenders] if callee.lending else []
+            if callee.renews or (call.routine in own.cycle and any(o.made or o.extent for o in lent)):
+                return True
+        return False
 
     def reuse(self, own: Signature) -> bool:
         """A tree that is passed on whole and still needed afterwards is better left where it is."""

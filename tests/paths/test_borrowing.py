@@ -5,7 +5,7 @@ import pytest
 from property.respell import costs
 from rew.lang.frontend import check_text
 from support.command import ROOT, rewc
-from support.plans import both_agree, case
+from support.plans import both_agree, case, plan_of
 from support.specs import TREE
 
 SOME = "Node(Node(Node(Empty, 1, Empty), 2, Empty), 5, Node(Empty, 7, Node(Empty, 9, Empty)))"
@@ -106,3 +106,16 @@ def test_a_helper_reuses_the_nodes_of_a_full_tree():
     assert (
         rewc("run", spec, "take", queue, "--slot-limit=4").stdout == "(Fifo(Cons(2, Cons(3, End)), End), 1)\n"
     )
+
+
+def test_a_piece_is_not_given_a_tree_that_a_view_lies_in(monkeypatch):
+    monkeypatch.setattr("rew.deps.optimise.outline.MOST_REARRANGES", 0)
+    spec = f"""{TREE}
+    low (t : tree) : tree = match t {{ | Node((Node(_, _, _) as l), _, _) -> low(l) | _ -> t }}
+    size (t : tree) : int = match t {{ | Empty -> 0 | Node(l, _, r) -> size(l) + 1 + size(r) }}
+    full (n : int) : tree = if n == 0 then Empty else Node(full(n - 1), n, full(n - 1))
+    at (t : tree, k : int) : int = match t {{ | Empty -> k | Node(l, _, _) -> at(l, k + 1) }}
+    f (n : int) : int = let t = full(n) in let s = low(t) in at(t, at(s, size(Node(t, at(s, n), t))))
+    """
+    done, _ = plan_of(spec, "f", "counted")  # The verifier checks each view.
+    assert any(procedure.kind == "piece" for procedure in done.plans.procedures.values())

@@ -55,6 +55,16 @@ paths (a : trees, b : trees) : int = match (a, b) {
 }
 lattice (n : int) : int = let ts = history(full(50), n) in paths(ts, ts)
 
+ping (n : int, x : tree) : tree = if n == 0 then x else pong(n - 1, Node(Empty, n, Empty), x)
+pong (n : int, x : tree, y : tree) : tree = if x == y then y else ping(n, x)
+rally (n : int) : int = leftmost(ping(n, Empty))
+
+right (t : tree) : tree = match t { | Node(_, _, r) -> r | Empty -> Empty }
+relay (n : int, x : tree, y : tree) : tree = if n == 0 then x else relay(n - 1, y, Node(Empty, 1, right(y)))
+
+lowest (t : tree) : tree = match t { | Node((Node(_, _, _) as l), _, _) -> lowest(l) | _ -> t }
+nested (n : int) : int = if n == 0 then 0 else let z = lowest(full(5000)) in nested(n - 1) % 7 + leftmost(z)
+
 trio () : tree = Node(Node(Empty, 1, Empty), 2, Node(Empty, 3, Empty))
 total (t : tree) : int = match t { | Empty -> 0 | Node(l, x, r) -> total(l) + x + total(r) }
 has (t : tree, k : int) : bool =
@@ -80,6 +90,9 @@ def module():
         ("zipped 1000", "true"),
         ("folded 60", f"Num({2**60})"),
         ("churn Empty 3000000", 2),
+        ("rally 1000000", 1),
+        ("relay 1000000 Empty Empty", "Node(Empty, 1, Empty)"),
+        ("nested 700", 7),
         ("lattice 8", comb(16, 8)),
     ],
 )
@@ -107,6 +120,24 @@ def test_a_constant_term_is_never_written():
     assert (module().total(first), module().total(module().trio())) == (12, 6)
     [step] = items_of(SPEC, plan.Rearrange, "trio", "counted")
     assert step.constants and not step.nodes
+
+
+def test_a_node_is_not_unshared_only_to_be_given_up():
+    spec = """
+    type nat = Z | S(nat)
+    ack (m : nat, n : nat) : nat = rewrite n {
+      | S(y) -> match m { | S(x) -> ack(x, ack(m, y)) | Z -> S(n) }
+      | Z -> match m { | S(x) -> ack(x, S(Z)) | Z -> S(Z) }
+    }
+    """
+    assert items_of(spec, plan.TailCall, "ack", "counted")
+    assert not items_of(spec, plan.Unshare, "ack", "counted")
+
+
+def test_a_tree_that_is_only_searched_is_lent():
+    spec = f"{SPEC} f (t : tree) : tree = rewrite t {{ | _ -> Node(lowest(t), 0, Empty) }}"
+    [call] = items_of(spec, plan.Call, "f", "counted")
+    assert [owned for _, owned in call.version.trees] == [False]
 
 
 def test_reads_fork_and_searches_take_turns():

@@ -5,7 +5,8 @@ import pytest
 from rew.compiler import check_costs, compile_program
 from rew.lang.errors import SpecError
 from rew.lang.frontend import check_text
-from support.plans import both_agree, case, explained, scratch_of
+from rew.paths.plan import ir as plan
+from support.plans import both_agree, case, explained, items_of, plan_of, scratch_of
 from support.specs import TREE
 
 INSERT = """
@@ -136,3 +137,13 @@ def test_turning_a_comb_is_in_place_while_its_statements_are_few(depth, in_place
     assert scratch_of(spec, layout="linked") == []
     if in_place:
         both_agree(spec, "f", [["Node(" * depth + "Empty" + ", 1, Node(Empty, 2, Empty))" * depth]])
+
+
+@pytest.mark.parametrize("layout", ["bfs", "linked", "counted"])
+def test_equality_of_constructed_terms_stops_at_the_first_difference(layout):
+    spec = (
+        f"{TREE} f (a : tree, b : tree, c : tree, x : int) : bool = (a, Node(b, x, c)) == (b, Node(c, 1, a))"
+    )
+    _, procedure = plan_of(spec, "f", layout)
+    assert len(items_of(spec, plan.Compare, "f", layout)) == 3
+    assert sum(isinstance(step, plan.Compare) for step in procedure.body.steps) == 1
