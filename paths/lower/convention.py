@@ -56,7 +56,8 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
     """Also copies the parts that would otherwise keep the callee from owning the whole of an argument."""
     callee = site.callee
     if (store := _borrowed(heap, site)) and callee.lending:
-        owned = tuple(n for n in sorted(callee.owned - callee.lending.lenders) if can_own(heap, site, n))
+        others = () if store.counted else sorted(callee.owned - callee.lending.lenders)
+        owned = tuple(n for n in others if can_own(heap, site, n))
         found = Convention(owned, (), store)
     else:
         for n in sorted(callee.consumed):

@@ -36,7 +36,7 @@ class Signature:
     rebuilt: frozenset[int] = frozenset()  # those that it consumes only in the second way
     reusable: frozenset[int] = frozenset()
     matched: frozenset[int] = frozenset()  # those that it takes apart itself
-    renews: bool = False  # a recursion under it makes trees for its own result to lie in
+    renews: bool = False  # it could lend its results, but a recursion under it makes trees as it goes
 
     def borrowed_by(self, results: Sequence[Need]) -> bool:
         """Whether a caller with these needs is always best served by borrowed results."""
@@ -170,8 +170,7 @@ class _Inference:
         for _, call in core.invocations(own.routine.body) if own.lending else ():
             callee, origins = self.found.signatures[call.routine], self.origins[own.routine.name]
             passed = [origins[tree] for tree in core.components(*call.operands)]
-            lent = [passed[n] for n in callee.lending.lenders] if callee.lending else []
-            if callee.renews or (call.routine in own.cycle and any(o.made or o.extent for o in lent)):
+            if callee.renews or (call.routine in own.cycle and any(o.made or o.extent for o in passed)):
                 return True
         return False
 

@@ -61,6 +61,11 @@ rally (n : int) : int = leftmost(ping(n, Empty))
 
 right (t : tree) : tree = match t { | Node(_, _, r) -> r | Empty -> Empty }
 relay (n : int, x : tree, y : tree) : tree = if n == 0 then x else relay(n - 1, y, Node(Empty, 1, right(y)))
+spin (n : int, x : tree, y : tree) : tree = if n == 0 then Empty else match y {
+  | Node(_, _, r) -> spin(n - 1, y, r)
+  | Empty -> spin(n - 1, Empty, Node(Empty, n, Node(Empty, n, right(right(x)))))
+}
+spun (n : int) : int = height(spin(n, Empty, Empty))
 
 lowest (t : tree) : tree = match t { | Node((Node(_, _, _) as l), _, _) -> lowest(l) | _ -> t }
 nested (n : int) : int = if n == 0 then 0 else let z = lowest(full(5000)) in nested(n - 1) % 7 + leftmost(z)
@@ -92,6 +97,7 @@ def module():
         ("churn Empty 3000000", 2),
         ("rally 1000000", 1),
         ("relay 1000000 Empty Empty", "Node(Empty, 1, Empty)"),
+        ("spun 1000000", 0),
         ("nested 700", 7),
         ("lattice 8", comb(16, 8)),
     ],
