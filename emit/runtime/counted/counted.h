@@ -46,7 +46,12 @@ REW_INLINE rew_status rew_put_node(const rew_tree *owner, const rew_shape *shape
 }
 
 REW_OUTLINE rew_status rew_counted_put(rew_tree *t, rew_pos p, unsigned tag, uint64_t *slot) {
-  REW_TRY(rew_put_node(t, &t->store->shapes[tag], rew_link_at(t, p)));
+  const rew_shape *shape = &t->store->shapes[tag];
+  rew_status status = rew_put_node(t, shape, rew_link_at(t, p));
+  if (status != REW_OK && t->partial && rew_stock_from_larger(rew_open_cache(), shape->size)) {
+    status = rew_put_node(t, shape, rew_link_at(t, p));
+  }
+  REW_TRY(status);
   *slot = rew_slot(t->store, t, p);
   return REW_OK;
 }

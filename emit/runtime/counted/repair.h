@@ -8,9 +8,24 @@
 #include "counted/counts.h"
 #include "tree/repair.h"
 
+/* When there is no memory, a node that the repair has dropped serves for a smaller one. Its chunk finds it by its
+   address all the same. */
+REW_COLD bool rew_stock_from_larger(rew_cache *cache, unsigned size) {
+  for (unsigned larger = size + 1; larger < REW_NODE_SIZES; larger++) {
+    rew_link node = cache->free[larger];
+    if (!node) continue;
+    cache->free[larger] = node->next_free;
+    return rew_stock(cache, node, size), true;
+  }
+  return false;
+}
+
 /* Drops a hole, and fills a dead place. False if the place stays dead, though its type has no blank. */
 REW_COLD bool rew_mend_link(rew_tree *t, rew_link *link, uint32_t type) {
-  if (rew_tag(*link) == REW_HOLE) rew_drop(rew_open_cache(), rew_detach(link));
+  rew_cache *cache = rew_open_cache();
+  cache->freed = 0; /* so that neither the drop nor the filling gives the free nodes away */
+  if (rew_tag(*link) == REW_HOLE) rew_drop(cache, rew_detach(link));
+  cache->freed = 0;
   return *link || rew_put_smallest(t, rew_addressed(link, type), type) == REW_OK;
 }
 
