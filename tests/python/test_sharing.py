@@ -325,6 +325,7 @@ def test_a_forked_child_rewrites_shared_trees(script, counted):
         """
         import os, threading
         t, done = shapes.full(12), threading.Event()
+        shapes.insert.many(t.copy(), [1])  # A fork during its first import would leave Python's lock held.
 
         def churn():
             while not done.is_set():
