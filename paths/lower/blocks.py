@@ -256,9 +256,14 @@ class Lowering:
             if () in need.subtrees and (place := self.going(need, trees(variable.type)[n]))
         ]
         wanted = list(map(self.going, own, trees(let.variable.type)))
-        site = self.site(heap, let, invoke)
-        site = replace(site, needs=own, wanted=wanted, needed=_needed(heap, others), bound_for=bound_for)
-        site = replace(site, builds=self.liveness.after[let].builds)
+        site = replace(
+            self.site(heap, let, invoke),
+            needs=own,
+            wanted=wanted,
+            needed=_needed(heap, others),
+            bound_for=bound_for,
+            builds=self.liveness.after[let].builds,
+        )
         # A fault in a function that returns no tree must leave the result's trees as they were.
         spared = () if own or heap.committed else tuple(r for r in heap.writable if r in self.results.ends)
         heap.writable = tuple(root for root in heap.writable if root not in spared)

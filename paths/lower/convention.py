@@ -62,10 +62,7 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
     else:
         for n in sorted(callee.consumed):
             _detach_parts(heap, site, n)
-        wished = callee.owned | callee.reusable
-        wished = wished | _outliving(heap, site) if tail else wished - _better_lent(heap, site)
-        able = [n for n in sorted(wished) if can_own(heap, site, n)]
-        able = list(callee.routine.targets) if callee.routine.normalizes else _uniform(heap, site, able, tail)
+        able = list(callee.routine.targets) if callee.routine.normalizes else _ownable(heap, site, tail)
         aliases = _aliases(heap, site, able)
         owned = tuple(n for n in able if n in aliases or _is_worth_owning(heap, site, n))
         found = Convention(owned, aliases)
@@ -86,15 +83,21 @@ def _movable(heap: Heap, tree: Tree) -> list[Place]:
     return [place for place in places if place.root in heap.writable]
 
 
+def _ownable(heap: Heap, site: Site, tail: bool) -> list[int]:
+    wished = site.callee.owned | site.callee.reusable
+    wished = wished | _outliving(heap, site) if tail else wished - _better_lent(heap, site)
+    return _uniform(heap, site, [n for n in sorted(wished) if can_own(heap, site, n)], tail)
+
+
 def _outliving(heap: Heap, site: Site) -> set[int]:
     """The counted arguments of a tail call that the caller would have to give up after it. Each gets a link
     of its own if it needs one, so that the callee can own it."""
     found = set()
-    for n, tree in enumerate(site.given if not site.callee.routine.normalizes else ()):
+    for n, tree in enumerate(site.given):
         places = (
             [place for whole in heap.locate(tree) for place in lenders(whole)] if heap.opaques(tree) else []
         )
-        kept = "borrowed", *["owned"] * (heap.tree(tree) in site.needed)
+        kept = ("borrowed", "owned") if heap.tree(tree) in site.needed else ("borrowed",)
         if places and all(place.root.store.counted and place.root.kind not in kept for place in places):
             found.add(n)
             if not can_own(heap, site, n):
@@ -109,7 +112,7 @@ def _better_lent(heap: Heap, site: Site) -> set[int]:
     searched = callee.lending.lenders if callee.lending and not callee.renews else ()
     for n, tree in enumerate(site.given):
         places = heap.locate(tree)
-        if places and all(place.root.store.counted for place in places) and not callee.routine.normalizes:
+        if places and all(place.root.store.counted for place in places):
             other = callee.routine.trees[n] not in trees(callee.routine.result)
             if n in searched or (other and all(place.path for place in places)):
                 found.add(n)

@@ -232,8 +232,10 @@ class Heap:
     def admits(self, place: Place, type_: Variant) -> bool:
         """Whether a tree of that type may be put at a place. A counted node has room only for its own
         children, and does not know its type, so a repair must be able to tell that from where it stands."""
-        if type_ not in place.root.store.variants or not place.root.store.counted:
-            return type_ in place.root.store.variants
+        if type_ not in place.root.store.variants:
+            return False
+        if not place.root.store.counted:
+            return True
         if not place.path:
             return self.context.types.get(place.root, type_) is type_
         parent, index = self.cells.get(Place(place.root, place.path[:-1])), place.path[-1]
