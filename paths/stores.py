@@ -15,9 +15,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from rew.lang.flatten import children, labelled, reached
+from rew.lang.flatten import TreeType, children, is_inline, is_matrix, labelled, reached, trees
 from rew.lang.program import Program
-from rew.lang.types import U8, U16, Constructor, Layout, Scalar, Variant
+from rew.lang.records import record
+from rew.lang.types import U8, U16, Array, Constructor, Layout, Scalar, Variant
 
 # A word over child indices. A constructor's children are its trees, counted from zero.
 Path: TypeAlias = tuple[int, ...]
@@ -25,6 +26,9 @@ Path: TypeAlias = tuple[int, ...]
 Extent: TypeAlias = tuple[int, int]
 
 WORD, EXACT_WORDS = 8, 32  # a counted node of more words is padded, as runtime/base/node.h says
+
+
+_COUNTED: Layout = "counted"
 
 
 def blank(variant: Variant) -> Constructor | None:
@@ -53,6 +57,23 @@ class Plane:
     type: Scalar
     offset: int
 
+    @property
+    def bytes(self) -> int:
+        return self.type.bits // 8
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayPlane:
+    """The same for one inline array, as its `Record` has it. One that has only children takes no bytes."""
+
+    name: str
+    type: Array
+    offset: int
+
+    @property
+    def bytes(self) -> int:
+        return record(self.type).size
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Store:
@@ -69,7 +90,8 @@ class Store:
     tag_type: Scalar = field(repr=False)
     tags: Mapping[Constructor, int] = field(repr=False)
     numbers: Mapping[Constructor, int] = field(repr=False)
-    planes: Mapping[Constructor, tuple[Plane, ...]] = field(repr=False)
+    cells: Mapping[Constructor, tuple[Plane | ArrayPlane, ...]] = field(repr=False)
+    planes: Mapping[Constructor, tuple[Plane, ...]] = field(repr=False)  # the cells that are scalars
     slot_bytes: int = field(repr=False)
 
     @property
@@ -84,14 +106,14 @@ class Store:
     @property
     def hole(self) -> int:
         """The tag of a node that stands above finished subtrees but is not built yet."""
-        return max(self.numbers.values()) + 1
+        return max(self.numbers.values(), default=0) + 1
 
     def words(self, constructor: Constructor | None) -> int:
         """The size of a counted node. It is 0 for a constructor that holds nothing, and so needs none, and
         for a hole."""
-        if not constructor or not (self.planes[constructor] or children(constructor)):
+        if not constructor or not (self.cells[constructor] or children(constructor)):
             return 0
-        fields = sum(plane.type.bits // 8 for plane in self.planes[constructor])
+        fields = sum(plane.bytes for plane in self.cells[constructor])
         words = 1 + len(children(constructor)) + -(-fields // WORD)
         return words if words <= EXACT_WORDS else -(-words // EXACT_WORDS) * EXACT_WORDS
 
@@ -101,27 +123,36 @@ class Store:
         return words if words <= EXACT_WORDS else EXACT_WORDS - 1 + words // EXACT_WORDS
 
 
-def stores_of(program: Program) -> dict[Variant, Store]:
-    """The store of each tree type as a root. Types of one layout that reach each other share one."""
-    roots = [variant for variant in program.variants.values() if variant.is_tree]
+def stores_of(program: Program) -> dict[TreeType, Store]:
+    """The store of each type that a tree's handle may have: the tree types, and then the arrays with subtrees
+    that definitions take or give. Types of one layout that reach each other share one."""
+    variants = [variant for variant in program.variants.values() if variant.is_tree]
+    passed = [p.type for f in program.functions.values() for p in f.parameters if not is_matrix(p.type)]
+    passed += (function.result for function in program.functions.values())
+    roots = dict.fromkeys([*variants, *(tree for type_ in passed for tree in trees(type_))])
     shared: dict[tuple[Layout, tuple[Variant, ...]], Store] = {}
     stores = {}
     for root in roots:
         inside = reached(root)
-        key = root.layout, tuple(variant for variant in roots if variant in inside)
+        name, layout = (root.name, root.layout) if isinstance(root, Variant) else ("array", _COUNTED)
+        key = layout, tuple(variant for variant in variants if variant in inside)
         if key not in shared:
-            shared[key] = _store(root.name, *key)
+            shared[key] = _store(name, *key)
         stores[root] = shared[key]
     return stores
 
 
-def with_heap(stores: Mapping[Variant, Store]) -> dict[Variant, Store]:
+def with_heap(stores: Mapping[TreeType, Store]) -> dict[TreeType, Store]:
     """The stores as plans have them: for every counted type, that of all that any of them can hold."""
     counted = [store for store in stores.values() if store.counted]
     held = {variant for store in counted for variant in store.variants}
     heap = next((store for store in counted if len(store.variants) == len(held)), None)
     if counted and not heap:
-        heap = _store("heap", "counted", tuple(variant for variant in stores if variant in held))
+        heap = _store(
+            "heap",
+            "counted",
+            tuple(variant for variant in stores if isinstance(variant, Variant) and variant in held),
+        )
     return {variant: heap if heap and store.counted else store for variant, store in stores.items()}
 
 
@@ -129,29 +160,34 @@ def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:
     constructors = [c for variant in variants for c in variant.constructors]
     blanks = {blank(variant) for variant in variants}
     tagged = {c: tag for tag, c in enumerate((c for c in constructors if c not in blanks), start=1)}
-    arity = max(len(children(c)) for c in constructors)
+    arity = max((len(children(c)) for c in constructors), default=0)
     tag_type = U8 if len(tagged) < 255 and layout != "counted" else U16
     uses = Counter(member.name for c in constructors for member in c.fields)
     offset = tag_type.bits // 8 + (4 * arity if layout == "linked" else 0)
-    planes = {}
+    cells = {}
     for c in constructors:
-        own = []
+        own: list[Plane | ArrayPlane] = []
         for index, member in enumerate(c.fields):
             label = member.name if member.name and uses[member.name] == 1 else f"{c.name}_{index}"
             for part_name, part, _ in labelled(member.type, label):
                 if isinstance(part, Scalar):
                     own.append(Plane(part_name, part, offset))
-                    offset += part.bits // 8
-        planes[c] = _packed(own, WORD * (1 + len(children(c)))) if layout == "counted" else tuple(own)
+                elif is_inline(part):
+                    own.append(ArrayPlane(part_name, part, offset))
+                else:
+                    continue
+                offset += own[-1].bytes
+        cells[c] = _packed(own, WORD * (1 + len(children(c)))) if layout == "counted" else tuple(own)
     numbers = {c: tagged.get(c, 0) for c in constructors}
     tags = {c: number and c.index + 1 for c, number in numbers.items()} if layout == "counted" else numbers
-    return Store(name, layout, variants, arity, tag_type, tags, numbers, planes, offset)
+    planes = {c: tuple(cell for cell in own if isinstance(cell, Plane)) for c, own in cells.items()}
+    return Store(name, layout, variants, arity, tag_type, tags, numbers, cells, planes, offset)
 
 
-def _packed(planes: Sequence[Plane], offset: int) -> tuple[Plane, ...]:
+def _packed(planes: Sequence[Plane | ArrayPlane], offset: int) -> tuple[Plane | ArrayPlane, ...]:
     """The same in a record, where the widest come first so that all are aligned."""
     placed = {}
-    for plane in sorted(planes, key=lambda plane: -plane.type.bits):
+    for plane in sorted(planes, key=lambda plane: -record(plane.type).alignment):
         placed[plane] = replace(plane, offset=offset)
-        offset += plane.type.bits // 8
+        offset += plane.bytes
     return tuple(placed[plane] for plane in planes)

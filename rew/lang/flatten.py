@@ -14,11 +14,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from rew.lang.types import U8, U16, Array, Arrow, Constructor, Product, Scalar, Type, Variant
 
 Part: TypeAlias = Scalar | Variant | Array | Arrow
+TreeType: TypeAlias = Variant | Array
 
 # Room for the largest program, without keeping every program of a long session alive.
 _cached = lru_cache(maxsize=1 << 14)
@@ -85,11 +86,38 @@ def scalars(type_: Type) -> tuple[Scalar, ...]:
     return tuple([part for part in parts(type_) if isinstance(part, Scalar)])
 
 
-def trees(type_: Type) -> tuple[Variant, ...]:
-    """The trees of a value in order. A plain variant holds none."""
-    if isinstance(type_, Product):
-        return tuple([item for item in untupled(type_) if isinstance(item, Variant) and item.is_tree])
-    return (type_,) if isinstance(type_, Variant) and type_.is_tree else ()
+def cells(type_: Type) -> tuple[Scalar | Array, ...]:
+    """What a node keeps of a field in planes: its scalars and its inline arrays, in order."""
+    return tuple([part for part in parts(type_) if isinstance(part, Scalar) or is_inline(part)])
+
+
+def is_matrix(type_: Type) -> bool:
+    """Whether, as the whole type of a parameter, it is rectangular when it comes from outside."""
+    row = type_.element if isinstance(type_, Array) and type_.capacity is None else None
+    plain = isinstance(row, Array) and row.capacity is None and not row.text
+    return plain and isinstance(row, Array) and isinstance(row.element, Scalar) and row.element.is_number
+
+
+def is_inline(part: Type) -> TypeGuard[Array]:
+    return isinstance(part, Array) and part.capacity is not None
+
+
+def trees(type_: Type) -> tuple[TreeType, ...]:
+    """The parts of a value that C and Python hold in a tree's handle, where an array is always a vector."""
+    held = (item for item in untupled(type_) if isinstance(item, TreeType) and item.is_tree)
+    return tuple([item.vector if isinstance(item, Array) else item for item in held])
+
+
+def links(type_: Type) -> tuple[TreeType, ...]:
+    """The children that a field gives its node: trees and vectors. An inline array has those of as many elements
+    as it has room for, of which the unused are dead."""
+    found: list[TreeType] = []
+    for item in untupled(type_):
+        if isinstance(item, Array):
+            found += [item] if item.capacity is None else links(item.element) * item.capacity
+        elif isinstance(item, Variant) and item.is_tree:
+            found.append(item)
+    return tuple(found)
 
 
 @_cached
@@ -98,8 +126,8 @@ def field_parts(constructor: Constructor) -> tuple[Part, ...]:
 
 
 @_cached
-def children(constructor: Constructor) -> tuple[Variant, ...]:
-    return tuple(tree for field in constructor.fields for tree in trees(field.type))
+def children(constructor: Constructor) -> tuple[TreeType, ...]:
+    return tuple(tree for field in constructor.fields for tree in links(field.type))
 
 
 def payload(constructor: Constructor) -> slice:
@@ -111,16 +139,29 @@ def payload(constructor: Constructor) -> slice:
 @_cached
 def mentioned(variant: Variant) -> tuple[Variant, ...]:
     """The variants that a definition names, each once, in order."""
-    types = untupled(*(field.type for constructor in variant.constructors for field in constructor.fields))
-    return tuple(dict.fromkeys(type_ for type_ in types if isinstance(type_, Variant)))
+    return named(*(field.type for constructor in variant.constructors for field in constructor.fields))
 
 
-def dependencies(root: Variant) -> list[Variant]:
-    """`root` and every variant that its definition needs.
+def named(*types: Type) -> tuple[Variant, ...]:
+    """The variants among these, and in their tuples and arrays, each once, in order."""
+    return tuple(dict.fromkeys(type_ for type_ in within(*types) if isinstance(type_, Variant)))
+
+
+def within(*types: Type) -> Iterator[Part]:
+    """These types in order, without their tuples, and with each array followed by what is in its element."""
+    pending = untupled(*types)[::-1]
+    while pending:
+        yield (type_ := pending.pop())
+        pending += untupled(type_.element)[::-1] if isinstance(type_, Array) else ()
+
+
+def dependencies(root: TreeType) -> list[Variant]:
+    """`root`, or the variants of an array's element, and every variant that their definitions need.
 
     They come breadth first, so the order does not depend on that of the definitions. Saved files rely on it.
     """
-    found, seen = [root], {root}
+    found = list(named(root))
+    seen = set(found)
     for variant in found:
         for other in mentioned(variant):
             if other not in seen:
@@ -129,8 +170,8 @@ def dependencies(root: Variant) -> list[Variant]:
     return found
 
 
-def reached(root: Variant) -> Set[Variant]:
-    """The tree types of all subterms of a `root`, itself included."""
+def reached(root: TreeType) -> Set[Variant]:
+    """The variants of all subterms of a `root`, itself included."""
     return dict.fromkeys(v for v in dependencies(root) if v.is_tree or v is root).keys()
 
 

@@ -15,13 +15,18 @@ from rew.lang.types import Arrow, Constructor, Type, Variant
 Number: TypeAlias = bool | int | float
 
 # `floor_div` and `floor_mod` are Python's `//` and `%`. A `cast` converts to the type of its node,
-# and `index` and `len` take an array first. `&&` and `||` are written with `If`.
+# and `&&` and `||` are written with `If`. The operands of a comparison have one type, which need not be a scalar.
+#
+# Those from `index` on take an array first, in any storage. Their indices have any integer types, and all else
+# that they take has exactly the array's element type, or is an array of that. The type of the node has room
+# for any result.
 Operator: TypeAlias = Literal[
     "add", "sub", "mul", "div", "mod", "floor_div", "floor_mod", "neg", "not",
     "eq", "ne", "lt", "le", "gt", "ge",
     "min", "max", "abs", "sqrt", "exp", "log", "floor",
     "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right",
-    "cast", "index", "len",
+    "cast",
+    "index", "len", "slice", "concat", "set", "push", "insert_at", "remove_at", "rank",
 ]  # fmt: skip
 
 
@@ -77,7 +82,17 @@ class OrPattern(Node):
     alternatives: tuple[Pattern, ...]
 
 
-Pattern: TypeAlias = Wildcard | Binding | LiteralPattern | ConstructorPattern | TuplePattern | OrPattern
+@dataclass(frozen=True, slots=True, eq=False)
+class ArrayPattern(Node):
+    """Matches an array of just these `items`, or with a `rest` one that starts with them. A string is its bytes."""
+
+    items: tuple[Pattern, ...]
+    rest: Pattern | None
+
+
+Pattern: TypeAlias = (
+    Wildcard | Binding | LiteralPattern | ConstructorPattern | TuplePattern | OrPattern | ArrayPattern
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -170,9 +185,73 @@ class Fail(Node):
     message: str = ""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class ArrayOf(Node):
+    """`[a, b]`, or a string as its bytes. Its type has room for the items."""
+
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Convert(Node):
+    """The same value, in a type that differs only in the storage of arrays, at any depth of tuples and arrays.
+    A length that does not fit is `out-of-bounds`. Nothing else ever changes the type of a value."""
+
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Each:
+    """`pattern in source`, or with a `stop`, `pattern in source .. stop`. Both are evaluated once, before the
+    rest of what has them. An element that the pattern misses is `no-match`."""
+
+    pattern: Pattern
+    source: Expression
+    stop: Expression | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Comprehension(Node):
+    """Its type has room for any result."""
+
+    each: Each
+    condition: Expression | None
+    element: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Loop(Node):
+    """`for each with pattern = start { next }`, where `start`, `pattern` and `next` have the type of the node.
+
+    Only Python has a `condition`, and loops without `each`. Before each round that is left, the loop ends unless
+    the condition holds. That sees the names of `pattern`, but not those of `each`.
+    """
+
+    each: Each | None
+    pattern: Pattern
+    start: Expression
+    condition: Expression | None
+    next: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SortBy(Node):
+    """Has the type of the `array`. The `key` of each element is evaluated once, from the first to the last.
+    Keys are ordered as by `<`, except that a NaN equals a NaN and follows every number."""
+
+    array: Expression
+    pattern: Pattern
+    key: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Unset(Node):
+    """A value that is passed along but never looked at. Python's loops start some of their state so."""
+
+
 Expression: TypeAlias = (
     Constant | Use | Construct | Tuple | Primitive | Call | OutsideCall | ExternValue
-    | If | Match | Normalize | Fail
+    | If | Match | Normalize | Fail | ArrayOf | Convert | Comprehension | Loop | SortBy | Unset
 )  # fmt: skip
 
 
@@ -228,8 +307,17 @@ def subexpressions(expression: Expression) -> Iterator[Expression]:
         match node:
             case Call(arguments=parts) | OutsideCall(arguments=parts) | Primitive(operands=parts):
                 inside += parts
-            case Construct(fields=parts) | Tuple(items=parts):
+            case Construct(fields=parts) | Tuple(items=parts) | ArrayOf(items=parts):
                 inside += parts
+            case Convert():
+                inside.append(node.value)
+            case Comprehension(each=each):
+                inside += filter(None, (node.element, each.source, each.stop, node.condition))
+            case Loop(each=each):
+                inside += filter(None, (each and each.source, each and each.stop, node.start))
+                inside += filter(None, (node.condition, node.next))
+            case SortBy():
+                inside += node.array, node.key
             case If():
                 inside += node.condition, node.then, node.otherwise
             case Match() | Normalize():

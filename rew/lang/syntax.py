@@ -35,7 +35,11 @@ class TupleType(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ArrayType(Node):
+    """The capacity is a literal, or the name of a constant."""
+
     element: Type
+    capacity: Constant | Name | None = None
+    fixed: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -82,7 +86,30 @@ class OrPattern(Node):
     alternatives: tuple[Pattern, ...]
 
 
-Pattern: TypeAlias = Name | Constant | Wildcard | AsPattern | ConstructorPattern | TuplePattern | OrPattern
+@dataclass(frozen=True, slots=True, eq=False)
+class Text(Node):
+    """A string, in a pattern or in an expression."""
+
+    value: bytes
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ArrayPattern(Node):
+    items: tuple[Pattern, ...]
+    rest: Pattern | None = None
+
+
+Pattern: TypeAlias = (
+    Name
+    | Constant
+    | Text
+    | Wildcard
+    | AsPattern
+    | ConstructorPattern
+    | TuplePattern
+    | OrPattern
+    | ArrayPattern
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -162,9 +189,54 @@ class Fail(Node):
     message: str = ""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class ArrayOf(Node):
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Each:
+    """`pattern in source`, or with a `stop`, `pattern in source .. stop`."""
+
+    pattern: Pattern
+    source: Expression
+    stop: Expression | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Comprehension(Node):
+    each: Each
+    condition: Expression | None
+    element: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Loop(Node):
+    """As the checked program's."""
+
+    each: Each | None
+    pattern: Pattern
+    start: Expression
+    condition: Expression | None
+    next: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SortBy(Node):
+    array: Expression
+    pattern: Pattern
+    key: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Unset(Node):
+    """As the checked program's. It has any type."""
+
+
 Expression: TypeAlias = (
     Name | Constant | Construct | Tuple | Call | Operation | Annotated | Select | If | Match | Fail
-)
+    | Text | ArrayOf | Comprehension | Loop | SortBy | Unset
+)  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True, eq=False)

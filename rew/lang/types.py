@@ -47,7 +47,8 @@ SCALARS = {s.name: s for s in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, B
 
 @dataclass(slots=True, eq=False)
 class Variant:
-    """A sum type. Types refer to each other, so the checker fills in the last two fields later."""
+    """A sum type, which is a tree if it is recursive or is not plain. Types refer to each other, so the checker
+    fills in the last two fields later."""
 
     name: str
     layout: Layout
@@ -104,12 +105,37 @@ class Product:
         return "".join(map(str, self.tokens()))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Array:
-    element: Scalar
+    """One with a `capacity` is *inline*: it lies inside whatever holds it, and if it is `fixed` it is always
+    full. Any other is a *vector*, which is a counted node of its own. `text` only changes how it is written."""
+
+    element: Type
+    capacity: int | None = None
+    fixed: bool = False
+    text: bool = False
+
+    @property
+    def is_tree(self) -> bool:
+        """Whether it has subtrees, and so crosses to C and to Python as a counted tree does."""
+        return not is_plain(self.element)
+
+    @property
+    def vector(self) -> Array:
+        """The same without a bound."""
+        return Array(self.element, text=self.text)
+
+    def __setstate__(self, state: list[Type] | dict[str, object]) -> None:
+        """The first pickles have a list of just the element."""
+        self.__dict__.update({"element": state[0]} if isinstance(state, list) else state)
 
     def __str__(self) -> str:
-        return f"[{self.element}]"
+        if self.capacity is None:
+            return "str" if self.text else f"[{self.element}]"
+        return f"[{self.element}; {'' if self.fixed else '..'}{self.capacity}]"
+
+
+STR = Array(U8, text=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +156,14 @@ Type: TypeAlias = Scalar | Variant | Product | Array | Arrow
 
 
 def holds_tree(type_: Type) -> bool:
-    """Whether this is a tree type, or a tuple with one inside."""
+    """Whether this is a tree type or an array with subtrees, or a tuple with one inside."""
     inside = type_.tokens() if isinstance(type_, Product) else (type_,)
-    return any(isinstance(part, Variant) and part.is_tree for part in inside)
+    return any(isinstance(part, Variant | Array) and part.is_tree for part in inside)
+
+
+def is_plain(type_: Type) -> bool:
+    """Whether all of a value can lie inside a node: it holds no tree and no vector."""
+    inside = type_.tokens() if isinstance(type_, Product) else (type_,)
+    return not holds_tree(type_) and all(
+        part.capacity is not None for part in inside if isinstance(part, Array)
+    )
