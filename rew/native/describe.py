@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rew.lang import flatten
+from rew.lang.flatten import TreeType
 from rew.lang.program import Function, Program
-from rew.lang.types import BOOL, Arrow, Product, Scalar, Type, Variant
+from rew.lang.types import BOOL, Array, Arrow, Product, Scalar, Type, Variant
 from rew.native.interface import Interface, Member, Parameter, Plane, Signature, Storage
 from rew.paths import stores
 
 
 def interface_of(program: Program, name: str) -> Interface:
-    structures = {variant: _structure(variant) for variant in program.variants.values()}
     by_root = stores.stores_of(program)
+    structures = {type_: _structure(type_) for type_ in dict.fromkeys([*program.variants.values(), *by_root])}
     storages = {store: _storage(store, structures) for store in set(by_root.values())}
     types = (p.type for function in program.functions.values() for p in function.parameters)
     return Interface(
@@ -33,19 +34,20 @@ def _digest(parts: Iterable[object]) -> int:
     return int.from_bytes(hashlib.sha256(repr(list(parts)).encode()).digest()[:8])
 
 
-def _structure(root: Variant) -> int:
+def _structure(root: TreeType) -> int:
     """A digest of the definitions of a type and of all that it names."""
-    return _digest(
+    definitions = [
         (variant.name, [(c.name, [(f.name, str(f.type)) for f in c.fields]) for c in variant.constructors])
         for variant in flatten.dependencies(root)
-    )
+    ]
+    return _digest(definitions if isinstance(root, Variant) else [str(root), *definitions])
 
 
-def _storage(store: stores.Store, structures: dict[Variant, int]) -> Storage:
+def _storage(store: stores.Store, structures: Mapping[TreeType, int]) -> Storage:
     members = []
-    for constructor, own in store.planes.items():
+    for constructor, own in store.cells.items():
         parts = (part for field in constructor.fields for part in flatten.labelled(field.type))
-        free = (p.type != BOOL and not p.is_discriminant for p in parts if isinstance(p.type, Scalar))
+        free = (_takes_any_bits(p) for p in parts if isinstance(p.type, Scalar) or flatten.is_inline(p.type))
         planes = tuple(Plane(p.name, p.type, p.offset, flag) for p, flag in zip(own, free, strict=True))
         members.append(Member(constructor, store.numbers[constructor], planes, flatten.children(constructor)))
     # A counted node depends only on its constructor, and not on the other types of its tree.
@@ -54,12 +56,18 @@ def _storage(store: stores.Store, structures: dict[Variant, int]) -> Storage:
     return Storage(store.layout, store.arity, store.tag_type, tuple(members), fingerprint)
 
 
+def _takes_any_bits(part: flatten.Labelled) -> bool:
+    if isinstance(part.type, Array):
+        return part.type.fixed and all(map(_takes_any_bits, flatten.labelled(part.type.element)))
+    return isinstance(part.type, Scalar) and part.type != BOOL and not part.is_discriminant
+
+
 def _signature(function: Function) -> Signature:
     in_place = list(flatten.trees(function.target.type)) if function.target else []
 
     def returned(type_: Type) -> Type | None:
         match type_:
-            case Variant(is_tree=True) if in_place:
+            case Variant(is_tree=True) | Array(is_tree=True) if in_place:
                 in_place.pop()
                 return None
             case Product(items):

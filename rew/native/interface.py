@@ -7,8 +7,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rew.lang.flatten import TreeType
 from rew.lang.source import Span
-from rew.lang.types import Arrow, Constructor, Layout, Scalar, Type, Variant
+from rew.lang.types import Array, Arrow, Constructor, Layout, Scalar, Type, Variant
 
 LIBRARY_FILE = "module.so"
 INTERFACE_FILE = "interface.pickle"
@@ -16,10 +17,11 @@ INTERFACE_FILE = "interface.pickle"
 
 @dataclass(frozen=True, slots=True)
 class Plane:
-    """One scalar of one constructor. If `any_bits` is false, some bit patterns are no value of it."""
+    """One scalar or inline array of one constructor, the latter as its `Record` has it. If `any_bits` is
+    false, some bit patterns are no value of it."""
 
     name: str
-    type: Scalar
+    type: Scalar | Array
     offset: int
     any_bits: bool
 
@@ -31,7 +33,7 @@ class Member:
     constructor: Constructor
     tag: int
     planes: tuple[Plane, ...]
-    children: tuple[Variant, ...]
+    children: tuple[TreeType, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,14 +75,15 @@ class Signature:
 
 @dataclass(frozen=True, slots=True)
 class Interface:
-    """`structures` has a digest of each type's definition, whatever its layout. `arrows` are the types of
-    the function parameters, in the order of the library's adapters."""
+    """`structures` has a digest of each type's definition, whatever its layout. Like `storages`, it also has
+    the arrays with subtrees that functions take or give, as vectors. `arrows` are the types of the function
+    parameters, in the order of the library's adapters."""
 
     name: str
     variants: Mapping[str, Variant]
     aliases: Mapping[str, Type]
-    structures: Mapping[Variant, int]
-    storages: Mapping[Variant, Storage]
+    structures: Mapping[TreeType, int]
+    storages: Mapping[TreeType, Storage]
     signatures: Mapping[str, Signature]
     externs: Mapping[str, Arrow]
     arrows: tuple[Arrow, ...]
