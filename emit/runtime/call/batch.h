@@ -7,8 +7,7 @@
 #include "call/operands.h"
 
 /* Makes the calls `first` up to `end`, with `subject` in place of its column. It stops at a fault, and
-   sets `done` to that call. The columns are the parameters, the trees built, and the scalars of the result.
- */
+   sets `done` to that call. call/reflect.h says what the columns are. */
 typedef rew_status rew_range(rew_call *cx, const rew_column *columns, rew_tree *subject, size_t first,
                              size_t end, size_t *done);
 
@@ -16,7 +15,7 @@ typedef struct rew_batch {
   rew_range *range;
   uint32_t columns;
   uint32_t subject;       /* the column of the tree rewritten, else of the first tree, or REW_NONE */
-  bool writes, builds;    /* it rewrites a tree; it builds one */
+  bool writes, builds;    /* it rewrites a tree; it builds one, or an array with subtrees */
   bool outside;           /* it has outside effects */
   uint32_t others;        /* how many trees it is given besides the subject, */
   const uint32_t *other;  /* and their columns */

@@ -7,19 +7,33 @@
 
 #include "base/compiler.h"
 
+/* The array results of a batch, end to end. Those of call i are the elements from `offsets[i]` up to `offsets[i + 1]`,
+   and a call that failed or was not made has none. Even after a fault the host owns `values`, which is not shared. */
+typedef struct rew_ragged {
+  size_t *offsets;
+  rew_link values;        /* a vector, or NULL */
+  size_t placed;          /* `values` has the results of the calls before this one, */
+  struct rew_held *held;  /* and these wait for their turn */
+} rew_ragged;
+
 /* Element i is `i * step` bytes after `data`, so a step of zero gives every call the same. */
 typedef struct rew_column {
-  void *data;             /* scalars, a rew_tree, an array's elements, or a function's context */
+  void *data;
   ptrdiff_t step;
-  size_t count;           /* an array's length, or the rew_pos in a tree */
-  void (*function)(void);
+  size_t count;
+  union {
+    void (*function)(void);
+    const size_t *offsets; /* call i has the elements from `offsets[i]` up to `offsets[i + 1]`, of `step` bytes each */
+    size_t width;
+    rew_ragged *ragged;    /* for rew_many and rew_each, in the place of `data` */
+  };
 } rew_column;
 
 #define REW_ELEMENT(type, column, i)                                                                         \
   ((type *)(void *)((char *)(column).data + (ptrdiff_t)(i) * (column).step))
 
 REW_INLINE rew_column rew_column_of(const void *data, size_t step, size_t count) {
-  rew_column column = {(void *)data, (ptrdiff_t)step, count, NULL};
+  rew_column column = {(void *)data, (ptrdiff_t)step, count, {NULL}};
   return column;
 }
 
@@ -29,13 +43,43 @@ REW_INLINE rew_column rew_member_column(const void *structs, size_t step, size_t
 }
 
 REW_INLINE rew_column rew_function_column(void (*function)(void), void *context) {
-  rew_column column = {context, 0, 0, function};
+  rew_column column = {context, 0, 0, {function}};
   return column;
 }
 
-/* The row of an array parameter for call i. An empty array need not have an address. */
+REW_INLINE rew_column rew_matrix_column(const void *elements, size_t step, size_t rows, size_t width) {
+  rew_column column = rew_column_of(elements, step, rows);
+  column.width = width;
+  return column;
+}
+
+/* An argument whose rows have any lengths. */
+REW_INLINE rew_column rew_rows_column(const void *elements, size_t element_bytes, const size_t *offsets) {
+  rew_column column = rew_column_of(elements, element_bytes, 0);
+  column.offsets = offsets;
+  return column;
+}
+
+/* A result of `n` calls that is gathered. `offsets` has room for one more than that. */
+REW_INLINE rew_column rew_ragged_column(rew_ragged *ragged, size_t *offsets, size_t n) {
+  rew_ragged empty = {(size_t *)memset(offsets, 0, (n + 1) * sizeof *offsets), NULL, 0, NULL};
+  rew_column column = rew_column_of(NULL, 0, 0);
+  *(column.ragged = ragged) = empty;
+  return column;
+}
+
+/* What an array parameter has at step i. An empty array need not have an address. */
+REW_INLINE const void *rew_stepped(const rew_column *column, size_t i) {
+  return column->data ? REW_ELEMENT(const char, *column, i) : NULL;
+}
+
+/* The elements of an array parameter for call i, and how many they are. */
 REW_INLINE const void *rew_row(const rew_column *column, size_t i) {
-  return column->count ? REW_ELEMENT(const char, *column, i) : (const char *)column->data;
+  return rew_stepped(column, column->offsets ? column->offsets[i] : i);
+}
+
+REW_INLINE size_t rew_row_length(const rew_column *column, size_t i) {
+  return column->offsets ? column->offsets[i + 1] - column->offsets[i] : column->count;
 }
 
 /* Where the elements from `first` on lie side by side: in the column if they do there, else in `buffer`. */

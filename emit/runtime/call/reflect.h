@@ -1,4 +1,28 @@
-/* What a host needs to drive a module that it knows only at run time. It starts from `rew_this_module`. */
+/* What a host needs to drive a module that it knows only at run time. It starts from `rew_this_module`.
+
+   A call's columns are first the parts of its parameters, as rew/lang/flatten.py orders them. Then come the trees and
+   arrays of the result in their order, less the trees that are rewritten, and last the result's scalars. An element
+   or a record is laid out and aligned as rew/lang/records.py says.
+
+     Part                              `data`                         `count`        Else
+     a scalar                          its address
+     a tree                            a rew_tree                     a rew_pos
+     an array with subtrees            the same, whose root is a vector whatever the array's bound
+     a function                        its context                                   `function`
+     an argument that is
+       an array of plain elements      the first, or NULL if none     how many       `offsets`, or NULL
+       a matrix                        its rows, without gaps         how many rows  `width`
+     an array inside a plain variant   its record
+     a result that is
+       an inline array                 its record                                    `ragged`, or NULL
+       a vector of plain elements      a rew_link                                    `ragged`, or NULL
+
+   An array inside a plain variant has a record even if its constructor is not the chosen one, and is never ragged.
+   A plain result is left out if it has neither `data` nor `ragged`.
+
+   The link of a vector starts as NULL, or as an earlier result, whose memory the call may use again. Afterwards
+   the host owns what is there, which may be NULL, and in the end drops it. It may write the elements only if the
+   vector is not `rew_is_shared`. */
 #ifndef REW_REFLECT_H
 #define REW_REFLECT_H
 
@@ -14,7 +38,7 @@ typedef struct rew_function {
 
 typedef struct rew_module {
   const rew_schema *schema;
-  const rew_store *const *stores; /* by type: NULL for all but trees */
+  const rew_store *const *stores; /* by type: NULL for all but trees, and vectors with subtrees that have handles */
   const rew_function *functions;
 } rew_module;
 
