@@ -6,17 +6,30 @@ The structs are those of runtime/base/store.h, initialised by position because C
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TypeGuard
 from zlib import crc32
 
 import cgen
 
 from rew.emit.c.declarations import Table, braced, described
 from rew.emit.c.names import Names, string
-from rew.emit.layouts.addresses import first_child, links
-from rew.emit.tables.schema import Part, Schema, components, constructor_parts, parts, smallest
-from rew.lang.flatten import children, dependencies, scalars, trees
+from rew.emit.layouts import addresses
+from rew.emit.tables.schema import Part, Schema, components, constructor_parts, parts, smallest, value_parts
+from rew.lang.flatten import (
+    TreeType,
+    cells,
+    children,
+    dependencies,
+    is_inline,
+    links,
+    scalars,
+    trees,
+    untupled,
+    within,
+)
 from rew.lang.program import Function, Program
-from rew.lang.types import PTR, Array, Arrow, Constructor, Product, Scalar, Type, Variant
+from rew.lang.records import first_element, record
+from rew.lang.types import BOOL, PTR, Array, Arrow, Constructor, Product, Scalar, Type, Variant
 from rew.paths.stores import EXACT_WORDS, Store, blank
 
 _NONE = "REW_NONE"
@@ -33,6 +46,8 @@ class Descriptors:
         self._parts = Table("rew_part", names.private("parts"))
         self._fields = Table("rew_field", names.private("fields"))
         self._constructors = Table("rew_constructor", names.private("constructors"))
+        self._cells = Table("rew_plane", names.private("element_cells"))
+        self._arrays = Table("rew_array_type", names.private("array_types"))
         self._types = Table("rew_type", names.private("types"))
         self.symbol = names.private("schema")
         self.parameters: dict[Function, int] = {}
@@ -42,13 +57,23 @@ class Descriptors:
             self.parameters[function] = self._add_fields([(p.name, p.type) for p in function.parameters])
 
     def definitions(self, stores: Sequence[Store]) -> Iterator[cgen.Generable]:
-        tables = self._lists, self._parts, self._fields, self._constructors, self._types
+        tables = (
+            self._lists,
+            self._parts,
+            self._fields,
+            self._constructors,
+            self._cells,
+            self._arrays,
+            self._types,
+        )
         arrays = self._types.address, self._constructors.address, self._fields.address
         definitions = [definition for table in tables for definition in table.definition()]
         layouts = [store.layout for store in stores]
         fingerprint = crc32(f"{cgen.Collection(definitions)}{layouts}".encode())
         row = braced((*arrays, self._types.length, self._constructors.length, f"{fingerprint}u"))
-        if any(plane.type == PTR for store in stores for own in store.planes.values() for plane in own):
+        held = [plane.type for store in stores for own in store.cells.values() for plane in own]
+        held += (type_ for type_ in self._schema.types if isinstance(type_, Array))
+        if PTR in _held(*held):
             lines = (
                 "#if UINTPTR_MAX != UINT64_MAX",
                 '#error "a field of type ptr needs 64-bit pointers"',
@@ -64,7 +89,7 @@ class Descriptors:
             yield described(f"How a `{store.name}` is kept.", *self._store(number, store))
 
     def _add_type(self, type_: Type) -> None:
-        listed = reached = "NULL"
+        listed = reached = array = "NULL"
         chosen: tuple[Constructor | None, ...] = None, None
         if isinstance(type_, Variant):
             name, first, count = type_.name, self._constructors.length, len(type_.constructors)
@@ -72,17 +97,29 @@ class Descriptors:
             chosen = (
                 (blank(type_), self._smallest.get(type_)) if type_.is_tree else (None, type_.constructors[0])
             )
-            if type_.is_tree:
-                reached = self._lists.add(*(self._schema.types[v] for v in dependencies(type_)), _NONE)
         else:
             name, count = str(type_)[:_LONGEST_NAME], len(components(type_))
             first = self._add_fields([(None, component) for component in components(type_)])
             if isinstance(type_, Product):
                 listed = self._add_parts(parts(type_.items))
-        sizes = first, count, len(scalars(type_)), len(trees(type_))
+            elif isinstance(type_, Array):
+                listed, array = self._add_parts(value_parts(type_.element)), self._add_array(type_)
+        if _is_deep(type_):
+            reached = self._lists.add(*(self._schema.types[v] for v in dependencies(type_)), _NONE)
+        sizes = first, count, *(len(flattened(type_)) for flattened in (scalars, trees, cells, links))
         numbers = (self._schema.constructors[c] if c else _NONE for c in chosen)
-        row = string(name), _kind(type_), *sizes, *numbers, reached, listed, *_compared(type_)
+        row = string(name), _kind(type_), *sizes, *numbers, reached, listed, array, *_compared(type_)
         self._types.add(braced(row))
+
+    def _add_array(self, array: Array) -> str:
+        element, numbers = array.element, self._schema.types
+        placed = zip(cells(element), record(element).offsets, strict=True)
+        own = self._cells.add(*(_plane("NULL", offset, cell) for cell, offset in placed))
+        below = self._lists.add(*(numbers[child] for child in links(element)))
+        room = (_NONE, 0) if array.capacity is None else (array.capacity, first_element(array))
+        sizes = record(element).size, len(links(element))
+        flags = array.fixed, array.text, _is_bitwise(element), _is_checked(element)
+        return self._arrays.add(braced((numbers[element], *room, *sizes, own, below, *flags)))
 
     def _add_constructors(self, variant: Variant) -> None:
         for c, own in constructor_parts(variant):
@@ -96,7 +133,7 @@ class Descriptors:
         return self._fields.length - len(rows)
 
     def _add_parts(self, own: Sequence[Part]) -> str:
-        rows = ((self._schema.types[p.type], p.index, p.opens, p.closes, p is own[-1]) for p in own)
+        rows = ((self._schema.types[p.type], p.cell, p.child, p.opens, p.closes, p is own[-1]) for p in own)
         return self._parts.add(*map(braced, rows))
 
     def _store(self, number: int, store: Store) -> Iterator[cgen.Generable]:
@@ -106,17 +143,15 @@ class Descriptors:
         below, planes = table("uint32_t", "children"), table("rew_plane", "planes")
         shapes, tags = table("rew_shape", "shapes"), table("uint16_t", "tags")
         members = table("uint32_t", "members")
-        numbers, nothing = self._schema.constructors, braced((_NONE, 0, 0, 0, "NULL", 0, 0, False))
+        numbers, nothing = self._schema.constructors, braced((_NONE, 0, 0, 0, "NULL", 0, 0, False, False))
         shapes.add(nothing)
         for c in sorted((c for c in store.numbers if store.numbers[c]), key=store.numbers.__getitem__):
             types = below.add(*(self._schema.types[child] for child in children(c)))
             node = (store.tags[c], store.size_class(c)) if store.counted else (0, 0)
-            held = planes.length, len(store.planes[c]), len(children(c)), types
-            shapes.add(braced((numbers[c], *held, *node, _has_choices(c))))
-            rows = (
-                (string(p.name[:1000]), p.offset, _kind(p.type), p.type.bits // 8) for p in store.planes[c]
-            )
-            planes.add(*map(braced, rows))
+            held = planes.length, len(store.cells[c]), len(children(c)), types
+            arrays = any(is_inline(cell.type) for cell in store.cells[c])
+            shapes.add(braced((numbers[c], *held, *node, _has_choices(c), arrays)))
+            planes.add(*(_plane(string(p.name[:1000]), p.offset, p.type) for p in store.cells[c]))
         shapes.add(nothing)
         tags.add(*(store.numbers.get(c, 0) for c in numbers))
         members.add(*sorted(numbers[c] for c in store.tags))
@@ -124,19 +159,61 @@ class Descriptors:
             yield from filled.definition()
         sizes = store.arity, store.tag_type.bits // 8, store.slot_bytes, store.hole, planes.length
         tables = planes.address, shapes.address, tags.address, members.length, members.address
-        own = number, store.counted, links(store), first_child(store)
+        own = number, store.counted, addresses.links(store), addresses.first_child(store)
         row = *own, *sizes, *tables, f"&{self.symbol}", f"&rew_{store.layout}_layout"
         yield cgen.Line(f"REW_UNUSED static const rew_store {self._names.store(store)} =")
         yield cgen.Statement(f"    {braced(row)}")
 
 
+def _plane(name: str, offset: int, cell: Scalar | Array) -> str:
+    return braced((name, offset, _kind(cell), record(cell).size))
+
+
+def _held(*types: Type) -> set[Type]:
+    """These types, and what their tuples, arrays and plain variants hold at any depth."""
+    found: set[Type] = set()
+    pending = [*types]
+    while pending:
+        for part in within(pending.pop()):
+            if part not in found and isinstance(part, Variant) and not part.is_tree:
+                pending += (member.type for c in part.constructors for member in c.fields)
+            found.add(part)
+    return found
+
+
+def _is_bitwise(element: Type) -> bool:
+    own = [part for part in untupled(element) if cells(part)]
+    exact = all(
+        part.fixed and _is_bitwise(part.element)
+        if isinstance(part, Array)
+        else isinstance(part, Scalar) and part.kind != "float"
+        for part in own
+    )
+    return exact and sum(record(part).size for part in own) == record(element).size
+
+
+def _is_checked(element: Type) -> bool:
+    return any(
+        part == BOOL
+        or (is_inline(part) and not part.fixed)
+        or (isinstance(part, Variant) and not part.is_tree and len(part.constructors) > 1)
+        for part in _held(element)
+    )
+
+
+def _is_deep(type_: Type) -> TypeGuard[TreeType]:
+    return isinstance(type_, Array) or (isinstance(type_, Variant) and type_.is_tree)
+
+
 def _compared(type_: Type) -> tuple[bool, bool]:
-    """Whether a tree may hold a float, and whether every word of every node counts, bit for bit."""
-    variants = dependencies(type_) if isinstance(type_, Variant) and type_.is_tree else []
-    constructors = [c for variant in variants for c in variant.constructors]
-    held = {scalar for c in constructors for member in c.fields for scalar in scalars(member.type)}
-    floats = any(scalar.kind == "float" for scalar in held)
-    whole = all(scalar.bits == 64 for scalar in held) and not any(map(_has_choices, constructors))
+    """Whether a tree or an array may hold a float, and whether each bit of each node counts."""
+    if not _is_deep(type_):
+        return False, False
+    constructors = [c for variant in dependencies(type_) for c in variant.constructors]
+    held = set(within(type_, *(member.type for c in constructors for member in c.fields)))
+    floats = any(isinstance(part, Scalar) and part.kind == "float" for part in held)
+    whole = all(part.bits == 64 if isinstance(part, Scalar) else isinstance(part, Variant) for part in held)
+    whole = whole and not any(map(_has_choices, constructors))
     unpadded = all(len(parts(member.type for member in c.fields)) < EXACT_WORDS for c in constructors)
     return floats, whole and unpadded and not floats
 

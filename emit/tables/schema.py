@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rew.lang.flatten import children, payload, scalars
-from rew.lang.program import Program
+from rew.lang import program as checked
+from rew.lang.flatten import cells, links, payload, scalars, untupled, within
+from rew.lang.program import Function, Program, subexpressions
 from rew.lang.types import SCALARS, Array, Arrow, Constructor, Product, Type, Variant, holds_tree
 from rew.paths.stores import blank
 
 
 @dataclass(frozen=True, slots=True)
 class Schema:
-    """The scalars come first, in the order of the runtime's `rew_kind`, and the variants next."""
+    """The scalars come first, in the order of the runtime's `rew_kind`, and the variants next.
+    Then come the arrays, since only the first 32,768 types can be those of places."""
 
     types: Mapping[Type, int]
     constructors: Mapping[Constructor, int]
@@ -22,15 +24,65 @@ class Schema:
 def schema_of(program: Program) -> Schema:
     constructors = [c for variant in program.variants.values() for c in variant.constructors]
     types: dict[Type, int] = {}
-    pending: list[Type] = [*SCALARS.values(), *program.variants.values()]
-    pending += (member.type for c in constructors for member in c.fields)
-    for function in program.functions.values():
-        pending += (*(parameter.type for parameter in function.parameters), function.result)
+    shown = [member.type for c in constructors for member in c.fields]
+    shown += (type_ for function in program.functions.values() for type_ in _signature(function))
+    computed = dict.fromkeys(
+        type_ for function in program.definitions.values() for type_ in _computed(function)
+    )
+    pending: list[Type] = [*SCALARS.values(), *program.variants.values(), *_arrays(*shown, *computed), *shown]
     for type_ in pending:
         if type_ not in types:
             types[type_] = len(types)
             pending += components(type_)
     return Schema(types, {c: index for index, c in enumerate(constructors)})
+
+
+def _signature(function: Function) -> tuple[Type, ...]:
+    return *(parameter.type for parameter in function.parameters), function.result
+
+
+def _computed(function: Function) -> Iterator[Type]:
+    """The types of all the expressions and patterns of a definition."""
+    yield from _signature(function)
+    patterns: list[checked.Pattern | None] = []
+    for node in subexpressions(function.body):
+        yield node.type
+        if isinstance(node, checked.Match | checked.Normalize):
+            patterns += (clause.pattern for clause in node.clauses)
+        if isinstance(node, checked.Comprehension | checked.Loop) and node.each:
+            patterns.append(node.each.pattern)
+        if isinstance(node, checked.Loop | checked.SortBy):
+            patterns.append(node.pattern)
+    for pattern in filter(None, patterns):
+        yield pattern.type
+        match pattern:
+            case checked.Binding():
+                patterns.append(pattern.pattern)
+            case (
+                checked.ConstructorPattern(fields=inner)
+                | checked.TuplePattern(items=inner)
+                | checked.OrPattern(alternatives=inner)
+            ):
+                patterns += inner
+            case checked.ArrayPattern():
+                patterns += *pattern.items, pattern.rest
+
+
+def _arrays(*types: Type) -> Iterator[Type]:
+    """Those at any depth, each also as a vector, and each of those also without text."""
+    for array in dict.fromkeys(within(*types)):
+        if isinstance(array, Array):
+            yield from (array, array.vector, _without_text(array), _without_text(array.vector))
+
+
+def _without_text(type_: Type) -> Type:
+    match type_:
+        case Array(element):
+            return replace(type_, element=_without_text(element), text=False)
+        case Product(items):
+            return Product(tuple(map(_without_text, items)))
+        case _:
+            return type_
 
 
 def components(type_: Type) -> tuple[Type, ...]:
@@ -53,17 +105,28 @@ class Part:
     type: Type
     path: tuple[int, ...]  # which value, and then which item of each tuple
     index: int = 0  # among the trees if it is one, else that of its first scalar
+    cell: int = 0  # how many cells come before it, in a node or in an element
+    child: int = 0  # and how many children
     opens: int = 0  # the parentheses before and after it, when the list is written as a tuple
     closes: int = 0
 
 
-def parts(types: Iterable[Type], first_scalar: int = 0) -> tuple[Part, ...]:
-    numbered, tree, scalar = [], 0, first_scalar
+def parts(types: Iterable[Type], first_cell: int = 0) -> tuple[Part, ...]:
+    numbered, tree, scalar, cell, child = [], 0, first_cell, first_cell, 0
     for part in _opened(tuple(types), ()):
-        numbered.append(replace(part, index=tree if holds_tree(part.type) else scalar))
+        numbered.append(
+            replace(part, index=tree if holds_tree(part.type) else scalar, cell=cell, child=child)
+        )
         tree += holds_tree(part.type)
         scalar += len(scalars(part.type))
+        cell += len(cells(part.type))
+        child += len(links(part.type))
     return tuple(numbered)
+
+
+def value_parts(type_: Type) -> tuple[Part, ...]:
+    """Those of one value, which has no parentheses but its own."""
+    return parts(type_.items) if isinstance(type_, Product) else (Part(type_, ()),)
 
 
 def _opened(types: Sequence[Type], path: tuple[int, ...]) -> list[Part]:
@@ -78,10 +141,21 @@ def _opened(types: Sequence[Type], path: tuple[int, ...]) -> list[Part]:
 
 
 def constructor_parts(variant: Variant) -> Iterator[tuple[Constructor, tuple[Part, ...]]]:
-    """A node counts its scalars from zero. A plain value has its discriminant and every constructor's."""
+    """A node counts its cells from zero. A plain value has its discriminant and every constructor's."""
     for constructor in variant.constructors:
         first = 0 if variant.is_tree else payload(constructor).start
         yield constructor, parts((member.type for member in constructor.fields), first)
+
+
+def _needed(constructor: Constructor) -> list[Variant]:
+    """The trees that a node has even if all its arrays are as short as they can be."""
+    found, pending = [], untupled(*(member.type for member in constructor.fields))
+    for part in pending:
+        if isinstance(part, Array) and part.fixed and part.is_tree:
+            pending += untupled(part.element) * (part.capacity or 0)
+        elif isinstance(part, Variant) and part.is_tree:
+            found.append(part)
+    return found
 
 
 def smallest(variants: Iterable[Variant]) -> dict[Variant, Constructor]:
@@ -89,7 +163,7 @@ def smallest(variants: Iterable[Variant]) -> dict[Variant, Constructor]:
     roots = [variant for variant in variants if variant.is_tree]
     best = {variant: c for variant in roots if (c := blank(variant))}
     cost = dict.fromkeys(best, (0, 0))
-    candidates = [(c, children(c)) for variant in roots if variant not in best for c in variant.constructors]
+    candidates = [(c, _needed(c)) for variant in roots if variant not in best for c in variant.constructors]
     improved = True
     while improved:
         improved = False

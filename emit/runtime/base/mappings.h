@@ -38,6 +38,16 @@ REW_INLINE char *rew_map(size_t bytes, bool huge) {
 }
 #endif
 
+/* Asks for huge pages for a block from malloc. All the pages that it touches are named, so that a mapping of its
+   own stays in one piece, and realloc can still move it. */
+REW_INLINE void rew_advise_huge(void *block, size_t bytes) {
+#ifdef __linux__
+  uintptr_t before = (uintptr_t)block % (uintptr_t)sysconf(_SC_PAGESIZE);
+  madvise((void *)((uintptr_t)block - before), before + bytes, REW_ADVISE_HUGE);
+#endif
+  (void)block, (void)bytes;
+}
+
 /* The mappings of the process are counted once for so many that are freed. */
 #define REW_UNMAPS_A_COUNT 2048
 

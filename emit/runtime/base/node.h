@@ -46,6 +46,9 @@ enum { REW_NODE_SIZES = 73 };
 
 REW_HOT size_t rew_node_words(unsigned size) { return size <= 32 ? size : 32 * (size - 31); }
 
+/* The least size that has so many words. */
+REW_HOT unsigned rew_size_for(size_t words) { return (unsigned)(words <= 32 ? words : 31 + (words + 31) / 32); }
+
 /* Another thread may be changing the count of a published node, but never so that it matters to a reader: it
    stays negative, and covers the reader's own links. An atomic load would keep compilers from merging tests. */
 #if defined(__SANITIZE_THREAD__)

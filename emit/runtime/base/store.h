@@ -5,7 +5,7 @@
 #ifndef REW_STORE_H
 #define REW_STORE_H
 
-#include "base/node.h"
+#include "base/vector.h"
 
 #define REW_NONE UINT32_MAX
 
@@ -20,14 +20,39 @@ typedef struct rew_field {
   uint32_t type;
 } rew_field;
 
-/* The fields of a constructor, or the items of a tuple, with every tuple among them opened up. As text,
-   a part stands between `opens` and `closes` parentheses, and a comma follows all but the last. */
+/* The fields of a constructor, the items of a tuple or an array's element, with every tuple among them opened up.
+   As text, a part stands between `opens` and `closes` parentheses, and a comma follows all but the last.
+
+   A scalar is one *cell*, and a plain variant several. A tree or a vector is one child. An inline array is one cell,
+   and the children of as many elements as it has room for. */
 typedef struct rew_part {
   uint32_t type;
-  uint32_t index; /* which child it is, or else which scalar is its first */
+  uint32_t index, child; /* how many cells, and how many children, come before it */
   uint16_t opens, closes;
   bool last;
 } rew_part;
+
+/* Where one cell is. That of an inline array has any number of bytes, even none. */
+typedef struct rew_plane {
+  const char *name;
+  uint32_t offset; /* as REW_PLANE takes it; or in a counted node, or in an element */
+  uint8_t kind;    /* a scalar's, or REW_ARRAY */
+  uint16_t bytes;
+} rew_plane;
+
+/* An inline array's cell has its length as a uint32_t, unless it is fixed, and from `start` on its elements' bytes.
+   tree/elements.h reads and writes arrays of every kind. */
+typedef struct rew_array_type {
+  uint32_t element;
+  uint32_t capacity;          /* or REW_NONE for a vector */
+  uint32_t start;
+  uint32_t bytes, links;      /* of each element */
+  const rew_plane *cells;     /* of an element */
+  const uint32_t *link_types; /* of its children */
+  bool fixed, text;
+  bool bitwise;               /* the cells of two elements are equal just if all their bytes are */
+  bool checked;               /* some bytes are no element: it has a bool, a selector or a length */
+} rew_array_type;
 
 /* `first` and `count` select a variant's constructors, or else fields: the items of a tuple, the element
    of an array, or the parameters and then the result of a function. */
@@ -35,12 +60,14 @@ typedef struct rew_type {
   const char *name;
   rew_kind kind;
   uint32_t first, count;
-  uint32_t scalars, trees; /* what a value flattens to */
+  uint32_t scalars, trees; /* what a value flattens to, as an argument or a result */
+  uint32_t cells, links;   /* and as a part of a node or of an element */
   uint32_t blank;          /* a tree's constructor of tag 0, or REW_NONE */
   uint32_t smallest;       /* the constructor of the shallowest value, or REW_NONE if none is finite */
-  const uint32_t *reached; /* a tree's variants, plain ones too, itself first and ended by REW_NONE */
-  const rew_part *parts;   /* of a tuple */
-  bool floats;             /* a tree may hold one at some depth, and so be unequal to itself */
+  const uint32_t *reached; /* the variants of a tree or an array, plain ones too, a tree first; ended by REW_NONE */
+  const rew_part *parts;   /* of a tuple, or of an array's element */
+  const rew_array_type *array; /* or NULL */
+  bool floats;             /* a tree or an array may hold one at some depth, and so be unequal to itself */
   bool words;              /* at every depth, a tree's counted nodes would have only links and 64-bit integers */
 } rew_type;
 
@@ -48,7 +75,7 @@ typedef struct rew_constructor {
   const char *name;
   uint32_t type;
   uint32_t first, count; /* its fields */
-  const rew_part *parts; /* or NULL. In a plain value, they count scalars from the selector. */
+  const rew_part *parts; /* or NULL. In a plain value, they count cells from the selector. */
 } rew_constructor;
 
 typedef struct rew_schema {
@@ -59,13 +86,8 @@ typedef struct rew_schema {
   uint32_t fingerprint; /* tells modules apart. A header-only one has a schema in each translation unit. */
 } rew_schema;
 
-typedef struct rew_plane {
-  const char *name;
-  uint32_t offset; /* as REW_PLANE takes it; counted: in the node */
-  uint8_t kind, bytes;
-} rew_plane;
-
-/* What a node with a given tag holds. Tag 0 and the hole have no constructor, planes or children. */
+/* What a node with a given tag holds. Tag 0 and the hole have no constructor, planes or children. A vector has no
+   shape of its own: to the store its tag is 0. */
 typedef struct rew_shape {
   uint32_t constructor;
   uint32_t first_plane, plane_count;
@@ -73,6 +95,7 @@ typedef struct rew_shape {
   const uint32_t *child_types;
   uint16_t tag, size; /* counted: as the node has them; the size is 0 if there is no node */
   bool choices;       /* a field is a plain variant, so some planes may mean nothing */
+  bool arrays;        /* it has an inline array, so some bytes may mean nothing, and some children be dead */
 } rew_shape;
 
 /* What the code that is the same for every layout asks of one. None of it is on a hot path. */
@@ -111,6 +134,8 @@ typedef struct rew_layout {
   void (*publish)(const rew_tree *t, rew_pos p);
   /* Compares the nodes in two slots of one type, which the store of `t` has. Neither is a leaf without a node. */
   rew_status (*equal)(const rew_tree *owner, const rew_tree *t, uint64_t left, uint64_t right, bool *equal);
+  /* Adds elements of zero bytes and dead children to the vector at `p`, which may be a dead place. They all may move. */
+  rew_status (*lengthen)(rew_tree *t, rew_pos p, size_t length);
 } rew_layout;
 
 /* Addresses are on every hot path, so a layout gives them as two numbers and not as functions. */
@@ -135,6 +160,11 @@ REW_INLINE unsigned rew_kind_bytes(unsigned kind) {
   return kind <= REW_U64 ? 1u << kind % 4 : kind == REW_F32 ? 4 : kind == REW_BOOL ? 1 : 8;
 }
 
+REW_HOT bool rew_is_vector_type(const rew_type *type) { return type->array && type->array->capacity == REW_NONE; }
+
+/* Whether a dead place of that type holds a term all the same: a blank, or an empty vector. */
+REW_INLINE bool rew_has_blank(const rew_type *type) { return type->blank != REW_NONE || type->array; }
+
 REW_HOT bool rew_same_store(const rew_store *store, const rew_tree *t) { return store->id == t->store->id; }
 
 REW_HOT uint32_t *rew_links(const rew_store *store, const rew_tree *t) {
@@ -148,7 +178,8 @@ REW_HOT rew_pos rew_place_of(const rew_tree *t, rew_pos p) {
 
 /* The store's tag for a counted node of that type, which has its own `tag`. */
 REW_HOT unsigned rew_tag_in(const rew_store *store, uint32_t type, unsigned tag) {
-  return tag ? store->tags[store->schema->types[type].first + tag - 1] : 0;
+  const rew_type *variant = &store->schema->types[type];
+  return tag && variant->kind != REW_ARRAY ? store->tags[variant->first + tag - 1] : 0;
 }
 
 REW_INLINE uint64_t rew_counted_slot(const rew_tree *t, rew_pos p) {
@@ -176,14 +207,22 @@ REW_HOT void rew_slot_set_tag(const rew_store *store, rew_tree *t, uint64_t slot
   }
 }
 
-REW_INLINE rew_pos rew_counted_child(const rew_store *store, uint64_t slot, uint32_t child) {
+/* A vector's children are those of its elements, in a row. */
+REW_OUTLINE rew_pos rew_vector_child(const rew_array_type *array, rew_link vector, uint64_t child) {
+  if (!array || child >= rew_vector_length(vector) * array->links) return REW_NO_PLACE;
+  return rew_addressed(&rew_vector_links(vector)[child].link, array->link_types[array->links > 1 ? child % array->links : 0]);
+}
+
+REW_INLINE rew_pos rew_counted_child(const rew_store *store, uint64_t slot, uint64_t child) {
   const rew_shape *shape = &store->shapes[rew_tag_in(store, rew_type_above(slot), rew_tag(rew_slot_link(slot)))];
-  if (child >= shape->child_count) return REW_NO_PLACE;
+  if (child >= shape->child_count) {
+    return rew_vector_child(store->schema->types[rew_type_above(slot)].array, rew_slot_link(slot), child);
+  }
   return rew_addressed(&REW_CHILD(rew_slot_link(slot), child), shape->child_types[child]);
 }
 
 /* The place of a child of the node in `slot`. */
-REW_HOT rew_pos rew_slot_child(const rew_store *store, uint64_t slot, uint32_t child) {
+REW_HOT rew_pos rew_slot_child(const rew_store *store, uint64_t slot, uint64_t child) {
   if (store->counted) return rew_counted_child(store, slot, child);
   return store->arity * slot + store->first_child + child;
 }
@@ -203,6 +242,15 @@ REW_HOT void rew_copy_scalar(void *to, const void *from, unsigned bytes) {
   }
 }
 
+/* The same for any cell. */
+REW_HOT void rew_copy_cell(void *to, const void *from, unsigned bytes) {
+  if (REW_LIKELY(bytes == 8 || bytes == 4 || bytes == 2 || bytes == 1)) {
+    rew_copy_scalar(to, from, bytes);
+  } else {
+    memmove(to, from, bytes);
+  }
+}
+
 /* The tag in `store` of a node that has `tag` in the tree `from`. */
 REW_HOT unsigned rew_translate_tag(const rew_store *store, const rew_tree *from, unsigned tag) {
   return tag == 0 || rew_same_store(store, from) ? tag : store->tags[from->store->shapes[tag].constructor];
@@ -215,8 +263,8 @@ REW_INLINE void rew_copy_fields(const rew_tree *t, uint64_t slot, const rew_tree
   uint32_t first = t->store->shapes[rew_translate_tag(t->store, from, tag)].first_plane;
   for (uint32_t i = 0; i < shape->plane_count; i++) {
     const rew_plane *plane = &from->store->planes[shape->first_plane + i];
-    rew_copy_scalar(rew_slot_field(t, &t->store->planes[first + i], slot),
-                    rew_slot_field(from, plane, source), plane->bytes);
+    rew_copy_cell(rew_slot_field(t, &t->store->planes[first + i], slot), rew_slot_field(from, plane, source),
+                  plane->bytes);
   }
 }
 

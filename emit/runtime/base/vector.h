@@ -32,4 +32,23 @@ REW_HOT char *rew_vector_data(rew_link link, size_t links) {
   return (char *)((uintptr_t)rew_vector_links(link) + before * sizeof(rew_word));
 }
 
+/* The children of any node. A vector's are those of its elements. */
+REW_HOT size_t rew_child_count(rew_link node) {
+  return REW_LIKELY(!rew_is_vector(node)) ? node->children : rew_vector_length(node) * REW_VECTOR(node)->links;
+}
+
+REW_HOT rew_link *rew_child_link(rew_link node, size_t child) {
+  return REW_LIKELY(!rew_is_vector(node)) ? &REW_CHILD(node, child) : &rew_vector_links(node)[child].link;
+}
+
+REW_HOT size_t rew_element_bytes(unsigned links, unsigned bytes) { return links * sizeof(rew_word) + bytes; }
+
+/* What any node takes. */
+REW_INLINE size_t rew_node_bytes(rew_link node) {
+  const rew_vector *vector = REW_VECTOR(node);
+  unsigned size = rew_is_vector(node) ? vector->size : node->size;
+  if (size) return sizeof(rew_word) * rew_node_words(size);
+  return sizeof *vector + (size_t)vector->capacity * rew_element_bytes(vector->links, vector->bytes);
+}
+
 #endif

@@ -159,7 +159,7 @@ REW_OUTLINE void rew_bfs_close(rew_tree *t) {
 REW_UNUSED static const rew_layout rew_bfs_layout = {
     "bfs",       rew_bfs_open,     rew_bfs_span,     rew_bfs_any_nodes, rew_bfs_reserve, rew_bfs_reserve_at,
     rew_bfs_put, rew_bfs_drop_any, rew_bfs_copy_any, rew_bfs_shrink,    rew_bfs_repair,  rew_bfs_close,
-    NULL,        NULL,             NULL,             NULL,
+    NULL,        NULL,             NULL,             NULL,              NULL,
 };
 
 #endif

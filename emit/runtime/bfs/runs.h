@@ -139,7 +139,7 @@ REW_OUTLINE void rew_bfs_copy_run(const rew_tree *t, uint64_t to, const rew_tree
     uint32_t end = tag == store->hole ? store->plane_count : i + store->shapes[tag].plane_count;
     for (; i < end; i++) {
       const rew_plane *plane = &store->planes[i];
-      rew_copy_scalar(rew_slot_field(t, plane, to), rew_slot_field(source, plane, from), plane->bytes);
+      rew_copy_cell(rew_slot_field(t, plane, to), rew_slot_field(source, plane, from), plane->bytes);
     }
   }
 }
@@ -147,12 +147,12 @@ REW_OUTLINE void rew_bfs_copy_run(const rew_tree *t, uint64_t to, const rew_tree
 /* A memcpy that does not first read its destination into the cache, on processors that must be told. */
 REW_INLINE void rew_stream_bytes(char *to, const char *from, size_t bytes) {
 #if defined(__x86_64__) && defined(__SSE2__)
-  typedef long long rew_vector __attribute__((vector_size(16), may_alias));
+  typedef long long sixteen __attribute__((vector_size(16), may_alias));
   size_t at = (size_t)(0 - (uintptr_t)to) % 64;
   if (at < bytes) {
     memcpy(to, from, at);
     for (size_t end = bytes - (bytes - at) % 64; at < end; at += 16) {
-      rew_vector piece, *line = (rew_vector *)(void *)(to + at);
+      sixteen piece, *line = (sixteen *)(void *)(to + at);
       memcpy(&piece, from + at, 16);
 #ifdef __clang__
       __builtin_nontemporal_store(piece, line);

@@ -7,6 +7,7 @@
 #include "counted/equal.h"
 #include "counted/positions.h"
 #include "counted/repair.h"
+#include "counted/vectors.h"
 #include "tree/walk.h"
 
 /* A handle without a term, through which the runtime reads addressed places. */
@@ -53,6 +54,18 @@ REW_OUTLINE rew_status rew_counted_put(rew_tree *t, rew_pos p, unsigned tag, uin
   }
   REW_TRY(status);
   *slot = rew_slot(t->store, t, p);
+  return REW_OK;
+}
+
+REW_OUTLINE rew_status rew_counted_lengthen(rew_tree *t, rew_pos p, size_t length) {
+  const rew_array_type *array = t->store->schema->types[rew_type_above(rew_place_of(t, p))].array;
+  rew_link *link = rew_link_at(t, p);
+  size_t before = rew_vector_length(*link), links = array->links, bytes = array->bytes;
+  if (length <= before) return REW_OK;
+  REW_TRY(rew_vector_reserve(rew_cache_for(t), t, link, length, array->links, array->bytes));
+  memset(rew_vector_links(*link) + before * links, 0, (length - before) * links * sizeof(rew_word));
+  memset(rew_vector_data(*link, links) + before * bytes, 0, (length - before) * bytes);
+  REW_VECTOR(*link)->length = length;
   return REW_OK;
 }
 
@@ -119,6 +132,7 @@ REW_UNUSED static const rew_layout rew_counted_layout = {
     rew_counted_reserve, rew_counted_reserve_at, rew_counted_put,    rew_counted_drop,
     rew_counted_copy,    rew_counted_shrink,     rew_counted_repair, rew_counted_close,
     rew_counted_find,    rew_counted_own,        rew_counted_publish, rew_counted_equal,
+    rew_counted_lengthen,
 };
 
 /* These four serve a header's accessors. */

@@ -9,7 +9,7 @@
 #ifndef REW_COUNTS_H
 #define REW_COUNTS_H
 
-#include "counted/cache.h"
+#include "counted/blocks.h"
 
 /* Owners are no longer taken off past the first, nor added past the second. The gap is for threads that race. */
 #define REW_STICKY (-(1 << 30))
@@ -53,6 +53,23 @@ REW_HOT rew_link rew_unpark(rew_link *waiting) {
   return node;
 }
 
+/* One step in the drop of a dead vector, which gives the nodes that wait afterwards. It gives up its last few
+   elements. Once it has none, it is freed if it is large, and else waits as an ordinary node without children. */
+REW_OUTLINE rew_link rew_dismantle_vector(rew_link node, rew_link waiting) {
+  rew_vector *vector = REW_VECTOR(node);
+  size_t end = rew_child_count(node);
+  vector->length = end && vector->length > 64 ? vector->length - 64 : 0;
+  size_t first = rew_child_count(node);
+  if (!first) node->size = vector->size & 0x7f;
+  if (first || vector->size) waiting = rew_park(node, waiting);
+  while (end-- > first) {
+    rew_link child = rew_vector_links(node)[end].link;
+    if (rew_disown(child)) waiting = rew_park(child, waiting);
+  }
+  if (!first && !vector->size) rew_free_vector(node);
+  return waiting;
+}
+
 /* How many links a large drop keeps in a queue. A node may add all its children. */
 enum { REW_DROPS_AHEAD = 16, REW_DROP_QUEUE = 512 };
 
@@ -64,7 +81,9 @@ REW_OUTLINE void rew_drop_rest(rew_link waiting) {
   while (node || first < end || waiting) {
     if (!node && end - first < REW_DROPS_AHEAD) node = rew_unpark(&waiting);
     rew_link next = NULL;
-    if (node) {
+    if (node && REW_UNLIKELY(rew_is_vector(node))) {
+      waiting = rew_dismantle_vector(node, waiting);
+    } else if (node) {
       for (unsigned i = 0, children = node->children; i < children; i++) {
         REW_PREFETCH(queue[end % REW_DROP_QUEUE] = next = REW_CHILD(node, i));
         end += rew_is_node(next);
@@ -95,7 +114,11 @@ REW_OUTLINE void rew_drop_apart(rew_cache *cache, rew_link node) {
       if (next) waiting = rew_park(child, waiting);
       if (!next) next = child;
     }
-    rew_stock(cache, node, node->size);
+    if (REW_LIKELY(!rew_is_vector(node))) {
+      rew_stock(cache, node, node->size);
+    } else {
+      waiting = rew_dismantle_vector(node, waiting);
+    }
     node = next ? next : rew_unpark(&waiting);
   } while (++freed < REW_MOST_KEPT && node);
   if (REW_UNLIKELY(node)) rew_drop_rest(rew_park(node, waiting));
@@ -128,12 +151,28 @@ REW_HOT void rew_copy_node(rew_cache *cache, rew_link *place, unsigned children,
   rew_drop(cache, old);
 }
 
-/* Makes the node at a place the caller's own. The term stays the same, even if this fails. */
-REW_OUTLINE rew_status rew_unshare_any(rew_cache *cache, const rew_tree *owner, rew_link *place) {
-  rew_link node = *place;
+/* Whether the caller is a node's only owner. If so, it is no longer published. */
+REW_HOT bool rew_take_back(rew_link node) {
   int32_t count = __atomic_load_n(&node->count, __ATOMIC_ACQUIRE);
   if (count == -1) node->count = 1;
-  if (count == -1 || count == 1) return REW_OK;
+  return count == -1 || count == 1;
+}
+
+/* Puts a copy of a vector in its place, with room for at least its length and `capacity`. */
+REW_OUTLINE rew_status rew_copy_vector(rew_cache *cache, const rew_tree *owner, rew_link *place, size_t capacity) {
+  rew_link old = *place, copy = NULL;
+  REW_TRY(rew_vector_like(cache, owner, old, capacity, &copy));
+  for (size_t i = 0, count = rew_child_count(copy); i < count; i++) rew_share(rew_vector_links(copy)[i].link);
+  *place = copy;
+  rew_drop(cache, old);
+  return REW_OK;
+}
+
+/* Makes the node or the vector at a place the caller's own. The term stays the same, even if this fails. */
+REW_OUTLINE rew_status rew_unshare_any(rew_cache *cache, const rew_tree *owner, rew_link *place) {
+  rew_link node = *place;
+  if (rew_take_back(node)) return REW_OK;
+  if (REW_UNLIKELY(rew_is_vector(node))) return rew_copy_vector(cache, owner, place, 0);
   if (!rew_in_stock(cache, node->size, 1)) REW_TRY(rew_restock(cache, owner, node->size, 1));
   rew_copy_node(cache, place, node->children, node->size);
   return REW_OK;
@@ -161,14 +200,17 @@ typedef struct rew_publishing {
   size_t child; /* the next to look at */
 } rew_publishing;
 
+/* How many nodes of the heap will never be freed, for whoever checks that none is lost. */
+REW_STATE size_t rew_immortal_nodes;
+
 /* Children come first, so threads that read one tree may all publish it at once. It cannot fail: without memory
    for the way back, it comes down from the top again. */
-REW_OUTLINE void rew_publish(rew_link top) {
+REW_OUTLINE void rew_publish_nodes(rew_link top, bool immortal) {
   rew_stack stack;
   rew_stack_open(&stack, NULL);
   for (rew_publishing at = {top, 0}; rew_is_private(top);) {
-    if (at.child < at.node->children) {
-      rew_publishing below = {REW_CHILD(at.node, at.child++), 0};
+    if (at.child < rew_child_count(at.node)) {
+      rew_publishing below = {*rew_child_link(at.node, at.child++), 0};
       if (!rew_is_private(below.node)) continue;
       rew_publishing *above = (rew_publishing *)rew_stack_push(&stack, sizeof at);
       if (above) *above = at;
@@ -178,7 +220,8 @@ REW_OUTLINE void rew_publish(rew_link top) {
     }
     int32_t count = __atomic_load_n(&at.node->count, __ATOMIC_ACQUIRE);
     if (count > 0 || count == REW_WRAPPED) {
-      int32_t negated = count > 0 && -count > REW_STICKY ? -count : REW_IMMORTAL;
+      int32_t negated = count > 0 && -count > REW_STICKY && !immortal ? -count : REW_IMMORTAL;
+      if (immortal) __atomic_add_fetch(&rew_immortal_nodes, 1, __ATOMIC_RELAXED);
       __atomic_compare_exchange_n(&at.node->count, &count, negated, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
     }
     at.node = top, at.child = 0;
@@ -186,6 +229,12 @@ REW_OUTLINE void rew_publish(rew_link top) {
   }
   rew_stack_close(&stack);
 }
+
+REW_HOT void rew_publish(rew_link top) { rew_publish_nodes(top, false); }
+
+/* Makes a constant of a term that has just been computed, before any other thread can reach it. The caller's
+   link is never dropped. From then on, to share or to drop any of its new nodes writes nothing. */
+REW_INLINE void rew_immortalise(rew_link top) { rew_publish_nodes(top, true); }
 
 /* The way back from a descent is likely to look at the child that the way down did not take. */
 REW_HOT void rew_prefetch_children(rew_link link) {
@@ -197,9 +246,9 @@ REW_HOT void rew_prefetch_children(rew_link link) {
 /* About how many nodes a subtree has, to judge by a few steps down one path. */
 REW_INLINE uint64_t rew_guess_nodes(rew_link link) {
   uint64_t nodes = 1;
-  for (unsigned depth = 0; depth < 24 && nodes < 65536 && rew_is_node(link) && link->children; depth++) {
-    nodes *= link->children;
-    link = REW_CHILD(link, depth % 2 ? link->children - 1 : 0);
+  for (unsigned depth = 0; depth < 24 && nodes < 65536 && rew_is_node(link) && rew_child_count(link); depth++) {
+    nodes *= rew_child_count(link);
+    link = *rew_child_link(link, depth % 2 ? rew_child_count(link) - 1 : 0);
   }
   return nodes;
 }

@@ -350,6 +350,7 @@ REW_UNUSED static const rew_layout rew_linked_layout = {
     rew_linked_reserve,    rew_linked_reserve_at, rew_linked_put,    rew_linked_drop_place,
     rew_linked_copy_place, rew_linked_shrink,     rew_linked_repair, rew_linked_close,
     NULL,                  NULL,                  NULL,              NULL,
+    NULL,
 };
 
 #endif

@@ -47,7 +47,7 @@ REW_OUTLINE void rew_print_plain(rew_output *out, const rew_schema *schema, uint
 }
 
 REW_OUTLINE rew_status rew_print_subtree(rew_output *out, const rew_tree *t, rew_pos p) {
-  rew_part root = {0, 0, 0, 0, true};
+  rew_part root = {0, 0, 0, 0, 0, true};
   REW_TRY(rew_check_place(t, p, &root.type));
   const rew_store *store = t->store;
   const rew_schema *schema = store->schema;
@@ -76,7 +76,7 @@ REW_OUTLINE rew_status rew_print_subtree(rew_output *out, const rew_tree *t, rew
       if (parent) *parent = node;
       if (!parent) out->status = REW_NO_MEMORY;
     }
-    node.slot = rew_slot(store, t, node.depth++ ? rew_slot_child(store, node.slot, part->index) : p);
+    node.slot = rew_slot(store, t, node.depth++ ? rew_slot_child(store, node.slot, part->child) : p);
     node.tag = rew_slot_tag(store, t, node.slot);
     node.closes = part->last ? node.closes + part->closes : 0;
     const rew_constructor *constructor =
@@ -142,7 +142,7 @@ REW_INLINE rew_status rew_tree_format(const rew_tree *t, char *text, size_t room
 /* Prints a value of any type but an array or a function, from its scalars and its trees. */
 REW_OUTLINE rew_status rew_print_value(rew_write *writer, void *context, const rew_schema *schema,
                                        uint32_t type, const rew_scalar *scalars, const rew_tree *trees) {
-  const rew_part alone = {type, 0, 0, 0, true};
+  const rew_part alone = {type, 0, 0, 0, 0, true};
   rew_cells cells = rew_array_cells(scalars);
   rew_output out;
   rew_output_open(&out, writer, context);
@@ -150,7 +150,7 @@ REW_OUTLINE rew_status rew_print_value(rew_write *writer, void *context, const r
   for (; part && out.status == REW_OK; part = rew_next_part(part)) {
     rew_put_repeated(&out, '(', part->opens);
     if (rew_is_tree(schema, part->type)) {
-      out.status = rew_print_subtree(&out, &trees[part->index], REW_ROOT);
+      out.status = rew_print_subtree(&out, &trees[part->child], REW_ROOT);
     } else {
       rew_print_plain(&out, schema, part->type, &cells, part->index);
     }

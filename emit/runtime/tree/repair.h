@@ -8,13 +8,13 @@
 #define REW_REPAIR_H
 
 #include "base/fault.h"
-#include "tree/value.h"
+#include "tree/elements.h"
 
 /* Fills a dead place, or leaves it dead and fails. It goes no deeper than there are types. */
 REW_COLD rew_status rew_put_smallest(rew_tree *t, rew_pos p, uint32_t type) {
   const rew_store *store = t->store;
   const rew_type *variant = &store->schema->types[type];
-  if (variant->blank != REW_NONE) return REW_OK;
+  if (rew_has_blank(variant)) return REW_OK;
   if (variant->smallest == REW_NONE)
     return rew_fail(REW_BAD_INPUT, "`%s` has no finite value", variant->name);
   unsigned tag = store->tags[variant->smallest];

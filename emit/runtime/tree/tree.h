@@ -54,7 +54,7 @@ REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32
   }
   t->store = store;
   t->type = type;
-  t->set = store->schema->types[type].blank != REW_NONE;
+  t->set = rew_has_blank(&store->schema->types[type]);
   rew_set_limits(t, options);
   if (options && options->buffer) rew_adopt_buffer(t, options);
   rew_account_open();

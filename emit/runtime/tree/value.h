@@ -1,34 +1,52 @@
-/* Plain values, wherever their scalars are: side by side in an array, or spread over a node's planes. */
+/* Values, wherever their cells are: in a row of scalars, spread over a node's planes, or in an array's element. */
 #ifndef REW_VALUE_H
 #define REW_VALUE_H
 
 #include "base/fault.h"
 
-/* With neither scalars nor a tree, what is written goes nowhere. */
+/* The cells and the children of a node or of an element, which its parts number. They stay good when planes move.
+   If they are not `rew_cells_kept`, what is written goes nowhere. */
 typedef struct rew_cells {
-  rew_scalar *scalars;
+  rew_scalar *scalars;     /* one for each cell; for an inline array, `ptr` is the address of its cell */
   const rew_tree *tree;
   const rew_plane *planes;
-  uint64_t slot;
+  uint64_t slot;           /* of the node or the vector that has the children */
+  uint64_t child;          /* how many of those come before these */
+  char *record;            /* an element's bytes, if they lie in a vector or in the caller's memory */
+  const rew_plane *within; /* or else the node's plane that they lie in, */
+  size_t offset;           /* so far into its cell */
 } rew_cells;
 
 REW_INLINE rew_cells rew_array_cells(const rew_scalar *scalars) {
-  rew_cells cells = {(rew_scalar *)scalars, NULL, NULL, 0};
+  rew_cells cells = {(rew_scalar *)scalars, NULL, NULL, 0, 0, NULL, NULL, 0};
   return cells;
 }
 
 /* The fields of the node with `tag` in `slot`. */
 REW_HOT rew_cells rew_node_cells(const rew_tree *t, uint64_t slot, unsigned tag) {
-  rew_cells cells = {NULL, t, t->store->planes + t->store->shapes[tag].first_plane, slot};
+  rew_cells cells = {NULL, t, t->store->planes + t->store->shapes[tag].first_plane, slot, 0, NULL, NULL, 0};
   return cells;
+}
+
+REW_HOT bool rew_cells_kept(const rew_cells *cells) { return cells->tree || cells->scalars || cells->record; }
+
+/* The address of a cell that is kept, and not in a row of scalars. It is good until the tree grows. */
+REW_HOT char *rew_cell_address(const rew_cells *cells, uint32_t index) {
+  const rew_plane *plane = &cells->planes[index];
+  if (cells->record) return cells->record + plane->offset;
+  if (cells->within) return rew_slot_field(cells->tree, cells->within, cells->slot) + cells->offset + plane->offset;
+  return rew_slot_field(cells->tree, plane, cells->slot);
+}
+
+/* The place of a child, which is a tree or a vector. Without a tree it means nothing. */
+REW_HOT rew_pos rew_cells_child(const rew_cells *cells, uint32_t child) {
+  return cells->tree ? rew_slot_child(cells->tree->store, cells->slot, cells->child + child) : REW_NO_PLACE;
 }
 
 /* The bytes that a scalar does not fill are zero. */
 REW_INLINE rew_scalar rew_cell(const rew_cells *cells, uint32_t index, unsigned kind) {
   rew_scalar value = {0};
-  const void *from = cells->scalars
-                         ? (const void *)&cells->scalars[index]
-                         : (const void *)rew_slot_field(cells->tree, &cells->planes[index], cells->slot);
+  const char *from = cells->scalars ? (const char *)&cells->scalars[index] : rew_cell_address(cells, index);
   rew_copy_scalar(&value, from, rew_kind_bytes(kind));
   return value;
 }
@@ -36,9 +54,20 @@ REW_INLINE rew_scalar rew_cell(const rew_cells *cells, uint32_t index, unsigned 
 REW_INLINE void rew_set_cell(const rew_cells *cells, uint32_t index, rew_scalar value) {
   if (cells->scalars) {
     cells->scalars[index] = value;
-  } else if (cells->tree) {
-    const rew_plane *plane = &cells->planes[index];
-    rew_copy_scalar(rew_slot_field(cells->tree, plane, cells->slot), &value, plane->bytes);
+  } else if (rew_cells_kept(cells)) {
+    rew_copy_scalar(rew_cell_address(cells, index), &value, cells->planes[index].bytes);
+  }
+}
+
+/* Zero bytes are the smallest value of any cell. In a row of scalars, an array's address becomes NULL. */
+REW_INLINE void rew_clear_cells(const rew_cells *cells, uint32_t first, uint32_t count) {
+  rew_scalar zero = {0};
+  for (uint32_t i = first; rew_cells_kept(cells) && i < first + count; i++) {
+    if (!cells->scalars && cells->planes[i].kind == REW_ARRAY) {
+      memset(rew_cell_address(cells, i), 0, cells->planes[i].bytes);
+    } else {
+      rew_set_cell(cells, i, zero);
+    }
   }
 }
 
@@ -80,25 +109,8 @@ REW_INLINE uint32_t rew_selector(const rew_type *variant, const rew_cells *cells
 /* Starts a plain variant. The fields of its other constructors are left zero. */
 REW_INLINE void rew_select(const rew_type *variant, const rew_cells *cells, uint32_t index,
                            uint32_t selector) {
-  rew_scalar zero = {0};
-  for (uint32_t i = 0; i < variant->scalars; i++) rew_set_cell(cells, index + i, zero);
+  rew_clear_cells(cells, index, variant->cells);
   if (variant->count > 1) rew_set_cell(cells, index, rew_scalar_of(selector, rew_selector_kind(variant)));
-}
-
-/* Whether every selector and bool that counts among these parts is in range. Plain types do not recurse. */
-REW_OUTLINE bool rew_parts_valid(const rew_schema *schema, const rew_part *parts, const rew_cells *cells,
-                                 uint32_t base) {
-  for (const rew_part *part = parts; part; part = rew_next_part(part)) {
-    const rew_type *type = &schema->types[part->type];
-    uint32_t index = base + part->index;
-    if (type->kind == REW_BOOL && rew_cell(cells, index, REW_BOOL).u8 > 1) return false;
-    if (type->kind != REW_PLAIN) continue;
-    uint32_t selector = rew_selector(type, cells, index);
-    if (selector >= type->count) return false;
-    if (!rew_parts_valid(schema, schema->constructors[type->first + selector].parts, cells, index))
-      return false;
-  }
-  return true;
 }
 
 REW_COLD rew_status rew_refuse_selector(const char *whose) {

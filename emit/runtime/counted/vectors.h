@@ -1,0 +1,60 @@
+/* Room in vectors: to grow one at its place, and to use a dead one's block again. */
+#ifndef REW_VECTORS_H
+#define REW_VECTORS_H
+
+#include "counted/counts.h"
+
+/* Moves the elements of the caller's own vector to a larger block. */
+REW_OUTLINE rew_status rew_grow_vector(rew_cache *cache, const rew_tree *owner, rew_link *place, size_t capacity) {
+  rew_vector old = *REW_VECTOR(*place);
+  size_t room = rew_vector_bytes(capacity, old.links, old.bytes);
+  rew_link vector = *place;
+  if (old.size || rew_offer_holds(cache, room)) {
+    REW_TRY(rew_vector_like(cache, owner, vector, capacity, place));
+    if (old.size) rew_release(cache, vector, old.size);
+    if (!old.size) rew_free_vector(vector);
+    return REW_OK;
+  }
+  REW_TRY(rew_grow_block(owner, place, room));
+  const char *data = rew_vector_data(*place, old.links);
+  REW_VECTOR(*place)->capacity = capacity;
+  if (old.links) memmove(rew_vector_data(*place, old.links), data, (size_t)old.length * old.bytes);
+  return REW_OK;
+}
+
+REW_OUTLINE rew_status rew_vector_reserve_apart(rew_cache *cache, const rew_tree *owner, rew_link *place,
+                                                size_t capacity, unsigned links, unsigned bytes) {
+  if (!*place) return rew_vector_new(cache, owner, capacity, links, bytes, place);
+  if (!rew_take_back(*place)) return rew_copy_vector(cache, owner, place, capacity);
+  size_t room = (size_t)REW_VECTOR(*place)->capacity, doubled = room < 2 ? 4 : 2 * room;
+  return capacity <= room ? REW_OK : rew_grow_vector(cache, owner, place, capacity > doubled ? capacity : doubled);
+}
+
+/* Makes the vector at a place the caller's own, with room for at least `capacity` and its length. It may be NULL,
+   shared, published or immortal. One that is outgrown doubles. The term stays the same, even if this fails. */
+REW_HOT rew_status rew_vector_reserve(rew_cache *cache, const rew_tree *owner, rew_link *place, size_t capacity,
+                                      unsigned links, unsigned bytes) {
+  rew_link apart = *place; /* so that a place which is a local variable can stay in a register */
+  if (REW_LIKELY(apart && rew_is_own(apart) && capacity <= REW_VECTOR(apart)->capacity)) return REW_OK;
+  rew_status status = rew_vector_reserve_apart(cache, owner, &apart, capacity, links, bytes);
+  *place = apart;
+  return status;
+}
+
+/* Frees the block that is on offer, if nothing has taken it. */
+REW_INLINE void rew_withdraw_offer(rew_cache *cache) {
+  if (cache->offer) rew_free_vector(rew_detach(&cache->offer));
+}
+
+/* Drops a link to any vector, or NULL. If that would free a large block without children, the thread's next large
+   vector that fits takes the block instead, at no charge. Whoever makes an offer must withdraw it. */
+REW_OUTLINE void rew_offer_vector(rew_cache *cache, rew_link vector) {
+  if (!vector || REW_VECTOR(vector)->size || rew_child_count(vector) || !rew_take_back(vector)) {
+    rew_drop(cache, vector);
+    return;
+  }
+  rew_withdraw_offer(cache);
+  cache->offer = vector;
+}
+
+#endif
