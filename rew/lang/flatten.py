@@ -155,7 +155,7 @@ def within(*types: Type) -> Iterator[Part]:
         pending += untupled(type_.element)[::-1] if isinstance(type_, Array) else ()
 
 
-def dependencies(root: TreeType) -> list[Variant]:
+def dependencies(root: Type) -> list[Variant]:
     """`root`, or the variants of an array's element, and every variant that their definitions need.
 
     They come breadth first, so the order does not depend on that of the definitions. Saved files rely on it.

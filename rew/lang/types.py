@@ -125,6 +125,9 @@ class Array:
         """The same without a bound."""
         return Array(self.element, text=self.text)
 
+    def fits(self, length: int) -> bool:
+        return self.capacity is None or (length == self.capacity if self.fixed else length <= self.capacity)
+
     def __setstate__(self, state: list[Type] | dict[str, object]) -> None:
         """The first pickles have a list of just the element."""
         self.__dict__.update({"element": state[0]} if isinstance(state, list) else state)

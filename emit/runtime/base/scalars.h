@@ -7,6 +7,19 @@
 
 #include <math.h>
 
+/* Each takes the bits of a number that is `width` wide. Its sign may have been extended. */
+REW_INLINE unsigned rew_ones(uint64_t bits, unsigned width) {
+  return (unsigned)__builtin_popcountll(bits << (64 - width));
+}
+
+REW_INLINE unsigned rew_zeros_above(uint64_t bits, unsigned width) {
+  return bits ? (unsigned)__builtin_clzll(bits << (64 - width)) : width;
+}
+
+REW_INLINE unsigned rew_zeros_below(uint64_t bits, unsigned width) {
+  return bits ? (unsigned)__builtin_ctzll(bits) : width;
+}
+
 /* `wide` is unsigned, and is not promoted to int. */
 #define REW_INTEGRAL(name, type, wide, least, greatest)                                                \
   REW_INLINE type rew_add_##name(type a, type b) { return (type)((wide)a + (wide)b); }                 \
@@ -18,6 +31,10 @@
   REW_INLINE type rew_bit_and_##name(type a, type b) { return (type)(a & b); }                         \
   REW_INLINE type rew_bit_or_##name(type a, type b) { return (type)(a | b); }                          \
   REW_INLINE type rew_bit_xor_##name(type a, type b) { return (type)(a ^ b); }                         \
+  REW_INLINE type rew_bit_not_##name(type a) { return (type)~a; }                                      \
+  REW_INLINE type rew_popcount_##name(type a) { return (type)rew_ones(a, 8 * sizeof a); }              \
+  REW_INLINE type rew_leading_zeros_##name(type a) { return (type)rew_zeros_above(a, 8 * sizeof a); }  \
+  REW_INLINE type rew_trailing_zeros_##name(type a) { return (type)rew_zeros_below(a, 8 * sizeof a); } \
   REW_INLINE type rew_shift_left_##name(type a, uint64_t n) { return (type)((wide)a << n % (8 * sizeof a)); } \
   REW_INLINE type rew_shift_right_##name(type a, uint64_t n) { return (type)(a >> n % (8 * sizeof a)); } \
   REW_INLINE type rew_saturate_##name(double x) {                                                      \
@@ -66,6 +83,15 @@ REW_INLINE double rew_floored_remainder(double a, double b) {
   return rest == 0 ? copysign(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+/* A compiler that knows an operand computes sin or pow in its own way, which may differ from libm's in the
+   last bit. So a constant is hidden from it, by a call that can still be shared and moved out of loops. */
+__attribute__((const, noinline, unused)) static double rew_hidden(double constant) {
+  volatile double hidden = constant;
+  return hidden;
+}
+
+#define REW_OPAQUE(a) (__builtin_constant_p(a) ? (__typeof__(a))rew_hidden(a) : a)
+
 /* `f` is libm's suffix for the type. C leaves open which of two zeros fmin and fmax give, and compilers
    swap their operands; here -0.0 is the lesser. */
 #define REW_FLOAT(name, type, f)                                                                       \
@@ -74,6 +100,30 @@ REW_INLINE double rew_floored_remainder(double a, double b) {
   REW_INLINE type rew_exp_##name(type a) { return exp##f(a); }                                         \
   REW_INLINE type rew_log_##name(type a) { return log##f(a); }                                         \
   REW_INLINE type rew_floor_##name(type a) { return floor##f(a); }                                     \
+  REW_INLINE type rew_ceil_##name(type a) { return ceil##f(a); }                                       \
+  REW_INLINE type rew_round_##name(type a) { return round##f(a); }                                     \
+  REW_INLINE type rew_fma_##name(type a, type b, type c) { return fma##f(a, b, c); }                   \
+  REW_INLINE type rew_rint_##name(type a) { return rint##f(a); }                                       \
+  REW_INLINE type rew_copysign_##name(type a, type b) { return copysign##f(a, b); }                    \
+  REW_INLINE type rew_sin_##name(type a) { return sin##f(REW_OPAQUE(a)); }                             \
+  REW_INLINE type rew_cos_##name(type a) { return cos##f(REW_OPAQUE(a)); }                             \
+  REW_INLINE type rew_tan_##name(type a) { return tan##f(REW_OPAQUE(a)); }                             \
+  REW_INLINE type rew_asin_##name(type a) { return asin##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_acos_##name(type a) { return acos##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_atan_##name(type a) { return atan##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_sinh_##name(type a) { return sinh##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_cosh_##name(type a) { return cosh##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_tanh_##name(type a) { return tanh##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_log2_##name(type a) { return log2##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_log10_##name(type a) { return log10##f(REW_OPAQUE(a)); }                         \
+  REW_INLINE type rew_log1p_##name(type a) { return log1p##f(REW_OPAQUE(a)); }                         \
+  REW_INLINE type rew_exp2_##name(type a) { return exp2##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_expm1_##name(type a) { return expm1##f(REW_OPAQUE(a)); }                         \
+  REW_INLINE type rew_cbrt_##name(type a) { return cbrt##f(REW_OPAQUE(a)); }                           \
+  REW_INLINE type rew_erf_##name(type a) { return erf##f(REW_OPAQUE(a)); }                             \
+  REW_INLINE type rew_atan2_##name(type a, type b) { return atan2##f(REW_OPAQUE(a), REW_OPAQUE(b)); }  \
+  REW_INLINE type rew_pow_##name(type a, type b) { return pow##f(REW_OPAQUE(a), REW_OPAQUE(b)); }      \
+  REW_INLINE type rew_hypot_##name(type a, type b) { return hypot##f(REW_OPAQUE(a), REW_OPAQUE(b)); }  \
   REW_INLINE type rew_mod_##name(type a, type b) { return fmod##f(a, b); }                             \
   REW_INLINE type rew_min_##name(type a, type b) { return a < b || b != b || (a == b && signbit(a)) ? a : b; } \
   REW_INLINE type rew_max_##name(type a, type b) { return a > b || b != b || (a == b && signbit(b)) ? a : b; } \

@@ -17,7 +17,7 @@ from rew.lang.types import Scalar
 
 _AS_IN_PYTHON: Mapping[Operator, Callable[..., Any]] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg, "abs": abs,
-    "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge, "not": operator.not_,
+    "not": operator.not_, "bit_not": operator.invert,
     "bit_and": operator.and_, "bit_or": operator.or_, "bit_xor": operator.xor,
 }  # fmt: skip
 _C_NAMES: Mapping[Operator, str] = {"mod": "fmod"}
@@ -31,6 +31,8 @@ def compute(name: Operator, type_: Scalar, *operands: Number) -> Number:
         return narrowed(_AS_IN_PYTHON[name](*operands), type_)
     if type_.kind == "float":
         return narrowed(_on_floats(name, type_, *operands), type_)
+    if len(operands) == 1:
+        return _counted_bits(name, type_.bits, int(operands[0]) % (1 << type_.bits))
     return wrapped(_on_integers(name, type_, *map(int, operands)), type_)
 
 
@@ -49,6 +51,14 @@ def _cast(value: Number, type_: Scalar) -> Number:
     if isinstance(value, int) and type_.kind == "float":
         return nearest(value, type_)
     return narrowed(value, type_)
+
+
+def _counted_bits(name: Operator, width: int, bits: int) -> int:
+    if name == "popcount":
+        return bits.bit_count()
+    if name == "leading_zeros":
+        return width - bits.bit_length()
+    return (bits & -bits).bit_length() - 1 if bits else width
 
 
 def _on_integers(name: Operator, type_: Scalar, left: int, right: int) -> int:

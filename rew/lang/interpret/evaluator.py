@@ -9,22 +9,26 @@ from __future__ import annotations
 import os
 import resource
 import sys
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from types import MappingProxyType
 from typing import TypeAlias, cast
 
 from rew.lang import program as ir
-from rew.lang.errors import BadInput, Error, Fault, NoMatch, NoMemory, OutOfBounds, StepLimit, TooDeep
-from rew.lang.interpret.arithmetic import compute, narrowed
-from rew.lang.interpret.values import Term, Value, equal
+from rew.lang.errors import BadInput, Error, Fault, NoMatch, NoMemory, StepLimit, TooDeep
+from rew.lang.flatten import dependencies, within
+from rew.lang.interpret.arithmetic import narrowed
+from rew.lang.interpret.operators import UNSET, applied, check_lengths, sorted_by
+from rew.lang.interpret.values import Edited, Term, Value, parts, rebuilt, with_lists
 from rew.lang.limits import with_deep_stack
 from rew.lang.sites import Sites
 from rew.lang.source import Span
-from rew.lang.types import Arrow, Scalar, holds_tree
+from rew.lang.types import Array, Arrow, Scalar, Type, holds_tree
 
 STEP_LIMIT = 1_000_000
 DEPTH_LIMIT = 1 << 20  # Unfinished expressions. A tail call adds none.
+_POINTER_BYTES = 8
 
 Externs: TypeAlias = Mapping[str, Callable[..., ir.Number]]
 
@@ -41,6 +45,11 @@ _STRICT_PARTS: Mapping[type, Callable[..., Sequence[ir.Expression]]] = {
     ir.Tuple: lambda node: node.items,
     ir.Match: lambda node: (node.subject,),
     ir.If: lambda node: (node.condition,),
+    ir.ArrayOf: lambda node: node.items,
+    ir.Convert: lambda node: (node.value,),
+    ir.Comprehension: lambda node: _bounds(node.each),
+    ir.Loop: lambda node: (*_bounds(node.each), node.start),
+    ir.SortBy: lambda node: (node.array,),
 }
 
 
@@ -61,28 +70,40 @@ def evaluate(
     """
     function = program.functions[function_name]
     frame = dict(zip(function.parameters, arguments, strict=True))
-    task = _Evaluation(program, externs, step_limit).value(function.body, frame)
-    memory_limit = memory_limit or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4 * 3
+    memory = _Memory(memory_limit or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4 * 3)
+    task = _Evaluation(program, externs, step_limit, memory).value(function.body, frame)
     # Patterns and arithmetic are followed by recursion.
-    return with_deep_stack(_run, task, depth_limit, memory_limit)
+    result = with_deep_stack(_run, task, depth_limit, memory)
+    return with_lists(result) if _reaches_array(function.result) else result
 
 
-def _run(task: _Task, depth_limit: int, memory_limit: int) -> Value:
-    tasks, turns, most = [task], 0, _peak_memory() + memory_limit
+class _Memory:
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._most = _peak_memory() + limit
+
+    def require(self, more: int = 0) -> None:
+        if _peak_memory() + more > self._most:
+            raise NoMemory(f"the evaluator needs more than its memory limit of {self._limit} bytes")
+
+
+def _run(task: _Task, depth_limit: int, memory: _Memory) -> Value:
+    tasks, turns = [task], 0
     result: Value | None = None
-    while tasks:
-        if not (turns := turns + 1) % 4096 and _peak_memory() > most:
-            tasks.clear()
-            raise NoMemory(f"the evaluator needs more than its memory limit of {memory_limit} bytes")
-        try:
-            tasks.append(next(tasks[-1]) if result is None else tasks[-1].send(result))
-            result = None
-        except StopIteration as done:
-            tasks.pop()
-            result = done.value
-        if len(tasks) > depth_limit:
-            tasks.clear()
-            raise TooDeep(f"the evaluator went more than {depth_limit:,} calls deep")
+    try:
+        while tasks:
+            if not (turns := turns + 1) % 4096:
+                memory.require()
+            try:
+                tasks.append(next(tasks[-1]) if result is None else tasks[-1].send(result))
+                result = None
+            except StopIteration as done:
+                tasks.pop()
+                result = done.value
+            if len(tasks) > depth_limit:
+                raise TooDeep(f"the evaluator went more than {depth_limit:,} calls deep")
+    finally:
+        tasks.clear()
     assert result is not None
     return result
 
@@ -92,12 +113,13 @@ def _peak_memory() -> int:
 
 
 class _Evaluation:
-    def __init__(self, program: ir.Program, externs: Externs, step_limit: int) -> None:
+    def __init__(self, program: ir.Program, externs: Externs, step_limit: int, memory: _Memory) -> None:
         self._program = program
         self._functions = program.definitions
         self._has_externs = bool(program.externs)
         self._externs = externs
         self._step_limit = step_limit
+        self._memory = memory
         self._steps = 0
         self._effects = 0
         self._arithmetic: dict[ir.Expression, bool] = {}
@@ -107,8 +129,12 @@ class _Evaluation:
     def _constants(self) -> set[str]:
         """The definitions that are computed at most once."""
         functions = self._functions
-        plain = {name for name, f in functions.items() if not f.parameters and not holds_tree(f.result)}
-        return plain - _reaching_externs(functions) if self._has_externs else plain
+        kept = {
+            name
+            for name, f in functions.items()
+            if not f.parameters and (isinstance(f.result, Array) or not holds_tree(f.result))
+        }
+        return kept - _reaching_externs(functions) if self._has_externs else kept
 
     def _constant(self, function: ir.Function) -> _Task:
         """The steps that are left bound it, but those that it takes are given back."""
@@ -140,8 +166,44 @@ class _Evaluation:
                     node = taken.body
                 case ir.Normalize():
                     return (yield self._normalize(node, frame[node.target], frame, {}))
+                case ir.Comprehension():
+                    return (yield from self._comprehension(node, _rounds(*values), frame))
+                case ir.Loop():
+                    rounds = _rounds(*values[:-1]) if node.each else repeat(UNSET)
+                    return (yield from self._loop(node, rounds, values.pop(), frame))
+                case ir.SortBy():
+                    return (yield from self._sort(node, list(parts(values[0])), frame))
                 case _:
                     return self._apply(node, values, frame)
+
+    def _comprehension(self, node: ir.Comprehension, rounds: Iterable[Value], frame: _Frame) -> _Task:
+        elements = []
+        for each in rounds:
+            self._bind(node.each.pattern, each, frame)
+            if node.condition is None or (yield self.value(node.condition, frame)):
+                elements.append((yield self.value(node.element, frame)))
+        return elements
+
+    def _loop(self, node: ir.Loop, rounds: Iterable[Value], state: Value, frame: _Frame) -> _Task:
+        for each in rounds:
+            self._bind(node.pattern, state, frame)
+            if node.condition and not (yield self.value(node.condition, frame)):
+                break
+            if node.each:
+                self._bind(node.each.pattern, each, frame)
+            state = yield self.value(node.next, frame)
+        return state
+
+    def _sort(self, node: ir.SortBy, elements: list[Value], frame: _Frame) -> _Task:
+        keys = []
+        for element in elements:
+            self._bind(node.pattern, element, frame)
+            keys.append((yield self.value(node.key, frame)))
+        return sorted_by(elements, keys)
+
+    def _bind(self, pattern: ir.Pattern, value: Value, frame: _Frame) -> None:
+        if not _matches(pattern, value, frame):
+            raise self._at(pattern.span, NoMatch())
 
     def _at_once(self, node: ir.Expression, frame: _Frame) -> Value | None:
         """The value of mere arithmetic on variables, which needs no task. `None` for anything else."""
@@ -167,7 +229,7 @@ class _Evaluation:
         match node:
             case ir.Constant():
                 return node.value
-            case ir.Primitive():
+            case ir.Primitive() | ir.Convert():
                 return self._primitive(node, values)
             case ir.Use():
                 return frame[node.variable]
@@ -175,6 +237,10 @@ class _Evaluation:
                 return Term(node.constructor, tuple(values))
             case ir.Tuple():
                 return tuple(values)
+            case ir.ArrayOf():
+                return values
+            case ir.Unset():
+                return UNSET
             case ir.ExternValue():
                 return self._extern(node.extern)
             case ir.OutsideCall(callee=callee):
@@ -186,9 +252,14 @@ class _Evaluation:
                 assert isinstance(node, ir.Fail)
                 raise self._at(node.span, BadInput(node.message) if node.message else BadInput())
 
-    def _primitive(self, node: ir.Primitive, values: list[Value]) -> Value:
+    def _primitive(self, node: ir.Primitive | ir.Convert, values: list[Value]) -> Value:
         try:
-            return _computed(node, values)
+            if isinstance(node, ir.Convert):
+                check_lengths(values[0], node.value.type, node.type)
+                return values[0]
+            if node.operator == "concat":  # A few steps of it could fill any memory.
+                self._memory.require(_POINTER_BYTES * len(parts(values[1])))
+            return applied(node.operator, node.type, values)
         except Fault as fault:
             raise self._at(node.span, fault) from None
 
@@ -218,15 +289,14 @@ class _Evaluation:
         """
         while id(value) not in normal:
             steps = self._steps
-            parts = value.fields if isinstance(value, Term) else cast("tuple[Value, ...]", value)
             results = []
-            for part in parts:
+            for part in tuple(parts(value)):
                 results.append(
                     (yield self._normalize(node, part, frame, normal)) if _may_hold_tree(part) else part
                 )
             quiet = all(id(new) in normal for new in results if _may_hold_tree(new))
             if self._steps != steps:
-                value = Term(value.constructor, tuple(results)) if isinstance(value, Term) else tuple(results)
+                value = rebuilt(value, results)
             before = (self._steps, self._effects)
             if isinstance(value, Term) and value.constructor.variant is node.target.type:
                 frame[node.target] = value
@@ -261,26 +331,29 @@ def _reaching_externs(functions: Mapping[str, ir.Function]) -> set[str]:
     return found
 
 
+def _reaches_array(type_: Type) -> bool:
+    fields = (field.type for v in dependencies(type_) for c in v.constructors for field in c.fields)
+    return any(isinstance(part, Array) for part in within(type_, *fields))
+
+
 def _may_hold_tree(value: Value) -> bool:
-    return isinstance(value, tuple) or (isinstance(value, Term) and value.constructor.variant.is_tree)
+    return (
+        value.constructor.variant.is_tree
+        if isinstance(value, Term)
+        else isinstance(value, tuple | list | Edited)
+    )
 
 
 def _nothing(node: ir.Expression) -> Sequence[ir.Expression]:
     return ()
 
 
-def _computed(node: ir.Primitive, values: list[Value]) -> Value:
-    match node.operator, values:
-        case "eq" | "ne", [left, right]:
-            return equal(left, right) == (node.operator == "eq")
-        case "len", [list() as array]:
-            return len(array)
-        case "index", [list() as array, int() as index]:
-            if not 0 <= index < len(array):
-                raise OutOfBounds(f"index {index} lies outside an array of length {len(array)}")
-            return cast("ir.Number", array[index])
-    assert isinstance(node.type, Scalar)
-    return compute(node.operator, node.type, *cast("list[ir.Number]", values))
+def _bounds(each: ir.Each | None) -> Sequence[ir.Expression]:
+    return [bound for bound in (each.source, each.stop) if bound] if each else ()
+
+
+def _rounds(source: Value, stop: Value | None = None) -> Iterable[Value]:
+    return tuple(parts(source)) if stop is None else range(cast("int", source), cast("int", stop))
 
 
 def _matches(pattern: ir.Pattern, value: Value, frame: _Frame) -> bool:
@@ -300,6 +373,13 @@ def _matches(pattern: ir.Pattern, value: Value, frame: _Frame) -> bool:
         case ir.TuplePattern():
             assert isinstance(value, tuple)
             return _all_match(pattern.items, value, frame)
+        case ir.ArrayPattern(items=items, rest=rest):
+            elements, count = parts(value), len(items)
+            if len(elements) < count or not _all_match(items, elements[:count], frame):
+                return False
+            if rest is None or isinstance(rest, ir.Wildcard):
+                return bool(rest) or len(elements) == count
+            return _matches(rest, list(elements[count:]), frame)
         case ir.OrPattern():
             for alternative in pattern.alternatives:  # noqa: SIM110
                 if _matches(alternative, value, frame):

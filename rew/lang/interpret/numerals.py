@@ -1,4 +1,4 @@
-"""Scalars and arrays of them as text, with what Python's `repr` puts around them."""
+"""Scalars as text, with what Python's `repr` puts around them."""
 
 from __future__ import annotations
 
@@ -24,13 +24,12 @@ _SPECIAL = {"nan": math.nan, "inf": math.inf, "infinity": math.inf, "neg_infinit
 _TRUTHS = {"true": True, "true_": True, "false": False, "false_": False}
 
 # Only these calls are known to leave a value as it is.
-_ARRAY_CALL = re.compile(rf"{_NUMPY.pattern}(?i:array|memmap|masked_array)\(", re.ASCII)
+ARRAY_CALL = re.compile(rf"{_NUMPY.pattern}(?i:array|memmap|masked_array)\(", re.ASCII)
 _SCALAR_CALL = re.compile(
     rf"{_NUMPY.pattern}(?i:array|u?int(?:8|16|32|64)|u?longlong|float(?:16|32|64)|timedelta64)\(", re.ASCII
 )
 _LABEL = re.compile(r"<[^:<>()\0-\x1f]*")
 _PYTHON = re.compile(r"""'(?:\\.|[^'])*+'?|"(?:\\.|[^"])*+"?|[][(){}<>]""", re.DOTALL)
-_LOOSE_SIGN = re.compile(r"[-+](?![\w'.])", re.ASCII)
 _THOUSANDS = re.compile(r"(?<=[, ])0[0-9]{2}(?![0-9])")
 _GROUP = re.compile(r"(?<![\w'.])[1-9][0-9]{0,2}\Z", re.ASCII)
 
@@ -42,43 +41,11 @@ def read_scalar(scanner: Scanner, type_: Scalar) -> Number:
         value = _bare(scanner, type_)
         scanner.expect(">")
         return value
-    called = (type_.kind != "bool" or first == "a") and _open_call(scanner, _SCALAR_CALL)
+    called = (type_.kind != "bool" or first == "a") and open_call(scanner, _SCALAR_CALL)
     value = _bare(scanner, type_)
     if called:
-        _close_call(scanner)
+        close_call(scanner)
     return value
-
-
-def read_array(scanner: Scanner, element: Scalar, opens: int) -> tuple[list[Number], int]:
-    """Python's tuple takes one of the `opens` parentheses before it. The others are given back."""
-    called = _open_call(scanner, _ARRAY_CALL)
-    if scanner.take("["):
-        closer = "|]" if scanner.take("|") else "]"
-    elif opens and not called:
-        closer, opens = ")", opens - 1
-    else:
-        raise scanner.expected("`[`")
-    elements, separator = [], ""
-    while scanner.peek() != closer[0]:
-        if continues_number(scanner):
-            raise scanner.refusal(
-                f"`{scanner.token()[:3]}` may be an element, or the thousands of the one before; "
-                "write one number as 1000, and two as 1, 0"
-            )
-        around = scanner.opens()
-        elements.append(read_scalar(scanner, element))
-        scanner.closes(around)
-        found = _separator(scanner)
-        if found and separator in ("", found):
-            separator = found
-            scanner.take(found)
-        elif scanner.peek() != closer[0]:
-            raise scanner.expected("a space or" if separator == " " else f"`{separator or ','}` or", closer)
-    for symbol in closer:
-        scanner.expect(symbol)
-    if called:
-        _close_call(scanner)
-    return elements, opens
 
 
 def continues_number(scanner: Scanner) -> bool:
@@ -112,22 +79,14 @@ def skip_python(scanner: Scanner, closer: str) -> None:
     scanner.expect(closer)
 
 
-def _separator(scanner: Scanner) -> str:
-    """What parts the element that ends here from the next. A space counts unless it makes a sum."""
-    spaced = any(map(scanner.sees, " \t\n\v\f\r"))
-    if (first := scanner.peek()) in (",", ";"):
-        return first
-    return " " if spaced and not _LOOSE_SIGN.match(scanner.text, scanner.at) else ""
-
-
-def _open_call(scanner: Scanner, call: re.Pattern[str]) -> bool:
+def open_call(scanner: Scanner, call: re.Pattern[str]) -> bool:
     called = bool(scanner.match(call))
     if called:
         _take_keyword(scanner)
     return called
 
 
-def _close_call(scanner: Scanner) -> None:
+def close_call(scanner: Scanner) -> None:
     """The other arguments are a unit, or keywords such as `dtype`. Of those, only a mask can hold `True`."""
     if not (scanner.take(",") and (scanner.peek() == "'" or _take_keyword(scanner))):
         scanner.expect(")")

@@ -8,23 +8,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Sequence
-from typing import TypeAlias
 
 from rew.lang.diagnostics import alternatives
-from rew.lang.interpret.numerals import open_angle, read_array, read_scalar, skip_python
+from rew.lang.flatten import is_matrix
+from rew.lang.interpret.arrays import Read, Rule, read_array
+from rew.lang.interpret.numerals import open_angle, read_scalar, skip_python
 from rew.lang.interpret.scanner import NAME, Scanner
 from rew.lang.interpret.values import Term, Value
 from rew.lang.types import Array, Arrow, Constructor, Product, Scalar, Type, Variant
 
 _QUALIFIERS = re.compile(rf"(?:{NAME.pattern}(?:\.<locals>)?\.(?=[A-Za-z_]))*", re.ASCII)
 
-_Read: TypeAlias = tuple[Value, int]
-_Rule: TypeAlias = Generator[tuple[Type, int], _Read, _Read]
-
 
 def read_term(scanner: Scanner, type_: Type) -> Value:
-    rules = [_term(scanner, type_, 0)]
-    read: _Read | None = None
+    """What is read is an argument, so a matrix must be rectangular."""
+    rules = [_term(scanner, type_, 0, is_matrix(type_))]
+    read: Read | None = None
     while rules:
         try:
             wanted = rules[-1].send(read) if read else next(rules[-1])
@@ -40,13 +39,13 @@ def read_term(scanner: Scanner, type_: Type) -> Value:
     return value
 
 
-def _term(scanner: Scanner, type_: Type, spare: int) -> _Rule:
+def _term(scanner: Scanner, type_: Type, spare: int, rectangular: bool = False) -> Rule:
     spare += scanner.opens()
     match type_:
         case Scalar():
             return read_scalar(scanner, type_), spare
-        case Array(element):
-            return read_array(scanner, element, spare)
+        case Array():
+            return (yield from read_array(scanner, type_, spare, rectangular))
         case Product(items):
             if not spare:
                 raise scanner.expected("`(`")
@@ -85,7 +84,7 @@ def _constructor(scanner: Scanner, variant: Variant) -> Constructor:
     return found
 
 
-def _fields(scanner: Scanner, owner: Constructor) -> Generator[tuple[Type, int], _Read, tuple[Value, ...]]:
+def _fields(scanner: Scanner, owner: Constructor) -> Generator[tuple[Type, int], Read, tuple[Value, ...]]:
     """One field needs no bracket, and if it is a tuple may share its own."""
     types = [field.type for field in owner.fields]
     if not types:
@@ -124,7 +123,7 @@ def _items(
     spare: int,
     owner: Constructor | None = None,
     braces: bool = False,
-) -> Generator[tuple[Type, int], _Read, tuple[tuple[Value, ...], int]]:
+) -> Generator[tuple[Type, int], Read, tuple[tuple[Value, ...], int]]:
     """The items, and the parentheses before the first that turned out to enclose them all."""
     values: dict[int, Value] = {}
     missing, by_name, enclosing = 0, False, 0

@@ -93,6 +93,8 @@ class Scanner:
             return "what looks like UTF-16; save the text as UTF-8"
         if " " < first < "\x7f":
             return f"`{quoted(self.token() or first)}`"
+        if "\udc80" <= first <= "\udcff":
+            return f"the byte 0x{ord(first) & 0xFF:02x}, which is not UTF-8"
         return "bytes that are not UTF-8" if first == "\ufffd" else f"the character U+{ord(first):04X}"
 
     def _likely_cause(self) -> str:

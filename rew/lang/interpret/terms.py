@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import cast
 
 from rew.lang.errors import BadInput
 from rew.lang.interpret.numerals import continues_number
 from rew.lang.interpret.reader import read_term
 from rew.lang.interpret.scanner import Scanner
+from rew.lang.interpret.strings import format_string
 from rew.lang.interpret.values import Term, Value
 from rew.lang.numbers import shortest
 from rew.lang.program import Number
@@ -37,7 +39,7 @@ def term_bounds(text: str, type_: Type) -> list[int]:
             unfinished = scanner.at == len(text) or scanner.sees("(*")
             return bounds if unfinished else [*bounds, len(text)]
         end = scanner.at
-        touches = not scanner.is_done() and scanner.at == end and text[end - 1] not in ")]}>"
+        touches = not scanner.is_done() and scanner.at == end and text[end - 1] not in ")]}>\"'"
         if touches or continues_number(scanner):
             return [*bounds, len(text)]
         bounds.append(end)
@@ -53,13 +55,19 @@ def term_pieces(value: Value, type_: Type) -> Iterator[str]:
     pending: list[str | tuple[Value, Type]] = [(value, type_)]
     while pending:
         parts: list[tuple[Value, Type]]
+        opener, closer = "(", ")"
         match pending.pop():
             case str() as punctuation:
                 yield punctuation
                 continue
-            case list() as elements, Array(element):
-                yield f"[{', '.join(_format_scalar(e, element) for e in elements)}]"
+            case list() as elements, Array(text=True):
+                yield format_string(cast("list[int]", elements))
                 continue
+            case [], Array():
+                yield "[]"
+                continue
+            case list() as elements, Array(element):
+                parts, opener, closer = [(each, element) for each in elements], "[", "]"
             case Term(constructor, fields), _:
                 yield constructor.name
                 parts = list(zip(fields, _field_types(constructor), strict=True))
@@ -71,9 +79,9 @@ def term_pieces(value: Value, type_: Type) -> Iterator[str]:
             case _:
                 raise TypeError(f"the value is not a term of type `{type_}`")
         for index in reversed(range(len(parts))):
-            pending += (")" if index == len(parts) - 1 else ", ", parts[index])
+            pending += (closer if index == len(parts) - 1 else ", ", parts[index])
         if parts:
-            yield "("
+            yield opener
 
 
 def _format_scalar(value: Number, type_: Scalar) -> str:
