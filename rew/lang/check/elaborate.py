@@ -83,7 +83,7 @@ class Elaboration:
             case Scalar():
                 return _cast(arguments[0], type_, node.span)
             case _:
-                return program.Primitive(type_, node.span, meaning, arguments)
+                return program.Primitive(type_, node.span, meaning.operator, arguments)
 
     def _operation(self, node: syntax.Operation, type_: Type) -> program.Expression:
         span, operands = node.span, self._expressions(node.operands)

@@ -13,7 +13,7 @@ from rew.lang import limits, syntax
 from rew.lang.check.declarations import BUILT_IN_TYPES, INVALID
 from rew.lang.check.patterns import check_pattern
 from rew.lang.check.results import InferenceResults, cast_hint, is_invalid, shown
-from rew.lang.check.scope import BUILT_IN_FUNCTIONS, FunctionSymbol, Globals, Local, Locals, Meaning
+from rew.lang.check.scope import BUILT_IN_FUNCTIONS, BuiltIn, FunctionSymbol, Globals, Local, Locals, Meaning
 from rew.lang.check.unify import Kind, Open, OpenProduct, Unknown, known, open_leaves, unify
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import SpecError
@@ -23,11 +23,6 @@ from rew.lang.source import Span
 from rew.lang.spelling import either
 from rew.lang.types import BOOL, F64, I64, Array, Arrow, Product, Scalar, Variant
 
-_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("sqrt", "exp", "log", "floor"), "float"),
-    **dict.fromkeys(("bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"), "integer"),
-}
-_UNARY = ("neg", "not", "abs", "sqrt", "exp", "log", "floor", "len")
 _PLURALS = {"number": "numbers", "integer": "integers", "float": "floats"}
 
 
@@ -166,9 +161,9 @@ class _Inference:
             case Scalar():
                 if self._counts_agree(node, 1):
                     return self._cast(arguments[0], meaning, scope)
-            case str():
-                if self._counts_agree(node, 1 if meaning in _UNARY else 2):
-                    return self._operation(meaning, name.text, arguments, scope)
+            case BuiltIn():
+                if self._counts_agree(node, meaning.arity):
+                    return self._operation(meaning.operator, name.text, arguments, scope)
         for argument in arguments:
             self._argument(argument, INVALID, scope)
         return INVALID
@@ -256,7 +251,8 @@ class _Inference:
             case "index":
                 self._numeric(rest[0], "integer", symbol, scope)
                 return self._element(first, scope)
-        type_ = self._numeric(first, _KINDS.get(operator, "number"), symbol, scope)
+        built_in = BUILT_IN_FUNCTIONS.get(operator)
+        type_ = self._numeric(first, built_in.kind if built_in else "number", symbol, scope)
         errors = self._results.errors
         for operand in rest:
             if operator in ("shift_left", "shift_right"):

@@ -8,16 +8,36 @@ from typing import TypeAlias
 
 from rew.lang import syntax
 from rew.lang.check.declarations import Declarations
-from rew.lang.check.unify import Open
+from rew.lang.check.unify import Kind, Open
 from rew.lang.program import Extern, Operator
 from rew.lang.source import Source, Span
 from rew.lang.types import Scalar, Type
 
-BUILT_IN_FUNCTIONS: Mapping[str, Operator] = {
-    "min": "min", "max": "max", "abs": "abs", "sqrt": "sqrt", "exp": "exp", "log": "log", "floor": "floor",
-    "bit_and": "bit_and", "bit_or": "bit_or", "bit_xor": "bit_xor",
-    "shift_left": "shift_left", "shift_right": "shift_right", "len": "len",
-}  # fmt: skip
+
+@dataclass(frozen=True, slots=True)
+class BuiltIn:
+    """`kind` is that of the operands, if they are numbers."""
+
+    operator: Operator
+    arity: int
+    kind: Kind = "any"
+
+
+def _built_in(arity: int, kind: Kind, *operators: Operator) -> dict[str, BuiltIn]:
+    return {operator: BuiltIn(operator, arity, kind) for operator in operators}
+
+
+BUILT_IN_FUNCTIONS: Mapping[str, BuiltIn] = {
+    **_built_in(1, "number", "abs"),
+    **_built_in(2, "number", "min", "max"),
+    **_built_in(1, "float", "sqrt", "exp", "log", "log2", "floor", "ceil", "round"),
+    **_built_in(1, "float", "sin", "cos", "tan", "tanh"),
+    **_built_in(2, "float", "atan2", "pow"),
+    **_built_in(3, "float", "fma"),
+    **_built_in(1, "integer", "bit_not", "popcount", "leading_zeros", "trailing_zeros"),
+    **_built_in(2, "integer", "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"),
+    **_built_in(1, "any", "len"),
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,7 +58,7 @@ class FunctionSymbol:
 
 
 # A call of a scalar type is a cast.
-Meaning: TypeAlias = Local | FunctionSymbol | Extern | Operator | Scalar
+Meaning: TypeAlias = Local | FunctionSymbol | Extern | BuiltIn | Scalar
 Locals: TypeAlias = dict[str, Local]
 
 
