@@ -17,6 +17,7 @@ CONSTRUCTORS = 10_000  # Of a whole program.
 ARITY = 256  # Subtrees of one constructor.
 SCALARS = 1_024  # Of one constructor, tuple or plain type, once flattened. A tag counts as one.
 PLAIN_BYTES = 8_200  # Of one constructor, or one fixed or bounded array: 1,024 floats and a length.
+ARRAY_NESTING = 32  # Arrays within arrays, in one type.
 PARAMETERS = 100
 CLAUSE_SIZE = 20_000  # Nodes in a clause's pattern, guard and body, less those of the clauses inside.
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from rew.lang.flatten import discriminant, untupled
+from rew.lang.flatten import discriminant, is_inline, links, untupled
 from rew.lang.types import U8, U32, Array, Product, Scalar, Type, Variant
 
 LENGTH = U32
@@ -44,6 +44,14 @@ def record(type_: Type) -> Record:
             )
             return Record(whole.size, whole.alignment, (0,))
     return Record(0, 1, ())
+
+
+def link_count(type_: Type) -> int:
+    """How many `links` a type has. It may be one that is far past the limits."""
+    counts = (
+        link_count(p.element) * (p.capacity or 0) if is_inline(p) else len(links(p)) for p in untupled(type_)
+    )
+    return sum(counts)
 
 
 def first_element(array: Array) -> int:

@@ -26,8 +26,11 @@ def _annotation(type_: Type | str) -> str:
             return f"rew.{type_}"
         case Product():
             return "".join({"(": "tuple[", ")": "]"}.get(str(t)) or _annotation(t) for t in type_.tokens())
-        case Array(element):
+        case Array(element, None, text=False):
             return f"Sequence[{_annotation(element)}]"
+        case Array(element, int() as capacity, fixed):
+            bound = "Exactly" if fixed else "UpTo"
+            return f"Annotated[tuple[{_annotation(element)}, ...], rew.{bound}({capacity})]"
         case Arrow(parameters, result, pure):
             function = f"Callable[[{', '.join(map(_annotation, parameters))}], {_annotation(result)}]"
             return f"rew.Pure[{function}]" if pure else function

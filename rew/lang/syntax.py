@@ -229,13 +229,21 @@ class SortBy(Node):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Lambda(Node):
+    """It stands only as the key in a call of `sort_by`."""
+
+    pattern: Pattern
+    body: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Unset(Node):
     """As the checked program's. It has any type."""
 
 
 Expression: TypeAlias = (
     Name | Constant | Construct | Tuple | Call | Operation | Annotated | Select | If | Match | Fail
-    | Text | ArrayOf | Comprehension | Loop | SortBy | Unset
+    | Text | ArrayOf | Comprehension | Loop | SortBy | Lambda | Unset
 )  # fmt: skip
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from rew.lang import limits, syntax
 from rew.lang.check.declarations import INVALID, Declarations
 from rew.lang.check.elaborate import Elaboration
+from rew.lang.check.exact import ExactTypes
 from rew.lang.check.infer import infer
 from rew.lang.check.scope import FunctionSymbol, Globals, Local
 from rew.lang.check.unify import settled
 from rew.lang.diagnostics import Diagnostic, did_you_mean, in_order
 from rew.lang.errors import SpecError
-from rew.lang.flatten import untupled
+from rew.lang.flatten import untupled, within
 from rew.lang.program import Extern, Function, Program
 from rew.lang.source import Source, Span
 from rew.lang.spelling import either, spelled
@@ -99,7 +100,7 @@ class _Checker:
                 self._types.twice("parameter", parameter.name, first.name.span)
         if len(parameters) > limits.PARAMETERS:
             self._error(f"`{name.text}` has more parameters than the limit of {limits.PARAMETERS}", name.span)
-        if definition.parameters is None and holds_tree(result):
+        if definition.parameters is None and not self._types.recursive.isdisjoint(untupled(result)):
             hint = f"a function can build it: `{name.text} () : {result} = ...`"
             self._error(f"a constant must be plain, but `{result}` is a tree", definition.result.span, hint)
         return FunctionSymbol(name.text, tuple(parameters), result, definition.parameters is None, name.span)
@@ -115,14 +116,15 @@ class _Checker:
             self._constants_used[symbol] = [
                 m for m in used if isinstance(m, FunctionSymbol) and m.is_constant
             ]
-        if not results.well_typed:
+        if not results.well_typed or (self._types.oversized and results.has_arrays):
             return None
-        elaboration = Elaboration(results, self._types.constructors, self._report)
+        types = ExactTypes(definition.body, results, self._types)
+        elaboration = Elaboration(results, types, self._types.constructors, self._report)
         return Function(
             name=symbol.name,
             parameters=tuple(map(elaboration.variable, symbol.parameters)),
             result=symbol.result,
-            body=elaboration.expression(definition.body),
+            body=elaboration.expression(definition.body, symbol.result),
             target=elaboration.variable(target) if target else None,
             inplace="inplace" in attributes,
             atomic="atomic" in attributes,
@@ -150,7 +152,7 @@ class _Checker:
             self._error(f"`{body.keyword}` takes the name of a parameter", body.subject.span)
             return None
         type_, result = settled(target.type), symbol.result
-        if INVALID in untupled(type_, result):
+        if INVALID in within(type_, result):
             return None
         span = definition.result.span
         given, returned = spelled(type_, span), spelled(result, span)

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from itertools import chain, count
 from typing import NamedTuple, TypeAlias
 
 from rew.lang import program
-from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
+from rew.lang.types import BOOL, Array, Constructor, Product, Scalar, Variant
 
 _WORK = 2_000_000  # Patterns looked at.
 
@@ -22,9 +23,24 @@ class _Tuple(NamedTuple):
     length: int
 
 
-# What a pattern asks of the top of a term: a constructor, a value, or to be a tuple.
-_Head: TypeAlias = Constructor | program.Number | _Tuple
-_Cell: TypeAlias = program.Pattern | None
+class _Array(Enum):
+    """An array is taken apart as a list would be. The value is the number of parts."""
+
+    EMPTY = 0
+    FIRST_AND_REST = 2
+
+
+class _Suffix(NamedTuple):
+    """What an array pattern asks of the elements from `start` on."""
+
+    pattern: program.ArrayPattern
+    start: int
+
+
+# What a pattern asks of the top of a term: a constructor, a value, to be a tuple, or to have an element.
+_Head: TypeAlias = Constructor | program.Number | _Tuple | _Array
+_Test: TypeAlias = program.Pattern | _Suffix
+_Cell: TypeAlias = _Test | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +103,13 @@ class _Walk:
             return None  # Had it missed a term, the search would have ended there.
         self._met.add(case)
         row, column = tested
-        pattern = row.cells[column]
-        assert pattern is not None
-        return self._split_column(rows, column, pattern.type, seeking)
+        test = row.cells[column]
+        assert test is not None
+        return self._split_column(rows, column, _heads(test), seeking)
 
-    def _split_column(self, rows: list[_Row], column: int, type_: Type, seeking: bool) -> list[str] | None:
+    def _split_column(
+        self, rows: list[_Row], column: int, heads: Iterable[_Head], seeking: bool
+    ) -> list[str] | None:
         width = len(rows[0].cells)
         cases: dict[_Head, list[tuple[int, _Row]]] = {}
         others: list[tuple[int, _Row]] = []
@@ -99,11 +117,11 @@ class _Walk:
             self._spend(width)
             if cell is None:
                 others.append((order, row))
-            elif (head := _head(cell)) == head:  # Nothing matches `nan`.
+            elif _is_possible(head := _head(cell), cell):
                 cases.setdefault(head, []).append((order, _spliced(row, column, _fields(cell), row.wanted)))
 
         missed = None
-        absent = next((head for head in _heads(type_) if head not in cases), None)
+        absent = next((head for head in heads if head not in cases), None)
         if absent is not None:
             missed = self.split([_spliced(r, column, (), r.wanted) for _, r in others], width - 1, seeking)
             if missed is not None:
@@ -133,7 +151,14 @@ class _Walk:
 def _cell(pattern: program.Pattern) -> _Cell:
     while isinstance(pattern, program.Binding):
         pattern = pattern.pattern
+    if isinstance(pattern, program.ArrayPattern):
+        return _suffix(pattern, 0)
     return None if isinstance(pattern, program.Wildcard) else pattern
+
+
+def _suffix(pattern: program.ArrayPattern, start: int) -> _Cell:
+    """A rest is only ever a name or `_`."""
+    return None if pattern.rest and start == len(pattern.items) else _Suffix(pattern, start)
 
 
 def _alternatives(cell: _Cell) -> Iterator[_Cell]:
@@ -148,8 +173,15 @@ def _spliced(row: _Row, column: int, cells: tuple[_Cell, ...], wanted: bool) -> 
     return _Row(row.cells[:column] + cells + row.cells[column + 1 :], row.clause, row.guarded, wanted)
 
 
-def _head(pattern: program.Pattern) -> _Head:
+def _is_possible(head: _Head, test: _Test) -> bool:
+    """Nothing matches `nan`, or a length that the array cannot have."""
+    return head in _heads(test) if isinstance(test, _Suffix) else head == head
+
+
+def _head(pattern: _Test) -> _Head:
     match pattern:
+        case _Suffix(whole, start):
+            return _Array.EMPTY if start == len(whole.items) else _Array.FIRST_AND_REST
         case program.ConstructorPattern():
             return pattern.constructor
         case program.LiteralPattern():
@@ -159,16 +191,24 @@ def _head(pattern: program.Pattern) -> _Head:
             return _Tuple(len(pattern.type.items))
 
 
-def _fields(pattern: program.Pattern) -> tuple[_Cell, ...]:
+def _fields(pattern: _Test) -> tuple[_Cell, ...]:
     match pattern:
+        case _Suffix(whole, start) if start < len(whole.items):
+            return _cell(whole.items[start]), _suffix(whole, start + 1)
         case program.ConstructorPattern(fields=parts) | program.TuplePattern(items=parts):
             return tuple(map(_cell, parts))
         case _:
             return ()
 
 
-def _heads(type_: Type) -> Iterable[_Head]:
-    match type_:
+def _heads(test: _Test) -> Iterable[_Head]:
+    """Those that a term can have where it meets this test."""
+    pattern, start = test if isinstance(test, _Suffix) else (test, 0)
+    match type_ := pattern.type:
+        case Array(capacity=capacity) if capacity == start:
+            return (_Array.EMPTY,)
+        case Array(fixed=fixed):
+            return (_Array.FIRST_AND_REST,) if fixed else _Array
         case Variant():
             return type_.constructors
         case Product():
@@ -184,10 +224,17 @@ def _heads(type_: Type) -> Iterable[_Head]:
 def _arity(head: _Head) -> int:
     if isinstance(head, Constructor):
         return len(head.fields)
+    if isinstance(head, _Array):
+        return head.value
     return head.length if isinstance(head, _Tuple) else 0
 
 
 def _shown(head: _Head, fields: Sequence[str]) -> str:
+    if head is _Array.EMPTY:
+        return "[]"
+    if head is _Array.FIRST_AND_REST:
+        first, rest = fields
+        return f"[{first}" + {"_": ", .. _]", "[]": "]"}.get(rest, f", {rest[1:]}")
     listed = f"({', '.join(fields)})" if fields else ""
     if isinstance(head, Constructor):
         return head.name + listed

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 
 from rew.lang import limits, syntax
+from rew.lang.check.constants import Constants
 from rew.lang.diagnostics import Diagnostic, Note, alternatives, did_you_mean
 from rew.lang.errors import SpecError
-from rew.lang.flatten import untupled
+from rew.lang.flatten import cells, is_inline, mentioned, untupled, within
+from rew.lang.records import link_count, record
 from rew.lang.source import Span
 from rew.lang.spelling import spelled
 from rew.lang.types import (
@@ -18,6 +21,7 @@ from rew.lang.types import (
     I64,
     LAYOUT_NAMES,
     SCALARS,
+    STR,
     Array,
     Arrow,
     Constructor,
@@ -27,22 +31,31 @@ from rew.lang.types import (
     Scalar,
     Type,
     Variant,
+    is_plain,
 )
 
 BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 
 # Stands for a type whose error has been reported. It agrees with every other, so no more follow.
-INVALID = Scalar("?", "ptr", 0)
+INVALID = Scalar("?", "ptr", 8)
+
+TOO_NESTED = f"arrays lie more deeply within each other than the limit of {limits.ARRAY_NESTING}"
 
 _LAYOUT_HINT = f"a type takes {alternatives(f'`@layout({name})`' for name in LAYOUT_NAMES)}"
 _MOST_COMPARED = 5_000_000  # Pairs of characters. Hints take time, and nobody reads the thousandth.
 
 
 class Declarations:
+    """`recursive` has the variants that are recursive or hold one that is. If a type is `oversized`, which has
+    been reported, then no type is safe to lay out."""
+
     def __init__(self, definitions: Sequence[syntax.Definition], layout: Layout, report: list[Diagnostic]):
         self.variants: dict[str, Variant] = {}
         self.aliases: dict[str, Type] = {}
         self.constructors: dict[str, Constructor] = {}
+        self.recursive: set[Variant] = set()
+        self.oversized = False
+        self.constants = Constants(definitions, self._integer_type)
         self._report = report
         unread = [definition.names for definition in definitions if isinstance(definition, syntax.Broken)]
         self._all_known = None not in unread
@@ -51,6 +64,7 @@ class Declarations:
         self._compared = self._depth = 0
         self._resolving: set[str] = set()
         self._widths: dict[Variant, int] = {}
+        self._unmeasured: list[tuple[Array, Span]] | None = []  # Until it is known which types are trees.
         for definition in definitions:
             if isinstance(definition, syntax.Variant | syntax.Alias):
                 self._declare(definition, layout)
@@ -63,18 +77,23 @@ class Declarations:
             if isinstance(definition, syntax.Alias)
         }
         self._find_trees()
+        self._find_counted()
+        unmeasured, self._unmeasured = self._unmeasured, None
+        for array, span in unmeasured:
+            self._measured(array, span)
         self._check_sizes()
         self._check_finite()
 
     def resolve(self, written: syntax.Type, *, parameter: bool = False) -> Type:
-        """The type that is meant. Arrays and functions are errors, except for a `parameter`."""
+        """The type that is meant. A function is an error, except for a `parameter`."""
         type_ = self._resolve(written)
-        if isinstance(type_, Array | Arrow) and not parameter:
-            kind = "an array" if isinstance(type_, Array) else "a function"
-            return self._invalid(f"{kind} can only be a parameter", written.span)
+        if isinstance(type_, Arrow) and not parameter:
+            return self._invalid("a function can only be a parameter", written.span)
         return type_
 
     def named(self, name: str) -> Type | None:
+        if name == "str" and name not in self._written and name not in self._broken:
+            return STR
         return BUILT_IN_TYPES.get(name) or self.variants.get(name) or self.aliases.get(name)
 
     def unknown(self, kind: str, name: syntax.Name, known: Iterable[str]) -> None:
@@ -89,8 +108,8 @@ class Declarations:
         self._report.append(Diagnostic(f"{kind} `{name.text}` is defined twice", name.span, notes=(note,)))
 
     def width(self, type_: Type) -> int:
-        """How many scalars, tags and trees a value of this type flattens to."""
-        return sum(self._widths.get(leaf, 1) if isinstance(leaf, Variant) else 1 for leaf in untupled(type_))
+        """How many scalars, tags, trees and arrays a value of this type flattens to, with one element of each."""
+        return sum(self._widths.get(leaf, 1) if isinstance(leaf, Variant) else 1 for leaf in within(type_))
 
     def _declare(self, definition: syntax.Variant | syntax.Alias, layout: Layout) -> None:
         name = definition.name
@@ -162,7 +181,7 @@ class Declarations:
                     return self._too_wide("this tuple", written.span)
                 return product
             case syntax.ArrayType():
-                return Array(self._scalar(written.element, "an array holds scalars"))
+                return self._array(written)
             case syntax.ArrowType():
                 rule = "an outside function takes and returns scalars"
                 if len(written.parameters) > limits.PARAMETERS:
@@ -172,10 +191,57 @@ class Declarations:
                 parameters = tuple(self._scalar(parameter, rule) for parameter in written.parameters)
                 return Arrow(parameters, self._scalar(written.result, rule), written.pure)
 
+    def _array(self, written: syntax.ArrayType) -> Type:
+        element, span = self.resolve(written.element), written.span
+        capacity = written.capacity and self._capacity(written.capacity)
+        if element is INVALID or (written.capacity and not capacity):
+            return INVALID
+        if _array_depth(element) == limits.ARRAY_NESTING:
+            return self._invalid(TOO_NESTED, span)
+        array = Array(element, capacity, written.fixed)
+        if self._unmeasured is None:
+            return self._measured(array, span)
+        self._unmeasured.append((array, span))
+        return array
+
+    def _capacity(self, written: syntax.Constant | syntax.Name) -> int | None:
+        text, count = written.span.text, self.constants.value(written)
+        if count is not None and count > 0:
+            return count
+        if count is not None:
+            self._invalid(f"an array's type has room for at least 1 element, not {count}", written.span)
+        elif isinstance(written, syntax.Constant):
+            self._invalid(f"the count of an array is an integer, not `{text}`", written.span)
+        elif written.text in self.constants.definitions:
+            hint = "it is an integer constant made of literals, other such constants and arithmetic"
+            self._invalid(f"`{text}` cannot be the count of an array", written.span, hint)
+        else:
+            self.unknown("constant", written, self.constants.definitions)
+        return None
+
+    def _integer_type(self, written: syntax.Type) -> Scalar | None:
+        """As `resolve`, but silent, and of use while aliases are being resolved."""
+        for _ in range(len(self._written) + 1):
+            if not isinstance(written, syntax.Name):
+                break
+            if not isinstance(alias := self._written.get(written.text), syntax.Alias):
+                scalar = BUILT_IN_TYPES.get(written.text)
+                return scalar if scalar and scalar.is_integer else None
+            written = alias.type
+        return None
+
+    def _measured(self, array: Array, span: Span) -> Type:
+        if self.oversized or array.capacity is None:
+            return array
+        if too_much := excess(record(array).size, link_count(array)):
+            hint = f"`{spelled(array.vector, span)}` has no limit"
+            return self._invalid(f"`{spelled(array, span)}` has {too_much}", span, hint)
+        return array
+
     def _expand(self, name: syntax.Name) -> Type:
         alias = self._written.get(name.text)
         if not isinstance(alias, syntax.Alias):
-            self.unknown("type", name, chain(BUILT_IN_TYPES, self._written))
+            self.unknown("type", name, chain(BUILT_IN_TYPES, ["str"], self._written))
             return INVALID
         if name.text in self._resolving:
             hint = "only a variant can be recursive, as in `type list = Nil | Cons(int, list)`"
@@ -191,35 +257,79 @@ class Declarations:
         return self._invalid(f"{rule}, not `{spelled(type_, written.span)}`", written.span)
 
     def _find_trees(self) -> None:
-        """A variant is plain if all that it holds are. What a topological sort never reaches is a tree."""
+        """A variant is plain if all that it holds are. What a topological sort never reaches is recursive."""
         sorter: TopologicalSorter[Variant] = TopologicalSorter()
         for variant in self.variants.values():
             variant.is_tree = True
-            sorter.add(variant, *(held for c in variant.constructors for held in _held(c)))
+            sorter.add(variant, *mentioned(variant))
+        self.recursive.update(self.variants.values())
         with suppress(CycleError):
             sorter.prepare()
         while ready := sorter.get_ready():
             for variant in ready:
-                variant.is_tree = False
-                width = 1 + sum(self.width(field.type) for c in variant.constructors for field in c.fields)
-                if width > limits.SCALARS:
+                self.recursive.remove(variant)
+                variant.is_tree = not all(map(is_plain, _field_types(variant)))
+                if variant.is_tree:
+                    continue
+                if (width := 1 + sum(map(self.width, _field_types(variant)))) > limits.SCALARS:
                     self._too_wide(f"plain type `{variant}`", variant.span)
                 else:
                     self._widths[variant] = width
             sorter.done(*ready)
 
+    def _find_counted(self) -> None:
+        """A vector is a counted node, and so is every node above one."""
+        holders: defaultdict[Type, list[Variant]] = defaultdict(list)
+        for variant in self.variants.values():
+            for part in within(*_field_types(variant)):
+                holders[part].append(variant)
+        pending: list[tuple[Type, Array]]
+        pending = [(part, part) for part in holders if isinstance(part, Array) and part.capacity is None]
+        seen: set[Variant] = set()
+        for held, vector in pending:
+            for variant in holders[held]:
+                if variant not in seen:
+                    seen.add(variant)
+                    pending.append((variant, vector))
+                    self._make_counted(variant, held, vector)
+
+    def _make_counted(self, variant: Variant, held: Type, vector: Array) -> None:
+        variant.layout, written = "counted", self._written[variant.name]
+        for attribute in written.attributes if isinstance(written, syntax.Variant) else ():
+            if (name := attribute.argument) and name.text in LAYOUT_NAMES and name.text != "counted":
+                span, through = attribute.span, "" if held is vector else f" inside `{held}`"
+                message = (
+                    f"`{variant}` holds a `{spelled(vector, span)}`{through}, so its layout is `counted`"
+                )
+                bounded = spelled(Array(vector.element, 16), span)
+                hint = f"to keep `{name.text}`, give the array a bound, as in `{bounded}`"
+                self._invalid(message, span, hint)
+
     def _check_sizes(self) -> None:
         for constructor in self.constructors.values():
-            name, arity = constructor.name, sum(held.is_tree for held in _held(constructor))
-            width = sum(self.width(field.type) for field in constructor.fields)
+            name, types = constructor.name, [field.type for field in constructor.fields]
+            arity = sum(isinstance(part, Variant) and part.is_tree for part in untupled(*types))
             if arity > limits.ARITY:
-                message = f"`{name}` has {arity:,} subtrees, more than the limit of {limits.ARITY}"
-                self._invalid(message, constructor.span, "keep the children in a list")
-            elif constructor.variant.is_tree and width - arity > limits.SCALARS:
+                self._invalid(
+                    f"`{name}` has {excess(0, arity)}", constructor.span, "keep the children in a list"
+                )
+            elif constructor.variant.is_tree and sum(map(self.width, types)) - arity > limits.SCALARS:
                 self._too_wide(f"`{name}`", constructor.span)
+            elif too_much := self._excess_in_arrays(types):
+                hint = "an array without a bound lies outside its node"
+                self._invalid(f"`{name}` has {too_much}", constructor.span, hint)
+
+    def _excess_in_arrays(self, fields: Sequence[Type]) -> str | None:
+        """What is too large in a constructor, unless one of its arrays is so alone."""
+        if self.oversized:
+            return None
+        if any(excess(record(part).size, link_count(part)) for part in untupled(*fields) if is_inline(part)):
+            return None
+        size = sum(record(cell).size for field in fields for cell in cells(field))
+        return excess(size, sum(map(link_count, fields)))
 
     def _check_finite(self) -> None:
-        needs = {c: set(_held(c)) for variant in self.variants.values() for c in variant.constructors}
+        needs = {c: set(_needed(c)) for variant in self.variants.values() for c in variant.constructors}
         users: dict[Variant, list[Constructor]] = {variant: [] for variant in self.variants.values()}
         for constructor, needed in needs.items():
             for variant in needed:
@@ -237,6 +347,7 @@ class Declarations:
             self._report.append(Diagnostic(message, variant.span, hint, severity="warning"))
 
     def _too_wide(self, what: str, span: Span) -> Scalar:
+        self.oversized = True
         return self._invalid(f"{what} holds more scalars than the limit of {limits.SCALARS:,}", span)
 
     def _invalid(self, message: str, span: Span, hint: str | None = None) -> Scalar:
@@ -244,5 +355,30 @@ class Declarations:
         return INVALID
 
 
-def _held(constructor: Constructor) -> Iterator[Variant]:
-    return (t for t in untupled(*(field.type for field in constructor.fields)) if isinstance(t, Variant))
+def excess(size: int, children: int) -> str | None:
+    """What is too much for one node or inline array, if it has so many plain bytes and children."""
+    if children > limits.ARITY:
+        return f"{children:,} subtrees, more than the limit of {limits.ARITY}"
+    if size > limits.PLAIN_BYTES:
+        return f"{size:,} bytes, more than the limit of {limits.PLAIN_BYTES:,}"
+    return None
+
+
+def _array_depth(type_: Type) -> int:
+    return max(
+        (1 + _array_depth(part.element) for part in untupled(type_) if isinstance(part, Array)), default=0
+    )
+
+
+def _field_types(variant: Variant) -> Iterator[Type]:
+    return (field.type for constructor in variant.constructors for field in constructor.fields)
+
+
+def _needed(constructor: Constructor) -> Iterator[Variant]:
+    """The variants that every value of a constructor holds. An array that is not fixed may be empty."""
+    pending = untupled(*(field.type for field in constructor.fields))
+    while pending:
+        if isinstance(part := pending.pop(), Variant):
+            yield part
+        elif isinstance(part, Array) and part.fixed:
+            pending += untupled(part.element)

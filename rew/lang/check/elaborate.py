@@ -1,66 +1,134 @@
-"""A well-typed definition to the checked program's nodes, with each match checked for coverage."""
+"""A well-typed definition to the checked program's nodes, with each match checked for coverage.
+
+Where a value flows to a place that stores its arrays in another way, it is built in that way at once if it
+can be, and is converted otherwise.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from rew.lang import program, syntax
 from rew.lang.check.coverage import coverage
+from rew.lang.check.exact import ExactTypes, as_array
 from rew.lang.check.results import InferenceResults
-from rew.lang.check.scope import FunctionSymbol, Local
-from rew.lang.check.unify import OpenProduct, settled
+from rew.lang.check.scope import ARRAY_OPERATORS, BuiltIn, FunctionSymbol, Local
+from rew.lang.check.storage import has_room, holding, misfit
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.numbers import fitted
 from rew.lang.source import Span
-from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
+from rew.lang.spelling import spelled
+from rew.lang.types import BOOL, U8, Array, Arrow, Constructor, Product, Scalar, Type, Variant
 
 
 class Elaboration:
     def __init__(
-        self, results: InferenceResults, constructors: Mapping[str, Constructor], report: list[Diagnostic]
+        self,
+        results: InferenceResults,
+        types: ExactTypes,
+        constructors: Mapping[str, Constructor],
+        report: list[Diagnostic],
     ):
         self._results = results
+        self._types = types
         self._constructors = constructors
         self._report = report
         self._variables: dict[Local, program.Variable] = {}
-        self._tuples: dict[OpenProduct, Product] = {}
 
     def variable(self, local: Local) -> program.Variable:
         if local not in self._variables:
-            self._variables[local] = program.Variable(local.name.text, settled(local.type, self._tuples))
+            self._variables[local] = program.Variable(local.name.text, self._types.variable(local))
         return self._variables[local]
 
-    def expression(self, node: syntax.Expression) -> program.Expression:
-        type_, span = settled(self._results.types[node], self._tuples), node.span
+    def expression(self, node: syntax.Expression, wanted: Type | None = None) -> program.Expression:
+        """In the `wanted` type, or else in its own."""
+        wanted = wanted or self._types.of(node)
+        built = self._built(node, wanted)
+        if built.type is wanted or built.type == wanted:
+            return built
+        self._check_fit(built.type, wanted, node.span)
+        return program.Convert(wanted, node.span, built)
+
+    def _built(self, node: syntax.Expression, wanted: Type) -> program.Expression:
+        """In the `wanted` type if that costs nothing and means the same."""
+        span = node.span
         match node:
             case syntax.Constant():
-                return program.Constant(type_, span, _value(node, type_))
+                return program.Constant(wanted, span, _value(node, wanted))
             case syntax.Name():
-                return self._name(node, type_)
+                return self._name(node, self._types.of(node))
             case syntax.Construct():
                 constructor = self._constructors[node.name.text]
-                return program.Construct(type_, span, constructor, self._expressions(node.fields))
+                fields = self._expressions(node.fields, [field.type for field in constructor.fields])
+                return program.Construct(wanted, span, constructor, fields)
             case syntax.Tuple():
-                return program.Tuple(type_, span, self._expressions(node.items))
+                assert isinstance(wanted, Product)
+                return program.Tuple(wanted, span, self._expressions(node.items, wanted.items))
             case syntax.Call():
-                return self._call(node, type_)
+                return self._call(node, wanted)
             case syntax.Operation():
-                return self._operation(node, type_)
+                return self._operation(node, wanted)
             case syntax.Annotated():
-                return self.expression(node.value)
+                return self.expression(node.value, self._types.of(node))
             case syntax.Select():
-                return _selection(self.expression(node.value), node.key, type_, span)
+                return _selection(self.expression(node.value), node.key, self._types.of(node), span)
             case syntax.If():
-                return program.If(
-                    type_, span, *self._expressions((node.condition, node.then, node.otherwise))
-                )
+                parts = self._expressions((node.condition, node.then, node.otherwise), (BOOL, wanted, wanted))
+                return program.If(wanted, span, *parts)
             case syntax.Match():
-                return self._match(node, type_)
+                return self._match(node, wanted)
             case syntax.Fail():
-                return program.Fail(type_, span, node.message)
+                return program.Fail(wanted, span, node.message)
+            case syntax.Unset():
+                return program.Unset(wanted, span)
+            case syntax.Text() | syntax.ArrayOf():
+                return self._literal(node, as_array(wanted))
+            case syntax.Comprehension():
+                type_ = holding(as_array(self._types.of(node)), as_array(wanted).element)
+                type_ = as_array(wanted) if has_room(as_array(wanted), type_) else type_
+                each, condition = self._each(node.each), self._optional(node.condition)
+                element = self.expression(node.element, type_.element)
+                return program.Comprehension(type_, span, each, condition, element)
+            case syntax.Loop():
+                type_ = self._types.of(node)
+                start, next_ = self._expressions((node.start, node.next), (type_, type_))
+                pattern, condition = self._only_pattern(node.pattern, "with"), self._optional(node.condition)
+                return program.Loop(
+                    type_, span, node.each and self._each(node.each), pattern, start, condition, next_
+                )
+            case syntax.SortBy():
+                array, pattern = self.expression(node.array), self._only_pattern(node.pattern, "sort_by")
+                return program.SortBy(array.type, span, array, pattern, self.expression(node.key))
+        raise AssertionError(node)
 
-    def _expressions(self, nodes: Sequence[syntax.Expression]) -> tuple[program.Expression, ...]:
-        return tuple([self.expression(node) for node in nodes])
+    def _expressions(
+        self, nodes: Sequence[syntax.Expression], types: Sequence[Type | None] = ()
+    ) -> tuple[program.Expression, ...]:
+        return tuple([self.expression(node, type_) for node, type_ in zip_longest(nodes, types)])
+
+    def _optional(self, node: syntax.Expression | None) -> program.Expression | None:
+        return node and self.expression(node)
+
+    def _literal(self, node: syntax.Text | syntax.ArrayOf, type_: Array) -> program.ArrayOf:
+        items: list[program.Expression]
+        if isinstance(node, syntax.Text):
+            items = [program.Constant(U8, node.span, byte) for byte in node.value]
+        else:
+            items = [self.expression(item, type_.element) for item in node.items]
+        self._check_fit(Array(type_.element, len(items), fixed=True), type_, node.span)
+        return program.ArrayOf(type_, node.span, tuple(items))
+
+    def _check_fit(self, found: Type, wanted: Type, span: Span) -> None:
+        if arrays := misfit(found, wanted):
+            array, room = arrays
+            length = f"{'' if array.fixed else 'at most '}{array.capacity}"
+            message = f"an array of length {length} does not fit `{spelled(room, span)}`"
+            self._report.append(Diagnostic(message, span))
+
+    def _each(self, each: syntax.Each) -> program.Each:
+        pattern = self._only_pattern(each.pattern, "for")
+        return program.Each(pattern, self.expression(each.source), self._optional(each.stop))
 
     def _name(self, node: syntax.Name, type_: Type) -> program.Expression:
         match meaning := self._results.meanings[node]:
@@ -71,35 +139,71 @@ class Elaboration:
             case _:
                 return program.Call(type_, node.span, node.text, ())
 
-    def _call(self, node: syntax.Call, type_: Type) -> program.Expression:
-        arguments = self._expressions(node.arguments)
+    def _call(self, node: syntax.Call, wanted: Type) -> program.Expression:
+        span, arguments = node.span, node.arguments
         match meaning := self._results.meanings[node.name]:
             case FunctionSymbol():
-                return program.Call(type_, node.span, meaning.name, arguments)
+                types = [self._types.variable(parameter) for parameter in meaning.parameters]
+                return program.Call(meaning.result, span, meaning.name, self._arguments(arguments, types))
             case Local():
-                return program.OutsideCall(type_, node.span, self.variable(meaning), arguments)
+                return program.OutsideCall(wanted, span, self.variable(meaning), self._expressions(arguments))
             case program.Extern():
-                return program.OutsideCall(type_, node.span, meaning, arguments)
+                return program.OutsideCall(wanted, span, meaning, self._expressions(arguments))
             case Scalar():
-                return _cast(arguments[0], type_, node.span)
-            case _:
-                return program.Primitive(type_, node.span, meaning.operator, arguments)
+                return _cast(self.expression(arguments[0]), wanted, span)
+            case BuiltIn(operator):
+                if operator == "sort_by":
+                    return self._built(self._results.sorts[node], wanted)
+                return self._primitive(node, operator, arguments, wanted)
 
-    def _operation(self, node: syntax.Operation, type_: Type) -> program.Expression:
-        span, operands = node.span, self._expressions(node.operands)
+    def _arguments(
+        self, nodes: Sequence[syntax.Expression], types: Sequence[Type]
+    ) -> tuple[program.Expression, ...]:
+        """A pure function stands as it is for one that need not be."""
+        return self._expressions(nodes, [None if isinstance(type_, Arrow) else type_ for type_ in types])
+
+    def _operation(self, node: syntax.Operation, wanted: Type) -> program.Expression:
+        span = node.span
         match node.operator:
             case "and":
-                return program.If(BOOL, span, operands[0], operands[1], program.Constant(BOOL, span, False))
+                left, right = self._expressions(node.operands)
+                return program.If(BOOL, span, left, right, program.Constant(BOOL, span, False))
             case "or":
-                return program.If(BOOL, span, operands[0], program.Constant(BOOL, span, True), operands[1])
+                left, right = self._expressions(node.operands)
+                return program.If(BOOL, span, left, program.Constant(BOOL, span, True), right)
             case "real" | "cast":
-                return _cast(operands[0], type_, span)
+                return _cast(self.expression(node.operands[0]), wanted, span)
             case operator:
-                return program.Primitive(type_, span, operator, operands)
+                return self._primitive(node, operator, node.operands, wanted)
+
+    def _primitive(
+        self,
+        node: syntax.Node,
+        operator: program.Operator,
+        operands: Sequence[syntax.Expression],
+        wanted: Type,
+    ) -> program.Primitive:
+        type_, common = self._types.of(node), self._types.common(node)
+        if common is None:
+            return program.Primitive(type_, node.span, operator, self._expressions(operands))
+        if operator not in ARRAY_OPERATORS:
+            return program.Primitive(
+                type_, node.span, operator, self._expressions(operands, (common, common))
+            )
+        own = [self._types.of(operand) for operand in operands]
+        if isinstance(wanted, Array) and (operator != "set" or as_array(own[0]).element == wanted.element):
+            # Each element ends up as it is wanted, so only those that are not yet so are converted.
+            common = wanted.element
+            type_ = holding(as_array(type_), common)
+        types = [
+            holding(as_array(found), common) if role == "array" else common if role == "element" else found
+            for found, role in zip(own, ARRAY_OPERATORS[operator].operands, strict=True)
+        ]
+        return program.Primitive(type_, node.span, operator, self._expressions(operands, types))
 
     def _match(self, node: syntax.Match, type_: Type) -> program.Expression:
         subject = self.expression(node.subject)
-        clauses = [self._clause(clause) for clause in node.clauses]
+        clauses = [self._clause(clause, type_) for clause in node.clauses]
         covered = coverage(clauses, exhaustive=node.keyword != "normalize")
         if covered is None:
             message = "these patterns are too intricate to check for missed cases and dead clauses"
@@ -119,19 +223,27 @@ class Elaboration:
             return program.Normalize(type_, node.span, subject.variable, tuple(clauses))
         return program.Match(type_, node.span, subject, tuple(clauses))
 
-    def _clause(self, node: syntax.Clause) -> program.Clause:
-        guard = self.expression(node.guard) if node.guard else None
-        return program.Clause(self._pattern(node.pattern), guard, self.expression(node.body), node.span)
+    def _clause(self, node: syntax.Clause, type_: Type) -> program.Clause:
+        pattern, guard = self._pattern(node.pattern), self._optional(node.guard)
+        return program.Clause(pattern, guard, self.expression(node.body, type_), node.span)
+
+    def _only_pattern(self, node: syntax.Pattern, keyword: str) -> program.Pattern:
+        pattern = self._pattern(node)
+        clause = program.Clause(pattern, None, program.Fail(BOOL, node.span), None)
+        if (covered := coverage([clause], exhaustive=True)) and covered.missed:
+            self._warn(f"this `{keyword}` misses a case: `{covered.missed}`", node.span)
+        return pattern
 
     def _pattern(self, node: syntax.Pattern) -> program.Pattern:
-        type_, span = settled(self._results.types[node], self._tuples), node.span
+        type_, span = self._types.of(node), node.span
         match node:
             case syntax.Wildcard():
                 return program.Wildcard(type_, span)
             case syntax.Name():
-                return program.Binding(type_, span, self._bound(node), program.Wildcard(type_, span))
+                return program.Binding(type_, span, self._bound(node, type_), program.Wildcard(type_, span))
             case syntax.AsPattern():
-                return program.Binding(type_, span, self._bound(node.name), self._pattern(node.pattern))
+                inner = self._pattern(node.pattern)
+                return program.Binding(type_, span, self._bound(node.name, type_), inner)
             case syntax.Constant():
                 return program.LiteralPattern(type_, span, _value(node, type_))
             case syntax.ConstructorPattern():
@@ -141,14 +253,25 @@ class Elaboration:
                 return program.TuplePattern(type_, span, self._patterns(node.items))
             case syntax.OrPattern():
                 return program.OrPattern(type_, span, self._patterns(node.alternatives))
+            case syntax.Text():
+                bytes_ = tuple(program.LiteralPattern(U8, span, byte) for byte in node.value)
+                return program.ArrayPattern(type_, span, bytes_, None)
+            case syntax.ArrayPattern():
+                items = self._patterns(node.items)
+                return program.ArrayPattern(type_, span, items, node.rest and self._pattern(node.rest))
 
     def _patterns(self, nodes: Sequence[syntax.Pattern]) -> tuple[program.Pattern, ...]:
         return tuple([self._pattern(node) for node in nodes])
 
-    def _bound(self, name: syntax.Name) -> program.Variable:
+    def _bound(self, name: syntax.Name, type_: Type) -> program.Variable:
         local = self._results.meanings[name]
         assert isinstance(local, Local)
-        return self.variable(local)
+        variable = self.variable(local)
+        if variable.type is not type_ and variable.type != type_:
+            here, before = spelled(type_, name.span), spelled(variable.type, name.span)
+            message = f"`{name.text}` has type `{here}` here, but `{before}` before `|`"
+            self._report.append(Diagnostic(message, name.span, "give each a clause of its own"))
+        return variable
 
     def _warn(self, message: str, span: Span, hint: str | None = None) -> None:
         self._report.append(Diagnostic(message, span, hint, severity="warning"))

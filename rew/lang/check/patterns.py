@@ -32,6 +32,14 @@ def check_pattern(
         case syntax.TuplePattern():
             for item, type_ in zip(node.items, results.item_types(node, expected), strict=True):
                 check_pattern(results, item, type_, bound, shared)
+        case syntax.Text():
+            results.text(node, expected)
+        case syntax.ArrayPattern():
+            element = results.element_type(node, expected)
+            for item in node.items:
+                check_pattern(results, item, element, bound, shared)
+            if node.rest:
+                check_pattern(results, node.rest, expected, bound, shared)
         case syntax.OrPattern():
             before, sides = len(bound), []
             for alternative in node.alternatives:

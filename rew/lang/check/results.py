@@ -2,39 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from decimal import Decimal
 
-from rew.lang import syntax
-from rew.lang.check.declarations import INVALID, Declarations
+from rew.lang import limits, syntax
+from rew.lang.check.declarations import INVALID, TOO_NESTED, Declarations
 from rew.lang.check.scope import Meaning
-from rew.lang.check.unify import Open, OpenProduct, Unknown, known, open_leaves, settled, unify
+from rew.lang.check.unify import (
+    ARRAYS,
+    Open,
+    OpenArray,
+    OpenProduct,
+    Unknown,
+    array_depth,
+    known,
+    open_leaves,
+    settled,
+    unify,
+)
 from rew.lang.diagnostics import Diagnostic, Note, counted
+from rew.lang.errors import SpecError
+from rew.lang.flatten import dependencies, named, within
 from rew.lang.numbers import fitted
 from rew.lang.source import Span
-from rew.lang.spelling import spelled
-from rew.lang.types import BOOL, Array, Arrow, Product, Scalar, Variant
+from rew.lang.spelling import either, spelled
+from rew.lang.types import BOOL, PTR, STR, U8, Arrow, Product, Scalar, Type, Variant
 
 
 class InferenceResults:
-    """`numbers` are the values of `numbered` variants that stand as numbers. Only the DSL has any."""
+    """`numbers` are the values of `numbered` variants that stand as numbers. Only the DSL has any.
+
+    `sorts` says what each call of the built-in `sort_by` stands for.
+    """
 
     def __init__(self, declared: Declarations, numbered: Set[str], report: list[Diagnostic]) -> None:
         self.types: dict[syntax.Node, Open] = {}
         self.meanings: dict[syntax.Name, Meaning] = {}
         self.cast_operands: list[syntax.Expression] = []
+        self.ordered: list[syntax.Expression] = []
+        self.annotations: dict[syntax.Annotated, Type] = {}
+        self.sorts: dict[syntax.Call, syntax.SortBy] = {}
         self.numbers: dict[syntax.Node, Variant] = {}
         self._declared = declared
         self._numbered = numbered
         self._report = report
         self._reported_before = len(report)
         self._literals: list[syntax.Constant] = []
+        self._arrays: dict[syntax.Node, OpenArray] = {}
+        self._text_bytes = 0
+
+    @property
+    def size(self) -> int:
+        """How many nodes have been typed. Each byte of a string is one."""
+        return len(self.types) + self._text_bytes
 
     @property
     def well_typed(self) -> bool:
         """False if the definition has an error, or touches something that has one."""
-        types = {id(type_): type_ for type_ in map(known, self.types.values())}.values()
-        return len(self._report) == self._reported_before and not any(map(is_invalid, types))
+        return len(self._report) == self._reported_before and not any(map(is_invalid, self._distinct()))
+
+    @property
+    def has_arrays(self) -> bool:
+        return any(map(array_depth, self._distinct()))
+
+    def _distinct(self) -> Iterable[Open]:
+        return {id(type_): type_ for type_ in map(known, self.types.values())}.values()
 
     def field_types(self, node: syntax.Construct | syntax.ConstructorPattern, expected: Open) -> list[Open]:
         types, count = self._declared, len(node.fields)
@@ -62,6 +94,28 @@ class InferenceResults:
         self.error(f"expected `{shown(expected, node.span)}`, found a tuple of {count}", node.span)
         return [INVALID] * count
 
+    def element_type(self, node: syntax.Node, expected: Open) -> Open:
+        """Of a node that makes or matches an array."""
+        if element := self.element_of(node, expected):
+            return element
+        self.error(f"expected `{shown(expected, node.span)}`, found an array", node.span)
+        return INVALID
+
+    def element_of(self, node: syntax.Node, type_: Open) -> Open | None:
+        """`None` if the type cannot be an array."""
+        if isinstance(found := known(type_), ARRAYS):
+            return found.element
+        self._arrays[node] = array = OpenArray(Unknown())
+        return array.element if unify(array, found) else None
+
+    def text(self, node: syntax.Text, expected: Open) -> None:
+        self._text_bytes += len(node.value)
+        if not unify(STR, expected):
+            is_character = len(node.value) == 1 and unify(Unknown("integer"), expected)
+            hint = "a character is a number, and stands in single quotes: `'a'`" if is_character else None
+            message = f"expected `{shown(expected, node.span)}`, found a string"
+            self.error(message, node.span, either(node.span, rew=hint or "", python="") or None)
+
     def literal(self, node: syntax.Constant, expected: Open) -> None:
         if isinstance(node.value, bool):
             self.expect(node, BOOL, expected)
@@ -74,12 +128,22 @@ class InferenceResults:
 
     def check_settled(self) -> None:
         """Check what had to wait until every type was known."""
+        for node, array in self._arrays.items():
+            if array_depth(array) > limits.ARRAY_NESTING:
+                raise SpecError([Diagnostic(TOO_NESTED, node.span)])
+        for operand in self.ordered:
+            if _holds_pointer(type_ := settled(self.types[operand])):
+                message = f"values of `{spelled(type_, operand.span)}` have no order, since a `ptr` has none"
+                self.error(message, operand.span)
         for literal in self._literals:
             type_ = settled(self.types[literal])
             if isinstance(type_, Scalar) and type_.is_number and fitted(literal.value, type_) is None:
                 name = spelled(type_, literal.span)
                 hint = f"`{name}` holds {type_.least} to {type_.greatest}" if type_.is_integer else None
                 self.error(f"`{literal.span.text}` does not fit in `{name}`", literal.span, hint)
+            elif type_ == U8 and literal.value > 0x7F and literal.span.text.startswith("'"):
+                hint = "a string holds it as several bytes of UTF-8; compare a slice with a string"
+                self.error(f"`{literal.span.text}` is not one byte", literal.span, hint)
         for operand in self.cast_operands:
             type_ = settled(self.types[operand])
             if type_ not in (BOOL, INVALID) and not (isinstance(type_, Scalar) and type_.is_number):
@@ -130,10 +194,14 @@ def cast_hint(found: Open, expected: Open, span: Span) -> str | None:
     return None
 
 
+def _holds_pointer(type_: Type) -> bool:
+    variants = {variant for root in named(type_) for variant in dependencies(root)}
+    fields = (field.type for variant in variants for c in variant.constructors for field in c.fields)
+    return PTR in within(type_, *fields)
+
+
 def is_invalid(type_: Open) -> bool:
     match type_:
-        case Array():
-            return type_.element is INVALID
         case Arrow():
             return INVALID in (*type_.parameters, type_.result)
         case _:

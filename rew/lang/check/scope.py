@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from rew.lang import syntax
 from rew.lang.check.declarations import Declarations
@@ -18,12 +18,12 @@ from rew.lang.types import Scalar, Type
 class BuiltIn:
     """`kind` is that of the operands, if they are numbers."""
 
-    operator: Operator
+    operator: Operator | Literal["sort_by"]
     arity: int
     kind: Kind = "any"
 
 
-def _built_in(arity: int, kind: Kind, *operators: Operator) -> dict[str, BuiltIn]:
+def _built_in(arity: int, kind: Kind, *operators: Operator | Literal["sort_by"]) -> dict[str, BuiltIn]:
     return {operator: BuiltIn(operator, arity, kind) for operator in operators}
 
 
@@ -37,6 +37,31 @@ BUILT_IN_FUNCTIONS: Mapping[str, BuiltIn] = {
     **_built_in(1, "integer", "bit_not", "popcount", "leading_zeros", "trailing_zeros"),
     **_built_in(2, "integer", "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"),
     **_built_in(1, "any", "len"),
+    **_built_in(2, "any", "push", "remove_at", "rank", "sort_by"),
+    **_built_in(3, "any", "set", "insert_at"),
+}
+# `key(x)` casts to the alias `key`, even if a built-in function has that name, unless it is one of these.
+NEVER_CASTS = frozenset(("abs", "sqrt", "exp", "log", "floor", "len"))
+
+
+Role: TypeAlias = Literal["array", "element", "index"]
+
+
+class Signature(NamedTuple):
+    operands: tuple[Role, ...]
+    result: Role
+
+
+ARRAY_OPERATORS: Mapping[str, Signature] = {
+    "len": Signature(("array",), "index"),
+    "index": Signature(("array", "index"), "element"),
+    "slice": Signature(("array", "index", "index"), "array"),
+    "concat": Signature(("array", "array"), "array"),
+    "set": Signature(("array", "index", "element"), "array"),
+    "push": Signature(("array", "element"), "array"),
+    "insert_at": Signature(("array", "index", "element"), "array"),
+    "remove_at": Signature(("array", "index"), "array"),
+    "rank": Signature(("array", "element"), "index"),
 }
 
 

@@ -2,6 +2,8 @@
 
 Parameters and results are annotated, so all that is ever open is the type of a literal or of
 `fail`. Unification lets it flow from any side, and what nothing decides is `int` or `float`.
+
+Arrays of one element type are the same here. How each is stored is found afterwards, in `storage.py`.
 """
 
 from __future__ import annotations
@@ -11,7 +13,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from rew.lang.check.declarations import INVALID
-from rew.lang.types import F64, I64, Product, Scalar, Type
+from rew.lang.types import F64, I64, Array, Product, Scalar, Type
 
 Kind: TypeAlias = Literal["any", "number", "integer", "float"]
 
@@ -29,7 +31,13 @@ class OpenProduct:
     items: tuple[Open, ...]
 
 
-Open: TypeAlias = Type | Unknown | OpenProduct
+@dataclass(frozen=True, slots=True, eq=False)
+class OpenArray:
+    element: Open
+
+
+Open: TypeAlias = Type | Unknown | OpenProduct | OpenArray
+ARRAYS = (Array, OpenArray)
 _PRODUCTS = (Product, OpenProduct)
 
 
@@ -63,6 +71,9 @@ def unify(left: Open, right: Open) -> bool:
             agree = len(left.items) == len(right.items)
             pairs = zip(reversed(left.items), reversed(right.items), strict=False)
             pending += [(one, other) for one, other in pairs if one is not other]
+        elif isinstance(left, ARRAYS) and isinstance(right, ARRAYS):
+            agree = True
+            pending.append((left.element, right.element))
         else:
             agree = left == right
         if not agree:
@@ -75,8 +86,23 @@ def open_leaves(type_: Open) -> Iterator[Open]:
     while pending:
         if isinstance(type_ := known(pending.pop()), _PRODUCTS):
             pending += reversed(type_.items)
+        elif isinstance(type_, ARRAYS):
+            pending.append(type_.element)
         else:
             yield type_
+
+
+def array_depth(type_: Open) -> int:
+    """How many arrays lie within each other in a type."""
+    deepest, pending = 0, [(type_, 0)]
+    while pending:
+        type_, depth = pending.pop()
+        if isinstance(type_ := known(type_), _PRODUCTS):
+            pending += ((item, depth) for item in type_.items)
+        elif isinstance(type_, ARRAYS):
+            deepest = max(deepest, depth + 1)
+            pending.append((type_.element, depth + 1))
+    return deepest
 
 
 def settled(type_: Open, done: dict[OpenProduct, Product] | None = None) -> Type:
@@ -89,6 +115,8 @@ def settled(type_: Open, done: dict[OpenProduct, Product] | None = None) -> Type
             if found not in done:
                 done[found] = Product(tuple([settled(item, done) for item in found.items]))
             return done[found]
+        case OpenArray():
+            return Array(settled(found.element, done))
         case _:
             return found
 
@@ -101,7 +129,7 @@ def _bind(unknown: Unknown, other: Open) -> bool:
         if other.kind == "any" or unknown.kind in ("integer", "float"):
             other.kind = unknown.kind
     elif unknown.kind == "any":
-        if isinstance(other, OpenProduct) and any(leaf is unknown for leaf in open_leaves(other)):
+        if isinstance(other, OpenProduct | OpenArray) and any(leaf is unknown for leaf in open_leaves(other)):
             return False
     elif other is not INVALID and not _has_kind(other, unknown.kind):
         return False

@@ -71,6 +71,8 @@ class _Boundaries:
         if word in ("type", "use", "extern") and self._is_word(index + 1):
             if after in RESERVED or after in ("as", "when"):
                 return self._begins_line(index)
+            if after in ("for", "with") and self._expects_operand(index - 1):
+                return False
             return word == "extern" or not self._is_head(index + 1)
         if before == "extern" or (before == "pure" and self._at(index - 2) == "extern"):
             return False
@@ -95,7 +97,12 @@ class _Boundaries:
         return after == ":" or (after == "=" and self._begins_line(index) and self._is_function(index))
 
     def _is_function(self, index: int) -> bool:
-        return self._code[index].kind == "word" and self._at(index) not in RESERVED
+        return self._code[index].kind == "word" and self._at(index) not in RESERVED | {"with"}
+
+    def _expects_operand(self, index: int) -> bool:
+        if self._code[index].kind == "symbol":
+            return self._at(index) not in (")", "]", "}")
+        return self._at(index) in ("in", "else")
 
     def _at(self, index: int) -> str:
         return self._code[index].text if 0 <= index < len(self._code) else ""

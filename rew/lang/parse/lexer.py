@@ -16,10 +16,11 @@ Kind: TypeAlias = Literal["word", "constructor", "number", "string", "symbol", "
 _TOKEN = re.compile(
     r"""[\s\ufeff\u200b]*+(?:
         (?P<comment>//[^\n]*|\(\*)
-      | (?P<number>0[xX][\w']*|(?:[0-9]|\.[0-9])(?:[eE][-+][0-9]|[\w.'])*)
+      | (?P<number>0[xX][\w']*|(?:[0-9]|\.[0-9])(?:[eE][-+][0-9]|[\w']|\.(?!\.))*)
+      | (?P<character>'(?:[^'\\\n]|\\u[0-9a-fA-F]{4}|\\['"\\/bfnrt])')
       | (?P<word>\w[\w']*)
       | (?P<string>"(?:[^"\\\n]|\\.)*+"?)
-      | (?P<symbol>->|→|\|\||&&|[=!<>]=|[-+*/%<>=!|(){}\[\],:@])
+      | (?P<symbol>->|→|\|\||&&|\+\+|\.\.|[=!<>]=|[-+*/%<>=!|(){}\[\],:;@\\])
       | (?P<invalid>.)
     )""",
     re.VERBOSE,
@@ -53,6 +54,8 @@ def tokens(text: str) -> Iterator[Token]:
             kind = "comment"
         elif group == "string":
             kind = "invalid" if _string_complaint(spelling) else "string"
+        elif group == "character":
+            kind = "invalid" if _string_complaint(_as_string(spelling)) else "number"
         elif group == "symbol":
             kind, spelling = "symbol", "->" if spelling == "→" else spelling
         elif group == "invalid" or len(spelling) > limits.TOKEN_LENGTH or not spelling.isascii():
@@ -72,6 +75,8 @@ def complaint(token: Token) -> str:
         return "this comment is never closed with `*)`"
     if text.startswith('"'):
         return _string_complaint(text)
+    if text.startswith("'") and len(text) > 1:
+        return _string_complaint(_as_string(text))
     if len(text) > limits.TOKEN_LENGTH:
         return f"a name or number is longer than the limit of {limits.TOKEN_LENGTH:,} characters"
     if text.isascii() and len(text) > 1:
@@ -89,6 +94,8 @@ def number_value(text: str) -> int | Decimal:
     """The exact value of a number token."""
     if text.isdigit():
         return int(text)
+    if text.startswith("'"):
+        return ord(string_value(_as_string(text)))
     if text[:2] in ("0x", "0X"):
         return int(text, 16)
     digits, _, exponent = text.lower().partition("e")
@@ -100,6 +107,11 @@ def number_value(text: str) -> int | Decimal:
 def string_value(text: str) -> str:
     """What a string token stands for. Its escapes are JSON's."""
     return str(json.loads(text, strict=False))
+
+
+def _as_string(character: str) -> str:
+    inside = character[1:-1]
+    return json.dumps(inside[-1]) if inside in ('"', r"\'") else f'"{inside}"'
 
 
 def _string_complaint(text: str) -> str:

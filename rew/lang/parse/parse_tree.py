@@ -19,7 +19,7 @@ _Node = TypeVar("_Node")
 _BINARY: Mapping[str, Operator | Literal["and", "or"]] = {
     "||": "or", "&&": "and",
     "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
-    "+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod",
+    "+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod", "++": "concat",
 }  # fmt: skip
 
 
@@ -86,8 +86,15 @@ class Reader:
             case "tuple_type", items:
                 types = self._nested(self._type, items)
                 return types[0] if len(types) == 1 else syntax.TupleType(span, types)
-            case "array_type", element:
-                return syntax.ArrayType(span, *self._nested(self._type, element))
+            case "vector_type", [element]:
+                return syntax.ArrayType(span, self._nested(self._type, [element])[0])
+            case "array_type", [element, up_to, count]:
+                (capacity,) = self._operands([count])
+                if not isinstance(capacity, syntax.Constant | syntax.Name):
+                    message = "the count in an array's type is a literal or the name of a constant"
+                    hint = "give it a name, as in `size : int = 2 * order + 1`"
+                    raise SpecError([Diagnostic(message, capacity.span, hint)])
+                return syntax.ArrayType(span, self._nested(self._type, [element])[0], capacity, not up_to)
             case _, [*pure, domain, result]:
                 listed = domain.children if domain.name == "tuple_type" else [domain]
                 *parameters, result = self._nested(self._type, [*listed, result])
@@ -110,7 +117,15 @@ class Reader:
             case "tuple_pattern", items:
                 patterns = self._nested(self._pattern, items)
                 return patterns[0] if len(patterns) == 1 else syntax.TuplePattern(span, patterns)
+            case "array_pattern", [*items, ParseTree(name="rest") as rest]:
+                return syntax.ArrayPattern(span, self._nested(self._pattern, items), self._rest(rest))
+            case "array_pattern", items:
+                return syntax.ArrayPattern(span, self._nested(self._pattern, items))
         return self._leaf(tree)
+
+    def _rest(self, tree: ParseTree) -> syntax.Pattern:
+        _, name = tree.children
+        return self._name(name) if name and name.text != "_" else syntax.Wildcard(self._span(tree))
 
     def _expression(self, tree: ParseTree) -> syntax.Expression:
         span = self._span(tree)
@@ -139,8 +154,20 @@ class Reader:
                 return syntax.Fail(span, string_value(message.text) if message else "")
             case "call", [name, *arguments]:
                 return syntax.Call(span, self._name(name), self._operands(arguments))
-            case "index", [name, index]:
-                return syntax.Operation(span, "index", "[]", (self._name(name), *self._operands([index])))
+            case "index", parts:
+                return syntax.Operation(span, "index", "[]", self._operands(parts))
+            case "slice", [array, start, _, stop]:
+                return syntax.Operation(span, "slice", "[]", self._operands([array, start, stop]))
+            case "array", items:
+                return syntax.ArrayOf(span, self._operands(items))
+            case "comprehension", [element, each, condition]:
+                element, condition = self._operands([element])[0], self._optional(condition)
+                return syntax.Comprehension(span, self._each(each), condition, element)
+            case "loop", [each, pattern, *parts]:
+                start, next_ = self._operands(parts)
+                return syntax.Loop(span, self._each(each), self._pattern(pattern), start, None, next_)
+            case "lambda", [pattern, body]:
+                return syntax.Lambda(span, self._pattern(pattern), *self._operands([body]))
             case "construct", [name, *fields]:
                 return syntax.Construct(span, self._name(name), self._operands(fields))
             case "tuple", parts:
@@ -153,10 +180,19 @@ class Reader:
         guard = None if guard is None else self._expression(guard)
         return syntax.Clause(self._span(tree), self._pattern(pattern), guard, self._expression(body))
 
-    def _leaf(self, tree: ParseTree) -> syntax.Name | syntax.Constant:
+    def _each(self, tree: ParseTree) -> syntax.Each:
+        pattern, source, _, stop = tree.children
+        return syntax.Each(self._pattern(pattern), self._operands([source])[0], self._optional(stop))
+
+    def _optional(self, tree: ParseTree | None) -> syntax.Expression | None:
+        return None if tree is None else self._operands([tree])[0]
+
+    def _leaf(self, tree: ParseTree) -> syntax.Name | syntax.Constant | syntax.Text:
         (token,) = tree.children
         if tree.name == "name":
             return self._name(token)
+        if tree.name == "text":
+            return syntax.Text(self._span(tree), string_value(token.text).encode())
         value = token.text == "true" if tree.name == "boolean" else number_value(token.text)
         return syntax.Constant(self._span(tree), value)
 
@@ -206,4 +242,6 @@ def _binds(pattern: syntax.Pattern, name: str) -> bool:
                 | syntax.OrPattern(alternatives=parts)
             ):
                 pending += parts
+            case syntax.ArrayPattern(items=parts, rest=rest):
+                pending += filter(None, (*parts, rest))
     return False

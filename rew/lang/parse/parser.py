@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
@@ -30,7 +31,9 @@ _HINTS = {
     "&": "write `&&`, or `bit_and(a, b)`",
     "^": "write `bit_xor(a, b)`",
     "#": "comments are `// to the end of the line` and `(* nested *)`",
-    **dict.fromkeys("'“”„", 'a string stands in straight double quotes: `fail "unknown order"`'),
+    **dict.fromkeys("'“”„", "a string stands in straight double quotes, and one character in single ones"),
+    "..": "a range stands only after `for i in`, and in a slice, `xs[a .. b]`",
+    "for": "a comprehension stands in brackets, and has one `for`: `[e for x in xs if c]`",
     ";": "nothing ends a definition or a clause; remove the `;`",
 }
 # By the token before the one that was refused.
@@ -46,7 +49,7 @@ def parse(source: Source, report: list[Diagnostic]) -> list[syntax.Definition | 
     definitions: list[syntax.Definition | syntax.Use] = []
     for passage in passages(source.text):
         try:
-            definitions.append(Reader(source).definition(_Parse(source, passage).run(), passage.doc))
+            definitions.append(Reader(source).definition(_parsed(source, passage), passage.doc))
         except SpecError as error:
             report += error.diagnostics
             definitions.append(syntax.Broken(_names_defined(passage)))
@@ -68,8 +71,19 @@ def _names_defined(passage: Passage) -> frozenset[str] | None:
     return frozenset(token.text for token in words[:1])
 
 
+def _parsed(source: Source, passage: Passage) -> ParseTree:
+    """`let x = for (a, b) in e` may begin a loop or call a function named `for`. Only what follows tells."""
+    try:
+        return _Parse(source, passage, loops=True).run()
+    except SpecError:
+        with suppress(SpecError):
+            return _Parse(source, passage, loops=False).run()
+        raise
+
+
 class _Parse:
-    def __init__(self, source: Source, passage: Passage) -> None:
+    def __init__(self, source: Source, passage: Passage, *, loops: bool) -> None:
+        self._loops = loops
         self._source = source
         self._tokens = passage.tokens
         self._head = passage.head
@@ -103,6 +117,8 @@ class _Parse:
             return keyword
         if keyword not in choices or after is token:
             return "NAME"
+        if token.text == "for":
+            return keyword if self._loops and _begins_pattern(after) else "NAME"
         if after.kind == "symbol":
             return keyword if (token.text, after.text) == ("pure", "(") else "NAME"
         return "NAME" if after.text in RESERVED else keyword
@@ -140,8 +156,8 @@ class _Parse:
     def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
         before = self._tokens[index - 1].text if index else ""
         after = self._tokens[index + 1].text if index + 1 < len(self._tokens) else ""
-        if token.kind == "string":
-            return 'a string stands only after `fail`, as in `fail "unknown order"`'
+        if hint := _array_hint(before, token.text, accepted):
+            return hint
         if before in _AFTER and token.kind != "symbol":
             return _AFTER[before]
         if ("/", "*") in ((before, token.text), (token.text, after)):
@@ -156,7 +172,7 @@ class _Parse:
             return "only constructors begin with a capital"
         if token.kind == "word" and "CONSTRUCTOR" in accepted and "NAME" not in accepted:
             return "constructors begin with a capital"
-        if token.text == "_" and "IF" in accepted:
+        if token.text == "_" and "LET" in accepted:
             return "`_` stands only in patterns; give the value a name there"
         if token.text in RESERVED | {"inf", "nan"} and "NAME" in accepted and "NUMBER" not in accepted:
             return f"`{token.text}` is reserved; choose another name"
@@ -182,6 +198,26 @@ class _Parse:
         return Span(self._source, token.start, token.end)
 
 
+def _array_hint(before: str, found: str, accepted: set[str]) -> str | None:
+    if {"WITH", "PLUS"} <= accepted and found != "=":
+        return "a loop reads `for x in xs with acc = start { next }`"
+    if {"SEMICOLON", "RSQB"} <= accepted:
+        return "an array's type is `[int]`, `[int; 4]` or `[int; ..4]`"
+    if {"RANGE", "RSQB", "PLUS"} <= accepted and found in (":", ","):
+        return "a slice is `xs[a .. b]`, and an element of a row is `m[i][j]`"
+    if (before, found) in (("[", ".."), ("..", "]")) and "LET" in accepted:
+        return "both ends are written, as in `xs[0 .. len(xs)]`"
+    if {"COMMA", "RSQB"} <= accepted and found == ";":
+        return "the elements of an array have commas between them; to repeat one, write `[0 for _ in 0 .. n]`"
+    if (before, found) == ("]", "=") and "PLUS" in accepted:
+        return "`set(xs, i, v)` gives the changed array, and equality is written `==`"
+    return None
+
+
+def _begins_pattern(token: Token) -> bool:
+    return token.text in ("(", "[", "_") or (token.kind != "symbol" and token.text not in RESERVED)
+
+
 def _unclosed(tokens: Sequence[Token]) -> Token | None:
     opened = []
     for token in tokens:
@@ -197,13 +233,13 @@ def _described(accepted: set[str]) -> str:
     spellings = {name: f"`{text}`" for text, name in _terminals().items() if text not in _CLASSES}
     spellings |= {"NAME": "a name", "CONSTRUCTOR": "a constructor", "NUMBER": "a number"}
     spellings |= {"$END": "the next definition"}
-    if "IF" in accepted:
+    if "LET" in accepted:
         return "an expression"
-    if "UNDERSCORE" in accepted:
+    if {"UNDERSCORE", "NUMBER"} <= accepted:
         return "a pattern"
     if {"LSQB", "NAME"} <= accepted:
         return "a type or a constructor" if "CONSTRUCTOR" in accepted else "a type"
     if "PLUS" in accepted:
-        accepted = accepted - {"OR", "AND", "PLUS", "MINUS", "LPAR", "LSQB"}
+        accepted = accepted - {"OR", "AND", "PLUS", "MINUS", "CONCAT", "LPAR", "LSQB"}
         return alternatives([*sorted(spellings[name] for name in accepted & spellings.keys()), "an operator"])
     return alternatives(sorted(spellings[name] for name in accepted & spellings.keys()))

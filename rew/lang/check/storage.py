@@ -1,0 +1,84 @@
+"""How the storage of one array stands to that of another. All types here differ in nothing else.
+
+Storage is ordered by the lengths that it allows: `[t; 3]` is below `[t; ..3]`, that is below `[t; ..4]`, and a
+vector is above all. Below all is a capacity of 0, which marks an array that never comes to be, such as the
+value of `fail` or an element of `[]`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from rew.lang.check.declarations import excess
+from rew.lang.records import link_count, record
+from rew.lang.types import Array, Product, Type
+
+
+def stored(element: Type, capacity: int | None, fixed: bool = False, text: bool = False) -> Array:
+    """An array with room for so many: inline within the limits, and a vector past them."""
+    if capacity is not None:
+        array = Array(element, max(capacity, 1), fixed and capacity > 0)
+        if not excess(record(array).size, link_count(array)):
+            return array
+    return Array(element, text=text)
+
+
+def holding(array: Array, element: Type) -> Array:
+    """An array of the same lengths, with its elements stored in another way."""
+    return array if array.element == element else stored(element, array.capacity, array.fixed)
+
+
+def least(type_: Type) -> Type:
+    return _mapped(type_, lambda array: Array(array.element, 0))
+
+
+def real(type_: Type) -> Type:
+    """With a vector for each array that never comes to be."""
+    return _mapped(type_, lambda array: array.vector if array.capacity == 0 else array)
+
+
+def join(left: Type, right: Type, *, widen: bool = False) -> Type:
+    """The least type above both. To `widen` is to make a vector of each array of `left` that has to grow."""
+    if isinstance(left, Product) and isinstance(right, Product):
+        return Product(tuple([join(a, b, widen=widen) for a, b in zip(left.items, right.items, strict=True)]))
+    if not (isinstance(left, Array) and isinstance(right, Array)) or left == right:
+        return left
+    element = join(left.element, right.element, widen=widen)
+    if left.capacity == 0 or right.capacity == 0:
+        other = right if left.capacity == 0 else left
+        return replace(other, element=element) if other.capacity == 0 else holding(other, element)
+    if left.capacity is None or right.capacity is None or (widen and right.capacity > left.capacity):
+        return Array(element, text=left.text or right.text)
+    fixed = left.fixed and right.fixed and left.capacity == right.capacity
+    return stored(element, max(left.capacity, right.capacity), fixed)
+
+
+def has_room(place: Array, array: Array) -> bool:
+    """Whether every length of the array fits the place."""
+    if place.capacity is None or array.capacity is None:
+        return place.capacity is None
+    return (
+        array.fixed and array.capacity == place.capacity if place.fixed else array.capacity <= place.capacity
+    )
+
+
+def misfit(found: Type, wanted: Type) -> tuple[Array, Array] | None:
+    """An array that every value of `found` holds, and its place in `wanted`, which none of its lengths fits."""
+    if isinstance(found, Product) and isinstance(wanted, Product):
+        return next(
+            filter(None, [misfit(a, b) for a, b in zip(found.items, wanted.items, strict=True)]), None
+        )
+    if not (isinstance(found, Array) and isinstance(wanted, Array)) or found.capacity is None:
+        return None
+    if found.fixed:
+        return misfit(found.element, wanted.element) if has_room(wanted, found) else (found, wanted)
+    return (found, wanted) if wanted.fixed and found.capacity < (wanted.capacity or 0) else None
+
+
+def _mapped(type_: Type, change: Callable[[Array], Array]) -> Type:
+    if isinstance(type_, Product):
+        return Product(tuple([_mapped(item, change) for item in type_.items]))
+    if isinstance(type_, Array):
+        return change(replace(type_, element=_mapped(type_.element, change)))
+    return type_
