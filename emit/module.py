@@ -11,7 +11,8 @@ import cgen
 from rew.emit.api import externs
 from rew.emit.api.accessors import accessors, private_functions
 from rew.emit.api.entry_points import EntryPoints, entry_points
-from rew.emit.api.header_types import kind_names, tree_methods, type_definitions
+from rew.emit.api.header_types import kind_names, result_methods, type_definitions
+from rew.emit.api.methods import tree_methods
 from rew.emit.api.naming import Api
 from rew.emit.api.prototypes import prototype
 from rew.emit.api.wrappers import wrapper_names, wrappers
@@ -21,8 +22,8 @@ from rew.emit.c.names import Names, comment, string
 from rew.emit.functions.entries import Code
 from rew.emit.tables.descriptors import Descriptors
 from rew.lang.diagnostics import Diagnostic
+from rew.lang.flatten import TreeType
 from rew.lang.program import Extern, Function, Program
-from rew.lang.types import Variant
 from rew.paths.stores import Store, stores_of
 
 # What C leaves undefined, or reads as something else, between the quotes of an #include.
@@ -77,8 +78,8 @@ class Module:
 
 def module(
     program: Program,
-    stores: Mapping[Variant, Store],
-    kept: Mapping[Variant, Store],
+    stores: Mapping[TreeType, Store],
+    kept: Mapping[TreeType, Store],
     names: Names,
     code: Code,
     *,
@@ -95,22 +96,23 @@ def module(
         e.function: entry_points(api, e, own, reentrant) for e, own in zip(entries, prototypes, strict=True)
     }
     kinds, private = kind_names(api), private_functions(api)
-    routines = [_last_fault(api), *(method for variant in stores for method in tree_methods(api, variant))]
+    routines = [_last_fault(api), *(method for type_ in stores for method in tree_methods(api, type_))]
     for own, named in zip(prototypes, forms, strict=True):
         routines += wrappers(api, own, points[own.function], named)
-    routines += private.values()
+    walking = list(accessors(api, kinds, private))
+    routines += *result_methods(api), *private.values()
 
     linkage = "REW_INLINE" if header_only else "REW_API"
     interface = [
         *externs.listed(program.externs.values()),
-        *type_definitions(api, kinds),
+        *type_definitions(api, kinds, program.aliases),
         *(routine.prototype(linkage) for routine in routines),
-        *accessors(api, kinds, private),
+        *walking,
     ]
     # What no public function needs is left to the hosts.
     descriptors = Descriptors(program, api.schema, names)
     tables = list(descriptors.definitions([*stores.values(), *kept.values()]))
-    functions = [*(tables if stores else ()), cgen.Line(), *code.definitions]
+    functions = [*(tables if stores else ()), cgen.Line(), *code.definitions, *api.validity.definitions()]
     reflection = [] if stores else tables
     for point, named in zip(points.values(), forms, strict=True):
         functions.append(point.for_calls)
@@ -154,7 +156,7 @@ def _reflection(
     api: Api, descriptors: Descriptors, points: Mapping[Function, EntryPoints]
 ) -> Iterator[cgen.Generable]:
     stores = Table("const rew_store *", api.names.private("stores"))
-    stores.add(*(api.store(t) if isinstance(t, Variant) and t.is_tree else "NULL" for t in api.schema.types))
+    stores.add(*(api.store(t) if t in api.stores else "NULL" for t in api.schema.types))
     functions = Table("rew_function", api.names.private("functions"))
     for function, own in points.items():
         target = function.parameters.index(function.target) if function.target else "REW_NONE"

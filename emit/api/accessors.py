@@ -10,11 +10,13 @@ from collections.abc import Iterator, Mapping
 
 import cgen
 
-from rew.emit.api.naming import Api, Member, all_of, label
+from rew.emit.api.naming import Api, Member, label, stem
+from rew.emit.api.validity import all_of
 from rew.emit.c.declarations import Routine, braced, declare, described, statements, when
 from rew.emit.c.names import scalar_member
 from rew.emit.layouts.addresses import TREE, addresses
-from rew.lang.types import Constructor, Scalar, Variant, holds_tree
+from rew.lang.flatten import parts
+from rew.lang.types import Array, Constructor, Scalar, Variant, holds_tree
 from rew.paths.stores import Store, blank
 
 
@@ -60,6 +62,8 @@ def accessors(
             )
             routines = [writer.kind_at(variant, kinds[variant], "kind_at" if own else f"{variant}_kind_at")]
             for constructor in variant.constructors:
+                if any(isinstance(t, Array) for f in constructor.fields for t in parts(f.type)):
+                    continue
                 routines += writer.of_constructor(constructor)
             yield from (routine.definition("REW_INLINE") for routine in routines)
 
@@ -68,11 +72,11 @@ class _Accessors:
     def __init__(self, api: Api, store: Store, root: Variant, private: Mapping[str, str]) -> None:
         self._api, self._store, self._root, self._maker = api, store, root, private["make"]
         self._addresses = addresses(store, private)
-        self._read = [f"const {api.types[root]} *t", "rew_pos position"]
-        self._written = [f"{api.types[root]} *t", "rew_pos position"]
+        self._read = [f"const {api.type(root)} *t", "rew_pos position"]
+        self._written = [f"{api.type(root)} *t", "rew_pos position"]
 
     def _name(self, suffix: str) -> str:
-        return self._api.names.offered(f"{self._root}_{suffix}")
+        return self._api.names.offered(f"{stem(self._root)}_{suffix}")
 
     def kind_at(self, variant: Variant, kind: str, suffix: str) -> Routine:
         """The tags of a type are consecutive, but for its blank's."""
@@ -117,7 +121,7 @@ class _Accessors:
             self._read,
             statements(*(self._addresses.reading() if cells else ()), *get),
         )
-        valid = self._api.validity(member.part.type, [value for _, value in values])
+        valid = self._api.validity.of(member.part.type, [value for _, value in values])
         body = [when(f"!({all_of(valid)})", "return REW_BAD_INPUT")] if valid else []
         body += self._addresses.writing(constructor) if cells else []
         body += statements(*unused, *(f"{cell} = {value}" for cell, value in cells), "return REW_OK")

@@ -1,23 +1,28 @@
 """What a module's types and definitions are called in its header, and how a value looks there.
 
-A tuple is always its separate values. A plain variant is a small integer if it has no fields, and
-otherwise a struct with a member for each of its scalars, so that an array of them is a set of columns.
+A tuple is its separate values, unless it is an element. A plain variant is a small integer if it has no
+fields, and otherwise a struct with a member for each cell, so that an array of them is a set of columns.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias, TypeGuard
 
+from rew.emit.api.validity import Validity
+from rew.emit.c.declarations import declare
 from rew.emit.c.names import Names, c_type, local
 from rew.emit.tables.schema import Part, Schema, constructor_parts, schema_of
-from rew.lang.flatten import discriminant, scalars
+from rew.lang.flatten import TreeType, cells, discriminant, untupled
 from rew.lang.program import Program
-from rew.lang.types import Constructor, Scalar, Type, Variant
+from rew.lang.types import Array, Constructor, Product, Scalar, Type, Variant
 from rew.paths.stores import Store
 
 # The functions that every tree type is promised. All else about a type gives way to the user's own names.
 _METHODS = ("init", "free", "parse", "print")
+
+Cell: TypeAlias = Scalar | Array
 
 
 class Scope:
@@ -55,12 +60,13 @@ def label(constructor: Constructor, part: Part) -> str:
 
 
 class Api:
-    def __init__(self, program: Program, stores: Mapping[Variant, Store], names: Names) -> None:
+    def __init__(self, program: Program, stores: Mapping[TreeType, Store], names: Names) -> None:
         self.names, self.stores = names, stores
         self.schema: Schema = schema_of(program)
-        self.types: dict[Variant, str] = {}
+        self.validity = Validity(names)
+        self.types: dict[Type, str] = {}
         self.enumerators: dict[Constructor, str] = {}
-        self.methods: dict[tuple[Variant, str], str] = {}
+        self.methods: dict[tuple[Type, str], str] = {}
         self.members: dict[Constructor, tuple[Member, ...]] = {}
         self.groups: dict[Constructor, str] = {}  # the member that holds a plain constructor's fields
         for variant in program.variants.values():
@@ -81,19 +87,32 @@ class Api:
     def scope(self, *taken: str) -> Scope:
         return Scope(self.names.prefix, *taken)
 
-    def store(self, variant: Variant) -> str:
+    def store(self, type_: TreeType) -> str:
         """The address of the descriptor of a tree type's own store."""
-        return f"&{self.names.store(self.stores[variant])}"
+        return f"&{self.names.store(self.stores[type_])}"
 
     def type(self, type_: Type) -> str:
-        """The C type of a scalar or a variant."""
+        """The C type of a value. A tuple or an array is given one when this is first asked."""
         if isinstance(type_, Scalar):
             return c_type(type_)
-        assert isinstance(type_, Variant)
+        if type_ not in self.types:
+            self.types[type_] = self.names.offered(stem(type_))
         return self.types[type_]
 
+    def element(self, array: Array) -> str:
+        return "char" if array.text else self.type(array.element)
+
+    def member(self, type_: Type, name: str) -> str:
+        """The declaration of a member, where a fixed array needs no struct around it."""
+        if is_fixed(type_):
+            return declare(self.element(type_), f"{name}[{type_.capacity}]")
+        return declare(self.type(type_), name)
+
+    def method(self, type_: Type, name: str) -> str:
+        return self.methods.get((type_, name)) or self.names.offered(f"{stem(type_)}_{name}")
+
     def paths(self, type_: Type) -> Iterator[str]:
-        """What follows a plain value's name to reach each of its scalars, in the order of the planes."""
+        """What follows a plain value's name to reach each of its cells, in the order of the planes."""
         if not isinstance(type_, Variant):
             yield ""
             return
@@ -104,25 +123,31 @@ class Api:
             for member in self.members[c]:
                 yield from (f"{group}.{member.name}{path}" for path in self.paths(member.part.type))
 
-    def flattened(self, type_: Type, value: str) -> list[tuple[Scalar, str]]:
-        return list(zip(scalars(type_), (value + path for path in self.paths(type_)), strict=True))
+    def flattened(self, type_: Type, value: str) -> list[tuple[Cell, str]]:
+        """Each cell of a plain value: a scalar as itself, and an array as its address."""
+        found = self.addresses(type_, value)
+        return [(cell, at if isinstance(cell, Array) else at.removeprefix("&")) for cell, at in found]
 
-    def validity(self, type_: Type, values: Sequence[str]) -> list[str]:
-        """The conditions under which these scalars are a value of a plain type."""
-        if not isinstance(type_, Variant):
-            return []
-        tag, count = discriminant(type_), len(type_.constructors)
-        conditions = [f"{values[0]} < {count}"] if tag and count <= tag.greatest else []
-        for c in type_.constructors:
-            own = [self.validity(m.part.type, values[m.part.index :]) for m in self.members[c]]
-            inner = [condition for found in own for condition in found]
-            conditions += [f"({values[0]} != {c.index} || ({all_of(inner)}))"] if tag and inner else inner
-        return conditions
+    def addresses(self, type_: Type, value: str) -> list[tuple[Cell, str]]:
+        return list(zip(cells(type_), (f"&{value}{path}" for path in self.paths(type_)), strict=True))
+
+
+def stem(type_: Type) -> str:
+    """What a type is called, before the module's prefix."""
+    match type_:
+        case Product():
+            return "_".join([*map(stem, untupled(type_)), "tuple"])
+        case Array(element, int() as capacity, fixed):
+            return f"{stem(element)}_{'array' if fixed else 'upto'}{capacity}"
+        case Array(element, text=False):
+            return f"{stem(element)}_array"
+        case _:
+            return str(type_)
 
 
 def is_struct(variant: Variant) -> bool:
     return any(constructor.fields for constructor in variant.constructors)
 
 
-def all_of(conditions: Iterable[str]) -> str:
-    return " && ".join(conditions)
+def is_fixed(type_: Type) -> TypeGuard[Array]:
+    return isinstance(type_, Array) and type_.fixed

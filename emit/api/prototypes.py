@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from rew.emit.api.naming import Api, suffix
-from rew.emit.c.declarations import declare, pointer_to
+from rew.emit.api.naming import Api, Cell, suffix
+from rew.emit.c.declarations import declare
 from rew.emit.c.names import c_type
 from rew.emit.tables.schema import parts
-from rew.lang.flatten import scalars, trees
+from rew.lang.flatten import TreeType, cells, is_matrix, trees
 from rew.lang.program import Function
-from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
+from rew.lang.types import Array, Arrow, Product, Scalar, Type
 
 # What the generated bodies call their own variables.
 _OWN = "columns", "cx", "done", "n", "operands", "position", "status", "statuses"
@@ -19,10 +19,10 @@ _OWN = "columns", "cx", "done", "n", "operands", "position", "status", "statuses
 
 @dataclass(frozen=True, slots=True)
 class Tree:
-    """A tree that is read or rewritten, or with `built`, one for a result."""
+    """A tree or an array with subtrees that is read or rewritten, or with `built`, one for a result."""
 
     name: str
-    type: Variant
+    type: TreeType
     place: str
     written: bool
     built: bool
@@ -30,20 +30,44 @@ class Tree:
 
 @dataclass(frozen=True, slots=True)
 class Plain:
+    """A scalar or a plain variant."""
+
     name: str
     type: Type
-    scalars: tuple[tuple[Scalar, str], ...]  # each with a name of its own
+    cells: tuple[tuple[Cell, str], ...]  # each with a name of its own
 
 
 @dataclass(frozen=True, slots=True)
 class Elements:
+    """An argument that is an array of plain elements, or with a `width`, a matrix."""
+
     name: str
-    element: Scalar
+    type: Array
     length: str
+    width: str | None = None
+    offsets: str | None = None  # of the strings of a `_many`
 
     @property
-    def declarations(self) -> list[str]:
-        return [declare(pointer_to(c_type(self.element), const=True), self.name), f"size_t {self.length}"]
+    def row(self) -> Array:
+        """The array of the elements that lie side by side."""
+        return self.type.element if self.width and isinstance(self.type.element, Array) else self.type
+
+    @property
+    def sizes(self) -> list[str]:
+        return [self.length, self.width] if self.width else [self.length]
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """An array of plain elements in a result: a vector, an inline array, or a cell of a `Plain`."""
+
+    name: str
+    type: Array
+    offsets: str | None = None  # of the vectors that a batch gathers
+
+    @property
+    def is_vector(self) -> bool:
+        return self.type.capacity is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +92,7 @@ Value: TypeAlias = Tree | Plain | Elements | Callback
 class Prototype:
     function: Function
     parameters: tuple[Value, ...]
-    results: tuple[Tree | Plain, ...]  # without the rewritten trees
+    results: tuple[Tree | Plain | Output, ...]  # without the rewritten trees
 
     @property
     def given(self) -> tuple[Tree, ...]:
@@ -79,8 +103,27 @@ class Prototype:
         return tuple(value for value in self.results if isinstance(value, Tree))
 
     @property
-    def outputs(self) -> tuple[tuple[Scalar, str], ...]:
-        return tuple(s for value in self.results if isinstance(value, Plain) for s in value.scalars)
+    def destinations(self) -> tuple[Tree | Output, ...]:
+        """Where the trees and the arrays of the result are built."""
+        found: list[Tree | Output] = []
+        for value in self.results:
+            if isinstance(value, Plain):
+                found += (Output(name, cell) for cell, name in value.cells if isinstance(cell, Array))
+            else:
+                found.append(value)
+        return tuple(found)
+
+    @property
+    def arrays(self) -> tuple[Output, ...]:
+        return tuple(value for value in self.destinations if isinstance(value, Output))
+
+    @property
+    def scalars(self) -> tuple[tuple[Scalar, str], ...]:
+        """Those of the result."""
+        plain = (value for value in self.results if isinstance(value, Plain))
+        return tuple(
+            (cell, name) for value in plain for cell, name in value.cells if isinstance(cell, Scalar)
+        )
 
     @property
     def subject(self) -> Tree | None:
@@ -94,31 +137,38 @@ def prototype(api: Api, function: Function) -> Prototype:
     def plain(name: str, type_: Type) -> Plain:
         if isinstance(type_, Scalar):
             return Plain(name, type_, ((type_, name),))
-        return Plain(
-            name, type_, tuple((s, scope.fresh(f"{name}_{i}")) for i, s in enumerate(scalars(type_)))
-        )
+        return Plain(name, type_, tuple((c, scope.fresh(f"{name}_{i}")) for i, c in enumerate(cells(type_))))
 
     parameters: list[Value] = []
     for part in parts(parameter.type for parameter in function.parameters):
         variable = function.parameters[part.path[0]]
         name = scope.fresh(variable.name + suffix(part.path[1:]))
         match part.type:
-            case Variant(is_tree=True) as variant:
+            case Array() as matrix if is_matrix(variable.type):
+                sizes = scope.fresh(f"{name}_rows"), scope.fresh(f"{name}_columns")
+                parameters.append(Elements(name, matrix, *sizes))
+            case _ if held := trees(part.type):
                 written = variable is function.target
-                parameters.append(Tree(name, variant, scope.fresh(f"{name}_at"), written, built=False))
-            case Array(element):
-                parameters.append(Elements(name, element, scope.fresh(f"{name}_length")))
+                parameters.append(Tree(name, held[0], scope.fresh(f"{name}_at"), written, built=False))
+            case Array() as array:
+                offsets = scope.fresh(f"{name}_offsets") if array.text else None
+                parameters.append(Elements(name, array, scope.fresh(f"{name}_length"), offsets=offsets))
             case Arrow() as arrow:
                 parameters.append(Callback(name, arrow, scope.fresh(f"{name}_context")))
             case _:
                 parameters.append(plain(name, part.type))
 
     rewritten = len(trees(function.target.type)) if function.target else 0
-    results: list[Tree | Plain] = []
+    results: list[Tree | Plain | Output] = []
     for part in parts(function.result.items if isinstance(function.result, Product) else [function.result]):
         name = "result" + suffix(part.path) * isinstance(function.result, Product)
-        if not (isinstance(part.type, Variant) and part.type.is_tree):
+        if (held := trees(part.type)) and rewritten:
+            rewritten -= 1
+        elif held:
+            results.append(Tree(scope.fresh(name), held[0], "REW_ROOT", written=True, built=True))
+        elif isinstance(part.type, Array):
+            offsets = scope.fresh(f"{name}_offsets") if part.type.capacity is None else None
+            results.append(Output(scope.fresh(name), part.type, offsets))
+        else:
             results.append(plain(scope.fresh(name), part.type))
-        elif part.index >= rewritten:
-            results.append(Tree(scope.fresh(name), part.type, "REW_ROOT", written=True, built=True))
     return Prototype(function, tuple(parameters), tuple(results))

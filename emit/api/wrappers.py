@@ -8,10 +8,11 @@ from typing import Literal, TypeAlias
 import cgen
 
 from rew.emit.api.entry_points import EntryPoints
-from rew.emit.api.naming import Api
-from rew.emit.api.prototypes import Callback, Elements, Plain, Prototype, Tree, Value
+from rew.emit.api.naming import Api, is_fixed
+from rew.emit.api.prototypes import Callback, Elements, Output, Plain, Prototype, Tree, Value
 from rew.emit.c.declarations import Routine, declare, enclosed, pointer_to, statements, when
-from rew.emit.c.names import c_type
+from rew.lang.records import record
+from rew.lang.types import Array
 
 Form: TypeAlias = Literal["", "_at", "_many", "_each"]
 
@@ -20,9 +21,7 @@ def wrapper_names(api: Api, prototype: Prototype) -> dict[Form, str]:
     """The forms that make sense for a definition, with their names."""
     function, forms = prototype.function, list[Form]([""])
     one_subject = prototype.subject and sum(tree.written for tree in prototype.given) <= 1
-    varying = any(
-        isinstance(v, Elements) or (isinstance(v, Plain) and v.scalars) for v in prototype.parameters
-    )
+    varying = any(isinstance(v, Elements) or (isinstance(v, Plain) and v.cells) for v in prototype.parameters)
     if one_subject:
         forms.append("_at")
     if varying and not prototype.built:
@@ -56,17 +55,24 @@ def _declared(api: Api, value: Value) -> list[str]:
             return [declare(pointer_to(api.type(type_), const=not value.written), name)]
         case Plain(name, type_):
             return [declare(api.type(type_), name)]
-        case Elements() | Callback():
+        case Elements(name):
+            elements = declare(pointer_to(api.element(value.row), const=True), name)
+            return [elements, *(f"size_t {size}" for size in value.sizes)]
+        case Callback():
             return value.declarations
 
 
-def _declared_results(api: Api, prototype: Prototype) -> list[str]:
-    return [declare(pointer_to(api.type(value.type)), value.name) for value in prototype.results]
+def _declared_results(api: Api, prototype: Prototype, *, many: bool = False) -> Iterator[str]:
+    for value in prototype.results:
+        type_ = api.element(value.type) if is_fixed(value.type) else api.type(value.type)
+        yield declare(pointer_to(type_), value.name)
+        if many and isinstance(value, Output) and value.offsets:
+            yield f"size_t *{value.offsets}"
 
 
-def _unused(values: tuple[Value, ...]) -> list[cgen.Generable]:
+def _unused(values: tuple[Value | Output, ...]) -> list[cgen.Generable]:
     """A type with one constructor and no fields has nothing to pass on."""
-    return statements(*(f"(void){v.name}" for v in values if isinstance(v, Plain) and not v.scalars))
+    return statements(*(f"(void){v.name}" for v in values if isinstance(v, Plain) and not v.cells))
 
 
 def _summary(prototype: Prototype) -> str:
@@ -92,17 +98,29 @@ def _call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at:
                 arguments += [f"&{value.name}->rew", position if placed else "REW_ROOT"]
             case Plain():
                 arguments += (path for _, path in api.flattened(value.type, value.name))
-            case Elements(first, _, second) | Callback(first, _, second):
-                arguments += [first, second]
-    arguments += (f"&{tree.name}->rew" for tree in prototype.built)
+            case Elements():
+                arguments += [value.name, *value.sizes]
+            case Callback():
+                arguments += [value.name, value.context]
 
-    body, stores = _unused(prototype.parameters), list[cgen.Generable]()
+    body, stores, scalars = _unused(prototype.parameters), list[cgen.Generable](), list[str]()
     for result in prototype.results:
-        if isinstance(result, Plain):
-            kept = f"rew_out{len(stores)}"
-            body += statements(declare(api.type(result.type), kept), f"rew_clear(&{kept}, sizeof {kept})")
-            arguments += (f"&{path}" for _, path in api.flattened(result.type, kept))
-            stores.append(when(f"status == REW_OK && {result.name}", f"*{result.name} = {kept}"))
+        kept = f"rew_out{len(stores)}"
+        match result:
+            case Tree():
+                arguments.append(f"&{result.name}->rew")
+            case Output(is_vector=True):
+                body += statements(f"rew_link {kept} = rew_exchange_result({result.name}, NULL)")
+                arguments.append(f"&{kept}")
+                stores += statements(f"rew_set_result({result.name}, {kept})")
+            case Output():
+                arguments.append(result.name)
+            case Plain():
+                body += statements(declare(api.type(result.type), kept), f"rew_clear(&{kept}, sizeof {kept})")
+                for cell, address in api.addresses(result.type, kept):
+                    (arguments if isinstance(cell, Array) else scalars).append(address)
+                stores.append(when(f"status == REW_OK && {result.name}", f"*{result.name} = {kept}"))
+    arguments += scalars
     body += statements("rew_call cx", "rew_call_open(&cx, NULL)", *["rew_account_open()"] * points.charges)
     body += statements(f"rew_status status = {points.checked}({', '.join(arguments)})")
     body += [*stores, cgen.Statement("return rew_reported(status)")]
@@ -116,11 +134,16 @@ def _shared_columns(api: Api, value: Value) -> list[str]:
         case Tree(name):
             return [f"rew_column_of(&{name}->rew, 0, REW_ROOT)"]
         case Plain(name, type_):
-            return [f"rew_column_of(&{path}, 0, 0)" for _, path in api.flattened(type_, name)]
-        case Elements(name, _, length):
-            return [f"rew_column_of({name}, 0, {length})"]
+            return [f"rew_column_of({address}, 0, 0)" for _, address in api.addresses(type_, name)]
+        case Elements():
+            return [_rows_column(value, "0")]
         case Callback(name, _, context):
             return [f"rew_function_column((void (*)(void)){name}, {context})"]
+
+
+def _rows_column(value: Elements, step: str) -> str:
+    maker = "rew_matrix_column" if value.width else "rew_column_of"
+    return f"{maker}({value.name}, {step}, {', '.join(value.sizes)})"
 
 
 def _array_columns(api: Api, value: Plain) -> list[str]:
@@ -134,14 +157,30 @@ def _array_columns(api: Api, value: Plain) -> list[str]:
 def _batch_body(
     api: Api, prototype: Prototype, points: EntryPoints, columns: list[str], run: str
 ) -> list[cgen.Generable]:
-    columns += (
-        c for value in prototype.results if isinstance(value, Plain) for c in _array_columns(api, value)
-    )
+    given, scalars = len(columns), list[str]()
+    declared, before, after = list[str](), list[str](), list[str]()
+    for value in prototype.results:
+        match value:
+            case Plain():
+                for (cell, _), column in zip(value.cells, _array_columns(api, value), strict=True):
+                    (columns if isinstance(cell, Array) else scalars).append(column)
+            case Output(name, _, str() as offsets):
+                ragged, old = f"rew_ragged_{name}", f"rew_old_{name}"
+                declared.append(f"rew_ragged {ragged}")
+                columns.append(f"rew_ragged_column(&{ragged}, {offsets}, n)")
+                taken = f"rew_exchange_result({name}, NULL)"
+                before.append(f"rew_link {old} = rew_gather_into(&{ragged}, {taken}, columns, {given})")
+                after += f"rew_drop_result({old})", f"rew_set_result({name}, {ragged}.values)"
+            case Output():
+                columns.append(f"rew_column_of({value.name}, {record(value.type).size}, 0)")
+    columns += scalars
+    ending = [*before, f"rew_status status = {run}", *after, "return status"] if after else [f"return {run}"]
     return [
+        *statements(*declared),
         *_unused(prototype.parameters + prototype.results),
         cgen.Statement(f"static const rew_batch rew_calls = {points.batch}"),
         enclosed("const rew_column columns[] =", (cgen.Line(f"{column},") for column in columns), ""),
-        cgen.Statement(f"return {run}"),
+        *statements(*ending),
     ]
 
 
@@ -153,13 +192,16 @@ def _many(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Rou
             case Plain():
                 parameters.append(declare(pointer_to(api.type(value.type), const=True), value.name))
                 columns += _array_columns(api, value)
-            case Elements(rows, element, length):
-                parameters += value.declarations
-                columns.append(f"rew_column_of({rows}, {length} * sizeof({c_type(element)}), {length})")
+            case Elements(rows, offsets=str() as offsets):
+                parameters += [f"const char *{rows}", f"const size_t *{offsets}"]
+                columns.append(f"rew_rows_column({rows}, 1, {offsets})")
+            case Elements():
+                parameters += _declared(api, value)
+                columns.append(_rows_column(value, " * ".join([*value.sizes, f"sizeof *{value.name}"])))
             case Tree() | Callback():
                 parameters += value.declarations if isinstance(value, Callback) else []
                 columns += _shared_columns(api, value)
-    parameters += [*_declared_results(api, prototype), "size_t *done"]
+    parameters += [*_declared_results(api, prototype, many=True), "size_t *done"]
     body = _batch_body(api, prototype, points, columns, "rew_many(&rew_calls, columns, n, done)")
     doc = "One call for each of `n` elements, up to the first fault. `done` gets how many succeeded."
     return Routine(doc, "rew_status", name, parameters, body)
@@ -175,7 +217,7 @@ def _each(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Rou
         else:
             parameters += _declared(api, value)
             columns += _shared_columns(api, value)
-    parameters += [*_declared_results(api, prototype), "rew_status *statuses"]
+    parameters += [*_declared_results(api, prototype, many=True), "rew_status *statuses"]
     body = _batch_body(api, prototype, points, columns, "rew_each(&rew_calls, columns, NULL, n, statuses)")
     doc = f"One call for each of the `n` trees at `{subject.name}`. It returns the first fault."
     return Routine(doc, "rew_status", name, parameters, body)

@@ -139,6 +139,19 @@ REW_INLINE void rew_clear(void *value, size_t bytes) {
   while (bytes--) ((unsigned char *)value)[bytes] = 0;
 }
 
+REW_INLINE void rew_copy_bytes(void *to, const void *from, size_t bytes) {
+  while (bytes--) ((unsigned char *)to)[bytes] = ((const unsigned char *)from)[bytes];
+}
+
+/* The elements of arrays are laid out alike on every system. */
+#ifdef __cplusplus
+#define REW_WIDE alignas(8)
+#define REW_SIZED(type, bytes) static_assert(sizeof(type) == bytes, "REW lays out " #type " differently")
+#else
+#define REW_WIDE _Alignas(8)
+#define REW_SIZED(type, bytes) _Static_assert(sizeof(type) == bytes, "REW lays out " #type " differently")
+#endif
+
 /* Element 0 of the plane that follows `offset` bytes of each slot. One element is skipped, so that
    in a binary tree the descendants of a node share cache lines. */
 #define REW_PLANE(t, type, offset) ((type *)(void *)((t)->data + (t)->stride * (offset)) + 1)

@@ -20,6 +20,7 @@ typedef struct rew_batch {
   uint32_t others;        /* how many trees it is given besides the subject, */
   const uint32_t *other;  /* and their columns */
   bool writes_other;
+  rew_status (*join)(const rew_column *columns, size_t n, const rew_tree *owner); /* its ragged results, or NULL */
 } rew_batch;
 
 /* A host that makes only single calls defines this as false, and the loops for batches are not compiled. */
@@ -115,6 +116,17 @@ REW_OUTLINE void rew_job_share(void *frame) {
   }
 }
 
+/* Fails every call of a batch that cannot start, or cannot keep its results. */
+REW_COLD rew_status rew_refuse_job(rew_job *job, size_t n, rew_status status) {
+  rew_report(status);
+  job->failed.at = 0;
+  for (size_t i = 0; i < n; i++) {
+    if (job->statuses) job->statuses[i] = status;
+    if (job->faults) job->faults[i] = rew_last_fault;
+  }
+  return status;
+}
+
 /* How long a call takes is not known, so pieces double in length until one is worth a thread's while. */
 REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
   rew_call cx;
@@ -135,6 +147,8 @@ REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
     rew_job_rest rest = {&cx, job, first, n, piece};
     rew_team(threads, rew_job_share, &rest);
   }
+  rew_status joined = job->batch->join && n ? job->batch->join(job->columns, n, rew_subject(job, 0)) : REW_OK;
+  if (joined != REW_OK) return rew_refuse_job(job, n, joined);
   return job->failed.at == n ? REW_OK : rew_report(rew_resume_fault(&job->failed));
 }
 
@@ -192,16 +206,6 @@ REW_INLINE rew_tree *rew_find_subject(const rew_job *job, size_t n, const rew_co
   return NULL;
 }
 
-/* Fails every call of an `_each` that cannot start. */
-REW_COLD rew_status rew_refuse_each(const rew_job *job, size_t n, rew_status status) {
-  rew_report(status);
-  for (size_t i = 0; i < n; i++) {
-    if (job->statuses) job->statuses[i] = status;
-    if (job->faults) job->faults[i] = rew_last_fault;
-  }
-  return status;
-}
-
 /* Runs the job once every other argument from the `k`th on that it would rewrite has been copied. */
 REW_OUTLINE rew_status rew_each_apart(rew_job *job, size_t n, uint32_t k) {
   const rew_batch *batch = job->batch;
@@ -218,7 +222,7 @@ REW_OUTLINE rew_status rew_each_apart(rew_job *job, size_t n, uint32_t k) {
     columns[batch->other[k]].data = &copy;
     status = rew_each_apart(job, n, k + 1);
   } else {
-    status = rew_refuse_each(job, n, REW_NO_MEMORY);
+    status = rew_refuse_job(job, n, REW_NO_MEMORY);
   }
   rew_scratch_close(&copy);
   rew_deallocate(t, columns);
@@ -241,7 +245,7 @@ REW_OUTLINE rew_status rew_each_detailed(const rew_batch *batch, const rew_colum
   job.trees = trees;
   job.statuses = statuses;
   job.faults = faults;
-  return status == REW_OK ? rew_each_apart(&job, n, 0) : rew_refuse_each(&job, n, status);
+  return status == REW_OK ? rew_each_apart(&job, n, 0) : rew_refuse_job(&job, n, status);
 }
 
 REW_INLINE rew_status rew_each(const rew_batch *batch, const rew_column *columns, rew_tree *const *trees,

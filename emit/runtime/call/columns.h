@@ -5,7 +5,7 @@
 #ifndef REW_COLUMNS_H
 #define REW_COLUMNS_H
 
-#include "base/compiler.h"
+#include "base/fault.h"
 
 /* The array results of a batch, end to end. Those of call i are the elements from `offsets[i]` up to `offsets[i + 1]`,
    and a call that failed or was not made has none. Even after a fault the host owns `values`, which is not shared. */
@@ -14,6 +14,7 @@ typedef struct rew_ragged {
   rew_link values;        /* a vector, or NULL */
   size_t placed;          /* `values` has the results of the calls before this one, */
   struct rew_held *held;  /* and these wait for their turn */
+  size_t locked;
 } rew_ragged;
 
 /* Element i is `i * step` bytes after `data`, so a step of zero gives every call the same. */
@@ -62,7 +63,7 @@ REW_INLINE rew_column rew_rows_column(const void *elements, size_t element_bytes
 
 /* A result of `n` calls that is gathered. `offsets` has room for one more than that. */
 REW_INLINE rew_column rew_ragged_column(rew_ragged *ragged, size_t *offsets, size_t n) {
-  rew_ragged empty = {(size_t *)memset(offsets, 0, (n + 1) * sizeof *offsets), NULL, 0, NULL};
+  rew_ragged empty = {(size_t *)memset(offsets, 0, (n + 1) * sizeof *offsets), NULL, 0, NULL, 0};
   rew_column column = rew_column_of(NULL, 0, 0);
   *(column.ragged = ragged) = empty;
   return column;
@@ -80,6 +81,11 @@ REW_INLINE const void *rew_row(const rew_column *column, size_t i) {
 
 REW_INLINE size_t rew_row_length(const rew_column *column, size_t i) {
   return column->offsets ? column->offsets[i + 1] - column->offsets[i] : column->count;
+}
+
+REW_HOT rew_status rew_check_row(const rew_column *column, size_t i) {
+  if (REW_LIKELY(!column->offsets || column->offsets[i] <= column->offsets[i + 1])) return REW_OK;
+  return rew_fail(REW_BAD_INPUT, "row %zu cannot start at %zu and end at %zu", i, column->offsets[i], column->offsets[i + 1]);
 }
 
 /* Where the elements from `first` on lie side by side: in the column if they do there, else in `buffer`. */

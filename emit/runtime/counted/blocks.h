@@ -57,8 +57,17 @@ REW_OUTLINE void rew_free_vector(rew_link vector) {
   free(vector);
 }
 
-REW_HOT bool rew_offer_holds(const rew_cache *cache, size_t room) {
-  return cache->offer && rew_node_bytes(cache->offer) >= room;
+/* The link to the first block on offer that has so much room, or to the NULL after the last. */
+REW_HOT rew_link *rew_offer_for(rew_cache *cache, size_t room) {
+  rew_link *offer = &cache->offer;
+  while (*offer && rew_node_bytes(*offer) < room) offer = &rew_vector_links(*offer)->link;
+  return offer;
+}
+
+REW_HOT rew_link rew_take_offer(rew_cache *cache, size_t room) {
+  rew_link *offer = rew_offer_for(cache, room), block = *offer;
+  if (block) *offer = rew_vector_links(block)->link;
+  return block;
 }
 
 REW_OUTLINE rew_status rew_vector_new_apart(rew_cache *cache, const rew_tree *owner, size_t room, unsigned links,
@@ -69,9 +78,8 @@ REW_OUTLINE rew_status rew_vector_new_apart(rew_cache *cache, const rew_tree *ow
     REW_TRY(rew_restock(cache, owner, size = rew_size_for((room + 7) / 8), 1));
     block = rew_new(cache, 0, 0, size);
     room = 8 * rew_node_words(size);
-  } else if (rew_offer_holds(cache, room)) {
-    room = rew_node_bytes(block = cache->offer);
-    cache->offer = NULL;
+  } else if ((block = rew_take_offer(cache, room))) {
+    room = rew_node_bytes(block);
   } else {
     REW_TRY(rew_grow_block(owner, &block, room));
   }

@@ -9,7 +9,7 @@ REW_OUTLINE rew_status rew_grow_vector(rew_cache *cache, const rew_tree *owner, 
   rew_vector old = *REW_VECTOR(*place);
   size_t room = rew_vector_bytes(capacity, old.links, old.bytes);
   rew_link vector = *place;
-  if (old.size || rew_offer_holds(cache, room)) {
+  if (old.size || *rew_offer_for(cache, room)) {
     REW_TRY(rew_vector_like(cache, owner, vector, capacity, place));
     if (old.size) rew_release(cache, vector, old.size);
     if (!old.size) rew_free_vector(vector);
@@ -41,9 +41,9 @@ REW_HOT rew_status rew_vector_reserve(rew_cache *cache, const rew_tree *owner, r
   return status;
 }
 
-/* Frees the block that is on offer, if nothing has taken it. */
+/* Frees the blocks that are on offer, and that nothing has taken. */
 REW_INLINE void rew_withdraw_offer(rew_cache *cache) {
-  if (cache->offer) rew_free_vector(rew_detach(&cache->offer));
+  while (cache->offer) rew_free_vector(rew_take_offer(cache, 0));
 }
 
 /* Drops a link to any vector, or NULL. If that would free a large block without children, the thread's next large
@@ -53,7 +53,7 @@ REW_OUTLINE void rew_offer_vector(rew_cache *cache, rew_link vector) {
     rew_drop(cache, vector);
     return;
   }
-  rew_withdraw_offer(cache);
+  rew_vector_links(vector)->link = cache->offer;
   cache->offer = vector;
 }
 
