@@ -109,8 +109,8 @@ def trees(type_: Type) -> tuple[TreeType, ...]:
 
 
 def links(type_: Type) -> tuple[TreeType, ...]:
-    """The children that a field gives its node: trees and vectors. An inline array has those of as many elements
-    as it has room for, of which the unused are dead."""
+    """The children that a field gives its node: trees and vectors. An inline array has those of as many
+    elements as it has room for, of which the unused are dead."""
     found: list[TreeType] = []
     for item in untupled(type_):
         if isinstance(item, Array):
@@ -139,7 +139,11 @@ def payload(constructor: Constructor) -> slice:
 @_cached
 def mentioned(variant: Variant) -> tuple[Variant, ...]:
     """The variants that a definition names, each once, in order."""
-    return named(*(field.type for constructor in variant.constructors for field in constructor.fields))
+    return named(*field_types(variant))
+
+
+def field_types(variant: Variant) -> Iterator[Type]:
+    return (field.type for constructor in variant.constructors for field in constructor.fields)
 
 
 def named(*types: Type) -> tuple[Variant, ...]:

@@ -15,12 +15,12 @@ from rew.lang.types import Arrow, Constructor, Type, Variant
 Number: TypeAlias = bool | int | float
 
 # `floor_div` and `floor_mod` are Python's `//` and `%`. A `cast` converts to the type of its node,
-# and `&&` and `||` are written with `If`. The operands of a comparison have one type, which need not be a scalar.
-# `round` is C's, which takes a half away from zero. A count of bits has the type of its operand.
+# and `&&` and `||` are written with `If`. The operands of a comparison have one type, which need not be a
+# scalar. `round` is C's, which takes a half away from zero. A count of bits has the type of its operand.
 #
-# Those from `index` on take an array first, in any storage. Their indices have any integer types, and all else
-# that they take has exactly the array's element type, or is an array of that. The type of the node has room
-# for any result.
+# Those from `index` on take an array first, in any storage. Their indices have any integer types, and all
+# else that they take has exactly the array's element type, or is an array of that. The type of the node has
+# room for any result.
 Operator: TypeAlias = Literal[
     "add", "sub", "mul", "div", "mod", "floor_div", "floor_mod", "neg", "not",
     "eq", "ne", "lt", "le", "gt", "ge",
@@ -87,7 +87,11 @@ class OrPattern(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ArrayPattern(Node):
-    """Matches an array of just these `items`, or with a `rest` one that starts with them. A string is its bytes."""
+    """Matches an array of just these `items`, or with a `rest` one that starts with them.
+
+    A string is its bytes. A `rest` is a variable or a wildcard, and has the array's capacity but is not
+    fixed. The array's type need not allow this length.
+    """
 
     items: tuple[Pattern, ...]
     rest: Pattern | None
@@ -197,8 +201,8 @@ class ArrayOf(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Convert(Node):
-    """The same value, in a type that differs only in the storage of arrays, at any depth of tuples and arrays.
-    A length that does not fit is `out-of-bounds`. Nothing else ever changes the type of a value."""
+    """The same value, in a type that differs only in the storage of arrays, at any depth of tuples and
+    arrays. A length that does not fit is `out-of-bounds`. Nothing else ever changes the type of a value."""
 
     value: Expression
 
@@ -224,10 +228,10 @@ class Comprehension(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Loop(Node):
-    """`for each with pattern = start { next }`, where `start`, `pattern` and `next` have the type of the node.
+    """`for each with pattern = start { next }`. `start`, `pattern` and `next` have the type of the node.
 
-    Only Python has a `condition`, and loops without `each`. Before each round that is left, the loop ends unless
-    the condition holds. That sees the names of `pattern`, but not those of `each`.
+    Only Python has a `condition`, and loops without `each`. Before each round that is left, the loop ends
+    unless the condition holds. That sees the names of `pattern`, but not those of `each`.
     """
 
     each: Each | None

@@ -1,8 +1,9 @@
 """Where the plain parts of a value lie, when it is an element of an array or an inline array itself.
 
 That is where C has them in the header's structs, so arrays pass to C and to NumPy without a copy. Tuples are
-opened up, and a plain variant is its discriminant and a struct for each constructor. An inline array is a `u32`
-for its length, unless it is fixed, and then its elements. Trees and vectors take no bytes: they are `links`.
+opened up, and a plain variant is its discriminant and a struct for each constructor. An inline array is a
+`u32` for its length, unless it is fixed, and then its elements. Trees and vectors take no bytes: they are
+`links`.
 """
 
 from __future__ import annotations

@@ -47,8 +47,8 @@ SCALARS = {s.name: s for s in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, B
 
 @dataclass(slots=True, eq=False)
 class Variant:
-    """A sum type, which is a tree if it is recursive or is not plain. Types refer to each other, so the checker
-    fills in the last two fields later."""
+    """A sum type, which is a tree if it is recursive or is not plain. Types refer to each other, so the
+    checker fills in the last two fields later."""
 
     name: str
     layout: Layout
@@ -108,7 +108,8 @@ class Product:
 @dataclass(frozen=True)
 class Array:
     """One with a `capacity` is *inline*: it lies inside whatever holds it, and if it is `fixed` it is always
-    full. Any other is a *vector*, which is a counted node of its own. `text` only changes how it is written."""
+    full. Any other is a *vector*, which is a counted node of its own. `text` only changes how it is
+    written."""
 
     element: Type
     capacity: int | None = None

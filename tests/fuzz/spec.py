@@ -1,6 +1,6 @@
-"""Fuzz the front end with mutants of the cases: `python tests/fuzz/spec.py [COUNT [SEED]]`.
+"""Fuzz the front end with mutants of specs: `python tests/fuzz/spec.py [COUNT [SEED]]`.
 
-Each mutant must be checked or refused. A refusal must render, and point inside its source.
+Each mutant must be refused or have exact types. A refusal must render, and point inside its source.
 """
 
 import random
@@ -12,14 +12,25 @@ from rew.lang.errors import SpecError
 from rew.lang.frontend import check_text
 from rew.lang.parse.files import decode
 
-PIECE = re.compile(r"\s*(?:\w+|->|\S)")
+ROOT = Path(__file__).parents[2]
+sys.path.insert(0, str(ROOT / "tests"))
+
+from support.exact_types import assert_exact  # noqa: E402
+
+PIECE = re.compile(r"\s*(?:\w+|->|\.\.|\+\+|'.'|\".*?\"|\S)")
 EXTRAS = """type use with extern pure of as when fail let in if then else match rewrite normalize _
     ( ) [ ] { } (* *) // @ @layout(linked) @inplace : = , | || - ! -> nan 1e999 0x 99999999999999999999
-    0.5 true len(x) [int] (fail,1) int->int ptr bool sqrt é \x00 \x1b \r"""
+    0.5 true len(x) [int] (fail,1) int->int ptr bool sqrt é \x00 \x1b \r
+    for .. ++ ; \\ \\x->x str "" "ab" 'a' ' [] [[]] [1,2] [0] [0..1] [int;2] [u8;..3] [_,..r] ;0 ;..9999
+    set push insert_at remove_at rank sort_by pow popcount < @layout(bfs)"""
 
 
 def corpus():
-    texts = (decode(path.read_bytes()) for path in sorted(Path(__file__).parent.parent.glob("cases/*/*.rew")))
+    """The cases, and the examples of the language page."""
+    texts = [decode(path.read_bytes()) for path in sorted(ROOT.glob("tests/cases/*/*.rew"))]
+    texts += re.findall(
+        r"```rew\n(.*?)```", (ROOT / "docs/language.md").read_text(encoding="utf-8"), re.DOTALL
+    )
     return [PIECE.findall(re.sub(r"//.*", "", text)) for text in texts]
 
 
@@ -39,7 +50,7 @@ def mutant(rng, specs):
                 pieces[at:at] = donor[start : start + rng.randrange(30)]
             case _ if words:  # One word for another mostly parses, and so reaches the checker.
                 pieces[rng.choice(words)] = " " + rng.choice(
-                    [pieces[rng.choice(words)], "fail", "0.5", "300", "_"]
+                    [pieces[rng.choice(words)], "fail", "0.5", "300", "_", "[]", "[0, 1]"]
                 )
     return "".join(pieces)
 
@@ -51,7 +62,9 @@ def fuzz(count, seed):
         text = mutant(rng, specs)
         try:
             try:
-                diagnostics = check_text(text).warnings
+                checked = check_text(text)
+                assert_exact(checked.program)
+                diagnostics = checked.warnings
                 accepted += 1
             except SpecError as error:
                 diagnostics = error.diagnostics

@@ -35,6 +35,14 @@ SHAPES = {
         lambda n: f"{listed('type t{i} = C{i}(t{next}, t{next})', n, ' ')} type t{n} = int",
     ),
     "doubled tuple": (10, lambda n: f"f : int = let x = 1 in {'let x = (x, x) in ' * n} 0"),
+    "array bytes": (limits.PLAIN_BYTES, lambda n: f"f (x : [u8; {n}]) : int = 0"),
+    "bounded array": (1024, lambda n: f"type t = E | N([float; ..{n}], t)"),
+    "constructor bytes": (limits.PLAIN_BYTES - 8000, lambda n: f"type t = N([[u8; 80]; 100], [u8; {n}])"),
+    "array of trees": (limits.ARITY // 4, lambda n: f"type t = E | N([([t; 3], str); ..{n}])"),
+    "arrays of trees": (limits.ARITY - 201, lambda n: f"type t = E | N([t; 200], str, [t; {n}])"),
+    "nested array types": (limits.ARRAY_NESTING, lambda n: f"f (x : {'[' * n}int{']' * n}) : int = 0"),
+    "nested arrays": (limits.ARRAY_NESTING, lambda n: f"f : int = let x = 1 in {'let x = [x] in ' * n} 0"),
+    "string": (limits.CLAUSE_SIZE - 1, lambda n: f'f : str = "{"x" * n}"'),
     "parameters": (limits.PARAMETERS, lambda n: f"f ({listed('x{i} : int', n)}) : int = 0"),
 }
 

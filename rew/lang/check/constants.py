@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 
 from rew.lang import syntax
+from rew.lang.check.built_ins import NEVER_CASTS, SHIFTS
 from rew.lang.errors import DivideByZero
 from rew.lang.program import Operator
 from rew.lang.types import I64, Scalar
 
-_OPERATORS = ("add", "sub", "mul", "div", "mod", "floor_div", "floor_mod", "neg")
-_FUNCTIONS: dict[str, Operator] = {
-    "min": "min",
-    "max": "max",
-    "shift_left": "shift_left",
-    "shift_right": "shift_right",
-}
+_OPERATORS: tuple[Operator, ...] = ("add", "sub", "mul", "div", "mod", "floor_div", "floor_mod", "neg")
+_FUNCTIONS: tuple[Operator, ...] = ("min", "max", *SHIFTS)
 
 
 class Constants:
@@ -31,40 +28,53 @@ class Constants:
         self._values: dict[str, int | None] = {}
 
     def value(
-        self,
-        node: syntax.Expression,
-        type_: Scalar = I64,
-        is_local: Callable[[syntax.Name], bool] = lambda _: False,
+        self, node: syntax.Expression, type_: Scalar | None = None, hidden: Container[syntax.Name] = ()
     ) -> int | None:
-        """Arithmetic wraps in `type_`, as it does at run time."""
+        """Arithmetic wraps in `type_`, as it does at run time. The `hidden` names are variables."""
+        type_ = type_ or self._type(node) or I64
         match node:
             case syntax.Constant(value=int() as value) if not isinstance(value, bool):
                 return value
-            case syntax.Name() if not is_local(node):
+            case syntax.Name() if node not in hidden:
                 return self._named(node.text)
             case syntax.Operation(operator=operator) if operator in _OPERATORS:
-                return _computed(operator, type_, [self.value(o, type_, is_local) for o in node.operands])
-            case syntax.Call(name=name) if name.text not in self.definitions and not is_local(name):
-                values = [self.value(argument, type_, is_local) for argument in node.arguments]
+                return _computed(operator, type_, [self.value(o, type_, hidden) for o in node.operands])
+            case syntax.Call(name=name) if name.text not in self.definitions and name not in hidden:
                 match node.arguments:
-                    case [_, _] if name.text in _FUNCTIONS:
-                        return _computed(_FUNCTIONS[name.text], type_, values)
-                    case [syntax.Name() | syntax.Constant()] if self._integer_type(name):
-                        return _computed("cast", type_, values)
+                    case [operand] if name.text not in NEVER_CASTS and self._integer_type(name):
+                        return _computed("cast", type_, [self.value(operand, None, hidden)])
+                    case [left, right] if name.text in _FUNCTIONS:
+                        second = self.value(right, None if name.text in SHIFTS else type_, hidden)
+                        return _computed(name.text, type_, [self.value(left, type_, hidden), second])
         return None
+
+    def _type(self, node: syntax.Expression) -> Scalar | None:
+        """That of an integer which is known, unless it has only literals."""
+        operands: Sequence[syntax.Expression] = ()
+        match node:
+            case syntax.Name() if isinstance(definition := self.definitions.get(node.text), syntax.Function):
+                return self._integer_type(definition.result)
+            case syntax.Call(arguments=[_]):
+                return self._integer_type(node.name)
+            case syntax.Call():
+                operands = node.arguments[:1] if node.name.text in SHIFTS else node.arguments
+            case syntax.Operation():
+                operands = node.operands
+        return next(filter(None, [self._type(operand) for operand in operands]), None)
 
     def _named(self, name: str) -> int | None:
         if name not in self._values:
             self._values[name] = None  # A cycle is reported with the functions.
             definition = self.definitions.get(name)
             if isinstance(definition, syntax.Function) and definition.parameters is None:
-                type_ = self._integer_type(definition.result)
-                self._values[name] = type_ and self.value(definition.body, type_)
+                with suppress(RecursionError):  # No limit bounds a chain of constants.
+                    type_ = self._integer_type(definition.result)
+                    self._values[name] = type_ and self.value(definition.body, type_)
         return self._values[name]
 
 
 def _computed(operator: Operator, type_: Scalar, operands: Sequence[int | None]) -> int | None:
-    from rew.lang.interpret.arithmetic import compute
+    from rew.lang.interpret.arithmetic import compute  # Slow to import, and seldom needed.
 
     values = [value for value in operands if value is not None]
     if len(values) < len(operands):

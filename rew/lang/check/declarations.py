@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
@@ -10,16 +9,18 @@ from itertools import chain
 
 from rew.lang import limits, syntax
 from rew.lang.check.constants import Constants
-from rew.lang.diagnostics import Diagnostic, Note, alternatives, did_you_mean
+from rew.lang.check.layouts import choose_layouts
+from rew.lang.check.storage import excess, excess_of
+from rew.lang.check.unify import INVALID, array_depth
+from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
 from rew.lang.errors import SpecError
-from rew.lang.flatten import cells, is_inline, mentioned, untupled, within
+from rew.lang.flatten import cells, field_types, mentioned, untupled, within
 from rew.lang.records import link_count, record
 from rew.lang.source import Span
 from rew.lang.spelling import spelled
 from rew.lang.types import (
     F64,
     I64,
-    LAYOUT_NAMES,
     SCALARS,
     STR,
     Array,
@@ -36,18 +37,16 @@ from rew.lang.types import (
 
 BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 
-# Stands for a type whose error has been reported. It agrees with every other, so no more follow.
-INVALID = Scalar("?", "ptr", 8)
-
 TOO_NESTED = f"arrays lie more deeply within each other than the limit of {limits.ARRAY_NESTING}"
 
-_LAYOUT_HINT = f"a type takes {alternatives(f'`@layout({name})`' for name in LAYOUT_NAMES)}"
 _MOST_COMPARED = 5_000_000  # Pairs of characters. Hints take time, and nobody reads the thousandth.
 
 
 class Declarations:
-    """`recursive` has the variants that are recursive or hold one that is. If a type is `oversized`, which has
-    been reported, then no type is safe to lay out."""
+    """`recursive` has the variants that are recursive or hold one that is.
+
+    Once a type has been reported as `oversized`, none is safe to lay out.
+    """
 
     def __init__(self, definitions: Sequence[syntax.Definition], layout: Layout, report: list[Diagnostic]):
         self.variants: dict[str, Variant] = {}
@@ -68,16 +67,16 @@ class Declarations:
         for definition in definitions:
             if isinstance(definition, syntax.Variant | syntax.Alias):
                 self._declare(definition, layout)
-        for definition in self._written.values():
-            if isinstance(definition, syntax.Variant):
-                self._define(definition)
+        variants = {self.variants[n]: d for n, d in self._written.items() if isinstance(d, syntax.Variant)}
+        for variant, definition in variants.items():
+            self._define(variant, definition)
         self.aliases = {
             name: self.resolve(definition.name, parameter=True)
             for name, definition in self._written.items()
             if isinstance(definition, syntax.Alias)
         }
         self._find_trees()
-        self._find_counted()
+        report += choose_layouts(variants)
         unmeasured, self._unmeasured = self._unmeasured, None
         for array, span in unmeasured:
             self._measured(array, span)
@@ -108,7 +107,7 @@ class Declarations:
         self._report.append(Diagnostic(f"{kind} `{name.text}` is defined twice", name.span, notes=(note,)))
 
     def width(self, type_: Type) -> int:
-        """How many scalars, tags, trees and arrays a value of this type flattens to, with one element of each."""
+        """How many scalars, tags and trees a value flattens to. An array counts with one element."""
         return sum(self._widths.get(leaf, 1) if isinstance(leaf, Variant) else 1 for leaf in within(type_))
 
     def _declare(self, definition: syntax.Variant | syntax.Alias, layout: Layout) -> None:
@@ -122,28 +121,12 @@ class Declarations:
         else:
             self._written[name.text] = definition
             if isinstance(definition, syntax.Variant):
-                self.variants[name.text] = Variant(name.text, self._layout(definition, layout), name.span)
+                self.variants[name.text] = Variant(name.text, layout, name.span)
             return
         if isinstance(definition, syntax.Variant):
             self._broken.update(constructor.name.text for constructor in definition.constructors)
 
-    def _layout(self, definition: syntax.Variant, layout: Layout) -> Layout:
-        first = next((attribute for attribute in definition.attributes if attribute.name == "layout"), None)
-        for attribute in definition.attributes:
-            match attribute.name, attribute.argument and attribute.argument.text:
-                case "layout", _ if attribute is not first:
-                    self._invalid("a type has only one `@layout`", attribute.span)
-                case "layout", name if name in LAYOUT_NAMES:
-                    layout = name
-                case "layout", other:
-                    message = f"unknown layout `{other}`" if other else "`@layout` needs the layout's name"
-                    self._invalid(message, attribute.span, _LAYOUT_HINT)
-                case other, _:
-                    self._invalid(f"`@{other}` is not an attribute of types", attribute.span, _LAYOUT_HINT)
-        return layout
-
-    def _define(self, definition: syntax.Variant) -> None:
-        variant = self.variants[definition.name.text]
+    def _define(self, variant: Variant, definition: syntax.Variant) -> None:
         constructors: list[Constructor] = []
         for written in definition.constructors:
             name = written.name
@@ -196,7 +179,7 @@ class Declarations:
         capacity = written.capacity and self._capacity(written.capacity)
         if element is INVALID or (written.capacity and not capacity):
             return INVALID
-        if _array_depth(element) == limits.ARRAY_NESTING:
+        if array_depth(element) == limits.ARRAY_NESTING:
             return self._invalid(TOO_NESTED, span)
         array = Array(element, capacity, written.fixed)
         if self._unmeasured is None:
@@ -231,9 +214,7 @@ class Declarations:
         return None
 
     def _measured(self, array: Array, span: Span) -> Type:
-        if self.oversized or array.capacity is None:
-            return array
-        if too_much := excess(record(array).size, link_count(array)):
+        if not self.oversized and (too_much := excess_of(array)):
             hint = f"`{spelled(array.vector, span)}` has no limit"
             return self._invalid(f"`{spelled(array, span)}` has {too_much}", span, hint)
         return array
@@ -268,42 +249,14 @@ class Declarations:
         while ready := sorter.get_ready():
             for variant in ready:
                 self.recursive.remove(variant)
-                variant.is_tree = not all(map(is_plain, _field_types(variant)))
+                variant.is_tree = not all(map(is_plain, field_types(variant)))
                 if variant.is_tree:
                     continue
-                if (width := 1 + sum(map(self.width, _field_types(variant)))) > limits.SCALARS:
+                if (width := 1 + sum(map(self.width, field_types(variant)))) > limits.SCALARS:
                     self._too_wide(f"plain type `{variant}`", variant.span)
                 else:
                     self._widths[variant] = width
             sorter.done(*ready)
-
-    def _find_counted(self) -> None:
-        """A vector is a counted node, and so is every node above one."""
-        holders: defaultdict[Type, list[Variant]] = defaultdict(list)
-        for variant in self.variants.values():
-            for part in within(*_field_types(variant)):
-                holders[part].append(variant)
-        pending: list[tuple[Type, Array]]
-        pending = [(part, part) for part in holders if isinstance(part, Array) and part.capacity is None]
-        seen: set[Variant] = set()
-        for held, vector in pending:
-            for variant in holders[held]:
-                if variant not in seen:
-                    seen.add(variant)
-                    pending.append((variant, vector))
-                    self._make_counted(variant, held, vector)
-
-    def _make_counted(self, variant: Variant, held: Type, vector: Array) -> None:
-        variant.layout, written = "counted", self._written[variant.name]
-        for attribute in written.attributes if isinstance(written, syntax.Variant) else ():
-            if (name := attribute.argument) and name.text in LAYOUT_NAMES and name.text != "counted":
-                span, through = attribute.span, "" if held is vector else f" inside `{held}`"
-                message = (
-                    f"`{variant}` holds a `{spelled(vector, span)}`{through}, so its layout is `counted`"
-                )
-                bounded = spelled(Array(vector.element, 16), span)
-                hint = f"to keep `{name.text}`, give the array a bound, as in `{bounded}`"
-                self._invalid(message, span, hint)
 
     def _check_sizes(self) -> None:
         for constructor in self.constructors.values():
@@ -316,14 +269,13 @@ class Declarations:
             elif constructor.variant.is_tree and sum(map(self.width, types)) - arity > limits.SCALARS:
                 self._too_wide(f"`{name}`", constructor.span)
             elif too_much := self._excess_in_arrays(types):
-                hint = "an array without a bound lies outside its node"
+                hint = "the elements of an array without a bound lie outside the node, as one subtree"
                 self._invalid(f"`{name}` has {too_much}", constructor.span, hint)
 
     def _excess_in_arrays(self, fields: Sequence[Type]) -> str | None:
         """What is too large in a constructor, unless one of its arrays is so alone."""
-        if self.oversized:
-            return None
-        if any(excess(record(part).size, link_count(part)) for part in untupled(*fields) if is_inline(part)):
+        arrays = [part for part in within(*fields) if isinstance(part, Array)]
+        if self.oversized or any(map(excess_of, arrays)):
             return None
         size = sum(record(cell).size for field in fields for cell in cells(field))
         return excess(size, sum(map(link_count, fields)))
@@ -353,25 +305,6 @@ class Declarations:
     def _invalid(self, message: str, span: Span, hint: str | None = None) -> Scalar:
         self._report.append(Diagnostic(message, span, hint))
         return INVALID
-
-
-def excess(size: int, children: int) -> str | None:
-    """What is too much for one node or inline array, if it has so many plain bytes and children."""
-    if children > limits.ARITY:
-        return f"{children:,} subtrees, more than the limit of {limits.ARITY}"
-    if size > limits.PLAIN_BYTES:
-        return f"{size:,} bytes, more than the limit of {limits.PLAIN_BYTES:,}"
-    return None
-
-
-def _array_depth(type_: Type) -> int:
-    return max(
-        (1 + _array_depth(part.element) for part in untupled(type_) if isinstance(part, Array)), default=0
-    )
-
-
-def _field_types(variant: Variant) -> Iterator[Type]:
-    return (field.type for constructor in variant.constructors for field in constructor.fields)
 
 
 def _needed(constructor: Constructor) -> Iterator[Variant]:

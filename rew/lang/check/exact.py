@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import count
 
 from rew.lang import syntax
+from rew.lang.check.built_ins import ARRAY_OPERATORS, BuiltIn
 from rew.lang.check.declarations import Declarations
 from rew.lang.check.results import InferenceResults
-from rew.lang.check.scope import ARRAY_OPERATORS, BuiltIn, FunctionSymbol, Local
+from rew.lang.check.scope import FunctionSymbol, Local
 from rew.lang.check.storage import holding, join, least, real, stored
 from rew.lang.check.unify import OpenProduct, settled
 from rew.lang.types import STR, U8, Array, Product, Scalar, Type, Variant, is_plain
@@ -28,6 +30,7 @@ class ExactTypes:
         self._tuples: dict[OpenProduct, Product] = {}
         self._types: dict[syntax.Node, Type] = {}
         self._common: dict[syntax.Node, Type] = {}
+        self._variables = {name for name, meaning in results.meanings.items() if isinstance(meaning, Local)}
         if results.has_arrays:
             self._expression(body)
 
@@ -65,13 +68,11 @@ class ExactTypes:
                 return Product(tuple(self._expressions(*node.items)))
             case syntax.Call() if node in self._results.sorts:
                 return self._expression(self._results.sorts[node])
+            case syntax.Call() | syntax.Operation() if applied := self._applied(node):
+                return self._operation(node, *applied)
             case syntax.Call():
-                if isinstance(meaning := self._results.meanings[node.name], BuiltIn):
-                    return self._operation(node, meaning.operator, node.arguments)
                 self._expressions(*node.arguments)
-                return meaning.result if isinstance(meaning, FunctionSymbol) else None
-            case syntax.Operation():
-                return self._operation(node, node.operator, node.operands)
+                return self._named(node.name)
             case syntax.Annotated():
                 self._expression(node.value)
                 return self._results.annotations[node]
@@ -120,13 +121,22 @@ class ExactTypes:
         if node.each:
             self._each(node.each)
         start = self._expression(node.start)
-        carried, rounds = join(self._types.get(node, start), start), 0
-        while True:
-            self._pattern(node.pattern, carried)
-            grown = join(carried, self._expressions(node.condition, node.next)[-1], widen=rounds >= _PATIENCE)
-            if grown == carried:
-                return carried
-            carried, rounds = grown, rounds + 1
+        carried = start = join(self._types.get(node, start), start)
+        for rounds in count():
+            next_ = self._round(node, carried)
+            if (grown := join(carried, next_, widen=rounds >= _PATIENCE)) == carried:
+                break
+            carried = grown
+        # The body may cut an array to a bound that the first rounds did not reach.
+        if rounds > _PATIENCE and (narrow := join(start, next_)) != carried:
+            if join(narrow, self._round(node, narrow)) == narrow:
+                return narrow
+            self._round(node, carried)
+        return carried
+
+    def _round(self, node: syntax.Loop, carried: Type) -> Type:
+        self._pattern(node.pattern, carried)
+        return self._expressions(node.condition, node.next)[-1]
 
     def _each(self, each: syntax.Each) -> tuple[int | None, bool]:
         """The most rounds that there can be, and whether there are always so many."""
@@ -181,9 +191,9 @@ class ExactTypes:
         return stored(array.element, stop - max(start or 0, 0), is_exact and start is not None and start >= 0)
 
     def _value(self, node: syntax.Expression) -> int | None:
-        type_, meanings = self._inferred(node), self._results.meanings
+        type_ = self._inferred(node)
         assert isinstance(type_, Scalar)
-        return self._declared.constants.value(node, type_, lambda name: isinstance(meanings.get(name), Local))
+        return self._declared.constants.value(node, type_, self._variables)
 
     def _bound(self, node: syntax.Expression) -> tuple[int | None, bool]:
         """The most that an integer can be, and whether it is always that."""

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence, Set
 from decimal import Decimal
 
 from rew.lang import limits, syntax
-from rew.lang.check.declarations import INVALID, TOO_NESTED, Declarations
+from rew.lang.check.declarations import TOO_NESTED, Declarations
 from rew.lang.check.scope import Meaning
 from rew.lang.check.unify import (
     ARRAYS,
+    INVALID,
     Open,
     OpenArray,
     OpenProduct,
@@ -22,7 +23,7 @@ from rew.lang.check.unify import (
 )
 from rew.lang.diagnostics import Diagnostic, Note, counted
 from rew.lang.errors import SpecError
-from rew.lang.flatten import dependencies, named, within
+from rew.lang.flatten import dependencies, field_types, named, within
 from rew.lang.numbers import fitted
 from rew.lang.source import Span
 from rew.lang.spelling import either, spelled
@@ -111,10 +112,11 @@ class InferenceResults:
     def text(self, node: syntax.Text, expected: Open) -> None:
         self._text_bytes += len(node.value)
         if not unify(STR, expected):
+            character = either(node.span, rew="'a'", python='ord("a")')
             is_character = len(node.value) == 1 and unify(Unknown("integer"), expected)
-            hint = "a character is a number, and stands in single quotes: `'a'`" if is_character else None
+            hint = f"a character is a number, written `{character}`" if is_character else None
             message = f"expected `{shown(expected, node.span)}`, found a string"
-            self.error(message, node.span, either(node.span, rew=hint or "", python="") or None)
+            self.error(message, node.span, hint)
 
     def literal(self, node: syntax.Constant, expected: Open) -> None:
         if isinstance(node.value, bool):
@@ -196,8 +198,7 @@ def cast_hint(found: Open, expected: Open, span: Span) -> str | None:
 
 def _holds_pointer(type_: Type) -> bool:
     variants = {variant for root in named(type_) for variant in dependencies(root)}
-    fields = (field.type for variant in variants for c in variant.constructors for field in c.fields)
-    return PTR in within(type_, *fields)
+    return any(PTR in within(*types) for types in ([type_], *map(field_types, variants)))
 
 
 def is_invalid(type_: Open) -> bool:

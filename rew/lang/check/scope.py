@@ -4,65 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from rew.lang import syntax
+from rew.lang.check.built_ins import BuiltIn
 from rew.lang.check.declarations import Declarations
-from rew.lang.check.unify import Kind, Open
-from rew.lang.program import Extern, Operator
+from rew.lang.check.unify import Open
+from rew.lang.program import Extern
 from rew.lang.source import Source, Span
 from rew.lang.types import Scalar, Type
-
-
-@dataclass(frozen=True, slots=True)
-class BuiltIn:
-    """`kind` is that of the operands, if they are numbers."""
-
-    operator: Operator | Literal["sort_by"]
-    arity: int
-    kind: Kind = "any"
-
-
-def _built_in(arity: int, kind: Kind, *operators: Operator | Literal["sort_by"]) -> dict[str, BuiltIn]:
-    return {operator: BuiltIn(operator, arity, kind) for operator in operators}
-
-
-BUILT_IN_FUNCTIONS: Mapping[str, BuiltIn] = {
-    **_built_in(1, "number", "abs"),
-    **_built_in(2, "number", "min", "max"),
-    **_built_in(1, "float", "sqrt", "exp", "log", "log2", "floor", "ceil", "round"),
-    **_built_in(1, "float", "sin", "cos", "tan", "tanh"),
-    **_built_in(2, "float", "atan2", "pow"),
-    **_built_in(3, "float", "fma"),
-    **_built_in(1, "integer", "bit_not", "popcount", "leading_zeros", "trailing_zeros"),
-    **_built_in(2, "integer", "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"),
-    **_built_in(1, "any", "len"),
-    **_built_in(2, "any", "push", "remove_at", "rank", "sort_by"),
-    **_built_in(3, "any", "set", "insert_at"),
-}
-# `key(x)` casts to the alias `key`, even if a built-in function has that name, unless it is one of these.
-NEVER_CASTS = frozenset(("abs", "sqrt", "exp", "log", "floor", "len"))
-
-
-Role: TypeAlias = Literal["array", "element", "index"]
-
-
-class Signature(NamedTuple):
-    operands: tuple[Role, ...]
-    result: Role
-
-
-ARRAY_OPERATORS: Mapping[str, Signature] = {
-    "len": Signature(("array",), "index"),
-    "index": Signature(("array", "index"), "element"),
-    "slice": Signature(("array", "index", "index"), "array"),
-    "concat": Signature(("array", "array"), "array"),
-    "set": Signature(("array", "index", "element"), "array"),
-    "push": Signature(("array", "element"), "array"),
-    "insert_at": Signature(("array", "index", "element"), "array"),
-    "remove_at": Signature(("array", "index"), "array"),
-    "rank": Signature(("array", "element"), "index"),
-}
 
 
 @dataclass(frozen=True, slots=True, eq=False)

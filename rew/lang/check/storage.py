@@ -1,7 +1,7 @@
 """How the storage of one array stands to that of another. All types here differ in nothing else.
 
-Storage is ordered by the lengths that it allows: `[t; 3]` is below `[t; ..3]`, that is below `[t; ..4]`, and a
-vector is above all. Below all is a capacity of 0, which marks an array that never comes to be, such as the
+Storage is ordered by the lengths that it allows: `[t; 3]` is below `[t; ..3]`, that is below `[t; ..4]`, and
+a vector is above all. Below all is a capacity of 0, which marks an array that never comes to be, such as the
 value of `fail` or an element of `[]`.
 """
 
@@ -10,16 +10,29 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from rew.lang.check.declarations import excess
+from rew.lang import limits
 from rew.lang.records import link_count, record
 from rew.lang.types import Array, Product, Type
+
+
+def excess(size: int, children: int) -> str | None:
+    """What is too much for one node or inline array, if it has so many plain bytes and children."""
+    if children > limits.ARITY:
+        return f"{children:,} subtrees, more than the limit of {limits.ARITY}"
+    if size > limits.PLAIN_BYTES:
+        return f"{size:,} bytes, more than the limit of {limits.PLAIN_BYTES:,}"
+    return None
+
+
+def excess_of(array: Array) -> str | None:
+    return excess(record(array).size, link_count(array))
 
 
 def stored(element: Type, capacity: int | None, fixed: bool = False, text: bool = False) -> Array:
     """An array with room for so many: inline within the limits, and a vector past them."""
     if capacity is not None:
         array = Array(element, max(capacity, 1), fixed and capacity > 0)
-        if not excess(record(array).size, link_count(array)):
+        if not excess_of(array):
             return array
     return Array(element, text=text)
 
@@ -56,15 +69,13 @@ def join(left: Type, right: Type, *, widen: bool = False) -> Type:
 
 def has_room(place: Array, array: Array) -> bool:
     """Whether every length of the array fits the place."""
-    if place.capacity is None or array.capacity is None:
+    if array.capacity is None:
         return place.capacity is None
-    return (
-        array.fixed and array.capacity == place.capacity if place.fixed else array.capacity <= place.capacity
-    )
+    return place.fits(array.capacity) and (array.fixed or not place.fixed)
 
 
 def misfit(found: Type, wanted: Type) -> tuple[Array, Array] | None:
-    """An array that every value of `found` holds, and its place in `wanted`, which none of its lengths fits."""
+    """An array that every value of `found` holds, and its place in `wanted`, if it can never fit there."""
     if isinstance(found, Product) and isinstance(wanted, Product):
         return next(
             filter(None, [misfit(a, b) for a, b in zip(found.items, wanted.items, strict=True)]), None

@@ -3,7 +3,7 @@
 Parameters and results are annotated, so all that is ever open is the type of a literal or of
 `fail`. Unification lets it flow from any side, and what nothing decides is `int` or `float`.
 
-Arrays of one element type are the same here. How each is stored is found afterwards, in `storage.py`.
+Arrays of one element type are the same here. How each is stored is found afterwards, in `exact.py`.
 """
 
 from __future__ import annotations
@@ -12,10 +12,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from rew.lang.check.declarations import INVALID
 from rew.lang.types import F64, I64, Array, Product, Scalar, Type
 
 Kind: TypeAlias = Literal["any", "number", "integer", "float"]
+
+# Stands for a type whose error has been reported. It agrees with every other, so no more follow.
+INVALID = Scalar("?", "ptr", 8)
 
 
 @dataclass(slots=True, eq=False)

@@ -209,6 +209,8 @@ def _array_hint(before: str, found: str, accepted: set[str]) -> str | None:
         return "both ends are written, as in `xs[0 .. len(xs)]`"
     if {"COMMA", "RSQB"} <= accepted and found == ";":
         return "the elements of an array have commas between them; to repeat one, write `[0 for _ in 0 .. n]`"
+    if accepted == {"RSQB"} and before == ",":
+        return "`.. rest` comes last in a pattern"
     if (before, found) == ("]", "=") and "PLUS" in accepted:
         return "`set(xs, i, v)` gives the changed array, and equality is written `==`"
     return None
