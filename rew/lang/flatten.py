@@ -174,6 +174,11 @@ def dependencies(root: Type) -> list[Variant]:
     return found
 
 
+def contained(type_: Type) -> Iterator[Part]:
+    """The types of all that a value may hold, at any depth, and its own."""
+    return within(type_, *(f.type for v in dependencies(type_) for c in v.constructors for f in c.fields))
+
+
 def reached(root: TreeType) -> Set[Variant]:
     """The variants of all subterms of a `root`, itself included."""
     return dict.fromkeys(v for v in dependencies(root) if v.is_tree or v is root).keys()

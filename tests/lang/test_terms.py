@@ -7,14 +7,9 @@ import numpy
 import pytest
 
 from rew.lang.errors import BadInput
-from rew.lang.frontend import check_text
 from rew.lang.interpret.terms import format_term, parse_term, term_bounds
 from rew.lang.types import F32
-from support.specs import TREE
-
-
-def type_of(text):
-    return check_text(f"{TREE} f (x : {text}) : int = 0").program.functions["f"].parameters[0].type
+from support.specs import type_of
 
 
 @pytest.mark.parametrize(

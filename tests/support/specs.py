@@ -26,6 +26,10 @@ def result_of(spec, *texts, **options):
     return evaluated(check_text(spec).program, "f", *texts, **options)
 
 
+def type_of(text):
+    return check_text(f"{TREE} f (x : {text}) : int = 0").program.functions["f"].parameters[0].type
+
+
 def errors_of(spec, **options):
     with pytest.raises(SpecError) as raised:
         check_text(spec, **options)

@@ -17,14 +17,14 @@ from typing import TypeAlias, cast
 
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, Error, Fault, NoMatch, NoMemory, StepLimit, TooDeep
-from rew.lang.flatten import dependencies, within
+from rew.lang.flatten import contained
 from rew.lang.interpret.arithmetic import narrowed
 from rew.lang.interpret.operators import UNSET, applied, check_lengths, sorted_by
 from rew.lang.interpret.values import Edited, Term, Value, parts, rebuilt, with_lists
 from rew.lang.limits import with_deep_stack
 from rew.lang.sites import Sites
 from rew.lang.source import Span
-from rew.lang.types import Array, Arrow, Scalar, Type, holds_tree
+from rew.lang.types import Array, Arrow, Scalar, holds_tree
 
 STEP_LIMIT = 1_000_000
 DEPTH_LIMIT = 1 << 20  # Unfinished expressions. A tail call adds none.
@@ -74,7 +74,8 @@ def evaluate(
     task = _Evaluation(program, externs, step_limit, memory).value(function.body, frame)
     # Patterns and arithmetic are followed by recursion.
     result = with_deep_stack(_run, task, depth_limit, memory)
-    return with_lists(result) if _reaches_array(function.result) else result
+    holds_arrays = any(isinstance(part, Array) for part in contained(function.result))
+    return with_lists(result) if holds_arrays else result
 
 
 class _Memory:
@@ -329,11 +330,6 @@ def _reaching_externs(functions: Mapping[str, ir.Function]) -> set[str]:
             found.add(name)
             pending += callers[name]
     return found
-
-
-def _reaches_array(type_: Type) -> bool:
-    fields = (field.type for v in dependencies(type_) for c in v.constructors for field in c.fields)
-    return any(isinstance(part, Array) for part in within(type_, *fields))
 
 
 def _may_hold_tree(value: Value) -> bool:
