@@ -11,7 +11,7 @@ from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
-from property.random_programs import random_spec
+from property.families import random_spec
 from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
 from rew.compiler import compile_program, planned
 from rew.emit.api import externs
@@ -145,13 +145,18 @@ def _shares(program):
 
 def _line(program, trial):
     function, declared = program.functions[trial.function], list(program.externs)
-    calls = (node for node in nodes_of(function.body) if isinstance(node, ir.Call | ir.Normalize))
+    calls = (
+        node
+        for node in nodes_of(function.body)
+        if isinstance(node, ir.Call | ir.Normalize | ir.Loop | ir.Comprehension)
+    )
     promise = KEEPS_THE_TERM if function.atomic else MAY_BE_PARTIAL
     one_write = len(trees(function.result)) <= 1 and not joining(program)[trial.function]
     if one_write and not any(holds_tree(call.type) for call in calls):
         promise = KEEPS_THE_BYTES
     arguments = [declared.index(text) if text in declared else text for text in trial.arguments]
-    words = [trial.function, trial.rounds, promise, "".join(map(str, trial.path)), *arguments]
+    path = "".join(chr(ord("0") + step) for step in trial.path)
+    words = [trial.function, trial.rounds, promise, path, *arguments]
     return "\t".join(map(str, words)) + "\n"
 
 

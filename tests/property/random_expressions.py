@@ -41,6 +41,10 @@ class Scope:
         hidden = {name.text for name in names}
         return replace(self, names=(*(n for n in self.names if n.text not in hidden), *names))
 
+    def without_some(self, rng):
+        """Names that go out of use make last uses, and so moves."""
+        return replace(self, names=tuple(n for n in self.names if not n.used or rng.random() < 0.4))
+
     def of(self, type_):
         return [name for name in self.names if name.type == type_]
 
@@ -142,7 +146,7 @@ class Writer:
     def expression(self, type_, scope, depth, typed=True):
         """An expression of `type_`. Unless the context is `typed`, its literals say their own type."""
         rng = self.rng
-        if isinstance(type_, Array | Arrow):
+        if isinstance(type_, Arrow) or (isinstance(type_, Array) and not self.world.arrays):
             return self._reference(type_, scope)
         if self.faults and typed and self.chance(0.02):
             return f'fail "{type_} at depth {depth}"' if depth % 2 else "fail"
@@ -160,6 +164,8 @@ class Writer:
         match type_:
             case Product(items):
                 return tupled([self.expression(item, scope, depth - 1, typed) for item in items])
+            case Array():
+                return self._array(type_, scope, depth, typed)
             case Variant():
                 constructor = rng.choice(type_.constructors if depth > 0 else lowest(type_))
                 return self.built(constructor, scope, depth - 1)
@@ -210,7 +216,8 @@ class Writer:
         return f"{scalar}({text if scalar.kind == 'float' else min(int(text), I64.greatest)})"
 
     def _callable(self, signature, scope):
-        return all(scope.of(type_) for type_ in signature.parameters if isinstance(type_, Array))
+        arrays = [type_ for type_ in signature.parameters if isinstance(type_, Array)]
+        return self.world.arrays or all(map(scope.of, arrays))
 
     def _call(self, type_, scope, depth):
         fitting = [s for s in self.callable if s.result == type_ and self._callable(s, scope)]
@@ -243,7 +250,11 @@ class Writer:
             type_ = self.rng.choice(results[: 2 * len(scope.group)] or results)
             if text := self._recursion(type_, scope, depth) or self._call(type_, scope, depth):
                 return text, type_, 0
-        held = [name for name in scope.names if isinstance(name.type, Variant | Product)]
+        held = [
+            name
+            for name in scope.names
+            if isinstance(name.type, Variant | Product) or name.type in self.world.arrays
+        ]
         if held and self.chance(0.55):
             one, other = self.rng.choice(held), self.rng.choice(held)
             if self.chance(0.25):

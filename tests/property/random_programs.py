@@ -1,22 +1,24 @@
 """Random specs: one set of types, and many definitions of the shapes that the compiler treats apart."""
 
-import random
 from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from property.random_expressions import EXTERNS, LOGGED, MIXED, Name, Scope, Signature, Writer
+from property.random_expressions import LOGGED, MIXED, Name, Scope, Signature, Writer
 from property.random_types import NUMBERS, applied, branching, random_world, random_wrapper, tupled
 from rew.lang.flatten import children, reached, trees
-from rew.lang.types import BOOL, I64, Array, Product, holds_tree
+from rew.lang.types import BOOL, I64, Array, Product, Variant, holds_tree
 
 
 class Author:
     """Each public method adds definitions of one shape. They call only earlier ones, or each other."""
 
-    def __init__(self, rng):
+    writer = Writer
+
+    def __init__(self, rng, storage=None):
         self.rng = rng
-        self.world = random_world(rng)
+        self.world = random_world(rng, storage)
+        self.preamble = []
         self.signatures = []
         self.definitions = []
 
@@ -44,7 +46,7 @@ class Author:
         self._define(signature, self.rng.choice([writer.moved, writer.match])(tree, scope, 2))
 
     def constant(self):
-        writer = Writer(self.rng, self.world, [], faults=False, effects=False)
+        writer = self.writer(self.rng, self.world, [], faults=False, effects=False)
         signature = self._signature("constant", [], self.rng.choice([I64, *self.world.plains]))
         self._define(signature, writer.expression(signature.result, Scope(), 0))
 
@@ -309,11 +311,8 @@ class Author:
                     name = writer.fresh(tree if roll < 0.85 else I64)
                     text = branch(scope) if name.type == tree else writer.match(I64, scope, 1)
                     line = f"let {name.text} = {text} in "
-                    # Names that go out of use make last uses, and so moves.
-                    kept = [n for n in scope.names if not n.used or self.rng.random() < 0.4]
-                    scope = replace(scope, names=tuple(kept) if name.type == tree else scope.names).plus(
-                        [name]
-                    )
+                    fewer = scope.without_some(self.rng)
+                    scope = (fewer if name.type == tree else scope).plus([name])
                 lines.append(line)
             last = writer.match(I64, scope, 1) if result == I64 else writer.moved(result, scope, 2)
             return f"({''.join(lines)}{last})"
@@ -368,7 +367,7 @@ class Author:
 
     def _writer(self, calls=True):
         faults, effects = self.rng.random() < 0.3, self.rng.random() < 0.3
-        return Writer(self.rng, self.world, self.signatures[:] * calls, faults=faults, effects=effects)
+        return self.writer(self.rng, self.world, self.signatures[:] * calls, faults=faults, effects=effects)
 
     def _tree(self):
         return self.rng.choice(self.world.trees)
@@ -392,7 +391,7 @@ class Author:
     def _body(self, writer, result, scope):
         if self.rng.random() < 0.25:
             return writer.let(result, scope, 2)
-        if holds_tree(result) and not isinstance(result, Product) and self.rng.random() < 0.4:
+        if isinstance(result, Variant) and result.is_tree and self.rng.random() < 0.4:
             inner = branching(result)
             return writer.built(self.rng.choice(inner), scope, self.rng.randint(0, 1))
         return writer.expression(result, scope, self.rng.randint(1, 2))
@@ -479,35 +478,3 @@ class Author:
         atomic = "@atomic " if body.startswith(("rewrite", "normalize")) and self.rng.random() < 0.15 else ""
         self.definitions.append(f"{atomic}{head} : {signature.result} = {body}")
         self.signatures.append(signature)
-
-
-FAMILIES = {
-    "clauses": [Author.clause],
-    "scalars": [Author.scalars],
-    "loops": [Author.map, Author.fold, Author.descent],
-    "programs": [
-        *[Author.helper, Author.free, Author.free, Author.fueled, Author.descent] * 2,
-        *[Author.clause, Author.map, Author.fold, Author.rules, Author.constant, Author.chain, Author.merge],
-    ],
-    "calls": [Author.chain, Author.chain, Author.chain, Author.merge, Author.descent, Author.helper],
-    "splits": [Author.split, Author.split, Author.split, Author.chain, Author.descent],
-    "parts": [Author.wrapper, Author.selector, Author.again, Author.again],
-    "joins": [
-        Author.finder,
-        Author.finder,
-        Author.joins,
-        Author.joins,
-        Author.joins,
-        Author.rounds,
-        Author.descent,
-    ],
-    "nesting": [Author.tangle, Author.tangle, Author.helper, Author.descent],
-    "rules": [Author.rules, Author.rules, Author.rules, Author.helper, Author.fold],
-}
-
-
-def random_spec(family, seed, definitions=12):
-    author = Author(random.Random(f"{family} {seed}"))
-    while len(author.definitions) < definitions:
-        author.rng.choice(FAMILIES[family])(author)
-    return "\n\n".join([author.world.text, EXTERNS, *author.definitions]) + "\n"

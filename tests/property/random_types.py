@@ -1,18 +1,21 @@
 """Random type definitions, and random terms of any type."""
 
+import json
 import math
 import struct
 from dataclasses import dataclass
 from functools import cache
 
-from rew.lang.flatten import children, reached, trees
+from rew.lang.flatten import children, contained, is_matrix, named, reached, trees, untupled, within
 from rew.lang.source import Source, Span
 from rew.lang.types import (
     BOOL,
     F32,
     I64,
     LAYOUT_NAMES,
+    PTR,
     SCALARS,
+    STR,
     Array,
     Constructor,
     Field,
@@ -24,6 +27,7 @@ from rew.lang.types import (
 NOWHERE = Span(Source("random", ""), 0, 0)
 NUMBERS = [scalar for scalar in SCALARS.values() if scalar.is_number]
 FLOAT_CORNERS = [0.0, -0.0, 0.1, -1.5, 2.5, 255.9, -128.9, 2.0**31, -(2.0**63), 2.0**64, 1e-40, 3e38]
+STRINGS = ["", "a", "a", "ab", "b", "é", '"\\\n', "longer than the smallest node can hold"]
 
 
 @dataclass(frozen=True)
@@ -34,26 +38,63 @@ class World:
     plains: list
     trees: list
     text: str
+    arrays: list  # Those in the types, and a few more. Without any, arrays are only ever parameters.
 
 
-def random_world(rng):
+def random_world(rng, storage=None):
+    """The `storage` of arrays in fields is `inline`, or `vector` for any, or None for no arrays."""
     scalars = [I64, *rng.sample([*SCALARS.values(), BOOL], 2)]
     plains, forest, lines = [], [], []
     for number in range(rng.randint(0, 2)):
         variant = Variant(f"p{number}", "bfs", NOWHERE)
         fields = [_plain_fields(rng, scalars, plains, 0) for _ in range(rng.randint(1, 3))]
-        plains.append(_define(variant, fields))
+        plains.append(_define(variant, _arrayed(rng, fields, storage and "inline")))
     for _ in range(rng.choice([1, 1, 2, 2, 3])):
-        forest += _recursive_group(rng, scalars, plains, forest)
+        forest += _recursive_group(rng, scalars, plains, forest, storage)
     if rng.random() < 0.3:
         option = Variant(f"t{len(forest)}", "bfs", NOWHERE, is_tree=True)
         held = [rng.choice(forest), *_plain_fields(rng, scalars, plains, 0)]
-        forest.append(_define(option, [[], held] if rng.random() < 0.7 else [held]))
+        forest.append(_define(option, _arrayed(rng, [[], held] if rng.random() < 0.7 else [held], storage)))
     for variant in plains + forest:
-        pinned = variant.is_tree and rng.random() < 0.15
+        pinned = variant.is_tree and rng.random() < 0.15 and storage != "vector"
         layout = f"@layout({rng.choice(LAYOUT_NAMES)}) " if pinned else ""
         lines.append(f"{layout}type {variant} = {_cases(variant)}")
-    return World(scalars, plains, forest, "\n".join(lines))
+    arrays = []
+    if storage:
+        fields = [
+            field.type for variant in plains + forest for c in variant.constructors for field in c.fields
+        ]
+        more = [_array_of(rng, rng.choice(kinds), "vector") for kinds in (scalars, scalars + plains, forest)]
+        arrays = [*dict.fromkeys(part for part in within(*fields, *more, STR) if isinstance(part, Array))]
+    return World(scalars, plains, forest, "\n".join(lines), arrays)
+
+
+def _arrayed(rng, constructors, storage):
+    """Some of the fields become arrays."""
+
+    def field(type_):
+        if isinstance(type_, Product) and rng.random() < 0.5:
+            return Product(tuple(map(field, type_.items)))
+        if rng.random() < (0.55 if trees(type_) else 0.3):
+            return _array_of(rng, type_, storage)
+        return STR if storage == "vector" and not trees(type_) and rng.random() < 0.2 else type_
+
+    return [list(map(field, fields)) for fields in constructors] if storage else constructors
+
+
+def _array_of(rng, element, storage):
+    if rng.random() < 0.12:
+        element = Product((STR if storage == "vector" and rng.random() < 0.6 else I64, element))
+    if rng.random() < 0.12:
+        element = (
+            Array(element)
+            if storage == "vector" and rng.random() < 0.5
+            else Array(element, 2, rng.random() < 0.5)
+        )
+    if storage == "vector" and rng.random() < 0.6:
+        return Array(element)
+    capacity = rng.choice([1, 2, 2, 3, 4] if trees(element) else [1, 2, 3, 4, 7])
+    return Array(element, capacity, rng.random() < 0.45)
 
 
 def random_wrapper(rng, world, name, tree):
@@ -81,10 +122,11 @@ def _plain_fields(rng, scalars, plains, least):
     return [one() for _ in range(rng.randint(least, 2))]
 
 
-def _recursive_group(rng, scalars, plains, earlier):
+def _recursive_group(rng, scalars, plains, earlier, storage):
     size = rng.choice([1, 1, 1, 2])
     group = [Variant(f"t{len(earlier) + n}", "bfs", NOWHERE, is_tree=True) for n in range(size)]
     arity = rng.choice([1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 4, rng.randint(5, 8)])
+    arity = min(arity, 2) if storage else arity
     for index, variant in enumerate(group):
         constructors = [[] if rng.random() < 0.75 else _plain_fields(rng, scalars, plains, 1)]
         if rng.random() < 0.3:
@@ -100,7 +142,7 @@ def _recursive_group(rng, scalars, plains, earlier):
             constructors.append(fields)
         if rng.random() < 0.3:
             rng.shuffle(constructors)
-        _define(variant, constructors)
+        _define(variant, _arrayed(rng, constructors, storage))
     return group
 
 
@@ -128,7 +170,7 @@ def tupled(items):
 
 @cache
 def arity(variant):
-    return max(len(children(c)) for inside in reached(variant) for c in inside.constructors)
+    return max([1, *(len(children(c)) for inside in reached(variant) for c in inside.constructors)])
 
 
 @cache
@@ -139,7 +181,22 @@ def _height(variant, above=frozenset()):
 
 
 def _height_with(constructor, above=frozenset()):
-    return 1 + max((_height(child, above) for child in children(constructor)), default=0)
+    return 1 + max(
+        (_height(child, above) for field in constructor.fields for child in _needed(field.type)), default=0
+    )
+
+
+def _needed(type_):
+    """The trees that even the least value holds."""
+    for part in untupled(type_):
+        if isinstance(part, Array):
+            yield from _needed(part.element) if part.fixed else ()
+        elif isinstance(part, Variant) and part.is_tree:
+            yield part
+
+
+def _has_subtrees(type_):
+    return any(variant.is_tree for variant in named(type_))
 
 
 @cache
@@ -151,12 +208,16 @@ def lowest(variant):
 @cache
 def branching(variant):
     """The constructors that have subtrees."""
-    return [c for c in variant.constructors if children(c)]
+    return [c for c in variant.constructors if _holders(c)]
 
 
 @cache
 def _holders(constructor):
-    return [index for index, field in enumerate(constructor.fields) if trees(field.type)]
+    return [index for index, field in enumerate(constructor.fields) if _has_subtrees(field.type)]
+
+
+def has_order(type_):
+    return PTR not in contained(type_)
 
 
 def least_term(type_):
@@ -165,8 +226,8 @@ def least_term(type_):
             return "false" if type_ == BOOL else "0"
         case Product(items):
             return tupled(map(least_term, items))
-        case Array():
-            return "[]"
+        case Array(element):
+            return f"[{', '.join(least_term(element) for _ in range(type_.capacity if type_.fixed else 0))}]"
     constructor = min(lowest(type_), key=lambda c: len(c.fields))
     return applied(constructor, [least_term(field.type) for field in constructor.fields])
 
@@ -188,6 +249,10 @@ def random_scalar(rng, scalar, corners=0.15, spread=9):
     return str(rng.choice([*edges, rng.randint(least, greatest)]))
 
 
+def random_string(rng):
+    return json.dumps(rng.choice(STRINGS), ensure_ascii=False)
+
+
 def random_term(rng, type_, nodes, corners=0.1):
     """A term of about `nodes` nodes in each tree: bushy, ragged or thin, and shallow enough for `bfs`."""
     thin = rng.choice([0, 0.2, 0.2, 0.8])
@@ -198,8 +263,11 @@ def random_term(rng, type_, nodes, corners=0.1):
         match type_:
             case Scalar():
                 return random_scalar(rng, type_, corners, spread)
+            case Array(text=True):
+                return random_string(rng)
             case Array(element):
-                return f"[{', '.join(term(element, 0, 0) for _ in range(rng.choice([0, 1, 4, 10, 10])))}]"
+                length = _random_length(rng, type_, nodes if depth > 0 else 0)
+                return f"[{', '.join(term(element, nodes // length, depth) for _ in range(length))}]"
             case Product(items):
                 return tupled(term(item, nodes, depth) for item in items)
         constructor = rng.choice((nodes > 0 and depth > 0 and branching(type_)) or lowest(type_))
@@ -212,4 +280,16 @@ def random_term(rng, type_, nodes, corners=0.1):
         fields = zip(constructor.fields, sizes, strict=True)
         return applied(constructor, [term(field.type, size, depth - 1) for field, size in fields])
 
+    if is_matrix(type_):
+        type_ = Array(Array(type_.element.element, rng.randint(0, 4), fixed=True))
     return term(type_, nodes, 40 if widest == 1 else int(9 / math.log2(widest)))
+
+
+def _random_length(rng, array, nodes):
+    if array.fixed:
+        return array.capacity
+    if _has_subtrees(array) and nodes <= 0:
+        return 0
+    if array.capacity:
+        return rng.choice([array.capacity, rng.randint(0, array.capacity), rng.randint(1, array.capacity)])
+    return rng.choice([0, 1, 4, 10, 10] if isinstance(array.element, Scalar) else [0, 1, 2, 2, 3, 5])

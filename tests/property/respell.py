@@ -7,12 +7,18 @@ from property.trials import nodes_of
 from rew.compiler import lowering
 from rew.lang import program as ir
 from rew.lang.limits import with_deep_stack
-from rew.lang.types import Array, Arrow
+from rew.lang.types import Arrow
 from rew.paths.costs import scratch_copies
 from rew.paths.plan import traverse
 from rew.paths.stores import stores_of, with_heap
 
-OPERANDS = {ir.Construct: "fields", ir.Tuple: "items", ir.Primitive: "operands", ir.Call: "arguments"}
+OPERANDS = {
+    ir.Construct: "fields",
+    ir.Tuple: "items",
+    ir.Primitive: "operands",
+    ir.Call: "arguments",
+    ir.ArrayOf: "items",
+}
 
 
 def costs(program, names):
@@ -32,10 +38,10 @@ def _rewritten(program, change):
     def visit(node, whole=False):
         if isinstance(node, tuple):
             return tuple(map(visit, node))
-        if not isinstance(node, ir.Expression | ir.Clause):
+        if not isinstance(node, ir.Expression | ir.Clause | ir.Each):
             return node
         node = replace(node, **{field.name: visit(getattr(node, field.name)) for field in fields(node)})
-        storable = isinstance(node, ir.Expression) and not isinstance(node.type, Array | Arrow)
+        storable = isinstance(node, ir.Expression) and not isinstance(node.type, Arrow)
         return change(node) if storable and not whole else node
 
     return {name: replace(f, body=visit(f.body, whole=True)) for name, f in program.functions.items()}

@@ -11,13 +11,14 @@ from dataclasses import replace
 
 from property.differential import CRASH, build_harness, judge, judge_built
 from property.random_types import least_term
-from property.trials import expect, nodes_of, subtrees, with_subtree
+from property.trials import expect, nodes_of, subject_index, subtree_at, subtrees
 from rew.compiler import compile_program
 from rew.lang import program as ir
-from rew.lang.errors import SpecError
+from rew.lang.errors import BadInput, SpecError
 from rew.lang.frontend import check_text
 from rew.lang.interpret.terms import format_term, parse_term
-from rew.lang.types import Array, Arrow, Variant
+from rew.lang.interpret.values import Term, parts, rebuilt
+from rew.lang.types import Array, Arrow
 
 
 class Shrinker:
@@ -80,6 +81,8 @@ class Shrinker:
                 start, end = node.span.start, node.span.end
                 if node is not function.body or not function.target:
                     edits += [(start, end, text) for text in _simpler(node) if len(text) < end - start]
+                if isinstance(node, ir.Comprehension) and node.condition:
+                    edits.append((self.spec.rindex(" if ", 0, node.condition.span.start), end - 1, ""))
                 if isinstance(node, ir.Clause) and node.guard:
                     edits.append(
                         (self.spec.rindex(" when ", 0, node.guard.span.start), node.guard.span.end, "")
@@ -113,7 +116,7 @@ class Shrinker:
         lines += ["", self.spec.strip(), ""]
         if trial and (expected := expect(self._program(), replace(trial, rounds=1, path=()))):
             status, result, *_ = expected.lines[0]
-            call = shlex.join([trial.function, *trial.arguments]).replace("'", '"')
+            call = shlex.join([trial.function, *trial.arguments])
             lines.append(f"// run: {call} => {result or f'fails {status}'}")
         return "\n".join(lines) + "\n"
 
@@ -127,12 +130,22 @@ def _simpler(node):
             yield from (
                 part.span.text for part in nodes_of(node) if part.type == node.type and part.span.text
             )
-    elif not isinstance(node.type, Array | Arrow):
+    elif not isinstance(node.type, Arrow):
         yield least_term(node.type)
         inside = (
-            part for part in nodes_of(node) if isinstance(part, ir.Expression) and part.type == node.type
+            part
+            for part in nodes_of(node)
+            if isinstance(part, ir.Expression) and _mixes(part.type, node.type)
         )
         yield from list(dict.fromkeys(part.span.text for part in inside))[1:5]
+
+
+def _mixes(one, other):
+    return (
+        _mixes(one.element, other.element)
+        if isinstance(one, Array) and isinstance(other, Array)
+        else one == other
+    )
 
 
 def _needed(spec, roots):
@@ -155,27 +168,41 @@ def _smaller_trials(program, trial):
         yield replace(trial, path=())
     if trial.rounds > 1:
         yield replace(trial, rounds=trial.rounds - 1)
-    for index, parameter in enumerate(program.functions[trial.function].parameters):
-        if isinstance(parameter.type, Arrow):
+    function = program.functions[trial.function]
+    for index, parameter in enumerate(function.parameters):
+        if isinstance(type_ := parameter.type, Arrow):
             continue
-        text = trial.arguments[index]
-        options = {least_term(parameter.type)}
-        if isinstance(parameter.type, Variant):
-            term = parse_term(text, parameter.type)
-            options |= {format_term(pruned, parameter.type) for pruned in _pruned(term, term, (), trial.path)}
-        for option in sorted(options - {least_term(parameter.type)} if trial.path else options):
-            if len(option) < len(text):
+        text, path = trial.arguments[index], trial.path if index == subject_index(function) else ()
+        options = {
+            least_term(type_),
+            *(format_term(each, type_) for each in _pruned(parse_term(text, type_))),
+        }
+        for option in sorted(options):
+            if len(option) < len(text) and _is_argument(option, type_, path):
                 yield replace(
                     trial, arguments=(*trial.arguments[:index], option, *trial.arguments[index + 1 :])
                 )
 
 
-def _pruned(whole, term, path, kept):
-    """The whole with one subterm cut down. Nothing on the way to the place `kept` changes."""
-    variant = term.constructor.variant
-    if not kept or kept[: len(path)] != path or path == kept:
-        alike = [part for part in subtrees(term) if part.constructor.variant is variant]
-        for new in (parse_term(least_term(variant), variant), *alike):
-            yield with_subtree(whole, path, new)
-    for index, part in enumerate(subtrees(term)):
-        yield from _pruned(whole, part, (*path, index), kept)
+def _is_argument(text, type_, path):
+    try:
+        value = parse_term(text, type_)
+    except BadInput:  # An array has lost an element that it needs.
+        return False
+    return not path or ((subtree := subtree_at(value, path)) and subtree.constructor.variant is type_)
+
+
+def _pruned(value):
+    """The value with one subterm cut down, or without one element of an array."""
+    if isinstance(value, int | float):
+        return
+    inside = list(parts(value))
+    if isinstance(value, Term):
+        variant = value.constructor.variant
+        yield parse_term(least_term(variant), variant)
+        yield from (part for part in subtrees(value) if part.constructor.variant is variant)
+    for index, part in enumerate(inside):
+        if isinstance(value, list):
+            yield inside[:index] + inside[index + 1 :]
+        for new in _pruned(part):
+            yield rebuilt(value, [*inside[:index], new, *inside[index + 1 :]])

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from property.random_programs import random_spec
+from property.families import random_spec
 from property.respell import RESPELLINGS, costs
 from rew.lang.frontend import check_text
 from support.plans import case
