@@ -176,7 +176,7 @@ def dependencies(root: Type) -> list[Variant]:
 
 def contained(type_: Type) -> Iterator[Part]:
     """The types of all that a value may hold, at any depth, and its own."""
-    return within(type_, *(f.type for v in dependencies(type_) for c in v.constructors for f in c.fields))
+    return within(type_, *(held for variant in dependencies(type_) for held in field_types(variant)))
 
 
 def reached(root: TreeType) -> Set[Variant]:

@@ -23,7 +23,7 @@ from rew.lang.check.unify import (
 )
 from rew.lang.diagnostics import Diagnostic, Note, counted
 from rew.lang.errors import SpecError
-from rew.lang.flatten import dependencies, field_types, named, within
+from rew.lang.flatten import contained
 from rew.lang.numbers import fitted
 from rew.lang.source import Span
 from rew.lang.spelling import either, spelled
@@ -134,7 +134,7 @@ class InferenceResults:
             if array_depth(array) > limits.ARRAY_NESTING:
                 raise SpecError([Diagnostic(TOO_NESTED, node.span)])
         for operand in self.ordered:
-            if _holds_pointer(type_ := settled(self.types[operand])):
+            if PTR in contained(type_ := settled(self.types[operand])):
                 message = f"values of `{spelled(type_, operand.span)}` have no order, since a `ptr` has none"
                 self.error(message, operand.span)
         for literal in self._literals:
@@ -194,11 +194,6 @@ def cast_hint(found: Open, expected: Open, span: Span) -> str | None:
     if isinstance(have, Scalar) and isinstance(want, Scalar) and have.is_number and want.is_number:
         return f"numbers are never converted silently; write `{spelled(want, span)}(...)`"
     return None
-
-
-def _holds_pointer(type_: Type) -> bool:
-    variants = {variant for root in named(type_) for variant in dependencies(root)}
-    return any(PTR in within(*types) for types in ([type_], *map(field_types, variants)))
 
 
 def is_invalid(type_: Open) -> bool:
