@@ -321,8 +321,8 @@ def subexpressions(expression: Expression) -> Iterator[Expression]:
             case Comprehension(each=each):
                 inside += filter(None, (node.element, each.source, each.stop, node.condition))
             case Loop(each=each):
-                inside += filter(None, (each and each.source, each and each.stop, node.start))
-                inside += filter(None, (node.condition, node.next))
+                inside += filter(None, (each.source, each.stop) if each else ())
+                inside += filter(None, (node.start, node.condition, node.next))
             case SortBy():
                 inside += node.array, node.key
             case If():

@@ -53,6 +53,7 @@ def body_of(spec):
         ("match three { | [_, .. rest] -> rest }", "[int; ..3]"),
         ("[float(x) for x in three]", "[float; 3]"),
         ("[x for x in three if c]", "[int; ..3]"),
+        ("[0 for _ in [][0]]", "[int]"),
         ("[x for x in many]", "[int]"),
         ("[i for i in -1 .. size]", "[int; 7]"),
         ("[i for i in 0 .. half]", "[u8; 2]"),

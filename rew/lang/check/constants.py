@@ -69,7 +69,7 @@ class Constants:
             if isinstance(definition, syntax.Function) and definition.parameters is None:
                 with suppress(RecursionError):  # No limit bounds a chain of constants.
                     type_ = self._integer_type(definition.result)
-                    self._values[name] = type_ and self.value(definition.body, type_)
+                    self._values[name] = self.value(definition.body, type_) if type_ else None
         return self._values[name]
 
 

@@ -176,7 +176,7 @@ class Declarations:
 
     def _array(self, written: syntax.ArrayType) -> Type:
         element, span = self.resolve(written.element), written.span
-        capacity = written.capacity and self._capacity(written.capacity)
+        capacity = self._capacity(written.capacity) if written.capacity else None
         if element is INVALID or (written.capacity and not capacity):
             return INVALID
         if array_depth(element) == limits.ARRAY_NESTING:

@@ -86,18 +86,9 @@ class Elaboration:
             case syntax.Text() | syntax.ArrayOf():
                 return self._literal(node, as_array(wanted))
             case syntax.Comprehension():
-                type_ = holding(as_array(self._types.of(node)), as_array(wanted).element)
-                type_ = as_array(wanted) if has_room(as_array(wanted), type_) else type_
-                each, condition = self._each(node.each), self._optional(node.condition)
-                element = self.expression(node.element, type_.element)
-                return program.Comprehension(type_, span, each, condition, element)
+                return self._comprehension(node, as_array(wanted))
             case syntax.Loop():
-                type_ = self._types.of(node)
-                start, next_ = self._expressions((node.start, node.next), (type_, type_))
-                pattern, condition = self._only_pattern(node.pattern, "with"), self._optional(node.condition)
-                return program.Loop(
-                    type_, span, node.each and self._each(node.each), pattern, start, condition, next_
-                )
+                return self._loop(node, self._types.of(node))
             case syntax.SortBy():
                 array, pattern = self.expression(node.array), self._only_pattern(node.pattern, "sort_by")
                 return program.SortBy(array.type, span, array, pattern, self.expression(node.key))
@@ -109,7 +100,7 @@ class Elaboration:
         return tuple([self.expression(node, type_) for node, type_ in zip_longest(nodes, types)])
 
     def _optional(self, node: syntax.Expression | None) -> program.Expression | None:
-        return node and self.expression(node)
+        return self.expression(node) if node else None
 
     def _literal(self, node: syntax.Text | syntax.ArrayOf, type_: Array) -> program.ArrayOf:
         items: list[program.Expression]
@@ -119,6 +110,18 @@ class Elaboration:
             items = [self.expression(item, type_.element) for item in node.items]
         self._check_fit(Array(type_.element, len(items), fixed=True), type_, node.span)
         return program.ArrayOf(type_, node.span, tuple(items))
+
+    def _comprehension(self, node: syntax.Comprehension, wanted: Array) -> program.Comprehension:
+        own = holding(as_array(self._types.of(node)), wanted.element)
+        each, condition = self._each(node.each), self._optional(node.condition)
+        element = self.expression(node.element, wanted.element)
+        type_ = wanted if has_room(wanted, own) else own
+        return program.Comprehension(type_, node.span, each, condition, element)
+
+    def _loop(self, node: syntax.Loop, type_: Type) -> program.Loop:
+        each, pattern = self._each(node.each) if node.each else None, self._only_pattern(node.pattern, "with")
+        start, next_ = self._expressions((node.start, node.next), (type_, type_))
+        return program.Loop(type_, node.span, each, pattern, start, self._optional(node.condition), next_)
 
     def _check_fit(self, found: Type, wanted: Type, span: Span) -> None:
         if arrays := misfit(found, wanted):
@@ -258,8 +261,8 @@ class Elaboration:
                 bytes_ = tuple(program.LiteralPattern(U8, span, byte) for byte in node.value)
                 return program.ArrayPattern(type_, span, bytes_, None)
             case syntax.ArrayPattern():
-                items = self._patterns(node.items)
-                return program.ArrayPattern(type_, span, items, node.rest and self._pattern(node.rest))
+                rest = self._pattern(node.rest) if node.rest else None
+                return program.ArrayPattern(type_, span, self._patterns(node.items), rest)
 
     def _patterns(self, nodes: Sequence[syntax.Pattern]) -> tuple[program.Pattern, ...]:
         return tuple([self._pattern(node) for node in nodes])

@@ -38,9 +38,9 @@ class ExactTypes:
         return real(self._types[node]) if node in self._types else self._inferred(node)
 
     def variable(self, local: Local) -> Type:
-        return (
-            real(self._types[local.name]) if local.name in self._types else settled(local.type, self._tuples)
-        )
+        """That of its first binding, if `|` gives it several."""
+        found = self._types.get(local.name)
+        return real(found) if found else settled(local.type, self._tuples)
 
     def common(self, node: syntax.Node) -> Type | None:
         """The type in which the operands of a comparison meet, or the elements of an operation on arrays."""
@@ -144,7 +144,7 @@ class ExactTypes:
         if each.stop is None:
             array = as_array(source)
             self._pattern(each.pattern, array.element)
-            return array.capacity, array.fixed
+            return array.capacity or None, array.fixed
         self._pattern(each.pattern, source)
         start, (stop, is_exact) = self._value(each.source), self._bound(each.stop)
         return (None, False) if start is None or stop is None else (stop - start, is_exact)
@@ -176,7 +176,7 @@ class ExactTypes:
 
     def _appended(self, node: syntax.Node, left: Array, right: Array) -> Array:
         element = self._common[node] = join(left.element, right.element)
-        capacity = None if left.capacity is None or right.capacity is None else left.capacity + right.capacity
+        capacity = left.capacity + right.capacity if left.capacity and right.capacity else None
         return stored(element, capacity, left.fixed and right.fixed, left.text or right.text)
 
     def _slice(self, array: Array, first: syntax.Expression, last: syntax.Expression) -> Array:
@@ -200,7 +200,7 @@ class ExactTypes:
         match self._applied(node):
             case "len", [operand]:
                 array = as_array(self._types[operand])
-                return array.capacity, array.fixed
+                return array.capacity or None, array.fixed
             case "min", operands if self._value(node) is None:
                 bounds = [
                     bound for bound, _ in [self._bound(operand) for operand in operands] if bound is not None

@@ -2,7 +2,7 @@
 
 Storage is ordered by the lengths that it allows: `[t; 3]` is below `[t; ..3]`, that is below `[t; ..4]`, and
 a vector is above all. Below all is a capacity of 0, which marks an array that never comes to be, such as the
-value of `fail` or an element of `[]`.
+value of `fail` or an element of `[]`. It gives way in a join, and is a vector wherever it is left or used.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def stored(element: Type, capacity: int | None, fixed: bool = False, text: bool 
 
 def holding(array: Array, element: Type) -> Array:
     """An array of the same lengths, with its elements stored in another way."""
-    return array if array.element == element else stored(element, array.capacity, array.fixed)
+    return array if array.element == element else stored(element, array.capacity or None, array.fixed)
 
 
 def least(type_: Type) -> Type:

@@ -158,8 +158,8 @@ class Reader:
                 return syntax.Operation(span, "index", "[]", self._operands(parts))
             case "slice", [array, start, _, stop]:
                 return syntax.Operation(span, "slice", "[]", self._operands([array, start, stop]))
-            case "array", items:
-                return syntax.ArrayOf(span, self._operands(items))
+            case "array", parts:
+                return syntax.ArrayOf(span, self._operands(parts))
             case "comprehension", [element, each, condition]:
                 element, condition = self._operands([element])[0], self._optional(condition)
                 return syntax.Comprehension(span, self._each(each), condition, element)
