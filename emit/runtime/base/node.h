@@ -83,6 +83,8 @@ REW_HOT rew_pos rew_addressed(const rew_link *link, uint32_t type) {
   return REW_ADDRESSED | (uint64_t)type << 48 | (uintptr_t)link;
 }
 
+REW_HOT uint64_t rew_slot_of(rew_link link, uint32_t type) { return (uint64_t)type << 48 | (uintptr_t)link; }
+
 REW_HOT uint32_t rew_type_above(uint64_t place_or_slot) { return (uint32_t)(place_or_slot >> 48 & 0x7fff); }
 
 REW_HOT rew_link *rew_link_address(rew_pos place) { return (rew_link *)(uintptr_t)(place << 16 >> 16); }

@@ -182,9 +182,14 @@ REW_HOT unsigned rew_tag_in(const rew_store *store, uint32_t type, unsigned tag)
   return tag && variant->kind != REW_ARRAY ? store->tags[variant->first + tag - 1] : 0;
 }
 
+/* The type of the vector in a slot, or NULL if it is not that of a vector. */
+REW_HOT const rew_array_type *rew_slot_vector(const rew_store *store, uint64_t slot) {
+  return store->counted ? store->schema->types[rew_type_above(slot)].array : NULL;
+}
+
 REW_INLINE uint64_t rew_counted_slot(const rew_tree *t, rew_pos p) {
   rew_pos place = rew_place_of(t, p);
-  return place == REW_NO_PLACE ? 0 : (uint64_t)rew_type_above(place) << 48 | (uintptr_t)*rew_link_address(place);
+  return place == REW_NO_PLACE ? 0 : rew_slot_of(*rew_link_address(place), rew_type_above(place));
 }
 
 /* The slot of the node at a place. */
@@ -210,14 +215,13 @@ REW_HOT void rew_slot_set_tag(const rew_store *store, rew_tree *t, uint64_t slot
 /* A vector's children are those of its elements, in a row. */
 REW_OUTLINE rew_pos rew_vector_child(const rew_array_type *array, rew_link vector, uint64_t child) {
   if (!array || child >= rew_vector_length(vector) * array->links) return REW_NO_PLACE;
-  return rew_addressed(&rew_vector_links(vector)[child].link, array->link_types[array->links > 1 ? child % array->links : 0]);
+  uint32_t type = array->link_types[array->links > 1 ? child % array->links : 0];
+  return rew_addressed(&rew_vector_links(vector)[child].link, type);
 }
 
 REW_INLINE rew_pos rew_counted_child(const rew_store *store, uint64_t slot, uint64_t child) {
   const rew_shape *shape = &store->shapes[rew_tag_in(store, rew_type_above(slot), rew_tag(rew_slot_link(slot)))];
-  if (child >= shape->child_count) {
-    return rew_vector_child(store->schema->types[rew_type_above(slot)].array, rew_slot_link(slot), child);
-  }
+  if (child >= shape->child_count) return rew_vector_child(rew_slot_vector(store, slot), rew_slot_link(slot), child);
   return rew_addressed(&REW_CHILD(rew_slot_link(slot), child), shape->child_types[child]);
 }
 
@@ -271,16 +275,6 @@ REW_INLINE void rew_copy_fields(const rew_tree *t, uint64_t slot, const rew_tree
 /* The constructor of a node with `tag` at a place of `type`. */
 REW_HOT uint32_t rew_constructor_of(const rew_store *store, uint32_t type, unsigned tag) {
   return tag ? store->shapes[tag].constructor : store->schema->types[type].blank;
-}
-
-/* The type of the subterm at any `p` at all, or REW_NONE if the term has no such place. */
-REW_INLINE uint32_t rew_place_type(const rew_store *store, const rew_tree *t, rew_pos p) {
-  if (!t->set) return REW_NONE;
-  if (p == REW_ROOT) return t->type;
-  if (store->counted) return (p = rew_place_of(t, p)) == REW_NO_PLACE ? REW_NONE : rew_type_above(p);
-  uint64_t index = p - store->first_child;
-  const rew_shape *parent = &store->shapes[rew_slot_tag(store, t, index / store->arity)];
-  return index % store->arity < parent->child_count ? parent->child_types[index % store->arity] : REW_NONE;
 }
 
 #endif

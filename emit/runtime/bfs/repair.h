@@ -11,6 +11,7 @@ REW_COLD void rew_bfs_repair(rew_tree *t) {
   for (;;) {
     unsigned tag = rew_slot_tag(store, t, p);
     if (rew_tag_fits(store, tag, rew_place_type(store, t, p))) {
+      rew_mend_cells(t, p);
       p = rew_slot_child(store, p, 0);
       continue;
     }

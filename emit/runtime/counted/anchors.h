@@ -1,6 +1,6 @@
 /* The numbers that a counted tree gives to long paths, and what it remembers of where they lead.
 
-   A position is a path. Its low half has the indices of the children, behind a leading 1, less one. When they no
+   A position is a path. Its low half has the steps to the children, behind a leading 1, less one. When they no
    longer fit, the tree gives the path so far a number, an *anchor*, and the high half starts from there.
 
    An anchor is *known* while the tree remembers its node, and all above a known one are known. A write forgets

@@ -135,7 +135,7 @@ REW_UNUSED static const rew_layout rew_counted_layout = {
     rew_counted_lengthen,
 };
 
-/* These four serve a header's accessors. */
+/* These serve a header's accessors. */
 
 REW_INLINE unsigned rew_tree_tag_at(const rew_tree *t, rew_pos position) {
   return t->store ? rew_slot_tag(t->store, t, rew_slot(t->store, t, position)) : 0;
@@ -147,6 +147,11 @@ REW_INLINE char *rew_tree_node_at(const rew_tree *t, rew_pos position) {
 
 REW_INLINE rew_pos rew_tree_below(const rew_tree *t, rew_pos position, uint32_t child) {
   return t->store ? rew_position_below(t, position, child) : REW_NO_PLACE;
+}
+
+/* The same below a vector, whose children are those of its elements in a row. */
+REW_INLINE rew_pos rew_tree_within(const rew_tree *t, rew_pos position, uint64_t child) {
+  return t->store ? rew_position_within(t, position, child) : REW_NO_PLACE;
 }
 
 /* Makes the node at a position the tree's own, for a field of that constructor to be set. */

@@ -23,7 +23,10 @@
 typedef struct rew_pair {
   rew_link left, right;
   uint32_t type;
+  uint32_t rounds; /* of two vectors: how many times they have given children already */
 } rew_pair;
+
+enum { REW_CHILDREN_A_ROUND = 64 };
 
 /* The table leads from a member towards the one that stands for its class, which has no entry. */
 REW_INLINE uint64_t rew_class_of(const rew_memo *classes, uint64_t member) {
@@ -39,39 +42,73 @@ REW_OUTLINE rew_status rew_unite(rew_memo *classes, rew_link left, rew_link righ
   return (*known = one == other) ? REW_OK : rew_memo_add(classes, one, other);
 }
 
+REW_HOT rew_status rew_compare_later(rew_stack *later, rew_pair pair) {
+  rew_pair *waiting = (rew_pair *)rew_stack_push(later, sizeof pair);
+  return waiting ? (*waiting = pair, REW_OK) : REW_NO_MEMORY;
+}
+
+/* One round for two vectors. The first compares their cells. Each leaves a few children for later, and then the rest. */
+REW_OUTLINE rew_status rew_compare_vectors(const rew_tree *t, rew_pair at, rew_stack *later, bool *same) {
+  const rew_schema *schema = t->store->schema;
+  rew_elements ours = rew_slot_elements(t, rew_slot_of(at.left, at.type));
+  rew_elements theirs = rew_slot_elements(t, rew_slot_of(at.right, at.type));
+  const rew_array_type *array = ours.type->array;
+  if (!(*same = at.rounds || rew_elements_equal(schema, &ours, &theirs))) return REW_OK;
+  size_t first = (size_t)at.rounds++ * REW_CHILDREN_A_ROUND, end = rew_child_count(at.left);
+  if (end - first > REW_CHILDREN_A_ROUND) {
+    end = first + REW_CHILDREN_A_ROUND;
+    REW_TRY(rew_compare_later(later, at));
+  }
+  while (*same && end-- > first) {
+    uint32_t type = array->link_types[array->links > 1 ? end % array->links : 0];
+    rew_pair below = {rew_vector_links(at.left)[end].link, rew_vector_links(at.right)[end].link, type, 0};
+    if (rew_is_node(below.left) && rew_is_node(below.right)) {
+      REW_TRY(rew_compare_later(later, below));
+    } else {
+      *same = rew_leaves_equal(schema, type, below.left, below.right);
+    }
+  }
+  return REW_OK;
+}
+
 /* Leaves `equal` alone unless it finds them so. Each pair is of two nodes, and `t` gives only their store.
    Nodes of a type that is compared `by_words` need no tables. */
 REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, bool by_words, rew_stack *later, rew_memo *classes,
                                      bool *equal) {
   const rew_type *types = t->store->schema->types;
   /* Most children are of their parent's type, so the way to the next node does not wait for the tables. */
-  uint32_t type = at.type;
-  const uint16_t *tags = t->store->tags + types[type].first;
+  uint32_t type = at.type, first = types[type].first;
+  const uint16_t *tags = t->store->tags;
   for (int64_t unasked = REW_FIRST_PAIRS;;) {
     rew_link left = at.left, right = at.right;
     if (left->tag != right->tag) return REW_OK;
-    if (!by_words && REW_UNLIKELY(at.type != type)) tags = t->store->tags + types[type = at.type].first;
+    if (!by_words && REW_UNLIKELY(at.type != type)) first = types[type = at.type].first;
     bool known = left == right && (by_words || !types[type].floats);
-    if (REW_UNLIKELY(--unasked < 0) && !known && (rew_is_shared(left) || rew_is_shared(right))) {
+    if (REW_UNLIKELY(--unasked < 0) && !known && !at.rounds && (rew_is_shared(left) || rew_is_shared(right))) {
       bool united;
       REW_TRY(rew_unite(classes, left, right, &united));
       if (!(known = united)) unasked = REW_PAIRS_PER_UNION;
     }
+    if (!by_words && REW_UNLIKELY(rew_is_vector(left)) && !known) {
+      if (!at.rounds) unasked -= (int64_t)(rew_vector_length(left) / REW_CHILDREN_A_ROUND);
+      bool same = true;
+      REW_TRY(rew_compare_vectors(t, at, later, &same));
+      if (!(known = same)) return REW_OK;
+    }
     at.left = NULL;
-    unsigned tag = by_words ? 0 : tags[left->tag - 1], children = left->children;
+    unsigned tag = by_words || known ? 0 : tags[first + left->tag - 1], children = left->children;
     if (!by_words && !known && !rew_fields_equal(t, (uintptr_t)left, tag, t, (uintptr_t)right, tag)) return REW_OK;
     for (unsigned i = 0, words = known ? 0 : by_words ? left->size - 1u : children; i < words; i++) {
       if (by_words && REW_WORDS(left)[1 + i].u64[0] == REW_WORDS(right)[1 + i].u64[0]) continue;
       if (i >= children) return REW_OK;
-      rew_pair below = {REW_CHILD(left, i), REW_CHILD(right, i), by_words ? 0 : t->store->shapes[tag].child_types[i]};
+      uint32_t child_type = by_words ? 0 : t->store->shapes[tag].child_types[i];
+      rew_pair below = {REW_CHILD(left, i), REW_CHILD(right, i), child_type, 0};
       if (!rew_is_node(below.left) || !rew_is_node(below.right)) {
-        if (below.left != below.right) return REW_OK;
+        if (by_words || !rew_leaves_equal(t->store->schema, child_type, below.left, below.right)) return REW_OK;
       } else if (!at.left) {
         at = below;
       } else {
-        rew_pair *waiting = (rew_pair *)rew_stack_push(later, sizeof below);
-        if (!waiting) return REW_NO_MEMORY;
-        *waiting = below;
+        REW_TRY(rew_compare_later(later, below));
       }
     }
     if (REW_LIKELY(at.left)) continue;
@@ -82,7 +119,7 @@ REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, bool by_wor
 
 REW_OUTLINE rew_status rew_counted_equal(const rew_tree *owner, const rew_tree *t, uint64_t left, uint64_t right,
                                          bool *equal) {
-  rew_pair roots = {rew_slot_link(left), rew_slot_link(right), rew_type_above(left)};
+  rew_pair roots = {rew_slot_link(left), rew_slot_link(right), rew_type_above(left), 0};
   rew_memo classes = rew_empty_memo(owner);
   rew_stack later;
   rew_stack_open(&later, owner);

@@ -1,15 +1,38 @@
 /* The positions that callers hold in a counted tree.
 
    A node may stand at many places, and to write at one of them is to copy the shared nodes on the way there. So a
-   position is a path, from the root or from an anchor. */
+   position is a path, from the root or from an anchor.
+
+   A step from a node is the child's index, in as many bits as the store needs. One from a vector has three bits that
+   say how wide the index is, so that a path through short vectors needs few anchors. */
 #ifndef REW_POSITIONS_H
 #define REW_POSITIONS_H
 
 #include "counted/anchors.h"
 #include "counted/counts.h"
+#include "tree/elements.h"
 
 REW_INLINE unsigned rew_index_bits(const rew_tree *t) {
   return t->store->arity <= 2 ? 1 : 32 - (unsigned)__builtin_clz(t->store->arity - 1);
+}
+
+enum { REW_WIDTH_BITS = 3, REW_WIDEST_INDEX = 28 };
+
+REW_INLINE unsigned rew_index_width(unsigned code) { return code ? 4 * code : 2; }
+
+REW_INLINE unsigned rew_width_code(uint64_t child) { return child < 4 ? 0 : rew_path_bits(child) / 4 + 1; }
+
+/* Takes the next step off a path, of whose bits some are `left`. It gives UINT32_MAX if they hold no step. */
+REW_INLINE uint32_t rew_take_step(const rew_tree *t, uint64_t slot, uint64_t path, unsigned *left) {
+  unsigned bits = rew_index_bits(t), code = 0;
+  bool vector = rew_slot_vector(t->store, slot);
+  if (vector) {
+    if (*left < REW_WIDTH_BITS) return UINT32_MAX;
+    bits = rew_index_width(code = path >> (*left -= REW_WIDTH_BITS) & ((1u << REW_WIDTH_BITS) - 1));
+  }
+  if (*left < bits) return UINT32_MAX;
+  uint32_t child = (uint32_t)(path >> (*left -= bits)) & ((1u << bits) - 1);
+  return vector && rew_width_code(child) != code ? UINT32_MAX : child;
 }
 
 /* The slot at an addressed place. With a `cache`, its node is first made the tree's own. */
@@ -21,17 +44,24 @@ REW_INLINE rew_status rew_pass_place(const rew_tree *t, rew_pos place, rew_cache
   return REW_OK;
 }
 
-/* Follows the low half of a position from the root, or from the `slot` of its anchor, which has been passed. */
-REW_OUTLINE rew_status rew_follow_path(const rew_tree *t, rew_pos position, uint64_t slot, rew_cache *cache,
+/* Follows the low half of a position from the root, or from its `anchor`, which has been passed. A first step that
+   would have fitted in the anchor's own path leads nowhere, so that no place has two positions. */
+REW_OUTLINE rew_status rew_follow_path(const rew_tree *t, rew_pos position, const rew_anchor *anchor, rew_cache *cache,
                                        rew_pos *place) {
-  uint64_t path = rew_path_of(position);
-  unsigned bits = rew_index_bits(t), left = rew_path_bits(path);
+  uint64_t path = rew_path_of(position), slot = anchor->slot;
+  unsigned all = rew_path_bits(path), left = all;
   bool passed = rew_anchor_of(position);
-  *place = passed || left % bits ? REW_NO_PLACE : rew_addressed(&t->root, t->type);
-  if (left % bits) return REW_OK;
+  *place = passed ? REW_NO_PLACE : rew_addressed(&t->root, t->type);
   for (; left; passed = false) {
     if (!passed) REW_TRY(rew_pass_place(t, *place, cache, &slot));
-    *place = rew_slot_child(t->store, slot, (uint32_t)(path >> (left -= bits)) & ((1u << bits) - 1));
+    uint32_t child = rew_take_step(t, slot, path, &left);
+    bool needless = passed && rew_path_of(anchor->position) << (all - left) <= UINT32_MAX;
+    *place = child == UINT32_MAX || needless ? REW_NO_PLACE : rew_slot_child(t->store, slot, child);
+    if (*place == REW_NO_PLACE) break;
+    if (!*rew_link_address(*place) && rew_child_type(t->store, t, slot, child) == REW_NONE) {
+      *place = REW_NO_PLACE;
+      break;
+    }
   }
   return REW_OK;
 }
@@ -42,7 +72,7 @@ REW_INLINE bool rew_anchor_serves(const rew_anchor *anchor, bool to_write) {
 }
 
 /* Passes the anchors down to one that the tree has given, from the nearest that needs it no more. */
-REW_OUTLINE rew_status rew_follow_anchors(const rew_tree *t, uint32_t last, rew_cache *cache, uint64_t *slot) {
+REW_OUTLINE rew_status rew_follow_anchors(const rew_tree *t, uint32_t last, rew_cache *cache, rew_anchor *reached) {
   const rew_anchors *anchors = rew_anchors_of(t);
   uint32_t number = last;
   while (number && !rew_anchor_serves(rew_anchor_entry(anchors, number), cache != NULL)) {
@@ -53,13 +83,13 @@ REW_OUTLINE rew_status rew_follow_anchors(const rew_tree *t, uint32_t last, rew_
   while (number != last) {
     rew_anchor *above = rew_anchor_entry(anchors, number), *anchor = rew_anchor_entry(anchors, number = above->toward);
     rew_pos place;
-    REW_TRY(rew_follow_path(t, anchor->position, above->slot, cache, &place));
+    REW_TRY(rew_follow_path(t, anchor->position, above, cache, &place));
     REW_TRY(rew_pass_place(t, place, cache, &anchor->slot));
     if (!anchor->known) anchor->next = above->first, above->first = number;
     anchor->known = true;
     anchor->owned = cache != NULL;
   }
-  *slot = rew_anchor_entry(anchors, last)->slot;
+  *reached = *rew_anchor_entry(anchors, last);
   return REW_OK;
 }
 
@@ -68,13 +98,13 @@ REW_INLINE rew_status rew_follow_position(const rew_tree *t, rew_pos position, r
   rew_anchors *anchors = rew_anchors_of(t);
   uint32_t anchor = rew_anchor_of(position);
   rew_status status = REW_OK;
-  uint64_t slot = 0;
+  rew_anchor start = {0, 0, 0, 0, 0, false, false};
   if (anchors && anchor) {
     if (!cache) rew_lock_anchors(anchors); /* A writer has the tree to itself. */
-    if (anchor <= anchors->numbers.used) status = rew_follow_anchors(t, anchor, cache, &slot);
+    if (anchor <= anchors->numbers.used) status = rew_follow_anchors(t, anchor, cache, &start);
     if (!cache) rew_unlock_anchors(anchors);
   }
-  return status == REW_OK ? rew_follow_path(t, position, slot, cache, place) : status;
+  return status == REW_OK ? rew_follow_path(t, position, &start, cache, place) : status;
 }
 
 REW_OUTLINE rew_pos rew_counted_find(const rew_tree *t, rew_pos position) {
@@ -102,15 +132,18 @@ REW_HOT rew_status rew_own_link(rew_tree *t, rew_pos position, rew_link **link) 
 REW_INLINE rew_status rew_own_node(rew_tree *t, rew_pos position, uint64_t *slot) {
   rew_cache *cache = rew_open_cache();
   const rew_entry *anchor = t->anchors ? rew_memo_find(&t->anchors->numbers, position) : NULL;
-  if (anchor) return rew_follow_anchors(t, (uint32_t)anchor->value, cache, slot);
+  if (anchor) {
+    rew_anchor reached;
+    REW_TRY(rew_follow_anchors(t, (uint32_t)anchor->value, cache, &reached));
+    return *slot = reached.slot, REW_OK;
+  }
   REW_TRY(rew_follow_position(t, position, cache, &position));
   return rew_pass_place(t, position, cache, slot);
 }
 
-/* The position of a child. Without memory for an anchor it is one that no tree has. */
-REW_OUTLINE rew_pos rew_position_below(const rew_tree *t, rew_pos position, uint32_t child) {
-  unsigned bits = rew_index_bits(t);
-  uint64_t path = rew_path_of(position) << bits | child;
+/* Adds a step of so many bits. Without memory for an anchor it gives a position that no tree has. */
+REW_OUTLINE rew_pos rew_position_after(const rew_tree *t, rew_pos position, uint32_t step, unsigned bits) {
+  uint64_t path = rew_path_of(position) << bits | step;
   if (path <= UINT32_MAX) return (uint64_t)rew_anchor_of(position) << 32 | (path - 1);
   rew_account_open();
   rew_anchors *anchors = rew_anchors_of(t) ? rew_anchors_of(t) : rew_open_anchors(t);
@@ -118,7 +151,19 @@ REW_OUTLINE rew_pos rew_position_below(const rew_tree *t, rew_pos position, uint
   rew_lock_anchors(anchors);
   uint32_t anchor = rew_anchor_at(anchors, position);
   rew_unlock_anchors(anchors);
-  return anchor ? (uint64_t)anchor << 32 | ((1u << bits | child) - 1) : REW_NO_PLACE;
+  return anchor ? (uint64_t)anchor << 32 | ((1u << bits | step) - 1) : REW_NO_PLACE;
+}
+
+/* The position of a node's child. */
+REW_INLINE rew_pos rew_position_below(const rew_tree *t, rew_pos position, uint32_t child) {
+  return rew_position_after(t, position, child, rew_index_bits(t));
+}
+
+/* That of a vector's child. Only the first 2^28 have one. */
+REW_INLINE rew_pos rew_position_within(const rew_tree *t, rew_pos position, uint64_t child) {
+  if (child >> REW_WIDEST_INDEX) return REW_NO_PLACE;
+  unsigned code = rew_width_code(child), width = rew_index_width(code);
+  return rew_position_after(t, position, code << width | (uint32_t)child, REW_WIDTH_BITS + width);
 }
 
 #endif

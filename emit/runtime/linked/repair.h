@@ -25,8 +25,8 @@ REW_COLD void rew_mark_pool(rew_tree *t) {
       own[i - 1] = child | REW_MARK;
       continue;
     }
-    const rew_shape *shape = &store->shapes[rew_slot_tag(store, t, node)];
-    uint32_t child = own[i], type = i < shape->child_count ? shape->child_types[i] : REW_NONE;
+    if (!i) rew_mend_cells(t, node);
+    uint32_t child = own[i], type = rew_child_type(store, t, node, i);
     own[i] = REW_MARK;
     if (rew_tag_fits(store, rew_slot_tag(store, t, child), type) && !(links[arity * child] & REW_MARK)) {
       own[i] |= parent;
@@ -69,7 +69,7 @@ REW_COLD void rew_linked_repair(rew_tree *t) {
       const rew_shape *shape = &store->shapes[rew_slot_tag(store, t, node)];
       for (uint32_t i = 0; i < shape->child_count && !again; i++) {
         rew_pos p = rew_slot_child(store, node, i);
-        again = !rew_links(store, t)[p] && rew_put_smallest(t, p, shape->child_types[i]) != REW_OK;
+        again = !rew_links(store, t)[p] && rew_put_smallest(t, p, rew_child_type(store, t, node, i)) != REW_OK;
       }
       if (again) rew_slot_set_tag(store, t, node, store->hole);
     }

@@ -30,15 +30,20 @@ REW_INLINE rew_elements rew_elements_in(const rew_type *type, const void *data, 
   return all;
 }
 
-/* The vector at a place, which may be dead. `t` may be NULL, for one that is not kept. */
-REW_INLINE rew_elements rew_elements_at(const rew_type *type, const rew_tree *t, rew_pos p) {
-  if (!t) return rew_elements_in(type, NULL, 0);
-  uint64_t slot = rew_counted_slot(t, p);
+/* The vector in a slot. Its length cannot be set. */
+REW_INLINE rew_elements rew_slot_elements(const rew_tree *t, uint64_t slot) {
+  const rew_type *type = &t->store->schema->types[rew_type_above(slot)];
   rew_link link = rew_slot_link(slot);
   rew_elements all = rew_elements_in(type, rew_vector_data(link, type->array->links), rew_vector_length(link));
-  all.place = p;
   all.first.tree = t;
   all.first.slot = slot;
+  return all;
+}
+
+/* The vector at a place, which may be dead. `t` may be NULL, for one that is not kept. */
+REW_INLINE rew_elements rew_elements_at(const rew_type *type, const rew_tree *t, rew_pos p) {
+  rew_elements all = t ? rew_slot_elements(t, rew_counted_slot(t, p)) : rew_elements_in(type, NULL, 0);
+  all.place = p;
   return all;
 }
 
@@ -97,6 +102,43 @@ REW_HOT rew_cells rew_element(const rew_elements *all, size_t i) {
   if (element.record) element.record += i * array->bytes;
   if (element.within) element.offset += i * array->bytes;
   return element;
+}
+
+/* Whether one of the children that these parts have lies within the length of each array that it is in. */
+REW_OUTLINE bool rew_child_is_live(const rew_schema *schema, const rew_part *part, rew_cells cells, uint32_t child) {
+  for (;;) {
+    while (child >= part->child + schema->types[part->type].links) part++;
+    const rew_type *type = &schema->types[part->type];
+    if (!type->array || rew_is_vector_type(type)) return true;
+    rew_elements all = rew_elements_of(schema, part, &cells, 0);
+    uint32_t index = (child - part->child) / type->array->links;
+    if (!type->array->fixed && index >= all.length) return false;
+    child = (child - part->child) % type->array->links;
+    cells = rew_element(&all, index);
+    part = type->parts;
+  }
+}
+
+REW_OUTLINE uint32_t rew_element_child_type(const rew_tree *t, uint64_t slot, uint64_t child) {
+  rew_elements all = rew_slot_elements(t, slot);
+  const rew_array_type *array = all.type->array;
+  if (child >= all.length * array->links) return REW_NONE;
+  uint32_t own = (uint32_t)(child % array->links);
+  rew_cells element = rew_element(&all, (size_t)(child / array->links));
+  bool live = !array->checked || rew_child_is_live(t->store->schema, all.type->parts, element, own);
+  return live ? array->link_types[own] : REW_NONE;
+}
+
+/* The type of a child of the node or the vector in `slot`, or REW_NONE if the term has no such child. */
+REW_INLINE uint32_t rew_child_type(const rew_store *store, const rew_tree *t, uint64_t slot, uint64_t child) {
+  if (rew_slot_vector(store, slot)) return rew_element_child_type(t, slot, child);
+  unsigned tag = rew_slot_tag(store, t, slot);
+  const rew_shape *shape = &store->shapes[tag];
+  if (child >= shape->child_count) return REW_NONE;
+  const rew_schema *schema = store->schema;
+  bool live = !shape->arrays || rew_child_is_live(schema, schema->constructors[shape->constructor].parts,
+                                                  rew_node_cells(t, slot, tag), (uint32_t)child);
+  return live ? shape->child_types[child] : REW_NONE;
 }
 
 /* Whether an array of that type can have so many elements. */

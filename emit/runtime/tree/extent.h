@@ -1,4 +1,5 @@
-/* How large a term is. A subterm that stands at many places counts at each, but is measured only once. */
+/* How large a term is. A subterm that stands at many places counts at each, but is measured only once. An array
+   is no node: its trees count as children of the node that has it. */
 #ifndef REW_EXTENT_H
 #define REW_EXTENT_H
 
@@ -74,7 +75,7 @@ typedef struct rew_survey {
   rew_stack subterms; /* those whose roots are shared. The note is 1 if this term has one twice, and else 0. */
 } rew_survey;
 
-/* What a constructor adds to the `size`, where that is to be other than 1. */
+/* What a constructor or a vector adds to the `size`, where that is to be other than 1 and 0. */
 typedef uint64_t rew_weigh(const rew_tree *t, uint64_t slot, unsigned tag);
 
 REW_INLINE void rew_survey_open(rew_survey *survey, const rew_tree *owner) {
@@ -98,14 +99,15 @@ REW_INLINE rew_subterm *rew_surveyed(const rew_survey *survey, rew_link link) {
 
 REW_INLINE rew_status rew_survey_walk(rew_survey *survey, rew_stack *walk, const rew_tree *t, rew_weigh *weigh) {
   const rew_store *store = t->store;
-  for (rew_visit visit; rew_walk_next(walk, &visit);) {
+  rew_visit visit;
+  for (bool root = true; rew_walk_on(walk, t, &visit); root = false) {
     if (rew_is_bookmark(&visit)) {
       rew_leave_subterm(&survey->subterms, &visit, &survey->extent);
       continue;
     }
     uint64_t slot = rew_slot(store, t, visit.place);
     rew_link link = rew_slot_link(slot);
-    if (rew_is_shared(link) && visit.depth > 1) {
+    if (rew_is_shared(link) && !root) {
       rew_subterm *known = rew_surveyed(survey, link);
       if (known) {
         known->note = survey->repeats = true;
@@ -115,11 +117,12 @@ REW_INLINE rew_status rew_survey_walk(rew_survey *survey, rew_stack *walk, const
       REW_TRY(rew_memo_add(&survey->numbers, (uintptr_t)link, rew_subterm_count(&survey->subterms)));
       REW_TRY(rew_enter_subterm(&survey->subterms, walk, &visit, &survey->extent, 0));
     }
-    if (rew_is_node(link)) survey->bytes += 8 * rew_node_words(link->size);
+    if (rew_is_node(link)) survey->bytes += rew_node_bytes(link);
     unsigned tag = rew_slot_tag(store, t, slot);
-    rew_extent node = {weigh ? weigh(t, slot, tag) : 1, 1, tag != 0, tag != 0};
+    bool counts = !rew_slot_vector(store, slot);
+    rew_extent node = {weigh ? weigh(t, slot, tag) : counts, counts, tag != 0, tag != 0};
     rew_extent_join(&survey->extent, &node, visit.depth);
-    REW_TRY(rew_walk_into(walk, store, slot, tag, visit.depth, 0));
+    REW_TRY(rew_walk_below(walk, store, t, slot, tag, visit.depth, 0));
   }
   return REW_OK;
 }
@@ -155,7 +158,7 @@ REW_OUTLINE rew_status rew_extent_of(const rew_tree *t, rew_pos p, rew_extent *e
     uint64_t slot = rew_slot(&store, t, visit.place);
     unsigned tag = rew_slot_tag(&store, t, slot);
     rew_extent_add(&found, tag, visit.depth);
-    status = rew_walk_into(&stack, &store, slot, tag, visit.depth, 0);
+    status = rew_walk_below(&stack, &store, t, slot, tag, visit.depth, 0);
   }
   rew_stack_close(&stack);
   *extent = found;

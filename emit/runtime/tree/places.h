@@ -6,6 +6,16 @@
 
 #include "base/account.h"
 #include "tree/claims.h"
+#include "tree/elements.h"
+
+/* The type of the subterm at any `p` at all, or REW_NONE if the term has no such place. */
+REW_INLINE uint32_t rew_place_type(const rew_store *store, const rew_tree *t, rew_pos p) {
+  if (!t->set) return REW_NONE;
+  if (p == REW_ROOT) return t->type;
+  if (store->counted) return (p = rew_place_of(t, p)) == REW_NO_PLACE ? REW_NONE : rew_type_above(p);
+  uint64_t index = p - store->first_child;
+  return rew_child_type(store, t, index / store->arity, index % store->arity);
+}
 
 /* Says why a tree has no subterm of type `wanted` at `p`. REW_NONE stands for any type. */
 REW_COLD rew_status rew_refuse_place(const rew_tree *t, rew_pos p, uint32_t wanted) {

@@ -43,9 +43,9 @@ REW_OUTLINE rew_status rew_tree_to_table(const rew_tree *t, rew_pos p, const rew
     for (uint32_t i = shape->first_plane; i < shape->first_plane + shape->plane_count; i++) {
       const rew_plane *plane = &store->planes[i];
       char *column = (char *)table->planes[i];
-      if (column) rew_copy_scalar(column + row * plane->bytes, rew_slot_field(t, plane, slot), plane->bytes);
+      if (column) rew_copy_cell(column + row * plane->bytes, rew_slot_field(t, plane, slot), plane->bytes);
     }
-    status = rew_walk_into(&stack, store, slot, tag, 0, row * store->arity);
+    status = rew_walk_below(&stack, store, t, slot, tag, 0, row * store->arity);
   }
   rew_stack_close(&stack);
   return rew_reported(status);

@@ -183,23 +183,28 @@ REW_INLINE rew_status rew_tree_copy(rew_tree *t, const rew_tree *from, rew_pos q
   return rew_reported(rew_assign(t, from, q));
 }
 
-/* What the smallest term of a type takes, put at a place in layer `depth`. False if there is none. */
-REW_COLD bool rew_add_smallest(const rew_store *store, unsigned tag, uint64_t depth, rew_extent *extent) {
+/* What a node with the smallest children takes in layer `depth`. False if there are none. Without `scalars`, its
+   arrays are as short as they can be. */
+REW_COLD bool rew_add_smallest(const rew_store *store, unsigned tag, const rew_scalar *scalars, uint64_t depth,
+                               rew_extent *extent) {
+  const rew_schema *schema = store->schema;
   const rew_shape *shape = &store->shapes[tag];
   rew_extent_add(extent, tag, depth);
   for (uint32_t i = 0; i < shape->child_count; i++) {
-    uint32_t smallest = store->schema->types[shape->child_types[i]].smallest;
-    if (smallest == REW_NONE || !rew_add_smallest(store, store->tags[smallest], depth + 1, extent))
-      return false;
+    const rew_type *type = &schema->types[shape->child_types[i]];
+    const rew_part *parts = schema->constructors[shape->constructor].parts;
+    if (rew_has_blank(type) || !rew_child_is_live(schema, parts, rew_array_cells(scalars), i)) continue;
+    if (type->smallest == REW_NONE) return false;
+    if (!rew_add_smallest(store, store->tags[type->smallest], NULL, depth + 1, extent)) return false;
   }
   return true;
 }
 
 /* Makes room to replace the subtree at `p` by a node with `tag` and the smallest children. */
-REW_INLINE rew_status rew_room_to_make(rew_tree *t, rew_pos p, unsigned tag) {
+REW_INLINE rew_status rew_room_to_make(rew_tree *t, rew_pos p, unsigned tag, const rew_scalar *scalars) {
   const rew_store *store = t->store;
   rew_extent extent = {0, 0, 0, 0};
-  if (!rew_add_smallest(store, tag, 1, &extent)) {
+  if (!rew_add_smallest(store, tag, scalars, 1, &extent)) {
     return rew_fail(REW_BAD_INPUT, "a field of that constructor has no finite value");
   }
   return store->layout->reserve_at(t, p, extent.layers, extent.nodes);
@@ -212,9 +217,9 @@ REW_INLINE rew_status rew_put_made(rew_tree *t, rew_pos p, unsigned tag, const r
   if (!tag) return REW_OK;
   REW_TRY(t->store->layout->put(t, p, tag, &slot));
   rew_cells cells = rew_node_cells(t, slot, tag);
-  for (uint32_t i = 0; i < shape->plane_count; i++) rew_set_cell(&cells, i, scalars[i]);
+  rew_fill_cells(&cells, shape->plane_count, scalars);
   for (uint32_t i = 0; i < shape->child_count; i++) {
-    REW_TRY(rew_put_smallest(t, rew_slot_child(t->store, slot, i), shape->child_types[i]));
+    REW_TRY(rew_put_smallest(t, rew_slot_child(t->store, slot, i), rew_child_type(t->store, t, slot, i)));
   }
   return REW_OK;
 }
@@ -243,7 +248,7 @@ REW_INLINE rew_status rew_make(rew_tree *t, rew_pos p, uint32_t constructor, con
   rew_cells given = rew_array_cells(scalars);
   if (!rew_parts_valid(store->schema, made->parts, &given, 0)) return rew_refuse_selector(made->name);
   unsigned tag = store->tags[constructor];
-  REW_TRY(rew_room_to_make(t, p, tag));
+  REW_TRY(rew_room_to_make(t, p, tag, scalars));
   if (!store->counted) store->layout->drop(t, p);
   REW_TRY(store->counted ? rew_make_aside(t, p, made->type, tag, scalars) : rew_put_made(t, p, tag, scalars));
   t->set = true;
@@ -251,7 +256,8 @@ REW_INLINE rew_status rew_make(rew_tree *t, rew_pos p, uint32_t constructor, con
   return REW_OK;
 }
 
-/* Replaces the subterm at `p` by one node, whose children are the smallest terms of their types. */
+/* Replaces the subterm at `p` by one node, whose children are the smallest terms of their types. There is
+   a scalar for each cell, as rew_fill_cells takes them, and none may point into the tree. */
 REW_OUTLINE rew_status rew_tree_make(rew_tree *t, rew_pos p, uint32_t constructor,
                                      const rew_scalar *scalars) {
   return rew_reported(rew_make(t, p, constructor, scalars));

@@ -71,6 +71,19 @@ REW_INLINE void rew_clear_cells(const rew_cells *cells, uint32_t first, uint32_t
   }
 }
 
+/* Writes the cells of a node from a row of scalars. An inline array whose address is NULL gets its smallest value. */
+REW_INLINE void rew_fill_cells(const rew_cells *cells, uint32_t count, const rew_scalar *scalars) {
+  for (uint32_t i = 0; cells->tree && i < count; i++) {
+    if (cells->planes[i].kind != REW_ARRAY) {
+      rew_set_cell(cells, i, scalars[i]);
+    } else if (scalars[i].ptr) {
+      memcpy(rew_cell_address(cells, i), scalars[i].ptr, cells->planes[i].bytes);
+    } else {
+      rew_clear_cells(cells, i, 1);
+    }
+  }
+}
+
 /* A scalar as an unsigned number of its own width, and back, in either byte order. */
 REW_INLINE uint64_t rew_scalar_bits(rew_scalar value, unsigned kind) {
   unsigned bytes = rew_kind_bytes(kind);

@@ -41,7 +41,7 @@ REW_INLINE rew_status rew_walk_bookmark(rew_stack *stack, uint64_t place, uint64
 
 REW_HOT bool rew_is_bookmark(const rew_visit *visit) { return !visit->depth; }
 
-/* Goes on below the node in `slot`. Child i gets the note `note + i`. */
+/* Goes on below the node in `slot`, to dead children too. Child i gets the note `note + i`. */
 REW_HOT rew_status rew_walk_into(rew_stack *stack, const rew_store *store, uint64_t slot, unsigned tag, uint64_t depth,
                                  uint64_t note) {
   const rew_shape *shape = &store->shapes[tag];
@@ -49,6 +49,41 @@ REW_HOT rew_status rew_walk_into(rew_stack *stack, const rew_store *store, uint6
     REW_TRY(rew_walk_to(stack, rew_slot_child(store, slot, i), shape->child_types[i], depth + 1, note + i));
   }
   return REW_OK;
+}
+
+/* The type of an entry that stands for a vector's children from `note` on. Its place is the vector's slot. */
+#define REW_REST_OF_VECTOR (REW_NONE - 1)
+
+/* The same for only the children that are part of the term, and also below a vector, whose children are as deep as
+   it is. Those get just their indices as notes. The walk must go on by rew_walk_on. */
+REW_HOT rew_status rew_walk_below(rew_stack *stack, const rew_store *store, const rew_tree *t, uint64_t slot,
+                                  unsigned tag, uint64_t depth, uint64_t note) {
+  if (!tag && rew_slot_vector(store, slot)) return rew_walk_to(stack, slot, REW_REST_OF_VECTOR, depth, 0);
+  if (!store->shapes[tag].arrays) return rew_walk_into(stack, store, slot, tag, depth, note);
+  for (uint32_t i = store->shapes[tag].child_count; i--;) {
+    uint32_t type = rew_child_type(store, t, slot, i);
+    if (type != REW_NONE) REW_TRY(rew_walk_to(stack, rew_slot_child(store, slot, i), type, depth + 1, note + i));
+  }
+  return REW_OK;
+}
+
+/* Turns the rest of a vector, which has just been popped, into its next child, and puts what is left back. */
+REW_OUTLINE bool rew_walk_along(rew_stack *stack, const rew_tree *t, rew_visit *visit) {
+  rew_link vector = rew_slot_link(visit->place);
+  for (size_t count = vector ? rew_child_count(vector) : 0; visit->note < count; visit->note++) {
+    if ((visit->type = rew_element_child_type(t, visit->place, visit->note)) == REW_NONE) continue;
+    if (visit->note + 1 < count) ((rew_visit *)rew_stack_push(stack, sizeof *visit))->note = visit->note + 1;
+    visit->place = rew_slot_child(t->store, visit->place, visit->note);
+    return true;
+  }
+  return false;
+}
+
+REW_HOT bool rew_walk_on(rew_stack *stack, const rew_tree *t, rew_visit *visit) {
+  while (rew_walk_next(stack, visit)) {
+    if (REW_LIKELY(visit->type != REW_REST_OF_VECTOR) || rew_walk_along(stack, t, visit)) return true;
+  }
+  return false;
 }
 
 /* A node whose text is being read or printed. */
