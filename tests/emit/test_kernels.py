@@ -26,7 +26,7 @@ STRICT = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
 def store_for(arity, wide_tags):
-    fields = ", ".join(["t"] * arity + ["u64", "u8", "u32"])
+    fields = ", ".join(["t"] * arity + ["u64", "u8", "u32", "[u8; 3]"])
     others = "".join(f" | C{n}" for n in range(300 if wide_tags else 0))
     (store,) = stores_of(check_text(f"type t = Leaf | Node({fields}){others}").program).values()
     return store
@@ -34,8 +34,8 @@ def store_for(arity, wide_tags):
 
 def descriptor(symbol, store):
     """Every tag has all the planes, so that the driver can check them on every node."""
-    planes = [plane for own in store.planes.values() for plane in own]
-    rows = ", ".join(f"{{.offset = {plane.offset}, .bytes = {plane.type.bits // 8}}}" for plane in planes)
+    planes = [plane for own in store.cells.values() for plane in own]
+    rows = ", ".join(f"{{.offset = {plane.offset}, .bytes = {plane.bytes}}}" for plane in planes)
     shapes = ", ".join(["{0}", *[f"{{.plane_count = {len(planes)}}}"] * (store.hole - 1), "{0}"])
     return f"""
         static const rew_plane {symbol}_planes[] = {{{rows}}};

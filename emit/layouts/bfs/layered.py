@@ -20,7 +20,7 @@ _MOST_PLANES = 8
 
 def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
     """The move and the swap of one layer, specialised to a store, which all its kernels share."""
-    unrolled = "true" if sum(len(own) for own in store.planes.values()) <= _MOST_PLANES else "false"
+    unrolled = "true" if sum(len(own) for own in store.cells.values()) <= _MOST_PLANES else "false"
     parameters = "const rew_tree *t", "rew_pos from", "rew_pos to", "int k"
     for action in "move", "swap":
         call = f"rew_bfs_on_layer(&{symbol}, t, REW_STEP_{action.upper()}, from, to, k, {unrolled})"

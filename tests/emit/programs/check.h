@@ -55,7 +55,7 @@ static inline bool nodes_are_left(void) {
   size_t chunks = 0;
   rew_shrink_heap();
   for (unsigned size = 0; size < REW_NODE_SIZES; size++) chunks += rew_this_heap.chunks[size];
-  return chunks;
+  return chunks || rew_large_vectors;
 }
 #else
 static inline bool nodes_are_left(void) { return false; }
