@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     )
     from rew.native.toolchain import BuildError
     from rew.python.calls.function import Function
+    from rew.python.calls.ragged import Ragged
     from rew.python.errors import SpecWarning
     from rew.python.loading.module import Module, compile, load
     from rew.python.trees.tables import NodeTable
@@ -43,6 +44,7 @@ else:
         "rew.dsl": "Adt",
         "rew.python.errors": "SpecWarning",
         "rew.python.calls.function": "Function",
+        "rew.python.calls.ragged": "Ragged",
         "rew.python.loading.module": "Module compile load",
         "rew.python.trees.tables": "NodeTable",
         "rew.python.trees.tree": "Tree TreeType tree_type",
@@ -64,7 +66,7 @@ else:
 
 __all__ = [
     "Adt", "BadInput", "BuildError", "DivideByZero", "Error", "Fault", "Function", "Module", "NoMatch",
-    "NoMemory", "NodeTable", "OutOfBounds", "Pure", "SpecError", "SpecWarning", "StepLimit", "TooDeep",
-    "Tree", "TreeType", "compile", "extern", "f32", "f64", "function", "i8", "i16", "i32", "i64", "load",
-    "normalize", "ptr", "rewrite", "tree_type", "u8", "u16", "u32", "u64",
+    "NoMemory", "NodeTable", "OutOfBounds", "Pure", "Ragged", "SpecError", "SpecWarning", "StepLimit",
+    "TooDeep", "Tree", "TreeType", "compile", "extern", "f32", "f64", "function", "i8", "i16", "i32", "i64",
+    "load", "normalize", "ptr", "rewrite", "tree_type", "u8", "u16", "u32", "u64",
 ]  # fmt: skip

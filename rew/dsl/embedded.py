@@ -12,7 +12,7 @@ import inspect
 import pickle
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
@@ -107,7 +107,7 @@ class Embedded(Function, Generic[P, R]):
     def _general(self, /, *args: Any, **kwargs: Any) -> object:
         if _as_python.get():
             return self._plain(*args, **kwargs)
-        return _call(self._callee(), self._arguments(args, kwargs))
+        return self._callee().call(self._arguments(args, kwargs), takes_values=True)
 
     def __reduce__(self) -> str | tuple[object, ...]:
         """By name, as any function. A worker may not have the script's names, so it also gets the program."""
@@ -171,30 +171,6 @@ def outdate(definition: Definition) -> None:
     for function in list(_translated_functions):
         if function._translation and definition in function._translation.reached:
             function._forget()
-
-
-def _call(callee: Callee, arguments: Sequence[object]) -> object:
-    """If the trees are given as values, the result is the value that the function is declared to return."""
-    from rew.python.trees.tree import Tree
-    from rew.python.trees.values import unflatten
-
-    library, flat = callee.library, callee.flatten(arguments)
-    as_values = any(isinstance(given, Adt) for given in flat) and not any(
-        leaf.rewritten and isinstance(given, Tree) for leaf, given in zip(callee.leaves, flat, strict=True)
-    )
-    flat = [
-        library.types[leaf.type].new(given)
-        if isinstance(leaf.type, Variant) and isinstance(given, Adt)
-        else given
-        for leaf, given in zip(callee.leaves, flat, strict=True)
-    ]
-    scalars, built = callee.run(flat)
-    if as_values:
-        rewritten = [tree for leaf, tree in zip(callee.leaves, flat, strict=True) if leaf.rewritten]
-        trees = (tree.value() for tree in (*rewritten, *built) if isinstance(tree, Tree))
-        return unflatten(library, callee.signature.result, iter(scalars), trees)
-    returned = callee.signature.returned
-    return unflatten(library, returned, iter(scalars), iter(built)) if returned else None
 
 
 def _find(module: str, qualified_name: str) -> object:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from rew.lang import flatten
 from rew.lang.flatten import TreeType
 from rew.lang.program import Function, Program
-from rew.lang.types import BOOL, Array, Arrow, Product, Scalar, Type, Variant
+from rew.lang.types import BOOL, Array, Arrow, Scalar, Variant
 from rew.native.interface import Interface, Member, Parameter, Plane, Signature, Storage
 from rew.paths import stores
 
@@ -63,20 +63,5 @@ def _takes_any_bits(part: flatten.Labelled) -> bool:
 
 
 def _signature(function: Function) -> Signature:
-    in_place = list(flatten.trees(function.target.type)) if function.target else []
-
-    def returned(type_: Type) -> Type | None:
-        match type_:
-            case Variant(is_tree=True) | Array(is_tree=True) if in_place:
-                in_place.pop()
-                return None
-            case Product(items):
-                kept = tuple(item for item in map(returned, items) if item)
-                return Product(kept) if len(kept) > 1 else kept[0] if kept else None
-            case _:
-                return type_
-
     parameters = tuple(Parameter(p.name, p.type, p is function.target) for p in function.parameters)
-    return Signature(
-        function.name, parameters, function.result, returned(function.result), function.doc, function.span
-    )
+    return Signature(function.name, parameters, function.result, function.doc, function.span)

@@ -4,12 +4,12 @@ compiler. Types and constructors are the checker's own, and are compared by iden
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from rew.lang.flatten import TreeType
 from rew.lang.source import Span
-from rew.lang.types import Array, Arrow, Constructor, Layout, Scalar, Type, Variant
+from rew.lang.types import Array, Arrow, Constructor, Layout, Product, Scalar, Type, Variant
 
 LIBRARY_FILE = "module.so"
 INTERFACE_FILE = "interface.pickle"
@@ -60,14 +60,26 @@ class Parameter:
 
 @dataclass(frozen=True, slots=True)
 class Signature:
-    """`returned` is what a caller gets: the result without the trees that are rewritten in place."""
-
     name: str
     parameters: tuple[Parameter, ...]
     result: Type
-    returned: Type | None
     doc: str
     span: Span
+
+    def without(self, in_place: Iterable[bool]) -> Type | None:
+        """What a caller gets: the result without the target's trees that are rewritten `in_place`."""
+        dropped = iter(in_place)
+
+        def rest(type_: Type) -> Type | None:
+            match type_:
+                case Variant(is_tree=True) | Array(is_tree=True):
+                    return None if next(dropped, False) else type_
+                case Product(items):
+                    kept = tuple(item for item in map(rest, items) if item)
+                    return Product(kept) if len(kept) > 1 else kept[0] if kept else None
+            return type_
+
+        return rest(self.result)
 
     def __str__(self) -> str:
         return f"{self.name} ({', '.join(f'{p.name} : {p.type}' for p in self.parameters)}) : {self.result}"

@@ -1,104 +1,178 @@
 """`many` and `each`: one call for each element of the arguments that are arrays or lists.
 
-Each leaf of the arguments is either shared by all calls or a column with an element for each. The batch
-is a single native call, unless it builds trees or the trees that vary are not the runtime's to vary.
+The batch is a single native call, unless it builds trees or what varies is not the runtime's to vary.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence, Set, ValuesView
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from rew.lang.errors import BadInput, Fault
-from rew.lang.flatten import width
-from rew.lang.types import Array, Product, Scalar, Type, Variant, holds_tree
-from rew.python.calls.call import Callee, Leaf
+from rew.lang.errors import Fault
+from rew.lang.flatten import cells
+from rew.lang.types import Array, Product, Scalar, Type, Variant
+from rew.python.calls.call import Callee
+from rew.python.calls.columns import Column, columns_of
+from rew.python.calls.leaves import Leaf, is_value
 from rew.python.calls.outcomes import Outcomes
+from rew.python.calls.packing import packed_rows
+from rew.python.calls.ragged import Ragged, offsets_of
+from rew.python.calls.unpacking import listed, unpacked
 from rew.python.errors import WrongType, WrongValue, wrong_type
 from rew.python.trees import values
-from rew.python.trees.arrays import NDArray, address_of, detached, dtype_of
-from rew.python.trees.cells import converted
-from rew.python.trees.containers import as_array, named_columns
+from rew.python.trees.arrays import NDArray, address_of, dtype_of
 from rew.python.trees.tree import Tree
 
 
-@dataclass(frozen=True, slots=True)
-class _Column:
-    """One leaf in all calls. If it `varies`, `data` has an element or a row for each."""
+class _Results:
+    """Those of all calls. `outputs` has a list for each tree or field, and a `Ragged` for each array."""
 
-    leaf: Leaf
-    data: object
-    varies: bool
+    def __init__(self, callee: Callee, columns: list[Column]) -> None:
+        self.callee, self.columns, self.count = callee, columns, _count(callee, columns)
+        self.in_place = [not columns[index].by_value for index in callee.targets]
+        self.scalars = [np.zeros(self.count, dtype_of(scalar)) for scalar in callee.scalars]
+        self.outputs: list[object] = []
 
-    @property
-    def elements(self) -> NDArray | list[Tree]:
-        assert isinstance(self.data, np.ndarray | list)
-        return self.data
+    def all_at_once(self, subjects: list[Tree] | None = None, statuses: int = 0) -> None:
+        """The runtime gathers the arrays. Only those inside a plain variant have a place for each call."""
+        callee, count = self.callee, self.count
+        leaves = [None if column.data is subjects else column.native() for column in self.columns]
+        rooms = [
+            np.zeros(count, dtype_of(leaf.type)) if leaf.is_field else np.empty(count + 1, np.int64)
+            for leaf in callee.made
+        ]
+        for leaf, room in zip(callee.made, rooms, strict=True):
+            leaves.append(
+                Column(leaf, room, True).native() if leaf.is_field else (0, 0, 0, 0, address_of(room))
+            )
+        addresses = tuple(map(address_of, self.scalars))
+        handles = tuple([tree._handle for tree in subjects or ()])
+        gathered = callee.library.extension.batch(
+            callee.binding, (*leaves,), addresses, count, handles, statuses
+        )
+        self.outputs = [
+            listed(callee.library, leaf.type, room, is_field=True)
+            if leaf.is_field
+            else self._ragged(leaf.array, room, elements)
+            for leaf, room, elements in zip(callee.made, rooms, gathered, strict=True)
+        ]
 
-    def native(self) -> object:
-        if not isinstance(self.data, np.ndarray):
-            return self.data
-        length = self.data.shape[-1] if isinstance(self.leaf.type, Array) else 1
-        return address_of(self.data), length * self.data.itemsize if self.varies else 0, length
+    def one_by_one(self, faults: list[Fault] | None = None) -> None:
+        """It stops at the first fault, unless there is a list for them."""
+        leaves = self.callee.returned_outputs(self.in_place)
+        made: list[list[object]] = [[] for _ in leaves]
+        for index in range(self.count):
+            try:
+                scalars, outputs = self.callee.run([c.element(index) for c in self.columns], self.in_place)
+            except Fault as fault:
+                fault.at(index)
+                if faults is None:
+                    raise
+                faults.append(fault)
+                continue
+            for result, scalar in zip(self.scalars, scalars, strict=True):
+                result[index] = scalar
+            for earlier, output in zip(made, outputs, strict=True):
+                earlier.append(output)
+        self.outputs = list(map(self._joined, leaves, made))
+
+    def _joined(self, leaf: Leaf, made: list[Any]) -> object:
+        if leaf.tree or leaf.is_field:
+            made = [self.callee.finished(leaf, output) for output in made]
+            if leaf.is_field or isinstance(leaf.type, Variant):
+                return made
+            return Ragged(offsets_of(list(map(len, made))), [element for row in made for element in row])
+        lengths, elements = packed_rows(self.callee.library, leaf.array, made, "a result", is_batch=True)
+        return self._ragged(leaf.array, offsets_of(lengths), elements)
+
+    def _ragged(self, array: Array, offsets: NDArray, elements: NDArray) -> Ragged:
+        return Ragged(
+            offsets, elements if array.text else unpacked(self.callee.library, array, elements), array.text
+        )
+
+    def returned(self) -> object:
+        return self._next(
+            self.callee.signature.without(self.in_place), iter(self.scalars), iter(self.outputs)
+        )
+
+    def _next(self, type_: Type | None, scalars: Iterator[NDArray], outputs: Iterator[Any]) -> object:
+        """An array for each scalar of the result, and a list for each variant or tree."""
+        match type_:
+            case None:
+                return None
+            case Product(items):
+                return tuple([self._next(item, scalars, outputs) for item in items])
+            case Scalar():
+                return next(scalars)
+            case Variant(is_tree=False):
+                own = [next(scalars).tolist() for cell in cells(type_) if isinstance(cell, Scalar)]
+                fields = [next(outputs) for cell in cells(type_) if isinstance(cell, Array)]
+                flat = [chain.from_iterable(zip(*columns, strict=True)) for columns in (own, fields)]
+                return [values.unflatten(self.callee.library, type_, *flat) for _ in range(self.count)]
+            case _:
+                return next(outputs)
 
 
 def many(callee: Callee, arguments: Sequence[object]) -> object:
     """Stops at the first fault."""
-    columns = _columns(callee, arguments)
+    columns = columns_of(callee, arguments)
     for column in columns:
-        if column.varies and isinstance(column.leaf.type, Variant):
+        if column.varies and column.leaf.tree and not is_value(column.leaf.type):
             raise wrong_type(column.leaf.what, "one rew.Tree", column.data, "`each` takes a list of them")
-    count = _count(callee, columns)
-    results = [np.empty(count, dtype_of(scalar)) for scalar in callee.scalars]
-    built: list[list[Tree]] = [[] for _ in callee.built]
-    columns = _separated(callee, columns) if count else columns
-    if callee.built:
-        for index in range(count):
-            _one(callee, columns, index, results, built)
-    elif count:
-        leaves = [column.native() for column in columns]
-        callee.library.extension.batch(
-            callee.binding, tuple(leaves), tuple(map(address_of, results)), count, (), 0
-        )
-    return _returned(callee, callee.signature.returned, count, iter(results), iter(built))
+    results = _Results(callee, columns)
+    if results.count:
+        results.columns = _separated(callee, columns)
+    if results.count and not callee.builds and all(column.is_native for column in columns):
+        results.all_at_once()
+    else:
+        results.one_by_one()
+    return results.returned()
 
 
 def each(callee: Callee, arguments: Sequence[object]) -> object:
     """Runs every tree, and then raises the first fault."""
-    columns = _columns(callee, arguments)
-    trees = [column for column in columns if isinstance(column.leaf.type, Variant)]
+    columns = columns_of(callee, arguments)
+    trees = [column for column in columns if column.leaf.tree]
     if not trees:
         raise WrongType(
             f"{callee.signature.name} takes no tree; `many` calls it for each element of an array"
         )
-    subject = next((column for column in trees if column.leaf.rewritten), trees[0])
+    subject = next((column for column in trees if column.leaf.rewritten), None) or next(
+        (column for column in trees if column.varies or not is_value(column.leaf.type)), trees[0]
+    )
     if not isinstance(subjects := subject.data, list):
         raise wrong_type(subject.leaf.what, "a list of trees", subjects)
-    count = _count(callee, columns)
-    if callee.writes and len(set(map(id, subjects))) < count:
+    results = _Results(callee, columns)
+    if callee.writes and len(set(map(id, subjects))) < results.count:
         raise WrongValue(f"the same tree is given twice to {callee.signature.name}.each")
-    results = [np.zeros(count, dtype_of(scalar)) for scalar in callee.scalars]
-    built: list[list[Tree]] = [[] for _ in callee.built]
-    others = [column for column in trees if column is not subject]
-    columns = _separated(callee, columns, subjects) if others else columns
-    if callee.built or any(c.varies or c.leaf.rewritten for c in others) or any(t._owner for t in subjects):
-        faults = []
-        for index in range(count):
-            try:
-                _one(callee, columns, index, results, built)
-            except Fault as fault:
-                faults.append(fault)
+    others = [column for column in columns if column is not subject]
+    if len(trees) > 1:
+        results.columns = _separated(callee, columns, subjects)
+    is_native = (subject.leaf.rewritten or subject is trees[0]) and not subject.by_value and not callee.builds
+    is_native &= all(c.is_native and not c.leaf.rewritten for c in others) and not any(
+        t._owner for t in subjects
+    )
+    faults: list[Fault] = []
+    if is_native and subjects:
+        outcomes = Outcomes(len(subjects))
+        try:
+            results.all_at_once(subjects, address_of(outcomes.statuses))
+        except Fault:
+            if not (faults := outcomes.faults()):  # It is a callback's, or the trees could not be claimed.
+                raise
     else:
-        faults = _all_at_once(callee, columns, subjects, results) if count else []
+        results.one_by_one(faults)
     if faults:
         faults[0].all = tuple(faults)
         raise faults[0]
-    return _returned(callee, callee.signature.returned, count, iter(results), iter(built))
+    return results.returned()
 
 
-def _separated(callee: Callee, columns: list[_Column], subjects: Iterable[Tree] = ()) -> list[_Column]:
+def _separated(callee: Callee, columns: list[Column], subjects: Iterable[Tree] = ()) -> list[Column]:
     """All calls read a shared tree as it was before the first, even if they rewrite it."""
     if not callee.writes:
         return columns
@@ -106,139 +180,10 @@ def _separated(callee: Callee, columns: list[_Column], subjects: Iterable[Tree] 
     return [c if data is c.data else replace(c, data=data) for c, data in zip(columns, apart, strict=True)]
 
 
-def _all_at_once(
-    callee: Callee, columns: list[_Column], trees: list[Tree], results: list[NDArray]
-) -> list[Fault]:
-    leaves = [None if column.data is trees else column.native() for column in columns]
-    outcomes = Outcomes(len(trees))
-    handles = tuple([tree._handle for tree in trees])
-    addresses = tuple(map(address_of, results))
-    try:
-        callee.library.extension.batch(
-            callee.binding, tuple(leaves), addresses, len(trees), handles, address_of(outcomes.statuses)
-        )
-    except Fault:
-        if not (faults := outcomes.faults()):  # It is a callback's, or the trees could not be claimed.
-            raise
-        return faults
-    return []
-
-
-def _one(
-    callee: Callee, columns: list[_Column], index: int, results: list[NDArray], built: list[list[Tree]]
-) -> None:
-    """Make one of the calls by itself."""
-    try:
-        scalars, trees = callee.run([_element(column, index) for column in columns])
-    except Fault as fault:
-        fault.at(index)
-        raise
-    for result, scalar in zip(results, scalars, strict=True):
-        result[index] = scalar
-    for made, tree in zip(built, trees, strict=True):
-        made.append(tree)
-
-
-def _element(column: _Column, index: int) -> object:
-    element = column.elements[index] if column.varies else column.data
-    return np.asarray(element).item() if isinstance(column.leaf.type, Scalar) else element
-
-
-def _columns(callee: Callee, arguments: Sequence[object]) -> list[_Column]:
-    flat: list[object] = []
-    for parameter, argument, label in zip(callee.signature.parameters, arguments, callee.labels, strict=True):
-        flat += _transposed(callee, parameter.type, argument, label)
-    return [_column(callee, leaf, given) for leaf, given in zip(callee.leaves, flat, strict=True)]
-
-
-def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[object]:
-    """One object for each leaf. A tuple may hold columns, and a list holds whole tuples or variants."""
-    if isinstance(given, Iterator | Set | ValuesView):
-        given = list(given)
-    if isinstance(type_, Product) and hasattr(given, "__array__"):
-        given = _as_columns(given)
-    if isinstance(type_, Product) and isinstance(given, tuple):
-        parts = zip(type_.items, values.items_of(type_, given, what), strict=True)
-        return [leaf for item, part in parts for leaf in _transposed(callee, item, part, what)]
-    if not isinstance(type_, Product) and (holds_tree(type_) or not isinstance(type_, Variant)):
-        return [given]
-    flat: list[object] = []
-    if hasattr(given, "__array__"):
-        array = as_array(given)
-        given = list(array) if array.ndim else array[()]
-    if not isinstance(given, list | tuple):
-        values.flatten(callee.library, type_, given, what, flat)
-        return flat
-    for index, element in enumerate(given):
-        whole = tuple(element) if isinstance(element, list) else element
-        try:
-            values.flatten(callee.library, type_, whole, f"an element of {what}", flat)
-        except BadInput as error:
-            error.at(index)
-            raise
-    count = width(type_)
-    return [flat[index::count] for index in range(count)]
-
-
-def _as_columns(given: object) -> object:
-    """A structured array, a data frame or a matrix as a tuple of columns, with their types and masks."""
-    if columns := named_columns(given):
-        return tuple([column for _, column in columns])
-    array = as_array(given)
-    array = array if hasattr(array, "_mask") else np.asarray(array)  # The rows of an np.matrix are 2-D.
-    return tuple(array.T) if array.ndim == 2 else given
-
-
-def _column(callee: Callee, leaf: Leaf, given: object) -> _Column:
-    match leaf.type:
-        case Scalar() as scalar:
-            array, own_dimensions = converted(scalar, given, leaf.what, (0, 1)), 0
-        case Array(scalar):
-            array, own_dimensions = converted(scalar, given, leaf.what, (1, 2)), 1
-        case Variant() if isinstance(given, Iterable) and not isinstance(given, Tree | str):
-            return _Column(leaf, _trees(callee, leaf, given), True)
-        case _:
-            return _Column(leaf, callee.prepare(leaf, given), False)
-    return _Column(leaf, detached(array) if callee.writes else array, array.ndim > own_dimensions)
-
-
-def _trees(callee: Callee, leaf: Leaf, given: Iterable[object]) -> list[Tree]:
-    assert isinstance(leaf.type, Variant)
-    wanted = callee.library.types[leaf.type]
-
-    def checked(index: int, tree: object) -> Tree:
-        try:
-            return callee.tree(leaf, tree)
-        except BadInput as error:
-            error.at(index)
-            raise
-
-    return [t if type(t) is Tree and t._type is wanted else checked(n, t) for n, t in enumerate(given)]
-
-
-def _count(callee: Callee, columns: list[_Column]) -> int:
-    lengths = {len(column.elements): column.leaf.what for column in columns if column.varies}
+def _count(callee: Callee, columns: list[Column]) -> int:
+    lengths = {column.count: column.leaf.what for column in columns if column.varies}
     if not lengths:
         raise WrongType(f"{callee.signature.name}.many needs an argument with an element for each call")
     if len(lengths) > 1:
         raise WrongValue("the lengths differ: " + ", ".join(f"{what} has {n}" for n, what in lengths.items()))
     return next(iter(lengths))
-
-
-def _returned(
-    callee: Callee, type_: Type | None, count: int, scalars: Iterator[NDArray], trees: Iterator[list[Tree]]
-) -> object:
-    """An array for each scalar of the result, and a list for each variant or tree."""
-    match type_:
-        case None:
-            return None
-        case Product(items):
-            return tuple([_returned(callee, item, count, scalars, trees) for item in items])
-        case Variant(is_tree=True):
-            return next(trees)
-        case Variant():
-            columns = [next(scalars).tolist() for _ in range(width(type_))]
-            flat = (scalar for row in zip(*columns, strict=True) for scalar in row)
-            return [values.unflatten(callee.library, type_, flat, iter(())) for _ in range(count)]
-        case _:
-            return next(scalars)

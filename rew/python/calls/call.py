@@ -1,27 +1,31 @@
 """One function of a loaded library, and the general way to call it.
 
-The extension makes the common call by itself. This is for the rest: tuples, variants, lists, callables,
-trees that must be copied or built, and the explanation of every mistake.
+The extension makes the common call by itself. This is for the rest: tuples, variants, lists, records,
+callables, trees that must be copied or built, and the explanation of every mistake.
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from itertools import repeat
+from typing import Any
 
 from rew.lang.diagnostics import did_you_mean
-from rew.lang.flatten import parts
-from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
+from rew.lang.flatten import scalars
+from rew.lang.types import Array, Arrow, Product, Scalar
 from rew.native.interface import Signature
 from rew.python.adt import Adt
+from rew.python.calls.leaves import Leaf, is_value, output_leaves, parameter_leaves
 from rew.python.calls.outside import outside_function
+from rew.python.calls.packing import check_length, packed
+from rew.python.calls.ragged import Ragged
+from rew.python.calls.unpacking import listed, unpacked, value_of
 from rew.python.errors import WrongType, WrongValue, wrong_type
-from rew.python.extension.native import KINDS, Role
+from rew.python.extension.native import KINDS
 from rew.python.loading.library import Library
 from rew.python.trees import values
 from rew.python.trees.arrays import detached
-from rew.python.trees.cells import converted
 from rew.python.trees.tree import Tree
 
 
@@ -47,106 +51,114 @@ class Linked:
             library.extension.bind_extern(self.address, index, function)
 
 
-@dataclass(frozen=True, slots=True)
-class Leaf:
-    """A scalar, tree, array or function among the arguments. `what` names its parameter in a message."""
-
-    type: Type
-    rewritten: bool
-    what: str
-
-
 class Callee:
+    """`outputs` are the trees and arrays of the result. It has `made` those that are not its target's."""
+
     def __init__(self, linked: Linked, signature: Signature) -> None:
         self.linked = linked
         self.library = library = linked.library
         self.signature = signature
         self.labels = [f"argument `{p.name}` of {signature.name}" for p in signature.parameters]
         self.leaves = [
-            Leaf(type_, parameter.rewritten and isinstance(type_, Variant), label)
+            leaf
             for parameter, label in zip(signature.parameters, self.labels, strict=True)
-            for type_ in parts(parameter.type)
+            for leaf in parameter_leaves(parameter, label)
         ]
-        self.writes = any(leaf.rewritten for leaf in self.leaves)
-        results = parts(signature.returned) if signature.returned else ()
-        self.scalars = [type_ for type_ in results if isinstance(type_, Scalar)]
-        self.built = [library.types[type_] for type_ in results if isinstance(type_, Variant)]
-        roles = [*map(self._role, self.leaves), *((Role.WRITTEN_TREE, 0, t._native) for t in self.built)]
+        self.targets = [index for index, leaf in enumerate(self.leaves) if leaf.rewritten]
+        self.writes = bool(self.targets)
+        self.returned = signature.without(not is_value(self.leaves[index].type) for index in self.targets)
+        self.scalars = scalars(signature.result)
+        self.outputs = output_leaves(signature.result, len(self.targets))
+        self.made = [leaf for leaf in self.outputs if not leaf.rewritten]
+        self.builds = any(leaf.tree for leaf in self.made)
+        roles = (leaf.described(library) for leaf in (*self.leaves, *self.made))
         kinds = bytes(KINDS[scalar] for scalar in self.scalars)
         self.binding = library.extension.binding(
             linked.address, signature.name, tuple(roles), kinds, linked.calls_python
         )
 
-    def _role(self, leaf: Leaf) -> tuple[object, ...]:
-        match leaf.type:
-            case Scalar():
-                return Role.SCALAR, KINDS[leaf.type]
-            case Array(element):
-                return Role.ARRAY, KINDS[element]
-            case Arrow():
-                return Role.FUNCTION, self.library.interface.arrows.index(leaf.type)
-            case _:
-                assert isinstance(leaf.type, Variant)
-                role = Role.WRITTEN_TREE if leaf.rewritten else Role.READ_TREE
-                return role, 0, self.library.types[leaf.type]._native
-
     def direct(self, names: Iterable[str], general: Callable[..., object]) -> Callable[..., object]:
         """The fastest callable for this function. `general` gets the calls that the extension cannot make."""
-        returned, library = self.signature.returned, self.library
-        if self.built or not all(self._is_leaf(parameter.type) for parameter in self.signature.parameters):
+        wholes = [parameter.type for parameter in self.signature.parameters]
+        if self.builds or wholes != [leaf.type for leaf in self.leaves if leaf.is_direct]:
             return general
+        returned, count = self.signature.without([True] * len(self.targets)), len(self.made)
         items = returned.items if isinstance(returned, Product) else (returned,)
-        if returned is None or all(isinstance(item, Scalar) for item in items):
+        if returned is None or items == (*(leaf.type for leaf in self.made if leaf.is_ready), *self.scalars):
             shape = None
         else:
 
-            def shape(*scalars: object) -> object:
-                return values.unflatten(library, returned, iter(scalars), iter(()))
+            def shape(*parts: object) -> object:
+                arrays = map(self.finished, self.made, parts)
+                return values.unflatten(self.library, returned, iter(parts[count:]), arrays)
 
-        return library.extension.direct(self.binding, tuple(map(sys.intern, names)), general, shape)
+        return self.library.extension.direct(self.binding, tuple(map(sys.intern, names)), general, shape)
 
-    def _is_leaf(self, type_: Type) -> bool:
-        """Whether the extension takes this as it is. A rewrite's array may be a view of its tree."""
-        return (
-            isinstance(type_, Scalar)
-            or (isinstance(type_, Variant) and type_.is_tree)
-            or (isinstance(type_, Array) and not self.writes)
-        )
+    def call(self, arguments: Sequence[object], *, takes_values: bool = False) -> object:
+        """A target that is given as a value is returned as one.
 
-    def flatten(self, arguments: Sequence[object]) -> list[object]:
+        If it `takes_values`, that holds for any type, and the trees that it makes of values are values too.
+        """
         flat: list[object] = []
         for parameter, argument, label in zip(self.signature.parameters, arguments, self.labels, strict=True):
             values.flatten(self.library, parameter.type, argument, label, flat)
-        return flat
-
-    def call(self, arguments: Sequence[object]) -> object:
-        scalars, trees = self.run(self.flatten(arguments))
-        returned = self.signature.returned
-        return values.unflatten(self.library, returned, iter(scalars), iter(trees)) if returned else None
-
-    def run(self, flat: Sequence[object]) -> tuple[Sequence[object], list[Tree]]:
-        """Call with one object for each leaf. Gives the result's scalars, and the trees that were built."""
+        in_place, as_values = [isinstance(flat[index], Tree) for index in self.targets], False
+        for index, (leaf, given) in enumerate(zip(self.leaves, flat, strict=True) if takes_values else ()):
+            if leaf.tree and isinstance(given, Adt) and not is_value(leaf.type):
+                flat[index], as_values = self.library.types[leaf.tree].new(given), not any(in_place)
+        if not as_values:
+            in_place = [isinstance(flat[index], Tree) for index in self.targets]
         ready = [self.prepare(leaf, given) for leaf, given in zip(self.leaves, flat, strict=True)]
-        built = [type_.new() for type_ in self.built]
-        return self.library.extension.call(self.binding, (*self.separate(ready), *built)), built
+        scalars, outputs = self.run(ready, in_place)
+        others = map(self.finished, self.returned_outputs(in_place), outputs, repeat(as_values))
+        returned = self.signature.without(in_place)
+        return values.unflatten(self.library, returned, iter(scalars), others) if returned else None
+
+    def run(self, ready: Sequence[object], in_place: Iterable[bool]) -> tuple[list[object], list[object]]:
+        """Call with one object for each leaf. Gives the result's scalars, and its `returned_outputs`."""
+        built = [self.library.types[leaf.tree].new() if leaf.tree else None for leaf in self.made]
+        parts = iter(self.library.extension.call(self.binding, (*self.separate(ready), *built)))
+        made = iter([next(parts) if tree is None else tree for tree in built])
+        targets = (None if kept else ready[index] for index, kept in zip(self.targets, in_place, strict=True))
+        outputs = (next(targets if leaf.rewritten else made) for leaf in self.outputs)
+        return list(parts), [output for output in outputs if output is not None]
+
+    def returned_outputs(self, in_place: Iterable[bool]) -> list[Leaf]:
+        """All but the targets that are rewritten `in_place`."""
+        dropped = iter(in_place)
+        return [leaf for leaf in self.outputs if not (leaf.rewritten and next(dropped))]
+
+    def finished(self, leaf: Leaf, made: Any, as_value: bool = False) -> object:
+        """An output of one call, as its caller gets it."""
+        if leaf.tree:
+            return value_of(self.library, leaf.type, made) if as_value or is_value(leaf.type) else made
+        if leaf.is_field:
+            return listed(self.library, leaf.type, made, is_field=True)[0]
+        return made if leaf.is_ready else unpacked(self.library, leaf.array, made)
 
     def prepare(self, leaf: Leaf, given: object) -> object:
         """One leaf as the extension takes it. Scalars are checked already."""
-        match leaf.type:
-            case Array(element):
-                array = converted(element, given, leaf.what, (1,))
-                return detached(array) if self.writes else array
-            case Arrow():
-                return outside_function(leaf.type, given, leaf.what)
-            case Variant():
-                return self.tree(leaf, given)
-            case _:
-                return given
+        if leaf.tree:
+            return self.tree(leaf, given)
+        if isinstance(leaf.type, Arrow):
+            return outside_function(leaf.type, given, leaf.what)
+        if isinstance(leaf.type, Scalar):
+            return given
+        elements = packed(self.library, leaf.array, given, leaf.what)
+        if leaf.is_field:
+            return packed(self.library, Array(leaf.type), [elements], leaf.what)
+        return detached(elements) if self.writes else elements
 
     def tree(self, leaf: Leaf, given: object) -> Tree:
         """A tree that is kept as this function expects. A subtree that is only read is copied to be so."""
-        assert isinstance(leaf.type, Variant)
-        wanted = self.library.types[leaf.type]
+        assert leaf.tree
+        wanted = self.library.types[leaf.tree]
+        if isinstance(leaf.type, Array):
+            given = list(given) if isinstance(given, Ragged) else given
+            if isinstance(given, Sized) and not isinstance(given, str | bytes):
+                check_length(leaf.type, len(given), leaf.what)
+        if is_value(leaf.type) and not isinstance(given, Tree):
+            return wanted._of_value(given, leaf.what)
         if not isinstance(given, Tree) or given._type._structure != wanted._structure:
             hint = "rew.Tree(value) makes one" if isinstance(given, Adt) else wanted._namesake(given)
             raise wrong_type(leaf.what, f"a rew.Tree of type `{wanted.name}`", given, hint)

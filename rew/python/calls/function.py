@@ -47,8 +47,9 @@ class Function(_Forwarding):
     def many(self, /, *args: object, **kwargs: object) -> Any:
         """Call once for each element of the arguments that are arrays; the others are shared.
 
-        An array parameter takes its rows from a 2-D array. The results come as arrays. The first fault stops
-        the batch, and its `index` says where.
+        An array parameter varies if it is given a further dimension: rows, strings or a `rew.Ragged`.
+        The results come as arrays, and arrays as a `rew.Ragged`. The first fault stops the batch, and its
+        `index` says where.
         """
         from rew.python.calls.batches import many
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import NewType, NoReturn, Protocol, TypeAlias
+from typing import Any, NamedTuple, NewType, NoReturn, Protocol, TypeAlias
 
 from rew.lang.errors import FAULTS, BadInput
 from rew.lang.source import Site
@@ -40,8 +40,23 @@ class Role(IntEnum):
     SCALAR = 0
     ARRAY = 1
     FUNCTION = 2
-    READ_TREE = 3
-    WRITTEN_TREE = 4
+    MADE_RECORD = 3
+    MADE_VECTOR = 4
+    MADE_TEXT = 5
+    READ_TREE = 6
+    WRITTEN_TREE = 7
+
+
+class ArrayLayout(NamedTuple):
+    """An array of plain elements among the leaves of a call."""
+
+    least: int  # elements
+    most: int
+    dimensions: int  # of a buffer of scalars that a direct call can take for it, or -1
+    width: int  # its second dimension, or -1 for any
+    bytes: int  # of its record
+    first: int  # the offset of the elements there
+    dtype: object  # of an element
 
 
 class Extension(Protocol):
@@ -89,7 +104,8 @@ class Extension(Protocol):
         shape: Callable[..., object] | None,
         /,
     ) -> Callable[..., object]: ...
-    def call(self, binding: Binding, leaves: tuple[object, ...], /) -> tuple[Number, ...]: ...
+    def call(self, binding: Binding, leaves: tuple[object, ...], /) -> tuple[Any, ...]: ...
+    def take_rows(self, tree: Handle, dtype: object, /) -> tuple[Any, ...]: ...
     def batch(
         self,
         binding: Binding,
@@ -99,7 +115,7 @@ class Extension(Protocol):
         trees: tuple[Handle, ...],
         statuses: int,
         /,
-    ) -> None: ...
+    ) -> tuple[Any, ...]: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,6 +51,8 @@ def annotation(type_: Type, of_variant: Callable[[Variant], object], depth: int 
             return tuple
         case Product(items):
             return GenericAlias(tuple, tuple(annotation(item, of_variant, depth + 1) for item in items))
+        case Array(text=True):
+            return str
         case Array(element):
             return GenericAlias(collections.abc.Sequence, annotation(element, of_variant))
         case Arrow(parameters, result):

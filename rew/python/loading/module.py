@@ -19,6 +19,7 @@ from rew.native.interface import Signature
 from rew.pickles import pickled_in
 from rew.python.calls.call import Callee, Linked
 from rew.python.calls.function import Function
+from rew.python.calls.leaves import is_value
 from rew.python.errors import SpecWarning, WrongValue, wrong_type
 from rew.python.files import checked_path
 from rew.python.loading.classes import annotation, python_names
@@ -168,8 +169,8 @@ class _SpecFunction(Function):
         self._home = module
         self.__name__ = self.__qualname__ = signature.name
         self.__module__ = module.__name__
-        self.__signature__ = _python_signature(linked.library, signature)
-        self.__doc__ = _documentation(signature)
+        self.__signature__ = _python_signature(callee)
+        self.__doc__ = _documentation(callee)
         self.__wrapped__ = self._general
         self._forward_to(callee.direct(self.__signature__.parameters, self._general))
 
@@ -186,10 +187,11 @@ class _SpecFunction(Function):
         )
 
 
-def _python_signature(library: Library, signature: Signature) -> inspect.Signature:
+def _python_signature(callee: Callee) -> inspect.Signature:
     def of_variant(variant: Variant) -> object:
-        return Tree if variant.is_tree else library.base(variant)
+        return Tree if variant.is_tree and not is_value(variant) else callee.library.base(variant)
 
+    signature = callee.signature
     names = python_names(parameter.name for parameter in signature.parameters)
     parameters = [
         inspect.Parameter(
@@ -197,13 +199,15 @@ def _python_signature(library: Library, signature: Signature) -> inspect.Signatu
         )
         for name, p in zip(names, signature.parameters, strict=True)
     ]
-    returned = annotation(signature.returned, of_variant) if signature.returned else None
+    returned = annotation(callee.returned, of_variant) if callee.returned else None
     return inspect.Signature(parameters, return_annotation=returned)
 
 
-def _documentation(signature: Signature) -> str:
+def _documentation(callee: Callee) -> str:
     """The comment above the definition, and then its types as the spec has them."""
+    signature = callee.signature
     parameters = ", ".join(f"{p.name} : {p.type}" for p in signature.parameters)
     effects = [f"rewrites `{p.name}` in place" for p in signature.parameters if p.rewritten]
-    effects += [f"returns {signature.returned}"] if signature.returned else []
+    effects = [] if callee.returned == signature.result else effects
+    effects += [f"returns {callee.returned}"] if callee.returned else []
     return f"{signature.doc}\n\n{signature.name} ({parameters}) {' and '.join(effects)}.".strip()

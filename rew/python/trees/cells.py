@@ -291,7 +291,8 @@ def _refused(scalar: Scalar, value: object, what: str, flaws: NDArray, *, is_bat
     first = (absent if absent.any() else flaws != Flaw.NONE).argmax()
     index = tuple(map(int, np.unravel_index(first, flaws.shape)))
     if len(index) > is_batch:
-        what = f"index {index[-1]} of {what}"
+        within = index[is_batch:]
+        what = f"index {within if within[1:] else within[0]} of {what}"
     error = Reader(scalar).refusal(flaws[index], cell_at(value, index), what)
     if is_batch:
         error.at(index[0])

@@ -11,11 +11,14 @@ from functools import lru_cache
 from itertools import repeat
 from typing import NamedTuple, cast
 
-from rew.lang.flatten import discriminant, payload, width
-from rew.lang.types import Constructor, Product, Scalar, Type, Variant
+import numpy as np
+
+from rew.lang.flatten import discriminant, parts, payload
+from rew.lang.types import Array, Constructor, Product, Scalar, Type, Variant
 from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import DoesNotFit, shown, wrong_type
 from rew.python.extension.native import KINDS, Number, extension
+from rew.python.trees.arrays import NDArray, dtype_of
 
 
 class Classes:
@@ -94,12 +97,12 @@ def items_of(type_: Product, value: object, what: str) -> tuple[object, ...]:
 
 
 class _Fields(NamedTuple):
-    """A constructor's fields from last to first, with the parts before and after them in a plain value."""
+    """A constructor's fields from last to first, and blanks for the other parts of a plain value."""
 
     types: tuple[Type, ...]
     labels: tuple[str, ...]
-    before: tuple[int, ...]
-    after: tuple[int, ...]
+    before: tuple[object, ...]
+    after: tuple[object, ...]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -107,10 +110,13 @@ def _fields(constructor: Constructor) -> _Fields:
     fields, variant = [*enumerate(constructor.fields)][::-1], constructor.variant
     labels = tuple(f"field {field.name or n} of {constructor.name}" for n, field in fields)
     where = slice(0, 1) if variant.is_tree else payload(constructor)
-    before = (constructor.index, *[0] * (where.start - 1)) if where.start else ()
-    return _Fields(
-        tuple(field.type for _, field in fields), labels, before, (0,) * (width(variant) - where.stop)
-    )
+    blanks = [_blank(part) if isinstance(part, Array) else 0 for part in parts(variant)]
+    before = (constructor.index, *blanks[1 : where.start]) if where.start else ()
+    return _Fields(tuple(field.type for _, field in fields), labels, before, tuple(blanks[where.stop :]))
+
+
+def _blank(array: Array) -> NDArray:
+    return np.zeros((array.capacity or 0) * array.fixed, dtype_of(array.element))
 
 
 def flatten(library: Classes, type_: Type, value: object, what: str, out: list[object]) -> None:
@@ -134,16 +140,16 @@ def _flatten(library: Classes, pending: list[tuple[Type | None, object, str]], o
         elif type(type_) is Variant and not type_.is_tree:
             types, labels, before, after = _fields(constructor_of(library, type_, value, what))
             out += before
-            pending += [(None, 0, "")] * len(after)
+            pending += [(None, blank, "") for blank in reversed(after)]
             if types:
                 pending += zip(types, fields_of(cast(Adt, value))[::-1], labels, strict=True)
         else:
             out.append(value)
 
 
-def unflatten(library: Classes, type_: Type, scalars: Iterator[object], trees: Iterator[object]) -> object:
-    """The value whose scalars and trees come next."""
-    return _unflatten(library, [type_], scalars, trees)[0]
+def unflatten(library: Classes, type_: Type, scalars: Iterator[object], others: Iterator[object]) -> object:
+    """The value whose scalars come next, and its trees and arrays among the `others`."""
+    return _unflatten(library, [type_], scalars, others)[0]
 
 
 def unflatten_fields(
@@ -156,7 +162,7 @@ def _unflatten(
     library: Classes,
     pending: list[Type | int | Constructor],
     scalars: Iterator[object],
-    trees: Iterator[object],
+    others: Iterator[object],
 ) -> list[object]:
     """In `pending`, a tuple's length or a constructor stands where the last of its items is done."""
     done: list[object] = []
@@ -171,14 +177,14 @@ def _unflatten(
         elif type(next_) is Constructor:
             first = len(done) - len(next_.fields)
             done[first:] = [library.value(next_, done[first:])]
-            for _ in _fields(next_).after:
-                next(scalars)
+            for blank in _fields(next_).after:
+                next(scalars if type(blank) is int else others)
         elif type(next_) is Variant and not next_.is_tree:
             chosen = next_.constructors[cast(int, next(scalars)) if discriminant(next_) else 0]
             types, _, before, _ = _fields(chosen)
-            for _ in before[1:]:
-                next(scalars)
+            for blank in before[1:]:
+                next(scalars if type(blank) is int else others)
             pending += (chosen, *types)
         else:
-            done.append(next(trees))
+            done.append(next(others))
     return done

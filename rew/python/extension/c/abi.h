@@ -31,6 +31,18 @@ typedef struct Py_buffer {
   Py_ssize_t *shape, *strides, *suboffsets;
   void *internal;
 } Py_buffer;
+
+typedef struct {
+  int slot;
+  void *pfunc;
+} PyType_Slot;
+
+typedef struct {
+  const char *name;
+  int basicsize, itemsize;
+  unsigned int flags;
+  PyType_Slot *slots;
+} PyType_Spec;
 #endif
 
 #define METH_VARARGS 0x0001
@@ -38,10 +50,12 @@ typedef struct Py_buffer {
 #define METH_O 0x0008
 #define METH_FASTCALL 0x0080
 #ifndef PyBUF_RECORDS_RO
+#define PyBUF_STRIDES 0x0018
 #define PyBUF_RECORDS_RO 0x001c
 #endif
 
 extern PyObject _Py_NoneStruct, *PyExc_TypeError, *PyExc_OverflowError;
+extern PyTypeObject PyBaseObject_Type;
 
 void Py_IncRef(PyObject *);
 void Py_DecRef(PyObject *);
@@ -58,6 +72,7 @@ int PyErr_CheckSignals(void);
 PyThreadState *PyEval_SaveThread(void);
 void PyEval_RestoreThread(PyThreadState *);
 
+PyObject *PyImport_ImportModule(const char *);
 PyObject *PyModule_New(const char *);
 int PyModule_AddFunctions(PyObject *, PyMethodDef *);
 PyObject *PyCMethod_New(PyMethodDef *, PyObject *, PyObject *, PyTypeObject *);
@@ -72,16 +87,21 @@ PyObject *PyObject_Call(PyObject *, PyObject *, PyObject *);
 PyObject *PyObject_CallFunction(PyObject *, const char *, ...);
 PyObject *PyObject_CallMethod(PyObject *, const char *, const char *, ...);
 int PyObject_GetBuffer(PyObject *, Py_buffer *, int);
+int PyBuffer_FillInfo(Py_buffer *, PyObject *, void *, Py_ssize_t, int, int);
 void PyBuffer_Release(Py_buffer *);
 int PyObject_RichCompareBool(PyObject *, PyObject *, int);
 int PyCallable_Check(PyObject *);
 int PyObject_IsTrue(PyObject *);
 PyObject *PyObject_Type(PyObject *);
 unsigned long PyType_GetFlags(PyTypeObject *);
+PyObject *PyType_FromSpec(PyType_Spec *);
+PyObject *PyType_GenericAlloc(PyTypeObject *, Py_ssize_t);
+void PyObject_Free(void *);
 
 PyObject *PyNumber_Index(PyObject *);
 long long PyLong_AsLongLongAndOverflow(PyObject *, int *);
 unsigned long long PyLong_AsUnsignedLongLong(PyObject *);
+Py_ssize_t PyLong_AsSsize_t(PyObject *);
 void *PyLong_AsVoidPtr(PyObject *);
 double PyFloat_AsDouble(PyObject *);
 PyObject *PyLong_FromLongLong(long long);
@@ -98,14 +118,22 @@ int PyDict_SetItem(PyObject *, PyObject *, PyObject *);
 PyObject *PyBytes_FromStringAndSize(const char *, Py_ssize_t);
 char *PyBytes_AsString(PyObject *);
 Py_ssize_t PyBytes_Size(PyObject *);
+PyObject *PyByteArray_FromStringAndSize(const char *, Py_ssize_t);
+char *PyByteArray_AsString(PyObject *);
+const char *PyUnicode_AsUTF8AndSize(PyObject *, Py_ssize_t *);
+PyObject *PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *);
 PyObject *PyUnicode_InternFromString(const char *);
 
-static inline bool is_tuple(PyObject *object) {
+static inline unsigned long class_flags(PyObject *object) {
   PyObject *type = PyObject_Type(object);
-  bool is = PyType_GetFlags((PyTypeObject *)type) & 1UL << 26; /* Py_TPFLAGS_TUPLE_SUBCLASS */
+  unsigned long flags = PyType_GetFlags((PyTypeObject *)type);
   Py_DecRef(type);
-  return is;
+  return flags;
 }
+
+static inline bool is_tuple(PyObject *object) { return class_flags(object) & 1UL << 26; /* TUPLE_SUBCLASS */ }
+
+static inline bool is_text(PyObject *object) { return class_flags(object) & 1UL << 28; /* UNICODE_SUBCLASS */ }
 
 static inline PyObject *none(void) {
   Py_IncRef(&_Py_NoneStruct);

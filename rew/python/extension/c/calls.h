@@ -1,19 +1,24 @@
 /* Calls of a module's functions.
 
    A binding lists a function's leaves: its arguments once tuples and variants are flattened, and then the
-   trees that it builds. A call gathers them into the runtime's columns, and runs in one session. */
+   trees and arrays that it makes. A call gathers them into the runtime's columns, and runs in one session. */
 #ifndef REW_PYTHON_CALLS_H
 #define REW_PYTHON_CALLS_H
 
+#include "arrays.h"
+#include "pins.h"
 #include "session.h"
 
-typedef enum role { SCALAR, ARRAY, FUNCTION, READ_TREE, WRITTEN_TREE } role;
+typedef enum role { SCALAR, ARRAY, FUNCTION, MADE_RECORD, MADE_VECTOR, MADE_TEXT, READ_TREE, WRITTEN_TREE } role;
 
 typedef struct leaf {
   role role;
   int kind; /* of a scalar or of an array's elements; of a function, its adapter */
   const tree_type *type;
+  array_layout array;
 } leaf;
+
+static bool is_made_array(const leaf *l) { return l->role >= MADE_RECORD && l->role <= MADE_TEXT; }
 
 typedef struct binding {
   const module_services *module;
@@ -22,6 +27,8 @@ typedef struct binding {
   bool foreign; /* an extern is a C function, and no thunk */
   char *results;
   size_t result_count, leaf_count;
+  size_t array_count;    /* of those that it makes */
+  PyObject *description; /* of the leaves, which borrow from it */
   leaf leaves[];
 } binding;
 
@@ -32,6 +39,7 @@ typedef struct argument {
     rew_scalar scalar;
     Py_buffer array;
     rew_outside function;
+    rew_ragged made; /* A single call has only its `values`. */
   };
 } argument;
 
@@ -43,7 +51,8 @@ typedef struct frame {
   local *local;
   session session;
   request request;
-  bool foreign; /* it may call a C function */
+  bool foreign;  /* it may call a C function */
+  bool prepared; /* Python has checked and converted its arguments */
   argument *arguments;
   rew_scalar *results;
   claim *claims;
@@ -77,6 +86,7 @@ static frame *open_frame(const binding *p, size_t extra_claims) {
   f->binding = p;
   f->request = (request){.module = p->module, .batch = p->batch, .columns = f->near.columns, .serial = p->serial};
   f->foreign = p->foreign;
+  f->prepared = true;
   f->arguments = f->near.arguments;
   f->results = f->near.results;
   f->claims = f->near.claims;
@@ -96,11 +106,13 @@ static void close_frame(frame *f) {
   for (size_t i = 0; i < f->gathered; i++) {
     argument *a = &f->arguments[i];
     if (!a->held) continue;
-    if (f->binding->leaves[i].role == ARRAY) {
+    const leaf *l = &f->binding->leaves[i];
+    if (l->role == ARRAY) {
       PyBuffer_Release(&a->array);
     } else {
       Py_DecRef(a->held);
     }
+    if (is_made_array(l)) rew_drop_result(a->made.values);
   }
   if (f->far) free(f->far);
   if (f->local->frame) free(f->local->frame);
@@ -118,16 +130,51 @@ static bool add_claim(frame *f, PyObject *capsule, const leaf *l) {
   return true;
 }
 
-static bool gather_array(PyObject *object, rew_kind kind, argument *a, rew_column *column) {
-  const Py_buffer *view = &a->array;
-  if (PyObject_GetBuffer(object, &a->array, PyBUF_RECORDS_RO)) return false;
+static bool gather_text(PyObject *object, const leaf *l, rew_column *column) {
+  Py_ssize_t length;
+  const char *bytes = PyUnicode_AsUTF8AndSize(object, &length);
+  if (!bytes) return false;
+  *column = rew_column_of(bytes, 0, (size_t)length);
+  return (l->kind == REW_U8 && l->array.dimensions == 1 && has_length(&l->array, length)) || mismatch();
+}
+
+/* While any tree has lent its planes, an array may be a view of the one that is rewritten. */
+static bool gather_array(const frame *f, PyObject *object, const leaf *l, argument *a, rew_column *column) {
+  if (is_text(object)) return gather_text(object, l, column);
+  if (PyObject_GetBuffer(object, &a->array, f->prepared ? PyBUF_STRIDES : PyBUF_RECORDS_RO)) return false;
   a->held = object;
-  if (view->ndim != 1 || !holds_kind(view, kind) || (uintptr_t)view->buf % (size_t)view->itemsize ||
-      (view->strides && view->shape[0] > 1 && view->strides[0] != view->itemsize)) {
+  if (!f->prepared && (!is_ready(&a->array, (rew_kind)l->kind, &l->array) || (f->binding->batch->writes && pin_count))) {
     return mismatch();
   }
-  column->data = view->buf;
-  column->count = (size_t)view->shape[0];
+  *column = column_of_buffer(&a->array, &l->array);
+  return true;
+}
+
+/* A column of a batch is (address, step, count, width, address of offsets), with 0 for what it does not have.
+   A result with offsets is gathered. */
+static bool gather_column(const frame *f, PyObject *object, const leaf *l, argument *a, rew_column *column) {
+  void *address;
+  size_t *offsets;
+  Py_ssize_t step, count, width;
+  if (!PyArg_ParseTuple(object, "O&nnnO&", address_argument, &address, &step, &count, &width, address_argument,
+                        &offsets)) {
+    return false;
+  }
+  if (!offsets) {
+    *column = rew_matrix_column(address, (size_t)step, (size_t)count, (size_t)width);
+  } else if (is_made_array(l)) {
+    *column = rew_ragged_column(&a->made, offsets, f->request.count);
+    a->held = none();
+  } else {
+    *column = rew_rows_column(address, (size_t)step, offsets);
+  }
+  return true;
+}
+
+static bool make_room(const leaf *l, argument *a, rew_column *column) {
+  a->made.values = NULL;
+  if (!(a->held = l->role == MADE_RECORD ? new_record(&l->array) : none())) return false;
+  column->data = l->role == MADE_RECORD ? (void *)PyByteArray_AsString(a->held) : &a->made.values;
   return true;
 }
 
@@ -140,7 +187,7 @@ static rew_outside to_outside(PyObject *object) {
   return (rew_outside){(void (*)(void))(uintptr_t)address, thunk ? address : NULL};
 }
 
-/* Fills the next column. In a batch, scalars and arrays come as (address, step, length). */
+/* Fills the next column. An array that a single call makes needs no object. */
 static bool gather(frame *f, PyObject *object) {
   const leaf *l = &f->binding->leaves[f->gathered];
   argument *a = &f->arguments[f->gathered];
@@ -160,14 +207,9 @@ static bool gather(frame *f, PyObject *object) {
     column->data = &a->function;
     return true;
   }
-  if (f->request.batched) {
-    void *address;
-    Py_ssize_t step, count;
-    if (!PyArg_ParseTuple(object, "O&nn", address_argument, &address, &step, &count)) return false;
-    *column = (rew_column){.data = address, .step = step, .count = (size_t)count};
-    return true;
-  }
-  if (l->role == ARRAY) return gather_array(object, (rew_kind)l->kind, a, column);
+  if (f->request.batched) return gather_column(f, object, l, a, column);
+  if (l->role == ARRAY) return gather_array(f, object, l, a, column);
+  if (l->role != SCALAR) return make_room(l, a, column);
   column->data = &a->scalar;
   return to_scalar(object, (rew_kind)l->kind, &a->scalar);
 }
@@ -180,6 +222,14 @@ static void hand_down_limit(const frame *f) {
   for (claim *c = f->claims; subject && subject->memory_limit && c < f->claims + f->claimed; c++) {
     if (c->writes && !c->shown.memory_limit) rew_tree_limit_memory(&c->shown, subject->memory_limit);
   }
+}
+
+/* While the trees that may share them are still claimed. */
+static rew_status own_results(const frame *f) {
+  for (size_t i = 0; i < f->binding->leaf_count; i++) {
+    if (f->binding->leaves[i].role == MADE_VECTOR) REW_TRY(own_vector(&f->arguments[i].made.values));
+  }
+  return REW_OK;
 }
 
 /* Runs a gathered call. The claims past those of the leaves are the trees of an `each`. */
@@ -213,6 +263,7 @@ static bool run(frame *f) {
   for (c = f->claims; c < f->claims + f->claimed; c++) {
     if (c->writes) take_back(c);
   }
+  if (p->array_count && status == REW_OK && !f->request.batched) return leave(s, own_results(f));
   if (s->stopped && f->request.trees) memset(f->request.statuses, 0, f->request.count * sizeof status);
   Py_ssize_t index = f->request.batched && !f->request.trees ? (Py_ssize_t)f->request.done : -1;
   return leave_at(s, status, status == REW_OK ? NULL : p->module->fault(), index);
@@ -225,11 +276,35 @@ static bool run_once(frame *f) {
   return run(f);
 }
 
+/* Of a batch, all that was gathered; or None, if its records went to the caller's array. */
+static PyObject *made_array(const frame *f, size_t index) {
+  const leaf *l = &f->binding->leaves[index];
+  argument *a = &f->arguments[index];
+  if (!a->held) return none();
+  if (f->request.batched || l->role == MADE_VECTOR) return from_vector(&a->made.values, l->array.dtype);
+  if (l->role == MADE_RECORD) return from_record(a->held, &l->array);
+  return from_utf8(rew_vector_data(a->made.values, 0), rew_vector_length(a->made.values));
+}
+
+/* A tuple of the arrays that a call has made, and then of the first `scalars` of its result. */
+static PyObject *results_of(const frame *f, size_t scalars) {
+  const binding *p = f->binding;
+  size_t count = p->array_count + scalars;
+  PyObject *tuple = PyTuple_New((Py_ssize_t)count);
+  for (size_t i = 0, next = 0; tuple && i < count; i++) {
+    while (i < p->array_count && !is_made_array(&p->leaves[next])) next++;
+    size_t k = i - p->array_count;
+    PyObject *item = i < p->array_count ? made_array(f, next++) : from_scalar(f->results[k], (rew_kind)p->results[k]);
+    if (!item || PyTuple_SetItem(tuple, (Py_ssize_t)i, item)) return Py_DecRef(tuple), NULL;
+  }
+  return tuple;
+}
+
 static int binding_argument(PyObject *capsule, void *out) {
   return (*(binding **)out = PyCapsule_GetPointer(capsule, NULL)) != NULL;
 }
 
-/* call(binding, leaves): a tuple of the result's scalars. */
+/* call(binding, leaves): a tuple of the result's arrays of plain elements, and then of its scalars. */
 static PyObject *py_call(PyObject *self, PyObject *args) {
   binding *p;
   PyObject *leaves;
@@ -238,13 +313,14 @@ static PyObject *py_call(PyObject *self, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O&O", binding_argument, &p, &leaves) || !(f = open_frame(p, 0))) return NULL;
   bool ok = true;
   for (size_t i = 0; ok && i < p->leaf_count; i++) ok = gather(f, PyTuple_GetItem(leaves, (Py_ssize_t)i));
-  PyObject *result = ok && run_once(f) ? from_scalars(f->results, p->results, p->result_count) : NULL;
+  PyObject *result = ok && run_once(f) ? results_of(f, p->result_count) : NULL;
   close_frame(f);
   return result;
 }
 
 /* batch(binding, leaves, results, count, handles, statuses): a `many`, or with handles an `each`, whose
-   subject among the leaves is None. `results` has an address for each scalar of the result. */
+   subject among the leaves is None. `results` has an address for each scalar of the result. It gives a tuple of the
+   result's arrays. */
 static PyObject *py_batch(PyObject *self, PyObject *args) {
   binding *p;
   PyObject *leaves, *results, *handles;
@@ -277,16 +353,27 @@ static PyObject *py_batch(PyObject *self, PyObject *args) {
     void *address = PyLong_AsVoidPtr(PyTuple_GetItem(results, (Py_ssize_t)i));
     f->request.columns[p->leaf_count + i] = rew_column_of(address, rew_kind_bytes((unsigned)p->results[i]), 0);
   }
-  ok = ok && run(f);
+  PyObject *arrays = ok && run(f) ? results_of(f, 0) : NULL;
   free(f->request.trees);
   close_frame(f);
-  return ok ? none() : NULL;
+  return arrays;
 }
 
-static void binding_dies(PyObject *capsule) { free(PyCapsule_GetPointer(capsule, NULL)); }
+static void binding_dies(PyObject *capsule) {
+  binding *p = PyCapsule_GetPointer(capsule, NULL);
+  Py_DecRef(p->description);
+  free(p);
+}
 
-/* binding(module, name, leaves, results, serial): each leaf is (role, kind), and for a tree (role, 0, type).
-   `results` are bytes, the kinds of the result's scalars. */
+static bool read_leaf(PyObject *given, leaf *l) {
+  PyObject *more = NULL;
+  if (!PyArg_ParseTuple(given, "ii|O", &l->role, &l->kind, &more)) return false;
+  if (l->role >= READ_TREE) return type_argument(more, &l->type);
+  return !more || (layout_argument(more, &l->array) && prepare_arrays());
+}
+
+/* binding(module, name, leaves, results, serial): each leaf is (role, kind), and then the type of a tree or the
+   layout of an array. `results` are bytes, the kinds of the result's scalars. */
 static PyObject *py_binding(PyObject *self, PyObject *args) {
   const module_services *services;
   const char *name;
@@ -300,20 +387,17 @@ static PyObject *py_binding(PyObject *self, PyObject *args) {
   binding *p = calloc(1, sizeof *p + leaf_count * sizeof(leaf) + result_count);
   if (!p) return PyErr_NoMemory();
   *p = (binding){services, &function->batch, serial, false, (char *)(p->leaves + leaf_count),
-                 result_count, leaf_count};
+                 result_count, leaf_count, 0, leaves};
   for (const rew_outside *e = services->externs; e->native || e->hosted; e++) {
     p->serial |= e->hosted != NULL;
     p->foreign |= !e->hosted;
   }
   memcpy(p->results, PyBytes_AsString(results), result_count);
   for (size_t i = 0; i < leaf_count; i++) {
-    leaf *l = &p->leaves[i];
-    PyObject *given = PyTuple_GetItem(leaves, (Py_ssize_t)i);
-    if (!PyArg_ParseTuple(given, "ii|O&", &l->role, &l->kind, type_argument, &l->type)) {
-      free(p);
-      return NULL;
-    }
+    if (!read_leaf(PyTuple_GetItem(leaves, (Py_ssize_t)i), &p->leaves[i])) return free(p), NULL;
+    p->array_count += is_made_array(&p->leaves[i]);
   }
+  Py_IncRef(leaves);
   return PyCapsule_New(p, NULL, binding_dies);
 }
 

@@ -43,13 +43,14 @@ static PyObject *by_keyword(PyObject *name, PyObject *keywords, PyObject *const 
 
 static PyObject *result_of(const frame *f, PyObject *shape) {
   const binding *p = f->binding;
-  if (shape == &_Py_NoneStruct && p->result_count < 2) {
+  if (shape == &_Py_NoneStruct && p->array_count + p->result_count < 2) {
+    if (p->array_count) return made_array(f, p->leaf_count - 1);
     return p->result_count ? from_scalar(f->results[0], (rew_kind)p->results[0]) : none();
   }
-  PyObject *scalars = from_scalars(f->results, p->results, p->result_count);
-  if (!scalars || shape == &_Py_NoneStruct) return scalars;
-  PyObject *shaped = PyObject_Call(shape, scalars, NULL);
-  Py_DecRef(scalars);
+  PyObject *parts = results_of(f, p->result_count);
+  if (!parts || shape == &_Py_NoneStruct) return parts;
+  PyObject *shaped = PyObject_Call(shape, parts, NULL);
+  Py_DecRef(parts);
   return shaped;
 }
 
@@ -58,12 +59,14 @@ static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count,
   frame *f = open_frame(p, 0);
   if (!f) return NULL;
   Py_ssize_t all = count + (keywords ? PyTuple_Size(keywords) : 0);
-  bool gathered = (size_t)all == p->leaf_count;
+  bool gathered = (size_t)all == p->leaf_count - p->array_count;
+  f->prepared = false;
   for (Py_ssize_t i = 0; gathered && i < all; i++) {
     PyObject *name = i < count ? NULL : PyTuple_GetItem(PyTuple_GetItem(self, NAMES), i);
     PyObject *given = name ? by_keyword(name, keywords, args + count) : args[i];
     gathered = given && !(p->leaves[i].role == ARRAY && may_be_masked(given)) && gather(f, given);
   }
+  while (gathered && f->gathered < p->leaf_count) gathered = gather(f, NULL);
   if (!gathered || aliased(f)) {
     PyErr_Clear();
     close_frame(f);
@@ -74,8 +77,8 @@ static PyObject *direct(PyObject *self, PyObject *const *args, Py_ssize_t count,
   return result;
 }
 
-/* direct(binding, names, general, shape): a callable. It returns None, the one scalar of the result or a tuple
-   of them; or if there is a `shape`, what that makes of the scalars. */
+/* direct(binding, names, general, shape): a callable. It returns None, the one part of the result, or a tuple
+   of them as `call` does; or if there is a `shape`, what that makes of the parts. */
 static PyObject *py_direct(PyObject *self, PyObject *args) {
   enum { FLAGS = METH_FASTCALL | METH_KEYWORDS };
   static PyMethodDef call = {"call", (PyCFunction)(void (*)(void))direct, FLAGS, NULL};

@@ -38,6 +38,7 @@ static PyMethodDef functions[] = {
     {"scalar", py_scalar, METH_VARARGS, NULL},
     {"shrink", py_shrink, METH_O, NULL},
     {"state", py_state, METH_O, NULL},
+    {"take_rows", py_take_rows, METH_VARARGS, NULL},
     {"text", py_text, METH_VARARGS, NULL},
     {"to_table", py_to_table, METH_VARARGS, NULL},
     {"tree_type", py_tree_type, METH_VARARGS, NULL},

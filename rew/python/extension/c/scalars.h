@@ -78,10 +78,7 @@ static bool to_number(PyObject *object, rew_kind kind, rew_scalar *out) {
 static inline bool may_be_masked(PyObject *object) {
   enum { HEAP_TYPE = 1 << 9 };
   static PyObject *name;
-  PyObject *type = PyObject_Type(object);
-  unsigned long flags = PyType_GetFlags((PyTypeObject *)type);
-  Py_DecRef(type);
-  if (!(flags & HEAP_TYPE)) return false;
+  if (!(class_flags(object) & HEAP_TYPE)) return false;
   if (!name && !(name = PyUnicode_InternFromString("_mask"))) return true;
   return PyObject_HasAttr(object, name);
 }
