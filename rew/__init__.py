@@ -14,6 +14,7 @@ _sys.meta_path.append(_FirstNames())
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rew.dsl import Adt
+    from rew.dsl.bounds import Exactly, UpTo
     from rew.dsl.decorators import extern, function, normalize, rewrite
     from rew.dsl.scalars import Pure, f32, f64, i8, i16, i32, i64, ptr, u8, u16, u32, u64
     from rew.lang.errors import (
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from rew.python.trees.tree import Tree, TreeType, tree_type
 else:
     _HOMES = {
+        "rew.dsl.bounds": "Exactly UpTo",
         "rew.dsl.decorators": "extern function normalize rewrite",
         "rew.dsl.scalars": "Pure f32 f64 i8 i16 i32 i64 ptr u8 u16 u32 u64",
         "rew.lang.errors": "Error SpecError Fault BadInput DivideByZero NoMatch NoMemory OutOfBounds "
@@ -65,8 +67,8 @@ else:
 
 
 __all__ = [
-    "Adt", "BadInput", "BuildError", "DivideByZero", "Error", "Fault", "Function", "Module", "NoMatch",
-    "NoMemory", "NodeTable", "OutOfBounds", "Pure", "Ragged", "SpecError", "SpecWarning", "StepLimit",
-    "TooDeep", "Tree", "TreeType", "compile", "extern", "f32", "f64", "function", "i8", "i16", "i32", "i64",
-    "load", "normalize", "ptr", "rewrite", "tree_type", "u8", "u16", "u32", "u64",
+    "Adt", "BadInput", "BuildError", "DivideByZero", "Error", "Exactly", "Fault", "Function", "Module",
+    "NoMatch", "NoMemory", "NodeTable", "OutOfBounds", "Pure", "Ragged", "SpecError", "SpecWarning",
+    "StepLimit", "TooDeep", "Tree", "TreeType", "UpTo", "compile", "extern", "f32", "f64", "function", "i8",
+    "i16", "i32", "i64", "load", "normalize", "ptr", "rewrite", "tree_type", "u8", "u16", "u32", "u64",
 ]  # fmt: skip

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FunctionType
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar, cast, overload
 from rew.dsl.definition import Definition, Kind, definition_of
 from rew.dsl.definition_site import DefinitionSite
 from rew.dsl.embedded import Embedded, outdate
-from rew.dsl.plain import normalizing
+from rew.dsl.plain import listing, normalizing
 from rew.python.errors import WrongType
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ class _Decorator:
         if function is None:
             return _Decorator(self.kind, inplace, atomic)
         definition = _definition(self.kind, function, inplace=inplace, atomic=atomic)
-        return Embedded(normalizing(function) if self.kind == "normalize" else function, definition)
+        plain = listing(function) if inspect.isgeneratorfunction(function) else function
+        return Embedded(normalizing(plain) if self.kind == "normalize" else plain, definition)
 
 
 function = cast("FunctionDecorator", _Decorator("function"))

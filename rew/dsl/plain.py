@@ -1,10 +1,10 @@
-"""`normalize` as plain Python, for `py_func`: the user's function is one step, and this is the walk."""
+"""Functions as plain Python, for `py_func`. That of a `normalize` is one step, and this is the walk."""
 
 from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from typing import ParamSpec, TypeAlias, TypeVar, cast
 
 from rew.dsl.definition_site import signature_of
@@ -16,6 +16,16 @@ _R = TypeVar("_R")
 _Visit: TypeAlias = Generator[object, object, object]
 
 _STEP_LIMIT = 1_000_000
+
+
+def listing(generator: Callable[_P, _R]) -> Callable[_P, _R]:
+    """A function that yields runs to its end when it is called, as compiled code does."""
+
+    @functools.wraps(generator)
+    def listed(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        return cast("_R", list(cast("Iterable[object]", generator(*args, **kwargs))))
+
+    return listed
 
 
 def normalizing(step: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -55,7 +65,7 @@ class _Walk:
         return result
 
     def _visit(self, term: object) -> _Visit:
-        while isinstance(term, Adt | tuple) and id(term) not in self._normal:
+        while isinstance(term, Adt | tuple | list) and id(term) not in self._normal:
             parts = fields_of(term) if isinstance(term, Adt) else list(term)
             results = []
             for part in parts:
@@ -73,4 +83,6 @@ class _Walk:
 
 
 def _rebuilt(term: object, parts: list[object]) -> object:
-    return maker_of(type(term))(*parts) if isinstance(term, Adt) else tuple(parts)
+    if isinstance(term, Adt):
+        return maker_of(type(term))(*parts)
+    return parts if isinstance(term, list) else tuple(parts)

@@ -16,7 +16,8 @@ Number: TypeAlias = bool | int | float
 
 # `floor_div` and `floor_mod` are Python's `//` and `%`. A `cast` converts to the type of its node,
 # and `&&` and `||` are written with `If`. The operands of a comparison have one type, which need not be a
-# scalar. `round` is C's, which takes a half away from zero. A count of bits has the type of its operand.
+# scalar. `round` is C's, which takes a half away from zero, and `rint` takes it to even. A count
+# of bits has the type of its operand.
 #
 # Those from `index` on take an array first, in any storage. Their indices have any integer types, and all
 # else that they take has exactly the array's element type, or is an array of that. The type of the node has
@@ -26,6 +27,8 @@ Operator: TypeAlias = Literal[
     "eq", "ne", "lt", "le", "gt", "ge",
     "min", "max", "abs", "sqrt", "exp", "log", "floor",
     "sin", "cos", "tan", "atan2", "tanh", "pow", "ceil", "round", "log2", "fma",
+    "rint", "asin", "acos", "atan", "sinh", "cosh", "log10", "log1p", "expm1", "exp2", "cbrt", "erf",
+    "hypot", "copysign",
     "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right",
     "bit_not", "popcount", "leading_zeros", "trailing_zeros",
     "cast",

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import ast
 import builtins
+import typing
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum
 from itertools import count
-from typing import TypeAlias
 
 import numpy
 
 from rew.dsl.definition import Definition
+from rew.dsl.translate.analysis.declared import Declared
+from rew.dsl.translate.analysis.facts import UNKNOWN, Fact
+from rew.dsl.translate.analysis.flow import Liveness
+from rew.dsl.translate.analysis.names import captured, in_scope
 from rew.dsl.translate.annotations import Annotations, scalar_name
-from rew.dsl.translate.nodes import let
+from rew.dsl.translate.nodes import Writer
 from rew.dsl.translate.registry import Registry, is_constructor_name, is_enum
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
 from rew.python.adt import Adt, fields_of
-
-# Makes a new node each time, since none may stand in two places.
-Mention: TypeAlias = Callable[[], syntax.Expression]
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +71,20 @@ def is_variant_member(value: object) -> bool:
 
 
 class Context:
-    def __init__(self, definition: Definition, registry: Registry) -> None:
+    live: Liveness
+
+    def __init__(self, definition: Definition, registry: Registry, declared: Declared) -> None:
         function = definition.function
         self.registry = registry
+        self.declared = declared
         self.error = registry.error
         self.file = registry.file(definition.site)
         self.span = self.file.span
         self.passed: set[str] = set()  # The parameters that are arrays or functions.
-        self._locals = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
+        self.facts: dict[ast.AST, Fact] = {}
+        self._locals: set[str] = set()
+        self._inner: set[ast.AST] = set()  # Where the variables of comprehensions and lambdas are mentioned.
+        self._annotated: dict[str, ast.expr] = {}
         self._unassigned: set[str] = set()  # Variables of an enclosing function, which still hide globals.
         self._outer = ChainMap[str, object]({}, function.__globals__, vars(builtins))
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
@@ -90,11 +97,44 @@ class Context:
         self._serials = count(1)
         self._depth = 0
 
+    def enter(self, function: ast.FunctionDef) -> None:
+        """Take note of the variables of the function whose body is about to be read."""
+        self.live = Liveness(function)
+        parameters = (node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg))
+        self._locals = {*parameters, "_"}.union(*map(captured, function.body))
+        parts = list(ast.walk(function))
+        self._inner = set(parts).difference(in_scope(function))
+        for node in parts:
+            match node:
+                case ast.AnnAssign(ast.Name(name), annotation) if self.peek(annotation) is not typing.Final:
+                    self._annotated[name] = annotation
+                case ast.FunctionDef(name) | ast.ClassDef(name) if node is not function:
+                    self._locals.add(name)
+                case ast.alias():
+                    self._locals.add(node.asname or node.name.partition(".")[0])
+
+    def fact(self, node: ast.AST) -> Fact:
+        return self.facts.get(node, UNKNOWN)
+
+    def fields(self, constructor: type[Adt], at: ast.expr | ast.pattern) -> dict[str, Fact]:
+        return self.declared.fields(constructor, self.span(at))
+
+    def signature(self, definition: Definition, at: ast.expr) -> dict[str, Fact]:
+        return self.declared.signature(definition, self.span(at))
+
+    def declared_type(self, variable: str) -> syntax.Type | None:
+        annotation = self._annotated.get(variable)
+        return annotation and self.annotations.read(ast.unparse(annotation), self.span(annotation))
+
+    def declared_fact(self, variable: str) -> Fact:
+        type_ = self.declared_type(variable)
+        return self.declared.fact(type_, self.annotations.classes) if type_ else UNKNOWN
+
     def is_local(self, node: ast.expr) -> bool:
         """Whether an expression is anything but a name from outside, with or without dots."""
         while isinstance(node, ast.Attribute):
             node = node.value
-        return not isinstance(node, ast.Name) or node.id in self._locals
+        return not isinstance(node, ast.Name) or node.id in self._locals or node in self._inner
 
     def outer(self, node: ast.expr) -> Outer | None:
         """What a name from outside stands for. `None` once an error has been reported."""
@@ -134,8 +174,8 @@ class Context:
             return syntax.Fail(span)
         return self.error(f"`{name}` may be unassigned here", span, "assign it on every path that leads here")
 
-    def constant(self, value: object, span: Span) -> syntax.Expression:
-        """A Python value written out as an expression."""
+    def constant(self, value: object, span: Span, wanted: Fact = UNKNOWN) -> syntax.Expression:
+        """A Python value written out as an expression. A tuple is an array if one is `wanted`."""
         with self.nested(span):
             match value:
                 case Enum() if is_enum(type(value)) and not isinstance(value, int):
@@ -148,32 +188,34 @@ class Context:
                     return syntax.Constant(span, value if isinstance(value, bool) else int(value))
                 case float():
                     return syntax.Constant(span, Decimal.from_float(value))
-                case tuple() if len(value) > 1:
-                    return syntax.Tuple(span, tuple([self.constant(item, span) for item in value]))
+                case str() if any("\ud800" <= character <= "\udfff" for character in value):
+                    return self.error("this string has a lone surrogate, which UTF-8 cannot hold", span)
+                case str() | bytes():
+                    return syntax.Text(span, value.encode() if isinstance(value, str) else value)
+                case tuple():
+                    items = self._constants(value, wanted.items(len(value)), span)
+                    return (syntax.ArrayOf if wanted.is_array or len(items) < 2 else syntax.Tuple)(
+                        span, items
+                    )
                 case Adt():
-                    fields = tuple([self.constant(field, span) for field in fields_of(value)])
+                    fields = self._constants(
+                        fields_of(value), self.declared.fields(type(value), span).values(), span
+                    )
                     return syntax.Construct(span, self.registry.constructor(type(value), span), fields)
         hint = None
         if isinstance(value, list | numpy.ndarray):
-            hint = "pass the array as a parameter"
+            hint = "make it a tuple, which cannot change, or pass it as a parameter"
         elif callable(value):
             hint = f"call it: `{span.text}(...)`"
         return self.error(f"a `{type(value).__name__}` cannot be a value in compiled code", span, hint)
 
-    def temporary(self, span: Span) -> syntax.Name:
-        """A variable that no Python name can hide."""
-        return syntax.Name(span, f"value'{next(self._serials)}")
+    def _constants(
+        self, values: Iterable[object], wanted: Iterable[Fact], span: Span
+    ) -> tuple[syntax.Expression, ...]:
+        return tuple([self.constant(value, span, fact) for value, fact in zip(values, wanted, strict=True)])
 
-    def shared(
-        self, value: syntax.Expression, use: Callable[[Mention], syntax.Expression]
-    ) -> syntax.Expression:
-        """Evaluate `value` once, for a `use` that may mention it many times."""
-        if isinstance(value, syntax.Name | syntax.Constant):
-            return use(lambda: replace(value))
-        if isinstance(value, syntax.Construct) and not value.fields:
-            return use(lambda: replace(value, name=replace(value.name)))
-        name = self.temporary(value.span)
-        return let(name, value, use(lambda: replace(name)))
+    def writer(self, node: ast.expr | ast.stmt | ast.pattern, symbol: str = "") -> Writer:
+        return Writer(self.span(node), symbol, self._serials.__next__)
 
     @contextmanager
     def nested(self, span: Span) -> Iterator[None]:

@@ -27,6 +27,10 @@ def folded(node: ast.expr, context: Context) -> int | float | None:
     return int(value) if isinstance(value, int) else value
 
 
+def folded_integer(node: ast.expr, context: Context) -> int | None:
+    return number if isinstance(number := folded(node, context), int) else None
+
+
 def _value(node: ast.expr, context: Context, depth: int) -> int | float | None:
     """Members of enums stay as they are, since `~` of a flag sets only the bits that have names."""
     value: object = None

@@ -9,10 +9,15 @@ from dataclasses import replace
 
 from rew.dsl.definition import Definition
 from rew.dsl.definition_site import signature_of
+from rew.dsl.translate.analysis.analyse import analyse
+from rew.dsl.translate.analysis.declared import Declared
+from rew.dsl.translate.analysis.facts import UNKNOWN, Fact
 from rew.dsl.translate.context import Context, Variables
+from rew.dsl.translate.desugar import desugared
 from rew.dsl.translate.expressions import Expressions
+from rew.dsl.translate.loops import Ending
 from rew.dsl.translate.registry import Registry
-from rew.dsl.translate.statements import Ending, Statements
+from rew.dsl.translate.statements import Statements
 from rew.lang import syntax
 from rew.lang.source import Span
 
@@ -26,10 +31,10 @@ _NO_SOURCE = (
 class FunctionReader:
     """After `read`, `repeats_conditions` tells whether a `normalize` evaluates some expression twice."""
 
-    def __init__(self, definition: Definition, registry: Registry) -> None:
+    def __init__(self, definition: Definition, registry: Registry, declared: Declared) -> None:
         self.repeats_conditions = False
         self._definition = definition
-        self._context = context = Context(definition, registry)
+        self._context = context = Context(definition, registry, declared)
         line = definition.site.line
         node = context.file.definition(definition.function.__code__.co_name, line)
         self._node = node if isinstance(node, ast.FunctionDef) else None
@@ -55,7 +60,7 @@ class FunctionReader:
             return syntax.Extern(name, arrow, "pure" in definition.options)
         if not parameters and definition.kind != "function":
             return self._broken(f"`@rew.{definition.kind}` works on the first parameter, and there is none")
-        body = self._body(node, [parameter.name for parameter in parameters])
+        body = self._body(desugared(node), [parameter.name for parameter in parameters])
         attributes = tuple(syntax.Attribute(name.span, option, None) for option in definition.options)
         return syntax.Function(name, parameters, result, body, attributes, ast.get_docstring(node) or "")
 
@@ -82,12 +87,21 @@ class FunctionReader:
         kind = self._definition.kind
         names = [parameter.text for parameter in parameters]
         variables = Variables(frozenset(names), frozenset(names[:1]))
+        context, declared = self._context, self._signature()
+        context.enter(node)
+        analyse(node, {name: declared.get(name, UNKNOWN) for name in names}, context)
 
         def translate(
             returned: Callable[[ast.expr | None, Span, Variables], syntax.Expression],
         ) -> syntax.Expression:
-            statements = Statements(self._context, node, normalizes=kind == "normalize")
-            return statements.block(node.body, variables, Ending(returned))
+            ending = Ending(
+                lambda jump, at: returned(getattr(jump, "value", None), context.span(jump), at),
+                lambda at: returned(None, context.file.name_span(node), at),
+                is_last=True,
+            )
+            return Statements(context, node, normalizes=kind == "normalize").block(
+                node.body, variables, ending
+            )
 
         if kind == "function":
             return translate(self._returned)
@@ -121,10 +135,15 @@ class FunctionReader:
 
     def _returned(self, value: ast.expr | None, span: Span, variables: Variables) -> syntax.Expression:
         if value:
-            return Expressions(self._context, variables).read(value)
+            return Expressions(self._context, variables).passed(
+                value, self._signature().get("return", UNKNOWN)
+            )
         if variables.doubtful:
             return syntax.Fail(span)
         return self._context.error(f"`{self.name.text}` can end without returning a value", span)
+
+    def _signature(self) -> dict[str, Fact]:
+        return self._context.declared.signature(self._definition, self.name.span)
 
     def _broken(self, message: str, hint: str | None = None) -> syntax.Broken:
         self._context.error(message, self.name.span, hint)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from rew.dsl.definition import Definition
+from rew.dsl.translate.analysis.declared import Declared
 from rew.dsl.translate.annotations import REFUSED
 from rew.dsl.translate.functions import FunctionReader
 from rew.dsl.translate.int_enums import with_numbers
@@ -35,7 +36,7 @@ def gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered:
 
 
 def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered:
-    registry = Registry()
+    registry, declared = Registry(), Declared()
     for root in roots:
         if isinstance(root, Definition):
             registry.function(root, registry.file(root.site).line_span(root.site.line))
@@ -54,7 +55,7 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
                 variants.append(variant(reached, mention, registry))
                 classes.update(constructors_of(reached))
                 continue
-            reader = FunctionReader(reached, registry)
+            reader = FunctionReader(reached, registry, declared)
             functions.append(function := reader.read())
             if reached.kind == "extern":
                 externs[reader.name.text] = reached.function

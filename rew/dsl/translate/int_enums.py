@@ -77,6 +77,8 @@ def _symbol(definition: syntax.Function | syntax.Extern, types: Declarations) ->
 def _rewritten(part: _T, numbers: _Classes, registry: Registry) -> _T:
     if isinstance(part, tuple):
         return cast(_T, tuple([_rewritten(item, numbers, registry) for item in part]))
+    if isinstance(part, syntax.Each):
+        return cast(_T, syntax.Each(*_rewritten((part.pattern, part.source, part.stop), numbers, registry)))
     return cast(_T, _node(part, numbers, registry)) if isinstance(part, syntax.Node) else part
 
 

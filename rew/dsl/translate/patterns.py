@@ -7,12 +7,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from enum import Enum
-from functools import lru_cache
 
+from numpy import ndarray
+
+from rew.dsl.translate.analysis.names import captured
 from rew.dsl.translate.annotations import REFUSED
-from rew.dsl.translate.context import Context
+from rew.dsl.translate.context import Context, Outer
 from rew.dsl.translate.registry import is_adt
-from rew.lang import limits, syntax
+from rew.dsl.translate.sequences.classes import check_operands
+from rew.lang import syntax
 from rew.lang.diagnostics import Diagnostic, counted, did_you_mean
 from rew.lang.source import Span
 from rew.python.adt import Adt
@@ -28,18 +31,23 @@ def pattern(node: ast.pattern, context: Context) -> syntax.Pattern:
             return syntax.Wildcard(span)
         case ast.MatchOr():
             return syntax.OrPattern(span, tuple([pattern(side, context) for side in node.patterns]))
+        case ast.MatchSequence() if context.fact(node).is_array:
+            return _array_pattern(node, context)
         case ast.MatchSequence(patterns=[_, _, *_] as items) if ast.MatchStar not in map(type, items):
             return syntax.TuplePattern(span, tuple([pattern(item, context) for item in node.patterns]))
         case ast.MatchSingleton(value=bool(value)):
             return syntax.Constant(span, value)
-        case ast.MatchValue() if context.is_local(node.value) and not isinstance(node.value, ast.Attribute):
-            return _of_constant(context.constant(ast.literal_eval(node.value), span))
-        case ast.MatchValue():
-            found = context.outer(node.value)
-            return _of_constant(context.constant(found.value, span)) if found else _refused(node, context)
+        case ast.MatchValue(value):
+            found = (
+                context.outer(value) if isinstance(value, ast.Attribute) else Outer(ast.literal_eval(value))
+            )
+            if found is None:
+                return _refused(node, context)
+            check_operands("case", context.fact(node), context.fact(value), span, context)
+            return _of_constant(context.constant(found.value, span, context.fact(node)))
         case ast.MatchClass():
             return _class_pattern(node, context)
-    hint = "the patterns are constructors, tuples, numbers, names, `as` and `|`"
+    hint = "the patterns are constructors, tuples, lists, numbers, strings, names, `as` and `|`"
     context.error("this pattern cannot be compiled", span, hint)
     return _refused(node, context)
 
@@ -55,28 +63,13 @@ def target(node: ast.expr, context: Context) -> syntax.Pattern:
         case ast.Tuple(elts=[_, _, *_]) | ast.List(elts=[_, _, *_]):
             return syntax.TuplePattern(span, tuple([target(item, context) for item in node.elts]))
     hint = "values are immutable: build a new one, and the compiler will update it in place"
-    context.error("only a name, or a tuple of names, can be assigned", span, hint)
+    context.error("only a name, or a tuple of names, can be assigned here", span, hint)
     return _refused(node, context)
 
 
 def instance_pattern(class_: type[Adt], span: Span, context: Context) -> syntax.Pattern:
     """The pattern for every value of a class."""
     return _constructor_pattern(class_, {}, span, context)
-
-
-@lru_cache(maxsize=4 * limits.NESTING)
-def captured(node: ast.AST) -> frozenset[str]:
-    """The names that a pattern, a target or a statement assigns."""
-    names = set()
-    for part in ast.walk(node):
-        match part:
-            case (
-                ast.MatchAs(name=str(name))
-                | ast.MatchStar(name=str(name))
-                | ast.Name(id=name, ctx=ast.Store())
-            ):
-                names.add(name)
-    return frozenset(names - {"_"})
 
 
 def with_python_case(said: Diagnostic, classes: Mapping[str, type[Adt] | Enum]) -> Diagnostic:
@@ -91,6 +84,26 @@ def with_python_case(said: Diagnostic, classes: Mapping[str, type[Adt] | Enum]) 
     _, found, case = said.message.partition("` misses a case: ")
     case = re.sub(r"\b(?:[A-Z]\w*|true|false)\b(?!\()", spelled, case)
     return replace(said, message=f"this `match{found}{case}") if found else said
+
+
+def _array_pattern(node: ast.MatchSequence, context: Context) -> syntax.Pattern:
+    span, fact, items = context.span(node), context.fact(node), list(node.patterns)
+    star = items.pop() if items and isinstance(items[-1], ast.MatchStar) else None
+    if fact.class_ in (str, bytes, ndarray):
+        hint = (
+            "use `startswith`, or match `list(...)` of its bytes"
+            if fact.class_ is str
+            else "match `list(...)` of it"
+        )
+        context.error(f"in Python, no sequence pattern matches a `{fact.class_name}`", span, hint)
+    elif any(isinstance(item, ast.MatchStar) for item in items):
+        context.error("a `*` can only end a pattern", span, "take the last elements by index, as in `xs[-1]`")
+    else:
+        rest = None
+        if isinstance(star, ast.MatchStar):
+            rest = syntax.Name(context.span(star), star.name) if star.name else syntax.Wildcard(span)
+        return syntax.ArrayPattern(span, tuple([pattern(item, context) for item in items]), rest)
+    return _refused(node, context)
 
 
 def _class_pattern(node: ast.MatchClass, context: Context) -> syntax.Pattern:
@@ -136,7 +149,7 @@ def _constructor_pattern(
 
 def _of_constant(value: syntax.Expression) -> syntax.Pattern:
     match value:
-        case syntax.Constant():
+        case syntax.Constant() | syntax.Text():
             return value
         case syntax.Annotated():
             return _of_constant(value.value)
@@ -144,6 +157,8 @@ def _of_constant(value: syntax.Expression) -> syntax.Pattern:
             return syntax.ConstructorPattern(value.span, value.name, tuple(map(_of_constant, value.fields)))
         case syntax.Tuple():
             return syntax.TuplePattern(value.span, tuple(map(_of_constant, value.items)))
+        case syntax.ArrayOf():
+            return syntax.ArrayPattern(value.span, tuple(map(_of_constant, value.items)))
         case _:
             return syntax.ConstructorPattern(value.span, syntax.Name(value.span, REFUSED), ())
 

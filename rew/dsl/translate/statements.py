@@ -10,29 +10,25 @@ from __future__ import annotations
 import ast
 import copy
 import typing
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from rew.dsl.definition import definition_of
-from rew.dsl.translate import flow
+from rew.dsl.translate.analysis import flow
+from rew.dsl.translate.analysis.names import CHANGING_METHODS, captured, updated
 from rew.dsl.translate.context import Context, Variables
 from rew.dsl.translate.expressions import Expressions
-from rew.dsl.translate.nodes import let
-from rew.dsl.translate.patterns import captured, pattern, target
+from rew.dsl.translate.loops import Ending, Loop
+from rew.dsl.translate.nodes import Writer
+from rew.dsl.translate.patterns import pattern
+from rew.dsl.translate.sequences import changes
+from rew.dsl.translate.sequences.places import assign, element_at, list_at
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
 
-_LOOP = "write it as a recursion; a call in tail position compiles to a loop"
-
-
-@dataclass(frozen=True, slots=True)
-class Ending:
-    """What the value of a block is. `returned` is given `None` where control runs off the function's end."""
-
-    returned: Callable[[ast.expr | None, Span, Variables], syntax.Expression]
-    joined: tuple[str, ...] | None = None
+_COMPOUND = ast.If | ast.Match | ast.For | ast.While
 
 
 class Statements:
@@ -41,19 +37,12 @@ class Statements:
         self._function = function
         self._normalizes = normalizes
         self._budget = limits.CLAUSE_SIZE + sum(isinstance(node, ast.stmt) for node in ast.walk(function))
-        self._declared = {
-            node.target.id: node.annotation
-            for node in ast.walk(function)
-            if isinstance(node, ast.AnnAssign)
-            and isinstance(node.target, ast.Name)
-            and context.peek(node.annotation) is not typing.Final
-        }
 
     def block(
         self, statements: Sequence[ast.stmt], variables: Variables, ending: Ending
     ) -> syntax.Expression:
         if not statements:
-            return self._end(variables, ending)
+            return ending.ended(variables)
         span = self._context.span(statements[0])
         self._budget -= 1
         if self._budget < 0:
@@ -63,30 +52,21 @@ class Statements:
         with self._context.nested(span):
             return self._statement(statements[0], statements[1:], variables, ending)
 
-    def _end(self, variables: Variables, ending: Ending) -> syntax.Expression:
-        span = self._context.file.name_span(self._function)
-        if ending.joined is None:
-            return ending.returned(None, span, variables)
-        values = [self._context.variable(name, span, variables) for name in ending.joined]
-        if len(values) > 1:
-            return syntax.Tuple(span, tuple(values))
-        return values[0] if values else syntax.Constant(span, True)
-
     def _statement(
         self, node: ast.stmt, rest: Sequence[ast.stmt], variables: Variables, ending: Ending
     ) -> syntax.Expression:
         context = self._context
         span, expressions = context.span(node), Expressions(context, variables)
         match node:
-            case ast.Return(value=ast.IfExp() as choice):
+            case ast.Return(value=ast.IfExp() as choice) if ending.is_last:
                 returns = (
                     [ast.copy_location(ast.Return(value), value)] for value in (choice.body, choice.orelse)
                 )
                 return syntax.If(
-                    span, expressions.read(choice.test), *[self.block(r, variables, ending) for r in returns]
+                    span, expressions.test(choice.test), *[self.block(r, variables, ending) for r in returns]
                 )
-            case ast.Return():
-                return ending.returned(node.value, span, variables)
+            case ast.Return() | ast.Break() | ast.Continue():
+                return ending.jumped(node, variables)
             case ast.Raise(exc=ast.Call(args=[message, *_])):
                 return syntax.Fail(span, self._message(message))
             case ast.Raise():
@@ -95,15 +75,10 @@ class Statements:
                 return syntax.Fail(span)
             case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
                 return self.block(rest, variables, ending)
-            case ast.Expr():
-                self._check_not_lost(node.value)
-                return let(
-                    syntax.Wildcard(span), expressions.read(node.value), self.block(rest, variables, ending)
-                )
             case ast.Assert():
                 broken = syntax.Fail(span, self._message(node.msg) if node.msg else "")
                 return syntax.If(
-                    span, expressions.read(node.test), self.block(rest, variables, ending), broken
+                    span, expressions.test(node.test), self.block(rest, variables, ending), broken
                 )
             case ast.Assign(value=ast.IfExp() as choice) | ast.AnnAssign(value=ast.IfExp() as choice) if (
                 self._passes_on_original(node, variables)
@@ -111,32 +86,56 @@ class Statements:
                 branches = [copy.copy(node), copy.copy(node)]
                 branches[0].value, branches[1].value = choice.body, choice.orelse
                 blocks = [self.block([branch, *rest], variables, ending) for branch in branches]
-                return syntax.If(span, expressions.read(choice.test), *blocks)
-            case (
-                ast.Assign(targets=[single], value=value)
-                | ast.AnnAssign(target=single, value=ast.expr() as value)
-            ):
-                originals = (
-                    [single.id] if isinstance(single, ast.Name) and variables.is_original(value) else []
-                )
-                after = self.block(rest, variables.assign(captured(single), originals), ending)
-                return self._assignment(single, expressions.read(value), after)
-            case ast.Assign():
-                after = self.block(rest, variables.assign(captured(node)), ending)
-                name = context.temporary(span)
-                for each in reversed(node.targets):
-                    after = self._assignment(each, replace(name), after)
-                return let(name, expressions.read(node.value), after)
-            case ast.AugAssign():
-                after = self.block(rest, variables.assign(captured(node)), ending)
-                return self._assignment(
-                    node.target, expressions.binary(node.op, node.target, node.value, span), after
-                )
+                return syntax.If(span, expressions.test(choice.test), *blocks)
+            case ast.Expr() | ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Delete():
+                w = context.writer(node, "[]")
+                after = self._simple(node, w, expressions)
+                return w.done(self.block(rest, after.variables, ending))
             case ast.If() | ast.Match():
                 return self._branching(node, rest, variables, ending)
             case ast.For() | ast.While():
-                return context.error("a loop cannot be compiled", span, _LOOP)
+                loop = Loop(node, rest, expressions)
+                if self._decides(node, loop.handed_on, variables) and loop.handed_on:
+                    message = (
+                        "after this loop it would not be known whether a variable is the argument itself"
+                    )
+                    return context.error(message, span, "return from the loop as soon as a rule applies")
+                return loop.written(self.block, ending)
         return context.error("this kind of statement cannot be compiled", span)
+
+    def _simple(self, node: ast.stmt, w: Writer, reader: Expressions) -> Expressions:
+        """Binds what a statement assigns, and gives the reader of what follows."""
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(owner, method)) as call) if method in CHANGING_METHODS:
+                changes.call_changing(reader, w, call, owner, method)
+            case ast.Expr(value):
+                self._check_not_lost(value)
+                w.let(syntax.Wildcard(w.span), reader.read(value))
+            case ast.Assign([ast.Name() as target], ast.Call(ast.Attribute(owner, "pop")) as call):
+                return assign(
+                    reader, w, target, changes.call_changing(reader, w, call, owner, "pop"), reader.fact(call)
+                )
+            case ast.Assign([target], value) | ast.AnnAssign(target, value=ast.expr() as value):
+                after = assign(reader, w, target, reader.read(value), reader.fact(value))
+                is_original = isinstance(target, ast.Name) and reader.variables.is_original(value)
+                return after.assigning((), captured(target) if is_original else ())
+            case ast.Assign(targets, value):
+                shared = w.kept(reader.read(value))
+                for target in targets:
+                    reader = assign(reader, w, target, shared(), reader.fact(value))
+            case ast.AugAssign(target, ast.Add(), value) if reader.fact(target).class_ is list:
+                if place := list_at(reader, w, target):
+                    changes.extend(reader, w, place, target, value)
+            case ast.AugAssign(ast.Subscript() as target):
+                if place := element_at(reader, w, target):
+                    place.write(w.kept(reader.binary(node, place(), reader.fact(target), node.value)))
+            case ast.AugAssign(target):
+                result = reader.binary(node, reader.read(target), reader.fact(target), node.value)
+                return assign(reader, w, target, result, reader.fact(target).as_array)
+            case ast.Delete(targets):
+                for target in targets:
+                    changes.delete(reader, w, target)
+        return reader
 
     def _message(self, node: ast.expr) -> str:
         """A message is fixed when it is compiled, so what is known only later stays as it is written."""
@@ -154,33 +153,21 @@ class Statements:
         known = node.value if isinstance(node, ast.Constant) else self._context.peek(node)
         return str(known) if isinstance(known, str | int | float) else f"{{{ast.unparse(node)}}}"
 
-    def _assignment(
-        self, node: ast.expr, value: syntax.Expression, after: syntax.Expression
-    ) -> syntax.Expression:
-        context = self._context
-        if isinstance(node, ast.Name) and (annotation := self._declared.get(node.id)):
-            type_ = context.annotations.read(ast.unparse(annotation), context.span(annotation))
-            value = syntax.Annotated(value.span, value, type_)
-        return let(target(node, context), value, after)
-
     def _branching(
         self, node: ast.If | ast.Match, rest: Sequence[ast.stmt], variables: Variables, ending: Ending
     ) -> syntax.Expression:
-        multiplies = any(isinstance(later, ast.If | ast.Match) for later in rest) and flow.exits([node]) > 1
-        if not multiplies or flow.returns(node):
+        multiplies = any(isinstance(later, _COMPOUND) for later in rest) and flow.exits([node]) > 1
+        if not multiplies or any(flow.jumps([node])) or self._decides(node, captured(node), variables):
             return self._branches(node, rest, variables, ending)
-        span, assigned = self._context.span(node), captured(node)
-        # After a join it would not be known whether a `normalize` returns its own argument.
-        decides = (self._normalizes and assigned & variables.originals) or self._passes_on_original(
-            node, variables
+        context, w = self._context, self._context.writer(node)
+        names, end = sorted(updated(node) & context.live.after[node]), context.file.name_span(self._function)
+        joined = Ending(
+            ending.jumped, lambda at: w.packed([context.variable(name, end, at) for name in names])
         )
-        if decides:
-            return self._branches(node, rest, variables, ending)
-        names = sorted(assigned & flow.live(rest, frozenset(ending.joined or ())))
-        bound: list[syntax.Pattern] = [syntax.Name(span, name) for name in names] or [syntax.Wildcard(span)]
-        value = self._branches(node, (), variables, replace(ending, joined=tuple(names)))
-        after = self.block(rest, variables.assign(names), ending)
-        return let(syntax.TuplePattern(span, tuple(bound)) if len(bound) > 1 else bound[0], value, after)
+        w.let(
+            w.unpacking([w.variable(name)() for name in names]), self._branches(node, (), variables, joined)
+        )
+        return w.done(self.block(rest, variables.assign(names), ending))
 
     def _branches(
         self, node: ast.If | ast.Match, rest: Sequence[ast.stmt], variables: Variables, ending: Ending
@@ -191,14 +178,14 @@ class Statements:
             then, otherwise = [
                 self.block([*branch, *rest], variables, ending) for branch in flow.branches(node)
             ]
-            return syntax.If(span, expressions.read(node.test), then, otherwise)
+            return syntax.If(span, expressions.test(node.test), then, otherwise)
         clauses = []
         is_original = variables.is_original(node.subject)
         for case in node.cases:
             names = captured(case.pattern)
             whole = case.pattern.name if isinstance(case.pattern, ast.MatchAs) else None
             inner = variables.assign(names, [whole] if whole and is_original else [])
-            guard = Expressions(context, inner).read(case.guard) if case.guard else None
+            guard = Expressions(context, inner).test(case.guard) if case.guard else None
             body = self.block([*case.body, *rest], inner, ending)
             head = context.span(case.pattern)
             whole_case = Span(head.source, head.start, context.span(case.body[-1]).end)
@@ -209,10 +196,16 @@ class Statements:
             clauses.append(syntax.Clause(whole_case, pattern(case.pattern, context), guard, body, needless))
             if guard:
                 variables = variables.clobber(names)
-        if not flow.ends_in_catch_all(node) and (rest or ending.joined is not None or self._normalizes):
+        if not flow.ends_in_catch_all(node) and (rest or not ending.is_last or self._normalizes):
             body = self.block(rest, replace(variables, doubtful=True), ending)
             clauses.append(syntax.Clause(body.span, syntax.Wildcard(span), None, body, implied=True))
         return syntax.Match(span, "match", expressions.read(node.subject), tuple(clauses))
+
+    def _decides(self, node: ast.stmt, assigned: frozenset[str], variables: Variables) -> bool:
+        """Whether the way through a statement decides which variables of a `normalize` are its argument."""
+        return (self._normalizes and bool(assigned & variables.originals)) or self._passes_on_original(
+            node, variables
+        )
 
     def _passes_on_original(self, node: ast.stmt, variables: Variables) -> bool:
         """Whether a statement of a `normalize` may assign the argument itself to a variable."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import Enum
 
 from rew.dsl.definition_site import annotations_of, site_of
@@ -29,10 +29,8 @@ def variant(class_: VariantClass, mention: Span, registry: Registry) -> syntax.V
         constructors = [syntax.Constructor(syntax.Name(mention, member.name), ()) for member in class_]
     else:
         name = class_name(class_, registry)
-        # The type's own classes are found even where they are nested in another class.
-        own: dict[str, object] = {each.__name__: each for each in (class_, *class_._rew_constructors)}
         constructors = [
-            syntax.Constructor(class_name(constructor, registry), tuple(_fields(constructor, own, registry)))
+            syntax.Constructor(class_name(constructor, registry), tuple(_fields(constructor, registry)))
             for constructor in class_._rew_constructors
         ]
         if class_._rew_layout:
@@ -54,7 +52,14 @@ def class_name(class_: type[Adt], registry: Registry) -> syntax.Name:
     return syntax.Name(file.name_span(node) if node else file.line_span(site.line), class_.__name__)
 
 
-def _fields(constructor: type[Adt], own: dict[str, object], registry: Registry) -> Iterator[syntax.Field]:
+def names_for_fields(constructor: type[Adt]) -> Mapping[str, object]:
+    """What annotations may mention. The type's own classes are found even if they are nested in another."""
+    type_ = constructor._rew_type
+    own: dict[str, object] = {each.__name__: each for each in (type_, *type_._rew_constructors)}
+    return ChainMap(own, site_of(constructor).names())
+
+
+def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field]:
     site = site_of(constructor)
     file = registry.file(site)
     node = file.definition(constructor.__name__, site.line)
@@ -63,7 +68,7 @@ def _fields(constructor: type[Adt], own: dict[str, object], registry: Registry) 
         for statement in (node.body if node else ())
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }
-    annotations = Annotations(registry, ChainMap(own, site.names()))
+    annotations = Annotations(registry, names_for_fields(constructor))
     written = annotations_of(constructor)
     for name in constructor._rew_fields:
         span = spans.get(name) or file.line_span(site.line)

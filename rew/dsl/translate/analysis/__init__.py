@@ -1,0 +1,1 @@
+"""What is found out about a Python function before it is translated."""

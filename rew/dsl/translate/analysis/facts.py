@@ -1,0 +1,142 @@
+"""What is known of a Python value before the checker has given it a type.
+
+The language has one kind of array. Python has lists, tuples, strings and NumPy's arrays, on which the same
+syntax means different things, and its lists can be shared.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TypeAlias
+
+from numpy import ndarray
+
+from rew.python.adt import Adt
+
+_DEEPEST = 8  # Of what a join tells apart, so that `x = [x]` in a loop comes to an end.
+_GREATEST = 4  # Of the lower bounds that are told apart, for the same reason.
+
+Path: TypeAlias = tuple[int, ...]  # Indices of `parts`.
+
+
+class Product:
+    """Stands for `tuple` where the length is known and is at least two, as in the language."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """`class_` is `object` if it is not known, and `None` if no value gets here, as for an element of `[]`.
+
+    `parts` are the items of a `Product`, or the one fact that holds of all the elements of an array. `least`
+    is a lower bound of an integer that is not negative. Two lists may be the same only if their `lists` have
+    a mark in common; a value whose inside is not followed has the marks of all the lists that it holds.
+    """
+
+    class_: type | None
+    parts: tuple[Fact, ...] = ()
+    least: int | None = None
+    lists: frozenset[Hashable] = frozenset()
+
+    @property
+    def is_array(self) -> bool:
+        return self.class_ in (list, tuple, str, bytes, ndarray, Sequence)
+
+    @property
+    def is_sequence(self) -> bool:
+        return self.is_array or self.class_ is Product
+
+    @property
+    def is_adt(self) -> bool:
+        return self.class_ is not None and issubclass(self.class_, Adt)
+
+    @property
+    def element(self) -> Fact:
+        """What holds of every item of a sequence."""
+        if self.class_ is None:
+            return self
+        return joined(*self.parts) if self.is_sequence else replace(UNKNOWN, lists=self.lists)
+
+    @property
+    def as_array(self) -> Fact:
+        return Fact(tuple, (self.element,)) if self.class_ is Product else self
+
+    @property
+    def class_name(self) -> str:
+        return (tuple if self.class_ is Product else self.class_ or object).__name__
+
+    @property
+    def reach(self) -> frozenset[Hashable]:
+        """The marks of all the lists in it."""
+        return self.lists.union(*[part.reach for part in self.parts])
+
+    def items(self, count: int) -> tuple[Fact, ...]:
+        """What it unpacks to."""
+        return self.parts if self.class_ is Product and len(self.parts) == count else (self.element,) * count
+
+    def levels(self, path: Path = ()) -> Iterator[tuple[Path, Fact]]:
+        """Itself and its parts, at any depth."""
+        yield path, self
+        for index, part in enumerate(self.parts):
+            yield from part.levels((*path, index))
+
+    def remarked(self, marks: Callable[[frozenset[Hashable]], frozenset[Hashable]]) -> Fact:
+        """With other marks on each list in it."""
+        parts = tuple([part.remarked(marks) for part in self.parts])
+        return Fact(self.class_, parts, self.least, self.lists and marks(self.lists))
+
+    def marked(self, *marks: Hashable) -> Fact:
+        return self.remarked(lambda own: own.union(marks))
+
+
+NOTHING, UNKNOWN, BOOL, INT, FLOAT = (Fact(class_) for class_ in (None, object, bool, int, float))
+NATURAL = Fact(int, least=0)
+STR, BYTES = Fact(str, (UNKNOWN,)), Fact(bytes, (NATURAL,))
+
+
+def at_least(least: int | None) -> Fact:
+    return INT if least is None or least < 0 else Fact(int, least=min(least, _GREATEST))
+
+
+def tuple_of(items: Sequence[Fact]) -> Fact:
+    return Fact(Product, tuple(items)) if len(items) > 1 else Fact(tuple, (joined(*items),))
+
+
+def joined(*facts: Fact) -> Fact:
+    """What holds of a value that is one of these."""
+    return reduce(_join, facts, NOTHING)
+
+
+def _join(one: Fact, other: Fact, depth: int = 0) -> Fact:
+    if one.class_ is None or one == other:
+        return other
+    if other.class_ is None:
+        return one
+    classes = {one.class_, other.class_}
+    if classes == {int}:
+        return INT if one.least is None or other.least is None else at_least(min(one.least, other.least))
+    if classes == {int, float}:
+        return FLOAT
+    if one.is_sequence and other.is_sequence and depth < _DEEPEST:
+        if classes != {Product} or len(one.parts) != len(other.parts):
+            one, other = one.as_array, other.as_array
+            classes = {one.class_, other.class_}
+        # Of two classes, the one that allows less.
+        class_ = (
+            one.class_ if len(classes) == 1 else next((c for c in (str, ndarray) if c in classes), Sequence)
+        )
+        parts = tuple([_join(a, b, depth + 1) for a, b in zip(one.parts, other.parts, strict=True)])
+        return Fact(class_, parts, lists=one.lists | other.lists)
+    return Fact(one.class_ if len(classes) == 1 and not one.parts else object, lists=one.reach | other.reach)
+
+
+def conformed(found: Fact, declared: Fact) -> Fact:
+    """What is known of a value once it is stored under an annotation."""
+    if declared.is_array and found.is_sequence:
+        return replace(found.as_array, parts=(conformed(found.element, declared.element),))
+    if declared.class_ is found.class_ is Product:
+        return tuple_of([conformed(*pair) for pair in zip(found.items(len(declared.parts)), declared.parts)])  # noqa: B905
+    if found.class_ is None:
+        return declared.remarked(lambda _: frozenset())
+    return declared if declared.class_ is float or declared.least is not None else found

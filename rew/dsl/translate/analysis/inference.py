@@ -1,0 +1,306 @@
+"""The facts of expressions and patterns. What cannot be compiled is `UNKNOWN` here, and is refused later."""
+
+from __future__ import annotations
+
+import ast
+import typing
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+from numpy import ndarray
+
+from rew.dsl.definition import Definition, definition_of
+from rew.dsl.translate import known
+from rew.dsl.translate.analysis import facts
+from rew.dsl.translate.analysis.aliases import Shared, gathered
+from rew.dsl.translate.analysis.declared import scalar
+from rew.dsl.translate.analysis.facts import Fact, Product, at_least, joined
+from rew.dsl.translate.annotations import scalar_name
+from rew.dsl.translate.context import Context
+from rew.dsl.translate.folding import folded, folded_integer
+from rew.dsl.translate.registry import is_adt
+
+
+@dataclass(frozen=True, slots=True)
+class Inference:
+    """Notes each fact in the context. A new list is marked with the node that makes it, and an iterator
+    passes for a tuple that has the marks of the lists that it runs over."""
+
+    context: Context
+    state: dict[str, Fact]
+
+    def of(self, node: ast.expr) -> Fact:
+        with self.context.nested(self.context.span(node)):
+            self.context.facts[node] = fact = self._infer(node)
+        return fact
+
+    def bind(
+        self, target: ast.expr, fact: Fact, store: Callable[[ast.Subscript, Fact], None] | None = None
+    ) -> None:
+        match target:
+            case ast.Name():
+                self.state[target.id] = fact
+            case ast.Starred():
+                self.bind(target.value, _new_list(target, fact), store)
+            case ast.Tuple(items) | ast.List(items):
+                starred = any(isinstance(item, ast.Starred) for item in items)
+                for item, part in zip(
+                    items, (fact.as_array if starred else fact).items(len(items)), strict=True
+                ):
+                    self.bind(item, part, store)
+            case ast.Subscript() if store:
+                store(target, fact)
+
+    def match(self, node: ast.pattern, fact: Fact) -> None:
+        self.context.facts[node] = fact
+        match node:
+            case ast.MatchAs(inner, name):
+                if inner:
+                    self.match(inner, fact)
+                if name:
+                    self.state[name] = fact
+            case ast.MatchStar(str(name)):
+                self.state[name] = _new_list(node, fact)
+            case ast.MatchValue():
+                self.of(node.value)
+            case ast.MatchSequence(items):
+                for item, part in zip(items, fact.items(len(items)), strict=True):
+                    self.match(item, part)
+            case ast.MatchOr(sides):
+                states = [replace(self, state={}) for _ in sides]
+                for inference, side in zip(states, sides, strict=True):
+                    inference.match(side, fact)
+                for name in states[0].state:
+                    self.state[name] = joined(*[each.state.get(name, facts.NOTHING) for each in states])
+            case ast.MatchClass():
+                class_ = self.context.peek(node.cls)
+                fields = self.context.fields(class_, node) if is_adt(class_) else {}
+                positional = zip(getattr(class_, "__match_args__", ()), node.patterns, strict=False)
+                for name, item in (*positional, *zip(node.kwd_attrs, node.kwd_patterns, strict=True)):
+                    self.match(item, _field(fields.get(name, facts.UNKNOWN), fact))
+
+    def binary(self, node: ast.BinOp | ast.AugAssign, left: Fact, right: ast.expr) -> Fact:
+        other = self.of(right)
+        if left.is_sequence or other.is_sequence:
+            if isinstance(node.op, ast.Add):
+                return _sequence(node, joined(left, other).class_, gathered([left.element, other.element]))
+            repeated = left if left.is_sequence else other
+            return _sequence(node, repeated.class_, repeated.element.marked(Shared.REPEATED))
+        if left.class_ is None or other.class_ is None:
+            return facts.NOTHING
+        constant = folded_integer(right, self.context)
+        is_fraction = isinstance(node.op, ast.Div) or (isinstance(node.op, ast.Pow) and (constant or 0) < 0)
+        if is_fraction or float in (left.class_, other.class_):
+            return facts.FLOAT
+        match node.op, left.least, other.least:
+            case ast.Add(), int(a), int(b):
+                return at_least(a + b)
+            case ast.Add() | ast.Sub(), int(a), _ if constant is not None:
+                return at_least(a + constant if isinstance(node.op, ast.Add) else a - constant)
+            case ast.Sub(), _, _:
+                return facts.INT
+            case (
+                (_, int(), int())
+                | (ast.Mod() | ast.BitAnd(), _, int())
+                | (ast.BitAnd() | ast.RShift(), int(), _)
+            ):
+                return facts.NATURAL
+        return facts.INT
+
+    def _infer(self, node: ast.expr) -> Fact:
+        context = self.context
+        if isinstance(node, ast.UnaryOp | ast.BinOp) and (number := folded(node, context)) is not None:
+            return context.declared.constant(number)
+        match node:
+            case ast.Name() | ast.Attribute() if not context.is_local(node):
+                return context.declared.constant(context.peek(node))
+            case ast.Name():
+                return self.state.get(node.id, facts.NOTHING)
+            case ast.Constant():
+                return context.declared.constant(node.value)
+            case ast.Attribute():
+                return self._attribute(node, self.of(node.value))
+            case ast.Subscript():
+                fact = self.of(node.value)
+                for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
+                    fact = self._subscript(fact, index)
+                return fact
+            case ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
+                return facts.tuple_of([self.of(item) for item in items])
+            case ast.Tuple(items) | ast.List(items):
+                class_ = list if isinstance(node, ast.List) else tuple
+                return _sequence(node, class_, gathered([self.of(item) for item in items]))
+            case ast.Starred():
+                return self.of(node.value).element
+            case ast.ListComp() | ast.GeneratorExp():
+                return self._comprehension(node)
+            case ast.IfExp():
+                self.of(node.test)
+                return joined(self.of(node.body), self.of(node.orelse))
+            case ast.BinOp():
+                return self.binary(node, self.of(node.left), node.right)
+            case ast.UnaryOp(op=ast.UAdd() | ast.USub() | ast.Invert()):
+                return replace(self.of(node.operand), least=None)
+            case ast.Call():
+                return self._call(node)
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.expr):
+                self.of(child)
+        return facts.BOOL if isinstance(node, ast.UnaryOp | ast.BoolOp | ast.Compare) else facts.UNKNOWN
+
+    def _attribute(self, node: ast.Attribute, owner: Fact) -> Fact:
+        if owner.class_ is ndarray:
+            rank = 2 if owner.element.class_ is ndarray else 1
+            return facts.tuple_of([facts.NATURAL] * rank) if node.attr == "shape" else facts.NATURAL
+        if is_adt(owner.class_):
+            every = [self.context.fields(each, node) for each in owner.class_._rew_constructors]
+            return _field(joined(*[fields[node.attr] for fields in every if node.attr in fields]), owner)
+        return facts.NOTHING if owner.class_ is None else facts.UNKNOWN
+
+    def _subscript(self, whole: Fact, index: ast.expr) -> Fact:
+        self.of(index)
+        if isinstance(index, ast.Slice):
+            return _new_list(index, whole.element) if whole.class_ is list else whole.as_array
+        constant = folded_integer(index, self.context)
+        if (
+            whole.class_ is Product
+            and constant is not None
+            and -len(whole.parts) <= constant < len(whole.parts)
+        ):
+            return whole.parts[constant]
+        return whole.element
+
+    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> Fact:
+        inner = replace(self, state=dict(self.state))
+        older: set[Hashable] = {mark for fact in self.state.values() for mark in fact.reach}
+        for clause in node.generators:
+            older |= (source := inner.of(clause.iter)).reach
+            inner.bind(clause.target, source.element)
+            for condition in clause.ifs:
+                inner.of(condition)
+        element = inner.of(node.elt).remarked(
+            lambda own: own if own.isdisjoint(older) else own | {Shared.REPEATED}
+        )
+        return _sequence(node, list if isinstance(node, ast.ListComp) else tuple, element)
+
+    def _call(self, node: ast.Call) -> Fact:
+        context = self.context
+        given = [self.of(argument) for argument in node.args]
+        named = {keyword.arg: self.of(keyword.value) for keyword in node.keywords}
+        if context.is_local(node.func):
+            return (
+                self._method(node, node.func)
+                if isinstance(node.func, ast.Attribute)
+                else _result(self.of(node.func))
+            )
+        callee = context.peek(node.func)
+        held = frozenset[Hashable]().union(*[fact.reach for fact in (*given, *named.values())])
+        if definition := definition_of(callee):
+            return self._returned(node, definition, held)
+        if is_adt(callee):
+            return Fact(callee._rew_type, lists=held)
+        if name := scalar_name(callee):
+            return given[0] if name == "int" and given and given[0].class_ is int else scalar(name)
+        if given and (callee is typing.cast or isinstance(callee, typing.NewType)):
+            return given[-1]
+        if given and (name := known.known_name(callee)):
+            return self._known(node, name, given, named)
+        if isinstance(node.func, ast.Attribute) and isinstance(context.peek(node.func.value), str | bytes):
+            return self._method(node, node.func)
+        return facts.BOOL if callee is isinstance else facts.UNKNOWN
+
+    def _returned(self, node: ast.Call, callee: Definition, held: frozenset[Hashable]) -> Fact:
+        """A list in the result is new, or is one of those `held` by the arguments."""
+        result = self.context.signature(callee, node).get("return", facts.UNKNOWN)
+        return _from_call(result.remarked(lambda _: held | {node}))
+
+    def _method(self, node: ast.Call, method: ast.Attribute) -> Fact:
+        owner = self.of(method.value)
+        self._key(node, owner.element)
+        results = {
+            "pop": owner.element, "copy": _sequence(node, owner.class_, owner.element),
+            "encode": facts.BYTES, "decode": facts.STR, "startswith": facts.BOOL, "endswith": facts.BOOL,
+        }  # fmt: skip
+        return results.get(method.attr, facts.UNKNOWN)
+
+    def _key(self, node: ast.Call, element: Fact) -> None:
+        for keyword in node.keywords:
+            if isinstance(key := keyword.value, ast.Lambda):
+                replace(self, state=self.state | {argument.arg: element for argument in key.args.args}).of(
+                    key.body
+                )
+
+    def _known(self, node: ast.Call, name: str, given: Sequence[Fact], named: dict[str | None, Fact]) -> Fact:
+        first = given[0]
+        match name:
+            case "range":
+                return Fact(tuple, (self._in_range(node.args, given),))
+            case "enumerate":
+                start = named.get("start", given[1] if len(given) > 1 else facts.NATURAL)
+                return Fact(
+                    tuple, (facts.tuple_of([at_least(start.least), first.element]),), lists=first.lists
+                )
+            case "zip":
+                lists = first.lists.union(*[fact.lists for fact in given])
+                return Fact(tuple, (facts.tuple_of([fact.element for fact in given]),), lists=lists)
+            case "reversed":
+                return Fact(tuple, (first.element,), lists=first.lists)
+            case "list" | "sorted" | "tuple":
+                self._key(node, first.element)
+                return _sequence(node, tuple if name == "tuple" else list, first.element)
+            case "min" | "max":
+                result = first.element if len(given) == 1 else joined(*given)
+                self._key(node, result)
+                if name == "max" and len(given) > 1 and not named and result.class_ is int:
+                    return at_least(max(-1 if fact.least is None else fact.least for fact in given))
+                return joined(result, named.get("default", facts.NOTHING))
+            case "sum":
+                return _number([first.element, *given[1:], *named.values()])
+            case "pow" if len(given) == 2:
+                return self.binary(ast.BinOp(node.args[0], ast.Pow(), node.args[1]), first, node.args[1])
+            case "abs" if first.class_ is int:
+                return facts.NATURAL
+            case "len" | "bisect_left" | "ord":
+                return facts.NATURAL
+            case "bytes":
+                return facts.BYTES
+        if name in known.TO_SAME:
+            return _number(given)
+        return facts.FLOAT if name in known.TO_FLOAT else facts.INT if name in known.TO_INT else facts.BOOL
+
+    def _in_range(self, bounds: Sequence[ast.expr], given: Sequence[Fact]) -> Fact:
+        if len(bounds) == 1:
+            return facts.NATURAL
+        if len(bounds) == 2 or given[2].least is not None:
+            return at_least(given[0].least)
+        stop = folded_integer(bounds[1], self.context) or given[1].least
+        descends = (folded_integer(bounds[2], self.context) or 0) < 0
+        return at_least(stop + 1 if descends and stop is not None else None)
+
+
+def _new_list(node: ast.AST, element: Fact) -> Fact:
+    return Fact(list, (element,), lists=frozenset([node]))
+
+
+def _sequence(node: ast.AST, class_: type | None, element: Fact) -> Fact:
+    if class_ in (list, Sequence, ndarray):
+        return replace(_new_list(node, element), class_=class_)
+    return Fact(tuple if class_ is Product else class_, (element,))
+
+
+def _field(declared: Fact, owner: Fact) -> Fact:
+    return declared.remarked(lambda _: owner.lists | {Shared.FIELD})
+
+
+def _from_call(result: Fact) -> Fact:
+    if result.class_ is Product:
+        return replace(result, parts=tuple(map(_from_call, result.parts)))
+    return replace(result, parts=tuple([part.marked(Shared.RETURNED) for part in result.parts]))
+
+
+def _result(function: Fact) -> Fact:
+    return function.parts[0] if function.parts else facts.UNKNOWN
+
+
+def _number(operands: Sequence[Fact]) -> Fact:
+    return facts.FLOAT if any(fact.class_ is float for fact in operands) else facts.INT

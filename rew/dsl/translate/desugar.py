@@ -1,0 +1,135 @@
+"""A function's `yield` and `pop` rewritten in plainer Python."""
+
+from __future__ import annotations
+
+import ast
+import copy
+
+from rew.dsl.translate.analysis.names import root
+
+YIELDED = "yielded'"
+
+
+def desugared(function: ast.FunctionDef) -> ast.FunctionDef:
+    """What is yielded is appended to a list, and a `pop` is taken out of the expression around it.
+
+    The names that this brings in have a prime, so they are none of the user's.
+    """
+    parts = list(ast.walk(function))
+    yields = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts)
+    if not yields and not any(map(is_pop, parts)):
+        return function
+    function = copy.deepcopy(function)
+    if yields:
+        _Yields().visit(function)
+        target, empty, result = ast.Name(YIELDED, ast.Store()), ast.List([], ast.Load()), function.returns
+        start = ast.AnnAssign(target, result, empty, 1) if result else ast.Assign([target], empty)
+        body = [start, *function.body, ast.Return(_yielded())]
+        function.body = [_placed(statement, result or function) for statement in body]
+    _Pops().visit(function)
+    return function
+
+
+def is_pop(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "pop"
+
+
+class _Yields(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        match node.value:
+            case ast.Yield(ast.expr() as value) | ast.YieldFrom(value):
+                method = "append" if isinstance(node.value, ast.Yield) else "extend"
+                call = ast.Call(ast.Attribute(_yielded(), method, ast.Load()), [value], [])
+                return _placed(ast.Expr(call), node)
+        return node
+
+    def visit_Return(self, node: ast.Return) -> list[ast.stmt]:
+        """Those who iterate never see the value."""
+        ignored = [ast.Expr(node.value)] if node.value else []
+        return [_placed(statement, node) for statement in (*ignored, ast.Return(_yielded()))]
+
+
+class _Pops(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
+        self.generic_visit(node)
+        hoisting = _Hoisting()
+        match node:
+            case ast.Expr(value) | ast.Assign([ast.Name()], value) if is_pop(value):
+                pass
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name()), arguments)):  # As in `xs.append(xs.pop() + 1)`.
+                arguments[:] = map(hoisting.visit, arguments)
+            case ast.Expr() | ast.Return() | ast.Assign() | ast.AnnAssign() | ast.AugAssign() if node.value:
+                if isinstance(node, ast.AugAssign):
+                    hoisting.visit(node.target)
+                node.value = hoisting.visit(node.value)
+            case ast.If():
+                node.test = hoisting.visit(node.test)
+            case ast.Match():
+                node.subject = hoisting.visit(node.subject)
+            case ast.For():
+                node.iter = hoisting.visit(node.iter)
+        return [*hoisting.before, node] if isinstance(node, ast.stmt) and hoisting.before else node
+
+
+class _Hoisting(ast.NodeTransformer):
+    """Visits an expression in the order of evaluation. A `pop` stays if it may not run, or if to do it first
+    would show."""
+
+    def __init__(self) -> None:
+        self.before: list[ast.stmt] = []
+        self._read: set[str] = set()
+        self._has_called = False
+        self._is_certain = True
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        self._read.add(node.id)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if isinstance(node.func, ast.Attribute) and is_pop(node) and self._is_certain:
+            place = root(node.func.value)
+            calls = sum(isinstance(part, ast.Call) for part in ast.walk(node)) > 1
+            if (
+                isinstance(place, ast.Name)
+                and place.id not in self._read
+                and not (calls and self._has_called)
+            ):
+                name = f"popped'{len(self.before) + 1}"
+                self.before.append(_placed(ast.Assign([ast.Name(name, ast.Store())], node), node))
+                return ast.copy_location(ast.Name(name, ast.Load()), node)
+        self.generic_visit(node)
+        self._has_called = True
+        return node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        node.values[0] = self.visit(node.values[0])
+        return self._uncertain(node)
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        node.test = self.visit(node.test)
+        return self._uncertain(node)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        node.left, node.comparators[0] = self.visit(node.left), self.visit(node.comparators[0])
+        return self._uncertain(node)
+
+    def _uncertain(self, node: ast.expr) -> ast.expr:
+        was_certain, self._is_certain = self._is_certain, False
+        self.generic_visit(node)
+        self._is_certain = was_certain
+        return node
+
+    visit_ListComp = visit_GeneratorExp = visit_Lambda = _uncertain
+
+
+def _yielded() -> ast.Name:
+    return ast.Name(YIELDED, ast.Load())
+
+
+def _placed(statement: ast.stmt, at: ast.AST) -> ast.stmt:
+    """New parts take the place of `at`."""
+    return (
+        statement
+        if hasattr(statement, "lineno")
+        else ast.fix_missing_locations(ast.copy_location(statement, at))
+    )

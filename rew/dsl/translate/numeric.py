@@ -1,0 +1,106 @@
+"""Python's, `math`'s and NumPy's functions of numbers."""
+
+from __future__ import annotations
+
+import ast
+import math
+from decimal import Decimal
+
+from rew.dsl.translate import known
+from rew.dsl.translate.analysis.facts import Fact
+from rew.dsl.translate.folding import folded_integer
+from rew.dsl.translate.nodes import Mention, Operator, Writer
+from rew.dsl.translate.reader import Reader
+from rew.lang import syntax
+
+_ROUNDINGS: dict[str, Operator] = {"math.floor": "floor", "math.ceil": "ceil", "builtins.round": "rint"}
+
+
+def cast(w: Writer, type_: str, value: syntax.Expression) -> syntax.Expression:
+    return w("ne", w.cast("float", value), 0) if type_ == "bool" else w.cast(type_, value)
+
+
+def power(
+    reader: Reader, w: Writer, base: syntax.Expression, fact: Fact, node: ast.expr
+) -> syntax.Expression:
+    """That of two integers is exact, and is found by squaring."""
+    constant = folded_integer(node, reader.context)
+    if constant == 2:
+        x = w.shared(base)
+        return w("mul", x, x)
+    if float in (fact.class_, reader.fact(node).class_) or (constant or 0) < 0:
+        return w("pow", w.real(base), w.real(reader.read(node)))
+    factor, exponent = w.kept(base), w.kept(reader.integer(node))
+    w.require(w("ge", exponent, 0), "an integer to a negative power is not an integer")
+    state = product, square, bits = w.temporary(), w.temporary(), w.temporary()
+    taken = w.choose(w("ne", w("bit_and", bits, 1), 0), w("mul", product, square), product)
+    next_ = w.packed([taken, w("mul", square, square), w("shift_right", bits, 1)])
+    return syntax.Select(w.span, w.loop(None, state, [1, factor, exponent], next_, w("ne", bits, 0)), 0)
+
+
+def of_numbers(reader: Reader, w: Writer, node: ast.Call, name: str) -> syntax.Expression | None:
+    if node.keywords or name not in (*known.TO_FLOAT, *known.TO_BOOL, *known.TO_INT, *known.TO_SAME, "pow"):
+        return None
+    if name == "pow" and len(node.args) == 2:
+        return w.done(power(reader, w, reader.read(node.args[0]), reader.fact(node.args[0]), node.args[1]))
+    arguments = [reader.read(argument) for argument in node.args]
+    built = _applied(w, name, arguments)
+    return built and w.done(built)
+
+
+def _applied(w: Writer, name: str, arguments: list[syntax.Expression]) -> syntax.Expression | None:
+    match name, arguments:
+        case _, [x] if name in known.UNARY:
+            return w(known.UNARY[name], w.real(x))
+        case _, [x, y] if name in known.BINARY:
+            return w(known.BINARY[name], w.real(x), w.real(y))
+        case _, [x] if name in _ROUNDINGS:
+            return _rounded(w, _ROUNDINGS[name], w.shared(x))
+        case ("hypot", [_, _, _, *_]):
+            return w.fold("hypot", [w.real(x) for x in arguments])
+        case "fma", [_, _, _]:
+            return w("fma", *map(w.real, arguments))
+        case "log", [x, base]:
+            return w("div", w("log", w.real(x)), w("log", w.real(base)))
+        case "degrees" | "radians", [x]:
+            return w("mul", w.real(x), _float(w, math.degrees(1) if name == "degrees" else math.radians(1)))
+        case "math.trunc", [x]:
+            return w.cast("int", x)
+        case "abs", [x]:
+            return w("abs", x)
+        case "isnan", [x]:
+            return _is_nan(w, w.shared(w.real(x)))
+        case "isinf" | "isfinite", [x]:
+            return w("eq" if name == "isinf" else "lt", w("abs", w.real(x)), _float(w, math.inf))
+        case "numpy.square", [x]:
+            number = w.shared(x)
+            return w("mul", number, number)
+        case "numpy.sign", [x]:
+            number = w.shared(x)
+            return w.choose(w("gt", number, 0), 1, w.choose(w("lt", number, 0), -1, w("abs", number)))
+        case "numpy.minimum" | "numpy.maximum", [x, y]:
+            return _spreading_nan(w, "le" if name == "numpy.minimum" else "ge", x, y)
+        case "numpy.clip", [x, low, high]:
+            return _spreading_nan(w, "le", _spreading_nan(w, "ge", x, low), high)
+    return None
+
+
+def _rounded(w: Writer, rounding: Operator, x: Mention) -> syntax.Expression:
+    """A whole number is cast as it is, since a float would not hold every integer."""
+    nearest = w.kept(w(rounding, w.real(x)))
+    return w.choose(w("eq", nearest, w.real(x)), w.cast("int", x), w.cast("int", nearest))
+
+
+def _spreading_nan(
+    w: Writer, keeps: Operator, left: syntax.Expression, right: syntax.Expression
+) -> syntax.Expression:
+    x, y = w.shared(left), w.shared(right)
+    return w.choose(w("or", w(keeps, x, y), _is_nan(w, x)), x, y)
+
+
+def _is_nan(w: Writer, x: Mention) -> syntax.Expression:
+    return w("ne", x, x)
+
+
+def _float(w: Writer, value: float) -> syntax.Expression:
+    return syntax.Constant(w.span, Decimal.from_float(value))

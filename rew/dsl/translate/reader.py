@@ -1,0 +1,75 @@
+"""The ways in which an expression is read: as it is, as a condition, as an integer or as an array."""
+
+from __future__ import annotations
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from numpy import ndarray
+
+from rew.dsl.translate.analysis.facts import Fact
+from rew.dsl.translate.context import Context, Variables
+from rew.dsl.translate.sequences.classes import check_passed, converted
+from rew.lang import syntax
+
+
+@dataclass(frozen=True)
+class Reader(ABC):
+    """Translates the expressions at one point in a function."""
+
+    context: Context
+    variables: Variables
+
+    @abstractmethod
+    def read(self, node: ast.expr) -> syntax.Expression: ...
+
+    def assigning(self, names: Iterable[str], originals: Iterable[str] = ()) -> Self:
+        return replace(self, variables=self.variables.assign(names, originals))
+
+    def fact(self, node: ast.AST) -> Fact:
+        return self.context.fact(node)
+
+    def error(self, message: str, node: ast.expr | ast.stmt, hint: str | None = None) -> syntax.Fail:
+        return self.context.error(message, self.context.span(node), hint)
+
+    def read_as(self, node: ast.expr, wanted: Fact) -> syntax.Expression:
+        """With its tuples as arrays wherever arrays are wanted."""
+        return converted(self.context.writer(node), self.read(node), self.fact(node), wanted)
+
+    def passed(self, node: ast.expr, declared: Fact) -> syntax.Expression:
+        """An argument, a field or a result."""
+        check_passed(self.fact(node), declared, self.context.span(node), self.context)
+        return self.read_as(node, declared)
+
+    def test(self, node: ast.expr) -> syntax.Expression:
+        """A sequence is true unless it is empty."""
+        fact = self.fact(node)
+        if isinstance(node, ast.BoolOp):
+            w = self.context.writer(node, "and" if isinstance(node.op, ast.And) else "or")
+            with self.context.nested(w.span):
+                return w.fold(
+                    "and" if isinstance(node.op, ast.And) else "or", [self.test(v) for v in node.values]
+                )
+        if fact.class_ is ndarray:
+            return self.error("a NumPy array is neither true nor false", node, "compare its `len` with 0")
+        w = self.context.writer(node, "len")
+        return w("ne", w("len", self.read(node)), 0) if fact.is_array else self.read(node)
+
+    def integer(self, node: ast.expr) -> syntax.Expression:
+        """An integer of any width, as an `int`."""
+        fact = self.fact(node)
+        if fact.class_ is float:
+            return self.error("expected an integer, found a float", node, "write `int(...)`")
+        return self.context.writer(node).cast("int", self.read(node))
+
+    def array(self, node: ast.expr) -> syntax.Expression:
+        """A sequence whose elements are about to be told apart."""
+        fact = self.fact(node)
+        return self.refuse_characters(node) if fact.class_ is str else self.read_as(node, fact.as_array)
+
+    def refuse_characters(self, node: ast.expr) -> syntax.Fail:
+        message = "a `str` cannot be taken apart: Python sees characters in it, and compiled code bytes"
+        return self.error(message, node, "work on the bytes of its `.encode()`")

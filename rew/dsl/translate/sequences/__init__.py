@@ -1,0 +1,1 @@
+"""Python's lists, tuples and strings to arrays."""

@@ -1,0 +1,66 @@
+"""Displays of sequences, and `+`, `*` and `in` on them."""
+
+from __future__ import annotations
+
+import ast
+from itertools import groupby
+
+from numpy import ndarray
+
+from rew.dsl.translate.analysis.facts import Fact, joined
+from rew.dsl.translate.nodes import Mention, Writer
+from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.sequences import text
+from rew.dsl.translate.sequences.classes import check_operands, converted
+from rew.dsl.translate.sequences.iteration import Fold, listed
+from rew.lang import syntax
+
+
+def display(reader: Reader, node: ast.List | ast.Tuple) -> syntax.Expression:
+    """One that is an array: a list, or a tuple that is short or has a `*`."""
+    w, whole = reader.context.writer(node, "*"), reader.fact(node)
+    parts = []
+    for is_starred, items in groupby(node.elts, lambda item: isinstance(item, ast.Starred)):
+        if is_starred:
+            parts += [spliced(reader, item.value, whole) for item in items if isinstance(item, ast.Starred)]
+        else:
+            parts.append(w.array(*[reader.read_as(item, whole.element) for item in items]))
+    return w.fold("concat", parts) if parts else w.array()
+
+
+def spliced(reader: Reader, iterable: ast.expr, into: Fact) -> syntax.Expression:
+    return converted(
+        reader.context.writer(iterable), listed(reader, iterable), reader.fact(iterable).as_array, into
+    )
+
+
+def concatenated(
+    w: Writer, left: syntax.Expression, first: Fact, reader: Reader, right: ast.expr
+) -> syntax.Expression:
+    check_operands("+", first, reader.fact(right), w.span, reader.context)
+    both = joined(first.as_array, reader.fact(right).as_array)
+    return w("concat", converted(w, left, first, both), reader.read_as(right, both))
+
+
+def repeated(w: Writer, sequence: syntax.Expression, count: syntax.Expression) -> syntax.Expression:
+    if isinstance(sequence, syntax.ArrayOf) and len(sequence.items) == 1:
+        item = w.kept(sequence.items[0])
+        return w.collect(w.counting(w.temporary(), count), item)
+    part, made = w.kept(sequence), w.temporary()
+    return w.loop(w.counting(w.temporary(), count), [made], [w("slice", part, 0, 0)], w("concat", made, part))
+
+
+def is_in(reader: Reader, w: Writer, item: Mention, fact: Fact, whole: ast.expr) -> syntax.Expression:
+    among = reader.fact(whole)
+    if among.class_ is str or (among.class_ is bytes and fact.is_sequence):
+        check_operands("in", fact, among, w.span, reader.context)
+        return text.contains(w, w.shared(reader.read(whole)), item)
+    if among.element.class_ is ndarray:
+        return reader.error("`in` on a matrix cannot be compiled", whole, "loop over its rows")
+    check_operands("in", fact, among.element, w.span, reader.context)
+    found, both = w.temporary(), joined(fact, among.element)
+
+    def equals(element: syntax.Expression) -> syntax.Expression:
+        return w("eq", converted(w, element, among.element, both), converted(w, item(), fact, both))
+
+    return Fold([found], equals, lambda: w("not", found)).over(reader, whole, [False])
