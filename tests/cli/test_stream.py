@@ -124,5 +124,5 @@ def test_bytes_become_lines_wherever_they_are_split(monkeypatch, encoding, size)
         patched.setattr(os, "read", lambda *_: next(chunks, b""))
         patched.setattr(select, "select", lambda *_: ([], [], []))
         *lines, last = (piece for piece, _ in standard_input())
-    accent, space = "\ufffd\ufeff" if encoding == "latin-1" else "é\xa0"
+    accent, space = "\udce9\udca0" if encoding == "latin-1" else "é\xa0"
     assert ("".join(lines), last) == (f"12 // {accent}\n{space}2\n", "3")

@@ -4,7 +4,6 @@ import dataclasses
 import enum
 import math
 import pprint
-import random
 import re
 import shutil
 import subprocess
@@ -14,7 +13,7 @@ import pytest
 
 import rew
 from support.modules import LAYOUTS, PROGRAMS
-from support.readers import read_by_both
+from support.readers import mangled, read_by_both
 
 MIXED = "((int, tree), (suit, float), chain)"
 
@@ -215,29 +214,6 @@ def test_named_fields_nest_to_any_depth():
     assert read("chain", text) == ["Link(1.0, " * depth + "End" + ")" * depth]
 
 
-PIECES = [
-    *"()[]{}<>|,;:=.-+_ '\"\\0e\n\0é",
-    "",
-    "",
-    "",
-    "(* *)",
-    "(*",
-    "...",
-    "--",
-    ",000",
-    "key=",
-    "_0=",
-    "np.",
-]
-
-
 @pytest.mark.parametrize(("type_", "text"), [case[:2] for case in READ])
 def test_the_readers_agree_on_mangled_terms(type_, text):
-    rng, texts = random.Random(5), [text[:end] for end in range(len(text))]
-    for _ in range(400):
-        mangled = text
-        for _ in range(rng.randrange(1, 3)):
-            at = rng.randrange(len(mangled) + 1)
-            mangled = mangled[:at] + rng.choice(PIECES) + mangled[at + rng.randrange(3) :]
-        texts.append(mangled)
-    assert any(not line.startswith("bad-input") for line in read(type_, *texts))
+    assert any(not line.startswith("bad-input") for line in read(type_, *mangled(text, 400)))

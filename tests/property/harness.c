@@ -132,9 +132,9 @@ static bool shown(const host_value *value, text *to) {
     const char *flaw = audit(&value->trees[i]);
     if (flaw) return complain(flaw), false;
   }
-  if (host_type(value)->kind >= REW_ARRAY) return true;
+  if (host_type(value)->kind == REW_ARROW) return true;
   rew_tree trees[MOST_WORDS];
-  for (uint32_t i = 0; i < host_type(value)->trees; i++) {
+  for (uint32_t i = 0; i < MOST_WORDS && value->trees[i].store; i++) {
     trees[i] = value->trees[i];
     trees[i].home = REW_ON_HEAP; /* The printer must not depend on a scratch buffer that was made too small. */
   }
@@ -150,10 +150,7 @@ static void show_arguments(const host_frame *frame, text *read, text *rewritten)
 }
 
 static void free_frame(host_frame *frame) {
-  for (host_value *value = frame->values; value <= host_result(frame); value++) {
-    for (uint32_t i = 0; i < host_type(value)->trees; i++) rew_tree_free(&value->trees[i]);
-    free(value->scalars), free(value->trees), free(value->whole.data);
-  }
+  for (host_value *value = frame->values; value <= host_result(frame); value++) host_close_value(value);
   free(frame->values), free(frame->columns);
 }
 

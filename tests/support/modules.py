@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from functools import cache
+from importlib import resources
 from itertools import product
 from pathlib import Path
 
@@ -37,6 +38,8 @@ def program(name, spec, layout, flags=None, compiler=None):
     """Under the sanitizers and with tiny thresholds, unless there are other `flags`."""
     main = (PROGRAMS / f"{name}.c").read_text()
     files = {"main.c": main, "check.h": (PROGRAMS / "check.h").read_text()}
+    if '#include "values.h"' in main:
+        files["values.h"] = resources.files("rew.cli.run").joinpath("values.h").read_text()
     if '#include "internals.h"' in main:
         files["internals.h"] = with_internals(spec_module(spec, layout), *files.values())
     else:
@@ -56,7 +59,7 @@ def runs(name):
 
 def probe(type_, *words, texts=(), spec="trees", layout="bfs", before=None, **variables):
     """The lines that probe.c prints for a type of a spec. `before` runs in its process first."""
-    encoded = [text if isinstance(text, bytes) else text.encode() for text in texts]
+    encoded = [text if isinstance(text, bytes) else text.encode(errors="surrogateescape") for text in texts]
     done = subprocess.run(
         [program("probe", spec, layout), type_, *map(str, words)],
         input=b"".join(b"%d\n%s" % (len(text), text) for text in encoded),
@@ -66,4 +69,4 @@ def probe(type_, *words, texts=(), spec="trees", layout="bfs", before=None, **va
         timeout=120,
     )
     assert done.returncode == 0, done.stderr.decode()[:4000]
-    return done.stdout.decode().splitlines()
+    return done.stdout.decode().split("\n")[:-1]

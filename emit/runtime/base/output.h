@@ -51,11 +51,15 @@ REW_INLINE void rew_output_open(rew_output *out, rew_write *writer, void *contex
   out->used = 0;
 }
 
-REW_OUTLINE rew_status rew_flush(rew_output *out) {
+REW_INLINE void rew_send(rew_output *out, const char *bytes, size_t count) {
   errno = 0;
-  if (out->status == REW_OK && out->used && !out->write(out->context, out->buffer, out->used)) {
+  if (out->status == REW_OK && count && !out->write(out->context, bytes, count)) {
     out->status = rew_io_error("write the tree", NULL);
   }
+}
+
+REW_OUTLINE rew_status rew_flush(rew_output *out) {
+  rew_send(out, out->buffer, out->used);
   out->used = 0;
   return out->status;
 }
@@ -69,6 +73,16 @@ REW_HOT char *rew_output_room(rew_output *out, size_t most) {
 REW_HOT void rew_put_byte(rew_output *out, unsigned byte) {
   *rew_output_room(out, 1) = (char)byte;
   out->used++;
+}
+
+REW_OUTLINE void rew_put_bytes(rew_output *out, const char *bytes, size_t count) {
+  if (count > sizeof out->buffer) {
+    rew_flush(out);
+    rew_send(out, bytes, count);
+  } else if (count) {
+    memcpy(rew_output_room(out, count), bytes, count);
+    out->used += count;
+  }
 }
 
 REW_OUTLINE void rew_put_text(rew_output *out, const char *text) {

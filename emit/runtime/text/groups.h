@@ -2,6 +2,7 @@
 #ifndef REW_GROUPS_H
 #define REW_GROUPS_H
 
+#include "text/strings.h"
 #include "text/wrappers.h"
 #include "tree/walk.h"
 
@@ -18,8 +19,8 @@ typedef struct rew_group {
   uint32_t spare;         /* parentheses that were opened before this item, and belong to no group */
   uint32_t constructor;   /* whose fields may be named, or REW_NONE */
   uint32_t field, left;   /* this item among the schema's fields, and how many are left with it */
-  uint16_t scalar, child; /* the first of each in this item */
-  uint16_t tag;           /* of the node, or 0 outside a tree */
+  uint16_t cell, child;   /* the first cell and the first child of this item */
+  uint16_t tag;           /* of the node, or 0 if the items are in an element or outside a tree */
   char closer;            /* its own bracket, unless that is a parenthesis */
   uint8_t flags;
 } rew_group;
@@ -94,14 +95,14 @@ REW_HOT rew_status rew_read_constructor(rew_reader *r, const rew_schema *schema,
 
 REW_HOT void rew_next_field(rew_group *group, const rew_schema *schema) {
   const rew_type *passed = &schema->types[schema->fields[group->field++].type];
-  group->scalar = (uint16_t)(group->scalar + passed->scalars);
-  group->child = (uint16_t)(group->child + passed->trees);
+  group->cell = (uint16_t)(group->cell + passed->cells);
+  group->child = (uint16_t)(group->child + passed->links);
 }
 
 REW_INLINE void rew_previous_field(rew_group *group, const rew_schema *schema) {
   const rew_type *passed = &schema->types[schema->fields[--group->field].type];
-  group->scalar = (uint16_t)(group->scalar - passed->scalars);
-  group->child = (uint16_t)(group->child - passed->trees);
+  group->cell = (uint16_t)(group->cell - passed->cells);
+  group->child = (uint16_t)(group->child - passed->links);
 }
 
 /* Python's name for a field: its own, or else `_0` and so on. */
@@ -151,7 +152,7 @@ REW_OUTLINE rew_status rew_read_name(rew_reader *r, const rew_schema *schema, re
   unsigned next = rew_peek(&ahead);
   /* In a stream, the `=` may be on a line that is yet to come. */
   uint32_t index = is_name && (next == '=' || !next) ? rew_named_field(r, schema, owner) : REW_NONE;
-  if (index == REW_NONE && is_name && next == '=' && r->text[r->at] >= '_') {
+  if (index == REW_NONE && is_name && next == '=' && r->text[r->at] >= '_' && !rew_starts_string(r)) {
     return rew_expected(r, "a field of", owner->name);
   }
   if (index == REW_NONE) {

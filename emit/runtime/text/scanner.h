@@ -44,8 +44,10 @@ REW_HOT size_t rew_past_word(const rew_reader *r, size_t at) {
   return at;
 }
 
+REW_INLINE bool rew_is_character(uint32_t code) { return code <= 0x10ffff && code >> 11 != 0xd800 >> 11; }
+
 /* The character that starts at a byte outside ASCII. Its width is zero if that is not UTF-8. */
-REW_COLD uint32_t rew_character_at(const rew_reader *r, size_t at, size_t *width) {
+REW_OUTLINE uint32_t rew_character_at(const rew_reader *r, size_t at, size_t *width) {
   unsigned lead = rew_byte_at(r, at);
   *width = lead > 0xf4 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
   uint32_t code = lead & 0x7fu >> *width;
@@ -53,13 +55,22 @@ REW_COLD uint32_t rew_character_at(const rew_reader *r, size_t at, size_t *width
     if (rew_byte_at(r, at + i) >> 6 != 2) *width = 0;
     code = code << 6 | (rew_byte_at(r, at + i) & 0x3f);
   }
+  if (!rew_is_character(code) || (*width > 2 && code < (*width == 3 ? 0x800u : 0x10000u))) *width = 0;
   return code;
+}
+
+/* A byte that is not UTF-8 counts as a character. */
+REW_INLINE size_t rew_past_character(const rew_reader *r, size_t at) {
+  size_t width = 0;
+  if (rew_byte_at(r, at) >= 0x80) rew_character_at(r, at, &width);
+  return at + width + !width;
 }
 
 /* Where the comment or the Unicode space at `at` ends. If there is none, or it never ends, that is `at`. */
 REW_OUTLINE size_t rew_skip_rare(const rew_reader *r, size_t at) {
   size_t end = at, depth = 0;
   unsigned c = rew_byte_at(r, at);
+  if (c == 0xa0) return at + 1; /* Latin-1's no-break space */
   if (c >= 0x80) {
     uint32_t u = rew_character_at(r, at, &end);
     bool blank = u == 0x85 || u == 0xa0 || u == 0x1680 || (u >= 0x2000 && u <= 0x200b) || u == 0x2028 ||
@@ -144,11 +155,11 @@ REW_OUTLINE bool rew_take_among(rew_reader *r, const char *names) {
 /* Gives the fault that has just been recorded the reader's position. */
 REW_COLD rew_status rew_locate(const rew_reader *r, rew_status status) {
   size_t line = 1, column = 1;
-  for (size_t at = r->at >= 3 && memcmp(r->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; at < r->at; at++) {
+  for (size_t at = rew_past(r, 0, "\xef\xbb\xbf"); at < r->at; at = rew_past_character(r, at)) {
     unsigned c = rew_byte_at(r, at);
     bool ends_line = c == '\n' || (c == '\r' && rew_byte_at(r, at + 1) != '\n');
     line += ends_line;
-    column = ends_line ? 1 : column + (c >> 6 != 2);
+    column = ends_line ? 1 : column + 1;
   }
   rew_last_fault.line = line;
   rew_last_fault.column = column;

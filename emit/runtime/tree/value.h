@@ -59,11 +59,11 @@ REW_INLINE void rew_set_cell(const rew_cells *cells, uint32_t index, rew_scalar 
   }
 }
 
-/* Zero bytes are the smallest value of any cell. In a row of scalars, an array's address becomes NULL. */
+/* Zero bytes are the smallest value of any cell. A row of scalars is left alone, and keeps its arrays' addresses. */
 REW_INLINE void rew_clear_cells(const rew_cells *cells, uint32_t first, uint32_t count) {
   rew_scalar zero = {0};
-  for (uint32_t i = first; rew_cells_kept(cells) && i < first + count; i++) {
-    if (!cells->scalars && cells->planes[i].kind == REW_ARRAY) {
+  for (uint32_t i = first; (cells->tree || cells->record) && i < first + count; i++) {
+    if (cells->planes[i].kind == REW_ARRAY) {
       memset(rew_cell_address(cells, i), 0, cells->planes[i].bytes);
     } else {
       rew_set_cell(cells, i, zero);
@@ -102,10 +102,6 @@ REW_INLINE rew_scalar rew_scalar_of(uint64_t bits, unsigned kind) {
 }
 
 REW_INLINE bool rew_is_scalar(uint32_t type) { return type < REW_TUPLE; }
-
-REW_INLINE bool rew_is_tree(const rew_schema *schema, uint32_t type) {
-  return schema->types[type].kind == REW_TREE;
-}
 
 REW_INLINE const rew_part *rew_next_part(const rew_part *part) { return part->last ? NULL : part + 1; }
 

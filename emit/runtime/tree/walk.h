@@ -86,12 +86,4 @@ REW_HOT bool rew_walk_on(rew_stack *stack, const rew_tree *t, rew_visit *visit) 
   return false;
 }
 
-/* A node whose text is being read or printed. */
-typedef struct rew_open_node {
-  const rew_part *part; /* the next, or NULL if all are done */
-  uint64_t slot, depth;
-  uint64_t closes;      /* of the ancestors that end where it does */
-  unsigned tag;
-} rew_open_node;
-
 #endif

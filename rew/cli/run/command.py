@@ -9,12 +9,12 @@ from functools import partial
 from rew.cli.console import Reported, WrongCall, error_line
 from rew.cli.options import Run
 from rew.cli.run.session import Call, Callback, Engine, Failure, Linkage, Step, Term, TreeFile
+from rew.cli.run.stream import batches, decode, standard_input
 from rew.cli.specs import require_files, require_function
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import FAULTS, BadInput, Error, SpecError
-from rew.lang.parse.files import decode
 from rew.lang.source import Site, Source, Span
-from rew.lang.types import Arrow, Type, Variant
+from rew.lang.types import Array, Arrow, Type, Variant
 from rew.native.interface import Interface, Signature
 
 TREE_FILE_MAGIC = b"\x89REW"
@@ -83,7 +83,7 @@ def _argument(
 
 
 def _is_tree(type_: Type) -> bool:
-    return isinstance(type_, Variant) and type_.is_tree
+    return isinstance(type_, Variant | Array) and type_.is_tree
 
 
 def _term(index: int, name: str, data: bytes) -> Term:
@@ -124,8 +124,6 @@ def _drive(engine: Engine, interface: Interface, signature: Signature, given: Se
 
 def _streamed(engine: Engine, signature: Signature, given: Sequence[Step | None]) -> Iterator[list[Step]]:
     """A list of steps for each lot of terms that arrives. Only a rewritten argument is given afresh."""
-    from rew.cli.run.stream import batches, standard_input
-
     index = given.index(None)
     yield [step for step in given if step]
     consumed = [step for step, p in zip(given, signature.parameters, strict=True) if step and p.rewritten]
@@ -150,7 +148,9 @@ def _message(failure: Failure, interface: Interface, signature: Signature) -> st
     said = f"{failure.fault}: {failure.detail or meaning}"
     match failure.step:
         case Term() as term:
-            return Diagnostic(said, term.at(failure.offset)).render(colour=True)
+            unquoted = term.span.source.name.startswith("<argument") and "a string, found" in failure.detail
+            hint = """a shell takes quotes away, so write '"text"'""" if unquoted else None
+            return Diagnostic(said, term.at(failure.offset), hint).render(colour=True)
         case TreeFile(name=name):
             return error_line(f"{name}: {said}")
         case Call(streamed) if meaning:

@@ -19,7 +19,7 @@ from typing import IO
 from rew.cli.console import say_note
 from rew.cli.options import Spec
 from rew.cli.run.imports import import_cgen
-from rew.cli.run.session import PROGRAM, Call, Callback, Failure, Linkage, Step, Term, TreeFile
+from rew.cli.run.session import PROGRAM, RAW_BYTES, Call, Callback, Failure, Linkage, Step, Term, TreeFile
 from rew.cli.specs import checked, warnings_of
 from rew.lang.errors import Error
 from rew.lang.source import Site
@@ -101,12 +101,12 @@ class Conversation:
         step = steps[served] if served < len(steps) else Call()
         characters = None
         if isinstance(step, Term) and line:
-            characters = len(step.span.text.encode()[:offset].decode(errors="ignore"))
+            characters = len(_encoded(step.span.text)[:offset].decode(errors=RAW_BYTES))
         site = Site(os.fsdecode(place[0]), line, column, place[1].decode()) if place else None
         return Failure(step, fault, detail.decode(errors="replace"), characters, site)
 
     def cut(self, parameter: int, text: str) -> Sequence[int]:
-        status, *marks = self._ask([(_CUT, parameter, text.encode())]).split()
+        status, *marks = self._ask([(_CUT, parameter, _encoded(text))]).split()
         if status != b"cut":
             raise MemoryError  # Nothing else can fail.
         return list(map(int, marks))
@@ -124,13 +124,17 @@ class Conversation:
     def _request(self, step: Step) -> tuple[int, int, bytes]:
         match step:
             case Term(parameter, span):
-                return _TEXT, parameter, span.text.encode()
+                return _TEXT, parameter, _encoded(span.text)
             case TreeFile(parameter, _, data):
                 return _TREE_FILE, parameter, data
             case Callback(parameter, index):
                 return _TEXT, parameter, b"%d" % index
             case Call():
                 return _CALL, 0, os.fsencode(self.save or "")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors=RAW_BYTES)
 
 
 def compiled_spec(spec: Spec, linked: Sequence[Path]) -> Host:

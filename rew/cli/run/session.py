@@ -10,6 +10,7 @@ from rew.lang.diagnostics import Diagnostic
 from rew.lang.source import Site, Source, Span
 
 PROGRAM = "host"  # The file of a cache entry.
+RAW_BYTES = "surrogateescape"  # A string in a term may hold any.
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from rew.lang.parse.files import REPLACE
+from rew.cli.run.session import RAW_BYTES
 
 _CHUNK_BYTES = 1 << 18
 
@@ -36,8 +36,18 @@ def standard_input() -> Iterator[tuple[str, bool]] | bytes:
     return _lines(chain([first], chunks), json.detect_encoding(first))
 
 
+def decode(data: bytes) -> str:
+    """The text of terms that come all at once."""
+    return _decoder(json.detect_encoding(data)).decode(data, final=True)
+
+
+def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+    errors = RAW_BYTES if encoding.startswith("utf-8") else "replace"
+    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+
+
 def _lines(chunks: Iterable[bytes], encoding: str) -> Iterator[tuple[str, bool]]:
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(REPLACE), translate=True)
+    decoder = _decoder(encoding)
     held: list[str] = []
     for chunk in chunks:
         lines, line_feed, rest = decoder.decode(chunk).rpartition("\n")

@@ -10,12 +10,21 @@ extern const rew_module rew_this_module;
 /* Each takes its own parameters and then a context, as a function parameter does. */
 extern void (*const rew_externs[])(void);
 
-/* A flattened argument or result. */
+/* A scalar, a tree or an array, which takes one column of a call. It has a cell or a handle. */
+typedef struct host_part {
+  const rew_type *type;
+  rew_scalar *cell;
+  rew_tree *handle;
+  bool in_variant;
+} host_part;
+
+/* An argument or a result, as text/flat.h keeps it. */
 typedef struct host_value {
-  uint32_t type;
+  uint32_t type, count;
+  host_part *parts;
   rew_scalar *scalars;
   rew_tree *trees;
-  rew_column whole; /* an array or a function */
+  rew_column whole; /* a function, or the numbers of a matrix */
 } host_value;
 
 typedef struct host_frame {
@@ -26,10 +35,6 @@ typedef struct host_frame {
 
 static const rew_type *host_type(const host_value *value) { return &HOST_SCHEMA->types[value->type]; }
 
-static uint32_t host_item(const rew_type *type, uint32_t index) {
-  return HOST_SCHEMA->fields[type->first + index].type;
-}
-
 static host_value *host_result(const host_frame *frame) { return &frame->values[frame->function->count]; }
 
 /* The argument that is rewritten, or NULL. Its trees are the first of the result. */
@@ -37,16 +42,78 @@ static host_value *host_target(const host_frame *frame) {
   return frame->function->target == REW_NONE ? NULL : &frame->values[frame->function->target];
 }
 
-static rew_status host_open_trees(uint32_t type, const rew_options *options, rew_tree **next) {
+/* For the arrays that a module takes or gives without a handle: matrices, and vectors of plain elements. */
+static const rew_store *host_vector_store(void) {
+  static const rew_shape nothing = {.constructor = REW_NONE};
+  static rew_store store = {.id = REW_NONE, .counted = true, .shapes = &nothing, .layout = &rew_counted_layout};
+  store.schema = HOST_SCHEMA;
+  return &store;
+}
+
+/* The type of the handle for a tree or an array. That of an inline array is its vector's. */
+static uint32_t host_handle_type(uint32_t type) {
+  const rew_type *types = HOST_SCHEMA->types;
+  if (!types[type].cells) return type;
+  uint32_t vector = 0;
+  while (!rew_this_module.stores[vector] || !types[vector].array ||
+         types[vector].array->element != types[type].array->element) {
+    vector++;
+  }
+  return vector;
+}
+
+/* Adds the parts of a type to a value, and makes room for each. `rest` is what no part has yet. */
+static rew_status host_open_parts(host_value *value, uint32_t type, bool in_variant, rew_flat *rest,
+                                  const rew_options *options) {
   const rew_type *about = &HOST_SCHEMA->types[type];
-  if (about->kind == REW_TREE) return rew_tree_init((*next)++, rew_this_module.stores[type], type, options);
-  for (uint32_t i = 0; about->kind == REW_TUPLE && i < about->count; i++) {
-    REW_TRY(host_open_trees(host_item(about, i), options, next));
+  if (about->kind == REW_TUPLE) {
+    for (const rew_part *item = about->parts; item; item = rew_next_part(item)) {
+      REW_TRY(host_open_parts(value, item->type, in_variant, rest, options));
+    }
+  } else if (about->kind == REW_PLAIN) {
+    if (about->count > 1) REW_TRY(host_open_parts(value, rew_selector_kind(about), true, rest, options));
+    for (uint32_t i = about->first; i < about->first + about->count; i++) {
+      for (const rew_part *field = HOST_SCHEMA->constructors[i].parts; field; field = rew_next_part(field)) {
+        REW_TRY(host_open_parts(value, field->type, true, rest, options));
+      }
+    }
+  } else if (about->kind != REW_ARROW) {
+    host_part *part = &value->parts[value->count++];
+    *part = (host_part){about, rest->scalars, NULL, in_variant};
+    rest->scalars += about->cells;
+    if (rew_has_handle(about)) {
+      const rew_store *store = rew_this_module.stores[type = host_handle_type(type)];
+      part->handle = rew_next_handle(rest, about);
+      return rew_tree_init(part->handle, store ? store : host_vector_store(), type, store ? options : NULL);
+    }
+    const rew_array_type *array = about->array;
+    if (array) part->cell->ptr = calloc(array->start + (size_t)array->capacity * array->bytes + sizeof(rew_scalar), 1);
+    if (array && !part->cell->ptr) return REW_NO_MEMORY;
   }
   return REW_OK;
 }
 
-static rew_status host_open(host_frame *frame, const char *name, const rew_options *options) {
+static rew_status host_open_value(host_value *value, uint32_t type, const rew_options *options) {
+  const rew_type *about = &HOST_SCHEMA->types[type];
+  size_t most = about->cells + about->links + 1;
+  *value = (host_value){.type = type};
+  value->parts = (host_part *)calloc(most, sizeof(host_part));
+  value->scalars = (rew_scalar *)calloc(most, sizeof(rew_scalar));
+  value->trees = (rew_tree *)calloc(most, sizeof(rew_tree));
+  if (!value->parts || !value->scalars || !value->trees) return REW_NO_MEMORY;
+  rew_flat rest = rew_flat_of(about, value->scalars, value->trees);
+  return host_open_parts(value, type, false, &rest, options);
+}
+
+REW_INLINE void host_close_value(host_value *value) {
+  for (const host_part *part = value->parts; part < value->parts + value->count; part++) {
+    if (part->handle) rew_tree_free(part->handle);
+    if (!part->handle && part->type->array) free(part->cell->ptr);
+  }
+  free(value->parts), free(value->scalars), free(value->trees), free(value->whole.data);
+}
+
+REW_INLINE rew_status host_open(host_frame *frame, const char *name, const rew_options *options) {
   const rew_function *function = rew_this_module.functions;
   while (strcmp(function->name, name) != 0) function++;
   frame->function = function;
@@ -54,66 +121,69 @@ static rew_status host_open(host_frame *frame, const char *name, const rew_optio
   frame->columns = (rew_column *)calloc(function->batch.columns + 1, sizeof(rew_column));
   if (!frame->values || !frame->columns) return REW_NO_MEMORY;
   for (uint32_t i = 0; i <= function->count; i++) {
-    host_value *value = &frame->values[i];
-    value->type = i < function->count ? HOST_SCHEMA->fields[function->first + i].type : function->result;
-    value->scalars = (rew_scalar *)calloc(host_type(value)->scalars + 1, sizeof(rew_scalar));
-    value->trees = (rew_tree *)calloc(host_type(value)->trees + 1, sizeof(rew_tree));
-    if (!value->scalars || !value->trees) return REW_NO_MEMORY;
-    rew_tree *next = value->trees;
-    REW_TRY(host_open_trees(value->type, options, &next));
+    uint32_t type = i < function->count ? HOST_SCHEMA->fields[function->first + i].type : function->result;
+    REW_TRY(host_open_value(&frame->values[i], type, options));
   }
+  return REW_OK;
+}
+
+/* Puts the rows of a matrix that has been read end to end. */
+static rew_status host_join_rows(host_value *value) {
+  const rew_word *rows = rew_vector_links(value->trees->root);
+  size_t count = rew_vector_length(value->trees->root), width = count ? rew_vector_length(rows->link) : 0;
+  size_t bytes = width * HOST_SCHEMA->types[host_type(value)->array->element].array->bytes;
+  char *numbers = (char *)realloc(value->whole.data, count * bytes + 1);
+  if (!numbers) return REW_NO_MEMORY;
+  for (size_t i = 0; bytes && i < count; i++) memcpy(numbers + i * bytes, rew_vector_data(rows[i].link, 0), bytes);
+  value->whole = rew_matrix_column(numbers, 0, count, width);
   return REW_OK;
 }
 
 /* A function is given as its index in `rew_externs`, anything else as a term. */
 static rew_status host_read(host_value *value, const char *text, size_t length) {
-  const rew_type *about = host_type(value);
-  rew_reader reader;
-  rew_reader_open(&reader, text, length);
-  if (about->kind == REW_ARROW) {
+  if (host_type(value)->kind == REW_ARROW) {
     value->whole.function = rew_externs[atoi(text)];
     return REW_OK;
-  } else if (about->kind == REW_ARRAY) {
-    free(value->whole.data);
-    value->whole.data = NULL;
-    REW_TRY(rew_read_array(&reader, (rew_kind)host_item(about, 0), &value->whole.data, &value->whole.count));
-  } else {
-    REW_TRY(rew_read_value(&reader, HOST_SCHEMA, value->type, value->scalars, value->trees));
   }
-  return rew_reader_finish(&reader);
+  rew_reader reader;
+  rew_reader_open(&reader, text, length);
+  REW_TRY(rew_read_value(&reader, HOST_SCHEMA, value->type, value->scalars, value->trees));
+  REW_TRY(rew_reader_finish(&reader));
+  return rew_is_matrix(HOST_SCHEMA, host_type(value)) ? host_join_rows(value) : REW_OK;
 }
 
-/* Gives each leaf of a value, left to right, the next column. `rest` is what has none yet. */
-static rew_column *host_lay_out(rew_column *column, uint32_t type, host_value *rest) {
-  const rew_type *about = &HOST_SCHEMA->types[type];
-  if (about->kind == REW_TREE) {
-    column++->data = rest->trees++;
-  } else if (about->kind == REW_TUPLE) {
-    for (uint32_t i = 0; i < about->count; i++) column = host_lay_out(column, host_item(about, i), rest);
-  } else if (about->kind == REW_ARRAY || about->kind == REW_ARROW) {
-    *column++ = rest->whole;
-  } else {
-    for (uint32_t i = 0; i < about->scalars; i++) column++->data = rest->scalars++;
-  }
-  return column;
+/* As call/reflect.h has it. */
+static rew_column host_column(const host_part *part, bool is_result) {
+  const rew_type *type = part->type;
+  if (type->trees) return rew_column_of(part->handle, 0, REW_ROOT);
+  if (!type->array) return rew_column_of(part->cell, 0, 0);
+  if (is_result || part->in_variant) return rew_column_of(part->handle ? &part->handle->root : part->cell->ptr, 0, 0);
+  rew_elements all =
+      part->handle ? rew_elements_at(type, part->handle, REW_ROOT) : rew_elements_of_record(type, part->cell->ptr);
+  return rew_column_of(all.length ? rew_elements_data(&all) : NULL, 0, all.length);
 }
 
 /* Points the columns at the values. */
-static void host_bind(host_frame *frame) {
-  host_value *target = host_target(frame), *result = host_result(frame);
+REW_INLINE void host_bind(host_frame *frame) {
+  const host_value *target = host_target(frame), *result = host_result(frame);
+  const host_part *part, *end = result->parts + result->count;
   rew_column *column = frame->columns;
-  for (uint32_t i = 0; i < frame->function->count; i++) {
-    host_value rest = frame->values[i];
-    column = host_lay_out(column, rest.type, &rest);
+  for (const host_value *value = frame->values; value < result; value++) {
+    bool whole = host_type(value)->kind == REW_ARROW || rew_is_matrix(HOST_SCHEMA, host_type(value));
+    if (whole) *column++ = value->whole;
+    for (uint32_t i = 0; !whole && i < value->count; i++) *column++ = host_column(&value->parts[i], false);
   }
-  for (uint32_t i = target ? host_type(target)->trees : 0; i < host_type(result)->trees; i++) {
-    column++->data = &result->trees[i];
+  const rew_tree *built = result->trees + (target ? host_type(target)->trees : 0);
+  for (part = result->parts; part < end; part++) {
+    if (part->handle ? part->handle >= built : part->type->array != NULL) *column++ = host_column(part, true);
   }
-  for (uint32_t i = 0; i < host_type(result)->scalars; i++) column++->data = &result->scalars[i];
+  for (part = result->parts; part < end; part++) {
+    if (!part->handle && !part->type->array) *column++ = host_column(part, true);
+  }
 }
 
 /* Moves the rewritten trees into the result, or back. */
-static void host_swap_rewritten(host_frame *frame) {
+REW_INLINE void host_swap_rewritten(host_frame *frame) {
   host_value *target = host_target(frame), *result = host_result(frame);
   for (uint32_t i = 0; target && i < host_type(target)->trees; i++) {
     rew_tree held = target->trees[i];

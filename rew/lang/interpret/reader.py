@@ -14,6 +14,7 @@ from rew.lang.flatten import is_matrix
 from rew.lang.interpret.arrays import Read, Rule, read_array
 from rew.lang.interpret.numerals import open_angle, read_scalar, skip_python
 from rew.lang.interpret.scanner import NAME, Scanner
+from rew.lang.interpret.strings import OPENING
 from rew.lang.interpret.values import Term, Value
 from rew.lang.types import Array, Arrow, Constructor, Product, Scalar, Type, Variant
 
@@ -182,7 +183,7 @@ def _named(scanner: Scanner, owner: Constructor) -> int | None:
     for spelling in (name, name.removesuffix("_")):
         if spelling in names:
             return names.index(spelling)
-    if following and not name[0].isupper():
+    if following and not name[0].isupper() and not OPENING.match(scanner.text, start):
         raise scanner.expected("a field of", owner.name)
     return None
 

@@ -10,7 +10,7 @@ from rew.lang.parse.lexer import comment_end
 NAME = re.compile(r"[A-Za-z_][\w']*", re.ASCII)
 
 _BLANKS = re.compile(
-    r"(?:[ \t-\r\x85\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff]++|//[^\n\r]*+)*+"
+    r"(?:[ \t-\r\x85\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff\udca0]++|//[^\n\r]*+)*+"
 )
 _TOKEN = re.compile(r"(?!0[xX])(?=\.?\d)(?:[eE][-+]|[\w'.])*|[\w']*", re.ASCII)
 _SPLIT_NUMBER = re.compile(r"(?<=[0-9]),[0-9]|(?<=[0-9],)[0-9]")

@@ -11,7 +11,7 @@ from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.source import Source, Span
 
-REPLACE = "rew.replace"
+_REPLACE = "rew.replace"
 
 
 def _replace(error: UnicodeError) -> tuple[str, int]:
@@ -21,12 +21,12 @@ def _replace(error: UnicodeError) -> tuple[str, int]:
     return "\ufeff" if error.object[error.start : error.end] == b"\xa0" else "\ufffd", error.end
 
 
-codecs.register_error(REPLACE, _replace)
+codecs.register_error(_REPLACE, _replace)
 
 
 def decode(data: bytes) -> str:
-    """The text of a spec or of a term. Bytes that are not Unicode become U+FFFD, and are never guessed at."""
-    return _tidy(data.decode(json.detect_encoding(data), REPLACE))
+    """The text of a spec. Bytes that are not Unicode become U+FFFD, and are never guessed at."""
+    return _tidy(data.decode(json.detect_encoding(data), _REPLACE))
 
 
 def read_source(path: str | os.PathLike[str]) -> Source:
