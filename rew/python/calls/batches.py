@@ -33,7 +33,7 @@ class _Results:
 
     def __init__(self, callee: Callee, columns: list[Column]) -> None:
         self.callee, self.columns, self.count = callee, columns, _count(callee, columns)
-        self.in_place = [not columns[index].by_value for index in callee.targets]
+        self.in_place = tuple([not columns[index].by_value for index in callee.targets])
         self.scalars = [np.zeros(self.count, dtype_of(scalar)) for scalar in callee.scalars]
         self.outputs: list[object] = []
 
@@ -63,7 +63,7 @@ class _Results:
 
     def one_by_one(self, faults: list[Fault] | None = None) -> None:
         """It stops at the first fault, unless there is a list for them."""
-        leaves = self.callee.returned_outputs(self.in_place)
+        _, leaves = self.callee.returns(self.in_place)
         made: list[list[object]] = [[] for _ in leaves]
         for index in range(self.count):
             try:
@@ -95,9 +95,8 @@ class _Results:
         )
 
     def returned(self) -> object:
-        return self._next(
-            self.callee.signature.without(self.in_place), iter(self.scalars), iter(self.outputs)
-        )
+        type_, _ = self.callee.returns(self.in_place)
+        return self._next(type_, iter(self.scalars), iter(self.outputs))
 
     def _next(self, type_: Type | None, scalars: Iterator[NDArray], outputs: Iterator[Any]) -> object:
         """An array for each scalar of the result, and a list for each variant or tree."""

@@ -13,7 +13,7 @@ from typing import Any
 
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.flatten import scalars
-from rew.lang.types import Array, Arrow, Product, Scalar
+from rew.lang.types import Array, Arrow, Product, Scalar, Type
 from rew.native.interface import Signature
 from rew.python.adt import Adt
 from rew.python.calls.leaves import Leaf, is_value, output_leaves, parameter_leaves
@@ -66,11 +66,17 @@ class Callee:
         ]
         self.targets = [index for index, leaf in enumerate(self.leaves) if leaf.rewritten]
         self.writes = bool(self.targets)
-        self.returned = signature.without(not is_value(self.leaves[index].type) for index in self.targets)
         self.scalars = scalars(signature.result)
         self.outputs = output_leaves(signature.result, len(self.targets))
         self.made = [leaf for leaf in self.outputs if not leaf.rewritten]
         self.builds = any(leaf.tree for leaf in self.made)
+        self._recursive = {
+            index: library.types[leaf.tree]
+            for index, leaf in enumerate(self.leaves)
+            if leaf.tree and not is_value(leaf.type)
+        }
+        self._returns: dict[tuple[bool, ...], tuple[Type | None, list[Leaf]]] = {}
+        self.returned = signature.without(index in self._recursive for index in self.targets)
         roles = (leaf.described(library) for leaf in (*self.leaves, *self.made))
         kinds = bytes(KINDS[scalar] for scalar in self.scalars)
         self.binding = library.extension.binding(
@@ -102,31 +108,43 @@ class Callee:
         flat: list[object] = []
         for parameter, argument, label in zip(self.signature.parameters, arguments, self.labels, strict=True):
             values.flatten(self.library, parameter.type, argument, label, flat)
-        in_place, as_values = [isinstance(flat[index], Tree) for index in self.targets], False
-        for index, (leaf, given) in enumerate(zip(self.leaves, flat, strict=True) if takes_values else ()):
-            if leaf.tree and isinstance(given, Adt) and not is_value(leaf.type):
-                flat[index], as_values = self.library.types[leaf.tree].new(given), not any(in_place)
-        if not as_values:
-            in_place = [isinstance(flat[index], Tree) for index in self.targets]
-        ready = [self.prepare(leaf, given) for leaf, given in zip(self.leaves, flat, strict=True)]
-        scalars, outputs = self.run(ready, in_place)
-        others = map(self.finished, self.returned_outputs(in_place), outputs, repeat(as_values))
-        returned = self.signature.without(in_place)
-        return values.unflatten(self.library, returned, iter(scalars), others) if returned else None
+        as_values = takes_values and any(isinstance(flat[index], Adt) for index in self._recursive)
+        in_place = tuple([isinstance(flat[index], Tree) for index in self.targets])
+        if as_values:
+            self._plant(flat)
+            if any(in_place):
+                in_place, as_values = tuple([isinstance(flat[index], Tree) for index in self.targets]), False
+        scalars, outputs = self.run(list(map(self.prepare, self.leaves, flat)), in_place)
+        type_, leaves = self.returns(in_place)
+        others = map(self.finished, leaves, outputs, repeat(as_values))
+        return values.unflatten(self.library, type_, iter(scalars), others) if type_ else None
 
-    def run(self, ready: Sequence[object], in_place: Iterable[bool]) -> tuple[list[object], list[object]]:
-        """Call with one object for each leaf. Gives the result's scalars, and its `returned_outputs`."""
+    def _plant(self, flat: list[Any]) -> None:
+        """Make a tree of each value that stands in the place of one."""
+        for index, type_ in self._recursive.items():
+            if isinstance(flat[index], Adt):
+                flat[index] = type_.new(flat[index])
+
+    def run(self, ready: Sequence[object], in_place: Iterable[bool]) -> tuple[Sequence[object], list[object]]:
+        """Call with one object for each leaf. Gives the result's scalars, and the outputs that it `returns`."""
         built = [self.library.types[leaf.tree].new() if leaf.tree else None for leaf in self.made]
-        parts = iter(self.library.extension.call(self.binding, (*self.separate(ready), *built)))
-        made = iter([next(parts) if tree is None else tree for tree in built])
+        given = self.separate(ready) if self.writes else ready
+        parts = self.library.extension.call(self.binding, (*given, *built))
+        if not self.outputs:
+            return parts, []
+        rest = iter(parts)
+        made = iter([next(rest) if tree is None else tree for tree in built])
         targets = (None if kept else ready[index] for index, kept in zip(self.targets, in_place, strict=True))
-        outputs = (next(targets if leaf.rewritten else made) for leaf in self.outputs)
-        return list(parts), [output for output in outputs if output is not None]
+        outputs = [next(targets if leaf.rewritten else made) for leaf in self.outputs]
+        return list(rest), [output for output in outputs if output is not None]
 
-    def returned_outputs(self, in_place: Iterable[bool]) -> list[Leaf]:
-        """All but the targets that are rewritten `in_place`."""
-        dropped = iter(in_place)
-        return [leaf for leaf in self.outputs if not (leaf.rewritten and next(dropped))]
+    def returns(self, in_place: tuple[bool, ...]) -> tuple[Type | None, list[Leaf]]:
+        """The result and its outputs, without those of the targets that are rewritten `in_place`."""
+        if in_place not in self._returns:
+            dropped = iter(in_place)
+            leaves = [leaf for leaf in self.outputs if not (leaf.rewritten and next(dropped))]
+            self._returns[in_place] = self.signature.without(in_place), leaves
+        return self._returns[in_place]
 
     def finished(self, leaf: Leaf, made: Any, as_value: bool = False) -> object:
         """An output of one call, as its caller gets it."""
@@ -157,7 +175,7 @@ class Callee:
             given = list(given) if isinstance(given, Ragged) else given
             if isinstance(given, Sized) and not isinstance(given, str | bytes):
                 check_length(leaf.type, len(given), leaf.what)
-        if is_value(leaf.type) and not isinstance(given, Tree):
+        if not isinstance(given, Tree) and is_value(leaf.type):
             return wanted._of_value(given, leaf.what)
         if not isinstance(given, Tree) or given._type._structure != wanted._structure:
             hint = "rew.Tree(value) makes one" if isinstance(given, Adt) else wanted._namesake(given)

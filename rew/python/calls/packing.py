@@ -5,7 +5,7 @@ The work goes a column at a time. What has the right bytes already is not copied
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
@@ -36,7 +36,7 @@ def scalar_in(array: Array) -> Scalar | None:
 
 def packed(library: Classes, array: Array, given: Any, what: str) -> NDArray:
     """One argument's elements, side by side and aligned."""
-    if array.element == U8 and isinstance(given, str | bytes):
+    if isinstance(given, str | bytes) and array.element == U8:
         elements = np.frombuffer(_encoded(given, what), np.uint8)
     elif array.text and (not is_row(given) or holds_text(given)):
         raise wrong_type(what, "a str or bytes", given)
@@ -164,7 +164,7 @@ def _has_layout(type_: Type, given: object, what: str) -> bool:
     whole = type_.constructors[0] if isinstance(type_, Variant) and not discriminant(type_) else type_
     if not isinstance(whole, Product | Constructor) or not (given.ndim > 1 or given.dtype.names):
         return False
-    fields = dtype.fields or {}
+    fields: Mapping[str, Any] = dtype.fields or {}
     return all(
         name in fields
         and _is_column(column, fields[name][0])

@@ -55,7 +55,7 @@ typedef struct {
 #endif
 
 extern PyObject _Py_NoneStruct, *PyExc_TypeError, *PyExc_OverflowError;
-extern PyTypeObject PyBaseObject_Type;
+extern PyTypeObject PyBaseObject_Type, PyBool_Type, PyFloat_Type, PyList_Type, PyLong_Type, PyTuple_Type;
 
 void Py_IncRef(PyObject *);
 void Py_DecRef(PyObject *);
@@ -97,6 +97,9 @@ unsigned long PyType_GetFlags(PyTypeObject *);
 PyObject *PyType_FromSpec(PyType_Spec *);
 PyObject *PyType_GenericAlloc(PyTypeObject *, Py_ssize_t);
 void PyObject_Free(void *);
+
+Py_ssize_t PySequence_Size(PyObject *);
+PyObject *PySequence_GetItem(PyObject *, Py_ssize_t);
 
 PyObject *PyNumber_Index(PyObject *);
 long long PyLong_AsLongLongAndOverflow(PyObject *, int *);

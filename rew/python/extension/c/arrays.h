@@ -39,6 +39,32 @@ static bool is_ready(const Py_buffer *view, rew_kind kind, const array_layout *a
          (view->ndim == 1 || a->width == ANY_WIDTH || view->shape[1] == a->width);
 }
 
+static bool is_exactly(PyObject *object, PyTypeObject *type) {
+  PyObject *own = PyObject_Type(object);
+  Py_DecRef(own);
+  return own == (PyObject *)type;
+}
+
+static bool is_own_number(PyObject *object) {
+  return is_exactly(object, &PyFloat_Type) || is_exactly(object, &PyLong_Type) || is_exactly(object, &PyBool_Type);
+}
+
+/* A bytearray of the items of a list or a tuple. NULL, with or without an exception, unless all are Python's own
+   numbers and fit. */
+static PyObject *pack_numbers(PyObject *items, Py_ssize_t length, rew_kind kind) {
+  unsigned bytes = rew_kind_bytes(kind);
+  PyObject *packed = PyByteArray_FromStringAndSize(NULL, length * bytes);
+  for (Py_ssize_t i = 0; packed && i < length; i++) {
+    rew_scalar value;
+    PyObject *item = PySequence_GetItem(items, i);
+    bool fits = item && is_own_number(item) && to_number(item, kind, &value);
+    Py_DecRef(item);
+    if (!fits) return Py_DecRef(packed), NULL;
+    rew_copy_scalar(PyByteArray_AsString(packed) + i * bytes, &value, bytes);
+  }
+  return packed;
+}
+
 static rew_column column_of_buffer(const Py_buffer *view, const array_layout *a) {
   size_t count = view->ndim ? (size_t)view->shape[0] : 0;
   return rew_matrix_column(view->buf, 0, count, a->width == ANY_WIDTH ? (size_t)view->shape[1] : 0);

@@ -138,9 +138,22 @@ static bool gather_text(PyObject *object, const leaf *l, rew_column *column) {
   return (l->kind == REW_U8 && l->array.dimensions == 1 && has_length(&l->array, length)) || mismatch();
 }
 
+static bool gather_numbers(PyObject *items, const leaf *l, argument *a, rew_column *column) {
+  Py_ssize_t length = PySequence_Size(items);
+  if (l->array.dimensions != 1 || !has_length(&l->array, length)) return mismatch();
+  PyObject *packed = pack_numbers(items, length, (rew_kind)l->kind);
+  if (packed && PyObject_GetBuffer(packed, &a->array, PyBUF_STRIDES) == 0) {
+    a->held = packed;
+    *column = rew_column_of(length ? a->array.buf : NULL, 0, (size_t)length);
+  }
+  Py_DecRef(packed);
+  return a->held || mismatch();
+}
+
 /* While any tree has lent its planes, an array may be a view of the one that is rewritten. */
-static bool gather_array(const frame *f, PyObject *object, const leaf *l, argument *a, rew_column *column) {
+REW_OUTLINE bool gather_array(const frame *f, PyObject *object, const leaf *l, argument *a, rew_column *column) {
   if (is_text(object)) return gather_text(object, l, column);
+  if (is_exactly(object, &PyList_Type) || is_exactly(object, &PyTuple_Type)) return gather_numbers(object, l, a, column);
   if (PyObject_GetBuffer(object, &a->array, f->prepared ? PyBUF_STRIDES : PyBUF_RECORDS_RO)) return false;
   a->held = object;
   if (!f->prepared && (!is_ready(&a->array, (rew_kind)l->kind, &l->array) || (f->binding->batch->writes && pin_count))) {
@@ -152,7 +165,7 @@ static bool gather_array(const frame *f, PyObject *object, const leaf *l, argume
 
 /* A column of a batch is (address, step, count, width, address of offsets), with 0 for what it does not have.
    A result with offsets is gathered. */
-static bool gather_column(const frame *f, PyObject *object, const leaf *l, argument *a, rew_column *column) {
+REW_OUTLINE bool gather_column(const frame *f, PyObject *object, const leaf *l, argument *a, rew_column *column) {
   void *address;
   size_t *offsets;
   Py_ssize_t step, count, width;
@@ -225,7 +238,7 @@ static void hand_down_limit(const frame *f) {
 }
 
 /* While the trees that may share them are still claimed. */
-static rew_status own_results(const frame *f) {
+REW_OUTLINE rew_status own_results(const frame *f) {
   for (size_t i = 0; i < f->binding->leaf_count; i++) {
     if (f->binding->leaves[i].role == MADE_VECTOR) REW_TRY(own_vector(&f->arguments[i].made.values));
   }
