@@ -219,16 +219,21 @@ REW_OUTLINE rew_pos rew_vector_child(const rew_array_type *array, rew_link vecto
   return rew_addressed(&rew_vector_links(vector)[child].link, type);
 }
 
+/* The place of a child that a node of this shape has. */
+REW_HOT rew_pos rew_shape_child(const rew_store *store, const rew_shape *shape, uint64_t slot, uint32_t child) {
+  if (!store->counted) return store->arity * slot + store->first_child + child;
+  return rew_addressed(&REW_CHILD(rew_slot_link(slot), child), shape->child_types[child]);
+}
+
 REW_INLINE rew_pos rew_counted_child(const rew_store *store, uint64_t slot, uint64_t child) {
   const rew_shape *shape = &store->shapes[rew_tag_in(store, rew_type_above(slot), rew_tag(rew_slot_link(slot)))];
   if (child >= shape->child_count) return rew_vector_child(rew_slot_vector(store, slot), rew_slot_link(slot), child);
-  return rew_addressed(&REW_CHILD(rew_slot_link(slot), child), shape->child_types[child]);
+  return rew_shape_child(store, shape, slot, (uint32_t)child);
 }
 
 /* The place of a child of the node in `slot`. */
 REW_HOT rew_pos rew_slot_child(const rew_store *store, uint64_t slot, uint64_t child) {
-  if (store->counted) return rew_counted_child(store, slot, child);
-  return store->arity * slot + store->first_child + child;
+  return store->counted ? rew_counted_child(store, slot, child) : rew_shape_child(store, NULL, slot, (uint32_t)child);
 }
 
 REW_HOT char *rew_slot_field(const rew_tree *t, const rew_plane *plane, uint64_t slot) {

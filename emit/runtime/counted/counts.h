@@ -107,18 +107,20 @@ REW_OUTLINE void rew_drop_apart(rew_cache *cache, rew_link node) {
   do {
     rew_link next = NULL;
     unsigned children = node->children;
-    if (children && rew_disown(REW_CHILD(node, 0))) next = REW_CHILD(node, 0);
+    if (children) {
+      if (rew_disown(REW_CHILD(node, 0))) next = REW_CHILD(node, 0);
+    } else if (REW_UNLIKELY(rew_is_vector(node))) {
+      waiting = rew_dismantle_vector(node, waiting);
+      node = rew_unpark(&waiting);
+      continue;
+    }
     for (unsigned i = 1; i < children; i++) {
       rew_link child = REW_CHILD(node, i);
       if (!rew_disown(child)) continue;
       if (next) waiting = rew_park(child, waiting);
       if (!next) next = child;
     }
-    if (REW_LIKELY(!rew_is_vector(node))) {
-      rew_stock(cache, node, node->size);
-    } else {
-      waiting = rew_dismantle_vector(node, waiting);
-    }
+    rew_stock(cache, node, node->size);
     node = next ? next : rew_unpark(&waiting);
   } while (++freed < REW_MOST_KEPT && node);
   if (REW_UNLIKELY(node)) rew_drop_rest(rew_park(node, waiting));
@@ -205,12 +207,14 @@ REW_STATE size_t rew_immortal_nodes;
 
 /* Children come first, so threads that read one tree may all publish it at once. It cannot fail: without memory
    for the way back, it comes down from the top again. */
-REW_OUTLINE void rew_publish_nodes(rew_link top, bool immortal) {
+REW_HOT void rew_publish_nodes(rew_link top, bool immortal) {
   rew_stack stack;
   rew_stack_open(&stack, NULL);
   for (rew_publishing at = {top, 0}; rew_is_private(top);) {
-    if (at.child < rew_child_count(at.node)) {
-      rew_publishing below = {*rew_child_link(at.node, at.child++), 0};
+    bool more = at.child < at.node->children;
+    if (more || (REW_UNLIKELY(rew_is_vector(at.node)) && at.child < rew_child_count(at.node))) {
+      rew_publishing below = {more ? REW_CHILD(at.node, at.child) : rew_vector_links(at.node)[at.child].link, 0};
+      at.child++;
       if (!rew_is_private(below.node)) continue;
       rew_publishing *above = (rew_publishing *)rew_stack_push(&stack, sizeof at);
       if (above) *above = at;
@@ -230,11 +234,11 @@ REW_OUTLINE void rew_publish_nodes(rew_link top, bool immortal) {
   rew_stack_close(&stack);
 }
 
-REW_HOT void rew_publish(rew_link top) { rew_publish_nodes(top, false); }
+REW_OUTLINE void rew_publish(rew_link top) { rew_publish_nodes(top, false); }
 
 /* Makes a constant of a term that has just been computed, before any other thread can reach it. The caller's
    link is never dropped. From then on, to share or to drop any of its new nodes writes nothing. */
-REW_INLINE void rew_immortalise(rew_link top) { rew_publish_nodes(top, true); }
+REW_COLD void rew_immortalise(rew_link top) { rew_publish_nodes(top, true); }
 
 /* The way back from a descent is likely to look at the child that the way down did not take. */
 REW_HOT void rew_prefetch_children(rew_link link) {

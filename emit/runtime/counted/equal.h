@@ -47,12 +47,20 @@ REW_HOT rew_status rew_compare_later(rew_stack *later, rew_pair pair) {
   return waiting ? (*waiting = pair, REW_OK) : REW_NO_MEMORY;
 }
 
-/* One round for two vectors. The first compares their cells. Each leaves a few children for later, and then the rest. */
-REW_OUTLINE rew_status rew_compare_vectors(const rew_tree *t, rew_pair at, rew_stack *later, bool *same) {
+/* One round for two vectors. The first compares their cells. Each leaves a few children for later, and then the rest.
+   Only short ones without children are compared without asking. */
+REW_OUTLINE rew_status rew_compare_vectors(const rew_tree *t, rew_pair at, rew_stack *later, rew_memo *classes,
+                                           bool *same) {
   const rew_schema *schema = t->store->schema;
   rew_elements ours = rew_slot_elements(t, rew_slot_of(at.left, at.type));
   rew_elements theirs = rew_slot_elements(t, rew_slot_of(at.right, at.type));
   const rew_array_type *array = ours.type->array;
+  *same = at.left == at.right && !ours.type->floats;
+  bool costly = array->links || ours.length > REW_CHILDREN_A_ROUND;
+  if (!*same && !at.rounds && costly && (rew_is_shared(at.left) || rew_is_shared(at.right))) {
+    REW_TRY(rew_unite(classes, at.left, at.right, same));
+  }
+  if (*same) return REW_OK;
   if (!(*same = at.rounds || rew_elements_equal(schema, &ours, &theirs))) return REW_OK;
   size_t first = (size_t)at.rounds++ * REW_CHILDREN_A_ROUND, end = rew_child_count(at.left);
   if (end - first > REW_CHILDREN_A_ROUND) {
@@ -65,7 +73,7 @@ REW_OUTLINE rew_status rew_compare_vectors(const rew_tree *t, rew_pair at, rew_s
     if (rew_is_node(below.left) && rew_is_node(below.right)) {
       REW_TRY(rew_compare_later(later, below));
     } else {
-      *same = rew_leaves_equal(schema, type, below.left, below.right);
+      *same = rew_leaves_equal(schema->types, type, below.left, below.right);
     }
   }
   return REW_OK;
@@ -77,34 +85,37 @@ REW_HOT rew_status rew_compare_pairs(const rew_tree *t, rew_pair at, bool by_wor
                                      bool *equal) {
   const rew_type *types = t->store->schema->types;
   /* Most children are of their parent's type, so the way to the next node does not wait for the tables. */
-  uint32_t type = at.type, first = types[type].first;
-  const uint16_t *tags = t->store->tags;
+  uint32_t type = REW_NONE;
+  const uint16_t *tags = NULL;
   for (int64_t unasked = REW_FIRST_PAIRS;;) {
     rew_link left = at.left, right = at.right;
     if (left->tag != right->tag) return REW_OK;
-    if (!by_words && REW_UNLIKELY(at.type != type)) first = types[type = at.type].first;
+    if (!by_words && REW_UNLIKELY(at.type != type)) {
+      if (rew_is_vector(left)) {
+        bool same;
+        REW_TRY(rew_compare_vectors(t, at, later, classes, &same));
+        if (!same || !later->used) return *equal = same, REW_OK;
+        at = *(rew_pair *)rew_stack_pop(later, sizeof at);
+        continue;
+      }
+      tags = t->store->tags + types[type = at.type].first;
+    }
     bool known = left == right && (by_words || !types[type].floats);
-    if (REW_UNLIKELY(--unasked < 0) && !known && !at.rounds && (rew_is_shared(left) || rew_is_shared(right))) {
+    if (REW_UNLIKELY(--unasked < 0) && !known && (rew_is_shared(left) || rew_is_shared(right))) {
       bool united;
       REW_TRY(rew_unite(classes, left, right, &united));
       if (!(known = united)) unasked = REW_PAIRS_PER_UNION;
     }
-    if (!by_words && REW_UNLIKELY(rew_is_vector(left)) && !known) {
-      if (!at.rounds) unasked -= (int64_t)(rew_vector_length(left) / REW_CHILDREN_A_ROUND);
-      bool same = true;
-      REW_TRY(rew_compare_vectors(t, at, later, &same));
-      if (!(known = same)) return REW_OK;
-    }
     at.left = NULL;
-    unsigned tag = by_words || known ? 0 : tags[first + left->tag - 1], children = left->children;
+    unsigned tag = by_words ? 0 : tags[left->tag - 1], children = left->children;
     if (!by_words && !known && !rew_fields_equal(t, (uintptr_t)left, tag, t, (uintptr_t)right, tag)) return REW_OK;
     for (unsigned i = 0, words = known ? 0 : by_words ? left->size - 1u : children; i < words; i++) {
       if (by_words && REW_WORDS(left)[1 + i].u64[0] == REW_WORDS(right)[1 + i].u64[0]) continue;
       if (i >= children) return REW_OK;
-      uint32_t child_type = by_words ? 0 : t->store->shapes[tag].child_types[i];
-      rew_pair below = {REW_CHILD(left, i), REW_CHILD(right, i), child_type, 0};
+      const uint32_t *child_types = t->store->shapes[tag].child_types;
+      rew_pair below = {REW_CHILD(left, i), REW_CHILD(right, i), by_words ? 0 : child_types[i], 0};
       if (!rew_is_node(below.left) || !rew_is_node(below.right)) {
-        if (by_words || !rew_leaves_equal(t->store->schema, child_type, below.left, below.right)) return REW_OK;
+        if (by_words || !rew_leaves_equal(types, below.type, below.left, below.right)) return REW_OK;
       } else if (!at.left) {
         at = below;
       } else {

@@ -22,17 +22,31 @@ REW_INLINE unsigned rew_index_width(unsigned code) { return code ? 4 * code : 2;
 
 REW_INLINE unsigned rew_width_code(uint64_t child) { return child < 4 ? 0 : rew_path_bits(child) / 4 + 1; }
 
-/* Takes the next step off a path, of whose bits some are `left`. It gives UINT32_MAX if they hold no step. */
-REW_INLINE uint32_t rew_take_step(const rew_tree *t, uint64_t slot, uint64_t path, unsigned *left) {
-  unsigned bits = rew_index_bits(t), code = 0;
-  bool vector = rew_slot_vector(t->store, slot);
-  if (vector) {
-    if (*left < REW_WIDTH_BITS) return UINT32_MAX;
-    bits = rew_index_width(code = path >> (*left -= REW_WIDTH_BITS) & ((1u << REW_WIDTH_BITS) - 1));
+/* Takes the next of a path's bits that are `left`, or gives UINT32_MAX if there are too few. */
+REW_HOT uint32_t rew_take_bits(uint64_t path, unsigned *left, unsigned bits) {
+  return *left < bits ? UINT32_MAX : (uint32_t)(path >> (*left -= bits)) & ((1u << bits) - 1);
+}
+
+/* The link that the next step of a path leads to from a node of that `type`, which becomes the child's; or NULL. */
+REW_HOT rew_link *rew_take_step(const rew_tree *t, rew_link node, uint32_t *type, uint64_t path, unsigned *left,
+                                unsigned bits) {
+  const rew_store *store = t->store;
+  uint32_t child;
+  if (!rew_is_node(node)) return NULL;
+  if (REW_LIKELY(!rew_is_vector(node))) {
+    const rew_shape *shape = &store->shapes[store->tags[store->schema->types[*type].first + node->tag - 1]];
+    child = rew_take_bits(path, left, bits);
+    if (REW_LIKELY(child < shape->child_count && !shape->arrays)) {
+      *type = shape->child_types[child];
+      return &REW_CHILD(node, child);
+    }
+  } else {
+    uint32_t code = rew_take_bits(path, left, REW_WIDTH_BITS);
+    child = code == UINT32_MAX ? code : rew_take_bits(path, left, rew_index_width(code));
+    if (child == UINT32_MAX || rew_width_code(child) != code) return NULL;
   }
-  if (*left < bits) return UINT32_MAX;
-  uint32_t child = (uint32_t)(path >> (*left -= bits)) & ((1u << bits) - 1);
-  return vector && rew_width_code(child) != code ? UINT32_MAX : child;
+  *type = rew_child_type(store, t, rew_slot_of(node, *type), child);
+  return *type == REW_NONE ? NULL : rew_child_link(node, child);
 }
 
 /* The slot at an addressed place. With a `cache`, its node is first made the tree's own. */
@@ -48,21 +62,20 @@ REW_INLINE rew_status rew_pass_place(const rew_tree *t, rew_pos place, rew_cache
    would have fitted in the anchor's own path leads nowhere, so that no place has two positions. */
 REW_OUTLINE rew_status rew_follow_path(const rew_tree *t, rew_pos position, const rew_anchor *anchor, rew_cache *cache,
                                        rew_pos *place) {
-  uint64_t path = rew_path_of(position), slot = anchor->slot;
-  unsigned all = rew_path_bits(path), left = all;
-  bool passed = rew_anchor_of(position);
-  *place = passed ? REW_NO_PLACE : rew_addressed(&t->root, t->type);
-  for (; left; passed = false) {
-    if (!passed) REW_TRY(rew_pass_place(t, *place, cache, &slot));
-    uint32_t child = rew_take_step(t, slot, path, &left);
-    bool needless = passed && rew_path_of(anchor->position) << (all - left) <= UINT32_MAX;
-    *place = child == UINT32_MAX || needless ? REW_NO_PLACE : rew_slot_child(t->store, slot, child);
-    if (*place == REW_NO_PLACE) break;
-    if (!*rew_link_address(*place) && rew_child_type(t->store, t, slot, child) == REW_NONE) {
-      *place = REW_NO_PLACE;
-      break;
-    }
+  uint64_t path = rew_path_of(position);
+  unsigned bits = rew_index_bits(t), left = rew_path_bits(path);
+  uint32_t type = t->type;
+  rew_link *link = (rew_link *)&t->root;
+  if (rew_anchor_of(position)) {
+    type = rew_type_above(anchor->slot);
+    link = rew_take_step(t, rew_slot_link(anchor->slot), &type, path, &left, bits);
+    if (rew_path_of(anchor->position) << (rew_path_bits(path) - left) <= UINT32_MAX) link = NULL;
   }
+  while (left && link) {
+    if (cache && rew_is_node(*link)) REW_TRY(rew_unshare_any(cache, t, link));
+    link = rew_take_step(t, *link, &type, path, &left, bits);
+  }
+  *place = link ? rew_addressed(link, type) : REW_NO_PLACE;
   return REW_OK;
 }
 

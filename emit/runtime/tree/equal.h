@@ -70,16 +70,15 @@ REW_HOT bool rew_fields_equal(const rew_tree *a, uint64_t left, unsigned tag, co
                               unsigned other) {
   const rew_shape *shape = &a->store->shapes[tag];
   for (uint32_t i = 0; i < shape->plane_count; i++) {
-    rew_cells x = rew_node_cells(a, left, tag), y = rew_node_cells(b, right, other);
-    unsigned kind = x.planes[i].kind;
-    if (REW_LIKELY(kind == REW_I64 ? rew_cell(&x, i, REW_I64).u64 == rew_cell(&y, i, REW_I64).u64
-                                   : kind != REW_ARRAY &&
-                                         rew_scalar_equal(kind, rew_cell(&x, i, kind), rew_cell(&y, i, kind)))) {
-      continue;
-    }
+    const rew_plane *plane = &a->store->planes[shape->first_plane + i];
+    const char *x = rew_slot_field(a, plane, left);
+    const char *y = rew_slot_field(b, &b->store->planes[b->store->shapes[other].first_plane + i], right);
+    unsigned kind = plane->kind, bytes = plane->bytes;
+    if (REW_LIKELY(kind == REW_I64 && !memcmp(x, y, 8))) continue;
+    if (kind != REW_ARRAY && rew_scalar_equal(kind, rew_scalar_at(x, bytes), rew_scalar_at(y, bytes))) continue;
     /* The fields of a plain variant's other constructors do not count, nor do all the bytes of an array. */
     const rew_schema *schema = a->store->schema;
-    rew_cells ours = x, theirs = y;
+    rew_cells ours = rew_node_cells(a, left, tag), theirs = rew_node_cells(b, right, other);
     return (shape->choices || kind == REW_ARRAY) &&
            rew_parts_equal(schema, schema->constructors[shape->constructor].parts, &ours, &theirs, 0);
   }
@@ -104,7 +103,8 @@ REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a,
     children = shape->child_count;
     if (!same || !tag) continue;
     for (uint32_t i = children; status == REW_OK && i--;) {
-      visit.place = rew_slot_child(ours, left, i), visit.note = rew_slot_child(theirs, right, i);
+      visit.place = rew_shape_child(ours, shape, left, i);
+      visit.note = rew_shape_child(theirs, &theirs->shapes[other], right, i);
       if (i) status = rew_walk_from(&stack, visit.place, REW_NONE, visit.note);
     }
     same = rew_fields_equal(a, left, tag, b, right, other);
@@ -115,8 +115,8 @@ REW_OUTLINE rew_status rew_equal_below(const rew_tree *owner, const rew_tree *a,
 }
 
 /* For two counted links of that type, of which one at least is no node. */
-REW_HOT bool rew_leaves_equal(const rew_schema *schema, uint32_t type, rew_link x, rew_link y) {
-  return x == y || (schema->types[type].array && rew_vector_length(x) == rew_vector_length(y));
+REW_HOT bool rew_leaves_equal(const rew_type *types, uint32_t type, rew_link x, rew_link y) {
+  return REW_LIKELY(x == y) || (types[type].array && rew_vector_length(x) == rew_vector_length(y));
 }
 
 /* For two subterms of one type. */
@@ -126,7 +126,7 @@ REW_HOT rew_status rew_compare(const rew_tree *owner, const rew_tree *a, rew_pos
   if (a->store->counted && b->store->counted) {
     rew_link x = rew_slot_link(left), y = rew_slot_link(right);
     bool nodes = rew_is_node(x) && rew_is_node(y);
-    *equal = !nodes && rew_leaves_equal(a->store->schema, rew_type_above(left), x, y);
+    *equal = !nodes && rew_leaves_equal(a->store->schema->types, rew_type_above(left), x, y);
     return nodes && x->tag == y->tag ? a->store->layout->equal(owner, a, left, right, equal) : REW_OK;
   }
   unsigned tag = rew_slot_tag(a->store, a, left), other = rew_slot_tag(b->store, b, right);

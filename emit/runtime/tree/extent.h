@@ -119,7 +119,7 @@ REW_INLINE rew_status rew_survey_walk(rew_survey *survey, rew_stack *walk, const
     }
     if (rew_is_node(link)) survey->bytes += rew_node_bytes(link);
     unsigned tag = rew_slot_tag(store, t, slot);
-    bool counts = !rew_slot_vector(store, slot);
+    bool counts = tag || !rew_slot_vector(store, slot);
     rew_extent node = {weigh ? weigh(t, slot, tag) : counts, counts, tag != 0, tag != 0};
     rew_extent_join(&survey->extent, &node, visit.depth);
     REW_TRY(rew_walk_below(walk, store, t, slot, tag, visit.depth, 0));

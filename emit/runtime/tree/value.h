@@ -34,8 +34,8 @@ REW_HOT bool rew_cells_kept(const rew_cells *cells) { return cells->tree || cell
 REW_HOT char *rew_cell_address(const rew_cells *cells, uint32_t index) {
   const rew_plane *plane = &cells->planes[index];
   if (cells->record) return cells->record + plane->offset;
-  if (cells->within) return rew_slot_field(cells->tree, cells->within, cells->slot) + cells->offset + plane->offset;
-  return rew_slot_field(cells->tree, plane, cells->slot);
+  if (REW_LIKELY(!cells->within)) return rew_slot_field(cells->tree, plane, cells->slot);
+  return rew_slot_field(cells->tree, cells->within, cells->slot) + cells->offset + plane->offset;
 }
 
 /* The place of a child, which is a tree or a vector. Without a tree it means nothing. */
@@ -44,11 +44,15 @@ REW_HOT rew_pos rew_cells_child(const rew_cells *cells, uint32_t child) {
 }
 
 /* The bytes that a scalar does not fill are zero. */
-REW_INLINE rew_scalar rew_cell(const rew_cells *cells, uint32_t index, unsigned kind) {
+REW_HOT rew_scalar rew_scalar_at(const char *address, unsigned bytes) {
   rew_scalar value = {0};
-  const char *from = cells->scalars ? (const char *)&cells->scalars[index] : rew_cell_address(cells, index);
-  rew_copy_scalar(&value, from, rew_kind_bytes(kind));
+  rew_copy_scalar(&value, address, bytes);
   return value;
+}
+
+REW_INLINE rew_scalar rew_cell(const rew_cells *cells, uint32_t index, unsigned kind) {
+  const char *from = cells->scalars ? (const char *)&cells->scalars[index] : rew_cell_address(cells, index);
+  return rew_scalar_at(from, rew_kind_bytes(kind));
 }
 
 REW_INLINE void rew_set_cell(const rew_cells *cells, uint32_t index, rew_scalar value) {

@@ -46,7 +46,7 @@ REW_HOT rew_status rew_walk_into(rew_stack *stack, const rew_store *store, uint6
                                  uint64_t note) {
   const rew_shape *shape = &store->shapes[tag];
   for (uint32_t i = shape->child_count; i--;) {
-    REW_TRY(rew_walk_to(stack, rew_slot_child(store, slot, i), shape->child_types[i], depth + 1, note + i));
+    REW_TRY(rew_walk_to(stack, rew_shape_child(store, shape, slot, i), shape->child_types[i], depth + 1, note + i));
   }
   return REW_OK;
 }
@@ -54,34 +54,45 @@ REW_HOT rew_status rew_walk_into(rew_stack *stack, const rew_store *store, uint6
 /* The type of an entry that stands for a vector's children from `note` on. Its place is the vector's slot. */
 #define REW_REST_OF_VECTOR (REW_NONE - 1)
 
-/* The same for only the children that are part of the term, and also below a vector, whose children are as deep as
-   it is. Those get just their indices as notes. The walk must go on by rew_walk_on. */
-REW_HOT rew_status rew_walk_below(rew_stack *stack, const rew_store *store, const rew_tree *t, uint64_t slot,
-                                  unsigned tag, uint64_t depth, uint64_t note) {
-  if (!tag && rew_slot_vector(store, slot)) return rew_walk_to(stack, slot, REW_REST_OF_VECTOR, depth, 0);
-  if (!store->shapes[tag].arrays) return rew_walk_into(stack, store, slot, tag, depth, note);
-  for (uint32_t i = store->shapes[tag].child_count; i--;) {
-    uint32_t type = rew_child_type(store, t, slot, i);
-    if (type != REW_NONE) REW_TRY(rew_walk_to(stack, rew_slot_child(store, slot, i), type, depth + 1, note + i));
+REW_OUTLINE rew_status rew_walk_into_arrays(rew_stack *stack, const rew_tree *t, uint64_t slot, unsigned tag,
+                                            uint64_t depth, uint64_t note) {
+  if (!tag) return rew_walk_to(stack, slot, REW_REST_OF_VECTOR, depth, 0);
+  for (uint32_t i = t->store->shapes[tag].child_count; i--;) {
+    uint32_t type = rew_child_type(t->store, t, slot, i);
+    if (type != REW_NONE) REW_TRY(rew_walk_to(stack, rew_slot_child(t->store, slot, i), type, depth + 1, note + i));
   }
   return REW_OK;
 }
 
-/* Turns the rest of a vector, which has just been popped, into its next child, and puts what is left back. */
-REW_OUTLINE bool rew_walk_along(rew_stack *stack, const rew_tree *t, rew_visit *visit) {
-  rew_link vector = rew_slot_link(visit->place);
-  for (size_t count = vector ? rew_child_count(vector) : 0; visit->note < count; visit->note++) {
-    if ((visit->type = rew_element_child_type(t, visit->place, visit->note)) == REW_NONE) continue;
-    if (visit->note + 1 < count) ((rew_visit *)rew_stack_push(stack, sizeof *visit))->note = visit->note + 1;
-    visit->place = rew_slot_child(t->store, visit->place, visit->note);
-    return true;
+/* As rew_walk_into, but only to the children that are part of the term, and also below a vector. A vector's children
+   are as deep as it is, and get just their indices as notes. The walk must go on by rew_walk_on. */
+REW_HOT rew_status rew_walk_below(rew_stack *stack, const rew_store *store, const rew_tree *t, uint64_t slot,
+                                  unsigned tag, uint64_t depth, uint64_t note) {
+  if (!tag && !rew_slot_vector(store, slot)) return REW_OK;
+  if (REW_LIKELY(tag && !store->shapes[tag].arrays)) return rew_walk_into(stack, store, slot, tag, depth, note);
+  return rew_walk_into_arrays(stack, t, slot, tag, depth, note);
+}
+
+/* Turns the rest of a vector, which has just been popped, into its next child, and puts what is left back. The type
+   stays as it is if there is none. */
+REW_OUTLINE rew_visit rew_walk_along(rew_stack *stack, const rew_tree *t) {
+  rew_visit *rest = (rew_visit *)(void *)(stack->items + stack->used);
+  rew_link vector = rew_slot_link(rest->place);
+  for (size_t count = vector ? rew_child_count(vector) : 0; rest->note < count;) {
+    uint64_t child = rest->note++;
+    rew_visit next = {rew_slot_child(t->store, rest->place, child), rest->depth, child,
+                      rew_element_child_type(t, rest->place, child)};
+    if (next.type == REW_NONE) continue;
+    if (rest->note < count) stack->used += sizeof *rest;
+    return next;
   }
-  return false;
+  return *rest;
 }
 
 REW_HOT bool rew_walk_on(rew_stack *stack, const rew_tree *t, rew_visit *visit) {
   while (rew_walk_next(stack, visit)) {
-    if (REW_LIKELY(visit->type != REW_REST_OF_VECTOR) || rew_walk_along(stack, t, visit)) return true;
+    if (REW_UNLIKELY(visit->type == REW_REST_OF_VECTOR)) *visit = rew_walk_along(stack, t);
+    if (REW_LIKELY(visit->type != REW_REST_OF_VECTOR)) return true;
   }
   return false;
 }
