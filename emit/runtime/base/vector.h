@@ -13,9 +13,9 @@
 typedef struct rew_vector {
   struct rew_node heading;
   uint64_t length, capacity;
-  uint32_t bytes; /* of each element */
-  uint16_t links; /* of each element */
-  uint16_t size;  /* as rew_node_words takes it, or 0 if the block is too large for the heap's chunks */
+  uint32_t bytes;      /* of each element */
+  unsigned links : 25; /* of each element */
+  unsigned size : 7;   /* as rew_node_words takes it, or 0 if the block is too large for the heap's chunks */
 } rew_vector;
 
 #define REW_VECTOR(link) ((rew_vector *)(void *)(link))

@@ -31,8 +31,8 @@ REW_HOT rew_link rew_head_vector(rew_link block, size_t room, unsigned size, uns
   vector->length = 0;
   vector->capacity = each ? (room - sizeof *vector) / each : PTRDIFF_MAX / 2;
   vector->bytes = bytes;
-  vector->links = (uint16_t)links;
-  vector->size = (uint16_t)size;
+  vector->links = links & 0x1ffffff;
+  vector->size = size & 0x7f;
   return block;
 }
 

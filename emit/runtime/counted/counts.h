@@ -60,7 +60,7 @@ REW_OUTLINE rew_link rew_dismantle_vector(rew_link node, rew_link waiting) {
   size_t end = rew_child_count(node);
   vector->length = end && vector->length > 64 ? vector->length - 64 : 0;
   size_t first = rew_child_count(node);
-  if (!first) node->size = vector->size & 0x7f;
+  if (!first) node->size = vector->size;
   if (first || vector->size) waiting = rew_park(node, waiting);
   while (end-- > first) {
     rew_link child = rew_vector_links(node)[end].link;

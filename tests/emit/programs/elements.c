@@ -25,7 +25,8 @@ static uint64_t size_of(const rew_tree *t) {
 /* The position of a child, as a caller would have it. */
 static rew_pos below(const rew_tree *t, rew_pos p, uint32_t child) {
   if (!t->store->counted) return rew_slot_child(t->store, rew_slot(t->store, t, p), child);
-  return rew_slot_vector(t->store, rew_slot(t->store, t, p)) ? rew_tree_within(t, p, child) : rew_tree_below(t, p, child);
+  bool vector = rew_slot_vector(t->store, rew_slot(t->store, t, p));
+  return vector ? rew_tree_within(t, p, child) : rew_tree_below(t, p, child);
 }
 
 static rew_cells cells_at(const rew_tree *t, rew_pos p) {
@@ -278,6 +279,15 @@ static void an_offered_block_serves_the_next_large_vector_that_fits(void) {
   rew_withdraw_offer(cache);
 }
 
+static void an_element_may_have_more_children_than_a_short_counts(void) {
+  rew_link vector;
+  OK(rew_vector_new(rew_open_cache(), NULL, 1, 300 * 256, 0, &vector));
+  REW_VECTOR(vector)->length = 1;
+  CHECK(rew_child_count(vector) == 300 * 256);
+  REW_VECTOR(vector)->length = 0;
+  rew_drop(rew_open_cache(), vector);
+}
+
 static void a_constant_is_never_written_or_freed(void) {
   rew_link vector = NULL;
   while (rew_vector_length(vector) < 3) push(&vector);
@@ -390,6 +400,7 @@ MAIN(CASE(terms_are_read_measured_copied_and_shrunk), CASE(just_the_live_childre
      CASE(a_made_node_has_the_smallest_children_within_its_lengths), CASE(repair_follows_the_lengths),
      CASE(inline_arrays_go_through_node_tables), CASE(a_vector_doubles_and_is_copied_only_if_shared),
      CASE(a_vector_that_cannot_grow_stays_as_it_was), CASE(an_offered_block_serves_the_next_large_vector_that_fits),
+     CASE(an_element_may_have_more_children_than_a_short_counts),
      CASE(a_constant_is_never_written_or_freed), CASE(an_empty_vector_equals_none),
      CASE(a_write_far_into_a_long_vector_shows_only_there), CASE(a_vector_that_cannot_be_filled_is_emptied),
      CASE(deep_and_shared_vectors_take_no_stack_and_no_unfolding), CASE(an_old_position_is_no_second_way_to_a_place))
