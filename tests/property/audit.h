@@ -2,6 +2,12 @@
 #ifndef AUDIT_H
 #define AUDIT_H
 
+static bool has_valid_cells(const rew_tree *t, uint64_t slot, unsigned tag) {
+  const rew_schema *schema = t->store->schema;
+  rew_cells cells = rew_node_cells(t, slot, tag);
+  return rew_parts_valid(schema, schema->constructors[t->store->shapes[tag].constructor].parts, &cells, 0);
+}
+
 static const char *audit_place(const rew_tree *t, rew_pos p, uint32_t type, uint64_t *nodes) {
   const rew_store *store = t->store;
   uint64_t slot = rew_slot(store, t, p);
@@ -14,13 +20,14 @@ static const char *audit_place(const rew_tree *t, rew_pos p, uint32_t type, uint
   if (++*nodes > t->slots) return "the links form a cycle";
   const rew_shape *shape = &store->shapes[tag];
   if (store->schema->constructors[shape->constructor].type != type) return "a node has the wrong type";
+  if (!has_valid_cells(t, slot, tag)) return "a length, a bool or a selector is out of range";
   for (uint32_t i = 0; i < store->arity; i++) {
     rew_pos child = rew_slot_child(store, slot, i);
     const char *flaw = NULL;
-    if (i < shape->child_count) {
+    if (rew_child_type(store, t, slot, i) != REW_NONE) {
       flaw = audit_place(t, child, shape->child_types[i], nodes);
     } else if (store->links && rew_slot(store, t, child) != 0) {
-      flaw = "a link past a node's children is set";
+      flaw = "a link past a node's children, or past an array's length, is set";
     }
     if (flaw) return flaw;
   }

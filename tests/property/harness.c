@@ -109,10 +109,17 @@ int64_t mix(int64_t x, int64_t y) { return x % 7 - y % 4; }
 
 void *to_ptr(int64_t x) { return (void *)(uintptr_t)x; }
 
+/* How many of a value's `trees` are in use. The last ones are its vectors of plain elements. */
+static uint32_t handles(const host_value *value) {
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < value->count; i++) count += value->parts[i].handle != NULL;
+  return count;
+}
+
 /* Adds the frame's trees to a list. */
 static size_t trees_of(const host_frame *frame, rew_tree **trees, size_t count) {
   for (host_value *value = frame->values; value <= host_result(frame); value++) {
-    for (uint32_t i = 0; i < host_type(value)->trees; i++) trees[count++] = &value->trees[i];
+    for (uint32_t i = 0; i < handles(value); i++) trees[count++] = &value->trees[i];
   }
   return count;
 }
@@ -134,7 +141,7 @@ static bool shown(const host_value *value, text *to) {
   }
   if (host_type(value)->kind == REW_ARROW) return true;
   rew_tree trees[MOST_WORDS];
-  for (uint32_t i = 0; i < MOST_WORDS && value->trees[i].store; i++) {
+  for (uint32_t i = 0; i < handles(value); i++) {
     trees[i] = value->trees[i];
     trees[i].home = REW_ON_HEAP; /* The printer must not depend on a scratch buffer that was made too small. */
   }
@@ -158,16 +165,18 @@ static void close_frame(host_frame *frame) {
   free_frame(frame);
   while (copy_count) rew_tree_free(&copies[--copy_count]);
   rew_shrink_heap();
-  if (blocks) complain("memory has leaked");
-  blocks = 0;
+  static size_t constants; /* A new one is kept for good. */
+  if (blocks && constants == rew_immortal_nodes) complain("memory has leaked");
+  blocks = 0, constants = rew_immortal_nodes;
 }
 
 static void share(rew_tree *t, sharing how) {
   static resident seen[CENSUS_ROOM];
   size_t count = 0;
-  if (how == MERGED) merge_subterms(t->store, &t->root, t->type, seen, &count);
+  if (how == MERGED) merge_subterms(t, &t->root, t->type, seen, &count);
   if (how <= MERGED) return;
-  rew_pos below = rew_position_below(t, REW_ROOT, 0);
+  bool is_vector = HOST_SCHEMA->types[t->type].array;
+  rew_pos below = is_vector ? rew_position_within(t, REW_ROOT, 0) : rew_position_below(t, REW_ROOT, 0);
   rew_pos p = how == PART_COPIED && rew_place_type(t->store, t, below) != REW_NONE ? below : REW_ROOT;
   rew_tree *copy = &copies[copy_count++];
   if (rew_tree_init(copy, t->store, rew_place_type(t->store, t, p), NULL) || rew_tree_copy(copy, t, p)) abort();
@@ -277,36 +286,60 @@ static bool call_starved(const trial *t, const outcome *usual, hardship h) {
   return failed;
 }
 
+/* Writes one row of what `_many` gave over a result. False if an array has another length there. */
+static bool take_row(const host_part *part, const rew_column *column, size_t row) {
+  const rew_array_type *array = part->type->array;
+  if (!array) return *part->cell = *REW_ELEMENT(rew_scalar, *column, row), true;
+  if (part->handle && rew_vector_reserve(rew_open_cache(), NULL, &part->handle->root, 0, 0, array->bytes)) abort();
+  rew_column own = host_column(part, false);
+  const size_t *offsets = column->ragged->offsets + row;
+  if (own.count != offsets[1] - offsets[0]) return false;
+  const char *values = rew_vector_data(column->ragged->values, 0);
+  if (own.count) memcpy(own.data, values + offsets[0] * array->bytes, own.count * array->bytes);
+  return true;
+}
+
 /* `_many` of a read-only function, with its integers varied from row to row, agrees with single calls. */
 static void check_many(host_frame *frame) {
-  static rew_scalar cells[MOST_WORDS][ROWS], singly[MOST_WORDS];
+  static rew_scalar cells[MOST_WORDS][ROWS];
+  static size_t offsets[MOST_WORDS][ROWS + 1];
   static text from_many, from_one;
   const rew_batch *batch = &frame->function->batch;
-  host_value *result = host_result(frame), row_result = *result;
+  host_value *result = host_result(frame);
   if (batch->writes || batch->builds || batch->outside || batch->columns > MOST_WORDS) return;
-  uint32_t inputs = batch->columns - host_type(result)->scalars;
+  for (uint32_t i = 0; i < result->count; i++) {
+    if (result->parts[i].in_variant && result->parts[i].type->array) return; /* That is never ragged. */
+  }
   rew_column columns[MOST_WORDS];
-  host_value *varied[MOST_WORDS] = {NULL};
+  rew_ragged ragged[MOST_WORDS];
+  const host_part *parts[MOST_WORDS] = {NULL}; /* those that are varied, and those of the result */
+  uint32_t inputs = batch->columns - result->count;
   for (uint32_t c = 0; c < batch->columns; c++) {
     columns[c] = frame->columns[c];
-    for (host_value *value = frame->values; value < result; value++) {
-      if (value->type == REW_I64 && columns[c].data == value->scalars) varied[c] = value;
+    for (host_value *value = frame->values; value <= result; value++) {
+      for (uint32_t i = 0; (c < inputs ? value->type == REW_I64 : value == result) && i < value->count; i++) {
+        if (columns[c].data == host_column(&value->parts[i], true).data) parts[c] = &value->parts[i];
+      }
     }
-    if (!varied[c] && c < inputs) continue;
+    if (!parts[c]) continue;
     for (int row = 0; row < ROWS; row++) cells[c][row].i64 = c < inputs ? (row * (int)(c + 5)) % 4 : 0;
-    columns[c].data = cells[c];
-    columns[c].step = sizeof(rew_scalar);
+    columns[c] = parts[c]->type->array ? rew_ragged_column(&ragged[c], offsets[c], ROWS)
+                                       : rew_column_of(cells[c], sizeof(rew_scalar), 0);
   }
   size_t done = ROWS + 1, row = 0;
   rew_status together = rew_many(batch, columns, ROWS, &done), alone = REW_OK;
-  for (row_result.scalars = singly; row < ROWS; row++) {
-    for (uint32_t c = 0; c < batch->columns; c++) {
-      if (varied[c]) varied[c]->scalars[0] = cells[c][row];
-      if (c >= inputs) singly[c - inputs] = cells[c][row];
+  for (; row < ROWS; row++) {
+    for (uint32_t c = 0; c < inputs; c++) {
+      if (parts[c]) take_row(parts[c], &columns[c], row);
     }
     if ((alone = rew_invoke(batch, frame->columns)) != REW_OK || row >= done) break;
-    shown(result, cleared(&from_one)), shown(&row_result, cleared(&from_many));
-    if (!same(&from_one, &from_many)) complain("`_many` gives another result");
+    bool fits = shown(result, cleared(&from_one));
+    for (uint32_t c = inputs; c < batch->columns; c++) fits &= take_row(parts[c], &columns[c], row);
+    shown(result, cleared(&from_many));
+    if (!fits || !same(&from_one, &from_many)) complain("`_many` gives another result");
+  }
+  for (uint32_t c = inputs; c < batch->columns; c++) {
+    if (parts[c]->type->array) rew_drop_result(ragged[c].values);
   }
   if (out_of_room(together) || out_of_room(alone)) return;
   if (together != alone || done != row) complain("`_many` stops elsewhere");
@@ -367,7 +400,7 @@ static void run(const trial *t) {
   bool counted = false, outside = frame.function->batch.outside;
   for (host_value *value = frame.values; value < host_result(&frame); value++) {
     if (host_type(value)->trees && value->trees->slots > slots) slots = value->trees->slots;
-    for (uint32_t i = 0; i < host_type(value)->trees; i++) counted |= value->trees[i].store->counted;
+    for (uint32_t i = 0; i < handles(value); i++) counted |= value->trees[i].store->counted;
   }
   for (int round = 0; round < t->rounds; round++) {
     outcome *out = round ? &later : &first;
