@@ -158,3 +158,12 @@ def test_a_type_that_reaches_a_vector_is_counted(definition, is_tree, layout):
 def test_only_a_fixed_array_cannot_end_a_recursion():
     (warning,) = check_text("type a = A([a]) type b = B([b; ..2]) type c = C([c; 2])").warnings
     assert warning.message == "type `c` has no finite value"
+
+
+def test_a_call_of_a_parameter_beside_an_array_has_the_type_of_its_result():
+    body = body_of("f (g : int -> u8, xs : [int]) : [u8; 1] = [g(xs[0])]")
+    assert str(body.items[0].type) == "u8"
+    assert (
+        str(body_of("f (g : int -> u8, xs : [int]) : int = len([g(0)] ++ [g(1)])").operands[0].type)
+        == "[u8; 2]"
+    )

@@ -31,6 +31,8 @@ def _flows(node, program):
             callee = program.definitions[node.function]
             yield node, callee.result
             yield from zip(node.arguments, (parameter.type for parameter in callee.parameters), strict=True)
+        case p.OutsideCall():
+            yield node, node.callee.type.result
         case p.If():
             yield from ((branch, node.type) for branch in (node.then, node.otherwise))
         case p.Match() | p.Normalize():

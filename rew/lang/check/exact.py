@@ -72,7 +72,8 @@ class ExactTypes:
                 return self._operation(node, *applied)
             case syntax.Call():
                 self._expressions(*node.arguments)
-                return self._named(node.name)
+                callee = self._results.meanings[node.name]
+                return callee.result if isinstance(callee, FunctionSymbol) else None
             case syntax.Annotated():
                 self._expression(node.value)
                 return self._results.annotations[node]
