@@ -1,7 +1,7 @@
 """Random specs whose types hold arrays: the usual shapes of definition, and those that arrays add."""
 
-from property.random_arrays import ArrayWriter
-from property.random_expressions import Signature
+from property.random_arrays import ArrayWriter, KernelWriter
+from property.random_expressions import Scope, Signature
 from property.random_programs import Author
 from property.random_types import NUMBERS, applied, tupled
 from rew.lang.flatten import named
@@ -10,12 +10,6 @@ from rew.lang.types import BOOL, I64, Array, Product, holds_tree
 
 class ArrayAuthor(Author):
     writer = ArrayWriter
-
-    def __init__(self, rng, storage):
-        super().__init__(rng, storage)
-        for number in filter(lambda scalar: scalar.is_integer, NUMBERS):
-            if any(array.element == number for array in self.world.arrays):
-                self.preamble.append(f"{number}_itself (x : {number}) : {number} = x")
 
     def key(self):
         """Something to sort by."""
@@ -44,6 +38,35 @@ class ArrayAuthor(Author):
         result = Product(tuple(state)) if state[1:] else state[0]
         signature = self._signature("looping", [self.rng.choice(kinds[:3]), array, I64], result)
         self._define(signature, writer.loop(result, self._scope(signature), self.rng.randint(2, 3)))
+
+    def kernel(self):
+        """Loops over arrays and matrices of numbers, whose indices may or may not stay inside them."""
+        rng = self.rng
+        writer = KernelWriter(rng, self.world, [], faults=rng.random() < 0.2, effects=rng.random() < 0.2)
+        number = rng.choice([scalar for scalar in self.world.scalars if scalar.is_number])
+        row, fixed = Array(number), Array(number, 3, fixed=True)
+        arrays = [
+            row,
+            row,
+            row,
+            fixed,
+            Array(number, 40),
+            Array(row),
+            Array(fixed),
+            Array(fixed, 3, fixed=True),
+        ]
+        given = rng.choices(arrays, k=2)
+        result = rng.choice([number, *given, row, Product((given[0], number)), Product(tuple(given))])
+        signature = self._signature("kernel", [*given, I64], result)
+        write = writer.expression if isinstance(result, Array) and rng.random() < 0.3 else writer.loop
+        self._define(signature, write(result, self._scope(signature), rng.randint(2, 3)))
+
+    def table(self):
+        """A constant that is or holds an array."""
+        writer = self.writer(self.rng, self.world, [], faults=False, effects=False)
+        array = self.rng.choice([each for each in self.world.arrays if not holds_tree(each)] or [Array(I64)])
+        signature = self._signature("table", [], self.rng.choice([array, array, Product((array, I64))]))
+        self._define(signature, writer.expression(signature.result, Scope(), self.rng.randint(0, 1)))
 
     def children(self):
         """A rewrite of children that are chosen at run time."""

@@ -32,7 +32,7 @@ _WITHOUT_ARRAYS = {
     "rules": [Author.rules, Author.rules, Author.rules, Author.helper, Author.fold],
 }
 _WITH_ARRAYS = {
-    "edits": [ArrayAuthor.edits, ArrayAuthor.edits, ArrayAuthor.looping, ArrayAuthor.key],
+    "edits": [*[ArrayAuthor.edits] * 4, *[ArrayAuthor.looping] * 2, ArrayAuthor.key, ArrayAuthor.table],
     "children": [
         *[ArrayAuthor.children] * 3,
         Author.clause,
@@ -43,6 +43,7 @@ _WITH_ARRAYS = {
     ],
     "programs": [
         ArrayAuthor.key,
+        ArrayAuthor.table,
         *dict.fromkeys(shape for shapes in _WITHOUT_ARRAYS.values() for shape in shapes),
     ],
 }
@@ -50,6 +51,7 @@ _WITH_ARRAYS = {
 FAMILIES = _WITHOUT_ARRAYS | {
     f"{storage}-{name}": shapes for storage in ("inline", "vector") for name, shapes in _WITH_ARRAYS.items()
 }
+FAMILIES["vector-kernels"] = [ArrayAuthor.kernel]
 
 
 def random_spec(family, seed, definitions=12):
@@ -64,7 +66,7 @@ def random_spec(family, seed, definitions=12):
 
 
 def _text(author):
-    return "\n\n".join([author.world.text, EXTERNS, *author.preamble, *author.definitions]) + "\n"
+    return "\n\n".join([author.world.text, EXTERNS, *author.definitions]) + "\n"
 
 
 def _has_wrong_length(spec):

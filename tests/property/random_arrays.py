@@ -186,11 +186,14 @@ class ArrayWriter(Writer):
                 for signature in self.callable
                 if signature.parameters == (element.type,) and has_order(signature.result)
             ]
-            return (
-                f"sort_by({array}, {self.rng.choice(keys).name})"
-                if keys
-                else f"set({array}, {at()}, {new()})"
-            )
+            if keys and self.chance(0.5):
+                return f"sort_by({array}, {self.rng.choice(keys).name})"
+            bound = []
+            pattern = self.pattern(element.type, 1, bound, total=True)
+            kinds = [I64, self.plain_type(), *[name.type for name in bound] * 3]
+            kind = self.rng.choice(list(filter(has_order, kinds)))
+            key = self.expression(kind, scope.plus(bound), max(depth, 0), False)
+            return f"sort_by({array}, \\{pattern} -> {key})"
 
         def swap():
             one, other = self.fresh(I64).text, self.fresh(I64).text
@@ -236,10 +239,53 @@ class ArrayWriter(Writer):
                 return f"{scalar}(len({self._array(array.type, scope, depth - 1, False)}))"
             # A rank means something only in an array that ascends.
             key = self.expression(array.type.element, scope, depth - 1)
-            return f"{scalar}(rank(sort_by({array.text}, {array.type.element}_itself), {key}))"
+            return f"{scalar}(rank(sort_by({array.text}, \\x -> x), {key}))"
         if scalar.is_number and self.chance(0.15):
             form = self.rng.choice(ON_FLOATS if scalar.kind == "float" else ON_INTEGERS)
             return form.format(
                 *(self.expression(scalar, scope, depth - 1, typed) for _ in range(form.count("{}")))
             )
         return super()._operation(scalar, scope, depth, typed)
+
+
+class KernelWriter(ArrayWriter):
+    """Indices follow the counters of the loops around them, so that their checks can be removed or made early."""
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.counters = []
+
+    def index(self, array, scope, end=False):
+        counters = [name for name in scope.names if name in self.counters]
+        if not counters or self.chance(0.1):
+            return super().index(array, scope, end)
+        counter = self.rng.choice([*counters, counters[-1]])
+        i, k = counter.text, Writer.variable(self, counter.type, scope)
+        near = [f"{i} + 1", f"{i} - 1", f"{i} + {k}", f"{k} + {i}", f"{i} - {k}", k, f"{i} / 2", "0"]
+        return self.rng.choice([*[i] * 16, *near, f"len({array}) - 1 - int({i})"])
+
+    def each(self, scope, depth, element=None):
+        arrays = self._arrays(scope)
+        if not arrays or self.chance(0.15):
+            return super().each(scope, depth, element)
+        one, other = (f"len({self._row(self.rng.choice(arrays), scope)})" for _ in range(2))
+        start = self.rng.choice(["0"] * 8 + ["1", "1", "-1", f"max({self.variable(I64, scope) or 2}, -2)"])
+        stop = self.rng.choice([*[one] * 5, f"{one} - 1", f"{one} + 1", f"min({one}, {other})", "2", "3"])
+        type_ = self.rng.choice([I64] * 6 + [scalar for scalar in self.world.scalars if scalar.is_integer])
+        if type_ != I64:
+            start, stop = (f"{type_}(max(min({each}, 99), {max(type_.least, -2)}))" for each in (start, stop))
+        self.counters.append(counter := self.fresh(type_))
+        return f"{counter.text} in {start} .. {stop}", scope.plus([counter])
+
+    def expression(self, type_, scope, depth, typed=True):
+        element = type_ in NUMBERS and depth >= 0 and self.chance(0.5) and self._element(type_, scope)
+        return element or super().expression(type_, scope, depth, typed)
+
+    def _row(self, array, scope):
+        nested = isinstance(array.type.element, Array) and self.chance(0.4)
+        return f"{array.text}[{self.index(array.text, scope)}]" if nested else array.text
+
+    def _edited(self, array, type_, scope, depth, write=None):
+        if self.chance(0.3):
+            return super()._edited(array, type_, scope, depth, write)
+        return f"set({array}, {self.index(array, scope)}, {self.expression(type_.element, scope, max(depth, 1))})"

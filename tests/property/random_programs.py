@@ -18,7 +18,6 @@ class Author:
     def __init__(self, rng, storage=None):
         self.rng = rng
         self.world = random_world(rng, storage)
-        self.preamble = []
         self.signatures = []
         self.definitions = []
 

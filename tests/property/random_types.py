@@ -93,7 +93,7 @@ def _array_of(rng, element, storage):
         )
     if storage == "vector" and rng.random() < 0.6:
         return Array(element)
-    capacity = rng.choice([1, 2, 2, 3, 4] if trees(element) else [1, 2, 3, 4, 7])
+    capacity = rng.choice([1, 2, 2, 3, 4] if trees(element) else [1, 2, 2, 3, 3, 4, 4, 7, 7, 20])
     return Array(element, capacity, rng.random() < 0.45)
 
 
