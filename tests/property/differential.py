@@ -86,7 +86,9 @@ def judge(program, trials, mode):
     try:
         module = compile_program(program, name="spec")
     except Exception as error:
-        kind = f"{CRASH} {type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
+        broken = re.match(r"after (\w+: \w+)", str(error))  # The verifiers name a pass and an invariant.
+        where = broken[1] if broken else traceback.extract_tb(error.__traceback__)[-1].name
+        kind = f"{CRASH} {type(error).__name__} in {where}"
         return Verdict([Finding(kind, "".join(traceback.format_exception(error, limit=-3)))])
     try:
         return judge_built(build_harness(module, mode), program, trials) if mode else Verdict()
@@ -115,7 +117,7 @@ def judge_built(harness, program, trials):
             _compare(report.splitlines(), program, trial, expected, verdict)
         if len(reports) < len(pending):
             fatal = pending[len(reports)][0]
-            verdict.findings.append(Finding("the harness died", death, fatal))
+            verdict.findings.append(Finding(f"the harness died: {_cause(death)}", death, fatal))
             pending = [(t, e) for t, e in pending[len(reports) :] if t.function != fatal.function]
         else:
             pending = []
@@ -174,6 +176,13 @@ def _run(harness, lines):
     except subprocess.TimeoutExpired as stuck:
         printed, death = stuck.stdout or b"", "it did not end"
     return re.split(r"(?m)^\.\n", printed.decode(errors="replace"))[:-1], death
+
+
+def _cause(death):
+    """What stays the same in the harness's last words while a spec shrinks."""
+    status, *said = death.splitlines()
+    found = re.search(r"Sanitizer: [\w -]+?(?= on | \(|$)|runtime error: [a-z -]+", death, re.MULTILINE)
+    return found[0] if found else said[0].partition(" (")[0] if said else status
 
 
 def _compare(lines, program, trial, expected, verdict):

@@ -249,7 +249,7 @@ class ArrayWriter(Writer):
 
 
 class KernelWriter(ArrayWriter):
-    """Indices follow the counters of the loops around them, so that their checks can be removed or made early."""
+    """Indices follow the counters of their loops, so that their checks can be removed or made early."""
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
@@ -288,4 +288,5 @@ class KernelWriter(ArrayWriter):
     def _edited(self, array, type_, scope, depth, write=None):
         if self.chance(0.3):
             return super()._edited(array, type_, scope, depth, write)
-        return f"set({array}, {self.index(array, scope)}, {self.expression(type_.element, scope, max(depth, 1))})"
+        index = self.index(array, scope)
+        return f"set({array}, {index}, {self.expression(type_.element, scope, max(depth, 1))})"
