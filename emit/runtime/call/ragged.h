@@ -63,6 +63,7 @@ REW_HOT rew_status rew_collect(rew_call *cx, rew_collector *collector, size_t i,
 REW_INLINE void rew_collector_close(rew_collector *collector, size_t end) {
   rew_ragged *ragged = collector->column->ragged;
   rew_drop_result(collector->result);
+  if (collector->values) rew_close_cache(rew_open_cache()); /* It has what they have outgrown. */
   if (ragged && collector->values == &ragged->values) __atomic_store_n(&ragged->placed, end, __ATOMIC_RELEASE);
 }
 
