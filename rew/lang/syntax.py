@@ -135,8 +135,8 @@ class Call(Node):
 class Operation(Node):
     """An operator, which no definition can hide. `symbol` is its spelling, for messages.
 
-    A `cast` has the name of its type for a symbol. `real` turns an integer into a `float` and leaves
-    a float as it is, as Python does before `/` or `math.sqrt`.
+    A `cast` has the name of its type for a symbol. `real` turns an integer into a float of the width
+    that is wanted and leaves a float as it is, as Python does before `/` or `math.sqrt`.
     """
 
     operator: Operator | Literal["and", "or", "real"]

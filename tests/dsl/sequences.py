@@ -287,6 +287,35 @@ def powers(x: float, n: int) -> tuple[float, float, float, int, int, int]:
 
 
 @rew.function
+def mixed(xs: list[float], n: int) -> tuple[float, int, float, list[float], float, bool]:
+    total, count, seed, sums = 0, 0, 1, [0] * 2
+    for i, x in enumerate(xs):
+        total += i * 0.5 + x - math.floor(x)
+        count += x > n
+        seed = (seed * 1103515245 + 12345) % 2**31
+        sums[i % 2] += x
+    some = [n, seed / 2**31, max(n, total), total if n > 0 else n, *sums, *range(n)]
+    some.append(n)
+    return total / (count + 1), count, n, some, powers(n, 1)[1], (n > 0) ^ (n < total)
+
+
+@rew.function
+def narrow(xs: list[rew.f32]) -> rew.f32:
+    count = 0
+    for x in xs:
+        count += int(x) // 8 + 1
+    return (sum(xs) + count) / (2 << len(xs))
+
+
+@rew.function
+def truths(xs: list[int], a: int, b: int) -> tuple[int, list[int], list[int], bool, bool]:
+    while b:
+        a, b = b, a % b
+    odd = [x for x in xs if x % 2 and not x & 4]
+    return (b or a or 7) + (a and 3), odd or [a], odd and xs, any(xs), all(xs[i:] for i in range(a))
+
+
+@rew.function
 def floats(x: float, y: float) -> list[float]:
     z = math.tanh(x / 9)
     out = [math.sin(x), math.cos(x), math.tan(x), math.atan2(y, x), math.asin(z), math.acos(z), math.atan(x)]

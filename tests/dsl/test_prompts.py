@@ -33,7 +33,7 @@ def test_cells_under_a_magic(tmp_path):
             f"{magic}\n\n%pwd\n{DEFINITION.format(factor)}rew.kept = double",
             "print('result', rew.kept(10))",
         ]
-    cells += ["%%time\nclass Named(rew.Adt):\n    name: str", "rew.tree_type(Named)"]
+    cells += ["%%time\nclass Named(rew.Adt):\n    name: set", "rew.tree_type(Named)"]
     script = f"""
 from IPython.core.interactiveshell import InteractiveShell
 shell = InteractiveShell.instance(ipython_dir={str(tmp_path)!r}, colors="nocolor")
@@ -42,7 +42,7 @@ for cell in {cells!r}:
 """
     said = python("-c", script)
     assert re.findall(r"result (\d+)", said) == ["20", "30", "40", "50", "60"], said
-    assert "<timed exec>:2:11: error: `str` is not a type" in said
+    assert "<timed exec>:2:11: error: `set` is not a type" in said
 
 
 @pytest.mark.skipif(not KEEPS_INPUT, reason="needs Python 3.13")

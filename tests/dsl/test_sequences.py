@@ -34,7 +34,7 @@ def sample(rng, type_, depth=3):
     if type_ in (Point, Rose):
         hints = typing.get_type_hints(type_)
         return type_(*[sample(rng, hints[field], depth - 1) for field in type_.__match_args__])
-    if type_ in (int, float):
+    if type_ in (int, float, rew.f32):
         return rng.randint(-5, 8) if type_ is int else rng.randint(-20, 20) / 4
     return np.array(sample(rng, list[float]))
 

@@ -47,7 +47,7 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
     [
         (function("é = 'é', 1j; return k"), "1j", "a `complex` cannot be a value"),
         (function("return t"), "t", "expected `int`, found `Shape`"),
-        (function("return k * 0.5"), "0.5", "expected `int`"),
+        (function("return k * 0.5"), "k * 0.5", "expected `int`, found `float`"),
         (function("return kk"), "kk", "did you mean `k`"),
         (function("return t.kye"), "t.kye", "did you mean `key`"),
         (function("return hash(k)"), "hash", "compiled code calls"),

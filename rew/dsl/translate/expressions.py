@@ -60,11 +60,19 @@ class Expressions(Reader):
                 check_operands("*", other, other, w.span, self.context)
                 count = w.kept(w.cast("int", w("bit_or", left, 0)))
                 return w.done(operators.repeated(w, self.read_as(right, other.as_array), count()))
-            case "div":
-                return w("div", w.real(left), w.real(self.read(right)))
             case "pow":
                 return w.done(numeric.power(self, w, left, fact, right))
-        return w(operator, left, self.read(right))
+        operands = [(left, fact), (self.read(right), other)]
+        if fact.class_ is other.class_ is bool and operator in ("bit_and", "bit_or", "bit_xor"):
+            return w("ne", w(operator, *[w.cast("int", value) for value, _ in operands]), 0)
+        is_real = operator == "div" or float in (fact.class_, other.class_)
+        numbers = []
+        for value, own in operands:
+            number = w.cast("int", value) if own.class_ is bool else value
+            numbers.append(
+                w.real(number) if is_real and (operator == "div" or own.class_ is not float) else number
+            )
+        return w(operator, *numbers)
 
     def _translate(self, node: ast.expr, span: Span) -> syntax.Expression:
         context = self.context
@@ -100,6 +108,8 @@ class Expressions(Reader):
                 return syntax.If(span, self.test(node.test), *branches)
             case ast.BinOp():
                 return self.binary(node, self.read(node.left), self.fact(node.left), node.right)
+            case ast.BoolOp() if self.fact(node).class_ is not bool:
+                return self._first_decisive(node, node.values)
             case ast.BoolOp():
                 operator, symbol = _OPERATORS[type(node.op)]
                 return context.writer(node, symbol).fold(
@@ -135,6 +145,19 @@ class Expressions(Reader):
             case ast.Call():
                 return call(self, node)
         return context.error("this kind of expression cannot be compiled", span)
+
+    def _first_decisive(self, node: ast.BoolOp, operands: Sequence[ast.expr]) -> syntax.Expression:
+        """`and` and `or` give one of their operands."""
+        w, fact = self.context.writer(node), self.fact(node)
+        value = self.read_as(operands[0], fact)
+        if len(operands) == 1:
+            return value
+        first = w.shared(value)
+        with self.context.nested(w.span):
+            choices = [first(), self._first_decisive(node, operands[1:])]
+        if isinstance(node.op, ast.And):
+            choices.reverse()
+        return w.done(w.choose(self.truth(first(), fact, node), *choices))
 
     def _is_in(self, w: Writer, node: ast.expr, whole: ast.expr) -> syntax.Expression:
         item, fact = w.shared(self.read(node)), self.fact(node)

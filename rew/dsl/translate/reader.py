@@ -45,18 +45,23 @@ class Reader(ABC):
         return self.read_as(node, declared)
 
     def test(self, node: ast.expr) -> syntax.Expression:
-        """A sequence is true unless it is empty."""
-        fact = self.fact(node)
+        """A condition."""
         if isinstance(node, ast.BoolOp):
             w = self.context.writer(node, "and" if isinstance(node.op, ast.And) else "or")
             with self.context.nested(w.span):
                 return w.fold(
                     "and" if isinstance(node.op, ast.And) else "or", [self.test(v) for v in node.values]
                 )
+        return self.truth(self.read(node), self.fact(node), node)
+
+    def truth(self, value: syntax.Expression, fact: Fact, node: ast.expr) -> syntax.Expression:
+        """A sequence is true unless it is empty, and a number unless it is 0."""
         if fact.class_ is ndarray:
             return self.error("a NumPy array is neither true nor false", node, "compare its `len` with 0")
-        w = self.context.writer(node, "len")
-        return w("ne", w("len", self.read(node)), 0) if fact.is_array else self.read(node)
+        w = self.context.writer(node, "bool")
+        return (
+            w("ne", w("len", value), 0) if fact.is_array else w("ne", value, 0) if fact.is_number else value
+        )
 
     def integer(self, node: ast.expr) -> syntax.Expression:
         """An integer of any width, as an `int`."""

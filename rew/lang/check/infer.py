@@ -138,6 +138,7 @@ class _Inference:
     def _loop(self, node: syntax.Loop, expected: Open) -> None:
         """Only Python's loops may carry their own variable, as they do if it is read afterwards."""
         element = self._each(node.each) if node.each else INVALID
+        self._results.loop_states.append(expected)
         self._check(node.start, expected)
         with self._binding(node.pattern, expected) as carried:
             if node.condition:

@@ -49,8 +49,7 @@ class Operators:
             case "cast":
                 return self.cast(first, BUILT_IN_TYPES[symbol])
             case "real":
-                type_ = self.numeric(first, "number", symbol)
-                return type_ if unify(type_, Unknown("float")) else F64
+                return self._results.real(self.numeric(first, "number", symbol))
             case "lt" | "le" | "gt" | "ge":
                 self._ordering(first, rest[0], symbol)
                 return BOOL

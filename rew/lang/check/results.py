@@ -42,12 +42,14 @@ class InferenceResults:
         self.cast_operands: list[syntax.Expression] = []
         self.ordered: list[syntax.Expression] = []
         self.annotations: dict[syntax.Annotated, Type] = {}
+        self.loop_states: list[Open] = []
         self.sorts: dict[syntax.Call, syntax.SortBy] = {}
         self.numbers: dict[syntax.Node, Variant] = {}
         self._declared = declared
         self._numbered = numbered
         self._report = report
         self._reported_before = len(report)
+        self._reals: list[tuple[Open, Open]] = []
         self._literals: list[syntax.Constant] = []
         self._arrays: dict[syntax.Node, OpenArray] = {}
         self._text_bytes = 0
@@ -128,8 +130,22 @@ class InferenceResults:
             wanted = shown(expected, node.span)
             self.error(f"expected `{wanted}`, found the {found} `{node.span.text}`", node.span)
 
+    def real(self, number: Open) -> Open:
+        """The float that a number becomes. Whether it is one already may be found only later."""
+        found = known(number)
+        if found is INVALID or (isinstance(found, Scalar | Unknown) and found.kind == "float"):
+            return found
+        self._reals.append((number, result := Unknown("float")))
+        return result
+
     def check_settled(self) -> None:
         """Check what had to wait until every type was known."""
+        if self._reals:  # What a loop counts stays an integer, and a literal is written as the float.
+            for leaf in {leaf for state in self.loop_states for leaf in open_leaves(state)}:
+                if isinstance(leaf, Unknown) and leaf.kind == "number":
+                    leaf.kind = "integer"
+            for number, result in self._reals:
+                unify(number, result)
         for node, array in self._arrays.items():
             if array_depth(array) > limits.ARRAY_NESTING:
                 raise SpecError([Diagnostic(TOO_NESTED, node.span)])

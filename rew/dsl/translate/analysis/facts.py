@@ -40,6 +40,10 @@ class Fact:
     lists: frozenset[Hashable] = frozenset()
 
     @property
+    def is_number(self) -> bool:
+        return self.class_ in (int, float)
+
+    @property
     def is_array(self) -> bool:
         return self.class_ in (list, tuple, str, bytes, ndarray, Sequence)
 

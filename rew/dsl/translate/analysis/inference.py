@@ -88,6 +88,8 @@ class Inference:
             return _sequence(node, repeated.class_, repeated.element.marked(Shared.REPEATED))
         if left.class_ is None or other.class_ is None:
             return facts.NOTHING
+        if left.class_ is other.class_ is bool and isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor):
+            return facts.BOOL
         constant = folded_integer(right, self.context)
         is_fraction = isinstance(node.op, ast.Div) or (isinstance(node.op, ast.Pow) and (constant or 0) < 0)
         if is_fraction or float in (left.class_, other.class_):
@@ -137,6 +139,9 @@ class Inference:
             case ast.IfExp():
                 self.of(node.test)
                 return joined(self.of(node.body), self.of(node.orelse))
+            case ast.BoolOp():
+                either = joined(*[self.of(value) for value in node.values])
+                return either if either.is_array or either.is_number else facts.BOOL
             case ast.BinOp():
                 return self.binary(node, self.of(node.left), node.right)
             case ast.UnaryOp(op=ast.UAdd() | ast.USub() | ast.Invert()):
@@ -146,7 +151,7 @@ class Inference:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
                 self.of(child)
-        return facts.BOOL if isinstance(node, ast.UnaryOp | ast.BoolOp | ast.Compare) else facts.UNKNOWN
+        return facts.BOOL if isinstance(node, ast.UnaryOp | ast.Compare) else facts.UNKNOWN
 
     def _attribute(self, node: ast.Attribute, owner: Fact) -> Fact:
         if owner.class_ is ndarray:

@@ -17,10 +17,13 @@ _CONVERSIONS = {"str": "`.decode()` of bytes", "bytes": "`.encode()` or `bytes(.
 
 
 def converted(outer: Writer, value: syntax.Expression, found: Fact, wanted: Fact) -> syntax.Expression:
-    """A Python tuple is a tuple of the language until an array is wanted."""
-    if not any(one.class_ is Product and other.is_array for one, other in _pairs(found, wanted)):
+    """A Python tuple is a tuple of the language until an array is wanted, and an integer is one until a float
+    is."""
+    if not _differs(found, wanted):
         return value
     w = outer.inner()
+    if wanted.class_ is float:
+        return w.real(value)
     if isinstance(value, syntax.Tuple | syntax.ArrayOf):
         items = list(value.items)
     elif found.class_ is Product:
@@ -33,6 +36,13 @@ def converted(outer: Writer, value: syntax.Expression, found: Fact, wanted: Fact
     parts = zip(items, found.items(len(items)), wanted.items(len(items)), strict=True)
     items = [converted(w, *part) for part in parts]
     return w.done(w.array(*items) if wanted.is_array else w.packed(items))
+
+
+def _differs(found: Fact, wanted: Fact) -> bool:
+    return any(
+        (one.class_ is Product and other.is_array) or (one.class_, other.class_) == (int, float)
+        for one, other in _levels(found, wanted)
+    )
 
 
 def widened(w: Writer, element: Operand, array: Fact) -> syntax.Expression:
@@ -89,8 +99,13 @@ def check_ordered(fact: Fact, span: Span, context: Context) -> None:
 
 def _pairs(one: Fact, other: Fact) -> Iterator[tuple[Fact, Fact]]:
     """The sequences that stand at the same place in two values."""
-    if one.is_sequence and other.is_sequence:
-        yield one, other
+    return (pair for pair in _levels(one, other) if all(fact.is_sequence for fact in pair))
+
+
+def _levels(one: Fact, other: Fact) -> Iterator[tuple[Fact, Fact]]:
+    """Two values, and their parts that stand at the same place."""
+    yield one, other
+    if one.is_sequence and other.is_sequence and str not in (one.class_, other.class_):
         count = max(len(one.parts), len(other.parts))
         for pair in zip(one.items(count), other.items(count), strict=True):
-            yield from _pairs(*pair)
+            yield from _levels(*pair)

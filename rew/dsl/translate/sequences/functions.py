@@ -50,7 +50,10 @@ def of_sequence(reader: Reader, w: Writer, node: ast.Call, name: str) -> syntax.
             return _extreme(reader, w, name, iterable, options)
         case "min" | "max", [_, _, *_], _ if {*options} <= {"key"}:
             if not options and not reader.fact(node).is_sequence:
-                return w.fold("min" if name == "min" else "max", [reader.read(each) for each in node.args])
+                return w.fold(
+                    "min" if name == "min" else "max",
+                    [reader.read_as(each, reader.fact(node)) for each in node.args],
+                )
             among = ast.copy_location(ast.List(node.args, ast.Load()), node)
             reader.context.facts[among] = Fact(list, (reader.fact(node),))
             return _extreme(reader, w, name, among, options)
@@ -109,10 +112,9 @@ def _sum(reader: Reader, w: Writer, iterable: ast.expr, start: Sequence[ast.expr
 
 
 def _quantified(reader: Reader, w: Writer, iterable: ast.expr, is_all: bool) -> syntax.Expression:
-    holds = w.temporary()
-    return Fold([holds], lambda x: x, holds if is_all else lambda: w("not", holds)).over(
-        reader, iterable, [is_all]
-    )
+    holds, element = w.temporary(), reader.fact(iterable).element
+    going = holds if is_all else lambda: w("not", holds)
+    return Fold([holds], lambda x: reader.truth(x, element, iterable), going).over(reader, iterable, [is_all])
 
 
 def _extreme(reader: Reader, w: Writer, name: str, iterable: ast.expr, options: Options) -> syntax.Expression:
