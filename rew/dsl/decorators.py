@@ -37,7 +37,8 @@ class _Decorator:
         if function is None:
             return _Decorator(self.kind, inplace, atomic)
         definition = _definition(self.kind, function, inplace=inplace, atomic=atomic)
-        plain = listing(function) if inspect.isgeneratorfunction(function) else function
+        yields = inspect.isgeneratorfunction(definition.function)
+        plain = listing(function) if yields else function
         return Embedded(normalizing(plain) if self.kind == "normalize" else plain, definition)
 
 

@@ -220,6 +220,75 @@ def strings(a: str, b: str) -> tuple[str, int, bool, bool, bool, bool, int]:
 
 
 @rew.function
+def characters(s: str, a: int, b: int) -> list[str]:
+    first, *others = s
+    out = [s[0], s[-1], s[a:b], s[::-1], first, *others, *sorted(s), max(s)]
+    for i, c in enumerate(s):
+        if c in "aé":
+            out.append(c * i)
+    return out + [chr(ord(c) + 1) for c in reversed(s)]
+
+
+@rew.function
+def text_methods(words: list[str], s: str, n: int) -> list[str]:
+    line = s.join(words)
+    numbers = f"{n} {n * 10**17}, {n > 0}{s}{rew.u64(n)} {line.find(s)} {s.isspace()} " + str(-(2**63))
+    return [
+        numbers,
+        line.strip(),
+        line.replace(s, "<>"),
+        *line.split(),
+        *line.split(s),
+        "".join(w for w in s),
+    ]
+
+
+@rew.function
+def searches(given: list[int], k: int) -> list[int]:
+    xs = sorted(given, key=abs)
+    for i, x in enumerate(xs):
+        xs[i] += x % 2
+    found = [
+        xs.count(k),
+        PRIMES.count(k),
+        bisect.bisect_right(sorted(xs), k),
+        next((x for x in xs if x > k), -9),
+    ]
+    if k % 2 == 0:
+        found.append(xs.index(k))
+        xs.remove(k)
+    return found + xs + list(map(abs, xs)) + [math.prod(map(lambda x: x + 1, xs))]  # noqa: C417
+
+
+@rew.function
+def integers(a: int, b: int) -> tuple[tuple[int, int], int, int, int, int, bool]:
+    root = math.isqrt((a + 3) * 10**17 + b) + math.isqrt((3 * 10**9 + a) ** 2 + b)
+    close = math.isclose(a, b, rel_tol=0.3) or math.isclose(a / 10, a * 0.1, abs_tol=0)
+    return divmod(a, b), math.gcd(a * 6, b * 4), root, a.bit_length(), a.bit_count(), close
+
+
+@rew.function
+def new_vectors(v: NDArray[np.float64], n: int) -> tuple[NDArray[np.float64], list[int], list[float]]:
+    out, counts, own = np.zeros_like(v), np.ones(n, dtype=np.int32), v.copy()
+    for i in range(len(v)):
+        own[i] += i
+        out[i - 1] = own[i] * v[i]
+        counts[-1] += 1
+    rest = [*np.full(2, n), *np.zeros(v.shape), *np.array([0.5, n]), *np.array(range(n), np.float64)[::2]]
+    return out, [int(count) for count in counts], rest
+
+
+@rew.function
+def new_matrices(m: Matrix, xs: list[int]) -> tuple[Matrix, Matrix, Matrix]:
+    turned, own = np.empty((m.shape[1], len(m))), np.ones_like(m)
+    for i, row in enumerate(m):
+        for j, x in enumerate(row):
+            turned[j, i] = x
+            own[i][j] += j
+    return turned, own, np.array([xs[:2], [1, 2]], dtype=float)
+
+
+@rew.function
 def names(t: Rose, depth: int) -> Iterator[str]:
     if depth < 0:
         return
@@ -322,4 +391,5 @@ def floats(x: float, y: float) -> list[float]:
     out += [math.sinh(x), math.cosh(x), math.erf(x), math.cbrt(x), math.exp2(x), math.expm1(x), math.log1p(z)]
     out += [math.log2(x + 20), math.log10(x + 20), math.log(x + 20, 3), math.copysign(x, y), math.degrees(x)]
     out += [np.floor(x), np.rint(x), np.sign(x), np.clip(x, -1, 2), np.maximum(x, y), np.square(x), np.abs(x)]
+    out += [np.trunc(x), np.fmin(x, 1), np.deg2rad(x), *divmod(x, 2)]
     return [*out, np.sqrt(x * x), np.hypot(x, y), float(math.isfinite(x)), float(np.isinf(y))]

@@ -29,7 +29,7 @@ def sample(rng, type_, depth=3):
         items = [sample(rng, arguments[0], depth) for _ in range(rng.randrange(2 * depth + 1))]
         return tuple(items) if origin is tuple else items
     if type_ in (str, bytes):
-        word = "".join(rng.choices("abé€", k=rng.randrange(4)))
+        word = "".join(rng.choices("aab é€\u2003𝄞", k=rng.randrange(4)))
         return word if type_ is str else word.encode()
     if type_ in (Point, Rose):
         hints = typing.get_type_hints(type_)

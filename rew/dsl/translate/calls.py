@@ -9,24 +9,37 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import fields
 
+from numpy import ndarray
+
 from rew.dsl.definition import Definition, definition_of
 from rew.dsl.definition_site import signature_of
-from rew.dsl.translate import numeric
 from rew.dsl.translate.analysis.facts import UNKNOWN, Fact
 from rew.dsl.translate.analysis.names import CHANGING_METHODS
 from rew.dsl.translate.annotations import REFUSED, scalar_name
-from rew.dsl.translate.known import CALLABLE, known_name
+from rew.dsl.translate.library import numeric
+from rew.dsl.translate.library.known import CALLABLE, NEW_ARRAYS, known_name
+from rew.dsl.translate.library.routine_calls import as_text, of_routine
 from rew.dsl.translate.patterns import instance_pattern
 from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.registry import is_adt
 from rew.dsl.translate.sequences.functions import of_sequence
 from rew.dsl.translate.sequences.iteration import iterator_name
+from rew.dsl.translate.sequences.ndarrays import new_array
+from rew.dsl.translate.sequences.operators import first_index, occurrences
 from rew.dsl.translate.sequences.text import text_method
 from rew.lang import syntax
 from rew.lang.source import Span
 from rew.python.adt import Adt
 
 _POP = "give it a statement of its own: `item = xs.pop()`"
+_METHODS = {
+    "list": (*CHANGING_METHODS, "copy", "count", "index"),
+    "tuple": ("count", "index"),
+    "Sequence": ("count", "index"),
+    "ndarray": ("copy",),
+    "bytes": ("decode", "startswith", "endswith"),
+    "str": ("encode", "startswith", "endswith", "find", "isspace", "join", "replace", "split", "strip"),
+}
 
 
 def call(reader: Reader, node: ast.Call) -> syntax.Expression:
@@ -34,10 +47,19 @@ def call(reader: Reader, node: ast.Call) -> syntax.Expression:
     span, name_span = context.span(node), context.span(node.func)
     if isinstance(node.func, ast.Attribute) and reader.fact(node.func.value).is_sequence:
         return _method(reader, node, node.func)
+    if isinstance(node.func, ast.Attribute) and reader.fact(node.func.value).class_ is int and not node.args:
+        w = context.writer(node, node.func.attr)
+        if counted := numeric.of_bits(reader, w, node.func.value, node.func.attr):
+            return counted
     if context.is_local(node.func):
         if isinstance(node.func, ast.Name) and node.func.id in context.passed and not node.keywords:
             name = syntax.Name(name_span, node.func.id)
             return syntax.Call(span, name, tuple([reader.read(argument) for argument in node.args]))
+        if isinstance(node.func, ast.Attribute) and isinstance(node.func.value, ast.Call):
+            errors = len(context.registry.report)
+            reader.read(node.func.value)
+            if len(context.registry.report) > errors:
+                return syntax.Fail(span)
         return context.error(f"`{name_span.text}` cannot be called in compiled code", name_span, CALLABLE)
     if (found := context.outer(node.func)) is None:
         return syntax.Fail(span)
@@ -63,7 +85,15 @@ def call(reader: Reader, node: ast.Call) -> syntax.Expression:
 def _built_in(reader: Reader, node: ast.Call, callee: object) -> syntax.Expression | None:
     w = reader.context.writer(node, getattr(callee, "__name__", ""))
     if name := known_name(callee):
-        return of_sequence(reader, w, node, name) or numeric.of_numbers(reader, w, node, name)
+        if name in NEW_ARRAYS:
+            return new_array(reader, w, node, name)
+        if name == "str" and len(node.args) == 1 and not node.keywords:
+            return as_text(reader, node.args[0])
+        return (
+            of_sequence(reader, w, node, name)
+            or of_routine(reader, w, name, node.args, node.keywords)
+            or numeric.of_numbers(reader, w, node, name)
+        )
     match node.args if not node.keywords else None:
         case [subject, classes] if callee is isinstance:
             return _isinstance(reader, subject, classes, w.span)
@@ -77,7 +107,7 @@ def _built_in(reader: Reader, node: ast.Call, callee: object) -> syntax.Expressi
         case [value] if callee is bool and reader.fact(value).is_array:
             return reader.test(value)
         case [value] if (type_ := scalar_name(callee)) and type_ != "ptr":
-            return numeric.cast(w, type_, reader.read(value))
+            return w.convert(type_, reader.read(value))
     return None
 
 
@@ -87,13 +117,21 @@ def _method(reader: Reader, node: ast.Call, method: ast.Attribute) -> syntax.Exp
         return reader.error("this `pop` may not run, or comes after another use of its list", node, _POP)
     if fact.class_ is list and name in CHANGING_METHODS:
         return reader.error(f"`{name}` gives no value", node, "call it as a statement")
-    if fact.class_ is list and name == "copy" and not node.args and not node.keywords:
-        return reader.read(method.value)
-    is_text, w = fact.class_ in (str, bytes), reader.context.writer(node, name)
-    if is_text and not node.keywords and (built := text_method(reader, w, node, method.value, name)):
-        return built
-    methods = ("encode", "decode", "startswith", "endswith") if is_text else (*CHANGING_METHODS, "copy")
-    hint = f"the methods of {'strings' if is_text else 'lists'} that compile are {', '.join(methods)}"
+    w, owner = reader.context.writer(node, name), method.value
+    if name in _METHODS[fact.class_name] and not node.keywords:
+        match name, node.args:
+            case "copy", []:
+                return reader.read(owner)
+            case "count", [item]:
+                return w.done(occurrences(reader, w, w.kept(reader.array(owner)), fact, item))
+            case "index", [item]:
+                return w.done(first_index(reader, w, w.kept(reader.array(owner)), fact, item))
+        routine = of_routine(reader, w, f"{fact.class_name}.{name}", [owner, *node.args])
+        if built := routine or text_method(reader, w, node, owner, name):
+            return built
+    hint = f"the methods of a `{fact.class_name}` that compile are {', '.join(_METHODS[fact.class_name])}"
+    if fact.class_ is ndarray:
+        hint = "loop over the elements, or use Python's `sum`, `min` and `max`"
     return reader.error(f"this call of `{name}` cannot be compiled", method, hint)
 
 

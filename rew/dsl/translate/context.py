@@ -82,6 +82,7 @@ class Context:
         self.span = self.file.span
         self.passed: set[str] = set()  # The parameters that are arrays or functions.
         self.facts: dict[ast.AST, Fact] = {}
+        self._own_names = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
         self._locals: set[str] = set()
         self._inner: set[ast.AST] = set()  # Where the variables of comprehensions and lambdas are mentioned.
         self._annotated: dict[str, ast.expr] = {}
@@ -124,7 +125,7 @@ class Context:
 
     def declared_type(self, variable: str) -> syntax.Type | None:
         annotation = self._annotated.get(variable)
-        return annotation and self.annotations.read(ast.unparse(annotation), self.span(annotation))
+        return self.annotations.read(ast.unparse(annotation), self.span(annotation)) if annotation else None
 
     def declared_fact(self, variable: str) -> Fact:
         type_ = self.declared_type(variable)
@@ -135,6 +136,10 @@ class Context:
         while isinstance(node, ast.Attribute):
             node = node.value
         return not isinstance(node, ast.Name) or node.id in self._locals or node in self._inner
+
+    def is_python(self, name: str) -> bool:
+        """Whether the function has left a built-in's name its meaning."""
+        return name not in self._own_names and self._outer[name] is getattr(builtins, name)
 
     def outer(self, node: ast.expr) -> Outer | None:
         """What a name from outside stands for. `None` once an error has been reported."""

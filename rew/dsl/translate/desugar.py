@@ -1,25 +1,32 @@
-"""A function's `yield` and `pop` rewritten in plainer Python."""
+"""A function's `yield`, `pop`, `map` and `key=f` rewritten in plainer Python."""
 
 from __future__ import annotations
 
 import ast
 import copy
+from collections.abc import Callable
+from typing import TypeVar
 
 from rew.dsl.translate.analysis.names import root
 
 YIELDED = "yielded'"
 
+_Node = TypeVar("_Node", bound=ast.AST)
 
-def desugared(function: ast.FunctionDef) -> ast.FunctionDef:
-    """What is yielded is appended to a list, and a `pop` is taken out of the expression around it.
+
+def desugared(function: ast.FunctionDef, is_python: Callable[[str], bool]) -> ast.FunctionDef:
+    """What is yielded is appended to a list, a `pop` is taken out of the expression around it, and a function
+    that is passed to be called on each element is called there. `is_python` tells a built-in's name.
 
     The names that this brings in have a prime, so they are none of the user's.
     """
     parts = list(ast.walk(function))
     yields = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts)
-    if not yields and not any(map(is_pop, parts)):
+    passes = any(_is_named_key(part, is_python) or _is_map(part, is_python) for part in parts)
+    if not yields and not passes and not any(map(is_pop, parts)):
         return function
     function = copy.deepcopy(function)
+    _Passed(is_python).visit(function)
     if yields:
         _Yields().visit(function)
         target, empty, result = ast.Name(YIELDED, ast.Store()), ast.List([], ast.Load()), function.returns
@@ -32,6 +39,50 @@ def desugared(function: ast.FunctionDef) -> ast.FunctionDef:
 
 def is_pop(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "pop"
+
+
+def _is_map(node: ast.AST, is_python: Callable[[str], bool]) -> bool:
+    match node:
+        case ast.Call(ast.Name("map"), [ast.Name() | ast.Attribute() | ast.Lambda(), _], []):
+            return is_python("map")
+    return False
+
+
+def _is_named_key(node: ast.AST, is_python: Callable[[str], bool]) -> bool:
+    match node:
+        case ast.Call(ast.Name("sorted" | "min" | "max" as name)) if is_python(name):
+            pass
+        case ast.Call(ast.Attribute(attr="sort")):
+            pass
+        case _:
+            return False
+    return any(o.arg == "key" and isinstance(o.value, ast.Name | ast.Attribute) for o in node.keywords)
+
+
+class _Passed(ast.NodeTransformer):
+    def __init__(self, is_python: Callable[[str], bool]) -> None:
+        self._is_python = is_python
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        for option in node.keywords if _is_named_key(node, self._is_python) else ():
+            if option.arg == "key":
+                name, body = _applied(option.value)
+                key = ast.Lambda(ast.arguments([], [ast.arg(name)], None, [], [], None, []), body)
+                option.value = _placed(key, option.value)
+        if not _is_map(node, self._is_python):
+            return node
+        name, body = _applied(node.args[0])
+        each = ast.comprehension(ast.Name(name, ast.Store()), node.args[1], [], 0)
+        return _placed(ast.GeneratorExp(body, [each]), node)
+
+
+def _applied(function: ast.expr) -> tuple[str, ast.expr]:
+    """A variable, and what the function makes of it."""
+    match function:
+        case ast.Lambda(ast.arguments([], [ast.arg(name)], None, [], [], None, []), body):
+            return name, body
+    return "element'", _placed(ast.Call(function, [ast.Name("element'", ast.Load())], []), function)
 
 
 class _Yields(ast.NodeTransformer):
@@ -126,10 +177,6 @@ def _yielded() -> ast.Name:
     return ast.Name(YIELDED, ast.Load())
 
 
-def _placed(statement: ast.stmt, at: ast.AST) -> ast.stmt:
+def _placed(node: _Node, at: ast.AST) -> _Node:
     """New parts take the place of `at`."""
-    return (
-        statement
-        if hasattr(statement, "lineno")
-        else ast.fix_missing_locations(ast.copy_location(statement, at))
-    )
+    return node if hasattr(node, "lineno") else ast.fix_missing_locations(ast.copy_location(node, at))

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 
 from numpy import ndarray
 
-from rew.dsl.translate import numeric
 from rew.dsl.translate.analysis.facts import Fact, Product, joined
 from rew.dsl.translate.calls import call
 from rew.dsl.translate.context import is_variant_member
 from rew.dsl.translate.folding import folded
+from rew.dsl.translate.library import numeric
+from rew.dsl.translate.library.routine_calls import formatted
 from rew.dsl.translate.nodes import Operator, Writer
 from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences import operators, subscripts
@@ -29,6 +30,10 @@ _OPERATORS: Mapping[type[ast.AST], tuple[Operator, str]] = {
     ast.Lt: ("lt", "<"), ast.LtE: ("le", "<="), ast.Gt: ("gt", ">"), ast.GtE: ("ge", ">="),
     ast.And: ("and", "and"), ast.Or: ("or", "or"),
 }  # fmt: skip
+_INSTEAD: Mapping[type[ast.AST], str] = {
+    ast.NamedExpr: "assign the variable in a statement of its own",
+    **dict.fromkeys([ast.Dict, ast.DictComp, ast.Set, ast.SetComp], "use a list, a sorted list or a tree"),
+}
 
 
 class Expressions(Reader):
@@ -63,6 +68,10 @@ class Expressions(Reader):
             case "pow":
                 return w.done(numeric.power(self, w, left, fact, right))
         operands = [(left, fact), (self.read(right), other)]
+        if fact.class_ is other.class_ is bool and operator == "add":
+            return self.error(
+                "NumPy's truth values do not add up as Python's do", node, "write `int(...)` of one"
+            )
         if fact.class_ is other.class_ is bool and operator in ("bit_and", "bit_or", "bit_xor"):
             return w("ne", w(operator, *[w.cast("int", value) for value, _ in operands]), 0)
         is_real = operator == "div" or float in (fact.class_, other.class_)
@@ -144,7 +153,9 @@ class Expressions(Reader):
                 )
             case ast.Call():
                 return call(self, node)
-        return context.error("this kind of expression cannot be compiled", span)
+            case ast.JoinedStr():
+                return formatted(self, node)
+        return context.error("this kind of expression cannot be compiled", span, _INSTEAD.get(type(node)))
 
     def _first_decisive(self, node: ast.BoolOp, operands: Sequence[ast.expr]) -> syntax.Expression:
         """`and` and `or` give one of their operands."""

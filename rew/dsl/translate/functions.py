@@ -60,7 +60,9 @@ class FunctionReader:
             return syntax.Extern(name, arrow, "pure" in definition.options)
         if not parameters and definition.kind != "function":
             return self._broken(f"`@rew.{definition.kind}` works on the first parameter, and there is none")
-        body = self._body(desugared(node), [parameter.name for parameter in parameters])
+        body = self._body(
+            desugared(node, self._context.is_python), [parameter.name for parameter in parameters]
+        )
         attributes = tuple(syntax.Attribute(name.span, option, None) for option in definition.options)
         return syntax.Function(name, parameters, result, body, attributes, ast.get_docstring(node) or "")
 

@@ -11,6 +11,7 @@ from rew.dsl.translate.analysis.declared import Declared
 from rew.dsl.translate.annotations import REFUSED
 from rew.dsl.translate.functions import FunctionReader
 from rew.dsl.translate.int_enums import with_numbers
+from rew.dsl.translate.library.routines import ROUTINES
 from rew.dsl.translate.patterns import with_python_case
 from rew.dsl.translate.registry import Registry
 from rew.dsl.translate.variants import class_name, constructors_of, variant
@@ -77,6 +78,10 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
     except SpecError as error:
         raise SpecError([with_python_case(said, classes) for said in error.diagnostics]) from None
     checked = replace(checked, warnings=tuple(with_python_case(said, classes) for said in checked.warnings))
+    own = {registry.functions[routine] for routine in ROUTINES.values() if routine in registry.functions}
+    public = dict(checked.program.functions)
+    helpers = {name: public.pop(name) for name in sorted(own)}
+    checked = replace(checked, program=replace(checked.program, functions=public, helpers=helpers))
     return Gathered(checked, classes, externs, frozenset(registry.functions))
 
 

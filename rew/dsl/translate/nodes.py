@@ -53,6 +53,10 @@ class Writer:
     def cast(self, type_: str, value: Operand) -> syntax.Expression:
         return syntax.Operation(self.span, "cast", type_, (self.node(value),))
 
+    def convert(self, type_: str, value: Operand) -> syntax.Expression:
+        """A cast, also to `bool`."""
+        return self("ne", self.cast("float", value), 0) if type_ == "bool" else self.cast(type_, value)
+
     def real(self, value: Operand) -> syntax.Expression:
         operand = self.node(value)
         return syntax.Operation(operand.span, "real", self.symbol, (operand,))

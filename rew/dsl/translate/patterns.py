@@ -90,11 +90,7 @@ def _array_pattern(node: ast.MatchSequence, context: Context) -> syntax.Pattern:
     span, fact, items = context.span(node), context.fact(node), list(node.patterns)
     star = items.pop() if items and isinstance(items[-1], ast.MatchStar) else None
     if fact.class_ in (str, bytes, ndarray):
-        hint = (
-            "use `startswith`, or match `list(...)` of its bytes"
-            if fact.class_ is str
-            else "match `list(...)` of it"
-        )
+        hint = "match `list(...)` of it"
         context.error(f"in Python, no sequence pattern matches a `{fact.class_name}`", span, hint)
     elif any(isinstance(item, ast.MatchStar) for item in items):
         context.error("a `*` can only end a pattern", span, "take the last elements by index, as in `xs[-1]`")

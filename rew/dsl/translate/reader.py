@@ -12,6 +12,7 @@ from numpy import ndarray
 
 from rew.dsl.translate.analysis.facts import Fact
 from rew.dsl.translate.context import Context, Variables
+from rew.dsl.translate.sequences.characters import each_character
 from rew.dsl.translate.sequences.classes import check_passed, converted
 from rew.lang import syntax
 
@@ -73,8 +74,6 @@ class Reader(ABC):
     def array(self, node: ast.expr) -> syntax.Expression:
         """A sequence whose elements are about to be told apart."""
         fact = self.fact(node)
-        return self.refuse_characters(node) if fact.class_ is str else self.read_as(node, fact.as_array)
-
-    def refuse_characters(self, node: ast.expr) -> syntax.Fail:
-        message = "a `str` cannot be taken apart: Python sees characters in it, and compiled code bytes"
-        return self.error(message, node, "work on the bytes of its `.encode()`")
+        if fact.class_ is str:
+            return each_character(self.context.writer(node), self.read(node))
+        return self.read_as(node, fact.as_array)

@@ -29,6 +29,10 @@ from rew.lang.errors import SpecError
 from rew.lang.source import Span
 
 _COMPOUND = ast.If | ast.Match | ast.For | ast.While
+_INSTEAD: dict[type[ast.AST], str] = {
+    ast.FunctionDef: "define it outside, with `@rew.function`",
+    ast.Try: "a fault ends the whole call, so test for its cause beforehand",
+}
 
 
 class Statements:
@@ -96,12 +100,10 @@ class Statements:
             case ast.For() | ast.While():
                 loop = Loop(node, rest, expressions)
                 if self._decides(node, loop.handed_on, variables) and loop.handed_on:
-                    message = (
-                        "after this loop it would not be known whether a variable is the argument itself"
-                    )
-                    return context.error(message, span, "return from the loop as soon as a rule applies")
+                    said = "after this loop it would not be known whether a variable is the argument itself"
+                    return context.error(said, span, "return from the loop as soon as a rule applies")
                 return loop.written(self.block, ending)
-        return context.error("this kind of statement cannot be compiled", span)
+        return context.error("this kind of statement cannot be compiled", span, _INSTEAD.get(type(node)))
 
     def _simple(self, node: ast.stmt, w: Writer, reader: Expressions) -> Expressions:
         """Binds what a statement assigns, and gives the reader of what follows."""

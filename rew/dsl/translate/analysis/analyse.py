@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
+
+from numpy import ndarray
 
 from rew.dsl.translate.analysis import flow
 from rew.dsl.translate.analysis.aliases import Shared, State, gathered, merged, sharer
 from rew.dsl.translate.analysis.facts import Fact, conformed
 from rew.dsl.translate.analysis.inference import Inference
-from rew.dsl.translate.analysis.names import CHANGING_METHODS, read, root
+from rew.dsl.translate.analysis.names import CHANGING_METHODS, captured, read, root
 from rew.dsl.translate.context import Context
 from rew.dsl.translate.desugar import YIELDED
 
@@ -43,6 +46,7 @@ class _Analysis:
         self.refusals: dict[ast.expr, tuple[str, str]] = {}
         self._context = context
         self._loops: list[_Jumps] = []
+        self._behind: dict[ast.Subscript, str] = {}
         self._heads: dict[ast.stmt, State | None] = {}
 
     def block(self, statements: Sequence[ast.stmt], state: State | None) -> State | None:
@@ -95,6 +99,7 @@ class _Analysis:
         iterated = f"{_ITERATED}{node.lineno}"
         if isinstance(node, ast.For):
             at.state[iterated] = at.of(node.iter)
+            self._behind |= dict.fromkeys(self._stores_behind(node), iterated)
         head, jumps = merged(at.state, self._heads.get(node)), _Jumps()
         self._loops.append(jumps)
         while head is not None:
@@ -116,13 +121,28 @@ class _Analysis:
         ended = None if flow.is_endless(node) else self.block(node.orelse, after(head))
         return merged(ended, *map(after, jumps.breaks))
 
+    def _stores_behind(self, loop: ast.For) -> Iterator[ast.Subscript]:
+        """Each `xs[i] = ...` in a `for i, x in enumerate(xs)`."""
+        match loop.target, loop.iter:
+            case ast.Tuple([ast.Name(index), ast.Name(item)]), ast.Call(callee, [ast.Name(name)], []):
+                assigned = {item}.union(*map(captured, loop.body))
+                if self._context.peek(callee) is enumerate and assigned.isdisjoint([index, name]):
+                    for part in chain.from_iterable(map(ast.walk, loop.body)):
+                        match part:
+                            case ast.Subscript(ast.Name(whole), ast.Name(at), ast.Store()):
+                                yield from [part] if (whole, at) == (name, index) else []
+
     def _value(self, node: ast.expr, at: Inference, live: frozenset[str]) -> Fact:
         """The fact of an expression that may change a list."""
         fact = at.of(node)
         match node:
             case ast.Call(ast.Attribute(place, method), arguments) if method in CHANGING_METHODS:
                 old = self._context.fact(place)
-                added = [self._context.fact(argument) for argument in arguments[-1:] if method != "pop"]
+                added = [
+                    self._context.fact(argument)
+                    for argument in arguments[-1:]
+                    if method not in ("pop", "remove")
+                ]
                 added = [each.element if method == "extend" else each for each in added]
                 self._change(place, at, live, replace(old, parts=(gathered([old.element, *added]),)))
         return fact
@@ -141,39 +161,54 @@ class _Analysis:
         at.of(target)
         old = self._context.fact(target.value)
         added = [] if value is None else [value.element if isinstance(target.slice, ast.Slice) else value]
-        self._change(target.value, at, live, replace(old, parts=(gathered([old.element, *added]),)))
+        new = old if old.class_ is ndarray else replace(old, parts=(gathered([old.element, *added]),))
+        self._change(target.value, at, live, new, behind=self._behind.get(target))
 
-    def _change(self, place: ast.expr, at: Inference, live: frozenset[str], new: Fact) -> None:
-        """The list at a place is changed, and `new` holds of it afterwards."""
+    def _change(
+        self, place: ast.expr, at: Inference, live: frozenset[str], new: Fact, behind: str | None = None
+    ) -> None:
+        """The list at a place is changed, and `new` holds of it afterwards. The loop that the change is
+        `behind` has read that element already."""
         variable, holders = root(place), []
-        if not isinstance(variable, ast.Name) or variable.id not in at.state or new.class_ is not list:
+        if (
+            not isinstance(variable, ast.Name)
+            or variable.id not in at.state
+            or new.class_ not in (list, ndarray)
+        ):
             return  # The translation says what is wrong.
         inner = place
         while isinstance(inner, ast.Subscript):
-            holders.append(self._context.fact(inner := inner.value))
-        loops = [name for name in at.state if name.startswith(_ITERATED)]
+            holders.append(self._context.fact(inner.value))
+            inner = inner.value
+        loops = [name for name in at.state if name.startswith(_ITERATED) and name != behind]
         if other := sharer(at.state, variable.id, len(holders), live.union(loops)):
-            self.refusals[place] = _refusal(ast.unparse(place), other, nested=bool(holders))
+            self.refusals[place] = _refusal(ast.unparse(place), new, other, at.state, nested=bool(holders))
         for holder in holders:
             new = replace(holder.as_array, parts=(new,))
         at.state[variable.id] = conformed(new, self._context.declared_fact(variable.id))
 
 
-def _refusal(place: str, other: Shared | str, nested: bool) -> tuple[str, str]:
-    hint = f"change a copy, as in `{place} = list({place})`"
-    if nested:
+def _refusal(place: str, fact: Fact, other: Shared | str, state: State, nested: bool) -> tuple[str, str]:
+    is_list = fact.class_ is list
+    kind, copy = ("list", f"list({place})") if is_list else ("array", f"{place}.copy()")
+    hint = f"change a copy, as in `{place} = {copy}`"
+    if nested and is_list:
         hint = "make each inner list a new one, as `[list(row) for row in rows]` does"
     if isinstance(other, Shared):
-        reason = other.value
+        reason = other.value.replace("caller's list", f"caller's {kind}")
     elif other.startswith(_ITERATED):
         reason = f"the loop on line {other.removeprefix(_ITERATED)} may be running over it"
-        hint = "loop over `range(len(...))` and change the list by index, or loop over a copy"
+        hint = f"loop over `range(len(...))` and change the {kind} by index, or loop over a copy"
     elif other == YIELDED:
-        reason, hint = "it may have been yielded", f"yield a copy, as in `yield list({place})`"
+        reason, hint = "it may have been yielded", f"yield a copy, as in `yield {copy}`"
     else:
         who = "this statement" if "'" in other else f"`{other}`"
-        reason, hint = (
-            f"{who} may hold the same list and would see the change",
-            f"give {who} a copy, made by `list(...)`",
-        )
+        reason, hint = f"{who} may hold the same {kind} and would see the change", f"give {who} a copy"
+        hint += ", made by `list(...)`" if is_list else ", made by `.copy()`"
+        if (
+            "'" not in other
+            and state[other].is_array
+            and not fact.lists.isdisjoint(state[other].element.lists)
+        ):
+            hint += f", or make the change through it, as in `{other}[i][j] = ...`"
     return f"`{place}` cannot be changed here: {reason}", hint

@@ -58,7 +58,7 @@ class Fact:
     @property
     def element(self) -> Fact:
         """What holds of every item of a sequence."""
-        if self.class_ is None:
+        if self.class_ in (None, str):
             return self
         return joined(*self.parts) if self.is_sequence else replace(UNKNOWN, lists=self.lists)
 
@@ -117,7 +117,7 @@ def _join(one: Fact, other: Fact, depth: int = 0) -> Fact:
         return other
     if other.class_ is None:
         return one
-    classes = {one.class_, other.class_}
+    classes: set[type | None] = {one.class_, other.class_}
     if classes == {int}:
         return INT if one.least is None or other.least is None else at_least(min(one.least, other.least))
     if classes == {int, float}:
@@ -137,7 +137,7 @@ def _join(one: Fact, other: Fact, depth: int = 0) -> Fact:
 
 def conformed(found: Fact, declared: Fact) -> Fact:
     """What is known of a value once it is stored under an annotation."""
-    if declared.is_array and found.is_sequence:
+    if declared.is_array and found.is_sequence and found.class_ is not str:
         return replace(found.as_array, parts=(conformed(found.element, declared.element),))
     if declared.class_ is found.class_ is Product:
         return tuple_of([conformed(*pair) for pair in zip(found.items(len(declared.parts)), declared.parts)])  # noqa: B905

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from numpy import ndarray
 
 from rew.dsl.definition import Definition, definition_of
-from rew.dsl.translate import known
 from rew.dsl.translate.analysis import facts
 from rew.dsl.translate.analysis.aliases import Shared, gathered
 from rew.dsl.translate.analysis.declared import scalar
@@ -18,6 +17,8 @@ from rew.dsl.translate.analysis.facts import Fact, Product, at_least, joined
 from rew.dsl.translate.annotations import scalar_name
 from rew.dsl.translate.context import Context
 from rew.dsl.translate.folding import folded, folded_integer
+from rew.dsl.translate.library import known
+from rew.dsl.translate.library.routines import ROUTINES
 from rew.dsl.translate.registry import is_adt
 
 
@@ -151,6 +152,8 @@ class Inference:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
                 self.of(child)
+        if isinstance(node, ast.JoinedStr):
+            return facts.STR
         return facts.BOOL if isinstance(node, ast.UnaryOp | ast.Compare) else facts.UNKNOWN
 
     def _attribute(self, node: ast.Attribute, owner: Fact) -> Fact:
@@ -210,7 +213,11 @@ class Inference:
             return given[-1]
         if given and (name := known.known_name(callee)):
             return self._known(node, name, given, named)
-        if isinstance(node.func, ast.Attribute) and isinstance(context.peek(node.func.value), str | bytes):
+        if isinstance(node.func, ast.Attribute) and type(context.peek(node.func.value)) in (
+            str,
+            bytes,
+            tuple,
+        ):
             return self._method(node, node.func)
         return facts.BOOL if callee is isinstance else facts.UNKNOWN
 
@@ -222,8 +229,14 @@ class Inference:
     def _method(self, node: ast.Call, method: ast.Attribute) -> Fact:
         owner = self.of(method.value)
         self._key(node, owner.element)
+        if routine := ROUTINES.get((f"{owner.class_name}.{method.attr}", len(node.args) + 1)):
+            return self._returned(node, routine, frozenset())
+        if owner.class_ is ndarray and method.attr == "copy":
+            return owner.remarked(lambda _: frozenset([node]))
         results = {
             "pop": owner.element, "copy": _sequence(node, owner.class_, owner.element),
+            "index": facts.NATURAL, "count": facts.NATURAL,
+            "bit_length": facts.NATURAL, "bit_count": facts.NATURAL,
             "encode": facts.BYTES, "decode": facts.STR, "startswith": facts.BOOL, "endswith": facts.BOOL,
         }  # fmt: skip
         return results.get(method.attr, facts.UNKNOWN)
@@ -237,6 +250,10 @@ class Inference:
 
     def _known(self, node: ast.Call, name: str, given: Sequence[Fact], named: dict[str | None, Fact]) -> Fact:
         first = given[0]
+        if routine := ROUTINES.get((name, len(given))):
+            return self._returned(node, routine, frozenset()) if name != "ord" else facts.NATURAL
+        if name in known.NEW_ARRAYS:
+            return self._new_array(node, name)
         match name:
             case "range":
                 return Fact(tuple, (self._in_range(node.args, given),))
@@ -259,19 +276,40 @@ class Inference:
                 if name == "max" and len(given) > 1 and not named and result.class_ is int:
                     return at_least(max(-1 if fact.least is None else fact.least for fact in given))
                 return joined(result, named.get("default", facts.NOTHING))
-            case "sum":
+            case "next":
+                return joined(first.element, *given[1:])
+            case "divmod":
+                return facts.tuple_of([_number(given)] * 2)
+            case "sum" | "prod":
                 return _number([first.element, *given[1:], *named.values()])
             case "pow" if len(given) == 2:
                 return self.binary(ast.BinOp(node.args[0], ast.Pow(), node.args[1]), first, node.args[1])
             case "abs" if first.class_ is int:
                 return facts.NATURAL
-            case "len" | "bisect_left" | "ord":
+            case "len" | "bisect_left" | "bisect_right":
                 return facts.NATURAL
-            case "bytes":
-                return facts.BYTES
+            case "bytes" | "str":
+                return facts.BYTES if name == "bytes" else facts.STR
         if name in known.TO_SAME:
             return _number(given)
         return facts.FLOAT if name in known.TO_FLOAT else facts.INT if name in known.TO_INT else facts.BOOL
+
+    def _new_array(self, node: ast.Call, name: str) -> Fact:
+        """The rows of a matrix are views of it, so they have its mark."""
+        if (parts := known.array_parts(node, name)) is None:
+            return facts.UNKNOWN
+        source, fill, dtype = self.context.fact(parts[0]), parts[1], parts[2]
+        if name == "array" or name.endswith("_like"):
+            is_matrix = source.element.is_sequence
+            made = source.element.element if is_matrix else source.element
+        else:
+            is_matrix, made = source.class_ is Product, self.context.fact(fill) if fill else facts.FLOAT
+        made = (
+            scalar(known.dtype_name(self.context.peek(dtype)) or "") if dtype else replace(made, least=None)
+        )
+        for _ in range(1 + is_matrix):
+            made = _sequence(node, ndarray, made)
+        return made
 
     def _in_range(self, bounds: Sequence[ast.expr], given: Sequence[Fact]) -> Fact:
         if len(bounds) == 1:
@@ -290,7 +328,7 @@ def _new_list(node: ast.AST, element: Fact) -> Fact:
 def _sequence(node: ast.AST, class_: type | None, element: Fact) -> Fact:
     if class_ in (list, Sequence, ndarray):
         return replace(_new_list(node, element), class_=class_)
-    return Fact(tuple if class_ is Product else class_, (element,))
+    return facts.STR if class_ is str else Fact(tuple if class_ is Product else class_, (element,))
 
 
 def _field(declared: Fact, owner: Fact) -> Fact:

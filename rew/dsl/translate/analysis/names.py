@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from rew.lang import limits
 
-CHANGING_METHODS = ("append", "extend", "insert", "pop", "clear", "reverse", "sort")
+CHANGING_METHODS = ("append", "extend", "insert", "pop", "remove", "clear", "reverse", "sort")
 
 
 def in_scope(node: ast.AST) -> Iterator[ast.AST]:

@@ -9,7 +9,7 @@ from rew.dsl.translate.nodes import Writer
 from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences.functions import sorted_by
 from rew.dsl.translate.sequences.iteration import iterator_name
-from rew.dsl.translate.sequences.operators import spliced
+from rew.dsl.translate.sequences.operators import first_index, spliced
 from rew.dsl.translate.sequences.places import Place, element_at, list_at
 from rew.dsl.translate.sequences.ranges import reversed_array
 from rew.dsl.translate.sequences.subscripts import clamped, position
@@ -36,6 +36,8 @@ def call_changing(
             taken = w.kept(w("index", place, at))
             place.write(w("remove_at", place, at))
             return taken()
+        case "remove", [value]:
+            place.write(w("remove_at", place, first_index(reader, w, place, reader.fact(owner), value)))
         case "clear", []:
             place.write(w("slice", place, 0, 0))
         case "reverse", []:

@@ -7,6 +7,7 @@ from enum import Enum
 
 from numpy import ndarray
 
+from rew.dsl.translate.analysis.aliases import Shared
 from rew.dsl.translate.analysis.facts import Fact, Product
 from rew.dsl.translate.context import Context
 from rew.dsl.translate.nodes import Operand, Writer
@@ -60,6 +61,7 @@ def check_passed(found: Fact, declared: Fact, span: Span, context: Context) -> N
     for one, other in _pairs(found, declared):
         have, want = one.as_array.class_, other.as_array.class_
         is_strict = want in (tuple, str, bytes) or have is str or (want is list and have in (tuple, bytes))
+        is_strict |= want is list and have is ndarray and Shared.PARAMETER not in one.lists
         if is_strict and have is not want:
             hint = f"write {_CONVERSIONS.get(other.class_name, f'`{other.class_name}(...)`')}"
             context.error(f"expected a `{other.class_name}`, found a `{one.class_name}`", span, hint)

@@ -6,11 +6,12 @@ import ast
 from collections.abc import Mapping, Sequence
 from enum import Enum
 
-from rew.dsl.translate.analysis.facts import Fact
-from rew.dsl.translate.nodes import Mention, Writer
+from rew.dsl.translate.analysis.facts import INT, Fact
+from rew.dsl.translate.nodes import Mention, Operand, Writer
 from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences import text
-from rew.dsl.translate.sequences.classes import check_operands, check_ordered
+from rew.dsl.translate.sequences.characters import count_characters
+from rew.dsl.translate.sequences.classes import check_operands, check_ordered, converted
 from rew.dsl.translate.sequences.iteration import Fold, listed
 from rew.dsl.translate.sequences.ranges import reversed_array
 from rew.lang import syntax
@@ -24,7 +25,7 @@ def of_sequence(reader: Reader, w: Writer, node: ast.Call, name: str) -> syntax.
         case "len", [sequence], []:
             fact = reader.fact(sequence)
             return (
-                text.characters(w, reader.read(sequence))
+                count_characters(w, reader.read(sequence))
                 if fact.class_ is str
                 else w("len", reader.array(sequence))
             )
@@ -37,13 +38,16 @@ def of_sequence(reader: Reader, w: Writer, node: ast.Call, name: str) -> syntax.
         case "ord", [character], []:
             known = character.value if isinstance(character, ast.Constant) else reader.context.peek(character)
             return w.node(ord(known)) if isinstance(known, str | bytes) and len(known) == 1 else None
-        case "bisect_left", [sequence, key], []:
+        case "bisect_left" | "bisect_right", [sequence, key], []:
             _check_key(reader, key, reader.fact(key), reader.fact(sequence).element)
-            return w("rank", reader.array(sequence), reader.read_as(key, reader.fact(sequence).element))
+            both = reader.array(sequence), reader.read_as(key, reader.fact(sequence).element)
+            return w("rank", *both) if name == "bisect_left" else w.done(_past(w, *map(w.shared, both)))
+        case "next", [ast.GeneratorExp() as generator, *default], [] if len(default) < 2:
+            return _next(reader, w, generator, default, reader.fact(node))
         case "sorted", [iterable], _:
             return sorted_by(reader, w, listed(reader, iterable), iterable, options)
-        case "sum", [iterable, *start], [] | ["start"] if len(start) + len(options) < 2:
-            return _sum(reader, w, iterable, [*start, *options.values()])
+        case "sum" | "prod", [iterable, *start], [] | ["start"] if len(start) + len(options) < 2:
+            return _total(reader, w, node, iterable, [*start, *options.values()], is_sum=name == "sum")
         case "any" | "all", [iterable], []:
             return _quantified(reader, w, iterable, name == "all")
         case "min" | "max", [iterable], _ if {*options} <= {"key", "default"}:
@@ -92,9 +96,7 @@ def _key(
             w.let(w.variable(name)(), element)
             fact, key = reader.fact(node), reader.assigning([name]).read(node)
         case other:
-            return reader.error(
-                "a `key` must be a `lambda` of one parameter", other, "write `key=lambda x: f(x)`"
-            )
+            return reader.error("a `key` must be a function's name or a `lambda` of one parameter", other)
     _check_key(reader, node, fact, fact)
     return w.done(w.cast("int", key) if issubclass(fact.class_ or object, Enum) else key)
 
@@ -105,10 +107,40 @@ def _check_key(reader: Reader, node: ast.expr, one: Fact, other: Fact) -> None:
     check_operands("<", one, other, span, reader.context)
 
 
-def _sum(reader: Reader, w: Writer, iterable: ast.expr, start: Sequence[ast.expr]) -> syntax.Expression:
-    total, counts = w.temporary(), reader.fact(iterable).element.class_ is bool
-    fold = Fold([total], lambda x: w("add", total, w.cast("int", x) if counts else x))
-    return fold.over(reader, iterable, [reader.read(start[0]) if start else 0])
+def _past(w: Writer, array: Mention, key: Mention) -> syntax.Expression:
+    """How many elements of an ascending array are at most the key."""
+    state = low, high = w.temporary(), w.temporary()
+    body = w.inner()
+    middle = body.kept(w("shift_right", w("add", low, high), 1))
+    halves = w.packed([low, middle]), w.packed([w("add", middle, 1), high])
+    half = body.done(w.choose(w("lt", key, w("index", array, middle)), *halves))
+    return syntax.Select(w.span, w.loop(None, state, [0, w("len", array)], half, w("lt", low, high)), 0)
+
+
+def _next(
+    reader: Reader, w: Writer, generator: ast.GeneratorExp, default: Sequence[ast.expr], result: Fact
+) -> syntax.Expression:
+    state = found, first = w.temporary(), w.temporary()
+    otherwise: Operand = syntax.Fail(w.span, "next() found nothing")
+    if default:
+        otherwise = w.kept(reader.read_as(default[0], result))
+    element = reader.fact(generator).element
+    fold = Fold(state, lambda x: w.packed([True, converted(w, x, element, result)]), lambda: w("not", found))
+    w.let(w.unpacking([found(), first()]), fold.over(reader, generator, [False, syntax.Unset(w.span)]))
+    return w.done(w.choose(found, first, otherwise))
+
+
+def _total(
+    reader: Reader, w: Writer, node: ast.Call, iterable: ast.expr, start: Sequence[ast.expr], is_sum: bool
+) -> syntax.Expression:
+    total, element, result = w.temporary(), reader.fact(iterable).element, reader.fact(node)
+
+    def step(x: syntax.Expression) -> syntax.Expression:
+        number, fact = (w.cast("int", x), INT) if element.class_ is bool else (x, element)
+        return w("add" if is_sum else "mul", total, converted(w, number, fact, result))
+
+    first: Operand = reader.read_as(start[0], result) if start else int(not is_sum)
+    return Fold([total], step).over(reader, iterable, [first])
 
 
 def _quantified(reader: Reader, w: Writer, iterable: ast.expr, is_all: bool) -> syntax.Expression:
@@ -131,6 +163,6 @@ def _extreme(reader: Reader, w: Writer, name: str, iterable: ast.expr, options: 
     otherwise: Mention = lambda: syntax.Fail(w.span, f"{name}() of an empty sequence")  # noqa: E731
     if "default" in options:
         otherwise = w.kept(reader.read_as(options["default"], reader.fact(iterable).element))
-    start = [False, syntax.Unset(w.span), syntax.Unset(w.span)]
+    start: list[Operand] = [False, syntax.Unset(w.span), syntax.Unset(w.span)]
     w.let(w.unpacking([each() for each in state]), Fold(state, step).over(reader, iterable, start))
     return w.done(w.choose(found, best, otherwise))

@@ -10,9 +10,10 @@ from rew.dsl.translate import patterns
 from rew.dsl.translate.analysis.facts import Fact
 from rew.dsl.translate.analysis.names import captured
 from rew.dsl.translate.folding import folded_integer
-from rew.dsl.translate.known import known_name
+from rew.dsl.translate.library.known import known_name
 from rew.dsl.translate.nodes import Mention, Operand, Temporary, Writer
 from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.sequences.characters import characters
 from rew.dsl.translate.sequences.classes import as_list, widened
 from rew.dsl.translate.sequences.places import is_pattern, unpack
 from rew.dsl.translate.sequences.ranges import Run, backwards, of_array, stepped
@@ -67,7 +68,7 @@ def source_of(reader: Reader, w: Writer, node: ast.expr) -> Source:
         case "range", ast.Call(args=[_] | [_, _] as bounds, keywords=[]):
             *start, stop = map(reader.integer, bounds)
             return Source(start[0] if start else w.node(0), stop, None, fact.element, name)
-        case None, _ if not isinstance(node, ast.GeneratorExp):
+        case None, _ if not isinstance(node, ast.GeneratorExp) and fact.class_ is not str:
             item = (lambda x: widened(w, x, fact)) if fact.class_ is bytes else None
             return Source(reader.array(node), None, item, fact.element, name)
     run = _run(reader, w, node)
@@ -79,6 +80,8 @@ def _run(reader: Reader, w: Writer, node: ast.expr) -> Run:
     if isinstance(node, ast.GeneratorExp):
         message = "a loop cannot run over a generator expression, whose steps Python mixes with its own"
         return of_array(w, w.kept(reader.error(message, node, "write a list comprehension")))
+    if reader.fact(node).class_ is str:
+        return characters(w, w.kept(reader.read(node)))
     if name is None or not isinstance(node, ast.Call):
         elements = of_array(w, w.kept(reader.array(node)))
         return Run(elements.length, lambda k: widened(w, elements.item(k), reader.fact(node)))

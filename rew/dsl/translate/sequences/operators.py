@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from itertools import groupby
 
 from numpy import ndarray
@@ -57,10 +58,33 @@ def is_in(reader: Reader, w: Writer, item: Mention, fact: Fact, whole: ast.expr)
         return text.contains(w, w.shared(reader.read(whole)), item)
     if among.element.class_ is ndarray:
         return reader.error("`in` on a matrix cannot be compiled", whole, "loop over its rows")
-    check_operands("in", fact, among.element, w.span, reader.context)
-    found, both = w.temporary(), joined(fact, among.element)
+    found = w.temporary()
+    return Fold([found], _equals(reader, w, item, fact, among), lambda: w("not", found)).over(
+        reader, whole, [False]
+    )
 
-    def equals(element: syntax.Expression) -> syntax.Expression:
-        return w("eq", converted(w, element, among.element, both), converted(w, item(), fact, both))
 
-    return Fold([found], equals, lambda: w("not", found)).over(reader, whole, [False])
+def occurrences(reader: Reader, w: Writer, array: Mention, among: Fact, node: ast.expr) -> syntax.Expression:
+    """Python's `count`."""
+    equals = _equals(reader, w, w.kept(reader.read(node)), reader.fact(node), among)
+    each, count = w.temporary(), w.temporary()
+    return w.loop(syntax.Each(each(), array()), [count], [0], w("add", count, w.cast("int", equals(each()))))
+
+
+def first_index(reader: Reader, w: Writer, array: Mention, among: Fact, node: ast.expr) -> Mention:
+    """Python's `index`."""
+    equals, k = _equals(reader, w, w.kept(reader.read(node)), reader.fact(node), among), w.temporary()
+    going = w("and", w("lt", k, w("len", array)), w("not", equals(w("index", array, k))))
+    index = w.kept(w.loop(None, [k], [0], w("add", k, 1), going))
+    w.require(w("lt", index, w("len", array)), "the value is not in the sequence")
+    return index
+
+
+def _equals(
+    reader: Reader, w: Writer, item: Mention, fact: Fact, among: Fact
+) -> Callable[[syntax.Expression], syntax.Expression]:
+    check_operands("==", fact, among.element, w.span, reader.context)
+    both = joined(fact, among.element)
+    return lambda element: w(
+        "eq", converted(w, element, among.element, both), converted(w, item(), fact, both)
+    )

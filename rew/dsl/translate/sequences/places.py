@@ -15,8 +15,9 @@ from rew.dsl.translate.analysis.facts import Fact
 from rew.dsl.translate.analysis.names import captured, root
 from rew.dsl.translate.nodes import Mention, Operand, Writer
 from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.sequences.characters import each_character
 from rew.dsl.translate.sequences.classes import as_list, check_passed, converted, widened
-from rew.dsl.translate.sequences.subscripts import position
+from rew.dsl.translate.sequences.subscripts import is_matrix, position
 from rew.lang import syntax
 from rew.lang.diagnostics import counted
 
@@ -51,7 +52,7 @@ class Place:
             bind(self.reader, self.w, self.variable, self.w.node(value))
 
 
-def list_at(reader: Reader, w: Writer, node: ast.expr) -> Place | None:
+def list_at(reader: Reader, w: Writer, node: ast.expr, classes: Sequence[type] = (list,)) -> Place | None:
     """The place of a list that is about to be changed. `None` once an error has been reported."""
     variable, fact, indices = root(node), reader.fact(node), list[ast.expr]()
     inner, is_path = node, True
@@ -62,9 +63,9 @@ def list_at(reader: Reader, w: Writer, node: ast.expr) -> Place | None:
     text = ast.unparse(node)
     if not (isinstance(variable, ast.Name) and reader.context.is_local(variable) and is_path):
         reason = "only a list in a variable of the function, or in such a list, can be"
-    elif fact.class_ in (ndarray, Sequence):
+    elif fact.class_ is Sequence:
         reason = "it may be the caller's array"
-    elif fact.class_ not in (list, None):
+    elif fact.class_ not in (*classes, None):
         reason = "it is not a list"
     else:
         return reduce(Place.at, reversed(indices), Place(reader, w, variable))
@@ -74,10 +75,15 @@ def list_at(reader: Reader, w: Writer, node: ast.expr) -> Place | None:
 
 
 def element_at(reader: Reader, w: Writer, node: ast.Subscript) -> Place | None:
-    if (place := list_at(reader, w, node.value)) and isinstance(node.slice, ast.Slice | ast.Tuple):
-        reader.error("only one element of a list can be changed at a time", node, "join slices with `+`")
+    whole = reader.fact(node.value)
+    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) and is_matrix(whole) else [node.slice]
+    place = list_at(reader, w, node.value, (list, ndarray) if isinstance(node.ctx, ast.Store) else (list,))
+    is_many = any(isinstance(index, ast.Slice | ast.Tuple) for index in indices)
+    if place and (is_many or len(indices) != 1 + is_matrix(whole)):
+        hint = "write a loop" if whole.class_ is ndarray else "write a loop, or join slices with `+`"
+        reader.error("only one element can be changed at a time", node, hint)
         return None
-    return place and place.at(node.slice)
+    return place and reduce(Place.at, indices, place)
 
 
 def bind(reader: Reader, w: Writer, name: ast.Name, value: syntax.Expression) -> None:
@@ -134,7 +140,7 @@ def _unpack_array(
     fact: Fact,
 ) -> _Reader:
     if fact.class_ is str:
-        value = reader.refuse_characters(target)
+        value = each_character(w, value)
     array = w.kept(value)
     star = next((index for index, item in enumerate(items) if isinstance(item, ast.Starred)), len(items))
     is_exact = star == len(items)
@@ -144,7 +150,7 @@ def _unpack_array(
     for index, item in enumerate(items):
         if isinstance(item, ast.Starred):
             rest = w("slice", array, index, w("sub", w("len", array), count - index))
-            reader = unpack(reader, w, item.value, as_list(w, rest, fact), Fact(list, fact.parts))
+            reader = unpack(reader, w, item.value, as_list(w, rest, fact), Fact(list, (fact.element,)))
         else:
             at = index if index < star else w("sub", w("len", array), len(items) - index)
             reader = unpack(reader, w, item, widened(w, w("index", array, at), fact), fact.element)

@@ -12,6 +12,7 @@ from rew.dsl.translate.analysis.facts import Fact, Product
 from rew.dsl.translate.folding import folded_integer
 from rew.dsl.translate.nodes import Mention, Operand, Writer
 from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.sequences.characters import characters
 from rew.dsl.translate.sequences.classes import widened
 from rew.dsl.translate.sequences.ranges import stepped
 from rew.lang import syntax
@@ -32,12 +33,14 @@ def subscript(reader: Reader, node: ast.Subscript) -> syntax.Expression:
             if -len(extents) <= constant < len(extents):
                 return w.done(extents[constant])
             return reader.error(f"this array has no axis {constant}", node, _MATRIX)
-        case _, ast.Tuple([row, column]) if _is_matrix(whole) and not isinstance(row, ast.Slice):
+        case _, ast.Tuple([row, column]) if is_matrix(whole) and not isinstance(row, ast.Slice):
             return w.done(_indexed(reader, w, _indexed(reader, w, reader.read(node.value), row), column))
         case _, ast.Tuple():
-            if _is_matrix(whole):
+            if is_matrix(whole):
                 return reader.error("a matrix takes one row and then a column or a slice", node)
             return reader.error("only a matrix takes two indices", node, _MATRIX)
+        case _ if whole.class_ is str:
+            return w.done(_of_text(reader, w, w.shared(reader.read(node.value)), node.slice))
         case _ if constant is not None and (whole.class_ is Product or not whole.is_sequence):
             return syntax.Select(w.span, reader.read(node.value), constant)
     item = _indexed(
@@ -92,6 +95,20 @@ def _indexed(
     return w("index", array, position(reader, w, array, index))
 
 
+def _of_text(reader: Reader, w: Writer, text: Mention, index: ast.expr) -> syntax.Expression:
+    """The subscript is applied to the numbers of the characters."""
+    if not isinstance(index, ast.Slice) and folded_integer(index, reader.context) is None:
+        message = "a `str` is kept as UTF-8, so each such index would search it for its character"
+        return reader.error(message, index, "loop over it, or index its `list(...)` or its `.encode()`")
+    run, k, made = characters(w, text), w.temporary(), w.temporary()
+    chosen = w.kept(_indexed(reader, w, w.collect(w.counting(k, run.length), k), index))
+    if not isinstance(index, ast.Slice):
+        return run.item(chosen)
+    return w.loop(
+        syntax.Each(k(), chosen()), [made], [syntax.Text(w.span, b"")], w("concat", made, run.item(k))
+    )
+
+
 def _sliced(reader: Reader, w: Writer, array: Mention, node: ast.Slice) -> syntax.Expression:
     step = folded_integer(node.step, reader.context) if node.step else 1
     if not step:
@@ -109,13 +126,13 @@ def _sliced(reader: Reader, w: Writer, array: Mention, node: ast.Slice) -> synta
     return w.collect(w.counting(k, run.length), w("index", array, run.item(k)))
 
 
-def _is_matrix(fact: Fact) -> bool:
+def is_matrix(fact: Fact) -> bool:
     return fact.class_ is fact.element.class_ is ndarray
 
 
 def _extents(w: Writer, array: Mention, fact: Fact) -> list[syntax.Expression]:
     columns = w.choose(w("eq", w("len", array), 0), 0, w("len", w("index", array, 0)))
-    return [w("len", array), columns] if _is_matrix(fact) else [w("len", array)]
+    return [w("len", array), columns] if is_matrix(fact) else [w("len", array)]
 
 
 def _is_given_numbers(reader: Reader, node: ast.expr) -> bool:

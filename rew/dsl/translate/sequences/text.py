@@ -11,13 +11,6 @@ from rew.dsl.translate.sequences.iteration import listed
 from rew.lang import syntax
 
 
-def characters(w: Writer, text: syntax.Expression) -> syntax.Expression:
-    """How many there are: every byte begins one, unless it continues one."""
-    byte, count = w.temporary(), w.temporary()
-    begins = w.cast("int", w("ne", w("bit_and", byte, 0xC0), 0x80))
-    return w.loop(syntax.Each(byte(), text), [count], [0], w("add", count, begins))
-
-
 def contains(w: Writer, text: Mention, part: Mention) -> syntax.Expression:
     offset = w.temporary()
     offsets = w("add", w("sub", w("len", text), w("len", part)), 1)

@@ -6,18 +6,14 @@ import ast
 import math
 from decimal import Decimal
 
-from rew.dsl.translate import known
-from rew.dsl.translate.analysis.facts import Fact
+from rew.dsl.translate.analysis.facts import Fact, joined
 from rew.dsl.translate.folding import folded_integer
+from rew.dsl.translate.library import known
 from rew.dsl.translate.nodes import Mention, Operator, Writer
 from rew.dsl.translate.reader import Reader
 from rew.lang import syntax
 
 _ROUNDINGS: dict[str, Operator] = {"math.floor": "floor", "math.ceil": "ceil", "builtins.round": "rint"}
-
-
-def cast(w: Writer, type_: str, value: syntax.Expression) -> syntax.Expression:
-    return w("ne", w.cast("float", value), 0) if type_ == "bool" else w.cast(type_, value)
 
 
 def power(
@@ -39,13 +35,25 @@ def power(
 
 
 def of_numbers(reader: Reader, w: Writer, node: ast.Call, name: str) -> syntax.Expression | None:
-    if node.keywords or name not in (*known.TO_FLOAT, *known.TO_BOOL, *known.TO_INT, *known.TO_SAME, "pow"):
+    names = (*known.TO_FLOAT, *known.TO_BOOL, *known.TO_INT, *known.TO_SAME, "pow", "divmod")
+    if node.keywords or name not in names:
         return None
     if name == "pow" and len(node.args) == 2:
         return w.done(power(reader, w, reader.read(node.args[0]), reader.fact(node.args[0]), node.args[1]))
-    arguments = [reader.read(argument) for argument in node.args]
+    if any(reader.fact(argument).is_sequence for argument in node.args):
+        hint = "apply it to each element, in a loop or a comprehension"
+        return reader.error(f"in compiled code, `{w.symbol}` takes single numbers", node, hint)
+    widest = joined(*map(reader.fact, node.args))
+    arguments = [reader.read_as(argument, widest) for argument in node.args]
     built = _applied(w, name, arguments)
     return built and w.done(built)
+
+
+def of_bits(reader: Reader, w: Writer, number: ast.expr, method: str) -> syntax.Expression | None:
+    if method not in ("bit_length", "bit_count"):
+        return None
+    size = w.cast("int", w("abs", reader.read(number)))
+    return w("popcount", size) if method == "bit_count" else w("sub", 64, w("leading_zeros", size))
 
 
 def _applied(w: Writer, name: str, arguments: list[syntax.Expression]) -> syntax.Expression | None:
@@ -66,6 +74,14 @@ def _applied(w: Writer, name: str, arguments: list[syntax.Expression]) -> syntax
             return w("mul", w.real(x), _float(w, math.degrees(1) if name == "degrees" else math.radians(1)))
         case "math.trunc", [x]:
             return w.cast("int", x)
+        case "numpy.trunc", [x]:
+            number = w.shared(w.real(x))
+            return w("copysign", w("floor", w("abs", number)), number)
+        case "divmod", [x, y]:
+            both = w.shared(x), w.shared(y)
+            return w.packed([w("floor_div", *both), w("floor_mod", *both)])
+        case "numpy.fmin" | "numpy.fmax", [x, y]:
+            return w("min" if name == "numpy.fmin" else "max", x, y)
         case "abs", [x]:
             return w("abs", x)
         case "isnan", [x]:
