@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cgen
 
 from rew.emit.api import externs
-from rew.emit.api.accessors import accessors, private_functions
+from rew.emit.api.accessors import accessors, array_accessors, private_functions
 from rew.emit.api.entry_points import EntryPoints, entry_points
 from rew.emit.api.header_types import kind_names, result_methods, type_definitions
 from rew.emit.api.methods import tree_methods
@@ -100,7 +100,7 @@ def module(
     for own, named in zip(prototypes, forms, strict=True):
         routines += wrappers(api, own, points[own.function], named)
     walking = list(accessors(api, kinds, private))
-    routines += *result_methods(api), *private.values()
+    routines += *array_accessors(api), *result_methods(api), *private.values()
 
     linkage = "REW_INLINE" if header_only else "REW_API"
     interface = [

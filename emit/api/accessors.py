@@ -10,12 +10,13 @@ from collections.abc import Iterator, Mapping
 
 import cgen
 
-from rew.emit.api.naming import Api, Member, label, stem
+from rew.emit.api.array_accessors import handle_accessors, has_arrays, node_accessors
+from rew.emit.api.naming import Api, Member, field_name, stem
 from rew.emit.api.validity import all_of
 from rew.emit.c.declarations import Routine, braced, declare, described, statements, when
 from rew.emit.c.names import scalar_member
 from rew.emit.layouts.addresses import TREE, addresses
-from rew.lang.flatten import parts
+from rew.lang.flatten import TreeType
 from rew.lang.types import Array, Constructor, Scalar, Variant, holds_tree
 from rew.paths.stores import Store, blank
 
@@ -44,32 +45,44 @@ def private_functions(api: Api) -> dict[str, Routine]:
     return {name: routine(name, *signature) for name, signature in offered.items() if api.stores}
 
 
+def _walked(api: Api) -> Iterator[tuple[Variant, TreeType]]:
+    """Each variant of each store, with the type of the trees that keep it so."""
+    roots: dict[Store, TreeType] = {}
+    for type_, store in api.stores.items():
+        roots.setdefault(store, type_)
+    for store, root in roots.items():
+        yield from ((v, v if api.stores[v] is store else root) for v in store.variants)
+
+
 def accessors(
     api: Api, kinds: Mapping[Variant, str], private: Mapping[str, Routine]
 ) -> Iterator[cgen.Generable]:
-    roots: dict[Store, Variant] = {}
-    for variant, store in api.stores.items():
-        roots.setdefault(store, variant)
-    for store, root in roots.items():
-        for variant in store.variants:
-            own = api.stores[variant] is store
-            writer = _Accessors(api, store, variant if own else root, {n: r.name for n, r in private.items()})
-            inside = "" if own else f" inside a `{root}`"
-            yield described(
-                f"Walking and building a `{variant}`{inside}, from REW_ROOT down. A field may be got or set "
-                "only where the node is of its constructor. A maker replaces the subterm at a position, "
-                "and gives the new node the smallest children."
-            )
-            routines = [writer.kind_at(variant, kinds[variant], "kind_at" if own else f"{variant}_kind_at")]
-            for constructor in variant.constructors:
-                if any(isinstance(t, Array) for f in constructor.fields for t in parts(f.type)):
-                    continue
-                routines += writer.of_constructor(constructor)
-            yield from (routine.definition("REW_INLINE") for routine in routines)
+    for variant, root in _walked(api):
+        writer, own = _Accessors(api, root, {n: r.name for n, r in private.items()}), root is variant
+        inside = "" if own else f" inside a `{root}`"
+        yield described(
+            f"Walking and building a `{variant}`{inside}, from REW_ROOT down. A field may be got or set "
+            "only where the node is of its constructor. A maker replaces the subterm at a position, "
+            "and gives the new node the smallest children."
+        )
+        routines = [writer.kind_at(variant, kinds[variant], "kind_at" if own else f"{variant}_kind_at")]
+        for constructor in variant.constructors:
+            routines += writer.of_constructor(constructor)
+        yield from (routine.definition("REW_INLINE") for routine in routines)
+
+
+def array_accessors(api: Api) -> Iterator[Routine]:
+    """Those that are not inline."""
+    for variant, root in _walked(api):
+        for constructor in variant.constructors:
+            yield from node_accessors(api, root, constructor)
+    for type_ in api.stores:
+        yield from handle_accessors(api, type_) if isinstance(type_, Array) else ()
 
 
 class _Accessors:
-    def __init__(self, api: Api, store: Store, root: Variant, private: Mapping[str, str]) -> None:
+    def __init__(self, api: Api, root: TreeType, private: Mapping[str, str]) -> None:
+        store = api.stores[root]
         self._api, self._store, self._root, self._maker = api, store, root, private["make"]
         self._addresses = addresses(store, private)
         self._read = [f"const {api.type(root)} *t", "rew_pos position"]
@@ -90,13 +103,15 @@ class _Accessors:
 
     def of_constructor(self, constructor: Constructor) -> Iterator[Routine]:
         members = self._api.members[constructor]
-        for member in members:
-            field = f"{constructor.name}_{label(constructor, member.part).removeprefix('_')}"
+        simple = [member for member in members if not has_arrays(member.part.type)]
+        for member in simple:
+            field = field_name(constructor, member.part)
             if holds_tree(member.part.type):
-                yield self._child(field, member.part.index)
+                yield self._child(field, member.part.child)
             else:
                 yield from self._field(field, member, constructor)
-        yield self._make(constructor, [member for member in members if not holds_tree(member.part.type)])
+        if len(simple) == len(members):
+            yield self._make(constructor, [m for m in members if not holds_tree(m.part.type)])
 
     def _child(self, field: str, index: int) -> Routine:
         body = statements("(void)t", f"return {self._addresses.child(index)}")

@@ -10,7 +10,7 @@ import cgen
 
 from rew.emit.api.naming import Api
 from rew.emit.api.prototypes import Callback, Elements, Output, Plain, Prototype, Tree
-from rew.emit.api.validity import in_record, refusal
+from rew.emit.api.validity import in_record, refusal, returns
 from rew.emit.c.declarations import Routine, declare, pointer_to, statements, when
 from rew.emit.c.names import c_type
 from rew.emit.functions.entries import Entry
@@ -77,7 +77,7 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
         for tree in (tree for tree in counted if tree.written):
             owning = f"REW_TRY(rew_own_link({tree.name}, {tree.place}, &rew_written))"
             body += statements("rew_link *rew_written", owning)
-        body += _opening(prototype)
+        body += _opening(api, prototype)
         outcome = f"rew_conclude_alone(cx, {written[0].name}, {call})" if written else call
     else:
         body += statements(
@@ -88,7 +88,7 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
             ),
             f"rew_status status = rew_prepare(operands, {len(trees)})",
         )
-        body += [*_opening(prototype), when("status == REW_OK", f"status = {call}")]
+        body += [*_opening(api, prototype), when("status == REW_OK", f"status = {call}")]
         outcome = f"rew_conclude(cx, operands, {len(trees)}, status)"
     if prototype.arrays:
         body += [cgen.Statement(f"rew_status rew_outcome = {outcome}"), *map(_closing, prototype.arrays)]
@@ -98,14 +98,19 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
     return Routine("", "rew_status", api.names.private(f"{entry.function.name}_checked"), parameters, body)
 
 
-def _opening(prototype: Prototype) -> Iterator[cgen.Generable]:
-    """An inline array is built aside: the caller's may be an argument, and is written only on success."""
+def _opening(api: Api, prototype: Prototype) -> Iterator[cgen.Generable]:
+    """An inline array is built aside: the caller's may be an argument, and is written only on success.
+
+    The block of an earlier vector is not offered to a call that could leave it in a tree, nearly empty.
+    """
     given = [value.name for value in prototype.parameters if isinstance(value, Elements)]
+    keeps = any(t.written and api.stores[t.type].counted for t in (*prototype.given, *prototype.built))
     for array in prototype.arrays:
         own = f"rew_own_{array.name}"
         if array.is_vector:
             read = " || ".join(f"rew_lies_in(*{array.name}, {name})" for name in given) or "false"
-            yield cgen.Statement(f"rew_link {own} = rew_open_result(cx, {array.name}, {read})")
+            aside = "true" if keeps else read
+            yield cgen.Statement(f"rew_link {own} = rew_open_result(cx, {array.name}, {aside})")
         else:
             maybe_unwritten = array not in prototype.results
             yield cgen.Statement(f"REW_RECORD({own}, {record(array.type).size}){' = {0}' * maybe_unwritten}")
@@ -152,7 +157,7 @@ def _checks(api: Api, prototype: Prototype) -> Iterator[cgen.Generable]:
         yield when(f"REW_UNLIKELY(!{holds(api, tree, tree.name, tree.place)})", refused)
     for tree in prototype.built:
         yield cgen.Statement(f"REW_TRY(rew_check_result({tree.name}, {api.schema.types[tree.type]}))")
-    yield from refusal(validity(api, prototype), prototype.function.name)
+    yield from returns(refusal(validity(api, prototype), whose := prototype.function.name))
     for value in prototype.parameters:
         if isinstance(value, Elements) and not value.width:
-            yield from api.validity.refusals(value.type, value.name, value.length, prototype.function.name)
+            yield from returns(api.validity.refusals(value.type, value.name, value.length, whose))

@@ -59,6 +59,11 @@ def label(constructor: Constructor, part: Part) -> str:
     return name + suffix(part.path[1:]) if name else suffix(part.path)
 
 
+def field_name(constructor: Constructor, part: Part) -> str:
+    """What the accessors of a part of a node are called."""
+    return f"{constructor.name}_{label(constructor, part).removeprefix('_')}"
+
+
 class Api:
     def __init__(self, program: Program, stores: Mapping[TreeType, Store], names: Names) -> None:
         self.names, self.stores = names, stores

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
 
 import cgen
 
@@ -11,6 +12,8 @@ from rew.emit.c.names import Names, c_type, string
 from rew.lang.flatten import cells, discriminant, untupled
 from rew.lang.records import first_element, record
 from rew.lang.types import Array, Scalar, Type, Variant
+
+Refusal: TypeAlias = tuple[str, str]  # what must hold, and the fault if it does not
 
 
 def all_of(conditions: Iterable[str]) -> str:
@@ -38,12 +41,9 @@ class Validity:
         """The conditions under which these cells are a value of a plain type. An array is its address."""
         return self._conditions([type_], iter(values))
 
-    def refusals(self, array: Array, elements: str, count: str, whose: str) -> Iterator[cgen.Generable]:
-        """Statements that return a fault unless these elements are such an array."""
-        for condition in fits(array, count):
-            refused = f"return rew_refuse_count({count}, {array.capacity}, {string(str(array)[:200])})"
-            yield when(f"REW_UNLIKELY(!({condition}))", refused)
-        yield from refusal(self.of_elements(array.element, elements, count), whose)
+    def refusals(self, array: Array, elements: str, count: str, whose: str) -> list[Refusal]:
+        """Those of elements that are no such array."""
+        return misfit(array, count) + refusal(self.of_elements(array.element, elements, count), whose)
 
     def of_elements(self, element: Type, elements: str, count: str) -> list[str]:
         if element not in self._loops:
@@ -96,6 +96,14 @@ def fits(array: Array, count: str) -> list[str]:
     return [] if array.capacity is None else [f"{count} {'==' if array.fixed else '<='} {array.capacity}"]
 
 
-def refusal(conditions: Sequence[str], whose: str) -> Iterator[cgen.Generable]:
-    if conditions:
-        yield when(f"REW_UNLIKELY(!({all_of(conditions)}))", f"return rew_refuse_selector({string(whose)})")
+def misfit(array: Array, count: str) -> list[Refusal]:
+    fault = f"rew_refuse_count({count}, {array.capacity}, {string(str(array)[:200])})"
+    return [(condition, fault) for condition in fits(array, count)]
+
+
+def refusal(conditions: Sequence[str], whose: str) -> list[Refusal]:
+    return [(all_of(conditions), f"rew_refuse_selector({string(whose)})")] if conditions else []
+
+
+def returns(refusals: Iterable[Refusal]) -> list[cgen.Generable]:
+    return [when(f"REW_UNLIKELY(!({condition}))", f"return {fault}") for condition, fault in refusals]

@@ -37,11 +37,11 @@ REW_HOT bool rew_lies_in(rew_link vector, const void *address) {
   return vector && (uintptr_t)address - (uintptr_t)vector <= rew_node_bytes(vector);
 }
 
-/* Clears the link of a result. What was there is offered to the call, or returned if the call is to `read` it. */
-REW_HOT rew_link rew_open_result(rew_call *cx, rew_link *result, bool read) {
+/* Clears the link of a result. What was there is offered to the call, or else is returned to be kept `aside`. */
+REW_HOT rew_link rew_open_result(rew_call *cx, rew_link *result, bool aside) {
   rew_link old = rew_detach(result);
-  if (old && !read) rew_offer_vector(cx->cache, old);
-  return read ? old : NULL;
+  if (old && !aside) rew_offer_vector(cx->cache, old);
+  return aside ? old : NULL;
 }
 
 /* Moves a small result to a large block that is still on offer, so that the caller does not lose that. */

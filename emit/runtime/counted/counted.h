@@ -158,9 +158,7 @@ REW_INLINE rew_pos rew_tree_within(const rew_tree *t, rew_pos position, uint64_t
 REW_OUTLINE rew_status rew_tree_own_node(rew_tree *t, rew_pos position, unsigned tag, char **node) {
   uint64_t slot = 0;
   rew_account_open();
-  if (rew_tree_tag_at(t, position) != tag) {
-    return rew_report(rew_fail(REW_BAD_INPUT, "the tree has no node of that constructor at that position"));
-  }
+  if (rew_tree_tag_at(t, position) != tag) return rew_report(rew_refuse_constructor());
   REW_TRY(rew_reported(rew_own_node(t, position, &slot)));
   *node = (char *)rew_slot_link(slot);
   return REW_OK;

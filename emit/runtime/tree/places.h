@@ -32,6 +32,10 @@ REW_COLD rew_status rew_refuse_place(const rew_tree *t, rew_pos p, uint32_t want
                   types[wanted].name, types[t->type].name);
 }
 
+REW_COLD rew_status rew_refuse_constructor(void) {
+  return rew_fail(REW_BAD_INPUT, "the tree has no node of that constructor at that position");
+}
+
 /* The type of the subterm at a place that a caller gave. */
 REW_OUTLINE rew_status rew_check_place(const rew_tree *t, rew_pos p, uint32_t *type) {
   rew_account_open();
