@@ -24,6 +24,7 @@ from rew.emit.tables.descriptors import Descriptors
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.flatten import TreeType
 from rew.lang.program import Extern, Function, Program
+from rew.lang.types import Type
 from rew.paths.stores import Store, stores_of
 
 # What C leaves undefined, or reads as something else, between the quotes of an #include.
@@ -156,7 +157,8 @@ def _reflection(
     api: Api, descriptors: Descriptors, points: Mapping[Function, EntryPoints]
 ) -> Iterator[cgen.Generable]:
     stores = Table("const rew_store *", api.names.private("stores"))
-    stores.add(*(api.store(t) if t in api.stores else "NULL" for t in api.schema.types))
+    stored: dict[Type, str] = {t: api.store(t) for t in api.stores}
+    stores.add(*(stored.get(t, "NULL") for t in api.schema.types))
     functions = Table("rew_function", api.names.private("functions"))
     for function, own in points.items():
         target = function.parameters.index(function.target) if function.target else "REW_NONE"

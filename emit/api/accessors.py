@@ -145,11 +145,12 @@ class _Accessors:
 
     def _make(self, constructor: Constructor, fields: list[Member]) -> Routine:
         values = [value for m in fields for value in self._api.flattened(m.part.type, m.name)]
+        stored = (f"{scalar_member(s)} = {value}" for s, value in values if isinstance(s, Scalar))
         number = self._api.schema.constructors[constructor]
         body = statements(
             *([f"rew_scalar scalars[{len(values)}] = {braced([braced([0])])}"] if values else []),
             *(f"(void){m.name}" for m in fields if not any(self._api.flattened(m.part.type, m.name))),
-            *(f"scalars[{i}].{scalar_member(s)} = {value}" for i, (s, value) in enumerate(values)),
+            *(f"scalars[{i}].{assigned}" for i, assigned in enumerate(stored)),
             f"return {self._maker}({TREE}, position, {number}, {'scalars' if values else 'NULL'})",
         )
         parameters = [*self._written, *(declare(self._api.type(m.part.type), m.name) for m in fields)]

@@ -68,12 +68,13 @@ class Columns:
         if not array.is_vector:
             yield f"REW_RECORD({self._record(array)}, {record(array.type).size}) = {{0}}"
 
-    def collected(self, array: Output) -> str:
-        """A call that adds the array of call i to the ragged results, if they are wanted."""
+    def collected(self, array: Output) -> tuple[str, str]:
+        """The calls that make room for the array of call i among the ragged results, and that add it."""
         own, link = self.collector(array), f"{self.collector(array)}.result"
         vector = f"rew_vector_data({link}, 0)", f"rew_vector_length({link})"
         elements, count = vector if array.is_vector else in_record(array.type, self._record(array))
-        return f"rew_collect(cx, &{own}, i, {elements}, {count}, {record(array.type.element).size})"
+        size = f"{count}, {record(array.type.element).size}"
+        return f"rew_room_to_collect(cx, &{own}, {size})", f"rew_collect(&{own}, i, {elements}, {size})"
 
     def _record(self, array: Output) -> str:
         return f"record{self.number[array.name]}"
@@ -92,13 +93,18 @@ def range_of(
             steps.append(f"rew_check_row(&{columns[value.name]}, i)")
     outputs = [(scalar, name, f"out{index}") for index, (scalar, name) in enumerate(prototype.scalars)]
     arguments += (f"&{out}" for _, _, out in outputs)
-    steps += [f"{checked}({', '.join(arguments)})", *map(columns.collected, prototype.arrays)]
-    closing = [f"rew_collector_close(&{columns.collector(array)}, end)" for array in prototype.arrays]
+    collected = [columns.collected(array) for array in prototype.arrays]
+    steps += [f"{checked}({', '.join(arguments)})", *(room for room, _ in collected)]
+
+    def closing(end: str) -> list[str]:
+        return [f"rew_collector_close(cx, &{columns.collector(array)}, {end})" for array in prototype.arrays]
+
     each = [
         *statements(*(f"{declare(c_type(scalar), out)} = 0" for scalar, _, out in outputs)),
         cgen.Statement("rew_status status = i > first && REW_POLL(cx) ? REW_BAD_INPUT : REW_OK"),
         *(when("status == REW_OK", f"status = {step}") for step in steps),
-        when("REW_UNLIKELY(status != REW_OK)", "*done = i", *closing, "return status"),
+        when("REW_UNLIKELY(status != REW_OK)", "*done = i", *closing("SIZE_MAX"), "return status"),
+        *statements(*(adding for _, adding in collected)),
         *(when(f"{columns[name]}.data", f"{columns.element(s, name)} = {out}") for s, name, out in outputs),
     ]
     body = [
@@ -106,7 +112,7 @@ def range_of(
         *_interleaved(api, entry, prototype, columns, claimed),
         *statements(*(text for array in prototype.arrays for text in columns.opening(array))),
         loop("size_t i = first", "i < end", "i++", each),
-        *statements(*closing, "return REW_OK"),
+        *statements(*closing("end"), "return REW_OK"),
     ]
     parameters = ["rew_call *cx", "const rew_column *columns", "rew_tree *subject"]
     parameters += ["size_t first", "size_t end", "size_t *done"]
@@ -118,11 +124,11 @@ def join(api: Api, prototype: Prototype, columns: Columns) -> Routine | None:
     if not prototype.arrays:
         return None
     joined = (
-        f"rew_join(&{columns[a.name]}, n, owner, {record(a.type.element).size}, status)"
+        f"rew_join(cx, &{columns[a.name]}, n, kept, {record(a.type.element).size}, status)"
         for a in prototype.arrays
     )
     body = statements("rew_status status = REW_OK", *(f"status = {call}" for call in joined), "return status")
-    parameters = ["const rew_column *columns", "size_t n", "const rew_tree *owner"]
+    parameters = ["const rew_call *cx", "const rew_column *columns", "size_t n", "size_t kept"]
     return Routine("", "rew_status", api.names.private(f"{prototype.function.name}_join"), parameters, body)
 
 

@@ -20,7 +20,7 @@ typedef struct rew_batch {
   uint32_t others;        /* how many trees it is given besides the subject, */
   const uint32_t *other;  /* and their columns */
   bool writes_other;
-  rew_status (*join)(const rew_column *columns, size_t n, const rew_tree *owner); /* its ragged results, or NULL */
+  rew_status (*join)(const rew_call *cx, const rew_column *columns, size_t n, size_t kept); /* see rew_join; or NULL */
 } rew_batch;
 
 /* A host that makes only single calls defines this as false, and the loops for batches are not compiled. */
@@ -38,6 +38,9 @@ typedef struct rew_batch {
 #endif
 
 #define REW_BATCH_LONGEST_PIECE 4096
+
+/* So many pieces for each thread are enough to end together, however slow the first calls were with cold caches. */
+#define REW_BATCH_PIECES 128
 
 /* A batch as pieces of work that may run in any order. */
 typedef struct rew_job {
@@ -110,6 +113,7 @@ REW_OUTLINE void rew_job_share(void *frame) {
   size_t end = rest->end, piece = rest->piece;
   rew_call own;
   rew_call_branch(rest->cx, &own);
+  own.gatherer = rest->cx->gatherer;
   REW_OMP(for schedule(dynamic) nowait)
   for (size_t at = rest->first; at < end; at += piece) {
     rew_job_piece(&own, rest->job, at, end - at < piece ? end : at + piece);
@@ -132,6 +136,7 @@ REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
   rew_call cx;
   rew_call_open(&cx, NULL);
   rew_account_open();
+  cx.gatherer = job->each || job->batch->subject == REW_NONE ? cx.origin : rew_subject(job, 0);
   job->failed.at = n;
   int threads = parallel && n > 1 ? rew_threads_for(rew_subject(job, 0)) : 1;
   double start = threads > 1 ? rew_seconds() : 0;
@@ -144,11 +149,17 @@ REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
     piece = first < REW_BATCH_LONGEST_PIECE ? first : REW_BATCH_LONGEST_PIECE;
   }
   if (first < n && (job->each || job->failed.at == n)) {
+    size_t share = (n - first) / (size_t)threads / REW_BATCH_PIECES;
+    if (piece < share) piece = share < REW_BATCH_LONGEST_PIECE ? share : REW_BATCH_LONGEST_PIECE;
     rew_job_rest rest = {&cx, job, first, n, piece};
     rew_team(threads, rew_job_share, &rest);
   }
-  rew_status joined = job->batch->join && n ? job->batch->join(job->columns, n, rew_subject(job, 0)) : REW_OK;
-  if (joined != REW_OK) return rew_refuse_job(job, n, joined);
+  size_t kept = job->each ? n : job->failed.at;
+  rew_status joined = job->batch->join && n ? job->batch->join(&cx, job->columns, n, kept) : REW_OK;
+  if (joined != REW_OK) {
+    job->batch->join(&cx, job->columns, n, 0);
+    return rew_refuse_job(job, n, joined);
+  }
   return job->failed.at == n ? REW_OK : rew_report(rew_resume_fault(&job->failed));
 }
 

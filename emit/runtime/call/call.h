@@ -42,6 +42,7 @@
 typedef struct rew_call {
   uintptr_t floor;        /* the stack is low below this address */
   const rew_tree *origin; /* the call's first tree, or NULL: it gives the limit and the scratch buffer */
+  const rew_tree *gatherer; /* in a batch: the tree whose limit its ragged results are held to, or NULL */
   void *host;
   rew_cache *cache;       /* the thread's free nodes, in a call that may take or free counted ones */
   const rew_site *site;   /* of the fault that is on its way out, or NULL */

@@ -8,12 +8,14 @@
 #include "base/fault.h"
 
 /* The array results of a batch, end to end. Those of call i are the elements from `offsets[i]` up to `offsets[i + 1]`,
-   and a call that failed or was not made has none. Even after a fault the host owns `values`, which is not shared. */
+   and a call that failed has none, nor has any after it in rew_many. Even after a fault the host owns `values`, which
+   is not shared. */
 typedef struct rew_ragged {
-  size_t *offsets;
-  rew_link values;        /* a vector, or NULL */
-  size_t placed;          /* `values` has the results of the calls before this one, */
-  struct rew_held *held;  /* and these wait for their turn */
+  size_t *offsets;                    /* or NULL */
+  rew_link values;                    /* a vector, or NULL */
+  size_t placed;                      /* `values` has the results of the calls before this one, */
+  struct rew_held *earliest, *latest; /* and these wait for their turn */
+  struct rew_held *spare;
   size_t locked;
 } rew_ragged;
 
@@ -61,9 +63,10 @@ REW_INLINE rew_column rew_rows_column(const void *elements, size_t element_bytes
   return column;
 }
 
-/* A result of `n` calls that is gathered. `offsets` has room for one more than that. */
+/* A result of `n` calls that is gathered. `offsets`, unless NULL, has room for one more than that. */
 REW_INLINE rew_column rew_ragged_column(rew_ragged *ragged, size_t *offsets, size_t n) {
-  rew_ragged empty = {(size_t *)memset(offsets, 0, (n + 1) * sizeof *offsets), NULL, 0, NULL, 0};
+  rew_ragged empty = {offsets, NULL, 0, NULL, NULL, NULL, 0};
+  if (offsets) memset(offsets, 0, (n + 1) * sizeof *offsets);
   rew_column column = rew_column_of(NULL, 0, 0);
   *(column.ragged = ragged) = empty;
   return column;
