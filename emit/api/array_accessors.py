@@ -39,6 +39,10 @@ class _Route:
     def indices(self) -> list[str]:
         return [step for step in self.steps if isinstance(step, str)]
 
+    @property
+    def name(self) -> str:
+        return "_".join(self.words)
+
     def into(self, number: int, name: str) -> _Route:
         """On to a part of an element."""
         index = "ijk"[depth] if (depth := len(self.indices)) < 3 else f"i{depth}"
@@ -107,7 +111,7 @@ def _of_part(route: _Route, type_: Type) -> Iterator[Routine]:
 
 def _of_subtrees(route: _Route, array: Array) -> Iterator[Routine]:
     if not array.fixed:
-        checks = misfit(array, "length")
+        checks = misfit(array, "length", route.name or stem(array))
         yield route.setter("resize", [], ["size_t length"], checks, "rew_resize(&route, length)")
     for number, part in enumerate(value_parts(array.element)):
         yield from _of_part(route.into(number, f"item{suffix(part.path)}"), part.type)
@@ -117,10 +121,10 @@ def _of_elements(route: _Route, array: Array) -> Iterator[Routine]:
     validity, whose, element = route.api.validity, _whose(route), route.api.element(array)
     elements = pointer_to(element, const=True)
     yield route.getter(elements, [], f"return ({elements})rew_get_elements(&route)")
-    checks = validity.refusals(array, "elements", "length", whose)
+    checks = validity.refusals(array, "elements", "length", route.name, whose)
     given = [declare(elements, "elements"), "size_t length"]
     yield route.setter("set", [], given, checks, "rew_set_elements(&route, elements, length)")
-    checks = refusal(validity.of_elements(array.element, "&value", "1"), whose)
+    checks = refusal(validity.of_elements(array.element, "&value", "1"), whose, array.element)
     given = ["size_t index", declare(element, "value")]
     yield route.setter("set", ["item"], given, checks, "rew_set_item(&route, index, &value)")
 
@@ -132,7 +136,7 @@ def _of_value(route: _Route, type_: Type) -> Iterator[Routine]:
     yield route.getter(api.type(type_), [], *getting)
     valid = api.validity.of(type_, (cell for _, cell in api.flattened(type_, "value")))
     yield route.setter(
-        "set", [], [value], refusal(valid, _whose(route)), cells, "rew_set_value(&route, cells)"
+        "set", [], [value], refusal(valid, _whose(route), type_), cells, "rew_set_value(&route, cells)"
     )
 
 
@@ -161,7 +165,7 @@ def _maker(api: Api, root: TreeType, constructor: Constructor) -> Routine:
             continue
         length = scope.fresh(f"{name}_length")
         parameters += declare(pointer_to(api.element(type_), const=True), name), f"size_t {length}"
-        checks += api.validity.refusals(type_, name, length, constructor.name)
+        checks += api.validity.refusals(type_, name, length, name, constructor.name)
         arrays.append(braced((name, length, "NULL")))
         if type_.capacity is not None:
             body += (

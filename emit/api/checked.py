@@ -157,7 +157,8 @@ def _checks(api: Api, prototype: Prototype) -> Iterator[cgen.Generable]:
         yield when(f"REW_UNLIKELY(!{holds(api, tree, tree.name, tree.place)})", refused)
     for tree in prototype.built:
         yield cgen.Statement(f"REW_TRY(rew_check_result({tree.name}, {api.schema.types[tree.type]}))")
-    yield from returns(refusal(validity(api, prototype), whose := prototype.function.name))
+    whose, plain = prototype.function.name, (v.type for v in prototype.parameters if isinstance(v, Plain))
+    yield from returns(refusal(validity(api, prototype), whose, *plain))
     for value in prototype.parameters:
         if isinstance(value, Elements) and not value.width:
-            yield from returns(api.validity.refusals(value.type, value.name, value.length, whose))
+            yield from returns(api.validity.refusals(value.type, value.name, value.length, value.name, whose))

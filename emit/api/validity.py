@@ -9,7 +9,7 @@ import cgen
 
 from rew.emit.c.declarations import Routine, loop, statements, when
 from rew.emit.c.names import Names, c_type, string
-from rew.lang.flatten import cells, discriminant, untupled
+from rew.lang.flatten import cells, discriminant, parts, untupled
 from rew.lang.records import first_element, record
 from rew.lang.types import Array, Scalar, Type, Variant
 
@@ -41,9 +41,10 @@ class Validity:
         """The conditions under which these cells are a value of a plain type. An array is its address."""
         return self._conditions([type_], iter(values))
 
-    def refusals(self, array: Array, elements: str, count: str, whose: str) -> list[Refusal]:
-        """Those of elements that are no such array."""
-        return misfit(array, count) + refusal(self.of_elements(array.element, elements, count), whose)
+    def refusals(self, array: Array, elements: str, count: str, name: str, whose: str) -> list[Refusal]:
+        """Those of elements that are no such array, for a parameter or a field `name` of `whose`."""
+        valid = self.of_elements(array.element, elements, count)
+        return misfit(array, count, name) + refusal(valid, whose, array.element)
 
     def of_elements(self, element: Type, elements: str, count: str) -> list[str]:
         if element not in self._loops:
@@ -96,13 +97,21 @@ def fits(array: Array, count: str) -> list[str]:
     return [] if array.capacity is None else [f"{count} {'==' if array.fixed else '<='} {array.capacity}"]
 
 
-def misfit(array: Array, count: str) -> list[Refusal]:
-    fault = f"rew_refuse_count({count}, {array.capacity}, {string(str(array)[:200])})"
+def misfit(array: Array, count: str, name: str) -> list[Refusal]:
+    fault = f"rew_refuse_count({count}, {array.capacity}, {string(str(array)[:200])}, {string(name[:200])})"
     return [(condition, fault) for condition in fits(array, count)]
 
 
-def refusal(conditions: Sequence[str], whose: str) -> list[Refusal]:
-    return [(all_of(conditions), f"rew_refuse_selector({string(whose)})")] if conditions else []
+def refusal(conditions: Sequence[str], whose: str, *types: Type) -> list[Refusal]:
+    """That of values of these types."""
+    fault = f"rew_refuse_{'value' if any(map(_has_length, types)) else 'selector'}({string(whose)})"
+    return [(all_of(conditions), fault)] if conditions else []
+
+
+def _has_length(type_: Type) -> bool:
+    return any(
+        isinstance(part, Array) and (not part.fixed or _has_length(part.element)) for part in parts(type_)
+    )
 
 
 def returns(refusals: Iterable[Refusal]) -> list[cgen.Generable]:

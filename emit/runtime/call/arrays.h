@@ -7,11 +7,16 @@
 
 #include "counted/vectors.h"
 
-REW_COLD rew_status rew_refuse_count(size_t count, size_t capacity, const char *type) {
-  rew_fail(REW_OUT_OF_BOUNDS, "an array of length %zu does not fit `%s`", count, type);
+REW_COLD rew_status rew_refuse_count(size_t count, size_t capacity, const char *type, const char *name) {
+  rew_fail(REW_OUT_OF_BOUNDS, "an array of length %zu does not fit `%s`, the type of `%s`", count, type, name);
   rew_last_fault.index = (int64_t)count;
   rew_last_fault.length = capacity;
   return REW_OUT_OF_BOUNDS;
+}
+
+REW_COLD rew_status rew_refuse_value(const char *whose) {
+  return rew_fail(REW_BAD_INPUT, "a value given to `%s` holds no constructor of its type, or a `length` past its bound",
+                  whose);
 }
 
 /* An empty array need not have an address, but memcpy wants one. */
