@@ -30,6 +30,7 @@ from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
 from rew.lang.source import Source
 from rew.lang.types import Variant
+from rew.paths.arrays.updates import in_place
 from rew.paths.core.inline import inline
 from rew.paths.core.ir import Routines
 from rew.paths.core.verify import verify as verify_core
@@ -66,6 +67,7 @@ class Planned:
 
 def lowering(program: Program, stores: Mapping[Variant, Store]) -> Lowered:
     core = _verified("inline", inline(program.definitions))  # helpers written out, and every value named
+    core = _verified("in_place", in_place(core))  # the updates of arrays that need no second array
     core = _verified("unbox", unbox(core))  # results that only wrap trees returned as their parts
     known = flow(core)  # where each tree comes from, and what is pure
     core = _verified("hoist", hoist(core, known))  # readers ahead of the calls that consume what they read

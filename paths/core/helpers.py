@@ -12,26 +12,30 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rew.lang import program as source
-from rew.lang.flatten import trees
+from rew.lang.flatten import TreeType
 from rew.lang.program import Expression, Function, Pattern
-from rew.lang.types import Variant, holds_tree
+from rew.lang.types import Array
 from rew.paths.core.ir import subpatterns
 from rew.paths.cycles import cycles
+from rew.paths.trees import trees
 
 # In operations, with its own helpers inlined. Without a bound, each level of helpers could double the code.
 LARGEST_HELPER = 400
+
+_Looping = source.Loop | source.Comprehension | source.SortBy
 
 
 @dataclass(frozen=True, slots=True)
 class Helpers:
     """`sizes` has the helpers that do not recurse. `pieces` has, for each member of a recursion, the other
-    members that are inlined into it."""
+    members that are inlined into it. `kept` are the constant arrays that have to be computed."""
 
     definitions: Mapping[str, Function]
     calls: Mapping[str, list[str]]
     cycles: Mapping[str, tuple[str, ...]]
     sizes: Mapping[str, int]
     pieces: Mapping[str, frozenset[str]]
+    kept: frozenset[str]
 
     def is_inlined(self, callee: str, into: str) -> bool:
         if callee not in self.sizes:
@@ -43,9 +47,11 @@ class Helpers:
 def helpers(definitions: Mapping[str, Function]) -> Helpers:
     parts = {name: list(source.subexpressions(function.body)) for name, function in definitions.items()}
     calls = {name: [p.function for p in own if isinstance(p, source.Call)] for name, own in parts.items()}
-    found = Helpers(
-        definitions, calls, cycles(calls), sizes := dict[str, int](), pieces := dict[str, frozenset[str]]()
-    )
+    arrays = (name for name, f in definitions.items() if not f.parameters and isinstance(f.result, Array))
+    tables = {name: _is_table(definitions[name].body) for name in arrays}
+    sizes, pieces = dict[str, int](), dict[str, frozenset[str]]()
+    kept = frozenset(name for name, is_table in tables.items() if not is_table)
+    found = Helpers(definitions, calls, cycles(calls), sizes, pieces, kept)
     expanded: dict[str, int] = {}
     computed: set[str] = set()  # those that call something which is not a helper
     for name, cycle in found.cycles.items():
@@ -53,11 +59,13 @@ def helpers(definitions: Mapping[str, Function]) -> Helpers:
         expanded[name] = sum(map(_is_operation, parts[name])) + sum(
             sizes.get(callee, 1) for callee in calls[name]
         )
-        if any(callee not in sizes or callee in computed for callee in calls[name]):
+        loops = any(isinstance(part, _Looping) for part in parts[name])
+        if loops or any(callee not in sizes or callee in computed for callee in calls[name]):
             computed.add(name)
         constant = (
             not function.parameters and not _has_trees(function) and name in computed
-        )  # is computed once
+        ) or name in kept  # is computed once
+        expanded[name] = 1 if tables.get(name) else expanded[name]
         if expanded[name] <= LARGEST_HELPER and not (cycle or constant or _normalizes(function)):
             sizes[name] = max(expanded[name], 1)
     for cycle in {cycle[0]: cycle for cycle in found.cycles.values() if cycle[1:]}.values():
@@ -90,7 +98,7 @@ def _pieces(found: Helpers, cycle: tuple[str, ...], expanded: Mapping[str, int])
     return {name: frozenset(own) for name, own in pieces.items()}
 
 
-def _given(function: Function) -> list[Variant]:
+def _given(function: Function) -> list[TreeType]:
     return [tree for parameter in function.parameters for tree in trees(parameter.type)]
 
 
@@ -100,7 +108,14 @@ def _is_step_for_another_type(function: Function, caller: Function) -> bool:
 
 
 def _has_trees(function: Function) -> bool:
-    return bool(_given(function)) or holds_tree(function.result)
+    return bool(_given(function) or trees(function.result))
+
+
+def _is_table(array: Expression) -> bool:
+    """Whether it lists plain literals, which are static data wherever they stand."""
+    _, *items = source.subexpressions(array)
+    literal = source.Constant | source.Tuple | source.Construct
+    return isinstance(array, source.ArrayOf) and all(isinstance(p, literal) and not trees(p.type) for p in items)
 
 
 def _normalizes(function: Function) -> bool:

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from rew.lang import program as source
+from rew.lang.flatten import discriminant
 from rew.lang.program import Expression, Function, Pattern, Variable
 from rew.lang.source import Span
-from rew.lang.types import BOOL, Product, holds_tree
+from rew.lang.types import BOOL, I64, Array, Product, Scalar, holds_tree
+from rew.paths.arrays import forms
+from rew.paths.arrays.bounds import Counter, Round
+from rew.paths.arrays.loops import Loops
+from rew.paths.arrays.operations import Known, Operations
+from rew.paths.arrays.order import Orders, has_arrays
+from rew.paths.arrays.phrases import Brief, Phrases, Room, Unchecked
 from rew.paths.core import ir as core
 from rew.paths.core.helpers import Helpers, helpers, is_let
-from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield
+from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield, either
+from rew.paths.core.naming import entry_name, kept_name
+from rew.paths.trees import untexted
 
 # What the variables of one body stand for. No two bindings share a variable, so nothing is ever hidden.
 Scope: TypeAlias = dict[Variable, Atom]
@@ -20,25 +29,28 @@ Scope: TypeAlias = dict[Variable, Atom]
 
 def inline(definitions: Mapping[str, Function]) -> dict[str, Routine]:
     known = helpers(definitions)
-    return {name: _Inliner(known, name).routine(function) for name, function in definitions.items()}
+    return {routine.name: routine for function in definitions.values() for routine in _routines(known, function)}
 
 
-def _mapped(pattern: Pattern, change: Callable[[Pattern], Pattern]) -> Pattern:
-    """The pattern with those just inside it changed."""
-    parts = tuple([change(part) for part in core.subpatterns(pattern)])
-    match pattern:
-        case source.Binding(type_, span, variable):
-            return source.Binding(type_, span, variable, parts[0])
-        case source.ConstructorPattern(type_, span, constructor):
-            return source.ConstructorPattern(type_, span, constructor, parts)
-        case source.TuplePattern(type_, span) | source.OrPattern(type_, span):
-            return type(pattern)(type_, span, parts)
-    return pattern
+def _routines(helpers: Helpers, function: Function) -> Iterator[Routine]:
+    """That of a definition, and those that it needs."""
+    known, orders = Known(), Orders(function.name)
+    inliner = _Inliner(helpers, function.name, known, orders, Loops(function.name, known))
+    if function.name in helpers.kept:
+        assert isinstance(function.result, Array)
+        body = source.Convert(function.result.vector, function.span, function.body)
+        yield inliner.routine(replace(function, name=kept_name(function.name), result=body.type, body=body))
+        function = replace(function, body=source.Call(function.result, function.span, function.name, ()))
+    yield inliner.routine(function)
+    if entry := forms.entry(function, entry_name(function.name)):
+        yield inliner.routine(entry)
+    yield from map(inliner.routine, orders.functions)
+    yield from inliner.loops.routines.values()
 
 
 def _renamed(pattern: Pattern, names: Mapping[Variable, Variable]) -> Pattern:
     """A variable that has no new name is no longer bound."""
-    pattern = _mapped(pattern, lambda part: _renamed(part, names))
+    pattern = core.with_subpatterns(pattern, lambda part: _renamed(part, names))
     if not isinstance(pattern, source.Binding):
         return pattern
     return (
@@ -60,6 +72,9 @@ def _choices(pattern: Pattern) -> list[source.OrPattern]:
 class _Inliner:
     helpers: Helpers
     into: str
+    known: Known
+    orders: Orders
+    loops: Loops
 
     def routine(self, function: Function) -> Routine:
         scope: Scope = {parameter: parameter for parameter in function.parameters}
@@ -85,9 +100,8 @@ class _Inliner:
         return Block(tuple(lets), Yield(value, expression.span))
 
     def arms(self, clauses: tuple[source.Clause, ...], scope: Scope) -> tuple[Arm, ...]:
-        return tuple(
-            [self.arm(clause.pattern, clause.guard, clause.body, clause.span, scope) for clause in clauses]
-        )
+        plain = map(forms.without_arrays, clauses)
+        return tuple([self.arm(each.pattern, each.guard, each.body, each.span, scope) for each in plain])
 
     def arm(
         self, pattern: Pattern, guard: Expression | None, body: Expression, span: Span | None, scope: Scope
@@ -98,7 +112,7 @@ class _Inliner:
 
         def testing(part: Pattern) -> Pattern:
             if not (isinstance(part, source.OrPattern) and any(core.bound(part))):
-                return _mapped(part, testing)
+                return core.with_subpatterns(part, testing)
             postponed[whole := Variable("", part.type)] = part
             return source.Binding(part.type, part.span, whole, _renamed(part, {}))
 
@@ -137,6 +151,9 @@ class _Inliner:
 
         span = expression.span
         operation: Operation
+        if defined := self.defined(expression):
+            return self.atom(defined, scope, lets, name)
+        ops = Operations(self.known, lets, span)
         match expression:
             case source.Constant():
                 return expression
@@ -144,6 +161,15 @@ class _Inliner:
                 return scope[expression.variable]
             case source.ExternValue():
                 return expression.extern
+            case source.Construct(constructor=constructor) if has_arrays(expression.type):
+                # A plain variant has the fields of every constructor.
+                given, tag = atoms(expression.fields), discriminant(constructor.variant)
+                fields = (
+                    given if each is constructor else [ops.act("unset", f.type) for f in each.fields]
+                    for each in constructor.variant.constructors
+                )
+                which = [source.Constant(tag, span, constructor.index)] if tag else []
+                operation = core.Pack((*which, *(atom for own in fields for atom in own)))
             case source.Construct():
                 operation = core.Build(expression.constructor, atoms(expression.fields))
             case source.Tuple():
@@ -156,7 +182,23 @@ class _Inliner:
                     for same in (True, False)
                 )
                 pattern = source.ConstructorPattern(leaf.type, span, leaf.constructor, ())
-                operation = _either(subject, pattern, *(Block((), Yield(each, span)) for each in answers))
+                operation = either(subject, pattern, *(Block((), Yield(each, span)) for each in answers))
+            case source.Primitive(operands=(first, *_)) if isinstance(first.type, Array):
+                checks = not isinstance(expression, Unchecked)
+                return ops.primitive(expression.operator, expression.type, atoms(expression.operands), checks, name)
+            case source.ArrayOf(items=items):
+                return ops.act("list", expression.type, *atoms(items), length=ops.number(len(items)), name=name)
+            case Room():
+                length = self.atom(expression.length, scope, lets)
+                return ops.act("room", expression.type, length, length=length, name=name)
+            case source.Unset():
+                return ops.act("unset", expression.type, name=name)
+            case source.Convert(type=Array() as type_):
+                return ops.converted(self.atom(expression.value, scope, lets, name), type_)
+            case source.Loop():
+                return self.loop(expression, scope, ops, name)
+            case source.Call(function=function, type=Array() as type_) if function in self.helpers.kept:
+                return ops.stored(ops.let(type_.vector, core.Invoke(kept_name(function), (), span), function), type_)
             case source.Primitive():
                 operation = core.Apply(expression.operator, atoms(expression.operands), span)
             case source.Call() if self.helpers.is_inlined(expression.function, self.into):
@@ -174,7 +216,7 @@ class _Inliner:
                     self.block(expression.then, scope, []),
                     self.block(expression.otherwise, scope, []),
                 )
-                operation = _either(condition, source.LiteralPattern(BOOL, span, True), then, otherwise)
+                operation = either(condition, source.LiteralPattern(BOOL, span, True), then, otherwise)
             case source.Match(clauses=(clause,)) if is_let(expression):
                 subject = self.atom(expression.subject, scope, lets, _name(clause.pattern))
                 self.unpack(clause.pattern, subject, scope, lets)
@@ -185,10 +227,49 @@ class _Inliner:
                 operation = Branch(Block((), case), span)
             case source.Fail():
                 operation = Branch(Block((), core.Abort(expression.message, span)), span)
-            case source.Normalize():
-                raise AssertionError("normalize stands only as a whole body")
-        lets.append(Let(Variable(name, expression.type), operation))
-        return lets[-1].variable
+            case _:
+                raise AssertionError("normalize stands only as a whole body, and the rest are defined by others")
+        return ops.let(expression.type, operation, name)
+
+    def defined(self, expression: Expression) -> Expression | None:
+        """What a form comes to that is defined in terms of others."""
+        match expression:
+            case source.Comprehension():
+                return forms.comprehension(expression)
+            case source.Convert(value=value):
+                return value if untexted(value.type) == untexted(expression.type) else forms.conversion(expression)
+            case source.SortBy():
+                return self.orders.sorted(Phrases(expression.span), expression)
+            case source.Primitive(operator="rank", operands=(array, key)):
+                return self.orders.rank(Phrases(expression.span), array, key)
+            case source.Primitive(operator="lt" | "le" | "gt" | "ge" | "eq" | "ne" as operator, operands=(a, b)):
+                if has_arrays(a.type) if operator in ("eq", "ne") else not isinstance(a.type, Scalar):
+                    return self.orders.comparison(Phrases(expression.span), operator, a, b)
+        return None
+
+    def loop(self, loop: source.Loop, scope: Scope, ops: Operations, name: str) -> Atom:
+        say, each, counter, elements = Phrases(loop.span), loop.each, None, None
+        if each and each.stop:
+            first, stop = (self.atom(end, scope, ops.lets) for end in (each.source, each.stop))
+            counter = Counter(Variable(_name(each.pattern) or "i", first.type), first, stop)
+        elif each:
+            # Under a name of its own, so that each element is read once through that.
+            array = self.atom(each.source, scope, ops.lets)
+            counter = Counter(Variable("i", I64), ops.number(0), ops.length(array))
+            elements = ops.let(array.type, core.Pack((array,)), array.name if isinstance(array, Variable) else "")
+        start, state = self.atom(loop.start, scope, ops.lets), Variable(_name(loop.pattern), loop.type)
+        scope[state] = state
+        next_, inside = loop.next, Operations(self.known, [], loop.span)
+        if each and counter:
+            item = Variable("", each.pattern.type)
+            scope[item] = counter.variable
+            if elements:
+                scope[item] = inside.act("take", item.type, elements, counter.variable, name=_name(each.pattern))
+            next_ = say.match(say.use(item), (each.pattern, next_))
+        condition = loop.condition and self.block(say.match(say.use(state), (loop.pattern, loop.condition)), scope, [])
+        body = self.block(say.match(say.use(state), (loop.pattern, next_)), scope, inside.lets)
+        brief = isinstance(loop, Brief) or elements is not None
+        return self.loops.call(ops, Round(state, start, counter, condition, body, loop.span), brief, name)
 
     def unpack(self, pattern: Pattern, value: Atom, scope: Scope, lets: list[Let]) -> None:
         """Binds a pattern that holds only names and tuples."""
@@ -198,21 +279,13 @@ class _Inliner:
         elif isinstance(pattern, source.TuplePattern):
             assert isinstance(value, Variable)
             for index, item in enumerate(pattern.items):
-                lets.append(Let(part := Variable(_name(item), item.type), core.Item(value, index)))
+                part = Operations(self.known, lets, item.span).let(item.type, core.Item(value, index), _name(item))
                 self.unpack(item, part, scope, lets)
 
 
 def _leaf(*operands: Expression) -> source.Construct | None:
     leaves = (each for each in operands if isinstance(each, source.Construct) and not each.fields)
     return next((leaf for leaf in leaves if holds_tree(leaf.type)), None)
-
-
-def _either(subject: Atom, pattern: Pattern, then: Block, otherwise: Block) -> Branch:
-    arms = (
-        Arm(pattern, None, then, None),
-        Arm(source.Wildcard(pattern.type, pattern.span), None, otherwise, None),
-    )
-    return Branch(Block((), Case(subject, arms, pattern.span)), pattern.span)
 
 
 def _name(pattern: Pattern) -> str:

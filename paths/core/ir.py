@@ -6,16 +6,17 @@ The order of a block's `Let`s is the order of evaluation. Control flow in the mi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from rew.lang import program as source
-from rew.lang.flatten import trees
+from rew.lang.flatten import TreeType
 from rew.lang.program import Constant, Extern, Operator, Pattern, Variable
 from rew.lang.source import Span
-from rew.lang.types import Constructor, Product, Type, Variant
+from rew.lang.types import Constructor, Product, Type
 from rew.paths.stores import Path
+from rew.paths.trees import children, trees
 
 Atom: TypeAlias = Variable | Constant | Extern
 
@@ -31,7 +32,7 @@ class Build:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Pack:
-    """A tuple; or, with one operand, another name for it."""
+    """A tuple; or, with one operand, another name for it; or all the parts of a plain variant with arrays."""
 
     operands: tuple[Atom, ...]
 
@@ -52,6 +53,50 @@ class Apply:
     operator: Operator
     operands: tuple[Atom, ...]
     span: Span
+
+
+DIVISIONS = ("div", "mod", "floor_div", "floor_mod")
+Relation: TypeAlias = Literal["lt", "le", "eq"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Check:
+    """Gives the index as an `int`. It is `out-of-bounds` if that is negative or not so related to the limit.
+    A `message` has `%s` for the index and may have `%zu` for the limit."""
+
+    index: Atom
+    relation: Relation
+    limit: Atom
+    message: str
+    span: Span
+
+
+# These take: an array; it and an index; it, a start and a count; an array of another storage;
+# it, an index and an element; it and an element; it and an index; it and another; a length; elements; nothing.
+Action: TypeAlias = Literal[
+    "len", "index", "take", "slice", "convert",
+    "set", "insert", "push", "remove", "concat", "room", "list", "unset",
+]  # fmt: skip
+UPDATES = ("set", "insert", "push", "remove", "concat")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OnArray:
+    """It cannot fail: its indices are right, and the result fits its type.
+
+    A `take` is an `index` whose element is not read again through the same variable. A `set` replaces what it has
+    taken if they have the same `element`.
+    """
+
+    action: Action
+    operands: tuple[Atom, ...]
+    span: Span
+    element: Hashable = None
+
+    @property
+    def is_prefix(self) -> bool:
+        start = self.operands[1] if self.action == "slice" else None
+        return isinstance(start, Constant) and start.value == 0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,7 +122,7 @@ class Branch:
 
 # These only arrange values, and so cost nothing until the result is needed in memory.
 Structural: TypeAlias = Build | Pack | Item | Undefined
-Operation: TypeAlias = Structural | Apply | Invoke | InvokeExternal | Branch
+Operation: TypeAlias = Structural | Apply | Check | OnArray | Invoke | InvokeExternal | Branch
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -133,9 +178,19 @@ class Block:
         object.__setattr__(self, "joins", any(map(joins, (*self.lets, self.end))))
 
 
+@dataclass(frozen=True, slots=True)
+class Looping:
+    """What is known of a loop. It ends if it is `counted` or `brief`, and if it is `brief`, soon enough that
+    nobody need interrupt it. It is given the `rewritten` trees of its state without other owners."""
+
+    counted: bool
+    brief: bool
+    rewritten: frozenset[int]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Routine:
-    """A definition, or a worker for one. If it `normalizes`, its body is the `Case` on `target` that is
+    """A definition, or a worker or a loop of one. If it `normalizes`, its body is the `Case` on `target` that is
     tried at each subterm."""
 
     name: str
@@ -145,9 +200,10 @@ class Routine:
     body: Block
     target: Variable | None = None
     normalizes: bool = False
+    loop: Looping | None = None
 
     @property
-    def trees(self) -> tuple[Variant, ...]:
+    def trees(self) -> tuple[TreeType, ...]:
         """Those of the parameters, which are counted across all of them."""
         return tuple(tree for parameter in self.parameters for tree in trees(parameter.type))
 
@@ -183,6 +239,14 @@ def with_blocks(block: Block, change: Callable[[Block], Block]) -> Block:
     return Block(tuple(lets), end)
 
 
+def either(subject: Atom, pattern: Pattern, then: Block, otherwise: Block) -> Branch:
+    arms = (
+        Arm(pattern, None, then, None),
+        Arm(source.Wildcard(pattern.type, pattern.span), None, otherwise, None),
+    )
+    return Branch(Block((), Case(subject, arms, pattern.span)), pattern.span)
+
+
 def joins(part: Let | End) -> bool:
     """Whether it is or holds a join point that carries a tree."""
     if isinstance(part, Let) and isinstance(part.operation, Branch) and trees(part.variable.type):
@@ -210,6 +274,10 @@ def operands(part: Let | End) -> tuple[Atom, ...]:
     match part.operation if isinstance(part, Let) else part:
         case Build(operands=atoms) | Pack(atoms) | Apply(operands=atoms) | Invoke(operands=atoms):
             return atoms
+        case OnArray(operands=atoms):
+            return atoms
+        case Check(index, _, limit):
+            return index, limit
         case InvokeExternal(callee, atoms):
             return callee, *atoms
         case Item(atom) | Case(atom) | Yield(atom):
@@ -220,6 +288,15 @@ def operands(part: Let | End) -> tuple[Atom, ...]:
 def mentions(let: Let) -> set[Variable]:
     """The variables that it uses at any depth, its own among them."""
     return {atom for part in within(let) for atom in operands(part) if isinstance(atom, Variable)}
+
+
+def free(block: Block) -> list[Variable]:
+    """The variables that it uses but does not define, in the order of the text."""
+    parts = list(within(*block.lets, block.end))
+    own = {part.variable for part in parts if isinstance(part, Let)}
+    own.update(v for part in parts if isinstance(part, Case) for arm in part.arms for v in bound(arm.pattern))
+    used = dict.fromkeys(atom for part in parts for atom in operands(part))
+    return [atom for atom in used if isinstance(atom, Variable) and atom not in own]
 
 
 def components(*atoms: Atom) -> list[Component]:
@@ -244,7 +321,21 @@ def subpatterns(pattern: Pattern) -> tuple[Pattern, ...]:
             return parts
         case source.OrPattern():
             return pattern.alternatives
+        case source.ArrayPattern():
+            return (*pattern.items, pattern.rest) if pattern.rest else pattern.items
     return ()
+
+
+def with_subpatterns(pattern: Pattern, change: Callable[[Pattern], Pattern]) -> Pattern:
+    parts = tuple([change(part) for part in subpatterns(pattern)])
+    match pattern:
+        case source.Binding(type_, span, variable):
+            return source.Binding(type_, span, variable, parts[0])
+        case source.ConstructorPattern(type_, span, constructor):
+            return source.ConstructorPattern(type_, span, constructor, parts)
+        case source.TuplePattern(type_, span) | source.OrPattern(type_, span):
+            return type(pattern)(type_, span, parts)
+    return pattern
 
 
 def bound(pattern: Pattern) -> Iterator[Variable]:
@@ -268,9 +359,12 @@ def placed(case: Case, pattern: Pattern) -> Iterator[tuple[Pattern, list[tuple[C
             pending += [(part, places) for part in parts]
             continue
         counts = [len(trees(part.type)) for part in parts]
-        if isinstance(pattern, source.ConstructorPattern):
+        if isinstance(pattern, source.ConstructorPattern) and pattern.constructor.variant.is_tree:
             ((component, path),) = places
-            places = [(component, (*path, child)) for child in range(sum(counts))]
+            places = [(component, (*path, step)) for step in children(pattern.constructor)]
+        elif isinstance(pattern, source.ConstructorPattern):
+            earlier = pattern.constructor.variant.constructors[: pattern.constructor.index]
+            places = places[sum(len(children(each)) for each in earlier) :]
         for part, count in zip(parts, counts, strict=True):
             pending.append((part, places[:count]))
             places = places[count:]

@@ -72,6 +72,10 @@ class _Printer:
                 return "undefined"
             case core.Apply(operator, operands):
                 return operator + self.atoms(operands)
+            case core.Check(index, relation, limit):
+                return f"check {relation}{self.atoms([index, limit])}"
+            case core.OnArray(action, operands):
+                return action + self.atoms(operands)
             case core.Invoke(routine, operands):
                 return f"call {routine}{self.atoms(operands)}"
             case core.InvokeExternal(callee, operands):
@@ -94,3 +98,4 @@ class _Printer:
                 return f"({', '.join(parts)})"
             case source.OrPattern():
                 return f"({' | '.join(parts)})"
+        raise AssertionError("an array pattern has become a guard")

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from rew.lang import program as source
+from rew.lang.flatten import parts
 from rew.lang.program import Pattern, Variable
-from rew.lang.types import BOOL, Arrow, Product, Scalar, Type
+from rew.lang.types import BOOL, I64, Arrow, Product, Scalar, Type, Variant
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Block, Let, Routine, Routines
 from rew.paths.core.print import printed_routine
+from rew.paths.trees import untexted
 
 
 class InvalidCoreError(Exception):
@@ -68,7 +70,7 @@ def blocks_yield_what_is_expected(routine: Routine, _: Routines) -> Iterator[str
     pending: list[tuple[Block, Type]] = [(routine.body, routine.result)]
     for block, type_ in pending:
         pending += ((inner, let.variable.type) for let in block.lets for inner in core.blocks(let))
-        if isinstance(block.end, core.Yield) and block.end.value.type != type_:
+        if isinstance(block.end, core.Yield) and untexted(block.end.value.type) != untexted(type_):
             yield f"a block yields `{block.end.value.type}` for `{type_}`"
         for arm in block.end.arms if isinstance(block.end, core.Case) else ():
             pending += [(arm.body, type_), *([(arm.guard, BOOL)] if arm.guard else [])]
@@ -92,7 +94,7 @@ def _given(operands: Iterable[Atom], types: Iterable[Type]) -> bool:
     """A pure function may stand for one that is not."""
 
     def plain(type_: Type) -> object:
-        return (type_.parameters, type_.result) if isinstance(type_, Arrow) else type_
+        return (type_.parameters, type_.result) if isinstance(type_, Arrow) else untexted(type_)
 
     return [plain(operand.type) for operand in operands] == list(map(plain, types))
 
@@ -101,16 +103,23 @@ def _fits(operation: core.Operation, type_: Type, routines: Routines) -> bool:
     match operation:
         case core.Build(constructor, operands):
             return constructor.variant is type_ and _given(operands, (f.type for f in constructor.fields))
+        case core.Pack(operands) if isinstance(type_, Variant) and not _given(operands, [type_]):
+            given = (part for operand in operands for part in parts(operand.type))
+            return [*map(untexted, given)] == [*map(untexted, parts(type_))]
         case core.Pack(operands):
             return _given(operands, type_.items if isinstance(type_, Product) and operands[1:] else [type_])
         case core.Item(whole, index):
-            return isinstance(whole.type, Product) and whole.type.items[index : index + 1] == (type_,)
+            return isinstance(whole.type, Product) and _given([Variable("", type_)], whole.type.items[index : index + 1])
         case core.Apply():
             return isinstance(type_, Scalar)
+        case core.Check(index, _, limit):
+            return isinstance(index.type, Scalar) and index.type.is_integer and limit.type == type_ == I64
+        case core.OnArray(action, (array, *_)) if action in core.UPDATES:
+            return _given([array], [type_])
         case core.Invoke(name, operands):
             callee = routines.get(name)
             return bool(
-                callee and callee.result == type_ and _given(operands, (p.type for p in callee.parameters))
+                callee and untexted(callee.result) == untexted(type_) and _given(operands, (p.type for p in callee.parameters))
             )
         case core.InvokeExternal(callee, operands):
             arrow = callee.type
@@ -126,4 +135,4 @@ def _matches(pattern: Pattern, type_: Type) -> bool:
             types = [member.type for member in constructor.fields]
         case source.TuplePattern() if isinstance(type_, Product):
             types = list(type_.items)
-    return pattern.type == type_ and len(parts) == len(types) and all(map(_matches, parts, types))
+    return untexted(pattern.type) == untexted(type_) and len(parts) == len(types) and all(map(_matches, parts, types))

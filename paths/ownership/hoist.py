@@ -10,13 +10,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from rew.lang.flatten import trees
 from rew.lang.program import Variable
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Block, Component, Let, Routine, Routines
 from rew.paths.ownership.origins import Origin, either
 from rew.paths.ownership.purity import Purity
 from rew.paths.ownership.signatures import Flow
+from rew.paths.trees import trees
 
 
 def hoist(routines: Routines, flow: Flow) -> dict[str, Routine]:
@@ -27,9 +27,24 @@ def hoist(routines: Routines, flow: Flow) -> dict[str, Routine]:
 
 
 def _rewrites(let: Let) -> bool:
-    """Whether it is or holds a call that gives a tree."""
+    """Whether it is or holds a call that gives a tree, or an update of an array."""
     parts = (part for part in core.within(let) if isinstance(part, Let))
-    return any(isinstance(part.operation, core.Invoke) and trees(part.variable.type) for part in parts)
+    return any(
+        _updates(part) or (isinstance(part.operation, core.Invoke) and trees(part.variable.type)) for part in parts
+    )
+
+
+def _updates(let: Let) -> bool:
+    return isinstance(let.operation, core.OnArray) and let.operation.action in core.UPDATES
+
+
+def _needs_its_check(let: Let) -> bool:
+    """Whether it is safe only after a check that it does not mention."""
+    return _updates(let) or (isinstance(let.operation, core.OnArray) and let.operation.action in ("slice", "convert"))
+
+
+def _reads(let: Let) -> bool:
+    return not trees(let.variable.type) or (isinstance(let.operation, core.OnArray) and let.operation.action == "index")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +85,7 @@ def _reordered(row: list[_Facts], end: core.End) -> list[Let]:
     waiting, pure, free = {call.let.variable}, call.pure, []
     last = isinstance(end, core.Yield)
     for each in rest:
-        if waiting.isdisjoint(each.uses) and (pure or each.pure):
+        if waiting.isdisjoint(each.uses) and (pure or each.pure) and not _needs_its_check(each.let):
             free.append(each)
         else:
             waiting.add(each.let.variable)
@@ -80,7 +95,7 @@ def _reordered(row: list[_Facts], end: core.End) -> list[Let]:
     wanted: set[Variable] = set()
     ordered = False  # an impure one goes early, so all that are before it do
     for each in reversed(free):
-        reader = not trees(each.let.variable.type) and (last or each.reads.meets(call.reads))
+        reader = _reads(each.let) and (last or each.reads.meets(call.reads))
         if reader or each.let.variable in wanted or (ordered and not each.pure):
             early.add(each)
             wanted |= each.uses

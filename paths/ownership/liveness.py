@@ -12,9 +12,11 @@ from typing import TypeAlias
 
 from rew.lang import program as source
 from rew.lang.program import Variable
+from rew.lang.types import holds_tree
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Block, Component, Let
 from rew.paths.stores import Path
+from rew.paths.trees import children
 
 MOST_PATHS = 64  # Past this many, the deepest are taken together.
 
@@ -33,6 +35,7 @@ class Need:
     surely: bool = False  # all of it is consumed, whichever way the routine goes
     returned: bool = False  # the routine's borrowed result may lie in it
     ends: tuple[tuple[Path, Destination], ...] = ()  # where some of its subtrees are likely to end
+    updated: bool = False  # it is an array whose elements may be changed
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.subtrees)
@@ -57,6 +60,7 @@ class Need:
             self.surely or earlier.surely,
             self.returned or earlier.returned,
             (*self.ends, *(each for each in earlier.ends if each[0] not in known))[:MOST_PATHS],
+            self.updated or earlier.updated,
         )
 
     def below(self, child: int) -> Need:
@@ -185,8 +189,10 @@ class _Tracing:
                 return self.block(block, results, _before(later, defined, ()))
             case core.Pack() | core.Item():
                 given, asked = core.aliased(operation), results
-            case core.Build():
-                asked = [results[0].below(child) for child in range(len(given))]
+            case core.Build() if results:
+                asked = [results[0].below(step) for step in children(operation.constructor)]
+            case core.OnArray():
+                asked = _of_operands(operation, results, len(given))
             case core.Invoke():
                 asked = self.calling(operation, results)
             case _:
@@ -216,9 +222,27 @@ class _Tracing:
         return needs
 
 
+def _of_operands(operation: core.OnArray, results: Sequence[Need], count: int) -> list[Need]:
+    """An array that nothing needs is not made."""
+    returned, consumed = any(need.returned for need in results), any(need.consumed for need in results)
+    maybe = replace(CONSUMED, surely=False)
+    match operation.action:
+        case "len" | "index" | "take":
+            return [maybe if consumed and operation.action == "take" else replace(READ, returned=returned)]
+        case _ if not any(results):
+            return [NOTHING] * count
+        case "slice" | "convert":
+            moves = consumed and (operation.is_prefix or holds_tree(operation.operands[0].type))
+            return [replace(maybe if moves else READ, returned=returned)]
+        case "list":
+            return [CONSUMED] * count
+    changed = replace(CONSUMED, updated=True).bound_for(results[0].destination)
+    return [changed, *[READ if operation.action == "concat" else CONSUMED] * (count - 1)][:count]
+
+
 def _matching(case: core.Case, pattern: source.Pattern, inside: Needs) -> Iterable[tuple[Component, Need]]:
     for part, places in core.placed(case, pattern):
-        if isinstance(part, source.ConstructorPattern):
+        if isinstance(part, source.ConstructorPattern) and part.constructor.variant.is_tree:
             yield places[0][0], Need(nodes=frozenset({places[0][1]}))
         elif isinstance(part, source.Binding):
             for name, (tree, path) in zip(core.components(part.variable), places, strict=True):

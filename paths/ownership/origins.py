@@ -12,12 +12,13 @@ from itertools import takewhile
 from typing import TypeAlias
 
 from rew.lang import program as source
-from rew.lang.flatten import reached, trees
-from rew.lang.types import Constructor
+from rew.lang.flatten import reached
+from rew.lang.types import Array, Constructor
 from rew.paths.core import ir as core
 from rew.paths.core.graph import CallGraph
 from rew.paths.core.ir import Atom, Block, Component, Routine
 from rew.paths.stores import Extent, Path, extent_of, widest
+from rew.paths.trees import trees
 
 MOST_PARTS = 16  # Past this many, the parts of one tree are taken together.
 LARGEST_CONSTANT = 16  # nodes
@@ -130,6 +131,8 @@ def _can_lend(routine: Routine, lending: Lending) -> bool:
     """All its results must lie in one store: that of the lenders or, if there are none, that of the first."""
     results = trees(routine.result)
     roots = [routine.trees[n] for n in lending.lenders] or results[:1]
+    if any(isinstance(type_, Array) for type_ in (*results, *roots)):
+        return False
     shared = set(results) <= {type_ for root in roots for type_ in reached(root)}
     return shared and bool(lending.lenders or all(lending.extents))
 
@@ -189,6 +192,13 @@ class _Tracing:
                 return [self.found[tree] for tree in core.aliased(operation)]
             case core.Branch(block):
                 return self.block(block, matched, len(results))
+            case core.OnArray("index" | "take" | "slice" | "convert" as action, (array, *_)):
+                (whole,) = self.of(array)
+                inner = action in ("index", "take") and not whole.made
+                return [replace(whole, exact=False, made_below=whole.made, smaller=inner)] * len(results)
+            case core.OnArray(_, operands):
+                parts = either(self.of(*operands)).parts
+                return [Origin(parts | {(tree, ())}, None, True, True, False, False) for tree in results]
             case core.Build(constructor, operands):
                 given = core.components(*operands)
                 built = _built(constructor, [self.constants.get(tree) or self.found[tree] for tree in given])

@@ -12,11 +12,10 @@ from rew.lang.program import Constant
 from rew.lang.types import Arrow, Scalar
 from rew.paths.core import ir as core
 from rew.paths.core.graph import CallGraph
-from rew.paths.core.ir import Block, Let, Routine
+from rew.paths.core.ir import DIVISIONS, Block, Let, Routine
 from rew.paths.match.automaton import covers
 from rew.paths.ownership.origins import Origins
 
-DIVISIONS = ("div", "mod", "floor_div", "floor_mod")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,7 @@ class Purity:
                 return self.of_block(block)
             case core.InvokeExternal(callee):
                 return isinstance(callee.type, Arrow) and callee.type.pure
-            case core.Apply("index"):
+            case core.Check():
                 return False
             case core.Apply(operator, (_, divisor)) if operator in DIVISIONS:
                 integral = isinstance(divisor.type, Scalar) and divisor.type.is_integer
@@ -56,7 +55,8 @@ def purity(graph: CallGraph, origins: Origins) -> Purity:
     for group in (group for group in graph.groups if graph.callers[group[0]]):
         routines = [graph.routines[name] for name in group]
         found |= dict.fromkeys(group, True)
-        ends = not graph.cycles[group[0]] or _descends(routines, origins)
+        loop = None if routines[1:] else routines[0].loop
+        ends = not graph.cycles[group[0]] or (loop.counted or loop.brief if loop else _descends(routines, origins))
         pure = ends and all(not each.normalizes and Purity(found).of_block(each.body) for each in routines)
         found |= dict.fromkeys(group, pure)
     return Purity(found)

@@ -10,13 +10,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from rew.lang.flatten import trees
+from rew.lang.types import Array
 from rew.paths.core import ir as core
 from rew.paths.core.graph import CallGraph, call_graph
 from rew.paths.core.ir import Block, Let, Routine, Routines
 from rew.paths.ownership.liveness import CONSUMED, NOTHING, READ, Liveness, Need, liveness
 from rew.paths.ownership.origins import Lending, Origin, Origins, origins
 from rew.paths.ownership.purity import Purity, purity
+from rew.paths.trees import trees
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class Signature:
     rebuilt: frozenset[int] = frozenset()  # those that it consumes only in the second way
     reusable: frozenset[int] = frozenset()
     matched: frozenset[int] = frozenset()  # those that it takes apart itself
+    updated: frozenset[int] = frozenset()  # the arrays whose elements it may change
     renews: bool = False  # it could lend its results, but a recursion under it makes trees as it goes
 
     def borrowed_by(self, results: Sequence[Need]) -> bool:
@@ -51,10 +53,13 @@ class Signature:
             return [lent if n in self.lending.lenders else READ for n in range(len(given))]
         taken = self.owned if recursive else self.consumed
         surely = not self.lending or any(need.surely for need in results)
-        asked = [replace(CONSUMED, surely=surely) if n in taken else READ for n in range(len(given))]
+        asked = [
+            replace(CONSUMED, surely=surely, updated=n in self.updated) if n in taken else READ
+            for n in range(len(given))
+        ]
         free = sorted(taken)
         for type_, need in zip(trees(self.routine.result), results, strict=True):
-            if (n := next((n for n in free if given[n] is type_), None)) is not None:
+            if (n := next((n for n in free if given[n] == type_), None)) is not None:
                 free.remove(n)
                 asked[n] = asked[n].bound_for(need.destination)
         return asked
@@ -108,7 +113,8 @@ def ownership(routines: Routines, flow: Flow) -> Ownership:
         for name in group:
             given, needs = core.components(*routines[name].parameters), found.liveness(name).entry
             matched = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).nodes)
-            found.signatures[name] = replace(found.signatures[name], matched=matched, renews=renews)
+            updated = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).updated)
+            found.signatures[name] = replace(found.signatures[name], matched=matched, updated=updated, renews=renews)
     return found
 
 
@@ -177,8 +183,8 @@ class _Inference:
     def reuse(self, own: Signature) -> bool:
         """A tree that is passed on whole and still needed afterwards is better left where it is."""
         routine, results = own.routine, trees(own.routine.result)
-        alike = [n for n, type_ in enumerate(routine.trees) if type_ in results]
-        if routine.normalizes or not alike:
+        alike = [n for n, type_ in enumerate(routine.trees) if type_ in results and not isinstance(type_, Array)]
+        if routine.normalizes or routine.loop or not alike:
             return False
         given, after = core.components(*routine.parameters), self.found.liveness(routine.name).after
         kept = {

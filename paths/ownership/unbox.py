@@ -13,13 +13,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rew.lang import program as source
-from rew.lang.flatten import children, reached, trees
+from rew.lang.flatten import reached
 from rew.lang.program import Constant, Pattern, Variable
 from rew.lang.source import Span
 from rew.lang.types import U16, Constructor, Product, Type, Variant
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Arm, Atom, Block, Case, Let, Routine, Routines, Yield
 from rew.paths.ownership.liveness import NOTHING, READ, liveness
+from rew.paths.trees import children, trees
 
 
 def unbox(routines: Routines) -> dict[str, Routine]:
@@ -107,10 +108,10 @@ class _Unboxing:
     def wrapper(self, name: str) -> _Wrapper | None:
         """That of a routine's result. One that is given the wrapper works in its store, and needs no
         worker."""
-        if name not in self.routines or not isinstance(result := self.routines[name].result, Variant):
+        if name not in self.routines or self.routines[name].loop or not isinstance(result := self.routines[name].result, Variant):
             return None
         if result not in self._wrappers:
-            inside = {child for constructor in result.constructors for child in children(constructor)}
+            inside = {child for constructor in result.constructors for child in children(constructor).values()}
             wraps = result.is_tree and not any(result in reached(child) for child in inside)
             self._wrappers[result] = _Wrapper(result) if wraps else None
         wrapper = self._wrappers[result]

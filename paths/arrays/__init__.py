@@ -1,0 +1,1 @@
+"""Arrays and loops in terms of the core language."""

@@ -1,0 +1,172 @@
+"""Comprehensions, conversions and array patterns, in terms of loops, tests and single elements."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rew.lang import program as source
+from rew.lang.flatten import links, untupled
+from rew.lang.program import Expression, Pattern, Variable
+from rew.lang.types import BOOL, I64, Array, Product, Type
+from rew.paths.arrays.phrases import Brief, Phrases, Room, Unchecked
+from rew.paths.core.ir import bound, subpatterns, with_subpatterns
+from rew.paths.trees import untexted
+
+LONGEST_SPELLED_OUT = 8  # A longer pattern of literals is compared by a loop.
+
+
+def comprehension(node: source.Comprehension) -> Expression:
+    say, each, type_ = Phrases(node.span), node.each, node.type
+    assert isinstance(type_, Array)
+    out, count = Variable("out", type_), Variable("count", I64)
+    if node.condition:
+        pushed = Unchecked(type_, node.span, "push", (say.use(out), node.element))
+        next_ = say.choose(node.condition, pushed, say.use(out))
+        return source.Loop(type_, node.span, each, say.naming(out), source.ArrayOf(type_, node.span, ()), None, next_)
+    blank = isinstance(node.element, source.Construct) and not node.element.fields
+    if blank and type_.fixed and isinstance(each.source, source.Constant) and not subpatterns(each.pattern)[1:]:
+        if isinstance(each.stop, source.Constant) and isinstance(each.pattern, source.Binding | source.Wildcard):
+            return source.ArrayOf(type_, node.span, (node.element,) * (type_.capacity or 0))
+
+    def filled(length: Expression, first: Expression, stop: Expression | None = None) -> Expression:
+        start = say.pack(Room(type_, node.span, length), say.number(0))
+        next_ = say.pack(say.put(say.use(out), say.use(count), node.element), say.apply("add", say.use(count), 1))
+        rounds = source.Each(each.pattern, first, stop)
+        loop = Brief(start.type, node.span, rounds, say.naming(out, count), start, None, next_)
+        return say.unpack(loop, lambda out, _: out)
+
+    def counted(first: Expression, stop: Expression) -> Expression:
+        length = say.apply("sub", say.cast(stop, I64), say.cast(first, I64))
+        return filled(say.choose(say.apply("lt", first, stop), length, say.number(0)), first, stop)
+
+    def mapped(xs: Expression) -> Expression:
+        """Subtrees stay where they are."""
+        if untexted(xs.type) != untexted(type_) or not links(type_.element):
+            return filled(say.length(xs), xs)
+        return say.loop(
+            say.length(xs),
+            [xs],
+            lambda out, i: say.put(out, i, say.match(say.at(out, i), (each.pattern, node.element))),
+        )
+
+    if stop := each.stop:
+        return say.let(each.source, lambda first: say.let(stop, lambda stop: counted(first, stop)))
+    return say.let(each.source, mapped)
+
+
+def conversion(node: source.Convert) -> Expression | None:
+    """None if only the storage of the outermost array changes."""
+    say, old, new = Phrases(node.span), node.value.type, node.type
+
+    def converted(value: Expression, type_: Type) -> Expression:
+        return source.Convert(type_, node.span, value)
+
+    if isinstance(new, Product):
+        return say.unpack(node.value, lambda *items: say.pack(*map(converted, items, new.items)))
+    assert isinstance(old, Array) and isinstance(new, Array)
+    if untexted(old.element) == untexted(new.element):
+        return None
+    item = Variable("", old.element)
+    each = source.Each(say.naming(item), converted(node.value, replace(new, element=old.element)), None)
+    return source.Comprehension(new, node.span, each, None, converted(say.use(item), new.element))
+
+
+def without_arrays(clause: source.Clause) -> source.Clause:
+    """Each array pattern only names its array. The guard tests that, and both it and the body take it apart."""
+    postponed: list[tuple[Expression, Pattern]] = []
+
+    def outer(pattern: Pattern) -> Pattern:
+        if not _has_arrays(pattern):
+            return pattern
+        if not isinstance(pattern, source.ArrayPattern | source.OrPattern):
+            return with_subpatterns(pattern, outer)
+        say, whole = Phrases(pattern.span), Variable("", pattern.type)
+        postponed.append((say.use(whole), pattern))
+        return say.naming(whole)
+
+    def binding(body: Expression) -> Expression:
+        for value, pattern in postponed:
+            body = _bound(value, pattern, body)
+        return body
+
+    pattern, say = outer(clause.pattern), Phrases(clause.pattern.span)
+    if not postponed:
+        return clause
+    tests = [*(_test(*each) for each in postponed), *([binding(clause.guard)] if clause.guard else [])]
+    return source.Clause(pattern, _all(say, tests), binding(clause.body), clause.span)
+
+
+def _has_arrays(pattern: Pattern) -> bool:
+    return isinstance(pattern, source.ArrayPattern) or any(map(_has_arrays, subpatterns(pattern)))
+
+
+def _all(say: Phrases, tests: Sequence[Expression]) -> Expression:
+    return say.both(tests[0], _all(say, tests[1:])) if tests[1:] else tests[0]
+
+
+def _parts(array: Expression, pattern: source.ArrayPattern) -> list[tuple[Expression, Pattern]]:
+    say = Phrases(pattern.span)
+    parts = [(say.at(array, say.number(n)), item) for n, item in enumerate(pattern.items)]
+    if pattern.rest:
+        operands = array, say.number(len(parts)), say.length(array)
+        parts.append((Unchecked(pattern.rest.type, pattern.span, "slice", operands), pattern.rest))
+    return parts
+
+
+def _test(value: Expression, pattern: Pattern) -> Expression:
+    say = Phrases(pattern.span)
+    yes, no = (say.number(answer, BOOL) for answer in (True, False))
+    if not isinstance(pattern, source.ArrayPattern):
+        choices = pattern.alternatives if isinstance(pattern, source.OrPattern) else (pattern,)
+        return say.match(value, *((each, yes) for each in choices), (say.anything(value.type), no))
+    literals = [say.number(p.value, p.type) for p in pattern.items if isinstance(p, source.LiteralPattern)]
+    if len(literals) == len(pattern.items) > LONGEST_SPELLED_OUT and not pattern.rest:
+        assert isinstance(value.type, Array)
+        return say.apply("eq", value, source.ArrayOf(value.type.vector, pattern.span, tuple(literals)))
+    fits = say.apply("ge" if pattern.rest else "eq", say.length(value), len(pattern.items))
+    return _all(say, [fits, *(_test(*part) for part in _parts(value, pattern) if _may_miss(part[1]))])
+
+
+def _may_miss(pattern: Pattern) -> bool:
+    naming = isinstance(pattern, source.Binding | source.TuplePattern | source.Wildcard)
+    return not naming or any(map(_may_miss, subpatterns(pattern)))
+
+
+def _bound(value: Expression, pattern: Pattern, body: Expression) -> Expression:
+    """The body, with the names of a pattern that is known to match."""
+    say, names = Phrases(pattern.span), list(bound(pattern))
+    if not names:
+        return body
+    if isinstance(pattern, source.ArrayPattern):
+        for part in reversed(_parts(value, pattern)):
+            body = _bound(*part, body)
+        return body
+    if isinstance(pattern, source.OrPattern):
+        found = say.match(value, *((each, say.pack(*map(say.use, names))) for each in pattern.alternatives))
+        return say.match(found, (say.naming(*names), body))
+    return say.match(value, (pattern, body))
+
+
+def entry(function: source.Function, name: str) -> source.Function | None:
+    """What is called from outside, if that must turn vectors with subtrees into inline arrays or back."""
+
+    def outside(type_: Type) -> Type:
+        if isinstance(type_, Product):
+            return Product(tuple([outside(item) for item in type_.items]))
+        return type_.vector if isinstance(type_, Array) and type_.is_tree else type_
+
+    types = [*(parameter.type for parameter in function.parameters), function.result]
+    if not any(isinstance(part, Array) and part.is_tree and part != part.vector for part in untupled(*types)):
+        return None
+    say, given = Phrases(function.span), {p: Variable(p.name, outside(p.type)) for p in function.parameters}
+    arguments = tuple(source.Convert(p.type, function.span, say.use(own)) for p, own in given.items())
+    call = source.Call(function.result, function.span, function.name, arguments)
+    return replace(
+        function,
+        name=name,
+        parameters=tuple(given.values()),
+        result=(result := outside(function.result)),
+        body=source.Convert(result, function.span, call),
+        target=function.target and given[function.target],
+    )
