@@ -11,12 +11,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from rew.lang.flatten import links
 from rew.paths.cycles import components, cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, FaultKind, Place, Plans, Procedure, Version
-from rew.paths.plan.regions import Region, meet, reads, rearranged, regions, subtrees
+from rew.paths.plan.regions import Region, holder, meet, reads, rearranged, regions, subtrees, updated
 from rew.paths.plan.traverse import Item
+from rew.paths.trees import is_vector
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +104,24 @@ def _rearranging(rearrange: plan.Rearrange) -> Effects:
     )
 
 
+def _updating(step: traverse.Update) -> Effects:
+    arrays = traverse.arrays(step)
+    places, vector = traverse.array_places(*arrays), is_vector(step.array.type)
+    has_trees = bool(links(plan.array_type(step.array).element)) and not isinstance(step, plan.Put)
+    pools = [place.root.store.pool for place in places] if has_trees else []
+    counted, planar = (any(pool and pool.counted == kind for pool in pools) for kind in (True, False))
+    grows = (vector or planar) and not isinstance(step, plan.Put | plan.Empty)
+    return Effects(
+        reads=subtrees(*places) | reads(*traverse.expressions(step)),
+        writes=frozenset() if isinstance(step, plan.Own) else updated(step),
+        grows=grows,
+        frees=planar,
+        counts=counted or (vector and not isinstance(step, plan.Put)),
+        shares=counted and isinstance(step, plan.Fill) and not step.moves,
+        may_exhaust=grows,
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Model:
     """Plans, with the cycles of their calls and a summary of each procedure."""
@@ -159,14 +179,20 @@ class Model:
                 return _rearranging(item)
             case plan.Unshare():
                 return Effects(grows=True, counts=True, may_exhaust=True)
-            case plan.Open(root):
-                return Effects(counts=True) if root.store.counted else Effects(grows=True, may_exhaust=True)
+            case plan.Open(plan.Root(store=store)):
+                planar = bool(store.pool and not store.pool.counted)
+                return Effects(grows=planar, counts=bool(store.pool) and not planar, may_exhaust=planar)
             case plan.Close(root):
-                return Effects(writes=subtrees(Place(root)), counts=root.store.counted)
+                return Effects(writes=subtrees(Place(root)), counts=bool(root.store.pool and root.store.pool.counted))
+            case plan.Focus(_, array) | plan.PushElements(array):
+                return Effects(seen | subtrees(*traverse.array_places(array)))
+            case _ if isinstance(item, traverse.Update):
+                return _updating(item)
             case plan.Probe(call):
                 effects = self.own(call)
                 return replace(effects, faults=effects.faults - {"step-limit"})
             case Call() | plan.TailCall() | plan.Fork():
+                seen |= subtrees(*traverse.array_places(*traverse.arrays(item)))
                 return together([Effects(seen), *map(self.calling, traverse.calls(item))])
             case _:
                 return Effects(seen) if seen else _NONE
@@ -176,7 +202,7 @@ class Model:
         which is what keeps the summaries of recursive procedures finite."""
         summary = self.summaries[call.version]
         given = dict(zip(self.procedures[call.version].roots, traverse.places(call), strict=True))
-        picked = any(isinstance(argument, plan.Child) for argument in call.arguments)
+        picked = any(isinstance(argument, plan.Child | plan.Window) for argument in call.arguments)
 
         def seen(touched: frozenset[Region]) -> frozenset[Region]:
             return frozenset(
@@ -207,7 +233,8 @@ def model(plans: Plans) -> Model:
             for item, call in made[version]:
                 if found.recursive(version, call):
                     callers[call.version][version] = None
-                    diverges = not descends(plans.procedures[version], call)
+                    caller = plans.procedures[version]
+                    diverges = not (descends(caller, call) or (caller.brief and call.version.routine == version.routine))
                     common.append(
                         Effects(may_diverge=diverges, may_exhaust=not isinstance(item, plan.TailCall))
                     )
@@ -241,8 +268,8 @@ def _summary(found: Model, version: Version) -> Effects:
 
 def descends(procedure: Procedure, call: Call) -> bool:
     """Whether the call's first tree lies strictly inside the procedure's first."""
-    first = next((a for a in call.arguments if isinstance(a, Place | plan.Child)), None)
-    if first is None or not procedure.types:
+    first, place = next(((a, at) for a in call.arguments if (at := traverse.place_of(a))), (None, None))
+    if place is None or not procedure.types:
         return False
-    place, deeper = (first.parent, True) if isinstance(first, plan.Child) else (first, bool(first.path))
-    return deeper and place.root is procedure.roots[0]
+    deeper = isinstance(first, plan.Child) or bool(place.path or place.root.within)
+    return deeper and holder(place.root) is procedure.roots[0]

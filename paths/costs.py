@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 
 from rew.lang.diagnostics import Diagnostic, Note, in_order
+from rew.lang.flatten import links
 from rew.lang.program import Program
 from rew.lang.source import Span
 from rew.lang.spelling import either
@@ -16,6 +17,8 @@ from rew.paths.lower.routines import Lowered
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Plans, Procedure, Version
+from rew.paths.plan.regions import holder
+from rew.paths.trees import is_vector
 
 
 def notes(program: Program, lowered: Lowered) -> tuple[Diagnostic, ...]:
@@ -33,9 +36,13 @@ def _copies(copies: Mapping[Version, list[Copied]], outermost: Collection[Versio
     for version, own in copies.items():
         for copied in own:
             if copied.why is not Why.KEPT or version in outermost:
-                what, (reason, way_out) = f"`{copied.name}`" if copied.name else "a subtree", copied.why.value
-                sharing = f"to share it instead, {_asking(copied.span, 'counted')}"
-                message = f"{what} is copied, since {reason}; {way_out}; {sharing}"
+                what = f"`{copied.name}`" if copied.name else "an array" if copied.vector else "a subtree"
+                reason, way_out = copied.why.value
+                if not copied.vector:
+                    way_out += f"; to share it instead, {_asking(copied.span, 'counted')}"
+                elif copied.why is Why.KEPT:
+                    way_out = "make the array inside the function that changes or keeps it"
+                message = f"{what} is copied, since {reason}; {way_out}"
                 yield Diagnostic(message, copied.span, severity="note")
 
 
@@ -111,10 +118,27 @@ def scratch_copies(procedure: Procedure) -> list[plan.Open]:
         if isinstance(item, plan.Rearrange):
             store = item.root.store
             foreign = any(arrival.source.root.store is not store for arrival in item.arrivals)
-            filled.update([item.root] if foreign or (item.copies and not store.counted) else [])
+            filled.update([holder(item.root)] if foreign or (item.copies and not store.counted) else [])
+            filled.update([holder(item.root)] if item.takes and store.layout == "bfs" else [])
+        elif isinstance(item, plan.Fill) and _is_dear(item):
+            filled.update(holder(place.root) for place in traverse.array_places(item.array))
         for call in traverse.calls(item):
             lends = not all(owned for _, owned in call.version.trees)
             places = traverse.places(call) if lends else call.built
-            filled.update(place.root for place in places if not place.root.store.counted)
+            filled.update(place.root for place in places if _has_planes(place.root))
     opened = (item for item in items if isinstance(item, plan.Open) and not item.extent)
-    return [step for step in opened if not (step.beside or step.root.store.counted) or step.root in filled]
+    return [step for step in opened if step.root in filled or not (step.beside or step.root.store.layout not in ("bfs", "linked"))]
+
+
+def _has_planes(root: plan.Root) -> bool:
+    return root.store.pool is not None and not root.store.pool.counted
+
+
+def _is_dear(fill: plan.Fill) -> bool:
+    """Whether it copies a vector, or subtrees that are not counted."""
+    if not fill.source or isinstance(traverse.outermost(fill.source), plan.Static):
+        return False
+    pools = {place.root.store.pool for place in traverse.array_places(fill.array, fill.source)}
+    if links(plan.array_type(fill.array).element) and any(pool and not pool.counted for pool in pools):
+        return not (fill.moves and [pool and pool.layout for pool in pools] == ["linked"])
+    return fill.room is not None and is_vector(fill.array.type)

@@ -11,9 +11,9 @@ hold.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from rew.lang.flatten import TreeType, children, is_inline, is_matrix, labelled, reached, trees
 from rew.lang.program import Program
@@ -84,7 +84,7 @@ class Store:
     """
 
     name: str
-    layout: Layout
+    layout: Layout | Literal["inline", "window"]
     variants: tuple[Variant, ...] = field(repr=False)
     arity: int = field(repr=False)
     tag_type: Scalar = field(repr=False)
@@ -102,6 +102,15 @@ class Store:
     @property
     def counted(self) -> bool:
         return self.layout == "counted"
+
+    @property
+    def pool(self) -> Store | None:
+        """Where the nodes below a root of this store are."""
+        return self
+
+    def holds(self, type_: TreeType) -> bool:
+        """Whether a root may be of that type."""
+        return self.counted and type_.capacity is None if isinstance(type_, Array) else type_ in self.variants
 
     @property
     def hole(self) -> int:
@@ -142,18 +151,12 @@ def stores_of(program: Program) -> dict[TreeType, Store]:
     return stores
 
 
-def with_heap(stores: Mapping[TreeType, Store]) -> dict[TreeType, Store]:
-    """The stores as plans have them: for every counted type, that of all that any of them can hold."""
+def heap_of(stores: Mapping[TreeType, Store], elements: Set[Variant]) -> Store:
+    """The store of all that any counted type can hold, and of the `elements` of vectors."""
     counted = [store for store in stores.values() if store.counted]
-    held = {variant for store in counted for variant in store.variants}
-    heap = next((store for store in counted if len(store.variants) == len(held)), None)
-    if counted and not heap:
-        heap = _store(
-            "heap",
-            "counted",
-            tuple(variant for variant in stores if isinstance(variant, Variant) and variant in held),
-        )
-    return {variant: heap if heap and store.counted else store for variant, store in stores.items()}
+    held = {variant for store in counted for variant in store.variants} | elements
+    variants = tuple(variant for variant in stores if isinstance(variant, Variant) and variant in held)
+    return next((store for store in counted if store.variants == variants), None) or _store("heap", _COUNTED, variants)
 
 
 def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:

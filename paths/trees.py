@@ -45,6 +45,10 @@ class Inline(int):
         return f"{self.constructor.name}[{self.cell}]"
 
 
+def inline_at(path: tuple[int, ...]) -> Inline | None:
+    return path[-1] if path and isinstance(path[-1], Inline) else None
+
+
 def untexted(type_: Type) -> Type:
     """To memory, a `str` is any other array of bytes."""
     match type_:

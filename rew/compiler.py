@@ -26,11 +26,11 @@ from rew.emit.functions.procedures import code
 from rew.emit.module import Module, module
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
+from rew.lang.flatten import TreeType
 from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
 from rew.lang.source import Source
-from rew.lang.types import Variant
-from rew.paths.arrays.updates import in_place
+from rew.paths.arrays.updates import fuse_updates, take_elements
 from rew.paths.core.inline import inline
 from rew.paths.core.ir import Routines
 from rew.paths.core.verify import verify as verify_core
@@ -42,7 +42,7 @@ from rew.paths.ownership.unbox import unbox
 from rew.paths.plan.ir import Plans, Version
 from rew.paths.plan.verify import verify
 from rew.paths.refine import refine
-from rew.paths.stores import Store, stores_of, with_heap
+from rew.paths.stores import Store, stores_of
 from rew.schedule.kernels import Kernel, StoreMove, kernels, store_moves
 from rew.schedule.orbits import orbits
 
@@ -51,8 +51,8 @@ from rew.schedule.orbits import orbits
 class Planned:
     """With the kernels, this is all that is decided: `emit` prints it, and `explain` reports it."""
 
-    stores: Mapping[Variant, Store]
-    kept: Mapping[Variant, Store]
+    stores: Mapping[TreeType, Store]
+    kept: Mapping[TreeType, Store]
     lowered: Plans
     effects: Model
     backups: frozenset[str]
@@ -65,12 +65,13 @@ class Planned:
         return self.effects.plans
 
 
-def lowering(program: Program, stores: Mapping[Variant, Store]) -> Lowered:
+def lowering(program: Program, stores: Mapping[TreeType, Store]) -> Lowered:
     core = _verified("inline", inline(program.definitions))  # helpers written out, and every value named
-    core = _verified("in_place", in_place(core))  # the updates of arrays that need no second array
+    core = _verified("fuse", fuse_updates(core))  # bounded arrays updated in the type that they end in
     core = _verified("unbox", unbox(core))  # results that only wrap trees returned as their parts
     known = flow(core)  # where each tree comes from, and what is pure
     core = _verified("hoist", hoist(core, known))  # readers ahead of the calls that consume what they read
+    core = _verified("take", take_elements(core))  # the last reads of elements
     owners = ownership(core, known)  # what is live, owned and borrowed
     lowered = lower(owners, stores, program.functions)  # tests, calls and rearrangements of places
     if verifying():
@@ -80,8 +81,8 @@ def lowering(program: Program, stores: Mapping[Variant, Store]) -> Lowered:
 
 def planned(program: Program) -> Planned:
     stores = stores_of(program)  # how each type is kept
-    kept = with_heap(stores)  # all the counted ones together
-    lowered = lowering(program, kept).plans
+    first = lowering(program, stores)
+    lowered, kept = first.plans, first.homes.kept
     effects = _through(
         model(lowered),  # what each procedure reads and writes, and how it can fail
         revisit_results,  # no visible guard of a `normalize` is skipped
@@ -149,7 +150,7 @@ def check_costs(program: Program) -> tuple[Diagnostic, ...]:
     """The notes on what it copies. Raises `SpecError` for an `@inplace` that does not hold."""
 
     def passes() -> tuple[Diagnostic, ...]:
-        lowered = lowering(program, with_heap(stores_of(program)))
+        lowered = lowering(program, stores_of(program))
         _refuse_scratch(program, lowered.plans)
         return notes(program, lowered)
 

@@ -110,7 +110,7 @@ def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
         return all(
             len(part.place.path) <= isinstance(part, plan.Tag)
             if isinstance(part, plan.Tag | plan.Load)
-            else not isinstance(part, plan.Element)
+            else not (isinstance(part, traverse.OfArray) and traverse.reads_memory(part))
             for part in traverse.subexpressions(expression)
         )
 

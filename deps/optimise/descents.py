@@ -10,10 +10,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rew.deps.effects import Model, descends
-from rew.lang.types import BOOL, U64
+from rew.lang.types import BOOL, U64, Variant
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Argument, Block, Call, Child, Expr, Let, Place, Procedure, Step
+from rew.paths.plan.regions import holder
+from rew.paths.trees import inline_at
 
 MOST_PREFETCHED_PLANES = 3
 
@@ -63,7 +65,7 @@ def merged(block: Block) -> Block:
 
 
 def _child(argument: Argument) -> Child | None:
-    if isinstance(argument, Place) and argument.path:
+    if isinstance(argument, Place) and argument.path and not inline_at(argument.path):
         return Child(Place(argument.root, argument.path[:-1]), plan.Lit(U64, argument.path[-1]))
     return argument if isinstance(argument, Child) else None
 
@@ -107,7 +109,8 @@ def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
             total += max([most_calls(inner) for inner in traverse.blocks(item)], default=0)
         return total
 
-    return bool(model.cycles[procedure.version]) and most_calls(procedure.body) == 1
+    of_nodes = bool(procedure.types) and isinstance(procedure.types[0], Variant)
+    return bool(model.cycles[procedure.version]) and of_nodes and most_calls(procedure.body) == 1
 
 
 def prefetch_descents(model: Model) -> Model:
@@ -142,7 +145,7 @@ def keeps_its_trees(procedure: Procedure, call: Call) -> bool:
 
     def stays(parameter: plan.Parameter, argument: Argument) -> bool:
         if isinstance(argument, Place | Child):
-            return (argument if isinstance(argument, Place) else argument.parent).root is parameter
+            return holder((argument if isinstance(argument, Place) else argument.parent).root) is parameter
         return isinstance(parameter, plan.Var) or argument is parameter
 
     return all(map(stays, (*procedure.parameters, *procedure.built), (*call.arguments, *call.built)))

@@ -17,7 +17,7 @@ def fork_calls(model: Model) -> Model:
 
 def _forked(procedure: Procedure, model: Model) -> Block:
     def worthwhile(call: Call) -> bool:
-        return model.recursive(procedure.version, call) and bool(traverse.places(call))
+        return model.recursive(procedure.version, call) and bool(traverse.places(call)) and not call.apart
 
     def visit(block: Block) -> Block:
         end = traverse.with_blocks(block.end, visit)

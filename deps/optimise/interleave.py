@@ -19,7 +19,7 @@ LONGEST_COPY = 200
 
 _Simple = (
     plan.ClauseStart | plan.Let | plan.Check | plan.Prefetch | plan.ValueBlock | plan.Yield | plan.Return
-    | plan.Fail | plan.Borrow | plan.If | plan.Switch | plan.JoinPoints | plan.Jump
+    | plan.Fail | plan.Borrow | plan.Focus | plan.If | plan.Switch | plan.JoinPoints | plan.Jump
 )  # fmt: skip
 
 

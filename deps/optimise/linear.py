@@ -42,7 +42,7 @@ def _two_loops(procedure: Procedure, model: Model) -> Block | None:
     if model.cycles[own] != (own,) or own.handed or not goes_down_one_path(procedure, model):
         return None
     recursive = [call for call in traverse.all_calls(procedure.body) if call.version == own]
-    if not all(keeps_its_trees(procedure, call) for call in recursive):
+    if not all(keeps_its_trees(procedure, call) and not call.apart for call in recursive):
         return None
     parameters = enumerate(procedure.parameters)
     steady = {p for n, p in parameters if all(call.arguments[n] is p for call in recursive)}

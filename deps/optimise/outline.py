@@ -75,7 +75,7 @@ class _Outlining:
             body = Block(run, plan.Return(()))
             parameters = tuple(traverse.free(body, {}))
             roots = [parameter for parameter in parameters if isinstance(parameter, Root)]
-            if any(root.lenders for root in roots):
+            if any(root.lenders or root.within for root in roots):
                 return None
             trees = tuple((root.store, root.kind != "borrowed") for root in roots)
             name = f"{self.routine} (clause {len(self.pieces) + 1})"
@@ -90,7 +90,7 @@ class _Outlining:
         """With a variable for each constructor that has no planes. `tags` gains their values."""
         store, nodes = rearrange.root.store, []
         for node in rearrange.nodes:
-            if node.constructor and not store.planes[node.constructor] and not store.counted:
+            if node.constructor and not store.cells[node.constructor] and not store.counted:
                 tag = None
                 if node.retagged or (node.origin != node.path and not store.pooled):
                     tag = self.variables.setdefault((len(tags), store.tag_type), Var("tag", store.tag_type))

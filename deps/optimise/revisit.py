@@ -32,7 +32,7 @@ def _revisiting(block: Block, model: Model) -> Block:
 
     def again(block: Block, hit: bool) -> Block:
         hit |= plan.Count() in block.steps
-        steps = tuple(step for step in block.steps if not isinstance(step, plan.Push))
+        steps = tuple(step for step in block.steps if not isinstance(step, plan.Push | plan.PushElements))
         if hit and isinstance(block.end, plan.Yield | plan.NextItem):
             return Block(steps, plan.NextItem(plan.Place(worklist.cursor), 0))
         return Block(steps, traverse.with_blocks(block.end, lambda inner: again(inner, hit)))

@@ -9,7 +9,7 @@ happens to it is to be stored in a narrower type, it is *fused*: made in that ty
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -20,20 +20,26 @@ from rew.paths.core.ir import Atom, Block, Let, OnArray, Routine, Routines
 from rew.paths.trees import trees, untexted
 
 
-def in_place(routines: Routines) -> dict[str, Routine]:
-    return {name: _updated(routine) for name, routine in routines.items()}
+def fuse_updates(routines: Routines) -> dict[str, Routine]:
+    return _with_arrays(routines, _fused)
 
 
-def _updated(routine: Routine) -> Routine:
-    parts = list(core.within(*routine.body.lets, routine.body.end))
-    lets = {part.variable: part for part in parts if isinstance(part, Let)}
-    if not any(isinstance(let.operation, OnArray) for let in lets.values()):
-        return routine
-    body = _fused(routine.body, lets, Counter(atom for part in parts for atom in core.operands(part)))
-    return replace(routine, body=_Taking(lets).block(body, {})[0])
+def take_elements(routines: Routines) -> dict[str, Routine]:
+    return _with_arrays(routines, lambda body, lets: _Taking(lets).block(body, {})[0])
 
 
-def _fused(body: Block, lets: Mapping[Variable, Let], uses: Counter[Atom]) -> Block:
+def _with_arrays(routines: Routines, change: Callable[[Block, Mapping[Variable, Let]], Block]) -> dict[str, Routine]:
+    def changed(routine: Routine) -> Routine:
+        parts = core.within(*routine.body.lets, routine.body.end)
+        lets = {part.variable: part for part in parts if isinstance(part, Let)}
+        concerned = any(isinstance(let.operation, OnArray) for let in lets.values())
+        return replace(routine, body=change(routine.body, lets)) if concerned else routine
+
+    return {name: changed(routine) for name, routine in routines.items()}
+
+
+def _fused(body: Block, lets: Mapping[Variable, Let]) -> Block:
+    uses = Counter(atom for part in core.within(*body.lets, body.end) for atom in core.operands(part))
     changes: dict[Let, list[Let]] = {}
     for let in reversed(lets.values()):
         if let not in changes and (chain := _chain(let, lets, uses)):

@@ -13,15 +13,16 @@ from enum import IntEnum
 from itertools import islice
 from typing import TypeAlias
 
-from rew.lang.flatten import children, trees
+from rew.lang.flatten import TreeType, links
 from rew.lang.program import Variable
 from rew.lang.source import Span
-from rew.lang.types import Variant
-from rew.paths.lower.heap import Cell, Heap, lenders
+from rew.lang.types import Array
+from rew.paths.lower.heap import Cell, Heap, lenders, surroundings
 from rew.paths.lower.values import Known, Opaque, Part, Shape, Tree, Vacant, Value, trees_of
 from rew.paths.ownership.liveness import READ, Liveness, Need, Point
 from rew.paths.plan.ir import Expr, Lit, Place, Root, Var
 from rew.paths.stores import Store
+from rew.paths.trees import children, inline_at, trees
 
 # One tree for each way.
 Trees: TypeAlias = tuple[Tree, ...]
@@ -44,7 +45,7 @@ class Meeting:
 
     point: Point
     liveness: Liveness
-    going: Callable[[Need, Variant], Place | None]
+    going: Callable[[Need, TreeType], Place | None]
     span: Span
     normalizes: bool
 
@@ -134,7 +135,7 @@ class Agreement:
     def scalar(self, column: tuple[Expr, ...], name: str) -> Var:
         return self.scalars.setdefault(column, Var(name, column[0].type))
 
-    def tree(self, own: Trees, need: Need, type_: Variant, name: str) -> Tree:
+    def tree(self, own: Trees, need: Need, type_: TreeType, name: str) -> Tree:
         """One tree that stands for those of all the ways."""
         if not need:
             return Vacant()
@@ -153,11 +154,11 @@ class Agreement:
             if alike and (read or not any(map(_standing, self.ways, own))):
                 columns = zip(
                     zip(*(shape.children for shape in shapes), strict=True),
-                    children(shapes[0].constructor),
+                    children(shapes[0].constructor).items(),
                     strict=True,
                 )
                 below = (
-                    self.tree(column, need.below(n), kind, "") for n, (column, kind) in enumerate(columns)
+                    self.tree(column, need.below(n), kind, "") for column, (n, kind) in columns
                 )
                 return Shape(shapes[0].constructor, self.parts([shape.parts for shape in shapes], below, ""))
             if need.returned:
@@ -179,7 +180,7 @@ class Agreement:
         self.move(opaque, (opaque,) * len(self.ways), READ)
 
     def pin(self, place: Place) -> None:
-        for lender in lenders(place):
+        for lender in surroundings(place):
             if lender.root in self.base.writable and lender not in self.pinned:
                 self.pinned[lender] = None
                 if any(lender.contains(source) for _, source, _ in self.sources):
@@ -195,7 +196,12 @@ class Agreement:
         pairs = zip(self.ways, places, strict=True)
         stores = list(dict.fromkeys(p.root.store for way, p in pairs if p and not way.extent_at(p)))
         store = stores[0] if stores else base.context.stores[whole.type]
-        places = [place if place and place.root.store is store else None for place in places]
+        if isinstance(whole.type, Array) and not all(p and base.store_at(p).counted for p in places):
+            if links(whole.type.element) or not all(p and _is_steady(p) for p in places):
+                return False
+            store = base.context.stores.window(whole.type, None)
+        else:
+            places = [place if place and place.root.store is store else None for place in places]
         small = all(
             place or way.extent(tree) for way, tree, place in zip(self.ways, own, places, strict=True)
         )
@@ -250,16 +256,17 @@ class Agreement:
             if owner is whole
         )
         stores = [self.store(whole) for whole in (homeless if not exchange else self.moving)]
-        self.pay(Price.NOTHING if all(store.counted for store in stores) else Price.COPIES)
+        self.pay(Price.NOTHING if all(not store.pool or store.pool.counted for store in stores) else Price.COPIES)
         self.homeless = homeless
 
     def near(self, whole: Opaque) -> Root | None:
         """A root that some of its parts come from."""
-        return next((place.root for _, place, owner in self.sources if owner is whole), None)
+        roots = (place.root for _, place, owner in self.sources if owner is whole)
+        return next((root for root in roots if isinstance(whole.type, Array) or root.store.holds(whole.type)), None)
 
     def store(self, whole: Opaque) -> Store:
         """That of a scratch tree for it."""
-        return near.store if (near := self.near(whole)) else self.base.context.stores[whole.type]
+        return self.base.home(whole.type, near.store) if (near := self.near(whole)) else self.base.context.stores[whole.type]
 
     def standing_places(self, whole: Opaque) -> list[Place]:
         own, wanted = self.moving[whole]
@@ -274,16 +281,20 @@ class Agreement:
         return [*filter(None, [self.moving[whole][1]]), *around]
 
     def settle(self, whole: Opaque, candidates: Sequence[Place]) -> bool:
-        stores = {place.root.store for _, place, owner in self.sources if owner is whole}
+        sources = (place for _, place, owner in self.sources if owner is whole)
+        stores = {pool for place in sources if (pool := self.base.store_at(place).pool)}
         for place in candidates:
             admitted = all(heap.admits(place, whole.type) for heap in (self.base, *self.ways))
-            fits = admitted and stores <= {place.root.store}
+            fits = admitted and stores <= {place.root.store.pool}
+            outer = [*surroundings(place)][1:]
+            fits &= not any(at.overlaps(p) for at in outer for p in (*self.homes, *(s for _, s, _ in self.sources)))
             if (
                 fits
                 and self.is_available(place.root)
                 and not any(map(place.overlaps, [*self.homes, *self.pinned]))
             ):
                 self.homes[place] = whole
+                self.pinned |= dict.fromkeys(outer)
                 return True
         return False
 
@@ -321,11 +332,20 @@ class Agreement:
                 intact = False
             if intact or above_home or any(map(place.contains, self.pinned)):
                 cells[place] = cell if cell and intact else Cell(None)
-                pending += [place.below(n) for n in reversed(range(place.root.store.arity))]
+                arrays = (step for heap in (self.base, *self.ways) for step in heap.inline_steps(place))
+                steps = dict.fromkeys([*range(place.root.store.arity), *arrays])
+                pending += [place.below(step) for step in reversed(steps)]
                 continue
             for own, way in zip(targets, self.ways, strict=True):
                 own |= {} if way.is_dead(place) else {place: Vacant()}
         return cells, targets
+
+
+def _is_steady(place: Place) -> bool:
+    """Whether the elements there keep their address: they are in no planes, and in no node that may be unshared."""
+    inside = (lender.root for lender in surroundings(place) if inline_at(lender.path))
+    own = [place.root] if inline_at(place.path) else []
+    return all(root.store.counted and root.kind == "borrowed" for root in (*own, *inside))
 
 
 def _standing(way: Heap, tree: Tree) -> list[Place]:

@@ -10,18 +10,22 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from rew.lang.flatten import TreeType, links
 from rew.lang.source import Span
-from rew.lang.types import Variant
+from rew.lang.types import Array
+from rew.paths.homes import ArrayStore
 from rew.paths.lower.copies import Copied, Why
-from rew.paths.lower.heap import Cell, Heap, lenders
+from rew.paths.lower.embed import embedded, is_filled, physical
+from rew.paths.lower.heap import Cell, Heap, lenders, touches
 from rew.paths.lower.scratch import open_bounded, open_scratch
-from rew.paths.lower.sharing import Sources, rearranged, reusable, shared_sources, unshare, written_nodes
-from rew.paths.lower.values import Opaque, Shape, Tree
+from rew.paths.lower.sharing import Sources, rearranged, reusable, shared_sources, unshare, unshare_above, written_nodes
+from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, variant_of
 from rew.paths.moves import Move
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Place, Root
 from rew.paths.refine import is_intricate
 from rew.paths.stores import Path, Store
+from rew.paths.trees import inline_at, is_vector
 
 
 def arrange(
@@ -47,7 +51,7 @@ def copy_to(heap: Heap, tree: Tree, place: Place, span: Span, why: Why | None) -
 
 def copy_out(heap: Heap, tree: Tree, store: Store, beside: Root | None, why: Why, span: Span) -> Place:
     """Copies a tree to scratch."""
-    place = open_scratch(heap, store, beside, f"a copy, since {why.value[0]}", span)
+    place = open_scratch(heap, heap.home(variant_of(tree), store), beside, f"a copy, since {why.value[0]}", span)
     copy_to(heap, tree, place, span, why)
     return place
 
@@ -76,6 +80,15 @@ def detach_views(heap: Heap, views: Collection[Root], needed: Iterable[Opaque], 
             copy_out(heap, opaque, view.store, view.lenders[0].root, Why.VIEW, span)
     for view in views:
         heap.vacate(Place(view))
+
+
+def release(heap: Heap, taken: Collection[Root], needed: Sequence[Opaque], span: Span) -> None:
+    """Gives up some taken elements, and moves what is needed of them to scratch."""
+    if taken:
+        inside = [Place(root) for root in heap.taken if touches(Place(root), map(Place, taken))]
+        for place in reversed(inside):
+            arrange(heap, {place: Vacant()}, [opaque for opaque in needed if heap.locate(opaque)], span)
+            heap.untake([place.root])
 
 
 def views(heap: Heap) -> list[Root]:
@@ -134,7 +147,7 @@ class _Arranging:
 
     def evacuate(self, opaque: Opaque, pinned: Collection[Place]) -> Place:
         root, reason = self.heap.locate(opaque)[0].root, "a subtree is still needed while its place is reused"
-        place = open_scratch(self.heap, root.store, root, reason, self.span)
+        place = open_scratch(self.heap, self.heap.home(opaque.type, root.store), root, reason, self.span)
         self.rearrange(place.root, {place: opaque}, pinned)
         return place
 
@@ -163,40 +176,66 @@ class _Arranging:
         else:
             sources = _sources(heap, targets, pinned)
         step, cells = _difference(heap, root, targets, sources)
-        if not (however_intricate or root.store.pooled) and is_intricate(step.moves, root.store.arity):
+        if not (however_intricate or root.store.pooled) and is_intricate(physical(step).moves, root.store.arity):
             return self.by_way_of_scratch(root, targets, pinned)
+        if uprooted := [each for each in heap.taken if each.within and _disturbs(step, each.within)]:
+            if not self.lift(root, targets, uprooted):
+                release(heap, uprooted, self.alive, self.span)
+            return self.rearrange(root, targets, pinned, however_intricate)
         if disturbed := [view for view in views(heap) if any(_disturbs(step, at) for at in view.lenders)]:
             detach_views(heap, disturbed, self.alive, self.span)
             return self.rearrange(root, targets, pinned, however_intricate)
+        if isinstance(store := root.store, ArrayStore) and root in heap.context.types:
+            unset = not (step.stays or step.arrivals or store.type.fixed)
+            heap.steps += [plan.Fill(heap.elements(Place(root), store.type), None)] * unset
         if step.keeps_shape and not any(node.fields for node in step.nodes):
             heap.cells = cells
             return
         self.report(step, cells)
         unshare(heap, written_nodes(step) if root.store.counted else ())
+        rows = (t.source for t in step.takes if is_filled(step, t) and links(t.variant))
+        unshare_above(heap, rows)
         rearranged(heap, step)
         before, heap.cells = heap.labelled(root), cells
-        heap.steps.append(replace(step, before=before, after=heap.labelled(root)))
+        heap.steps += embedded(heap, replace(step, before=before, after=heap.labelled(root)))
         heap.writes += 1
+
+    def lift(self, root: Root, targets: Mapping[Place, Tree], uprooted: Sequence[Root]) -> bool:
+        """An element that outlives its array, in planes, first becomes that array's first child. From there it moves
+        like any subtree, and so on `bfs` by a scheduled kernel."""
+        heap, (element, *others) = self.heap, uprooted
+        array, focus = element.within, heap.context.foci.get(element)
+        if others or not (array and focus and array.root is root) or root.store.counted:
+            return False
+        inline, cells = inline_at(array.path), {at: c for at, c in heap.cells.items() if at.root is element}
+        inner = any(touches(Place(other), [Place(element)]) for other in (*heap.taken, *views(heap)) if other is not element)
+        if not inline or inner or heap.cells.get(array) in self.alive or len(links(inline.type.element)) > 1:
+            return False
+        if any(touches(Place(view), [array]) for view in views(heap)):
+            return False
+        heap.steps.append(plan.Keep(focus.array, focus.index))
+        heap.untake([element])
+        heap.vacate(array)
+        first = Place(root, (*array.path[:-1], inline.row[0]))
+        heap.cells |= {first.below(*at.path): cell for at, cell in cells.items()}
+        return True
 
     def report(self, step: plan.Rearrange, after: Mapping[Place, Cell | Opaque]) -> None:
         heap = self.heap
         for arrival in step.arrivals:
-            source, why = arrival.source, self.why
+            source, why, type_ = arrival.source, self.why, arrival.variant
             if isinstance(arrival, plan.Take):
-                why = Why.OTHER_STORE if source.root.store is not step.root.store else None
-            elif why is Why.USED_TWICE and all(at.root.kind == "borrowed" for at in lenders(source)):
-                why = Why.KEPT
-            elif why is Why.USED_TWICE and source.root.lenders:
-                why = Why.KEPT if all(at.root not in heap.writable for at in lenders(source)) else Why.VIEW
-            if (
-                why
-                and not heap.extent_at(source)
-                and not (source.root.store.counted and step.root.store.counted)
-            ):
+                why = Why.OTHER_STORE if source.root.store.pool is not step.root.store.pool else None
+            elif why is Why.USED_TWICE:
+                why = heap.why_copied(source, why)
+            if isinstance(type_, Array) and is_filled(step, arrival):
+                dear = heap.is_dear(source, type_, step.root.store)
+            else:
+                dear = not heap.extent_at(source) and not (source.root.store.counted and step.root.store.counted)
+            if why and dear:
                 cell = after[Place(step.root, arrival.destination)]
-                heap.context.copies.append(
-                    Copied(heap.name(cell) if isinstance(cell, Opaque) else "", why, self.span)
-                )
+                name = heap.name(cell) if isinstance(cell, Opaque) else ""
+                heap.context.copies.append(Copied(name, why, self.span, is_vector(type_)))
 
 
 def _is_node(cell: Cell | Opaque) -> bool:
@@ -236,7 +275,7 @@ def _difference(
         source = _inside(place, destinations) if place.root is root else None
         return destinations[source].below(*place.path[len(source.path) :]) if source else place
 
-    def variant(at: Place) -> Variant:
+    def variant(at: Place) -> TreeType:
         if isinstance(cell := wanted[at], Opaque):
             return cell.type
         assert cell.constructor
@@ -329,8 +368,8 @@ def _merge(
                 del sources[at]
             sources[place] = whole
             return
-    for index, child in enumerate(tree.children):
-        _merge(heap, place.below(index), child, sources, pinned)
+    for step, child in tree.below:
+        _merge(heap, place.below(step), child, sources, pinned)
 
 
 def _rebuild(

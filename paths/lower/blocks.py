@@ -10,21 +10,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rew.lang.flatten import scalars, trees
+from rew.lang.flatten import TreeType, is_inline, scalars
 from rew.lang.program import Constant, Extern, Variable
 from rew.lang.source import Span
-from rew.lang.types import BOOL, Product, Scalar, Variant
+from rew.lang.types import BOOL, Product, Scalar
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Let
 from rew.paths.lower.agreement import Meeting, Price
 from rew.paths.lower.arrange import forgotten
+from rew.paths.lower.arrays import Acting
 from rew.paths.lower.calls import call
 from rew.paths.lower.convention import Site, convention
 from rew.paths.lower.copies import Why
 from rew.paths.lower.decide import Decision
 from rew.paths.lower.heap import Heap
 from rew.paths.lower.joins import join, straighten
-from rew.paths.lower.primitives import Equality, apply
+from rew.paths.lower.primitives import apply, check, equality
 from rew.paths.lower.results import Results
 from rew.paths.lower.scratch import close_unneeded
 from rew.paths.lower.tail import lend_last, run_last
@@ -44,6 +45,7 @@ from rew.paths.ownership.signatures import Ownership, Signature
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Handle, Lit, Place, Var
+from rew.paths.trees import inline_at, trees
 
 # Ways that stay apart repeat the rest of their block. They are joined at any price before that makes a block
 # this many times as long.
@@ -163,6 +165,7 @@ class Lowering:
         """It may change nothing that exists outside it, since other clauses may follow."""
         inner, holds, result = heap.branch(), Variable("", BOOL), Var("", BOOL)
         inner.writable = inner.scratch = inner.spares = ()
+        inner.taken = {}
         for way in self.block(inner, guard, holds):
             close_unneeded(way, ())
             way.end = plan.Yield(scalars_of(way.values[holds]))
@@ -175,9 +178,19 @@ class Lowering:
                 return self.branch(heap, block, let.variable)
             case core.Invoke() as invoke:
                 self.invoke(heap, let, invoke, self.liveness.after[let].needs)
+            case core.OnArray() as action:
+                heap.values[let.variable] = self.on_array(heap, let, action)
             case _:
                 heap.values[let.variable] = self.operation(heap, let)
         return [heap]
+
+    def on_array(self, heap: Heap, let: Let, action: core.OnArray) -> Value:
+        needs = self.liveness.after[let].needs
+        own = [needs.get(tree, NOTHING) for tree in core.components(let.variable)]
+        rest = {tree: need for tree, need in needs.items() if tree[0] is not let.variable} if own else {}
+        others = {tree: need for tree, need in rest.items() if (tree[0],) != action.operands[:1]}
+        operands = [_value(heap, operand) for operand in action.operands]
+        return Acting(heap, action, let.variable, operands, own, _needed(heap, rest), _needed(heap, others)).value()
 
     def branch(self, heap: Heap, block: core.Block, variable: Variable) -> list[Heap]:
         clauses, start = heap.clauses, len(heap.steps)
@@ -205,8 +218,10 @@ class Lowering:
                         store, span = heap.context.stores[constructor.variant], self.signature.routine.span
                         return (forgotten(heap, shape, store, Why.LARGE, span),)
                 return value
-            case core.Apply("eq" | "ne" as operator, (left, right)):
-                same = Equality(heap).values(left.type, _value(heap, left), _value(heap, right))
+            case core.Check(index, _, limit) as checked:
+                return (heap.let(check(heap, checked, _value(heap, index, limit))),)
+            case core.Apply("eq" | "ne" as operator, (left, right), span):
+                same = equality(heap, left.type, _value(heap, left), _value(heap, right), span)
                 return (heap.let(same if operator == "eq" else traverse.negate(same), variable.name),)
             case core.Apply(operator, operands, span):
                 assert isinstance(variable.type, Scalar)
@@ -222,11 +237,12 @@ class Lowering:
                 return (result,)
         raise AssertionError("calls and branches depend on what follows them")
 
-    def going(self, need: Need, type_: Variant) -> Place | None:
+    def going(self, need: Need, type_: TreeType) -> Place | None:
         if not (self.results.ends and (destination := need.destination)):
             return None
         root, path = self.results.ends[destination[0]], destination[1]
-        return Place(root, path) if type_ in root.store.variants else None
+        fits = inline.type == type_ if (inline := inline_at(path)) else root.store.holds(type_)
+        return Place(root, path) if fits and not (path and is_inline(type_) and not inline) else None
 
     def site(self, heap: Heap, let: Let, invoke: core.Invoke) -> Site:
         """As if the result were consumed, and nothing else needed."""

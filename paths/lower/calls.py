@@ -8,20 +8,27 @@ to its own destination first. Anything else gets a scratch tree.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from rew.lang.flatten import trees
-from rew.lang.types import PTR, U64, Variant
+from rew.lang.flatten import TreeType, links
+from rew.lang.records import record
+from rew.lang.types import PTR, U64, Array
 from rew.paths.core.naming import definition_name
-from rew.paths.lower.arrange import arrange, lend
+from rew.paths.homes import ArrayStore
+from rew.paths.lower.arrange import arrange, copy_out, lend
 from rew.paths.lower.convention import Convention, Site, can_own, roots_of
 from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.heap import Cell, Heap, lenders, touches
 from rew.paths.lower.scratch import close_unneeded, forget, open_bounded, open_scratch
-from rew.paths.lower.sharing import unshare_above
+from rew.paths.lower.sharing import own_array, unshare_above
 from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, trees_of, variant_of
 from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
 from rew.paths.plan.ir import Place, Root, Var
+from rew.paths.stores import Store
+from rew.paths.trees import inline_at, is_vector, trees
+
+_PLANAR = ("bfs", "linked")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +57,8 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
             places[n] = next(iter(heap.clear_of(given[n], consumed)), None) or lend(
                 heap, given[n], home, site.span
             )
+            if _lacks_a_row(heap, places[n]):
+                places[n] = copy_out(heap, given[n], home, None, Why.CONSTRUCTED, site.span)
     fallbacks = _fallbacks(heap, site, convention, last)
     spares = list(filter(None, fallbacks))
     # What a borrowed result has been found in must stay, even once it is all matched.
@@ -59,25 +68,33 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
 
     fresh = iter(built)
     ends = [next(fresh) if n is None else places[n] for n in convention.aliases]
-    results = [end.root.store if n is None else n for n, end in zip(convention.aliases, ends, strict=True)]
+    passed = [_passed(heap, places[n], type_, n in convention.owned) for n, type_ in enumerate(callee.routine.trees)]
+    roots = [n for n, (own, _) in enumerate(passed) if not (isinstance(own, ArrayStore) and own.is_handle)]
+    pairs = zip(convention.aliases, ends, strict=True)
+    results = [heap.store_at(end) if n is None else roots.index(n) for n, end in pairs]
     version = plan.Version(
         callee.routine.name,
-        tuple((places[n].root.store, n in convention.owned) for n in range(len(given))),
+        tuple((passed[n][0], n in convention.owned) for n in roots),
         (plan.Borrowed(store),) * len(fallbacks) if store else tuple(results),
         tuple(spare.root.store for spare in spares),
+        tuple(n for n in range(len(given)) if n not in roots),
     )
-    in_order = (places[n] for n in range(len(given)))
+    in_order = (argument for _, argument in passed)
     arguments = tuple(next(in_order) if isinstance(part, Tree) else part for part in site.arguments)
     addresses = [(Var("", PTR), Var("", U64)) for _ in fallbacks]
     scalars = (*(part for part in site.results if isinstance(part, Var)), *(v for a in addresses for v in a))
     unshare_above(heap, consumed)
-    heap.steps.append(plan.Call(version, arguments, (*built, *spares), scalars))
+    for n in sorted(callee.routine.loop.rewritten.intersection(convention.owned)) if callee.routine.loop else ():
+        if isinstance(array := callee.routine.trees[n], Array):
+            own_array(heap, places[n], array)
+    step = plan.Call(version, arguments, (*built, *spares), scalars)
+    heap.steps.append(replace(step, apart=_may_move_records(step, [*consumed, *spares])))
 
     heap.disown(places.values())
     for place in consumed:
         heap.vacate(place)
     for n in version.handed:
-        forget(heap, places[n].root)
+        forget(heap, places[roots[n]].root)
     for index, tree in enumerate(trees_of(site.results)):
         assert isinstance(tree, Opaque)
         heap.names[tree] = tree.name or f"{definition_name(callee.routine.name)}(…)"
@@ -89,18 +106,48 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
     heap.committed |= bool(ends)
 
 
+def _lacks_a_row(heap: Heap, place: Place) -> bool:
+    """A constant array has no places for its blank trees."""
+    store = place.root.store
+    blanks = isinstance(store, ArrayStore) and not store.trees and bool(links(store.type.element))
+    return blanks and all(map(heap.is_static, lenders(place)))
+
+
+def _passed(heap: Heap, place: Place, type_: TreeType, owned: bool) -> tuple[Store, plan.Argument]:
+    """An array that is lent goes as a window, unless it is a whole vector, which the callee could share."""
+    store = heap.store_at(place)
+    if owned or not isinstance(store, ArrayStore) or not isinstance(type_, Array):
+        return store, place
+    array, window = heap.elements(place, type_), heap.context.stores.window(type_, store.pool)
+    return window, array if isinstance(array, plan.Handle) else plan.Window(array, not window.is_handle)
+
+
+def _may_move_records(call: plan.Call, written: Sequence[Place]) -> bool:
+    """Whether it is given an inline array in planes that it can make grow."""
+    growing = {place.root.store.pool for place in written if not (inline := inline_at(place.path)) or inline.row}
+    places = [*traverse.places(call), *traverse.array_places(*traverse.arrays(call))]
+    records = (at for at in places if (inline := inline_at(at.path)) and record(inline.type).size)
+    return any(not at.root.store.counted and at.root.store in growing for at in records)
+
+
 def _report(heap: Heap, site: Site, n: int) -> None:
     """A tree that is only lent is copied, if parts of it are to end in the result. So is, in effect, one that
     the result would have replaced."""
     callee, tree = site.callee, site.given[n]
     if n not in callee.consumed or heap.extent(tree) or can_own(heap, site, n):
         return
-    if all(place.root.store.counted for place in heap.locate(tree)):
+    type_, places = callee.routine.trees[n], heap.locate(tree)
+    if isinstance(type_, Array):
+        shares = n not in callee.updated and heap.store_at(places[0]).counted
+        if shares or not heap.is_dear(places[0], type_, heap.home(type_, places[0].root.store)):
+            return
+    elif all(place.root.store.counted for place in places):
         return
     own = any(lender.root in heap.writable for place in heap.locate(tree) for lender in lenders(place))
     if n not in callee.rebuilt or (own and any(need.consumed for need in site.needs)):
         needed = own or any(opaque in site.needed for opaque in heap.opaques(tree))
-        heap.context.copies.append(Copied(heap.name(tree), Why.LENT if needed else Why.KEPT, site.span))
+        why = Why.PART if own and places[0].root.store.layout == "window" else Why.LENT if needed else Why.KEPT
+        heap.context.copies.append(Copied(heap.name(tree), why, site.span, is_vector(type_)))
 
 
 def _fallbacks(heap: Heap, site: Site, convention: Convention, last: Last | None) -> list[Place | None]:
@@ -116,9 +163,10 @@ def _fallbacks(heap: Heap, site: Site, convention: Convention, last: Last | None
 def _handed_on(heap: Heap, busy: Sequence[Place], last: Last) -> list[Place]:
     """A loop that makes fresh trees passes its dead roots along, to make them in. After a round or two it has
     all that it needs, opens no more scratch, and runs in constant space."""
-    if not (heap.spares or any(root in heap.writable and not root.store.counted for root in heap.scratch)):
+    if not (heap.spares or any(root in heap.writable and root.store.layout in _PLANAR for root in heap.scratch)):
         return []
     dead = [Place(root) for root in (*last.vacated, *heap.spares) if heap.is_dead(Place(root))]
+    dead = [place for place in dead if place.root.store.layout in _PLANAR]
     return sorted((place for place in dead if place not in busy), key=lambda place: place.root.store.name)
 
 
@@ -126,7 +174,7 @@ def _handed_on(heap: Heap, busy: Sequence[Place], last: Last) -> list[Place]:
 class _Held:
     """The types that a place holds before and after a call. If it `dies`, no result takes it."""
 
-    types: tuple[Variant, ...]
+    types: tuple[TreeType, ...]
     dies: bool = False
 
 
@@ -186,7 +234,9 @@ class _Placement:
         return [o for o in self.kept() if o in broken or all(touches(place, places) for place in found[o])]
 
     def is_free(self, place: Place, also: Sequence[Place] = ()) -> bool:
-        return place.root in self.heap.writable and not any(map(place.overlaps, [*self.claims, *also]))
+        """An array stays where it is while one of its elements is taken."""
+        held = (root.within for root in self.heap.taken if root.within)
+        return place.root in self.heap.writable and not any(map(place.overlaps, [*self.claims, *also, *held]))
 
     def suits(self, place: Place, held: _Held) -> bool:
         """On `counted`, what is handed over is a whole scratch tree. And no node is unshared for the sake of
@@ -195,7 +245,7 @@ class _Placement:
         ready = not place.path or self.site.builds or Place(place.root, place.path[:-1]) in self.heap.own
         if place.root.store.counted and not (whole if held.dies else ready):
             return False
-        return all(self.heap.admits(place, type_) for type_ in held.types)
+        return place.root not in self.heap.context.spans and all(self.heap.admits(place, type_) for type_ in held.types)
 
     def first(self, tree: Tree, held: _Held, candidates: Sequence[Place]) -> Place | None:
         """Claims the first of the places that is free, or can be freed by moves that are due anyway."""
@@ -246,9 +296,12 @@ class _Placement:
         if place := self.first(tree, held, [*filter(None, [wanted]), *self.natural(tree), *self.idle(near)]):
             return place
         choices = (*(root.store for root in near), *(stores[type_] for type_ in held.types))
-        store = next(store for store in choices if all(type_ in store.variants for type_ in held.types))
+        if isinstance(held.types[0], Array):
+            store = stores.home(held.types[0], (root.store for root in near))
+        else:
+            store = next(store for store in choices if all(map(store.holds, held.types)))
         owned = (root for root in heap.writable if root.kind == "owned")
-        beside = next((root for root in (*near, *owned) if root.store is store), None)
+        beside = next((root for root in (*near, *owned) if root.store.pool is store.pool), None)
         if isinstance(tree, Vacant) and wanted and not wanted.path and not self.claims:
             beside = None  # All of it is new and may replace a whole tree, so a pool of its own packs it.
         what = "the result of" if isinstance(tree, Vacant) else "an argument for"
@@ -281,9 +334,9 @@ class _Placement:
         arrange(heap, self.claims, self.kept(), self.site.span)
 
 
-def lifts(heap: Heap, tree: Tree, type_: Variant, vacated: Sequence[Root]) -> list[Place]:
+def lifts(heap: Heap, tree: Tree, type_: TreeType, vacated: Sequence[Root]) -> list[Place]:
     """The roots that an argument of a tail call may move up to, best first. It does not leave its store."""
     near = roots_of(heap, tree)
-    stores = {root.store for root in near}
-    able = (root for root in vacated if type_ in root.store.variants and (root.store in stores or not near))
+    pools = {None, *(root.store.pool for root in near)}
+    able = (root for root in vacated if root.store.holds(type_) and (root.store.pool in pools or not near))
     return [Place(root) for root in sorted(able, key=lambda root: root not in near)]

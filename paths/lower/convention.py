@@ -9,16 +9,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rew.lang.flatten import trees
+from rew.lang.flatten import is_inline
 from rew.lang.source import Span
-from rew.paths.lower.arrange import copy_out, detach_views, views
+from rew.lang.types import Array
+from rew.paths.homes import ArrayStore
+from rew.paths.lower.arrange import copy_out, detach_views, release, views
 from rew.paths.lower.copies import Why
 from rew.paths.lower.heap import Heap, lenders, touches
-from rew.paths.lower.values import Opaque, Shape, Tree, Value, trees_of
+from rew.paths.lower.values import Opaque, Shape, Tree, Value, trees_of, variant_of
 from rew.paths.ownership.liveness import Need
 from rew.paths.ownership.signatures import Signature
 from rew.paths.plan.ir import Place, Root
 from rew.paths.stores import Store
+from rew.paths.trees import trees
 
 MOST_MIXED = 4  # trees of one routine, each of which a recursive call may own or lend
 
@@ -55,6 +58,10 @@ class Convention:
 def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
     """Also copies the parts that would otherwise keep the callee from owning the whole of an argument."""
     callee = site.callee
+    if heap.taken:
+        given = [place for opaque in heap.opaques(*site.given) for place in heap.locate(opaque)]
+        passed = [root for root in heap.taken if root.within in given]
+        release(heap, passed, [*site.needed, *heap.opaques(*site.given)], site.span)
     if (store := _borrowed(heap, site)) and callee.lending:
         others = () if store.counted else sorted(callee.owned - callee.lending.lenders)
         owned = tuple(n for n in others if can_own(heap, site, n))
@@ -74,7 +81,8 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
 
 def roots_of(heap: Heap, tree: Tree) -> list[Root]:
     """The roots from under which parts of a tree can be moved."""
-    return list(dict.fromkeys(place.root for part in heap.opaques(tree) for place in _movable(heap, part)))
+    roots = dict.fromkeys(place.root for part in heap.opaques(tree) for place in _movable(heap, part))
+    return [root for root in roots if isinstance(heap.tree(tree), Opaque) or not isinstance(root.store, ArrayStore)]
 
 
 def _movable(heap: Heap, tree: Tree) -> list[Place]:
@@ -98,10 +106,17 @@ def _outliving(heap: Heap, site: Site) -> set[int]:
             [place for whole in heap.locate(tree) for place in lenders(whole)] if heap.opaques(tree) else []
         )
         kept = ("borrowed", "owned") if heap.tree(tree) in site.needed else ("borrowed",)
-        if places and all(place.root.store.counted and place.root.kind not in kept for place in places):
+        if not places or any(place.root.kind in kept for place in places):
+            continue
+        if isinstance(type_ := variant_of(tree), Array) and not all(heap.store_at(p).counted for p in heap.locate(tree)):
+            # A window may be as long as its array, so only a loop pays for its copy with constant space.
+            outlives = n in site.callee.owned and bool(is_inline(type_) or site.callee.routine.loop)
+        else:
+            outlives = all(place.root.store.counted for place in places)
+        if outlives:
             found.add(n)
             if not can_own(heap, site, n):
-                copy_out(heap, tree, places[0].root.store, None, Why.USED_TWICE, site.span)
+                copy_out(heap, tree, heap.locate(tree)[0].root.store, None, Why.USED_TWICE, site.span)
     return found
 
 
@@ -112,7 +127,7 @@ def _better_lent(heap: Heap, site: Site) -> set[int]:
     searched = callee.lending.lenders if callee.lending and not callee.renews else ()
     for n, tree in enumerate(site.given):
         places = heap.locate(tree)
-        if places and all(place.root.store.counted for place in places):
+        if places and all(place.root.store.counted for place in places) and n not in callee.updated:
             other = callee.routine.trees[n] not in trees(callee.routine.result)
             if n in searched or (other and all(place.path for place in places)):
                 found.add(n)
@@ -139,6 +154,8 @@ def can_own(heap: Heap, site: Site, n: int) -> bool:
     """A constant can be built anew, and an argument that is nowhere yet can be put together."""
     tree = site.given[n]
     places, shared = heap.locate(tree), _shared(heap, site, n)
+    if any(map(heap.is_static, places)):
+        return True
     if not places or any(map(heap.extent_at, places)) or (isinstance(tree, Shape) and not heap.opaques(tree)):
         return True
     return any(
@@ -152,7 +169,7 @@ def _uniform(heap: Heap, site: Site, able: list[int], tail: bool) -> list[int]:
     it goes on as it was called, or else owns all or none, whichever copies fewer. A loop owns all."""
     callee, caller = site.callee, heap.context.version
     wished = sorted(callee.owned | callee.reusable)
-    as_called = [n for n in wished if n < len(caller.trees) and caller.trees[n][1]]
+    as_called = [n for n in wished if caller.owns(n)]
     if len(wished) <= MOST_MIXED or caller.routine not in callee.cycle or able == as_called:
         return able
     lent = [n for n in wished if n not in able]
@@ -189,14 +206,15 @@ def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, .
         fitness = {
             n: (
                 n in site.callee.owned,
-                n in site.callee.matched and heap.context.stores[result].counted and types[n] is result,
+                n in site.callee.matched and heap.context.stores[result].counted and types[n] == result,
                 bool(
                     wanted
+                    and not isinstance(result, Array)
                     and wanted.root in roots_of(heap, site.given[n])
                     and types[n] in wanted.root.store.variants
                     and (types[n] is result or not wanted.root.store.counted)
                 ),
-                types[n] is result,
+                types[n] == result,
             )
             for n in able
             if n not in aliases

@@ -24,13 +24,17 @@ class Why(Enum):
     CONSTRUCTED = "it is part of a new tree that is only read", "pass the parts as arguments of their own"
     OTHER_STORE = "it moves to a tree of another type", "keep both trees inside one type that holds them"
     INTRICATE = "the moves are too intricate to schedule", "split the clause, or use the linked layout"
+    UPDATED = "it is changed while it is still needed", "finish reading it before it is changed"
+    PART = "it lies in another array", "only read it, or change the whole at its last use"
     LARGE = "it is part of a very large term", "build the term in several calls"
 
 
 @dataclass(frozen=True, slots=True)
 class Copied:
-    """A copy of a subtree whose size has no bound. `name` is empty if the user gave it none."""
+    """A copy of a subtree whose size has no bound. `name` is empty if the user gave it none.
+    No layout would share a `vector` that is copied."""
 
     name: str
     why: Why
     span: Span
+    vector: bool = False

@@ -18,6 +18,7 @@ from rew.paths.match.automaton import Accept, Access, Head, State
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Block, Expr, Label, Lit, Var
 from rew.paths.plan.traverse import among, negate
+from rew.paths.trees import trees
 
 
 class _Impossible(Exception):
@@ -135,12 +136,7 @@ class Decision:
             heap.values[variable] = value
             if variable.name and isinstance(type_, Scalar) and isinstance(value[0], Var):
                 names.append((value[0], variable.name))
-            elif (
-                variable.name
-                and isinstance(type_, Variant)
-                and type_.is_tree
-                and isinstance(value[0], Opaque)
-            ):
+            elif variable.name and not isinstance(type_, Product) and trees(type_) and isinstance(value[0], Opaque):
                 heap.names[value[0]] = variable.name
         if accept.arm.span:
             heap.clauses += (accept.arm.span,)

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 
-from rew.lang.flatten import children
+from rew.lang.flatten import TreeType, is_inline, links
 from rew.lang.program import Variable
 from rew.lang.source import Span
-from rew.lang.types import Constructor, Variant
-from rew.paths.lower.copies import Copied
+from rew.lang.types import Array, Constructor
+from rew.paths.homes import ArrayStore, Homes
+from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.values import Known, Opaque, Shape, Tree, Vacant, Value, field_types, unknown
 from rew.paths.ownership.liveness import Need
 from rew.paths.plan import ir as plan
-from rew.paths.plan.ir import Block, End, Expr, Lit, Place, Root, Step, Var
+from rew.paths.plan.ir import Block, Elements, End, Expr, Lit, Place, Root, Step, Var
 from rew.paths.stores import Extent, Store, blank, extent_of, widest
+from rew.paths.trees import Inline, children, inline_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +39,14 @@ class Context:
     `lenders`."""
 
     version: plan.Version
-    stores: Mapping[Variant, Store]
+    stores: Homes
     lenders: tuple[Root, ...] = ()
-    types: dict[Root, Variant] = field(default_factory=dict)  # of the roots at which results end
+    types: dict[Root, TreeType] = field(default_factory=dict)  # of the roots at which results end
     extents: dict[Root, Extent] = field(default_factory=dict)  # of the scratch trees that have a bound
     hosts: dict[Root, Root] = field(default_factory=dict)  # of the scratch trees that share another's pool
     addresses: dict[Root, tuple[Var, Var]] = field(default_factory=dict)  # of the views
+    spans: dict[Root, Elements] = field(default_factory=dict)  # of the arrays that have no root in the plan
+    foci: dict[Root, plan.Focus] = field(default_factory=dict)  # of the elements that have been taken
     copies: list[Copied] = field(default_factory=list)
 
 
@@ -62,7 +66,15 @@ def lenders(place: Place) -> tuple[Place, ...]:
 
 
 def touches(place: Place, others: Iterable[Place]) -> bool:
-    return any(lender.overlaps(other) for other in others for lender in lenders(place))
+    around = list(surroundings(place))
+    return any(outer.overlaps(other) for other in others for outer in around)
+
+
+def surroundings(place: Place) -> Iterator[Place]:
+    """Its lenders, and the arrays whose taken elements those are in."""
+    for lender in lenders(place):
+        yield lender
+        yield from surroundings(lender.root.within) if lender.root.within else ()
 
 
 @dataclass(slots=True, eq=False)
@@ -85,6 +97,7 @@ class Heap:
     repeats: int = 1  # how many heaps are lowering this same piece of the routine
     own: frozenset[Place] = frozenset()  # the counted nodes that surely have no other owner
     matched: dict[Opaque, Shape] = field(default_factory=dict)
+    taken: dict[Root, tuple[Hashable, int]] = field(default_factory=dict)  # which element, and which part of it
     constants: dict[Var, Lit] = field(default_factory=dict)
     names: dict[Opaque, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
@@ -96,7 +109,7 @@ class Heap:
         inner = copy(self)
         inner.cells, inner.values, inner.matched = dict(self.cells), dict(self.values), dict(self.matched)
         inner.constants, inner.names, inner.steps = dict(self.constants), dict(self.names), []
-        inner.end, inner.yields = None, None
+        inner.end, inner.yields, inner.taken = None, None, dict(self.taken)
         return inner
 
     def block(self) -> Block:
@@ -167,7 +180,7 @@ class Heap:
         """The subtrees that must stay in memory to meet a need. A node that was matched needs none."""
         if not need or () in need.subtrees or not isinstance(shape := self.tree(tree), Shape):
             return self.opaques(tree) if need else []
-        return [part for n, child in enumerate(shape.children) for part in self.needed(child, need.below(n))]
+        return [part for n, child in shape.below for part in self.needed(child, need.below(n))]
 
     def remains(self, tree: Tree) -> Tree:
         """The tree without the subtrees that are gone, since nothing needed them."""
@@ -205,7 +218,7 @@ class Heap:
             place, tree = pending.pop()
             if isinstance(tree := self.tree(tree), Shape):
                 yield place, Cell(tree.constructor, tree.fields)
-                pending += reversed([(place.below(n), child) for n, child in enumerate(tree.children)])
+                pending += reversed([(place.below(n), child) for n, child in tree.below])
             elif isinstance(tree, Opaque):
                 yield place, tree
 
@@ -229,18 +242,62 @@ class Heap:
         outer = [lender for place in places for lender in lenders(place)] if self.own else []
         self.own = frozenset(node for node in self.own if not any(at.contains(node) for at in outer))
 
-    def admits(self, place: Place, type_: Variant) -> bool:
+    def untake(self, roots: Iterable[Root]) -> None:
+        """Forgets elements that were taken, and those taken inside them. They stay in their arrays as they are."""
+        gone = list(map(Place, roots))
+        for root in [root for root in self.taken if touches(Place(root), gone)]:
+            self.vacate(Place(root))
+            self.writable = tuple(other for other in self.writable if other is not root)
+            del self.taken[root]
+
+    def store_at(self, place: Place) -> Store:
+        inline = inline_at(place.path)
+        return self.context.stores.inline(inline.type, place.root.store) if inline else place.root.store
+
+    def home(self, type_: TreeType, near: Store) -> Store:
+        """The store of a scratch tree for what has lain in another."""
+        return self.context.stores.home(type_, [near]) if isinstance(type_, Array) else near
+
+    def elements(self, place: Place, type_: Array) -> Elements:
+        return self.context.spans.get(place.root) or plan.Whole(place, type_)
+
+    def is_static(self, place: Place) -> bool:
+        return isinstance(self.context.spans.get(place.root), plan.Static)
+
+    def is_dear(self, source: Place, type_: Array, store: Store) -> bool:
+        """Whether there is no bound on the cost of copying an array's elements to a store."""
+        pools = self.store_at(source).pool, store.pool
+        deep = bool(links(type_.element)) and not all(pool and pool.counted for pool in pools)
+        return (deep or not is_inline(type_)) and not all(map(self.is_static, lenders(source)))
+
+    def why_copied(self, source: Place, otherwise: Why) -> Why:
+        if not any(lender.root in self.writable for lender in lenders(source)):
+            return Why.KEPT if source.root.lenders or source.root.kind == "borrowed" else otherwise
+        return (Why.PART if isinstance(source.root.store, ArrayStore) else Why.VIEW) if source.root.lenders else otherwise
+
+    def inline_steps(self, place: Place) -> list[Inline]:
+        """Those that lead from a place to arrays that are known to be there."""
+        found = (inline_at(at.path) for at in self.cells if at.root is place.root and at.path[:-1] == place.path)
+        return list(filter(None, found))
+
+    def admits(self, place: Place, type_: TreeType) -> bool:
         """Whether a tree of that type may be put at a place. A counted node has room only for its own
         children, and does not know its type, so a repair must be able to tell that from where it stands."""
-        if type_ not in place.root.store.variants:
+        if not self.store_at(place).holds(type_):
             return False
-        if not place.root.store.counted:
-            return True
         if not place.path:
-            return self.context.types.get(place.root, type_) is type_
-        parent, index = self.cells.get(Place(place.root, place.path[:-1])), place.path[-1]
-        below = children(parent.constructor) if isinstance(parent, Cell) and parent.constructor else ()
-        return below[index : index + 1] == (type_,)
+            return not place.root.store.counted or self.context.types.get(place.root, type_) == type_
+        above = [Place(place.root, place.path[:depth]) for depth in range(len(place.path))]
+        if not (place.root.store.counted or is_inline(type_)):
+            rows = ([step.row for step in self.steps_from(at) if isinstance(step, Inline)] for at in above)
+            return not any(child in row for child, own in zip(place.path, rows, strict=True) for row in own)
+        parent = self.cells.get(above[-1])
+        below = children(parent.constructor) if isinstance(parent, Cell) and parent.constructor else {}
+        return below.get(place.path[-1]) == type_
+
+    def steps_from(self, place: Place) -> Iterable[int]:
+        cell = self.cells.get(place)
+        return children(cell.constructor) if isinstance(cell, Cell) and cell.constructor else self.inline_steps(place)
 
     def is_dead(self, place: Place) -> bool:
         cell = self.cells.get(place)
@@ -254,9 +311,9 @@ class Heap:
             return cell is tree
         if not isinstance(cell, Cell) or cell.constructor is not tree.constructor:
             return False
-        below = tree.children + (Vacant(),) * (place.root.store.arity - len(tree.children))
+        below = dict.fromkeys(range(place.root.store.arity), Vacant()) | dict(tree.below)
         return all(map(self.same, cell.fields, tree.fields)) and all(
-            self.holds(place.below(index), child) for index, child in enumerate(below)
+            self.holds(place.below(step), child) for step, child in below.items()
         )
 
     def locate(self, tree: Tree) -> list[Place]:

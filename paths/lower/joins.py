@@ -11,6 +11,7 @@ from dataclasses import fields
 from itertools import islice
 
 from rew.lang.program import Variable
+from rew.lang.types import U64, Array
 from rew.paths.lower.agreement import Agreement, Meeting, Price, View, agreement
 from rew.paths.lower.arrange import arrange, copy_to
 from rew.paths.lower.heap import Heap, Split
@@ -73,6 +74,7 @@ def _commit(agreed: Agreement) -> None:
     for root in reversed(base.scratch):
         if not all(root in way.scratch for way in agreed.ways):
             forget(base, root)
+    base.untake([root for root in base.taken if not all(root in way.taken for way in agreed.ways)])
     for whole in agreed.homeless:
         near, store = agreed.near(whole), agreed.store(whole)
         spares, base.spares = base.spares, ()  # A way may be using them.
@@ -112,7 +114,7 @@ def _shared(agreed: Agreement, place: Place) -> Place:
 
 
 def _addresses(agreed: Agreement, whole: Opaque, view: View) -> tuple[Var, Var]:
-    span, found = agreed.meeting.span, []
+    span, found = agreed.meeting.span, list[tuple[plan.Expr, plan.Expr]]()
     unplaced = [
         way.extent(t) for way, t, p in zip(agreed.ways, view.trees, view.places, strict=True) if not p
     ]
@@ -121,7 +123,11 @@ def _addresses(agreed: Agreement, whole: Opaque, view: View) -> tuple[Var, Var]:
     for way, tree, place in zip(agreed.ways, view.trees, view.places, strict=True):
         if not place:
             copy_to(way, tree, view.lenders[-1], span, None)
-        found.append(address(way, place or view.lenders[-1]))
+        if place and isinstance(whole.type, Array) and not view.store.counted:
+            elements = way.elements(place, whole.type)
+            found.append((plan.First(elements), plan.Op("cast", U64, (plan.Length(elements),))))
+        else:
+            found.append(address(way, place or view.lenders[-1]))
     first, second = zip(*found, strict=True)
     return agreed.scalar(first, ""), agreed.scalar(second, "")
 
@@ -140,4 +146,5 @@ def _move_all(agreed: Agreement) -> None:
         if at.root not in base.writable and all(Place(at.root) in way.cells for way in agreed.ways):
             cells[at] = cell
     base.cells, base.writes = cells, base.writes + 1
+    base.untake([root for root in base.taken if not all(root in way.taken for way in agreed.ways)])
     base.committed = all(way.committed for way in agreed.ways)

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from rew.lang.flatten import children, reached
+from rew.lang.flatten import TreeType, is_inline, reached, within
 from rew.lang.program import Variable
-from rew.lang.types import Constructor, Variant
+from rew.lang.types import Array, Constructor, Variant
 from rew.paths.core import ir as core
 from rew.paths.lower.blocks import Lowering
 from rew.paths.lower.heap import Heap
@@ -21,9 +21,12 @@ from rew.paths.lower.sharing import unshare_above
 from rew.paths.lower.values import Shape, Tree, trees_of
 from rew.paths.match import automaton
 from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Place, Root
+from rew.paths.trees import children, is_vector, tree_type
 
-WorkItem: TypeAlias = tuple[Place, int]
+# A place and the kind of its item, or an array with items in its elements.
+WorkItem: TypeAlias = plan.Push | plan.PushElements
 
 
 def normalize(lowering: Lowering, heap: Heap) -> Block:
@@ -46,7 +49,7 @@ def normalize(lowering: Lowering, heap: Heap) -> Block:
             lowering.results.settle(way, way.values[result], arm.span or routine.span)
             normal = set(list(way.subtrees(subject))[1:])
             items = list(kinds.new(way, trees_of(way.values[result])[0], Place(cursor), target.type, normal))
-            unshare_above(way, (place for place, _ in items))
+            unshare_above(way, map(_place, items))
             rest = _in_order(items)
             way.steps += rest.steps
             way.end = rest.end
@@ -59,15 +62,16 @@ class _Kinds:
     """Kind n visits a `types[n]`, the first being the type that is normalized. The last kind tries."""
 
     cursor: Root
-    types: tuple[Variant, ...]
+    types: tuple[TreeType, ...]
     rewritable: frozenset[Constructor]
 
     @staticmethod
     def of(cursor: Root, subject: Variant, start: automaton.State) -> _Kinds:
         inside = reached(subject)
-        holders = (
-            v for v in cursor.store.variants if v in inside and v is not subject and subject in reached(v)
-        )
+        variants = [variant for variant in cursor.store.variants if variant in inside]
+        fields = within(*(f.type for variant in variants for c in variant.constructors for f in c.fields))
+        vectors = dict.fromkeys(tree_type(type_) for type_ in fields if isinstance(type_, Array) and is_vector(type_))
+        holders = (each for each in (*variants, *vectors) if each is not subject and subject in reached(each))
         rewritable = set(subject.constructors)
         if isinstance(start, automaton.Test):
             cases = dict(start.cases)
@@ -76,23 +80,28 @@ class _Kinds:
             }
         return _Kinds(cursor, (subject, *holders), frozenset(rewritable))
 
-    def visit(self, place: Place, type_: Variant) -> list[WorkItem]:
-        return [(place, self.types.index(type_))] if type_ in self.types else []
+    def visit(self, place: Place, type_: TreeType) -> list[WorkItem]:
+        if is_inline(type_):
+            return [plan.PushElements(plan.Whole(place, type_), self.types)] if self.types[0] in reached(type_) else []
+        return [plan.Push(place, self.types.index(type_))] if type_ in self.types else []
 
     def attempt(self, place: Place, constructor: Constructor) -> list[WorkItem]:
-        return [(place, len(self.types))] if constructor in self.rewritable else []
+        return [plan.Push(place, len(self.types))] if constructor in self.rewritable else []
 
-    def visiting(self, type_: Variant) -> Block:
+    def visiting(self, type_: TreeType) -> Block:
         here, store = Place(self.cursor), self.cursor.store
+        if isinstance(type_, Array):
+            whole = plan.Whole(here, type_)
+            return Block((plan.Own(whole), plan.PushElements(whole, self.types)), plan.Yield(()))
         alike: dict[tuple[WorkItem, ...], list[Constructor]] = {}
         for constructor in type_.constructors:
-            below = (self.visit(here.below(n), child) for n, child in enumerate(children(constructor)))
+            below = (self.visit(here.below(n), child) for n, child in children(constructor).items())
             items = *(item for part in below for item in part), *self.attempt(here, constructor)
             alike.setdefault(items, []).append(constructor)
 
         def branch(items: Sequence[WorkItem], group: Sequence[Constructor]) -> plan.Branch:
             block = _in_order(items)
-            if store.counted and any(place.path for place, _ in items):
+            if store.counted and any(_place(item).path for item in items):
                 block = Block((plan.Unshare(here, None), *block.steps), block.end)
             return plan.Branch(tuple(store.tags[c] for c in group), tuple(c.name for c in group), block)
 
@@ -101,7 +110,7 @@ class _Kinds:
         return Block((), switch) if branches else last.block
 
     def new(
-        self, heap: Heap, tree: Tree, place: Place, type_: Variant, normal: Set[Tree]
+        self, heap: Heap, tree: Tree, place: Place, type_: TreeType, normal: Set[Tree]
     ) -> Iterator[WorkItem]:
         """The items for a result, children first."""
         if (tree := heap.tree(tree)) in normal:
@@ -109,12 +118,16 @@ class _Kinds:
         if not isinstance(tree, Shape):
             yield from self.visit(place, type_)
             return
-        for n, (child, kind) in enumerate(zip(tree.children, children(tree.constructor), strict=True)):
+        for child, (n, kind) in zip(tree.children, children(tree.constructor).items(), strict=True):
             yield from self.new(heap, child, place.below(n), kind, normal)
         yield from self.attempt(place, tree.constructor)
 
 
 def _in_order(items: Sequence[WorkItem]) -> Block:
-    if not items:
-        return Block((), plan.Yield(()))
-    return Block(tuple(plan.Push(*item) for item in reversed(items[1:])), plan.NextItem(*items[0]))
+    if not items or isinstance(first := items[0], plan.PushElements):
+        return Block(tuple(reversed(items)), plan.Yield(()))
+    return Block(tuple(reversed(items[1:])), plan.NextItem(first.place, first.kind))
+
+
+def _place(item: WorkItem) -> Place:
+    return item.place if isinstance(item, plan.Push) else traverse.array_places(item.array)[0]

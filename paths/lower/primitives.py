@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
-from rew.lang.flatten import discriminant, payload, trees
+from rew.lang.flatten import discriminant, payload
 from rew.lang.program import Operator
 from rew.lang.source import Span
-from rew.lang.types import BOOL, U64, Array, Product, Scalar, Type, Variant
+from rew.lang.types import BOOL, I64, U64, Array, Product, Scalar, Type, Variant
+from rew.paths.core.ir import DIVISIONS, Check
+from rew.paths.lower.arrange import lend
 from rew.paths.lower.heap import Heap
 from rew.paths.lower.values import (
     Opaque,
@@ -22,29 +24,43 @@ from rew.paths.lower.values import (
     trees_of,
     variant_of,
 )
-from rew.paths.ownership.purity import DIVISIONS
 from rew.paths.plan import ir as plan
-from rew.paths.plan.ir import FALSE, TRUE, Expr, Fault, Handle, Lit, Op, Var
+from rew.paths.plan.ir import FALSE, TRUE, Expr, Fault, Lit, Op, Var
 from rew.paths.plan.traverse import equals, negate, select
+from rew.paths.trees import children, trees
 
 
 def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value, span: Span) -> Expr:
     """Any operator but `==` and `!=`."""
-    array, values = operands[0], scalars_of(operands)
-    if isinstance(array, Handle):
-        assert isinstance(array.type, Array)
-        if operator == "len":
-            return plan.Length(array)
-        # A negative index becomes a huge one.
-        shown = values[0], plan.Length(array)
-        inside = Op("lt", BOOL, tuple(Op("cast", U64, (each,)) for each in shown))
-        heap.steps.append(plan.Check(inside, Fault("out-of-bounds", span), shown))
-        return plan.Element(array, values[0], result)
+    values = scalars_of(operands)
     if operator in DIVISIONS and result.is_integer and not (isinstance(values[1], Lit) and values[1].value):
         heap.steps.append(
             plan.Check(Op("ne", BOOL, (values[1], Lit(result, 0))), Fault("divide-by-zero", span))
         )
     return negate(values[0]) if operator == "not" else Op(operator, result, values)
+
+
+def check(heap: Heap, checked: Check, operands: Value) -> Expr:
+    """A negative index becomes a huge one."""
+    index, _ = shown = scalars_of(operands)
+    holds = Op(checked.relation, BOOL, tuple(Op("cast", U64, (each,)) for each in shown))
+    heap.steps.append(plan.Check(holds, Fault("out-of-bounds", checked.span, checked.message), shown))
+    return index if index.type == I64 else Op("cast", I64, (index,))
+
+
+def equality(heap: Heap, type_: Type, left: Value, right: Value, span: Span) -> Expr:
+    """A node with arrays is left to the runtime, so it must be somewhere."""
+    pending = [*trees_of(left), *trees_of(right)]
+    for tree in pending:
+        if isinstance(shape := heap.tree(tree), Shape) and not _has_arrays(shape):
+            pending += shape.children
+        elif isinstance(shape, Shape) and not heap.locate(shape):
+            lend(heap, shape, heap.context.stores[shape.constructor.variant], span)
+    return Equality(heap).values(type_, left, right)
+
+
+def _has_arrays(shape: Shape) -> bool:
+    return any(isinstance(child, Array) for child in children(shape.constructor).values())
 
 
 def _all(conditions: Iterable[Expr]) -> Expr:
@@ -96,17 +112,19 @@ class Equality:
         if isinstance(left, Shape) and isinstance(right, Shape):
             if left.constructor is not right.constructor:
                 return FALSE
-            return self.rows(field_types(left.constructor), left.parts, right.parts)
+            if not _has_arrays(left):
+                return self.rows(field_types(left.constructor), left.parts, right.parts)
         for one, other in ((left, right), (right, left)):
             if isinstance(one, Opaque) and isinstance(other, Shape) and not heap.locate(other):
                 return self.against(one, other)
-        equal = Var("equal", BOOL)
-        heap.steps.append(plan.Compare(heap.locate(left)[0], heap.locate(right)[0], equal, variant_of(left)))
+        equal, variant = Var("equal", BOOL), variant_of(left)
+        assert isinstance(variant, Variant)
+        heap.steps.append(plan.Compare(heap.locate(left)[0], heap.locate(right)[0], equal, variant))
         return equal
 
     def against(self, opaque: Opaque, shape: Shape) -> Expr:
         """Tests the constructor first, so that the constructed side need not exist anywhere."""
-        tag = plan.Tag(self.heap.locate(opaque)[0], opaque.type)
+        tag = plan.Tag(self.heap.locate(opaque)[0], shape.constructor.variant)
         inner = self.heap.branch()
         fields = inner.learn(opaque, shape.constructor).parts
         same = Equality(inner).rows(field_types(shape.constructor), fields, shape.parts)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from rew.lang.flatten import scalars, trees
-from rew.lang.types import PTR, U64, Variant
+from rew.lang.flatten import TreeType, is_matrix, scalars, within
+from rew.lang.types import PTR, U64, Array
+from rew.paths.core import ir as core
 from rew.paths.core.ir import Routine
+from rew.paths.core.naming import entry_name
+from rew.paths.homes import Homes, homes
 from rew.paths.lower.blocks import Lowering
 from rew.paths.lower.calls import Last
 from rew.paths.lower.copies import Copied
@@ -21,16 +24,20 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Handle, Place, Plans, Procedure, Root, Var, Version
 from rew.paths.stores import Store
+from rew.paths.trees import is_vector, tree_type, trees
 
 
 @dataclass(frozen=True, slots=True)
 class Lowered:
     plans: Plans
     copies: Mapping[Version, list[Copied]]
+    homes: Homes
 
 
-def lower(ownership: Ownership, stores: Mapping[Variant, Store], public: Iterable[str]) -> Lowered:
-    entries = {name: _entry(ownership.signatures[name].routine, stores) for name in public}
+def lower(ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[str]) -> Lowered:
+    routines = {name: signature.routine for name, signature in ownership.signatures.items()}
+    stores = homes(own, dict.fromkeys(array for routine in routines.values() for array in _arrays(routine)))
+    entries = {name: _entry(routines.get(entry_name(name)) or routines[name], stores) for name in public}
     procedures: dict[Version, Procedure] = {}
     copies: dict[Version, list[Copied]] = {}
     pending = list(entries.values())
@@ -38,31 +45,53 @@ def lower(ownership: Ownership, stores: Mapping[Variant, Store], public: Iterabl
         if version not in procedures:
             procedures[version], copies[version] = _procedure(version, ownership, stores)
             pending += (call.version for call in traverse.all_calls(procedures[version].body))
-    return Lowered(Plans(procedures, entries), copies)
+    return Lowered(Plans(procedures, entries), copies, stores)
 
 
-def _entry(routine: Routine, stores: Mapping[Variant, Store]) -> Version:
-    """From outside, the subject of a `rewrite` is replaced, and every other tree is only read."""
-    targets = routine.targets
-    given = tuple((stores[tree], n in targets) for n, tree in enumerate(routine.trees))
-    built = tuple(stores[tree] for tree in trees(routine.result)[len(targets) :])
-    return Version(routine.name, given, targets + built)
+def _arrays(routine: Routine) -> Iterator[Array]:
+    """Those that are not part of a node."""
+    lets = (part for part in core.within(*routine.body.lets, routine.body.end) if isinstance(part, core.Let))
+    bound = (v for part in core.within(routine.body.end, *routine.body.lets) if isinstance(part, core.Case) for arm in part.arms for v in core.bound(arm.pattern))
+    types = {variable.type: None for variable in (*routine.parameters, *bound, *(let.variable for let in lets))}
+    found = (tree_type(part) for part in within(*types, routine.result) if isinstance(part, Array))
+    return (array for array in found if isinstance(array, Array))
+
+
+def _entry(routine: Routine, stores: Homes) -> Version:
+    """From outside, the trees of the subject of a `rewrite` are replaced, and all else is only read."""
+    given = [(owner, tree) for owner in routine.parameters for tree in trees(owner.type)]
+    roots = [n for n, (owner, tree) in enumerate(given) if tree.is_tree and not is_matrix(owner.type)]
+    targets = iter(routine.targets)
+    aliases = ((next(targets, None), tree) for tree in trees(routine.result))
+    return Version(
+        routine.name,
+        tuple((stores[given[n][1]], n in routine.targets) for n in roots),
+        tuple(roots.index(n) if n is not None and n in roots else stores[tree] for n, tree in aliases),
+        handles=tuple(n for n in range(len(given)) if n not in roots),
+    )
 
 
 def _procedure(
-    version: Version, ownership: Ownership, stores: Mapping[Variant, Store]
+    version: Version, ownership: Ownership, stores: Homes
 ) -> tuple[Procedure, list[Copied]]:
     signature = ownership.signatures[version.routine]
     routine, modes = signature.routine, iter(version.trees)
     values = {variable: unknown([variable.type], variable.name) for variable in routine.parameters}
     parameters: list[plan.Parameter] = []
     held: dict[Root, Opaque] = {}
+    handles: dict[Root, tuple[Opaque, Handle]] = {}
+    types: list[TreeType] = []
     kind: Literal["borrowed", "owned", "scratch"]
     for variable, value in values.items():
         for n, part in enumerate(value):
-            if isinstance(part, Opaque):
+            name = f"{variable.name}_{n}" if len(trees(variable.type)) > 1 else variable.name
+            if isinstance(part, Opaque) and len(held) + len(handles) in version.handles:
+                assert isinstance(part.type, Array)
+                parameters.append(handle := Handle(name, part.type))
+                handles[Root(name, stores.window(part.type, None), "borrowed")] = part, handle
+            elif isinstance(part, Opaque):
                 store, owned = next(modes)
-                name = f"{variable.name}_{n}" if len(trees(variable.type)) > 1 else variable.name
+                types.append(part.type)
                 kind = "scratch" if len(held) in version.handed else "owned" if owned else "borrowed"
                 held[root := Root(name, store, kind)] = part
                 parameters.append(root)
@@ -78,19 +107,23 @@ def _procedure(
     unused = iter(spares)
     fallbacks = [extent and Place(next(unused)) for extent in (lending.extents if lending else ())]
 
-    lenders = [given[n] for n in sorted(lending.lenders)] if lending else []
-    types = dict(zip(ends, trees(routine.result), strict=False))
-    context = Context(version, stores, (*lenders, *(place.root for place in fallbacks if place)), types)
+    lenders = [given[version.root(n)] for n in sorted(lending.lenders)] if lending else []
+    ending = dict(zip(ends, trees(routine.result), strict=False))
+    context = Context(version, stores, (*lenders, *(place.root for place in fallbacks if place)), ending)
+    context.spans.update((root, handle) for root, (_, handle) in handles.items())
     handed = tuple(given[n] for n in version.handed)
     cells = {Place(root): opaque for root, opaque in held.items()}
+    cells |= {Place(root): array for root, (array, _) in handles.items()}
     heap = Heap(
         context, {**cells}, values, writable=ends + vacated + handed, scratch=handed, spares=tuple(unused)
     )
+    rewritten = (n for n in (routine.loop.rewritten if routine.loop else ()) if version.owns(n))
+    heap.own = frozenset(Place(given[version.root(n)]) for n in rewritten if is_vector(routine.trees[n]))
     liveness = ownership.liveness(routine.name, bool(lending))
     lowering = Lowering(signature, ownership, liveness, Results(ends, Last(vacated, fallbacks)))
     body = normalize(lowering, heap) if routine.normalizes else lowering.body(heap)
     built = (*(root for root in ends if root not in held), *spares)
     results = scalars(routine.result) + (PTR, U64) * len(fallbacks)
-    return Procedure(
-        version, tuple(parameters), routine.trees, built, results, body, routine.span
-    ), context.copies
+    brief = bool(routine.loop and routine.loop.brief)
+    procedure = Procedure(version, tuple(parameters), tuple(types), built, results, body, routine.span, brief=brief)
+    return procedure, context.copies

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rew.lang.source import Span
-from rew.paths.lower.heap import Cell, Heap, lenders, touches
+from rew.paths.homes import ArrayStore
+from rew.paths.lower.embed import physical
+from rew.paths.lower.heap import Cell, Heap, surroundings, touches
 from rew.paths.lower.values import Opaque
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Place, Root
@@ -16,7 +18,10 @@ def open_scratch(heap: Heap, store: Store, beside: Root | None, reason: str, spa
     """A spare root, or else a new tree. In a pool, that exchanges subtrees with `beside` for nothing."""
     if not (root := next((spare for spare in heap.spares if spare.store is store), None)):
         root = Root("scratch", store, "scratch")
-        if beside and store.layout == "linked" and beside in heap.writable:
+        while beside and beside.within:
+            beside = beside.within.root
+        linked = store.pool and store.pool.layout == "linked"
+        if beside and linked and beside.store.pool is store.pool and beside in heap.writable:
             heap.context.hosts[root] = heap.context.hosts.get(beside, beside)
         heap.steps.append(plan.Open(root, heap.context.hosts.get(root), reason, span))
     hold(heap, root)
@@ -42,6 +47,7 @@ def hold(heap: Heap, root: Root) -> None:
 
 def forget(heap: Heap, root: Root) -> None:
     """Takes in that a scratch tree has been closed."""
+    heap.untake([root])
     heap.vacate(Place(root))
     heap.scratch, heap.writable = _without(heap.scratch, root), _without(heap.writable, root)
     if root.kind == "scratch":
@@ -55,6 +61,8 @@ def close(heap: Heap, root: Root) -> None:
         _release(heap, root)
     if root.kind == "scratch":
         heap.steps.append(plan.Close(root))
+    elif isinstance(root.store, ArrayStore):
+        heap.steps += [plan.Empty(plan.Whole(Place(root), root.store.type))] if root.store.trees else []
     elif not heap.is_dead(Place(root)):
         whole = (plan.Labelled((), "_", whole=True),)
         heap.steps.append(plan.Rearrange(root, (), dropped=((),), before=whole))
@@ -68,7 +76,8 @@ def _release(heap: Heap, root: Root) -> None:
     dropped = tuple(path for path, cell in cells.items() if isinstance(cell, Opaque))
     if any(root.store.words(constructor) for _, constructor in matched):
         released, before = tuple(path for path, _ in matched), heap.labelled(root)
-        heap.steps.append(plan.Rearrange(root, (), (), (), released, dropped, matched=matched, before=before))
+        step = plan.Rearrange(root, (), (), (), released, dropped, matched=matched, before=before)
+        heap.steps.append(physical(step))
         heap.vacate(Place(root))
 
 
@@ -79,9 +88,9 @@ def close_unneeded(
 
     A copy at a place that is about to be `consumed` is no reason to let the original go.
     """
-    roots, found = {lender.root for place in busy for lender in lenders(place)}, heap.whereabouts()
+    roots, found = {lender.root for place in busy for lender in surroundings(place)}, heap.whereabouts()
     choices = [[place for place in found[opaque] if not touches(place, consumed)] for opaque in needed]
-    roots.update(lender.root for places in choices if len(places) == 1 for lender in lenders(places[0]))
+    roots.update(lender.root for places in choices if len(places) == 1 for lender in surroundings(places[0]))
     choices = [places for places in choices if len(places) != 1]
     for root in reversed(heap.scratch):
         if root not in roots and all(

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from rew.lang.types import Array
 from rew.paths.lower.heap import Cell, Heap
 from rew.paths.lower.values import Opaque, Shape, Tree, Vacant
 from rew.paths.plan import ir as plan
@@ -56,7 +57,7 @@ def shared_sources(
             elif complete and built.setdefault(tree, at) is not at:
                 found.repeated[at] = built[tree]
             else:
-                pending += reversed([(at.below(n), child) for n, child in enumerate(tree.children)])
+                pending += reversed([(at.below(n), child) for n, child in tree.below])
 
     # The larger choose first, and nothing is moved out of a subtree that has been chosen.
     taken = list(pinned)
@@ -126,6 +127,14 @@ def unshare(heap: Heap, nodes: Iterable[Place]) -> None:
 def unshare_above(heap: Heap, places: Iterable[Place]) -> None:
     """So that the links at these places may be written."""
     unshare(heap, (Place(place.root, place.path[:-1]) for place in places if place.path))
+
+
+def own_array(heap: Heap, place: Place, type_: Array) -> None:
+    """So that its elements may be written."""
+    unshare_above(heap, [place])
+    if type_.capacity is None and place not in heap.own:
+        heap.steps.append(plan.Own(plan.Whole(place, type_)))
+        heap.own |= {place}
 
 
 def rearranged(heap: Heap, step: plan.Rearrange) -> None:

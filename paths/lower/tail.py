@@ -14,7 +14,7 @@ from rew.paths.lower.calls import Last, call, lifts
 from rew.paths.lower.convention import Convention, Site, convention, roots_of
 from rew.paths.lower.heap import Cell, Heap, lenders
 from rew.paths.lower.scratch import open_scratch
-from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of
+from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of, variant_of
 from rew.paths.ownership.liveness import Need
 from rew.paths.plan.ir import Place
 from rew.paths.stores import Store
@@ -96,7 +96,7 @@ def _threatened(
         for tree in (site.given[n] for n in agreed.owned if n not in agreed.aliases):
             stores = [root.store for root in roots_of(heap, tree)]
             if stores and stores[0].counted and not all(heap.clear_of(o, final) for o in heap.opaques(tree)):
-                found.append((tree, stores[0]))
+                found.append((tree, heap.home(variant_of(tree), stores[0])))
     return found
 
 

@@ -10,16 +10,18 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rew.lang import flatten
+from rew.lang.flatten import TreeType
 from rew.lang.program import Extern
-from rew.lang.types import Constructor, Scalar, Type, Variant
+from rew.lang.types import Arrow, Constructor, Scalar, Type
 from rew.paths.plan.ir import Handle, Lit, Var
+from rew.paths.trees import children, tree_type
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Opaque:
     """A subtree whose constructor is not known. It exists only where some place holds it."""
 
-    type: Variant
+    type: TreeType
     name: str = ""
 
 
@@ -39,6 +41,11 @@ class Shape:
         object.__setattr__(
             self, "size", 1 + sum(c.size if isinstance(c, Shape) else 1 for c in self.children)
         )
+
+    @property
+    def below(self) -> list[tuple[int, Tree]]:
+        """Each child with the step that leads to it."""
+        return list(zip(children(self.constructor), self.children, strict=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +67,7 @@ def trees_of(value: Value) -> tuple[Tree, ...]:
     return tuple(part for part in value if isinstance(part, Opaque | Shape | Vacant))
 
 
-def variant_of(tree: Tree) -> Variant:
+def variant_of(tree: Tree) -> TreeType:
     assert not isinstance(tree, Vacant)
     return tree.type if isinstance(tree, Opaque) else tree.constructor.variant
 
@@ -71,7 +78,7 @@ def unknown(types: Iterable[Type], name: str) -> Value:
     def part(type_: flatten.Part) -> Part:
         if isinstance(type_, Scalar):
             return Var(name, type_)
-        return Opaque(type_, name) if isinstance(type_, Variant) else Handle(name, type_)
+        return Handle(name, type_) if isinstance(type_, Arrow) else Opaque(tree_type(type_), name)
 
     return tuple([part(inner) for type_ in types for inner in flatten.parts(type_)])
 

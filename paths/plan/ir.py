@@ -10,9 +10,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from rew.lang.flatten import TreeType
 from rew.lang.program import Extern, Number, Operator
 from rew.lang.source import Span
-from rew.lang.types import BOOL, I64, Array, Arrow, Constructor, Scalar, Variant
+from rew.lang.types import BOOL, I64, PTR, Array, Arrow, Constructor, Scalar, Variant
 from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import Path, Plane, Store
 
@@ -31,13 +32,15 @@ class Root:
     """A place that is known only at run time.
 
     A borrowed root with `lenders` is a *view*: it lies somewhere inside one of those places, and is valid
-    until one of them is written. Otherwise two roots overlap only if both are borrowed.
+    until one of them is written. Otherwise two roots overlap only if both are borrowed, or one is in
+    an element of the array that it is `within`.
     """
 
     name: str
     store: Store
     kind: Literal["borrowed", "owned", "scratch"]
     lenders: tuple[Place, ...] = ()
+    within: Place | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +60,57 @@ class Place:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Handle:
-    """An array or a function that was passed in."""
+    """A function that was passed in, or a window on plain elements or a matrix. Nothing writes those meanwhile."""
 
     name: str
     type: Array | Arrow
+
+
+# Arrays. Each is worked out anew wherever it is used, since planes move and nodes are unshared.
+
+
+@dataclass(frozen=True, slots=True)
+class Whole:
+    place: Place
+    type: Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Static:
+    """A constant: the scalars of each element. Its trees are all blank."""
+
+    type: Array
+    rows: tuple[tuple[Lit, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    array: Elements
+    start: Expr
+    count: Expr
+
+    @property
+    def type(self) -> Array:
+        return array_type(self.array).vector
+
+
+@dataclass(frozen=True, slots=True)
+class Inner:
+    """An inline array in an element, after so many of its bytes and links; or a row of a matrix."""
+
+    array: Elements
+    index: Expr
+    offset: int
+    link: int
+    type: Array
+
+
+Elements: TypeAlias = Handle | Whole | Static | Slice | Inner
+
+
+def array_type(array: Elements) -> Array:
+    assert isinstance(array.type, Array)
+    return array.type
 
 
 # Expressions. None faults or changes anything, but those that read must stay behind their tests.
@@ -137,15 +187,26 @@ class Select:
 
 @dataclass(frozen=True, slots=True)
 class Length:
-    array: Handle
+    array: Elements
     type: Scalar = I64
 
 
 @dataclass(frozen=True, slots=True)
 class Element:
-    array: Handle
+    """The scalar at an offset in an element."""
+
+    array: Elements
     index: Expr
+    offset: int
     type: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class First:
+    """The address of the plain elements."""
+
+    array: Elements
+    type: Scalar = PTR
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,7 +216,13 @@ class IdleThreads:
     type: Scalar = BOOL
 
 
-Expr: TypeAlias = Var | Lit | Tag | Load | Address | Op | Select | Length | Element | IdleThreads
+def sliced(array: Elements, start: Expr, count: Expr) -> Slice:
+    if isinstance(array, Slice):
+        return Slice(array.array, Op("add", I64, (array.start, start)), count)
+    return Slice(array, start, count)
+
+
+Expr: TypeAlias = Var | Lit | Tag | Load | Address | Op | Select | Length | Element | First | IdleThreads
 
 TRUE, FALSE = Lit(BOOL, True), Lit(BOOL, False)
 
@@ -168,7 +235,15 @@ class Child:
     index: Expr
 
 
-Argument: TypeAlias = Expr | Place | Child | Handle | Extern
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Elements that are lent. The callee has them as a root if they have `subtrees`, and else as a handle."""
+
+    array: Elements
+    subtrees: bool
+
+
+Argument: TypeAlias = Expr | Place | Child | Window | Handle | Extern
 Parameter: TypeAlias = Var | Root | Handle
 
 
@@ -186,12 +261,22 @@ class Version:
     `trees` has the store of each tree argument, and whether the callee owns it. `results` has for each
     tree of the result the owned argument whose place it takes, or else the store to build it in.
     Other owned arguments are left dead. `spares` are further roots, given dead after those to build in.
+    The routine's trees at the positions `handles` are not among `trees`.
     """
 
     routine: str
     trees: tuple[tuple[Store, bool], ...]
     results: tuple[int | Store | Borrowed, ...]
     spares: tuple[Store, ...] = ()
+    handles: tuple[int, ...] = ()
+
+    def root(self, position: int) -> int:
+        """Which of `trees` has that position among all the routine's."""
+        return position - sum(handle < position for handle in self.handles)
+
+    def owns(self, position: int) -> bool:
+        n = self.root(position)
+        return position not in self.handles and n < len(self.trees) and self.trees[n][1]
 
     @property
     def handed(self) -> tuple[int, ...]:
@@ -229,10 +314,13 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """One that may move planes is given the records of the inline arrays in them `apart`, as copies."""
+
     version: Version
     arguments: tuple[Argument, ...]
     built: tuple[Place, ...]
     results: tuple[Var, ...]
+    apart: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -281,7 +369,7 @@ class Copy:
     source: Place
     settled: Place
     destination: Path
-    variant: Variant
+    variant: TreeType
 
 
 @dataclass(frozen=True, slots=True)
@@ -291,7 +379,7 @@ class Take:
 
     source: Place
     destination: Path
-    variant: Variant
+    variant: TreeType
 
 
 @dataclass(frozen=True, slots=True)
@@ -320,7 +408,8 @@ class Rearrange:
     `dropped` and the sources of `moves`. After, there are `nodes`, `stays` and the `destinations`.
 
     Only `counted` has `constants`, and `repeats` from one of the new `nodes` to another path. It also needs
-    to know the constructors that were `matched` at the old nodes.
+    to know the constructors that were `matched` at the old nodes. The records of inline arrays are `carried`
+    from old nodes to new ones.
     """
 
     root: Root
@@ -334,6 +423,7 @@ class Rearrange:
     constants: tuple[tuple[Path, Term], ...] = ()
     repeats: tuple[Move, ...] = ()
     matched: tuple[tuple[Path, Constructor | None], ...] = ()
+    carried: tuple[Move, ...] = ()
     before: tuple[Labelled, ...] = field(default=(), compare=False)
     after: tuple[Labelled, ...] = field(default=(), compare=False)
 
@@ -362,7 +452,7 @@ class Rearrange:
     def keeps_shape(self) -> bool:
         """Whether it changes fields only."""
         in_place = all(node.origin == node.path and not node.retagged for node in self.nodes)
-        return in_place and not (self.released or self.dropped or self.destinations)
+        return in_place and not (self.released or self.dropped or self.destinations or self.carried)
 
 
 @dataclass(frozen=True, slots=True)
@@ -372,6 +462,70 @@ class Unshare:
 
     place: Place
     constructor: Constructor | None
+
+
+@dataclass(frozen=True, slots=True)
+class Own:
+    """The same for a vector."""
+
+    array: Elements
+
+
+@dataclass(frozen=True, slots=True)
+class Splice:
+    """Drops `removed` elements from a position on, and leaves a gap of `added` ones there, whose trees are dead.
+    Without a position that is at the end. A vector becomes the procedure's own."""
+
+    array: Elements
+    at: Expr | None
+    removed: Expr
+    added: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Put:
+    """Stores scalars in an element, each at its offset."""
+
+    array: Elements
+    index: Expr
+    fields: tuple[tuple[int, Expr], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fill:
+    """Gives a dead array the elements of another, or none; or `appends` them to a live one. If it `moves` their
+    trees, those are left dead. A vector gets `room` for so many more, unless it may share a constant's."""
+
+    array: Elements
+    source: Elements | None
+    appends: bool = False
+    moves: bool = False
+    room: Expr | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Empty:
+    """Drops all the trees of an inline array."""
+
+    array: Elements
+
+
+@dataclass(frozen=True, slots=True)
+class Keep:
+    """Drops all the trees of an inline array but one, which becomes the first."""
+
+    array: Elements
+    index: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Focus:
+    """Defines a root at one of the links of an element."""
+
+    root: Root
+    array: Elements
+    index: Expr
+    link: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -437,6 +591,14 @@ class Push:
 
 
 @dataclass(frozen=True, slots=True)
+class PushElements:
+    """The same for each tree in an array's elements, the last first, whose type has one of these kinds."""
+
+    array: Elements
+    kinds: tuple[TreeType, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Count:
     """Counts one step of a `normalize` against the limit."""
 
@@ -458,6 +620,7 @@ class Spend:
 Step: TypeAlias = (
     ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
     | Fork | Borrow | Prefetch | Push | Count | Probe | Spend | Unshare
+    | Own | Splice | Put | Fill | Empty | Keep | Focus | PushElements
 )  # fmt: skip
 
 
@@ -645,12 +808,13 @@ class Procedure:
 
     version: Version
     parameters: tuple[Parameter, ...]
-    types: tuple[Variant, ...]  # of the roots among the parameters
+    types: tuple[TreeType, ...]  # of the roots among the parameters
     built: tuple[Root, ...]
     results: tuple[Scalar, ...]
     body: Block
     span: Span | None
     kind: Literal["function", "constant", "piece"] = "function"
+    brief: bool = False  # it is a loop whose own rounds soon end
 
     @property
     def roots(self) -> tuple[Root, ...]:

@@ -88,11 +88,28 @@ class _Printer:
             case plan.Select(condition, then, otherwise):
                 return f"select({self.values([condition, then, otherwise])})"
             case plan.Length(array):
-                return f"length({self.name(array)})"
-            case plan.Element(array, index):
-                return f"{self.name(array)}[{self.value(index)}]"
+                return f"length({self.array(array)})"
+            case plan.Element(array, index, offset):
+                return f"{self.array(array)}[{self.value(index)}]{f'+{offset}' * bool(offset)}"
+            case plan.First(array):
+                return f"first({self.array(array)})"
+            case plan.Window(array):
+                return self.array(array)
             case plan.IdleThreads():
                 return "idle_threads"
+
+    def array(self, array: plan.Elements) -> str:
+        match array:
+            case Handle():
+                return self.name(array)
+            case plan.Whole(place):
+                return self.value(place)
+            case plan.Static(_, rows):
+                return f"[{'; '.join(map(self.values, rows))}]"
+            case plan.Slice(whole, start, count):
+                return f"{self.array(whole)}[{self.value(start)}, {self.value(count)} on]"
+            case plan.Inner(whole, index, offset):
+                return f"{self.array(whole)}[{self.value(index)}]+{offset}"
 
     def call(self, call: plan.Call) -> str:
         into = f" into ({self.values(call.built)})" * bool(call.built)
@@ -140,6 +157,21 @@ class _Printer:
                 line(f"open {self.declared([root])}{near}{bound}")
             case plan.Unshare(place):
                 line(f"unshare {self.value(place)}")
+            case plan.Own(array) | plan.Empty(array) | plan.PushElements(array):
+                verb = {plan.Own: "unshare", plan.Empty: "empty", plan.PushElements: "push items in"}[type(item)]
+                line(f"{verb} {self.array(array)}")
+            case plan.Splice(array, at, removed, added):
+                where = self.value(at) if at else "its end"
+                line(f"splice {self.array(array)} at {where}: {self.value(removed)} out, {self.value(added)} in")
+            case plan.Put(array, index, fields):
+                line(f"{self.array(array)}[{self.value(index)}] = {self.values(value for _, value in fields)}")
+            case plan.Fill(array, source, appends, moves):
+                given = f"{'move' if moves else 'copy'} {self.array(source)}" if source else "nothing"
+                line(f"{'extend' if appends else 'fill'} {self.array(array)}: {given}")
+            case plan.Keep(array, index):
+                line(f"keep only {self.array(array)}[{self.value(index)}]")
+            case plan.Focus(root, array, index, link):
+                line(f"{self.declared([root])} = {self.array(array)}[{self.value(index)}].{link}")
             case plan.Close(root):
                 line(f"close {self.name(root)}")
             case plan.Borrow(root, tree, position):
@@ -220,6 +252,7 @@ class _Printer:
         yield from (f"copy {self.value(copy.source)} to {at(copy.destination)}" for copy in rearrange.copies)
         yield from (f"repeat {at(move.source)} at {at(move.destination)}" for move in rearrange.repeats)
         yield from (f"constant {term.constructor.name} at {at(path)}" for path, term in rearrange.constants)
+        yield from (f"carry {at(move.source)} to {at(move.destination)}" for move in rearrange.carried)
         yield from (f"drop {at(path)}" for path in rearrange.dropped)
         yield from (f"release {at(path)}" for path in rearrange.released)
         for node in rearrange.nodes:

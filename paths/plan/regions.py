@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Expr, Place
+from rew.paths.plan.ir import Expr, Place, Root
+from rew.paths.trees import inline_at
 
 
 class Region(NamedTuple):
@@ -24,8 +25,18 @@ def meet(some: Iterable[Region], others: Collection[Region]) -> bool:
     return any(one.covers(other) or other.covers(one) for one in some for other in others)
 
 
+def holder(root: Root) -> Root:
+    """The root that an element lies below."""
+    return holder(root.within.root) if root.within else root
+
+
 def regions(place: Place, deep: bool) -> list[Region]:
-    """What is read through a view may be anywhere in its lenders."""
+    """What is read through a view may be anywhere in its lenders, and an element anywhere in its array. An inline
+    array is a part of its node."""
+    if place.root.within and not place.root.lenders:
+        return regions(place.root.within, True)
+    if (inline := inline_at(place.path)) and not place.root.lenders:
+        return [Region(Place(place.root, place.path[:-1]), bool(inline.row))]
     lent = [region for lender in place.root.lenders for region in regions(lender, True)]
     return lent or [Region(place, deep)]
 
@@ -35,19 +46,31 @@ def subtrees(*places: Place) -> frozenset[Region]:
 
 
 def reads(*expressions: Expr) -> frozenset[Region]:
-    read = [part for part in traverse.subexpressions(*expressions) if isinstance(part, traverse.Read)]
-    return frozenset([region for part in read for region in regions(part.place, False)] if read else ())
+    found: list[Region] = []
+    for part in traverse.subexpressions(*expressions):
+        if isinstance(part, traverse.Read):
+            found += regions(part.place, False)
+        elif isinstance(part, traverse.OfArray):
+            found += subtrees(*traverse.array_places(part.array))
+    return frozenset(found)
+
+
+def updated(step: traverse.Update) -> frozenset[Region]:
+    """What it writes."""
+    emptied = [step.source] if isinstance(step, plan.Fill) and step.source and step.moves else []
+    return subtrees(*traverse.array_places(step.array, *emptied))
 
 
 def rearranged(rearrange: plan.Rearrange) -> frozenset[Region]:
     """What it writes. In a pool, a place is a link in its parent, and so moves when that is replaced."""
     root, changed = rearrange.root, [node for node in rearrange.nodes if not node.unchanged]
     nodes = [*rearrange.released, *(p for node in changed for p in (node.path, node.origin) if p is not None)]
+    nodes += (move.destination[:-1] for move in rearrange.carried)
     if root.store.pooled:
         replaced = {node.path for node in changed if node.origin != node.path}
         children = (*rearrange.stays, *(node.path for node in rearrange.nodes))
         nodes += (path for path in children if path and path[:-1] in replaced)
     whole = [*rearrange.dropped, *(move.source for move in rearrange.moves), *rearrange.destinations]
     return subtrees(*(Place(root, path) for path in whole), *(take.source for take in rearrange.takes)).union(
-        Region(Place(root, path), False) for path in nodes
+        region for path in nodes for region in regions(Place(root, path), False)
     )

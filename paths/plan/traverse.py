@@ -11,15 +11,16 @@ from typing import TypeAlias, TypeVar, cast
 
 from rew.lang.program import Extern
 from rew.paths.plan import ir as plan
-from rew.paths.plan.ir import Argument, Block, Call, End, Expr, Procedure, Step, Var, Version
+from rew.paths.plan.ir import Argument, Block, Call, Elements, End, Expr, Procedure, Step, Var, Version
 
 Item: TypeAlias = Step | End
 Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump | plan.Table
 Read: TypeAlias = plan.Tag | plan.Load | plan.Address
 AnyItem = TypeVar("AnyItem", bound=Item)
 
-_Reading: TypeAlias = Read | plan.Element
-_Compound: TypeAlias = plan.Op | plan.Select | plan.Element
+OfArray: TypeAlias = plan.Length | plan.Element | plan.First
+Update: TypeAlias = plan.Own | plan.Splice | plan.Put | plan.Fill | plan.Empty | plan.Keep
+_Compound: TypeAlias = plan.Op | plan.Select | OfArray
 _Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
 _Calling: TypeAlias = Call | plan.TailCall | plan.Fork | plan.Probe
 _Nesting: TypeAlias = (
@@ -37,9 +38,48 @@ def operands(expression: Expr) -> tuple[Expr, ...]:
         case plan.Select():
             return expression.condition, expression.then, expression.otherwise
         case plan.Element():
-            return (expression.index,)
+            return expression.index, *positions(expression.array)
+        case plan.Length() | plan.First():
+            return positions(expression.array)
         case _:
             return ()
+
+
+def positions(array: Elements) -> tuple[Expr, ...]:
+    """The expressions that say which elements these are."""
+    match array:
+        case plan.Slice(whole, start, count):
+            return start, count, *positions(whole)
+        case plan.Inner(whole, index):
+            return index, *positions(whole)
+    return ()
+
+
+def repositioned(array: Elements, change: Callable[[Expr], Expr]) -> Elements:
+    match array:
+        case plan.Slice(whole, start, count):
+            return plan.Slice(repositioned(whole, change), change(start), change(count))
+        case plan.Inner(whole, index):
+            return replace(array, array=repositioned(whole, change), index=change(index))
+    return array
+
+
+def outermost(array: Elements) -> plan.Handle | plan.Whole | plan.Static:
+    return outermost(array.array) if isinstance(array, plan.Slice | plan.Inner) else array
+
+
+def array_places(*arrays: Elements) -> list[plan.Place]:
+    return [whole.place for array in arrays if isinstance(whole := outermost(array), plan.Whole)]
+
+
+def arrays(item: Item) -> list[Elements]:
+    """Those that the item names itself, outside its expressions."""
+    match item:
+        case plan.Fill(array, source):
+            return [array, source] if source else [array]
+        case _ if isinstance(item, Update | plan.Focus | plan.PushElements):
+            return [item.array]
+    return [a.array for call in calls(item) for a in call.arguments if isinstance(a, plan.Window)]
 
 
 def subexpressions(*expressions: Expr) -> list[Expr]:
@@ -62,7 +102,13 @@ def is_small(expression: Expr) -> bool:
 
 
 def reads_memory(expression: Expr) -> bool:
-    return any(isinstance(part, _Reading) for part in subexpressions(expression))
+    return any(map(_reads, subexpressions(expression)))
+
+
+def _reads(part: Expr) -> bool:
+    if isinstance(part, plan.Length):
+        return not isinstance(part.array, plan.Handle | plan.Static | plan.Slice)
+    return isinstance(part, Read | OfArray)
 
 
 def select(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
@@ -116,8 +162,10 @@ def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
             return plan.Op(operator, type_, tuple(new))
         case plan.Select():
             return select(*new)
-        case plan.Element(array, _, type_):
-            return plan.Element(array, new[0], type_)
+    array = repositioned(expression.array, lambda position: substitute(position, values))
+    if isinstance(expression, plan.Element):
+        return replace(expression, array=array, index=new[0])
+    return replace(expression, array=array)
 
 
 def taken(end: End) -> Block | None:
@@ -138,13 +186,25 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
         match value:
             case plan.Child(parent, index):
                 return plan.Child(parent, change(index))
+            case plan.Window(array, subtrees):
+                return plan.Window(repositioned(array, change), subtrees)
             case plan.Place() | plan.Handle() | Extern():
                 return value
             case _:
                 return change(value)
 
     changed: Item = item
+    if isinstance(changed, Update | plan.Focus | plan.PushElements):
+        changed = replace(changed, array=repositioned(changed.array, change))
     match changed:
+        case plan.Splice(array, at, removed, added):
+            changed = plan.Splice(array, at and change(at), change(removed), change(added))
+        case plan.Put(array, index, fields):
+            changed = plan.Put(array, change(index), tuple((offset, change(value)) for offset, value in fields))
+        case plan.Fill(source=source, room=room):
+            changed = replace(changed, source=source and repositioned(source, change), room=room and change(room))
+        case plan.Focus(index=index) | plan.Keep(index=index):
+            changed = replace(changed, index=change(index))
         case plan.Let(variable, value):
             changed = plan.Let(variable, change(value))
         case plan.Borrow(root, tree, position):
@@ -199,9 +259,20 @@ def expressions(item: Item) -> list[Expr]:
         case _ if isinstance(item, _Calling):
             given = [argument for call in calls(item) for argument in call.arguments]
             given = [argument.index if isinstance(argument, plan.Child) else argument for argument in given]
-            return [argument for argument in given if isinstance(argument, Expr)]
+            own = [argument for argument in given if isinstance(argument, Expr)]
+        case plan.Splice(_, at, removed, added):
+            own = [*filter(None, [at]), removed, added]
+        case plan.Put(_, index, fields):
+            own = [index, *(value for _, value in fields)]
+        case plan.Fill(room=room):
+            own = [room] if room else []
+        case plan.Focus(index=index) | plan.Keep(index=index):
+            own = [index]
+        case _ if isinstance(item, Update | plan.PushElements):
+            own = []
         case _:
             return []
+    return own + [position for array in arrays(item) for position in positions(array)]
 
 
 def with_blocks(item: AnyItem, change: Callable[[Block], Block]) -> AnyItem:
@@ -354,8 +425,13 @@ def reached(procedures: Mapping[Version, Procedure], start: Iterable[Version]) -
 
 def places(call: Call) -> list[plan.Place]:
     """The places that the callee's roots stand for. A child picked at run time counts as its parent."""
-    given = [argument.parent if isinstance(argument, plan.Child) else argument for argument in call.arguments]
-    return [*(argument for argument in given if isinstance(argument, plan.Place)), *call.built]
+    return [*filter(None, map(place_of, call.arguments)), *call.built]
+
+
+def place_of(argument: Argument) -> plan.Place | None:
+    if isinstance(argument, plan.Window):
+        return array_places(argument.array)[0] if argument.subtrees else None
+    return argument.parent if isinstance(argument, plan.Child) else argument if isinstance(argument, plan.Place) else None
 
 
 def handed(item: Item) -> list[plan.Root]:
@@ -386,7 +462,7 @@ def defined(step: Item) -> tuple[Var, ...]:
 
 def introduced(step: Item) -> tuple[plan.Parameter, ...]:
     """The variables and roots that a step defines for the rest of its block."""
-    return (step.root,) if isinstance(step, plan.Open | plan.Borrow) else defined(step)
+    return (step.root,) if isinstance(step, plan.Open | plan.Borrow | plan.Focus) else defined(step)
 
 
 def scopes(item: Item) -> list[tuple[Block, tuple[plan.Parameter, ...]]]:
@@ -413,7 +489,9 @@ def all_parts(block: Block) -> Iterator[Expr]:
 
 def own_places(item: Item) -> list[plan.Place]:
     """The places that the item names, in its expressions too. A rearrange names its root."""
-    found = [part.place for part in parts(item) if isinstance(part, Read)]
+    own = parts(item)
+    found = [part.place for part in own if isinstance(part, Read)]
+    found += array_places(*(part.array for part in own if isinstance(part, OfArray)), *arrays(item))
     match item:
         case plan.Compare(left, right):
             found += left, right
@@ -434,11 +512,13 @@ def own_places(item: Item) -> list[plan.Place]:
 def mentioned(item: Item) -> list[plan.Parameter]:
     """The variables, roots and handles that the item itself uses, once for each use."""
     found: list[plan.Parameter] = [place.root for place in own_places(item)]
+    read = arrays(item)
     for part in parts(item):
         if isinstance(part, Var):
             found.append(part)
-        elif isinstance(part, plan.Length | plan.Element):
-            found.append(part.array)
+        elif isinstance(part, OfArray):
+            read.append(part.array)
+    found += (whole for whole in map(outermost, read) if isinstance(whole, plan.Handle))
     given = (
         [item.callee]
         if isinstance(item, plan.CallExternal)

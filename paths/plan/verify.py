@@ -7,16 +7,20 @@ from functools import reduce
 from itertools import count
 from typing import TypeAlias, TypeVar
 
+from rew.lang.flatten import cells
 from rew.lang.program import Extern
-from rew.lang.types import BOOL, PTR, U64, Array, Arrow, Scalar
+from rew.lang.records import record
+from rew.lang.types import BOOL, I64, PTR, U64, Array, Arrow, Scalar
+from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Expr, Handle, Label, Parameter, Place, Plans, Procedure, Root
 from rew.paths.plan.print import printed_procedure
-from rew.paths.plan.regions import Region, meet, rearranged, subtrees
+from rew.paths.plan.regions import Region, meet, rearranged, subtrees, updated
 from rew.paths.plan.scoped import Scoped
 from rew.paths.plan.traverse import Item
 from rew.paths.stores import Path, Store
+from rew.paths.trees import Inline, inline_at
 
 Fact = TypeVar("Fact")
 _Invariant: TypeAlias = Callable[[Procedure, Plans], None]
@@ -79,6 +83,7 @@ def names_are_defined_before_use(procedure: Procedure, _: Plans) -> None:
             define(scope, given, None)
             for item in (*block.steps, block.end):
                 lenders = [place.root for place in item.root.lenders] if isinstance(item, plan.Borrow) else []
+                lenders = [root for root in lenders if not isinstance(root.store, ArrayStore)]
                 for name in (*traverse.mentioned(item), *lenders):
                     _require(name in scope, f"`{name.name}` is not in scope", item)
                 for inner, bound in traverse.scopes(item):
@@ -93,7 +98,7 @@ def types_agree(procedure: Procedure, _: Plans) -> None:
         for part in traverse.parts(item):
             _require(_is_well_typed(part), f"the operands of a {type(part).__name__} do not fit it", item)
         for place in traverse.own_places(item):
-            _require(all(0 <= n < place.root.store.arity for n in place.path), "there is no such child", item)
+            _require(all(isinstance(n, Inline) or 0 <= n < place.root.store.arity for n in place.path), "there is no such child", item)
         match item:
             case plan.Let(variable, value):
                 fits = variable.type == value.type
@@ -137,8 +142,9 @@ def _is_well_typed(expression: Expr) -> bool:
             return any(plane in own for own in place.root.store.planes.values())
         case plan.Address(_, type_):
             return type_ in (PTR, U64)
-        case plan.Element(array, index, type_):
-            return array.type == Array(type_) and index.type.is_integer
+        case plan.Element(array, index, offset, type_):
+            element = plan.array_type(array).element
+            return (type_, offset) in zip(cells(element), record(element).offsets, strict=True) and index.type == I64
         case _:
             return True
 
@@ -212,6 +218,12 @@ def blocks_end_as_their_context_expects(procedure: Procedure, plans: Plans) -> N
 def calls_agree_with_their_versions(procedure: Procedure, plans: Plans) -> None:
     def kind(value: plan.Argument | Parameter) -> object:
         match value:
+            case Place(_, path) if inline := inline_at(path):
+                return inline.type.element
+            case Place(Root(store=ArrayStore(type=array))) | Root(store=ArrayStore(type=array)):
+                return array.element
+            case plan.Window(elements) | (Handle(type=Array()) as elements):
+                return plan.array_type(elements).element
             case plan.Child(Place(root)) | Place(root) | (Root() as root):
                 return root.store
             case Handle(type=Arrow() as arrow) | Extern(type=arrow):
@@ -242,6 +254,8 @@ def _written(item: Item) -> frozenset[Region]:
             return rearranged(item)
         case plan.Close(root) | plan.Worklist(root):
             return subtrees(Place(root))
+        case _ if isinstance(item, traverse.Update):
+            return updated(item)
         case _:
             given = (zip(traverse.places(c), _ownership(c), strict=True) for c in traverse.calls(item))
             return subtrees(*(place for pairs in given for place, owned in pairs if owned))
@@ -256,6 +270,8 @@ def borrowed_roots_are_only_read(procedure: Procedure, _: Plans) -> None:
                 roots = [start, cursor]
             case plan.Open(_, Root() as root) | plan.Unshare(Place(root)):
                 roots = [root]
+            case _ if isinstance(item, traverse.Update):
+                roots = [region.place.root for region in updated(item)]
             case _:
                 given = (zip(traverse.places(c), _ownership(c), strict=True) for c in traverse.calls(item))
                 roots = [place.root for pairs in given for place, owned in pairs if owned]
@@ -265,10 +281,11 @@ def borrowed_roots_are_only_read(procedure: Procedure, _: Plans) -> None:
 def owned_arguments_are_disjoint(procedure: Procedure, _: Plans) -> None:
     """Of a child that is picked at run time, it is known only that it lies inside its parent."""
     for item, call in _calls(procedure):
-        given = [a for a in (*call.arguments, *call.built) if isinstance(a, Place | plan.Child)]
-        places = [a if isinstance(a, Place) else a.parent.below(-1 - n) for n, a in enumerate(given)]
+        given = [(a, place) for a in (*call.arguments, *call.built) if (place := traverse.place_of(a))]
+        places = [at.below(-1 - n) if isinstance(a, plan.Child) else at for n, (a, at) in enumerate(given)]
         for n, owned in enumerate(_ownership(call)):
-            shared = owned and meet(subtrees(*places[:n], *places[n + 1 :]), subtrees(places[n]))
+            others = (at for other in (*places[:n], *places[n + 1 :]) for at in other.root.lenders or [other])
+            shared = owned and any(map(places[n].overlaps, others))
             _require(not shared, "an owned place overlaps another", item)
 
 
@@ -330,15 +347,25 @@ def scratch_is_closed_once(procedure: Procedure, _: Plans) -> None:
     _follow(procedure.body, frozenset(procedure.handed), after, join)
 
 
+def _is_in_array(place: Place) -> bool:
+    return bool(place.root.within or inline_at(place.path))
+
+
 def views_are_not_used_after_a_write(procedure: Procedure, _: Plans) -> None:
     def after(item: Item, valid: frozenset[Root]) -> frozenset[Root]:
         for name in traverse.mentioned(item):
             if isinstance(name, Root) and name.lenders:
                 _require(name in valid, f"a lender of `{name.name}` has been written", item)
-        if isinstance(item, plan.Borrow):
+        if isinstance(item, plan.Borrow | plan.Focus):
             return valid | {item.root}
         if valid and (written := _written(item)):
-            return frozenset(view for view in valid if not meet(subtrees(Place(view)), written))
+            # A region is too coarse to tell an array from the rest of its node.
+            in_arrays = isinstance(item, traverse.Update) or any(map(_is_in_array, traverse.own_places(item)))
+            return frozenset(
+                view
+                for view in valid
+                if in_arrays or any(map(_is_in_array, view.lenders)) or not meet(subtrees(Place(view)), written)
+            )
         return valid
 
     _follow(procedure.body, frozenset(), after, _on_every_way)

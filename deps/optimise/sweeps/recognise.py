@@ -28,6 +28,7 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Expr, Let, Lit, Place, Plans, Procedure, Step, Var, Version
 from rew.paths.stores import blank
+from rew.paths.trees import inline_at
 
 
 def raise_sweeps(model: Model) -> Model:
@@ -103,13 +104,14 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
         )
         return version.trees, version.results, version.spares, procedure.results, types
 
-    require(len(leader.roots) == 1 and leader.types and not leader.roots[0].store.counted)
+    require(len(leader.roots) == 1 and leader.types and leader.roots[0].store.layout in ("bfs", "linked"))
     reads = leader.roots[0].kind == "borrowed"
     require(reads == bool(leader.results) and leader.version.results == (() if reads else (0,)))
     members, pending = {leader.types[0]: leader}, [leader]
     for member in pending:
         for item in traverse.items(member.body):
-            require(not isinstance(item, plan.Open | plan.Borrow | plan.Worklist))
+            require(not isinstance(item, plan.Open | plan.Borrow | plan.Worklist | traverse.Update))
+            require(not any(inline_at(place.path) for place in traverse.own_places(item)))
             require(not isinstance(item, plan.Rearrange) or item.keeps_shape)
             if isinstance(item, Call) and visits(item):
                 callee = model.procedures[item.version]
