@@ -183,7 +183,9 @@ class Model:
                 planar = bool(store.pool and not store.pool.counted)
                 return Effects(grows=planar, counts=bool(store.pool) and not planar, may_exhaust=planar)
             case plan.Close(root):
-                return Effects(writes=subtrees(Place(root)), counts=bool(root.store.pool and root.store.pool.counted))
+                return Effects(
+                    writes=subtrees(Place(root)), counts=bool(root.store.pool and root.store.pool.counted)
+                )
             case plan.Focus(_, array) | plan.PushElements(array):
                 return Effects(seen | subtrees(*traverse.array_places(array)))
             case _ if isinstance(item, traverse.Update):
@@ -234,7 +236,9 @@ def model(plans: Plans) -> Model:
                 if found.recursive(version, call):
                     callers[call.version][version] = None
                     caller = plans.procedures[version]
-                    diverges = not (descends(caller, call) or (caller.brief and call.version.routine == version.routine))
+                    diverges = not (
+                        descends(caller, call) or (caller.brief and call.version.routine == version.routine)
+                    )
                     common.append(
                         Effects(may_diverge=diverges, may_exhaust=not isinstance(item, plan.TailCall))
                     )

@@ -127,7 +127,11 @@ def scratch_copies(procedure: Procedure) -> list[plan.Open]:
             places = traverse.places(call) if lends else call.built
             filled.update(place.root for place in places if _has_planes(place.root))
     opened = (item for item in items if isinstance(item, plan.Open) and not item.extent)
-    return [step for step in opened if step.root in filled or not (step.beside or step.root.store.layout not in ("bfs", "linked"))]
+    return [
+        step
+        for step in opened
+        if step.root in filled or not (step.beside or step.root.store.layout not in ("bfs", "linked"))
+    ]
 
 
 def _has_planes(root: plan.Root) -> bool:

@@ -54,7 +54,9 @@ class Homes:
         if type_.capacity is None:
             return self.heap
         pools = (store.pool for store in near if store.pool)
-        return self.inline(type_, next((s for s in pools if _fits(type_, s)), _own(type_, self.kept) or self.heap))
+        return self.inline(
+            type_, next((s for s in pools if _fits(type_, s)), _own(type_, self.kept) or self.heap)
+        )
 
     def inline(self, type_: Array, trees: Store | None) -> ArrayStore:
         return self._store("inline", type_, trees if links(type_.element) else None)

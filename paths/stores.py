@@ -156,7 +156,9 @@ def heap_of(stores: Mapping[TreeType, Store], elements: Set[Variant]) -> Store:
     counted = [store for store in stores.values() if store.counted]
     held = {variant for store in counted for variant in store.variants} | elements
     variants = tuple(variant for variant in stores if isinstance(variant, Variant) and variant in held)
-    return next((store for store in counted if store.variants == variants), None) or _store("heap", _COUNTED, variants)
+    return next((store for store in counted if store.variants == variants), None) or _store(
+        "heap", _COUNTED, variants
+    )
 
 
 def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:

@@ -144,6 +144,8 @@ def keeps_its_trees(procedure: Procedure, call: Call) -> bool:
     """Whether a procedure calls itself on the same arrays and functions, and within the same trees."""
 
     def stays(parameter: plan.Parameter, argument: Argument) -> bool:
+        if isinstance(argument, Place) and inline_at(argument.path):
+            return False
         if isinstance(argument, Place | Child):
             return holder((argument if isinstance(argument, Place) else argument.parent).root) is parameter
         return isinstance(parameter, plan.Var) or argument is parameter

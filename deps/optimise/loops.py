@@ -16,7 +16,9 @@ from rew.paths.plan.ir import Block, Call, Plans, Procedure, Version
 
 def _tail_call(block: Block) -> Call | None:
     last = next((step for step in reversed(block.steps) if not isinstance(step, plan.ClauseStart)), None)
-    return last if isinstance(last, Call) and not last.apart and block.end == plan.Return(last.results) else None
+    return (
+        last if isinstance(last, Call) and not last.apart and block.end == plan.Return(last.results) else None
+    )
 
 
 def _tail_calls(block: Block) -> Iterator[Call]:

@@ -19,6 +19,7 @@ from rew.emit.functions.expressions import Printer
 from rew.emit.functions.scope import Code, Scope
 from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.unit import Unit
+from rew.lang.records import record
 from rew.lang.types import Array
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
@@ -93,8 +94,9 @@ def _columns(scope: Scope, entry: Procedure) -> tuple[list[str], Code]:
             case Var(type=type_):
                 declared = [declare(pointer_to(c_type(type_), const=True), name)]
                 scope.bound.bind(parameter, (f"{name}[i]",))
-            case Handle(type=Array()):
-                scope.bound.bind(parameter, (f"({rest[0]} ? {name} + i * {rest[0]} : {name})", rest[0]))
+            case Handle(type=Array(element)):
+                row = f"((const char *){name} + i * {rest[0]} * {record(element).size})"
+                scope.bound.bind(parameter, (f"({rest[0]} ? {row} : (const char *){name})", *rest))
             case Root() if not parameter.store.counted:
                 scope.bound.bind(parameter, (scope.fresh("tree"), rest[0]))
                 copies.append(cgen.Assign(f"const rew_tree {scope.tree(parameter)}[1]", f"{{*{name}}}"))

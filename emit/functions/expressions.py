@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from rew.emit.c.literals import literal
 from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code, Scope
+from rew.emit.layouts.arrays.located import Locator
+from rew.emit.layouts.arrays.steps import Arrays
 from rew.emit.layouts.bfs.layout import BreadthFirst
 from rew.emit.layouts.counted.layout import Counted
 from rew.emit.layouts.layout import Layout, Passing
@@ -14,9 +16,11 @@ from rew.emit.layouts.linked import Linked
 from rew.emit.layouts.planar import Planar
 from rew.lang.program import Extern, Number
 from rew.lang.types import BOOL
+from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Argument, Expr, Lit, Op, Root
+from rew.paths.trees import Inline
 
 LAYOUTS: dict[str, type[Layout]] = {"bfs": BreadthFirst, "linked": Linked, "counted": Counted}
 
@@ -36,7 +40,15 @@ class Printer:
     scope: Scope
 
     def layout(self, root: Root) -> Layout:
-        return LAYOUTS[root.store.layout](self.scope, self.value, self.layout)
+        return LAYOUTS[(root.store.pool or root.store).layout](self.scope, self.value, self.layout)
+
+    @property
+    def locator(self) -> Locator:
+        return Locator(self.scope, self.operand, self.layout)
+
+    @property
+    def arrays(self) -> Arrays:
+        return Arrays(self.scope, self.locator)
 
     def value(self, expression: Expr) -> str:
         if isinstance(expression, (plan.Var, Lit)):
@@ -80,9 +92,11 @@ class Printer:
             case plan.Address(place):
                 return self.layout(place.root).address(expression)
             case plan.Length(array):
-                return f"(int64_t){self.scope.bound[array][1]}"
-            case plan.Element(array, index):
-                return f"{self.scope.bound[array][0]}[(size_t){self.operand(index)}]"
+                return f"(int64_t){self.locator.locate(array).length}"
+            case plan.Element(array, index, offset, type_):
+                return self.locator.locate(array).scalar(self.operand(index), offset, type_)
+            case plan.First(array):
+                return f"(void *){self.locator.locate(array).data}"
             case plan.IdleThreads():
                 return "REW_IDLE_THREADS(cx)"
             case Op("eq", _, (plan.Tag() as tag, Lit(value=value))):
@@ -107,8 +121,14 @@ class Printer:
         return self.layout(tag.place.root).has_tag(tag, int(value))
 
     def argument(self, argument: Argument, passing: Passing = "read") -> tuple[str, ...]:
-        """The one or two C values that an argument comes to."""
+        """The C values that an argument comes to."""
         match argument:
+            case plan.Window(array):
+                return self.locator.locate(array).window
+            case plan.Place(Root(store=ArrayStore()) as root):
+                return self.scope.bound[root]
+            case plan.Place(_, (*_, Inline() as inline)):
+                return self.locator.at(argument, inline.type).owned
             case plan.Place(root) | plan.Child(plan.Place(root)):
                 return self.layout(root).argument(argument, passing)
             case plan.Handle():
@@ -127,7 +147,7 @@ class Printer:
         ]
         passing = iter(ways)
         given = (
-            self.argument(a, next(passing)) if isinstance(a, plan.Place | plan.Child) else self.argument(a)
+            self.argument(a, next(passing)) if traverse.place_of(a) else self.argument(a)
             for a in call.arguments
         )
         return [*given, *(self.argument(place, "written") for place in call.built)]

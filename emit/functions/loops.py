@@ -32,7 +32,7 @@ def assign(scope: Scope, target: Procedure, call: Call) -> Code:
     stores: Code = []
     for parameter, part, name, value in changes[1:]:
         temporary = scope.fresh(f"next_{name}")
-        held.append(cgen.Assign(scope.declarations(parameter, (temporary, temporary))[part], value))
+        held.append(cgen.Assign(scope.declarations(parameter, temporary)[part], value))
         stores.append(cgen.Assign(name, temporary))
     return [*held, *(cgen.Assign(name, value) for _, _, name, value in changes[:1]), *stores]
 
@@ -51,7 +51,7 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
         seen = Counter[str]()
         taking[member.version] = []
         for parameter in (*member.parameters, *member.built):
-            for declaration in scope.declarations(parameter, ("{}", "{}")):
+            for declaration in scope.declarations(parameter, "{}"):
                 if (key := (declaration, seen[declaration])) not in shared:
                     shared[key] = scope.fresh(f"argument_{len(shared)}")
                 seen[declaration] += 1

@@ -22,7 +22,8 @@ from rew.emit.functions.statements import Exits, Writer
 from rew.emit.functions.sweeps import sweep
 from rew.emit.functions.tasks import task
 from rew.emit.functions.unit import Unit
-from rew.emit.functions.worklists import RESERVED, owning, working
+from rew.emit.functions.worklists import RESERVED, owning, pushes, working
+from rew.emit.layouts.arrays.statics import Statics
 from rew.emit.layouts.counted.records import Records
 from rew.emit.tables.schema import schema_of
 from rew.lang.program import Program
@@ -48,7 +49,7 @@ def code(
     symbols = {version: names.private(version.routine) for version in model.procedures}
     moves = {key: (names.private(f"moves_{n}"), kernel) for n, (key, kernel) in enumerate(kernels.items(), 1)}
     sites = SiteTable(program, names.private("sites"), file_name)
-    unit = Unit(names, model, symbols, moves, sites, schema_of(program), Records(names), watched)
+    unit = Unit(names, model, symbols, moves, sites, schema_of(program), Statics(Records(names)), watched)
     routines = [routine for group in groups for routine in grouped(unit, group)]
     for version, procedure in model.procedures.items():
         if procedure.kind == "piece":
@@ -106,7 +107,7 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
 
     exits: Exits = Exits(finish, again, lambda inner, end: sweep(procedure, inner, end, exits))
     writer, items = Writer(scope, exits), list(traverse.items(procedure.body))
-    if procedure.kind == "piece" and any(isinstance(item, plan.Push) for item in items):
+    if procedure.kind == "piece" and pushes(procedure):
         declared.append(f"rew_stack *{(worklist := scope.fresh('worklist'))}")
         writer = writer.pushing_to(worklist)
     body = writer.printer.holding(procedure) + checks(scope, [procedure])
@@ -134,13 +135,31 @@ def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:
     """The function that computes it, and the one that is called, which keeps the results."""
     own, version = _function(unit, procedure), procedure.version
     computing = replace(own, name=unit.names.private(f"{version.routine}_computed"))
-    frame, run = task(unit, version, computing.name)
+    frame, run = (
+        _vector_task(unit, computing.name) if procedure.built else task(unit, version, computing.name)
+    )
     cyclic = "true" if unit.model.cycles[version] else "false"
-    pointers, finish = results(scope := Scope(unit), procedure)
+    parameters(scope := Scope(unit), procedure)
+    pointers, finish = results(scope, procedure)
     compute = scope.forward(f"rew_constant_compute(cx, &state, &kept, &own, sizeof own, {run}, {cyclic})")
     body: Code = [
         *statements("static int state", f"static {frame} kept", f"{frame} own"),
         branch("rew_constant_known(&state)", [cgen.Assign("own", "kept")], [compute]),
+        *(cgen.Assign(f"*{scope.tree(root)}", "own") for root in procedure.built),
         *finish(scope, [f"own.result_{n}" for n in range(len(pointers))]),
     ]
     return computing, replace(own, doc=f"{version.routine}, computed at most once", body=body)
+
+
+def _vector_task(unit: Unit, symbol: str) -> tuple[str, str]:
+    """As `task`, for a constant that is a vector. Its link is all the frame."""
+    run = unit.names.private("keep_vector")
+    body = statements(
+        "rew_link *link = (rew_link *)frame",
+        "*link = NULL",
+        f"return rew_keep_vector(cx, link, {symbol}(cx, link))",
+    )
+    unit.helpers.append(
+        Routine("", "rew_status", run, ["rew_call *cx", "void *frame"], body).definition("static")
+    )
+    return "rew_link", run

@@ -12,8 +12,10 @@ import cgen
 from rew.emit.c.declarations import branch, declare, when
 from rew.emit.c.names import c_type, local
 from rew.emit.functions.unit import Unit
+from rew.lang.flatten import is_matrix
 from rew.lang.source import Span
-from rew.lang.types import Array
+from rew.lang.types import Array, Arrow
+from rew.paths.homes import ArrayStore
 from rew.paths.plan.ir import Handle, Parameter, Place, Root, Var
 from rew.paths.plan.scoped import Scoped
 from rew.paths.stores import Plane
@@ -35,6 +37,10 @@ def goto(name: str) -> cgen.Generable:
     return cgen.Statement(f"goto {name}")
 
 
+def _window(matrix: bool) -> dict[str, str]:
+    return {"data": "const void *{}", **({"columns": "size_t {}"} if matrix else {}), "count": "size_t {}"}
+
+
 @dataclass(frozen=True, slots=True)
 class Scratch:
     """An open scratch tree. A fault puts its status in a `variable` and jumps to a `label`, which closes the
@@ -54,8 +60,7 @@ class Scratch:
 
 @dataclass(slots=True)
 class Scope:
-    """`bound` has one name for a scalar or a counted root, and two for the rest: a tree and a place in it,
-    elements and their count, a function and its context. What happens inside a `with` is forgotten at its
+    """`bound` has a name for each of a parameter's `values`. What happens inside a `with` is forgotten at its
     end.
 
     `span` is the clause or definition that is blamed if the runtime fails. Without one, the caller's is."""
@@ -66,7 +71,7 @@ class Scope:
     bound: Scoped[Parameter, tuple[str, ...]] = field(default_factory=Scoped)
     taken: Scoped[str, int] = field(default_factory=Scoped)  # with the last number that was put after each
     hints: Scoped[Var, str] = field(default_factory=Scoped)
-    slots: Scoped[Place, str] = field(default_factory=Scoped)  # variables that hold where a place's node is
+    slots: Scoped[Place, str] = field(default_factory=Scoped)  # variables that hold where a node or record is
     scratch: tuple[Scratch, ...] = ()
     serial: Iterator[int] = field(default_factory=lambda: count(1))  # for labels, which C does not scope
     span: Span | None = None
@@ -111,39 +116,34 @@ class Scope:
 
     def declare(self, parameter: Parameter) -> list[str]:
         """Names a variable, and gives the C declarations that it comes to."""
-        names: tuple[str, ...]
-        if isinstance(parameter, Var):
-            names = (self.fresh(self.hints.get(parameter, parameter.name)),)
-        elif isinstance(parameter, Root) and parameter.store.counted:
-            names = (self.fresh(parameter.name),)
-        else:
-            second = (
-                "at"
-                if isinstance(parameter, Root)
-                else "count"
-                if isinstance(parameter.type, Array)
-                else "context"
-            )
-            names = (name := self.fresh(parameter.name)), self.fresh(f"{name}_{second}")
-        self.bound.bind(parameter, names)
+        hint = self.hints.get(parameter, parameter.name) if isinstance(parameter, Var) else parameter.name
+        name, (_, *others) = self.fresh(hint), self.values(parameter)
+        self.bound.bind(parameter, (name, *(self.fresh(f"{name}_{other}") for other in others)))
         return self.declarations(parameter)
 
-    def declarations(self, parameter: Parameter, names: tuple[str, ...] = ()) -> list[str]:
-        """Under its own names, unless others are given."""
-        names = names or self.bound[parameter]
+    def declarations(self, parameter: Parameter, name: str = "") -> list[str]:
+        """Under its own names, unless one is given for them all."""
+        forms = self.values(parameter).values()
+        names = [name] * len(forms) if name else self.bound[parameter]
+        return [form.format(own) for form, own in zip(forms, names, strict=True)]
+
+    def values(self, parameter: Parameter) -> dict[str, str]:
+        """How to declare each of the C values that it comes to, by what that is."""
         match parameter:
             case Var(type=type_):
-                return [declare(c_type(type_), names[0])]
-            case Root() if parameter.store.counted:
-                return [f"rew_link {'*' * self.is_addressed(parameter)}{names[0]}"]
-            case Root(kind=kind):
-                return [f"{'const ' * (kind == 'borrowed')}rew_tree *{names[0]}", f"rew_pos {names[1]}"]
-            case Handle(type=Array(element)):
-                return [declare(c_type(element), f"const *{names[0]}"), f"size_t {names[1]}"]
-            case Handle(type=arrow):
-                assert not isinstance(arrow, Array)
-                types = ", ".join([*map(c_type, arrow.parameters), "void *"])
-                return [declare(c_type(arrow.result), f"(*{names[0]})({types})"), f"void *{names[1]}"]
+                return {"value": declare(c_type(type_), "{}")}
+            case Handle(type=Array() as array):
+                return _window(is_matrix(array))
+            case Handle(type=Arrow(parameters, result)):
+                types = ", ".join([*map(c_type, parameters), "void *"])
+                return {"function": declare(c_type(result), f"(*{{}})({types})"), "context": "void *{}"}
+        assert isinstance(parameter, Root)
+        store, const = parameter.store, "const " * (parameter.kind == "borrowed")
+        place = {"tree": f"{const}rew_tree *{{}}", "at": "rew_pos {}"}
+        if not isinstance(store, ArrayStore):
+            return {"link": f"rew_link {'*' * self.is_addressed(parameter)}{{}}"} if store.counted else place
+        row = {} if not store.trees else {"links": f"{const}rew_word *{{}}"} if store.trees.counted else place
+        return row | ({"record": "void *{}"} if store.layout == "inline" else _window(matrix=False))
 
     def is_addressed(self, root: Root) -> bool:
         """Whether a counted root is the address of its link, and not that link itself."""
@@ -153,7 +153,7 @@ class Scope:
         return self.bound[root][0]
 
     def store(self, root: Root) -> str:
-        return f"&{self.unit.names.store(root.store)}"
+        return f"&{self.unit.names.store(root.store.pool or root.store)}"
 
     def plane(self, root: Root, plane: Plane) -> str:
         return f"{self.unit.plane(root.store, plane.name, plane.type, plane.offset)}({self.tree(root)})"

@@ -17,18 +17,20 @@ from rew.emit.functions.heading import poll
 from rew.emit.functions.rows import Rows
 from rew.emit.functions.scope import Code, Scope, Scratch, goto, label
 from rew.emit.functions.tasks import fork
-from rew.emit.functions.worklists import NEXT_ITEM, Work, going_on
+from rew.emit.functions.worklists import NEXT_ITEM, Work, going_on, pushes
+from rew.lang.flatten import links
 from rew.lang.source import Span
+from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Fault, Var
-from rew.paths.plan.regions import meet, regions
+from rew.paths.plan.regions import holder, meet, regions, updated
 
 # Deeper code is not indented further, or its text would grow with the square of its length.
 DEEPEST_INDENT = 16
 FEWEST_TABLED_CASES, MOST_UNTABLED_CASES = 4, 9
 
-_Writing = Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock
+_Writing = Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock | traverse.Update
 
 
 def quote(span: Span) -> cgen.Generable:
@@ -96,7 +98,7 @@ class Writer:
         if other := self.exits.instead(self.scope, block):
             return other
         code: Code = []
-        slots, first_push = self.scope.slots, next((s for s in block.steps if isinstance(s, plan.Push)), None)
+        first_push = next((s for s in block.steps if isinstance(s, plan.Push)), None)
         for step in _with_checks_together(block.steps):
             if step is first_push and self.at_once:
                 code += self.at_once(block)
@@ -105,10 +107,34 @@ class Writer:
                 code += (line for later in step[1:] for line in self.found(later))
                 continue
             code += self.step(step)
-            if slots and isinstance(step, _Writing) and (written := self.scope.unit.model.of(step).writes):
-                for place in [place for place in slots if meet(regions(place, False), written)]:
-                    slots.unbind(place)
+            self.forget_slots(step)
         return code + self.found(block.end) + self.end(block.end)
+
+    def forget_slots(self, step: plan.Step) -> None:
+        slots = self.scope.slots
+        if slots and isinstance(step, _Writing) and (written := self.scope.unit.model.of(step).writes):
+            for place in [place for place in slots if meet(regions(place, False), written)]:
+                slots.unbind(place)
+
+    def noted(self, *written: plan.Root) -> Code:
+        """A fault leaves a caller's tree partial once it has been written."""
+        seen = self.scope.watched and any(holder(root).kind == "owned" for root in written)
+        return [cgen.Assign("cx->wrote", "true")] * seen
+
+    def rearrange(self, step: plan.Rearrange) -> Code:
+        arrays, top = self.printer.arrays, plan.Place(step.root)
+        records, code = arrays.set_aside(top.below(*move.source) for move in step.carried)
+        code += self.printer.layout(step.root).rearrange(step)
+        self.forget_slots(step)
+        code += arrays.put_back((top.below(*move.destination) for move in step.carried), records)
+        return code + self.noted(step.root, *(take.source.root for take in step.takes))
+
+    def update(self, step: traverse.Update) -> Code:
+        """Only a `Fill` of subtrees can fail after it has written."""
+        code, note = self.printer.arrays.update(step), self.noted(*(r.place.root for r in updated(step)))
+        if isinstance(step, plan.Fill) and links(plan.array_type(step.array).element):
+            return note + code
+        return code if isinstance(step, plan.Own) else code + note
 
     def found(self, item: plan.Step | plan.End) -> Code:
         """A node whose tag is tested is about to be read, so its slot is worked out once."""
@@ -152,18 +178,21 @@ class Writer:
                     *self.zeroed([equal]),
                     scope.attempt(f"rew_equal(cx, {sides}, &{printer.value(equal)})"),
                 ]
-            case plan.Rearrange(root):
-                touched = [root, *(take.source.root for take in step.takes)]
-                seen = scope.watched and any(each.kind == "owned" for each in touched)
-                return printer.layout(root).rearrange(step) + [cgen.Assign("cx->wrote", "true")] * seen
+            case plan.Rearrange():
+                return self.rearrange(step)
+            case plan.Own() | plan.Splice() | plan.Put() | plan.Fill() | plan.Empty() | plan.Keep():
+                return self.update(step)
+            case plan.Focus():
+                return printer.arrays.focus(step)
             case plan.Unshare():
                 return printer.counted().unshare(step)
             case plan.Open(root):
-                return [comment(f"Scratch for {step.reason}."), *printer.layout(root).open(step)]
+                opener = printer.arrays if isinstance(root.store, ArrayStore) else printer.layout(root)
+                return [comment(f"Scratch for {step.reason}."), *opener.open(step)]
             case plan.Close(root):
-                return scope.closed(root)
+                return scope.closed(root) if root.store.pool else []
             case plan.Borrow(root):
-                values = printer.layout(root).view(step)
+                values = (printer.layout(root) if root.store.pool else printer.arrays).view(step)
                 return list(map(cgen.Assign, scope.declare(root), values))
             case plan.ValueBlock(variables, block):
                 declared, outer = self.zeroed(variables), self.yielding
@@ -187,9 +216,13 @@ class Writer:
             case plan.Prefetch(root, planes):
                 return printer.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
             case plan.Push(place, kind):
-                assert self.work
-                position = printer.layout(place.root).position(place)
-                return [scope.attempt(f"rew_worklist_push({self.work.address}, {position}, {kind})")]
+                return [self.push(printer.layout(place.root).position(place), kind)]
+            case plan.PushElements():
+                return printer.arrays.pushes(step, self.push)
+
+    def push(self, position: str, kind: int) -> cgen.Generable:
+        assert self.work
+        return self.scope.attempt(f"rew_worklist_push({self.work.address}, {position}, {kind})")
 
     def checks(self, checks: Sequence[plan.Check]) -> Code:
         """Which of them has failed is asked only afterwards, so that the C compiler can merge their tests."""
@@ -213,22 +246,32 @@ class Writer:
             *(f"&{printer.value(result)}" for result in call.results),
         ]
         callee = unit.model.procedures[call.version]
-        if self.work and callee.kind == "piece" and any(isinstance(s, plan.Push) for s in callee.body.steps):
+        if self.work and callee.kind == "piece" and pushes(callee):
             arguments.append(self.work.address)
         return f"{unit.procedures[call.version]}({', '.join(arguments)})"
 
     def call(self, call: Call) -> Code:
-        scope, text = self.scope, self.calling(call)
+        scope, arrays = self.scope, self.printer.arrays
+        apart = traverse.records(call) if call.apart else []
+        records, before = arrays.set_aside(apart)
+        with scope.slots:
+            for place, name in zip(apart, records, strict=True):
+                scope.slots.bind(place, name)
+            text = self.calling(call)
+        written = {
+            place: name
+            for place, name in zip(apart, records, strict=True)
+            if place in (*call.arguments, *call.built)
+        }
+        after = arrays.put_back(written, written.values())
         run = scope.forward if scope.unit.model.procedures[call.version].span else scope.attempt
         for root in traverse.handed(call):
             scope.forget(root)
-        written = {region.place.root.kind for region in scope.unit.model.of(call).writes}
-        if written != {"scratch"} or not scope.watched:
-            return [run(text)]
-        # Writing to scratch does not make the caller's tree partial.
-        wrote = scope.fresh("wrote")
-        restore = cgen.Assign("cx->wrote", wrote)
-        return [cgen.Assign(f"bool {wrote}", "cx->wrote"), run(text, [restore]), restore]
+        if scope.watched and {r.place.root.kind for r in scope.unit.model.of(call).writes} == {"scratch"}:
+            # Writing to scratch does not make the caller's tree partial.
+            before.append(cgen.Assign(f"bool {(wrote := scope.fresh('wrote'))}", "cx->wrote"))
+            after.append(cgen.Assign("cx->wrote", wrote))
+        return [*before, run(text, after), *after]
 
     def end(self, end: plan.End) -> Code:
         scope, printer = self.scope, self.printer

@@ -10,6 +10,7 @@ import cgen
 from rew.deps.effects import Model
 from rew.emit.c.names import Names, c_type
 from rew.emit.functions.sites import SiteTable
+from rew.emit.layouts.arrays.statics import Statics
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.emit.layouts.counted.records import Records
 from rew.emit.tables.schema import Schema
@@ -29,7 +30,7 @@ class Unit:
     kernels: Mapping[StoreMove, tuple[str, Kernel]]
     sites: SiteTable
     schema: Schema
-    records: Records
+    statics: Statics
     watched: Collection[Version]
     rounds_floats: bool = False
     multiplies_floats: bool = False
@@ -38,6 +39,10 @@ class Unit:
     sweeps: dict[tuple[SweepCase, ...], tuple[str, str]] = field(default_factory=dict)
     _planes: dict[tuple[Store, int], str] = field(default_factory=dict)
     _heading: list[cgen.Generable] = field(default_factory=list)
+
+    @property
+    def records(self) -> Records:
+        return self.statics.records
 
     def plane(self, store: Store, name: str, type_: Scalar, offset: int) -> str:
         """A macro that gives the plane of a tree."""

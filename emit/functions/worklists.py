@@ -50,7 +50,10 @@ def working(scope: Scope, procedure: Procedure, end: plan.Worklist, item: ItemWr
     def at_once(block: Block) -> Code:
         """All the items of a visit but the last."""
         pushed = [step for step in block.steps if isinstance(step, plan.Push)]
-        assert isinstance(block.end, plan.NextItem)
+        if not isinstance(block.end, plan.NextItem) or any(
+            isinstance(s, plan.PushElements) for s in block.steps
+        ):
+            return []
         *first, last = block.end, *reversed(pushed)
         calls = Code()
         for each in first:
@@ -100,16 +103,22 @@ def _has_work(visit: Block, place: plan.Place) -> plan.Expr | None:
     call."""
     if not isinstance(test := visit.end, plan.Switch) or not isinstance(test.subject, plan.Tag):
         return None
-    usual = isinstance(test.default.end, plan.Yield)
-    others = [
-        v for each in test.branches if isinstance(each.block.end, plan.Yield) != usual for v in each.values
-    ]
+    usual = _is_idle(test.default)
+    others = [value for each in test.branches if _is_idle(each.block) != usual for value in each.values]
     if not 0 < len(others) <= MOST_TESTED_TAGS:
         return None
     unusual = traverse.among(
         replace(test.subject, place=place), [plan.Lit(test.subject.type, v) for v in others]
     )
     return unusual if usual else traverse.negate(unusual)
+
+
+def _is_idle(block: Block) -> bool:
+    return not block.steps and isinstance(block.end, plan.Yield)
+
+
+def pushes(piece: Procedure) -> bool:
+    return any(isinstance(step, plan.Push | plan.PushElements) for step in piece.body.steps)
 
 
 def _call(

@@ -22,7 +22,7 @@ from rew.paths.plan.ir import (
     Tag,
     Take,
 )
-from rew.paths.stores import Plane
+from rew.paths.stores import ArrayPlane, Plane
 
 # What a callee does with a tree: it reads it, writes it where it is, or is handed it.
 Passing: TypeAlias = Literal["read", "written", "handed"]
@@ -49,6 +49,14 @@ class Layout(ABC):
 
     @abstractmethod
     def field(self, place: Place, plane: Plane) -> str: ...
+
+    @abstractmethod
+    def cell_address(self, place: Place, plane: ArrayPlane) -> str:
+        """That of the record of one of a node's inline arrays."""
+
+    @abstractmethod
+    def row(self, first: Place) -> tuple[str, ...]:
+        """The C values of the row of a node's children that starts at a place."""
 
     @abstractmethod
     def position(self, place: Place) -> str:
@@ -84,6 +92,10 @@ class Layout(ABC):
     @abstractmethod
     def open(self, step: Open) -> Code:
         """Makes a scratch tree, which a fault then closes."""
+
+    @abstractmethod
+    def open_row(self, step: Open, places: int) -> tuple[tuple[str, ...], Code]:
+        """The same for the row of an inline array, whose values it gives."""
 
     @abstractmethod
     def rearrange(self, rearrange: Rearrange) -> Code: ...

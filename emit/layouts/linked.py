@@ -89,12 +89,23 @@ class Linked(Planar):
         """Beside another tree, a scratch tree is a link in the same pool, so that moves stay moves."""
         if not step.beside:
             return Planar.open(self, step)
-        scope, name = self.scope, self.scope.fresh(step.root.name)
-        scope.bound.bind(step.root, (scope.tree(step.beside), name))
-        pool = f"{scope.store(step.root)}, {scope.tree(step.root)}"
-        opening = scope.attempt(f"rew_linked_open_scratch_root({pool}, &{name})")
-        closing = f"rew_linked_close_scratch_root({pool}, {name})"
-        return [cgen.Assign(f"rew_pos {name}", "0"), opening, *scope.opened(step.root, closing)]
+        code = self.scratch_root(step.root, self.handle(step.beside))
+        closing = (
+            f"rew_linked_close_scratch_root({self.scope.store(step.root)}, {self.operands(Place(step.root))})"
+        )
+        return code + self.scope.opened(step.root, closing)
+
+    def scratch_root(self, root: Root, tree: str) -> Code:
+        scope, name = self.scope, self.scope.fresh(root.name)
+        scope.bound.bind(root, (tree, name))
+        opening = scope.attempt(f"rew_linked_open_scratch_root({scope.store(root)}, {tree}, &{name})")
+        return [cgen.Assign(f"rew_pos {name}", "0"), opening]
+
+    def open_row(self, step: Open, places: int) -> tuple[tuple[str, ...], Code]:
+        """A scratch root is the first link of a node, so the other links follow it."""
+        code = self.open(step)
+        code += [] if step.beside else self.scratch_root(step.root, self.handle(step.root))
+        return self.scope.bound[step.root], code
 
     def move(self, rearrange: Rearrange) -> Code:
         scope, root = self.scope, rearrange.root

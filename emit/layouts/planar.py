@@ -12,7 +12,7 @@ from rew.emit.functions.scope import Code
 from rew.emit.layouts.layout import Layout, Passing
 from rew.lang.types import PTR, Variant
 from rew.paths.plan.ir import Address, Borrow, Child, Load, Node, Open, Place, Rearrange, Root, Tag, Take, Var
-from rew.paths.stores import Plane, Store
+from rew.paths.stores import ArrayPlane, Plane, Store
 
 LARGEST_LOCAL_TREE = 2048  # bytes of the C stack
 
@@ -49,6 +49,12 @@ class Planar(Layout):
 
     def field(self, place: Place, plane: Plane) -> str:
         return f"{self.scope.plane(place.root, plane)}[{self.slot(place)}]"
+
+    def cell_address(self, place: Place, plane: ArrayPlane) -> str:
+        return f"REW_CELL({self.handle(place.root)}, {plane.offset}, {plane.bytes}, {self.slot(place)})"
+
+    def row(self, first: Place) -> tuple[str, ...]:
+        return self.argument(first, "written")
 
     def argument(self, place: Place | Child, passing: Passing) -> tuple[str, ...]:
         if isinstance(place, Place):

@@ -28,8 +28,8 @@ from rew.lang.flatten import (
     within,
 )
 from rew.lang.program import Function, Program
-from rew.lang.records import first_element, record
-from rew.lang.types import BOOL, PTR, Array, Arrow, Constructor, Product, Scalar, Type, Variant
+from rew.lang.records import first_element, has_invalid_bytes, record
+from rew.lang.types import PTR, Array, Arrow, Constructor, Product, Scalar, Type, Variant
 from rew.paths.stores import EXACT_WORDS, Store, blank
 
 _NONE = "REW_NONE"
@@ -118,7 +118,7 @@ class Descriptors:
         below = self._lists.add(*(numbers[child] for child in links(element)))
         room = (_NONE, 0) if array.capacity is None else (array.capacity, first_element(array))
         sizes = record(element).size, len(links(element))
-        flags = array.fixed, array.text, _is_bitwise(element), _is_checked(element)
+        flags = array.fixed, array.text, _is_bitwise(element), has_invalid_bytes(element)
         return self._arrays.add(braced((numbers[element], *room, *sizes, own, below, *flags)))
 
     def _add_constructors(self, variant: Variant) -> None:
@@ -190,15 +190,6 @@ def _is_bitwise(element: Type) -> bool:
         for part in own
     )
     return exact and sum(record(part).size for part in own) == record(element).size
-
-
-def _is_checked(element: Type) -> bool:
-    return any(
-        part == BOOL
-        or (is_inline(part) and not part.fixed)
-        or (isinstance(part, Variant) and not part.is_tree and len(part.constructors) > 1)
-        for part in _held(element)
-    )
 
 
 def _is_deep(type_: Type) -> TypeGuard[TreeType]:

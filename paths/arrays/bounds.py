@@ -98,7 +98,11 @@ class Bounds:
     @cached_property
     def kept(self) -> dict[Items, int]:
         state, body = self.loop.state, self.loop.body
-        return {items: n for items, n in _arrays(state.type) if self.lengths.yielded(body, items) == (state, items)}
+        return {
+            items: n
+            for items, n in _arrays(state.type)
+            if self.lengths.yielded(body, items) == (state, items)
+        }
 
     @cached_property
     def rewritten(self) -> frozenset[int]:
@@ -106,7 +110,9 @@ class Bounds:
         actions = (let.operation for let in self.loop.body.lets)
         sets = (each.operands[0] for each in actions if isinstance(each, OnArray) and each.action == "set")
         sources = map(self.lengths.source, sets)
-        return frozenset(self.kept[at] for whole, at in sources if whole is self.loop.state and at in self.kept)
+        return frozenset(
+            self.kept[at] for whole, at in sources if whole is self.loop.state and at in self.kept
+        )
 
     def definition(self, atom: Atom) -> core.Operation | None:
         return self.lengths.known.definitions.get(atom) if isinstance(atom, Variable) else None
@@ -114,7 +120,11 @@ class Bounds:
     def measured(self, length: Atom) -> Source | None:
         """The array whose length this is."""
         found = self.definition(length)
-        return self.lengths.source(found.operands[0]) if isinstance(found, OnArray) and found.action == "len" else None
+        return (
+            self.lengths.source(found.operands[0])
+            if isinstance(found, OnArray) and found.action == "len"
+            else None
+        )
 
     def identity(self, length: Atom) -> Hashable:
         """What two lengths share if they are surely equal."""
@@ -127,7 +137,12 @@ class Bounds:
 
     def is_settled(self, check: core.Operation) -> bool:
         counter = self.loop.counter
-        if not (counter and isinstance(check, Check) and check.relation == "lt" and check.index is counter.variable):
+        if not (
+            counter
+            and isinstance(check, Check)
+            and check.relation == "lt"
+            and check.index is counter.variable
+        ):
             return False
         if not isinstance(counter.start, Constant) or counter.start.value < 0:
             return False
@@ -159,7 +174,9 @@ def _without(block: Block, checks: Collection[Let]) -> Block:
     def unchecked(let: Let) -> Let:
         assert isinstance(check := let.operation, Check)
         same = core.Pack((check.index,))
-        return Let(let.variable, same if check.index.type == I64 else core.Apply("cast", (check.index,), check.span))
+        return Let(
+            let.variable, same if check.index.type == I64 else core.Apply("cast", (check.index,), check.span)
+        )
 
     def visit(block: Block) -> Block:
         lets = tuple(unchecked(let) if let in checks else let for let in block.lets)
@@ -228,7 +245,9 @@ class _Hoisting:
 
     def require(self, relation: core.Relation, left: Atom, right: Atom) -> None:
         ops = self.ops
-        holds = ops.apply(relation, *(ops.apply("cast", side, type_=U64) for side in (left, right)), type_=BOOL)
+        holds = ops.apply(
+            relation, *(ops.apply("cast", side, type_=U64) for side in (left, right)), type_=BOOL
+        )
         self.stages.append((tuple(ops.lets), holds))
         ops.lets.clear()
 

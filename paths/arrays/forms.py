@@ -23,15 +23,26 @@ def comprehension(node: source.Comprehension) -> Expression:
     if node.condition:
         pushed = Unchecked(type_, node.span, "push", (say.use(out), node.element))
         next_ = say.choose(node.condition, pushed, say.use(out))
-        return source.Loop(type_, node.span, each, say.naming(out), source.ArrayOf(type_, node.span, ()), None, next_)
+        return source.Loop(
+            type_, node.span, each, say.naming(out), source.ArrayOf(type_, node.span, ()), None, next_
+        )
     blank = isinstance(node.element, source.Construct) and not node.element.fields
-    if blank and type_.fixed and isinstance(each.source, source.Constant) and not subpatterns(each.pattern)[1:]:
-        if isinstance(each.stop, source.Constant) and isinstance(each.pattern, source.Binding | source.Wildcard):
+    if (
+        blank
+        and type_.fixed
+        and isinstance(each.source, source.Constant)
+        and not subpatterns(each.pattern)[1:]
+    ):
+        if isinstance(each.stop, source.Constant) and isinstance(
+            each.pattern, source.Binding | source.Wildcard
+        ):
             return source.ArrayOf(type_, node.span, (node.element,) * (type_.capacity or 0))
 
     def filled(length: Expression, first: Expression, stop: Expression | None = None) -> Expression:
         start = say.pack(Room(type_, node.span, length), say.number(0))
-        next_ = say.pack(say.put(say.use(out), say.use(count), node.element), say.apply("add", say.use(count), 1))
+        next_ = say.pack(
+            say.put(say.use(out), say.use(count), node.element), say.apply("add", say.use(count), 1)
+        )
         rounds = source.Each(each.pattern, first, stop)
         loop = Brief(start.type, node.span, rounds, say.naming(out, count), start, None, next_)
         return say.unpack(loop, lambda out, _: out)

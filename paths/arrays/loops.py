@@ -50,7 +50,9 @@ class Loops:
         test, unchecked = tested
         inside = ops.let(BOOL, Branch(test, ops.span))
         ways = way(unchecked, True), way(body, brief)
-        return ops.let(loop.state.type, either(inside, source.LiteralPattern(BOOL, ops.span, True), *ways), name)
+        return ops.let(
+            loop.state.type, either(inside, source.LiteralPattern(BOOL, ops.span, True), *ways), name
+        )
 
     def is_short(self, loop: Round) -> bool:
         if not loop.counter or not isinstance(loop.counter.start, Constant):
@@ -65,12 +67,32 @@ class Loops:
         self, ops: Operations, loop: Round, body: Block, brief: bool, bounds: Bounds
     ) -> tuple[Routine, tuple[Atom, ...]]:
         """The routine, and the arguments that start it."""
-        name, span, state, counter = f"{self.definition} (loop {len(self.routines) + 1})", ops.span, loop.state, loop.counter
+        name, span, state, counter = (
+            f"{self.definition} (loop {len(self.routines) + 1})",
+            ops.span,
+            loop.state,
+            loop.counter,
+        )
         own = [state, *([counter.variable] if counter else [])]
-        mentioned = [*([counter.stop] if counter else []), *core.free(body), *core.free(loop.condition or body)]
+        mentioned = [
+            *([counter.stop] if counter else []),
+            *core.free(body),
+            *core.free(loop.condition or body),
+        ]
         others = [each for each in dict.fromkeys(mentioned) if isinstance(each, Variable) and each not in own]
         before = Operations(self.known, [], span)
-        onward = [before.apply("add", counter.variable, Constant(counter.variable.type, span, 1), type_=counter.variable.type)] if counter else []
+        onward = (
+            [
+                before.apply(
+                    "add",
+                    counter.variable,
+                    Constant(counter.variable.type, span, 1),
+                    type_=counter.variable.type,
+                )
+            ]
+            if counter
+            else []
+        )
 
         def again(value: Atom) -> Block:
             call = Let(Variable("", state.type), core.Invoke(name, (value, *onward, *others), span))
@@ -78,7 +100,9 @@ class Loops:
 
         def unless_done(test: Callable[[Operations], Atom], then: Block) -> Block:
             holds = test(head := Operations(self.known, [], span))
-            choice = either(holds, source.LiteralPattern(BOOL, span, True), then, Block((), Yield(state, span)))
+            choice = either(
+                holds, source.LiteralPattern(BOOL, span, True), then, Block((), Yield(state, span))
+            )
             return Block(tuple(head.lets), choice.block.end)
 
         if isinstance(body.end, Yield):
@@ -90,7 +114,9 @@ class Loops:
         if condition := loop.condition:
             whole = unless_done(lambda head: head.let(BOOL, Branch(condition, span)), whole)
         if counter:
-            whole = unless_done(lambda head: head.apply("lt", counter.variable, counter.stop, type_=BOOL), whole)
+            whole = unless_done(
+                lambda head: head.apply("lt", counter.variable, counter.stop, type_=BOOL), whole
+            )
         self._kept[name] = bounds.kept
         looping = core.Looping(counter is not None, brief, bounds.rewritten)
         self.routines[name] = Routine(name, span, (*own, *others), state.type, whole, loop=looping)

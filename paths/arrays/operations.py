@@ -41,14 +41,16 @@ class Operations:
         match operator, operands:
             case "add" | "sub", (left, Constant(value=0)):
                 return left
-            case "add" | "sub", (Constant(value=int() as a), Constant(value=int() as b)) if 0 <= min(a, b):
+            case "add" | "sub", (Constant(value=int() as a), Constant(value=int() as b)) if min(a, b) >= 0:
                 if max(a, b) < 1 << 62 and type_ == I64:
                     return self.number(a + b if operator == "add" else a - b)
             case "cast", (value,) if value.type == type_:
                 return value
         return self.let(type_, core.Apply(operator, operands, self.span))
 
-    def act(self, action: Action, type_: Type, *operands: Atom, length: Atom | None = None, name: str = "") -> Atom:
+    def act(
+        self, action: Action, type_: Type, *operands: Atom, length: Atom | None = None, name: str = ""
+    ) -> Atom:
         result = self.let(type_, core.OnArray(action, operands, self.span), name)
         if length:
             self.known.lengths[result] = length
@@ -67,10 +69,14 @@ class Operations:
                 return self.number(int(index.value))
         return self.let(I64, core.Check(index, relation, limit, message, self.span))
 
-    def primitive(self, operator: Operator, type_: Type, given: Sequence[Atom], checks: bool, name: str) -> Atom:
+    def primitive(
+        self, operator: Operator, type_: Type, given: Sequence[Atom], checks: bool, name: str
+    ) -> Atom:
         array, *others = given
 
-        def inside(index: Atom, relation: core.Relation, limit: Atom | None = None, message: str = "") -> Atom:
+        def inside(
+            index: Atom, relation: core.Relation, limit: Atom | None = None, message: str = ""
+        ) -> Atom:
             if not checks:
                 return self.apply("cast", index)
             return self.checked(index, relation, limit or self.length(array), message)
@@ -87,7 +93,9 @@ class Operations:
                 return self.act("slice", type_, array, start, count, length=count, name=name)
             case "set":
                 index, length = inside(others[0], "lt"), self.known.lengths.get(array)
-                return self.act("set", type_, self.stored(array, type_), index, others[1], length=length, name=name)
+                return self.act(
+                    "set", type_, self.stored(array, type_), index, others[1], length=length, name=name
+                )
         assert isinstance(type_, Array)
         old, room = self.length(array), replace(type_, fixed=False)
         action: Action
@@ -114,7 +122,9 @@ class Operations:
         old = array.type
         assert isinstance(old, Array)
         roomy = type_.capacity is None or (not type_.fixed and (old.capacity or 0) <= type_.capacity)
-        if untexted(old) == untexted(type_) or (roomy and (old.capacity is not None or type_.capacity is None)):
+        if untexted(old) == untexted(type_) or (
+            roomy and (old.capacity is not None or type_.capacity is None)
+        ):
             return self.stored(array, type_)
         message = f"an array of length %s does not fit `{type_}`"
         limit = self.number(type_.capacity or 0)

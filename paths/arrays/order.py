@@ -56,7 +56,9 @@ class Orders:
         return say.loop(
             say.length(a),
             [say.apply("eq", say.length(a), say.length(b))],
-            lambda _, i: say.let(say.at(a, i), lambda x: say.let(say.at(b, i), lambda y: self.equal(say, x, y))),
+            lambda _, i: say.let(
+                say.at(a, i), lambda x: say.let(say.at(b, i), lambda y: self.equal(say, x, y))
+            ),
             lambda same: same,
         )
 
@@ -88,7 +90,9 @@ class Orders:
         if not lefts:
             return say.number(0, I8)
         first = self.order(say, lefts[0], rights[0], total)
-        return _unless_equal(say, first, self.in_turn(say, lefts[1:], rights[1:], total)) if lefts[1:] else first
+        return (
+            _unless_equal(say, first, self.in_turn(say, lefts[1:], rights[1:], total)) if lefts[1:] else first
+        )
 
     def by_constructor(
         self, say: Phrases, variant: Variant, a: Expression, b: Expression, total: bool
@@ -148,7 +152,9 @@ class Orders:
             return say.loop(n, [Room(type_, say.span, n)], lambda out, i: say.put(out, i, element(i)))
 
         def of(xs: Expression, n: Expression) -> Expression:
-            keyed = filled(pairs, n, lambda i: say.pack(say.match(say.at(xs, i), (sort.pattern, sort.key)), i))
+            keyed = filled(
+                pairs, n, lambda i: say.pack(say.match(say.at(xs, i), (sort.pattern, sort.key)), i)
+            )
             passes = say.loop(
                 None,
                 [keyed, Room(pairs, say.span, n), say.number(1)],
@@ -200,7 +206,9 @@ class Orders:
         whole = say.loop(
             None,
             [spare, say.number(0)],
-            lambda out, first: after(first, lambda middle: after(middle, lambda end: pair(out, first, middle, end))),
+            lambda out, first: after(
+                first, lambda middle: after(middle, lambda end: pair(out, first, middle, end))
+            ),
             lambda _, first: say.apply("lt", first, n),
         )
         return say.unpack(whole, lambda out, _: out)

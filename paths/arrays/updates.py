@@ -28,7 +28,9 @@ def take_elements(routines: Routines) -> dict[str, Routine]:
     return _with_arrays(routines, lambda body, lets: _Taking(lets).block(body, {})[0])
 
 
-def _with_arrays(routines: Routines, change: Callable[[Block, Mapping[Variable, Let]], Block]) -> dict[str, Routine]:
+def _with_arrays(
+    routines: Routines, change: Callable[[Block, Mapping[Variable, Let]], Block]
+) -> dict[str, Routine]:
     def changed(routine: Routine) -> Routine:
         parts = core.within(*routine.body.lets, routine.body.end)
         lets = {part.variable: part for part in parts if isinstance(part, Let)}
@@ -122,7 +124,11 @@ class _Taking:
                 body, own = self.block(arm.body, later, takes)
                 guard, own = self.block(arm.guard, own, takes=False) if arm.guard else (None, own)
                 arms.append(replace(arm, guard=guard, body=body))
-                uses |= {array: how | uses.get(array, how) for array, how in own.items() if how is not uses.get(array)}
+                uses |= {
+                    array: how | uses.get(array, how)
+                    for array, how in own.items()
+                    if how is not uses.get(array)
+                }
             end = replace(end, arms=tuple(arms))
         _note(uses, core.operands(end), None)
         lets = []
@@ -133,7 +139,11 @@ class _Taking:
                     uses, operation = dict(before), replace(operation, block=inner)
                 case OnArray("index" | "set" as action, (array, index, *rest)):
                     element = self.identity(index)
-                    last = takes and action == "index" and all(_spares(use, element) for use in uses.get(array, ()))
+                    last = (
+                        takes
+                        and action == "index"
+                        and all(_spares(use, element) for use in uses.get(array, ()))
+                    )
                     operation = replace(operation, action="take" if last else action, element=element)
                     _note(uses, [array], (action, element))
                     _note(uses, rest, None)

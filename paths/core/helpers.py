@@ -115,7 +115,9 @@ def _is_table(array: Expression) -> bool:
     """Whether it lists plain literals, which are static data wherever they stand."""
     _, *items = source.subexpressions(array)
     literal = source.Constant | source.Tuple | source.Construct
-    return isinstance(array, source.ArrayOf) and all(isinstance(p, literal) and not trees(p.type) for p in items)
+    return isinstance(array, source.ArrayOf) and all(
+        isinstance(p, literal) and not trees(p.type) for p in items
+    )
 
 
 def _normalizes(function: Function) -> bool:

@@ -29,7 +29,9 @@ Scope: TypeAlias = dict[Variable, Atom]
 
 def inline(definitions: Mapping[str, Function]) -> dict[str, Routine]:
     known = helpers(definitions)
-    return {routine.name: routine for function in definitions.values() for routine in _routines(known, function)}
+    return {
+        routine.name: routine for function in definitions.values() for routine in _routines(known, function)
+    }
 
 
 def _routines(helpers: Helpers, function: Function) -> Iterator[Routine]:
@@ -185,9 +187,13 @@ class _Inliner:
                 operation = either(subject, pattern, *(Block((), Yield(each, span)) for each in answers))
             case source.Primitive(operands=(first, *_)) if isinstance(first.type, Array):
                 checks = not isinstance(expression, Unchecked)
-                return ops.primitive(expression.operator, expression.type, atoms(expression.operands), checks, name)
+                return ops.primitive(
+                    expression.operator, expression.type, atoms(expression.operands), checks, name
+                )
             case source.ArrayOf(items=items):
-                return ops.act("list", expression.type, *atoms(items), length=ops.number(len(items)), name=name)
+                return ops.act(
+                    "list", expression.type, *atoms(items), length=ops.number(len(items)), name=name
+                )
             case Room():
                 length = self.atom(expression.length, scope, lets)
                 return ops.act("room", expression.type, length, length=length, name=name)
@@ -198,7 +204,9 @@ class _Inliner:
             case source.Loop():
                 return self.loop(expression, scope, ops, name)
             case source.Call(function=function, type=Array() as type_) if function in self.helpers.kept:
-                return ops.stored(ops.let(type_.vector, core.Invoke(kept_name(function), (), span), function), type_)
+                return ops.stored(
+                    ops.let(type_.vector, core.Invoke(kept_name(function), (), span), function), type_
+                )
             case source.Primitive():
                 operation = core.Apply(expression.operator, atoms(expression.operands), span)
             case source.Call() if self.helpers.is_inlined(expression.function, self.into):
@@ -228,7 +236,9 @@ class _Inliner:
             case source.Fail():
                 operation = Branch(Block((), core.Abort(expression.message, span)), span)
             case _:
-                raise AssertionError("normalize stands only as a whole body, and the rest are defined by others")
+                raise AssertionError(
+                    "normalize stands only as a whole body, and the rest are defined by others"
+                )
         return ops.let(expression.type, operation, name)
 
     def defined(self, expression: Expression) -> Expression | None:
@@ -237,12 +247,18 @@ class _Inliner:
             case source.Comprehension():
                 return forms.comprehension(expression)
             case source.Convert(value=value):
-                return value if untexted(value.type) == untexted(expression.type) else forms.conversion(expression)
+                return (
+                    value
+                    if untexted(value.type) == untexted(expression.type)
+                    else forms.conversion(expression)
+                )
             case source.SortBy():
                 return self.orders.sorted(Phrases(expression.span), expression)
             case source.Primitive(operator="rank", operands=(array, key)):
                 return self.orders.rank(Phrases(expression.span), array, key)
-            case source.Primitive(operator="lt" | "le" | "gt" | "ge" | "eq" | "ne" as operator, operands=(a, b)):
+            case source.Primitive(
+                operator="lt" | "le" | "gt" | "ge" | "eq" | "ne" as operator, operands=(a, b)
+            ):
                 if has_arrays(a.type) if operator in ("eq", "ne") else not isinstance(a.type, Scalar):
                     return self.orders.comparison(Phrases(expression.span), operator, a, b)
         return None
@@ -256,7 +272,9 @@ class _Inliner:
             # Under a name of its own, so that each element is read once through that.
             array = self.atom(each.source, scope, ops.lets)
             counter = Counter(Variable("i", I64), ops.number(0), ops.length(array))
-            elements = ops.let(array.type, core.Pack((array,)), array.name if isinstance(array, Variable) else "")
+            elements = ops.let(
+                array.type, core.Pack((array,)), array.name if isinstance(array, Variable) else ""
+            )
         start, state = self.atom(loop.start, scope, ops.lets), Variable(_name(loop.pattern), loop.type)
         scope[state] = state
         next_, inside = loop.next, Operations(self.known, [], loop.span)
@@ -264,9 +282,13 @@ class _Inliner:
             item = Variable("", each.pattern.type)
             scope[item] = counter.variable
             if elements:
-                scope[item] = inside.act("take", item.type, elements, counter.variable, name=_name(each.pattern))
+                scope[item] = inside.act(
+                    "take", item.type, elements, counter.variable, name=_name(each.pattern)
+                )
             next_ = say.match(say.use(item), (each.pattern, next_))
-        condition = loop.condition and self.block(say.match(say.use(state), (loop.pattern, loop.condition)), scope, [])
+        condition = loop.condition and self.block(
+            say.match(say.use(state), (loop.pattern, loop.condition)), scope, []
+        )
         body = self.block(say.match(say.use(state), (loop.pattern, next_)), scope, inside.lets)
         brief = isinstance(loop, Brief) or elements is not None
         return self.loops.call(ops, Round(state, start, counter, condition, body, loop.span), brief, name)
@@ -279,7 +301,9 @@ class _Inliner:
         elif isinstance(pattern, source.TuplePattern):
             assert isinstance(value, Variable)
             for index, item in enumerate(pattern.items):
-                part = Operations(self.known, lets, item.span).let(item.type, core.Item(value, index), _name(item))
+                part = Operations(self.known, lets, item.span).let(
+                    item.type, core.Item(value, index), _name(item)
+                )
                 self.unpack(item, part, scope, lets)
 
 

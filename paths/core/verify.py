@@ -109,7 +109,9 @@ def _fits(operation: core.Operation, type_: Type, routines: Routines) -> bool:
         case core.Pack(operands):
             return _given(operands, type_.items if isinstance(type_, Product) and operands[1:] else [type_])
         case core.Item(whole, index):
-            return isinstance(whole.type, Product) and _given([Variable("", type_)], whole.type.items[index : index + 1])
+            return isinstance(whole.type, Product) and _given(
+                [Variable("", type_)], whole.type.items[index : index + 1]
+            )
         case core.Apply():
             return isinstance(type_, Scalar)
         case core.Check(index, _, limit):
@@ -119,7 +121,9 @@ def _fits(operation: core.Operation, type_: Type, routines: Routines) -> bool:
         case core.Invoke(name, operands):
             callee = routines.get(name)
             return bool(
-                callee and untexted(callee.result) == untexted(type_) and _given(operands, (p.type for p in callee.parameters))
+                callee
+                and untexted(callee.result) == untexted(type_)
+                and _given(operands, (p.type for p in callee.parameters))
             )
         case core.InvokeExternal(callee, operands):
             arrow = callee.type
@@ -135,4 +139,8 @@ def _matches(pattern: Pattern, type_: Type) -> bool:
             types = [member.type for member in constructor.fields]
         case source.TuplePattern() if isinstance(type_, Product):
             types = list(type_.items)
-    return untexted(pattern.type) == untexted(type_) and len(parts) == len(types) and all(map(_matches, parts, types))
+    return (
+        untexted(pattern.type) == untexted(type_)
+        and len(parts) == len(types)
+        and all(map(_matches, parts, types))
+    )

@@ -157,9 +157,7 @@ class Agreement:
                     children(shapes[0].constructor).items(),
                     strict=True,
                 )
-                below = (
-                    self.tree(column, need.below(n), kind, "") for column, (n, kind) in columns
-                )
+                below = (self.tree(column, need.below(n), kind, "") for column, (n, kind) in columns)
                 return Shape(shapes[0].constructor, self.parts([shape.parts for shape in shapes], below, ""))
             if need.returned:
                 raise _TooDear  # What is returned must stay inside its lender.
@@ -256,17 +254,25 @@ class Agreement:
             if owner is whole
         )
         stores = [self.store(whole) for whole in (homeless if not exchange else self.moving)]
-        self.pay(Price.NOTHING if all(not store.pool or store.pool.counted for store in stores) else Price.COPIES)
+        self.pay(
+            Price.NOTHING if all(not store.pool or store.pool.counted for store in stores) else Price.COPIES
+        )
         self.homeless = homeless
 
     def near(self, whole: Opaque) -> Root | None:
         """A root that some of its parts come from."""
         roots = (place.root for _, place, owner in self.sources if owner is whole)
-        return next((root for root in roots if isinstance(whole.type, Array) or root.store.holds(whole.type)), None)
+        return next(
+            (root for root in roots if isinstance(whole.type, Array) or root.store.holds(whole.type)), None
+        )
 
     def store(self, whole: Opaque) -> Store:
         """That of a scratch tree for it."""
-        return self.base.home(whole.type, near.store) if (near := self.near(whole)) else self.base.context.stores[whole.type]
+        return (
+            self.base.home(whole.type, near.store)
+            if (near := self.near(whole))
+            else self.base.context.stores[whole.type]
+        )
 
     def standing_places(self, whole: Opaque) -> list[Place]:
         own, wanted = self.moving[whole]
@@ -287,7 +293,9 @@ class Agreement:
             admitted = all(heap.admits(place, whole.type) for heap in (self.base, *self.ways))
             fits = admitted and stores <= {place.root.store.pool}
             outer = [*surroundings(place)][1:]
-            fits &= not any(at.overlaps(p) for at in outer for p in (*self.homes, *(s for _, s, _ in self.sources)))
+            fits &= not any(
+                at.overlaps(p) for at in outer for p in (*self.homes, *(s for _, s, _ in self.sources))
+            )
             if (
                 fits
                 and self.is_available(place.root)

@@ -16,9 +16,17 @@ from rew.lang.types import Array
 from rew.paths.homes import ArrayStore
 from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.embed import embedded, is_filled, physical
-from rew.paths.lower.heap import Cell, Heap, lenders, touches
+from rew.paths.lower.heap import Cell, Heap, touches
 from rew.paths.lower.scratch import open_bounded, open_scratch
-from rew.paths.lower.sharing import Sources, rearranged, reusable, shared_sources, unshare, unshare_above, written_nodes
+from rew.paths.lower.sharing import (
+    Sources,
+    rearranged,
+    reusable,
+    shared_sources,
+    unshare,
+    unshare_above,
+    written_nodes,
+)
 from rew.paths.lower.values import Opaque, Shape, Tree, Vacant, variant_of
 from rew.paths.moves import Move
 from rew.paths.plan import ir as plan
@@ -51,7 +59,9 @@ def copy_to(heap: Heap, tree: Tree, place: Place, span: Span, why: Why | None) -
 
 def copy_out(heap: Heap, tree: Tree, store: Store, beside: Root | None, why: Why, span: Span) -> Place:
     """Copies a tree to scratch."""
-    place = open_scratch(heap, heap.home(variant_of(tree), store), beside, f"a copy, since {why.value[0]}", span)
+    place = open_scratch(
+        heap, heap.home(variant_of(tree), store), beside, f"a copy, since {why.value[0]}", span
+    )
     copy_to(heap, tree, place, span, why)
     return place
 
@@ -176,7 +186,9 @@ class _Arranging:
         else:
             sources = _sources(heap, targets, pinned)
         step, cells = _difference(heap, root, targets, sources)
-        if not (however_intricate or root.store.pooled) and is_intricate(physical(step).moves, root.store.arity):
+        if not (however_intricate or root.store.pooled) and is_intricate(
+            physical(step).moves, root.store.arity
+        ):
             return self.by_way_of_scratch(root, targets, pinned)
         if uprooted := [each for each in heap.taken if each.within and _disturbs(step, each.within)]:
             if not self.lift(root, targets, uprooted):
@@ -208,7 +220,11 @@ class _Arranging:
         if others or not (array and focus and array.root is root) or root.store.counted:
             return False
         inline, cells = inline_at(array.path), {at: c for at, c in heap.cells.items() if at.root is element}
-        inner = any(touches(Place(other), [Place(element)]) for other in (*heap.taken, *views(heap)) if other is not element)
+        inner = any(
+            touches(Place(other), [Place(element)])
+            for other in (*heap.taken, *views(heap))
+            if other is not element
+        )
         if not inline or inner or heap.cells.get(array) in self.alive or len(links(inline.type.element)) > 1:
             return False
         if any(touches(Place(view), [array]) for view in views(heap)):
@@ -231,7 +247,9 @@ class _Arranging:
             if isinstance(type_, Array) and is_filled(step, arrival):
                 dear = heap.is_dear(source, type_, step.root.store)
             else:
-                dear = not heap.extent_at(source) and not (source.root.store.counted and step.root.store.counted)
+                dear = not heap.extent_at(source) and not (
+                    source.root.store.counted and step.root.store.counted
+                )
             if why and dear:
                 cell = after[Place(step.root, arrival.destination)]
                 name = heap.name(cell) if isinstance(cell, Opaque) else ""

@@ -23,7 +23,18 @@ from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.heap import Heap, lenders, touches
 from rew.paths.lower.scratch import open_scratch
 from rew.paths.lower.sharing import own_array, unshare_above
-from rew.paths.lower.values import Known, Opaque, Part, Shape, Tree, Vacant, Value, scalars_of, trees_of, undefined
+from rew.paths.lower.values import (
+    Known,
+    Opaque,
+    Part,
+    Shape,
+    Tree,
+    Vacant,
+    Value,
+    scalars_of,
+    trees_of,
+    undefined,
+)
 from rew.paths.ownership.liveness import Need
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Elements, Expr, Lit, Op, Place, Root
@@ -108,7 +119,9 @@ class Acting:
         heap, (array, type_) = self.heap, self.array(0)
         consumed = self.action.action == "take" and any(need.consumed for need in self.needs)
         place = self.ownable(0, self.others) if consumed else None
-        if place and any(all(touches(at, [place]) and at.root.lenders for at in heap.locate(o)) for o in self.others):
+        if place and any(
+            all(touches(at, [place]) and at.root.lenders for at in heap.locate(o)) for o in self.others
+        ):
             place = None  # Something that is still needed may be this very element.
         if place:
             own_array(heap, place, type_)
@@ -120,9 +133,13 @@ class Acting:
         span, sliced = self.read(0), self.action.action == "slice"
         shifts = sliced and not self.action.is_prefix and is_vector(type_)
         consumed = self.needs[0].consumed and not shifts
-        if not (consumed and (type_ == result or links(type_.element)) and (place := self.ownable(0, self.needed))):
+        if not (
+            consumed and (type_ == result or links(type_.element)) and (place := self.ownable(0, self.needed))
+        ):
             span = plan.sliced(span, self.scalar(1), self.scalar(2)) if sliced else span
-            return _view(heap, heap.locate(array)[0], span, Opaque(result, self.result.name or heap.name(array)))
+            return _view(
+                heap, heap.locate(array)[0], span, Opaque(result, self.result.name or heap.name(array))
+            )
         self.claim(place, self.needed)
         span = heap.elements(place, type_)
         if type_ != result or result.fixed:
@@ -165,7 +182,9 @@ class Acting:
         assert isinstance(part, Variant)
         if nothing := blank(part):
             return Shape(nothing, ())
-        place = open_scratch(self.heap, self.heap.context.stores[part], None, "a value that is unset", self.action.span)
+        place = open_scratch(
+            self.heap, self.heap.context.stores[part], None, "a value that is unset", self.action.span
+        )
         self.heap.fill(place, tree := Opaque(part))
         return tree
 
@@ -235,7 +254,11 @@ class Acting:
 
     def put(self, place: Place, index: Known, value: Value, kept: Sequence[Opaque], fresh: bool) -> None:
         """The element's trees are dead if it is `fresh`."""
-        heap, span, element = self.heap, self.action.span, _Element(self.heap, place, self.type, index, "element")
+        heap, span, element = (
+            self.heap,
+            self.action.span,
+            _Element(self.heap, place, self.type, index, "element"),
+        )
         heap.cells.setdefault(place, Opaque(self.type))
         cells = zip(flatten.cells(self.type.element), record(self.type.element).offsets, strict=True)
         offsets = [offset for cell, offset in cells if isinstance(cell, Scalar)]

@@ -190,7 +190,9 @@ class Lowering:
         rest = {tree: need for tree, need in needs.items() if tree[0] is not let.variable} if own else {}
         others = {tree: need for tree, need in rest.items() if (tree[0],) != action.operands[:1]}
         operands = [_value(heap, operand) for operand in action.operands]
-        return Acting(heap, action, let.variable, operands, own, _needed(heap, rest), _needed(heap, others)).value()
+        return Acting(
+            heap, action, let.variable, operands, own, _needed(heap, rest), _needed(heap, others)
+        ).value()
 
     def branch(self, heap: Heap, block: core.Block, variable: Variable) -> list[Heap]:
         clauses, start = heap.clauses, len(heap.steps)

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from rew.lang.flatten import TreeType, links
-from rew.lang.records import record
 from rew.lang.types import PTR, U64, Array
 from rew.paths.core.naming import definition_name
 from rew.paths.homes import ArrayStore
@@ -68,7 +67,9 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
 
     fresh = iter(built)
     ends = [next(fresh) if n is None else places[n] for n in convention.aliases]
-    passed = [_passed(heap, places[n], type_, n in convention.owned) for n, type_ in enumerate(callee.routine.trees)]
+    passed = [
+        _passed(heap, places[n], type_, n in convention.owned) for n, type_ in enumerate(callee.routine.trees)
+    ]
     roots = [n for n, (own, _) in enumerate(passed) if not (isinstance(own, ArrayStore) and own.is_handle)]
     pairs = zip(convention.aliases, ends, strict=True)
     results = [heap.store_at(end) if n is None else roots.index(n) for n, end in pairs]
@@ -84,7 +85,9 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
     addresses = [(Var("", PTR), Var("", U64)) for _ in fallbacks]
     scalars = (*(part for part in site.results if isinstance(part, Var)), *(v for a in addresses for v in a))
     unshare_above(heap, consumed)
-    for n in sorted(callee.routine.loop.rewritten.intersection(convention.owned)) if callee.routine.loop else ():
+    for n in (
+        sorted(callee.routine.loop.rewritten.intersection(convention.owned)) if callee.routine.loop else ()
+    ):
         if isinstance(array := callee.routine.trees[n], Array):
             own_array(heap, places[n], array)
     step = plan.Call(version, arguments, (*built, *spares), scalars)
@@ -124,10 +127,10 @@ def _passed(heap: Heap, place: Place, type_: TreeType, owned: bool) -> tuple[Sto
 
 def _may_move_records(call: plan.Call, written: Sequence[Place]) -> bool:
     """Whether it is given an inline array in planes that it can make grow."""
-    growing = {place.root.store.pool for place in written if not (inline := inline_at(place.path)) or inline.row}
-    places = [*traverse.places(call), *traverse.array_places(*traverse.arrays(call))]
-    records = (at for at in places if (inline := inline_at(at.path)) and record(inline.type).size)
-    return any(not at.root.store.counted and at.root.store in growing for at in records)
+    growing = {
+        place.root.store.pool for place in written if not (inline := inline_at(place.path)) or inline.row
+    }
+    return any(at.root.store in growing for at in traverse.records(call))
 
 
 def _report(heap: Heap, site: Site, n: int) -> None:
@@ -146,7 +149,9 @@ def _report(heap: Heap, site: Site, n: int) -> None:
     own = any(lender.root in heap.writable for place in heap.locate(tree) for lender in lenders(place))
     if n not in callee.rebuilt or (own and any(need.consumed for need in site.needs)):
         needed = own or any(opaque in site.needed for opaque in heap.opaques(tree))
-        why = Why.PART if own and places[0].root.store.layout == "window" else Why.LENT if needed else Why.KEPT
+        why = (
+            Why.PART if own and places[0].root.store.layout == "window" else Why.LENT if needed else Why.KEPT
+        )
         heap.context.copies.append(Copied(heap.name(tree), why, site.span, is_vector(type_)))
 
 
@@ -163,7 +168,9 @@ def _fallbacks(heap: Heap, site: Site, convention: Convention, last: Last | None
 def _handed_on(heap: Heap, busy: Sequence[Place], last: Last) -> list[Place]:
     """A loop that makes fresh trees passes its dead roots along, to make them in. After a round or two it has
     all that it needs, opens no more scratch, and runs in constant space."""
-    if not (heap.spares or any(root in heap.writable and root.store.layout in _PLANAR for root in heap.scratch)):
+    if not (
+        heap.spares or any(root in heap.writable and root.store.layout in _PLANAR for root in heap.scratch)
+    ):
         return []
     dead = [Place(root) for root in (*last.vacated, *heap.spares) if heap.is_dead(Place(root))]
     dead = [place for place in dead if place.root.store.layout in _PLANAR]
@@ -245,7 +252,9 @@ class _Placement:
         ready = not place.path or self.site.builds or Place(place.root, place.path[:-1]) in self.heap.own
         if place.root.store.counted and not (whole if held.dies else ready):
             return False
-        return place.root not in self.heap.context.spans and all(self.heap.admits(place, type_) for type_ in held.types)
+        return place.root not in self.heap.context.spans and all(
+            self.heap.admits(place, type_) for type_ in held.types
+        )
 
     def first(self, tree: Tree, held: _Held, candidates: Sequence[Place]) -> Place | None:
         """Claims the first of the places that is free, or can be freed by moves that are due anyway."""

@@ -82,7 +82,11 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
 def roots_of(heap: Heap, tree: Tree) -> list[Root]:
     """The roots from under which parts of a tree can be moved."""
     roots = dict.fromkeys(place.root for part in heap.opaques(tree) for place in _movable(heap, part))
-    return [root for root in roots if isinstance(heap.tree(tree), Opaque) or not isinstance(root.store, ArrayStore)]
+    return [
+        root
+        for root in roots
+        if isinstance(heap.tree(tree), Opaque) or not isinstance(root.store, ArrayStore)
+    ]
 
 
 def _movable(heap: Heap, tree: Tree) -> list[Place]:
@@ -108,7 +112,9 @@ def _outliving(heap: Heap, site: Site) -> set[int]:
         kept = ("borrowed", "owned") if heap.tree(tree) in site.needed else ("borrowed",)
         if not places or any(place.root.kind in kept for place in places):
             continue
-        if isinstance(type_ := variant_of(tree), Array) and not all(heap.store_at(p).counted for p in heap.locate(tree)):
+        if isinstance(type_ := variant_of(tree), Array) and not all(
+            heap.store_at(p).counted for p in heap.locate(tree)
+        ):
             # A window may be as long as its array, so only a loop pays for its copy with constant space.
             outlives = n in site.callee.owned and bool(is_inline(type_) or site.callee.routine.loop)
         else:

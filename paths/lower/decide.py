@@ -136,7 +136,12 @@ class Decision:
             heap.values[variable] = value
             if variable.name and isinstance(type_, Scalar) and isinstance(value[0], Var):
                 names.append((value[0], variable.name))
-            elif variable.name and not isinstance(type_, Product) and trees(type_) and isinstance(value[0], Opaque):
+            elif (
+                variable.name
+                and not isinstance(type_, Product)
+                and trees(type_)
+                and isinstance(value[0], Opaque)
+            ):
                 heap.names[value[0]] = variable.name
         if accept.arm.span:
             heap.clauses += (accept.arm.span,)

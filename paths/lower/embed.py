@@ -33,7 +33,9 @@ def embedded(heap: Heap, step: plan.Rearrange) -> list[plan.Step]:
         emptied = step.dropped and root.store.trees
         return [*([plan.Empty(heap.elements(Place(root), root.store.type))] if emptied else []), *fills]
     # No record may be left unset while a later step can fail.
-    plain = [fill for fill in fills if isinstance(fill.array.type.capacity, int) and not links(fill.array.type)]
+    plain = [
+        fill for fill in fills if isinstance(fill.array.type.capacity, int) and not links(fill.array.type)
+    ]
     known = {*step.stays, *(move.destination for move in step.moves)}
     known.update(fill.array.place.path for fill in plain if isinstance(fill.array, plan.Whole))
     made = (node for node in step.nodes if node.constructor and (node.retagged or node.origin != node.path))
@@ -41,7 +43,9 @@ def embedded(heap: Heap, step: plan.Rearrange) -> list[plan.Step]:
         plan.Fill(plan.Whole(Place(root, path), inline.type), None)
         for node in made
         for inline in (children(node.constructor) if node.constructor else ())
-        if isinstance(inline, Inline) and (path := (*node.path, inline)) not in known and record(inline.type).size
+        if isinstance(inline, Inline)
+        and (path := (*node.path, inline)) not in known
+        and record(inline.type).size
     ]
     rest = physical(step)
     changes = not rest.keeps_shape or any(node.fields for node in rest.nodes)
@@ -62,7 +66,9 @@ def physical(step: plan.Rearrange) -> plan.Rearrange:
     return replace(
         step,
         stays=tuple(source for source, destination in pairs if source == destination),
-        moves=tuple(sorted(Move(source, destination) for source, destination in pairs if source != destination)),
+        moves=tuple(
+            sorted(Move(source, destination) for source, destination in pairs if source != destination)
+        ),
         dropped=tuple(sorted(path for whole in step.dropped for path in _row(whole))),
         copies=tuple(copy for copy in step.copies if not is_filled(step, copy)),
         takes=tuple(take for take in step.takes if not is_filled(step, take)),

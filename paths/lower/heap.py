@@ -97,7 +97,9 @@ class Heap:
     repeats: int = 1  # how many heaps are lowering this same piece of the routine
     own: frozenset[Place] = frozenset()  # the counted nodes that surely have no other owner
     matched: dict[Opaque, Shape] = field(default_factory=dict)
-    taken: dict[Root, tuple[Hashable, int]] = field(default_factory=dict)  # which element, and which part of it
+    taken: dict[Root, tuple[Hashable, int]] = field(
+        default_factory=dict
+    )  # which element, and which part of it
     constants: dict[Var, Lit] = field(default_factory=dict)
     names: dict[Opaque, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
@@ -273,11 +275,17 @@ class Heap:
     def why_copied(self, source: Place, otherwise: Why) -> Why:
         if not any(lender.root in self.writable for lender in lenders(source)):
             return Why.KEPT if source.root.lenders or source.root.kind == "borrowed" else otherwise
-        return (Why.PART if isinstance(source.root.store, ArrayStore) else Why.VIEW) if source.root.lenders else otherwise
+        return (
+            (Why.PART if isinstance(source.root.store, ArrayStore) else Why.VIEW)
+            if source.root.lenders
+            else otherwise
+        )
 
     def inline_steps(self, place: Place) -> list[Inline]:
         """Those that lead from a place to arrays that are known to be there."""
-        found = (inline_at(at.path) for at in self.cells if at.root is place.root and at.path[:-1] == place.path)
+        found = (
+            inline_at(at.path) for at in self.cells if at.root is place.root and at.path[:-1] == place.path
+        )
         return list(filter(None, found))
 
     def admits(self, place: Place, type_: TreeType) -> bool:
@@ -297,7 +305,11 @@ class Heap:
 
     def steps_from(self, place: Place) -> Iterable[int]:
         cell = self.cells.get(place)
-        return children(cell.constructor) if isinstance(cell, Cell) and cell.constructor else self.inline_steps(place)
+        return (
+            children(cell.constructor)
+            if isinstance(cell, Cell) and cell.constructor
+            else self.inline_steps(place)
+        )
 
     def is_dead(self, place: Place) -> bool:
         cell = self.cells.get(place)

@@ -70,7 +70,9 @@ class _Kinds:
         inside = reached(subject)
         variants = [variant for variant in cursor.store.variants if variant in inside]
         fields = within(*(f.type for variant in variants for c in variant.constructors for f in c.fields))
-        vectors = dict.fromkeys(tree_type(type_) for type_ in fields if isinstance(type_, Array) and is_vector(type_))
+        vectors = dict.fromkeys(
+            tree_type(type_) for type_ in fields if isinstance(type_, Array) and is_vector(type_)
+        )
         holders = (each for each in (*variants, *vectors) if each is not subject and subject in reached(each))
         rewritable = set(subject.constructors)
         if isinstance(start, automaton.Test):
@@ -82,7 +84,11 @@ class _Kinds:
 
     def visit(self, place: Place, type_: TreeType) -> list[WorkItem]:
         if is_inline(type_):
-            return [plan.PushElements(plan.Whole(place, type_), self.types)] if self.types[0] in reached(type_) else []
+            return (
+                [plan.PushElements(plan.Whole(place, type_), self.types)]
+                if self.types[0] in reached(type_)
+                else []
+            )
         return [plan.Push(place, self.types.index(type_))] if type_ in self.types else []
 
     def attempt(self, place: Place, constructor: Constructor) -> list[WorkItem]:

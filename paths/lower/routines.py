@@ -51,8 +51,16 @@ def lower(ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[
 def _arrays(routine: Routine) -> Iterator[Array]:
     """Those that are not part of a node."""
     lets = (part for part in core.within(*routine.body.lets, routine.body.end) if isinstance(part, core.Let))
-    bound = (v for part in core.within(routine.body.end, *routine.body.lets) if isinstance(part, core.Case) for arm in part.arms for v in core.bound(arm.pattern))
-    types = {variable.type: None for variable in (*routine.parameters, *bound, *(let.variable for let in lets))}
+    bound = (
+        v
+        for part in core.within(routine.body.end, *routine.body.lets)
+        if isinstance(part, core.Case)
+        for arm in part.arms
+        for v in core.bound(arm.pattern)
+    )
+    types = {
+        variable.type: None for variable in (*routine.parameters, *bound, *(let.variable for let in lets))
+    }
     found = (tree_type(part) for part in within(*types, routine.result) if isinstance(part, Array))
     return (array for array in found if isinstance(array, Array))
 
@@ -71,9 +79,7 @@ def _entry(routine: Routine, stores: Homes) -> Version:
     )
 
 
-def _procedure(
-    version: Version, ownership: Ownership, stores: Homes
-) -> tuple[Procedure, list[Copied]]:
+def _procedure(version: Version, ownership: Ownership, stores: Homes) -> tuple[Procedure, list[Copied]]:
     signature = ownership.signatures[version.routine]
     routine, modes = signature.routine, iter(version.trees)
     values = {variable: unknown([variable.type], variable.name) for variable in routine.parameters}
@@ -125,5 +131,7 @@ def _procedure(
     built = (*(root for root in ends if root not in held), *spares)
     results = scalars(routine.result) + (PTR, U64) * len(fallbacks)
     brief = bool(routine.loop and routine.loop.brief)
-    procedure = Procedure(version, tuple(parameters), tuple(types), built, results, body, routine.span, brief=brief)
+    procedure = Procedure(
+        version, tuple(parameters), tuple(types), built, results, body, routine.span, brief=brief
+    )
     return procedure, context.copies

@@ -30,7 +30,8 @@ def _rewrites(let: Let) -> bool:
     """Whether it is or holds a call that gives a tree, or an update of an array."""
     parts = (part for part in core.within(let) if isinstance(part, Let))
     return any(
-        _updates(part) or (isinstance(part.operation, core.Invoke) and trees(part.variable.type)) for part in parts
+        _updates(part) or (isinstance(part.operation, core.Invoke) and trees(part.variable.type))
+        for part in parts
     )
 
 
@@ -40,11 +41,15 @@ def _updates(let: Let) -> bool:
 
 def _needs_its_check(let: Let) -> bool:
     """Whether it is safe only after a check that it does not mention."""
-    return _updates(let) or (isinstance(let.operation, core.OnArray) and let.operation.action in ("slice", "convert"))
+    return _updates(let) or (
+        isinstance(let.operation, core.OnArray) and let.operation.action in ("slice", "convert")
+    )
 
 
 def _reads(let: Let) -> bool:
-    return not trees(let.variable.type) or (isinstance(let.operation, core.OnArray) and let.operation.action == "index")
+    return not trees(let.variable.type) or (
+        isinstance(let.operation, core.OnArray) and let.operation.action == "index"
+    )
 
 
 @dataclass(frozen=True, slots=True)

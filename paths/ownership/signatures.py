@@ -114,7 +114,9 @@ def ownership(routines: Routines, flow: Flow) -> Ownership:
             given, needs = core.components(*routines[name].parameters), found.liveness(name).entry
             matched = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).nodes)
             updated = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).updated)
-            found.signatures[name] = replace(found.signatures[name], matched=matched, updated=updated, renews=renews)
+            found.signatures[name] = replace(
+                found.signatures[name], matched=matched, updated=updated, renews=renews
+            )
     return found
 
 
@@ -183,7 +185,9 @@ class _Inference:
     def reuse(self, own: Signature) -> bool:
         """A tree that is passed on whole and still needed afterwards is better left where it is."""
         routine, results = own.routine, trees(own.routine.result)
-        alike = [n for n, type_ in enumerate(routine.trees) if type_ in results and not isinstance(type_, Array)]
+        alike = [
+            n for n, type_ in enumerate(routine.trees) if type_ in results and not isinstance(type_, Array)
+        ]
         if routine.normalizes or routine.loop or not alike:
             return False
         given, after = core.components(*routine.parameters), self.found.liveness(routine.name).after

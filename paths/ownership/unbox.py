@@ -108,10 +108,16 @@ class _Unboxing:
     def wrapper(self, name: str) -> _Wrapper | None:
         """That of a routine's result. One that is given the wrapper works in its store, and needs no
         worker."""
-        if name not in self.routines or self.routines[name].loop or not isinstance(result := self.routines[name].result, Variant):
+        if (
+            name not in self.routines
+            or self.routines[name].loop
+            or not isinstance(result := self.routines[name].result, Variant)
+        ):
             return None
         if result not in self._wrappers:
-            inside = {child for constructor in result.constructors for child in children(constructor).values()}
+            inside = {
+                child for constructor in result.constructors for child in children(constructor).values()
+            }
             wraps = result.is_tree and not any(result in reached(child) for child in inside)
             self._wrappers[result] = _Wrapper(result) if wraps else None
         wrapper = self._wrappers[result]

@@ -10,8 +10,10 @@ from operator import is_
 from typing import TypeAlias, TypeVar, cast
 
 from rew.lang.program import Extern
+from rew.lang.records import record
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Argument, Block, Call, Elements, End, Expr, Procedure, Step, Var, Version
+from rew.paths.trees import inline_at
 
 Item: TypeAlias = Step | End
 Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump | plan.Table
@@ -80,6 +82,13 @@ def arrays(item: Item) -> list[Elements]:
         case _ if isinstance(item, Update | plan.Focus | plan.PushElements):
             return [item.array]
     return [a.array for call in calls(item) for a in call.arguments if isinstance(a, plan.Window)]
+
+
+def records(call: Call) -> list[plan.Place]:
+    """The inline arrays that it is given whose bytes lie in planes."""
+    given = dict.fromkeys([*places(call), *array_places(*arrays(call))])
+    planar = (place for place in given if not place.root.store.counted)
+    return [place for place in planar if (inline := inline_at(place.path)) and record(inline.type).size]
 
 
 def subexpressions(*expressions: Expr) -> list[Expr]:
@@ -200,9 +209,13 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
         case plan.Splice(array, at, removed, added):
             changed = plan.Splice(array, at and change(at), change(removed), change(added))
         case plan.Put(array, index, fields):
-            changed = plan.Put(array, change(index), tuple((offset, change(value)) for offset, value in fields))
+            changed = plan.Put(
+                array, change(index), tuple((offset, change(value)) for offset, value in fields)
+            )
         case plan.Fill(source=source, room=room):
-            changed = replace(changed, source=source and repositioned(source, change), room=room and change(room))
+            changed = replace(
+                changed, source=source and repositioned(source, change), room=room and change(room)
+            )
         case plan.Focus(index=index) | plan.Keep(index=index):
             changed = replace(changed, index=change(index))
         case plan.Let(variable, value):
@@ -431,7 +444,13 @@ def places(call: Call) -> list[plan.Place]:
 def place_of(argument: Argument) -> plan.Place | None:
     if isinstance(argument, plan.Window):
         return array_places(argument.array)[0] if argument.subtrees else None
-    return argument.parent if isinstance(argument, plan.Child) else argument if isinstance(argument, plan.Place) else None
+    return (
+        argument.parent
+        if isinstance(argument, plan.Child)
+        else argument
+        if isinstance(argument, plan.Place)
+        else None
+    )
 
 
 def handed(item: Item) -> list[plan.Root]:

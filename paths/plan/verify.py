@@ -98,7 +98,11 @@ def types_agree(procedure: Procedure, _: Plans) -> None:
         for part in traverse.parts(item):
             _require(_is_well_typed(part), f"the operands of a {type(part).__name__} do not fit it", item)
         for place in traverse.own_places(item):
-            _require(all(isinstance(n, Inline) or 0 <= n < place.root.store.arity for n in place.path), "there is no such child", item)
+            _require(
+                all(isinstance(n, Inline) or 0 <= n < place.root.store.arity for n in place.path),
+                "there is no such child",
+                item,
+            )
         match item:
             case plan.Let(variable, value):
                 fits = variable.type == value.type
@@ -144,7 +148,9 @@ def _is_well_typed(expression: Expr) -> bool:
             return type_ in (PTR, U64)
         case plan.Element(array, index, offset, type_):
             element = plan.array_type(array).element
-            return (type_, offset) in zip(cells(element), record(element).offsets, strict=True) and index.type == I64
+            return (type_, offset) in zip(
+                cells(element), record(element).offsets, strict=True
+            ) and index.type == I64
         case _:
             return True
 
@@ -364,7 +370,9 @@ def views_are_not_used_after_a_write(procedure: Procedure, _: Plans) -> None:
             return frozenset(
                 view
                 for view in valid
-                if in_arrays or any(map(_is_in_array, view.lenders)) or not meet(subtrees(Place(view)), written)
+                if in_arrays
+                or any(map(_is_in_array, view.lenders))
+                or not meet(subtrees(Place(view)), written)
             )
         return valid
 

@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from rew.lang.flatten import discriminant, is_inline, links, untupled
-from rew.lang.types import U8, U32, Array, Product, Scalar, Type, Variant
+from rew.lang.flatten import discriminant, is_inline, labelled, links, untupled
+from rew.lang.types import BOOL, U8, U32, Array, Product, Scalar, Type, Variant
 
 LENGTH = U32
 
@@ -53,6 +53,14 @@ def link_count(type_: Type) -> int:
         link_count(p.element) * (p.capacity or 0) if is_inline(p) else len(links(p)) for p in untupled(type_)
     )
     return sum(counts)
+
+
+def has_invalid_bytes(type_: Type) -> bool:
+    """Whether some records are no value: it has a `bool`, a discriminant or a length."""
+    return any(
+        not part.fixed or has_invalid_bytes(part.element) if is_inline(part) else selects or part == BOOL
+        for _, part, selects in labelled(type_)
+    )
 
 
 def first_element(array: Array) -> int:

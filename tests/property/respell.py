@@ -10,7 +10,7 @@ from rew.lang.limits import with_deep_stack
 from rew.lang.types import Arrow
 from rew.paths.costs import scratch_copies
 from rew.paths.plan import traverse
-from rew.paths.stores import stores_of, with_heap
+from rew.paths.stores import stores_of
 
 OPERANDS = {
     ir.Construct: "fields",
@@ -23,7 +23,7 @@ OPERANDS = {
 
 def costs(program, names):
     """For each function: the reasons for its copies, those of its callees included, and if it is in place."""
-    lowered = with_deep_stack(lowering, program, with_heap(stores_of(program)))
+    lowered = with_deep_stack(lowering, program, stores_of(program))
     found = {}
     for name in names:
         reached = traverse.reached(lowered.plans.procedures, [lowered.plans.entries[name]])

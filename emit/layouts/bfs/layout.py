@@ -11,7 +11,7 @@ from rew.emit.c.declarations import declare
 from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code
 from rew.emit.layouts.planar import Planar
-from rew.paths.plan.ir import Place, Rearrange, Root, Tag
+from rew.paths.plan.ir import Open, Place, Rearrange, Root, Tag
 from rew.paths.stores import Plane, Store
 
 CACHE_LINE = 64
@@ -62,6 +62,13 @@ class BreadthFirst(Planar):
 
     def drop(self, place: Place) -> Code:
         return [cgen.Statement(f"rew_bfs_drop({self.scope.store(place.root)}, {self.operands(place)})")]
+
+    def open_row(self, step: Open, places: int) -> tuple[tuple[str, ...], Code]:
+        code, tree = self.open(step), self.handle(step.root)
+        return (tree, "(rew_pos)1"), [
+            *code,
+            self.scope.attempt(f"rew_bfs_open_row({self.scope.store(step.root)}, {tree})"),
+        ]
 
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
         """The descendants of a node at one depth are neighbours, so a line or two holds them all."""

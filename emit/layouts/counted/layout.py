@@ -14,7 +14,7 @@ from rew.emit.layouts.layout import Layout, Passing
 from rew.lang.flatten import children
 from rew.lang.types import PTR, Variant
 from rew.paths.plan.ir import Address, Borrow, Child, Open, Place, Rearrange, Root, Tag, Unshare
-from rew.paths.stores import Plane
+from rew.paths.stores import ArrayPlane, Plane
 
 LARGEST_INLINED_COPY = 12  # words
 
@@ -49,6 +49,12 @@ class Counted(Layout):
     def field(self, place: Place, plane: Plane) -> str:
         return f"{self.scope.unit.records.member(plane)}({self.links.node(place)})"
 
+    def cell_address(self, place: Place, plane: ArrayPlane) -> str:
+        return f"((char *){self.links.node(place)} + {plane.offset})"
+
+    def row(self, first: Place) -> tuple[str, ...]:
+        return (f"REW_WORDS({self.links.node(Place(first.root, first.path[:-1]))}) + {1 + first.path[-1]}",)
+
     def position(self, place: Place) -> str:
         return f"(uintptr_t){self.links.address(place)}"
 
@@ -79,6 +85,11 @@ class Counted(Layout):
 
     def open(self, step: Open) -> Code:
         return [cgen.Assign(self.scope.declare(step.root)[0], "NULL"), *self.held(step.root)]
+
+    def open_row(self, step: Open, places: int) -> tuple[tuple[str, ...], Code]:
+        name = self.scope.fresh(f"{step.root.name}_links")
+        closing = self.scope.opened(step.root, f"rew_drop_links(cx->cache, {name}, {places})", once=False)
+        return (name,), [cgen.Assign(f"rew_word {name}[{places}]", "{{NULL}}"), *closing]
 
     def held(self, root: Root) -> Code:
         """From here on a fault closes a scratch tree, which does no harm if it is closed already."""

@@ -35,6 +35,7 @@ class Records:
     _types: dict[Constructor, str] = field(default_factory=dict)
     _constants: dict[tuple[Constructor, str], str] = field(default_factory=dict)
     _view: str = ""
+    _stays: bool = False
 
     def member(self, plane: Plane) -> str:
         """A macro that gives a field of a node."""
@@ -63,13 +64,18 @@ class Records:
         fields = sorted(zip(store.planes[constructor], term.fields, strict=True), key=lambda f: f[0].offset)
         members += (literal(value) for _, value in fields)
         members += ["{0}"] * bool(_padding(store, constructor))
-        if not self._constants:
-            self.definitions.append(cgen.Line(f"REW_STAY_LOADED({self.names.private('stay_loaded')})"))
+        self.stay_loaded()
         if (key := (constructor, braced(members))) not in self._constants:
             declared = f"static {self.record(store, constructor)}"
             name = self._constants[key] = self.names.private(f"{constructor.name}_constant")
             self.definitions.append(cgen.Assign(f"{declared} {name}", key[1]))
         return f"&{self._constants[key]}.heading"
+
+    def stay_loaded(self) -> None:
+        """Its constant nodes may end in any tree."""
+        if not self._stays:
+            self._stays = True
+            self.definitions.append(cgen.Line(f"REW_STAY_LOADED({self.names.private('stay_loaded')})"))
 
     def record(self, store: Store, constructor: Constructor) -> str:
         if constructor not in self._types:

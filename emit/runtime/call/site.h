@@ -25,13 +25,15 @@ REW_HOT rew_status rew_raise_index(rew_call *cx, const rew_site *site, uint64_t 
   return rew_raise(cx, site, REW_OUT_OF_BOUNDS);
 }
 
-/* It is not given the context, which a small call can then keep in registers. */
+/* It is not given the context, which a small call can then keep in registers. The message of an out-of-bounds is a
+   format for the index, as text, and then the length. */
 REW_COLD void rew_note_site(rew_status status, const rew_site *site, uint64_t index, bool is_signed, size_t length) {
   if (!site) return;
   if (status == REW_OUT_OF_BOUNDS) {
     bool negative = is_signed && (int64_t)index < 0;
-    rew_fail(status, "index %s%llu lies outside an array of length %zu", negative ? "-" : "",
-             (unsigned long long)(negative ? 0 - index : index), length);
+    char number[24];
+    snprintf(number, sizeof number, "%s%llu", negative ? "-" : "", (unsigned long long)(negative ? 0 - index : index));
+    rew_fail(status, site->message && *site->message ? site->message : "index %s lies outside an array of length %zu", number, length);
     rew_last_fault.index = (int64_t)index;
     rew_last_fault.length = length;
   } else if (site->message || !rew_fault_pending || rew_last_fault.status != status) {
