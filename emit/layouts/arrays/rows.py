@@ -56,7 +56,7 @@ class Row(ABC):
 
     @abstractmethod
     def described(self, types: Sequence[TreeType]) -> str:
-        """As a `rew_row`."""
+        """As a `rew_subtrees`."""
 
     def emptied(self, count: str, moves: bool) -> Code:
         return statements(self.dropping(count)) if moves else []
@@ -135,7 +135,7 @@ class Places(Row):
     def fill(self, source: Row, count: str, types: Sequence[TreeType], moves: bool) -> Code:
         row = self.scope.fresh("row")
         copying = [
-            cgen.Assign(f"const rew_row {row}", source.described(types)),
+            cgen.Assign(f"const rew_subtrees {row}", source.described(types)),
             self.scope.attempt(f"rew_{self.store.layout}_copy_row(cx, {self.operands}, &{row}, {count})"),
             *source.emptied(count, moves),
         ]

@@ -28,36 +28,36 @@ REW_INLINE void rew_bfs_splice(const rew_store *store, rew_tree *t, rew_pos p, s
 }
 
 /* A row of any layout, for the two that follow. Counted links have the `types` of one element over and over. */
-typedef struct rew_row {
+typedef struct rew_subtrees {
   const rew_tree *tree;
   rew_pos first;
   const rew_word *links;
   const uint32_t *types;
   size_t period;
-} rew_row;
+} rew_subtrees;
 
-REW_HOT rew_pos rew_row_place(const rew_row *row, size_t i) {
+REW_HOT rew_pos rew_subtree_place(const rew_subtrees *row, size_t i) {
   return row->period ? rew_addressed(&row->links[i].link, row->types[i % row->period]) : row->first + i;
 }
 
 /* Each copies a row to dead places. */
 
 REW_INLINE rew_status rew_linked_copy_row(rew_call *cx, const rew_store *store, rew_tree *t, rew_pos p,
-                                          const rew_row *from, size_t count) {
+                                          const rew_subtrees *from, size_t count) {
   for (size_t i = 0; i < count; i++) {
     uint32_t node = 0;
-    REW_TRY(rew_linked_copy(cx, store, t, from->tree, rew_row_place(from, i), &node));
+    REW_TRY(rew_linked_copy(cx, store, t, from->tree, rew_subtree_place(from, i), &node));
     rew_links(store, t)[p + i] = node;
   }
   return REW_OK;
 }
 
 REW_INLINE rew_status rew_bfs_copy_row(rew_call *cx, const rew_store *store, rew_tree *t, rew_pos p,
-                                       const rew_row *from, size_t count) {
+                                       const rew_subtrees *from, size_t count) {
   (void)cx;
   for (size_t i = 0; i < count; i++) {
-    REW_TRY(rew_bfs_room_for(store, t, p + i, 0, from->tree, rew_row_place(from, i)));
-    rew_bfs_copy(store, t, p + i, from->tree, rew_row_place(from, i));
+    REW_TRY(rew_bfs_room_for(store, t, p + i, 0, from->tree, rew_subtree_place(from, i)));
+    rew_bfs_copy(store, t, p + i, from->tree, rew_subtree_place(from, i));
   }
   return REW_OK;
 }
