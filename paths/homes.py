@@ -13,8 +13,8 @@ from rew.paths.stores import Store, heap_of
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ArrayStore(Store):
-    """Keeps one array, and no nodes. An `inline` one is a record that may be written. A `window` is some elements
-    of any array, which are only read. The elements' `trees` are a row of places in another store."""
+    """Keeps one array, and no nodes. An `inline` one is a record that may be written. A `window` is some
+    elements of any array, which are only read. The elements' `trees` are a row of places in another store."""
 
     type: Array
     trees: Store | None
@@ -38,7 +38,8 @@ class ArrayStore(Store):
 
 @dataclass(frozen=True, slots=True)
 class Homes:
-    """`kept` has the store of each tree type, in which all that are counted share the `heap` with the vectors."""
+    """`kept` has the store of each tree type, in which all that are counted share the `heap` with the
+    vectors."""
 
     kept: Mapping[TreeType, Store]
     heap: Store

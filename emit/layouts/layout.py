@@ -76,6 +76,7 @@ class Layout(ABC):
 
     def source(self, arrival: Copy | Take) -> str:
         """Those of a subtree that comes from any layout."""
+        assert isinstance(arrival.variant, Variant), "an array comes as a link, or is filled in"
         return self.of(arrival.source.root).operands(arrival.source, arrival.variant)
 
     @abstractmethod

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rew.lang import program as checked
 from rew.lang.flatten import cells, links, payload, scalars, untupled, within
-from rew.lang.program import Function, Program, subexpressions
+from rew.lang.program import Function, Program
 from rew.lang.types import SCALARS, Array, Arrow, Constructor, Product, Type, Variant, holds_tree
 from rew.paths.stores import blank
 
@@ -26,10 +25,8 @@ def schema_of(program: Program) -> Schema:
     types: dict[Type, int] = {}
     shown = [member.type for c in constructors for member in c.fields]
     shown += (type_ for function in program.functions.values() for type_ in _signature(function))
-    computed = dict.fromkeys(
-        type_ for function in program.definitions.values() for type_ in _computed(function)
-    )
-    pending: list[Type] = [*SCALARS.values(), *program.variants.values(), *_arrays(*shown, *computed), *shown]
+    arrays = (each for part in within(*shown) if isinstance(part, Array) for each in (part, part.vector))
+    pending: list[Type] = [*SCALARS.values(), *program.variants.values(), *arrays, *shown]
     for type_ in pending:
         if type_ not in types:
             types[type_] = len(types)
@@ -39,50 +36,6 @@ def schema_of(program: Program) -> Schema:
 
 def _signature(function: Function) -> tuple[Type, ...]:
     return *(parameter.type for parameter in function.parameters), function.result
-
-
-def _computed(function: Function) -> Iterator[Type]:
-    """The types of all the expressions and patterns of a definition."""
-    yield from _signature(function)
-    patterns: list[checked.Pattern | None] = []
-    for node in subexpressions(function.body):
-        yield node.type
-        if isinstance(node, checked.Match | checked.Normalize):
-            patterns += (clause.pattern for clause in node.clauses)
-        if isinstance(node, checked.Comprehension | checked.Loop) and node.each:
-            patterns.append(node.each.pattern)
-        if isinstance(node, checked.Loop | checked.SortBy):
-            patterns.append(node.pattern)
-    for pattern in filter(None, patterns):
-        yield pattern.type
-        match pattern:
-            case checked.Binding():
-                patterns.append(pattern.pattern)
-            case (
-                checked.ConstructorPattern(fields=inner)
-                | checked.TuplePattern(items=inner)
-                | checked.OrPattern(alternatives=inner)
-            ):
-                patterns += inner
-            case checked.ArrayPattern():
-                patterns += *pattern.items, pattern.rest
-
-
-def _arrays(*types: Type) -> Iterator[Type]:
-    """Those at any depth, each also as a vector, and each of those also without text."""
-    for array in dict.fromkeys(within(*types)):
-        if isinstance(array, Array):
-            yield from (array, array.vector, _without_text(array), _without_text(array.vector))
-
-
-def _without_text(type_: Type) -> Type:
-    match type_:
-        case Array(element):
-            return replace(type_, element=_without_text(element), text=False)
-        case Product(items):
-            return Product(tuple(map(_without_text, items)))
-        case _:
-            return type_
 
 
 def components(type_: Type) -> tuple[Type, ...]:

@@ -35,7 +35,8 @@ class Counter:
 
 @dataclass(frozen=True, slots=True)
 class Round:
-    """A loop: while the `condition` holds and the counter has not reached its stop, `body` gives the next state."""
+    """A loop: while the `condition` holds and the counter has not reached its stop, `body` gives the next
+    state."""
 
     state: Variable
     start: Atom
@@ -172,7 +173,8 @@ class Bounds:
 
 def _without(block: Block, checks: Collection[Let]) -> Block:
     def unchecked(let: Let) -> Let:
-        assert isinstance(check := let.operation, Check)
+        check = let.operation
+        assert isinstance(check, Check)
         same = core.Pack((check.index,))
         return Let(
             let.variable, same if check.index.type == I64 else core.Apply("cast", (check.index,), check.span)
@@ -186,8 +188,8 @@ def _without(block: Block, checks: Collection[Let]) -> Block:
 
 
 class _Hoisting:
-    """Goes through a body. `steady` has what stands before the loop for each value that no round changes. `stages`
-    are worked out in turn, each only if the last one's condition has held."""
+    """Goes through a body. `steady` has what stands before the loop for each value that no round changes.
+    `stages` are worked out in turn, each only if the last one's condition has held."""
 
     def __init__(self, bounds: Bounds, counter: Counter, steady: dict[Atom, Atom]) -> None:
         self.bounds, self.counter, self.steady = bounds, counter, steady
@@ -206,13 +208,12 @@ class _Hoisting:
         given = [found for atom in core.operands(let) if (found := self.before(atom))]
         if len(given) == len(core.operands(let)):
             self.take_steady(let, tuple(given))
-        elif (measured := self.bounds.measured(variable)) and measured[1] in self.bounds.kept:
-            if measured[0] is loop.state:
-                array = loop.start
-                for index in measured[1]:
-                    assert isinstance(array, Variable) and isinstance(array.type, Product)
-                    array = ops.let(array.type.items[index], core.Item(array, index))
-                self.steady[variable] = ops.length(array)
+        elif (of := self.bounds.measured(variable)) and of[0] is loop.state and of[1] in self.bounds.kept:
+            array = loop.start
+            for item in of[1]:
+                assert isinstance(array, Variable) and isinstance(array.type, Product)
+                array = ops.let(array.type.items[item], core.Item(array, item))
+            self.steady[variable] = ops.length(array)
         match let.operation:
             case core.Apply("add" | "sub" as operator, (left, right)) if variable.type == I64:
                 left, right = (right, left) if operator == "add" and right in self.offsets else (left, right)

@@ -27,16 +27,9 @@ def comprehension(node: source.Comprehension) -> Expression:
             type_, node.span, each, say.naming(out), source.ArrayOf(type_, node.span, ()), None, next_
         )
     blank = isinstance(node.element, source.Construct) and not node.element.fields
-    if (
-        blank
-        and type_.fixed
-        and isinstance(each.source, source.Constant)
-        and not subpatterns(each.pattern)[1:]
-    ):
-        if isinstance(each.stop, source.Constant) and isinstance(
-            each.pattern, source.Binding | source.Wildcard
-        ):
-            return source.ArrayOf(type_, node.span, (node.element,) * (type_.capacity or 0))
+    known = all(isinstance(end, source.Constant) for end in (each.source, each.stop))
+    if blank and type_.fixed and known and not _may_miss(each.pattern):
+        return source.ArrayOf(type_, node.span, (node.element,) * (type_.capacity or 0))
 
     def filled(length: Expression, first: Expression, stop: Expression | None = None) -> Expression:
         start = say.pack(Room(type_, node.span, length), say.number(0))
@@ -84,7 +77,8 @@ def conversion(node: source.Convert) -> Expression | None:
 
 
 def without_arrays(clause: source.Clause) -> source.Clause:
-    """Each array pattern only names its array. The guard tests that, and both it and the body take it apart."""
+    """Each array pattern only names its array. The guard tests that, and both it and the body take it
+    apart."""
     postponed: list[tuple[Expression, Pattern]] = []
 
     def outer(pattern: Pattern) -> Pattern:

@@ -15,6 +15,7 @@ from rew.paths.arrays.bounds import Bounds, Lengths, Round
 from rew.paths.arrays.operations import Known, Operations
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Block, Branch, Let, Routine, Yield, either
+from rew.paths.core.naming import loop_name
 
 LARGEST_VERSIONED = 200  # A larger body is not compiled a second time for the sake of its checks.
 MOST_UNPOLLED_ROUNDS = 1 << 16
@@ -30,7 +31,8 @@ class Loops:
     _kept: dict[str, Collection[tuple[int, ...]]] = field(default_factory=dict)
 
     def call(self, ops: Operations, loop: Round, brief: bool, name: str) -> Atom:
-        """Appends to `ops` what runs the loop. It is `brief` if no array has fewer elements than it has rounds."""
+        """Appends to `ops` what runs the loop. It is `brief` if no array has fewer elements than it has
+        rounds."""
         bounds = Bounds(loop, Lengths(self.known, self._kept))
         body, settled = bounds.settled()
         brief |= settled or self.is_short(loop)
@@ -67,12 +69,8 @@ class Loops:
         self, ops: Operations, loop: Round, body: Block, brief: bool, bounds: Bounds
     ) -> tuple[Routine, tuple[Atom, ...]]:
         """The routine, and the arguments that start it."""
-        name, span, state, counter = (
-            f"{self.definition} (loop {len(self.routines) + 1})",
-            ops.span,
-            loop.state,
-            loop.counter,
-        )
+        name = loop_name(self.definition, len(self.routines) + 1)
+        span, state, counter = ops.span, loop.state, loop.counter
         own = [state, *([counter.variable] if counter else [])]
         mentioned = [
             *([counter.stop] if counter else []),

@@ -101,10 +101,11 @@ class Phrases:
         next_: Callable[..., Expression],
         while_: Callable[..., Expression] | None = None,
     ) -> Expression:
-        """Both functions are given the items of the state, and `next_` then the round if those are counted."""
+        """Both functions are given the items of the state, and `next_` then the round if those are
+        counted."""
         state, counter = [Variable("", each.type) for each in start], Variable("i", I64)
         uses, first = [*map(self.use, state)], self.pack(*start)
-        each = rounds and source.Each(self.naming(counter), self.number(0), rounds)
+        each = source.Each(self.naming(counter), self.number(0), rounds) if rounds else None
         body = next_(*uses, self.use(counter)) if rounds else next_(*uses)
         return Brief(first.type, self.span, each, self.naming(*state), first, while_ and while_(*uses), body)
 

@@ -1,7 +1,8 @@
 """Two things that let an array change where it is.
 
 `push(keys, k)` of a bounded array has a type with more room, and so would be made elsewhere. If all that then
-happens to it is to be stored in a narrower type, it is *fused*: made in that type, once its length is checked.
+happens to it is to be stored in a narrower type, it is *fused*: made in that type, once its length is
+checked.
 
 `xs[i]` *takes* its element if nothing will read that element again, as in `set(xs, i, f(xs[i]))`.
 """
@@ -43,7 +44,7 @@ def _with_arrays(
 def _fused(body: Block, lets: Mapping[Variable, Let]) -> Block:
     uses = Counter(atom for part in core.within(*body.lets, body.end) for atom in core.operands(part))
     changes: dict[Let, list[Let]] = {}
-    for let in reversed(lets.values()):
+    for let in reversed([*lets.values()]):
         if let not in changes and (chain := _chain(let, lets, uses)):
             changes |= {each: [] for each in chain}
             changes[let] = _remade(chain[::-1], let.variable)
@@ -61,7 +62,8 @@ def _action(let: Let) -> OnArray:
 
 
 def _chain(last: Let, lets: Mapping[Variable, Let], uses: Counter[Atom]) -> list[Let]:
-    """A conversion to an inline type, and back from it the longest run of updates that would all fit there."""
+    """A conversion to an inline type, and back from it the longest run of updates that would all fit
+    there."""
     type_ = last.variable.type
     if not (isinstance(last.operation, OnArray) and last.operation.action == "convert"):
         return []
@@ -88,7 +90,8 @@ def _remade(chain: list[Let], result: Variable) -> list[Let]:
     return [*made, Let(result, core.Pack((made[-1].variable if made else array,)))]
 
 
-# How each array is used from some point on: as each action and the identity of its index, or otherwise as None.
+# How each array is used from some point on: as each action and the identity of its index, or otherwise as
+# None.
 _Uses: TypeAlias = Mapping[Atom, frozenset[tuple[str, Hashable] | None]]
 
 

@@ -286,10 +286,12 @@ class _Inliner:
                     "take", item.type, elements, counter.variable, name=_name(each.pattern)
                 )
             next_ = say.match(say.use(item), (each.pattern, next_))
-        condition = loop.condition and self.block(
-            say.match(say.use(state), (loop.pattern, loop.condition)), scope, []
-        )
-        body = self.block(say.match(say.use(state), (loop.pattern, next_)), scope, inside.lets)
+
+        def with_state(expression: Expression, lets: list[Let]) -> Block:
+            return self.block(say.match(say.use(state), (loop.pattern, expression)), scope, lets)
+
+        condition = with_state(loop.condition, []) if loop.condition else None
+        body = with_state(next_, inside.lets)
         brief = isinstance(loop, Brief) or elements is not None
         return self.loops.call(ops, Round(state, start, counter, condition, body, loop.span), brief, name)
 

@@ -71,8 +71,8 @@ class Check:
     span: Span
 
 
-# These take: an array; it and an index; it, a start and a count; an array of another storage;
-# it, an index and an element; it and an element; it and an index; it and another; a length; elements; nothing.
+# These take: an array; it and an index; it, a start and a count; an array of another storage; it, an index
+# and an element; it and an element; it and an index; it and another; a length; elements; nothing.
 Action: TypeAlias = Literal[
     "len", "index", "take", "slice", "convert",
     "set", "insert", "push", "remove", "concat", "room", "list", "unset",
@@ -84,8 +84,8 @@ UPDATES = ("set", "insert", "push", "remove", "concat")
 class OnArray:
     """It cannot fail: its indices are right, and the result fits its type.
 
-    A `take` is an `index` whose element is not read again through the same variable. A `set` replaces what it has
-    taken if they have the same `element`.
+    A `take` is an `index` whose element is not read again through the same variable. A `set` replaces what it
+    has taken if they have the same `element`.
     """
 
     action: Action
@@ -190,8 +190,8 @@ class Looping:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Routine:
-    """A definition, or a worker or a loop of one. If it `normalizes`, its body is the `Case` on `target` that is
-    tried at each subterm."""
+    """A definition, or a worker or a loop of one. If it `normalizes`, its body is the `Case` on `target` that
+    is tried at each subterm."""
 
     name: str
     span: Span

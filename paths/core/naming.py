@@ -16,3 +16,16 @@ def entry_name(definition: str) -> str:
 def kept_name(constant: str) -> str:
     """Of the routine that makes a constant array, as a vector."""
     return f"{constant} (kept)"
+
+
+def worker_name(definition: str) -> str:
+    """Of the routine that returns the fields of a result, without its constructor."""
+    return f"{definition} (worker)"
+
+
+def loop_name(definition: str, number: int) -> str:
+    return f"{definition} (loop {number})"
+
+
+def is_loop(routine: str) -> bool:
+    return " (loop " in routine

@@ -350,7 +350,8 @@ class Agreement:
 
 
 def _is_steady(place: Place) -> bool:
-    """Whether the elements there keep their address: they are in no planes, and in no node that may be unshared."""
+    """Whether the elements there keep their address: they are in no planes, and in no node that may be
+    unshared."""
     inside = (lender.root for lender in surroundings(place) if inline_at(lender.path))
     own = [place.root] if inline_at(place.path) else []
     return all(root.store.counted and root.kind == "borrowed" for root in (*own, *inside))

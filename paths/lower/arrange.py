@@ -213,8 +213,8 @@ class _Arranging:
         heap.writes += 1
 
     def lift(self, root: Root, targets: Mapping[Place, Tree], uprooted: Sequence[Root]) -> bool:
-        """An element that outlives its array, in planes, first becomes that array's first child. From there it moves
-        like any subtree, and so on `bfs` by a scheduled kernel."""
+        """An element that outlives its array, in planes, first becomes that array's first child. From there
+        it moves like any subtree, and so on `bfs` by a scheduled kernel."""
         heap, (element, *others) = self.heap, uprooted
         array, focus = element.within, heap.context.foci.get(element)
         if others or not (array and focus and array.root is root) or root.store.counted:

@@ -1,9 +1,9 @@
 """The actions on arrays, on symbolic values.
 
-A slice, and the trees of an element that is read, are views. An update runs where its array is, if nothing needs
-that any more, and otherwise on a copy. An element that is *taken* stays in its array, and its trees get roots of
-their own, under which they are matched, rearranged and passed to calls like any others. A `set` puts the new
-element under the same roots, so `set(xs, i, f(xs[i]))` runs `f` where that element is.
+A slice, and the trees of an element that is read, are views. An update runs where its array is, if nothing
+needs that any more, and otherwise on a copy. An element that is *taken* stays in its array, and its trees get
+roots of their own, under which they are matched, rearranged and passed to calls like any others. A `set` puts
+the new element under the same roots, so `set(xs, i, f(xs[i]))` runs `f` where that element is.
 """
 
 from __future__ import annotations
@@ -39,14 +39,15 @@ from rew.paths.ownership.liveness import Need
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Elements, Expr, Lit, Op, Place, Root
 from rew.paths.stores import blank
-from rew.paths.trees import is_vector, tree_type
+from rew.paths.trees import is_vector, tree_type, untexted
 
 ZERO, ONE = Lit(I64, 0), Lit(I64, 1)
 
 
 @dataclass(frozen=True, slots=True)
 class Acting:
-    """`needs` are those of the result's trees. Afterwards `needed` is, and `others` apart from the first operand."""
+    """`needs` are those of the result's trees. Afterwards `needed` is, and `others` apart from the first
+    operand."""
 
     heap: Heap
     action: core.OnArray
@@ -82,7 +83,8 @@ class Acting:
     @property
     def type(self) -> Array:
         """Of a result that is an array."""
-        assert isinstance(self.result.type, Array) and isinstance(type_ := tree_type(self.result.type), Array)
+        type_ = untexted(self.result.type)
+        assert isinstance(type_, Array)
         return type_
 
     def array(self, n: int) -> tuple[Opaque, Array]:
@@ -314,7 +316,8 @@ class _Element:
                 heap.fill(Place(view), tree := Opaque(part, self.name))
                 yield tree
             else:
-                assert isinstance(part, Variant) and (nothing := blank(part))
+                nothing = blank(part) if isinstance(part, Variant) else None
+                assert nothing
                 yield Shape(nothing, ())
 
     def taken(self, element: Hashable) -> Iterator[Part]:
@@ -324,7 +327,8 @@ class _Element:
             yield self.load(part, offset) if isinstance(part, Scalar) else _known(tree)
 
     def roots(self, element: Hashable, fresh: bool, anew: bool = False) -> list[Root]:
-        """One that may be written for each of its trees: that of the element as it was taken, if it still is."""
+        """One that may be written for each of its trees: that of the element as it was taken, if it still
+        is."""
         heap, found = self.heap, list[Root]()
         taken = {key: root for root, key in heap.taken.items() if root.within == self.place and not anew}
         for n, (part, offset, link) in enumerate(self.parts()):

@@ -1,7 +1,7 @@
 """A rearrangement as memory has it, where an inline array is no child of its node but a part of it.
 
-Such an array's row of children goes with the other subtrees, so on `bfs` it is scheduled with them. Its record is
-carried from node to node. What comes from elsewhere is filled in afterwards.
+Such an array's row of children goes with the other subtrees, so on `bfs` it is scheduled with them. Its
+record is carried from node to node. What comes from elsewhere is filled in afterwards.
 """
 
 from __future__ import annotations
@@ -33,9 +33,7 @@ def embedded(heap: Heap, step: plan.Rearrange) -> list[plan.Step]:
         emptied = step.dropped and root.store.trees
         return [*([plan.Empty(heap.elements(Place(root), root.store.type))] if emptied else []), *fills]
     # No record may be left unset while a later step can fail.
-    plain = [
-        fill for fill in fills if isinstance(fill.array.type.capacity, int) and not links(fill.array.type)
-    ]
+    plain = [fill for fill in fills if not links(fill.array.type)]
     known = {*step.stays, *(move.destination for move in step.moves)}
     known.update(fill.array.place.path for fill in plain if isinstance(fill.array, plan.Whole))
     made = (node for node in step.nodes if node.constructor and (node.retagged or node.origin != node.path))
@@ -73,7 +71,18 @@ def physical(step: plan.Rearrange) -> plan.Rearrange:
         copies=tuple(copy for copy in step.copies if not is_filled(step, copy)),
         takes=tuple(take for take in step.takes if not is_filled(step, take)),
         carried=tuple(carried),
+        before=_labelled(step.before),
+        after=_labelled(step.after),
     )
+
+
+def _labelled(labels: tuple[plan.Labelled, ...]) -> tuple[plan.Labelled, ...]:
+    def spread(whole: plan.Labelled) -> list[plan.Labelled]:
+        row = enumerate(_row(whole.path))
+        return [plan.Labelled(path, f"{whole.label}[{n}]", True) for n, path in row]
+
+    listed = (each for whole in labels for each in (spread(whole) if inline_at(whole.path) else [whole]))
+    return tuple(sorted(listed, key=lambda each: each.path))
 
 
 def _row(path: Path) -> list[Path]:

@@ -245,7 +245,8 @@ class Heap:
         self.own = frozenset(node for node in self.own if not any(at.contains(node) for at in outer))
 
     def untake(self, roots: Iterable[Root]) -> None:
-        """Forgets elements that were taken, and those taken inside them. They stay in their arrays as they are."""
+        """Forgets elements that were taken, and those taken inside them. They stay in their arrays as they
+        are."""
         gone = list(map(Place, roots))
         for root in [root for root in self.taken if touches(Place(root), gone)]:
             self.vacate(Place(root))

@@ -141,6 +141,7 @@ class _Row:
             case source.TuplePattern():
                 return self.plus_parts(access, None, pattern.items)
             case _:
+                assert not isinstance(pattern, source.ArrayPattern), "it has become a guard"
                 return _Row(self.arm, (*self.tests, (access, pattern)), self.bindings)
 
     def plus_parts(self, access: Access, head: Constructor | None, parts: tuple[Pattern, ...]) -> _Row:

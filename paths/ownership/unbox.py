@@ -19,6 +19,7 @@ from rew.lang.source import Span
 from rew.lang.types import U16, Constructor, Product, Type, Variant
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Arm, Atom, Block, Case, Let, Routine, Routines, Yield
+from rew.paths.core.naming import worker_name
 from rew.paths.ownership.liveness import NOTHING, READ, liveness
 from rew.paths.trees import children, trees
 
@@ -31,13 +32,9 @@ def unbox(routines: Routines) -> dict[str, Routine]:
         routine, wrapper = routines[name], unboxing.wrapper(name)
         assert wrapper
         body = unboxing.returning_parts(routine.body, wrapper)
-        worker = replace(routine, name=_worker(name), result=wrapper.parts, body=body)
+        worker = replace(routine, name=worker_name(name), result=wrapper.parts, body=body)
         done[worker.name] = unboxing.calling_workers(worker)
     return done
-
-
-def _worker(name: str) -> str:
-    return f"{name} (worker)"
 
 
 def _naming(variable: Variable, span: Span) -> Pattern:
@@ -126,7 +123,7 @@ class _Unboxing:
     def call(self, call: core.Invoke, wrapper: _Wrapper) -> Let:
         if call.routine not in self.wanted:
             self.wanted.append(call.routine)
-        return Let(Variable("", wrapper.parts), replace(call, routine=_worker(call.routine)))
+        return Let(Variable("", wrapper.parts), replace(call, routine=worker_name(call.routine)))
 
     def calling_workers(self, routine: Routine) -> Routine:
         if not any(self.wrapper(call.routine) for _, call in core.invocations(routine.body)):

@@ -60,7 +60,8 @@ class Place:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Handle:
-    """A function that was passed in, or a window on plain elements or a matrix. Nothing writes those meanwhile."""
+    """A function that was passed in, or a window on plain elements or a matrix. Nothing writes those
+    meanwhile."""
 
     name: str
     type: Array | Arrow
@@ -473,8 +474,8 @@ class Own:
 
 @dataclass(frozen=True, slots=True)
 class Splice:
-    """Drops `removed` elements from a position on, and leaves a gap of `added` ones there, whose trees are dead.
-    Without a position that is at the end. A vector becomes the procedure's own."""
+    """Drops `removed` elements from a position on, and leaves a gap of `added` ones there, whose trees are
+    dead. Without a position that is at the end. A vector becomes the procedure's own."""
 
     array: Elements
     at: Expr | None
@@ -493,8 +494,9 @@ class Put:
 
 @dataclass(frozen=True, slots=True)
 class Fill:
-    """Gives a dead array the elements of another, or none; or `appends` them to a live one. If it `moves` their
-    trees, those are left dead. A vector gets `room` for so many more, unless it may share a constant's."""
+    """Gives a dead array the elements of another, or none; or `appends` them to a live one. If it `moves`
+    their trees, those are left dead. A vector gets `room` for so many more, unless it may share a
+    constant's."""
 
     array: Elements
     source: Elements | None
@@ -819,6 +821,13 @@ class Procedure:
     @property
     def roots(self) -> tuple[Root, ...]:
         return (*(p for p in self.parameters if isinstance(p, Root)), *self.built)
+
+    @property
+    def subject(self) -> Variant:
+        """The type of its first root, if it is known to be that of nodes."""
+        type_ = self.types[0]
+        assert isinstance(type_, Variant)
+        return type_
 
     @property
     def handed(self) -> tuple[Root, ...]:

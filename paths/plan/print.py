@@ -158,15 +158,12 @@ class _Printer:
             case plan.Unshare(place):
                 line(f"unshare {self.value(place)}")
             case plan.Own(array) | plan.Empty(array) | plan.PushElements(array):
-                verb = {plan.Own: "unshare", plan.Empty: "empty", plan.PushElements: "push items in"}[
-                    type(item)
-                ]
-                line(f"{verb} {self.array(array)}")
+                verbs = {plan.Own: "unshare", plan.Empty: "empty", plan.PushElements: "push items in"}
+                line(f"{verbs[type(item)]} {self.array(array)}")
             case plan.Splice(array, at, removed, added):
                 where = self.value(at) if at else "its end"
-                line(
-                    f"splice {self.array(array)} at {where}: {self.value(removed)} out, {self.value(added)} in"
-                )
+                counts = f"{self.value(removed)} out, {self.value(added)} in"
+                line(f"splice {self.array(array)} at {where}: {counts}")
             case plan.Put(array, index, fields):
                 line(
                     f"{self.array(array)}[{self.value(index)}] = {self.values(value for _, value in fields)}"

@@ -31,8 +31,8 @@ def holder(root: Root) -> Root:
 
 
 def regions(place: Place, deep: bool) -> list[Region]:
-    """What is read through a view may be anywhere in its lenders, and an element anywhere in its array. An inline
-    array is a part of its node."""
+    """What is read through a view may be anywhere in its lenders, and an element anywhere in its array. An
+    inline array is a part of its node."""
     if place.root.within and not place.root.lenders:
         return regions(place.root.within, True)
     if (inline := inline_at(place.path)) and not place.root.lenders:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rew.lang.flatten import field_parts, trees
+from rew.lang.flatten import field_parts, links
 from rew.lang.interpret.terms import format_term
 from rew.lang.types import Variant
-from rew.paths.plan.ir import Place, Term
+from rew.paths.plan.ir import Elements, Handle, Place, Slice, Static, Term, Whole
 from rew.paths.refine import Statement, Stem, Transfer
 from rew.paths.stores import Path, Store
+from rew.paths.trees import inline_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +22,10 @@ class Notation:
     @staticmethod
     def of(store: Store) -> Notation:
         numberings = [
-            tuple(number for number, member in enumerate(constructor.fields) for _ in trees(member.type))
+            tuple(number for number, member in enumerate(constructor.fields) for _ in links(member.type))
             for constructor in store.tags
         ]
-        widest = max(numberings, key=len)
+        widest = max(numberings, key=len, default=())
         agreed = len(set(widest)) == len(widest) and all(own == widest[: len(own)] for own in numberings)
         return Notation(widest if agreed else None)
 
@@ -58,4 +59,19 @@ def term(constant: Term) -> str:
 
 
 def place(at: Place) -> str:
+    """An inline array goes by the name of its field."""
+    if inline := inline_at(at.path):
+        field = at.root.store.cells[inline.constructor][inline.cell].name
+        return f"{place(Place(at.root, at.path[:-1]))}.{field}"
     return at.root.name + Notation.of(at.root.store).steps(at.path)
+
+
+def elements(array: Elements) -> str:
+    match array:
+        case Whole(at):
+            return place(at)
+        case Handle(name):
+            return name
+        case Static():
+            return "a constant"
+    return f"{'a slice' if isinstance(array, Slice) else 'an element'} of {elements(array.array)}"

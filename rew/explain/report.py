@@ -10,11 +10,12 @@ from typing import TypeVar
 from rew.compiler import Planned, planned, scheduled
 from rew.deps.conflicts import Progression
 from rew.emit.functions.heading import describe
-from rew.explain.notation import Notation, place, term
+from rew.explain.notation import Notation, elements, place, term
 from rew.lang.program import Program
 from rew.lang.source import Span
+from rew.lang.types import I64
 from rew.paths import refine
-from rew.paths.core.naming import definition_name
+from rew.paths.core.naming import definition_name, is_loop, worker_name
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Labelled, Place, Procedure
@@ -93,15 +94,16 @@ class Rearrange:
 
 @dataclass(frozen=True, slots=True)
 class Scratch:
-    """A `counted` one is only a link."""
+    """A `counted` one is only a link, and a `local` one an array on the stack."""
 
     reason: str
     file: str
     line: int
     counted: bool
+    local: bool
 
     def __str__(self) -> str:
-        return self.reason + "; it is only a link" * self.counted
+        return self.reason + "; it is only a link" * self.counted + "; it is a local variable" * self.local
 
 
 @dataclass(slots=True)
@@ -117,6 +119,7 @@ class Clause:
     depth: int
     calls: list[str] = field(default_factory=list)
     unshares: list[str] = field(default_factory=list)
+    arrays: list[str] = field(default_factory=list)
     permutes: list[Rearrange] = field(default_factory=list)
     scratch: list[Scratch] = field(default_factory=list)
 
@@ -164,7 +167,7 @@ def report(program: Program, function: str | None) -> Report:
             list(_compiled(procedure, done, len(partners.get(version, ())))),
             entries.get(name) == version,
         )
-        if name != version.routine:
+        if version.routine == worker_name(name):
             compiled.append("its result comes back as its fields, without the constructor")
         if public and name in done.batches:
             compiled.append("batches interleave their descents")
@@ -176,8 +179,10 @@ def report(program: Program, function: str | None) -> Report:
         effects = Effects(
             _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.external
         )
-        clauses = _clauses(lowered.body, program.definitions[name].body.span, kernels)
-        heading = describe(replace(procedure, version=replace(version, routine=name)))
+        whole = procedure.span if is_loop(version.routine) else None
+        clauses = _clauses(lowered.body, whole or program.definitions[name].body.span, kernels)
+        shown = name if version.routine == worker_name(name) else version.routine
+        heading = describe(replace(procedure, version=replace(version, routine=shown)))
         functions.append(Function(name, heading, public, effects, tuple(compiled), clauses))
     return Report(tuple(functions))
 
@@ -212,7 +217,10 @@ def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[st
     if plan.Worklist in kinds:
         remembers = any(isinstance(item, plan.Worklist) and item.remembers for item in items)
         yield "a worklist to normal form" + ", which visits a shared subterm once" * remembers
-    if any(jump.saved is None for jump in jumps):
+    if is_loop(version.routine) and jumps:
+        checks = sum(isinstance(item, plan.Check) and item.fault.kind == "out-of-bounds" for item in items)
+        yield f"a loop with {checks or 'no'} bounds check{'s' * (checks != 1)}"
+    elif any(jump.saved is None for jump in jumps):
         yield "tail calls as a loop" + f", which {partners} functions share" * bool(partners)
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         yield "a loop down and a loop back" + ", which stops when nothing changes" * (
@@ -258,8 +266,13 @@ def _clauses(body: Block, whole: Span, kernels: Mapping[StoreMove, Kernel]) -> t
                     _add(clause(spans).permutes, _rearrange(item, kernels.get(key) if key else None))
                 case plan.Unshare():
                     _add(clause(spans).unshares, place(item.place))
-                case plan.Open(root=root, reason=reason, span=span):
-                    scratch = Scratch(reason, span.source.name, span.line, root.store.counted)
+                case plan.Own(array):
+                    _add(clause(spans).unshares, elements(array))
+                case plan.Splice() | plan.Put() | plan.Keep() | plan.Fill() if said := _update(item):
+                    _add(clause(spans).arrays, said)
+                case plan.Open(root=plan.Root(store=store), reason=reason, span=span):
+                    local = store.layout == "inline" and (not store.pool or store.pool.counted)
+                    scratch = Scratch(reason, span.source.name, span.line, store.counted, local)
                     _add(clause(spans).scratch, scratch)
             for inner in traverse.blocks(item):
                 visit(inner, spans, nested or isinstance(item, plan.ValueBlock))
@@ -279,8 +292,23 @@ def _call(call: plan.Call) -> str:
     verbs = ["in place at" if n in call.version.results else verb for n, verb in enumerate(verbs)]
     verbs = ["taking over" if n in call.version.handed else verb for n, verb in enumerate(verbs)]
     uses = zip([*verbs, *("building at" for _ in call.built)], traverse.places(call), strict=True)
-    name = definition_name(call.version.routine)
+    name = call.version.routine if is_loop(call.version.routine) else definition_name(call.version.routine)
     return f"{name} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
+
+
+def _update(step: plan.Splice | plan.Put | plan.Keep | plan.Fill) -> str | None:
+    array = elements(step.array)
+    match step:
+        case plan.Splice(at=None):
+            return f"lengthens {array}"
+        case plan.Splice():
+            return f"{'removes from' if step.added == plan.Lit(I64, 0) else 'inserts into'} {array}, in place"
+        case plan.Put():
+            return f"writes an element of {array}, in place"
+        case plan.Keep():
+            return f"makes one child in {array} the first, and drops the others"
+    verb = "appends" if step.appends else "moves" if step.moves else "copies"
+    return f"{verb} {elements(step.source)} to {array}" if step.source else None
 
 
 def _rearrange(rearrange: plan.Rearrange, kernel: Kernel | None) -> Rearrange:

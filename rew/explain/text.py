@@ -43,6 +43,7 @@ def _clause(clause: Clause, spec: Path) -> Iterator[str]:
     yield from _section("scratch", (f"{scratch} ({_line(scratch, spec)})" for scratch in clause.scratch))
     yield from _section("unshares", [", ".join(clause.unshares)] * bool(clause.unshares))
     yield from _section("calls", clause.calls)
+    yield from _section("arrays", clause.arrays)
     for rearrange in clause.permutes:
         yield from _rearrange(rearrange)
 

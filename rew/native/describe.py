@@ -44,6 +44,7 @@ def _structure(root: TreeType) -> int:
 
 
 def _storage(store: stores.Store, structures: Mapping[TreeType, int]) -> Storage:
+    assert store.layout != "inline" and store.layout != "window"
     members = []
     for constructor, own in store.cells.items():
         parts = (part for field in constructor.fields for part in flatten.labelled(field.type))

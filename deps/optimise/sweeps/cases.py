@@ -22,7 +22,7 @@ def require(condition: object) -> None:
 def cases(member: Procedure) -> dict[Constructor, Block]:
     """Jumps are written out. So is the way on from a value block that visits a child or writes, except in a
     recursion on truth values, whose proof sees through those. Together they may be a few times the body."""
-    root, constructors = member.roots[0], member.types[0].constructors
+    root, constructors = member.roots[0], member.subject.constructors
     size = sum(1 for _ in traverse.items(member.body))
     writing = _WritingOut(2048 + 8 * size + 32 * len(constructors), opens=member.results != (BOOL,))
     found = {}

@@ -19,7 +19,7 @@ from rew.deps.optimise.sweeps.cases import require
 from rew.deps.optimise.sweeps.extrema import extremum
 from rew.lang.flatten import children
 from rew.lang.program import Operator
-from rew.lang.types import BOOL, Constructor, Scalar
+from rew.lang.types import BOOL, Constructor, Scalar, Variant
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Argument, Block, Call, Expr, Lit, Parameter, Place, Procedure, Root, Step, Var
@@ -224,9 +224,9 @@ class Proof:
             return ()
         if among:
             return path if set(tags) == {0} else ()
-        possible = {
-            subject.place.root.store.tags[c] for c in children(self.constructor)[path[0]].constructors
-        }
+        child = children(self.constructor)[path[0]]
+        assert isinstance(child, Variant), "no node in planes has a vector"
+        possible = {subject.place.root.store.tags[c] for c in child.constructors}
         return path if possible.difference(tags) == {0} else ()
 
     def implied(self, condition: Expr, holds: bool) -> Iterator[int]:

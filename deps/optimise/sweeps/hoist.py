@@ -46,7 +46,7 @@ def _needed(cases: Mapping[Constructor, Block], model: Model) -> set[Version]:
         for item in (*block.steps, block.end):
             if isinstance(item, Call):
                 callee = model.procedures[item.version]
-                found.update(below.get(callee.types[0], ()) if callee.roots else [item.version])
+                found.update(below.get(callee.subject, ()) if callee.roots else [item.version])
             elif isinstance(item, plan.ValueBlock | plan.If | plan.Switch):
                 found |= set.intersection(*[surely(inner, below) for inner in traverse.blocks(item)])
         return found

@@ -61,8 +61,9 @@ def _recursive(version: Version) -> Version:
 def _walk(member: Procedure, members: Mapping[Variant, Procedure]) -> Procedure:
     root = replace(member.roots[0], kind="borrowed")
     alike: dict[tuple[Call, ...], list[Constructor]] = {}
-    for constructor in member.types[0].constructors:
-        below = ((n, members[child]) for n, child in enumerate(children(constructor)) if child in members)
+    for constructor in member.subject.constructors:
+        variants = ((n, child) for n, child in enumerate(children(constructor)) if isinstance(child, Variant))
+        below = ((n, members[child]) for n, child in variants if child in members)
         calls = tuple(Call(_probe(callee), (Place(root, (n,)),), (), ()) for n, callee in below)
         alike.setdefault(calls, []).append(constructor)
     branches = tuple(

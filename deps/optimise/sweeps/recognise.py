@@ -56,7 +56,7 @@ class _Accumulator:
 def _raised(leaders: Sequence[Procedure], model: Model) -> list[Procedure]:
     """The procedures of a cycle as sweeps, and the probes that those need."""
     members = _members(leaders[0], model)
-    require(all(leader.roots and members.get(leader.types[0]) is leader for leader in leaders))
+    require(all(leader.roots and members.get(leader.subject) is leader for leader in leaders))
     written = {c: block for member in members.values() for c, block in cases(member).items()}
     constants, blocks = hoisted(written, model)
     items = (item for block in blocks.values() for item in traverse.items(block))
@@ -81,7 +81,7 @@ def _raised(leaders: Sequence[Procedure], model: Model) -> list[Procedure]:
         sweep = plan.Sweep(leader.roots[0], swept, tuple(reductions), captured)
         body = probed(leader, sweep) if skips or stops else Block((), sweep)
         body = Block((*constants, *body.steps), body.end)
-        if nothing := blank(leader.types[0]):
+        if nothing := blank(leader.subject):
             branch = plan.Branch((0,), (nothing.name,), written[nothing])
             body = Block((), plan.Switch(plan.Tag(Place(sweep.root)), (branch,), body))
         found.append(replace(leader, body=body))
@@ -107,7 +107,7 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
     require(len(leader.roots) == 1 and leader.types and leader.roots[0].store.layout in ("bfs", "linked"))
     reads = leader.roots[0].kind == "borrowed"
     require(reads == bool(leader.results) and leader.version.results == (() if reads else (0,)))
-    members, pending = {leader.types[0]: leader}, [leader]
+    members, pending = {leader.subject: leader}, [leader]
     for member in pending:
         for item in traverse.items(member.body):
             require(not isinstance(item, plan.Open | plan.Borrow | plan.Worklist | traverse.Update))
@@ -116,9 +116,9 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
             if isinstance(item, Call) and visits(item):
                 callee = model.procedures[item.version]
                 require(form(callee) == form(leader))
-                if callee.types[0] not in members:
+                if callee.subject not in members:
                     pending.append(callee)
-                require(members.setdefault(callee.types[0], callee) is callee)
+                require(members.setdefault(callee.subject, callee) is callee)
     return members
 
 
@@ -214,7 +214,7 @@ class _Group:
             pairs = zip(others(callee.parameters), others(member.parameters), strict=True)
             names: dict[Expr, Expr] = {a: b for a, b in pairs if isinstance(a, Var) and isinstance(b, Var)}
             is_blank = traverse.equals(tag, Lit(tag.type, 0))
-            if isinstance(outcome := empty.get(callee.types[0], identities), plan.Fail):
+            if isinstance(outcome := empty.get(callee.subject, identities), plan.Fail):
                 return [
                     plan.Check(traverse.negate(is_blank), outcome.fault),
                     *map(Let, step.results, identities),

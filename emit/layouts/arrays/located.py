@@ -40,8 +40,8 @@ def bytes_after(address: str, offset: str) -> str:
 class Located:
     """`data` is the address of the elements' bytes, and `length` a `size_t`. Neither needs brackets.
 
-    Without a `row` the elements have no subtrees, or blank ones, or they are the rows of a matrix with so many
-    `columns`. An inline array has a `record`, and a vector a `link` that can be assigned.
+    Without a `row` the elements have no subtrees, or blank ones, or they are the rows of a matrix with so
+    many `columns`. An inline array has a `record`, and a vector a `link` that can be assigned.
     """
 
     type: Array
@@ -102,7 +102,8 @@ def _inline(type_: Array, address: str, row: Row | None) -> Located:
 
 @dataclass(frozen=True, slots=True)
 class Locator:
-    """`operand` gives the C for an expression, in brackets if it needs them, and `of` the layout of a root."""
+    """`operand` gives the C for an expression, in brackets if it needs them, and `of` the layout of a
+    root."""
 
     scope: Scope
     operand: Callable[[Expr], str]

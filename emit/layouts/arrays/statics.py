@@ -63,7 +63,8 @@ class Statics:
         )
 
     def _type(self, element: Type) -> str:
-        """That of an element of scalars. Tuples and variants are opened up, so their padding is spelled out."""
+        """That of an element of scalars. Tuples and variants are opened up, so their padding is spelled
+        out."""
         if isinstance(element, Scalar):
             return stored_type(element)
         members = [

@@ -148,7 +148,8 @@ class Arrays:
     def copy(self, type_: Array, to: str, source: str) -> Code:
         size = str(whole := record(type_).size)
         if not type_.fixed and whole > LARGEST_WHOLE_COPY:
-            size = f"{first_element(type_)} + {times(f'(size_t)REW_LENGTH({source})', record(type_.element).size)}"
+            used = times(f"(size_t)REW_LENGTH({source})", record(type_.element).size)
+            size = plus(str(first_element(type_)), used)
         return statements(f"memcpy({to}, {source}, {size})") if whole else []
 
     def variable(self, hint: str, type_: Array) -> tuple[str, Code]:

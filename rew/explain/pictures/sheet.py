@@ -27,6 +27,7 @@ def _clause(function: Function, clause: Clause) -> Iterator[Drawing]:
     heading = f"{function.name}, {PurePath(clause.file).name}:{clause.line}"
     notes = [*(f"calls {call}" for call in clause.calls), *(f"scratch: {s}" for s in clause.scratch)]
     notes += [f"unshares {', '.join(clause.unshares)}"] * bool(clause.unshares)
+    notes += clause.arrays
     notes += [] if clause.permutes or notes else ["changes no tree"]
     source = wrap(clause.text, _LONGEST_LINE, max_lines=6, placeholder=" …")
     yield above([lines([heading], bold=True), lines(source), lines(notes, FAINT)], 0)
