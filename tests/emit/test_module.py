@@ -85,14 +85,15 @@ def test_odd_specs_give_clean_c_and_cpp(tmp_path, spec):
 
 
 def test_sources_share_one_translation_unit(tmp_path):
-    files = module_files(PUSH, "a") | module_files(PUSH, "b", "linked") | module_files(PUSH, "c")
+    files = module_files(PUSH, "a") | module_files(PUSH, "b", "linked")
+    files |= module_files(PUSH, "c", "counted") | module_files(PUSH, "d", "counted")
     uses = "".join(
         f"{m}_list {m};\n{m}_list_init(&{m}, 0), {m}_push(&{m}, 1), {m}_list_print(&{m}, stdout);\n"
-        for m in "abc"
+        for m in "abcd"
     )
-    files["main.c"] = "".join(f'#include "{m}.c"\n' for m in "abc") + f"int main(void) {{\n{uses}}}\n"
-    run_compiler(tmp_path, files, "gcc", "main.c", "-lm", "-o", "main")
-    assert output_of(tmp_path / "main") == "Cons(1, Nil)" * 3
+    files["main.c"] = "".join(f'#include "{m}.c"\n' for m in "abcd") + f"int main(void) {{\n{uses}}}\n"
+    run_compiler(tmp_path, files, "gcc", "-Werror", "main.c", "-lm", "-o", "main")
+    assert output_of(tmp_path / "main") == "Cons(1, Nil)" * 4
 
 
 def test_modules_share_one_cpp_file_and_one_program(tmp_path):

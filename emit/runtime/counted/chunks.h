@@ -50,11 +50,11 @@ REW_OUTLINE rew_heap *rew_lasting_heap(void) {
 }
 
 /* A host of many modules defines REW_HOST_HEAP, to have them all take their nodes from one heap. */
-#ifdef REW_HOST_HEAP
-#define rew_this_heap rew_static_heap
-#else
+#ifndef REW_HOST_HEAP
 #define rew_this_heap (*rew_lasting_heap())
 #define REW_HOST_HEAP (&rew_this_heap)
+#elif !defined(rew_this_heap)
+#define rew_this_heap rew_static_heap
 #endif
 
 /* The address sanitizer is told of all but the first word of a free node. */
