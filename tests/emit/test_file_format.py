@@ -2,11 +2,11 @@
 
 import os
 import struct
-import zlib
 from pathlib import Path
 
 import pytest
 
+from support.files import head, stored
 from support.modules import LAYOUTS, probe
 
 FIXTURE = Path(__file__).parent / "fixtures" / "hand-version-1.tree"
@@ -31,18 +31,12 @@ ROSE_NODES = struct.pack("<Bh BqB B BhBB BB B", 0, 1, 2, 7, 1, 1, 1, 2, 4, 0, 1,
 TREE_TYPE = "type tree = Empty | Node(tree, int, tree)\n"
 
 
-def stored(nodes=HAND_NODES, description=HAND_TYPE, version=1, flags=0):
-    body = description.encode() + b"\0" + nodes
-    header = b"\x89REW\r\n\x1a\n" + struct.pack("<IIQ", version, flags, 24 + len(body) + 4)
-    return header + body + struct.pack("<I", zlib.crc32(header + body))
+def hand(nodes=HAND_NODES, description=HAND_TYPE, **header):
+    return stored(nodes, description, **header)
 
 
 def sharing(nodes=ROSE_NODES, description=ROSE_TYPE):
     return stored(nodes, description, version=2)
-
-
-def head(number):
-    return bytes([number & 127 | 128]) + head(number >> 7) if number > 127 else bytes([number])
 
 
 def doubled(layers):
@@ -65,7 +59,7 @@ def load(folder, *files, layout="bfs", type_="hand"):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_writes_the_documented_bytes(tmp_path, layout):
     probe("hand", "save", tmp_path / "hand", texts=[HAND], layout=layout)
-    assert (tmp_path / "hand").read_bytes() == stored()
+    assert (tmp_path / "hand").read_bytes() == hand()
     assert os.listdir(tmp_path) == ["hand"]
 
 
@@ -124,7 +118,7 @@ def test_a_wrong_number_is_refused_with_the_cause(tmp_path, layout):
 
 
 def test_the_partial_flag_is_kept(tmp_path):
-    assert load(tmp_path, stored(flags=1), stored()) == [f"{HAND} partial", HAND]
+    assert load(tmp_path, hand(flags=1), hand()) == [f"{HAND} partial", HAND]
 
 
 @pytest.mark.parametrize(
@@ -132,24 +126,24 @@ def test_the_partial_flag_is_kept(tmp_path):
     [
         (b"", "is empty"),
         (b"Fold", "not a REW tree file"),
-        (stored().replace(b"\r\n", b"\n"), "not a REW tree file"),
-        (stored(version=3), "newer than this REW: it has format version 3"),
-        (stored(version=0), "header is not valid"),
-        (stored(flags=2), "header is not valid"),
-        (stored() + b"\n", "longer than its header says"),
-        (stored()[:16] + struct.pack("<Q", 2**64 - 1) + stored()[24:], "truncated"),
-        (stored()[:-5] + b"\1" + stored()[-4:], "checksum does not match"),
+        (hand().replace(b"\r\n", b"\n"), "not a REW tree file"),
+        (hand(version=3), "newer than this REW: it has format version 3"),
+        (hand(version=0), "header is not valid"),
+        (hand(flags=2), "header is not valid"),
+        (hand() + b"\n", "longer than its header says"),
+        (hand()[:16] + struct.pack("<Q", 2**64 - 1) + hand()[24:], "truncated"),
+        (hand()[:-5] + b"\1" + hand()[-4:], "checksum does not match"),
         (
-            stored(description=HAND_TYPE.replace("i8", "u8")),
+            hand(description=HAND_TYPE.replace("i8", "u8")),
             "different type than this `hand`: it has `type value",
         ),
-        (stored(description=HAND_TYPE + "type more = More\n"), "different type"),
-        (stored(b"\2"), "no valid constructor"),
-        (stored(HAND_NODES[:-1]), "no valid constructor"),
-        (stored(HAND_NODES[:-2]), "no valid value"),
-        (stored(HAND_NODES[:2] + b"\2" + HAND_NODES[3:]), "no valid value"),
-        (stored(HAND_NODES[:3] + b"\2" + HAND_NODES[4:]), "no valid value"),
-        (stored(HAND_NODES + b"\0"), "bytes follow the last node"),
+        (hand(description=HAND_TYPE + "type more = More\n"), "different type"),
+        (hand(b"\2"), "no valid constructor"),
+        (hand(HAND_NODES[:-1]), "no valid constructor"),
+        (hand(HAND_NODES[:-2]), "no valid value"),
+        (hand(HAND_NODES[:2] + b"\2" + HAND_NODES[3:]), "no valid value"),
+        (hand(HAND_NODES[:3] + b"\2" + HAND_NODES[4:]), "no valid value"),
+        (hand(HAND_NODES + b"\0"), "bytes follow the last node"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -159,7 +153,7 @@ def test_a_faulty_file_is_refused_with_the_cause(tmp_path, data, cause):
 
 
 def test_every_truncation_and_every_changed_byte_is_noticed(tmp_path):
-    whole = stored()
+    whole = hand()
     assert all("truncated" in line for line in load(tmp_path, *(whole[:n] for n in range(1, len(whole)))))
     changed = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(len(whole))]
     assert {line.split()[0] for line in load(tmp_path, *changed)} == {"bad-input"}

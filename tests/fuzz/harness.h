@@ -27,13 +27,14 @@ static void require_term(const rew_tree *t, const char *text) {
 static void require_sound(rew_tree *counted) {
   size_t length, later, bytes = rew_tree_bytes(counted);
   REQUIRE(rew_tree_encode_into(counted, file, sizeof file, &length) == REW_OK);
-  REQUIRE(rew_tree_decode(counted, file, length) == REW_OK && rew_tree_bytes(counted) == bytes);
+  REQUIRE(rew_tree_decode(counted, file, length) == REW_OK && rew_tree_bytes(counted) <= bytes);
   REQUIRE(rew_tree_encode_into(counted, again, sizeof again, &later) == REW_OK);
   REQUIRE(later == length && memcmp(file, again, length) == 0);
 }
 
 static void require_no_nodes(void) {
   rew_shrink_heap();
+  REQUIRE(!rew_large_vectors);
   for (unsigned size = 0; size < REW_NODE_SIZES; size++) REQUIRE(!rew_this_heap.chunks[size]);
 }
 
@@ -79,6 +80,26 @@ static void try_on(rew_tree *layered, rew_tree *linked, rew_tree *counted, taker
     linked_##name##_free(&linked);                                                                     \
   } while (0)
 
+/* A type with vectors has only one layout. */
+static void try_on_vectors(taker *take, const char *bytes, size_t count) {
+  static const char before[] = "Row([Word(\"before\")])";
+  counted_doc doc;
+  rew_tree *t = &doc.rew;
+  size_t length;
+  REQUIRE(counted_doc_init(&doc, NULL) == REW_OK && rew_tree_parse(t, before, sizeof before - 1) == REW_OK);
+  rew_status status = take(t, bytes, count);
+  REQUIRE(status == REW_OK || (status == REW_BAD_INPUT && *rew_last_fault.message));
+  if (status != REW_OK) require_term(t, before);
+  REQUIRE(rew_tree_format(t, texts[0], 1 << 16, &length) == REW_OK);
+  require_sound(t);
+  if (length < 1 << 16) {
+    require_term(t, texts[0]);
+    REQUIRE(rew_tree_parse(t, texts[0], length) == REW_OK);
+    require_term(t, texts[0]);
+  }
+  counted_doc_free(&doc);
+}
+
 static void try_on_every_type(taker *take, const uint8_t *data, size_t count) {
   const char *bytes = (const char *)data;
   TRY_ON(tree, take, bytes, count);
@@ -87,5 +108,8 @@ static void try_on_every_type(taker *take, const uint8_t *data, size_t count) {
   TRY_ON(expr, take, bytes, count);
   TRY_ON(rose, take, bytes, count);
   TRY_ON(hand, take, bytes, count);
+  TRY_ON(quad, take, bytes, count);
+  TRY_ON(page, take, bytes, count);
+  try_on_vectors(take, bytes, count);
   require_no_nodes();
 }

@@ -25,37 +25,93 @@ REW_INLINE bool rew_get_selector(rew_input *in, const rew_type *variant, uint64_
          *selector < variant->count;
 }
 
-/* Seven bits to a byte, the lowest first. No head needs more than 63. */
-REW_INLINE bool rew_get_head(rew_input *in, uint64_t *head) {
-  *head = 0;
+/* Seven bits to a byte, the lowest first. No head or length needs more than 63. */
+REW_INLINE bool rew_get_leb128(rew_input *in, uint64_t *number) {
+  *number = 0;
   for (unsigned shift = 0; shift < 63 && in->at < in->end; shift += 7) {
-    *head |= (uint64_t)(*in->at & 127) << shift;
+    *number |= (uint64_t)(*in->at & 127) << shift;
     if (*in->at++ < 128) return true;
   }
   return false;
 }
 
-REW_OUTLINE bool rew_decode_parts(rew_input *in, const rew_schema *schema, uint32_t constructor,
-                                  const rew_cells *cells, uint32_t base) {
-  for (const rew_part *part = schema->constructors[constructor].parts; part; part = rew_next_part(part)) {
+REW_COLD rew_status rew_damaged(const char *how) {
+  return rew_fail(REW_BAD_INPUT, "the file is damaged: %s", how);
+}
+
+REW_COLD rew_status rew_damaged_field(void) { return rew_damaged("a field has no valid value"); }
+
+/* Reads an array's length, and its elements if that can be done at once. `left` is how many are left to read. */
+REW_OUTLINE rew_status rew_decode_start(rew_input *in, rew_elements *all, size_t *left) {
+  const rew_array_type *array = all->type->array;
+  uint64_t length = array->capacity;
+  bool verbatim = rew_stored_verbatim(array) && !array->checked;
+  size_t least = verbatim ? array->bytes : 1; /* of the file, for each element */
+  if (!array->fixed && !rew_get_leb128(in, &length)) return rew_damaged("an array has no valid length");
+  if (!rew_length_fits(array, length)) return rew_damaged("an array is longer than its type allows");
+  if (length > (size_t)(in->end - in->at) / least) return rew_damaged("an array is longer than the rest of the file");
+  REW_TRY(rew_set_length(all, *left = (size_t)length));
+  if (!verbatim || !length) return REW_OK;
+  if (rew_cells_kept(&all->first)) memcpy(rew_elements_data(all), in->at, all->length * least);
+  in->at += all->length * least;
+  *left = 0;
+  return REW_OK;
+}
+
+/* Reads what is plain among these parts, and pushes their trees and vectors, which are at `depth`. */
+REW_OUTLINE rew_status rew_decode_parts(rew_builder *builder, rew_input *in, const rew_part *parts,
+                                        const rew_cells *cells, uint32_t base, uint64_t depth) {
+  const rew_schema *schema = builder->tree->store->schema;
+  for (const rew_part *part = parts; part; part = rew_next_part(part)) {
     const rew_type *type = &schema->types[part->type];
     uint32_t index = base + part->index;
     uint64_t number;
     if (rew_is_scalar(part->type)) {
-      if (!rew_get_number(in, rew_kind_bytes(type->kind), &number)) return false;
-      if (type->kind == REW_BOOL && number > 1) return false;
+      if (!rew_get_number(in, rew_kind_bytes(type->kind), &number)) return rew_damaged_field();
+      if (type->kind == REW_BOOL && number > 1) return rew_damaged_field();
       rew_set_cell(cells, index, rew_scalar_of(number, type->kind));
-    } else if (type->kind == REW_PLAIN) {
-      if (!rew_get_selector(in, type, &number)) return false;
+    } else if (type->kind == REW_TREE || rew_is_vector_type(type)) {
+      REW_TRY(rew_walk_to(&builder->stack, rew_cells_child(cells, part->child), part->type, depth, 0));
+    } else if (type->array) {
+      rew_elements all = rew_elements_of(schema, part, cells, base);
+      size_t left = 0;
+      REW_TRY(rew_decode_start(in, &all, &left));
+      for (size_t i = 0; i < left; i++) {
+        rew_cells element = rew_element(&all, i);
+        REW_TRY(rew_decode_parts(builder, in, type->parts, &element, 0, depth));
+      }
+    } else {
+      if (!rew_get_selector(in, type, &number)) return rew_damaged_field();
       rew_select(type, cells, index, (uint32_t)number);
-      if (!rew_decode_parts(in, schema, type->first + (uint32_t)number, cells, index)) return false;
+      REW_TRY(rew_decode_parts(builder, in, schema->constructors[type->first + number].parts, cells, index, depth));
     }
   }
-  return true;
+  return REW_OK;
 }
 
-REW_COLD rew_status rew_damaged(const char *how) {
-  return rew_fail(REW_BAD_INPUT, "the file is damaged: %s", how);
+/* Reads a node or a vector's element, whose subtrees then come next. */
+REW_HOT rew_status rew_decode_fields(rew_builder *builder, rew_input *in, const rew_part *parts,
+                                     const rew_cells *cells, uint64_t depth) {
+  size_t used = builder->stack.used;
+  REW_TRY(rew_decode_parts(builder, in, parts, cells, 0, depth));
+  return rew_walk_in_order(&builder->stack, used), REW_OK;
+}
+
+/* Reads a vector after its head, up to the first element whose subtrees come next. The visit's note is how many
+   elements are left, or 0 at the start. The vector gets all its room then, so places in it last. */
+REW_OUTLINE rew_status rew_decode_vector(rew_builder *builder, rew_input *in, const rew_visit *visit) {
+  const rew_type *type = &builder->tree->store->schema->types[visit->type];
+  rew_elements all = rew_elements_at(type, builder->writing ? builder->tree : NULL, visit->place);
+  size_t left = (size_t)visit->note;
+  bool plain = !type->array->links;
+  if (!left) REW_TRY(rew_decode_start(in, &all, &left));
+  for (; left; left--) {
+    if (!plain && left > 1) REW_TRY(rew_walk_to(&builder->stack, visit->place, visit->type, visit->depth, left - 1));
+    rew_cells element = rew_element(&all, builder->writing ? all.length - left : 0);
+    REW_TRY(rew_decode_fields(builder, in, type->parts, &element, visit->depth));
+    if (!plain) break;
+  }
+  return REW_OK;
 }
 
 typedef struct rew_decoding {
@@ -94,30 +150,36 @@ REW_OUTLINE rew_status rew_decode_nodes(rew_builder *builder, rew_decoding *deco
       if (!decoding->unfolding) rew_leave_subterm(&decoding->subterms, &visit, &builder->extent);
       continue;
     }
-    const rew_type *variant = &store->schema->types[visit.type];
-    uint64_t offset = (uint64_t)(in.at - decoding->nodes.at), head = 0;
-    if (!(decoding->sharing ? rew_get_head(&in, &head) : rew_get_selector(&in, variant, &head))) {
-      return rew_damaged("a node has no valid constructor");
-    }
-    if (head >= 2 * variant->count) {
-      REW_TRY(rew_decode_repeat(builder, decoding, &in, &visit, head - 2 * variant->count));
+    if (visit.note) {
+      REW_TRY(rew_decode_vector(builder, &in, &visit));
       continue;
     }
-    bool numbered = head >= variant->count;
+    const rew_type *type = &store->schema->types[visit.type];
+    uint64_t offset = (uint64_t)(in.at - decoding->nodes.at), head = 0, choices = type->array ? 1 : type->count;
+    if (!(decoding->sharing ? rew_get_leb128(&in, &head) : type->array || rew_get_selector(&in, type, &head))) {
+      return rew_damaged(type->array ? "an array has no valid length" : "a node has no valid constructor");
+    }
+    if (head >= 2 * choices) {
+      REW_TRY(rew_decode_repeat(builder, decoding, &in, &visit, head - 2 * choices));
+      continue;
+    }
+    bool numbered = head >= choices;
     if (numbered && !decoding->unfolding) {
       uint64_t note = store->counted ? visit.place : offset;
       REW_TRY(rew_enter_subterm(&decoding->subterms, &builder->stack, &visit, &builder->extent, note));
     }
-    uint32_t constructor = variant->first + (uint32_t)head - (numbered ? variant->count : 0);
+    if (type->array) {
+      REW_TRY(rew_decode_vector(builder, &in, &visit));
+      continue;
+    }
+    uint32_t constructor = type->first + (uint32_t)(numbered ? head - choices : head);
     if (!store->tags[constructor]) {
       rew_extent_add(&builder->extent, 0, visit.depth);
       continue;
     }
     rew_cells cells;
     REW_TRY(rew_build_node(builder, visit.place, visit.depth, store->tags[constructor], &cells));
-    if (!rew_decode_parts(&in, store->schema, constructor, &cells, 0))
-      return rew_damaged("a field has no valid value");
-    REW_TRY(rew_walk_into(&builder->stack, store, cells.slot, store->tags[constructor], visit.depth, 0));
+    REW_TRY(rew_decode_fields(builder, &in, store->schema->constructors[constructor].parts, &cells, visit.depth + 1));
   }
   return in.at == in.end ? REW_OK : rew_damaged("bytes follow the last node");
 }

@@ -71,7 +71,7 @@ typedef struct rew_survey {
   rew_extent extent;
   uint64_t bytes;     /* of the nodes, each taken once */
   bool repeats;       /* some node is reached twice */
-  rew_memo numbers;   /* of the subterms, by link */
+  rew_memo numbers;   /* of the subterms, by slot: one vector may be both a `str` and a `[u8]` */
   rew_stack subterms; /* those whose roots are shared. The note is 1 if this term has one twice, and else 0. */
 } rew_survey;
 
@@ -92,8 +92,8 @@ REW_INLINE void rew_survey_close(rew_survey *survey) {
 }
 
 /* The subterm that the survey has for a counted node, or NULL. */
-REW_INLINE rew_subterm *rew_surveyed(const rew_survey *survey, rew_link link) {
-  const rew_entry *entry = rew_is_shared(link) ? rew_memo_find(&survey->numbers, (uintptr_t)link) : NULL;
+REW_INLINE rew_subterm *rew_surveyed(const rew_survey *survey, uint64_t slot) {
+  const rew_entry *entry = rew_is_shared(rew_slot_link(slot)) ? rew_memo_find(&survey->numbers, slot) : NULL;
   return entry ? rew_subterm_at(&survey->subterms, entry->value) : NULL;
 }
 
@@ -108,13 +108,13 @@ REW_INLINE rew_status rew_survey_walk(rew_survey *survey, rew_stack *walk, const
     uint64_t slot = rew_slot(store, t, visit.place);
     rew_link link = rew_slot_link(slot);
     if (rew_is_shared(link) && !root) {
-      rew_subterm *known = rew_surveyed(survey, link);
+      rew_subterm *known = rew_surveyed(survey, slot);
       if (known) {
         known->note = survey->repeats = true;
         rew_extent_join(&survey->extent, &known->extent, visit.depth);
         continue;
       }
-      REW_TRY(rew_memo_add(&survey->numbers, (uintptr_t)link, rew_subterm_count(&survey->subterms)));
+      REW_TRY(rew_memo_add(&survey->numbers, slot, rew_subterm_count(&survey->subterms)));
       REW_TRY(rew_enter_subterm(&survey->subterms, walk, &visit, &survey->extent, 0));
     }
     if (rew_is_node(link)) survey->bytes += rew_node_bytes(link);

@@ -24,7 +24,9 @@ REW_INLINE rew_cells rew_array_cells(const rew_scalar *scalars) {
 
 /* The fields of the node with `tag` in `slot`. */
 REW_HOT rew_cells rew_node_cells(const rew_tree *t, uint64_t slot, unsigned tag) {
-  rew_cells cells = {NULL, t, t->store->planes + t->store->shapes[tag].first_plane, slot, 0, NULL, NULL, 0};
+  uintptr_t planes = (uintptr_t)t->store->planes; /* NULL if the store has none */
+  planes += t->store->shapes[tag].first_plane * sizeof(rew_plane);
+  rew_cells cells = {NULL, t, (const rew_plane *)planes, slot, 0, NULL, NULL, 0};
   return cells;
 }
 

@@ -83,7 +83,7 @@ static void *host_serve(void *context) {
     if (fread(bytes, 1, request.length, h->requests) != request.length) exit(1);
     switch (request.kind) {
     case HOST_TEXT: host_require(h, host_read(argument, bytes, request.length)); break;
-    case HOST_TREE_FILE: host_require(h, rew_tree_decode(argument->trees, bytes, request.length)); break;
+    case HOST_TREE_FILE: host_require(h, host_load(argument, bytes, request.length)); break;
     case HOST_CALL: host_call(h, bytes); break;
     case HOST_CUT: host_cut(h->replies, argument, bytes, request.length); break;
     case HOST_REPLY:

@@ -22,11 +22,12 @@ from rew.cli.run.session import Call, Callback, Failure, Step, Term, TreeFile
 from rew.cli.specs import checked, checked_aloud
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, Fault
+from rew.lang.flatten import TreeType, is_matrix
 from rew.lang.interpret.evaluator import STEP_LIMIT, evaluate
 from rew.lang.interpret.terms import parse_term, term_bounds, term_pieces
 from rew.lang.interpret.values import Value
 from rew.lang.limits import with_deep_stack
-from rew.lang.types import Arrow, Scalar, Variant
+from rew.lang.types import BOOL, Array, Arrow, Product, Scalar, Type, Variant
 from rew.native.cache import Built, cached
 from rew.native.describe import interface_of
 from rew.native.toolchain import find_toolchain
@@ -76,7 +77,7 @@ class Interpreter:
                     return _located(step, refusal)
             case TreeFile(parameter, _, data):
                 type_ = self._function.parameters[parameter].type
-                assert isinstance(type_, Variant)
+                assert isinstance(type_, TreeType)
                 with self._copier(type_).started("copy") as host:
                     if failure := host.perform([replace(step, parameter=0)]):
                         return failure
@@ -112,12 +113,14 @@ class Interpreter:
             sys.stdout.writelines(term_pieces(result, type_))
             print()
             return None
-        assert isinstance(type_, Variant)
+        assert isinstance(type_, TreeType)
         file = TreeFile(0, str(path), with_deep_stack(saved.encode, result, type_))
-        with self._copier(type_).started("copy", save=path) as host:
+        # A result may have rows of any lengths, and so may a parameter that is not a matrix by itself.
+        held = Product((type_, BOOL)) if is_matrix(type_) else type_
+        with self._copier(held).started("copy", save=path) as host:
             return host.perform([file, Call()])
 
-    def _copier(self, type_: Variant) -> Host:
+    def _copier(self, type_: Type) -> Host:
         """A host whose one function, `copy`, returns its argument. It is counted, so any term fits."""
         from rew.cli.run.hosting import build_host
 
@@ -125,7 +128,7 @@ class Interpreter:
 
         def build(folder: Path) -> Built:
             found, span = checked(spec), self._function.span
-            tree = ir.Variable("tree", found.program.variants[str(type_)])
+            tree = ir.Variable("tree", _within(found.program, type_))
             copy = ir.Function(
                 "copy", (tree,), tree.type, ir.Use(tree.type, span, tree), None, False, False, "", span
             )
@@ -134,6 +137,18 @@ class Interpreter:
 
         places = [str(path.absolute()) for path in (spec.path, *spec.include)]
         return Host.of(cached(["copy", str(type_), *places, *toolchain.identity()], build))
+
+
+def _within(program: ir.Program, type_: Type) -> Type:
+    """The same type in another check of the spec."""
+    match type_:
+        case Variant(name):
+            return program.variants[name]
+        case Array(element):
+            return replace(type_, element=_within(program, element))
+        case Product(items):
+            return Product(tuple([_within(program, item) for item in items]))
+    return type_
 
 
 def _located(term: Term, refusal: BadInput) -> Failure:

@@ -7,137 +7,225 @@ from __future__ import annotations
 
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import count
-from typing import cast
+from itertools import chain
+from typing import TypeGuard, TypeVar, cast
 
-from rew.lang.flatten import dependencies, discriminant, untupled
-from rew.lang.interpret.values import Term, Value
-from rew.lang.types import U8, Constructor, Product, Scalar, Type, Variant
+from rew.lang.flatten import TreeType, dependencies, discriminant
+from rew.lang.interpret.values import Term, Value, parts
+from rew.lang.types import U8, Array, Constructor, Product, Scalar, Type, Variant
 
 _MAGIC = b"\x89REW\r\n\x1a\n"
 _HEADER, _CHECKSUM = struct.Struct("<8sIIQ"), struct.Struct("<I")
 _SHARING_VERSION = 2
 
+_Item = TypeVar("_Item")
+_Typed = tuple[Value, TreeType]
 
-def _format(scalar: Scalar) -> str:
+
+def _format(scalar: Scalar, length: int = 1) -> str:
     if scalar.kind in ("float", "bool"):
-        return "<" + {8: "?", 32: "f", 64: "d"}[scalar.bits]
+        return f"<{length}" + {8: "?", 32: "f", 64: "d"}[scalar.bits]
     letter = {8: "b", 16: "h", 32: "i", 64: "q"}[scalar.bits]
-    return "<" + (letter if scalar.kind == "signed" else letter.upper())
+    return f"<{length}" + (letter if scalar.kind == "signed" else letter.upper())
 
 
 def _selector(variant: Variant) -> Scalar:
     return discriminant(variant) or U8
 
 
-def _parts(constructor: Constructor) -> Iterable[Type]:
-    return untupled(*(field.type for field in constructor.fields))
+def _types(constructor: Constructor) -> list[Type]:
+    return [field.type for field in constructor.fields]
 
 
-def _is_tree(type_: Type) -> bool:
-    return isinstance(type_, Variant) and type_.is_tree
+def _is_subterm(type_: Type) -> TypeGuard[TreeType]:
+    """Whether it is a tree or a vector, which follows the node or the element that has it."""
+    return (
+        type_.capacity is None if isinstance(type_, Array) else isinstance(type_, Variant) and type_.is_tree
+    )
+
+
+def _choices(type_: TreeType) -> int:
+    return 1 if isinstance(type_, Array) else len(type_.constructors)
+
+
+def _stored(root: TreeType) -> TreeType:
+    return root.vector if isinstance(root, Array) else root
+
+
+def _walk(visit: Callable[[_Item], Iterator[_Item]], root: _Item) -> None:
+    """Visits each item that a visit gives, before that one goes on. A term may be deeper than the stack."""
+    pending = [visit(root)]
+    while pending:
+        if below := next(pending[-1], None):
+            pending.append(visit(below))
+        else:
+            pending.pop()
 
 
 @dataclass(slots=True)
-class _Open:
-    """A node whose subtrees are being read. Until then, each has its type in the place of its value."""
+class _Later:
+    """A subterm that is not read yet, in the place of its value."""
 
-    constructor: Constructor
-    parts: list[Value | Variant]
-    number: int | None
-
-
-def decode(data: bytes, root: Variant) -> Value:
-    stream, sharing = BytesIO(data), _HEADER.unpack_from(data)[1] == _SHARING_VERSION
-    stream.seek(data.index(0, _HEADER.size) + 1)
-    numbers, numbered = count(), dict[int | None, Value]()
-    top: list[Value | Variant] = [root]
-    pending: list[tuple[list[Value | Variant], int, _Open | None]] = [(top, 0, None)]
-    while pending:
-        parts, index, node = pending.pop()
-        if node:
-            parts[index] = numbered[node.number] = _term(node.constructor, node.parts)
-            continue
-        variant = cast(Variant, parts[index])
-        head = _read_head(stream) if sharing else cast(int, _read_plain(stream, _selector(variant)))
-        if head >= 2 * (choices := len(variant.constructors)):
-            parts[index] = numbered[head - 2 * choices]
-            continue
-        constructor = variant.constructors[head % choices]
-        own = [cast(Variant, p) if _is_tree(p) else _read_plain(stream, p) for p in _parts(constructor)]
-        pending.append((parts, index, _Open(constructor, own, next(numbers) if head >= choices else None)))
-        pending += [(own, n, None) for n, part in enumerate(own) if isinstance(part, Variant)][::-1]
-    return cast(Value, top[0])
+    type: TreeType
+    value: Value = ()
 
 
-def _read_head(stream: BytesIO) -> int:
-    head = shift = 0
-    while (byte := stream.read(1)[0]) > 127:
-        head, shift = head | (byte & 127) << shift, shift + 7
-    return head | byte << shift
+def _filled(value: Value | _Later) -> Value:
+    """The same without `_Later`s, once they are all read."""
+    match value:
+        case _Later():
+            return value.value
+        case Term():
+            return Term(value.constructor, tuple(map(_filled, value.fields)))
+        case tuple() | list():
+            return type(value)(map(_filled, value))
+    return value
 
 
-def _read_plain(stream: BytesIO, type_: Type) -> Value:
-    if isinstance(type_, Scalar):
-        return cast(Value, struct.unpack(_format(type_), stream.read(type_.bits // 8))[0])
-    assert isinstance(type_, Variant)
-    constructor = type_.constructors[cast(int, _read_plain(stream, _selector(type_)))]
-    return _term(constructor, [_read_plain(stream, part) for part in _parts(constructor)])
+class _Decoder:
+    def __init__(self, data: bytes) -> None:
+        self._stream, self._sharing = BytesIO(data), _HEADER.unpack_from(data)[1] == _SHARING_VERSION
+        self._stream.seek(data.index(0, _HEADER.size) + 1)
+        self._numbered: list[_Later] = []
+
+    def subterm(self, wanted: _Later) -> Iterator[_Later]:
+        """Reads one, and gives each of its own subterms when that is to be read."""
+        type_, choices = wanted.type, _choices(wanted.type)
+        if self._sharing:
+            head = self._leb128()
+        else:
+            head = 0 if isinstance(type_, Array) else self._constructor(type_).index
+        if head >= 2 * choices:
+            wanted.value = self._numbered[head - 2 * choices].value
+            return
+        self._numbered += [wanted] * (head >= choices)
+        below: list[_Later] = []
+        if isinstance(type_, Variant):
+            node = self._fields(type_.constructors[head % choices], below)
+            yield from below
+            wanted.value = _filled(node)
+        elif type_.is_tree:
+            elements = []
+            for _ in range(self._leb128()):
+                elements.append(self._plain(type_.element, below := []))
+                yield from below
+            wanted.value = _filled(elements)
+        else:
+            wanted.value = self._elements(type_, below)
+
+    def _plain(self, type_: Type, below: list[_Later]) -> Value:
+        if _is_subterm(type_):
+            below.append(_Later(type_))
+            return cast(Value, below[-1])
+        match type_:
+            case Product(items):
+                return tuple([self._plain(item, below) for item in items])
+            case Variant():
+                return self._fields(self._constructor(type_), below)
+            case Array():
+                return self._elements(type_, below)
+        return self._scalars(cast(Scalar, type_), 1)[0]
+
+    def _fields(self, constructor: Constructor, below: list[_Later]) -> Term:
+        return Term(constructor, tuple([self._plain(type_, below) for type_ in _types(constructor)]))
+
+    def _elements(self, array: Array, below: list[_Later]) -> list[Value]:
+        length = cast(int, array.capacity) if array.fixed else self._leb128()
+        if isinstance(array.element, Scalar):
+            return self._scalars(array.element, length)
+        return [self._plain(array.element, below) for _ in range(length)]
+
+    def _constructor(self, variant: Variant) -> Constructor:
+        return variant.constructors[cast(int, self._scalars(_selector(variant), 1)[0])]
+
+    def _scalars(self, scalar: Scalar, length: int) -> list[Value]:
+        return list(struct.unpack(_format(scalar, length), self._stream.read(length * scalar.bits // 8)))
+
+    def _leb128(self) -> int:
+        number = shift = 0
+        while (byte := self._stream.read(1)[0]) > 127:
+            number, shift = number | (byte & 127) << shift, shift + 7
+        return number | byte << shift
 
 
-def _term(constructor: Constructor, parts: Iterable[Value | Variant]) -> Term:
-    rest = iter(parts)
-
-    def value(type_: Type) -> Value:
-        return tuple(map(value, type_.items)) if isinstance(type_, Product) else cast(Value, next(rest))
-
-    return Term(constructor, tuple([value(field.type) for field in constructor.fields]))
+def decode(data: bytes, root: TreeType) -> Value:
+    _walk(_Decoder(data).subterm, top := _Later(_stored(root)))
+    return top.value
 
 
-def encode(value: Value, root: Variant) -> bytes:
+class _Encoder:
+    def __init__(self, sharing: bool) -> None:
+        self._sharing, self.body = sharing, bytearray()
+        self._numbers: dict[tuple[int, TreeType], int] = {}
+
+    def subterm(self, given: _Typed) -> Iterator[_Typed]:
+        """Writes one, and gives each of its own subterms when that is to be written."""
+        value, type_ = given
+        choices, key = _choices(type_), (id(value), type_)
+        if key in self._numbers:
+            self._leb128(2 * choices + self._numbers[key])
+            return
+        if is_numbered := self._sharing and bool(parts(value)):
+            self._numbers[key] = len(self._numbers)
+        if isinstance(value, Term):
+            self._leb128(choices * is_numbered + value.constructor.index)
+            yield from self._row(value.fields, _types(value.constructor))
+        elif isinstance(type_, Array):
+            self._leb128(is_numbered)
+            for below in self._elements(parts(value), type_):
+                yield from below
+
+    def _row(self, values: Sequence[Value], types: Iterable[Type]) -> list[_Typed]:
+        """Writes what is plain of these values, and gives their subterms."""
+        below: list[_Typed] = []
+        for value, type_ in zip(values, types, strict=True):
+            if _is_subterm(type_):
+                below.append((value, type_))
+            elif isinstance(type_, Product):
+                below += self._row(parts(value), type_.items)
+            elif isinstance(type_, Array):
+                below += chain.from_iterable(self._elements(parts(value), type_))
+            elif isinstance(value, Term):
+                self.body += struct.pack(
+                    _format(_selector(value.constructor.variant)), value.constructor.index
+                )
+                self._row(value.fields, _types(value.constructor))
+            else:
+                self.body += struct.pack(_format(cast(Scalar, type_)), value)
+        return below
+
+    def _elements(self, elements: Sequence[Value], array: Array) -> Iterator[list[_Typed]]:
+        """Writes them one at a time, and gives the subterms of each."""
+        if not array.fixed:
+            self._leb128(len(elements))
+        if isinstance(array.element, Scalar):
+            self.body += struct.pack(_format(array.element, len(elements)), *elements)
+        else:
+            yield from (self._row([element], [array.element]) for element in elements)
+
+    def _leb128(self, number: int) -> None:
+        while number > 127:
+            self.body.append(number & 127 | 128)
+            number >>= 7
+        self.body.append(number)
+
+
+def encode(value: Value, root: TreeType) -> bytes:
     """Only a counted type keeps the sharing, as in a compiled run."""
-    body, numbers, pending = bytearray(_description(root)), dict[int, int](), [cast(Term, value)]
-    while pending:
-        term = pending.pop()
-        choices = len(term.constructor.variant.constructors)
-        if id(term) in numbers:
-            body.extend(_head(2 * choices + numbers[id(term)]))
-            continue
-        if is_numbered := root.layout == "counted" and bool(term.fields):
-            numbers[id(term)] = len(numbers)
-        body.extend(_head(choices * is_numbered + term.constructor.index))
-        parts = [*zip(_parts(term.constructor), _opened(term.fields), strict=True)]
-        body += b"".join(_plain(part, type_) for type_, part in parts if not _is_tree(type_))
-        pending += [cast(Term, part) for type_, part in reversed(parts) if _is_tree(type_)]
+    encoder = _Encoder(isinstance(root, Array) or root.layout == "counted")
+    _walk(encoder.subterm, (value, _stored(root)))
+    body = _description(_stored(root)) + encoder.body
     data = _HEADER.pack(_MAGIC, _SHARING_VERSION, 0, _HEADER.size + len(body) + _CHECKSUM.size) + body
     return data + _CHECKSUM.pack(zlib.crc32(data))
 
 
-def _description(root: Variant) -> bytes:
+def _description(root: TreeType) -> bytes:
     def spelled(c: Constructor) -> str:
-        return c.name + f"({', '.join(str(field.type) for field in c.fields)})" * bool(c.fields)
+        return c.name + f"({', '.join(map(str, _types(c)))})" * bool(c.fields)
 
-    lines = (f"type {v.name} = {' | '.join(map(spelled, v.constructors))}\n" for v in dependencies(root))
+    lines = [f"{root}\n"] * isinstance(root, Array)
+    lines += (f"type {v.name} = {' | '.join(map(spelled, v.constructors))}\n" for v in dependencies(root))
     return "".join(lines).encode() + b"\0"
-
-
-def _head(head: int) -> Iterator[int]:
-    while head > 127:
-        yield head & 127 | 128
-        head >>= 7
-    yield head
-
-
-def _opened(values: Iterable[Value]) -> list[Value]:
-    return [part for value in values for part in (_opened(value) if isinstance(value, tuple) else [value])]
-
-
-def _plain(value: Value, type_: Type) -> bytes:
-    if isinstance(type_, Scalar):
-        return struct.pack(_format(type_), value)
-    assert isinstance(value, Term)
-    parts = map(_plain, _opened(value.fields), _parts(value.constructor))
-    return _plain(value.constructor.index, _selector(value.constructor.variant)) + b"".join(parts)

@@ -127,11 +127,16 @@ REW_INLINE rew_status host_open(host_frame *frame, const char *name, const rew_o
   return REW_OK;
 }
 
-/* Puts the rows of a matrix that has been read end to end. */
+/* Puts the rows of a matrix end to end. */
 static rew_status host_join_rows(host_value *value) {
   const rew_word *rows = rew_vector_links(value->trees->root);
   size_t count = rew_vector_length(value->trees->root), width = count ? rew_vector_length(rows->link) : 0;
   size_t bytes = width * HOST_SCHEMA->types[host_type(value)->array->element].array->bytes;
+  for (size_t i = 1; i < count; i++) {
+    if (rew_vector_length(rows[i].link) == width) continue;
+    return rew_fail(REW_BAD_INPUT, "expected exactly %zu element%s in row %zu, as in the first row, found %zu", width,
+                    width == 1 ? "" : "s", i, rew_vector_length(rows[i].link));
+  }
   char *numbers = (char *)realloc(value->whole.data, count * bytes + 1);
   if (!numbers) return REW_NO_MEMORY;
   for (size_t i = 0; bytes && i < count; i++) memcpy(numbers + i * bytes, rew_vector_data(rows[i].link, 0), bytes);
@@ -149,6 +154,18 @@ static rew_status host_read(host_value *value, const char *text, size_t length) 
   rew_reader_open(&reader, text, length);
   REW_TRY(rew_read_value(&reader, HOST_SCHEMA, value->type, value->scalars, value->trees));
   REW_TRY(rew_reader_finish(&reader));
+  return rew_is_matrix(HOST_SCHEMA, host_type(value)) ? host_join_rows(value) : REW_OK;
+}
+
+/* A saved array is a vector, whatever bound it had. */
+REW_INLINE rew_status host_load(host_value *value, const char *bytes, size_t count) {
+  const rew_array_type *array = host_type(value)->array;
+  REW_TRY(rew_tree_decode(value->trees, bytes, count));
+  size_t length = array ? rew_vector_length(value->trees->root) : 0;
+  if (array && !rew_length_fits(array, length)) {
+    return rew_fail(REW_BAD_INPUT, "expected %s %u element%s, found %zu", array->fixed ? "exactly" : "at most",
+                    (unsigned)array->capacity, array->capacity == 1 ? "" : "s", length);
+  }
   return rew_is_matrix(HOST_SCHEMA, host_type(value)) ? host_join_rows(value) : REW_OK;
 }
 

@@ -23,6 +23,16 @@ static void show(rew_status status, const host_value *value) {
   printf("%s\n", value->trees->partial ? " partial" : "");
 }
 
+/* An array is loaded as `rewc run` loads an argument. */
+static rew_status load(host_value *value, const char *path) {
+  static char bytes[1 << 16];
+  FILE *file = host_type(value)->array ? fopen(path, "rb") : NULL;
+  if (!file) return rew_tree_load(value->trees, path);
+  size_t count = fread(bytes, 1, sizeof bytes, file);
+  fclose(file);
+  return host_load(value, bytes, count);
+}
+
 int main(int count, char **words) {
   host_value value;
   uint32_t type = 0;
@@ -32,7 +42,7 @@ int main(int count, char **words) {
   if (host_open_value(&value, type, NULL)) return 1;
   rew_tree *t = value.trees;
   if (strcmp(words[2], "load") == 0) {
-    for (int i = 3; i < count; i++) show(rew_tree_load(t, words[i]), &value);
+    for (int i = 3; i < count; i++) show(load(&value, words[i]), &value);
   }
   if (strcmp(words[2], "resave") == 0 && (rew_tree_load(t, words[3]) || rew_tree_save(t, words[4]))) return 1;
   for (size_t length; scanf("%zu", &length) == 1 && getchar() == '\n';) {
