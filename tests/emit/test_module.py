@@ -70,13 +70,23 @@ def test_the_source_draws_no_warning(tmp_path, layout, command):
           match (p, q) { ((a, _), (_, b)) -> (b, a) }
         """,
         "before (xs : [int]) : int = xs[-2]",
+        """
+        type int_array = A | B
+        type unit = Unit
+        type str_array = C | D(names: [str], names_length: int, t: [int], elements: [unit; ..2], i: [[str]],
+                               route: [[str_array; 2]; 2], class: [(unit, [u8])], index: ([int], u8))
+        type grid = Grid(data: [[f32; 2]; 2], length: [(u8, int); ..2]) | Units([unit; 1])
+        str_free (x : grid) : [grid; 2] = [x, x]
+        f (xs : [int], xs_length : int, n : str, n_offsets : [unit], result : [[f32]])
+          : ([int], str, [str], [int_array], [unit]) = (xs, n, [n], [A], n_offsets)
+        """,
         "type wide = "
         + " | ".join(f"W{n}" for n in range(256))
         + "\ntype wider = "
         + " | ".join(f"X{n}" for n in range(300))
         + "\ntype t = Leaf | Node(t, wide, wider)\nf (a : wide, b : wider) : t = Node(Leaf, a, b)",
     ],
-    ids=["empty", "unit", "infinite", "owned-names", "negative-index", "many-constructors"],
+    ids=["empty", "unit", "infinite", "owned-names", "negative-index", "arrays", "many-constructors"],
 )
 def test_odd_specs_give_clean_c_and_cpp(tmp_path, spec):
     files = module_files(spec)
