@@ -38,7 +38,9 @@ def backups(model: Model, atomic: Collection[str]) -> frozenset[str]:
                 written = any(ways)
                 continue
             effects = model.of(item)
-            piecemeal = _writes(effects) and isinstance(item, plan.Worklist | plan.Sweep | plan.Fork)
+            piecemeal = _writes(effects) and isinstance(
+                item, plan.Worklist | plan.Sweep | plan.Fork | plan.Fill
+            )
             if _stops(effects) and (written or piecemeal):
                 late.append(version)
             for call in traverse.calls(item) if _writes(effects) else ():

@@ -133,7 +133,7 @@ class Scope:
             case Var(type=type_):
                 return {"value": declare(c_type(type_), "{}")}
             case Handle(type=Array() as array):
-                return _window(is_matrix(array))
+                return _window(is_matrix(array.vector))
             case Handle(type=Arrow(parameters, result)):
                 types = ", ".join([*map(c_type, parameters), "void *"])
                 return {"function": declare(c_type(result), f"(*{{}})({types})"), "context": "void *{}"}

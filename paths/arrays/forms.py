@@ -51,7 +51,7 @@ def comprehension(node: source.Comprehension) -> Expression:
         return say.loop(
             say.length(xs),
             [xs],
-            lambda out, i: say.put(out, i, say.match(say.at(out, i), (each.pattern, node.element))),
+            lambda out, i: say.put(out, i, say.bind(each.pattern, say.at(out, i), node.element)),
         )
 
     if stop := each.stop:

@@ -152,9 +152,7 @@ class Orders:
             return say.loop(n, [Room(type_, say.span, n)], lambda out, i: say.put(out, i, element(i)))
 
         def of(xs: Expression, n: Expression) -> Expression:
-            keyed = filled(
-                pairs, n, lambda i: say.pack(say.match(say.at(xs, i), (sort.pattern, sort.key)), i)
-            )
+            keyed = filled(pairs, n, lambda i: say.pack(say.bind(sort.pattern, say.at(xs, i), sort.key), i))
             passes = say.loop(
                 None,
                 [keyed, Room(pairs, say.span, n), say.number(1)],

@@ -75,6 +75,10 @@ class Phrases:
         listed = tuple(source.Clause(pattern, None, body, None) for pattern, body in clauses)
         return source.Match(clauses[0][1].type, self.span, subject, listed)
 
+    def bind(self, pattern: Pattern, value: Expression, body: Expression) -> Expression:
+        """A pattern of the user's, which is blamed if it does not match."""
+        return Phrases(pattern.span).match(value, (pattern, body))
+
     def let(self, value: Expression, body: Callable[[Expression], Expression]) -> Expression:
         named = Variable("", value.type)
         return self.match(value, (self.naming(named), body(self.use(named))))

@@ -285,10 +285,10 @@ class _Inliner:
                 scope[item] = inside.act(
                     "take", item.type, elements, counter.variable, name=_name(each.pattern)
                 )
-            next_ = say.match(say.use(item), (each.pattern, next_))
+            next_ = say.bind(each.pattern, say.use(item), next_)
 
         def with_state(expression: Expression, lets: list[Let]) -> Block:
-            return self.block(say.match(say.use(state), (loop.pattern, expression)), scope, lets)
+            return self.block(say.bind(loop.pattern, say.use(state), expression), scope, lets)
 
         condition = with_state(loop.condition, []) if loop.condition else None
         body = with_state(next_, inside.lets)

@@ -37,7 +37,7 @@ class Lowered:
 def lower(ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[str]) -> Lowered:
     routines = {name: signature.routine for name, signature in ownership.signatures.items()}
     stores = homes(own, dict.fromkeys(array for routine in routines.values() for array in _arrays(routine)))
-    entries = {name: _entry(routines.get(entry_name(name)) or routines[name], stores) for name in public}
+    entries = {name: _entry(routines[name], routines.get(entry_name(name)), stores) for name in public}
     procedures: dict[Version, Procedure] = {}
     copies: dict[Version, list[Copied]] = {}
     pending = list(entries.values())
@@ -65,9 +65,11 @@ def _arrays(routine: Routine) -> Iterator[Array]:
     return (array for array in found if isinstance(array, Array))
 
 
-def _entry(routine: Routine, stores: Homes) -> Version:
+def _entry(declared: Routine, adapter: Routine | None, stores: Homes) -> Version:
     """From outside, the trees of the subject of a `rewrite` are replaced, and all else is only read."""
-    given = [(owner, tree) for owner in routine.parameters for tree in trees(owner.type)]
+    routine = adapter or declared
+    pairs = zip(declared.parameters, routine.parameters, strict=True)
+    given = [(owner, tree) for owner, passed in pairs for tree in trees(passed.type)]
     roots = [n for n, (owner, tree) in enumerate(given) if tree.is_tree and not is_matrix(owner.type)]
     targets = iter(routine.targets)
     aliases = ((next(targets, None), tree) for tree in trees(routine.result))

@@ -28,7 +28,13 @@ class ArrayAuthor(Author):
             name = writer.fresh(self.rng.choice([array, array, array.vector, array.element]))
             lines.append(f"let {name.text} = {writer.expression(name.type, scope, 1, False)} in ")
             scope = scope.without_some(self.rng).plus([name])
-        self._define(signature, "".join(lines) + writer.expression(result, scope, 1))
+        body = "".join(lines) + writer.expression(result, scope, 1)
+        if self._keyword(array, result) == "rewrite" and self.rng.random() < 0.5:
+            early = writer.clauses(
+                array, 0, self._scope(signature), lambda s: writer.moved(result, s, 1), 1, 1
+            )
+            body = self._block("rewrite", [*early[:-1], f"| _ -> {body}"])
+        self._define(signature, body)
 
     def looping(self):
         """A loop that carries numbers, arrays and trees."""

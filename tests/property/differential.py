@@ -16,10 +16,10 @@ from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, ran
 from rew.compiler import compile_program, planned
 from rew.emit.api import externs
 from rew.lang import program as ir
-from rew.lang.flatten import trees
+from rew.lang.flatten import contained, trees
 from rew.lang.frontend import check_text
 from rew.lang.limits import with_deep_stack
-from rew.lang.types import holds_tree
+from rew.lang.types import Array, holds_tree
 from rew.native.toolchain import BuildError
 from rew.paths.core.inline import inline
 from rew.paths.plan import ir as plan
@@ -145,6 +145,11 @@ def _shares(program):
     return any(variant.layout == "counted" for variant in program.variants.values())
 
 
+def _has_arrays(type_):
+    """Each update of an array is a write of its own."""
+    return any(isinstance(part, Array) for part in contained(type_))
+
+
 def _line(program, trial):
     function, declared = program.functions[trial.function], list(program.externs)
     calls = (
@@ -154,7 +159,7 @@ def _line(program, trial):
     )
     promise = KEEPS_THE_TERM if function.atomic else MAY_BE_PARTIAL
     one_write = len(trees(function.result)) <= 1 and not joining(program)[trial.function]
-    if one_write and not any(holds_tree(call.type) for call in calls):
+    if one_write and not _has_arrays(function.result) and not any(holds_tree(call.type) for call in calls):
         promise = KEEPS_THE_BYTES
     arguments = [declared.index(text) if text in declared else text for text in trial.arguments]
     path = "".join(chr(ord("0") + step) for step in trial.path)

@@ -10,7 +10,7 @@ from rew.emit.layouts.arrays.rows import Links, Row, row_of
 from rew.emit.layouts.arrays.statics import stored_type
 from rew.emit.layouts.counted import links as counted
 from rew.emit.layouts.layout import Layout
-from rew.lang.flatten import is_inline, is_matrix, links
+from rew.lang.flatten import is_inline, links
 from rew.lang.records import first_element, record
 from rew.lang.types import Array, Scalar
 from rew.paths.homes import ArrayStore
@@ -120,7 +120,7 @@ class Locator:
         match array:
             case plan.Handle():
                 data, *columns, length = self.scope.bound[array]
-                return Located(type_.vector, data, length, columns=columns[0] if is_matrix(type_) else "")
+                return Located(type_.vector, data, length, columns="".join(columns))
             case plan.Static():
                 return Located(type_.vector, self.scope.unit.statics.elements(array), str(len(array.rows)))
             case plan.Slice(whole, start, count):
