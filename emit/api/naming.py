@@ -84,7 +84,8 @@ class Api:
             self.methods[variant, method] = self.names.promised(f"{variant}_{method}", what, variant.span)
         groups = self.scope("kind")
         for c, own in constructor_parts(variant):
-            self.enumerators[c] = self.names.promised(c.name, f"the constructor `{c.name}`", c.span)
+            suffix = f"{c.name}_" if c.name == variant.name else c.name  # As a record of the DSL is named.
+            self.enumerators[c] = self.names.promised(suffix, f"the constructor `{c.name}`", c.span)
             self.groups[c] = groups.fresh(c.name)
             scope = self.scope("t", "position", "scalars") if variant.is_tree else self.scope()
             self.members[c] = tuple(Member(scope.fresh(label(c, part)), part) for part in own)
