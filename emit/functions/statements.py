@@ -251,6 +251,13 @@ class Writer:
         return f"{unit.procedures[call.version]}({', '.join(arguments)})"
 
     def call(self, call: Call) -> Code:
+        """C may detach a tree that is handed over before it evaluates an argument that reads it."""
+        reading = filter(traverse.reads_memory, traverse.expressions(call)) if traverse.handed(call) else ()
+        early = {value: Var("given", value.type) for value in reading}
+        code = [line for value, name in early.items() for line in self.step(plan.Let(name, value))]
+        return code + self.attempted(traverse.with_expressions(call, lambda value: early.get(value, value)))
+
+    def attempted(self, call: Call) -> Code:
         scope, arrays = self.scope, self.printer.arrays
         apart = traverse.records(call) if call.apart else []
         records, before = arrays.set_aside(apart)
