@@ -233,9 +233,27 @@ static void each_gathers_a_row_for_every_tree(void) {
   spec_note_free(&notes[0]), spec_note_free(&notes[2]), spec_str_free(&text);
 }
 
+static void what_each_gathers_is_not_held_to_the_limit_of_one_tree(void) {
+  enum { TREES = 200 };
+  static spec_note notes[TREES];
+  spec_str text = ZERO;
+  rew_options options;
+  memset(&options, 0, sizeof options);
+  options.memory_limit = 100000;
+  for (int i = 0; i < TREES; i++) {
+    OK(spec_note_init(&notes[i], &options));
+    OK(spec_note_make_Note(&notes[i], REW_ROOT, shown, sizeof shown));
+  }
+  OK(spec_text_each(notes, TREES, &text, offsets, NULL));
+  CHECK(text.length == TREES * sizeof shown && offsets[TREES] == text.length);
+  for (int i = 0; i < TREES; i++) spec_note_free(&notes[i]);
+  spec_str_free(&text);
+}
+
 MAIN(CASE(a_result_keeps_its_memory_from_call_to_call), CASE(a_result_may_be_the_next_argument),
      CASE(a_fault_empties_a_vector_and_spares_a_bounded_result), CASE(tuples_strings_matrices_and_records_are_plain_c),
      CASE(arguments_that_are_not_of_their_types_are_refused), CASE(a_result_outlives_the_tree_that_it_is_shared_with),
      CASE(arrays_with_subtrees_pass_as_handles), CASE(many_gathers_ragged_results_in_order),
      CASE(many_keeps_the_rows_before_a_fault), CASE(many_without_memory_loses_nothing),
-     CASE(many_takes_ragged_strings_and_rows_of_the_rest), CASE(each_gathers_a_row_for_every_tree))
+     CASE(many_takes_ragged_strings_and_rows_of_the_rest), CASE(each_gathers_a_row_for_every_tree),
+     CASE(what_each_gathers_is_not_held_to_the_limit_of_one_tree))
