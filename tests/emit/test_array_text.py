@@ -53,6 +53,7 @@ READ = [
     ("[quad; 2]", f"({QUAD}, Tip)", f"[{QUAD}, Tip]"),
     ("[doc]", "[Nothing, Row([Nothing])]", "[Nothing, Row([Nothing])]"),
     ("str", r"'\x41\xe9\U0001F600\ud83d\uDE00\/\udcff'", '"Aé😀😀/\\udcff"'),
+    ("[str]", "[np.str_('a'), np.bytes_(b'b')]", '["a", "b"]'),
     ("[u8]", r"b'\x41\xe9\t'", "[65, 233, 9]"),
     ("(int, [[int]])", "(1, [[1], [2, 3]])", "(1, [[1], [2, 3]])"),
     (MIXED, "((1, 2), Tip, (3,), (('x'), (Tip,)), Grid([(1,), ()]))",
@@ -82,7 +83,6 @@ def test_strings_are_json_and_any_bytes_read_back():
     printed = read("str", *map(repr, strings))
     assert [json.loads(text).encode(errors="surrogateescape") for text in printed] == strings
     assert read("[u8]", *printed) == [str(list(string)) for string in strings]
-    assert read("str", '"caf\udce9"\udca0') == ['"caf\\udce9"']
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,9 @@ def test_strings_are_json_and_any_bytes_read_back():
         ("[doc]", "[Nothing Nothing]", "1:10: expected `,` or `]`, found `Nothing`"),
         ("str", "hello", "1:1: expected a string, found `hello`"),
         ("[int]", '"hi"', '1:1: expected `[`, found `"`'),
-        ("str", '"\udce9\udca9\n"', "1:4: expected the closing quote, found the end of the line"),
+        ("str", '"é€\n"', "1:4: expected the closing quote, found the end of the line"),
+        ("[str]", '["é", "caf\udce9"]', "1:11: the byte 0xE9 is not UTF-8; save the text as UTF-8"),
+        ("doc", "Word(hello)", "1:6: expected a string, found `hello`"),
         ("str", '"C:\\dir"', "1:4: expected an escape such as `\\n` or `\\u00e9`"),
         ("str", '"\\ud800a"', "1:2: `\\ud800` is not a character"),
     ],

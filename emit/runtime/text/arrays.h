@@ -51,11 +51,15 @@ REW_COLD rew_status rew_refuse_listing(const rew_reader *r, const rew_listing *l
 }
 
 REW_INLINE bool rew_sees_string(const rew_reader *r, const rew_array_type *array) {
-  return array->element == REW_U8 && rew_starts_string(r);
+  rew_reader ahead = *r;
+  if (array->element != REW_U8) return false;
+  return rew_starts_string(r) || (rew_open_call(&ahead, REW_STRING_CALLS) && rew_peek(&ahead) && rew_starts_string(&ahead));
 }
 
 /* Reads a whole array from a string. */
 REW_OUTLINE rew_status rew_read_quoted(rew_reader *r, rew_listing *listing) {
+  bool called = !rew_starts_string(r) && rew_open_call(r, REW_STRING_CALLS);
+  rew_peek(r);
   rew_reader start = *r;
   rew_memory counter = {NULL, 0, 0};
   REW_TRY(rew_read_string(r, &counter));
@@ -63,16 +67,18 @@ REW_OUTLINE rew_status rew_read_quoted(rew_reader *r, rew_listing *listing) {
   if (!rew_listing_fits(listing)) return *r = start, rew_refuse_listing(r, listing, "byte");
   REW_TRY(rew_set_length(&listing->elements, listing->count));
   rew_memory bytes = {rew_elements_data(&listing->elements), listing->count, 0};
-  return bytes.bytes ? rew_read_string(&start, &bytes) : REW_OK;
+  if (bytes.bytes) REW_TRY(rew_read_string(&start, &bytes));
+  return called ? rew_close_call(r) : REW_OK;
 }
 
 /* How many of the `spare` parentheses before an array belong to it. If it is Python's tuple, one is its own, and
-   others are its first element's. That may not start with an array, which could have one or not. */
+   others are its first element's. That may not start with an array, which could have one or not. A `str` is no tuple. */
 REW_OUTLINE uint32_t rew_array_opens(const rew_reader *r, const rew_schema *schema, const rew_array_type *array,
                                      uint32_t spare) {
   rew_reader ahead = *r;
   unsigned next = rew_byte_at(r, r->at);
-  if (!spare || next == '[' || rew_sees_string(r, array) || rew_open_call(&ahead, REW_ARRAY_CALLS)) return 0;
+  if (!spare || next == '[' || array->text) return 0;
+  if (rew_sees_string(r, array) || rew_open_call(&ahead, REW_ARRAY_CALLS)) return 0;
   const rew_type *first = &schema->types[array->element];
   uint32_t opens = 1;
   for (; first->kind == REW_TUPLE; opens++) first = &schema->types[schema->fields[first->first].type];

@@ -177,7 +177,7 @@ REW_COLD const char *rew_likely_cause(const rew_reader *r) {
     }
   }
   if (rew_past(r, r->at, "--")) return "; NumPy prints `--` for a masked entry, so fill those in first";
-  if (rew_past(r, r->at, "np.")) return "; of NumPy's values, only numbers and arrays of them are read";
+  if (rew_past(r, r->at, "np.")) return "; of NumPy's values, only numbers, strings and arrays of them are read";
   bool spaced = rew_byte_at(r, r->at - 1) == ' ' && rew_is_digit(rew_byte_at(r, r->at - 2));
   if (spaced && rew_byte_at(r, r->at) == '0' && rew_is_digit(rew_byte_at(r, r->at + 1))) {
     return "; write one number as 1000, and two as 1 0";

@@ -62,16 +62,25 @@ REW_OUTLINE rew_status rew_read_escape(rew_reader *r, bool of_bytes, rew_memory 
   return REW_OK;
 }
 
-/* Reads the string that starts here. Any byte but a line's end may stand for itself. */
+/* Reads the string that starts here. Any character but a line's end may stand for itself. */
 REW_OUTLINE rew_status rew_read_string(rew_reader *r, rew_memory *to) {
   bool of_bytes = r->text[r->at] == 'b';
   char quote = r->text[r->at + of_bytes];
   for (r->at += 1 + (size_t)of_bytes;;) {
     size_t end = r->at;
-    for (char c; end < r->length && (c = r->text[end]) != quote && c != '\\' && c != '\n' && c != '\r';) end++;
+    for (char c; end < r->length && (c = r->text[end]) != quote && c != '\\' && c != '\n' && c != '\r';) {
+      size_t width = 1;
+      if (c & 0x80) rew_character_at(r, end, &width);
+      if (!width) break;
+      end += width;
+    }
     rew_write_memory(to, r->text + r->at, end - r->at);
     unsigned next = rew_byte_at(r, r->at = end);
     if (next == (unsigned char)quote) return r->at++, REW_OK;
+    if (next >= 0x80) {
+      return rew_locate(r, rew_fail(REW_BAD_INPUT, "the byte 0x%02X is not UTF-8; save the text as UTF-8, "
+                                                   "or write the byte itself as `\\udc%02x`", next, next));
+    }
     if (next != '\\') {
       return rew_locate(r, rew_fail(REW_BAD_INPUT, "expected the closing quote, found the end of the %s",
                                     next ? "line" : "input"));

@@ -6,6 +6,7 @@
 
 /* Only these calls are known to leave a value as it is. */
 #define REW_ARRAY_CALLS "array memmap masked_array "
+#define REW_STRING_CALLS "str_ bytes_ "
 #define REW_SCALAR_CALLS                                                                                     \
   "array int8 int16 int32 int64 longlong uint8 uint16 uint32 uint64 ulonglong float16 float32 float64 "    \
   "timedelta64 "

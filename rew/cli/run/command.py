@@ -148,9 +148,7 @@ def _message(failure: Failure, interface: Interface, signature: Signature) -> st
     said = f"{failure.fault}: {failure.detail or meaning}"
     match failure.step:
         case Term() as term:
-            unquoted = term.span.source.name.startswith("<argument") and "a string, found" in failure.detail
-            hint = """a shell takes quotes away, so write '"text"'""" if unquoted else None
-            return Diagnostic(said, term.at(failure.offset), hint).render(colour=True)
+            return Diagnostic(said, term.at(failure.offset), _hint(term, failure)).render(colour=True)
         case TreeFile(name=name):
             return error_line(f"{name}: {said}")
         case Call(streamed) if meaning:
@@ -160,6 +158,14 @@ def _message(failure: Failure, interface: Interface, signature: Signature) -> st
             notes += [Note("with this argument", streamed.at())] if streamed else []
             return Diagnostic(f"{said} (in `{function}`)", span, notes=tuple(notes)).render(colour=True)
     return error_line(failure.detail)
+
+
+def _hint(term: Term, failure: Failure) -> str | None:
+    if term.span.source.name.startswith("<argument") and "a string, found" in failure.detail:
+        return """a shell takes quotes away, so write '"text"'"""
+    if failure.detail.startswith("expected `[`"):
+        return "an array stands in brackets, and so does each row of a matrix: [[1, 2], [3, 4]]"
+    return None
 
 
 def _span_of(site: Site, interface: Interface) -> Span:

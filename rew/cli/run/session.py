@@ -10,7 +10,7 @@ from rew.lang.diagnostics import Diagnostic
 from rew.lang.source import Site, Source, Span
 
 PROGRAM = "host"  # The file of a cache entry.
-RAW_BYTES = "surrogateescape"  # A string in a term may hold any.
+RAW_BYTES = "surrogateescape"  # So that the reader can refuse one that is not UTF-8 at its place.
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, cast
 
 from rew.lang.errors import BadInput
-from rew.lang.interpret.numerals import ARRAY_CALL, close_call, continues_number, open_call
+from rew.lang.interpret.numerals import ARRAY_CALL, STRING_CALL, close_call, continues_number, open_call
 from rew.lang.interpret.scanner import Scanner
 from rew.lang.interpret.strings import OPENING, read_string
 from rew.lang.interpret.values import Value
@@ -28,12 +28,12 @@ class _Row(Array):
 
 
 def read_array(scanner: Scanner, type_: Array, spare: int, rectangular: bool) -> Rule:
-    if type_.element == U8 and OPENING.match(scanner.text, scanner.at):
-        return _string(scanner, type_), spare
+    if type_.element == U8 and (data := _string(scanner, type_)) is not None:
+        return data, spare
     called, lent = open_call(scanner, ARRAY_CALL), 0
     if scanner.take("["):
         closer = "|]" if scanner.take("|") else "]"
-    elif spare and not called and (wanted := _leading_parentheses(type_.element)) is not None:
+    elif spare and not (called or type_.text) and (wanted := _leading_parentheses(type_.element)) is not None:
         closer, lent = ")", 0 if scanner.peek() == ")" else min(spare - 1, wanted)
         spare -= 1 + lent
     else:
@@ -78,12 +78,19 @@ def _elements(
     return elements
 
 
-def _string(scanner: Scanner, type_: Array) -> list[Value]:
-    start = scanner.at
+def _string(scanner: Scanner, type_: Array) -> list[Value] | None:
+    """The bytes of the string that stands here, if one does."""
+    before, called = scanner.at, open_call(scanner, STRING_CALL)
+    scanner.peek()
+    if not OPENING.match(scanner.text, start := scanner.at):
+        scanner.at = before
+        return None
     data = read_string(scanner)
     if not type_.fits(len(data)):
         scanner.at = start
         raise _wrong_length(scanner, type_, "byte", len(data))
+    if called:
+        close_call(scanner)
     return list(data)
 
 

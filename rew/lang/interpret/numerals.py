@@ -25,6 +25,7 @@ _TRUTHS = {"true": True, "true_": True, "false": False, "false_": False}
 
 # Only these calls are known to leave a value as it is.
 ARRAY_CALL = re.compile(rf"{_NUMPY.pattern}(?i:array|memmap|masked_array)\(", re.ASCII)
+STRING_CALL = re.compile(rf"{_NUMPY.pattern}(?i:str_|bytes_)\(", re.ASCII)
 _SCALAR_CALL = re.compile(
     rf"{_NUMPY.pattern}(?i:array|u?int(?:8|16|32|64)|u?longlong|float(?:16|32|64)|timedelta64)\(", re.ASCII
 )

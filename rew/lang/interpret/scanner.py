@@ -105,7 +105,7 @@ class Scanner:
         if self.sees("--"):
             return "; NumPy prints `--` for a masked entry, so fill those in first"
         if self.sees("np."):
-            return "; of NumPy's values, only numbers and arrays of them are read"
+            return "; of NumPy's values, only numbers, strings and arrays of them are read"
         if _SPACED_NUMBER.match(self.text, self.at):
             return "; write one number as 1000, and two as 1 0"
         if _SPLIT_NUMBER.match(self.text, self.at):

@@ -10,7 +10,7 @@ from rew.lang.interpret.scanner import Scanner
 
 OPENING = re.compile(r"""b?["']""")
 
-_RAW = {quote: re.compile(rf"[^{quote}\\\n\r]*") for quote in "\"'"}
+_RAW = {quote: re.compile(rf"[^{quote}\\\n\r\udc80-\udcff]*") for quote in "\"'"}
 _ESCAPE = re.compile(
     r"""\\(?: (?P<letter>["'\\/bfnrt])
             | u(?P<high>[dD][89abAB]HEX{2})\\u(?P<low>[dD][c-fC-F]HEX{2})
@@ -29,6 +29,12 @@ def read_string(scanner: Scanner) -> bytes:
         if scanner.sees(quote):
             scanner.at += 1
             return bytes(found)
+        if raw := _SURROGATE.match(scanner.text, scanner.at):
+            byte = ord(raw[0]) & 0xFF
+            raise scanner.refusal(
+                f"the byte 0x{byte:02X} is not UTF-8; save the text as UTF-8, "
+                f"or write the byte itself as `\\udc{byte:02x}`"
+            )
         if not scanner.sees("\\"):
             ended = "input" if scanner.at == len(scanner.text) else "line"
             raise scanner.refusal(f"expected the closing quote, found the end of the {ended}")
