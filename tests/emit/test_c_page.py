@@ -25,7 +25,7 @@ def test_the_examples_of_the_c_page_print_what_they_say():
 
 
 def test_the_example_of_the_file_format_is_what_is_saved(tmp_path):
-    description, nodes, _ = blocks("file-format.md", "text")
+    description, nodes, *_ = blocks("file-format.md", "text")
     probe("hand", "save", tmp_path / "hand", texts=["Card(Number(-2), (7, Fold), 0xff)"])
     assert (tmp_path / "hand").read_bytes()[24:-4] == description.encode() + b"\0" + bytes.fromhex(nodes)
 
