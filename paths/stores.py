@@ -10,12 +10,11 @@ hold.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from rew.lang.flatten import TreeType, children, is_inline, is_matrix, labelled, reached, trees
+from rew.lang.flatten import TreeType, children, is_inline, is_matrix, labelled_fields, reached, trees
 from rew.lang.program import Program
 from rew.lang.records import record
 from rew.lang.types import U8, U16, Array, Constructor, Layout, Scalar, Variant
@@ -161,27 +160,29 @@ def heap_of(stores: Mapping[TreeType, Store], elements: Set[Variant]) -> Store:
     )
 
 
+def as_counted(store: Store) -> Store:
+    """How the same types would be kept on `counted`."""
+    return store if store.counted else _store(store.name, _COUNTED, store.variants)
+
+
 def _store(name: str, layout: Layout, variants: tuple[Variant, ...]) -> Store:
     constructors = [c for variant in variants for c in variant.constructors]
     blanks = {blank(variant) for variant in variants}
     tagged = {c: tag for tag, c in enumerate((c for c in constructors if c not in blanks), start=1)}
     arity = max((len(children(c)) for c in constructors), default=0)
     tag_type = U8 if len(tagged) < 255 and layout != "counted" else U16
-    uses = Counter(member.name for c in constructors for member in c.fields)
     offset = tag_type.bits // 8 + (4 * arity if layout == "linked" else 0)
     cells = {}
-    for c in constructors:
+    for c, parts in labelled_fields(constructors).items():
         own: list[Plane | ArrayPlane] = []
-        for index, member in enumerate(c.fields):
-            label = member.name if member.name and uses[member.name] == 1 else f"{c.name}_{index}"
-            for part_name, part, _ in labelled(member.type, label):
-                if isinstance(part, Scalar):
-                    own.append(Plane(part_name, part, offset))
-                elif is_inline(part):
-                    own.append(ArrayPlane(part_name, part, offset))
-                else:
-                    continue
-                offset += own[-1].bytes
+        for label, part, _ in parts:
+            if isinstance(part, Scalar):
+                own.append(Plane(label, part, offset))
+            elif is_inline(part):
+                own.append(ArrayPlane(label, part, offset))
+            else:
+                continue
+            offset += own[-1].bytes
         cells[c] = _packed(own, WORD * (1 + len(children(c)))) if layout == "counted" else tuple(own)
     numbers = {c: tagged.get(c, 0) for c in constructors}
     tags = {c: number and c.index + 1 for c, number in numbers.items()} if layout == "counted" else numbers

@@ -98,7 +98,8 @@ class Descriptors:
                 (blank(type_), self._smallest.get(type_)) if type_.is_tree else (None, type_.constructors[0])
             )
         else:
-            name, count = str(type_)[:_LONGEST_NAME], len(components(type_))
+            is_root = isinstance(type_, Array) and type_.is_tree  # Python finds it by its name.
+            name, count = str(type_)[: None if is_root else _LONGEST_NAME], len(components(type_))
             first = self._add_fields([(None, component) for component in components(type_)])
             if isinstance(type_, Product):
                 listed = self._add_parts(parts(type_.items))

@@ -19,4 +19,10 @@ def _source(class_: type[Adt]) -> str:
     return "".join(site_of(class_).lines)
 
 
-Adt._rew_front_end = FrontEnd(note_site, _compile, _source)
+def _arrays(constructor: type[Adt]) -> tuple[type, ...]:
+    from rew.dsl.translate.variants import array_classes
+
+    return array_classes(constructor)
+
+
+Adt._rew_front_end = FrontEnd(note_site, _compile, _source, _arrays)

@@ -11,7 +11,8 @@ Types may nest more deeply than Python's stack, so nothing here recurses.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias, TypeGuard
@@ -56,6 +57,19 @@ def labelled(type_: Type, label: str = "") -> Iterator[Labelled]:
             yield Labelled(label, type_, False)
             continue
         pending += [(label and f"{label}.{step}", inner) for step, inner in reversed(inside)]
+
+
+def labelled_fields(constructors: Sequence[Constructor]) -> dict[Constructor, list[Labelled]]:
+    """The parts of each one's fields. A field goes by its own name, if it has one that no other has."""
+    uses = Counter(field.name for constructor in constructors for field in constructor.fields)
+    return {
+        c: [
+            part
+            for index, (name, type_) in enumerate((field.name, field.type) for field in c.fields)
+            for part in labelled(type_, name if name and uses[name] == 1 else f"{c.name}_{index}")
+        ]
+        for c in constructors
+    }
 
 
 def untupled(*types: Type) -> list[Part]:

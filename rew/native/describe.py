@@ -9,7 +9,7 @@ from rew.lang import flatten
 from rew.lang.flatten import TreeType
 from rew.lang.program import Function, Program
 from rew.lang.types import BOOL, Array, Arrow, Scalar, Variant
-from rew.native.interface import Interface, Member, Parameter, Plane, Signature, Storage
+from rew.native.interface import Interface, Member, Node, Parameter, Plane, Signature, Storage
 from rew.paths import stores
 
 
@@ -45,12 +45,16 @@ def _structure(root: TreeType) -> int:
 
 def _storage(store: stores.Store, structures: Mapping[TreeType, int]) -> Storage:
     assert store.layout != "inline" and store.layout != "window"
-    members = []
+    members, twin = [], stores.as_counted(store)
     for constructor, own in store.cells.items():
         parts = (part for field in constructor.fields for part in flatten.labelled(field.type))
         free = (_takes_any_bits(p) for p in parts if isinstance(p.type, Scalar) or flatten.is_inline(p.type))
         planes = tuple(Plane(p.name, p.type, p.offset, flag) for p, flag in zip(own, free, strict=True))
-        members.append(Member(constructor, store.numbers[constructor], planes, flatten.children(constructor)))
+        offsets = tuple(cell.offset for cell in twin.cells[constructor])
+        node = Node(twin.tags[constructor], twin.size_class(constructor), offsets)
+        members.append(
+            Member(constructor, store.numbers[constructor], planes, flatten.children(constructor), node)
+        )
     # A counted node depends only on its constructor, and not on the other types of its tree.
     neighbours = () if store.counted else store.variants
     fingerprint = _digest([store.layout, *(structures[variant] for variant in neighbours)])

@@ -27,13 +27,23 @@ class Plane:
 
 
 @dataclass(frozen=True, slots=True)
+class Node:
+    """A constructor as the counted layout keeps it: its heading's tag and size, and where its cells are."""
+
+    tag: int
+    size: int
+    offsets: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Member:
-    """A constructor as one storage keeps it."""
+    """A constructor as one storage keeps it. Whatever the layout, Python's values go by way of its `node`."""
 
     constructor: Constructor
     tag: int
     planes: tuple[Plane, ...]
     children: tuple[TreeType, ...]
+    node: Node
 
 
 @dataclass(frozen=True, slots=True)

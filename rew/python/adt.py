@@ -1,7 +1,8 @@
 """Algebraic data types as Python classes.
 
 Terms can be far deeper than Python's recursion limit, so comparing, hashing, printing and pickling
-one never recurse. They can also share subterms, which only printing unfolds.
+one never recurse. They can also share subterms, which only printing unfolds. An array is the same whether
+it is given as a tuple, a list, bytes or one of NumPy's.
 """
 
 from __future__ import annotations
@@ -9,18 +10,20 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from types import new_class
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from rew.lang.diagnostics import alternatives
 from rew.lang.types import LAYOUT_NAMES, Layout
+from rew.python.errors import WrongValue
 
 _HASHED_ITEMS = 1 << 16  # Of a term, in prefix order.
 _FEW_ITEMS = 1 << 12  # A `repr` writes so many before it asks how many there are.
 _MOST_SHOWN_ITEMS = 10**8
-_ENDS = object()  # On a stack, it stands between a value or a tuple and its items.
+_ENDS = object()  # On a stack, it stands between a value, a tuple or a list and its items.
+_ATOMS = frozenset([bool, int, float, str])
 
 
 class FrontEnd(NamedTuple):
@@ -29,6 +32,8 @@ class FrontEnd(NamedTuple):
     note: Callable[[type[Adt]], None]  # Called as each class is defined.
     compile: Callable[[type[Adt]], object]  # Gives the `Types` of a program that holds the type.
     source: Callable[[type[Adt]], str]  # Gives the text of the file or the cell that defined a class.
+    # Gives the class that is annotated for each array in a constructor's fields, in prefix order.
+    arrays: Callable[[type[Adt]], tuple[type, ...]]
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
@@ -98,30 +103,38 @@ class Adt:
         if not isinstance(other, Adt):
             return NotImplemented
         pending: list[tuple[object, object]] = [(self, other)]
-        met: set[tuple[int, int]] = set()
+        met: dict[
+            tuple[int, int], object
+        ] = {}  # It keeps the rows of an array alive, and so their ids apart.
         while pending:
             a, b = pending.pop()
             if a is b:
                 continue
             if isinstance(a, Adt) and isinstance(b, Adt) and a._rew_identity == b._rew_identity:
                 if a._rew_fields and (pair := (id(a), id(b))) not in met:
-                    met.add(pair)
+                    met[pair] = None
                     pending += zip(fields_of(a), fields_of(b), strict=True)
-            elif isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
-                pending += zip(a, b, strict=True)
-            elif (isinstance(a, Adt) and isinstance(b, Adt)) or a != b:  # A `rew.Tree` may equal a value.
+            elif (left := _items(a)) is None or (right := _items(b)) is None:
+                is_array = left is not None or _items(b) is not None
+                if is_array or (isinstance(a, Adt) and isinstance(b, Adt)) or a != b:  # It may be a rew.Tree.
+                    return False
+            elif len(left) != len(right):
                 return False
+            elif (pair := (id(a), id(b))) not in met:
+                met[pair] = a, b
+                pending += zip(left, right, strict=True)
         return True
 
     def __hash__(self) -> int:
-        start = islice(_flatten(self), _HASHED_ITEMS)
+        start = islice(_flatten(self, alike=True), _HASHED_ITEMS)
         return hash(tuple((getattr(maker, "_rew_identity", maker), item) for maker, item in start))
 
     def __repr__(self) -> str:
         pieces: list[str] = []
         unfinished: list[list[int]] = []  # of each open bracket, the items printed and the items in all
+        closers: list[str] = []
         for count, (maker, item) in enumerate(_flatten(self)):
-            if count == _FEW_ITEMS and _unfolded_items(self) > _MOST_SHOWN_ITEMS:
+            if count == _FEW_ITEMS and _is_too_long(self):
                 return f"{''.join(pieces)[:100]}..."
             if unfinished and unfinished[-1][0]:
                 pieces.append(", ")
@@ -131,15 +144,16 @@ class Adt:
                 pieces.append(repr(item))
             else:
                 assert isinstance(item, int)
-                pieces.append("(" if maker is tuple else f"{maker.__name__}(")
+                pieces.append("(" if maker is tuple else "[" if maker is list else f"{maker.__name__}(")
+                closers.append(",)" if maker is tuple and item == 1 else "]" if maker is list else ")")
                 unfinished.append([0, item])
             while unfinished and unfinished[-1][0] == unfinished[-1][1]:
                 unfinished.pop()
-                pieces.append(")")
+                pieces.append(closers.pop())
         return "".join(pieces)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unflatten, (_flatten_shared(self),)
+        return _unflatten, (_flatten_shared(self, whole_arrays=True),)
 
     def __copy__(self) -> Self:
         return self
@@ -210,31 +224,49 @@ def _restored(constructor: type[Adt], *fields: object) -> Adt:
     return value
 
 
-def _flatten(value: object) -> Iterator[tuple[type | None, object]]:
-    """A term in prefix order: (class, number of items) for a value or tuple, (None, itself) for the rest."""
+def _items(value: Any) -> Sequence[object] | None:
+    """Those of a tuple, or of an array of any class."""
+    if type(value) in _ATOMS:
+        return None
+    if isinstance(value, tuple | list | bytes):
+        return value
+    is_array = hasattr(type(value), "tolist") and getattr(value, "ndim", None) != 0
+    return value.tolist() if is_array else None
+
+
+def _flatten(value: object, *, alike: bool = False) -> Iterator[tuple[type | None, object]]:
+    """A term in prefix order: (class, number of items) for a value, a tuple or a list, and (None, itself) for
+    the rest. With `alike`, every array is a tuple."""
     pending = [value]
     while pending:
         item = pending.pop()
         if isinstance(item, Adt):
             yield type(item), len(item._rew_fields)
             pending += reversed(fields_of(item))
-        elif isinstance(item, tuple):
-            yield tuple, len(item)
-            pending += reversed(item)
+        elif (alike or isinstance(item, tuple | list)) and (items := _items(item)) is not None:
+            yield list if isinstance(item, list) and not alike else tuple, len(items)
+            pending += reversed(items)
         else:
             yield None, item
 
 
-def _flatten_shared(value: Adt) -> list[tuple[type | None, object]]:
-    """The same, with (Adt, n) for all but the last occurrence of a value, which is n items from the end."""
+def _flatten_shared(value: Adt, *, whole_arrays: bool = False) -> list[tuple[type | None, object]]:
+    """The same, with (Adt, n) for all but the last occurrence of a value, which is n items from the end.
+
+    With `whole_arrays`, one of numbers or strings is a single item.
+    """
     backwards: list[tuple[type | None, object]] = []
     positions: dict[int, int] = {}
+    open_lists: set[int] = set()
     pending: list[object] = [value]
     while pending:
         item = pending.pop()
         if item is _ENDS:
             if isinstance(item := pending.pop(), tuple):
                 backwards.append((tuple, len(item)))
+            elif isinstance(item, list):
+                open_lists.remove(id(item))
+                backwards.append((list, len(item)))
             elif isinstance(item, Adt):
                 positions[id(item)] = len(backwards)
                 backwards.append((type(item), len(item._rew_fields)))
@@ -245,11 +277,22 @@ def _flatten_shared(value: Adt) -> list[tuple[type | None, object]]:
                 backwards.append((Adt, positions[id(item)]))
             else:
                 pending += item, _ENDS, *fields_of(item)
-        elif isinstance(item, tuple):
+        elif isinstance(item, tuple | list) and not (whole_arrays and _ATOMS.issuperset(map(type, item))):
+            if isinstance(item, list):
+                if id(item) in open_lists:
+                    raise WrongValue("the value contains itself")
+                open_lists.add(id(item))
             pending += item, _ENDS, *item
         else:
             backwards.append((None, item))
     return backwards[::-1]
+
+
+def _is_too_long(value: Adt) -> bool:
+    try:
+        return _unfolded_items(value) > _MOST_SHOWN_ITEMS
+    except WrongValue:
+        return True
 
 
 def _unfolded_items(value: Adt) -> int:
@@ -275,6 +318,9 @@ def _unflatten(prefix: list[tuple[type | None, object]]) -> object:
                 built.append(every[item])
             else:
                 items = [built.pop() for _ in range(item)]
-                built.append(maker_of(maker)(*items) if issubclass(maker, Adt) else tuple(items))
+                if issubclass(maker, Adt):
+                    built.append(maker_of(maker)(*items))
+                else:
+                    built.append(items if maker is list else tuple(items))
         every.append(built[-1])
     return built.pop()

@@ -73,3 +73,22 @@ def _fields(constructor: type[Adt], registry: Registry) -> Iterator[syntax.Field
     for name in constructor._rew_fields:
         span = spans.get(name) or file.line_span(site.line)
         yield syntax.Field(syntax.Name(span, name), annotations.read(written.get(name), span))
+
+
+def array_classes(constructor: type[Adt]) -> tuple[type, ...]:
+    """The class that is annotated for each array in the fields, in prefix order."""
+    site, registry, written = site_of(constructor), Registry(), annotations_of(constructor)
+    annotations = Annotations(registry, names_for_fields(constructor))
+    span = registry.file(site).line_span(site.line)
+    pending = [annotations.read(written.get(name), span) for name in reversed(constructor._rew_fields)]
+    found = []
+    while pending:
+        class_ = annotations.classes.get(type_ := pending.pop())
+        if isinstance(type_, syntax.TupleType):
+            pending += reversed(type_.items)
+        elif isinstance(type_, syntax.ArrayType):
+            found.append(class_ or tuple)
+            pending.append(type_.element)
+        elif class_ is str:
+            found.append(str)
+    return tuple(found)

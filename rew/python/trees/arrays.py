@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from operator import or_
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -79,6 +80,34 @@ def _struct(members: Mapping[str, _Placed], size: int) -> np.dtype[Any]:
     return np.dtype({"names": [*members], "formats": formats, "offsets": offsets, "itemsize": size})
 
 
+def are_invalid(type_: Type, records: NDArray) -> NDArray:
+    """Which records hold no value of their type, since a bool, a length or a choice is out of range."""
+    names, invalid = records.dtype.names or (), np.zeros(len(records), bool)
+
+    def among(whole: Product | Constructor, own: NDArray) -> NDArray:
+        kept = {name: member for name, member in members_of(whole).items() if name in (own.dtype.names or ())}
+        return functools.reduce(or_, (are_invalid(kept[name], own[name]) for name in kept), invalid)
+
+    match type_:
+        case Scalar(kind="bool"):
+            return records.view(np.uint8) > 1
+        case Array(element, int() as capacity, fixed):
+            lengths = np.full(len(records), capacity) if fixed else records["length"]
+            elements = records if fixed else records["elements"]
+            each = are_invalid(element, elements.reshape(len(records) * capacity, *elements.shape[2:]))
+            used = np.arange(capacity) < lengths[:, None]
+            return np.asarray((lengths > capacity) | (each.reshape(used.shape) & used).any(axis=1))
+        case Product():
+            return among(type_, records)
+        case Variant(is_tree=False, constructors=[only]):
+            return among(only, records)
+        case Variant(is_tree=False, constructors=constructors):
+            chosen = records["constructor"] if names else records
+            wrong = [(chosen == c.index) & among(c, records[c.name]) for c in constructors if c.name in names]
+            return functools.reduce(or_, wrong, chosen >= len(constructors))
+    return invalid
+
+
 def address_of(array: NDArray) -> int:
     return int(array.__array_interface__["data"][0])
 
@@ -86,21 +115,22 @@ def address_of(array: NDArray) -> int:
 class _Lent:
     """Memory of a tree, which lasts as long as `pin` does."""
 
-    def __init__(self, pin: object, address: int, dtype: np.dtype[Any], length: int, writable: bool) -> None:
+    def __init__(self, pin: object, address: int, length: int, writable: bool) -> None:
         self._pin = pin
         self.__array_interface__ = {
             "version": 3,
             "data": (address, not writable),
-            "typestr": dtype.str,
+            "typestr": "|u1",
             "shape": (length,),
         }
 
 
-def view(pin: object, address: int, scalar: Scalar, length: int, *, writable: bool) -> NDArray:
+def view(pin: object, address: int, type_: Scalar | Array, length: int, *, writable: bool) -> NDArray:
     """An array over a tree's memory. NumPy refuses to make a read-only one writable."""
-    if not length:
-        return np.empty(0, dtype_of(scalar))
-    return np.asarray(_Lent(pin, address, dtype_of(scalar), length, writable))
+    dtype = dtype_of(type_)
+    if not length * dtype.itemsize:
+        return np.empty(length, dtype)
+    return np.ndarray(length, dtype, np.asarray(_Lent(pin, address, length * dtype.itemsize, writable)))
 
 
 def detached(array: NDArray) -> NDArray:

@@ -12,13 +12,15 @@ import numpy as np
 
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.errors import BadInput
-from rew.lang.flatten import discriminant, untupled
-from rew.lang.types import I32, I64, Constructor, Scalar, Variant
-from rew.native.interface import Member, Plane, Storage
-from rew.python.errors import WrongValue, wrong_type
-from rew.python.trees.arrays import NDArray
+from rew.lang.flatten import discriminant, is_inline, untupled
+from rew.lang.types import I32, I64, Array, Constructor, Scalar, Type, Variant
+from rew.native.interface import Member, Plane
+from rew.python.calls.packing import packed
+from rew.python.errors import WrongType, WrongValue, wrong_type
+from rew.python.trees.arrays import NDArray, are_invalid, dtype_of
 from rew.python.trees.cells import Cells, Flaw, Reader, cell_at
-from rew.python.trees.containers import named_columns
+from rew.python.trees.containers import cells_of, named_columns
+from rew.python.trees.shape import TableShape
 from rew.python.trees.values import Classes
 
 _TRUTHS = {spell(str(truth)): truth for truth in (False, True) for spell in (str, str.lower, str.upper)}
@@ -34,18 +36,25 @@ class Lack(NamedTuple):
 class Columns:
     """A private copy of the columns, converted. Whether they form a tree is for the runtime to check.
 
-    `links` has -1 where a constructor has no such child, and `offered_links` what the user put there.
+    `links` has -1 where a constructor has no such child, and `offered_links` what the user put there. The
+    caller reads the `other_fields` itself.
     """
 
     def __init__(
-        self, library: Classes, storage: Storage, constructor: object, children: object, fields: object
+        self,
+        library: Classes,
+        shape: TableShape,
+        constructor: object,
+        children: object,
+        fields: object,
+        other_fields: Sequence[str] = (),
     ) -> None:
-        self.storage = storage
+        self.shape, self.storage = shape, shape.storage
         self.lacks: list[Lack] = []
         self._read_constructors(constructor)
         self._read_children(children)
         self.link_lacks = self.lacks.copy()
-        self._read_fields(library, fields)
+        self._read_fields(library, fields, other_fields)
         self._warn_of_labels(constructor, children, fields)
 
     @staticmethod
@@ -94,7 +103,7 @@ class Columns:
         self._need(self.kinds < 0, flaws, reader, "the constructor", given)
 
     def _read_children(self, given: object) -> None:
-        rows, arity = len(self.kinds), self.storage.arity
+        rows, arity = len(self.kinds), self.shape.arity
         cells = (reader := Reader(I64, {})).read(given, "children", (1, 2))
         is_flat = cells.values.ndim == 1
         values, flaws = cells.reshaped((len(cells.values), 1)) if is_flat else cells
@@ -102,7 +111,7 @@ class Columns:
             raise WrongValue(f"children must have the shape {(rows, arity)}, not {values.shape}")
         self.offered_links = values if flaws is None else np.where(flaws, -1, values)
         # A row without a constructor may have any children.
-        counts = np.array([*(len(member.children) for member in self.storage.members), arity])
+        counts = np.array([*map(len, self.shape.children), arity])
         width = values.shape[1]
         used = (counts[:, None] > np.arange(width)).take(self.kinds.view(np.uint32), axis=0, mode="clip")
         self.links = np.ascontiguousarray(np.where(used, self.offered_links, -1))
@@ -111,50 +120,101 @@ class Columns:
         if flaws is not None:
             for child in range(width):
                 position = () if is_flat else (child,)
-                self._need(used[:, child], flaws[:, child], reader, f"child {child}", given, *position)
+                optional = [
+                    n for n, own in enumerate(self.shape.children) if own[child : child + 1] == [False]
+                ]
+                absent = np.isin(self.kinds, optional) & (flaws[:, child] >= Flaw.MISSING)
+                self._need(
+                    used[:, child] & ~absent, flaws[:, child], reader, f"child {child}", given, *position
+                )
 
-    def _read_fields(self, library: Classes, fields: object) -> None:
-        given = _by_name(fields)
+    def _read_fields(self, library: Classes, fields: object, others: Sequence[str]) -> None:
+        given, planes = by_name(fields), self.shape.planes
         readers = {
-            plane.name: _reader(plane, library.members(type_) if isinstance(type_, Variant) else ())
+            plane.name: _reader(plane.type, library.members(type_) if isinstance(type_, Variant) else ())
             for member in self.storage.members
             for plane, type_, _ in _users(member, np.zeros(0, bool), {})
+            if isinstance(plane.type, Scalar)
         }
         read: dict[str, Cells] = {}
         for name, column in given.items():
-            if name not in readers:
-                hint = did_you_mean(str(name), readers) or f"the fields are: {', '.join(readers)}"
+            if name not in planes:
+                known = [*planes, *others]
+                hint = did_you_mean(str(name), known) or f"the fields are: {', '.join(known)}"
                 raise WrongValue(f"there is no field {name!r}; {hint}")
-            read[name] = readers[name].read(column, f"field {name}", (1,))
-            if (length := len(read[name].values)) != len(self.kinds):
-                raise WrongValue(f"field {name} has {length} rows, and the table {len(self.kinds)}")
-            _warn_of_numbers(name, column, read[name], readers[name].members)
+            if name in readers:
+                read[name] = readers[name].read(column, f"field {name}", (1,))
+                self.check_length(name, len(read[name].values))
+                _warn_of_numbers(name, column, read[name], readers[name].members)
         self.fields = {name: cells.values.copy() for name, cells in read.items()}
         for index, member in enumerate(self.storage.members):
-            if all(plane.name in read and read[plane.name].flaws is None for plane in member.planes):
+            is_sound = all(plane.name in read and read[plane.name].flaws is None for plane in member.planes)
+            if is_sound and not self.shape.has_vectors:
                 continue
-            for plane, _, rows in _users(member, self.kinds == index, self.fields):
-                if plane.name not in read:
-                    self._need_column(rows, member, plane)
-                elif (flaws := read[plane.name].flaws) is not None:
-                    self._need(rows, flaws, readers[plane.name], f"field {plane.name}", given[plane.name])
-                    self.fields[plane.name][flaws != Flaw.NONE] = 0
+            for plane, type_, rows in _users(member, self.kinds == index, self.fields):
+                if (name := plane.name) not in given:
+                    self.need_column(rows & (name in planes), member.constructor, name)
+                elif isinstance(type_, Array):
+                    self._read_arrays(library, name, type_, rows, given[name])
+                elif (flaws := read[name].flaws) is not None:
+                    self._need(rows, flaws, readers[name], f"field {name}", given[name])
+                    self.fields[name][flaws != Flaw.NONE] = 0
+                if isinstance(type_, Variant) and name in read and self.shape.has_vectors:
+                    self._refuse_rows(rows & (self.fields[name] >= len(type_.constructors)), name, type_)
 
-    def _need_column(self, rows: NDArray, member: Member, plane: Plane) -> None:
-        message = f"the table has a {member.constructor.name}, but no field {plane.name}"
+    def _read_arrays(self, library: Classes, name: str, type_: Array, rows: NDArray, given: Any) -> None:
+        """A column of fixed or bounded arrays."""
+        dtype, at = dtype_of(type_), np.flatnonzero(rows)
+        is_numeric = isinstance(given, np.ndarray) and given.dtype != object and given.ndim
+        cells = given if is_numeric else cells_of(given, f"field {name}")
+        self.check_length(name, len(cells))
+        column = self.fields[name] = np.zeros(len(rows), dtype)
+        if type(given) is np.ndarray and (given.dtype, given.shape[1:]) == (dtype.base, dtype.shape):
+            column[at] = given[at]
+        elif type_.is_tree:
+            raise WrongType(f"field {name} must be an array of the dtype {dtype}, as `to_arrays` gives it")
+        elif len(at):
+            try:
+                used = cells[at] if is_numeric else list(map(cells.__getitem__, at.tolist()))
+                column[at] = packed(library, Array(type_), used, f"field {name}")
+            except BadInput:
+                self._read_each_array(library, name, type_, at, cells)
+        self._refuse_rows(rows & are_invalid(type_, column), name, type_)
+
+    def _read_each_array(self, library: Classes, name: str, type_: Array, at: NDArray, cells: Any) -> None:
+        errors: dict[int, BadInput] = {}
+        for row in at.tolist():
+            try:
+                elements = packed(library, type_, cells[row], f"row {row}: field {name}")
+                self.fields[name][row : row + 1] = packed(library, Array(type_), [elements], name)
+            except BadInput as error:
+                errors[row] = error
+        self.lacks.append(Lack(np.isin(np.arange(len(cells)), [*errors]), errors.__getitem__))
+
+    def _refuse_rows(self, rows: NDArray, name: str, type_: Type) -> None:
+        if rows.any():
+            self.fields[name][rows] = 0
+            self.lacks.append(Lack(rows, lambda row: WrongValue(f"row {row}: field {name} is no `{type_}`")))
+
+    def check_length(self, name: str, length: int) -> None:
+        if length != len(self.kinds):
+            raise WrongValue(f"field {name} has {length} rows, and the table {len(self.kinds)}")
+
+    def need_column(self, rows: NDArray, constructor: Constructor, name: str) -> None:
+        message = f"the table has a {constructor.name}, but no field {name}"
         if rows.any():
             self.lacks.append(Lack(rows, lambda row: WrongValue(f"row {row}: {message}")))
 
 
 def _users(
     member: Member, rows: NDArray, fields: Mapping[str, NDArray]
-) -> Iterator[tuple[Plane, Scalar | Variant, NDArray]]:
+) -> Iterator[tuple[Plane, Scalar | Variant | Array, NDArray]]:
     """Each plane, what it stands for, and the rows that use it: of a variant, those that choose it."""
     planes = iter(member.planes)
     pending = _parts(member.constructor, rows)
     while pending:
         type_, rows = pending.pop()
-        if isinstance(type_, Scalar):
+        if isinstance(type_, Scalar) or is_inline(type_):
             yield next(planes), type_, rows
         elif isinstance(type_, Variant) and not type_.is_tree:
             choice: NDArray | int = 0
@@ -165,12 +225,12 @@ def _users(
                 pending += _parts(constructor, rows & (choice == constructor.index))
 
 
-def _parts(constructor: Constructor, rows: NDArray) -> list[tuple[object, NDArray]]:
+def _parts(constructor: Constructor, rows: NDArray) -> list[tuple[Type, NDArray]]:
     return [(part, rows) for part in reversed(untupled(*(field.type for field in constructor.fields)))]
 
 
-def _reader(plane: Plane, members: Sequence[Enum]) -> Reader:
-    return Reader(plane.type, _TRUTHS if plane.type.kind == "bool" else {}, members)
+def _reader(scalar: Scalar, members: Sequence[Enum]) -> Reader:
+    return Reader(scalar, _TRUTHS if scalar.kind == "bool" else {}, members)
 
 
 def _warn_of_numbers(name: str, column: Any, cells: Cells, members: Sequence[Enum]) -> None:
@@ -187,7 +247,7 @@ def _warn_of_numbers(name: str, column: Any, cells: Cells, members: Sequence[Enu
         )
 
 
-def _by_name(fields: Any) -> Mapping[Any, object]:
+def by_name(fields: Any) -> Mapping[Any, object]:
     """The columns of a mapping, a data frame or a structured array."""
     if (columns := fields if hasattr(fields, "keys") else named_columns(fields)) is None:
         raise wrong_type("fields", "a mapping from names to arrays", fields)

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from rew.python.errors import wrong_type
 from rew.python.trees.arrays import NDArray
 
 # How pandas, Polars and Arrow find a column's nulls, and leave them out.
 _NULLS = (("isna", "dropna"), ("is_null", "drop_nulls"), ("is_null", "drop_null"))
+_LISTERS = ("tolist", "to_list", "to_pylist")
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 
 
@@ -63,6 +65,16 @@ def _is_sequence(value: Any) -> bool:
 
 def _is_array(value: object) -> bool:
     return any(hasattr(value, name) for name in _ARRAY_PROTOCOLS)
+
+
+def cells_of(column: Any, what: str) -> list[Any]:
+    """The cells of a column of objects, or its rows if it has more dimensions."""
+    if not is_row(column):
+        raise wrong_type(what, "a column, with a cell for each row", column)
+    if getattr(column, "ndim", 1) > 1 or named_columns(column):
+        return list(as_array(column))
+    name = next((name for name in _LISTERS if hasattr(column, name)), None)
+    return list(getattr(column, name)() if name else column)
 
 
 def nulls_of(column: Any) -> tuple[NDArray, object] | None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
@@ -40,24 +41,50 @@ class Fields(Stored):
 
     _type: _Type
 
-    def _node(self) -> tuple[Constructor, list[object]]:
+    def _fields(self, choose: Callable[[Constructor], range], longest: int = sys.maxsize) -> tuple[Any, ...]:
+        """The fields that are chosen of the root, with windows for subtrees.
+
+        With a `longest`, arrays are lists of at most that length, and strings have eight times as many bytes.
+        """
         raise NotImplementedError
+
+    def _node(self, longest: int = sys.maxsize) -> tuple[Constructor, tuple[Any, ...]]:
+        """The root's constructor and its fields."""
+        found = []
+
+        def choose(constructor: Constructor) -> range:
+            found.append(constructor)
+            return range(len(constructor.fields))
+
+        fields = self._fields(choose, longest)
+        return found[0], fields
 
     @property
     def constructor(self) -> type[Adt]:
         """The class of the root's constructor."""
-        return self._type._library.classes[self._node()[0]]
+        found: list[Constructor] = []
+
+        def choose(constructor: Constructor) -> range:
+            found.append(constructor)
+            return range(0)
+
+        self._fields(choose)
+        return self._type._library.classes[found[0]]
 
     def __getitem__(self, field: int | str) -> Any:
-        constructor, fields = self._node()
-        if isinstance(field, str):
+        def choose(constructor: Constructor) -> range:
             names = [member.name for member in constructor.fields]
-            if field not in names:
-                raise NoSuchField(f"{constructor.name} has no field {field!r}")
-            field = names.index(field)
-        if not -len(fields) <= to_scalar(I64, field, "the index of a field") < len(fields):
-            raise NoSuchField(f"{constructor.name} has no field {field}")
-        return fields[field]
+            if isinstance(field, str):
+                if field not in names:
+                    raise NoSuchField(f"{constructor.name} has no field {field!r}")
+                index = names.index(field)
+            elif (
+                not -len(names) <= (index := int(to_scalar(I64, field, "the index of a field"))) < len(names)
+            ):
+                raise NoSuchField(f"{constructor.name} has no field {field}")
+            return range(index % len(names), index % len(names) + 1)
+
+        return self._fields(choose)[0]
 
     def __getattr__(self, name: str) -> Any:
         """The root's field of this name. A name that the type lacks is refused without a look at the tree."""
@@ -68,16 +95,19 @@ class Fields(Stored):
             raise AttributeError(
                 f"a rew.Tree of type `{self._type.name}` has no field or attribute {name!r}{hint}"
             )
+
+        def choose(constructor: Constructor) -> range:
+            if name not in (names := self._type._library.classes[constructor]._rew_fields):
+                hint = f"its fields are: {', '.join(names)}" if names else "it has none"
+                raise AttributeError(
+                    f"the tree's root is {constructor.name}, which has no field {name!r}; {hint}"
+                )
+            return range(names.index(name), names.index(name) + 1)
+
         try:
-            constructor, fields = self._node()
+            return self._fields(choose)[0]
         except BadInput as error:
             raise NoRoot(error.message, obj=self) from None  # Without `obj`, Python would replace `name`.
-        if name not in (names := self._type._library.classes[constructor]._rew_fields):
-            hint = f"its fields are: {', '.join(names)}" if names else "it has none"
-            raise AttributeError(
-                f"the tree's root is {constructor.name}, which has no field {name!r}; {hint}"
-            )
-        return fields[names.index(name)]
 
     if not TYPE_CHECKING:  # To a type checker, this would allow any assignment.
 

@@ -6,9 +6,11 @@ that is cut off is a triangle with its size. A subtree is as wide as its label o
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import islice
 from typing import Protocol, cast
 
 from rew import svg
@@ -19,12 +21,13 @@ from rew.python.trees.stored import size_in_words
 _MOST_LAYERS = 10
 _MOST_WIDTH = 960
 _LONGEST_LABEL = 24
+_MOST_ELEMENTS = 12  # of an array
 _LINE, _PADDING, _GAP, _LAYER = 14, 6, 6, 58
 _NODE = svg.Paint("#e3eefb", "#3b6ea5")
 _BLANK = svg.Paint("white", svg.RULE)
 _CUT = svg.Paint("#e6e9ed", "#8a94a0")
 
-_Plain = int | float | Enum | Adt
+_Plain = int | float | str | Enum | Adt
 
 
 class Subtree(Protocol):
@@ -33,14 +36,14 @@ class Subtree(Protocol):
     @property
     def size(self) -> int: ...
 
-    def _node(self) -> tuple[Constructor, list[object]]: ...
+    def _node(self, longest: int) -> tuple[Constructor, tuple[object, ...]]: ...
 
 
 @dataclass(slots=True)
 class _Box:
     """A node, or while `children` is None, a subtree that is cut off."""
 
-    tree: Subtree
+    tree: Subtree | None  # or none, for the rest of a long array
     lines: list[str]
     children: list[_Box] | None = None
     is_blank: bool = False
@@ -77,13 +80,15 @@ def picture(tree: Subtree) -> str:
     return svg.document(svg.Drawing(root.width, height, tuple(_draw(root, 0))), margin=_GAP)
 
 
-def _box(tree: Subtree, *, cut: bool) -> _Box:
+def _box(tree: Subtree | None, *, cut: bool) -> _Box:
     """The box of a subtree's root. With `cut`, only a leaf is shown as it is."""
-    constructor, fields = tree._node()
+    if tree is None:
+        return _Box(None, ["…"], [], is_blank=True)
+    constructor, fields = tree._node(_MOST_ELEMENTS + 1)
     subtrees = list(_subtrees(fields))
     if cut and subtrees:
         return _Box(tree, [size_in_words(tree.size)])
-    plain = ", ".join(_text(value) for value in fields if isinstance(value, _Plain | tuple))
+    plain = ", ".join(_text(value) for value in fields if not _is_only_subtrees(value))
     lines = [
         line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 1] + "…"
         for line in (constructor.name, plain)
@@ -92,10 +97,19 @@ def _box(tree: Subtree, *, cut: bool) -> _Box:
     return _Box(tree, [line for line in lines if line], children, is_blank=not fields)
 
 
-def _subtrees(values: list[object] | tuple[object, ...]) -> Iterator[Subtree]:
+def _is_only_subtrees(value: object) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(map(_is_only_subtrees, value))
+    return not isinstance(value, _Plain | tuple)
+
+
+def _subtrees(values: list[object] | tuple[object, ...]) -> Iterator[Subtree | None]:
     for value in values:
         if isinstance(value, tuple):
             yield from _subtrees(value)
+        elif isinstance(value, list):
+            yield from _subtrees(value[:_MOST_ELEMENTS])
+            yield from (None for _ in islice(_subtrees(value[_MOST_ELEMENTS:]), 1))
         elif not isinstance(value, _Plain):
             yield cast(Subtree, value)
 
@@ -106,6 +120,10 @@ def _text(value: object) -> str:
             return str(value).lower()
         case float():
             return f"{value:.4g}"
+        case str() if not isinstance(value, Enum):
+            return json.dumps(value, ensure_ascii=False)
+        case list():
+            return f"[{', '.join(map(_text, value))}]"
         case Enum():
             return value.name
         case Adt():

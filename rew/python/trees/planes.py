@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from rew.lang.records import record
 from rew.native.interface import Storage
 from rew.python.extension.native import Handle, extension
 from rew.python.trees.arrays import NDArray, view
+from rew.python.trees.shape import TableShape
 
 
-def planes_of(storage: Storage, tree: Handle) -> dict[str, NDArray]:
+def planes_of(shape: TableShape, tree: Handle) -> dict[str, NDArray]:
     pin, address, stride, slots = extension().lend(tree)
     return {
-        p.name: view(pin, address + stride * p.offset + p.type.bits // 8, p.type, slots, writable=p.any_bits)
-        for p in storage.planes
+        name: view(pin, address + stride * p.offset + record(p.type).size, p.type, slots, writable=p.any_bits)
+        for name, p in shape.planes.items()
     }
 
 

@@ -6,7 +6,7 @@ import builtins
 import hashlib
 import pickle
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
@@ -14,22 +14,26 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
+from rew.lang import flatten
 from rew.lang.errors import BadInput, Fault, TooDeep
-from rew.lang.flatten import dependencies, field_parts
 from rew.lang.types import Constructor, Layout, Variant
-from rew.native.interface import Interface, Storage
+from rew.native.interface import Interface
 from rew.pickles import pickled_in
 from rew.python.adt import Adt
 from rew.python.by_value import bundle, calling_cloudpickle, class_token
 from rew.python.errors import WrongValue, wrong_type
-from rew.python.extension.native import Handle, extension
+from rew.python.extension.native import Handle, NativeType, extension
 from rew.python.files import StrPath, file_named
-from rew.python.trees import objects, tables
-from rew.python.trees.arrays import NDArray
+from rew.python.trees import tables
+from rew.python.trees.arrays import NDArray, address_of
 from rew.python.trees.fields import Fields
+from rew.python.trees.forms import VariantForm
+from rew.python.trees.notation import Notation, Style
 from rew.python.trees.planes import planes_of, tags_of
+from rew.python.trees.rows import read_rows, write_rows
+from rew.python.trees.shape import TableShape
 from rew.python.trees.stored import positive, size_in_words
-from rew.python.trees.values import Classes, unflatten_fields
+from rew.python.trees.values import Classes
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -65,6 +69,7 @@ class Tree(Fields):
     ) -> Self:
         if not isinstance(value, Adt | Tree):
             hint = "a type's `parse` reads text" if isinstance(value, str | bytes) else ""
+            hint = "a type's `from_builtins` reads such data" if isinstance(value, dict | list) else hint
             raise wrong_type("a tree's value", "made of constructors", value, hint)
         type_ = value._type if isinstance(value, Tree) else tree_type(type(value))
         tree = type_.new(value, limit=limit, step_limit=step_limit, memory_limit=memory_limit)
@@ -109,18 +114,24 @@ class Tree(Fields):
 
     def value(self) -> Any:
         """The term as constructor objects. Where a `counted` tree shares nodes, the objects are shared."""
-        storage = self._root._type._storage
-        table = tables.read_table(storage, self._handle, shared=storage.layout == "counted")
-        return objects.value_of_table(self._type._library, storage, table)
+        return self._type._notation(Style.OBJECTS).read(self._counted())
+
+    def to_builtins(self) -> Any:
+        """The term as `json.loads` might give it, which the type's `from_builtins` reads."""
+        return self._type._notation(Style.BUILTINS).read(self._counted())
+
+    def _counted(self) -> Handle:
+        """This subtree if it is counted, or else a copy in its type's twin."""
+        if self.layout == "counted":
+            return self._handle
+        extension().copy(twin := extension().new(self._type._twin, 0, 0), self._handle)
+        return twin
 
     def to_arrays(self) -> tables.NodeTable:
         """The term as a node table, which the type's `from_arrays` reads. No row is shared."""
-        return tables.read_table(self._type._storage, self._whole()._handle)
-
-    def _rows(self, storage: Storage) -> tables.NodeTable:
-        """The term as a node table for a storage that can hold its type."""
-        own = self._root._type._storage
-        return objects.renumbered(tables.read_table(own, self._handle), own, storage)
+        if (shape := self._type._shape).has_vectors:
+            return read_rows(shape, self._type._notation(Style.ROWS), self._handle)
+        return tables.read_table(shape, self._whole()._handle)
 
     def save(self, path: StrPath) -> None:
         """Write the term to a file for the type's `load`. An old file is replaced whole or not at all."""
@@ -134,7 +145,7 @@ class Tree(Fields):
         Writing to one changes the tree; those of `bool` and of a variant's choice are read-only. When the
         tree grows or shrinks it moves, and earlier views keep the old memory.
         """
-        return planes_of(self._type._storage, self._own_handle())
+        return planes_of(self._type._shape, self._own_handle())
 
     @property
     def live(self) -> NDArray:
@@ -158,17 +169,16 @@ class Tree(Fields):
             raise WrongValue("a subtree has no planes of its own; use the whole tree's, or those of a copy")
         return self._handle
 
-    def _node(self) -> tuple[Constructor, list[object]]:
-        """The root's constructor and its fields, with windows for the subtrees."""
-        library = self._type._library
-        name, scalars, places, version = extension().node(self._handle)
-        constructor = next(c for c in self._type._variant.constructors if c.name == name)
-        types = [library.types[part] for part in field_parts(constructor) if isinstance(part, Variant)]
-        windows = (
-            Tree._of(type_, extension().child(self._handle, index, type_._native, place, version), self._root)
-            for index, (type_, place) in enumerate(zip(types, places, strict=True))
-        )
-        return constructor, unflatten_fields(library, constructor, iter(scalars), windows)
+    def _fields(self, choose: Callable[[Constructor], range], longest: int = sys.maxsize) -> tuple[Any, ...]:
+        def chosen(index: int) -> tuple[int, int]:
+            fields = choose(self._type._variant.constructors[index])
+            return fields.start, fields.stop
+
+        def window(form: VariantForm, handle: Handle) -> Tree:
+            return Tree._of(self._type._library.types[form.type], handle, self._root)
+
+        notation = self._type._notation(Style.OBJECTS if longest == sys.maxsize else Style.LISTS)
+        return extension().fields(self._handle, notation.root.address, chosen, window, longest)
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Adt):
@@ -191,22 +201,21 @@ class Tree(Fields):
         return False
 
     def _holds(self, value: Adt) -> bool:
-        """Whether a tree made of the value would equal this one. None is made if it might not fit."""
+        """Whether a tree made of the value would equal this one, even if it would not fit this layout."""
         if not self._is_set() or self.constructor._rew_identity != value._rew_identity:
             return False
+        twin = extension().new(self._type._twin, 0, 0)
         try:
-            if self._type.layout == "counted":
-                return self == self._type.new(value)
-            table, _, _ = self._type._table(value, size := self.size)
+            self._type._notation(Style.OBJECTS).write(twin, value, "the value")
         except BadInput:
             return False
-        return size == len(table.constructor) and objects.same_term(self._rows(self._type._storage), table)
+        return extension().equal(twin, self._counted())
 
     def __sizeof__(self) -> int:
         return super().__sizeof__() + self._root.nbytes
 
     def __str__(self) -> str:
-        return extension().text(self._handle, sys.maxsize).decode()
+        return extension().text(self._handle, sys.maxsize).decode(errors="surrogateescape")
 
     def __repr__(self) -> str:
         try:
@@ -278,19 +287,26 @@ class TreeType:
     may make resident.
     """
 
-    def __init__(self, library: Types, variant: Variant) -> None:
+    def __init__(self, library: Types, root: flatten.TreeType) -> None:
         self._library = library
-        self._variant = variant
-        self._storage = library.interface.storages[variant]
-        self._structure = library.interface.structures[variant]
+        self._root = root
+        self._storage = library.interface.storages[root]
+        self._structure = library.interface.structures[root]
         self._fingerprint = self._structure ^ self._storage.fingerprint
+        self._notations: dict[Style, Notation] = {}
         self._native = library.extension.tree_type(
-            library.address, variant.name, self._fingerprint, self._storage.fingerprint
+            library.address, self.name, self._fingerprint, self._storage.fingerprint
         )
 
     @property
     def name(self) -> str:
-        return self._variant.name
+        return str(self._root)
+
+    @property
+    def _variant(self) -> Variant:
+        """Only a call has a tree whose root is an array, and it hands that on as a value."""
+        assert isinstance(self._root, Variant)
+        return self._root
 
     @property
     def layout(self) -> Layout:
@@ -322,13 +338,23 @@ class TreeType:
         if isinstance(value, Tree):
             self._copy(value, tree)
         elif value is not None:
-            table, subtrees, is_partial = self._table(value)
-            if self.layout == "counted":
-                tables.write_graph(self._storage, tree._handle, table, subtrees)
-            else:
-                tables.write_table(self._storage, tree._handle, table, 0)
-            if is_partial:
-                tree.partial = True
+            self._write(tree, Style.OBJECTS, value, "the value")
+        return tree
+
+    def from_builtins(
+        self,
+        data: object,
+        *,
+        limit: int | None = None,
+        step_limit: int | None = None,
+        memory_limit: int | None = None,
+    ) -> Tree:
+        """The tree of some nested dicts, lists, strings and numbers, such as `json.loads` gives.
+
+        Each stands for the constructor whose one field can hold it, and `None` for the one without fields.
+        """
+        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
+        self._write(tree, Style.BUILTINS, data, "the data")
         return tree
 
     def parse(
@@ -386,33 +412,45 @@ class TreeType:
             if not isinstance(constructor, tuple) or len(constructor) != len(parts):
                 raise wrong_type("a node table", "the constructors, the children and the fields", constructor)
             parts = constructor if fields is None else (*constructor[:2], fields)
-        table, row = tables.checked_table(self._library, self._storage, parts, root)
         tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
-        tables.write_table(self._storage, tree._handle, table, row)
+        if self._shape.has_vectors:
+            write_rows(self._library, self._shape, self._notation(Style.ROWS), tree._handle, parts, root)
+        else:
+            tables.write_table(self._library, self._shape, tree._handle, parts, root)
         return tree
 
-    def _table(self, value: Adt, most_rows: int = sys.maxsize) -> tuple[tables.NodeTable, list[Handle], bool]:
-        """The rows of a value, the trees among its fields that it shares, and whether any is `partial`."""
-        trees: list[Tree] = []
-        subtrees: list[Handle] = []
-        shared = self.layout == "counted"
+    def _of_value(self, value: object, what: str) -> Tree:
+        """As `new`, for an argument, which messages call `what`."""
+        self._write(tree := self.new(), Style.OBJECTS, value, what)
+        return tree
 
-        def rows_of(tree: Tree, variant: Variant) -> tables.NodeTable:
-            wanted = self._library.types[variant]
-            if tree._type._structure != wanted._structure:
-                raise wrong_type("a subtree", f"of type `{wanted.name}`", tree, wanted._namesake(tree))
-            trees.append(tree)
-            if shared and tree.layout == "counted":
-                subtrees.append(tree._handle)
-                return objects.placeholder(self._storage, len(subtrees) - 1)
-            if most_rows < sys.maxsize and tree.size > most_rows:
-                raise BadInput(f"a subtree has more than {most_rows} nodes")
-            return tree._rows(self._storage)
+    def _write(self, tree: Tree, style: Style, value: object, what: str) -> None:
+        """Give a new tree the term of a value."""
+        if self.layout == "counted":
+            return self._notation(style).write(tree._handle, value, what)
+        self._notation(style).write(twin := extension().new(self._twin, 0, 0), value, what)
+        extension().unfold(tree._handle, twin)
 
-        table = objects.table_of_value(
-            self._library, self._storage, self._variant, value, rows_of, shared=shared, most_rows=most_rows
+    def _notation(self, style: Style) -> Notation:
+        """Of threads that race, all use the first, which is kept for good."""
+        library = self._library
+        return self._notations.get(style) or self._notations.setdefault(
+            style,
+            Notation(library, self._storage, self._root, style, library.counted, library.native),
         )
-        return table, subtrees, any(tree.partial for tree in trees)
+
+    @cached_property
+    def _shape(self) -> TableShape:
+        return TableShape(self._storage)
+
+    @cached_property
+    def _twin(self) -> NativeType:
+        """The same type on `counted`, as which Python's values come and go."""
+        if self.layout == "counted":
+            return self._native
+        nodes = (member.node for member in self._storage.members if member.tag)
+        numbers = np.array([n for node in nodes for n in (node.tag, node.size, *node.offsets)], np.uint32)
+        return extension().twin(self._native, address_of(numbers))
 
     def _copy(self, source: Tree, tree: Tree) -> None:
         extension = self._library.extension
@@ -445,18 +483,28 @@ class TreeType:
     @cached_property
     def _user_classes(self) -> tuple[type, ...]:
         """For a type of the DSL, its class and then all that its values are made of."""
-        classes = self._library.classes_of(dependencies(self._variant))
+        classes = self._library.classes_of(flatten.dependencies(self._root))
         return () if isinstance(classes[0], SpecClass) else classes
 
 
 class Types(Classes):
-    """The types of a program that is loaded at `address`, with a `TreeType` for each tree type."""
+    """The types of a program that is loaded at `address`, with a `TreeType` for each tree type, and for each
+    array with subtrees that a function takes or gives."""
 
     def __init__(self, interface: Interface, address: int, named: Mapping[str, type[Adt] | Enum]) -> None:
-        variants = interface.variants.values()
-        super().__init__(variants, named)
+        super().__init__(interface.variants.values(), named)
         self.interface, self.address, self.extension = interface, address, extension()
-        self.types: dict[Variant, TreeType] = {v: TreeType(self, v) for v in variants if v.is_tree}
+        self.types = {root: TreeType(self, root) for root in interface.storages}
+
+    def native(self, variant: Variant) -> NativeType:
+        return self.types[variant]._native
+
+    def counted(self, tree: Tree, variant: Variant, what: str) -> Handle:
+        """A counted tree for one that stands in a value, where a term of that type is expected."""
+        wanted = self.types[variant]
+        if tree._type._structure != wanted._structure:
+            raise wrong_type(what, f"of type `{wanted.name}`", tree, wanted._namesake(tree))
+        return tree._counted()
 
 
 class SpecClass(type):

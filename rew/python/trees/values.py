@@ -18,6 +18,7 @@ from rew.lang.types import Array, Constructor, Product, Scalar, Type, Variant
 from rew.python.adt import Adt, fields_of, maker_of
 from rew.python.errors import DoesNotFit, shown, wrong_type
 from rew.python.extension.native import KINDS, Number, extension
+from rew.python.trees.annotated import ArrayClasses, array_classes, as_annotated
 from rew.python.trees.arrays import NDArray, dtype_of
 
 
@@ -29,6 +30,7 @@ class Classes:
         self.classes = {c: cls for c, cls in objects.items() if not isinstance(cls, Enum)}
         self._members = {c: member for c, member in objects.items() if isinstance(member, Enum)}
         self._constructors = {_identity(made): constructor for constructor, made in objects.items()}
+        self._arrays: dict[Constructor, ArrayClasses] = {}
 
     def constructor(self, made: object) -> Constructor | None:
         """The constructor that a class, or a member of an `Enum`, stands for."""
@@ -37,7 +39,15 @@ class Classes:
     def value(self, constructor: Constructor, fields: list[object]) -> object:
         if constructor in self._members:
             return self._members[constructor]
+        if arrays := self.arrays(constructor):
+            fields = as_annotated((field.type for field in constructor.fields), arrays, fields)
         return maker_of(self.classes[constructor])(*fields)
+
+    def arrays(self, constructor: Constructor) -> ArrayClasses:
+        if constructor not in self._arrays:
+            cls = self.classes.get(constructor)
+            self._arrays[constructor] = array_classes(constructor, cls) if cls else ()
+        return self._arrays[constructor]
 
     def members(self, variant: Variant) -> list[Enum]:
         """Those of the `Enum` that stands for a type, in order, if one does."""
@@ -124,11 +134,6 @@ def flatten(library: Classes, type_: Type, value: object, what: str, out: list[o
     _flatten(library, [(type_, value, what)], out)
 
 
-def flatten_fields(library: Classes, constructor: Constructor, value: Adt, out: list[object]) -> None:
-    types, labels, _, _ = _fields(constructor)
-    _flatten(library, [*zip(types, reversed(fields_of(value)), labels, strict=True)], out)
-
-
 def _flatten(library: Classes, pending: list[tuple[Type | None, object, str]], out: list[object]) -> None:
     while pending:
         type_, value, what = pending.pop()
@@ -150,12 +155,6 @@ def _flatten(library: Classes, pending: list[tuple[Type | None, object, str]], o
 def unflatten(library: Classes, type_: Type, scalars: Iterator[object], others: Iterator[object]) -> object:
     """The value whose scalars come next, and its trees and arrays among the `others`."""
     return _unflatten(library, [type_], scalars, others)[0]
-
-
-def unflatten_fields(
-    library: Classes, constructor: Constructor, scalars: Iterator[object], trees: Iterator[object]
-) -> list[object]:
-    return _unflatten(library, [*_fields(constructor).types], scalars, trees)
 
 
 def _unflatten(

@@ -55,7 +55,9 @@ typedef struct {
 #endif
 
 extern PyObject _Py_NoneStruct, *PyExc_TypeError, *PyExc_OverflowError;
+extern PyObject *PyExc_Exception, *PyExc_RuntimeError;
 extern PyTypeObject PyBaseObject_Type, PyBool_Type, PyFloat_Type, PyList_Type, PyLong_Type, PyTuple_Type;
+extern PyTypeObject PyDict_Type, PyUnicode_Type;
 
 void Py_IncRef(PyObject *);
 void Py_DecRef(PyObject *);
@@ -68,6 +70,11 @@ PyObject *PyErr_NoMemory(void);
 PyObject *PyErr_Format(PyObject *, const char *, ...);
 void PyErr_Clear(void);
 int PyErr_CheckSignals(void);
+void PyErr_Fetch(PyObject **, PyObject **, PyObject **);
+void PyErr_Restore(PyObject *, PyObject *, PyObject *);
+
+int PyGC_Enable(void);
+int PyGC_Disable(void);
 
 PyThreadState *PyEval_SaveThread(void);
 void PyEval_RestoreThread(PyThreadState *);
@@ -78,11 +85,14 @@ int PyModule_AddFunctions(PyObject *, PyMethodDef *);
 PyObject *PyCMethod_New(PyMethodDef *, PyObject *, PyObject *, PyTypeObject *);
 PyObject *PyCapsule_New(void *, const char *, void (*)(PyObject *));
 void *PyCapsule_GetPointer(PyObject *, const char *);
+int PyCapsule_IsValid(PyObject *, const char *);
 
+PyObject *PyObject_GetAttr(PyObject *, PyObject *);
 PyObject *PyObject_GetAttrString(PyObject *, const char *);
 int PyObject_HasAttr(PyObject *, PyObject *);
 int PyObject_HasAttrString(PyObject *, const char *);
 PyObject *PyObject_GenericGetAttr(PyObject *, PyObject *);
+int PyObject_GenericSetAttr(PyObject *, PyObject *, PyObject *);
 PyObject *PyObject_Call(PyObject *, PyObject *, PyObject *);
 PyObject *PyObject_CallFunction(PyObject *, const char *, ...);
 PyObject *PyObject_CallMethod(PyObject *, const char *, const char *, ...);
@@ -94,6 +104,7 @@ int PyCallable_Check(PyObject *);
 int PyObject_IsTrue(PyObject *);
 PyObject *PyObject_Type(PyObject *);
 unsigned long PyType_GetFlags(PyTypeObject *);
+void *PyType_GetSlot(PyTypeObject *, int);
 PyObject *PyType_FromSpec(PyType_Spec *);
 PyObject *PyType_GenericAlloc(PyTypeObject *, Py_ssize_t);
 void PyObject_Free(void *);
@@ -109,6 +120,7 @@ void *PyLong_AsVoidPtr(PyObject *);
 double PyFloat_AsDouble(PyObject *);
 PyObject *PyLong_FromLongLong(long long);
 PyObject *PyLong_FromUnsignedLongLong(unsigned long long);
+PyObject *PyLong_FromVoidPtr(void *);
 PyObject *PyFloat_FromDouble(double);
 PyObject *PyBool_FromLong(long);
 
@@ -116,7 +128,15 @@ PyObject *PyTuple_New(Py_ssize_t);
 Py_ssize_t PyTuple_Size(PyObject *);
 PyObject *PyTuple_GetItem(PyObject *, Py_ssize_t);
 int PyTuple_SetItem(PyObject *, Py_ssize_t, PyObject *);
+PyObject *PyList_New(Py_ssize_t);
+Py_ssize_t PyList_Size(PyObject *);
+PyObject *PyList_GetItem(PyObject *, Py_ssize_t);
+int PyList_SetItem(PyObject *, Py_ssize_t, PyObject *);
+int PyList_Append(PyObject *, PyObject *);
 PyObject *PyDict_New(void);
+Py_ssize_t PyDict_Size(PyObject *);
+PyObject *PyDict_GetItem(PyObject *, PyObject *);
+int PyDict_Next(PyObject *, Py_ssize_t *, PyObject **, PyObject **);
 int PyDict_SetItem(PyObject *, PyObject *, PyObject *);
 PyObject *PyBytes_FromStringAndSize(const char *, Py_ssize_t);
 char *PyBytes_AsString(PyObject *);
@@ -126,13 +146,29 @@ char *PyByteArray_AsString(PyObject *);
 const char *PyUnicode_AsUTF8AndSize(PyObject *, Py_ssize_t *);
 PyObject *PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *);
 PyObject *PyUnicode_InternFromString(const char *);
+PyObject *PyUnicode_AsEncodedString(PyObject *, const char *, const char *);
 
-static inline unsigned long class_flags(PyObject *object) {
+/* An object begins with its count and its type, unless this is a free-threaded Python. The extension checks. */
+typedef struct object_head {
+  Py_ssize_t count;
+  PyTypeObject *type;
+} object_head;
+
+static bool heads_are_known;
+
+static inline PyTypeObject *type_of(PyObject *object) {
+  if (heads_are_known) return ((object_head *)object)->type;
   PyObject *type = PyObject_Type(object);
-  unsigned long flags = PyType_GetFlags((PyTypeObject *)type);
   Py_DecRef(type);
-  return flags;
+  return (PyTypeObject *)type;
 }
+
+/* Whether it may have others than the caller and the one that the caller has it from. */
+static inline bool has_other_holders(PyObject *object) {
+  return !heads_are_known || (size_t)((object_head *)object)->count > 2;
+}
+
+static inline unsigned long class_flags(PyObject *object) { return PyType_GetFlags(type_of(object)); }
 
 static inline bool is_tuple(PyObject *object) { return class_flags(object) & 1UL << 26; /* TUPLE_SUBCLASS */ }
 

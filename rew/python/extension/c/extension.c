@@ -3,7 +3,9 @@
 #include "hooks.h"
 
 #include "direct.h"
+#include "from_values.h"
 #include "tables.h"
+#include "windows.h"
 
 static void after_fork(void) {
   generation++;
@@ -15,14 +17,14 @@ static PyMethodDef functions[] = {
     {"batch", py_batch, METH_VARARGS, NULL},
     {"bind_extern", py_bind_extern, METH_VARARGS, NULL},
     {"call", py_call, METH_VARARGS, NULL},
-    {"child", py_child, METH_VARARGS, NULL},
     {"copy", py_copy, METH_VARARGS, NULL},
     {"decode", py_decode, METH_VARARGS, NULL},
     {"direct", py_direct, METH_VARARGS, NULL},
     {"encode", py_encode, METH_O, NULL},
     {"equal", py_equal, METH_VARARGS, NULL},
-    {"from_graph", py_from_graph, METH_VARARGS, NULL},
+    {"fields", py_fields, METH_VARARGS, NULL},
     {"from_table", py_from_table, METH_VARARGS, NULL},
+    {"from_value", py_from_value, METH_VARARGS, NULL},
     {"lend", py_lend, METH_O, NULL},
     {"limit_memory", py_limit_memory, METH_VARARGS, NULL},
     {"load", py_load, METH_VARARGS, NULL},
@@ -30,7 +32,6 @@ static PyMethodDef functions[] = {
     {"memory_limit", py_memory_limit, METH_O, NULL},
     {"nbytes", py_nbytes, METH_O, NULL},
     {"new", py_new, METH_VARARGS, NULL},
-    {"node", py_node, METH_O, NULL},
     {"parse", py_parse, METH_VARARGS, NULL},
     {"binding", py_binding, METH_VARARGS, NULL},
     {"reserve", py_reserve, METH_VARARGS, NULL},
@@ -41,7 +42,10 @@ static PyMethodDef functions[] = {
     {"take_rows", py_take_rows, METH_VARARGS, NULL},
     {"text", py_text, METH_VARARGS, NULL},
     {"to_table", py_to_table, METH_VARARGS, NULL},
+    {"to_value", py_to_value, METH_VARARGS, NULL},
     {"tree_type", py_tree_type, METH_VARARGS, NULL},
+    {"twin", py_twin, METH_VARARGS, NULL},
+    {"unfold", py_unfold, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -63,6 +67,7 @@ PyObject *rew_python_extension(PyObject *raiser, PyObject *refusal) {
   Py_IncRef(wrong_type = refusal);
   if (!(handle_attribute = PyUnicode_InternFromString("_handle"))) return NULL;
   PyObject *module = PyModule_New("rew.python.extension.c");
+  if (module) heads_are_known = ((object_head *)module)->type == type_of(module);
   if (module && PyModule_AddFunctions(module, functions) == 0) return module;
   Py_DecRef(module);
   return NULL;

@@ -34,9 +34,9 @@ typedef struct cell {
 /* The place is a path, since it must be found again after each rewrite. */
 typedef struct handle {
   cell *cell;
-  const tree_type *type;
+  const tree_type *type; /* or NULL, at a vector on the way to a window */
   struct handle *parent; /* or NULL, at the root */
-  uint32_t child;        /* which of the parent's it is */
+  size_t child;          /* which of the parent's it is */
   size_t holders;        /* its Python object, and the handles on its children */
   rew_pos place;         /* where it was, */
   uint64_t version;      /* in this version of the tree */
@@ -44,7 +44,8 @@ typedef struct handle {
 
 static uint32_t type_named(const rew_schema *schema, const char *name) {
   for (uint32_t i = 0; i < schema->type_count; i++) {
-    if (schema->types[i].kind == REW_TREE && strcmp(schema->types[i].name, name) == 0) return i;
+    const rew_type *type = &schema->types[i];
+    if ((type->kind == REW_TREE || type->array) && strcmp(type->name, name) == 0) return i;
   }
   return REW_NONE;
 }
@@ -79,11 +80,10 @@ REW_COLD rew_status refuse_window(void) {
 static rew_status descend(rew_tree *t, rew_stack *children, bool unshares, rew_pos *place, uint32_t *type) {
   const rew_store *store = t->store;
   while (children->used) {
-    uint32_t child = *(uint32_t *)rew_stack_pop(children, sizeof child);
-    const rew_shape *shape = &store->shapes[rew_slot_tag(store, t, rew_slot(store, t, *place))];
-    if (child >= shape->child_count) return refuse_window();
+    size_t child = *(size_t *)rew_stack_pop(children, sizeof child);
+    *type = rew_child_type(store, t, rew_slot(store, t, *place), child);
+    if (*type == REW_NONE) return refuse_window();
     if (unshares) REW_TRY(rew_unshare_any(rew_open_cache(), t, rew_link_at(t, *place)));
-    *type = shape->child_types[child];
     *place = rew_slot_child(store, rew_slot(store, t, *place), child);
   }
   return REW_OK;
@@ -96,7 +96,7 @@ REW_OUTLINE rew_status follow_path(const handle *h, bool unshares, rew_pos *plac
   rew_account_open();
   rew_stack_open(&children, NULL);
   for (const handle *step = h; status == REW_OK && step->parent; step = step->parent) {
-    uint32_t *child = rew_stack_push(&children, sizeof *child);
+    size_t *child = rew_stack_push(&children, sizeof *child);
     if (child) *child = step->child;
     if (!child) status = REW_NO_MEMORY;
   }
@@ -169,24 +169,6 @@ static PyObject *py_tree_type(PyObject *self, PyObject *args) {
   *type = (tree_type){*module->stores[index], module->stores[index], index, fingerprint, store_fingerprint};
   type->store.layout = layout_named(type->store.layout->name);
   return PyCapsule_New(type, "type", NULL);
-}
-
-/* child(handle, index, type, place, version): a handle on a child, whose type is of the tree's own module.
-   The last two are as `node` gave them. */
-static PyObject *py_child(PyObject *self, PyObject *args) {
-  handle *parent;
-  unsigned index;
-  tree_type *type;
-  unsigned long long place, version;
-  (void)self;
-  if (!PyArg_ParseTuple(args, "O&IO&KK", handle_argument, &parent, &index, type_argument, &type, &place, &version)) {
-    return NULL;
-  }
-  handle *h = malloc(sizeof *h);
-  if (!h) return PyErr_NoMemory();
-  *h = (handle){parent->cell, type, parent, index, 1, place, version};
-  parent->holders++;
-  return handle_object(h);
 }
 
 #endif

@@ -3,7 +3,6 @@
 #define REW_PYTHON_TABLES_H
 
 #include "exchange.h"
-#include "graphs.h"
 
 /* `addresses` is an array of pointers: to the constructors, to the children, and then to each plane. */
 static rew_table table_at(size_t rows, void **addresses) {
@@ -32,29 +31,16 @@ static rew_status to_table(const rew_tree *t, rew_pos place, PyObject *allocate)
   return rew_tree_to_table(t, place, &table);
 }
 
-static rew_status to_graph(const rew_tree *t, rew_pos place, PyObject *allocate) {
-  rew_stack rows;
-  rew_table table;
-  rew_stack_open(&rows, NULL);
-  rew_status status = list_nodes(t, place, &rows);
-  if (status == REW_OK) status = allocate_table(allocate, rows.used / listed_bytes(t), &table);
-  if (status == REW_OK) fill_graph(t, &rows, &table);
-  rew_stack_close(&rows);
-  return rew_reported(status);
-}
-
-/* to_table(tree, allocate, shared): `allocate(rows)` gives the addresses, while the tree cannot change its size.
-   If `shared`, the tree is counted and the table is its graph. */
+/* to_table(tree, allocate): `allocate(rows)` gives the addresses, while the tree cannot change its size. */
 static PyObject *py_to_table(PyObject *self, PyObject *args) {
   handle *h;
   PyObject *allocate;
-  int shared;
   (void)self;
-  if (!PyArg_ParseTuple(args, "O&Op", handle_argument, &h, &allocate, &shared)) return NULL;
+  if (!PyArg_ParseTuple(args, "O&O", handle_argument, &h, &allocate)) return NULL;
   visit *v = malloc(sizeof *v); /* since it lets Python run */
   if (!v) return PyErr_NoMemory();
   const rew_tree *t = begin(v, h, false);
-  PyObject *result = t ? finish(v, (shared ? to_graph : to_table)(t, v->claim.place, allocate)) : NULL;
+  PyObject *result = t ? finish(v, to_table(t, v->claim.place, allocate)) : NULL;
   free(v);
   return result;
 }
@@ -72,41 +58,6 @@ static PyObject *py_from_table(PyObject *self, PyObject *args) {
   rew_table table = table_at((size_t)rows, addresses);
   rew_tree *t = begin(&v, h, true);
   return t ? finish(&v, rew_tree_from_table(t, &table, (size_t)root)) : NULL;
-}
-
-static PyObject *from_graph(rew_tree *t, const rew_table *table, claim *claims, size_t count, rew_link *subtrees) {
-  session s;
-  if (!enter(&s, &this_thread, claims, count)) return NULL;
-  rew_status status = REW_OK;
-  for (size_t i = 0; status == REW_OK && i < count; i++) {
-    const rew_tree *from = &claims[i].handle->cell->tree;
-    uint32_t type;
-    if ((status = rew_check_place(from, claims[i].place, &type)) != REW_OK) break;
-    rew_publish_at(from, claims[i].place);
-    subtrees[i] = *rew_link_at(from, claims[i].place);
-  }
-  if (status == REW_OK) status = build_graph(t, table, subtrees);
-  return leave(&s, rew_reported(status)) ? none() : NULL;
-}
-
-/* from_graph(tree, rows, addresses, subtrees): the tree is new, and like the subtrees it is counted. */
-static PyObject *py_from_graph(PyObject *self, PyObject *args) {
-  handle *h;
-  Py_ssize_t rows;
-  void **addresses;
-  PyObject *handles;
-  (void)self;
-  if (!PyArg_ParseTuple(args, "O&nO&O", handle_argument, &h, &rows, address_argument, &addresses, &handles)) {
-    return NULL;
-  }
-  size_t count = (size_t)PyTuple_Size(handles);
-  claim *claims = calloc(count + 1, sizeof(claim) + sizeof(rew_link));
-  if (!claims) return PyErr_NoMemory();
-  for (size_t i = 0; i < count; i++) claims[i].handle = as_handle(PyTuple_GetItem(handles, (Py_ssize_t)i));
-  rew_table table = table_at((size_t)rows, addresses);
-  PyObject *result = from_graph(&h->cell->tree, &table, claims, count, (rew_link *)(claims + count));
-  free(claims);
-  return result;
 }
 
 #endif

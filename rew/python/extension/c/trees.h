@@ -181,39 +181,4 @@ static PyObject *py_lend(PyObject *self, PyObject *object) {
                        (Py_ssize_t)seen.stride, (Py_ssize_t)seen.slots);
 }
 
-/* Of one constructor: the language's limits. */
-#define MOST_SCALARS 1024
-#define MOST_CHILDREN 256
-
-/* node(tree): the name of the constructor at its root, that node's scalars, the places of its children, and the
-   version of the tree. */
-static PyObject *py_node(PyObject *self, PyObject *object) {
-  visit v;
-  rew_scalar values[MOST_SCALARS], places[MOST_CHILDREN];
-  char kinds[MOST_SCALARS], place_kinds[MOST_CHILDREN];
-  const handle *h = as_handle(object);
-  const rew_tree *t = begin(&v, h, false);
-  (void)self;
-  if (!t) return NULL;
-  if (!t->set) return finish(&v, rew_fail(REW_BAD_INPUT, "the tree is unset"));
-  const rew_store *store = t->store;
-  uint64_t slot = rew_slot(store, t, v.claim.place);
-  unsigned tag = rew_slot_tag(store, t, slot);
-  const rew_shape *shape = &store->shapes[tag];
-  for (uint32_t i = 0; i < shape->plane_count; i++) {
-    const rew_plane *plane = &store->planes[shape->first_plane + i];
-    rew_copy_scalar(&values[i], rew_slot_field(t, plane, slot), plane->bytes);
-    kinds[i] = (char)plane->kind;
-  }
-  for (uint32_t i = 0; i < shape->child_count; i++) {
-    places[i].u64 = rew_slot_child(store, slot, i);
-    place_kinds[i] = REW_U64;
-  }
-  unsigned long long version = h->cell->version;
-  if (!leave(&v.session, REW_OK)) return NULL;
-  const char *name = store->schema->constructors[rew_constructor_of(store, h->type->index, tag)].name;
-  return Py_BuildValue("sNNK", name, from_scalars(values, kinds, shape->plane_count),
-                       from_scalars(places, place_kinds, shape->child_count), version);
-}
-
 #endif
