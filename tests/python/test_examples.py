@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import rew
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -56,3 +58,20 @@ def test_the_standard_librarys_arithmetic_simplifies_to_the_same_values(capsys):
     example("simplify")["main"]([library / f"{name}.py" for name in ("_pydecimal", "calendar", "random")])
     words = capsys.readouterr().out.splitlines()[1].replace(",", "").split()
     assert int(words[0]) > int(words[3]) > 500
+
+
+def test_a_k_d_tree_finds_what_brute_force_does(capsys):
+    kd_tree, random = example("kd_tree"), np.random.default_rng(0)
+    kd_tree["main"](count=5000, radius=0.3)
+    assert "5,000 points" in capsys.readouterr().out
+    spec, step = kd_tree["spec"], np.spacing(1.0)
+    on_a_grid, adjacent = random.integers(0, 3, (500, 3)), 1 + step * random.integers(0, 2, (300, 3))
+    for points in (on_a_grid, adjacent, np.ones((100, 3)), np.eye(3), np.empty((0, 3))):
+        tree, distances = spec.build(points), np.linalg.norm(points - 1, axis=1)
+        assert spec.nearest(tree, (1, 1, 1))["distance"].tolist() == sorted(distances)[:10]
+        for radius in (0, step, 1):
+            assert (
+                sorted(spec.within(tree, (1, 1, 1), radius)) == np.flatnonzero(distances <= radius).tolist()
+            )
+    with pytest.raises(rew.BadInput, match="not finite"):
+        spec.build([[0, np.nan, 0]])
