@@ -25,6 +25,11 @@ def counted():
     return rew.load(SPEC, layout="counted")
 
 
+@pytest.fixture(scope="session")
+def arrays():
+    return rew.load(SPEC.with_name("arrays.rew"))
+
+
 @pytest.fixture(scope="session", params=["bfs", "linked", "counted"])
 def shapes(request):
     return request.getfixturevalue(request.param)

@@ -126,7 +126,7 @@ class Callee:
                 flat[index] = type_.new(flat[index])
 
     def run(self, ready: Sequence[object], in_place: Iterable[bool]) -> tuple[Sequence[object], list[object]]:
-        """Call with one object for each leaf. Gives the result's scalars, and the outputs that it `returns`."""
+        """Call with an object for each leaf. Gives the result's scalars, and the outputs it `returns`."""
         built = [self.library.types[leaf.tree].new() if leaf.tree else None for leaf in self.made]
         given = self.separate(ready) if self.writes else ready
         parts = self.library.extension.call(self.binding, (*given, *built))
