@@ -96,8 +96,8 @@ class _Sinking:
                 self.define(variable, steps)
 
     def placed(self, item: traverse.AnyItem, steps: list[Step]) -> traverse.AnyItem:
-        # A rearrange stores its fields after it has moved things, so they must not read the tree.
-        reading = not isinstance(item, plan.Rearrange)
+        # These use their operands after they have begun to write, so those must not read the tree.
+        reading = not isinstance(item, plan.Rearrange | traverse.Update)
         return traverse.with_expressions(item, lambda e: self.ready(e, traverse.variables(e), steps, reading))
 
     def take(self, variable: Var) -> _Waiting:
