@@ -5,12 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from rew.lang.types import Constructor
+from rew.lang.types import BOOL, Constructor
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Expr, Label, Let, Place, Root, Var
 
 Values = tuple[Expr, ...]
+
+_QUICK = {
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "not",
+    "add",
+    "sub",
+    "mul",
+    "neg",
+    "abs",
+    "cast",
+    "bit_and",
+    "bit_or",
+}
 
 
 @dataclass(slots=True)
@@ -84,6 +102,23 @@ class Flattening:
 def _if_small(values: Iterable[Expr]) -> Values | None:
     listed = tuple(values)
     return listed if all(map(traverse.is_small, listed)) else None
+
+
+def eager(condition: Expr) -> Expr:
+    """A truth that is used as a number, with `&` and `|` where the right side is harmless."""
+    match condition:
+        case plan.Op("not", _, (inner,)):
+            return traverse.negate(eager(inner))
+        case plan.Select(left, right, plan.FALSE) if _is_harmless(right):
+            return plan.Op("bit_and", BOOL, (eager(left), eager(right)))
+        case plan.Select(left, plan.TRUE, right) if _is_harmless(right):
+            return plan.Op("bit_or", BOOL, (eager(left), eager(right)))
+    return condition
+
+
+def _is_harmless(expression: Expr) -> bool:
+    operators = (part.operator for part in traverse.subexpressions(expression) if isinstance(part, plan.Op))
+    return not traverse.reads_memory(expression) and set(operators) <= _QUICK
 
 
 def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rew.deps import effects
 from rew.deps.effects import Model
 from rew.deps.optimise.descents import merged
+from rew.paths.core.naming import is_loop
 from rew.paths.cycles import components, cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Plans, Procedure, Version
+
+LARGEST_REPEATED = 40  # steps of a loop that is inlined in several places
 
 
 def _tail_call(block: Block) -> Call | None:
@@ -67,3 +71,30 @@ def loop_groups(plans: Plans) -> tuple[LoopGroup, ...]:
                 called.update(call.version for call in made)
     groups = (members for members in components(cycles(jumps)) if members[1:])
     return tuple(LoopGroup(members, tuple(m for m in members if m in called)) for members in groups)
+
+
+def inlined_loops(model: Model) -> frozenset[Version]:
+    """The loops whose C is to stand where they are called, so that their state can stay in registers. They
+    check no stack of their own, so none may lead back to itself but through a definition."""
+    loops = {
+        version: procedure for version, procedure in model.procedures.items() if is_loop(version.routine)
+    }
+    grouped = {member for group in loop_groups(model.plans) for member in group.members}
+    calls = {
+        version: [i.version for i in traverse.items(p.body) if isinstance(i, Call) and i.version in loops]
+        for version, p in loops.items()
+    }
+    callers = Counter(
+        item.version
+        for p in model.procedures.values()
+        for item in traverse.items(p.body)
+        if isinstance(item, Call)
+    )
+    sizes: dict[Version, int] = {}
+    for version, cycle in cycles(calls).items():
+        size = len(list(traverse.items(loops[version].body))) + sum(
+            sizes.get(inner, 0) for inner in calls[version]
+        )
+        if not cycle and version not in grouped and (size <= LARGEST_REPEATED or callers[version] == 1):
+            sizes[version] = size
+    return frozenset(sizes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rew.deps.optimise.branchless import eager
 from rew.emit.c.literals import literal
 from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code, Scope
@@ -110,6 +111,7 @@ class Printer:
             case Op("cast", type_, (inner,)) if type_.is_integer and inner.type.kind == "float":
                 return f"rew_saturate_{type_.name}({self.value(inner)})"
             case Op("cast", type_, (inner,)):
+                inner = eager(inner) if inner.type == BOOL else inner
                 return f"({c_type(type_)}){self.operand(inner)}"
             case Op(operator, type_, operands):
                 return (

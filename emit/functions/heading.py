@@ -48,7 +48,9 @@ def poll(scope: Scope) -> cgen.Generable:
 def checks(scope: Scope, procedures: Sequence[Procedure]) -> Code:
     """A function that may call itself checks the stack. A probe does that whenever it spends fuel."""
     nesting = None
-    for procedure in (p for p in procedures if scope.unit.model.cycles[p.version]):
+    for procedure in (
+        p for p in procedures if scope.unit.model.cycles[p.version] and p.version not in scope.unit.inlined
+    ):
         for item in traverse.items(procedure.body):
             if isinstance(item, plan.Spend):
                 return []

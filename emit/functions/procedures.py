@@ -9,7 +9,7 @@ import cgen
 
 from rew.deps.effects import Model
 from rew.deps.optimise.interleave import Batch
-from rew.deps.optimise.loops import LoopGroup
+from rew.deps.optimise.loops import LoopGroup, inlined_loops
 from rew.emit.c.declarations import Routine, branch, statements
 from rew.emit.c.names import Names
 from rew.emit.functions import entries
@@ -49,7 +49,17 @@ def code(
     symbols = {version: names.private(version.routine) for version in model.procedures}
     moves = {key: (names.private(f"moves_{n}"), kernel) for n, (key, kernel) in enumerate(kernels.items(), 1)}
     sites = SiteTable(program, names.private("sites"), file_name)
-    unit = Unit(names, model, symbols, moves, sites, schema_of(program), Statics(Records(names)), watched)
+    unit = Unit(
+        names,
+        model,
+        symbols,
+        moves,
+        sites,
+        schema_of(program),
+        Statics(Records(names)),
+        watched,
+        inlined_loops(model),
+    )
     routines = [routine for group in groups for routine in grouped(unit, group)]
     for version, procedure in model.procedures.items():
         if procedure.kind == "piece":
@@ -65,8 +75,10 @@ def code(
         symbols[v] for v, procedure in model.procedures.items() if not any(traverse.all_calls(procedure.body))
     }
 
+    linkages = dict.fromkeys(leaves, "REW_INLINE") | {symbols[v]: "REW_HOT" for v in unit.inlined}
+
     def linkage(routine: Routine) -> str:
-        return "REW_INLINE" if routine.name in leaves else "REW_UNUSED static"
+        return linkages.get(routine.name, "REW_UNUSED static")
 
     prototypes = [replace(routine, doc="").prototype(linkage(routine)) for routine in routines]
     offered = {}

@@ -32,6 +32,7 @@ class Unit:
     schema: Schema
     statics: Statics
     watched: Collection[Version]
+    inlined: Collection[Version]
     rounds_floats: bool = False
     multiplies_floats: bool = False
     helpers: list[cgen.Generable] = field(default_factory=list)

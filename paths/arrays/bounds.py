@@ -81,6 +81,14 @@ def _yields(block: Block) -> Iterator[Atom]:
         yield from _yields(arm.body)
 
 
+def _certain(block: Block) -> Iterator[Let]:
+    """The `Let`s that are on every way through a block. A match with one arm only takes its subject apart."""
+    for let in block.lets:
+        yield from _certain(let.operation.block) if isinstance(let.operation, core.Branch) else [let]
+    if isinstance(block.end, core.Case) and len(block.end.arms) == 1:
+        yield from _certain(block.end.arms[0].body)
+
+
 def _arrays(type_: Type, items: Items = ()) -> Iterator[tuple[Items, int]]:
     """Where the arrays of a value are in its tuples, and which of its trees each is."""
     before = 0
@@ -108,7 +116,7 @@ class Bounds:
     @cached_property
     def rewritten(self) -> frozenset[int]:
         """Those of the kept arrays whose elements every round sets, as trees of the state."""
-        actions = (let.operation for let in self.loop.body.lets)
+        actions = (let.operation for let in _certain(self.loop.body))
         sets = (each.operands[0] for each in actions if isinstance(each, OnArray) and each.action == "set")
         sources = map(self.lengths.source, sets)
         return frozenset(
@@ -164,7 +172,7 @@ class Bounds:
         hoisting = _Hoisting(self, counter, {each: each for each in core.free(body)})
         for own in (self.loop.state, counter.variable):
             hoisting.steady.pop(own, None)
-        for let in body.lets:
+        for let in _certain(body):
             hoisting.take(let)
         if not hoisting.counts:
             return None

@@ -6,21 +6,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rew.lang import program as source
-from rew.lang.flatten import links, untupled
+from rew.lang.flatten import is_inline, links, untupled
 from rew.lang.program import Expression, Pattern, Variable
-from rew.lang.types import BOOL, I64, Array, Product, Type
+from rew.lang.records import record
+from rew.lang.types import BOOL, I64, Array, Product, Type, is_plain
 from rew.paths.arrays.phrases import Brief, Phrases, Room, Unchecked
 from rew.paths.core.ir import bound, subpatterns, with_subpatterns
 from rew.paths.trees import untexted
 
 LONGEST_SPELLED_OUT = 8  # A longer pattern of literals is compared by a loop.
+LARGEST_SIFTED = 64  # bytes of an element, and operations to make it
+
+_Named = source.Use | source.Constant | source.Tuple | source.Construct
+_CHEAP = {
+    "add", "sub", "mul", "neg", "not", "abs", "min", "max", "cast", "len",
+    "bit_and", "bit_or", "bit_xor", "bit_not", "shift_left", "shift_right",
+}  # fmt: skip
 
 
 def comprehension(node: source.Comprehension) -> Expression:
     say, each, type_ = Phrases(node.span), node.each, node.type
     assert isinstance(type_, Array)
     out, count = Variable("out", type_), Variable("count", I64)
-    if node.condition:
+    if node.condition and not _is_sifted(node):
         pushed = Unchecked(type_, node.span, "push", (say.use(out), node.element))
         next_ = say.choose(node.condition, pushed, say.use(out))
         return source.Loop(
@@ -33,12 +41,18 @@ def comprehension(node: source.Comprehension) -> Expression:
 
     def filled(length: Expression, first: Expression, stop: Expression | None = None) -> Expression:
         start = say.pack(Room(type_, node.span, length), say.number(0))
-        next_ = say.pack(
-            say.put(say.use(out), say.use(count), node.element), say.apply("add", say.use(count), 1)
+        kept = say.cast(node.condition, I64) if node.condition else say.number(1)
+        next_ = say.let(
+            kept,
+            lambda kept: say.pack(
+                say.put(say.use(out), say.use(count), node.element), say.apply("add", say.use(count), kept)
+            ),
         )
         rounds = source.Each(each.pattern, first, stop)
         loop = Brief(start.type, node.span, rounds, say.naming(out, count), start, None, next_)
-        return say.unpack(loop, lambda out, _: out)
+        if not node.condition:
+            return say.unpack(loop, lambda out, _: out)
+        return say.unpack(loop, lambda out, n: Unchecked(type_, node.span, "slice", (out, say.number(0), n)))
 
     def counted(first: Expression, stop: Expression) -> Expression:
         length = say.apply("sub", say.cast(stop, I64), say.cast(first, I64))
@@ -57,6 +71,19 @@ def comprehension(node: source.Comprehension) -> Expression:
     if stop := each.stop:
         return say.let(each.source, lambda first: say.let(stop, lambda stop: counted(first, stop)))
     return say.let(each.source, mapped)
+
+
+def _is_sifted(node: source.Comprehension) -> bool:
+    """Whether a filter can do without a branch: it writes every element, and counts those that it keeps. For
+    that an element must be cheap and cannot fail, and there must be room for them all."""
+    assert isinstance(node.type, Array)
+    parts = list(source.subexpressions(node.element))
+    cheap = all(
+        isinstance(part, _Named) or (isinstance(part, source.Primitive) and part.operator in _CHEAP)
+        for part in parts
+    )
+    small = is_plain(node.element.type) and record(node.element.type).size <= LARGEST_SIFTED
+    return cheap and small and len(parts) <= LARGEST_SIFTED and (not node.each.stop or is_inline(node.type))
 
 
 def conversion(node: source.Convert) -> Expression | None:

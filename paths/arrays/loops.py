@@ -18,6 +18,7 @@ from rew.paths.core.ir import Atom, Block, Branch, Let, Routine, Yield, either
 from rew.paths.core.naming import loop_name
 
 LARGEST_VERSIONED = 200  # A larger body is not compiled a second time for the sake of its checks.
+MOST_UNROLLED_ROUNDS = 4
 MOST_UNPOLLED_ROUNDS = 1 << 16
 
 
@@ -30,14 +31,28 @@ class Loops:
     routines: dict[str, Routine] = field(default_factory=dict)
     _kept: dict[str, Collection[tuple[int, ...]]] = field(default_factory=dict)
 
+    def unrolled(self, loop: Round) -> list[Constant] | None:
+        """The values of the counter, if the loop is to be written out. Small arrays then stay in
+        registers."""
+        if not (counter := loop.counter) or loop.condition or self.has_loops(loop.body):
+            return None
+        if not (isinstance(counter.start, Constant) and isinstance(counter.stop, Constant)):
+            return None
+        first, rounds = int(counter.start.value), int(counter.stop.value - counter.start.value)
+        if rounds > MOST_UNROLLED_ROUNDS or rounds * loop.body.size > LARGEST_VERSIONED:
+            return None
+        return [Constant(counter.variable.type, loop.span, first + n) for n in range(rounds)]
+
+    def has_loops(self, body: Block) -> bool:
+        return any(call.routine in self.routines for _, call in core.invocations(body))
+
     def call(self, ops: Operations, loop: Round, brief: bool, name: str) -> Atom:
         """Appends to `ops` what runs the loop. It is `brief` if no array has fewer elements than it has
         rounds."""
         bounds = Bounds(loop, Lengths(self.known, self._kept))
         body, settled = bounds.settled()
         brief |= settled or self.is_short(loop)
-        inner = any(call.routine in self.routines for _, call in core.invocations(body))
-        tested = None if inner or body.size > LARGEST_VERSIONED else bounds.tested(body)
+        tested = None if self.has_loops(body) or body.size > LARGEST_VERSIONED else bounds.tested(body)
 
         def running(ops: Operations, body: Block, brief: bool) -> Atom:
             routine, arguments = self.routine(ops, loop, body, brief, bounds)

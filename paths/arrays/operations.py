@@ -116,6 +116,10 @@ class Operations:
         if untexted(array.type) == untexted(type_):
             return array
         length = length or self.length(array)
+        match self.known.definitions.get(array) if isinstance(array, Variable) else None:
+            case core.OnArray("slice", (whole, *_) as operands) if untexted(whole.type) == untexted(type_):
+                # Back in the storage that it was cut from, it may stay where it is.
+                return self.act("slice", type_, *operands, length=length, name=_name(array))
         return self.act("convert", type_, array, length=length, name=_name(array))
 
     def converted(self, array: Atom, type_: Array) -> Atom:

@@ -10,11 +10,14 @@ from dataclasses import dataclass, field
 
 from rew.lang import limits
 from rew.lang import program as source
+from rew.lang.flatten import width
 from rew.lang.program import Expression, Function, Operator, Pattern, Variable
 from rew.lang.records import record
-from rew.lang.types import BOOL, I8, I64, U8, Array, Constructor, Product, Scalar, Type, Variant, is_plain
+from rew.lang.types import BOOL, I8, I64, Array, Constructor, Product, Scalar, Type, Variant, is_plain
 from rew.paths.arrays.phrases import Phrases, Room
 from rew.paths.trees import trees
+
+MOST_CHAINED = 8  # scalars that are compared by `<` and `==`, without an order
 
 
 def has_arrays(type_: Type) -> bool:
@@ -34,12 +37,41 @@ class Orders:
         def compared(a: Expression, b: Expression) -> Expression:
             if operator in ("eq", "ne"):
                 return self.equal(say, a, b) if operator == "eq" else say.apply("not", self.equal(say, a, b))
-            order = self.order(say, a, b, total=False)
-            if operator == "ge":
-                return say.apply("le", say.cast(order, U8), 1)
-            return say.apply("eq", order, 1) if operator == "gt" else say.apply(operator, order, 0)
+            a, b = (b, a) if operator in ("gt", "ge") else (a, b)
+            return self.precedes(say, [a], [b], say.number(operator in ("le", "ge"), BOOL), total=False)
 
         return say.let(left, lambda a: say.let(right, lambda b: compared(a, b)))
+
+    def precedes(
+        self,
+        say: Phrases,
+        lefts: Sequence[Expression],
+        rights: Sequence[Expression],
+        tie: Expression,
+        total: bool,
+    ) -> Expression:
+        """Whether some variables are less than others, from left to right. If they are equal, it is the
+        `tie`."""
+        if not lefts:
+            return tie
+        (a, *lefts), (b, *rights) = lefts, rights
+
+        def then(xs: Sequence[Expression], ys: Sequence[Expression]) -> Expression:
+            return self.precedes(say, [*xs, *lefts], [*ys, *rights], tie, total)
+
+        match a.type:
+            case Product() | Variant(is_tree=False, constructors=(_,)) if (
+                width(a.type) + len(lefts) <= MOST_CHAINED
+            ):
+                return say.unpack(a, lambda *xs: say.unpack(b, lambda *ys: then(xs, ys)))
+            case Scalar(kind=kind) if not (total and kind == "float"):
+                return say.either(say.apply("lt", a, b), say.both(say.apply("eq", a, b), then((), ())))
+        return say.let(
+            self.order(say, a, b, total),
+            lambda order: say.either(
+                say.apply("lt", order, 0), say.both(say.apply("eq", order, 0), then((), ()))
+            ),
+        )
 
     def equal(self, say: Phrases, a: Expression, b: Expression) -> Expression:
         if not has_arrays(a.type):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from rew.lang import program as source
 from rew.lang.program import Expression, Number, Operator, Pattern, Variable
 from rew.lang.source import Span
-from rew.lang.types import BOOL, I64, Array, Product, Type
+from rew.lang.types import BOOL, I64, Array, Product, Type, Variant
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,7 +69,14 @@ class Phrases:
         return source.If(then.type, self.span, condition, then, otherwise)
 
     def both(self, first: Expression, second: Expression) -> Expression:
+        """`first` cannot fail."""
+        if isinstance(second, source.Constant):
+            return first if second.value else second
         return self.choose(first, second, self.number(False, BOOL))
+
+    def either(self, first: Expression, second: Expression) -> Expression:
+        never = isinstance(second, source.Constant) and not second.value
+        return first if never else self.choose(first, self.number(True, BOOL), second)
 
     def match(self, subject: Expression, *clauses: tuple[Pattern, Expression]) -> Expression:
         listed = tuple(source.Clause(pattern, None, body, None) for pattern, body in clauses)
@@ -84,7 +91,12 @@ class Phrases:
         return self.match(value, (self.naming(named), body(self.use(named))))
 
     def unpack(self, value: Expression, body: Callable[..., Expression]) -> Expression:
-        """`body` is given the items of a tuple."""
+        """`body` is given the items of a tuple, or the fields of a type that has one constructor."""
+        if isinstance(value.type, Variant):
+            (only,) = value.type.constructors
+            fields = [Variable("", member.type) for member in only.fields]
+            pattern = source.ConstructorPattern(value.type, self.span, only, tuple(map(self.naming, fields)))
+            return self.match(value, (pattern, body(*map(self.use, fields))))
         assert isinstance(value.type, Product)
         items = [Variable("", item) for item in value.type.items]
         return self.match(value, (self.naming(*items), body(*map(self.use, items))))

@@ -276,24 +276,29 @@ class _Inliner:
                 array.type, core.Pack((array,)), array.name if isinstance(array, Variable) else ""
             )
         start, state = self.atom(loop.start, scope, ops.lets), Variable(_name(loop.pattern), loop.type)
-        scope[state] = state
-        next_, inside = loop.next, Operations(self.known, [], loop.span)
-        if each and counter:
-            item = Variable("", each.pattern.type)
-            scope[item] = counter.variable
-            if elements:
-                scope[item] = inside.act(
-                    "take", item.type, elements, counter.variable, name=_name(each.pattern)
-                )
-            next_ = say.bind(each.pattern, say.use(item), next_)
+        item = Variable("", each.pattern.type if each else I64)
+        next_ = say.bind(each.pattern, say.use(item), loop.next) if each else loop.next
 
-        def with_state(expression: Expression, lets: list[Let]) -> Block:
-            return self.block(say.bind(loop.pattern, say.use(state), expression), scope, lets)
+        def with_state(expression: Expression) -> Expression:
+            return say.bind(loop.pattern, say.use(state), expression)
 
-        condition = with_state(loop.condition, []) if loop.condition else None
-        body = with_state(next_, inside.lets)
-        brief = isinstance(loop, Brief) or elements is not None
-        return self.loops.call(ops, Round(state, start, counter, condition, body, loop.span), brief, name)
+        def begin(ops: Operations, value: Atom, index: Atom | None) -> None:
+            scope[state] = value
+            if each and index:
+                taken = elements and ops.act("take", item.type, elements, index, name=_name(each.pattern))
+                scope[item] = taken or index
+
+        begin(inside := Operations(self.known, [], loop.span), state, counter.variable if counter else None)
+        condition = self.block(with_state(loop.condition), scope, []) if loop.condition else None
+        whole = Round(
+            state, start, counter, condition, self.block(with_state(next_), scope, inside.lets), loop.span
+        )
+        if (rounds := self.loops.unrolled(whole)) is None:
+            return self.loops.call(ops, whole, isinstance(loop, Brief) or elements is not None, name)
+        for index in rounds:
+            begin(ops, start, index)
+            start = self.atom(with_state(next_), scope, ops.lets, name)
+        return start
 
     def unpack(self, pattern: Pattern, value: Atom, scope: Scope, lets: list[Let]) -> None:
         """Binds a pattern that holds only names and tuples."""

@@ -35,7 +35,7 @@ from rew.paths.lower.values import (
     trees_of,
     undefined,
 )
-from rew.paths.ownership.liveness import Need
+from rew.paths.ownership.liveness import Need, moves_element
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Elements, Expr, Lit, Op, Place, Root
 from rew.paths.stores import blank
@@ -119,7 +119,7 @@ class Acting:
 
     def element(self) -> Value:
         heap, (array, type_) = self.heap, self.array(0)
-        consumed = self.action.action == "take" and any(need.consumed for need in self.needs)
+        consumed = self.action.action == "take" and moves_element(self.action, self.needs)
         place = self.ownable(0, self.others) if consumed else None
         if place and any(
             all(touches(at, [place]) and at.root.lenders for at in heap.locate(o)) for o in self.others

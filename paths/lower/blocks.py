@@ -190,9 +190,10 @@ class Lowering:
         rest = {tree: need for tree, need in needs.items() if tree[0] is not let.variable} if own else {}
         others = {tree: need for tree, need in rest.items() if (tree[0],) != action.operands[:1]}
         operands = [_value(heap, operand) for operand in action.operands]
-        return Acting(
-            heap, action, let.variable, operands, own, _needed(heap, rest), _needed(heap, others)
-        ).value()
+        acting = Acting(heap, action, let.variable, operands, own, _needed(heap, rest), _needed(heap, others))
+        value, given = acting.value(), [tree for operand in operands for tree in trees_of(operand)]
+        heap.context.made_of.update((tree, given) for tree in trees_of(value) if isinstance(tree, Opaque))
+        return value
 
     def branch(self, heap: Heap, block: core.Block, variable: Variable) -> list[Heap]:
         clauses, start = heap.clauses, len(heap.steps)

@@ -67,9 +67,7 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
 
     fresh = iter(built)
     ends = [next(fresh) if n is None else places[n] for n in convention.aliases]
-    passed = [
-        _passed(heap, places[n], type_, n in convention.owned) for n, type_ in enumerate(callee.routine.trees)
-    ]
+    passed = [_passed(heap, site, n, places[n], n in convention.owned) for n in range(len(given))]
     roots = [n for n, (own, _) in enumerate(passed) if not (isinstance(own, ArrayStore) and own.is_handle)]
     pairs = zip(convention.aliases, ends, strict=True)
     results = [heap.store_at(end) if n is None else roots.index(n) for n, end in pairs]
@@ -116,10 +114,11 @@ def _lacks_a_row(heap: Heap, place: Place) -> bool:
     return blanks and all(map(heap.is_static, lenders(place)))
 
 
-def _passed(heap: Heap, place: Place, type_: TreeType, owned: bool) -> tuple[Store, plan.Argument]:
-    """An array that is lent goes as a window, unless it is a whole vector, which the callee could share."""
-    store = heap.store_at(place)
-    if owned or not isinstance(store, ArrayStore) or not isinstance(type_, Array):
+def _passed(heap: Heap, site: Site, n: int, place: Place, owned: bool) -> tuple[Store, plan.Argument]:
+    """An array that is lent goes as a window, unless it is a whole vector that the callee may want to
+    share."""
+    store, type_ = heap.store_at(place), site.callee.routine.trees[n]
+    if owned or not isinstance(type_, Array) or (store.counted and n in site.callee.consumed):
         return store, place
     array, window = heap.elements(place, type_), heap.context.stores.window(type_, store.pool)
     return window, array if isinstance(array, plan.Handle) else plan.Window(array, not window.is_handle)

@@ -47,6 +47,9 @@ class Context:
     addresses: dict[Root, tuple[Var, Var]] = field(default_factory=dict)  # of the views
     spans: dict[Root, Elements] = field(default_factory=dict)  # of the arrays that have no root in the plan
     foci: dict[Root, plan.Focus] = field(default_factory=dict)  # of the elements that have been taken
+    made_of: dict[Tree, list[Tree]] = field(
+        default_factory=dict
+    )  # the operands of what an array's action gave
     copies: list[Copied] = field(default_factory=list)
 
 

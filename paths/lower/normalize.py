@@ -47,7 +47,7 @@ def normalize(lowering: Lowering, heap: Heap) -> Block:
         hit.committed = True
         for way in lowering.block(hit, arm.body, result):
             lowering.results.settle(way, way.values[result], arm.span or routine.span)
-            normal = set(list(way.subtrees(subject))[1:])
+            normal = _normal(way, subject)
             items = list(kinds.new(way, trees_of(way.values[result])[0], Place(cursor), target.type, normal))
             unshare_above(way, map(_place, items))
             rest = _in_order(items)
@@ -55,6 +55,15 @@ def normalize(lowering: Lowering, heap: Heap) -> Block:
             way.end = rest.end
     blocks = *map(kinds.visiting, kinds.types), heap.block()
     return Block((), plan.Worklist(root, cursor, blocks, remembers=root.store.counted))
+
+
+def _normal(heap: Heap, subject: Tree) -> set[Tree]:
+    """What lies below the subject, and the elements and arrays that have only been made of that."""
+    found = set(list(heap.subtrees(subject))[1:])
+    for tree, operands in heap.context.made_of.items():
+        if all(heap.tree(operand) in found for operand in operands):
+            found.update(heap.subtrees(tree))
+    return found
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from rew.lang import program as source
+from rew.lang.flatten import links
 from rew.lang.program import Variable
-from rew.lang.types import holds_tree
+from rew.lang.types import Array, holds_tree
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Block, Component, Let
 from rew.paths.stores import Path
-from rew.paths.trees import children
+from rew.paths.trees import children, trees
 
 MOST_PATHS = 64  # Past this many, the deepest are taken together.
 
@@ -222,13 +223,24 @@ class _Tracing:
         return needs
 
 
+def moves_element(take: core.OnArray, needs: Sequence[Need]) -> bool:
+    """Whether it pays to own the array. Plain bytes are copied either way, unless they change where they
+    are."""
+    array = take.operands[0].type
+    assert isinstance(array, Array)
+    parts = zip(trees(array.element), needs, strict=True)
+    return any(need.consumed and (need.updated or links(part)) for part, need in parts)
+
+
 def _of_operands(operation: core.OnArray, results: Sequence[Need], count: int) -> list[Need]:
     """An array that nothing needs is not made."""
     returned, consumed = any(need.returned for need in results), any(need.consumed for need in results)
     maybe = replace(CONSUMED, surely=False)
     match operation.action:
+        case "take" if moves_element(operation, results):
+            return [maybe]
         case "len" | "index" | "take":
-            return [maybe if consumed and operation.action == "take" else replace(READ, returned=returned)]
+            return [replace(READ, returned=returned)]
         case _ if not any(results):
             return [NOTHING] * count
         case "slice" | "convert":

@@ -98,7 +98,11 @@ class Arrays:
             code += array.row.splice(*(times(count, array.links) for count in (old, at, removed, added)))
         elif isinstance(array.row, Links) and array.link:
             code += array.row.after(times(at, array.links)).cleared(times(added, array.links))
-        return code + self.resize(array, plus(rest, added))
+        code += self.resize(array, plus(rest, added))
+        if array.link and removed != "0":
+            each = WORD * array.links + array.bytes
+            code += statements(f"rew_trim_vector(cx->cache, cx->origin, &{array.link}, {each})")
+        return code
 
     def unset(self, array: Located) -> Code:
         return self.zeroed(array) if array.type.fixed else [] if array.link else self.resize(array, "0")

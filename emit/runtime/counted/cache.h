@@ -29,6 +29,7 @@ struct rew_free_lists {
   bool watched; /* they will be emptied when the thread ends */
   rew_link free[REW_NODE_SIZES];
   rew_link offer; /* a dead vector whose block may be taken: see counted/blocks.h */
+  bool offered;   /* one has been on offer in this call */
 };
 
 REW_STATE REW_THREAD_LOCAL struct rew_free_lists rew_this_cache;

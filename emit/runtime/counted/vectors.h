@@ -4,6 +4,15 @@
 
 #include "counted/counts.h"
 
+#define REW_SPARE_VECTOR_BYTES (REW_SMALL_VECTOR_BYTES / 16)
+
+/* Frees a vector whose children have other owners now. */
+REW_HOT void rew_release_vector(rew_cache *cache, rew_link vector) {
+  unsigned size = REW_VECTOR(vector)->size;
+  if (size) rew_release(cache, vector, size);
+  if (!size) rew_free_vector(vector);
+}
+
 /* Moves the elements of the caller's own vector to a larger block. */
 REW_OUTLINE rew_status rew_grow_vector(rew_cache *cache, const rew_tree *owner, rew_link *place, size_t capacity) {
   rew_vector old = *REW_VECTOR(*place);
@@ -11,8 +20,7 @@ REW_OUTLINE rew_status rew_grow_vector(rew_cache *cache, const rew_tree *owner, 
   rew_link vector = *place;
   if (old.size || *rew_offer_for(cache, room)) {
     REW_TRY(rew_vector_like(cache, owner, vector, capacity, place));
-    if (old.size) rew_release(cache, vector, old.size);
-    if (!old.size) rew_free_vector(vector);
+    rew_release_vector(cache, vector);
     return REW_OK;
   }
   REW_TRY(rew_grow_block(owner, place, room));
@@ -41,8 +49,28 @@ REW_HOT rew_status rew_vector_reserve(rew_cache *cache, const rew_tree *owner, r
   return status;
 }
 
+/* Moves the elements of the caller's own vector to a smaller block, if one can be had. */
+REW_OUTLINE rew_link rew_shrunk_vector(rew_cache *cache, const rew_tree *owner, rew_link vector) {
+  rew_link small = NULL;
+  if (rew_vector_like(cache, owner, vector, 2 * rew_vector_length(vector), &small) != REW_OK) {
+    return rew_fault_pending = false, vector;
+  }
+  rew_release_vector(cache, vector);
+  return small;
+}
+
+/* Gives back most of the room of a vector that has lost most of its elements. A caller that offers its blocks is
+   to have them back whole. */
+REW_HOT void rew_trim_vector(rew_cache *cache, const rew_tree *owner, rew_link *place, unsigned element_bytes) {
+  size_t spare = (size_t)(REW_VECTOR(*place)->capacity - REW_VECTOR(*place)->length);
+  if (spare * element_bytes > REW_SPARE_VECTOR_BYTES && spare / 7 > REW_VECTOR(*place)->length && !cache->offered) {
+    *place = rew_shrunk_vector(cache, owner, *place);
+  }
+}
+
 /* Frees the blocks that are on offer, and that nothing has taken. */
 REW_INLINE void rew_withdraw_offer(rew_cache *cache) {
+  cache->offered = false;
   while (cache->offer) rew_free_vector(rew_take_offer(cache, 0));
 }
 
@@ -55,6 +83,7 @@ REW_OUTLINE void rew_offer_vector(rew_cache *cache, rew_link vector) {
   }
   rew_vector_links(vector)->link = cache->offer;
   cache->offer = vector;
+  cache->offered = true;
 }
 
 #endif
