@@ -1,6 +1,7 @@
 """The Python examples."""
 
 import functools
+import json
 import runpy
 import sysconfig
 from pathlib import Path
@@ -75,3 +76,17 @@ def test_a_k_d_tree_finds_what_brute_force_does(capsys):
             )
     with pytest.raises(rew.BadInput, match="not finite"):
         spec.build([[0, np.nan, 0]])
+
+
+def test_json_is_cleaned_as_the_benchmarks_plain_python_cleans_it(capsys, monkeypatch):
+    cleaner = example("clean_json")
+    cleaner["main"]([EXAMPLES / "clean_json/sample.json"])
+    assert json.loads(capsys.readouterr().out) == [
+        {"name": "Zoë Marsh", "subscribed": True, "age": 41, "phones": ["555 0134"]},
+        {"name": "Ibrahim Diallo", "subscribed": False, "scores": [0, 7.5]},
+    ]
+    monkeypatch.syspath_prepend(benchmarks := EXAMPLES.with_name("benchmarks"))
+    peer = runpy.run_path(str(benchmarks / "clean_json.py"))
+    records = json.loads(peer["records"](2000))
+    for data in (records, [[[]]], {"value": {"value": " yes"}, "_": 1}, [False, 0, 0.0], " " * 10**5 + "x"):
+        assert json.dumps(cleaner["clean"](data)) == json.dumps(peer["plain"](data))
