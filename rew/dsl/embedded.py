@@ -12,7 +12,7 @@ import inspect
 import pickle
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
@@ -50,7 +50,8 @@ class Translation:
 
     `entry` names the function, or the type, that was asked for. `classes` has the class, or the
     member of an `Enum`, for each constructor, and `externs` the code of each outside function.
-    `reached` has the definitions of the functions that it was made from.
+    `reached` has the definitions of the functions that it was made from. `matrices` says of each item
+    of the entry's result, with its tuples flattened, whether it is a matrix. It is empty if none is.
     """
 
     program: Program
@@ -58,6 +59,7 @@ class Translation:
     classes: Mapping[str, type[Adt] | Enum]
     externs: Mapping[str, object]
     reached: frozenset[Definition] = frozenset()
+    matrices: tuple[bool, ...] = ()
 
 
 class Embedded(Function, Generic[P, R]):
@@ -100,14 +102,16 @@ class Embedded(Function, Generic[P, R]):
                 return self._native
             self._native = callee
             # The extension takes only calls with a rew.Tree, and a `py_func` makes none of those.
-            if any(isinstance(leaf.type, Variant) for leaf in callee.leaves):
+            if any(isinstance(leaf.type, Variant) for leaf in callee.leaves) and not translation.matrices:
                 self._forward_to(callee.direct(self.__signature__.parameters, self._general))
         return self._native
 
     def _general(self, /, *args: Any, **kwargs: Any) -> object:
         if _as_python.get():
             return self._plain(*args, **kwargs)
-        return self._callee().call(self._arguments(args, kwargs), takes_values=True)
+        result = self._callee().call(self._arguments(args, kwargs), takes_values=True)
+        matrices = self._translated().matrices
+        return _with_matrices(result, reversed(matrices)) if matrices else result
 
     def __reduce__(self) -> str | tuple[object, ...]:
         """By name, as any function. A worker may not have the script's names, so it also gets the program."""
@@ -120,7 +124,13 @@ class Embedded(Function, Generic[P, R]):
         program = pickled(translation.program)
         parameters = [p.replace(annotation=p.empty) for p in self.__signature__.parameters.values()]
         parts = program, translation.entry, dict(translation.classes), dict(translation.externs)
-        arguments = self.__module__, self.__qualname__, inspect.Signature(parameters), *parts
+        arguments = (
+            self.__module__,
+            self.__qualname__,
+            inspect.Signature(parameters),
+            *parts,
+            translation.matrices,
+        )
         return _unpickled, arguments, self._plain if calling_cloudpickle() else None
 
     def __dask_tokenize__(self) -> object:
@@ -159,6 +169,17 @@ class _AsPython(Generic[P, R]):
         return getattr, (self._owner, "py_func")
 
 
+def _with_matrices(result: Any, last_first: Iterator[bool]) -> object:
+    """It goes backwards, since a result lacks the trees at its start that were rewritten in place."""
+    import numpy
+
+    if type(result) is tuple:
+        return tuple([_with_matrices(item, last_first) for item in reversed(result)][::-1])
+    if next(last_first) and len(set(map(len, result))) < 2:
+        return numpy.stack(result) if result else numpy.empty((0, 0))
+    return result
+
+
 def _as_value(given: Any) -> Any:
     if type(given) is tuple:
         return tuple(map(_as_value, given))
@@ -189,12 +210,13 @@ def _unpickled(
     entry: str,
     classes: Mapping[str, type[Adt] | Enum],
     externs: Mapping[str, object],
+    matrices: tuple[bool, ...] = (),
 ) -> Function:
     # A worker that has run the script too may have been sent copies of its classes.
     known = _find(module, qualified_name)
     if isinstance(known, Embedded) and all(map(_is_at_home, classes.values())):
         return known
-    translation = Translation(pickle.loads(program), entry, classes, externs)
+    translation = Translation(pickle.loads(program), entry, classes, externs, matrices=matrices)
 
     def plain(*args: object, **kwargs: object) -> object:
         raise WrongValue(f"{qualified_name} came to this process compiled, without its Python source")
@@ -222,10 +244,12 @@ def compiled_type(type_: type[Adt]) -> Library:
 
 def _translate(root: Definition | type[Adt]) -> Translation:
     """The program made of a function or a type, and all that it reaches."""
-    from rew.dsl.translate.gather import gather
+    from rew.dsl.translate.gather import gather, matrices_of
 
     gathered = gather([root], "bfs")
     for warning in gathered.checked.warnings:
         warnings.warn_explicit(warning.message, SpecWarning, warning.span.source.name, warning.span.line)
     entry = root.function.__name__ if isinstance(root, Definition) else root.__name__
-    return Translation(gathered.checked.program, entry, gathered.classes, gathered.externs, gathered.reached)
+    program = gathered.checked.program
+    matrices = matrices_of(root, program.functions[entry].span) if isinstance(root, Definition) else ()
+    return Translation(program, entry, gathered.classes, gathered.externs, gathered.reached, matrices)

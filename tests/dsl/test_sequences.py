@@ -15,6 +15,7 @@ import rew
 from rew.dsl.definition import definition_of
 from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.types import I64, Product
+from support.embedded import together
 from support.specs import evaluated
 
 FUNCTIONS = [name for name, value in vars(sequences).items() if definition_of(value) and name != "insert"]
@@ -80,3 +81,36 @@ def test_the_translation_agrees_with_py_func(name):
             assert found == printed(expected, result), arguments
             results += 1
     assert results >= 5
+
+
+@pytest.fixture(scope="module")
+def compiled():
+    return together([getattr(sequences, name) for name in FUNCTIONS])
+
+
+def plain(value):
+    """The same for all kinds of sequence, and for a record and its row of a structured array."""
+    if isinstance(value, rew.Tree | np.ndarray | np.generic):
+        return plain(value.value() if isinstance(value, rew.Tree) else value.tolist())
+    if isinstance(value, rew.Adt):
+        return [type(value).__name__] * (type(value) is not Point) + plain([*vars(value).values()])
+    return list(map(plain, value)) if isinstance(value, list | tuple | bytes) else value
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_compiled_code_agrees_with_py_func(compiled, name):
+    for arguments, expected in calls(getattr(sequences, name)):
+        if isinstance(expected, Exception):
+            with pytest.raises(rew.Fault, match=FAULTS[type(expected)]):
+                compiled[name](*arguments)
+        else:
+            assert plain(compiled[name](*arguments)) == plain(expected), arguments
+
+
+def test_a_matrix_comes_back_as_one(compiled):
+    turned, ones, _ = compiled["new_matrices"](np.arange(6.0).reshape(2, 3), [1, 2])
+    assert (turned.shape, ones.shape, turned[2, 1]) == ((3, 2), (2, 3), 5.0)
+
+
+def test_the_routines_are_no_functions_of_the_program():
+    assert list(sequences.text_methods._translated().program.functions) == ["text_methods"]

@@ -8,6 +8,7 @@ from enum import Enum
 
 from rew.dsl.definition import Definition
 from rew.dsl.translate.analysis.declared import Declared
+from rew.dsl.translate.analysis.facts import Fact, Product
 from rew.dsl.translate.annotations import REFUSED
 from rew.dsl.translate.functions import FunctionReader
 from rew.dsl.translate.int_enums import with_numbers
@@ -19,6 +20,7 @@ from rew.lang import syntax
 from rew.lang.check.checker import Checked, check
 from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
+from rew.lang.source import Span
 from rew.lang.types import Layout
 from rew.python.adt import Adt
 
@@ -34,6 +36,20 @@ class Gathered:
 def gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered:
     """Raises `SpecError`. The roots are named first, so they keep their Python names."""
     return with_deep_stack(_gather, roots, layout)
+
+
+def matrices_of(definition: Definition, span: Span) -> tuple[bool, ...]:
+    """Whether each item of the result is a matrix, if any is."""
+
+    def items(fact: Fact) -> list[bool]:
+        return (
+            [each for part in fact.parts for each in items(part)]
+            if fact.class_ is Product
+            else [fact.is_matrix]
+        )
+
+    found = items(Declared().signature(definition, span)["return"])
+    return tuple(found) if any(found) else ()
 
 
 def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered:

@@ -52,6 +52,10 @@ class Fact:
         return self.is_array or self.class_ is Product
 
     @property
+    def is_matrix(self) -> bool:
+        return self.class_ is self.element.class_ is ndarray
+
+    @property
     def is_adt(self) -> bool:
         return self.class_ is not None and issubclass(self.class_, Adt)
 

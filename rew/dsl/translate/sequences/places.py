@@ -17,7 +17,7 @@ from rew.dsl.translate.nodes import Mention, Operand, Writer
 from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences.characters import each_character
 from rew.dsl.translate.sequences.classes import as_list, check_passed, converted, widened
-from rew.dsl.translate.sequences.subscripts import is_matrix, position
+from rew.dsl.translate.sequences.subscripts import position
 from rew.lang import syntax
 from rew.lang.diagnostics import counted
 
@@ -76,10 +76,10 @@ def list_at(reader: Reader, w: Writer, node: ast.expr, classes: Sequence[type] =
 
 def element_at(reader: Reader, w: Writer, node: ast.Subscript) -> Place | None:
     whole = reader.fact(node.value)
-    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) and is_matrix(whole) else [node.slice]
+    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) and whole.is_matrix else [node.slice]
     place = list_at(reader, w, node.value, (list, ndarray) if isinstance(node.ctx, ast.Store) else (list,))
     is_many = any(isinstance(index, ast.Slice | ast.Tuple) for index in indices)
-    if place and (is_many or len(indices) != 1 + is_matrix(whole)):
+    if place and (is_many or len(indices) != 1 + whole.is_matrix):
         hint = "write a loop" if whole.class_ is ndarray else "write a loop, or join slices with `+`"
         reader.error("only one element can be changed at a time", node, hint)
         return None

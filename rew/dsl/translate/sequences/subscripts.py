@@ -33,10 +33,10 @@ def subscript(reader: Reader, node: ast.Subscript) -> syntax.Expression:
             if -len(extents) <= constant < len(extents):
                 return w.done(extents[constant])
             return reader.error(f"this array has no axis {constant}", node, _MATRIX)
-        case _, ast.Tuple([row, column]) if is_matrix(whole) and not isinstance(row, ast.Slice):
+        case _, ast.Tuple([row, column]) if whole.is_matrix and not isinstance(row, ast.Slice):
             return w.done(_indexed(reader, w, _indexed(reader, w, reader.read(node.value), row), column))
         case _, ast.Tuple():
-            if is_matrix(whole):
+            if whole.is_matrix:
                 return reader.error("a matrix takes one row and then a column or a slice", node)
             return reader.error("only a matrix takes two indices", node, _MATRIX)
         case _ if whole.class_ is str:
@@ -126,13 +126,9 @@ def _sliced(reader: Reader, w: Writer, array: Mention, node: ast.Slice) -> synta
     return w.collect(w.counting(k, run.length), w("index", array, run.item(k)))
 
 
-def is_matrix(fact: Fact) -> bool:
-    return fact.class_ is fact.element.class_ is ndarray
-
-
 def _extents(w: Writer, array: Mention, fact: Fact) -> list[syntax.Expression]:
     columns = w.choose(w("eq", w("len", array), 0), 0, w("len", w("index", array, 0)))
-    return [w("len", array), columns] if is_matrix(fact) else [w("len", array)]
+    return [w("len", array), columns] if fact.is_matrix else [w("len", array)]
 
 
 def _is_given_numbers(reader: Reader, node: ast.expr) -> bool:
