@@ -90,3 +90,17 @@ def test_json_is_cleaned_as_the_benchmarks_plain_python_cleans_it(capsys, monkey
     records = json.loads(peer["records"](2000))
     for data in (records, [[[]]], {"value": {"value": " yes"}, "_": 1}, [False, 0, 0.0], " " * 10**5 + "x"):
         assert json.dumps(cleaner["clean"](data)) == json.dumps(peer["plain"](data))
+
+
+def test_barnes_hut_comes_near_the_sum_over_all_pairs(capsys):
+    barnes_hut = example("barnes_hut")
+    barnes_hut["main"](count=3000)
+    assert 0 < float(capsys.readouterr().out.split(" by ")[1].split("%")[0]) < 1
+    build, gravity = barnes_hut["build"], barnes_hut["gravity"]
+    coinciding = np.tile([1.0, 1.0, 1.0, 0.5], (20, 1))
+    for stars in (barnes_hut["cluster"](200), coinciding, np.empty((0, 4))):
+        tree = build(stars)
+        assert tree.value() == build.py_func([barnes_hut["Body"](*star) for star in stars])
+        assert gravity(tree, 0.5, 0, -1) == pytest.approx(gravity.py_func(tree, 0.5, 0, -1), rel=1e-12)
+    with pytest.raises(rew.BadInput, match="needs a place and a mass"):
+        build([(0, np.nan, 0, 1)])

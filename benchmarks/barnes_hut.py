@@ -1,0 +1,163 @@
+"""The octree of examples/barnes_hut against the same algorithm in Numba. Needs the `benchmarks` extra.
+
+Numba's tree lies in flat arrays, with each cube's parts side by side. It is built by sorting the bodies in
+place, on one thread, and its forces run in a `prange`. Neither side reorders floating-point arithmetic.
+"""
+
+from __future__ import annotations
+
+import os
+import runpy
+import subprocess
+import sys
+
+import harness
+import numba
+import numpy as np
+
+BODIES = 100_000
+EXAMPLE = runpy.run_path(str(harness.HERE.parent / "examples/barnes_hut/barnes_hut.py"))
+BUCKET, THETA, SOFTENING = (EXAMPLE[name] for name in ("BUCKET", "THETA", "SOFTENING"))
+
+# A leaf has no side, and `first` and `count` pick out its bodies. Those of a cube pick out its parts.
+NODE = np.dtype(
+    [*((name, "f8") for name in ("x", "y", "z", "mass", "side")), ("first", "i4"), ("count", "i4")]
+)
+DEPTH = 64
+
+compiled = numba.njit(error_model="numpy")
+inlined = numba.njit(error_model="numpy", inline="always")
+
+
+@inlined
+def octant(bodies, k, x, y, z):
+    return (bodies[k, 0] > x) + 2 * (bodies[k, 1] > y) + 4 * (bodies[k, 2] > z)
+
+
+@compiled
+def grow(nodes, at, used, bodies, spare, counts, start, stop, x, y, z, side):
+    """Fills the node `at`, and gives the number of nodes in use."""
+    node = nodes[at]
+    node.side, node.first, node.count = 0.0, start, stop - start
+    if stop - start <= BUCKET:
+        return used
+    ends = counts[0]
+    ends[:] = 0
+    mx = my = mz = mass = 0.0
+    for k in range(start, stop):
+        m = bodies[k, 3]
+        mx, my, mz, mass = mx + m * bodies[k, 0], my + m * bodies[k, 1], mz + m * bodies[k, 2], mass + m
+        ends[octant(bodies, k, x, y, z)] += 1
+    node.x, node.y, node.z, node.mass = mx / mass, my / mass, mz / mass, mass
+    if side < SOFTENING / 1000:
+        bodies[start, 0], bodies[start, 1], bodies[start, 2], bodies[start, 3] = node.x, node.y, node.z, mass
+        node.count = 1
+        return used
+    node.side, node.first, node.count = side, used, 0
+    offset = start
+    for i in range(8):
+        node.count += ends[i] > 0
+        ends[i], offset = offset, offset + ends[i]
+    for k in range(start, stop):
+        i = octant(bodies, k, x, y, z)
+        for column in range(4):
+            spare[ends[i], column] = bodies[k, column]
+        ends[i] += 1
+    for k in range(start, stop):
+        for column in range(4):
+            bodies[k, column] = spare[k, column]
+    part, used, steps = used, used + node.count, (-side / 4, side / 4)
+    for i in range(8):
+        if ends[i] > start:
+            cx, cy, cz = x + steps[i & 1], y + steps[i >> 1 & 1], z + steps[i >> 2]
+            used = grow(nodes, part, used, bodies, spare, counts[1:], start, ends[i], cx, cy, cz, side / 2)
+            part, start = part + 1, ends[i]
+    return used
+
+
+@compiled
+def build(given):
+    bodies, reach = given.copy(), 0.0
+    for k in range(len(bodies)):
+        reach = max(reach, abs(bodies[k, 0]), abs(bodies[k, 1]), abs(bodies[k, 2]))
+    # Room for a cluster like the benchmark's.
+    nodes, counts = np.empty(2 * len(bodies), NODE), np.empty((DEPTH, 8), np.int64)
+    zero, one = np.int64(0), np.int64(1)
+    spare = np.empty_like(bodies)
+    used = grow(nodes, zero, one, bodies, spare, counts, zero, len(bodies), 0.0, 0.0, 0.0, 2 * reach)
+    return nodes[:used], bodies
+
+
+@inlined
+def pull(dx, dy, dz, mass):
+    squared = dx**2 + dy**2 + dz**2 + SOFTENING**2
+    strength = mass / (squared * np.sqrt(squared))
+    return strength * dx, strength * dy, strength * dz
+
+
+@numba.njit(error_model="numpy", parallel=True)
+def gravity(nodes, bodies, points):
+    out = np.empty((len(points), 3))
+    for p in numba.prange(len(points)):
+        x, y, z = points[p, 0], points[p, 1], points[p, 2]
+        ax = ay = az = 0.0
+        stack, top = np.empty(8 * DEPTH, np.uint32), 1
+        stack[0] = 0
+        while top:
+            top -= 1
+            node = nodes[stack[top]]
+            dx, dy, dz = node.x - x, node.y - y, node.z - z
+            if node.side == 0:
+                for k in range(node.first, node.first + node.count):
+                    px, py, pz = pull(bodies[k, 0] - x, bodies[k, 1] - y, bodies[k, 2] - z, bodies[k, 3])
+                    ax, ay, az = ax + px, ay + py, az + pz
+            elif node.side**2 < THETA**2 * (dx**2 + dy**2 + dz**2):
+                px, py, pz = pull(dx, dy, dz, node.mass)
+                ax, ay, az = ax + px, ay + py, az + pz
+            else:
+                for k in range(node.count):
+                    stack[top + k] = node.first + node.count - 1 - k
+                top += node.count
+        out[p, 0], out[p, 1], out[p, 2] = ax, ay, az
+    return out
+
+
+def measure(threads: int) -> None:
+    stars = EXAMPLE["cluster"](BODIES)
+    ours, theirs, columns = EXAMPLE["build"](stars), build(stars), stars.T[:3]
+    jobs = {
+        "Build": {"REW": lambda: EXAMPLE["build"](stars), "Numba": lambda: build(stars)},
+        "Forces": {
+            "REW": lambda: EXAMPLE["gravity"].many(ours, *columns),
+            "Numba": lambda: gravity(*theirs, stars),
+        },
+    }
+    np.testing.assert_allclose(
+        np.column_stack(jobs["Forces"]["REW"]()), jobs["Forces"]["Numba"](), atol=1e-12
+    )
+    times = {
+        job: list(harness.compare(jobs[job], rounds).values())
+        for job, rounds in (("Build", 15), ("Forces", 3))
+    }
+    times["Both"] = list(np.sum(list(times.values()), axis=0))
+    where = "one thread" if threads == 1 else f"{threads} threads"
+    harness.table(
+        f"{BODIES:,} bodies, {where}",
+        ["", "REW", "Numba", "Times Numba"],
+        [(job, *map(harness.duration, pair), f"{pair[0] / pair[1]:.2f}") for job, pair in times.items()],
+    )
+    ratio = times["Both"][0] / times["Both"][1]
+    harness.verdict(f"Build and forces on {where}: REW's time over Numba's", ratio, at_most=1.0)
+
+
+def main(arguments: list[str]) -> None:
+    if arguments == ["--here"]:
+        return measure(int(os.environ["OMP_NUM_THREADS"]))
+    print(harness.machine(), flush=True)
+    for threads in ("1", "2"):
+        environment = {**os.environ, "OMP_NUM_THREADS": threads, "NUMBA_NUM_THREADS": threads}
+        subprocess.run([sys.executable, __file__, "--here"], env=environment, check=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
