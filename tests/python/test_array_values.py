@@ -107,6 +107,9 @@ def test_text_keeps_every_byte(m):
         assert rew.Tree(m.Text(text)).value() == m.Text(text)
     assert rew.Tree(m.Text(b"\xc3\xa9\xff"))._0 == "é\udcff"
     assert m.json.parse(str(tree := rew.Tree(m.Text(b"\xff")))) == tree
+    assert m.json.parse('Text("\udcff")') == tree
+    with pytest.raises(rew.BadInput, match="line 1, column 7"):
+        m.json.parse('Text("\ud800")')
 
 
 @pytest.mark.parametrize(
@@ -221,6 +224,23 @@ def test_builtins_are_what_json_has(m):
     assert m.json.from_builtins([tree, None]).to_builtins() == [json.loads(text), None]
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_sequences_whose_items_are_of_their_own_class_have_an_end(m):
+    data = [collections.UserString("ab"), np.matrix([[1, 2]])]
+    assert m.json.from_builtins(data, memory_limit=10**6).to_builtins() == ["ab", [[1, 2]]]
+
+
+def test_data_may_be_deep_but_not_cyclic(m):
+    deep = inner = []
+    for _ in range(50_000):
+        deep = [{"a": deep}]
+    tree = m.json.from_builtins(deep)
+    assert tree.depth == 100_001 and m.json.from_builtins(tree.to_builtins()) == tree
+    inner.append(deep)
+    with pytest.raises(rew.BadInput, match=r"contains itself \(at \[0\]\['a'\].* \.\.\. .*\[0\] of the data"):
+        m.json.from_builtins(deep)
+
+
 def test_a_list_that_is_given_twice_comes_back_as_two(m):
     first, second = m.json.from_builtins([[1]] * 2).to_builtins()
     assert first == second and first is not second
@@ -234,6 +254,7 @@ def test_a_list_that_is_given_twice_comes_back_as_two(m):
             "['a'][1] of the data must be None, bool, int, float, str, list or dict, for a `json`",
         ),
         ({"a": {1: 2}}, "the key ['a'][1] of the data must be a str, not 1"),
+        ({(1, 2): 3}, "the key [(1, 2)] of the data must be a str, not (1, 2)"),
         ([2**63], "[0] of the data is 9223372036854775808, which does not fit in int"),
     ],
 )

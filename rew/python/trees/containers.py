@@ -71,6 +71,8 @@ def cells_of(column: Any, what: str) -> list[Any]:
     """The cells of a column of objects, or its rows if it has more dimensions."""
     if not is_row(column):
         raise wrong_type(what, "a column, with a cell for each row", column)
+    if isinstance(column, np.matrix):  # whose rows are matrices again
+        return list(np.asarray(column))
     if getattr(column, "ndim", 1) > 1 or named_columns(column):
         return list(as_array(column))
     name = next((name for name in _LISTERS if hasattr(column, name)), None)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from collections import UserString
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from numbers import Integral, Real
@@ -38,7 +39,7 @@ _LIKE: Mapping[type, tuple[type, ...]] = {
     bool: (np.bool_,),
     int: (Integral,),
     float: (Real,),
-    str: (bytes, bytearray),
+    str: (bytes, bytearray, UserString),
     dict: (Mapping,),
     list: (Sequence, np.ndarray),
 }
@@ -160,10 +161,13 @@ class ArrayForm(Form):
 
     def adapt(self, value: Any) -> object:
         element = self.type.element
+        value = (
+            str(value) if isinstance(value, UserString) else value
+        )  # Its items would be strings without end.
         is_text = isinstance(value, str | bytes) and element == U8
         if isinstance(value, Mapping) and self.guise == Guise.DICT:
             items: Any = dict(value.items())
-        elif not is_text and (isinstance(value, Stored) or not (is_row(value) or named_columns(value))):
+        elif not is_text and not self._may_be(value):
             raise wrong_type(PART, "a str" if self.type.text else f"an array {self.type}", value)
         elif self.bytes and not self.type.is_tree and (is_text or not is_list(value)):
             elements = packed(self.library, self.type, value, PART)
@@ -174,6 +178,12 @@ class ArrayForm(Form):
             items = cells_of(value, PART)
         check_length(self.type, len(items), PART)
         return items
+
+    def _may_be(self, value: object) -> bool:
+        """A tuple of numbers is no string, so that it cannot pass for a key of a dict."""
+        if isinstance(value, Stored) or (self.type.text and is_list(value)):
+            return False
+        return is_row(value) or bool(named_columns(value))
 
     def step(self, value: Any, index: int) -> str:
         if self.guise != Guise.DICT:

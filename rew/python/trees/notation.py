@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import partial
 from types import NoneType
 from typing import Any, TypeAlias
@@ -40,7 +40,7 @@ Way: TypeAlias = list[tuple[Form, Any, int]]
 _STEPS_SHOWN = 6  # at each end of a way
 
 
-class Style(Enum):
+class Style(IntEnum):
     OBJECTS = auto()  # of the constructors' classes
     LISTS = auto()  # the same, with a list for every array
     BUILTINS = auto()  # the same, but for the constructors that one of Python's own classes can stand for

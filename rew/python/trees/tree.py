@@ -370,7 +370,7 @@ class TreeType:
             raise wrong_type("a term", "a str", text)
         tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
         self._library.extension.parse(
-            tree._handle, text.encode(errors="replace") if isinstance(text, str) else text
+            tree._handle, text.encode(errors="backslashreplace") if isinstance(text, str) else text
         )
         return tree
 

@@ -161,7 +161,7 @@ static rew_status put_array(reader *r, const form *f, arrival *a) {
   if (type == &PyUnicode_Type) return f->items->form->kind == REW_U8 ? put_text(r, f, a) : MISFIT;
   bool is_dict = type == &PyDict_Type && f->guise == AS_DICT, again = false;
   Py_ssize_t length = is_dict ? PyDict_Size(a->object) : length_of(a->object, type);
-  if (length < 0) return put_buffer(r, f, a);
+  if (length < 0 || f->guise == AS_TEXT) return put_buffer(r, f, a);
   if (is_vector_form(f) && length) REW_TRY(meet(r, f, a, &again));
   if (again) return REW_OK;
   spot first;
