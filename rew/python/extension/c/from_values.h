@@ -173,8 +173,8 @@ static rew_status put_array(reader *r, const form *f, arrival *a) {
 
 /* The index of the constructor that an object is made by, or -1. */
 REW_HOT Py_ssize_t choice_of(const form *f, PyObject *key) {
-  PyObject *index = PyDict_GetItem(f->choices, key);
-  return index ? PyLong_AsSsize_t(index) : -1;
+  PyObject *index = PyDict_GetItemWithError(f->choices, key);
+  return index ? PyLong_AsSsize_t(index) : (PyErr_Clear(), -1);
 }
 
 static rew_status put_plain(reader *r, const form *f, const arrival *a) {
@@ -214,6 +214,13 @@ static rew_status put_row(reader *r, const form *f, arrival *a) {
   return PyList_SetItem(r->rows, (Py_ssize_t)number.i64, none()) ? RAISED : REW_OK;
 }
 
+/* Most values in data are numbers and strings, whose constructors need not be opened. */
+REW_HOT rew_status put_atom(reader *r, const form *f, arrival a, spot at) {
+  a.at = at;
+  if (f->kind < REW_TUPLE) return put_scalar(f, &a);
+  return f->guise == AS_TEXT && type_of(a.object) == &PyUnicode_Type ? put_text(r, f, &a) : MISFIT;
+}
+
 REW_HOT rew_status put_tree(reader *r, const form *f, arrival *a) {
   if (f->guise == AS_ROW) return put_row(r, f, a);
   Py_ssize_t index = choice_of(f, (PyObject *)type_of(a->object));
@@ -229,7 +236,9 @@ REW_HOT rew_status put_tree(reader *r, const form *f, arrival *a) {
   }
   if (again) return REW_OK;
   REW_TRY(put_node(r, constructor, a->at.links));
-  return open_items(r, constructor, a, node_spot(constructor, *a->at.links), constructor->count);
+  spot first = node_spot(constructor, *a->at.links);
+  rew_status status = constructor->guise == AS_FIELD ? put_atom(r, constructor->items->form, *a, first) : MISFIT;
+  return status == MISFIT ? open_items(r, constructor, a, first, constructor->count) : status;
 }
 
 REW_HOT rew_status put_as_it_is(reader *r, const form *f, arrival *a) {
