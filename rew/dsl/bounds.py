@@ -27,6 +27,10 @@ class _Bound:
 class Exactly(_Bound):
     """The array always has this many elements, and lies inside whatever holds it."""
 
+    __module__ = "rew"
+
 
 class UpTo(_Bound):
     """The array has at most this many elements, and lies inside whatever holds it."""
+
+    __module__ = "rew"
