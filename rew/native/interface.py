@@ -78,18 +78,20 @@ class Signature:
 
     def without(self, in_place: Iterable[bool]) -> Type | None:
         """What a caller gets: the result without the target's trees that are rewritten `in_place`."""
-        dropped = iter(in_place)
-
-        def rest(type_: Type) -> Type | None:
-            match type_:
-                case Variant(is_tree=True) | Array(is_tree=True):
-                    return None if next(dropped, False) else type_
-                case Product(items):
-                    kept = tuple(item for item in map(rest, items) if item)
-                    return Product(kept) if len(kept) > 1 else kept[0] if kept else None
-            return type_
-
-        return rest(self.result)
+        dropped, done = iter(in_place), list[Type | None]()
+        pending = [(self.result, False)]  # Tuples may nest more deeply than Python's stack.
+        while pending:
+            match pending.pop():
+                case Product(items) as whole, False:
+                    pending += [(whole, True), *((item, False) for item in reversed(items))]
+                case Product(items), True:
+                    kept = [item for _ in items if (item := done.pop())][::-1]
+                    done.append(Product(tuple(kept)) if len(kept) > 1 else kept[0] if kept else None)
+                case Variant(is_tree=True) | Array(is_tree=True) as tree, _:
+                    done.append(None if next(dropped, False) else tree)
+                case plain, _:
+                    done.append(plain)
+        return done.pop()
 
     def __str__(self) -> str:
         return f"{self.name} ({', '.join(f'{p.name} : {p.type}' for p in self.parameters)}) : {self.result}"
