@@ -1,7 +1,8 @@
 """The octree of examples/barnes_hut against the same algorithm in Numba. Needs the `benchmarks` extra.
 
 Numba's tree lies in flat arrays, with each cube's parts side by side. It is built by sorting the bodies in
-place, on one thread, and its forces run in a `prange`. Neither side reorders floating-point arithmetic.
+place. The root's eight parts are built in a `prange`, and the forces run in another. Neither side reorders
+floating-point arithmetic, and the example's size of bucket is also the best for Numba.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import harness
 import numba
 import numpy as np
 
-BODIES = 100_000
+BODIES = 50_000
 EXAMPLE = runpy.run_path(str(harness.HERE.parent / "examples/barnes_hut/barnes_hut.py"))
 BUCKET, THETA, SOFTENING = (EXAMPLE[name] for name in ("BUCKET", "THETA", "SOFTENING"))
 
@@ -27,6 +28,7 @@ DEPTH = 64
 
 compiled = numba.njit(error_model="numpy")
 inlined = numba.njit(error_model="numpy", inline="always")
+parallel = numba.njit(error_model="numpy", parallel=True)
 
 
 @inlined
@@ -34,14 +36,12 @@ def octant(bodies, k, x, y, z):
     return (bodies[k, 0] > x) + 2 * (bodies[k, 1] > y) + 4 * (bodies[k, 2] > z)
 
 
-@compiled
-def grow(nodes, at, used, bodies, spare, counts, start, stop, x, y, z, side):
-    """Fills the node `at`, and gives the number of nodes in use."""
-    node = nodes[at]
+@inlined
+def split(node, first, bodies, spare, ends, start, stop, x, y, z, side):
+    """Fills the node. If that is a cube, the bodies of each octant end where `ends` says."""
     node.side, node.first, node.count = 0.0, start, stop - start
     if stop - start <= BUCKET:
-        return used
-    ends = counts[0]
+        return
     ends[:] = 0
     mx = my = mz = mass = 0.0
     for k in range(start, stop):
@@ -52,8 +52,8 @@ def grow(nodes, at, used, bodies, spare, counts, start, stop, x, y, z, side):
     if side < SOFTENING / 1000:
         bodies[start, 0], bodies[start, 1], bodies[start, 2], bodies[start, 3] = node.x, node.y, node.z, mass
         node.count = 1
-        return used
-    node.side, node.first, node.count = side, used, 0
+        return
+    node.side, node.first, node.count = side, first, 0
     offset = start
     for i in range(8):
         node.count += ends[i] > 0
@@ -66,6 +66,15 @@ def grow(nodes, at, used, bodies, spare, counts, start, stop, x, y, z, side):
     for k in range(start, stop):
         for column in range(4):
             bodies[k, column] = spare[k, column]
+
+
+@compiled
+def grow(nodes, at, used, bodies, spare, counts, start, stop, x, y, z, side):
+    """Fills the node `at` and those below it, which go from `used` on. Gives where they end."""
+    node, ends = nodes[at], counts[0]
+    split(node, used, bodies, spare, ends, start, stop, x, y, z, side)
+    if node.side == 0:
+        return used
     part, used, steps = used, used + node.count, (-side / 4, side / 4)
     for i in range(8):
         if ends[i] > start:
@@ -75,17 +84,27 @@ def grow(nodes, at, used, bodies, spare, counts, start, stop, x, y, z, side):
     return used
 
 
-@compiled
+@parallel
 def build(given):
     bodies, reach = given.copy(), 0.0
     for k in range(len(bodies)):
         reach = max(reach, abs(bodies[k, 0]), abs(bodies[k, 1]), abs(bodies[k, 2]))
-    # Room for a cluster like the benchmark's.
-    nodes, counts = np.empty(2 * len(bodies), NODE), np.empty((DEPTH, 8), np.int64)
-    zero, one = np.int64(0), np.int64(1)
-    spare = np.empty_like(bodies)
-    used = grow(nodes, zero, one, bodies, spare, counts, zero, len(bodies), 0.0, 0.0, 0.0, 2 * reach)
-    return nodes[:used], bodies
+    # A node for each body is room for a cluster like the benchmark's.
+    nodes, spare, bounds = np.empty(9 + len(bodies), NODE), np.empty_like(bodies), np.zeros(9, np.int64)
+    split_root(nodes, bodies, spare, bounds[1:], 2 * reach)
+    for i in numba.prange(8):
+        start, stop = bounds[i], bounds[i + 1]
+        if stop > start:
+            at = 1 + np.count_nonzero(np.diff(bounds[: i + 1]))
+            x, y, z = reach * (i % 2 - 0.5), reach * (i // 2 % 2 - 0.5), reach * (i // 4 - 0.5)
+            counts = np.empty((DEPTH, 8), np.int64)
+            grow(nodes, at, 9 + start, bodies, spare, counts, start, stop, x, y, z, reach)
+    return nodes, bodies
+
+
+@compiled
+def split_root(nodes, bodies, spare, ends, side):
+    split(nodes[0], 1, bodies, spare, ends, 0, len(bodies), 0.0, 0.0, 0.0, side)
 
 
 @inlined
@@ -95,7 +114,7 @@ def pull(dx, dy, dz, mass):
     return strength * dx, strength * dy, strength * dz
 
 
-@numba.njit(error_model="numpy", parallel=True)
+@parallel
 def gravity(nodes, bodies, points):
     out = np.empty((len(points), 3))
     for p in numba.prange(len(points)):
@@ -137,7 +156,7 @@ def measure(threads: int) -> None:
     )
     times = {
         job: list(harness.compare(jobs[job], rounds).values())
-        for job, rounds in (("Build", 15), ("Forces", 3))
+        for job, rounds in (("Build", 15), ("Forces", 5))
     }
     times["Both"] = list(np.sum(list(times.values()), axis=0))
     where = "one thread" if threads == 1 else f"{threads} threads"

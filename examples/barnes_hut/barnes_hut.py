@@ -8,7 +8,7 @@ import numpy as np
 
 import rew
 
-BUCKET = 8
+BUCKET = 16
 THETA = 0.5  # A cube that is seen under a smaller angle pulls as one body.
 SOFTENING = 1e-3
 
