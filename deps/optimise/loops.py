@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from rew.deps import effects
@@ -11,11 +11,13 @@ from rew.deps.effects import Model
 from rew.deps.optimise.descents import merged
 from rew.paths.core.naming import is_loop
 from rew.paths.cycles import components, cycles
+from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Plans, Procedure, Version
 
 LARGEST_REPEATED = 40  # steps of a loop that is inlined in several places
+LARGEST_WALK = 120  # steps, over all its calls, of a function that is inlined in its own loops
 
 
 def _tail_call(block: Block) -> Call | None:
@@ -73,28 +75,52 @@ def loop_groups(plans: Plans) -> tuple[LoopGroup, ...]:
     return tuple(LoopGroup(members, tuple(m for m in members if m in called)) for members in groups)
 
 
-def inlined_loops(model: Model) -> frozenset[Version]:
-    """The loops whose C is to stand where they are called, so that their state can stay in registers. They
-    check no stack of their own, so none may lead back to itself but through a definition."""
-    loops = {
-        version: procedure for version, procedure in model.procedures.items() if is_loop(version.routine)
-    }
+def inlined(model: Model) -> frozenset[Version]:
+    """The procedures whose C is to stand where they are called. They check no stack of their own, so every
+    cycle of calls keeps one that is not.
+
+    A loop is inlined, so that its state can stay in registers. But a small function that recurs only from its
+    loops is inlined in those instead, so that a node whose children are not visited costs no call.
+    """
     grouped = {member for group in loop_groups(model.plans) for member in group.members}
-    calls = {
-        version: [i.version for i in traverse.items(p.body) if isinstance(i, Call) and i.version in loops]
-        for version, p in loops.items()
+    steps = {version: list(traverse.items(p.body)) for version, p in model.procedures.items()}
+    calls = {v: [item.version for item in items if isinstance(item, Call)] for v, items in steps.items()}
+    callers = Counter(callee for callees in calls.values() for callee in callees)
+    loops = {
+        v: [callee for callee in calls[v] if is_loop(callee.routine)] for v in calls if is_loop(v.routine)
     }
-    callers = Counter(
-        item.version
-        for p in model.procedures.values()
-        for item in traverse.items(p.body)
-        if isinstance(item, Call)
-    )
-    sizes: dict[Version, int] = {}
-    for version, cycle in cycles(calls).items():
-        size = len(list(traverse.items(loops[version].body))) + sum(
-            sizes.get(inner, 0) for inner in calls[version]
-        )
-        if not cycle and version not in grouped and (size <= LARGEST_REPEATED or callers[version] == 1):
-            sizes[version] = size
-    return frozenset(sizes)
+    chosen: set[Version] = set()
+
+    def size(version: Version, without: Collection[Version] = ()) -> int:
+        return len(steps[version]) + sum(size(c) for c in calls[version] if c in chosen and c not in without)
+
+    for loop, cycle in cycles(loops).items():
+        if not cycle and loop not in grouped and (callers[loop] == 1 or size(loop) <= LARGEST_REPEATED):
+            chosen.add(loop)
+    for version in model.cycles:
+        procedure = model.procedures[version]
+        if version in loops or version in grouped or procedure.kind != "function":
+            continue
+        recurring = {c.version for c in traverse.all_calls(procedure.body) if model.recursive(version, c)}
+        is_walk = recurring and recurring <= chosen & loops.keys() & {*calls[version]}
+        if is_walk and size(version, recurring) * callers[version] <= LARGEST_WALK:
+            chosen = chosen - recurring | {version}
+    return frozenset(chosen)
+
+
+def visited(model: Model, procedure: Procedure) -> list[plan.Root]:
+    """The arrays of counted subtrees that a loop of a recursion reads. Their nodes are worth a prefetch."""
+    steps = list(traverse.items(procedure.body))
+    if not procedure.brief or not any(
+        isinstance(s, Call) and model.recursive(procedure.version, s) for s in steps
+    ):
+        return []
+    return [
+        root
+        for root in procedure.roots
+        if isinstance(root.store, ArrayStore)
+        and root.kind == "borrowed"
+        and root.store.layout == "window"
+        and root.store.trees
+        and root.store.trees.counted
+    ]

@@ -9,7 +9,7 @@ import cgen
 
 from rew.deps.effects import Model
 from rew.deps.optimise.interleave import Batch
-from rew.deps.optimise.loops import LoopGroup, inlined_loops
+from rew.deps.optimise.loops import LoopGroup, inlined, visited
 from rew.emit.c.declarations import Routine, branch, statements
 from rew.emit.c.names import Names
 from rew.emit.functions import entries
@@ -58,7 +58,7 @@ def code(
         schema_of(program),
         Statics(Records(names)),
         watched,
-        inlined_loops(model),
+        inlined(model),
     )
     routines = [routine for group in groups for routine in grouped(unit, group)]
     for version, procedure in model.procedures.items():
@@ -123,6 +123,8 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
         declared.append(f"rew_stack *{(worklist := scope.fresh('worklist'))}")
         writer = writer.pushing_to(worklist)
     body = writer.printer.holding(procedure) + checks(scope, [procedure])
+    for links, _, count in (scope.bound[root] for root in visited(unit.model, procedure)):
+        body += statements(f"rew_prefetch_links({links}, {count})")
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         body += down_and_back(scope, procedure, recursion, exits)
     elif any(isinstance(item, plan.TailCall) for item in items):

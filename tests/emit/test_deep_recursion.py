@@ -66,3 +66,17 @@ def test_tail_calls_take_no_stack_on_counted(monkeypatch):
     assert (lists.head(xs), lists.even(xs)) == (3 * N, True)
     with pytest.raises(rew.Error, match="too-deep"):
         lists.sum(xs)
+
+
+def test_a_walk_that_is_inlined_in_its_loop_still_checks_the_stack():
+    roses = rew.compile("""
+        type rose = Rose(int, [rose])
+        chain (n : int) : rose = for i in 0 .. n with t = Rose(0, []) { Rose(1, [Rose(1, []), t]) }
+        weigh (t : rose) : float =
+          match t { | Rose(x, kids) -> for kid in kids with sum = float(x) { sum + weigh(kid) } }
+    """)
+    deep = roses.chain(N)
+    assert roses.weigh(deep) == 2 * N
+    deep.memory_limit = 1 << 20
+    with pytest.raises(rew.Error, match="too-deep"):
+        roses.weigh(deep)

@@ -247,6 +247,14 @@ REW_HOT void rew_prefetch_children(rew_link link) {
   REW_PREFETCH(REW_CHILD(link, 1));
 }
 
+/* Of the first few nodes, the tag and what follows the children. Their misses then overlap. */
+REW_HOT void rew_prefetch_links(const rew_word *links, size_t count) {
+  for (size_t k = 0; k < count && k < 16; k++) {
+    REW_PREFETCH(links[k].link);
+    REW_PREFETCH((const void *)((uintptr_t)links[k].link + 64));
+  }
+}
+
 /* About how many nodes a subtree has, to judge by a few steps down one path. */
 REW_INLINE uint64_t rew_guess_nodes(rew_link link) {
   uint64_t nodes = 1;
