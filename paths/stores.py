@@ -25,6 +25,7 @@ Path: TypeAlias = tuple[int, ...]
 Extent: TypeAlias = tuple[int, int]
 
 WORD, EXACT_WORDS = 8, 32  # a counted node of more words is padded, as runtime/base/node.h says
+CACHE_LINE = 64
 
 
 _COUNTED: Layout = "counted"

@@ -10,6 +10,7 @@ from rew.deps.atomic import backups, watched
 from rew.deps.conflicts import conflicts
 from rew.deps.effects import Model, model
 from rew.deps.optimise.constants import remember_constants
+from rew.deps.optimise.backtracking import fetch_children
 from rew.deps.optimise.descents import prefetch_descents
 from rew.deps.optimise.forks import fork_calls
 from rew.deps.optimise.interleave import Batch, interleave_batches
@@ -99,6 +100,7 @@ def planned(program: Program) -> Planned:
     effects = _through(
         effects,
         loop_linear_recursion,  # a loop down and a loop back
+        fetch_children,  # the large nodes that a search may come back for, asked for early
         outline_clauses,  # no C function of a thousand clause bodies
         tabulate_tests,  # nor of ten thousand jumps
     )

@@ -215,6 +215,8 @@ class Writer:
                 return [branch("rew_probe_spent(cx)", scope.fault("REW_STEP_LIMIT"))]
             case plan.Prefetch(root, planes):
                 return printer.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
+            case plan.Fetch(place, lines):
+                return printer.counted().fetch(place, lines)
             case plan.Push(place, kind):
                 return [self.push(printer.layout(place.root).position(place), kind)]
             case plan.PushElements():

@@ -585,6 +585,14 @@ class Prefetch:
 
 
 @dataclass(frozen=True, slots=True)
+class Fetch:
+    """So many cache lines of the counted node at a place may soon be read."""
+
+    place: Place
+    lines: int
+
+
+@dataclass(frozen=True, slots=True)
 class Push:
     """Leaves a work item for the `Worklist` around it."""
 
@@ -621,7 +629,7 @@ class Spend:
 
 Step: TypeAlias = (
     ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
-    | Fork | Borrow | Prefetch | Push | Count | Probe | Spend | Unshare
+    | Fork | Borrow | Prefetch | Fetch | Push | Count | Probe | Spend | Unshare
     | Own | Splice | Put | Fill | Empty | Keep | Focus | PushElements
 )  # fmt: skip
 

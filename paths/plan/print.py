@@ -188,6 +188,8 @@ class _Printer:
                     self.item(call, depth + 1)
             case plan.Prefetch(root, planes):
                 line(f"prefetch below {self.name(root)}{''.join(f', {plane.name}' for plane in planes)}")
+            case plan.Fetch(place, lines):
+                line(f"fetch {lines} lines of {self.value(place)}")
             case plan.Push(place, kind):
                 line(f"push item {kind} at {self.value(place)}")
             case plan.Count():

@@ -521,7 +521,7 @@ def own_places(item: Item) -> list[plan.Place]:
             found.append(plan.Place(root))
         case plan.Worklist(root) | plan.Sweep(root):
             found.append(plan.Place(root))
-        case plan.Push(place) | plan.NextItem(place) | plan.Unshare(place):
+        case plan.Push(place) | plan.NextItem(place) | plan.Unshare(place) | plan.Fetch(place):
             found.append(place)
         case _:
             found += (place for call in calls(item) for place in places(call))

@@ -12,9 +12,8 @@ from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code
 from rew.emit.layouts.planar import Planar
 from rew.paths.plan.ir import Open, Place, Rearrange, Root, Tag
-from rew.paths.stores import Plane, Store
+from rew.paths.stores import CACHE_LINE, Plane, Store
 
-CACHE_LINE = 64
 # How many nodes of a layer a descent asks for ahead of time.
 PREFETCHED_NODES = 16
 

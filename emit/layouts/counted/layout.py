@@ -116,6 +116,9 @@ class Counted(Layout):
     def prefetch(self, place: Place, planes: Sequence[Plane]) -> Code:
         return statements(f"REW_PREFETCH({self.links.node(place)})")
 
+    def fetch(self, place: Place, lines: int) -> Code:
+        return statements(f"rew_fetch_lines({self.links.node(place)}, {lines})")
+
     def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
         """The links come with the fields that choose among them, so a search has no time to gain."""
         wide = root.kind != "borrowed" and root.store.arity > 1

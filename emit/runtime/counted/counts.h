@@ -247,12 +247,15 @@ REW_HOT void rew_prefetch_children(rew_link link) {
   REW_PREFETCH(REW_CHILD(link, 1));
 }
 
+/* The link need not be a node, nor the node so large. */
+REW_HOT void rew_fetch_lines(rew_link link, int lines) {
+#pragma GCC unroll 16
+  for (int line = 0; line < lines; line++) REW_PREFETCH((const void *)((uintptr_t)link + 64 * (uintptr_t)line));
+}
+
 /* Of the first few nodes, the tag and what follows the children. Their misses then overlap. */
 REW_HOT void rew_prefetch_links(const rew_word *links, size_t count) {
-  for (size_t k = 0; k < count && k < 16; k++) {
-    REW_PREFETCH(links[k].link);
-    REW_PREFETCH((const void *)((uintptr_t)links[k].link + 64));
-  }
+  for (size_t k = 0; k < count && k < 16; k++) rew_fetch_lines(links[k].link, 2);
 }
 
 /* About how many nodes a subtree has, to judge by a few steps down one path. */
