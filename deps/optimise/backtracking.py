@@ -52,7 +52,11 @@ def _fetching(procedure: Procedure, model: Model) -> Block:
         each = min(lines, MOST_FETCHED_LINES // len(places))
         return Block((*(plan.Fetch(place, each) for place in places if each), *block.steps), block.end)
 
-    on_tag = isinstance(end, plan.Switch) and isinstance(end.subject, plan.Tag) and end.subject.place == Place(root)
+    on_tag = (
+        isinstance(end, plan.Switch)
+        and isinstance(end.subject, plan.Tag)
+        and end.subject.place == Place(root)
+    )
     if lines < 2 or not on_tag:
         return procedure.body
     return Block(procedure.body.steps, traverse.with_blocks(end, case))

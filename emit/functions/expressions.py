@@ -113,6 +113,8 @@ class Printer:
             case Op("cast", type_, (inner,)):
                 inner = eager(inner) if inner.type == BOOL else inner
                 return f"({c_type(type_)}){self.operand(inner)}"
+            case Op("min" | "max" as operator, type_, (a, b)) if type_.kind == "float" and self.scope.lanes:
+                return f"rew_lane_{operator}_{type_.name}({self.value(a)}, {self.value(b)})"
             case Op(operator, type_, operands):
                 return (
                     f"rew_{operator}_{type_.name}({', '.join([self.value(operand) for operand in operands])})"

@@ -77,6 +77,7 @@ class Scope:
     span: Span | None = None
     watched: bool = True  # a write to a caller's tree must be noted
     piece: bool = False  # its scratch trees are its caller's
+    lanes: bool = False  # it is a loop whose rounds may run side by side, and so should not branch
     _outer: list[tuple[tuple[Scratch, ...], Span | None]] = field(default_factory=list)
 
     def __enter__(self) -> None:

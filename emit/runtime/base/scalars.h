@@ -92,8 +92,18 @@ __attribute__((const, noinline, unused)) static double rew_hidden(double constan
 
 #define REW_OPAQUE(a) (__builtin_constant_p(a) ? (__typeof__(a))rew_hidden(a) : a)
 
-/* `f` is libm's suffix for the type. C leaves open which of two zeros fmin and fmax give, and compilers
-   swap their operands; here -0.0 is the lesser. */
+/* C leaves open which of two zeros fmin and fmax give, and compilers swap their operands; here -0.0 is the lesser.
+   The `lane` form has no branch, and so can be vectorised. The other is one instruction but for a tie or a NaN. */
+#define REW_EXTREME(which, name, type, f, beats)                                                       \
+  REW_INLINE type rew_lane_##which##_##name(type a, type b) {                                          \
+    return (a beats b) | (b != b) | ((a == b) & (copysign##f(1, a) beats 0)) ? a : b;                  \
+  }                                                                                                    \
+  REW_INLINE type rew_##which##_##name(type a, type b) {                                               \
+    type plain = a beats b ? a : b;                                                                    \
+    return REW_LIKELY(islessgreater(a, b)) ? plain : rew_lane_##which##_##name(a, b);                  \
+  }
+
+/* `f` is libm's suffix for the type. */
 #define REW_FLOAT(name, type, f)                                                                       \
   REW_INLINE type rew_abs_##name(type a) { return fabs##f(a); }                                        \
   REW_INLINE type rew_sqrt_##name(type a) { return sqrt##f(a); }                                       \
@@ -125,8 +135,8 @@ __attribute__((const, noinline, unused)) static double rew_hidden(double constan
   REW_INLINE type rew_pow_##name(type a, type b) { return pow##f(REW_OPAQUE(a), REW_OPAQUE(b)); }      \
   REW_INLINE type rew_hypot_##name(type a, type b) { return hypot##f(REW_OPAQUE(a), REW_OPAQUE(b)); }  \
   REW_INLINE type rew_mod_##name(type a, type b) { return fmod##f(a, b); }                             \
-  REW_INLINE type rew_min_##name(type a, type b) { return a < b || b != b || (a == b && signbit(a)) ? a : b; } \
-  REW_INLINE type rew_max_##name(type a, type b) { return a > b || b != b || (a == b && signbit(b)) ? a : b; } \
+  REW_EXTREME(min, name, type, f, <)                                                                   \
+  REW_EXTREME(max, name, type, f, >)                                                                   \
   REW_INLINE type rew_floor_div_##name(type a, type b) { return (type)rew_floored_quotient(a, b); }    \
   REW_INLINE type rew_floor_mod_##name(type a, type b) { return (type)rew_floored_remainder(a, b); }
 

@@ -1,0 +1,37 @@
+"""Finds the loops that the C compiler can vectorise, if it is spared what it cannot see through."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rew.paths.plan import ir as plan
+from rew.paths.plan import traverse
+from rew.paths.plan.ir import Procedure, Root
+
+_Computing = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | plan.If | plan.Return
+
+
+@dataclass(frozen=True, slots=True)
+class Lanes:
+    """A loop that cannot fail, and only computes scalars and stores them in the elements of these roots. So
+    every array stays where it is, and as long as it is."""
+
+    written: tuple[Root, ...]
+
+
+def lanes(procedure: Procedure) -> Lanes | None:
+    if not procedure.brief or procedure.built:
+        return None
+    roots = [plan.Place(root) for root in procedure.roots if root.kind != "borrowed"]
+    written: list[Root] = []
+    for item in traverse.items(procedure.body):
+        match item:
+            case plan.Put(array):
+                written += (place.root for place in traverse.array_places(array))
+            case plan.TailCall(call) if call.version == procedure.version:
+                given = dict(zip(procedure.parameters, call.arguments, strict=True))
+                if any(given[place.root] != place for place in roots):
+                    return None
+            case _ if not isinstance(item, _Computing):
+                return None
+    return Lanes(tuple(dict.fromkeys(written))) if written else None
