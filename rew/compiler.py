@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from rew.deps.atomic import backups, watched
 from rew.deps.conflicts import conflicts
 from rew.deps.effects import Model, model
-from rew.deps.optimise.constants import remember_constants
 from rew.deps.optimise.backtracking import fetch_children
+from rew.deps.optimise.constants import remember_constants
 from rew.deps.optimise.descents import prefetch_descents
 from rew.deps.optimise.forks import fork_calls
 from rew.deps.optimise.interleave import Batch, interleave_batches

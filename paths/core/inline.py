@@ -227,7 +227,8 @@ class _Inliner:
                 operation = either(condition, source.LiteralPattern(BOOL, span, True), then, otherwise)
             case source.Match(clauses=(clause,)) if is_let(expression):
                 subject = self.atom(expression.subject, scope, lets, _name(clause.pattern))
-                self.unpack(clause.pattern, subject, scope, lets)
+                names = {clause.body.variable: name} if isinstance(clause.body, source.Use) else {}
+                self.unpack(clause.pattern, subject, scope, lets, names)
                 return self.atom(clause.body, scope, lets, name)
             case source.Match():
                 subject = self.atom(expression.subject, scope, lets)
@@ -275,7 +276,10 @@ class _Inliner:
             elements = ops.let(
                 array.type, core.Pack((array,)), array.name if isinstance(array, Variable) else ""
             )
-        start, state = self.atom(loop.start, scope, ops.lets), Variable(_name(loop.pattern), loop.type)
+        start, state = (
+            self.atom(loop.start, scope, ops.lets),
+            Variable(_name(loop.pattern) or "acc", loop.type),
+        )
         item = Variable("", each.pattern.type if each else I64)
         next_ = say.bind(each.pattern, say.use(item), loop.next) if each else loop.next
 
@@ -300,18 +304,21 @@ class _Inliner:
             start = self.atom(with_state(next_), scope, ops.lets, name)
         return start
 
-    def unpack(self, pattern: Pattern, value: Atom, scope: Scope, lets: list[Let]) -> None:
-        """Binds a pattern that holds only names and tuples."""
+    def unpack(
+        self, pattern: Pattern, value: Atom, scope: Scope, lets: list[Let], names: dict[Variable, str]
+    ) -> None:
+        """Binds a pattern that holds only names and tuples. `names` are for variables that have none."""
         if isinstance(pattern, source.Binding):
             scope[pattern.variable] = value
-            self.unpack(pattern.pattern, value, scope, lets)
+            self.unpack(pattern.pattern, value, scope, lets, names)
         elif isinstance(pattern, source.TuplePattern):
             assert isinstance(value, Variable)
             for index, item in enumerate(pattern.items):
-                part = Operations(self.known, lets, item.span).let(
-                    item.type, core.Item(value, index), _name(item)
+                name = _name(item) or (
+                    names.get(item.variable, "") if isinstance(item, source.Binding) else ""
                 )
-                self.unpack(item, part, scope, lets)
+                part = Operations(self.known, lets, item.span).let(item.type, core.Item(value, index), name)
+                self.unpack(item, part, scope, lets, names)
 
 
 def _leaf(*operands: Expression) -> source.Construct | None:

@@ -96,9 +96,10 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
         heap.vacate(place)
     for n in version.handed:
         forget(heap, places[roots[n]].root)
+    unnamed = "for … {…}" if callee.routine.loop else f"{definition_name(callee.routine.name)}(…)"
     for index, tree in enumerate(trees_of(site.results)):
         assert isinstance(tree, Opaque)
-        heap.names[tree] = tree.name or f"{definition_name(callee.routine.name)}(…)"
+        heap.names[tree] = tree.name or unnamed
         if store and callee.lending:
             within = [*(places[n] for n in sorted(callee.lending.lenders)), *filter(None, [fallbacks[index]])]
             heap.borrow(tree, store, within, addresses[index])

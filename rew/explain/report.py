@@ -180,7 +180,7 @@ def report(program: Program, function: str | None) -> Report:
             _regions(summary.reads), _regions(summary.writes), summary.grows, faults, summary.external
         )
         whole = procedure.span if is_loop(version.routine) else None
-        clauses = _clauses(lowered.body, whole or program.definitions[name].body.span, kernels)
+        clauses = _clauses(lowered, whole or program.definitions[name].body.span, kernels)
         shown = name if version.routine == worker_name(name) else version.routine
         heading = describe(replace(procedure, version=replace(version, routine=shown)))
         functions.append(Function(name, heading, public, effects, tuple(compiled), clauses))
@@ -241,8 +241,9 @@ def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[st
         yield "clause bodies in functions of their own"
 
 
-def _clauses(body: Block, whole: Span, kernels: Mapping[StoreMove, Kernel]) -> tuple[Clause, ...]:
+def _clauses(procedure: Procedure, whole: Span, kernels: Mapping[StoreMove, Kernel]) -> tuple[Clause, ...]:
     """The clauses in the order of the source, each with what is done between its start and the next's."""
+    routine = procedure.version.routine
     found: dict[tuple[Span, ...], Clause] = {}
 
     def clause(spans: tuple[Span, ...]) -> Clause:
@@ -259,7 +260,7 @@ def _clauses(body: Block, whole: Span, kernels: Mapping[StoreMove, Kernel]) -> t
                     spans = item.clauses
                     if not nested:
                         clause(spans)
-                case plan.Call():
+                case plan.Call() if not (is_loop(routine) and item.version.routine == routine):
                     _add(clause(spans).calls, _call(item))
                 case plan.Rearrange():
                     key = store_move(item)
@@ -277,7 +278,7 @@ def _clauses(body: Block, whole: Span, kernels: Mapping[StoreMove, Kernel]) -> t
             for inner in traverse.blocks(item):
                 visit(inner, spans, nested or isinstance(item, plan.ValueBlock))
 
-    visit(body, (), False)
+    visit(procedure.body, (), False)
     in_order = sorted(found, key=lambda spans: [(span.source.name, span.start) for span in spans])
     return tuple(found[spans] for spans in in_order)
 
