@@ -68,6 +68,14 @@ def judge_text(spec, mode, layout="bfs"):
         ("parts", 3, "counted", "tuned"),
         ("joins", 1001, "counted", "sanitized"),
         ("rules", 3, "counted", "sanitized"),
+        ("inline-edits", 1, "bfs", "sanitized"),
+        ("inline-children", 1, "bfs", "quick"),
+        ("inline-children", 2, "linked", "quick"),
+        ("inline-programs", 1, "counted", "quick"),
+        ("vector-edits", 1, "counted", "sanitized"),
+        ("vector-children", 1, "counted", "quick"),
+        ("vector-programs", 1, "bfs", "quick"),
+        ("vector-kernels", 1, "bfs", "quick"),
     ],
 )
 def test_c_agrees_with_the_evaluator(family, seed, layout, mode):
