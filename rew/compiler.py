@@ -11,7 +11,7 @@ from rew.deps.conflicts import conflicts
 from rew.deps.effects import Model, model
 from rew.deps.optimise.backtracking import fetch_children
 from rew.deps.optimise.constants import remember_constants
-from rew.deps.optimise.descents import prefetch_descents
+from rew.deps.optimise.descents import choose_eagerly, prefetch_descents
 from rew.deps.optimise.forks import fork_calls
 from rew.deps.optimise.interleave import Batch, interleave_batches
 from rew.deps.optimise.linear import loop_linear_recursion
@@ -92,6 +92,7 @@ def planned(program: Program) -> Planned:
         raise_sweeps,  # maps and folds as loops over the planes
         fork_calls,  # independent recursive calls as tasks
         loop_tail_calls,  # tail calls as jumps, and the choice of a child as arithmetic
+        choose_eagerly,  # and its test without branches
         prefetch_descents,  # the planes that steer a search, asked for early
         sink,  # each value as late as it can be
         drop_unreached,  # no procedure that nothing calls any more

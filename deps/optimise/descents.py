@@ -6,10 +6,11 @@ they take are merged into one that computes the child, and the memory further do
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rew.deps.effects import Model, descends
+from rew.deps.optimise.branchless import Flattening, eager
 from rew.lang.types import BOOL, U64, Variant
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
@@ -97,6 +98,52 @@ def _either(condition: Expr, one: plan.TailCall, other: plan.TailCall) -> plan.T
     return either if all(map(traverse.is_small, traverse.expressions(either))) else None
 
 
+def choose_eagerly(model: Model) -> Model:
+    """The test that picks a child gets no branch either, where one would spare only arithmetic."""
+
+    def chosen(procedure: Procedure) -> Block:
+        items = list(traverse.items(procedure.body))
+        if not (choosing := _needed(_picks(procedure), items)):
+            return procedure.body
+
+        def flattened(step: Step) -> Iterator[Step]:
+            if isinstance(step, plan.ValueBlock) and not choosing.keys().isdisjoint(step.variables):
+                yield traverse.with_blocks(step, _yielding_eagerly)
+            elif isinstance(step, Let) and step.variable in choosing:
+                yield traverse.with_expressions(step, eager)
+            else:
+                yield step
+
+        return traverse.rewritten(procedure.body, flattened)
+
+    return model.each(chosen)
+
+
+def _yielding_eagerly(block: Block) -> Block:
+    values = Flattening().ending(block.end)
+    if values is None or any(map(traverse.reads_memory, values)):
+        return Block(block.steps, traverse.with_blocks(block.end, _yielding_eagerly))
+    return Block(block.steps, plan.Yield(tuple(map(eager, values))))
+
+
+def _picks(procedure: Procedure) -> list[Expr]:
+    """The indices of the children that it chooses at run time."""
+    arguments = (argument for call in traverse.all_calls(procedure.body) for argument in call.arguments)
+    return [argument.index for argument in arguments if isinstance(argument, Child)]
+
+
+def _needed(expressions: Iterable[Expr], items: Iterable[traverse.Item]) -> dict[Expr, None]:
+    """Their parts, and those of the values of their variables, the nearest first."""
+    definitions: dict[Expr, Expr] = {item.variable: item.value for item in items if isinstance(item, Let)}
+    pending, parts = list(expressions), dict[Expr, None]()
+    for expression in pending:
+        for part in traverse.subexpressions(expression):
+            if part not in parts and part in definitions:
+                pending.append(definitions[part])
+            parts[part] = None
+    return parts
+
+
 def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
     def recursive(item: traverse.Item) -> list[Call]:
         return [call for call in traverse.calls(item) if model.recursive(procedure.version, call)]
@@ -120,19 +167,10 @@ def prefetch_descents(model: Model) -> Model:
 def _prefetching(procedure: Procedure) -> Block:
     """Asks early for the planes that steer a recursion down one path, and back up."""
     items = list(traverse.items(procedure.body))
-    definitions: dict[Expr, Expr] = {item.variable: item.value for item in items if isinstance(item, Let)}
-    steering = [
+    tests = (
         e for item in items if isinstance(item, plan.If | plan.Switch) for e in traverse.expressions(item)
-    ]
-    steering += (
-        a.index for call in traverse.all_calls(procedure.body) for a in call.arguments if isinstance(a, Child)
     )
-    parts: dict[Expr, None] = {}
-    for expression in steering:
-        for part in traverse.subexpressions(expression):
-            if part not in parts and part in definitions:
-                steering.append(definitions[part])
-            parts[part] = None
+    parts = _needed([*tests, *_picks(procedure)], items)
     root = procedure.roots[0]
     loads = (part for part in parts if isinstance(part, plan.Load) and part.place.root is root)
     planes = tuple(dict.fromkeys(load.plane for load in loads))[:MOST_PREFETCHED_PLANES]
