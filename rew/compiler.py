@@ -13,7 +13,7 @@ from rew.deps.optimise.backtracking import fetch_children
 from rew.deps.optimise.constants import remember_constants
 from rew.deps.optimise.descents import choose_eagerly, prefetch_descents
 from rew.deps.optimise.forks import fork_calls
-from rew.deps.optimise.interleave import Batch, interleave_batches
+from rew.deps.optimise.interleave import Inlined, interleave_batches
 from rew.deps.optimise.linear import loop_linear_recursion
 from rew.deps.optimise.loops import LoopGroup, loop_groups, loop_tail_calls
 from rew.deps.optimise.outline import outline_clauses
@@ -58,7 +58,7 @@ class Planned:
     effects: Model
     backups: frozenset[str]
     watched: frozenset[Version]
-    batches: Mapping[str, Batch]
+    batches: Mapping[str, Inlined]
     groups: tuple[LoopGroup, ...]
 
     @property

@@ -182,8 +182,8 @@ def _interleaved(
             conditions.append(holds(api, value, handle, place))
         elif isinstance(value, Elements):
             column = columns[value.name]
-            dense = f"(size_t){column}.step == {column}.count * {record(value.type.element).size}"
-            conditions += [f"!{column}.offsets", dense, *fits(value.type, f"{column}.count")]
+            arguments.append(f"{column}.step")
+            conditions += [f"!{column}.offsets", f"{column}.data", *fits(value.type, f"{column}.count")]
     results = [(pointer_to(c_type(scalar)), through(scalar, name)) for scalar, name in prototype.scalars]
     arguments += (f"({type_})rew_dense({where})" for type_, where in results)
     each = statements(

@@ -25,7 +25,8 @@ class Entry:
     record of a plain inline array. A fault may leave a vector there. Last is a pointer for each scalar.
 
     `batch` is `static rew_status batch(rew_call *, size_t first, size_t end, size_t *done, ...)`, which
-    interleaves many descents. It takes a column for each scalar, and the rows of each array.
+    interleaves many descents. It takes a column for each scalar, and for each array also
+    the `ptrdiff_t` bytes from one call's to the next.
     """
 
     function: Function

@@ -8,7 +8,7 @@ from dataclasses import replace
 import cgen
 
 from rew.deps.effects import Model
-from rew.deps.optimise.interleave import Batch
+from rew.deps.optimise.interleave import Inlined
 from rew.deps.optimise.lanes import Lanes, lanes
 from rew.deps.optimise.loops import LoopGroup, inlined, visited
 from rew.emit.c.declarations import Routine, branch, statements
@@ -41,7 +41,7 @@ def code(
     model: Model,
     backups: Collection[str],
     watched: Collection[Version],
-    batches: Mapping[str, Batch],
+    batches: Mapping[str, Inlined],
     groups: Sequence[LoopGroup],
     kernels: Mapping[StoreMove, Kernel],
     file_name: Callable[[Source], str],
@@ -84,7 +84,7 @@ def code(
     prototypes = [replace(routine, doc="").prototype(linkage(routine)) for routine in routines]
     offered = {}
     for name, version in model.plans.entries.items():
-        interleaved = batch(unit, model.procedures[version], batches[name]) if name in batches else None
+        interleaved = batch(unit, batches[name]) if name in batches else None
         routines += filter(None, [interleaved])
         offered[name] = entries.Entry(
             program.functions[name],

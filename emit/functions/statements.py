@@ -44,13 +44,11 @@ def quote(span: Span) -> cgen.Generable:
 
 @dataclass(frozen=True, slots=True)
 class Exits:
-    """How the function being written returns, jumps and sweeps, and what it does `instead` of a block."""
+    """How the function being written returns, jumps and sweeps."""
 
     finish: Callable[[Scope, Sequence[str]], Code]
     again: Callable[[Scope, plan.TailCall], Code] | None = None
     sweep: Callable[[Scope, plan.Sweep], Code] | None = None
-    instead: Callable[[Scope, Block], Code | None] = lambda *_: None
-    prefetches: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +93,6 @@ class Writer:
         return [cgen.Block(code)] if self.depth < DEEPEST_INDENT else [cgen.Line("{"), *code, cgen.Line("}")]
 
     def block(self, block: Block) -> Code:
-        if other := self.exits.instead(self.scope, block):
-            return other
         code: Code = []
         first_push = next((s for s in block.steps if isinstance(s, plan.Push)), None)
         for step in _with_checks_together(block.steps):
@@ -214,7 +210,7 @@ class Writer:
             case plan.Spend():
                 return [branch("rew_probe_spent(cx)", scope.fault("REW_STEP_LIMIT"))]
             case plan.Prefetch(root, planes):
-                return printer.layout(root).prefetch_below(root, planes) if self.exits.prefetches else []
+                return printer.layout(root).prefetch_below(root, planes)
             case plan.Fetch(place, lines):
                 return printer.counted().fetch(place, lines)
             case plan.Push(place, kind):

@@ -14,7 +14,7 @@ from rew.emit.layouts.layout import Layout, Passing
 from rew.lang.flatten import children
 from rew.lang.types import PTR, Variant
 from rew.paths.plan.ir import Address, Borrow, Child, Open, Place, Rearrange, Root, Tag, Unshare
-from rew.paths.stores import ArrayPlane, Plane
+from rew.paths.stores import CACHE_LINE, WORD, ArrayPlane, Plane
 
 LARGEST_INLINED_COPY = 12  # words
 
@@ -114,7 +114,12 @@ class Counted(Layout):
         return f"rew_drop(cx->cache, {self.links.taken(place)})"
 
     def prefetch(self, place: Place, planes: Sequence[Plane]) -> Code:
-        return statements(f"REW_PREFETCH({self.links.node(place)})")
+        """A node whose size does not divide a cache line may end in the next."""
+        store, node = place.root.store, self.links.node(place)
+        sizes = [WORD * store.words(c) for c, own in store.planes.items() if not set(own).isdisjoint(planes)]
+        last = max((size // WORD - 1 for size in sizes if CACHE_LINE % size), default=0)
+        ending = [f"rew_prefetch(REW_WORDS({node}), {last})"] if last else []
+        return statements(f"REW_PREFETCH({node})", *ending)
 
     def fetch(self, place: Place, lines: int) -> Code:
         return statements(f"rew_fetch_lines({self.links.node(place)}, {lines})")

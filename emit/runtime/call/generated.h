@@ -74,6 +74,17 @@
 #define REW_ADOPTED_SLOTS 4096
 #endif
 
+/* A bit for each of those descents. */
+typedef uint64_t rew_lanes;
+
+REW_HOT rew_lanes rew_first_lanes(size_t count) { return count ? UINT64_MAX >> (64 - count) : 0; }
+
+REW_HOT rew_lanes rew_take_lanes(rew_lanes *waiting) {
+  rew_lanes taken = *waiting;
+  *waiting = 0;
+  return taken;
+}
+
 /* Moves all of `from` over all of `t` by exchanging their planes, if that beats a copy. A small tree is
    copied, so that the room which its owner has reserved is kept. */
 REW_INLINE bool rew_adopt(rew_tree *t, rew_pos p, rew_tree *from, rew_pos q) {
