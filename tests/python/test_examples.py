@@ -41,6 +41,42 @@ def test_a_forest_routes_nan_and_values_beside_a_threshold_as_scikit_learn_does(
         np.testing.assert_array_equal(forest["predict"](trees, asked), expected)
 
 
+def test_boosted_trees_predict_as_lightgbm_does(capsys):
+    pytest.importorskip("lightgbm")
+    example("boosted")["main"](trees=5)
+    assert capsys.readouterr().out.startswith("5 trees: 100000 predictions equal")
+
+
+@pytest.mark.parametrize("fitted_with_nan", [False, True])
+def test_boosted_trees_route_odd_values_as_lightgbm_does(fitted_with_nan):
+    pytest.importorskip("lightgbm")
+    boosted, random = example("boosted"), np.random.default_rng(0)
+    rows, targets = boosted["sample"](3000, seed=0)
+    known = rows if fitted_with_nan else np.nan_to_num(rows)
+    model = boosted["fit"](known, targets > 0, 10, objective="binary", num_threads=1)
+    splits = model.trees_to_dataframe().dropna(subset="threshold")
+    assert {"<=", "=="} == set(splits.decision_type)
+    thresholds = splits.threshold[splits.decision_type == "<="].to_numpy(float)
+    odd = [np.nan, np.inf, -np.inf, 0.0, -0.0, -0.5, -1, 2.7, 99, 100, 1e10, 1e300]
+    asked = np.concatenate(
+        [rows, random.choice(odd, (1000, 20)), random.choice(thresholds[abs(thresholds) > 1e-30], (1000, 20))]
+    )
+    forest, predict = boosted["import_forest"](model), boosted["spec"].predict.many
+    np.testing.assert_array_equal(predict(forest, asked), model.predict(asked, raw_score=True))
+    assert len(predict(forest, asked[:0])) == 0
+    with pytest.raises(rew.OutOfBounds):
+        predict(forest, asked[:, :2])
+
+
+@pytest.mark.parametrize("options", [{"zero_as_missing": True}, {"objective": "multiclass", "num_class": 3}])
+def test_a_model_that_boosted_trees_would_get_wrong_is_refused(options):
+    pytest.importorskip("lightgbm")
+    boosted = example("boosted")
+    rows, targets = boosted["sample"](300, seed=0)
+    with pytest.raises(ValueError, match=r"one output|zero_as_missing"):
+        boosted["import_forest"](boosted["fit"](rows, targets // 1 % 3, 2, num_threads=1, **options))
+
+
 def test_games_searched_to_the_end_reach_their_minimax_value():
     @functools.cache
     def value(row):
