@@ -46,17 +46,26 @@ class Effects:
         return self.repeatable and not (self.faults or self.may_diverge)
 
     @property
+    def builds(self) -> bool:
+        """Whether it may take memory or give it back, or change a count."""
+        return self.grows or self.frees or self.counts
+
+    @property
+    def ordered(self) -> bool:
+        """Whether it must keep its turn, whatever its regions are."""
+        return self.external or "step-limit" in self.faults
+
+    @property
     def threadable(self) -> bool:
         """Whether it changes nothing but its own regions."""
-        return not (self.external or self.grows or self.frees or self.counts or "step-limit" in self.faults)
+        return not (self.ordered or self.builds)
 
     def disturbs(self, other: Effects) -> bool:
         return meet(self.writes, other.reads | other.writes) or meet(other.writes, self.reads)
 
     def may_overlap(self, later: Effects) -> bool:
-        """Whether `later` may run at the same time, and so even if this one fails."""
-        stuck = bool(self.faults) and later.may_diverge
-        return self.threadable and later.threadable and not stuck and not self.disturbs(later)
+        """Whether `later` may run at the same time as a task, which is abandoned if this one fails."""
+        return not (self.ordered or later.ordered or self.disturbs(later))
 
 
 _NONE = Effects()
@@ -164,6 +173,15 @@ class Model:
             self._blocks[block] = together([Effects(reads(*values)), *others] if values else others)
         return self._blocks[block]
 
+    def summary(self, procedure: Procedure) -> Effects:
+        """What the summaries of its callees make of it."""
+        effects, roots = replace(self, _blocks={}).of_block(procedure.body), set(procedure.roots)
+        return replace(
+            effects,
+            reads=frozenset(region for region in effects.reads if region.place.root in roots),
+            writes=frozenset(region for region in effects.writes if region.place.root in roots),
+        )
+
     def own(self, item: Item) -> Effects:
         seen = reads(*traverse.expressions(item))
         match item:
@@ -227,7 +245,7 @@ def model(plans: Plans) -> Model:
     found = Model(plans, cycles(callees), dict.fromkeys(made, _NONE))
     for group in components(found.cycles):
         callers: dict[Version, dict[Version, None]] = {version: {} for version in group}
-        common = [_summary(found, version) for version in group]
+        common = [found.summary(found.procedures[version]) for version in group]
         if not found.cycles[group[0]]:
             found.summaries[group[0]] = common[0]
             continue
@@ -236,9 +254,9 @@ def model(plans: Plans) -> Model:
                 if found.recursive(version, call):
                     callers[call.version][version] = None
                     caller = plans.procedures[version]
-                    diverges = not (
-                        descends(caller, call) or (caller.brief and call.version.routine == version.routine)
-                    )
+                    looping = caller.brief and call.version.routine == version.routine
+                    within = plans.procedures[call.version].kind == "piece"  # whose own calls tell
+                    diverges = not (descends(caller, call) or looping or within)
                     common.append(
                         Effects(may_diverge=diverges, may_exhaust=not isinstance(item, plan.TailCall))
                     )
@@ -255,19 +273,9 @@ def _settle(found: Model, callers: Mapping[Version, Iterable[Version]]) -> None:
     pending = OrderedDict.fromkeys(callers)
     while pending:
         version, _ = pending.popitem(last=False)
-        if (summary := _summary(found, version)) != found.summaries[version]:
+        if (summary := found.summary(found.procedures[version])) != found.summaries[version]:
             found.summaries[version] = summary
             pending.update(dict.fromkeys(callers[version]))
-
-
-def _summary(found: Model, version: Version) -> Effects:
-    procedure = found.procedures[version]
-    effects, roots = replace(found, _blocks={}).of_block(procedure.body), set(procedure.roots)
-    return replace(
-        effects,
-        reads=frozenset(region for region in effects.reads if region.place.root in roots),
-        writes=frozenset(region for region in effects.writes if region.place.root in roots),
-    )
 
 
 def descends(procedure: Procedure, call: Call) -> bool:

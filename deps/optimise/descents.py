@@ -161,7 +161,10 @@ def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
 
 
 def prefetch_descents(model: Model) -> Model:
-    return model.each(lambda p: _prefetching(p) if goes_down_one_path(p, model) else p.body)
+    """A piece must not look at the subtrees that other tasks are writing."""
+    return model.each(
+        lambda p: _prefetching(p) if p.kind != "piece" and goes_down_one_path(p, model) else p.body
+    )
 
 
 def _prefetching(procedure: Procedure) -> Block:

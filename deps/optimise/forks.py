@@ -2,91 +2,133 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from rew.deps.effects import Effects, Model, together
+from rew.deps.effects import Model
+from rew.deps.optimise.tasks import Gathered, Task, gather
+from rew.lang.types import Array
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Block, Call, Procedure, Step, Var
+from rew.paths.plan.ir import Block, Call, Expr, Place, Plans, Procedure, Root, Step, Var, Version
+from rew.paths.stores import Store
 
 
 def fork_calls(model: Model) -> Model:
-    return model.each(lambda p: _forked(p, model) if model.cycles[p.version] else p.body)
+    pieces: list[Procedure] = []
+    cycles = dict(model.cycles)
+
+    def forked(procedure: Procedure) -> Block:
+        if not model.cycles[procedure.version]:
+            return procedure.body
+        known, body = len(pieces), _Forking(procedure, model, pieces).block
+        changed = body(procedure.body)
+        cycles.update((piece.version, model.cycles[procedure.version]) for piece in pieces[known:])
+        return changed
+
+    rest, own = model.each(forked), {piece.version: piece for piece in pieces}
+    summaries = {version: model.summary(piece) for version, piece in own.items()}
+    return Model(Plans({**rest.procedures, **own}, model.plans.entries), cycles, model.summaries | summaries)
 
 
-def _forked(procedure: Procedure, model: Model) -> Block:
-    def worthwhile(call: Call) -> bool:
-        return model.recursive(procedure.version, call) and bool(traverse.places(call)) and not call.apart
+def heeding(model: Model) -> frozenset[Version]:
+    """The procedures that may keep a task for ever, while another has failed or waits to grow a tree."""
+    items = (item for procedure in model.procedures.values() for item in traverse.items(procedure.body))
+    forks = (item for item in items if isinstance(item, plan.Fork) and (item.builds or model.of(item).faults))
+    reached = traverse.reached(model.procedures, (call.version for fork in forks for call in fork.calls))
+    return frozenset(p.version for p in reached if model.summaries[p.version].may_diverge)
 
-    def visit(block: Block) -> Block:
-        end = traverse.with_blocks(block.end, visit)
+
+@dataclass
+class _Forking:
+    procedure: Procedure
+    model: Model
+    pieces: list[Procedure]
+    known: dict[Block, Counter[plan.Parameter]] = field(default_factory=dict)
+
+    @cached_property
+    def pinned(self) -> frozenset[Store]:
+        """The stores whose planes must not move at some point at which a task would let another grow them."""
+        found: set[Store] = set()
+        for procedure in traverse.reached(self.model.procedures, [self.procedure.version]):
+            for item in traverse.items(procedure.body):
+                if isinstance(item, plan.Sweep) and self.model.of(item).may_diverge:
+                    found.add(item.root.store)
+                for call in traverse.calls(item):
+                    summary = self.model.summaries[call.version]
+                    if (summary.may_diverge or summary.builds) and not call.apart:
+                        found.update(place.root.store for place in traverse.records(call))
+        return frozenset(found)
+
+    def worthwhile(self, step: Step) -> bool:
+        if not isinstance(step, Call) or not self.model.recursive(self.procedure.version, step) or step.apart:
+            return False
+        if self.model.summaries[step.version].builds and any(
+            place.root.store.pool in self.pinned for place in traverse.places(step)
+        ):
+            return False
+        arrays = (a for a in step.arguments if isinstance(a, plan.Handle) and isinstance(a.type, Array))
+        return bool(traverse.places(step) or traverse.arrays(step) or any(arrays))
+
+    def block(self, block: Block) -> Block:
+        end = traverse.with_blocks(block.end, self.block)
+        steps = [traverse.with_blocks(step, self.block) for step in block.steps]
         done: list[Step] = []
         position = 0
-        while position < len(block.steps):
-            step = block.steps[position]
-            eligible = isinstance(step, Call) and worthwhile(step)
-            if not (eligible and (found := _gather(block.steps, position, model, worthwhile))):
-                done.append(traverse.with_blocks(step, visit))
+        while position < len(steps):
+            if not (found := gather(steps, position, self.model, self.worthwhile)):
+                done.append(steps[position])
                 position += 1
                 continue
             done += found.before
             position = found.end
-            if position == len(block.steps) and not found.after and isinstance(end, plan.Return):
+            together = self.together(found, Block((*found.after, *steps[position:]), end))
+            if position == len(steps) and isinstance(end, plan.Return):
                 # Without a fork, the last call may still be a tail call.
-                ways = Block((plan.Fork(found.calls),), end), Block(found.calls, end)
+                ways = Block(together, end), Block(found.in_turn, end)
                 return Block(tuple(done), plan.If(plan.IdleThreads(), *ways))
-            done += _either(found.calls), *found.after
+            done.append(
+                _either(
+                    together, found.in_turn, traverse.free(Block(tuple(steps[position:]), end), self.known)
+                )
+            )
         return Block(tuple(done), end)
 
-    return visit(procedure.body)
+    def together(self, found: Gathered, rest: Block) -> tuple[Step, ...]:
+        needed = traverse.free(rest, self.known)
+        calls = tuple(self.call(task, needed) for task in found.tasks)
+        shared = dict.fromkeys(each for task in found.tasks for each in task.shared)
+        consumed = (vector for task in found.tasks for vector in task.consumed)
+        builds = any(task.effects.builds for task in found.tasks)
+        rewritten = (place for task in found.tasks for place in task.rewritten)
+        fork = plan.Fork(calls, builds, tuple(shared), tuple(consumed), tuple(rewritten))
+        return *found.opened, fork, *found.after
+
+    def call(self, task: Task, needed: Collection[plan.Parameter]) -> Call:
+        """A task of several steps becomes a procedure, which gives the variables that are `needed` later."""
+        match task.steps:
+            case (Call() as call,):
+                return call
+        results = tuple(v for step in task.steps for v in traverse.defined(step) if v in needed)
+        body, own = Block(task.steps, plan.Return(results)), self.procedure
+        first = own.roots[: bool(own.types)]  # the tree that the recursion descends
+        parameters = tuple(sorted(traverse.free(body, {}), key=lambda parameter: parameter not in first))
+        trees = tuple((p.store, p.kind != "borrowed") for p in parameters if isinstance(p, Root))
+        name = f"{own.version.routine} (task {len(self.pieces) + 1})"
+        version = Version(name, trees, tuple(n for n, (_, owned) in enumerate(trees) if owned))
+        types = own.types[: parameters[:1] == first]
+        scalars = tuple(result.type for result in results)
+        self.pieces.append(Procedure(version, parameters, types, (), scalars, body, own.span, "piece"))
+        return Call(version, tuple(Place(p) if isinstance(p, Root) else p for p in parameters), (), results)
 
 
-@dataclass(frozen=True, slots=True)
-class _Gathered:
-    """The steps up to position `end`, in another order."""
-
-    before: list[Step]
-    calls: tuple[Call, ...]
-    after: list[Step]
-    end: int
-
-
-def _gather(
-    steps: Sequence[Step], start: int, model: Model, worthwhile: Callable[[Call], bool]
-) -> _Gathered | None:
-    """The call at `start` and those that can join it, if any can."""
-    before: list[Step] = []
-    calls: list[Call] = []
-    after: list[Step] = []
-    results: set[Var] = set()
-    called = postponed = Effects()
-    marks = 0, 0, start
-    for position in range(start, len(steps)):
-        if not (isinstance(step := steps[position], Call) or traverse.only_computes(step)):
-            break
-        effects, independent = model.of(step), results.isdisjoint(traverse.used(step))
-        if isinstance(step, Call):
-            joins = independent and worthwhile(step) and called.may_overlap(effects)
-            if not joins or postponed.disturbs(effects):
-                break
-            calls.append(step)
-            called, marks = together([called, effects]), (len(before), len(after), position + 1)
-        elif independent and not called.disturbs(effects):
-            before.append(step)
-            continue
-        else:
-            after.append(step)
-            postponed = together([postponed, effects])
-        results.update(traverse.defined(step))
-    return _Gathered(before[: marks[0]], tuple(calls), after[: marks[1]], marks[2]) if calls[1:] else None
-
-
-def _either(calls: tuple[Call, ...]) -> Step:
+def _either(together: Sequence[Step], in_turn: Sequence[Step], needed: Collection[plan.Parameter]) -> Step:
     """Forks if there are threads to spare, and otherwise pays one test for it."""
-    inner = tuple(
-        replace(call, results=tuple(Var("", result.type) for result in call.results)) for call in calls
+    results = tuple(v for step in in_turn for v in traverse.defined(step) if v in needed)
+    inner: dict[Expr, Expr] = {result: Var("", result.type) for result in results}
+    ways = (
+        traverse.substituted(Block(tuple(way), plan.Yield(results)), inner) for way in (together, in_turn)
     )
-    end = plan.Yield(tuple(result for call in inner for result in call.results))
-    choice = plan.If(plan.IdleThreads(), Block((plan.Fork(inner),), end), Block(inner, end))
-    return plan.ValueBlock(tuple(result for call in calls for result in call.results), Block((), choice))
+    return plan.ValueBlock(results, Block((), plan.If(plan.IdleThreads(), *ways)))

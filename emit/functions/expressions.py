@@ -142,11 +142,13 @@ class Printer:
             case _:
                 return (self.value(argument),)
 
-    def passed(self, call: plan.Call, jump: bool = False) -> list[tuple[str, ...]]:
+    def passed(
+        self, call: plan.Call, jump: bool = False, handing: Passing = "handed"
+    ) -> list[tuple[str, ...]]:
         """Each argument and each place to build in. A jump leaves no scratch behind to be emptied."""
         version, handed = call.version, call.version.handed
         ways: list[Passing] = [
-            ("read" if jump else "handed") if n in handed else "written" if owned else "read"
+            ("read" if jump else handing) if n in handed else "written" if owned else "read"
             for n, (_, owned) in enumerate(version.trees)
         ]
         passing = iter(ways)

@@ -11,7 +11,7 @@ from rew.emit.c.names import c_type
 from rew.emit.functions.scope import Code, Scope, returning
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.ir import Procedure
+from rew.paths.plan.ir import Procedure, Version
 
 
 def describe(procedure: Procedure) -> str:
@@ -41,8 +41,9 @@ def results(scope: Scope, procedure: Procedure) -> tuple[list[str], Callable[[Sc
     return [declare(c_type(t), f"*{name}") for t, name in zip(procedure.results, names, strict=True)], finish
 
 
-def poll(scope: Scope) -> cgen.Generable:
-    return branch("REW_POLL(cx)", scope.fault("REW_BAD_INPUT"))
+def poll(scope: Scope, version: Version) -> cgen.Generable:
+    heed = " || rew_heed(cx)" * (version in scope.unit.heeding)
+    return branch(f"REW_POLL(cx){heed}", scope.fault("REW_BAD_INPUT"))
 
 
 def checks(scope: Scope, procedures: Sequence[Procedure]) -> Code:
@@ -60,4 +61,4 @@ def checks(scope: Scope, procedures: Sequence[Procedure]) -> Code:
     if not nesting:
         return []
     too_deep = f"rew_raise(cx, {scope.unit.sites.address(nesting)}, REW_TOO_DEEP)"
-    return [branch("rew_stack_low(cx)", scope.fault(too_deep)), poll(scope)]
+    return [branch("rew_stack_low(cx)", scope.fault(too_deep)), poll(scope, procedures[0].version)]

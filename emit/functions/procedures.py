@@ -8,6 +8,7 @@ from dataclasses import replace
 import cgen
 
 from rew.deps.effects import Model
+from rew.deps.optimise.forks import heeding
 from rew.deps.optimise.interleave import Inlined
 from rew.deps.optimise.lanes import Lanes, lanes
 from rew.deps.optimise.loops import LoopGroup, inlined, visited
@@ -60,6 +61,7 @@ def code(
         Statics(Records(names)),
         watched,
         inlined(model),
+        heeding(model),
     )
     routines = [routine for group in groups for routine in grouped(unit, group)]
     for version, procedure in model.procedures.items():
@@ -166,15 +168,15 @@ def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:
     frame, run = (
         _vector_task(unit, computing.name) if procedure.built else task(unit, version, computing.name)
     )
-    cyclic = "true" if unit.model.cycles[version] else "false"
+    flags = f"{bool(unit.model.cycles[version])}, {version in unit.heeding}".lower()
     parameters(scope := Scope(unit), procedure)
     pointers, finish = results(scope, procedure)
-    compute = scope.forward(f"rew_constant_compute(cx, &state, &kept, &own, sizeof own, {run}, {cyclic})")
+    compute = scope.forward(f"rew_constant_compute(cx, &state, &kept, &own, sizeof own, {run}, {flags})")
     body: Code = [
         *statements("static int state", f"static {frame} kept", f"{frame} own"),
         branch("rew_constant_known(&state)", [cgen.Assign("own", "kept")], [compute]),
         *(cgen.Assign(f"*{scope.tree(root)}", "own") for root in procedure.built),
-        *finish(scope, [f"own.result_{n}" for n in range(len(pointers))]),
+        *finish(scope, [f"own.rew_result_{n}" for n in range(len(pointers))]),
     ]
     return computing, replace(own, doc=f"{version.routine}, computed at most once", body=body)
 

@@ -159,8 +159,8 @@ class Writer:
                 return [scope.attempt("rew_count_step(cx)")]
             case Call():
                 return self.zeroed(step.results) + self.call(step)
-            case plan.Fork(calls):
-                return self.zeroed(traverse.defined(step)) + fork(printer, calls)
+            case plan.Fork():
+                return self.zeroed(traverse.defined(step)) + self.fork(step)
             case plan.CallExternal(callee, arguments, result):
                 function, context = printer.argument(callee)
                 text = f"{function}({', '.join([*map(printer.value, arguments), context])})"
@@ -272,11 +272,24 @@ class Writer:
         run = scope.forward if scope.unit.model.procedures[call.version].span else scope.attempt
         for root in traverse.handed(call):
             scope.forget(root)
-        if scope.watched and {r.place.root.kind for r in scope.unit.model.of(call).writes} == {"scratch"}:
-            # Writing to scratch does not make the caller's tree partial.
-            before.append(cgen.Assign(f"bool {(wrote := scope.fresh('wrote'))}", "cx->wrote"))
-            after.append(cgen.Assign("cx->wrote", wrote))
-        return [*before, run(text, after), *after]
+        note, restore = self.unseen(call)
+        return [*before, *note, run(text, after + restore), *after, *restore]
+
+    def fork(self, step: plan.Fork) -> Code:
+        """If it fails, what it hands over is still to be closed: that call may not have been made."""
+        note, restore = self.unseen(step)
+        code = [*note, self.scope.forward(fork(self.printer, step), restore), *restore]
+        for root in traverse.handed(step):
+            self.scope.forget(root)
+        return code
+
+    def unseen(self, step: Call | plan.Fork) -> tuple[Code, Code]:
+        """What goes around it, so that writing to scratch does not make the caller's tree partial."""
+        scope = self.scope
+        if not scope.watched or {r.place.root.kind for r in scope.unit.model.of(step).writes} != {"scratch"}:
+            return [], []
+        wrote = scope.fresh("wrote")
+        return [cgen.Assign(f"bool {wrote}", "cx->wrote")], [cgen.Assign("cx->wrote", wrote)]
 
     def end(self, end: plan.End) -> Code:
         scope, printer = self.scope, self.printer
@@ -315,7 +328,7 @@ class Writer:
             case plan.TailCall(call):
                 assert self.exits.again
                 diverges = scope.unit.model.summaries[call.version].may_diverge
-                return [*([poll(scope)] if diverges else []), *self.exits.again(scope, end)]
+                return [*([poll(scope, call.version)] if diverges else []), *self.exits.again(scope, end)]
             case plan.LinearRecursion() | plan.Worklist():
                 raise AssertionError("it is the whole of a function")
             case plan.Sweep():

@@ -33,10 +33,12 @@ class Unit:
     statics: Statics
     watched: Collection[Version]
     inlined: Collection[Version]
+    heeding: Collection[Version]
     rounds_floats: bool = False
     multiplies_floats: bool = False
     helpers: list[cgen.Generable] = field(default_factory=list)
-    tasks: dict[Version, tuple[str, str]] = field(default_factory=dict)
+    tasks: dict[tuple[Version, str], tuple[str, str]] = field(default_factory=dict)
+    forks: dict[tuple[tuple[Version, ...], bool, tuple[str, ...]], str] = field(default_factory=dict)
     sweeps: dict[tuple[SweepCase, ...], tuple[str, str]] = field(default_factory=dict)
     _planes: dict[tuple[Store, int], str] = field(default_factory=dict)
     _heading: list[cgen.Generable] = field(default_factory=list)

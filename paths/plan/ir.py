@@ -571,9 +571,18 @@ class ValueBlock:
 
 @dataclass(frozen=True, slots=True)
 class Fork:
-    """Independent calls. The fault, if any, is that of the first."""
+    """Independent calls. The fault, if any, is that of the first.
+
+    If it `builds`, they may take and free memory. Before other threads run them, the counted nodes that two
+    of them might count are published: all of the trees that are `shared`, the elements of the vectors that
+    are `consumed`, and what has several owners in the trees that are `rewritten`.
+    """
 
     calls: tuple[Call, ...]
+    builds: bool = False
+    shared: tuple[Place | Window, ...] = ()
+    consumed: tuple[Place, ...] = ()
+    rewritten: tuple[Place, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

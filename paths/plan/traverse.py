@@ -240,7 +240,7 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
         case plan.Probe(call):
             changed = replace(changed, call=with_expressions(call, change))
         case plan.Fork(calls):
-            changed = plan.Fork(tuple(with_expressions(call, change) for call in calls))
+            changed = replace(changed, calls=tuple(with_expressions(call, change) for call in calls))
         case plan.Rearrange(nodes=nodes) if any(node.fields or node.tag for node in nodes):
             nodes = tuple(
                 replace(n, fields=tuple((p, change(v)) for p, v in n.fields), tag=n.tag and change(n.tag))
@@ -343,6 +343,8 @@ def substituted(block: Block, values: Mapping[Expr, Expr]) -> Block:
                 return plan.ValueBlock(renamed(*variables), inner)
             case Call(results=results):
                 return replace(item, results=renamed(*results))
+            case plan.Fork(calls):
+                return replace(item, calls=tuple(replace(c, results=renamed(*c.results)) for c in calls))
             case plan.CallExternal(callee, arguments, result):
                 return plan.CallExternal(callee, arguments, *renamed(result))
             case plan.Compare(equal=equal):

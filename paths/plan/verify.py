@@ -329,7 +329,8 @@ def scratch_is_closed_once(procedure: Procedure, _: Plans) -> None:
         for name in traverse.mentioned(item):
             if isinstance(name, Root) and name.kind == "scratch" and procedure.kind != "piece":
                 _require(name in opened, f"`{name.name}` is closed", item)
-        _require(opened.issuperset(traverse.handed(item)), "only scratch is handed over", item)
+        callers = procedure.roots if procedure.kind == "piece" else ()
+        _require(opened.union(callers).issuperset(traverse.handed(item)), "only scratch is handed over", item)
         opened = opened.difference(traverse.handed(item))
         match item:
             case plan.Open(root):

@@ -236,7 +236,7 @@ def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[st
     if not done.effects.cycles[version] and kinds.isdisjoint([plan.Sweep, plan.Worklist]):
         yield "straight code"
     if any(
-        done.plans.procedures[call.version].kind == "piece" for item in items for call in traverse.calls(item)
+        isinstance(item, plan.Call) and done.plans.procedures[item.version].kind == "piece" for item in items
     ):
         yield "clause bodies in functions of their own"
 

@@ -51,12 +51,18 @@ _WITH_ARRAYS = {
 FAMILIES = _WITHOUT_ARRAYS | {
     f"{storage}-{name}": shapes for storage in ("inline", "vector") for name, shapes in _WITH_ARRAYS.items()
 }
+FAMILIES |= dict.fromkeys(
+    ["building", "inline-building", "vector-building"],
+    (Author.builder, Author.builder, Author.growth, Author.growth, Author.helper),
+)
 FAMILIES["vector-kernels"] = [ArrayAuthor.kernel]
 
 
 def random_spec(family, seed, definitions=12):
     rng, storage = random.Random(f"{family} {seed}"), family.rpartition("-")[0]
     author = ArrayAuthor(rng, storage) if storage else Author(rng)
+    while Author.builder in FAMILIES[family] and not author.forking:
+        author = type(author)(rng, storage or None)
     while len(author.definitions) < definitions:
         before = author.definitions[:], author.signatures[:]
         rng.choice(FAMILIES[family])(author)

@@ -33,9 +33,6 @@ static void *tallied(void *block, long amount) {
 #define dynamic static
 #ifdef PAUSE_IN_TASKS
 #define REW_TASK_BEGINS() usleep(20)
-
-/* LLVM's OpenMP reuses a finished task's descriptor without telling the sanitizer. */
-const char *__tsan_default_suppressions(void) { return "race_top:rew_run_together"; }
 #endif
 
 #define REW_API REW_INLINE

@@ -21,6 +21,12 @@ class Author:
         self.signatures = []
         self.definitions = []
 
+    @property
+    def forking(self):
+        """The constructors that have several subtrees of their own type."""
+        every = (constructor for tree in self.world.trees for constructor in tree.constructors)
+        return [c for c in every if sum(field.type == c.variant for field in c.fields) > 1]
+
     def clause(self):
         """Moves, drops and duplicates under deep patterns, without calls."""
         writer, tree = self._writer(calls=False), self._tree()
@@ -80,6 +86,45 @@ class Author:
         else:
             lines = [f"| _ when fuel <= 0 -> {last}", *writer.clauses(tree, 0, scope, body, most=2)]
             self._define(signature, self._block(self._keyword(tree, result), lines, "p1"))
+
+    def builder(self):
+        """Independent calls on a counter, with anything between them, and a node that holds their results."""
+        writer, tree = self._writer(), (constructor := self.rng.choice(self.forking)).variant
+        parameters = [I64, *self.rng.choice([[], [], [tree]]), *self._extras(writer)]
+        signature = replace(self._signature("builder", parameters, tree), fueled=True)
+        scope = self._scope(signature)
+        last = writer.moved(tree, scope, 1)
+
+        def made(field, scope, typed=True):
+            if field.type != tree:
+                return writer.expression(field.type, scope, self.rng.randint(0, 2), typed)
+            if self.rng.random() < 0.3:
+                return writer.called(signature, ["fuel - 1"], scope, 1)
+            return applied(signature, ["fuel - 1", *(name.text for name in scope.names[1 : len(parameters)])])
+
+        node = self._assembled(writer, constructor, constructor.fields, scope, made)
+        self._define(signature, f"if fuel <= 0 then {last} else {node}")
+
+    def growth(self):
+        """Rewrites every subtree, and puts anything in the place of a leaf."""
+        writer = self._writer()
+        group, passed = self._walkers(
+            "growth", writer, lambda variant: variant, self.rng.choice(self.forking).variant
+        )
+
+        def made(name, scope, typed=True):
+            if typed or name.type in group:
+                return self._mapped(writer, name, scope, group, passed)
+            return writer.expression(name.type, scope, self.rng.randint(0, 1), typed)
+
+        for variant, signature in group.items():
+            lines = []
+            for constructor, pattern, bound, scope in self._cases(writer, variant, signature):
+                if children(constructor) or self.rng.random() < 0.3:
+                    lines.append(f"| {pattern} -> {self._assembled(writer, constructor, bound, scope, made)}")
+                else:
+                    lines.append(f"| {pattern} -> {writer.moved(variant, scope, 2)}")
+            self._define(signature, self._block(self._keyword(variant, variant), lines))
 
     def tangle(self):
         """One deeply nested expression, too large to inline, and with many ways through it."""
@@ -395,9 +440,21 @@ class Author:
             return writer.built(self.rng.choice(inner), scope, self.rng.randint(0, 1))
         return writer.expression(result, scope, self.rng.randint(1, 2))
 
-    def _walkers(self, stem, writer, result_of):
+    def _assembled(self, writer, constructor, fields, scope, made):
+        """A node of what is `made` for each field; or those values, named in any order and put anywhere."""
+        if self.rng.random() < 0.5:
+            return applied(constructor, [made(field, scope) for field in fields])
+        names, lets = [writer.fresh(field.type) for field in fields], ""
+        for name, field in self.rng.sample(list(zip(names, fields, strict=True)), len(names)):
+            lets += f"let {name.text} = {made(field, scope, typed=False)} in "
+            scope = scope.plus([name]) if self.rng.random() < 0.5 else scope
+        if self.rng.random() < 0.5:
+            return f"({lets}{writer.moved(constructor.variant, scope.plus(names), 2)})"
+        return f"({lets}{applied(constructor, [name.text for name in names])})"
+
+    def _walkers(self, stem, writer, result_of, tree=None):
         """A signature for each type that one tree reaches, and the arguments that they pass on."""
-        inside, extras = reached(self._tree()), self._extras(writer)
+        inside, extras = reached(tree or self._tree()), self._extras(writer)
         variants = [variant for variant in self.world.trees if variant in inside]
         group = {v: self._signature(stem, [v, *extras], result_of(v), n) for n, v in enumerate(variants)}
         steps = [" + 1" if type_ == I64 and self.rng.random() < 0.2 else "" for type_ in extras]

@@ -7,6 +7,7 @@
 
 #include "bfs/chain.h"
 #include "bfs/charges.h"
+#include "call/leases.h"
 
 /* Mapped planes that must move get this many times the slots needed: address space is all it costs. */
 #define REW_HEADROOM 4
@@ -101,10 +102,19 @@ REW_COLD rew_status rew_bfs_reserve(rew_tree *t, uint64_t layers, uint64_t nodes
   return rew_bfs_pay(t);
 }
 
+REW_COLD rew_status rew_bfs_deepen(rew_tree *t, uint64_t layers) { return rew_bfs_reserve(t, layers, 0); }
+
+REW_COLD rew_status rew_bfs_deepen_leased(rew_tree *t, uint64_t layers) {
+  while (!t->paid || rew_bfs_span(t->store, layers, 0) > t->slots) {
+    REW_TRY(rew_grow_leased((rew_lease *)(void *)t, rew_bfs_deepen, layers));
+  }
+  return REW_OK;
+}
+
 REW_HOT rew_status rew_bfs_grow(rew_tree *t, rew_pos p, uint64_t depth) {
   uint64_t arity = t->store->arity, layer = arity == 1 ? p : 0;
   for (; arity > 1 && p; p = (p - 1) / arity) layer++;
-  return rew_bfs_reserve(t, layer + depth + 1, 0);
+  return (rew_is_lease(t) ? rew_bfs_deepen_leased : rew_bfs_deepen)(t, layer + depth + 1);
 }
 
 /* Makes the layer `depth` below p's exist. Unless it is paid for, the caller charges for what it writes. */

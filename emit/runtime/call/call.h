@@ -53,7 +53,10 @@ typedef struct rew_call {
   uintptr_t top;          /* where the call from outside began, once `floor` no longer tells */
   uintptr_t probe_floor;  /* a probe gives up below this address */
   unsigned polls;         /* for REW_POLL to count in */
-  int forks;
+  int forks;              /* these three are explained in call/forks.h */
+  int64_t patience;
+  double forked_at;
+  void *task;             /* that this is the context of, or NULL */
   bool wrote, signed_index;
   bool measured;          /* `floor` is past the allowance */
 } rew_call;
@@ -134,6 +137,7 @@ REW_HOT void rew_call_begin(rew_call *cx, const rew_tree *origin) {
   cx->origin = origin;
   cx->steps = origin ? origin->step_limit : REW_DEFAULT_STEP_LIMIT;
   cx->forks = -1;
+  cx->patience = 0;
   cx->wrote = false;
 }
 
@@ -141,6 +145,7 @@ REW_HOT void rew_call_open_for(rew_call *cx, const rew_tree *origin, void *host)
   cx->floor = REW_STACK_POINTER() - REW_STACK_ALLOWANCE;
   cx->measured = false;
   cx->host = host;
+  cx->task = NULL;
   rew_call_clear_fault(cx);
   cx->polls = 0;
   rew_call_begin(cx, origin);
@@ -157,7 +162,9 @@ REW_INLINE void rew_call_branch(const rew_call *parent, rew_call *child) {
   rew_call_clear_fault(child);
   child->polls = 0;
   child->steps = parent->steps;
-  child->forks = parent->forks;
+  child->forks = parent->forks < 0 ? -1 : parent->forks;
+  child->patience = 0;
+  child->task = parent->task;
   child->wrote = child->measured = false;
 }
 

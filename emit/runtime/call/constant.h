@@ -2,7 +2,7 @@
 #ifndef REW_CONSTANT_H
 #define REW_CONSTANT_H
 
-#include "call/site.h"
+#include "call/tasks.h"
 
 enum { REW_CONSTANT_UNKNOWN, REW_CONSTANT_PENDING, REW_CONSTANT_KNOWN };
 
@@ -13,9 +13,9 @@ REW_HOT bool rew_constant_known(const int *state) {
 /* Leaves the constant in `value`, and in `kept` unless computing it fails. Its steps are not the caller's.
 
    A thread waits for another that is at work on it, unless the constant is `cyclic`: it may then be waiting
-   for itself, so it computes a value of its own. */
+   for itself, so it computes a value of its own. If the constant is `endless`, so may the wait be. */
 REW_COLD rew_status rew_constant_compute(rew_call *cx, int *state, void *kept, void *value, size_t bytes,
-                                         rew_status (*compute)(rew_call *, void *), bool cyclic) {
+                                         rew_status (*compute)(rew_call *, void *), bool cyclic, bool endless) {
   int seen = REW_CONSTANT_UNKNOWN;
   while (!__atomic_compare_exchange_n(state, &seen, REW_CONSTANT_PENDING, false, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
     if (seen == REW_CONSTANT_KNOWN) {
@@ -23,13 +23,14 @@ REW_COLD rew_status rew_constant_compute(rew_call *cx, int *state, void *kept, v
       return REW_OK;
     }
     if (cyclic) break;
-    if (REW_POLL(cx)) return REW_BAD_INPUT;
+    if (REW_POLL(cx) || (endless && rew_heed(cx))) return REW_BAD_INPUT;
 #ifdef REW_POSIX
     sched_yield();
 #endif
     seen = REW_CONSTANT_UNKNOWN;
   }
   rew_call own = *cx;
+  if (own.task) own.forks = 0; /* its tasks might wait for one that waits for the constant */
   rew_status status = rew_located(&own, compute(&own, value));
   if (seen == REW_CONSTANT_PENDING) return status;
   if (status == REW_OK) memcpy(kept, value, bytes);

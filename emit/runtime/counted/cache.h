@@ -121,6 +121,12 @@ REW_HOT rew_status rew_conclude_counted(rew_call *cx, rew_status status) {
   return status;
 }
 
+/* A task on one of the team's workers leaves it none at all, so that they pin no chunk. */
+REW_INLINE rew_status rew_conclude_task(rew_call *cx, rew_status status) {
+  if (cx->task && rew_thread()) rew_empty_cache(cx->cache);
+  return rew_conclude_counted(cx, status);
+}
+
 REW_HOT bool rew_in_stock(const rew_cache *cache, unsigned size, size_t count) {
   rew_link node = cache->free[size];
   while (node && --count) node = node->next_free;

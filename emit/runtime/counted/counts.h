@@ -236,6 +236,19 @@ REW_HOT void rew_publish_nodes(rew_link top, bool immortal) {
 
 REW_OUTLINE void rew_publish(rew_link top) { rew_publish_nodes(top, false); }
 
+REW_OUTLINE void rew_publish_row(const rew_word *links, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (rew_is_private(links[i].link)) rew_publish(links[i].link);
+  }
+}
+
+/* Readies a vector for another thread to take over. One that has no other owner stays the caller's own. */
+REW_INLINE void rew_publish_elements(rew_link vector) {
+  if (!rew_is_private(vector)) return;
+  if (rew_is_own(vector)) rew_publish_row(rew_vector_links(vector), rew_child_count(vector));
+  if (!rew_is_own(vector)) rew_publish(vector);
+}
+
 /* Makes a constant of a term that has just been computed, before any other thread can reach it. The caller's
    link is never dropped. From then on, to share or to drop any of its new nodes writes nothing. */
 REW_COLD void rew_immortalise(rew_link top) { rew_publish_nodes(top, true); }

@@ -7,6 +7,7 @@
 #define REW_LINKED_H
 
 #include "call/call.h"
+#include "call/leases.h"
 #include "linked/repair.h"
 #include "tree/extent.h"
 
@@ -68,10 +69,21 @@ REW_COLD rew_status rew_linked_reserve(rew_tree *t, uint64_t layers, uint64_t no
                   t->home == REW_ON_HEAP ? "its limit is" : "it has room for", (unsigned long long)t->limit);
 }
 
+REW_COLD rew_status rew_linked_extend(rew_tree *t, uint64_t nodes) {
+  return rew_linked_reserve(t, 0, rew_pool_live(t) + nodes);
+}
+
+REW_COLD rew_status rew_linked_ask(rew_tree *t, uint32_t nodes) {
+  if (!rew_is_lease(t)) return rew_linked_extend(t, nodes);
+  rew_lease *lease = (rew_lease *)(void *)t;
+  while (!rew_lease_nodes(lease, nodes)) REW_TRY(rew_grow_leased(lease, rew_linked_extend, nodes));
+  return REW_OK;
+}
+
 /* After this, the next `nodes` calls of rew_linked_new succeed. */
 REW_HOT rew_status rew_linked_room(const rew_store *store, rew_tree *t, uint32_t nodes) {
   (void)store;
-  return REW_LIKELY(nodes <= t->available) ? REW_OK : rew_linked_reserve(t, 0, rew_pool_live(t) + nodes);
+  return REW_LIKELY(nodes <= t->available) ? REW_OK : rew_linked_ask(t, nodes);
 }
 
 /* The caller writes the tag and every link. */
