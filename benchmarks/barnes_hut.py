@@ -7,10 +7,7 @@ floating-point arithmetic, and the example's size of bucket is also the best for
 
 from __future__ import annotations
 
-import os
 import runpy
-import subprocess
-import sys
 
 import harness
 import numba
@@ -159,7 +156,7 @@ def measure(threads: int) -> None:
         for job, rounds in (("Build", 15), ("Forces", 5))
     }
     times["Both"] = list(np.sum(list(times.values()), axis=0))
-    where = "one thread" if threads == 1 else f"{threads} threads"
+    where = harness.thread_count(threads)
     harness.table(
         f"{BODIES:,} bodies, {where}",
         ["", "REW", "Numba", "Times Numba"],
@@ -169,14 +166,5 @@ def measure(threads: int) -> None:
     harness.verdict(f"Build and forces on {where}: REW's time over Numba's", ratio, at_most=1.0)
 
 
-def main(arguments: list[str]) -> None:
-    if arguments == ["--here"]:
-        return measure(int(os.environ["OMP_NUM_THREADS"]))
-    print(harness.machine(), flush=True)
-    for threads in ("1", "2"):
-        environment = {**os.environ, "OMP_NUM_THREADS": threads, "NUMBA_NUM_THREADS": threads}
-        subprocess.run([sys.executable, __file__, "--here"], env=environment, check=True)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    harness.on_one_thread_and_two(measure)

@@ -5,10 +5,7 @@ Both get the same C-ordered rows of float64 and as many threads, and give the sa
 
 from __future__ import annotations
 
-import os
 import runpy
-import subprocess
-import sys
 from functools import partial
 
 import harness
@@ -31,7 +28,7 @@ def measure(threads: int) -> None:
         }
         np.testing.assert_array_equal(*(contender() for contender in contenders.values()))
         times[leaves] = list(harness.compare(contenders, 5).values())
-    where = "one thread" if threads == 1 else f"{threads} threads"
+    where = harness.thread_count(threads)
     harness.table(
         f"{TREES} boosted trees on {ROWS:,} rows, {where}",
         ["Leaves of a tree", "REW", "LightGBM", "Times LightGBM"],
@@ -45,14 +42,5 @@ def measure(threads: int) -> None:
         harness.verdict(what, ours / theirs, at_most=TARGET)
 
 
-def main(arguments: list[str]) -> None:
-    if arguments == ["--here"]:
-        return measure(int(os.environ["OMP_NUM_THREADS"]))
-    print(harness.machine(), flush=True)
-    for threads in (1, 2):
-        environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
-        subprocess.run([sys.executable, __file__, "--here"], env=environment, check=True)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    harness.on_one_thread_and_two(measure)

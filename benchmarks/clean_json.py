@@ -1,17 +1,11 @@
-"""JSON cleaned by rules against the same in plain Python, from what `json.loads` gives to the same again.
-
-It runs in a process of its own for each number of threads.
-"""
+"""JSON cleaned by rules against the same in plain Python, from what `json.loads` gives to the same again."""
 
 from __future__ import annotations
 
 import gc
 import json
-import os
 import random
 import runpy
-import subprocess
-import sys
 from typing import Any
 
 import harness
@@ -74,7 +68,7 @@ def records(count: int) -> str:
     return json.dumps([record(number) for number in range(count)])
 
 
-def measure() -> None:
+def measure(threads: int) -> None:
     example, text = runpy.run_path(str(EXAMPLE)), records(RECORDS)
     clean, spec, data = example["clean"], example["spec"], json.loads(text)
     assert json.dumps(clean(data)) == json.dumps(plain(data))
@@ -92,21 +86,13 @@ def measure() -> None:
         }
     )
     peer, ours, *_ = times.values()
-    threads = "one thread" if (count := os.environ["OMP_NUM_THREADS"]) == "1" else f"{count} threads"
     rows = [(name, harness.duration(time), f"{time / peer:.2f}") for name, time in times.items()]
-    title = f"Cleaning {len(text) / 1e6:.0f} MB of JSON with {nodes:,} values, {threads}"
+    title = (
+        f"Cleaning {len(text) / 1e6:.0f} MB of JSON with {nodes:,} values, {harness.thread_count(threads)}"
+    )
     harness.table(title, ["", "Time", "Times plain Python"], rows)
     harness.verdict("REW's time over plain Python's", ours / peer, at_most=2.0)
 
 
-def main(arguments: list[str]) -> None:
-    if arguments == ["--here"]:
-        return measure()
-    print(harness.machine(), flush=True)
-    for count in (1, 2):
-        environment = {**os.environ, "OMP_NUM_THREADS": str(count)}
-        subprocess.run([sys.executable, __file__, "--here"], env=environment, check=True)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    harness.on_one_thread_and_two(measure)

@@ -87,6 +87,20 @@ def compare(contenders: Mapping[str, Callable[[], object]], rounds: int = 7) -> 
     return {name: statistics.median(own[1:]) for name, own in times.items()}
 
 
+def on_one_thread_and_two(measure: Callable[[int], None]) -> None:
+    """Runs the calling script again for each count, since thread pools are sized as a process starts."""
+    if sys.argv[1:] == ["--here"]:
+        return measure(int(os.environ["OMP_NUM_THREADS"]))
+    print(machine(), flush=True)
+    for count in "1", "2":
+        environment = {**os.environ, "OMP_NUM_THREADS": count, "NUMBA_NUM_THREADS": count}
+        subprocess.run([sys.executable, sys.argv[0], "--here"], env=environment, check=True)
+
+
+def thread_count(threads: int) -> str:
+    return "one thread" if threads == 1 else f"{threads} threads"
+
+
 def progress(items: Sequence[_Item], label: str) -> Iterator[_Item]:
     """The items, counted on standard error if that is a terminal."""
     shown = sys.stderr.isatty()

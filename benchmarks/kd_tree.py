@@ -7,9 +7,6 @@ use only one.
 
 from __future__ import annotations
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -47,7 +44,7 @@ def jobs(threads: int) -> dict[str, dict[str, Callable[[], object]]]:
 def measure(threads: int) -> None:
     times = {job: list(harness.compare(contenders, 5).values()) for job, contenders in jobs(threads).items()}
     ratios = {job: ours / min(theirs) for job, (ours, *theirs) in times.items()}
-    where = "one thread" if threads == 1 else f"{threads} threads"
+    where = harness.thread_count(threads)
     harness.table(
         f"{POINTS:,} points and {QUERIES:,} queries, {where}",
         ["", "REW", *(f"SciPy, {name}" for name in SETTINGS), "Times SciPy"],
@@ -57,14 +54,5 @@ def measure(threads: int) -> None:
         harness.verdict(f"{job} on {where}: REW's time over SciPy's", ratios[job], at_most=target)
 
 
-def main(arguments: list[str]) -> None:
-    if arguments == ["--here"]:
-        return measure(int(os.environ["OMP_NUM_THREADS"]))
-    print(harness.machine(), flush=True)
-    for threads in (1, 2):
-        environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
-        subprocess.run([sys.executable, __file__, "--here"], env=environment, check=True)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    harness.on_one_thread_and_two(measure)
