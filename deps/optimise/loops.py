@@ -98,8 +98,8 @@ def inlined(model: Model) -> frozenset[Version]:
         if not cycle and loop not in grouped and (callers[loop] == 1 or size(loop) <= LARGEST_REPEATED):
             chosen.add(loop)
     for version in model.cycles:
-        procedure = model.procedures[version]
-        if version in loops or version in grouped or procedure.kind != "function":
+        procedure = model.procedures.get(version)  # Some have been optimised away.
+        if not procedure or version in loops or version in grouped or procedure.kind != "function":
             continue
         recurring = {c.version for c in traverse.all_calls(procedure.body) if model.recursive(version, c)}
         is_walk = recurring and recurring <= chosen & loops.keys() & {*calls[version]}

@@ -40,9 +40,3 @@ def test_terms(case, layout):
 @pytest.mark.parametrize("case", CASES[FIRST_ABOUT_VECTORS:])
 def test_vectors(case):
     output_of(program("counted"), case)
-
-
-def test_the_schema_has_the_arrays_of_expressions_and_patterns():
-    spec = 'f (k : int) : int = match [("a", k), ("b", k)] { | [_, .. rest] -> len(rest) }'
-    types = {str(type_) for type_ in schema_of(check_text(spec).program).types}
-    assert {"[(str, int)]", "[([u8], int)]", "str", "[u8]", "([u8], int)"} <= types

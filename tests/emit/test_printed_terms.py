@@ -94,7 +94,7 @@ def test_numpy_scalars():
     numbers = [kind(3) for kind in set(numpy.sctypeDict.values()) if numpy.dtype(kind).kind in "iu"]
     assert set(read("int", *map(repr, [*numbers, numpy.array(3, dtype="u1")]))) == {"3"}
     assert read("int", repr(numpy.timedelta64(-5, "s"))) == ["-5"]
-    assert "only numbers and arrays" in read("int", "np.datetime64('2020-01-01')")[0]
+    assert "only numbers, strings and arrays" in read("int", "np.datetime64('2020-01-01')")[0]
     assert "write one number as 1000" in read("int", "10 011")[0]
     floats = numpy.float16(0.5), numpy.float32(0.1), numpy.float64("-inf")
     assert read("f32", *map(repr, floats)) == ["0.5", "0.1", "-inf"]
