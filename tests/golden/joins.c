@@ -588,101 +588,103 @@ REW_UNUSED static rew_status m__least_interleaved(rew_call *cx, size_t first, si
     const rew_tree *t, rew_pos t_at, int64_t *results)
 {
   const rew_tree tree[1] = {*t};
-  struct {
-    size_t i[REW_LANES];
-    rew_pos t2_at[REW_LANES];
-  } going, arrived;
+  void *rew_kept_3[REW_LANES];
+  uint64_t rew_kept_4[REW_LANES];
+  rew_pos rew_kept_5[REW_LANES];
   rew_status failed = REW_OK;
   for (; first < end; first += REW_LANES)
   {
-    size_t active = 0, kept = 0, ends = 0;
-    for (size_t i = first; i < end && active < REW_LANES; i++, active++)
+    if (REW_POLL(cx))
     {
-      going.i[active] = i;
-      going.t2_at[active] = t_at;
+      *done = first;
+      return REW_BAD_INPUT;
     }
-    for (; active; )
+    rew_lanes alive = rew_first_lanes(end - first < REW_LANES ? end - first : REW_LANES);
+    rew_lanes rew_waiting_1 = 0, rew_waiting_2 = 0, rew_waiting_6 = 0, rew_waiting_7 = 0, rew_waiting_8 = 0, rew_waiting_9 = 0, rew_waiting_10 = 0, rew_waiting_11 = 0;
+    for (rew_lanes rest = alive; rest; rest &= rest - 1)
     {
-      for (size_t turn = 0; turn < active; turn++)
+      size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+      rew_waiting_1 |= (rew_lanes)1 << lane;
+    }
+    /* least: reads t */
+    for (rew_lanes rest = rew_take_lanes(&rew_waiting_1) & alive; rest; rest &= rest - 1)
+    {
+      size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+      rew_kept_5[lane] = t_at;
+      rew_waiting_6 |= (rew_lanes)1 << lane;
+      continue;
+    }
+    /* leftmost: reads t, lends its result */
+    while (rew_waiting_6)
+    {
+      rew_waiting_8 |= rew_waiting_6;
+      for (rew_lanes rest = rew_take_lanes(&rew_waiting_6) & alive; rest; rest &= rest - 1)
       {
-        size_t i = going.i[turn];
-        rew_pos t2_at = going.t2_at[turn];
-        {
-          if ((!rew_slot_tag(&m__tree_store, tree, t2_at)) /* Empty */)
-          {
-            goto state_1;
-          }
-          if ((!rew_slot_tag(&m__tree_store, tree, 2 * t2_at + 1)) /* Empty */)
-          {
-            goto state_1;
-          }
-          /* Node(Node(_, _, _) as l, _, _) -> leftmost(l) */
-          going.i[kept] = i;
-          going.t2_at[kept] = 2 * t2_at + 1;
-          if (going.t2_at[kept] > REW_NEAR_SLOTS)
-          {
-            rew_prefetch(m__tree_tags(tree), going.t2_at[kept]);
-          }
-          kept++;
-          continue;
-        }
-        state_1:;
-        {
-          /* _ -> t */
-          void *v = (void *)tree;
-          uint64_t v2 = (t2_at);
-          const rew_tree *found = (const rew_tree *)v;
-          rew_pos found_at = v2;
-          if ((!rew_slot_tag(&m__tree_store, found, found_at)) /* Empty */)
-          {
-            /* Empty -> 0 */
-            results[i] = 0;
-            continue;
-          }
-          rew_prefetch(m__Node_1(found), found_at);
-          arrived.i[ends] = i;
-          arrived.t2_at[ends] = t2_at;
-          ends++;
-          continue;
-        }
+        size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+        rew_waiting_7 |= (rew_lanes)(!rew_slot_tag(&m__tree_store, tree, rew_kept_5[lane])) << lane;
+        continue;
       }
-      active = kept;
-      kept = 0;
-    }
-    for (size_t turn = 0; turn < ends; turn++)
-    {
-      size_t i = arrived.i[turn];
-      rew_pos t2_at = arrived.t2_at[turn];
+      rew_waiting_8 &= ~(rew_waiting_7);
+      for (rew_lanes rest = rew_take_lanes(&rew_waiting_7) & alive; rest; rest &= rest - 1)
       {
-        if ((!rew_slot_tag(&m__tree_store, tree, t2_at)) /* Empty */)
-        {
-          goto state_2;
-        }
-        if ((!rew_slot_tag(&m__tree_store, tree, 2 * t2_at + 1)) /* Empty */)
-        {
-          goto state_2;
-        }
+        size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+        rew_waiting_11 |= (rew_lanes)1 << lane;
+        continue;
+      }
+      rew_waiting_10 |= rew_waiting_8;
+      for (rew_lanes rest = rew_take_lanes(&rew_waiting_8) & alive; rest; rest &= rest - 1)
+      {
+        size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+        rew_waiting_9 |= (rew_lanes)(!rew_slot_tag(&m__tree_store, tree, 2 * rew_kept_5[lane] + 1)) << lane;
+        continue;
+      }
+      rew_waiting_10 &= ~(rew_waiting_9);
+      for (rew_lanes rest = rew_take_lanes(&rew_waiting_9) & alive; rest; rest &= rest - 1)
+      {
+        size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+        rew_waiting_11 |= (rew_lanes)1 << lane;
+        continue;
+      }
+      for (rew_lanes rest = rew_take_lanes(&rew_waiting_10) & alive; rest; rest &= rest - 1)
+      {
+        size_t lane = (size_t)rew_trailing_zeros_u64(rest);
         /* Node(Node(_, _, _) as l, _, _) -> leftmost(l) */
-        continue;
-      }
-      state_2:;
-      {
-        /* _ -> t */
-        void *v = (void *)tree;
-        uint64_t v2 = (t2_at);
-        const rew_tree *found = (const rew_tree *)v;
-        rew_pos found_at = v2;
-        if ((!rew_slot_tag(&m__tree_store, found, found_at)) /* Empty */)
+        rew_pos next_t = 2 * rew_kept_5[lane] + 1;
+        rew_kept_5[lane] = next_t;
+        if (rew_kept_5[lane] > REW_NEAR_SLOTS)
         {
-          /* Empty -> 0 */
-          results[i] = 0;
-          continue;
+          rew_prefetch(m__tree_tags(tree), rew_kept_5[lane]);
         }
-        /* Node(_, key, _) -> key */
-        int64_t key = m__Node_1(found)[found_at];
-        results[i] = key;
+        rew_waiting_6 |= (rew_lanes)1 << lane;
         continue;
       }
+    }
+    for (rew_lanes rest = rew_take_lanes(&rew_waiting_11) & alive; rest; rest &= rest - 1)
+    {
+      size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+      /* _ -> t */
+      void *v = (void *)tree;
+      uint64_t v2 = (rew_kept_5[lane]);
+      rew_kept_3[lane] = v;
+      rew_kept_4[lane] = v2;
+      rew_waiting_2 |= (rew_lanes)1 << lane;
+      continue;
+    }
+    for (rew_lanes rest = rew_take_lanes(&rew_waiting_2) & alive; rest; rest &= rest - 1)
+    {
+      size_t lane = (size_t)rew_trailing_zeros_u64(rest);
+      const rew_tree *found = (const rew_tree *)rew_kept_3[lane];
+      rew_pos found_at = rew_kept_4[lane];
+      if ((!rew_slot_tag(&m__tree_store, found, found_at)) /* Empty */)
+      {
+        /* Empty -> 0 */
+        results[first + lane] = 0;
+        continue;
+      }
+      /* Node(_, key, _) -> key */
+      int64_t key = m__Node_1(found)[found_at];
+      results[first + lane] = key;
+      continue;
     }
   }
   if (failed != REW_OK)

@@ -16,6 +16,35 @@ REW_UNUSED static rew_status m__derive(rew_call *cx, rew_link e, rew_link *out);
 
 REW_INLINE rew_status m__square(rew_call *cx, rew_link *e);
 
+typedef struct {
+  rew_link e;
+  rew_link *out;
+} m__derive_frame;
+
+static rew_status m__derive_task(rew_call *cx, void *packed)
+{
+  m__derive_frame *frame = (m__derive_frame *)packed;
+  cx->cache = rew_open_cache();
+  return rew_conclude_task(cx, m__derive(cx, frame->e, frame->out));
+}
+
+REW_OUTLINE rew_status m__derive_fork(rew_call *cx, uint64_t size, rew_link e, rew_link *out,
+    rew_link e2, rew_link *out2, rew_link shared, rew_link shared2)
+{
+  m__derive_frame call = {e, out};
+  m__derive_frame call2 = {e2, out2};
+  const rew_task tasks[] = {{m__derive_task, &call}, {m__derive_task, &call2}};
+  rew_tasks all = {tasks, NULL, 2, 0, true};
+  static REW_THREAD_LOCAL bool brief;
+  rew_fork_choice choice = rew_choose_fork(cx, &all, size, &brief);
+  if (choice.threads > 1)
+  {
+    rew_publish(shared);
+    rew_publish(shared2);
+  }
+  REW_TRY(rew_fork(cx, &all, choice));
+  return REW_OK;
+}
 
 /* derive: reads e, builds its result */
 REW_UNUSED static rew_status m__derive(rew_call *cx, rew_link e, rew_link *out)
@@ -55,6 +84,11 @@ REW_UNUSED static rew_status m__derive(rew_call *cx, rew_link e, rew_link *out)
         REW_CHILD(fresh, 0) = NULL;
         REW_CHILD(fresh, 1) = NULL;
         *out = fresh;
+        if (REW_IDLE_THREADS(cx))
+        {
+          REW_TRY(m__derive_fork(cx, rew_guess_nodes(e), REW_CHILD(e, 0), &REW_CHILD((*out), 0), REW_CHILD(e, 1), &REW_CHILD((*out), 1), REW_CHILD(e, 0), REW_CHILD(e, 1)));
+          return REW_OK;
+        }
         REW_TRY(m__derive(cx, REW_CHILD(e, 0), &REW_CHILD((*out), 0)));
         rew_link *next_out = &REW_CHILD((*out), 1);
         e = REW_CHILD(e, 1);
@@ -82,6 +116,11 @@ REW_UNUSED static rew_status m__derive(rew_call *cx, rew_link e, rew_link *out)
         REW_CHILD(fresh3, 0) = fresh;
         REW_CHILD(fresh3, 1) = fresh2;
         *out = fresh3;
+        if (REW_IDLE_THREADS(cx))
+        {
+          REW_TRY(m__derive_fork(cx, rew_guess_nodes(e), node_0, &REW_CHILD(REW_CHILD((*out), 0), 0), node_1, &REW_CHILD(REW_CHILD((*out), 1), 1), node_0, node_1));
+          return REW_OK;
+        }
         REW_TRY(m__derive(cx, node_0, &REW_CHILD(REW_CHILD((*out), 0), 0)));
         rew_link *next_out = &REW_CHILD(REW_CHILD((*out), 1), 1);
         e = node_1;
