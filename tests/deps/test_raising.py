@@ -1,6 +1,8 @@
 """Which recursions become flat loops, jumps and tasks. Each is also run, against the evaluator."""
 
+import os
 import random
+import subprocess
 
 import pytest
 
@@ -8,6 +10,7 @@ import rew
 from rew.lang.frontend import check_text
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from support.command import REWC
 from support.plans import plan_of
 from support.specs import TREE, evaluated
 
@@ -257,7 +260,13 @@ def test_only_a_pure_extern_runs_in_parallel(purity):
     assert done.effects.summaries[procedure.version].external == (not purity)
 
 
-def test_a_call_that_may_not_end_never_runs_beside_one_that_may_fail():
+def test_a_task_that_never_ends_is_abandoned_once_an_earlier_one_has_failed(tmp_path):
     spec = f"{TREE}spin (n : int) : int = if n == 1 then 0 else spin(n - 2)\n"
-    assert TASKS in forms(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(x)')}")
-    assert TASKS not in forms(f"{spec}f {over('int', '0', '2 * f(l) + f(r) + spin(9 / x)')}")
+    spec += f"f {over('int', '0', '2 * f(l) + f(r) + spin(20000001 / x)')}"
+    assert TASKS in forms(spec)
+    (tmp_path / "spin.rew").write_text(spec)
+    fails_late, never_ends = "Node(Node(Empty, 1, Empty), 0, Empty)", "Node(Empty, 2, Empty)"
+    command = [*REWC, "run", tmp_path / "spin.rew", "f", f"Node({fails_late}, 1, {never_ends})"]
+    variables = os.environ | {"CFLAGS": "-O0 -DREW_TINY", "OMP_NUM_THREADS": "2"}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
+    assert "divide-by-zero" in done.stderr
