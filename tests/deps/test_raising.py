@@ -70,7 +70,7 @@ RECURSIONS = [
     (mapping("Node(f(l), x + key(r), f(r))"), [TASKS], [MAP]),
     (mapping("Node(f(l, k + 1), x + k, f(r, k + 1))", K), [TASKS], [MAP]),
     (mapping("Node(f(r), x, f(l))"), [TASKS], [MAP]),
-    (over("tree", "Node(Empty, 0, Empty)", "Node(f(l), x, f(r))", "", "rewrite"), [], [MAP, TASKS]),
+    (over("tree", "Node(Empty, 0, Empty)", "Node(f(l), x, f(r))", "", "rewrite"), [TASKS], [MAP]),
     (over("int", "0", "f(l) + x + f(r)"), [f"{FOLD} add", VECTOR], []),
     (over("int", "0", "let s = f(r) in plus(x * x, plus(s, f(l))) - 1"), [f"{FOLD} add"], []),
     (over("int", "1", "f(l) + f(r)"), [f"{FOLD} add"], []),
