@@ -28,7 +28,8 @@ def comprehension(node: source.Comprehension) -> Expression:
     say, each, type_ = Phrases(node.span), node.each, node.type
     assert isinstance(type_, Array)
     out, count = Variable("out", type_), Variable("count", I64)
-    if node.condition and not _is_sifted(node):
+    roomy = is_inline(type_) and bool(links(type_.element))  # Then a subtree can be built at its place.
+    if node.condition and not (roomy or _is_sifted(node)):
         pushed = Unchecked(type_, node.span, "push", (say.use(out), node.element))
         next_ = say.choose(node.condition, pushed, say.use(out))
         return source.Loop(
@@ -41,13 +42,17 @@ def comprehension(node: source.Comprehension) -> Expression:
 
     def filled(length: Expression, first: Expression, stop: Expression | None = None) -> Expression:
         start = say.pack(Room(type_, node.span, length), say.number(0))
-        kept = say.cast(node.condition, I64) if node.condition else say.number(1)
-        next_ = say.let(
-            kept,
-            lambda kept: say.pack(
-                say.put(say.use(out), say.use(count), node.element), say.apply("add", say.use(count), kept)
-            ),
-        )
+
+        def stored(kept: Expression) -> Expression:
+            changed = say.put(say.use(out), say.use(count), node.element)
+            return say.pack(changed, say.apply("add", say.use(count), kept))
+
+        if not node.condition:
+            next_ = stored(say.number(1))
+        elif roomy:
+            next_ = say.choose(node.condition, stored(say.number(1)), say.pack(say.use(out), say.use(count)))
+        else:
+            next_ = say.let(say.cast(node.condition, I64), stored)
         rounds = source.Each(each.pattern, first, stop)
         loop = Brief(start.type, node.span, rounds, say.naming(out, count), start, None, next_)
         if not node.condition:
@@ -60,7 +65,7 @@ def comprehension(node: source.Comprehension) -> Expression:
 
     def mapped(xs: Expression) -> Expression:
         """Subtrees stay where they are."""
-        if untexted(xs.type) != untexted(type_) or not links(type_.element):
+        if node.condition or untexted(xs.type) != untexted(type_) or not links(type_.element):
             return filled(say.length(xs), xs)
         return say.loop(
             say.length(xs),
@@ -84,6 +89,19 @@ def _is_sifted(node: source.Comprehension) -> bool:
     )
     small = is_plain(node.element.type) and record(node.element.type).size <= LARGEST_SIFTED
     return cheap and small and len(parts) <= LARGEST_SIFTED and (not node.each.stop or is_inline(node.type))
+
+
+def literal(node: source.ArrayOf) -> Expression | None:
+    """One whose subtrees come from calls is filled in one element after another, so that each has a place."""
+    assert isinstance(node.type, Array)
+    calls = any(isinstance(part, source.Call) for part in source.subexpressions(node))
+    if not (calls and is_inline(node.type) and links(node.type.element)):
+        return None
+    say = Phrases(node.span)
+    array: Expression = Room(node.type, node.span, say.number(len(node.items)))
+    for n, item in enumerate(node.items):
+        array = say.put(array, say.number(n), item)
+    return array
 
 
 def conversion(node: source.Convert) -> Expression | None:

@@ -16,6 +16,7 @@ from typing import TypeAlias
 
 from rew.lang.program import Constant, Variable
 from rew.lang.types import Array
+from rew.paths.arrays.openings import with_openings
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Block, Let, OnArray, Routine, Routines
 from rew.paths.trees import trees, untexted
@@ -134,7 +135,7 @@ class _Taking:
                 }
             end = replace(end, arms=tuple(arms))
         _note(uses, core.operands(end), None)
-        lets = []
+        lets, replacing = [], set()
         for let in reversed(block.lets):
             match operation := let.operation:
                 case core.Branch(inner):
@@ -148,6 +149,8 @@ class _Taking:
                         and all(_spares(use, element) for use in uses.get(array, ()))
                     )
                     operation = replace(operation, action="take" if last else action, element=element)
+                    if takes and action == "set" and array not in uses:
+                        replacing.add(let.variable)
                     _note(uses, [array], (action, element))
                     _note(uses, rest, None)
                 case OnArray("len"):
@@ -155,7 +158,7 @@ class _Taking:
                 case _:
                     _note(uses, core.operands(let), None)
             lets.append(let if operation is let.operation else Let(let.variable, operation))
-        return Block(tuple(reversed(lets)), end), uses
+        return Block(with_openings(lets[::-1], replacing, self.lets), end), uses
 
 
 def _note(

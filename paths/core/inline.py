@@ -247,6 +247,8 @@ class _Inliner:
         match expression:
             case source.Comprehension():
                 return forms.comprehension(expression)
+            case source.ArrayOf():
+                return forms.literal(expression)
             case source.Convert(value=value):
                 return (
                     value

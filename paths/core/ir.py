@@ -74,7 +74,7 @@ class Check:
 # These take: an array; it and an index; it, a start and a count; an array of another storage; it, an index
 # and an element; it and an element; it and an index; it and another; a length; elements; nothing.
 Action: TypeAlias = Literal[
-    "len", "index", "take", "slice", "convert",
+    "len", "index", "take", "open", "slice", "convert",
     "set", "insert", "push", "remove", "concat", "room", "list", "unset",
 ]  # fmt: skip
 UPDATES = ("set", "insert", "push", "remove", "concat")
@@ -85,7 +85,7 @@ class OnArray:
     """It cannot fail: its indices are right, and the result fits its type.
 
     A `take` is an `index` whose element is not read again through the same variable. A `set` replaces what it
-    has taken if they have the same `element`.
+    has taken if they have the same `element`. An `open` takes such an element only for the sake of its place.
     """
 
     action: Action

@@ -18,6 +18,7 @@ from rew.lang.records import record
 from rew.lang.types import I64, Array, Scalar, Variant
 from rew.paths.core import ir as core
 from rew.paths.homes import ArrayStore
+from rew.paths.lower.ahead import is_free, make_node
 from rew.paths.lower.arrange import arrange, detach_views, release, views
 from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.heap import Heap, lenders, touches
@@ -35,7 +36,7 @@ from rew.paths.lower.values import (
     trees_of,
     undefined,
 )
-from rew.paths.ownership.liveness import Need, moves_element
+from rew.paths.ownership.liveness import InElement, Need, moves_element
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Elements, Expr, Lit, Op, Place, Root
 from rew.paths.stores import blank
@@ -46,14 +47,15 @@ ZERO, ONE = Lit(I64, 0), Lit(I64, 1)
 
 @dataclass(frozen=True, slots=True)
 class Acting:
-    """`needs` are those of the result's trees. Afterwards `needed` is, and `others` apart from the first
-    operand."""
+    """`needs` are those of the result's trees, and the first is going to `wanted`. Afterwards `needed` is,
+    and `others` apart from the first operand."""
 
     heap: Heap
     action: core.OnArray
     result: Variable
     operands: Sequence[Value]
     needs: Sequence[Need]
+    wanted: Place | None
     needed: Sequence[Opaque]
     others: Sequence[Opaque]
 
@@ -63,6 +65,9 @@ class Acting:
                 return (self.heap.let(plan.Length(self.read(0)), self.result.name),)
             case "index" | "take":
                 return self.element()
+            case "open":
+                self.open()
+                return undefined(self.result.type)
             case "unset":
                 return tuple(map(self.unset, flatten.parts(self.result.type)))
             case _ if not any(self.needs):
@@ -72,7 +77,7 @@ class Acting:
             case "list":
                 return (self.listed(),)
             case "room":
-                place = self.fresh()
+                place = self.at_its_end(self.needed) or self.fresh()
                 self.splice(place, None, ZERO, self.scalar(0))
             case _:
                 place = self.updated()
@@ -130,6 +135,19 @@ class Acting:
         parts = _Element(heap, place or heap.locate(array)[0], type_, self.scalar(1), self.result.name)
         return tuple(parts.taken(self.action.element) if place else parts.read())
 
+    def open(self) -> None:
+        """It does nothing if that would cost a copy of the array, or of any element."""
+        heap, (_, type_), place = self.heap, self.array(0), self.ownable(0, self.others)
+        if not place or any(root.within == place for root in heap.taken):
+            return
+        inside = [Place(view) for view in views(heap) if touches(Place(view), [place])]
+        if all(
+            any(not any(view.contains(at) for view in inside) for at in heap.locate(o)) for o in self.others
+        ):
+            self.claim(place, self.needed)
+            own_array(heap, place, type_)
+            _Element(heap, place, type_, self.scalar(1), "element").roots(self.action.element, fresh=False)
+
     def part(self) -> Opaque:
         heap, (array, type_), result = self.heap, self.array(0), self.type
         span, sliced = self.read(0), self.action.action == "slice"
@@ -158,6 +176,20 @@ class Acting:
         return self.renewed(place)
 
     # Making.
+
+    def at_its_end(self, kept: Sequence[Opaque]) -> Place | None:
+        """An empty array where it is going, if it has subtrees in planes and nothing must move for it."""
+        heap, place, span = self.heap, self.wanted, self.action.span
+        pool = place and heap.store_at(place).pool
+        if not (place and pool and is_inline(self.type)) or pool.counted:
+            return None
+        if make_node(heap, place, kept, span):
+            return place
+        if not (is_free(heap, place, kept) and heap.admits(place, self.type)):
+            return None
+        arrange(heap, {place: Vacant()}, kept, span)
+        heap.steps.append(plan.Fill(heap.elements(place, self.type), None))
+        return place
 
     def fresh(self, near: Place | None = None) -> Place:
         """An empty array in scratch."""
@@ -197,7 +229,7 @@ class Acting:
         literals = [tuple(value for value in row if isinstance(value, Lit)) for row in rows]
         if blanks and literals == rows:
             return _constant(heap, self.type, tuple(literals), self.result.name)
-        place = self.fresh()
+        place = self.at_its_end([*self.needed, *heap.opaques(*inside)]) or self.fresh()
         self.splice(place, None, ZERO, Lit(I64, len(rows)))
         array = self.renewed(place)
         for n, item in enumerate(self.operands):
@@ -353,6 +385,16 @@ class _Element:
             heap.context.foci[root] = focus = plan.Focus(root, self.span, self.index, link)
             heap.steps.append(focus)
         return root
+
+
+def opened(heap: Heap, part: InElement) -> Root | None:
+    """The root of a tree of an element that has been taken."""
+    value = heap.values.get(part.array, ()) if isinstance(part.array, Variable) else ()
+    places = [place for array in trees_of(value) for place in heap.locate(array)]
+    roots = [
+        root for root, (element, _) in heap.taken.items() if element == part.element and root.within in places
+    ]
+    return roots[part.tree] if part.tree < len(roots) else None
 
 
 def _known(cell: object) -> Tree:

@@ -17,8 +17,9 @@ from rew.lang.types import BOOL, Product, Scalar
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Let
 from rew.paths.lower.agreement import Meeting, Price
+from rew.paths.lower.ahead import make_node
 from rew.paths.lower.arrange import forgotten
-from rew.paths.lower.arrays import Acting
+from rew.paths.lower.arrays import Acting, opened
 from rew.paths.lower.calls import call
 from rew.paths.lower.convention import Site, convention
 from rew.paths.lower.copies import Why
@@ -40,7 +41,7 @@ from rew.paths.lower.values import (
     undefined,
     unknown,
 )
-from rew.paths.ownership.liveness import CONSUMED, NOTHING, Liveness, Need, Needs
+from rew.paths.ownership.liveness import CONSUMED, NOTHING, InElement, Liveness, Need, Needs
 from rew.paths.ownership.signatures import Ownership, Signature
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
@@ -190,7 +191,9 @@ class Lowering:
         rest = {tree: need for tree, need in needs.items() if tree[0] is not let.variable} if own else {}
         others = {tree: need for tree, need in rest.items() if (tree[0],) != action.operands[:1]}
         operands = [_value(heap, operand) for operand in action.operands]
-        acting = Acting(heap, action, let.variable, operands, own, _needed(heap, rest), _needed(heap, others))
+        wanted = self.going(own[0], trees(let.variable.type)[0], heap) if own else None
+        needed = _needed(heap, rest), _needed(heap, others)
+        acting = Acting(heap, action, let.variable, operands, own, wanted, *needed)
         value, given = acting.value(), [tree for operand in operands for tree in trees_of(operand)]
         heap.context.made_of.update((tree, given) for tree in trees_of(value) if isinstance(tree, Opaque))
         return value
@@ -240,10 +243,15 @@ class Lowering:
                 return (result,)
         raise AssertionError("calls and branches depend on what follows them")
 
-    def going(self, need: Need, type_: TreeType) -> Place | None:
-        if not (self.results.ends and (destination := need.destination)):
-            return None
-        root, path = self.results.ends[destination[0]], destination[1]
+    def going(self, need: Need, type_: TreeType, heap: Heap | None = None) -> Place | None:
+        """Only a heap can tell where an element is."""
+        match need.destination:
+            case int(n), path if self.results.ends:
+                root = self.results.ends[n]
+            case InElement() as part, path if heap and (found := opened(heap, part)):
+                root = found
+            case _:
+                return None
         fits = inline.type == type_ if (inline := inline_at(path)) else root.store.holds(type_)
         return Place(root, path) if fits and not (path and is_inline(type_) and not inline) else None
 
@@ -274,7 +282,9 @@ class Lowering:
             for (variable, n), need in others.items()
             if () in need.subtrees and (place := self.going(need, trees(variable.type)[n]))
         ]
-        wanted = list(map(self.going, own, trees(let.variable.type)))
+        wanted = [
+            self.going(need, type_, heap) for need, type_ in zip(own, trees(let.variable.type), strict=True)
+        ]
         site = replace(
             self.site(heap, let, invoke),
             needs=own,
@@ -283,6 +293,8 @@ class Lowering:
             bound_for=bound_for,
             builds=self.liveness.after[let].builds,
         )
+        for place in filter(None, wanted):
+            make_node(heap, place, [*site.needed, *heap.opaques(*site.given)], site.span)
         # A fault in a function that returns no tree must leave the result's trees as they were.
         spared = () if own or heap.committed else tuple(r for r in heap.writable if r in self.results.ends)
         heap.writable = tuple(root for root in heap.writable if root not in spared)

@@ -6,9 +6,9 @@ be consumed. What is not needed may be gone. The rest of a `Need` only decides h
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rew.lang import program as source
 from rew.lang.flatten import links
@@ -21,8 +21,17 @@ from rew.paths.trees import children, trees
 
 MOST_PATHS = 64  # Past this many, the deepest are taken together.
 
-# A position in one of the trees of a routine's result.
-Destination: TypeAlias = tuple[int, Path]
+
+class InElement(NamedTuple):
+    """One of the trees of the element that a `set` replaces."""
+
+    array: core.Atom
+    element: Hashable
+    tree: int
+
+
+# A position in one of the trees of a routine's result, or of an element.
+Destination: TypeAlias = tuple[int | InElement, Path]
 Paths: TypeAlias = frozenset[Path]
 
 
@@ -239,16 +248,22 @@ def _of_operands(operation: core.OnArray, results: Sequence[Need], count: int) -
     match operation.action:
         case "take" if moves_element(operation, results):
             return [maybe]
+        case "open":
+            return [maybe]
         case "len" | "index" | "take":
             return [replace(READ, returned=returned)]
         case _ if not any(results):
             return [NOTHING] * count
         case "slice" | "convert":
             moves = consumed and (operation.is_prefix or holds_tree(operation.operands[0].type))
-            return [replace(maybe if moves else READ, returned=returned)]
+            need = replace(maybe if moves else READ, returned=returned)
+            return [need.bound_for(results[0].destination) if moves and operation.is_prefix else need]
         case "list":
             return [CONSUMED] * count
     changed = replace(CONSUMED, updated=True).bound_for(results[0].destination)
+    if operation.action == "set":
+        parts = (InElement(operation.operands[0], operation.element, n) for n in range(count - 1))
+        return [changed, *(CONSUMED.bound_for((part, ())) for part in parts)]
     return [changed, *[READ if operation.action == "concat" else CONSUMED] * (count - 1)][:count]
 
 
