@@ -204,6 +204,8 @@ class Model:
                 return Effects(
                     writes=subtrees(Place(root)), counts=bool(root.store.pool and root.store.pool.counted)
                 )
+            case plan.Focus(plan.Root(at=Place(root, path))):
+                return Effects(seen.union(regions(Place(root, path[:-1]), False)))
             case plan.Focus(_, array) | plan.PushElements(array):
                 return Effects(seen | subtrees(*traverse.array_places(array)))
             case _ if isinstance(item, traverse.Update):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from rew.deps.effects import Model
+from rew.deps.optimise.rounds import Rounds, rounds
 from rew.deps.optimise.tasks import Gathered, Task, gather
 from rew.lang.types import Array
 from rew.paths.plan import ir as plan
@@ -23,7 +24,7 @@ def fork_calls(model: Model) -> Model:
     def forked(procedure: Procedure) -> Block:
         if not model.cycles[procedure.version]:
             return procedure.body
-        known, body = len(pieces), _Forking(procedure, model, pieces).block
+        known, body = len(pieces), _Forking(procedure, model, rounds(procedure), pieces).block
         changed = body(procedure.body)
         cycles.update((piece.version, model.cycles[procedure.version]) for piece in pieces[known:])
         return changed
@@ -45,6 +46,7 @@ def heeding(model: Model) -> frozenset[Version]:
 class _Forking:
     procedure: Procedure
     model: Model
+    rounds: Rounds
     pieces: list[Procedure]
     known: dict[Block, Counter[plan.Parameter]] = field(default_factory=dict)
 
@@ -78,7 +80,7 @@ class _Forking:
         done: list[Step] = []
         position = 0
         while position < len(steps):
-            if not (found := gather(steps, position, self.model, self.worthwhile)):
+            if not (found := gather(steps, position, self.model, self.rounds, self.worthwhile)):
                 done.append(steps[position])
                 position += 1
                 continue

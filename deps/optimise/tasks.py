@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from rew.deps.effects import Effects, Model, together
+from rew.deps.optimise.rounds import Rounds
 from rew.deps.optimise.visits import rewritten, visits_all
 from rew.lang.flatten import links
 from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Place, Root, Step, Var, Window
-from rew.paths.plan.regions import Region, subtrees
+from rew.paths.plan.regions import Region, holder, subtrees
 from rew.paths.trees import children, inline_at, is_vector
 
 MOST_TREES = 8  # that one task is given; the runtime has room for so many leases
@@ -71,12 +72,12 @@ class _Run:
 
 
 def gather(
-    steps: Sequence[Step], start: int, model: Model, worthwhile: Callable[[Step], bool]
+    steps: Sequence[Step], start: int, model: Model, rounds: Rounds, worthwhile: Callable[[Step], bool]
 ) -> Gathered | None:
     """The call at `start` and those that can join it, if any can."""
     if not worthwhile(steps[start]):
         return None
-    gathering, found = _Gathering(model), None
+    gathering, found = _Gathering(model, rounds), None
     for position in range(start, len(steps)):
         step = steps[position]
         if not (isinstance(step, Call) and worthwhile(step)):
@@ -97,6 +98,7 @@ class _Gathering:
     `fresh` scratch tree, since it is still blank when they begin."""
 
     model: Model
+    rounds: Rounds
     before: list[Step] = field(default_factory=list)
     in_turn: list[Step] = field(default_factory=list)
     opened: list[plan.Open] = field(default_factory=list)
@@ -113,15 +115,21 @@ class _Gathering:
             tuple(self.before), tuple(self.in_turn), tuple(self.opened), tuple(self.tasks), after, end
         )
 
+    def effects(self, step: Step) -> Effects:
+        return self.rounds.apart(step, _effects(step, self.model))
+
     def sort(self, step: Step) -> bool:
         """Finds room for a step between two calls, if there is any."""
         items = list(traverse.within(step))
-        if isinstance(step, plan.Borrow | plan.Focus) or any(isinstance(item, _Unsuited) for item in items):
+        if isinstance(step, plan.Borrow) or any(isinstance(item, _Unsuited) for item in items):
             return False
-        effects = _effects(step, self.model)
+        effects = self.effects(step)
         late = self.forked.holds_up(step, effects) or self.after.holds_up(step, effects)
         builds_on_others = isinstance(step, plan.Rearrange) and step.root not in self.fresh
         early = not (late or self.coming.guards or self.coming.holds_up(step, effects))
+        if isinstance(step, plan.Focus):
+            self.before += [step] * early
+            return early
         if isinstance(step, plan.Open) or (early and traverse.only_computes(step)):
             self.fresh.update([step.root] if isinstance(step, plan.Open) else [])
             self.before.append(step)
@@ -142,7 +150,7 @@ class _Gathering:
     def join(self, call: Call) -> bool:
         """Ends the next task with a call, if it may run beside the earlier ones."""
         aside = self.built_aside(call)
-        effects = _effects(aside, self.model)
+        effects = self.effects(aside)
         if self.forked.holds_up(aside, effects) or self.after.holds_up(aside, effects):
             return False
         self.coming.add(aside, effects)
@@ -192,7 +200,7 @@ class _Gathering:
         # An address would be that of the task's own handle.
         lends = any(isinstance(result, plan.Borrowed) for call in calls for result in call.version.results)
         lends |= any(isinstance(part, plan.Address) for item in items for part in traverse.parts(item))
-        given = roots - self.fresh
+        given = roots.union(map(holder, roots)) - self.fresh
         if (lends and effects.builds) or any(
             isinstance(i, plan.Rearrange) and i.root in given for i in items
         ):
@@ -206,7 +214,7 @@ class _Gathering:
 
         # Any node of a counted tree that it takes over might have an owner in another task. To find out takes
         # a walk that could be far longer than the task, unless the tree is a vector or is visited whole.
-        built = subtrees(*(place for call in calls for place in call.built))
+        built = subtrees(*(place for call in calls for place in call.built)) | self.rounds.built
         vectors = dict.fromkeys(place for item in items for place in self.vectors(item))
         written = [
             region for region in effects.writes if is_given(region.place) and not _covers(built, region)

@@ -44,7 +44,7 @@ def comprehension(node: source.Comprehension) -> Expression:
         start = say.pack(Room(type_, node.span, length), say.number(0))
 
         def stored(kept: Expression) -> Expression:
-            changed = say.put(say.use(out), say.use(count), node.element)
+            changed = say.initial(say.use(out), say.use(count), node.element)
             return say.pack(changed, say.apply("add", say.use(count), kept))
 
         if not node.condition:
@@ -100,7 +100,7 @@ def literal(node: source.ArrayOf) -> Expression | None:
     say = Phrases(node.span)
     array: Expression = Room(node.type, node.span, say.number(len(node.items)))
     for n, item in enumerate(node.items):
-        array = say.put(array, say.number(n), item)
+        array = say.initial(array, say.number(n), item)
     return array
 
 

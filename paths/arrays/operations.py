@@ -56,6 +56,12 @@ class Operations:
             self.known.lengths[result] = length
         return result
 
+    def initial(self, array: Atom, index: Atom, value: Atom, name: str) -> Atom:
+        result = self.let(array.type, core.OnArray("set", (array, index, value), self.span, fresh=True), name)
+        if length := self.known.lengths.get(array):
+            self.known.lengths[result] = length
+        return result
+
     def length(self, array: Atom) -> Atom:
         assert isinstance(array.type, Array)
         if array.type.fixed:

@@ -17,6 +17,11 @@ class Unchecked(source.Primitive):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Initial(Unchecked):
+    """A `set` of an element that is unset."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Room(source.Unset):
     """An array of so many elements that are unset."""
 
@@ -109,6 +114,9 @@ class Phrases:
 
     def put(self, array: Expression, index: Expression, value: Expression) -> Expression:
         return Unchecked(array.type, self.span, "set", (array, index, value))
+
+    def initial(self, array: Expression, index: Expression, value: Expression) -> Expression:
+        return Initial(array.type, self.span, "set", (array, index, value))
 
     def loop(
         self,

@@ -16,7 +16,7 @@ from rew.paths.arrays.bounds import Counter, Round
 from rew.paths.arrays.loops import Loops
 from rew.paths.arrays.operations import Known, Operations
 from rew.paths.arrays.order import Orders, has_arrays
-from rew.paths.arrays.phrases import Brief, Phrases, Room, Unchecked
+from rew.paths.arrays.phrases import Brief, Initial, Phrases, Room, Unchecked
 from rew.paths.core import ir as core
 from rew.paths.core.helpers import Helpers, helpers, is_let
 from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield, either
@@ -185,6 +185,9 @@ class _Inliner:
                 )
                 pattern = source.ConstructorPattern(leaf.type, span, leaf.constructor, ())
                 operation = either(subject, pattern, *(Block((), Yield(each, span)) for each in answers))
+            case Initial():
+                array, index, value = atoms(expression.operands)
+                return ops.initial(array, index, value, name)
             case source.Primitive(operands=(first, *_)) if isinstance(first.type, Array):
                 checks = not isinstance(expression, Unchecked)
                 return ops.primitive(

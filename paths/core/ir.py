@@ -92,6 +92,7 @@ class OnArray:
     operands: tuple[Atom, ...]
     span: Span
     element: Hashable = None
+    fresh: bool = False  # the element that it replaces is unset
 
     @property
     def is_prefix(self) -> bool:

@@ -40,7 +40,7 @@ from rew.paths.ownership.liveness import InElement, Need, moves_element
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Elements, Expr, Lit, Op, Place, Root
 from rew.paths.stores import blank
-from rew.paths.trees import is_vector, tree_type, untexted
+from rew.paths.trees import inline_at, is_vector, tree_type, untexted
 
 ZERO, ONE = Lit(I64, 0), Lit(I64, 1)
 
@@ -146,7 +146,9 @@ class Acting:
         ):
             self.claim(place, self.needed)
             own_array(heap, place, type_)
-            _Element(heap, place, type_, self.scalar(1), "element").roots(self.action.element, fresh=False)
+            _Element(heap, place, type_, self.scalar(1), "element").roots(
+                self.action.element, self.action.fresh
+            )
 
     def part(self) -> Opaque:
         heap, (array, type_), result = self.heap, self.array(0), self.type
@@ -250,7 +252,7 @@ class Acting:
         match action:
             case "set":
                 own_array(heap, place, type_)
-                self.put(place, self.scalar(1), self.operands[2], self.needed, fresh=False)
+                self.put(place, self.scalar(1), self.operands[2], self.needed, self.action.fresh)
             case "remove":
                 self.splice(place, self.scalar(1), ONE, ZERO)
             case "concat":
@@ -367,24 +369,38 @@ class _Element:
             if isinstance(part, Scalar):
                 continue
             if not (root := taken.get((element, n))):
-                root = self.opened(part, offset, link)
+                root = self.opened(part, offset, link, fresh)
                 heap.taken[root], heap.writable = (element, n), (*heap.writable, root)
                 heap.fill(Place(root), Vacant() if fresh else Opaque(part, self.name))
             found.append(root)
         return found
 
-    def opened(self, part: TreeType, offset: int, link: int) -> Root:
+    def opened(self, part: TreeType, offset: int, link: int, fresh: bool) -> Root:
         heap, pool = self.heap, self.heap.store_at(self.place).pool
         store = heap.context.stores.inline(part, pool) if is_inline(part) else pool
         assert store
-        root = Root(self.name or "element", store, "owned", within=self.place)
+        root = Root(
+            self.name or "element",
+            store,
+            "owned",
+            within=self.place,
+            at=None if is_inline(part) else self.child(link),
+        )
         heap.context.types[root] = part
         if is_inline(part):
             heap.context.spans[root] = plan.Inner(self.span, self.index, offset, link, part)
         else:
-            heap.context.foci[root] = focus = plan.Focus(root, self.span, self.index, link)
+            heap.context.foci[root] = focus = plan.Focus(root, self.span, self.index, link, fresh)
             heap.steps.append(focus)
         return root
+
+    def child(self, link: int) -> Place | None:
+        """Which child one of its links is, if the array is inline and the index a constant."""
+        place = self.place
+        if not (isinstance(self.index, Lit) and is_inline(self.type)):
+            return None
+        n, inline = int(self.index.value) * len(links(self.type.element)) + link, inline_at(place.path)
+        return Place(place.root, (*place.path[:-1], inline.row.start + n)) if inline else place.below(n)
 
 
 def opened(heap: Heap, part: InElement) -> Root | None:

@@ -37,6 +37,12 @@ def apply(heap: Heap, operator: Operator, result: Scalar, operands: Value, span:
         heap.steps.append(
             plan.Check(Op("ne", BOOL, (values[1], Lit(result, 0))), Fault("divide-by-zero", span))
         )
+    if (
+        operator == "add"
+        and result == I64
+        and all(isinstance(v, Lit) and 0 <= v.value < 1 << 62 for v in values)
+    ):
+        return Lit(I64, sum(v.value for v in values if isinstance(v, Lit)))  # as in a loop that is unrolled
     return negate(values[0]) if operator == "not" else Op(operator, result, values)
 
 

@@ -33,7 +33,7 @@ class Root:
 
     A borrowed root with `lenders` is a *view*: it lies somewhere inside one of those places, and is valid
     until one of them is written. Otherwise two roots overlap only if both are borrowed, or one is in
-    an element of the array that it is `within`.
+    an element of the array that it is `within`. If that is always the same child, the root is `at` it.
     """
 
     name: str
@@ -41,6 +41,7 @@ class Root:
     kind: Literal["borrowed", "owned", "scratch"]
     lenders: tuple[Place, ...] = ()
     within: Place | None = None
+    at: Place | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -522,12 +523,13 @@ class Keep:
 
 @dataclass(frozen=True, slots=True)
 class Focus:
-    """Defines a root at one of the links of an element."""
+    """Defines a root at one of the links of an element, which may be known to be `dead`."""
 
     root: Root
     array: Elements
     index: Expr
     link: int
+    dead: bool = False
 
 
 @dataclass(frozen=True, slots=True)

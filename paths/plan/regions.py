@@ -33,6 +33,8 @@ def holder(root: Root) -> Root:
 def regions(place: Place, deep: bool) -> list[Region]:
     """What is read through a view may be anywhere in its lenders, and an element anywhere in its array. An
     inline array is a part of its node."""
+    if place.root.at:
+        return regions(place.root.at.below(*place.path), deep)
     if place.root.within and not place.root.lenders:
         return regions(place.root.within, True)
     if (inline := inline_at(place.path)) and not place.root.lenders:
