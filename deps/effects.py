@@ -174,12 +174,13 @@ class Model:
         return self._blocks[block]
 
     def summary(self, procedure: Procedure) -> Effects:
-        """What the summaries of its callees make of it."""
+        """What the summaries of its callees make of it. A piece may be given an element without its array."""
         effects, roots = replace(self, _blocks={}).of_block(procedure.body), set(procedure.roots)
+        elements = frozenset(Region(Place(root), True) for root in roots if root.within)
         return replace(
             effects,
-            reads=frozenset(region for region in effects.reads if region.place.root in roots),
-            writes=frozenset(region for region in effects.writes if region.place.root in roots),
+            reads=elements.union(region for region in effects.reads if region.place.root in roots),
+            writes=elements.union(region for region in effects.writes if region.place.root in roots),
         )
 
     def own(self, item: Item) -> Effects:

@@ -5,7 +5,7 @@ A round and the rest of its loop are then independent, as two calls on the child
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rew.deps.effects import Effects
@@ -13,100 +13,84 @@ from rew.lang.types import I64, Array
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Call, Expr, Lit, Op, Place, Procedure, Root, Step, Var
-from rew.paths.plan.regions import Region, subtrees
+from rew.paths.plan.regions import Region, reads, subtrees
+from rew.paths.plan.traverse import Item
 
 _THIS, _LATER = 0, 1
 
 
 @dataclass(frozen=True, slots=True)
 class Rounds:
-    """`passed` has for each of the loop's calls of itself the arrays in which it moves on. The elements of
-    those that are `filled` are dead until their round comes."""
+    """`onward` has for each of the loop's calls of itself the arrays in which it moves on. The elements in
+    `unbuilt` are dead until their round comes."""
 
-    passed: dict[Call, frozenset[Root]]
-    filled: frozenset[Root]
+    onward: dict[Call, frozenset[Root]]
+    unbuilt: frozenset[Region]
 
     def apart(self, step: Step, effects: Effects) -> Effects:
         """With the elements as two subtrees of their array: this round's, and the later ones."""
-        onward = isinstance(step, Call) and step in self.passed
-        if not onward and any(
-            item in self.passed for item in traverse.within(step) if isinstance(item, Call)
-        ):
-            return effects
-        arrays = (
-            self.passed[step]
-            if isinstance(step, Call) and onward
-            else frozenset().union(*self.passed.values())
-        )
+        again = [
+            call for item in traverse.within(step) for call in traverse.calls(item) if call in self.onward
+        ]
+        if not again:
+            return _narrowed(effects, frozenset().union(*self.onward.values()), _THIS)
+        return _narrowed(effects, self.onward[again[0]], _LATER) if again == [step] else effects
 
-        def narrowed(regions: Collection[Region]) -> frozenset[Region]:
-            part = _LATER if onward else _THIS
-            return frozenset(
-                Region(Place(r.place.root, (part,)), True) if r.place.root in arrays else r for r in regions
-            )
 
-        return replace(effects, reads=narrowed(effects.reads), writes=narrowed(effects.writes))
+def _narrowed(effects: Effects, arrays: frozenset[Root], part: int) -> Effects:
+    def narrowed(region: Region) -> Region:
+        return Region(Place(root, (part,)), True) if (root := region.place.root) in arrays else region
 
-    @property
-    def built(self) -> frozenset[Region]:
-        return subtrees(*map(Place, self.filled))
+    read, written = (frozenset(map(narrowed, each)) for each in (effects.reads, effects.writes))
+    return replace(effects, reads=read, writes=written)
 
 
 def rounds(procedure: Procedure) -> Rounds:
     items = list(traverse.items(procedure.body))
     again = [item for item in items if isinstance(item, Call) and item.version == procedure.version]
-    values: dict[Expr, Expr] = {item.variable: item.value for item in items if isinstance(item, plan.Let)}
-    given = {call: dict(zip(procedure.parameters, call.arguments, strict=True)) for call in again}
-    passed, filled = {call: frozenset[Root]() for call in again}, set[Root]()
+    others = [item for item in items if not (isinstance(item, Call) and item.version == procedure.version)]
+    values: dict[object, object] = {item.variable: item.value for item in items if isinstance(item, plan.Let)}
+    onward, unbuilt = dict.fromkeys(again, frozenset[Root]()), list[Place]()
 
-    def advances(call: Call, counter: Var) -> bool:
-        argument = given[call][counter]
-        return (values.get(argument, argument) if isinstance(argument, Var) else argument) == Op(
-            "add", I64, (counter, Lit(I64, 1))
-        )
+    def given(call: Call, parameter: plan.Parameter) -> object:
+        argument = call.arguments[procedure.parameters.index(parameter)]
+        return values.get(argument, argument)
 
     for root, type_ in zip(procedure.roots, procedure.types, strict=False):
         if not (again and root.kind == "owned" and isinstance(type_, Array)):
             continue
-        others = [item for item in items if not (isinstance(item, Call) and item in given)]
         indices = {index for item in others for index in _indices(item, root)}
-        indices.update(index for call in again for index in _read(call, root))
         counter = indices.pop() if len(indices) == 1 else None
-        if not isinstance(counter, Var) or counter not in procedure.parameters:
+        if not (isinstance(counter, Var) and counter in procedure.parameters):
             continue
-        only_passed = all(
-            given[call][root] == Place(root)
-            and [place.root for place in traverse.places(call)].count(root) == 1
-            for call in again
-        )
-        if only_passed and all(given[call][counter] is counter or advances(call, counter) for call in again):
-            passed |= {call: passed[call] | {root} for call in again if advances(call, counter)}
-            foci = (
-                item for item in items if isinstance(item, plan.Focus) and item.root.within == Place(root)
-            )
-            filled.update([root] if all(focus.dead for focus in foci) else [])
-    return Rounds(passed, frozenset(filled))
+        next_ = Op("add", I64, (counter, Lit(I64, 1)))
+        passed = (given(call, root) == Place(root) and _only_passes(call, root) for call in again)
+        if all(passed) and all(given(call, counter) in (counter, next_) for call in again):
+            onward |= {call: onward[call] | {root} for call in again if given(call, counter) == next_}
+            foci = (item for item in others if isinstance(item, plan.Focus) and _is_whole(item.array, root))
+            unbuilt += [Place(root)] * all(focus.dead for focus in foci)
+    return Rounds(onward, subtrees(*unbuilt))
 
 
-def _indices(item: traverse.Item, root: Root) -> Iterator[Expr | None]:
-    """Of the elements that it touches, with None for any."""
-    yield from _read(item, root)
-    bare = traverse.with_expressions(item, lambda value: Var("", value.type))
-    if isinstance(bare, plan.Focus | plan.Put) and _is_whole(bare.array, root):
-        assert isinstance(item, plan.Focus | plan.Put)
-        yield item.index
-    elif root in traverse.mentioned(bare):
-        yield None
+def _only_passes(call: Call, root: Root) -> bool:
+    """Whether no other argument lies in the array, or is read from an element."""
+    loads = (
+        part for part in traverse.parts(call) if isinstance(part, traverse.Read | plan.Element | plan.First)
+    )
+    touched = [*(region for place in traverse.places(call) for region in subtrees(place)), *reads(*loads)]
+    return sum(region.place.root is root for region in touched) == 1
 
 
-def _read(item: traverse.Item, root: Root) -> Iterator[Expr | None]:
-    for part in traverse.parts(item):
-        if isinstance(part, plan.Element) and _is_whole(part.array, root):
-            yield part.index
-        elif not (isinstance(part, plan.Length) and _is_whole(part.array, root)):
-            places = traverse.array_places(part.array) if isinstance(part, traverse.OfArray) else []
-            places += [part.place] if isinstance(part, traverse.Read) else []
-            yield from [None] * any(place.root is root for place in places)
+def _indices(item: Item, root: Root) -> Iterator[Expr | None]:
+    """Of the elements that it names, with None for any."""
+    named = traverse.mentioned(item).count(root)
+    for part in (item, *traverse.parts(item)):
+        if isinstance(part, plan.Focus | plan.Put | plan.Element | plan.Length) and _is_whole(
+            part.array, root
+        ):
+            named -= 1
+            yield from () if isinstance(part, plan.Length) else (part.index,)
+    yield from [None] * named
 
 
 def _is_whole(array: plan.Elements, root: Root) -> bool:

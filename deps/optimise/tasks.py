@@ -134,6 +134,10 @@ class _Gathering:
             self.fresh.update([step.root] if isinstance(step, plan.Open) else [])
             self.before.append(step)
             return True
+        if early and isinstance(step, plan.Rearrange) and _moves_links(step):
+            self.fresh.discard(step.root)
+            self.before.append(step)
+            return True
         if early and builds_on_others and self.fresh.isdisjoint(traverse.mentioned(step)):
             self.before.append(step)
             return True
@@ -195,7 +199,7 @@ class _Gathering:
         items = [item for step in steps for item in traverse.within(step)]
         calls = [call for item in items for call in traverse.calls(item)]
         roots = {root for root in traverse.free(Block(steps, plan.Return(())), {}) if isinstance(root, Root)}
-        if len(roots) > MOST_TREES or (steps[1:] and any(root.lenders or root.within for root in roots)):
+        if len(roots) > MOST_TREES or (steps[1:] and any(root.lenders for root in roots)):
             return None
         # An address would be that of the task's own handle.
         lends = any(isinstance(result, plan.Borrowed) for call in calls for result in call.version.results)
@@ -214,7 +218,7 @@ class _Gathering:
 
         # Any node of a counted tree that it takes over might have an owner in another task. To find out takes
         # a walk that could be far longer than the task, unless the tree is a vector or is visited whole.
-        built = subtrees(*(place for call in calls for place in call.built)) | self.rounds.built
+        built = subtrees(*(place for call in calls for place in call.built)) | self.rounds.unbuilt
         vectors = dict.fromkeys(place for item in items for place in self.vectors(item))
         written = [
             region for region in effects.writes if is_given(region.place) and not _covers(built, region)
@@ -248,6 +252,17 @@ class _Gathering:
             for argument, type_ in zip(given, self.model.procedures[call.version].types, strict=False):
                 if isinstance(argument, Place) and is_vector(type_) and argument.root.store.counted:
                     yield argument
+
+
+def _moves_links(step: plan.Rearrange) -> bool:
+    """Whether it only takes whole counted trees."""
+    takes = all(take.source.root.store.counted and not take.source.path for take in step.takes)
+    return (
+        takes
+        and bool(step.takes)
+        and step.root.store.counted
+        and step == plan.Rearrange(step.root, (), takes=step.takes)
+    )
 
 
 def _covers(regions: frozenset[Region], region: Region) -> bool:

@@ -1,6 +1,7 @@
 """Independent calls that build or grow a tree run as tasks, and give what they would give in turn."""
 
 import random
+from functools import cache
 
 import pytest
 
@@ -9,6 +10,7 @@ from property.trials import random_trials
 from rew.compiler import planned
 from rew.lang.frontend import check_text
 from rew.lang.limits import with_deep_stack
+from rew.paths.core.naming import definition_name
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from support.modules import LAYOUTS, PROGRAMS, program, runs
@@ -18,15 +20,28 @@ from support.programs import STRICT, output_of, require
 BUILDERS = (PROGRAMS / "builders.rew").read_text()
 
 
+@cache
+def plans_of_builders(layout):
+    return with_deep_stack(planned, check_text(BUILDERS, layout=layout).program).plans
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_natural_builders_fork(layout):
-    plans = with_deep_stack(planned, check_text(BUILDERS, layout=layout).program).plans
+    plans = plans_of_builders(layout)
     forking = {
-        version.routine
+        definition_name(version.routine)
         for version, procedure in plans.procedures.items()
         if any(isinstance(item, plan.Fork) for item in traverse.items(procedure.body))
     }
-    assert set(plans.entries) - forking == {"key", "twins"}
+    assert set(plans.entries) - forking == {"key", "twins", *["budded"] * (layout == "counted")}
+
+
+@pytest.mark.parametrize("layout", ["bfs", "linked"])
+@pytest.mark.parametrize("name", ["listed", "paired", "tagged", "fanned", "cloned", "budded"])
+def test_the_children_in_an_array_are_built_where_they_stay(name, layout):
+    plans = plans_of_builders(layout)
+    own = traverse.reached(plans.procedures, [plans.entries[name]])
+    assert not [item for each in own for item in traverse.items(each.body) if isinstance(item, plan.Open)]
 
 
 @pytest.mark.parametrize(

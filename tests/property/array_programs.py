@@ -4,7 +4,7 @@ from property.random_arrays import ArrayWriter, KernelWriter
 from property.random_expressions import Scope, Signature
 from property.random_programs import Author
 from property.random_types import NUMBERS, applied, tupled
-from rew.lang.flatten import named
+from rew.lang.flatten import named, reached
 from rew.lang.types import BOOL, I64, Array, Product, holds_tree
 
 
@@ -120,6 +120,23 @@ class ArrayAuthor(Author):
 
     def _extras(self, writer):
         return super()._extras(writer) + self.rng.choices(self.world.arrays, k=self.rng.choice([0, 0, 1]))
+
+    def _built(self, writer, type_, scope, typed, tree, called):
+        if not (isinstance(type_, Array) and tree in reached(type_) and typed):
+            return super()._built(writer, type_, scope, typed, tree, called)
+
+        def element(scope):
+            return self._built(writer, type_.element, scope, typed, tree, called)
+
+        most, counter = type_.capacity or 3, writer.fresh(I64)
+        length, inside = most if type_.fixed else self.rng.randint(1, most), scope.plus([counter])
+        if self.rng.random() < 0.3:
+            return f"[{', '.join(element(scope) for _ in range(length))}]"
+        if type_.fixed or self.rng.random() < 0.4:
+            return f"[{element(inside)} for {counter.text} in 0 .. {length}]"
+        if self.rng.random() < 0.3:
+            return f"[{element(inside)} for {counter.text} in 0 .. min(fuel, {length})]"
+        return f"[{element(inside)} for {counter.text} in 0 .. {length} if {writer.condition(inside)}]"
 
     def _mapped(self, writer, name, scope, group, passed):
         if isinstance(name.type, Product) and holds_tree(name.type):

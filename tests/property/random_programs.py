@@ -10,6 +10,11 @@ from rew.lang.flatten import children, reached, trees
 from rew.lang.types import BOOL, I64, Array, Product, Variant, holds_tree
 
 
+def _room(type_, tree):
+    """How many such subtrees a type holds, if it is one or an array of them."""
+    return (type_.capacity or 2) * _room(type_.element, tree) if isinstance(type_, Array) else type_ == tree
+
+
 class Author:
     """Each public method adds definitions of one shape. They call only earlier ones, or each other."""
 
@@ -25,7 +30,7 @@ class Author:
     def forking(self):
         """The constructors that have several subtrees of their own type."""
         every = (constructor for tree in self.world.trees for constructor in tree.constructors)
-        return [c for c in every if sum(field.type == c.variant for field in c.fields) > 1]
+        return [c for c in every if sum(_room(field.type, c.variant) for field in c.fields) > 1]
 
     def clause(self):
         """Moves, drops and duplicates under deep patterns, without calls."""
@@ -96,8 +101,9 @@ class Author:
         last = writer.moved(tree, scope, 1)
 
         def made(field, scope, typed=True):
-            if field.type != tree:
-                return writer.expression(field.type, scope, self.rng.randint(0, 2), typed)
+            return self._built(writer, field.type, scope, typed, tree, called)
+
+        def called(scope):
             if self.rng.random() < 0.3:
                 return writer.called(signature, ["fuel - 1"], scope, 1)
             return applied(signature, ["fuel - 1", *(name.text for name in scope.names[1 : len(parameters)])])
@@ -439,6 +445,12 @@ class Author:
             inner = branching(result)
             return writer.built(self.rng.choice(inner), scope, self.rng.randint(0, 1))
         return writer.expression(result, scope, self.rng.randint(1, 2))
+
+    def _built(self, writer, type_, scope, typed, tree, called):
+        """A value in which each subtree of one type is `called` for."""
+        return (
+            called(scope) if type_ == tree else writer.expression(type_, scope, self.rng.randint(0, 2), typed)
+        )
 
     def _assembled(self, writer, constructor, fields, scope, made):
         """A node of what is `made` for each field; or those values, named in any order and put anywhere."""

@@ -175,6 +175,8 @@ class Arrays:
         for type_, address in map(self.record_at, places):
             name, declared = self.variable("record", type_)
             names.append(name)
+            if not record(type_.element).size:  # Or GCC warns of a pointer to elements that are not set.
+                declared.append(cgen.Statement(f"memset({name}, 0, sizeof {name})"))
             code += declared + self.copy(type_, name, address)
         return names, code
 
