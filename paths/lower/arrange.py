@@ -241,7 +241,9 @@ class _Arranging:
         for arrival in step.arrivals:
             source, why, type_ = arrival.source, self.why, arrival.variant
             if isinstance(arrival, plan.Take):
-                why = Why.OTHER_STORE if source.root.store.pool is not step.root.store.pool else None
+                pool = source.root.store.pool
+                fitted = source.root.kind == "scratch" and pool and pool.counted and isinstance(type_, Array)
+                why = None if pool is step.root.store.pool else Why.UNBOUNDED if fitted else Why.OTHER_STORE
             elif why is Why.USED_TWICE:
                 why = heap.why_copied(source, why)
             if isinstance(type_, Array) and is_filled(step, arrival):

@@ -23,6 +23,10 @@ class Why(Enum):
     )
     CONSTRUCTED = "it is part of a new tree that is only read", "pass the parts as arguments of their own"
     OTHER_STORE = "it moves to a tree of another type", "keep both trees inside one type that holds them"
+    UNBOUNDED = (
+        "its array is made elsewhere until its length is known to fit",
+        "give that a bound which fits, as in `for i in 0 .. min(n, 4)`",
+    )
     INTRICATE = "the moves are too intricate to schedule", "split the clause, or use the linked layout"
     UPDATED = "it is changed while it is still needed", "finish reading it before it is changed"
     PART = "it lies in another array", "only read it, or change the whole at its last use"

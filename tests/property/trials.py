@@ -240,6 +240,7 @@ def expect(program, trial):
                 break
             lines.append(("ok", text, "".join(effects), " "))
     widest = max((arity(tree) for variant in program.variants.values() for tree in trees(variant)), default=1)
-    roomy = 2 * meter.height * math.log2(widest) < math.log2(SLOT_LIMIT)
+    unbuilt = meter.calls if any(status != "ok" for status, *_ in lines) else 0  # C builds from the top.
+    roomy = 2 * (meter.height + unbuilt) * math.log2(widest) < math.log2(SLOT_LIMIT)
     grows_unseen = any(status == "step-limit" for status, *_ in lines)  # Downward, and never built.
     return Expected(lines, roomy and not grows_unseen) if lines else None
