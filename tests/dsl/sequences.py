@@ -252,6 +252,7 @@ def searches(given: list[int], k: int) -> list[int]:
         xs.count(k),
         PRIMES.count(k),
         bisect.bisect_right(sorted(xs), k),
+        bisect.bisect_left(b"\0<<\xff", 60 * k) + 10 * bisect.bisect_right(b"\0<<\xff", 51 * k),
         next((x for x in xs if x > k), -9),
     ]
     if k % 2 == 0:

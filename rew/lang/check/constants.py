@@ -39,6 +39,8 @@ class Constants:
                 return self._named(node.text)
             case syntax.Operation(operator=operator) if operator in _OPERATORS:
                 return _computed(operator, type_, [self.value(o, type_, hidden) for o in node.operands])
+            case syntax.Operation(operator="cast", operands=[operand]) if self._type(node):
+                return _computed("cast", type_, [self.value(operand, None, hidden)])
             case syntax.Call(name=name) if name.text not in self.definitions and name not in hidden:
                 match node.arguments:
                     case [operand] if name.text not in NEVER_CASTS and self._integer_type(name):
@@ -58,6 +60,8 @@ class Constants:
                 return self._integer_type(node.name)
             case syntax.Call():
                 operands = node.arguments[:1] if node.name.text in SHIFTS else node.arguments
+            case syntax.Operation(operator="cast"):
+                return self._integer_type(syntax.Name(node.span, node.symbol))
             case syntax.Operation():
                 operands = node.operands
         return next(filter(None, [self._type(operand) for operand in operands]), None)

@@ -202,6 +202,8 @@ class ExactTypes:
             case "len", [operand]:
                 array = as_array(self._types[operand])
                 return array.capacity or None, array.fixed
+            case "cast", [operand] if self._inferred(operand) == self._inferred(node):
+                return self._bound(operand)
             case "min", operands if self._value(node) is None:
                 bounds = [
                     bound for bound, _ in [self._bound(operand) for operand in operands] if bound is not None

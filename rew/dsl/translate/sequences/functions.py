@@ -41,6 +41,8 @@ def of_sequence(reader: Reader, w: Writer, node: ast.Call, name: str) -> syntax.
         case "bisect_left" | "bisect_right", [sequence, key], []:
             _check_key(reader, key, reader.fact(key), reader.fact(sequence).element)
             both = reader.array(sequence), reader.read_as(key, reader.fact(sequence).element)
+            if reader.fact(sequence).class_ is bytes:
+                return w.done(_among_bytes(w, w.shared(both[0]), w.shared(both[1]), name == "bisect_right"))
             return w("rank", *both) if name == "bisect_left" else w.done(_past(w, *map(w.shared, both)))
         case "next", [ast.GeneratorExp() as generator, *default], [] if len(default) < 2:
             return _next(reader, w, generator, default, reader.fact(node))
@@ -115,6 +117,12 @@ def _past(w: Writer, array: Mention, key: Mention) -> syntax.Expression:
     halves = w.packed([low, middle]), w.packed([w("add", middle, 1), high])
     half = body.done(w.choose(w("lt", key, w("index", array, middle)), *halves))
     return syntax.Select(w.span, w.loop(None, state, [0, w("len", array)], half, w("lt", low, high)), 0)
+
+
+def _among_bytes(w: Writer, array: Mention, key: Mention, past: bool) -> syntax.Expression:
+    """The key is an `int`, which need not be a byte."""
+    least = w.kept(w("add", w("min", w.cast("int", key), 256), int(past)))
+    return w.choose(w("gt", least, 255), w("len", array), w("rank", array, w.cast("u8", w("max", least, 0))))
 
 
 def _next(
