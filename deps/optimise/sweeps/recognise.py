@@ -56,7 +56,7 @@ class _Accumulator:
 def _raised(leaders: Sequence[Procedure], model: Model) -> list[Procedure]:
     """The procedures of a cycle as sweeps, and the probes that those need."""
     members = _members(leaders[0], model)
-    require(all(leader.roots and members.get(leader.subject) is leader for leader in leaders))
+    require({member.version for member in members.values()}.issuperset(each.version for each in leaders))
     written = {c: block for member in members.values() for c, block in cases(member).items()}
     constants, blocks = hoisted(written, model)
     items = (item for block in blocks.values() for item in traverse.items(block))
@@ -105,6 +105,7 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
         return version.trees, version.results, version.spares, procedure.results, types
 
     require(len(leader.roots) == 1 and leader.types and leader.roots[0].store.layout in ("bfs", "linked"))
+    require(isinstance(leader.types[0], Variant))
     reads = leader.roots[0].kind == "borrowed"
     require(reads == bool(leader.results) and leader.version.results == (() if reads else (0,)))
     members, pending = {leader.subject: leader}, [leader]
@@ -115,7 +116,7 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
             require(not isinstance(item, plan.Rearrange) or item.keeps_shape)
             if isinstance(item, Call) and visits(item):
                 callee = model.procedures[item.version]
-                require(form(callee) == form(leader))
+                require(form(callee) == form(leader) and isinstance(callee.types[0], Variant))
                 if callee.subject not in members:
                     pending.append(callee)
                 require(members.setdefault(callee.subject, callee) is callee)
