@@ -36,7 +36,8 @@ def _copies(copies: Mapping[Version, list[Copied]], outermost: Collection[Versio
     for version, own in copies.items():
         for copied in own:
             if copied.why is not Why.KEPT or version in outermost:
-                what = f"`{copied.name}`" if copied.name else "an array" if copied.vector else "a subtree"
+                named = copied.name.isidentifier()  # The variables that the DSL adds are not.
+                what = f"`{copied.name}`" if named else "an array" if copied.vector else "a subtree"
                 reason, way_out = copied.why.value
                 if not copied.vector:
                     way_out += f"; to share it instead, {_asking(copied.span, 'counted')}"

@@ -9,7 +9,7 @@ from rew.lang import program as source
 from rew.lang.flatten import is_inline, links, untupled
 from rew.lang.program import Expression, Pattern, Variable
 from rew.lang.records import record
-from rew.lang.types import BOOL, I64, Array, Product, Type, is_plain
+from rew.lang.types import BOOL, I64, Array, Product, Type, holds_tree, is_plain
 from rew.paths.arrays.phrases import Brief, Phrases, Room, Unchecked
 from rew.paths.core.ir import bound, subpatterns, with_subpatterns
 from rew.paths.trees import untexted
@@ -27,6 +27,8 @@ _CHEAP = {
 def comprehension(node: source.Comprehension) -> Expression:
     say, each, type_ = Phrases(node.span), node.each, node.type
     assert isinstance(type_, Array)
+    if in_place := _by_index(node):
+        return in_place
     out, count = Variable("out", type_), Variable("count", I64)
     roomy = is_inline(type_) and bool(links(type_.element))  # Then a subtree can be built at its place.
     if node.condition and not (roomy or _is_sifted(node)):
@@ -76,6 +78,42 @@ def comprehension(node: source.Comprehension) -> Expression:
     if stop := each.stop:
         return say.let(each.source, lambda first: say.let(stop, lambda stop: counted(first, stop)))
     return say.let(each.source, mapped)
+
+
+def _by_index(node: source.Comprehension) -> Expression | None:
+    """`[f(xs[i]) for i in 0 .. len(xs)]` leaves subtrees where they are too. Its state hides `xs`."""
+    match _uncast(node.each.source), node.each.stop and _uncast(node.each.stop), node.each.pattern:
+        case (
+            source.Constant(value=0),
+            source.Primitive(operator="len", operands=(source.Use(variable=xs),)),
+            source.Binding(variable=i),
+        ) if not node.condition and untexted(xs.type) == untexted(node.type) and holds_tree(xs.type):
+            pass
+        case _:
+            return None
+    parts = list(source.subexpressions(node.element))
+    operations = [
+        (part.operator, *map(_variable, part.operands))
+        for part in parts
+        if isinstance(part, source.Primitive)
+    ]
+    indexed, measured = operations.count(("index", xs, i)), operations.count(("len", xs))
+    if not indexed or sum(_variable(part) is xs for part in parts) > indexed + measured:
+        return None
+    say = Phrases(node.span)
+    next_ = say.put(say.use(xs), say.use(i), node.element)
+    return Brief(xs.type, node.span, node.each, say.naming(xs), say.use(xs), None, next_)
+
+
+def _uncast(value: Expression) -> Expression:
+    match value:
+        case source.Primitive(operator="cast", operands=(inner,)) if inner.type == value.type:
+            return inner
+    return value
+
+
+def _variable(value: Expression) -> Variable | None:
+    return inner.variable if isinstance(inner := _uncast(value), source.Use) else None
 
 
 def _is_sifted(node: source.Comprehension) -> bool:

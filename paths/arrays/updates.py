@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from rew.lang.program import Constant, Variable
+from rew.lang.program import Constant, LiteralPattern, Variable, Wildcard
 from rew.lang.types import Array
 from rew.paths.arrays.openings import with_openings
 from rew.paths.core import ir as core
@@ -107,18 +107,38 @@ class _Taking:
     def identity(self, index: Atom) -> Hashable:
         """What two indices share if they are surely equal. That of a constant is its value."""
         if isinstance(index, Constant):
-            return index.value
+            return index.value if isinstance(index.value, int) else repr(index.value)
         if index not in self.identities:
             match let.operation if isinstance(index, Variable) and (let := self.lets.get(index)) else None:
                 case core.Check(same) | core.Pack((same,)):
                     found = self.identity(same)
                 case core.Apply(operator, operands) if not trees(operands[0].type):
-                    key = operator, index.type, *((each.type, self.identity(each)) for each in operands)
-                    found = ("number", self.numbers.setdefault(key, len(self.numbers)))
+                    found = self.number(
+                        operator, index.type, *((each.type, self.identity(each)) for each in operands)
+                    )
+                case OnArray("len", (array,)):
+                    found = self.number("len", self.identity(array))
+                case core.Branch(block) if not trees(index.type):
+                    found = self.yielded(block)
                 case _:
                     found = index
             self.identities[index] = found
         return self.identities[index]
+
+    def number(self, *key: Hashable) -> Hashable:
+        return "number", self.numbers.setdefault(key, len(self.numbers))
+
+    def yielded(self, block: Block) -> Hashable:
+        """The identity of what a block gives, if it only tests scalars against literals."""
+        match block.end:
+            case core.Yield(value):
+                return self.identity(value)
+            case core.Case(subject, arms) if all(_is_simple(arm) for arm in arms):
+                tests = (
+                    arm.pattern.value if isinstance(arm.pattern, LiteralPattern) else None for arm in arms
+                )
+                return self.number(self.identity(subject), *tests, *(self.yielded(arm.body) for arm in arms))
+        return block
 
     def block(self, block: Block, later: _Uses, takes: bool = True) -> tuple[Block, _Uses]:
         end, uses = block.end, dict(later)
@@ -159,6 +179,10 @@ class _Taking:
                     _note(uses, core.operands(let), None)
             lets.append(let if operation is let.operation else Let(let.variable, operation))
         return Block(with_openings(lets[::-1], replacing, self.lets), end), uses
+
+
+def _is_simple(arm: core.Arm) -> bool:
+    return isinstance(arm.pattern, LiteralPattern | Wildcard) and not arm.guard
 
 
 def _note(

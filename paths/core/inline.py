@@ -23,7 +23,7 @@ from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Ro
 from rew.paths.core.naming import entry_name, kept_name
 from rew.paths.trees import untexted
 
-# What the variables of one body stand for. No two bindings share a variable, so nothing is ever hidden.
+# What the variables of one body stand for. Only the state of a loop may hide another binding.
 Scope: TypeAlias = dict[Variable, Atom]
 
 
@@ -205,7 +205,10 @@ class _Inliner:
             case source.Convert(type=Array() as type_):
                 return ops.converted(self.atom(expression.value, scope, lets, name), type_)
             case source.Loop():
-                return self.loop(expression, scope, ops, name)
+                hidden = {each: scope[each] for each in core.bound(expression.pattern) if each in scope}
+                last = self.loop(expression, scope, ops, name)
+                scope.update(hidden)
+                return last
             case source.Call(function=function, type=Array() as type_) if function in self.helpers.kept:
                 return ops.stored(
                     ops.let(type_.vector, core.Invoke(kept_name(function), (), span), function), type_

@@ -395,9 +395,9 @@ class _Element:
         return root
 
     def child(self, link: int) -> Place | None:
-        """Which child one of its links is, if the array is inline and the index a constant."""
+        """Which child one of its links is, if the index is a constant."""
         place = self.place
-        if not (isinstance(self.index, Lit) and is_inline(self.type)):
+        if not isinstance(self.index, Lit):
             return None
         n, inline = int(self.index.value) * len(links(self.type.element)) + link, inline_at(place.path)
         return Place(place.root, (*place.path[:-1], inline.row.start + n)) if inline else place.below(n)
@@ -407,9 +407,8 @@ def opened(heap: Heap, part: InElement) -> Root | None:
     """The root of a tree of an element that has been taken."""
     value = heap.values.get(part.array, ()) if isinstance(part.array, Variable) else ()
     places = [place for array in trees_of(value) for place in heap.locate(array)]
-    roots = [
-        root for root, (element, _) in heap.taken.items() if element == part.element and root.within in places
-    ]
+    same = (root for root, (element, _) in heap.taken.items() if element == part.element)
+    roots = [root for root in same if root.within in places and part.element is not None]
     return roots[part.tree] if part.tree < len(roots) else None
 
 

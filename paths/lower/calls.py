@@ -304,7 +304,9 @@ class _Placement:
             near += (root for other in self.site.given for root in roots_of(heap, other) if root.store.pooled)
         if place := self.first(tree, held, [*filter(None, [wanted]), *self.natural(tree), *self.idle(near)]):
             return place
-        choices = (*(root.store for root in near), *(stores[type_] for type_ in held.types))
+        choices = [*(root.store for root in near), *(stores[type_] for type_ in held.types)]
+        if isinstance(tree, Vacant) and any(need.enters_vector for need in self.site.needs):
+            choices.insert(0, stores.heap)
         if isinstance(held.types[0], Array):
             store = stores.home(held.types[0], (root.store for root in near))
         else:

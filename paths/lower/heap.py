@@ -17,6 +17,7 @@ from rew.paths.lower.values import Known, Opaque, Shape, Tree, Vacant, Value, fi
 from rew.paths.ownership.liveness import Need
 from rew.paths.plan import ir as plan
 from rew.paths.plan.ir import Block, Elements, End, Expr, Lit, Place, Root, Step, Var
+from rew.paths.plan.traverse import outermost
 from rew.paths.stores import Extent, Store, blank, extent_of, widest
 from rew.paths.trees import Inline, children, inline_at
 
@@ -50,6 +51,7 @@ class Context:
     made_of: dict[Tree, list[Tree]] = field(
         default_factory=dict
     )  # the operands of what an array's action gave
+    read: set[Root] = field(default_factory=set)  # the parameters that no caller would give up
     copies: list[Copied] = field(default_factory=list)
 
 
@@ -274,9 +276,13 @@ class Heap:
         """Whether there is no bound on the cost of copying an array's elements to a store."""
         pools = self.store_at(source).pool, store.pool
         deep = bool(links(type_.element)) and not all(pool and pool.counted for pool in pools)
-        return (deep or not is_inline(type_)) and not all(map(self.is_static, lenders(source)))
+        whole = outermost(self.elements(source, type_))
+        bounded = is_inline(type_) or (isinstance(whole, plan.Whole) and is_inline(whole.type))
+        return (deep or not bounded) and not all(map(self.is_static, lenders(source)))
 
     def why_copied(self, source: Place, otherwise: Why) -> Why:
+        if source.root.within and any(lender.root in self.context.read for lender in lenders(source)):
+            return Why.PART
         if not any(lender.root in self.writable for lender in lenders(source)):
             return Why.KEPT if source.root.lenders or source.root.kind == "borrowed" else otherwise
         return (

@@ -119,6 +119,8 @@ def _procedure(version: Version, ownership: Ownership, stores: Homes) -> tuple[P
     ending = dict(zip(ends, trees(routine.result), strict=False))
     context = Context(version, stores, (*lenders, *(place.root for place in fallbacks if place)), ending)
     context.spans.update((root, handle) for root, (_, handle) in handles.items())
+    unconsumed = (n for n in range(len(routine.trees)) if n not in (*signature.consumed, *version.handles))
+    context.read.update(given[version.root(n)] for n in unconsumed)
     handed = tuple(given[n] for n in version.handed)
     cells = {Place(root): opaque for root, opaque in held.items()}
     cells |= {Place(root): array for root, (array, _) in handles.items()}

@@ -17,13 +17,13 @@ from rew.lang.types import Array, holds_tree
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Block, Component, Let
 from rew.paths.stores import Path
-from rew.paths.trees import children, trees
+from rew.paths.trees import children, is_vector, trees
 
 MOST_PATHS = 64  # Past this many, the deepest are taken together.
 
 
 class InElement(NamedTuple):
-    """One of the trees of the element that a `set` replaces."""
+    """One of the trees of the element that an update stores."""
 
     array: core.Atom
     element: Hashable
@@ -57,6 +57,11 @@ class Need:
             if end[max(0, len(end) - len(path)) :] == path:
                 return tree, end[: len(end) - len(path)]
         return None
+
+    @property
+    def enters_vector(self) -> bool:
+        tree, _ = self.destination or (0, ())
+        return isinstance(tree, InElement) and is_vector(tree.array.type)
 
     def bound_for(self, destination: Destination | None) -> Need:
         return replace(self, ends=(((), destination),) if destination else ())
@@ -261,7 +266,7 @@ def _of_operands(operation: core.OnArray, results: Sequence[Need], count: int) -
         case "list":
             return [CONSUMED] * count
     changed = replace(CONSUMED, updated=True).bound_for(results[0].destination)
-    if operation.action == "set":
+    if operation.action in ("set", "push", "insert"):
         parts = (InElement(operation.operands[0], operation.element, n) for n in range(count - 1))
         return [changed, *(CONSUMED.bound_for((part, ())) for part in parts)]
     return [changed, *[READ if operation.action == "concat" else CONSUMED] * (count - 1)][:count]

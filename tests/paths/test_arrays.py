@@ -50,8 +50,10 @@ def notes(spec, layout="bfs"):
         "let j = i % 4 in let kid = f(kids[j], i / 4) in set(kids, j, kid)",
         "for j in 0 .. len(kids) with kids = kids { if j == i then set(kids, j, f(kids[j], 0)) else kids }",
         "[if i > 0 then f(kid, i - 1) else kid for kid in kids]",
+        "[f(kids[j], len(kids) - j) for j in 0 .. len(kids)]",
+        "set(kids, if i < 0 then 0 else i % len(kids), f(kids[if i < 0 then 0 else i % len(kids)], i / 4))",
     ],
-    ids=["direct", "named", "loop", "comprehension"],
+    ids=["direct", "named", "loop", "comprehension", "by index", "chosen twice"],
 )
 def test_a_child_is_rewritten_where_it_is(kids, layout):
     spec = f"""{QUAD}@inplace
@@ -172,3 +174,21 @@ def test_a_search_that_backtracks_fetches_large_children_and_a_traversal_does_no
     assert [(step.place.path, step.lines) for step in items(search, plan.Fetch)] == [((0,), 4), ((1,), 4)]
     assert items(f"{types}{head} f(l, k) * 3 - f(r, k) }}", plan.Fetch) == []
     assert both_agree(search, "f", [["Split(1, Leaf([1, 2]), Leaf([3, 4, 5]))", "9"]]) == ["6"]
+
+
+def test_a_loop_that_copies_the_children_which_it_reads_is_noted():
+    spec = """type bush = Twig | Bush([bush; ..8])
+    f (t : bush) : bush = rewrite t {
+      | Bush(kids) -> Bush([kids[len(kids) - 1 - i] for i in 0 .. len(kids)])
+      | Twig -> t
+    }"""
+    assert ["lies in another array" in note for note in notes(spec)] == [True]
+
+
+def test_an_array_is_itself_again_after_a_map_of_it_by_index():
+    spec = f"""{QUAD}f (t : quad) : quad = match t {{
+      | Quad(n, kids) -> let new = [Quad(j, [kids[j], Nil, Nil, Nil]) for j in 0 .. len(kids)] in
+          Quad(n, set(new, 0, kids[1]))
+      | Nil -> Nil
+    }}"""
+    both_agree(spec, "f", [(SOME,)])
