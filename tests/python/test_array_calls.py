@@ -134,6 +134,7 @@ def test_a_bad_index_or_length_inside_is_out_of_bounds(arrays):
         (lambda s: s.cross(np.zeros(4), np.zeros(3)), ValueError, "must have exactly 3 elements, not 4"),
         (lambda s: s.few(np.arange(4), 0), ValueError, "must have at most 3 elements, not 4"),
         (lambda s: s.swapped(np.zeros((2, 3), "f4")), ValueError, "must have the shape (n, 2), not (2, 3)"),
+        (lambda s: s.trace(x for x in [[1]]), TypeError, "array of float, not a single `generator`"),
         (lambda s: s.trace(np.zeros(3)), ValueError, "must be a 2-D array of float, but its shape is (3,)"),
         (lambda s: s.trace([[1, 2], [3]]), ValueError, "rows of different lengths"),
         (lambda s: s.trace([[1, 2], [None, 4]]), ValueError, "index (1, 0) of argument `m`"),

@@ -86,8 +86,10 @@ class Reader:
             raise WrongValue(f"{what} has rows of different lengths") from None
         if len(shape := cells.values.shape) not in dimensions:
             expected = " or ".join(f"{count}-D" for count in dimensions if count)
-            error = WrongValue if shape else WrongType
-            raise error(f"{what} must be a {expected} array of {self.scalar}, but its shape is {shape}")
+            wanted = f"{what} must be a {expected} array of {self.scalar}"
+            if not shape:
+                raise WrongType(f"{wanted}, not a single `{type(value).__name__}`")
+            raise WrongValue(f"{wanted}, but its shape is {shape}")
         return cells
 
     def refusal(self, flaw: int, cell: object, what: str) -> BadInput:
