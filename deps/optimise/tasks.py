@@ -270,12 +270,15 @@ def _covers(regions: frozenset[Region], region: Region) -> bool:
 
 
 def _effects(step: Step, model: Model) -> Effects:
-    """To make or replace a node counts as writing all below it, since places there go through it."""
+    """To make or replace a node counts as writing all below it, since places there go through it. A
+    callee may replace the counted nodes that it owns even if it changes no term."""
     replaced: list[Place] = []
     for item in traverse.within(step):
         match item:
             case plan.Unshare(place):
                 replaced.append(place)
+            case Call() if model.summaries[item.version].counts:
+                replaced += rewritten(item)
             case plan.Own(array):
                 replaced += traverse.array_places(array)
             case plan.Rearrange(root, nodes, released=released):

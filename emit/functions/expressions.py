@@ -61,14 +61,19 @@ class Printer:
         if isinstance(expression, Op) and _rounds(expression):
             self.scope.unit.rounds_floats = True
         match expression:
-            case Op("eq" | "ne", _, (plan.Tag() as tag, Lit(value=value))) if self.has_tag(tag, value):
-                return None
+            case Op("eq" | "ne" as sign, _, (plan.Tag() as tag, Lit(value=n))) if test := self.has_tag(
+                tag, n
+            ):
+                return test if sign == "eq" else f"!({test})"
+            case Op(operator, type_, (left, right)) if type_ == BOOL and operator in BOOL_OPERATORS:
+                cast = "" if plan.Var in (type(left), type(right)) else "(int)"  # Or Clang suspects a slip.
+                return f"{cast}{self.operand(left)} {BOOL_OPERATORS[operator]} {self.operand(right)}"
             case Op(operator, type_, (left, right)):
-                own = FLOAT_OPERATORS if type_.kind == "float" else BOOL_OPERATORS if type_ == BOOL else {}
+                own = FLOAT_OPERATORS if type_.kind == "float" else {}
                 if type_.kind == "float" and operator in ("mul", "div"):
                     self.scope.unit.multiplies_floats = True
-                sign = COMPARISONS.get(operator) or own.get(operator)
-                return sign and f"{self.operand(left)} {sign} {self.operand(right)}"
+                symbol = COMPARISONS.get(operator) or own.get(operator)
+                return symbol and f"{self.operand(left)} {symbol} {self.operand(right)}"
             case plan.Select(condition, then, plan.FALSE):
                 return f"{self.operand(condition)} && {self.operand(then)}"
             case plan.Select(condition, plan.TRUE, otherwise):
@@ -100,10 +105,6 @@ class Printer:
                 return f"(void *){self.locator.locate(array).data}"
             case plan.IdleThreads():
                 return "REW_IDLE_THREADS(cx)"
-            case Op("eq", _, (plan.Tag() as tag, Lit(value=value))):
-                return f"({self.has_tag(tag, value)})"
-            case Op("ne"):
-                return f"(!{self.operand(traverse.negate(expression))})"
             case Op("not", _, (inner,)):
                 return f"(!{self.operand(inner)})"
             case Op("neg", type_, (inner,)) if type_.kind == "float":

@@ -31,7 +31,7 @@ REW_UNUSED static rew_status m__mark(rew_call *cx, rew_tree *t, rew_pos t_at, ui
   again:;
   {
     rew_prefetch(m__trie_tags(t), 16 * t_at + 15);
-    if ((!rew_slot_tag(&m__trie_store, t, t_at)) /* Nil */)
+    if (!rew_slot_tag(&m__trie_store, t, t_at) /* Nil */)
     {
       /* Nil -> Nil */
       return REW_OK;

@@ -314,11 +314,11 @@ REW_INLINE rew_status m__turn(rew_call *cx, const rew_tree *t, rew_pos t_at, rew
     rew_pos out_at)
 {
   {
-    if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+    if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
     {
       goto state_1;
     }
-    if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+    if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
     {
       goto state_1;
     }
@@ -357,11 +357,11 @@ REW_INLINE rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t 
     if (k > 0)
     {
       {
-        if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+        if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
         {
           goto state_2;
         }
-        if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+        if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
         {
           goto state_2;
         }
@@ -390,18 +390,18 @@ REW_INLINE rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t 
   if (k > 1)
   {
     {
-      if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
       {
         goto state_3;
       }
-      if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
       {
         goto state_3;
       }
       /* Node(Node(a, x, b), y, c) -> Node(a, x, Node(b, y, c)) */
       if (k > 2)
       {
-        if ((!rew_slot_tag(&m__tree_store, t, 4 * t_at + 3)) /* Empty */)
+        if (!rew_slot_tag(&m__tree_store, t, 4 * t_at + 3) /* Empty */)
         {
           /* _ -> t */
           int64_t Node_1 = m__Node_1(t)[2 * t_at + 1];
@@ -444,11 +444,11 @@ REW_INLINE rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t 
       if (k > 2)
       {
         {
-          if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+          if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
           {
             goto state_4;
           }
-          if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+          if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
           {
             goto state_4;
           }
@@ -475,11 +475,11 @@ REW_INLINE rew_status m__turns(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t 
   if (k > 2)
   {
     {
-      if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
       {
         goto state_5;
       }
-      if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
       {
         goto state_5;
       }
@@ -511,11 +511,11 @@ REW_UNUSED static rew_status m__leftmost(rew_call *cx, const rew_tree *t, rew_po
   {
     rew_prefetch(m__tree_tags(t), 16 * t_at + 15);
     {
-      if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
       {
         goto state_1;
       }
-      if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
       {
         goto state_1;
       }
@@ -541,7 +541,7 @@ REW_UNUSED static rew_status m__least(rew_call *cx, const rew_tree *t, rew_pos t
   REW_TRY(m__leftmost_2(cx, t, t_at, &v, &v2));
   const rew_tree *found = (const rew_tree *)v;
   rew_pos found_at = v2;
-  if ((!rew_slot_tag(&m__tree_store, found, found_at)) /* Empty */)
+  if (!rew_slot_tag(&m__tree_store, found, found_at) /* Empty */)
   {
     /* Empty -> 0 */
     *result = 0;
@@ -561,11 +561,11 @@ REW_UNUSED static rew_status m__leftmost_2(rew_call *cx, const rew_tree *t, rew_
   {
     rew_prefetch(m__tree_tags(t), 16 * t_at + 15);
     {
-      if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
       {
         goto state_1;
       }
-      if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
       {
         goto state_1;
       }
@@ -675,7 +675,7 @@ REW_UNUSED static rew_status m__least_interleaved(rew_call *cx, size_t first, si
       size_t lane = (size_t)rew_trailing_zeros_u64(rest);
       const rew_tree *found = (const rew_tree *)rew_kept_3[lane];
       rew_pos found_at = rew_kept_4[lane];
-      if ((!rew_slot_tag(&m__tree_store, found, found_at)) /* Empty */)
+      if (!rew_slot_tag(&m__tree_store, found, found_at) /* Empty */)
       {
         /* Empty -> 0 */
         results[first + lane] = 0;

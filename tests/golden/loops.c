@@ -95,11 +95,11 @@ REW_UNUSED static rew_status m__add_item(rew_call *cx, rew_tree *n, rew_pos n_at
       {
         if (REW_STACK_POINTER() > floor)
         {
-          if ((!(!m__nat_links(n)[2 * (rew_pos)node])))
+          if (!(!m__nat_links(n)[2 * (rew_pos)node]))
           {
             REW_TRY(m__add_item(cx, n, 2 * (rew_pos)node, worklist, floor, 0));
           }
-          if ((!(!m__nat_links(n)[2 * (rew_pos)node + 1])))
+          if (!(!m__nat_links(n)[2 * (rew_pos)node + 1]))
           {
             REW_TRY(m__add_item(cx, n, 2 * (rew_pos)node + 1, worklist, floor, 0));
           }

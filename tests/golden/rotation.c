@@ -114,11 +114,11 @@ REW_INLINE rew_status m__right(rew_call *cx, rew_tree *t, rew_pos t_at);
 REW_INLINE rew_status m__right(rew_call *cx, rew_tree *t, rew_pos t_at)
 {
   {
-    if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+    if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
     {
       goto state_1;
     }
-    if ((!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1)) /* Empty */)
+    if (!rew_slot_tag(&m__tree_store, t, 2 * t_at + 1) /* Empty */)
     {
       goto state_1;
     }

@@ -25,7 +25,7 @@ REW_UNUSED static rew_status m__insert(rew_call *cx, rew_tree *t, rew_pos t_at, 
     rew_prefetch(m__Node_1(t), m__tree_links(t)[2 * (rew_pos)m__tree_links(t)[t_at] + 1]);
     rew_prefetch(m__tree_links(t), 2 * (rew_pos)m__tree_links(t)[2 * (rew_pos)m__tree_links(t)[t_at] + 1]);
     uint32_t node = m__tree_links(t)[t_at];
-    if ((!node) /* Empty */)
+    if (!node /* Empty */)
     {
       /* Empty -> Node(Empty, key, Empty) */
       REW_TRY(rew_at(cx, m__sites + 0, rew_linked_room(&m__tree_store, t, 1)));
@@ -70,7 +70,7 @@ REW_UNUSED static rew_status m__depth(rew_call *cx, const rew_tree *t, rew_pos t
     rew_prefetch(m__Node_1(t), m__tree_links(t)[2 * (rew_pos)m__tree_links(t)[t_at] + 1]);
     rew_prefetch(m__tree_links(t), 2 * (rew_pos)m__tree_links(t)[2 * (rew_pos)m__tree_links(t)[t_at] + 1]);
     uint32_t node = m__tree_links(t)[t_at];
-    if ((!node) /* Empty */)
+    if (!node /* Empty */)
     {
       /* Empty -> 0 */
       below = 0;

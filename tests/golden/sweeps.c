@@ -106,7 +106,7 @@ static bool m__has_run(const rew_tree *tree, uint64_t first, uint64_t count, voi
 /* scale: rewrites t */
 REW_INLINE rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t factor)
 {
-  if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+  if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
   {
     /* Empty -> Empty */
     return REW_OK;
@@ -122,7 +122,7 @@ REW_INLINE rew_status m__scale(rew_call *cx, rew_tree *t, rew_pos t_at, int64_t 
 REW_UNUSED static rew_status m__has(rew_call *cx, const rew_tree *t, rew_pos t_at, int64_t key,
     bool *result)
 {
-  if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+  if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
   {
     /* Empty -> false */
     *result = false;
@@ -156,7 +156,7 @@ REW_UNUSED static rew_status m__has__probe_(rew_call *cx, const rew_tree *t, rew
     {
       return REW_STEP_LIMIT;
     }
-    if ((!rew_slot_tag(&m__tree_store, t, t_at)) /* Empty */)
+    if (!rew_slot_tag(&m__tree_store, t, t_at) /* Empty */)
     {
       /* Empty -> false */
       *result = false;

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from rew.lang.flatten import children, contained, is_matrix, named, reached, trees, untupled, within
+from rew.lang.records import record
 from rew.lang.source import Source, Span
 from rew.lang.types import (
     BOOL,
@@ -94,7 +95,8 @@ def _array_of(rng, element, storage):
     if storage == "vector" and rng.random() < 0.6:
         return Array(element)
     capacity = rng.choice([1, 2, 2, 3, 4] if trees(element) else [1, 2, 2, 3, 3, 4, 4, 7, 7, 20])
-    return Array(element, capacity, rng.random() < 0.45)
+    large = record(element).size > 100  # Arrays of arrays of it must stay within the limit.
+    return Array(element, 1 if large else capacity, rng.random() < 0.45)
 
 
 def random_wrapper(rng, world, name, tree):
