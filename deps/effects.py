@@ -113,6 +113,14 @@ def _rearranging(rearrange: plan.Rearrange) -> Effects:
     )
 
 
+def shared_vector(item: Item) -> Place | None:
+    """A vector that is filled with the whole of another becomes a second owner of that."""
+    match item:
+        case plan.Fill(array, plan.Whole(place, type_), appends=False, room=None):
+            return place if is_vector(array.type) and is_vector(type_) else None
+    return None
+
+
 def _updating(step: traverse.Update) -> Effects:
     arrays = traverse.arrays(step)
     places, vector = traverse.array_places(*arrays), is_vector(step.array.type)
@@ -126,7 +134,7 @@ def _updating(step: traverse.Update) -> Effects:
         grows=grows,
         frees=planar,
         counts=counted or (vector and not isinstance(step, plan.Put)),
-        shares=counted and isinstance(step, plan.Fill) and not step.moves,
+        shares=(counted and isinstance(step, plan.Fill) and not step.moves) or bool(shared_vector(step)),
         may_exhaust=grows,
     )
 

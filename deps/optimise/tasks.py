@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from rew.deps.effects import Effects, Model, together
+from rew.deps.effects import Effects, Model, shared_vector, together
 from rew.deps.optimise.rounds import Rounds
 from rew.deps.optimise.visits import rewritten, visits_all
 from rew.lang.flatten import links
@@ -293,6 +293,7 @@ def _lent(item: traverse.Item) -> Iterator[Place | plan.Child | Window]:
     arrays = traverse.arrays(item)
     given = [argument for call in traverse.calls(item) for argument in call.arguments]
     given += [copy.source for copy in item.copies] if isinstance(item, plan.Rearrange) else []
+    given += filter(None, [shared_vector(item)])
     for each in given:
         match each:
             case Place(_, path) if inline := inline_at(path):
