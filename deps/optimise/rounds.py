@@ -27,13 +27,17 @@ class Rounds:
     onward: dict[Call, frozenset[Root]]
     unbuilt: frozenset[Region]
 
+    @property
+    def arrays(self) -> frozenset[Root]:
+        return frozenset().union(*self.onward.values())
+
     def apart(self, step: Step, effects: Effects) -> Effects:
         """With the elements as two subtrees of their array: this round's, and the later ones."""
         again = [
             call for item in traverse.within(step) for call in traverse.calls(item) if call in self.onward
         ]
         if not again:
-            return _narrowed(effects, frozenset().union(*self.onward.values()), _THIS)
+            return _narrowed(effects, self.arrays, _THIS)
         return _narrowed(effects, self.onward[again[0]], _LATER) if again == [step] else effects
 
 

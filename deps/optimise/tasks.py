@@ -218,8 +218,8 @@ class _Gathering:
 
         # Any node of a counted tree that it takes over might have an owner in another task. To find out takes
         # a walk that could be far longer than the task, unless the tree is a vector or is visited whole.
-        built = subtrees(*(place for call in calls for place in call.built)) | self.rounds.unbuilt
-        vectors = dict.fromkeys(place for item in items for place in self.vectors(item))
+        built = subtrees(*(p for call in calls for p in call.built if self.is_exact(p))) | self.rounds.unbuilt
+        vectors = dict.fromkeys(p for item in items for p in self.vectors(item) if self.is_exact(p))
         written = [
             region for region in effects.writes if is_given(region.place) and not _covers(built, region)
         ]
@@ -230,17 +230,22 @@ class _Gathering:
                 return None
             if not visits_all(self.model, last.version):
                 return None
-        consumed = [p for p in vectors if is_given(p) and any(p.contains(r.place) for r in written)]
+        consumed = [p for p in vectors if is_given(p) and any(_covers(subtrees(p), r) for r in written)]
         changed = built | subtrees(*consumed, *visited)
         lent = (each for item in items for each in _lent(item)) if effects.shares else ()
         shared = []
         for each in lent:
             place = traverse.place_of(each)
-            if place and is_given(place) and not any(region.place.contains(place) for region in changed):
+            if place and is_given(place) and not all(_covers(changed, r) for r in subtrees(place)):
                 if isinstance(each, plan.Child) and place.root.kind != "borrowed":
                     return None
                 shared.append(place if isinstance(each, plan.Child) else each)
         return Task(steps, effects, tuple(shared), tuple(consumed), tuple(visited))
+
+    def is_exact(self, place: Place) -> bool:
+        """Whether its region has nothing in it that is another task's, or another element's."""
+        root = place.root
+        return self.is_exact(root.at) if root.at else not (root.within or root in self.rounds.arrays)
 
     def vectors(self, item: traverse.Item) -> Iterator[Place]:
         """The places of those that it names."""

@@ -124,6 +124,9 @@ class Acting:
 
     def element(self) -> Value:
         heap, (array, type_) = self.heap, self.array(0)
+        home = heap.store_at(heap.locate(array)[0])
+        if not home.pool and any(isinstance(t, Variant) and not blank(t) for t in links(type_.element)):
+            return tuple(map(self.unset, flatten.parts(self.result.type)))  # It is `[]`, so this never runs.
         consumed = self.action.action == "take" and moves_element(self.action, self.needs)
         place = self.ownable(0, self.others) if consumed else None
         if place and any(

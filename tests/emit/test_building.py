@@ -33,7 +33,12 @@ def test_natural_builders_fork(layout):
         for version, procedure in plans.procedures.items()
         if any(isinstance(item, plan.Fork) for item in traverse.items(procedure.body))
     }
-    assert set(plans.entries) - forking == {"key", "twins", *["budded"] * (layout == "counted")}
+    assert set(plans.entries) - forking == {
+        "key",
+        "twins",
+        "stepped",
+        "budded" if layout == "counted" else "checked",
+    }
 
 
 @pytest.mark.parametrize("layout", ["bfs", "linked"])
