@@ -107,7 +107,10 @@ class Writer:
         return code + self.found(block.end) + self.end(block.end)
 
     def forget_slots(self, step: plan.Step) -> None:
+        """A node whose fields are set stays where it is. A sweep has no other way to find it again."""
         slots = self.scope.slots
+        if isinstance(step, plan.Rearrange) and step.keeps_shape:
+            return
         if slots and isinstance(step, _Writing) and (written := self.scope.unit.model.of(step).writes):
             for place in [place for place in slots if meet(regions(place, False), written)]:
                 slots.unbind(place)
