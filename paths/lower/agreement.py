@@ -341,7 +341,8 @@ class Agreement:
             if intact or above_home or any(map(place.contains, self.pinned)):
                 cells[place] = cell if cell and intact else Cell(None)
                 arrays = (step for heap in (self.base, *self.ways) for step in heap.inline_steps(place))
-                steps = dict.fromkeys([*range(place.root.store.arity), *arrays])
+                coming = (at.path[-1] for at in self.homes if at.path and place.below(at.path[-1]) == at)
+                steps = dict.fromkeys([*range(place.root.store.arity), *arrays, *coming])
                 pending += [place.below(step) for step in reversed(steps)]
                 continue
             for own, way in zip(targets, self.ways, strict=True):
