@@ -153,7 +153,8 @@ class _Arranging:
 
     def outside(self, opaque: Opaque, places: Collection[Place]) -> list[Place]:
         """Where it is, apart from these places. A view is looked after when its lenders do change."""
-        return [place for place in self.heap.locate(opaque) if not any(map(place.overlaps, places))]
+        found = (place for place in self.heap.locate(opaque) if not any(map(place.overlaps, places)))
+        return [place for place in found if place.root.lenders or not touches(place, places)]
 
     def evacuate(self, opaque: Opaque, pinned: Collection[Place]) -> Place:
         root, reason = self.heap.locate(opaque)[0].root, "a subtree is still needed while its place is reused"
@@ -191,7 +192,7 @@ class _Arranging:
         ):
             return self.by_way_of_scratch(root, targets, pinned)
         if uprooted := [each for each in heap.taken if each.within and _disturbs(step, each.within)]:
-            if not self.lift(root, targets, uprooted):
+            if any(place.root in uprooted for place in pinned) or not self.lift(root, targets, uprooted):
                 release(heap, uprooted, self.alive, self.span)
             return self.rearrange(root, targets, pinned, however_intricate)
         if disturbed := [view for view in views(heap) if any(_disturbs(step, at) for at in view.lenders)]:

@@ -72,12 +72,9 @@ class Arrays:
 
     def zeroed(self, array: Located) -> Code:
         """Elements that are yet to be written must be valid, since a fault may leave them in a tree."""
-        needed = has_invalid_bytes(array.type.element)
-        return (
-            statements(f"memset((char *){array.data}, 0, {times(array.length, array.bytes)})")
-            if needed
-            else []
-        )
+        if not has_invalid_bytes(array.type.element):
+            return []
+        return statements(f"rew_zero_elements({array.data}, {times(array.length, array.bytes)})")
 
     def splice(self, step: plan.Splice, array: Located) -> Code:
         code, size = Code(), self.locator.size

@@ -18,6 +18,8 @@ REW_HOT void rew_copy_elements(void *to, const void *from, size_t bytes) {
   if (bytes) memcpy(to, from, bytes);
 }
 
+REW_HOT void rew_zero_elements(void *to, size_t bytes) { memset(to, 0, bytes); }
+
 /* Moves the elements that follow the `removed` ones, so that they follow the `added` ones instead. */
 REW_HOT void rew_shift_elements(void *elements, size_t bytes, size_t length, size_t at, size_t removed, size_t added) {
   char *first = (char *)elements + at * bytes;
