@@ -338,6 +338,11 @@ static void check_many(host_frame *frame) {
   for (uint32_t c = inputs; c < batch->columns; c++) {
     if (parts[c]->type->array) rew_drop_result(ragged[c].values);
   }
+#ifndef REW_TINY
+  /* The workers keep a few free nodes, which a census would miss. */
+  REW_OMP(parallel)
+  rew_empty_cache(&rew_this_cache);
+#endif
   if (out_of_room(together) || out_of_room(alone)) return;
   if (together != alone || done != row) complain("`_many` stops elsewhere");
 }

@@ -76,6 +76,8 @@ def judge_text(spec, mode, layout="bfs"):
         ("vector-children", 1, "counted", "quick"),
         ("vector-programs", 1, "bfs", "quick"),
         ("vector-kernels", 1, "bfs", "quick"),
+        ("inline-building", 2, "bfs", "quick"),
+        ("vector-building", 2, "counted", "races"),
     ],
 )
 def test_c_agrees_with_the_evaluator(family, seed, layout, mode):
