@@ -27,7 +27,7 @@ def measure(threads: int) -> None:
             "LightGBM": partial(model.predict, rows, raw_score=True, num_threads=threads),
         }
         np.testing.assert_array_equal(*(contender() for contender in contenders.values()))
-        times[leaves] = list(harness.compare(contenders, 5).values())
+        times[leaves] = list(harness.compare(contenders, 9).values())
     where = harness.thread_count(threads)
     harness.table(
         f"{TREES} boosted trees on {ROWS:,} rows, {where}",

@@ -16,6 +16,7 @@ from rew.paths.arrays.operations import Known, Operations
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Block, Branch, Let, Routine, Yield, either
 from rew.paths.core.naming import loop_name
+from rew.paths.trees import trees
 
 LARGEST_VERSIONED = 200  # A larger body is not compiled a second time for the sake of its checks.
 MOST_UNROLLED_ROUNDS = 4
@@ -33,7 +34,11 @@ class Loops:
 
     def unrolled(self, loop: Round) -> list[Constant] | None:
         """The values of the counter, if the loop is to be written out. Small arrays then stay in
-        registers."""
+        registers. But calls under conditions can be tasks only as rounds."""
+        if any(
+            trees(let.variable.type) and let not in loop.body.lets for let, _ in core.invocations(loop.body)
+        ):
+            return None
         if not (counter := loop.counter) or loop.condition or self.has_loops(loop.body):
             return None
         if not (isinstance(counter.start, Constant) and isinstance(counter.stop, Constant)):
