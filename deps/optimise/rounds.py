@@ -17,6 +17,7 @@ from rew.paths.plan.regions import Region, reads, subtrees
 from rew.paths.plan.traverse import Item
 
 _THIS, _LATER = 0, 1
+_Narrow = plan.Focus | plan.Put | plan.Element | plan.Length  # Each touches one element at most.
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +90,7 @@ def _indices(item: Item, root: Root) -> Iterator[Expr | None]:
     """Of the elements that it names, with None for any."""
     named = traverse.mentioned(item).count(root)
     for part in (item, *traverse.parts(item)):
-        if isinstance(part, plan.Focus | plan.Put | plan.Element | plan.Length) and _is_whole(
-            part.array, root
-        ):
+        if isinstance(part, _Narrow) and _is_whole(part.array, root):
             named -= 1
             yield from () if isinstance(part, plan.Length) else (part.index,)
     yield from [None] * named

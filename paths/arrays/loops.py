@@ -35,9 +35,8 @@ class Loops:
     def unrolled(self, loop: Round) -> list[Constant] | None:
         """The values of the counter, if the loop is to be written out. Small arrays then stay in
         registers. But calls under conditions can be tasks only as rounds."""
-        if any(
-            trees(let.variable.type) and let not in loop.body.lets for let, _ in core.invocations(loop.body)
-        ):
+        builds = (let for let, _ in core.invocations(loop.body) if trees(let.variable.type))
+        if any(let not in loop.body.lets for let in builds):
             return None
         if not (counter := loop.counter) or loop.condition or self.has_loops(loop.body):
             return None

@@ -30,11 +30,9 @@ def with_openings(
 def _original(index: Atom, defined: Mapping[Variable, Let]) -> Atom:
     """A check that has been settled leaves another name for its index."""
     let = defined.get(index) if isinstance(index, Variable) else None
-    return (
-        _original(let.operation.operands[0], defined)
-        if let and isinstance(let.operation, core.Pack)
-        else index
-    )
+    if let and isinstance(let.operation, core.Pack):
+        return _original(let.operation.operands[0], defined)
+    return index
 
 
 def _first_call(lets: Sequence[Let], end: int, array: Atom, index: Atom, value: Atom) -> int | None:

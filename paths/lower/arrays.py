@@ -143,15 +143,12 @@ class Acting:
         heap, (_, type_), place = self.heap, self.array(0), self.ownable(0, self.others)
         if not place or any(root.within == place for root in heap.taken):
             return
-        inside = [Place(view) for view in views(heap) if touches(Place(view), [place])]
-        if all(
-            any(not any(view.contains(at) for view in inside) for at in heap.locate(o)) for o in self.others
-        ):
-            self.claim(place, self.needed)
-            own_array(heap, place, type_)
-            _Element(heap, place, type_, self.scalar(1), "element").roots(
-                self.action.element, self.action.fresh
-            )
+        inside = {view for view in views(heap) if touches(Place(view), [place])}
+        if any(inside.issuperset(at.root for at in heap.locate(other)) for other in self.others):
+            return
+        self.claim(place, self.needed)
+        own_array(heap, place, type_)
+        _Element(heap, place, type_, self.scalar(1), "element").roots(self.action.element, self.action.fresh)
 
     def part(self) -> Opaque:
         heap, (array, type_), result = self.heap, self.array(0), self.type
@@ -382,13 +379,8 @@ class _Element:
         heap, pool = self.heap, self.heap.store_at(self.place).pool
         store = heap.context.stores.inline(part, pool) if is_inline(part) else pool
         assert store
-        root = Root(
-            self.name or "element",
-            store,
-            "owned",
-            within=self.place,
-            at=None if is_inline(part) else self.child(link),
-        )
+        at = None if is_inline(part) else self.child(link)
+        root = Root(self.name or "element", store, "owned", within=self.place, at=at)
         heap.context.types[root] = part
         if is_inline(part):
             heap.context.spans[root] = plan.Inner(self.span, self.index, offset, link, part)
