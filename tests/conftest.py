@@ -1,11 +1,13 @@
 """Every test verifies each pass, and builds into one cache inside the checkout, never into the user's own."""
 
 import os
+import signal
 from pathlib import Path
 
 os.environ["REW_CACHE_DIR"] = str(Path(__file__).parent.parent / ".test_cache")
 os.environ["REW_VERIFY"] = "1"
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Tests share the cores, so no thread may spin.
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job would ignore Ctrl-C.
 
 
 def pytest_addoption(parser):
