@@ -38,7 +38,7 @@ class Effects:
     @property
     def repeatable(self) -> bool:
         """Whether running it once is as good as running it twice."""
-        return not (self.writes or self.external or "step-limit" in self.faults)
+        return not (self.writes or self.ordered)
 
     @property
     def droppable(self) -> bool:

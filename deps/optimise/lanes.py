@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Procedure, Root
@@ -11,17 +9,11 @@ from rew.paths.plan.ir import Procedure, Root
 _Computing = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | plan.If | plan.Return
 
 
-@dataclass(frozen=True, slots=True)
-class Lanes:
-    """A loop that cannot fail, and only computes scalars and stores them in the elements of these roots. So
-    every array stays where it is, and as long as it is."""
-
-    written: tuple[Root, ...]
-
-
-def lanes(procedure: Procedure) -> Lanes | None:
+def lanes(procedure: Procedure) -> tuple[Root, ...]:
+    """The roots in whose elements a loop stores scalars, if it cannot fail and otherwise only computes. Every
+    array then stays where it is, and as long as it is."""
     if not procedure.brief or procedure.built:
-        return None
+        return ()
     roots = [plan.Place(root) for root in procedure.roots if root.kind != "borrowed"]
     written: list[Root] = []
     for item in traverse.items(procedure.body):
@@ -31,7 +23,7 @@ def lanes(procedure: Procedure) -> Lanes | None:
             case plan.TailCall(call) if call.version == procedure.version:
                 given = dict(zip(procedure.parameters, call.arguments, strict=True))
                 if any(given[place.root] != place for place in roots):
-                    return None
+                    return ()
             case _ if not isinstance(item, _Computing):
-                return None
-    return Lanes(tuple(dict.fromkeys(written))) if written else None
+                return ()
+    return tuple(dict.fromkeys(written))

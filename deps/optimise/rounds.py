@@ -34,6 +34,8 @@ class Rounds:
 
     def apart(self, step: Step, effects: Effects) -> Effects:
         """With the elements as two subtrees of their array: this round's, and the later ones."""
+        if not self.arrays:
+            return effects
         again = [
             call for item in traverse.within(step) for call in traverse.calls(item) if call in self.onward
         ]

@@ -10,7 +10,7 @@ import cgen
 from rew.deps.effects import Model
 from rew.deps.optimise.forks import heeding
 from rew.deps.optimise.interleave import Inlined
-from rew.deps.optimise.lanes import Lanes, lanes
+from rew.deps.optimise.lanes import lanes
 from rew.deps.optimise.loops import LoopGroup, inlined, visited
 from rew.emit.c.declarations import Routine, branch, statements
 from rew.emit.c.names import Names
@@ -131,8 +131,8 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         body += down_and_back(scope, procedure, recursion, exits)
     elif any(isinstance(item, plan.TailCall) for item in items):
-        if found := lanes(procedure):
-            body += _ahead_of_lanes(writer, found)
+        if written := lanes(procedure):
+            body += _ahead_of_lanes(writer, written)
         body += label("again"), cgen.Block(writer.block(procedure.body))
     else:
         body += writer.block(procedure.body)
@@ -140,11 +140,11 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared, *pointers], body)
 
 
-def _ahead_of_lanes(writer: Writer, found: Lanes) -> Code:
+def _ahead_of_lanes(writer: Writer, written: Sequence[plan.Root]) -> Code:
     """A store of a byte may alias anything, so what the rounds would read or write again is done once."""
-    scope, code = writer.scope, writer.noted(*found.written)
+    scope, code = writer.scope, writer.noted(*written)
     scope.watched, scope.lanes = False, True
-    for root in found.written:
+    for root in written:
         if root.store.counted and scope.is_addressed(root):
             link, own = scope.tree(root), scope.fresh("link")
             code += statements(f"rew_link {own} = *{link}", f"{link} = &{own}")

@@ -35,15 +35,15 @@ class Loops:
     def unrolled(self, loop: Round) -> list[Constant] | None:
         """The values of the counter, if the loop is to be written out. Small arrays then stay in
         registers. But calls under conditions can be tasks only as rounds."""
-        builds = (let for let, _ in core.invocations(loop.body) if trees(let.variable.type))
-        if any(let not in loop.body.lets for let in builds):
-            return None
         if not (counter := loop.counter) or loop.condition or self.has_loops(loop.body):
             return None
         if not (isinstance(counter.start, Constant) and isinstance(counter.stop, Constant)):
             return None
         first, rounds = int(counter.start.value), int(counter.stop.value - counter.start.value)
         if rounds > MOST_UNROLLED_ROUNDS or rounds * loop.body.size > LARGEST_VERSIONED:
+            return None
+        builds = (let for let, _ in core.invocations(loop.body) if trees(let.variable.type))
+        if any(let not in loop.body.lets for let in builds):
             return None
         return [Constant(counter.variable.type, loop.span, first + n) for n in range(rounds)]
 

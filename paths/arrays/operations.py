@@ -49,16 +49,16 @@ class Operations:
         return self.let(type_, core.Apply(operator, operands, self.span))
 
     def act(
-        self, action: Action, type_: Type, *operands: Atom, length: Atom | None = None, name: str = ""
+        self,
+        action: Action,
+        type_: Type,
+        *operands: Atom,
+        length: Atom | None = None,
+        name: str = "",
+        fresh: bool = False,
     ) -> Atom:
-        result = self.let(type_, core.OnArray(action, operands, self.span), name)
+        result = self.let(type_, core.OnArray(action, operands, self.span, fresh=fresh), name)
         if length:
-            self.known.lengths[result] = length
-        return result
-
-    def initial(self, array: Atom, index: Atom, value: Atom, name: str) -> Atom:
-        result = self.let(array.type, core.OnArray("set", (array, index, value), self.span, fresh=True), name)
-        if length := self.known.lengths.get(array):
             self.known.lengths[result] = length
         return result
 

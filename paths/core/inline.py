@@ -186,8 +186,9 @@ class _Inliner:
                 pattern = source.ConstructorPattern(leaf.type, span, leaf.constructor, ())
                 operation = either(subject, pattern, *(Block((), Yield(each, span)) for each in answers))
             case Initial():
-                array, index, value = atoms(expression.operands)
-                return ops.initial(array, index, value, name)
+                array, *rest = atoms(expression.operands)
+                count = self.known.lengths.get(array)
+                return ops.act("set", array.type, array, *rest, length=count, name=name, fresh=True)
             case source.Primitive(operands=(first, *_)) if isinstance(first.type, Array):
                 checks = not isinstance(expression, Unchecked)
                 return ops.primitive(

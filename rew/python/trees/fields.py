@@ -48,13 +48,15 @@ class Fields(Stored):
         """
         raise NotImplementedError
 
-    def _node(self, longest: int = sys.maxsize) -> tuple[Constructor, tuple[Any, ...]]:
-        """The root's constructor and its fields."""
+    def _node(
+        self, longest: int = sys.maxsize, most: int = sys.maxsize
+    ) -> tuple[Constructor, tuple[Any, ...]]:
+        """The root's constructor, and at `most` so many of its fields."""
         found = []
 
         def choose(constructor: Constructor) -> range:
             found.append(constructor)
-            return range(len(constructor.fields))
+            return range(min(most, len(constructor.fields)))
 
         fields = self._fields(choose, longest)
         return found[0], fields
@@ -62,14 +64,7 @@ class Fields(Stored):
     @property
     def constructor(self) -> type[Adt]:
         """The class of the root's constructor."""
-        found: list[Constructor] = []
-
-        def choose(constructor: Constructor) -> range:
-            found.append(constructor)
-            return range(0)
-
-        self._fields(choose)
-        return self._type._library.classes[found[0]]
+        return self._type._library.classes[self._node(most=0)[0]]
 
     def __getitem__(self, field: int | str) -> Any:
         def choose(constructor: Constructor) -> range:
