@@ -1,7 +1,7 @@
 """What the checker promises the later passes: a value changes its type only in a `Convert`."""
 
 from rew.lang import program as p
-from rew.lang.check.storage import excess_of, has_room, least
+from rew.lang.check.types.storage import excess_of, has_room, least
 from rew.lang.flatten import within
 from rew.lang.types import Array, Arrow
 

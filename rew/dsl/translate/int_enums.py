@@ -13,9 +13,9 @@ from typing import TypeVar, cast
 
 from rew.dsl.translate.registry import Registry
 from rew.lang import syntax
-from rew.lang.check.declarations import Declarations
-from rew.lang.check.infer import infer
+from rew.lang.check.infer.expressions import infer
 from rew.lang.check.scope import FunctionSymbol, Globals, Local
+from rew.lang.check.types.declarations import Declarations
 from rew.lang.check.unify import INVALID
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.program import Extern

@@ -8,11 +8,11 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from rew.lang import limits, syntax
-from rew.lang.check.declarations import Declarations
-from rew.lang.check.elaborate import Elaboration
-from rew.lang.check.exact import ExactTypes
-from rew.lang.check.infer import infer
+from rew.lang.check.elaborate.exact import ExactTypes
+from rew.lang.check.elaborate.expressions import Elaboration
+from rew.lang.check.infer.expressions import infer
 from rew.lang.check.scope import FunctionSymbol, Globals, Local
+from rew.lang.check.types.declarations import Declarations
 from rew.lang.check.unify import INVALID, settled
 from rew.lang.diagnostics import Diagnostic, did_you_mean, in_order
 from rew.lang.errors import SpecError

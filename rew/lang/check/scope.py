@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rew.lang import syntax
 from rew.lang.check.built_ins import BuiltIn
-from rew.lang.check.declarations import Declarations
+from rew.lang.check.types.declarations import Declarations
 from rew.lang.check.unify import Open
 from rew.lang.program import Extern
 from rew.lang.source import Source, Span

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from rew.lang import syntax
 from rew.lang.check.built_ins import ARRAY_OPERATORS, BUILT_IN_FUNCTIONS, SHIFTS, Role, Signature
-from rew.lang.check.declarations import BUILT_IN_TYPES
-from rew.lang.check.results import InferenceResults, cast_hint, shown
+from rew.lang.check.infer.results import InferenceResults, cast_hint, shown
+from rew.lang.check.types.declarations import BUILT_IN_TYPES
 from rew.lang.check.unify import (
     ARRAYS,
     INVALID,

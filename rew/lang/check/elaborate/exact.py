@@ -12,10 +12,10 @@ from itertools import count
 
 from rew.lang import syntax
 from rew.lang.check.built_ins import ARRAY_OPERATORS, BuiltIn
-from rew.lang.check.declarations import Declarations
-from rew.lang.check.results import InferenceResults
+from rew.lang.check.infer.results import InferenceResults
 from rew.lang.check.scope import FunctionSymbol, Local
-from rew.lang.check.storage import holding, join, least, real, stored
+from rew.lang.check.types.declarations import Declarations
+from rew.lang.check.types.storage import holding, join, least, real, stored
 from rew.lang.check.unify import OpenProduct, settled
 from rew.lang.types import STR, U8, Array, Product, Scalar, Type, Variant, is_plain
 

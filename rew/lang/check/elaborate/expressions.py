@@ -11,11 +11,11 @@ from itertools import zip_longest
 
 from rew.lang import program, syntax
 from rew.lang.check.built_ins import ARRAY_OPERATORS, BuiltIn
-from rew.lang.check.coverage import coverage
-from rew.lang.check.exact import ExactTypes, as_array
-from rew.lang.check.results import InferenceResults
+from rew.lang.check.elaborate.coverage import coverage
+from rew.lang.check.elaborate.exact import ExactTypes, as_array
+from rew.lang.check.infer.results import InferenceResults
 from rew.lang.check.scope import FunctionSymbol, Local
-from rew.lang.check.storage import has_room, holding, misfit
+from rew.lang.check.types.storage import has_room, holding, misfit
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.numbers import fitted
 from rew.lang.source import Span

@@ -11,11 +11,11 @@ from itertools import chain, islice
 
 from rew.lang import limits, syntax
 from rew.lang.check.built_ins import BUILT_IN_FUNCTIONS, NEVER_CASTS, BuiltIn
-from rew.lang.check.declarations import BUILT_IN_TYPES
-from rew.lang.check.operators import Operators
-from rew.lang.check.patterns import check_pattern
-from rew.lang.check.results import InferenceResults, is_invalid, shown
+from rew.lang.check.infer.operators import Operators
+from rew.lang.check.infer.patterns import check_pattern
+from rew.lang.check.infer.results import InferenceResults, is_invalid, shown
 from rew.lang.check.scope import FunctionSymbol, Globals, Local, Locals, Meaning
+from rew.lang.check.types.declarations import BUILT_IN_TYPES
 from rew.lang.check.unify import (
     INVALID,
     Open,

@@ -8,9 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 
 from rew.lang import limits, syntax
-from rew.lang.check.constants import Constants
-from rew.lang.check.layouts import choose_layouts
-from rew.lang.check.storage import excess, excess_of
+from rew.lang.check.types.constants import Constants
+from rew.lang.check.types.layouts import choose_layouts
+from rew.lang.check.types.storage import excess, excess_of
 from rew.lang.check.unify import INVALID, array_depth
 from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
 from rew.lang.errors import SpecError

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence, Set
 from decimal import Decimal
 
 from rew.lang import limits, syntax
-from rew.lang.check.declarations import TOO_NESTED, Declarations
 from rew.lang.check.scope import Meaning
+from rew.lang.check.types.declarations import TOO_NESTED, Declarations
 from rew.lang.check.unify import (
     ARRAYS,
     INVALID,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rew.lang import syntax
-from rew.lang.check.results import InferenceResults, shown
+from rew.lang.check.infer.results import InferenceResults, shown
 from rew.lang.check.scope import Local, Locals
 from rew.lang.check.unify import Open, unify
 from rew.lang.diagnostics import Note

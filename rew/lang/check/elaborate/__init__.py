@@ -1,0 +1,1 @@
+"""A well-typed definition to the nodes of the checked program."""

@@ -1,0 +1,1 @@
+"""Type inference within one definition."""
