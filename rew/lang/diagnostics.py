@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +11,7 @@ from rew.lang.source import Span
 
 _STYLES = {"error": "1;31", "warning": "1;35", "note": "1;36", "hint": "1;36", "place": "1", "caret": "1;32"}
 _MARGIN = "    "
+_MOST_BLAMED = 3
 _CONTEXT = 100  # Characters shown on each side of the fault, when its line is a long one.
 
 
@@ -24,11 +25,14 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
+    """One that is `blamed` has the message of the first error behind it as its `cause`."""
+
     message: str
     span: Span
     hint: str | None = None
     notes: tuple[Note, ...] = ()
     severity: Literal["error", "warning", "note"] = "error"
+    cause: str = ""
 
     def render(self, colour: bool = False) -> str:
         lines = _excerpt(self.severity, self.message, self.span, colour)
@@ -44,7 +48,21 @@ class Diagnostic:
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
     """The diagnostics by file and position, each once."""
-    return tuple(sorted(dict.fromkeys(diagnostics), key=lambda d: (d.span.source.name, d.span.start)))
+
+    def shown(part: Diagnostic | Note) -> tuple[str, int, str]:
+        return part.span.source.name, part.span.start, part.message
+
+    distinct = {(shown(d), d.hint, *map(shown, d.notes)): d for d in diagnostics}
+    return tuple(sorted(distinct.values(), key=lambda d: shown(d)[:2]))
+
+
+def blamed(errors: Sequence[Diagnostic], context: str, span: Span) -> Diagnostic:
+    """One error at the call or the `use` that has made other code wrong, which leads on to that code."""
+    first, places = errors[0], list[Note]()
+    for error in errors[:_MOST_BLAMED]:
+        places += Note(error.message, error.span), *error.notes
+    cause = first.cause or first.message
+    return Diagnostic(f"{context}: {cause}", span, first.hint, tuple(places), cause=cause)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rew.lang.check.checker import Checked, check
 from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
 from rew.lang.parse.files import read_source, source_from_text
 from rew.lang.parse.modules import LIBRARY, Loader
@@ -37,9 +38,13 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
     loader = Loader(include, report)
     loader.load(source, path)
     sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
-    checked = check(loader.definitions, layout, reported=report, visible=loader.visible, sources=sources)
+    try:
+        checked = check(loader.definitions, layout, reported=report, modules=loader.modules, sources=sources)
+    except SpecError as error:
+        raise SpecError([*report, *loader.at_uses(d for d in error.diagnostics if d not in report)]) from None
     functions = checked.program.functions
     private = ((name, f) for name, f in functions.items() if name.startswith("_"))
     helpers = {name: f for name, f in private if Path(f.span.source.name).parent == LIBRARY}
     public = {name: f for name, f in functions.items() if name not in helpers}
+    helpers |= checked.program.helpers
     return replace(checked, program=replace(checked.program, functions=public, helpers=helpers))

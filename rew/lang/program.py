@@ -6,7 +6,7 @@ Every name is resolved and every expression has its type. Nodes are compared by 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Literal, TypeAlias
 
 from rew.lang.source import Span
@@ -290,11 +290,12 @@ class Function:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Program:
     """All definitions, those of used modules included, in the order of the source.
 
-    `helpers` are the functions that the bundled library keeps to itself: nothing outside can call them.
+    `helpers` are the functions that nothing outside can call: instances, lambdas, and those that a module
+    keeps to itself. `generic` names the definitions that have only instances.
     """
 
     variants: Mapping[str, Variant]
@@ -302,6 +303,12 @@ class Program:
     functions: Mapping[str, Function]
     externs: Mapping[str, Extern]
     helpers: Mapping[str, Function] = field(default_factory=dict)
+    generic: tuple[str, ...] = ()
+
+    def __setstate__(self, state: list[object] | dict[str, object]) -> None:
+        """The first pickles have a list, which ends before `generic`."""
+        names = (own.name for own in fields(self))
+        self.__dict__.update(zip(names, state, strict=False) if isinstance(state, list) else state)
 
     @property
     def definitions(self) -> Mapping[str, Function]:

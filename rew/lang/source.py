@@ -21,6 +21,13 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class NamedSource(Source):
+    """A file as one `use ... as` brings it in. The program has its names with the `prefix`."""
+
+    prefix: str
+
+
+@dataclass(frozen=True, slots=True)
 class Span:
     """The characters `start` up to `end` of a source."""
 

@@ -23,9 +23,25 @@ class Node:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Name(Node):
-    """A name, wherever it stands: as a type, a variable in a pattern, or an expression."""
+    """A name, wherever it stands: as a type, a variable in a pattern, or an expression.
+
+    That of something in a named module has dots in it.
+    """
 
     text: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AppliedType(Node):
+    name: Name
+    arguments: tuple[Type, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OptionalType(Node):
+    """Python's `X | None`."""
+
+    present: Type
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,7 +65,7 @@ class ArrowType(Node):
     pure: bool
 
 
-Type: TypeAlias = Name | TupleType | ArrayType | ArrowType
+Type: TypeAlias = Name | AppliedType | OptionalType | TupleType | ArrayType | ArrowType
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,6 +73,11 @@ class Constant(Node):
     """A literal, in a pattern or in an expression."""
 
     value: Exact
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Absent(Node):
+    """Python's `None`, in a pattern or in an expression."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -72,8 +93,11 @@ class AsPattern(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ConstructorPattern(Node):
+    """The `labels` name the last of the fields. If there are any, fields may be left out."""
+
     name: Name
     fields: tuple[Pattern, ...]
+    labels: tuple[Name, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -103,6 +127,7 @@ Pattern: TypeAlias = (
     Name
     | Constant
     | Text
+    | Absent
     | Wildcard
     | AsPattern
     | ConstructorPattern
@@ -114,7 +139,19 @@ Pattern: TypeAlias = (
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Construct(Node):
+    """The `labels` name the last of the fields."""
+
     name: Name
+    fields: tuple[Expression, ...]
+    labels: tuple[Name, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Update(Node):
+    """`{ value with label = field, ... }`."""
+
+    value: Expression
+    labels: tuple[Name, ...]
     fields: tuple[Expression, ...]
 
 
@@ -154,7 +191,7 @@ class Annotated(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Select(Node):
-    """A field by its name, or a tuple's item by its index. Only Python has these."""
+    """A field or a member of a named module; or in Python, a tuple's item by its index."""
 
     value: Expression
     key: str | int
@@ -230,7 +267,7 @@ class SortBy(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Lambda(Node):
-    """It stands only as the key in a call of `sort_by`."""
+    """It stands only as an argument. The pattern is for the tuple of its parameters, unless it has one."""
 
     pattern: Pattern
     body: Expression
@@ -243,7 +280,7 @@ class Unset(Node):
 
 Expression: TypeAlias = (
     Name | Constant | Construct | Tuple | Call | Operation | Annotated | Select | If | Match | Fail
-    | Text | ArrayOf | Comprehension | Loop | SortBy | Lambda | Unset
+    | Text | ArrayOf | Comprehension | Loop | SortBy | Lambda | Unset | Update | Absent
 )  # fmt: skip
 
 
@@ -267,15 +304,20 @@ class Constructor:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Variant:
+    """One that is `nullable` has Python's `None` as a last constructor, and is its own optional type."""
+
     name: Name
     constructors: tuple[Constructor, ...]
     attributes: tuple[Attribute, ...] = ()
+    variables: tuple[Name, ...] = ()
+    nullable: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Alias:
     name: Name
     type: Type
+    variables: tuple[Name, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -294,6 +336,7 @@ class Function:
     body: Expression
     attributes: tuple[Attribute, ...] = ()
     doc: str = ""
+    variables: tuple[Name, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -307,6 +350,7 @@ class Extern:
 class Use:
     module: Name
     replacements: tuple[Alias, ...]
+    name: Name | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)

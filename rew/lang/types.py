@@ -10,6 +10,9 @@ from rew.lang.source import Span
 Layout: TypeAlias = Literal["bfs", "linked", "counted"]
 LAYOUT_NAMES: tuple[Layout, ...] = get_args(Layout)
 
+# Python's `int | None` is the variant `int? = None | Some(int)`.
+OPTIONAL, ABSENT = "?", "None"
+
 
 @dataclass(frozen=True, slots=True)
 class Scalar:
@@ -48,13 +51,30 @@ SCALARS = {s.name: s for s in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, B
 @dataclass(slots=True, eq=False)
 class Variant:
     """A sum type, which is a tree if it is recursive or is not plain. Types refer to each other, so the
-    checker fills in the last two fields later."""
+    checker fills in the last two fields later.
+
+    The name of one in a named module has a prefix, and that of an instance has arguments: `bids.list<int>`.
+    """
 
     name: str
     layout: Layout
     span: Span = field(repr=False)
     constructors: tuple[Constructor, ...] = field(default=(), repr=False)
     is_tree: bool = False
+
+    @property
+    def family(self) -> str:
+        """The name of its definition, which the instances of a generic one share."""
+        return OPTIONAL if self.is_optional else self.name.partition("<")[0]
+
+    @property
+    def is_optional(self) -> bool:
+        return self.name.endswith(OPTIONAL)
+
+    @property
+    def absent(self) -> Constructor | None:
+        """In a program of the DSL, the constructor that stands for `None`."""
+        return next((c for c in (*self.constructors[:1], *self.constructors[-1:]) if c.name == ABSENT), None)
 
     def __str__(self) -> str:
         return self.name
@@ -157,6 +177,11 @@ class Arrow:
 
 
 Type: TypeAlias = Scalar | Variant | Product | Array | Arrow
+
+
+def present(type_: Type) -> Type:
+    """The `X` of Python's `X | None`, and any other type itself."""
+    return type_.constructors[1].fields[0].type if isinstance(type_, Variant) and type_.is_optional else type_
 
 
 def holds_tree(type_: Type) -> bool:

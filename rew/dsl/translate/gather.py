@@ -97,6 +97,7 @@ def _gather(roots: Sequence[Definition | type[Adt]], layout: Layout) -> Gathered
     own = {registry.functions[routine] for routine in ROUTINES.values() if routine in registry.functions}
     public = dict(checked.program.functions)
     helpers = {name: public.pop(name) for name in sorted(own)}
+    helpers |= checked.program.helpers
     checked = replace(checked, program=replace(checked.program, functions=public, helpers=helpers))
     return Gathered(checked, classes, externs, frozenset(registry.functions))
 

@@ -14,13 +14,12 @@ from typing import TypeVar, cast
 from rew.dsl.translate.registry import Registry
 from rew.lang import syntax
 from rew.lang.check.infer.expressions import infer
-from rew.lang.check.scope import FunctionSymbol, Globals, Local
+from rew.lang.check.scope import Globals
+from rew.lang.check.signatures import Signatures
 from rew.lang.check.types.declarations import Declarations
-from rew.lang.check.unify import INVALID
 from rew.lang.diagnostics import Diagnostic
-from rew.lang.program import Extern
+from rew.lang.namespaces import Namespaces
 from rew.lang.source import Span
-from rew.lang.types import Arrow
 
 _T = TypeVar("_T")
 _Classes = Mapping[syntax.Node, type[Enum]]
@@ -49,29 +48,12 @@ def _used_as_numbers(
         )
         for name, class_ in classes.items()
     ]
-    types = Declarations([*stand_ins, *(v for v in variants if v.name.text not in classes)], "bfs", report)
-    declared = {
-        f.name.text: _symbol(f, types) for f in functions if isinstance(f, syntax.Function | syntax.Extern)
-    }
-    globals_ = Globals(types, declared, {}, numbered=classes.keys())
-    numbers: dict[syntax.Node, type[Enum]] = {}
-    for function in functions:
-        if isinstance(function, syntax.Function):
-            symbol = cast(FunctionSymbol, declared[function.name.text])
-            found = infer(function.body, symbol, globals_, report).numbers
-            numbers |= {node: classes[variant.name] for node, variant in found.items()}
-    return numbers
-
-
-def _symbol(definition: syntax.Function | syntax.Extern, types: Declarations) -> FunctionSymbol | Extern:
-    name = definition.name
-    if isinstance(definition, syntax.Extern):
-        arrow = types.resolve(definition.type, parameter=True)
-        if isinstance(arrow, Arrow):
-            return Extern(name.text, arrow, name.span)
-        return FunctionSymbol(name.text, (), INVALID, False, name.span)
-    parameters = (Local(p.name, types.resolve(p.type, parameter=True)) for p in definition.parameters or ())
-    return FunctionSymbol(name.text, tuple(parameters), types.resolve(definition.result), False, name.span)
+    others = (variant for variant in variants if variant.name.text not in classes)
+    types = Declarations([*stand_ins, *others], Namespaces({}), "bfs", report)
+    signatures = Signatures(functions, types, report)
+    globals_ = Globals(types, signatures.declared, numbered=classes.keys())
+    found = (infer(symbol, globals_, report).numbers for symbol in signatures.symbols)
+    return {node: classes[variant.name] for numbers in found for node, variant in numbers.items()}
 
 
 def _rewritten(part: _T, numbers: _Classes, registry: Registry) -> _T:

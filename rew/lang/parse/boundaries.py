@@ -66,7 +66,7 @@ class _Boundaries:
         if not self._is_word(index):
             return self._at(index) == "@"
         word, before, after = self._at(index), self._at(index - 1), self._at(index + 1)
-        if before == "@":
+        if before in ("@", "."):
             return False
         if word in ("type", "use", "extern") and self._is_word(index + 1):
             if after in RESERVED or after in ("as", "when"):
@@ -77,7 +77,7 @@ class _Boundaries:
         if before == "extern" or (before == "pure" and self._at(index - 2) == "extern"):
             return False
         if after == "=":  # A constant without its type is an error, but one of its own.
-            return self._begins_line(index) and before not in ("let", "type", "with", ",", "as")
+            return self._begins_line(index) and before not in ("let", "type", "with", "(", ",", "as")
         if word == "of" and self._code[index - 1].kind == "constructor":
             return self._begins_line(index) and self._is_head(index)
         if after == ":" and before in ("(", ",", "let"):
@@ -85,23 +85,31 @@ class _Boundaries:
         return self._is_head(index)
 
     def _is_head(self, index: int) -> bool:
-        """Whether the tokens from here on read `name :`, `name (...) :` or `name (name :`."""
-        if self._at(index + 1) != "(":
-            return self._at(index + 1) == ":"
-        if self._code[index].kind == "word" and self._at(index + 3) == ":":
+        """Whether the tokens from here on read `name :`, `name (...) :` or `name (name :`, with or without
+        type variables."""
+        rest = self._after_variables(index + 1)
+        if self._at(rest) != "(":
+            return self._at(rest) == ":"
+        if self._code[index].kind == "word" and self._at(rest + 2) == ":":
             return True
-        closer = self._closers.get(index + 1)
+        closer = self._closers.get(rest)
         if closer is None:
             return False
         after = self._at(closer + 1)
         return after == ":" or (after == "=" and self._begins_line(index) and self._is_function(index))
+
+    def _after_variables(self, index: int) -> int:
+        end = index + 1
+        while self._at(index) == "<" and (self._is_word(end) or self._at(end) == ","):
+            end += 1
+        return end + 1 if self._at(index) == "<" and self._at(end) == ">" else index
 
     def _is_function(self, index: int) -> bool:
         return self._code[index].kind == "word" and self._at(index) not in RESERVED | {"with"}
 
     def _expects_operand(self, index: int) -> bool:
         if self._code[index].kind == "symbol":
-            return self._at(index) not in (")", "]", "}")
+            return self._at(index) not in (")", "]", "}", ">")
         return self._at(index) in ("in", "else")
 
     def _at(self, index: int) -> str:

@@ -1,75 +1,115 @@
-"""`use`: finding each module once, and replacing its aliases.
+"""`use`: finding modules, replacing their aliases, and giving their names a prefix.
 
-All definitions of a program share one set of names, since each is a name in C. But a module sees
-only its own functions and those of the modules it uses, so its user cannot hide a built-in from it.
+A module that is used with `as` is read anew each time. So is one whose aliases are replaced, once for each
+prefix. Any other is read once, and all that use it have the same types.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rew.lang import limits, syntax
-from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
+from rew.lang.diagnostics import Diagnostic, Note, blamed, did_you_mean
 from rew.lang.errors import SpecError
+from rew.lang.namespaces import Module, prefix_of
 from rew.lang.parse.files import read_source
 from rew.lang.parse.parser import parse
-from rew.lang.source import Source
+from rew.lang.source import NamedSource, Source
 
 LIBRARY = Path(__file__).resolve().parents[2] / "library"
 
 
 @dataclass(frozen=True, slots=True)
-class _Module:
+class _File:
+    """`users` are the files that have led to it, and then itself. Text without a path has `None` there."""
+
     source: Source
-    use: syntax.Use
+    folder: Path
+    users: tuple[Path | None, ...]
+    use: syntax.Use | None = None
+    module: Module = field(default_factory=Module)
 
 
 class Loader:
-    """Gathers the definitions of a spec and of all that it uses, each module where it is first used."""
+    """Gathers the definitions of a spec and of all that it uses.
+
+    Named modules come last, so that a module which the spec shares with them has no prefix.
+    """
 
     def __init__(self, include: Sequence[Path], report: list[Diagnostic]) -> None:
         self.definitions: list[syntax.Definition] = []
-        self.visible: dict[Source, set[Source]] = {}
         self.probed: dict[Path, None] = {}
         self._include = include
         self._report = report
-        self._loaded: dict[Path, _Module] = {}
-        self._open: list[Path | None] = []
+        self._files: dict[Source, _File] = {}
+        self._loaded: dict[tuple[Path, str], _File] = {}
+        self._shared: dict[Path, _File] = {}
+        self._named: dict[str, _File] = {}
+        self._postponed: deque[_File] = deque()
 
-    def load(self, source: Source, path: Path | None, use: syntax.Use | None = None) -> None:
+    @property
+    def modules(self) -> dict[Source, Module]:
+        return {source: file.module for source, file in self._files.items()}
+
+    def load(self, source: Source, path: Path | None) -> None:
         """Add a file, or text that has no `path` and finds modules in the working folder."""
-        self.visible[source] = {source}
-        self._open.append(path and path.resolve())
-        definitions = parse(source, self._report)
-        for definition in self._replaced(definitions, use) if use else definitions:
-            if not isinstance(definition, syntax.Use):
-                self.definitions.append(definition)
-            elif used := self._use(definition, path.parent if path else Path()):
-                self.visible[source] |= self.visible[used]
-            else:
-                self.definitions.append(syntax.Broken(None))
-        self._open.pop()
+        self._read(_File(source, path.parent if path else Path(), (path and path.resolve(),)))
+        while self._postponed:
+            self._read(self._postponed.popleft())
 
-    def _use(self, use: syntax.Use, folder: Path) -> Source | None:
-        path = self._find(use.module, folder)
+    def at_uses(self, diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+        """The errors in a module whose aliases were replaced, as one error at its `use`."""
+        inside: defaultdict[Source, list[Diagnostic]] = defaultdict(list)
+        for diagnostic in diagnostics:
+            file = self._files.get(diagnostic.span.source)
+            if diagnostic.severity == "error" and file and file.use and file.use.replacements:
+                inside[file.source].append(diagnostic)
+            else:
+                yield diagnostic
+        for source, errors in inside.items():
+            use = self._files[source].use
+            assert use
+            chosen = ", ".join(f"{alias.name.text} = {alias.type.span.text}" for alias in use.replacements)
+            yield from self.at_uses(
+                [blamed(errors, f"in `{use.module.text}` with `{chosen}`", use.module.span)]
+            )
+
+    def _read(self, file: _File) -> None:
+        self._files[file.source] = file
+        module, definitions = file.module, parse(file.source, self._report)
+        for definition in self._replaced(definitions, file.use) if file.use else definitions:
+            if not isinstance(definition, syntax.Use):
+                module.definitions.append(definition)
+                self.definitions.append(definition)
+            elif (used := self._use(definition, file)) is None:
+                self.definitions.append(syntax.Broken(None))
+            elif definition.name:
+                module.named[definition.name.text] = used.module
+            else:
+                module.joined += [each for each in used.module.joined if each not in module.joined]
+        module.joined.append(module)
+
+    def _use(self, use: syntax.Use, user: _File) -> _File | None:
+        path = self._find(use.module, user.folder)
         if path is None:
             return None
         identity, name = path.resolve(), use.module
-        if identity in self._open:
-            cycle = [opened.stem for opened in self._open[self._open.index(identity) :] if opened]
+        if identity in user.users:
+            cycle = [opened.stem for opened in user.users[user.users.index(identity) :] if opened]
             message = f"modules use each other in a cycle: {' -> '.join([*cycle, name.text])}"
             hint = "a file's own folder is searched first; rename this file" if len(cycle) == 1 else None
             self._report.append(Diagnostic(message, name.span, hint))
             return None
-        if module := self._loaded.get(identity):
-            if _spelling(module.use) != _spelling(use):
-                message = f"module `{name.text}` is used twice with different types"
-                note = Note("it is first used here", module.use.module.span)
-                self._report.append(Diagnostic(message, name.span, notes=(note,)))
-            return module.source
+        prefix = prefix_of(user.source) + (f"{use.name.text}." if use.name else "")
+        is_shared = not use.name and not use.replacements
+        first = self._named.get(prefix) if use.name else self._loaded.get((identity, prefix))
+        if first := first or (self._shared.get(identity) if is_shared else None):
+            self._check_same(use, identity, first)
+            return first
         if len(self._loaded) == limits.MODULES:
             self._report.append(Diagnostic(f"more modules than the limit of {limits.MODULES}", name.span))
             return None
@@ -78,9 +118,28 @@ class Loader:
         except SpecError as error:
             self._report += error.diagnostics
             return None
-        self._loaded[identity] = _Module(source, use)
-        self.load(source, path, use)
-        return source
+        source = NamedSource(source.name, source.text, prefix) if prefix else source
+        file = self._loaded[identity, prefix] = _File(source, path.parent, (*user.users, identity), use)
+        if is_shared:
+            self._shared[identity] = file
+        if use.name:
+            self._named[prefix] = file
+            self._postponed.append(file)
+        else:
+            self._read(file)
+        return file
+
+    def _check_same(self, use: syntax.Use, identity: Path, first: _File) -> None:
+        assert first.use
+        if use.name and (first.users[-1] != identity or _spelling(first.use) != _spelling(use)):
+            message, hint = f"two modules are called `{use.name.text}`", None
+        elif _spelling(first.use) != _spelling(use):
+            message = f"module `{use.module.text}` is used twice with different types"
+            hint = f"give each a name: `use {use.module.text} as ... with ...`"
+        else:
+            return
+        note = Note("it is first used here", first.use.module.span)
+        self._report.append(Diagnostic(message, use.module.span, hint, (note,)))
 
     def _find(self, name: syntax.Name, own: Path) -> Path | None:
         folders = [own, *self._include, LIBRARY]
@@ -110,6 +169,8 @@ class Loader:
         for definition in definitions:
             if not isinstance(definition, syntax.Alias) or definition.name.text not in replacements:
                 yield definition
+            elif use.name:
+                yield replace(definition, type=replacements[definition.name.text].type)
             # `with key = key` hands the module its user's own type of that name.
             elif (alias := replacements[definition.name.text]).type.span.text != alias.name.text:
                 yield alias

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
+from rew.lang.namespaces import dotted
 from rew.lang.parse.lalr import ParseTree
 from rew.lang.parse.lexer import Token, number_value, string_value
 from rew.lang.program import Operator
@@ -39,27 +40,25 @@ class Reader:
         parts: list[Any] = tree.children
         attributes = tuple(map(self._attribute, parts[0].children))
         match tree.name, parts[1:]:
-            case "variant", [name, *constructors]:
-                return syntax.Variant(
-                    self._name(name), tuple(map(self._constructor, constructors)), attributes
-                )
-            case "function", [name, listed, result, body]:
+            case "variant", [name, variables, *listed]:
+                constructors = tuple(map(self._constructor, listed))
+                return syntax.Variant(self._name(name), constructors, attributes, self._names(variables))
+            case "function", [name, variables, listed, result, body]:
                 parameters = None if listed is None else tuple(map(self._parameter, listed.children))
-                return syntax.Function(
-                    self._name(name), parameters, self._type(result), self._expression(body), attributes, doc
-                )
+                head = self._name(name), parameters, self._type(result)
+                return syntax.Function(*head, self._expression(body), attributes, doc, self._names(variables))
             case _ if attributes:
                 message = f"`@{attributes[0].name}` cannot stand before this `{tree.name}`"
                 hint = "`@layout` goes before a variant, `@inplace` and `@atomic` before a function"
                 raise SpecError([Diagnostic(message, attributes[0].span, hint)])
-            case "alias", [name, type_]:
-                return syntax.Alias(self._name(name), self._type(type_))
+            case "alias", [name, variables, type_]:
+                return syntax.Alias(self._name(name), self._type(type_), self._names(variables))
             case "extern", [pure, name, type_]:
                 return syntax.Extern(self._name(name), self._type(type_), pure is not None)
-            case "use", [name, *replacements]:
+            case "use", [module, name, *replacements]:
                 pairs = (replacement.children for replacement in replacements)
                 aliases = tuple(syntax.Alias(self._name(alias), self._type(type_)) for alias, type_ in pairs)
-                return syntax.Use(self._name(name), aliases)
+                return syntax.Use(self._name(module), aliases, name and self._name(name))
         raise AssertionError(tree.name)
 
     def _attribute(self, tree: ParseTree) -> syntax.Attribute:
@@ -81,8 +80,12 @@ class Reader:
     def _type(self, tree: ParseTree) -> syntax.Type:
         span = self._span(tree)
         match tree.name, tree.children:
-            case "name", [name]:
-                return self._name(name)
+            case "type_name", tokens:
+                return self._name(*tokens)
+            case "applied_type", [name, *arguments]:
+                return syntax.AppliedType(
+                    span, self._name(*name.children), self._nested(self._type, arguments)
+                )
             case "tuple_type", items:
                 types = self._nested(self._type, items)
                 return types[0] if len(types) == 1 else syntax.TupleType(span, types)
@@ -90,6 +93,7 @@ class Reader:
                 return syntax.ArrayType(span, self._nested(self._type, [element])[0])
             case "array_type", [element, up_to, count]:
                 (capacity,) = self._operands([count])
+                capacity = dotted(capacity) or capacity
                 if not isinstance(capacity, syntax.Constant | syntax.Name):
                     message = "the count in an array's type is a literal or the name of a constant"
                     hint = "give it a name, as in `size : int = 2 * order + 1`"
@@ -113,7 +117,9 @@ class Reader:
             case "pattern", alternatives:
                 return _either(span, self._nested(self._pattern, alternatives))
             case "constructor_pattern", [name, *fields]:
-                return syntax.ConstructorPattern(span, self._name(name), self._nested(self._pattern, fields))
+                fields, labels = self._labelled(fields)
+                patterns = self._nested(self._pattern, fields)
+                return syntax.ConstructorPattern(span, self._name(*name.children), patterns, labels)
             case "tuple_pattern", items:
                 patterns = self._nested(self._pattern, items)
                 return patterns[0] if len(patterns) == 1 else syntax.TuplePattern(span, patterns)
@@ -154,6 +160,10 @@ class Reader:
                 return syntax.Fail(span, string_value(message.text) if message else "")
             case "call", [name, *arguments]:
                 return syntax.Call(span, self._name(name), self._operands(arguments))
+            case "select", [value, name]:
+                return syntax.Select(span, self._operands([value])[0], name.text)
+            case "qualified_call", [module, name, *arguments]:
+                return syntax.Call(span, self._qualified(module, name), self._operands(arguments))
             case "index", parts:
                 return syntax.Operation(span, "index", "[]", self._operands(parts))
             case "slice", [array, start, _, stop]:
@@ -168,12 +178,44 @@ class Reader:
                 return syntax.Loop(span, self._each(each), self._pattern(pattern), start, None, next_)
             case "lambda", [pattern, body]:
                 return syntax.Lambda(span, self._pattern(pattern), *self._operands([body]))
+            case "lambda", [body]:
+                return syntax.Lambda(span, syntax.TuplePattern(span, ()), *self._operands([body]))
             case "construct", [name, *fields]:
-                return syntax.Construct(span, self._name(name), self._operands(fields))
+                return self._construct(span, self._name(name), fields)
+            case "qualified_construct", [module, name, *fields]:
+                return self._construct(span, self._qualified(module, name), fields)
+            case "update", [value, *fields]:
+                fields, labels = self._labelled(fields)
+                return syntax.Update(span, self._operands([value])[0], labels, self._operands(fields))
             case "tuple", parts:
                 items = self._operands(parts)
                 return items[0] if len(items) == 1 else syntax.Tuple(span, items)
         return self._leaf(tree)
+
+    def _construct(self, span: Span, name: syntax.Name, written: Sequence[ParseTree]) -> syntax.Construct:
+        fields, labels = self._labelled(written)
+        return syntax.Construct(span, name, self._operands(fields), labels)
+
+    def _labelled(self, trees: Sequence[ParseTree]) -> tuple[list[ParseTree], tuple[syntax.Name, ...]]:
+        """Fields without their names, and the names."""
+        fields, labels = [], []
+        for tree in trees:
+            if tree.name == "labelled":
+                labels.append(self._name(tree.children[0]))
+            elif labels:
+                message = "a field without a name cannot follow one with a name"
+                raise SpecError([Diagnostic(message, self._span(tree))])
+            fields.append(tree.children[1] if labels else tree)
+        return fields, tuple(labels)
+
+    def _qualified(self, tree: ParseTree, last: Token) -> syntax.Name:
+        module, name = dotted(self._operands([tree])[0]), self._name(last)
+        if module is None:
+            hint = f"a value has no methods; write `{name.text}(x, ...)`" if last.kind == "word" else None
+            raise SpecError(
+                [Diagnostic(f"only a module's name can stand before `.{name.text}`", name.span, hint)]
+            )
+        return syntax.Name(Span(self._source, tree.start, last.end), f"{module.text}.{name.text}")
 
     def _clause(self, tree: ParseTree) -> syntax.Clause:
         pattern, guard, body = tree.children
@@ -207,8 +249,12 @@ class Reader:
         self._depth -= 1
         return tuple(nodes)
 
-    def _name(self, token: Token) -> syntax.Name:
-        return syntax.Name(Span(self._source, token.start, token.end), token.text)
+    def _name(self, *tokens: Token) -> syntax.Name:
+        span = Span(self._source, tokens[0].start, tokens[-1].end)
+        return syntax.Name(span, ".".join(token.text for token in tokens))
+
+    def _names(self, tree: ParseTree) -> tuple[syntax.Name, ...]:
+        return tuple(map(self._name, tree.children))
 
     def _span(self, tree: ParseTree) -> Span:
         return Span(self._source, tree.start, tree.end)

@@ -18,7 +18,7 @@ from rew.lang.source import Source, Span
 
 _CLASSES = {
     **dict.fromkeys(("true", "false"), "BOOLEAN"),
-    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), "COMPARISON"),
+    **dict.fromkeys(("==", "!=", "<=", ">="), "COMPARISON"),
     **dict.fromkeys(("*", "/", "%"), "MULTIPLICATION"),
 }
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -41,7 +41,7 @@ _AFTER = {
     "not": "write `!x`",
     "rec": "`let` names values only; a function is a definition of its own, and may call itself",
 }
-_GENERIC = "name the type with an alias, `type item = int`, which `use ... with item = f32` can replace"
+_GENERIC = "type variables stand in angle brackets: `type list<a> = Nil | Cons(a, list<a>)`"
 
 
 def parse(source: Source, report: list[Diagnostic]) -> list[syntax.Definition | syntax.Use]:
@@ -85,12 +85,15 @@ class _Parse:
     def __init__(self, source: Source, passage: Passage, *, loops: bool) -> None:
         self._loops = loops
         self._source = source
-        self._tokens = passage.tokens
+        self._tokens = list(passage.tokens)
         self._head = passage.head
 
     def run(self) -> ParseTree:
         parser, brackets = Parser(), 0
         for index, token in enumerate(self._tokens):
+            if token.text == ">=" and parser.accepts("MORETHAN"):  # As in `list<a>= ...`.
+                self._tokens.insert(index + 1, token._replace(text="=", start=token.end - 1))
+                token = self._tokens[index] = token._replace(text=">", end=token.end - 1)
             if not parser.feed(self._terminal(parser, index), token):
                 raise SpecError([self._diagnose(index)])
             # The exact depth is known only from the tree, but what is far past it need not be parsed.
@@ -105,11 +108,13 @@ class _Parse:
         """Most keywords are names too, wherever the keyword could not stand."""
         token = self._tokens[index]
         after = self._tokens[index + 1] if index + 1 < len(self._tokens) else token
-        if after.text == ":" and token.text.isidentifier() and self._tokens[self._head].text == "type":
+        if self._is_field(parser, index):
             return "NAME" if token.kind != "constructor" else "CONSTRUCTOR"
         if token.kind in ("constructor", "number", "string", "invalid"):
             return token.kind.upper()
         keyword = _terminals().get(token.text, "NAME")
+        if token.text in ("<", ">") and not parser.accepts(keyword):
+            return "COMPARISON"
         if keyword == "NAME" or token.kind == "symbol" or token.text in RESERVED:
             return keyword
         choices = parser.choices
@@ -123,12 +128,24 @@ class _Parse:
             return keyword if (token.text, after.text) == ("pure", "(") else "NAME"
         return "NAME" if after.text in RESERVED else keyword
 
+    def _is_field(self, parser: Parser, index: int) -> bool:
+        """Whether a word stands where a field is named, as even the reserved ones may."""
+        word = self._tokens[index].text
+        before, after = (
+            self._tokens[i].text if 0 <= i < len(self._tokens) else "" for i in (index - 1, index + 1)
+        )
+        if not word.isidentifier():
+            return False
+        if after == "=" and before in ("(", ",", "with"):
+            return before != "with" or "UNDERSCORE" not in parser.choices
+        return before == "." or (after == ":" and self._tokens[self._head].text == "type")
+
     def _diagnose(self, index: int) -> Diagnostic:
         """The error for the token at `index`, or for the end of the definition."""
         last = self._tokens[-1]
         token = self._tokens[index] if index < len(self._tokens) else Token("symbol", "", last.end, last.end)
         if (quote := self._type_variable(index)) is not None:
-            return Diagnostic("there are no generic types", self._span(quote), _GENERIC)
+            return Diagnostic("a type variable has no quote", self._span(quote), _GENERIC)
         if token.kind == "invalid":
             return Diagnostic(complaint(token), self._span(token), _HINTS.get(token.text))
         accepted = self._accepted(index)
@@ -168,6 +185,10 @@ class _Parse:
             return "write `!=`"
         if token.text == "," and {"AS", "EQUAL"} <= accepted:
             return "a tuple stands in parentheses: `let (a, b) = ...`"
+        if token.text == "with" and "RBRACE" in accepted:
+            return "fields are changed in braces of their own: `{ order with qty = 0 }`"
+        if token.kind == "number" and token.text.startswith(".") and "DOT" in accepted:
+            return "the items of a tuple are read by a pattern: `let (a, _) = pair in a`"
         if token.kind == "constructor" and "NAME" in accepted:
             return "only constructors begin with a capital"
         if token.kind == "word" and "CONSTRUCTOR" in accepted and "NAME" not in accepted:
@@ -176,7 +197,7 @@ class _Parse:
             return "`_` stands only in patterns; give the value a name there"
         if token.text in RESERVED | {"inf", "nan"} and "NAME" in accepted and "NUMBER" not in accepted:
             return f"`{token.text}` is reserved; choose another name"
-        if _CLASSES.get(token.text) == "COMPARISON" and "AND" in accepted:
+        if token.text in ("==", "!=", "<", "<=", ">", ">=") and "AND" in accepted:
             return "comparisons do not chain; join them with `&&`"
         if before in ("<", ">") and token.text == before:
             return "shifts are written `shift_left(a, n)` and `shift_right(a, n)`"
@@ -235,6 +256,8 @@ def _described(accepted: set[str]) -> str:
     spellings = {name: f"`{text}`" for text, name in _terminals().items() if text not in _CLASSES}
     spellings |= {"NAME": "a name", "CONSTRUCTOR": "a constructor", "NUMBER": "a number"}
     spellings |= {"$END": "the next definition"}
+    if len(accepted) > 2:  # These would only lengthen a name.
+        accepted = accepted - {"DOT", "LESSTHAN"}
     if "LET" in accepted:
         return "an expression"
     if {"UNDERSCORE", "NUMBER"} <= accepted:
@@ -242,6 +265,6 @@ def _described(accepted: set[str]) -> str:
     if {"LSQB", "NAME"} <= accepted:
         return "a type or a constructor" if "CONSTRUCTOR" in accepted else "a type"
     if "PLUS" in accepted:
-        accepted = accepted - {"OR", "AND", "PLUS", "MINUS", "CONCAT", "LPAR", "LSQB"}
+        accepted = accepted - {"OR", "AND", "PLUS", "MINUS", "CONCAT", "LPAR", "LSQB", "DOT"}
         return alternatives([*sorted(spellings[name] for name in accepted & spellings.keys()), "an operator"])
     return alternatives(sorted(spellings[name] for name in accepted & spellings.keys()))

@@ -1,57 +1,144 @@
 """The exact type of each expression and variable: what inference found, and how each array is stored.
 
 Storage flows forward from the parameters, fields and literals. Each expression gets the least storage that is
-known to hold its value, so that an array whose length has a bound never allocates.
+known to hold its value, so that an array whose length has a bound never allocates. A type argument gets
+the least storage that holds all that it is given.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import reduce
 from itertools import count
 
 from rew.lang import syntax
 from rew.lang.check.built_ins import ARRAY_OPERATORS, BuiltIn
 from rew.lang.check.infer.results import InferenceResults
-from rew.lang.check.scope import FunctionSymbol, Local
+from rew.lang.check.scope import FunctionParameter, FunctionSymbol, Local
 from rew.lang.check.types.declarations import Declarations
-from rew.lang.check.types.storage import holding, join, least, real, stored
-from rew.lang.check.unify import OpenProduct, settled
-from rew.lang.types import STR, U8, Array, Product, Scalar, Type, Variant, is_plain
+from rew.lang.check.types.storage import holding, least, stored, unbounded
+from rew.lang.check.unify import (
+    Argument,
+    FunctionType,
+    Open,
+    OpenArray,
+    OpenProduct,
+    OpenVariant,
+    declared,
+    exact,
+    settled,
+)
+from rew.lang.types import OPTIONAL, STR, U8, Array, Product, Scalar, Type, Variant, is_plain, present
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _PATIENCE = 3  # Rounds of a loop after which an array that still grows is taken to have no bound.
 
 
 class ExactTypes:
-    def __init__(self, body: syntax.Expression, results: InferenceResults, declared: Declarations) -> None:
-        self._results = results
-        self._declared = declared
+    """The `resizing` definitions get vectors for their type variables, since no bound is sure to hold."""
+
+    def __init__(
+        self,
+        symbol: FunctionSymbol,
+        results: InferenceResults,
+        types: Declarations,
+        resizing: Set[FunctionSymbol],
+    ) -> None:
+        self._results, self._constants, self._resizing = results, types.constants, resizing
+        self._storage = types.variants.storage
         self._tuples: dict[OpenProduct, Product] = {}
         self._types: dict[syntax.Node, Type] = {}
         self._common: dict[syntax.Node, Type] = {}
-        self._variables = {name for name, meaning in results.meanings.items() if isinstance(meaning, Local)}
-        if results.has_arrays:
-            self._expression(body)
+        meanings = results.meanings.items()
+        self._hidden: set[syntax.Node] = {
+            name
+            for name, m in meanings
+            if isinstance(m, Local | FunctionParameter) or name.text in symbol.bound
+        }
+        self._hidden.update(results.fields)
+        self._widens = False
+        if results.has_storage:
+            self._settle(symbol.definition.body)
 
     def of(self, node: syntax.Node) -> Type:
-        return real(self._types[node]) if node in self._types else self._inferred(node)
+        return self._storage.real(self._types[node]) if node in self._types else self._inferred(node)
 
     def variable(self, local: Local) -> Type:
         """That of its first binding, if `|` gives it several."""
         found = self._types.get(local.name)
-        return real(found) if found else settled(local.type, self._tuples)
+        return self._storage.real(found) if found else self._unbound(local)
+
+    def declared(self, type_: Open) -> Type:
+        return self._storage.real(declared(type_))
 
     def common(self, node: syntax.Node) -> Type | None:
         """The type in which the operands of a comparison meet, or the elements of an operation on arrays."""
-        return real(self._common[node]) if node in self._common else None
+        return self._storage.real(self._common[node]) if node in self._common else None
 
     def _inferred(self, node: syntax.Node) -> Type:
         """Exact only if it holds no array."""
         return settled(self._results.types[node], self._tuples)
 
+    def _unbound(self, local: Local) -> Type:
+        """A parameter's, or any variable's if nothing has storage."""
+        return local.type if isinstance(local.type, Variant) else settled(local.type, self._tuples)
+
+    def _settle(self, body: syntax.Expression) -> None:
+        """A type argument may be given what it gave before, so this goes on until none grows."""
+        free = [argument for argument in self._results.arguments if argument.exactly is None]
+        for rounds in count():
+            before, self._widens = [argument.storage for argument in free], rounds >= _PATIENCE
+            self._types, self._tuples = {}, {}
+            for argument in reversed(free):  # The instances inside it may have changed.
+                shape = least(settled(argument))
+                argument.storage = self._storage.join(shape, argument.storage or shape)
+            self._expression(body)
+            if before == [argument.storage for argument in free]:
+                return
+
+    def _give(self, found: Type, place: Open) -> None:
+        """A value goes to a place whose type may have type arguments in it."""
+        match exact(place), present(found):
+            case Argument(storage=storage) as argument, _ if storage:
+                argument.storage = self._storage.join(storage, found, widen=self._widens)
+            case OpenProduct(items), Product(parts):
+                for part, item in zip(parts, items, strict=True):
+                    self._give(part, item)
+            case OpenArray(element), Array() as array:
+                self._give(array.element, element)
+            case OpenVariant(generic, [inner]), value if generic.name == OPTIONAL:
+                self._give(value, inner)
+
+    def _call(self, node: syntax.Call | syntax.Name, arguments: Sequence[syntax.Expression]) -> Type:
+        applied = self._results.applied[node]
+        pairs = list(zip(map(self._results.meant, arguments), applied.parameters, strict=True))
+        for argument, place in pairs:
+            if not isinstance(place, FunctionType):
+                self._give(self._expression(argument), place)
+        for argument, place in pairs:
+            if isinstance(place, FunctionType):
+                self._give(
+                    self._function(argument, [declared(each) for each in place.parameters]), place.result
+                )
+        if self._results.meanings[node.name if isinstance(node, syntax.Call) else node] in self._resizing:
+            for each in applied.arguments:
+                self._give(unbounded(declared(each)), each)
+        return declared(applied.result)
+
+    def _function(self, node: syntax.Expression, parameters: Sequence[Type]) -> Type:
+        """What a function argument gives."""
+        if isinstance(node, syntax.Lambda):
+            self._pattern(node.pattern, parameters[0] if len(parameters) == 1 else Product(tuple(parameters)))
+            return self._expression(node.body)
+        return declared(self._results.passed[node].type.result)
+
+    def _fields(self, node: syntax.Construct | syntax.Update) -> None:
+        for field, place in zip(node.fields, self._results.fields[node], strict=True):
+            self._give(self._expression(field), place)
+
     def _expression(self, node: syntax.Expression) -> Type:
-        type_ = self._types[node] = self._found(node) or least(self._inferred(node))
+        meant = self._results.meant(node)
+        type_ = self._types[node] = self._types[meant] = self._found(meant) or least(self._inferred(meant))
         return type_
 
     def _expressions(self, *nodes: syntax.Expression | None) -> list[Type]:
@@ -60,35 +147,43 @@ class ExactTypes:
     def _found(self, node: syntax.Expression) -> Type | None:
         """`None` if the node gives no array."""
         match node:
+            case syntax.Name() if isinstance(local := self._results.meanings[node], Local):
+                return self._types.get(local.name) or self._unbound(local)
             case syntax.Name():
-                return self._named(node)
+                return self._call(node, ())
+            case syntax.Absent():
+                return self._storage.optional(least(self._inferred(node)))
             case syntax.Construct():
-                self._expressions(*node.fields)
+                self._fields(node)
+            case syntax.Update():
+                self._expression(node.value)
+                self._fields(node)
             case syntax.Tuple():
                 return Product(tuple(self._expressions(*node.items)))
-            case syntax.Call() if node in self._results.sorts:
-                return self._expression(self._results.sorts[node])
+            case syntax.Call() if node in self._results.applied:
+                return self._call(node, node.arguments)
             case syntax.Call() | syntax.Operation() if applied := self._applied(node):
                 return self._operation(node, *applied)
             case syntax.Call():
                 self._expressions(*node.arguments)
-                callee = self._results.meanings[node.name]
-                return callee.result if isinstance(callee, FunctionSymbol) else None
             case syntax.Annotated():
                 self._expression(node.value)
                 return self._results.annotations[node]
             case syntax.Select():
-                return _part(self._expression(node.value), node.key)
+                whole = present(self._expression(node.value))
+                if isinstance(whole, Product) and isinstance(node.key, int):
+                    return whole.items[node.key]
+                return declared(self._results.fields[node][0]) if isinstance(whole, Variant) else None
             case syntax.If():
                 _, then, otherwise = self._expressions(node.condition, node.then, node.otherwise)
-                return join(then, otherwise)
+                return self._storage.join(then, otherwise)
             case syntax.Match():
                 subject = self._expression(node.subject)
-                return _joined([self._clause(clause, subject) for clause in node.clauses])
+                return self._joined([self._clause(clause, subject) for clause in node.clauses])
             case syntax.Text():
                 return STR
             case syntax.ArrayOf():
-                element = _joined(self._expressions(*node.items)) or least(
+                element = self._joined(self._expressions(*node.items)) or least(
                     as_array(self._inferred(node)).element
                 )
                 return stored(element, len(node.items), fixed=True)
@@ -105,13 +200,17 @@ class ExactTypes:
                 return array
         return None
 
-    def _named(self, name: syntax.Name) -> Type | None:
-        match meaning := self._results.meanings[name]:
-            case Local():
-                return self._types.get(meaning.name) or settled(meaning.type)
-            case FunctionSymbol():
-                return meaning.result
-        return None
+    def _joined(self, types: Sequence[Type]) -> Type | None:
+        return reduce(self._storage.join, types) if types else None
+
+    def _compared(self, operator: str, operands: Sequence[syntax.Expression], types: Sequence[Type]) -> Type:
+        """A string that is only compared need not make a vector of the other side. `None` has no order."""
+        left, right = (
+            stored(U8, len(operand.value), fixed=True) if isinstance(operand, syntax.Text) else type_
+            for operand, type_ in zip(operands, types, strict=True)
+        )
+        both = self._storage.join(left, right)
+        return both if operator in ("eq", "ne") else present(both)
 
     def _clause(self, clause: syntax.Clause, subject: Type) -> Type:
         self._pattern(clause.pattern, subject)
@@ -122,15 +221,15 @@ class ExactTypes:
         if node.each:
             self._each(node.each)
         start = self._expression(node.start)
-        carried = start = join(self._types.get(node, start), start)
+        carried = start = self._storage.join(self._types.get(node, start), start)
         for rounds in count():
             next_ = self._round(node, carried)
-            if (grown := join(carried, next_, widen=rounds >= _PATIENCE)) == carried:
+            if (grown := self._storage.join(carried, next_, widen=rounds >= _PATIENCE)) == carried:
                 break
             carried = grown
         # The body may cut an array to a bound that the first rounds did not reach.
-        if rounds > _PATIENCE and (narrow := join(start, next_)) != carried:
-            if join(narrow, self._round(node, narrow)) == narrow:
+        if rounds > _PATIENCE and (narrow := self._storage.join(start, next_)) != carried:
+            if self._storage.join(narrow, self._round(node, narrow)) == narrow:
                 return narrow
             self._round(node, carried)
         return carried
@@ -146,7 +245,7 @@ class ExactTypes:
             array = as_array(source)
             self._pattern(each.pattern, array.element)
             return array.capacity or None, array.fixed
-        self._pattern(each.pattern, source)
+        self._pattern(each.pattern, present(source))
         start, (stop, is_exact) = self._value(each.source), self._bound(each.stop)
         return (None, False) if start is None or stop is None else (stop - start, is_exact)
 
@@ -155,7 +254,7 @@ class ExactTypes:
     ) -> Type | None:
         types = self._expressions(*operands)
         if operator in _COMPARISONS:
-            self._common[node] = _compared(operands, types)
+            self._common[node] = self._compared(operator, operands, types)
         if operator not in ARRAY_OPERATORS:
             return None
         array = as_array(types[0])
@@ -172,11 +271,11 @@ class ExactTypes:
                 return self._appended(node, array, as_array(types[1]))
             case "push" | "insert_at":
                 return self._appended(node, array, Array(types[-1], 1, fixed=True))
-        element = self._common[node] = join(array.element, types[-1])
+        element = self._common[node] = self._storage.join(array.element, types[-1])
         return holding(array, element) if operator == "set" else None
 
     def _appended(self, node: syntax.Node, left: Array, right: Array) -> Array:
-        element = self._common[node] = join(left.element, right.element)
+        element = self._common[node] = self._storage.join(left.element, right.element)
         capacity = left.capacity + right.capacity if left.capacity and right.capacity else None
         return stored(element, capacity, left.fixed and right.fixed, left.text or right.text)
 
@@ -194,7 +293,7 @@ class ExactTypes:
     def _value(self, node: syntax.Expression) -> int | None:
         type_ = self._inferred(node)
         assert isinstance(type_, Scalar)
-        return self._declared.constants.value(node, type_, self._variables)
+        return self._constants.value(node, type_, self._hidden)
 
     def _bound(self, node: syntax.Expression) -> tuple[int | None, bool]:
         """The most that an integer can be, and whether it is always that."""
@@ -222,47 +321,27 @@ class ExactTypes:
     def _pattern(self, node: syntax.Pattern, type_: Type) -> None:
         self._types[node] = type_
         inside: Iterable[tuple[syntax.Pattern, Type]] = ()
-        match node, type_:
+        match node, present(type_):
             case syntax.AsPattern(), _:
                 inside = (node.pattern, type_), (node.name, type_)
             case syntax.OrPattern(), _:
                 inside = ((alternative, type_) for alternative in node.alternatives)
             case syntax.ConstructorPattern(), _:
-                fields = self._declared.constructors[node.name.text].fields
-                inside = zip(node.fields, (field.type for field in fields), strict=True)
-            case syntax.TuplePattern(), Product():
-                inside = zip(node.items, type_.items, strict=True)
-            case syntax.ArrayPattern(), Array():
-                inside = [(item, type_.element) for item in node.items]
-                inside += [(node.rest, _shortened(type_))] if node.rest else []
+                inside = zip(node.fields, map(declared, self._results.fields[node]), strict=True)
+            case syntax.TuplePattern(), Product(items):
+                inside = zip(node.items, items, strict=True)
+            case syntax.ArrayPattern(), Array() as array:
+                inside = [(item, array.element) for item in node.items]
+                inside += [(node.rest, _shortened(array))] if node.rest else []
         for pattern, part in inside:
             self._pattern(pattern, part)
 
 
 def as_array(type_: Type) -> Array:
-    assert isinstance(type_, Array)
-    return type_
-
-
-def _joined(types: Sequence[Type]) -> Type | None:
-    return reduce(join, types) if types else None
+    array = present(type_)
+    assert isinstance(array, Array)
+    return array
 
 
 def _shortened(array: Array) -> Array:
     return Array(array.element, array.capacity, text=array.text)
-
-
-def _compared(operands: Sequence[syntax.Expression], types: Sequence[Type]) -> Type:
-    """A string that is only compared need not make a vector of the other side."""
-    left, right = (
-        stored(U8, len(operand.value), fixed=True) if isinstance(operand, syntax.Text) else type_
-        for operand, type_ in zip(operands, types, strict=True)
-    )
-    return join(left, right)
-
-
-def _part(whole: Type, key: str | int) -> Type | None:
-    if isinstance(whole, Product) and isinstance(key, int):
-        return whole.items[key]
-    constructors = whole.constructors if isinstance(whole, Variant) else ()
-    return next((field.type for c in constructors for field in c.fields if field.name == key), None)

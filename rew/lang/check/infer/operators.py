@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from rew.lang import syntax
 from rew.lang.check.built_ins import ARRAY_OPERATORS, BUILT_IN_FUNCTIONS, SHIFTS, Role, Signature
-from rew.lang.check.infer.results import InferenceResults, cast_hint, shown
+from rew.lang.check.infer.context import Context
+from rew.lang.check.infer.results import cast_hint, shown
 from rew.lang.check.types.declarations import BUILT_IN_TYPES
+from rew.lang.check.types.generics import TypeVariable
 from rew.lang.check.unify import (
     ARRAYS,
     INVALID,
     Kind,
     Open,
     Unknown,
+    known,
     unify,
 )
 from rew.lang.numbers import fitted
@@ -24,17 +27,8 @@ _PLURALS = {"number": "numbers", "integer": "integers", "float": "floats"}
 
 
 class Operators:
-    """`check` and `infer` type an operand, with and without a type that it must have."""
-
-    def __init__(
-        self,
-        results: InferenceResults,
-        check: Callable[[syntax.Expression, Open], None],
-        infer: Callable[[syntax.Expression], Open],
-    ) -> None:
-        self._results = results
-        self._check = check
-        self._infer = infer
+    def __init__(self, cx: Context) -> None:
+        self._results, self._check, self._infer = cx.results, cx.check, cx.infer
 
     def apply(self, operator: str, symbol: str, operands: Sequence[syntax.Expression]) -> Open:
         first, rest = operands[0], operands[1:]
@@ -70,6 +64,8 @@ class Operators:
 
     def _on_array(self, signature: Signature, symbol: str, operands: Sequence[syntax.Expression]) -> Open:
         element = self.element(operands[0])
+        if signature.result == "array" and isinstance(known(self._results.types[operands[0]]), TypeVariable):
+            self._results.resizes = True
         array = INVALID if element is INVALID else self._results.types[operands[0]]
         types: dict[Role, Open] = {"array": array, "element": element, "index": I64}
         for operand, role in zip(operands[1:], signature.operands[1:], strict=True):
@@ -127,9 +123,11 @@ class Operators:
         return INVALID
 
     def element(self, node: syntax.Expression, hint: str | None = None) -> Open:
+        """Whether a type variable is an array is checked in each instance."""
         found = self._infer(node)
-        if found is not INVALID and (element := self._results.element_of(node, found)):
+        if found is INVALID or isinstance(found, TypeVariable):
+            return INVALID
+        if element := self._results.element_of(node, found):
             return element
-        if found is not INVALID:
-            self._results.error(f"expected an array, found `{shown(found, node.span)}`", node.span, hint)
+        self._results.error(f"expected an array, found `{shown(found, node.span)}`", node.span, hint)
         return INVALID

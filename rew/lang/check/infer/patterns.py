@@ -23,6 +23,8 @@ def check_pattern(
             _bind(results, node, expected, bound, shared)
         case syntax.Constant():
             results.literal(node, expected)
+        case syntax.Absent():
+            results.absent(node)
         case syntax.AsPattern():
             check_pattern(results, node.pattern, expected, bound, shared)
             _bind(results, node.name, expected, bound, shared)

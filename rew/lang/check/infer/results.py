@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence, Set
+from dataclasses import replace
 from decimal import Decimal
+from typing import NamedTuple
 
 from rew.lang import limits, syntax
-from rew.lang.check.scope import Meaning
+from rew.lang.check.scope import FunctionParameter, FunctionSymbol, Meaning
 from rew.lang.check.types.declarations import TOO_NESTED, Declarations
 from rew.lang.check.unify import (
     ARRAYS,
     INVALID,
+    Argument,
+    FunctionType,
     Open,
     OpenArray,
     OpenProduct,
@@ -21,19 +25,30 @@ from rew.lang.check.unify import (
     settled,
     unify,
 )
-from rew.lang.diagnostics import Diagnostic, Note, counted
+from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.flatten import contained
 from rew.lang.numbers import fitted
+from rew.lang.program import Extern
 from rew.lang.source import Span
-from rew.lang.spelling import either, spelled
-from rew.lang.types import BOOL, PTR, STR, U8, Arrow, Product, Scalar, Type, Variant
+from rew.lang.spelling import either, spelled, spelled_function
+from rew.lang.types import BOOL, I64, PTR, STR, U8, Constructor, Product, Scalar, Type, Variant
+
+
+class Applied(NamedTuple):
+    """The signature of a function at one mention, with its type arguments."""
+
+    arguments: Sequence[Open]
+    parameters: Sequence[Open | FunctionType]
+    result: Open
 
 
 class InferenceResults:
     """`numbers` are the values of `numbered` variants that stand as numbers. Only the DSL has any.
 
-    `sorts` says what each call of the built-in `sort_by` stands for.
+    `constructed` has the index of a constructor, and those of its fields as they are written. `fields` has
+    the types that are declared for those, and for fields that are read or changed. A definition `resizes` if
+    it may change the length of an array whose whole type is a variable.
     """
 
     def __init__(self, declared: Declarations, numbered: Set[str], report: list[Diagnostic]) -> None:
@@ -43,12 +58,17 @@ class InferenceResults:
         self.ordered: list[syntax.Expression] = []
         self.annotations: dict[syntax.Annotated, Type] = {}
         self.loop_states: list[Open] = []
-        self.sorts: dict[syntax.Call, syntax.SortBy] = {}
+        self.stands_for: dict[syntax.Expression, syntax.Expression] = {}
+        self.applied: dict[syntax.Node, Applied] = {}
+        self.passed: dict[syntax.Node, FunctionParameter | Extern] = {}
+        self.constructed: dict[syntax.Node, tuple[int, Sequence[int]]] = {}
+        self.fields: dict[syntax.Node, list[Open]] = {}
+        self.arguments: list[Argument] = []
+        self.resizes = False
         self.numbers: dict[syntax.Node, Variant] = {}
         self._declared = declared
         self._numbered = numbered
         self._report = report
-        self._reported_before = len(report)
         self._reals: list[tuple[Open, Open]] = []
         self._literals: list[syntax.Constant] = []
         self._arrays: dict[syntax.Node, OpenArray] = {}
@@ -61,31 +81,93 @@ class InferenceResults:
 
     @property
     def well_typed(self) -> bool:
-        """False if the definition has an error, or touches something that has one."""
-        return len(self._report) == self._reported_before and not any(map(is_invalid, self._distinct()))
+        """False if the definition touches something that has an error."""
+        return not any(map(is_invalid, self._distinct()))
 
     @property
-    def has_arrays(self) -> bool:
-        return any(map(array_depth, self._distinct()))
+    def has_storage(self) -> bool:
+        """Whether some value could be stored in several ways."""
+        return self._declared.variants.has_optionals or any(map(array_depth, self._distinct()))
+
+    @property
+    def callees(self) -> list[FunctionSymbol]:
+        return [meaning for meaning in self.meanings.values() if isinstance(meaning, FunctionSymbol)]
 
     def _distinct(self) -> Iterable[Open]:
-        return {id(type_): type_ for type_ in map(known, self.types.values())}.values()
+        types = [*self.types.values(), *self.arguments]
+        for applied in self.applied.values():
+            for each in applied.parameters:
+                types += (*each.parameters, each.result) if isinstance(each, FunctionType) else ()
+        return {id(type_): type_ for type_ in map(known, types)}.values()
+
+    def meant(self, node: syntax.Expression) -> syntax.Expression:
+        while node in self.stands_for:
+            node = self.stands_for[node]
+        return node
+
+    def arguments_for(self, variables: Sequence[Type]) -> dict[Open, Open]:
+        """New ones, for a mention of something generic."""
+        new = [Argument() for _ in variables]
+        self.arguments += new
+        return dict(zip(variables, new, strict=True))
 
     def field_types(self, node: syntax.Construct | syntax.ConstructorPattern, expected: Open) -> list[Open]:
-        types, count = self._declared, len(node.fields)
-        constructor = types.constructors.get(node.name.text)
+        """Of the fields as they are written."""
+        types, constructor = self._declared, self._declared.constructor(node.name)
         if constructor is None:
-            types.unknown("constructor", node.name, types.constructors)
+            types.unknown("constructor", node.name, types.known("constructor", node.name))
             self._give_up(node, expected)
-            return [INVALID] * count
-        self.expect(node, constructor.variant, expected)
-        fields: list[Open] = [field.type for field in constructor.fields]
-        if len(fields) == count:
-            return fields
-        listed = ", ".join(shown(type_, node.span) for type_ in fields)
-        hint = f"it is `{constructor.name}({listed})`" if fields else None
-        self.error(f"`{constructor.name}` has {counted(len(fields), 'field')}, not {count}", node.span, hint)
-        return [INVALID] * count
+            return [INVALID] * len(node.fields)
+        generic = types.variants.generic(constructor.variant)
+        arguments = self.arguments_for(generic.arguments[constructor.variant] if generic else ())
+        self.expect(node, types.variants.opened(constructor.variant, arguments, node.span), expected)
+        if (positions := self._positions(node, constructor)) is None:
+            return [INVALID] * len(node.fields)
+        self.constructed[node] = constructor.index, positions
+        self.fields[node] = [
+            types.variants.opened(constructor.fields[n].type, arguments, node.span) for n in positions
+        ]
+        return self.fields[node]
+
+    def _positions(
+        self, node: syntax.Construct | syntax.ConstructorPattern, owner: Constructor
+    ) -> list[int] | None:
+        names, errors = [field.name for field in owner.fields], self.errors
+        positions = list(range(unnamed := len(node.fields) - len(node.labels)))
+        spelling = [
+            f"{f.name}: " * bool(f.name and node.labels) + shown(f.type, node.span) for f in owner.fields
+        ]
+        hint = f"it is `{owner.name}({', '.join(spelling)})`" if names else None
+        self.check_labels(node.labels)
+        for label in node.labels:
+            if label.text not in names:
+                similar = did_you_mean(label.text, filter(None, names))
+                self.error(f"`{owner.name}` has no field `{label.text}`", label.span, similar or hint)
+            elif names.index(label.text) < unnamed:
+                self.error(f"field `{label.text}` is given by its position already", label.span, hint)
+            else:
+                positions.append(names.index(label.text))
+        if self.errors > errors:
+            return None
+        if len(positions) == len(names) or (node.labels and isinstance(node, syntax.ConstructorPattern)):
+            return positions
+        if node.labels:
+            missing = next(n for n in range(len(names)) if n not in positions)
+            self.error(
+                f"the field `{names[missing] or missing}` of `{owner.name}` is missing", node.span, hint
+            )
+        else:
+            self.error(f"`{owner.name}` has {counted(len(names), 'field')}, not {unnamed}", node.span, hint)
+        return None
+
+    def check_labels(self, labels: Sequence[syntax.Name]) -> None:
+        for index, label in enumerate(labels):
+            if any(earlier.text == label.text for earlier in labels[:index]):
+                self.error(f"field `{label.text}` is given twice", label.span)
+
+    def absent(self, node: syntax.Absent) -> None:
+        """`None` has the shape of any type."""
+        self._declared.variants.optional(I64, node.span)
 
     def item_types(self, node: syntax.Tuple | syntax.TuplePattern, expected: Open) -> Sequence[Open]:
         found, count = known(expected), len(node.items)
@@ -155,7 +237,7 @@ class InferenceResults:
                 self.error(message, operand.span)
         for literal in self._literals:
             type_ = settled(self.types[literal])
-            if isinstance(type_, Scalar) and type_.is_number and fitted(literal.value, type_) is None:
+            if type(type_) is Scalar and type_.is_number and fitted(literal.value, type_) is None:
                 name = spelled(type_, literal.span)
                 hint = f"`{name}` holds {type_.least} to {type_.greatest}" if type_.is_integer else None
                 self.error(f"`{literal.span.text}` does not fit in `{name}`", literal.span, hint)
@@ -197,24 +279,28 @@ class InferenceResults:
         message = f"expected `{shown(expected, node.span)}`, found `{shown(found, node.span)}`"
         self.error(message, node.span, cast_hint(found, expected, node.span))
 
+    def explain(self, errors: int, hint: str) -> None:
+        """Give a hint to what has been reported since there were so many errors."""
+        self._report[errors:] = [replace(each, hint=each.hint or hint) for each in self._report[errors:]]
+
     def error(self, message: str, span: Span, hint: str | None = None, note: Note | None = None) -> None:
         self._report.append(Diagnostic(message, span, hint, (note,) if note else ()))
 
 
-def shown(type_: Open, span: Span) -> str:
+def shown(type_: Open | FunctionType, span: Span) -> str:
+    if isinstance(type_, FunctionType):
+        return spelled_function([*map(settled, type_.parameters)], settled(type_.result), type_.pure, span)
     return spelled(settled(type_), span)
 
 
 def cast_hint(found: Open, expected: Open, span: Span) -> str | None:
     have, want = settled(found), settled(expected)
-    if isinstance(have, Scalar) and isinstance(want, Scalar) and have.is_number and want.is_number:
+    if isinstance(have, Variant) and isinstance(want, Variant) and have.family == want.family:
+        return "an instance is never converted to another, even if only the bounds of arrays differ"
+    if type(have) is Scalar and isinstance(want, Scalar) and have.is_number and want.is_number:
         return f"numbers are never converted silently; write `{spelled(want, span)}(...)`"
     return None
 
 
 def is_invalid(type_: Open) -> bool:
-    match type_:
-        case Arrow():
-            return INVALID in (*type_.parameters, type_.result)
-        case _:
-            return any(leaf is INVALID for leaf in open_leaves(type_))
+    return any(leaf is INVALID for leaf in open_leaves(type_))

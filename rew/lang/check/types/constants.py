@@ -8,6 +8,7 @@ from contextlib import suppress
 from rew.lang import syntax
 from rew.lang.check.built_ins import NEVER_CASTS, SHIFTS
 from rew.lang.errors import DivideByZero
+from rew.lang.namespaces import Namespaces, dotted, qualified
 from rew.lang.program import Operator
 from rew.lang.types import I64, Scalar
 
@@ -19,29 +20,39 @@ class Constants:
     """An integer is known if it is made of literals, constants, casts of those, and arithmetic."""
 
     def __init__(
-        self, definitions: Sequence[syntax.Definition], integer_type: Callable[[syntax.Type], Scalar | None]
+        self,
+        definitions: Sequence[syntax.Definition],
+        names: Namespaces,
+        integer_type: Callable[[syntax.Type], Scalar | None],
     ) -> None:
         self.definitions = {
-            d.name.text: d for d in definitions if isinstance(d, syntax.Function | syntax.Extern)
+            qualified(d.name): d for d in definitions if isinstance(d, syntax.Function | syntax.Extern)
         }
+        self._names = names
         self._integer_type = integer_type
-        self._values: dict[str, int | None] = {}
+        self._values: dict[syntax.Function, int | None] = {}
+
+    def definition(self, name: syntax.Name) -> syntax.Function | syntax.Extern | None:
+        return self.definitions.get(self._names.key("function", name))
 
     def value(
-        self, node: syntax.Expression, type_: Scalar | None = None, hidden: Container[syntax.Name] = ()
+        self, node: syntax.Expression, type_: Scalar | None = None, hidden: Container[syntax.Node] = ()
     ) -> int | None:
-        """Arithmetic wraps in `type_`, as it does at run time. The `hidden` names are variables."""
+        """Arithmetic wraps in `type_`, as it does at run time. The `hidden` nodes are variables, or their
+        fields."""
         type_ = type_ or self._type(node) or I64
         match node:
             case syntax.Constant(value=int() as value) if not isinstance(value, bool):
                 return value
             case syntax.Name() if node not in hidden:
-                return self._named(node.text)
+                return self._named(node)
+            case syntax.Select() if (name := dotted(node)) and node not in hidden:
+                return self._named(name)
             case syntax.Operation(operator=operator) if operator in _OPERATORS:
                 return _computed(operator, type_, [self.value(o, type_, hidden) for o in node.operands])
             case syntax.Operation(operator="cast", operands=[operand]) if self._type(node):
                 return _computed("cast", type_, [self.value(operand, None, hidden)])
-            case syntax.Call(name=name) if name.text not in self.definitions and name not in hidden:
+            case syntax.Call(name=name) if not self.definition(name) and name not in hidden:
                 match node.arguments:
                     case [operand] if name.text not in NEVER_CASTS and self._integer_type(name):
                         return _computed("cast", type_, [self.value(operand, None, hidden)])
@@ -54,7 +65,9 @@ class Constants:
         """That of an integer which is known, unless it has only literals."""
         operands: Sequence[syntax.Expression] = ()
         match node:
-            case syntax.Name() if isinstance(definition := self.definitions.get(node.text), syntax.Function):
+            case _ if (name := dotted(node)) and isinstance(
+                definition := self.definition(name), syntax.Function
+            ):
                 return self._integer_type(definition.result)
             case syntax.Call(arguments=[_]):
                 return self._integer_type(node.name)
@@ -66,15 +79,20 @@ class Constants:
                 operands = node.operands
         return next(filter(None, [self._type(operand) for operand in operands]), None)
 
-    def _named(self, name: str) -> int | None:
-        if name not in self._values:
-            self._values[name] = None  # A cycle is reported with the functions.
-            definition = self.definitions.get(name)
-            if isinstance(definition, syntax.Function) and definition.parameters is None:
-                with suppress(RecursionError):  # No limit bounds a chain of constants.
-                    type_ = self._integer_type(definition.result)
-                    self._values[name] = self.value(definition.body, type_) if type_ else None
-        return self._values[name]
+    def _named(self, name: syntax.Name) -> int | None:
+        definition = self.definition(name)
+        if (
+            not isinstance(definition, syntax.Function)
+            or definition.parameters is not None
+            or definition.variables
+        ):
+            return None
+        if definition not in self._values:
+            self._values[definition] = None  # A cycle is reported with the functions.
+            with suppress(RecursionError):  # No limit bounds a chain of constants.
+                type_ = self._integer_type(definition.result)
+                self._values[definition] = self.value(definition.body, type_) if type_ else None
+        return self._values[definition]
 
 
 def _computed(operator: Operator, type_: Scalar, operands: Sequence[int | None]) -> int | None:

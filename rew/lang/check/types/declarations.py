@@ -1,30 +1,26 @@
-"""The types and constructors of a program: resolving their names, and finding which are trees."""
+"""The types and constructors that a program defines, and what a type means where it is written."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterable, Sequence
 from itertools import chain
+from types import MappingProxyType
 
 from rew.lang import limits, syntax
 from rew.lang.check.types.constants import Constants
-from rew.lang.check.types.layouts import choose_layouts
-from rew.lang.check.types.storage import excess, excess_of
-from rew.lang.check.unify import INVALID, array_depth
-from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
+from rew.lang.check.types.generics import Bindings, Generic, Origin, as_themselves, bindings, blaming
+from rew.lang.check.types.variants import Variants
+from rew.lang.check.unify import INVALID, FunctionType, array_depth
+from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import SpecError
-from rew.lang.flatten import cells, field_types, mentioned, untupled, within
-from rew.lang.records import link_count, record
+from rew.lang.namespaces import Kind, Namespaces, is_private, qualified
 from rew.lang.source import Span
-from rew.lang.spelling import spelled
 from rew.lang.types import (
     F64,
     I64,
     SCALARS,
     STR,
     Array,
-    Arrow,
     Constructor,
     Field,
     Layout,
@@ -32,7 +28,6 @@ from rew.lang.types import (
     Scalar,
     Type,
     Variant,
-    is_plain,
 )
 
 BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
@@ -40,152 +35,184 @@ BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 TOO_NESTED = f"arrays lie more deeply within each other than the limit of {limits.ARRAY_NESTING}"
 
 _MOST_COMPARED = 5_000_000  # Pairs of characters. Hints take time, and nobody reads the thousandth.
+_UNBOUND: Bindings = MappingProxyType({})
 
 
 class Declarations:
-    """`recursive` has the variants that are recursive or hold one that is.
+    """`defined` are the variants without type variables, and `aliases` the aliases without any."""
 
-    Once a type has been reported as `oversized`, none is safe to lay out.
-    """
-
-    def __init__(self, definitions: Sequence[syntax.Definition], layout: Layout, report: list[Diagnostic]):
-        self.variants: dict[str, Variant] = {}
-        self.aliases: dict[str, Type] = {}
-        self.constructors: dict[str, Constructor] = {}
-        self.recursive: set[Variant] = set()
-        self.oversized = False
-        self.constants = Constants(definitions, self._integer_type)
+    def __init__(
+        self,
+        definitions: Sequence[syntax.Definition],
+        names: Namespaces,
+        layout: Layout,
+        report: list[Diagnostic],
+    ):
+        self.names = names
+        self.variants = Variants(layout, self._fields, report)
+        self.constants = Constants(definitions, names, self._integer_type)
+        self.defined: dict[str, Variant] = {}
         self._report = report
         unread = [definition.names for definition in definitions if isinstance(definition, syntax.Broken)]
         self._all_known = None not in unread
         self._broken = {name for names in unread for name in names or ()}
         self._written: dict[str, syntax.Variant | syntax.Alias] = {}
+        self._generics: dict[str, Generic] = {}
+        self._constructors: dict[str, tuple[Variant, int]] = {}
+        self._expansions: dict[tuple[str, tuple[Type, ...]], Type | FunctionType] = {}
         self._compared = self._depth = 0
         self._resolving: set[str] = set()
-        self._widths: dict[Variant, int] = {}
-        self._unmeasured: list[tuple[Array, Span]] | None = []  # Until it is known which types are trees.
-        for definition in definitions:
-            if isinstance(definition, syntax.Variant | syntax.Alias):
-                self._declare(definition, layout)
-        variants = {self.variants[n]: d for n, d in self._written.items() if isinstance(d, syntax.Variant)}
-        for variant, definition in variants.items():
-            self._define(variant, definition)
-        self.aliases = {
-            name: self.resolve(definition.name, parameter=True)
-            for name, definition in self._written.items()
-            if isinstance(definition, syntax.Alias)
-        }
-        self._find_trees()
-        report += choose_layouts(variants)
-        unmeasured, self._unmeasured = self._unmeasured, None
-        for array, span in unmeasured:
-            self._measured(array, span)
-        self._check_sizes()
-        self._check_finite()
+        with self.variants.batch():
+            for definition in definitions:
+                if isinstance(definition, syntax.Variant | syntax.Alias):
+                    self._declare(definition)
+            aliases = {key: alias for key, alias in self._written.items() if isinstance(alias, syntax.Alias)}
+            meant = {
+                key: self._expanded(key, a, as_themselves(a.variables), a.name) for key, a in aliases.items()
+            }
+        self.aliases = {key: type_ for key, type_ in meant.items() if not aliases[key].variables}
+        self.variants.check_finite()
 
-    def resolve(self, written: syntax.Type, *, parameter: bool = False) -> Type:
-        """The type that is meant. A function is an error, except for a `parameter`."""
-        type_ = self._resolve(written)
-        if isinstance(type_, Arrow) and not parameter:
+    def resolve(self, written: syntax.Type, bound: Bindings = _UNBOUND) -> Type:
+        if isinstance(type_ := self.parameter(written, bound), FunctionType):
             return self._invalid("a function can only be a parameter", written.span)
         return type_
 
-    def named(self, name: str) -> Type | None:
-        if name == "str" and name not in self._written and name not in self._broken:
-            return STR
-        return BUILT_IN_TYPES.get(name) or self.variants.get(name) or self.aliases.get(name)
+    def parameter(self, written: syntax.Type, bound: Bindings = _UNBOUND) -> Type | FunctionType:
+        if isinstance(written, syntax.Name):
+            return bound.get(written.text) or self._applied(written, ())
+        if self._depth > limits.SCALARS:  # Each level adds a scalar at least, and aliases can stack them up.
+            return self.variants.measures.too_wide("this type", written.span)
+        self._depth += 1
+        type_ = self._compound(written, bound)
+        self._depth -= 1
+        return type_
 
-    def unknown(self, kind: str, name: syntax.Name, known: Iterable[str]) -> None:
+    def named(self, name: syntax.Name) -> Type | FunctionType | None:
+        """The type of this name, if there is one and it takes no arguments."""
+        key = self.names.key("type", name)
+        if name.text == "str" and key not in self._written and "str" not in self._broken:
+            return STR
+        return BUILT_IN_TYPES.get(name.text) or self.defined.get(key) or self._expansions.get((key, ()))
+
+    def constructor(self, name: syntax.Name) -> Constructor | None:
+        """That of a generic variant has its type variables in its fields."""
+        variant, index = self._constructors.get(self.names.key("constructor", name), (None, 0))
+        return variant.constructors[index] if variant else None
+
+    def known(self, kind: Kind, name: syntax.Name) -> Iterable[str]:
+        """What could have been written in the place of a name."""
+        every: dict[Kind, Iterable[str]] = {
+            "type": self._written,
+            "constructor": self._constructors,
+            "function": self.constants.definitions,
+        }
+        return self.names.known(kind, name.span.source, every[kind])
+
+    def unknown(self, what: str, name: syntax.Name, known: Iterable[str]) -> None:
         """Report a name that has no definition, unless a definition that was not read may hold it."""
-        if self._all_known and name.text not in self._broken:
-            candidates = list(known) if self._compared < _MOST_COMPARED else []
-            self._compared += len(name.text) * sum(map(len, candidates))
-            self._invalid(f"unknown {kind} `{name.text}`", name.span, did_you_mean(name.text, candidates))
+        module, _, own = name.text.rpartition(".")
+        if not self._all_known or own in self._broken:
+            return
+        candidates = list(known) if self._compared < _MOST_COMPARED else []
+        self._compared += len(name.text) * sum(map(len, candidates))
+        message, hint = f"unknown {what} `{name.text}`", did_you_mean(name.text, candidates)
+        if module and not self.names.is_module(name):
+            message = f"`{module}` is not the name of a module"
+            hint = hint or f"a module gets one by `use ... as {module}`, and a value has no methods"
+        elif is_private(name.text):
+            message, hint = f"`{module}` offers no names that begin with `_`, such as `{own}`", None
+        elif inside := next((each for each in candidates if each.endswith(f".{name.text}")), None):
+            hint = f"did you mean `{inside}`?"
+        self._invalid(message, name.span, hint)
 
     def twice(self, kind: str, name: syntax.Name, first: Span) -> None:
         note = Note("it is first defined here", first)
-        self._report.append(Diagnostic(f"{kind} `{name.text}` is defined twice", name.span, notes=(note,)))
+        hint = "`use ... as` keeps a module's names apart" if first.source != name.span.source else None
+        self._report.append(Diagnostic(f"{kind} `{name.text}` is defined twice", name.span, hint, (note,)))
 
-    def width(self, type_: Type) -> int:
-        """How many scalars, tags and trees a value flattens to. An array counts with one element."""
-        return sum(self._widths.get(leaf, 1) if isinstance(leaf, Variant) else 1 for leaf in within(type_))
+    def check_distinct(self, kind: str, names: Iterable[syntax.Name]) -> None:
+        seen: dict[str, syntax.Name] = {}
+        for name in names:
+            if (first := seen.setdefault(name.text, name)) is not name:
+                self.twice(kind, name, first.span)
 
-    def _declare(self, definition: syntax.Variant | syntax.Alias, layout: Layout) -> None:
-        name = definition.name
+    def check_variables(self, variables: Sequence[syntax.Name]) -> None:
+        self.check_distinct("type variable", variables)
+        for name in variables:
+            if name.text in BUILT_IN_TYPES:
+                self._invalid(f"type `{name.text}` is built in, and cannot be a type variable", name.span)
+
+    def _declare(self, definition: syntax.Variant | syntax.Alias) -> None:
+        name, key = definition.name, qualified(definition.name)
+        self.check_variables(definition.variables)
         if len(self._written) == limits.TYPES:
             raise SpecError([Diagnostic(f"more types than the limit of {limits.TYPES:,}", name.span)])
         if name.text in BUILT_IN_TYPES:
             self._invalid(f"type `{name.text}` is built in, and cannot be defined again", name.span)
-        elif first := self._written.get(name.text):
+        elif first := self._written.get(key):
             self.twice("type", name, first.name.span)
         else:
-            self._written[name.text] = definition
+            self._written[key] = definition
             if isinstance(definition, syntax.Variant):
-                self.variants[name.text] = Variant(name.text, layout, name.span)
+                self._define(key, definition)
             return
         if isinstance(definition, syntax.Variant):
             self._broken.update(constructor.name.text for constructor in definition.constructors)
 
-    def _define(self, variant: Variant, definition: syntax.Variant) -> None:
-        constructors: list[Constructor] = []
-        for written in definition.constructors:
-            name = written.name
-            if len(self.constructors) == limits.CONSTRUCTORS:
-                message = f"more constructors than the limit of {limits.CONSTRUCTORS:,}"
-                raise SpecError([Diagnostic(message, name.span)])
-            constructor = Constructor(name.text, variant, len(constructors), self._fields(written), name.span)
-            constructors.append(constructor)
-            if (first := self.constructors.setdefault(name.text, constructor)) is not constructor:
-                self.twice("constructor", name, first.span)
-        variant.constructors = tuple(constructors)
+    def _define(self, key: str, definition: syntax.Variant) -> None:
+        variant, generic = self.variants.define(key, definition)
+        if generic:
+            self._generics[key] = generic
+        else:
+            self.defined[key] = variant
+        for index, constructor in enumerate(definition.constructors):
+            self.check_distinct("field", (field.name for field in constructor.fields if field.name))
+            owner, place = self._constructors.setdefault(qualified(constructor.name), (variant, index))
+            if (owner, place) != (variant, index):
+                first = self._written[owner.family]
+                assert isinstance(first, syntax.Variant)
+                self.twice("constructor", constructor.name, first.constructors[place].name.span)
 
-    def _fields(self, written: syntax.Constructor) -> tuple[Field, ...]:
-        names: dict[str, syntax.Name] = {}
-        for name in (field.name for field in written.fields if field.name):
-            if (first := names.setdefault(name.text, name)) is not name:
-                self.twice("field", name, first.span)
-        return tuple(Field(f.name.text if f.name else None, self.resolve(f.type)) for f in written.fields)
+    def _fields(
+        self, written: syntax.Constructor, owner: syntax.Variant, arguments: Sequence[Type]
+    ) -> tuple[Field, ...]:
+        bound = bindings(owner.variables, arguments)
+        return tuple(
+            Field(f.name.text if f.name else None, self.resolve(f.type, bound)) for f in written.fields
+        )
 
-    def _resolve(self, written: syntax.Type) -> Type:
-        if isinstance(written, syntax.Name):
-            return self.named(written.text) or self._expand(written)
-        if self._depth > limits.SCALARS:  # Each level adds a scalar at least, and aliases can stack them up.
-            return self._too_wide("this type", written.span)
-        self._depth += 1
-        type_ = self._compound(written)
-        self._depth -= 1
-        return type_
+    def _compound(self, written: syntax.Type, bound: Bindings) -> Type | FunctionType:
+        def types(parts: Iterable[syntax.Type]) -> tuple[Type, ...]:
+            return tuple([self.resolve(part, bound) for part in parts])
 
-    def _compound(self, written: syntax.TupleType | syntax.ArrayType | syntax.ArrowType) -> Type:
         match written:
+            case syntax.AppliedType() if written.name.text in bound:
+                return self._invalid(f"type variable `{written.name.text}` takes no arguments", written.span)
+            case syntax.AppliedType():
+                return self._applied(written.name, types(written.arguments))
+            case syntax.OptionalType():
+                return self.variants.optional(self.resolve(written.present, bound), written.span)
             case syntax.TupleType():
-                product = Product(tuple([self.resolve(item) for item in written.items]))
-                if self.width(product) > limits.SCALARS:
-                    return self._too_wide("this tuple", written.span)
+                product = Product(types(written.items))
+                if self.variants.measures.width(product) > limits.SCALARS:
+                    return self.variants.measures.too_wide("this tuple", written.span)
                 return product
             case syntax.ArrayType():
-                return self._array(written)
-            case syntax.ArrowType():
-                rule = "an outside function takes and returns scalars"
-                if len(written.parameters) > limits.PARAMETERS:
-                    return self._invalid(
-                        f"more parameters than the limit of {limits.PARAMETERS}", written.span
-                    )
-                parameters = tuple(self._scalar(parameter, rule) for parameter in written.parameters)
-                return Arrow(parameters, self._scalar(written.result, rule), written.pure)
+                return self._array(written, self.resolve(written.element, bound))
+            case syntax.ArrowType() if len(written.parameters) <= limits.PARAMETERS:
+                return FunctionType(
+                    types(written.parameters), self.resolve(written.result, bound), written.pure
+                )
+        return self._invalid(f"more parameters than the limit of {limits.PARAMETERS}", written.span)
 
-    def _array(self, written: syntax.ArrayType) -> Type:
-        element, span = self.resolve(written.element), written.span
+    def _array(self, written: syntax.ArrayType, element: Type) -> Type:
         capacity = self._capacity(written.capacity) if written.capacity else None
         if element is INVALID or (written.capacity and not capacity):
             return INVALID
         if array_depth(element) == limits.ARRAY_NESTING:
-            return self._invalid(TOO_NESTED, span)
-        array = Array(element, capacity, written.fixed)
-        if self._unmeasured is None:
-            return self._measured(array, span)
-        self._unmeasured.append((array, span))
-        return array
+            return self._invalid(TOO_NESTED, written.span)
+        return self.variants.measured(Array(element, capacity, written.fixed), written.span)
 
     def _capacity(self, written: syntax.Constant | syntax.Name) -> int | None:
         text, count = written.span.text, self.constants.value(written)
@@ -195,11 +222,11 @@ class Declarations:
             self._invalid(f"an array's type has room for at least 1 element, not {count}", written.span)
         elif isinstance(written, syntax.Constant):
             self._invalid(f"the count of an array is an integer, not `{text}`", written.span)
-        elif written.text in self.constants.definitions:
+        elif self.constants.definition(written):
             hint = "it is an integer constant made of literals, other such constants and arithmetic"
             self._invalid(f"`{text}` cannot be the count of an array", written.span, hint)
         else:
-            self.unknown("constant", written, self.constants.definitions)
+            self.unknown("constant", written, self.known("function", written))
         return None
 
     def _integer_type(self, written: syntax.Type) -> Scalar | None:
@@ -207,111 +234,51 @@ class Declarations:
         for _ in range(len(self._written) + 1):
             if not isinstance(written, syntax.Name):
                 break
-            if not isinstance(alias := self._written.get(written.text), syntax.Alias):
+            alias = self._written.get(self.names.key("type", written))
+            if not isinstance(alias, syntax.Alias) or alias.variables:
                 scalar = BUILT_IN_TYPES.get(written.text)
                 return scalar if scalar and scalar.is_integer else None
             written = alias.type
         return None
 
-    def _measured(self, array: Array, span: Span) -> Type:
-        if not self.oversized and (too_much := excess_of(array)):
-            hint = f"`{spelled(array.vector, span)}` has no limit"
-            return self._invalid(f"`{spelled(array, span)}` has {too_much}", span, hint)
-        return array
-
-    def _expand(self, name: syntax.Name) -> Type:
-        alias = self._written.get(name.text)
-        if not isinstance(alias, syntax.Alias):
-            self.unknown("type", name, chain(BUILT_IN_TYPES, ["str"], self._written))
+    def _applied(self, name: syntax.Name, arguments: tuple[Type, ...]) -> Type | FunctionType:
+        key, found = self.names.key("type", name), self.named(name)
+        definition = self._written.get(key)
+        if not (found or definition):
+            self.unknown("type", name, chain(BUILT_IN_TYPES, ["str"], self.known("type", name)))
             return INVALID
-        if name.text in self._resolving:
-            hint = "only a variant can be recursive, as in `type list = Nil | Cons(int, list)`"
-            return self._invalid(f"alias `{name.text}` is defined in a cycle with itself", name.span, hint)
-        self._resolving.add(name.text)
-        type_ = self.aliases[name.text] = self._resolve(alias.type)
-        return type_
+        variables = [variable.text for variable in definition.variables] if definition else []
+        if len(arguments) != len(variables):
+            message = (
+                f"type `{name.text}` takes {counted(len(variables), 'type argument')}, not {len(arguments)}"
+            )
+            hint = f"it is `{name.text}<{', '.join(variables)}>`" if variables else None
+            return self._invalid(message, name.span, hint)
+        if isinstance(definition, syntax.Alias):
+            return self._expanded(key, definition, arguments, name)
+        return found or self._generics[key].instance(arguments, name.span)
 
-    def _scalar(self, written: syntax.Type, rule: str) -> Scalar:
-        type_ = self._resolve(written)
-        if isinstance(type_, Scalar):
-            return type_
-        return self._invalid(f"{rule}, not `{spelled(type_, written.span)}`", written.span)
-
-    def _find_trees(self) -> None:
-        """A variant is plain if all that it holds are. What a topological sort never reaches is recursive."""
-        sorter: TopologicalSorter[Variant] = TopologicalSorter()
-        for variant in self.variants.values():
-            variant.is_tree = True
-            sorter.add(variant, *mentioned(variant))
-        self.recursive.update(self.variants.values())
-        with suppress(CycleError):
-            sorter.prepare()
-        while ready := sorter.get_ready():
-            for variant in ready:
-                self.recursive.remove(variant)
-                variant.is_tree = not all(map(is_plain, field_types(variant)))
-                if variant.is_tree:
-                    continue
-                if (width := 1 + sum(map(self.width, field_types(variant)))) > limits.SCALARS:
-                    self._too_wide(f"plain type `{variant}`", variant.span)
-                else:
-                    self._widths[variant] = width
-            sorter.done(*ready)
-
-    def _check_sizes(self) -> None:
-        for constructor in self.constructors.values():
-            name, types = constructor.name, [field.type for field in constructor.fields]
-            arity = sum(isinstance(part, Variant) and part.is_tree for part in untupled(*types))
-            if arity > limits.ARITY:
-                self._invalid(
-                    f"`{name}` has {excess(0, arity)}", constructor.span, "keep the children in a list"
+    def _expanded(
+        self, key: str, alias: syntax.Alias, arguments: tuple[Type, ...], mention: syntax.Name
+    ) -> Type | FunctionType:
+        if (key, arguments) not in self._expansions:
+            if key in self._resolving:
+                hint = "only a variant can be recursive, as in `type list = Nil | Cons(int, list)`"
+                message = f"alias `{mention.text}` is defined in a cycle with itself"
+                return self._invalid(message, mention.span, hint)
+            is_instance = arguments != as_themselves(alias.variables)
+            if is_instance:  # Its own faults come first, and are not blamed on this mention.
+                self._expanded(key, alias, as_themselves(alias.variables), mention)
+            self._resolving.add(key)
+            with blaming(
+                Origin(alias, arguments, 0, mention.span, None) if is_instance else None, self._report
+            ):
+                self._expansions[key, arguments] = self.parameter(
+                    alias.type, bindings(alias.variables, arguments)
                 )
-            elif constructor.variant.is_tree and sum(map(self.width, types)) - arity > limits.SCALARS:
-                self._too_wide(f"`{name}`", constructor.span)
-            elif too_much := self._excess_in_arrays(types):
-                hint = "the elements of an array without a bound lie outside the node, as one subtree"
-                self._invalid(f"`{name}` has {too_much}", constructor.span, hint)
-
-    def _excess_in_arrays(self, fields: Sequence[Type]) -> str | None:
-        """What is too large in a constructor, unless one of its arrays is so alone."""
-        arrays = [part for part in within(*fields) if isinstance(part, Array)]
-        if self.oversized or any(map(excess_of, arrays)):
-            return None
-        size = sum(record(cell).size for field in fields for cell in cells(field))
-        return excess(size, sum(map(link_count, fields)))
-
-    def _check_finite(self) -> None:
-        needs = {c: set(_needed(c)) for variant in self.variants.values() for c in variant.constructors}
-        users: dict[Variant, list[Constructor]] = {variant: [] for variant in self.variants.values()}
-        for constructor, needed in needs.items():
-            for variant in needed:
-                users[variant].append(constructor)
-        buildable = [constructor for constructor, needed in needs.items() if not needed]
-        while buildable:
-            variant = buildable.pop().variant
-            for constructor in users.pop(variant, ()):
-                needs[constructor].remove(variant)
-                if not needs[constructor]:
-                    buildable.append(constructor)
-        for variant in users:
-            message = f"type `{variant}` has no finite value"
-            hint = "give it a constructor that ends the recursion"
-            self._report.append(Diagnostic(message, variant.span, hint, severity="warning"))
-
-    def _too_wide(self, what: str, span: Span) -> Scalar:
-        self.oversized = True
-        return self._invalid(f"{what} holds more scalars than the limit of {limits.SCALARS:,}", span)
+            self._resolving.remove(key)
+        return self._expansions[key, arguments]
 
     def _invalid(self, message: str, span: Span, hint: str | None = None) -> Scalar:
         self._report.append(Diagnostic(message, span, hint))
         return INVALID
-
-
-def _needed(constructor: Constructor) -> Iterator[Variant]:
-    """The variants that every value of a constructor holds. An array that is not fixed may be empty."""
-    pending = untupled(*(field.type for field in constructor.fields))
-    while pending:
-        if isinstance(part := pending.pop(), Variant):
-            yield part
-        elif isinstance(part, Array) and part.fixed:
-            pending += untupled(part.element)
