@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rew.deps.atomic import backups, watched
 from rew.deps.conflicts import conflicts
@@ -180,6 +180,14 @@ def _verified(after: str, core: Routines) -> Routines:
 
 
 def _refuse_scratch(program: Program, lowered: Plans) -> None:
+    if marked := {name: helper for name, helper in program.helpers.items() if helper.inplace}:
+        others = {name: f for name, f in program.definitions.items() if name not in marked}
+        alone = replace(program, functions=marked, helpers=others)  # Each as if it were called from outside.
+        _refuse_own_scratch(alone, lowering(alone, stores_of(alone)).plans)
+    _refuse_own_scratch(program, lowered)
+
+
+def _refuse_own_scratch(program: Program, lowered: Plans) -> None:
     """A call whose result is not used may be dropped, and its scratch with it."""
     suspect = any(inplace_errors(program, lowered))
     if suspect and (errors := list(inplace_errors(program, simplify(model(lowered)).plans))):

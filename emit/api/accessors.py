@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 import cgen
 
 from rew.emit.api.array_accessors import handle_accessors, has_arrays, node_accessors
-from rew.emit.api.naming import Api, Member, field_name, stem
+from rew.emit.api.naming import Api, Member
 from rew.emit.api.validity import all_of
 from rew.emit.c.declarations import Routine, braced, declare, described, statements, when
 from rew.emit.c.names import scalar_member
@@ -65,7 +65,9 @@ def accessors(
             "only where the node is of its constructor. A maker replaces the subterm at a position, "
             "and gives the new node the smallest children."
         )
-        routines = [writer.kind_at(variant, kinds[variant], "kind_at" if own else f"{variant}_kind_at")]
+        routines = [
+            writer.kind_at(variant, kinds[variant], "kind_at" if own else f"{api.stem(variant)}_kind_at")
+        ]
         for constructor in variant.constructors:
             routines += writer.of_constructor(constructor)
         yield from (routine.definition("REW_INLINE") for routine in routines)
@@ -89,7 +91,7 @@ class _Accessors:
         self._written = [f"{api.type(root)} *t", "rew_pos position"]
 
     def _name(self, suffix: str) -> str:
-        return self._api.names.offered(f"{stem(self._root)}_{suffix}")
+        return self._api.names.offered(f"{self._api.stem(self._root)}_{suffix}")
 
     def kind_at(self, variant: Variant, kind: str, suffix: str) -> Routine:
         """The tags of a type are consecutive, but for its blank's."""
@@ -105,7 +107,7 @@ class _Accessors:
         members = self._api.members[constructor]
         simple = [member for member in members if not has_arrays(member.part.type)]
         for member in simple:
-            field = field_name(constructor, member.part)
+            field = self._api.field_name(self._root, constructor, member.part)
             if holds_tree(member.part.type):
                 yield self._child(field, member.part.child)
             else:
@@ -154,4 +156,10 @@ class _Accessors:
             f"return {self._maker}({TREE}, position, {number}, {'scalars' if values else 'NULL'})",
         )
         parameters = [*self._written, *(declare(self._api.type(m.part.type), m.name) for m in fields)]
-        return Routine("", "rew_status", self._name(f"make_{constructor.name}"), parameters, body)
+        return Routine(
+            "",
+            "rew_status",
+            self._name(f"make_{self._api.within(self._root, constructor)}"),
+            parameters,
+            body,
+        )

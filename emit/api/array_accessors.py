@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import cgen
 
-from rew.emit.api.naming import Api, field_name, stem, suffix
+from rew.emit.api.naming import Api, suffix
 from rew.emit.api.validity import Refusal, misfit, refusal, returns
 from rew.emit.c.declarations import Routine, braced, declare, pointer_to, statements
 from rew.emit.c.names import scalar_member
@@ -76,7 +76,7 @@ class _Route:
             f"const size_t steps[] = {braced(self.steps)}", f"const rew_route route = {route}"
         )
         parameters += [*(f"size_t {index}" for index in self.indices), *more]
-        name = self.api.names.offered("_".join([stem(self.root), *words]))
+        name = self.api.names.offered("_".join([self.api.stem(self.root), *words]))
         return Routine("", result, name, parameters, [*opening, *body])
 
 
@@ -89,7 +89,9 @@ def node_accessors(api: Api, root: TreeType, constructor: Constructor) -> Iterat
     members = api.members[constructor]
     for number, member in enumerate(members):
         if has_arrays(member.part.type):
-            route = _Route(api, root, constructor, (field_name(constructor, member.part),), (number,))
+            route = _Route(
+                api, root, constructor, (api.field_name(root, constructor, member.part),), (number,)
+            )
             yield from _of_part(route, member.part.type)
     if has_arrays(*(member.part.type for member in members)):
         yield _maker(api, root, constructor)
@@ -111,7 +113,7 @@ def _of_part(route: _Route, type_: Type) -> Iterator[Routine]:
 
 def _of_subtrees(route: _Route, array: Array) -> Iterator[Routine]:
     if not array.fixed:
-        checks = misfit(array, "length", route.name or stem(array))
+        checks = misfit(array, "length", route.name or route.api.stem(array))
         yield route.setter("resize", [], ["size_t length"], checks, "rew_resize(&route, length)")
     for number, part in enumerate(value_parts(array.element)):
         yield from _of_part(route.into(number, f"item{suffix(part.path)}"), part.type)
@@ -181,5 +183,5 @@ def _maker(api: Api, root: TreeType, constructor: Constructor) -> Routine:
         f"return rew_reported(rew_make_with({made}, {'rew_arrays' if arrays else 'NULL'}))",
     ]
     doc = f"Replaces the subterm at a position by a `{constructor.name}` with the smallest children."
-    symbol = api.names.offered(f"{stem(root)}_make_{constructor.name}")
+    symbol = api.names.offered(f"{api.stem(root)}_make_{api.within(root, constructor)}")
     return Routine(doc, "rew_status", symbol, parameters, [*_reported(checks), *statements(*body)])

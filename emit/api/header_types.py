@@ -19,7 +19,7 @@ from rew.lang.types import U8, Array, Constructor, Product, Scalar, Type, Varian
 
 def kind_names(api: Api) -> dict[Variant, str]:
     """For each variant, the enum of its constructors."""
-    return {v: api.names.offered(f"{v}_kind") for v in api.types if isinstance(v, Variant)}
+    return {v: api.names.offered(f"{api.stem(v)}_kind") for v in api.types if isinstance(v, Variant)}
 
 
 def result_methods(api: Api) -> Iterator[Routine]:
@@ -44,6 +44,14 @@ def type_definitions(
     for type_ in (*TopologicalSorter(needs).static_order(), *api.stores):
         if isinstance(type_, Variant):
             yield from _variant(api, type_, kinds[type_], records)
+            others = [n for n, meant in aliases.items() if meant is type_ and n != api.stem(type_)]
+            yield from statements(
+                *(
+                    f"typedef {api.type(type_)} {api.names.offered(name)}"
+                    for name in others
+                    if type_.arguments
+                )
+            )
             continue
         own = [api.names.offered(name) for name, meant in aliases.items() if meant == type_]
         yield described(
@@ -163,5 +171,5 @@ def _plain_maker(api: Api, constructor: Constructor) -> Routine:
         else:
             parameters.append(declare(api.type(type_), member.name))
             body.append(f"{own} = {member.name}")
-    symbol = api.names.offered(f"make_{constructor.name}")
+    symbol = api.names.offered(api.beside(constructor.variant, f"make_{constructor.name}"))
     return Routine("", name, symbol, parameters, statements(*body, "return rew_made"))

@@ -6,21 +6,26 @@ fields, and otherwise a struct with a member for each cell, so that an array of 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias, TypeGuard
+from typing import Literal, TypeAlias, TypeGuard, get_args
 
 from rew.emit.api.validity import Validity
 from rew.emit.c.declarations import declare
-from rew.emit.c.names import Names, c_type, local
+from rew.emit.c.names import Names, c_type, identifier, local
 from rew.emit.tables.schema import Part, Schema, constructor_parts, schema_of
 from rew.lang.flatten import TreeType, cells, discriminant, untupled
 from rew.lang.program import Program
+from rew.lang.source import Span
 from rew.lang.types import Array, Constructor, Product, Scalar, Type, Variant
 from rew.paths.stores import Store
 
 # The functions that every tree type is promised. All else about a type gives way to the user's own names.
 _METHODS = ("init", "free", "parse", "print")
+
+Form: TypeAlias = Literal["", "_at", "_many", "_each"]
+FORMS: tuple[Form, ...] = get_args(Form)
 
 Cell: TypeAlias = Scalar | Array
 
@@ -59,11 +64,6 @@ def label(constructor: Constructor, part: Part) -> str:
     return name + suffix(part.path[1:]) if name else suffix(part.path)
 
 
-def field_name(constructor: Constructor, part: Part) -> str:
-    """What the accessors of a part of a node are called."""
-    return f"{constructor.name}_{label(constructor, part).removeprefix('_')}"
-
-
 class Api:
     def __init__(self, program: Program, stores: Mapping[TreeType, Store], names: Names) -> None:
         self.names, self.stores = names, stores
@@ -74,21 +74,65 @@ class Api:
         self.methods: dict[tuple[Type, str], str] = {}
         self.members: dict[Constructor, tuple[Member, ...]] = {}
         self.groups: dict[Constructor, str] = {}  # the member that holds a plain constructor's fields
-        for variant in program.variants.values():
+        self._owners: defaultdict[str, list[Variant]] = defaultdict(list)  # by the name of a constructor
+        by_depth = sorted(program.aliases.items(), key=lambda alias: alias[0].count("."))
+        self._aliases = {t: name for name, t in by_depth[::-1] if isinstance(t, Variant) and t.arguments}
+        self._functions = {identifier(name + form) for name in program.functions for form in FORMS}
+        for variant in sorted(program.variants.values(), key=self._gives_way):
             self._name(variant)
 
+    def _gives_way(self, variant: Variant) -> bool:
+        """An instance without an alias has a name that the user has not chosen."""
+        return bool(variant.arguments) and variant not in self._aliases
+
     def _name(self, variant: Variant) -> None:
-        self.types[variant] = self.names.promised(variant.name, f"the type `{variant}`", variant.span)
+        def claimed(suffix: str, what: str, span: Span) -> str:
+            if self._gives_way(variant):
+                return self.names.offered(suffix + "_" * (identifier(suffix) in self._functions))
+            return self.names.promised(suffix, what, span)
+
+        stem = self.stem(variant)
+        self.types[variant] = claimed(stem, f"the type `{stem}`", variant.span)
         for method in _METHODS if variant.is_tree else ():
-            what = f"the `{method}` function of the type `{variant}`"
-            self.methods[variant, method] = self.names.promised(f"{variant}_{method}", what, variant.span)
+            what = f"the `{method}` function of the type `{stem}`"
+            self.methods[variant, method] = claimed(f"{stem}_{method}", what, variant.span)
         groups = self.scope("kind")
         for c, own in constructor_parts(variant):
-            suffix = f"{c.name}_" if c.name == variant.name else c.name  # As a record of the DSL is named.
-            self.enumerators[c] = self.names.promised(suffix, f"the constructor `{c.name}`", c.span)
+            suffix = f"{c.name}_" if c.name == stem else c.name  # As a record of the DSL is named.
+            self.enumerators[c] = claimed(self.beside(variant, suffix), f"the constructor `{c.name}`", c.span)
+            self._owners[c.name].append(variant)
             self.groups[c] = groups.fresh(c.name)
             scope = self.scope("t", "position", "scalars") if variant.is_tree else self.scope()
             self.members[c] = tuple(Member(scope.fresh(label(c, part)), part) for part in own)
+
+    def stem(self, type_: Type) -> str:
+        """What a type is called, before the module's prefix."""
+        match type_:
+            case Product():
+                return "_".join([*map(self.stem, untupled(type_)), "tuple"])
+            case Array(element, int() as capacity, fixed):
+                return f"{self.stem(element)}_{'array' if fixed else 'upto'}{capacity}"
+            case Array(element, text=False):
+                return f"{self.stem(element)}_array"
+            case Variant(arguments=[_, *_] as arguments):
+                family = "optional" if type_.is_optional else type_.family
+                return self._aliases.get(type_) or "_".join([family, *map(self.stem, arguments)])
+            case _:
+                return str(type_)
+
+    def beside(self, variant: Variant, suffix: str) -> str:
+        """What something of one constructor is called. Instances share their constructors' names."""
+        return f"{self.stem(variant)}_{suffix}" if variant.arguments else variant.prefix + suffix
+
+    def within(self, root: TreeType, constructor: Constructor) -> str:
+        """What the accessors of a tree call a constructor, whose name another type in it may have too."""
+        variant, name = constructor.variant, constructor.name
+        is_clear = variant is root or sum(v in self.stores[root].variants for v in self._owners[name]) == 1
+        return name if is_clear else f"{self.stem(variant)}_{name}"
+
+    def field_name(self, root: TreeType, constructor: Constructor, part: Part) -> str:
+        """What they call a part of its node."""
+        return f"{self.within(root, constructor)}_{label(constructor, part).removeprefix('_')}"
 
     def scope(self, *taken: str) -> Scope:
         return Scope(self.names.prefix, *taken)
@@ -102,7 +146,7 @@ class Api:
         if isinstance(type_, Scalar):
             return c_type(type_)
         if type_ not in self.types:
-            self.types[type_] = self.names.offered(stem(type_))
+            self.types[type_] = self.names.offered(self.stem(type_))
         return self.types[type_]
 
     def element(self, array: Array) -> str:
@@ -115,7 +159,7 @@ class Api:
         return declare(self.type(type_), name)
 
     def method(self, type_: Type, name: str) -> str:
-        return self.methods.get((type_, name)) or self.names.offered(f"{stem(type_)}_{name}")
+        return self.methods.get((type_, name)) or self.names.offered(f"{self.stem(type_)}_{name}")
 
     def paths(self, type_: Type) -> Iterator[str]:
         """What follows a plain value's name to reach each of its cells, in the order of the planes."""
@@ -136,19 +180,6 @@ class Api:
 
     def addresses(self, type_: Type, value: str) -> list[tuple[Cell, str]]:
         return list(zip(cells(type_), (f"&{value}{path}" for path in self.paths(type_)), strict=True))
-
-
-def stem(type_: Type) -> str:
-    """What a type is called, before the module's prefix."""
-    match type_:
-        case Product():
-            return "_".join([*map(stem, untupled(type_)), "tuple"])
-        case Array(element, int() as capacity, fixed):
-            return f"{stem(element)}_{'array' if fixed else 'upto'}{capacity}"
-        case Array(element, text=False):
-            return f"{stem(element)}_array"
-        case _:
-            return str(type_)
 
 
 def is_struct(variant: Variant) -> bool:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Literal, TypeAlias
 
 import cgen
 
 from rew.emit.api.entry_points import EntryPoints
-from rew.emit.api.naming import Api, is_fixed
+from rew.emit.api.naming import Api, Form, is_fixed
 from rew.emit.api.prototypes import Callback, Elements, Output, Plain, Prototype, Tree, Value
 from rew.emit.c.declarations import Routine, declare, enclosed, pointer_to, statements, when
 from rew.lang.records import record
 from rew.lang.types import Array
-
-Form: TypeAlias = Literal["", "_at", "_many", "_each"]
 
 
 def wrapper_names(api: Api, prototype: Prototype) -> dict[Form, str]:

@@ -12,7 +12,7 @@ def explain(command: Explain) -> None:
 
     program = checked_aloud(command.spec).program
     if command.function is not None:
-        require_function(command.function, program.functions, command.spec)
+        require_function(command.function, program.functions, program.generic, command.spec)
     with progress(f"scheduling {command.spec.path.name}"):
         text = explanation(program, command.function, command.format, command.spec.path)
     print(text.rstrip("\n"))

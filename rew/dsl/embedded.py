@@ -17,22 +17,24 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, get_origin
 from weakref import WeakSet
 
 from rew.dsl.definition import Definition
 from rew.dsl.definition_site import signature_of
+from rew.lang.errors import GENERIC_HINT
 from rew.lang.types import Variant
 from rew.pickles import pickled_in
-from rew.python.adt import Adt
+from rew.python.adt import type_of
 from rew.python.by_value import calling_cloudpickle, class_token
 from rew.python.calls.function import Function
-from rew.python.errors import SpecWarning, WrongValue
+from rew.python.errors import SpecWarning, WrongType, WrongValue
 
 if TYPE_CHECKING:
     from rew.lang.program import Program
     from rew.python.calls.call import Callee
     from rew.python.loading.library import Library
+    from rew.python.trees.tree import TreeType
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,7 +43,8 @@ R = TypeVar("R")
 _as_python = ContextVar("as_python", default=False)
 
 _translated_functions: WeakSet[Embedded[..., Any]] = WeakSet()
-_compiled_types: dict[tuple[type[Adt], ...], Library] = {}
+_compiled_types: dict[tuple[object, ...], Library] = {}
+_ROOT = "instance'"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +59,7 @@ class Translation:
 
     program: Program
     entry: str
-    classes: Mapping[str, type[Adt] | Enum]
+    classes: Mapping[str, type | Enum]
     externs: Mapping[str, object]
     reached: frozenset[Definition] = frozenset()
     matrices: tuple[bool, ...] = ()
@@ -94,6 +97,10 @@ class Embedded(Function, Generic[P, R]):
             from rew.python.loading.library import embedded_library
 
             translation = self._translated()
+            if translation.entry in translation.program.generic:
+                raise WrongType(
+                    f"`{translation.entry}` is generic, so only compiled code can call it; {GENERIC_HINT}"
+                )
             library = embedded_library(translation.program, translation.classes)
             callee = Callee(
                 Linked(library, translation.externs), library.interface.signatures[translation.entry]
@@ -208,7 +215,7 @@ def _unpickled(
     signature: inspect.Signature,
     program: bytes,
     entry: str,
-    classes: Mapping[str, type[Adt] | Enum],
+    classes: Mapping[str, type | Enum],
     externs: Mapping[str, object],
     matrices: tuple[bool, ...] = (),
 ) -> Function:
@@ -226,30 +233,41 @@ def _unpickled(
     return Embedded(plain, translation)
 
 
-def _is_at_home(made: type[Adt] | Enum) -> bool:
+def _is_at_home(made: type | Enum) -> bool:
     cls = type(made) if isinstance(made, Enum) else made
     return _find(cls.__module__, cls.__qualname__) is cls
 
 
-def compiled_type(type_: type[Adt]) -> Library:
-    """A program with just this type. It is compiled again if its constructors have changed."""
+def compiled_type(annotation: Any) -> TreeType:
+    """That of a program with just this class, or this instance of one. It is compiled again if its
+    constructors have changed."""
     from rew.python.loading.library import embedded_library
 
-    classes = (type_, *type_._rew_constructors)
-    if classes not in _compiled_types:
-        translation = _translate(type_)
-        _compiled_types[classes] = embedded_library(translation.program, translation.classes)
-    return _compiled_types[classes]
+    class_ = get_origin(annotation) or annotation
+    key = (annotation, *getattr(class_, "_rew_constructors", ()))
+    if key not in _compiled_types:
+        translation = _translate(class_, {} if class_ is annotation else {_ROOT: annotation})
+        _compiled_types[key] = embedded_library(translation.program, translation.classes)
+    library, name = _compiled_types[key], class_.__name__
+    if isinstance(
+        variant := library.interface.aliases.get(_ROOT) or library.interface.variants.get(name), Variant
+    ):
+        return library.of(variant)
+    name = type_of(class_).__name__
+    raise WrongValue(
+        f"`{name}` is generic, so say which instance you mean: `rew.tree_type({name}[int]).new(value)`"
+    )
 
 
-def _translate(root: Definition | type[Adt]) -> Translation:
+def _translate(root: Definition | type, aliases: Mapping[str, object] | None = None) -> Translation:
     """The program made of a function or a type, and all that it reaches."""
     from rew.dsl.translate.gather import gather, matrices_of
 
-    gathered = gather([root], "bfs")
+    gathered = gather([root], "bfs", aliases)
     for warning in gathered.checked.warnings:
         warnings.warn_explicit(warning.message, SpecWarning, warning.span.source.name, warning.span.line)
     entry = root.function.__name__ if isinstance(root, Definition) else root.__name__
     program = gathered.checked.program
-    matrices = matrices_of(root, program.functions[entry].span) if isinstance(root, Definition) else ()
+    function = program.functions.get(entry)
+    matrices = matrices_of(root, function.span) if isinstance(root, Definition) and function else ()
     return Translation(program, entry, gathered.classes, gathered.externs, gathered.reached, matrices)

@@ -13,17 +13,17 @@ from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
+from typing import get_origin
 
 from rew.dsl.definition import Definition, definition_of
+from rew.dsl.translate.classes import has_fields, is_adt
 from rew.dsl.translate.files import PythonFile
 from rew.dsl.translate.gather import gather
-from rew.dsl.translate.registry import is_adt
 from rew.lang.check.checker import Checked
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.parse.files import read_source
 from rew.lang.types import Layout
-from rew.python.adt import Adt
 
 
 def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -> Checked:
@@ -36,7 +36,7 @@ def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -
         if not roots:
             hint = "define subclasses of `rew.Adt`, and functions with `@rew.rewrite` or `@rew.function`"
             raise SpecError([Diagnostic("this file defines nothing to compile", file.line_span(0), hint)])
-        checked = gather(roots, layout).checked
+        checked = gather(roots, layout, _aliases(module)).checked
         return replace(checked, sources=tuple(dict.fromkeys([Path(name).absolute(), *_user_modules()])))
 
 
@@ -86,9 +86,9 @@ def _reporting(name: str, file: PythonFile) -> Iterator[None]:
         raise SpecError([Diagnostic(f"{type(error).__name__}: {said}", file.line_span(line or 0))]) from error
 
 
-def _roots(module: ModuleType) -> list[Definition | type[Adt]]:
+def _roots(module: ModuleType) -> list[Definition | type]:
     """The public functions at the module's top level, imported ones too, and the types that it defines."""
-    roots: list[Definition | type[Adt]] = []
+    roots: list[Definition | type] = []
     for name, value in list(vars(module).items()):
         if is_adt(value):
             if value.__module__ == module.__name__ and value._rew_type._rew_constructors:
@@ -98,6 +98,20 @@ def _roots(module: ModuleType) -> list[Definition | type[Adt]]:
         ):
             roots.append(definition)
     return roots
+
+
+def _aliases(module: ModuleType) -> dict[str, object]:
+    """The public names for instances of generic classes, as in `Numbers = Stack[int]`."""
+    meant = {
+        name: value.__value__ if type(value).__name__ == "TypeAliasType" else value
+        for name, value in vars(module).items()
+        if name[0] != "_"
+    }
+    return {
+        name: value
+        for name, value in meant.items()
+        if has_fields(get_origin(value)) and not value.__parameters__
+    }
 
 
 def _user_modules() -> Iterator[Path]:

@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeAlias, TypeVar, cast
 
 from rew.dsl.definition_site import signature_of
 from rew.lang.errors import StepLimit
-from rew.python.adt import Adt, fields_of, maker_of
+from rew.python.adt import Adt, fields_of, maker_of, tuple_of, type_of
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -34,11 +34,11 @@ def normalizing(step: Callable[_P, _R]) -> Callable[_P, _R]:
         call = signature_of(step).bind(*args, **kwargs)
         name, term = next(iter(call.arguments.items()))
 
-        def apply(subterm: Adt) -> object:
+        def apply(subterm: object) -> object:
             call.arguments[name] = subterm
             return step(*call.args, **call.kwargs)
 
-        return cast("_R", _Walk(term._rew_type, apply).run(term))
+        return cast("_R", _Walk(type_of(type(term)), apply).run(term))
 
     return normalize
 
@@ -46,13 +46,13 @@ def normalizing(step: Callable[_P, _R]) -> Callable[_P, _R]:
 class _Walk:
     """cloudpickle sends the function above by value, so pickles call this class by name."""
 
-    def __init__(self, type_: type[Adt], step: Callable[[Adt], object]) -> None:
+    def __init__(self, type_: type, step: Callable[[object], object]) -> None:
         self._type = type_
         self._step = step
         self._steps = 0
         self._normal: dict[int, object] = {}
 
-    def run(self, term: Adt) -> object:
+    def run(self, term: object) -> object:
         """Each visit yields the parts to visit first, so that a deep term needs no deep stack."""
         visits, result = [self._visit(term)], None
         while visits:
@@ -85,4 +85,4 @@ class _Walk:
 def _rebuilt(term: object, parts: list[object]) -> object:
     if isinstance(term, Adt):
         return maker_of(type(term))(*parts)
-    return parts if isinstance(term, list) else tuple(parts)
+    return parts if isinstance(term, list) else tuple_of(type(term), parts)

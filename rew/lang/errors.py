@@ -10,6 +10,8 @@ from rew.lang.source import Site
 
 _MOST_SHOWN = 100
 
+GENERIC_HINT = "call it from a definition that has the types and the functions that you want"
+
 
 class Error(Exception):
     """The base of every exception that REW raises."""

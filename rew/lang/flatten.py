@@ -59,6 +59,12 @@ def labelled(type_: Type, label: str = "") -> Iterator[Labelled]:
         pending += [(label and f"{label}.{step}", inner) for step, inner in reversed(inside)]
 
 
+def distinct_names(constructors: Sequence[Constructor]) -> dict[Constructor, str]:
+    """Each one's name, after that of its type if another has the same."""
+    uses = Counter(c.name for c in constructors)
+    return {c: c.name if uses[c.name] == 1 else f"{c.variant}.{c.name}" for c in constructors}
+
+
 def labelled_fields(constructors: Sequence[Constructor]) -> dict[Constructor, list[Labelled]]:
     """The parts of each one's fields. A field goes by its own name, if it has one that no other has."""
     uses = Counter(field.name for constructor in constructors for field in constructor.fields)
@@ -66,9 +72,9 @@ def labelled_fields(constructors: Sequence[Constructor]) -> dict[Constructor, li
         c: [
             part
             for index, (name, type_) in enumerate((field.name, field.type) for field in c.fields)
-            for part in labelled(type_, name if name and uses[name] == 1 else f"{c.name}_{index}")
+            for part in labelled(type_, name if name and uses[name] == 1 else f"{own}_{index}")
         ]
-        for c in constructors
+        for c, own in distinct_names(constructors).items()
     }
 
 

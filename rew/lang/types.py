@@ -48,10 +48,11 @@ PTR = Scalar("ptr", "ptr", 64)
 SCALARS = {s.name: s for s in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, BOOL, PTR)}
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Variant:
     """A sum type, which is a tree if it is recursive or is not plain. Types refer to each other, so the
-    checker fills in the last two fields later.
+    checker fills in `constructors` and `is_tree` later. It has no slots, so that one from a pickle without
+    `arguments` has the default.
 
     The name of one in a named module has a prefix, and that of an instance has arguments: `bids.list<int>`.
     """
@@ -61,6 +62,12 @@ class Variant:
     span: Span = field(repr=False)
     constructors: tuple[Constructor, ...] = field(default=(), repr=False)
     is_tree: bool = False
+    arguments: tuple[Type, ...] = field(default=(), repr=False)
+
+    @property
+    def prefix(self) -> str:
+        """That of its module."""
+        return self.family[: self.family.rfind(".") + 1]
 
     @property
     def family(self) -> str:
@@ -93,6 +100,11 @@ class Constructor:
     index: int = field(repr=False)
     fields: tuple[Field, ...] = field(repr=False)
     span: Span = field(repr=False)
+
+    @property
+    def qualified(self) -> str:
+        """Its name in the program, which it shares only with its like in other instances."""
+        return self.variant.prefix + self.name
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -181,7 +193,7 @@ Type: TypeAlias = Scalar | Variant | Product | Array | Arrow
 
 def present(type_: Type) -> Type:
     """The `X` of Python's `X | None`, and any other type itself."""
-    return type_.constructors[1].fields[0].type if isinstance(type_, Variant) and type_.is_optional else type_
+    return type_.arguments[0] if isinstance(type_, Variant) and type_.is_optional else type_
 
 
 def holds_tree(type_: Type) -> bool:

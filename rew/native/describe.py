@@ -27,6 +27,7 @@ def interface_of(program: Program, name: str) -> Interface:
         {name: _signature(function) for name, function in program.functions.items()},
         {name: extern.type for name, extern in program.externs.items()},
         tuple(dict.fromkeys(type_ for type_ in types if isinstance(type_, Arrow))),
+        program.generic,
     )
 
 

@@ -101,7 +101,8 @@ class Signature:
 class Interface:
     """`structures` has a digest of each type's definition, whatever its layout. Like `storages`, it also has
     the arrays with subtrees that functions take or give, as vectors. `arrows` are the types of the function
-    parameters, in the order of the library's adapters."""
+    parameters, in the order of the library's adapters. `generic` names the definitions that cannot be
+    called."""
 
     name: str
     variants: Mapping[str, Variant]
@@ -111,3 +112,4 @@ class Interface:
     signatures: Mapping[str, Signature]
     externs: Mapping[str, Arrow]
     arrows: tuple[Arrow, ...]
+    generic: tuple[str, ...]

@@ -10,13 +10,13 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from types import new_class
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeGuard, dataclass_transform
 
 from rew.lang.diagnostics import alternatives
-from rew.lang.types import LAYOUT_NAMES, Layout
+from rew.lang.types import LAYOUT_NAMES, Layout, Type, Variant
 from rew.python.errors import WrongValue
 
 _HASHED_ITEMS = 1 << 16  # Of a term, in prefix order.
@@ -30,10 +30,13 @@ class FrontEnd(NamedTuple):
     """What `rew.dsl` does for the types that users define. It imports this package, never the reverse."""
 
     note: Callable[[type[Adt]], None]  # Called as each class is defined.
-    compile: Callable[[type[Adt]], object]  # Gives the `Types` of a program that holds the type.
+    compile: Callable[[object], object]  # Gives the `TreeType` for a class, or for one with type arguments.
+    annotation: Callable[
+        [Type, Callable[[Variant], type]], object
+    ]  # Writes a type, given the variants' classes.
     source: Callable[[type[Adt]], str]  # Gives the text of the file or the cell that defined a class.
     # Gives the class that is annotated for each array in a constructor's fields, in prefix order.
-    arrays: Callable[[type[Adt]], tuple[type, ...]]
+    arrays: Callable[[type, Sequence[Type]], tuple[type, ...]]
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
@@ -205,6 +208,20 @@ def _is_being_unpickled() -> bool:
     return False
 
 
+def is_named_tuple(cls: object) -> TypeGuard[type[NamedTuple]]:
+    return isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")
+
+
+def tuple_of(cls: type[Any], items: Iterable[object]) -> object:
+    """A tuple, named or not."""
+    return tuple.__new__(cls, items)
+
+
+def type_of(cls: type) -> type:
+    """The class of the type that a constructor belongs to. A `NamedTuple` is both."""
+    return cls._rew_type if issubclass(cls, Adt) else cls
+
+
 def fields_of(value: Adt) -> list[object]:
     """The fields of a value, in order."""
     return [getattr(value, name) for name in value._rew_fields]
@@ -243,7 +260,7 @@ def _flatten(value: object, *, alike: bool = False) -> Iterator[tuple[type | Non
         if isinstance(item, Adt):
             yield type(item), len(item._rew_fields)
             pending += reversed(fields_of(item))
-        elif (alike or isinstance(item, tuple | list)) and (items := _items(item)) is not None:
+        elif (alike or type(item) in (tuple, list)) and (items := _items(item)) is not None:
             yield list if isinstance(item, list) and not alike else tuple, len(items)
             pending += reversed(items)
         else:
@@ -263,7 +280,7 @@ def _flatten_shared(value: Adt, *, whole_arrays: bool = False) -> list[tuple[typ
         item = pending.pop()
         if item is _ENDS:
             if isinstance(item := pending.pop(), tuple):
-                backwards.append((tuple, len(item)))
+                backwards.append((type(item) if is_named_tuple(type(item)) else tuple, len(item)))
             elif isinstance(item, list):
                 open_lists.remove(id(item))
                 backwards.append((list, len(item)))
@@ -321,6 +338,6 @@ def _unflatten(prefix: list[tuple[type | None, object]]) -> object:
                 if issubclass(maker, Adt):
                     built.append(maker_of(maker)(*items))
                 else:
-                    built.append(items if maker is list else tuple(items))
+                    built.append(items if maker is list else tuple_of(maker, items))
         every.append(built[-1])
     return built.pop()

@@ -45,7 +45,7 @@ def run(command: Run) -> None:
 
 def _bind(command: Run, interface: Interface, linkage: Linkage) -> tuple[Signature, list[Step | None]]:
     """The function, and a step for each of its parameters; None for the one that is streamed."""
-    require_function(command.function, interface.signatures, command.spec)
+    require_function(command.function, interface.signatures, interface.generic, command.spec)
     signature = interface.signatures[command.function]
     if len(command.arguments) != len(signature.parameters):
         wanted = counted(len(signature.parameters), "argument")

@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import re
 import typing
+from collections import ChainMap
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
-from types import UnionType
+from types import GenericAlias, UnionType
+from typing import Any
 
 import numpy
 
+from rew.dsl import scalars
 from rew.dsl.bounds import Exactly, UpTo
+from rew.dsl.definition import Definition
 from rew.dsl.scalars import PURE, FixedWidth
-from rew.dsl.translate.registry import Registry, is_adt, is_enum
+from rew.dsl.translate import classes
+from rew.dsl.translate.classes import has_fields
+from rew.dsl.translate.registry import Registry, is_enum
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
-from rew.lang.types import SCALARS
+from rew.lang.types import SCALARS, Array, Product, Type, Variant
+from rew.python.adt import type_of
 
 # The name of a type that has been refused. A `Broken` definition of it keeps the checker quiet.
 REFUSED = "?"
 
 _AT_RUN_TIME = "what an annotation names must exist at run time, not only under `TYPE_CHECKING`"
 _KNOWN = (
-    "the types are bool, int, float, rew.i32 and its kin, str, bytes, Adt and Enum classes, "
-    "and tuples and lists of these"
+    "the types are bool, int, float, rew.i32 and its kin, str, bytes, Adt, NamedTuple and Enum classes, "
+    "and tuples, lists and `| None` of these"
 )
 
 
@@ -47,12 +54,15 @@ def scalar_name(class_: object) -> str | None:
 class Annotations:
     """Reads the annotations of one class or function, whose strings mention `names`.
 
-    `classes` has the Python class of each array and each variant that has been read.
+    `classes` has the Python class of each array, variant and type variable that has been read, and
+    `variables` the names of the last. A constructor's type variables are `renamed` to those of its type.
     """
 
     registry: Registry
     names: Mapping[str, object]
     classes: dict[syntax.Type, type] = field(default_factory=dict)
+    variables: dict[str, None] = field(default_factory=dict)
+    renamed: Mapping[object, object] = field(default_factory=dict)
 
     def read(self, annotation: object, span: Span, depth: int = 0) -> syntax.Type:
         if depth > limits.NESTING:
@@ -71,8 +81,19 @@ class Annotations:
             return types([value])[0]
         if name := scalar_name(annotation):
             return syntax.Name(span, name)
-        if is_adt(annotation) or is_enum(annotation):
+        if has_fields(annotation) or is_enum(annotation):
             return self._of_class(annotation, self.registry.variant(annotation, span))
+        if has_fields(origin):
+            given = dict(zip(classes.variables(origin), arguments, strict=False))
+            passed = types([given.get(each, each) for each in classes.base_arguments(origin)])
+            return self._of_class(
+                origin, syntax.AppliedType(span, self.registry.variant(origin, span), passed)
+            )
+        if isinstance(annotation, typing.TypeVar):
+            if has_fields(annotation.__bound__):  # Its subclasses are constructors, not other types.
+                return types([annotation.__bound__])[0]
+            self.variables[name := variable_name(self.renamed.get(annotation, annotation))] = None
+            return self._of_class(typing.TypeVar, syntax.Name(span, name))
         if annotation is str:
             return self._of_class(str, syntax.Name(span, "str"))
         if annotation is bytes:
@@ -103,18 +124,23 @@ class Annotations:
             return syntax.ArrowType(span, types(arguments[0]), types(arguments[1:])[0], pure=False)
         if origin in (UnionType, typing.Union):
             members = types([member for member in arguments if member is not type(None)])
-            spellings = {member.text if isinstance(member, syntax.Name) else None for member in members}
-            if len(members) == len(arguments) and len(spellings) == 1 and None not in spellings:
-                return members[0]
-            hint = "for `None`, add a constructor without fields" if type(None) in arguments else None
-            return self._refuse("a union must be of the constructors of one Adt", span, hint)
+            names = (member.name if isinstance(member, syntax.AppliedType) else member for member in members)
+            if len({name.text if isinstance(name, syntax.Name) else name for name in names}) > 1:
+                return self._refuse("a union must be of the constructors of one Adt, or with `None`", span)
+            return members[0] if len(members) == len(arguments) else syntax.OptionalType(span, members[0])
         if hasattr(origin or annotation, "__value__"):  # `type` statements, and `NDArray` in a recent NumPy.
             aliased = getattr(origin or annotation, "__value__")  # noqa: B009
-            return types([aliased[arguments] if arguments else aliased])[0]
+            given = dict(zip(getattr(origin, "__type_params__", ()), arguments, strict=False))
+            own = (
+                tuple(given.get(each) for each in getattr(aliased, "__parameters__", ()))
+                if given
+                else arguments
+            )
+            return types([aliased[own] if own else aliased])[0]
         shown = annotation.__name__ if isinstance(annotation, type) else repr(annotation)
         if annotation is None:
             hint = "a rewrite returns the new tree, and an extern some scalar, which may be ignored"
-            return self._refuse("compiled code has no `None`", span, hint)
+            return self._refuse("`None` is a type only in `X | None`", span, hint)
         if annotation in (numpy.ndarray, list, tuple, Sequence):
             hint = "write `list[int]`, `tuple[int, ...]` or `NDArray[np.float64]`"
             return self._refuse(f"`{shown}` does not say what it holds", span, hint)
@@ -145,3 +171,38 @@ class Annotations:
     def _refuse(self, message: str, span: Span, hint: str | None = None) -> syntax.Type:
         self.registry.error(message, span, hint)
         return syntax.Name(span, REFUSED)
+
+
+def variable_name(variable: object) -> str:
+    return str(getattr(variable, "__name__", variable))
+
+
+def of_fields(constructor: type, registry: Registry) -> Annotations:
+    renamed = zip(classes.base_arguments(constructor), classes.variables(type_of(constructor)), strict=False)
+    return Annotations(registry, classes.names_for_fields(constructor), renamed=dict(renamed))
+
+
+def of_signature(definition: Definition, registry: Registry, *further: dict[str, object]) -> Annotations:
+    own: dict[str, object] = {
+        each.__name__: each for each in getattr(definition.function, "__type_params__", ())
+    }
+    return Annotations(registry, ChainMap(own, definition.site.names(), *further))
+
+
+def annotation_of(type_: Type, class_of: Callable[[Variant], Any]) -> Any:
+    """An annotation that is read as this type."""
+
+    def each(types: Iterable[Type]) -> tuple[Any, ...]:
+        return tuple([annotation_of(part, class_of) for part in types])
+
+    match type_:
+        case Variant(is_optional=True):
+            return each(type_.arguments)[0] | None
+        case Variant():
+            return class_of(type_)[each(type_.arguments)] if type_.arguments else class_of(type_)
+        case Product():
+            return GenericAlias(tuple, each(type_.items))
+        case Array(element, capacity, fixed, text):
+            array = str if text else GenericAlias(tuple, (*each([element]), ...))
+            return typing.Annotated[array, (Exactly if fixed else UpTo)(capacity)] if capacity else array
+    return {"int": int, "float": float, "bool": bool}.get(str(type_)) or getattr(scalars, str(type_))

@@ -4,30 +4,35 @@ from __future__ import annotations
 
 import ast
 import builtins
+import copy
+import dataclasses
 import typing
 from collections import ChainMap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum
 from itertools import count
+from typing import cast
 
 import numpy
 
-from rew.dsl.definition import Definition
+from rew.dsl.definition import Definition, definition_of
 from rew.dsl.translate.analysis.declared import Declared
 from rew.dsl.translate.analysis.facts import UNKNOWN, Fact
 from rew.dsl.translate.analysis.flow import Liveness
 from rew.dsl.translate.analysis.names import captured, in_scope
-from rew.dsl.translate.annotations import Annotations, scalar_name
+from rew.dsl.translate.annotations import of_signature, scalar_name
+from rew.dsl.translate.classes import field_names, has_fields
 from rew.dsl.translate.nodes import Writer
 from rew.dsl.translate.registry import Registry, is_constructor_name, is_enum
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
-from rew.python.adt import Adt, fields_of
+
+_REPLACE = (dataclasses.replace, getattr(copy, "replace", dataclasses.replace))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +75,10 @@ def is_variant_member(value: object) -> bool:
     return is_enum(class_) and all(is_constructor_name(member.name) for member in class_)
 
 
+def is_extern(value: object) -> bool:
+    return (definition := definition_of(value)) is not None and definition.kind == "extern"
+
+
 class Context:
     live: Liveness
 
@@ -82,6 +91,8 @@ class Context:
         self.span = self.file.span
         self.passed: set[str] = set()  # The parameters that are arrays or functions.
         self.facts: dict[ast.AST, Fact] = {}
+        self.wanted: dict[ast.Call, Mapping[str, Fact]] = {}  # What a callee takes there, by its parameters.
+        self.lambdas: dict[ast.expr, ast.Lambda] = {}  # What each function argument stands for.
         self._own_names = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
         self._locals: set[str] = set()
         self._inner: set[ast.AST] = set()  # Where the variables of comprehensions and lambdas are mentioned.
@@ -93,8 +104,9 @@ class Context:
                 self._outer[name] = cell.cell_contents
             except ValueError:
                 self._unassigned.add(name)
-        site = definition.site
-        self.annotations = Annotations(registry, ChainMap(site.names(), site.enclosing(), self._outer))
+        self.annotations = of_signature(
+            definition, registry, definition.site.enclosing(), cast("dict[str, object]", self._outer)
+        )
         self._serials = count(1)
         self._depth = 0
 
@@ -117,8 +129,22 @@ class Context:
     def fact(self, node: ast.AST) -> Fact:
         return self.facts.get(node, UNKNOWN)
 
-    def fields(self, constructor: type[Adt], at: ast.expr | ast.pattern) -> dict[str, Fact]:
-        return self.declared.fields(constructor, self.span(at))
+    def callee(self, node: ast.Call) -> ast.expr:
+        """Without the type arguments of `Empty[int]()`."""
+        is_applied = isinstance(node.func, ast.Subscript) and has_fields(self.peek(node.func.value))
+        return node.func.value if isinstance(node.func, ast.Subscript) and is_applied else node.func
+
+    def as_lambda(self, node: ast.expr, parameters: int) -> ast.Lambda | None:
+        """A name from outside stands for the lambda that calls it, unless it is an extern's."""
+        if isinstance(node, ast.Lambda):
+            self.lambdas[node] = node
+        elif node not in self.lambdas and callable(found := self.peek(node)) and not is_extern(found):
+            names = [ast.Name(f"argument'{n}", ast.Load()) for n in range(parameters)]
+            listed = ast.arguments([], [ast.arg(name.id) for name in names], None, [], [], None, [])
+            function = ast.Lambda(listed, ast.Call(node, [*names], []))
+            self.lambdas[node] = ast.fix_missing_locations(ast.copy_location(function, node))
+            self._inner.update(names)
+        return self.lambdas.get(node)
 
     def signature(self, definition: Definition, at: ast.expr) -> dict[str, Fact]:
         return self.declared.signature(definition, self.span(at))
@@ -183,6 +209,14 @@ class Context:
         """A Python value written out as an expression. A tuple is an array if one is `wanted`."""
         with self.nested(span):
             match value:
+                case None:
+                    return syntax.Absent(span)
+                case _ if has_fields(class_ := type(value)):
+                    declared = self.declared.fields(class_, wanted, span).values()
+                    fields = self._constants(
+                        [getattr(value, name) for name in field_names(class_)], declared, span
+                    )
+                    return syntax.Construct(span, self.registry.constructor(class_, span), fields)
                 case Enum() if is_enum(type(value)) and not isinstance(value, int):
                     return syntax.Construct(span, self.registry.constructor(value, span), ())
                 case Enum() if is_variant_member(value):
@@ -202,11 +236,6 @@ class Context:
                     return (syntax.ArrayOf if wanted.is_array or len(items) < 2 else syntax.Tuple)(
                         span, items
                     )
-                case Adt():
-                    fields = self._constants(
-                        fields_of(value), self.declared.fields(type(value), span).values(), span
-                    )
-                    return syntax.Construct(span, self.registry.constructor(type(value), span), fields)
         hint = None
         if isinstance(value, list | numpy.ndarray):
             hint = "make it a tuple, which cannot change, or pass it as a parameter"
@@ -230,3 +259,13 @@ class Context:
         self._depth += 1
         yield
         self._depth -= 1
+
+
+def replaced_value(node: ast.Call, context: Context) -> ast.expr | None:
+    """The `x` of `dataclasses.replace(x, ...)` or `x._replace(...)`."""
+    match node:
+        case ast.Call(ast.Attribute(value, "_replace"), []):
+            return value
+        case ast.Call(callee, [value]) if any(context.peek(callee) is each for each in _REPLACE):
+            return value
+    return None

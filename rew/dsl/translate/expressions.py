@@ -31,9 +31,14 @@ _OPERATORS: Mapping[type[ast.AST], tuple[Operator, str]] = {
     ast.And: ("and", "and"), ast.Or: ("or", "or"),
 }  # fmt: skip
 _INSTEAD: Mapping[type[ast.AST], str] = {
+    ast.Lambda: "a `lambda` is only an argument: it cannot be stored or returned",
     ast.NamedExpr: "assign the variable in a statement of its own",
     **dict.fromkeys([ast.Dict, ast.DictComp, ast.Set, ast.SetComp], "use a list, a sorted list or a tree"),
 }
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
 
 
 class Expressions(Reader):
@@ -117,7 +122,7 @@ class Expressions(Reader):
                 return syntax.If(span, self.test(node.test), *branches)
             case ast.BinOp():
                 return self.binary(node, self.read(node.left), self.fact(node.left), node.right)
-            case ast.BoolOp() if self.fact(node).class_ is not bool:
+            case ast.BoolOp() if self.fact(node).class_ is not bool or self.fact(node).optional:
                 return self._first_decisive(node, node.values)
             case ast.BoolOp():
                 operator, symbol = _OPERATORS[type(node.op)]
@@ -137,15 +142,15 @@ class Expressions(Reader):
                 w = context.writer(node, "in")
                 among = w.done(self._is_in(w, left, whole))
                 return among if isinstance(operator, ast.In) else w("not", among)
-            case ast.Compare(left, [ast.Is() | ast.IsNot()], [member]) if is_variant_member(
-                context.peek(member)
-            ):
+            case ast.Compare(left, [ast.Is() | ast.IsNot()], [member]) if _is_none(
+                member
+            ) or is_variant_member(context.peek(member)):
                 w = context.writer(node, "is")
                 return w(
                     "eq" if isinstance(node.ops[0], ast.Is) else "ne", self.read(left), self.read(member)
                 )
             case ast.Compare() if not all(type(operator) in _OPERATORS for operator in node.ops):
-                hint = "use `==`, `isinstance`, `x is Suit.HEART` or `x in xs`"
+                hint = "use `==`, `isinstance`, `x is None`, `x is Suit.HEART` or `x in xs`"
                 return context.error("this use of `is` or `in` cannot be compiled", span, hint)
             case ast.Compare():
                 return self._compare(

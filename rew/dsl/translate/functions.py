@@ -53,6 +53,7 @@ class FunctionReader:
         parameters = tuple(map(self._parameter, signature.parameters.values()))
         site = self._context.span(node.returns) if node and node.returns else name.span
         result = self._type(signature.return_annotation, f"the result of `{name.text}`", site)
+        variables = tuple(syntax.Name(name.span, each) for each in self._context.annotations.variables)
         if node is None or definition.kind == "extern":
             if any(p.kind is p.KEYWORD_ONLY for p in signature.parameters.values()):
                 return self._broken("an extern is called by position, so no parameter can be keyword-only")
@@ -64,7 +65,9 @@ class FunctionReader:
             desugared(node, self._context.is_python), [parameter.name for parameter in parameters]
         )
         attributes = tuple(syntax.Attribute(name.span, option, None) for option in definition.options)
-        return syntax.Function(name, parameters, result, body, attributes, ast.get_docstring(node) or "")
+        return syntax.Function(
+            name, parameters, result, body, attributes, ast.get_docstring(node) or "", variables
+        )
 
     def _parameter(self, parameter: inspect.Parameter) -> syntax.Parameter:
         written = (
@@ -100,6 +103,7 @@ class FunctionReader:
                 lambda jump, at: returned(getattr(jump, "value", None), context.span(jump), at),
                 lambda at: returned(None, context.file.name_span(node), at),
                 is_last=True,
+                has_value=kind == "normalize" or self._gives_none,
             )
             return Statements(context, node, normalizes=kind == "normalize").block(
                 node.body, variables, ending
@@ -140,9 +144,15 @@ class FunctionReader:
             return Expressions(self._context, variables).passed(
                 value, self._signature().get("return", UNKNOWN)
             )
+        if self._gives_none:
+            return syntax.Absent(span)
         if variables.doubtful:
             return syntax.Fail(span)
         return self._context.error(f"`{self.name.text}` can end without returning a value", span)
+
+    @property
+    def _gives_none(self) -> bool:
+        return self._signature().get("return", UNKNOWN).optional
 
     def _signature(self) -> dict[str, Fact]:
         return self._context.declared.signature(self._definition, self.name.span)

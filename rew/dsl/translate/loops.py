@@ -29,6 +29,7 @@ class Ending:
     jumped: Callable[[flow.Jump, Variables], syntax.Expression]
     ended: Callable[[Variables], syntax.Expression]
     is_last: bool = False  # Whether that is the end of the function.
+    has_value: bool = False  # Whether to run off that end is no fault.
 
 
 Block: TypeAlias = Callable[[Sequence[ast.stmt], Variables, Ending], syntax.Expression]

@@ -12,13 +12,13 @@ from numpy import ndarray
 
 from rew.dsl.translate.analysis.names import captured
 from rew.dsl.translate.annotations import REFUSED
+from rew.dsl.translate.classes import constructors, field_names, has_fields, is_only_a_type
 from rew.dsl.translate.context import Context, Outer
-from rew.dsl.translate.registry import is_adt
 from rew.dsl.translate.sequences.classes import check_operands
 from rew.lang import syntax
 from rew.lang.diagnostics import Diagnostic, counted, did_you_mean
 from rew.lang.source import Span
-from rew.python.adt import Adt
+from rew.python.adt import is_named_tuple
 
 
 def pattern(node: ast.pattern, context: Context) -> syntax.Pattern:
@@ -33,10 +33,13 @@ def pattern(node: ast.pattern, context: Context) -> syntax.Pattern:
             return syntax.OrPattern(span, tuple([pattern(side, context) for side in node.patterns]))
         case ast.MatchSequence() if context.fact(node).is_array:
             return _array_pattern(node, context)
+        case ast.MatchSequence(items) if is_named_tuple(class_ := context.fact(node).class_):
+            record = context.registry.constructor(class_, span)
+            return syntax.ConstructorPattern(span, record, tuple([pattern(item, context) for item in items]))
         case ast.MatchSequence(patterns=[_, _, *_] as items) if ast.MatchStar not in map(type, items):
             return syntax.TuplePattern(span, tuple([pattern(item, context) for item in node.patterns]))
-        case ast.MatchSingleton(value=bool(value)):
-            return syntax.Constant(span, value)
+        case ast.MatchSingleton(value):
+            return syntax.Absent(span) if value is None else syntax.Constant(span, value)
         case ast.MatchValue(value):
             found = (
                 context.outer(value) if isinstance(value, ast.Attribute) else Outer(ast.literal_eval(value))
@@ -67,12 +70,12 @@ def target(node: ast.expr, context: Context) -> syntax.Pattern:
     return _refused(node, context)
 
 
-def instance_pattern(class_: type[Adt], span: Span, context: Context) -> syntax.Pattern:
+def instance_pattern(class_: type, span: Span, context: Context) -> syntax.Pattern:
     """The pattern for every value of a class."""
     return _constructor_pattern(class_, {}, span, context)
 
 
-def with_python_case(said: Diagnostic, classes: Mapping[str, type[Adt] | Enum]) -> Diagnostic:
+def with_python_case(said: Diagnostic, classes: Mapping[str, type | Enum]) -> Diagnostic:
     """The checker's warning of a missed case, with that case as a Python pattern."""
 
     def spelled(word: re.Match[str]) -> str:
@@ -83,6 +86,7 @@ def with_python_case(said: Diagnostic, classes: Mapping[str, type[Adt] | Enum]) 
 
     _, found, case = said.message.partition("` misses a case: ")
     case = re.sub(r"\b(?:[A-Z]\w*|true|false)\b(?!\()", spelled, case)
+    case = case if "Some" in classes else re.sub(r"\bSome\(", "(", case)
     return replace(said, message=f"this `match{found}{case}") if found else said
 
 
@@ -107,10 +111,10 @@ def _class_pattern(node: ast.MatchClass, context: Context) -> syntax.Pattern:
     if found is None:
         return _refused(node, context)
     class_ = found.value
-    if not is_adt(class_):
+    if not has_fields(class_):
         context.error(f"`{ast.unparse(node.cls)}` is not a constructor of an Adt", context.span(node.cls))
         return _refused(node, context)
-    names, positional = class_._rew_fields, getattr(class_, "__match_args__", ())
+    names, positional = field_names(class_), getattr(class_, "__match_args__", ())
     if len(node.patterns) > len(positional):
         has = counted(len(positional), "field" if len(positional) == len(names) else "positional field")
         context.error(f"`{class_.__name__}` has {has}, not {len(node.patterns)}", span)
@@ -130,22 +134,22 @@ def _class_pattern(node: ast.MatchClass, context: Context) -> syntax.Pattern:
 
 
 def _constructor_pattern(
-    class_: type[Adt], fields: dict[str, ast.pattern], span: Span, context: Context
+    class_: type, fields: dict[str, ast.pattern], span: Span, context: Context
 ) -> syntax.Pattern:
-    if class_ is class_._rew_type and not class_._rew_fields:  # The type itself, not one of its constructors.
-        every = tuple([instance_pattern(each, span, context) for each in class_._rew_constructors])
+    if is_only_a_type(class_):
+        every = tuple([instance_pattern(each, span, context) for each in constructors(class_)])
         return (
             syntax.OrPattern(span, every) if len(every) > 1 else every[0] if every else syntax.Wildcard(span)
         )
     parts = [
-        pattern(fields[n], context) if n in fields else syntax.Wildcard(span) for n in class_._rew_fields
+        pattern(fields[n], context) if n in fields else syntax.Wildcard(span) for n in field_names(class_)
     ]
     return syntax.ConstructorPattern(span, context.registry.constructor(class_, span), tuple(parts))
 
 
 def _of_constant(value: syntax.Expression) -> syntax.Pattern:
     match value:
-        case syntax.Constant() | syntax.Text():
+        case syntax.Constant() | syntax.Text() | syntax.Absent():
             return value
         case syntax.Annotated():
             return _of_constant(value.value)

@@ -6,11 +6,13 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from enum import Enum
+from typing import Self, TypeVar
 
 from numpy import ndarray
 
-from rew.dsl.translate.analysis.facts import Fact
+from rew.dsl.translate.analysis.facts import INT, Fact, Product
+from rew.dsl.translate.classes import has_fields
 from rew.dsl.translate.context import Context, Variables
 from rew.dsl.translate.sequences.characters import each_character
 from rew.dsl.translate.sequences.classes import check_passed, converted
@@ -56,10 +58,21 @@ class Reader(ABC):
         return self.truth(self.read(node), self.fact(node), node)
 
     def truth(self, value: syntax.Expression, fact: Fact, node: ast.expr) -> syntax.Expression:
-        """A sequence is true unless it is empty, and a number unless it is 0."""
+        """`None` is false, a sequence is true unless it is empty, and a number unless it is 0."""
         if fact.class_ is ndarray:
             return self.error("a NumPy array is neither true nor false", node, "compare its `len` with 0")
         w = self.context.writer(node, "bool")
+        if fact.optional:
+            kept, class_ = w.shared(value), fact.class_ or Product
+            is_there = w("ne", kept, syntax.Absent(w.span))
+            if (
+                class_ is Product
+                or has_fields(class_)
+                or (issubclass(class_, Enum) and not issubclass(class_, int))
+            ):
+                return w.done(is_there)
+            inner = INT if issubclass(class_, Enum) else replace(fact, optional=False)
+            return w.done(w("and", is_there, self.truth(kept(), inner, node)))
         return (
             w("ne", w("len", value), 0) if fact.is_array else w("ne", value, 0) if fact.is_number else value
         )
@@ -74,6 +87,8 @@ class Reader(ABC):
     def array(self, node: ast.expr) -> syntax.Expression:
         """A sequence whose elements are about to be told apart."""
         fact = self.fact(node)
+        if fact.class_ is TypeVar:
+            return self.error("a type variable cannot stand for a sequence here", node, "write `Sequence[T]`")
         if fact.class_ is str:
             return each_character(self.context.writer(node), self.read(node))
         return self.read_as(node, fact.as_array)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import deque
 from enum import Enum, Flag
-from typing import TypeAlias, TypeGuard
+from typing import TypeGuard
 
 from rew.dsl.definition import Definition
 from rew.dsl.definition_site import DefinitionSite
@@ -14,13 +14,7 @@ from rew.lang import syntax
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
-from rew.python.adt import Adt
-
-VariantClass: TypeAlias = type[Adt] | type[Enum]
-
-
-def is_adt(value: object) -> TypeGuard[type[Adt]]:
-    return isinstance(value, type) and issubclass(value, Adt) and value is not Adt
+from rew.python.adt import type_of
 
 
 def is_enum(value: object) -> TypeGuard[type[Enum]]:
@@ -39,10 +33,10 @@ class Registry:
     """
 
     def __init__(self) -> None:
-        self.pending: deque[tuple[Definition | VariantClass, Span]] = deque()
+        self.pending: deque[tuple[Definition | type, Span]] = deque()
         self.report: list[Diagnostic] = []
         self._files: dict[tuple[str, int], PythonFile] = {}
-        self._types: dict[tuple[str, str], VariantClass] = {}
+        self._types: dict[tuple[str, str], type] = {}
         self.functions: dict[Definition, str] = {}
         self._taken: set[str] = set()
         self.int_enums: dict[type[Enum], Span] = {}
@@ -65,9 +59,9 @@ class Registry:
             self.pending.append((definition, span))
         return syntax.Name(span, self.functions[definition])
 
-    def variant(self, class_: VariantClass, span: Span) -> syntax.Name:
+    def variant(self, class_: type, span: Span) -> syntax.Name:
         """The type that a class is, or is a constructor of."""
-        type_ = class_._rew_type if issubclass(class_, Adt) else class_
+        type_ = type_of(class_)
         if (known := self._types.get(place := (type_.__module__, type_.__qualname__))) is None:
             self._types[place] = type_
             self.pending.append((type_, span))
@@ -78,7 +72,7 @@ class Registry:
             raise SpecError([Diagnostic(message, span, "run the definitions that mention it again too")])
         return syntax.Name(span, type_.__name__)
 
-    def constructor(self, constructor: type[Adt] | Enum, span: Span) -> syntax.Name:
+    def constructor(self, constructor: type | Enum, span: Span) -> syntax.Name:
         if isinstance(constructor, Enum):
             self.variant(type(constructor), span)
             return syntax.Name(span, constructor.name)

@@ -198,7 +198,7 @@ class Statements:
             clauses.append(syntax.Clause(whole_case, pattern(case.pattern, context), guard, body, needless))
             if guard:
                 variables = variables.clobber(names)
-        if not flow.ends_in_catch_all(node) and (rest or not ending.is_last or self._normalizes):
+        if not flow.ends_in_catch_all(node) and (rest or not ending.is_last or ending.has_value):
             body = self.block(rest, replace(variables, doubtful=True), ending)
             clauses.append(syntax.Clause(body.span, syntax.Wildcard(span), None, body, implied=True))
         return syntax.Match(span, "match", expressions.read(node.subject), tuple(clauses))

@@ -224,7 +224,9 @@ def _unify_exactly(left: Open, right: Open) -> bool:
             elif generic.name == OPTIONAL and not (isinstance(right, Variant) and right.is_optional):
                 others = [right] * _is_nullable(right)
             else:
-                others = generic.arguments.get(right, ()) if isinstance(right, Variant) else ()
+                others = (
+                    right.arguments if isinstance(right, Variant) and right.family == generic.name else ()
+                )
         case Product(own) | OpenProduct(own) if isinstance(right, PRODUCTS):
             others = right.items
         case Array() | OpenArray() if isinstance(right, ARRAYS) and _storage(left) == _storage(right):

@@ -13,7 +13,7 @@ from typing import Any
 
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.flatten import scalars
-from rew.lang.types import Array, Arrow, Product, Scalar, Type
+from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
 from rew.native.interface import Signature
 from rew.python.adt import Adt
 from rew.python.calls.leaves import Leaf, is_value, output_leaves, parameter_leaves
@@ -26,7 +26,7 @@ from rew.python.extension.native import KINDS
 from rew.python.loading.library import Library
 from rew.python.trees import values
 from rew.python.trees.arrays import detached
-from rew.python.trees.tree import Tree
+from rew.python.trees.tree import Tree, TreeType, or_none
 
 
 class Linked:
@@ -108,7 +108,9 @@ class Callee:
         flat: list[object] = []
         for parameter, argument, label in zip(self.signature.parameters, arguments, self.labels, strict=True):
             values.flatten(self.library, parameter.type, argument, label, flat)
-        as_values = takes_values and any(isinstance(flat[index], Adt) for index in self._recursive)
+        as_values = takes_values and any(
+            self._is_term(flat[index], type_) for index, type_ in self._recursive.items()
+        )
         in_place = tuple([isinstance(flat[index], Tree) for index in self.targets])
         if as_values:
             self._plant(flat)
@@ -119,11 +121,17 @@ class Callee:
         others = map(self.finished, leaves, outputs, repeat(as_values))
         return values.unflatten(self.library, type_, iter(scalars), others) if type_ else None
 
+    def _is_term(self, given: object, type_: TreeType) -> bool:
+        """Whether a value stands in the place of a tree."""
+        if isinstance(given, Tree):
+            return False
+        return isinstance(given, Adt) or self.library.constructor(type_._variant, given) is not None
+
     def _plant(self, flat: list[Any]) -> None:
         """Make a tree of each value that stands in the place of one."""
         for index, type_ in self._recursive.items():
-            if isinstance(flat[index], Adt):
-                flat[index] = type_.new(flat[index])
+            if self._is_term(flat[index], type_):
+                flat[index] = type_._of_value(flat[index], "the value")
 
     def run(self, ready: Sequence[object], in_place: Iterable[bool]) -> tuple[Sequence[object], list[object]]:
         """Call with an object for each leaf. Gives the result's scalars, and the outputs it `returns`."""
@@ -149,7 +157,10 @@ class Callee:
     def finished(self, leaf: Leaf, made: Any, as_value: bool = False) -> object:
         """An output of one call, as its caller gets it."""
         if leaf.tree:
-            return value_of(self.library, leaf.type, made) if as_value or is_value(leaf.type) else made
+            if as_value or is_value(leaf.type):
+                return value_of(self.library, leaf.type, made)
+            inside = or_none(made) if self.library.has_none else made
+            return inside.copy() if isinstance(inside, Tree) and inside is not made else inside
         if leaf.is_field:
             return listed(self.library, leaf.type, made, is_field=True)[0]
         return made if leaf.is_ready else unpacked(self.library, leaf.array, made)
@@ -175,7 +186,8 @@ class Callee:
             given = list(given) if isinstance(given, Ragged) else given
             if isinstance(given, Sized) and not isinstance(given, str | bytes):
                 check_length(leaf.type, len(given), leaf.what)
-        if not isinstance(given, Tree) and is_value(leaf.type):
+        is_optional = isinstance(leaf.type, Variant) and leaf.type.is_optional and not leaf.rewritten
+        if given._type is not wanted and is_optional if isinstance(given, Tree) else is_value(leaf.type):
             return wanted._of_value(given, leaf.what)
         if not isinstance(given, Tree) or given._type._structure != wanted._structure:
             hint = "rew.Tree(value) makes one" if isinstance(given, Adt) else wanted._namesake(given)

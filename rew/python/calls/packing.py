@@ -17,7 +17,6 @@ from rew.lang.errors import BadInput
 from rew.lang.flatten import discriminant, is_inline, is_matrix
 from rew.lang.records import record
 from rew.lang.types import U8, Array, Constructor, Product, Scalar, Type, Variant
-from rew.python.adt import Adt, fields_of
 from rew.python.calls.ragged import Ragged
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.trees.arrays import NDArray, address_of, dtype_of, members_of
@@ -252,8 +251,10 @@ def _list_columns(library: Classes, whole: Product | Constructor, given: Any, wh
     """A record may come as the tuple of its fields."""
     rows, count = list(given), len(members_of(whole))
     classes = set(map(type, rows))
-    if len(classes) == 1 and isinstance(rows[0], Adt) and library.constructor(type(rows[0])) is whole:
-        return [list(map(attrgetter(name), rows)) for name in rows[0]._rew_fields]
+    if isinstance(whole, Constructor) and whole.variant.is_optional:
+        return [rows]
+    if isinstance(whole, Constructor) and len(classes) == 1 and library.constructor(whole.variant, rows[0]):
+        return [list(map(attrgetter(name), rows)) for name in library.field_names(whole)]
     if not classes <= {list, tuple} or set(map(len, rows)) - {count}:
         rows = [_items(library, whole, row, f"index {n} of {what}") for n, row in enumerate(rows)]
     return list(zip(*rows, strict=True)) if rows else [()] * count
@@ -266,4 +267,4 @@ def _items(library: Classes, whole: Product | Constructor, given: Any, what: str
         return list(given)
     if isinstance(whole, Product):
         raise wrong_type(what, f"a tuple {whole}", given)
-    return fields_of(given) if constructor_of(library, whole.variant, given, what).fields else ()
+    return library.fields(constructor_of(library, whole.variant, given, what), given)

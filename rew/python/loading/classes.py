@@ -61,27 +61,36 @@ def annotation(type_: Type, of_variant: Callable[[Variant], object], depth: int 
 
 
 def spec_classes(interface: Interface, library: Types) -> dict[str, type[Adt]]:
-    """The class of each constructor, by its name."""
+    """The class of each constructor, by its qualified name."""
     home = _new_home(interface.name)
 
     def define(name: str, base: type[Adt], doc: str, fields: dict[str, object]) -> type[Adt]:
         namespace = {"__module__": home.__name__, "__doc__": doc, "__annotations__": fields}
         cls = SpecClass(name, (base,), {**namespace, "_rew_library": library})
-        vars(home)[name] = cls
+        (*path, own), names = name.split("."), vars(home)
+        for module in path:
+            names = vars(names.setdefault(module, ModuleType(module)))
+        names[own] = cls
         return cast(type[Adt], cls)
 
-    bases = {v: define(v.name, Adt, f"A value of type `{v}`.", {}) for v in interface.variants.values()}
+    families = {variant.family: variant for variant in interface.variants.values()}
+    bases = {family: define(family, Adt, f"A value of type `{family}`.", {}) for family in families}
     classes = {}
-    for variant, base in bases.items():
+    for family, variant in families.items():
         for constructor in variant.constructors:
-            fields = constructor.fields
+            fields, key = constructor.fields, constructor.qualified
             names = python_names((f.name or f"_{index}" for index, f in enumerate(fields)), dir(type))
-            listed = ", ".join(f"{f.name}: {f.type}" if f.name else str(f.type) for f in fields)
-            doc = f"{constructor.name}({listed}), a constructor of `{variant}`."
-            types = (annotation(field.type, bases.__getitem__) for field in fields)
-            cls = define(constructor.name, base, doc, dict(zip(names, types, strict=True)))
-            classes[constructor.name] = cls
-            cls._rew_identity = interface.structures[variant], constructor.name
+            types = [annotation(field.type, lambda each: bases[each.family]) for field in fields]
+            listed = [f"{f.name}: {f.type}" if f.name else str(f.type) for f in fields]
+            if variant.arguments:  # The class serves every instance.
+                types, listed = [object] * len(fields), names
+            doc = f"{constructor.name}({', '.join(listed)}), a constructor of `{family}`."
+            cls = classes[key] = define(key, bases[family], doc, dict(zip(names, types, strict=True)))
+            cls.__name__ = constructor.name
+            cls._rew_identity = (
+                (family, *names) if variant.arguments else interface.structures[variant],
+                constructor.name,
+            )
     return classes
 
 
@@ -92,10 +101,10 @@ def _new_home(name: str) -> ModuleType:
 
 
 @pickled_in("rew.python.classes")
-def _class_named(library: Types, name: str) -> type[Adt]:
-    if name in library.interface.variants:
-        return library.base(library.interface.variants[name])
-    return next(cls for constructor, cls in library.classes.items() if constructor.name == name)
+def _class_named(library: Types, name: str) -> type:
+    if variant := next((v for v in library.interface.variants.values() if v.family == name), None):
+        return library.base(variant)
+    return next(cls for constructor, cls in library.classes.items() if constructor.qualified == name)
 
 
-copyreg.pickle(SpecClass, lambda cls: (_class_named, (cls._rew_library, cls.__name__)))  # type: ignore[arg-type, return-value]
+copyreg.pickle(SpecClass, lambda cls: (_class_named, (cls._rew_library, cls.__qualname__)))  # type: ignore[arg-type, return-value]

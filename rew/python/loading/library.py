@@ -26,13 +26,15 @@ from rew.native import cache
 from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE, Interface
 from rew.native.toolchain import find_toolchain
 from rew.pickles import pickled_in
-from rew.python.adt import Adt
 from rew.python.extension import native
 from rew.python.loading.classes import spec_classes
 from rew.python.trees.tree import Types
 
 if TYPE_CHECKING:
     from rew.lang.program import Program
+
+
+BUNDLED = "library"  # The folder of a recipe for bundled modules, whose names the user's may have too.
 
 
 @pickled_in("rew.python.library")
@@ -50,22 +52,24 @@ class Recipe:
 
     def file_name(self, source: Source) -> str:
         """What a fault calls the spec or a module. Where it lay is not part of a recipe."""
-        return next((name for name, text in self.modules if text == source.text), f"{self.name}.rew")
+        names = (Path(name).name for name, text in self.modules if text == source.text)
+        return next(names, f"{self.name}.rew")
 
     def check(self) -> Program:
         from rew.lang.frontend import check_file
 
         with tempfile.TemporaryDirectory(prefix="rew-") as folder:
             main = "the spec.rew"  # No module can have this name.
+            (bundled := Path(folder, BUNDLED)).mkdir()
             for name, text in (*reversed(self.modules), (main, self.text)):
                 Path(folder, name).write_text(text, encoding="utf-8", errors="replace")
-            return check_file(Path(folder, main), layout=self.layout).program
+            return check_file(Path(folder, main), layout=self.layout, include=[bundled]).program
 
 
 class Library(Types):
     """A loaded program."""
 
-    def __init__(self, folder: Path, origin: Recipe | Mapping[str, type[Adt] | Enum]) -> None:
+    def __init__(self, folder: Path, origin: Recipe | Mapping[str, type | Enum]) -> None:
         interface: Interface = pickle.loads((folder / INTERFACE_FILE).read_bytes())
         self.recipe = origin if isinstance(origin, Recipe) else None
         self.path = folder / LIBRARY_FILE
@@ -118,7 +122,7 @@ def spec_library(recipe: Recipe, program: Program | None = None) -> tuple[Librar
     return _shared(entry.folder, recipe), entry.notes
 
 
-def embedded_library(program: Program, classes: Mapping[str, type[Adt] | Enum]) -> Library:
+def embedded_library(program: Program, classes: Mapping[str, type | Enum]) -> Library:
     from rew.python.loading.programs import pickled
 
     entry = _entry([pickled(program)], "embedded", lambda: program, attrgetter("name"))

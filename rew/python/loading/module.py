@@ -7,12 +7,13 @@ import os
 import pickle
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rew.lang.diagnostics import alternatives
+from rew.lang.errors import GENERIC_HINT
 from rew.lang.types import LAYOUT_NAMES, Layout, Type, Variant
 from rew.native import cache
 from rew.native.interface import Signature
@@ -23,7 +24,7 @@ from rew.python.calls.leaves import is_value
 from rew.python.errors import SpecWarning, WrongValue, wrong_type
 from rew.python.files import checked_path
 from rew.python.loading.classes import annotation, python_names
-from rew.python.loading.library import Library, Recipe, spec_library
+from rew.python.loading.library import BUNDLED, Library, Recipe, spec_library
 from rew.python.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -105,14 +106,18 @@ def _module(
 
     def build(folder: Path) -> cache.Built:
         from rew.lang.parse.files import read_source
+        from rew.lang.parse.modules import LIBRARY
 
         checked = check()
         used = [file for file in checked.sources if file != place.absolute() and file.is_file()]
-        recipe = Recipe(name, text, tuple((file.name, read_source(file).text) for file in used), layout)
+        names = [f"{BUNDLED}/{file.name}" if file.parent == LIBRARY else file.name for file in used]
+        recipe = Recipe(
+            name, text, tuple(zip(names, (read_source(file).text for file in used), strict=True)), layout
+        )
         # A file that was saved meanwhile must not be cached under its other text.
         texts = {text, *(module for _, module in recipe.modules)}
         program = checked.program
-        spans = [v.span for v in program.variants.values()] + [f.span for f in program.functions.values()]
+        spans = [v.span for v in program.variants.values()] + [f.span for f in program.definitions.values()]
         spec_library(recipe, program if {span.source.text for span in spans} <= texts else None)
         (folder / _RECIPE_FILE).write_bytes(pickle.dumps(recipe))
         return cache.Built(checked.sources, [warning.render() for warning in checked.warnings])
@@ -125,35 +130,67 @@ def _module(
     return Module(library, externs or {})
 
 
+class _Namespace(ModuleType):
+    """Members by their names in the spec, where those of a named module have a prefix. Without a member, a
+    name is that of a generic definition."""
+
+    def _fill(self, members: Sequence[tuple[str, object]]) -> None:
+        own, modules = list[tuple[str, object]](), dict[str, list[tuple[str, object]]]()
+        for name, member in members:
+            if "." in name.partition("<")[0]:
+                module, _, rest = name.partition(".")
+                modules.setdefault(module, []).append((rest, member))
+            elif member is not None and "<" not in name:
+                own.append((name, member))
+        own += ((name, _NamedModule(self, name, inside)) for name, inside in modules.items())
+        spellings = python_names(name for name, _ in own)
+        self.__all__ = [spelling for spelling in spellings if not spelling.startswith("_")]
+        self._rew_generic = [name for name, member in members if member is None]
+        for spelling, (_, member) in zip(spellings, own, strict=True):
+            setattr(self, spelling, member)
+        for name, member in (*own, *members):  # For `getattr` with a name as the spec spells it.
+            if member is not None and not name.startswith("__"):
+                vars(self).setdefault(name, member)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in vars(self).get("_rew_generic", ()):
+            raise AttributeError(f"`{name}` is generic, so only the spec can call it; {GENERIC_HINT}")
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}", name=name, obj=self)
+
+    def _reference(self, member: object) -> tuple[object, ...]:
+        """How a member is pickled."""
+        return getattr, (self, next(name for name, each in vars(self).items() if each is member))
+
+
+class _NamedModule(_Namespace):
+    def __init__(self, owner: _Namespace, name: str, members: Sequence[tuple[str, object]]) -> None:
+        super().__init__(f"{owner.__name__}.{name}", f"The types and functions of the module `{name}`.")
+        self._rew_owner = owner
+        self._fill(members)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._rew_owner._reference(self)
+
+
 @pickled_in("rew.python.module")
-class Module(ModuleType):
-    """A compiled spec. Its attributes are its types, constructors and functions."""
+class Module(_Namespace):
+    """A compiled spec. Its attributes are its types, constructors, functions and named modules."""
 
     def __init__(self, library: Library, externs: Mapping[str, object]) -> None:
         interface = library.interface
         super().__init__(interface.name, f"The types and functions of the REW spec `{interface.name}`.")
         self._rew_linked = Linked(library, externs)
         types: dict[str, Type] = {**interface.variants, **interface.aliases}
-        members: list[tuple[str, object]] = [
-            *(
-                (name, library.types.get(t) or library.base(t))
-                for name, t in types.items()
-                if isinstance(t, Variant)
-            ),
-            *((constructor.name, cls) for constructor, cls in library.classes.items()),
-            *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
-        ]
-        spellings = python_names(name for name, _ in members)
-        self.__all__ = [spelling for spelling in spellings if not spelling.startswith("_")]
-        for spelling, (_, member) in zip(spellings, members, strict=True):
-            setattr(self, spelling, member)
-        for name, member in members:  # For `getattr` with a name as the spec spells it.
-            if not name.startswith("__"):
-                vars(self).setdefault(name, member)
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
+        variants = {name: type_ for name, type_ in types.items() if isinstance(type_, Variant)}
+        self._fill(
+            [
+                *((name, library.types.get(v) or library.base(v)) for name, v in variants.items()),
+                *{v.family: library.base(v) for v in variants.values() if v.arguments}.items(),
+                *{constructor.qualified: cls for constructor, cls in library.classes.items()}.items(),
+                *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
+                *((name, None) for name in interface.generic),
+            ]
+        )
 
     def __repr__(self) -> str:
         return f"<rew.Module {self.__name__}>"
@@ -181,10 +218,7 @@ class _SpecFunction(Function):
         return self._native.call(self._arguments(args, kwargs))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return getattr, (
-            self._home,
-            next(name for name, member in vars(self._home).items() if member is self),
-        )
+        return self._home._reference(self)
 
 
 def _python_signature(callee: Callee) -> inspect.Signature:

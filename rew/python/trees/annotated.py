@@ -20,12 +20,12 @@ from rew.python.trees.arrays import dtype_of
 ArrayClasses: TypeAlias = tuple[type, ...]
 
 
-def array_classes(constructor: Constructor, cls: type[Adt]) -> ArrayClasses:
+def array_classes(constructor: Constructor, cls: type) -> ArrayClasses:
     arrays = [part for part in within(*(f.type for f in constructor.fields)) if isinstance(part, Array)]
     if all(array.text for array in arrays) or hasattr(cls, "_rew_library"):  # which a spec's classes have
         return ()
-    classes = cls._rew_front_end.arrays(cls)
-    return classes if len(classes) == len(arrays) and {list, bytes, np.ndarray} & {*classes} else ()
+    classes = Adt._rew_front_end.arrays(cls, [field.type for field in constructor.fields])
+    return classes if {list, bytes, np.ndarray} & {*classes} else ()
 
 
 def dealt(types: Iterable[Type], classes: ArrayClasses) -> Iterator[ArrayClasses]:

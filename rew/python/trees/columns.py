@@ -12,7 +12,7 @@ import numpy as np
 
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.errors import BadInput
-from rew.lang.flatten import discriminant, is_inline, untupled
+from rew.lang.flatten import discriminant, distinct_names, is_inline, untupled
 from rew.lang.types import I32, I64, Array, Constructor, Scalar, Type, Variant
 from rew.native.interface import Member, Plane
 from rew.python.calls.packing import packed
@@ -89,7 +89,8 @@ class Columns:
             self.lacks.append(Lack(lacking, error))
 
     def _read_constructors(self, given: object) -> None:
-        names = {member.constructor.name: index for index, member in enumerate(self.storage.members)}
+        constructors = [member.constructor for member in self.storage.members]
+        names = {name: index for index, name in enumerate(distinct_names(constructors).values())}
         values, flaws = (reader := Reader(I32, names)).read(given, "constructor", (1,))
         self.kinds = values.copy()
         if flaws is None:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.errors import BadInput, Fault
 from rew.lang.types import I64, Constructor, Variant
-from rew.python.adt import Adt
 from rew.python.errors import NoRoot, NoSuchField, WrongType
 from rew.python.trees.stored import Stored
 from rew.python.trees.values import Classes, to_scalar
@@ -30,8 +29,7 @@ class _Type(Hashable, Protocol):
 
 @lru_cache
 def _field_names(type_: _Type) -> frozenset[str]:
-    classes = (type_._library.classes[constructor] for constructor in type_._variant.constructors)
-    return frozenset(name for cls in classes for name in cls._rew_fields)
+    return frozenset(name for c in type_._variant.constructors for name in type_._library.field_names(c))
 
 
 class Fields(Stored):
@@ -62,7 +60,7 @@ class Fields(Stored):
         return found[0], fields
 
     @property
-    def constructor(self) -> type[Adt]:
+    def constructor(self) -> type[Any]:
         """The class of the root's constructor."""
         return self._type._library.classes[self._node(most=0)[0]]
 
@@ -92,7 +90,7 @@ class Fields(Stored):
             )
 
         def choose(constructor: Constructor) -> range:
-            if name not in (names := self._type._library.classes[constructor]._rew_fields):
+            if name not in (names := self._type._library.field_names(constructor)):
                 hint = f"its fields are: {', '.join(names)}" if names else "it has none"
                 raise AttributeError(
                     f"the tree's root is {constructor.name}, which has no field {name!r}; {hint}"
@@ -117,7 +115,7 @@ class Fields(Stored):
 
     def __dir__(self) -> Iterable[str]:
         with suppress(Fault):
-            return {*super().__dir__(), *self.constructor._rew_fields}
+            return {*super().__dir__(), *self._type._library.field_names(self._node(most=0)[0])}
         return super().__dir__()
 
     def __iter__(self) -> Iterator[Any]:

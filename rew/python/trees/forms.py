@@ -145,6 +145,8 @@ class ConstructorForm(Form):
         field = self.constructor.fields[index]
         if isinstance(field.type, Variant) and field.type.is_tree:
             return "a subtree"
+        if self.constructor.variant.is_optional:
+            return "what is not None"
         return f"field {field.name or index} of {self.constructor.name}"
 
     def step(self, value: Any, index: int) -> str:
@@ -215,17 +217,18 @@ class VariantForm(Form):
             self.choices = {id(member): index for index, member in enumerate(library.members(type_))}
         elif guise != Guise.ROW:
             keys: dict[Constructor, type] = {c: cls for cls, c in bare.items()}
-            self.choices = {keys.get(c) or library.classes[c]: c.index for c in type_.constructors}
+            classes = {c: keys.get(c) or library.classes.get(c) for c in type_.constructors}
+            self.choices = {cls: c.index for c, cls in classes.items() if cls}
 
     def adapt(self, value: object) -> object:
         """A class that is new, such as that of another load of the spec, is known from then on."""
         if self.is_row:
             raise NoSuchRow(value, self.type)
-        if isinstance(value, Stored) and self.type.is_tree:
+        if isinstance(value, Stored) and self.type.is_tree and not self.type.is_optional:
             return self.counted(value, self.type, PART)
         like = next((cls for cls, others in _LIKE.items() if isinstance(value, (cls, *others))), object)
         if not (constructor := self.bare.get(like) or (like is int and self.bare.get(float))):
-            if self.bare and self.library.constructor(type(value)) in (None, *self.bare.values()):
+            if self.bare and self.library.constructor(self.type, value) in (None, *self.bare.values()):
                 own = [*self.choices][: len(self.type.constructors)]
                 names = ("None" if cls is NoneType else cls.__name__ for cls in own)
                 raise wrong_type(PART, f"{alternatives(names)}, for a `{self.type}`", value)

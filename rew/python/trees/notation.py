@@ -19,6 +19,7 @@ from rew.lang.errors import BadInput
 from rew.lang.records import first_element, record
 from rew.lang.types import U8, Array, Constructor, Product, Scalar, Type, Variant, is_plain
 from rew.native.interface import Storage
+from rew.python.adt import is_named_tuple
 from rew.python.extension.native import Handle, NativeType, extension
 from rew.python.trees.annotated import ArrayClasses, dealt, numpy_dtype
 from rew.python.trees.forms import (
@@ -104,7 +105,7 @@ class Notation:
         if self._library.members(type_):
             return VariantForm(self._library, type_, Guise.MEMBER, {}, self._counted)
         guise = Guise.ROW if self._style == Style.ROWS and type_.is_tree else Guise.INSTANCE
-        bare = _bare(type_) if self._style == Style.BUILTINS else {}
+        bare = _bare(type_) if self._style == Style.BUILTINS and not type_.is_optional else {}
         return VariantForm(self._library, type_, guise, bare, self._counted)
 
     def _class_of(self, array: Array, classes: ArrayClasses) -> type | None:
@@ -147,13 +148,18 @@ class Notation:
 
     def _constructor(self, variant: VariantForm, constructor: Constructor) -> Form:
         cls, classes = self._library.classes.get(constructor), ArrayClasses()
-        fields = [*zip(cls._rew_fields if cls else (), (f.type for f in constructor.fields), strict=True)]
+        fields = [
+            *zip(self._library.field_names(constructor), (f.type for f in constructor.fields), strict=True)
+        ]
         if variant.is_row:
             form = ConstructorForm(constructor, Guise.ROW, self._numbers[constructor])
-        elif constructor in variant.bare.values():
+        elif constructor in variant.bare.values() or variant.type.is_optional:
             form = ConstructorForm(constructor, Guise.FIELD if fields else Guise.CONSTANT, None)
         elif fields:
-            form = ConstructorForm(constructor, Guise.INSTANCE, cls)
+            guise, made = (
+                (Guise.TUPLE, partial(tuple.__new__, cls)) if is_named_tuple(cls) else (Guise.INSTANCE, cls)
+            )
+            form = ConstructorForm(constructor, guise, made)
             classes = self._library.arrays(constructor) if self._style == Style.OBJECTS else ()
         else:
             form = ConstructorForm(constructor, Guise.CONSTANT, self._library.value(constructor, []))

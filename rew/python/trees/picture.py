@@ -27,7 +27,7 @@ _NODE = svg.Paint("#e3eefb", "#3b6ea5")
 _BLANK = svg.Paint("white", svg.RULE)
 _CUT = svg.Paint("#e6e9ed", "#8a94a0")
 
-_Plain = int | float | str | Enum | Adt
+_Plain = int | float | str | Enum | Adt | None
 
 
 class Subtree(Protocol):
@@ -124,6 +124,8 @@ def _text(value: object) -> str:
             return json.dumps(value, ensure_ascii=False)
         case list():
             return f"[{', '.join(map(_text, value))}]"
+        case None:
+            return "None"
         case Enum():
             return value.name
         case Adt():

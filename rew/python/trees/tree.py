@@ -10,16 +10,18 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, get_origin
 
 import numpy as np
 
 from rew.lang import flatten
+from rew.lang.diagnostics import alternatives
 from rew.lang.errors import BadInput, Fault, TooDeep
 from rew.lang.types import Constructor, Layout, Variant
 from rew.native.interface import Interface
 from rew.pickles import pickled_in
-from rew.python.adt import Adt
+from rew.python.adt import Adt, is_named_tuple, type_of
 from rew.python.by_value import bundle, calling_cloudpickle, class_token
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, NativeType, extension
@@ -33,7 +35,7 @@ from rew.python.trees.planes import planes_of, tags_of
 from rew.python.trees.rows import read_rows, write_rows
 from rew.python.trees.shape import TableShape
 from rew.python.trees.stored import positive, size_in_words
-from rew.python.trees.values import Classes
+from rew.python.trees.values import Classes, identity_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -61,13 +63,13 @@ class Tree(Fields):
 
     def __new__(
         cls,
-        value: Adt | Tree,
+        value: Adt | NamedTuple | Tree,
         *,
         limit: int | None = None,
         step_limit: int | None = None,
         memory_limit: int | None = None,
     ) -> Self:
-        if not isinstance(value, Adt | Tree):
+        if not isinstance(value, Adt | Tree) and not is_named_tuple(type(value)):
             hint = "a type's `parse` reads text" if isinstance(value, str | bytes) else ""
             hint = "a type's `from_builtins` reads such data" if isinstance(value, dict | list) else hint
             raise wrong_type("a tree's value", "made of constructors", value, hint)
@@ -154,13 +156,11 @@ class Tree(Fields):
 
     def slots_of(self, constructor: builtins.type[Adt]) -> NDArray:
         """A mask of the slots that hold this constructor."""
-        wanted = self._type._library.constructor(constructor)
-        for member in self._type._storage.members:
-            if member.constructor is wanted:
-                return np.isin(
-                    tags_of(self._type._storage, self._own_handle()), [member.tag] if member.tag else []
-                )
-        raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
+        storage, classes, wanted = self._type._storage, self._type._library.classes, identity_of(constructor)
+        tags = [m.tag for m in storage.members if identity_of(classes.get(m.constructor)) == wanted]
+        if not tags or constructor is None:
+            raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
+        return np.isin(tags_of(storage, self._own_handle()), [tag for tag in tags if tag])
 
     def _own_handle(self) -> Handle:
         if self.layout == "counted":
@@ -178,10 +178,13 @@ class Tree(Fields):
             return Tree._of(self._type._library.types[form.type], handle, self._root)
 
         notation = self._type._notation(Style.OBJECTS if longest == sys.maxsize else Style.LISTS)
-        return extension().fields(self._handle, notation.root.address, chosen, window, longest)
+        fields = extension().fields(self._handle, notation.root.address, chosen, window, longest)
+        return (
+            tuple(map(or_none, fields)) if self._type._library.has_none and longest == sys.maxsize else fields
+        )
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, Adt):
+        if isinstance(other, Adt) or is_named_tuple(type(other)):
             return self._holds(other)
         if not isinstance(other, Tree):
             return NotImplemented
@@ -200,9 +203,9 @@ class Tree(Fields):
             )
         return False
 
-    def _holds(self, value: Adt) -> bool:
+    def _holds(self, value: object) -> bool:
         """Whether a tree made of the value would equal this one, even if it would not fit this layout."""
-        if not self._is_set() or self.constructor._rew_identity != value._rew_identity:
+        if not self._is_set() or identity_of(self.constructor) != identity_of(type(value)):
             return False
         twin = extension().new(self._type._twin, 0, 0)
         try:
@@ -263,6 +266,15 @@ class Tree(Fields):
 _set_type, _set_handle, _set_owner = (getattr(Tree, slot).__set__ for slot in ("_type", "_handle", "_owner"))
 
 
+def or_none(given: Any) -> Any:
+    """With `None` for each tree of the DSL that is, and with the `X` of each other `X | None`."""
+    if type(given) in (tuple, list):
+        return type(given)(map(or_none, given))
+    if isinstance(given, Tree) and given._type._library.has_none and (absent := given._type._variant.absent):
+        return None if given._node(most=0)[0] is absent else given[0] if absent.variant.is_optional else given
+    return given
+
+
 @pickled_in("rew.python.tree")
 def _unpickled(
     type_: TreeType,
@@ -313,13 +325,15 @@ class TreeType:
         return self._storage.layout
 
     @property
-    def constructors(self) -> tuple[type[Adt], ...]:
+    def constructors(self) -> tuple[type[Any], ...]:
         """The constructors that can occur in such a tree. A node table numbers them in this order."""
-        return tuple(self._library.classes[member.constructor] for member in self._storage.members)
+        return tuple(
+            self._library.classes.get(member.constructor, object) for member in self._storage.members
+        )
 
     def new(
         self,
-        value: Adt | Tree | None = None,
+        value: Adt | NamedTuple | Tree | None = None,
         *,
         limit: int | None = None,
         step_limit: int | None = None,
@@ -473,6 +487,8 @@ class TreeType:
     def __reduce__(self) -> tuple[object, ...]:
         if not self._user_classes:
             return _named, (self._library, self.name)
+        if self._variant.arguments:
+            return tree_type, (Adt._rew_front_end.annotation(self._root, self._library.base),)
         if (dumps := calling_cloudpickle()) and (data := bundle(dumps, self._user_classes)):
             return _unbundled, (data,)
         return tree_type, self._user_classes[:1]
@@ -491,10 +507,36 @@ class Types(Classes):
     """The types of a program that is loaded at `address`, with a `TreeType` for each tree type, and for each
     array with subtrees that a function takes or gives."""
 
-    def __init__(self, interface: Interface, address: int, named: Mapping[str, type[Adt] | Enum]) -> None:
+    def __init__(self, interface: Interface, address: int, named: Mapping[str, type | Enum]) -> None:
         super().__init__(interface.variants.values(), named)
         self.interface, self.address, self.extension = interface, address, extension()
         self.types = {root: TreeType(self, root) for root in interface.storages}
+
+    def of(self, variant: Variant) -> TreeType:
+        if not variant.is_tree:
+            raise WrongValue(
+                f"`{variant}` is not recursive, so its values are passed as they are, not as trees"
+            )
+        return self.types[variant]
+
+    def only(self, family: str) -> TreeType:
+        """The type of this name. Of a generic one, the only instance, or else the only one that has an
+        alias."""
+        every = [variant for variant in self.interface.variants.values() if variant.family == family]
+        aliases = {
+            t: name for name, t in self.interface.aliases.items() if isinstance(t, Variant) and t in every
+        }
+        if len(found := [*aliases] or every) > 1:
+            ways = [f"`{name}.new(value)`" for name in aliases.values()]
+            advice = (
+                f"write {alternatives(ways)}"
+                if ways
+                else "give the one that you mean an alias, and use its `new`"
+            )
+            raise WrongValue(
+                f"`{family}` is generic, and a value does not say which instance it is of; {advice}"
+            )
+        return self.of(found[0])
 
     def native(self, variant: Variant) -> NativeType:
         return self.types[variant]._native
@@ -525,14 +567,16 @@ def _unbundled(classes: bytes) -> TreeType:
 
 
 @pickled_in("rew.python.tree_type")
-def tree_type(cls: type[Adt]) -> TreeType:
-    """The tree type whose values are of this class, for `parse`, `load`, `from_arrays` and `new`."""
-    if not (isinstance(cls, type) and issubclass(cls, Adt)) or cls is Adt:
+def tree_type(cls: type[Adt] | type[NamedTuple]) -> TreeType:
+    """The tree type whose values are of this class, for `parse`, `load`, `from_arrays` and `new`.
+
+    A generic class needs its type arguments, as in `rew.tree_type(Stack[int])`.
+    """
+    own = get_origin(cls) or cls
+    if not ((isinstance(own, type) and issubclass(own, Adt) and own is not Adt) or is_named_tuple(own)):
         raise wrong_type("a tree type", "a subclass of rew.Adt", cls)
-    base: object = cls._rew_type
-    library = base._rew_library if isinstance(base, SpecClass) else cls._rew_front_end.compile(cls._rew_type)
-    assert isinstance(library, Types)
-    variant = library.interface.variants[cls._rew_type.__name__]
-    if not variant.is_tree:
-        raise WrongValue(f"`{variant}` is not recursive, so its values are passed as they are, not as trees")
-    return library.types[variant]
+    if isinstance(base := type_of(own), SpecClass):
+        return base._rew_library.only(base.__name__)
+    found = import_module("rew.dsl").Adt._rew_front_end.compile(base if own is cls else cls)
+    assert isinstance(found, TreeType)
+    return found

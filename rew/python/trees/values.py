@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from functools import lru_cache
 from itertools import repeat
+from types import NoneType
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from rew.lang.flatten import discriminant, parts, payload
 from rew.lang.types import Array, Constructor, Product, Scalar, Type, Variant
-from rew.python.adt import Adt, fields_of, maker_of
+from rew.python.adt import Adt, maker_of, tuple_of, type_of
 from rew.python.errors import DoesNotFit, shown, wrong_type
 from rew.python.extension.native import KINDS, Number, extension
 from rew.python.trees.annotated import ArrayClasses, array_classes, as_annotated
@@ -23,25 +24,50 @@ from rew.python.trees.arrays import NDArray, dtype_of
 
 
 class Classes:
-    """What stands for each of a program's constructors: a class, or a member of an `Enum`."""
+    """What stands for each of a program's constructors: a class, or a member of an `Enum`.
 
-    def __init__(self, variants: Iterable[Variant], named: Mapping[str, type[Adt] | Enum]) -> None:
-        objects = {c: named[c.name] for variant in variants for c in variant.constructors}
+    In the DSL the class may be a `NamedTuple`, or that of `None`. The other constructor of an `X | None` has
+    no class, and is written as its field.
+    """
+
+    def __init__(self, variants: Iterable[Variant], named: Mapping[str, type | Enum]) -> None:
+        objects: dict[Constructor, type | Enum] = {
+            c: named.get(c.qualified, NoneType)
+            for variant in variants
+            for c in variant.constructors[: 1 if variant.is_optional else None]
+        }
         self.classes = {c: cls for c, cls in objects.items() if not isinstance(cls, Enum)}
+        self.has_none = NoneType in self.classes.values()
         self._members = {c: member for c, member in objects.items() if isinstance(member, Enum)}
-        self._constructors = {_identity(made): constructor for constructor, made in objects.items()}
+        self._constructors = {(c.variant, identity_of(made)): c for c, made in objects.items()}
         self._arrays: dict[Constructor, ArrayClasses] = {}
 
-    def constructor(self, made: object) -> Constructor | None:
-        """The constructor that a class, or a member of an `Enum`, stands for."""
-        return self._constructors.get(_identity(made))
+    def constructor(self, variant: Variant, value: object) -> Constructor | None:
+        """The one that a value of the type is made by."""
+        if variant.is_optional:
+            return variant.constructors[value is not None]
+        return self._constructors.get(
+            (variant, identity_of(value if isinstance(value, Enum) else type(value)))
+        )
 
     def value(self, constructor: Constructor, fields: list[object]) -> object:
         if constructor in self._members:
             return self._members[constructor]
+        if (cls := self.classes.get(constructor, NoneType)) is NoneType:
+            return fields[0] if fields else None
         if arrays := self.arrays(constructor):
             fields = as_annotated((field.type for field in constructor.fields), arrays, fields)
-        return maker_of(self.classes[constructor])(*fields)
+        return maker_of(cls)(*fields) if issubclass(cls, Adt) else tuple_of(cls, fields)
+
+    def fields(self, constructor: Constructor, value: object) -> list[object]:
+        """The inverse of `value`."""
+        if constructor.variant.is_optional:
+            return [value] * len(constructor.fields)
+        return [getattr(value, name) for name in self.field_names(constructor)]
+
+    def field_names(self, constructor: Constructor) -> tuple[str, ...]:
+        cls = self.classes.get(constructor, NoneType)
+        return cls._rew_fields if issubclass(cls, Adt) else tuple(f.name or "_0" for f in constructor.fields)
 
     def arrays(self, constructor: Constructor) -> ArrayClasses:
         if constructor not in self._arrays:
@@ -53,23 +79,22 @@ class Classes:
         """Those of the `Enum` that stands for a type, in order, if one does."""
         return [self._members[c] for c in variant.constructors if c in self._members]
 
-    def base(self, variant: Variant) -> type[Adt]:
-        """The class of all values of a type."""
-        return self.classes[variant.constructors[0]]._rew_type
+    def base(self, variant: Variant) -> type:
+        """The class of all values of a type, and of the other instances of a generic one."""
+        if (first := variant.constructors[0]) in self._members:
+            return type(self._members[first])
+        return type_of(self.classes[first])
 
     def classes_of(self, variants: Iterable[Variant]) -> tuple[type, ...]:
         """The class of each type, and then those of its constructors."""
         found: list[type] = []
         for variant in variants:
-            if (first := variant.constructors[0]) in self._members:
-                found.append(type(self._members[first]))
-            else:
-                found += self.base(variant), *(self.classes[c] for c in variant.constructors)
-        return tuple(found)
+            found += self.base(variant), *(self.classes[c] for c in variant.constructors if c in self.classes)
+        return tuple(cls for cls in found if cls is not NoneType)
 
 
-def _identity(made: object) -> object:
-    return (type(made), made.name) if isinstance(made, Enum) else getattr(made, "_rew_identity", None)
+def identity_of(made: object) -> object:
+    return (type(made), made.name) if isinstance(made, Enum) else getattr(made, "_rew_identity", made)
 
 
 def to_scalar(type_: Scalar, value: object, what: str) -> Number:
@@ -87,8 +112,7 @@ def described(type_: Scalar) -> str:
 
 
 def constructor_of(library: Classes, variant: Variant, value: object, what: str) -> Constructor:
-    constructor = library.constructor(value if isinstance(value, Enum) else type(value))
-    if constructor is None or constructor.variant is not variant:
+    if (constructor := library.constructor(variant, value)) is None:
         raise wrong_type(what, f"a value of type `{variant}`", value, _hint(variant, value))
     return constructor
 
@@ -143,11 +167,16 @@ def _flatten(library: Classes, pending: list[tuple[Type | None, object, str]], o
             items = items_of(type_, value, what)
             pending += zip(type_.items[::-1], items[::-1], repeat(f"an item of {what}"))
         elif type(type_) is Variant and not type_.is_tree:
-            types, labels, before, after = _fields(constructor_of(library, type_, value, what))
+            types, labels, before, after = _fields(chosen := constructor_of(library, type_, value, what))
             out += before
             pending += [(None, blank, "") for blank in reversed(after)]
             if types:
-                pending += zip(types, fields_of(cast(Adt, value))[::-1], labels, strict=True)
+                pending += zip(
+                    types,
+                    library.fields(chosen, value)[::-1],
+                    [what] if type_.is_optional else labels,
+                    strict=True,
+                )
         else:
             out.append(value)
 

@@ -8,21 +8,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from enum import Enum
 from typing import TypeAlias
 
-from rew.dsl.translate.analysis.facts import Fact, Path, joined
+from rew.dsl.translate.analysis.facts import Fact, Path, Shared, joined
 
 State: TypeAlias = Mapping[str, Fact]  # Of each variable, at one point.
-
-
-class Shared(Enum):
-    """The marks of lists that can never be changed, each with the reason."""
-
-    PARAMETER = "it may be the caller's list"
-    FIELD = "it may be a field of a value"
-    REPEATED = "it may stand in its list more than once"
-    RETURNED = "the function that returned it may have put it in its list more than once"
 
 
 def gathered(items: Iterable[Fact]) -> Fact:

@@ -10,8 +10,8 @@ from itertools import chain
 from numpy import ndarray
 
 from rew.dsl.translate.analysis import flow
-from rew.dsl.translate.analysis.aliases import Shared, State, gathered, merged, sharer
-from rew.dsl.translate.analysis.facts import Fact, conformed
+from rew.dsl.translate.analysis.aliases import State, gathered, merged, sharer
+from rew.dsl.translate.analysis.facts import Fact, Shared, conformed
 from rew.dsl.translate.analysis.inference import Inference
 from rew.dsl.translate.analysis.names import CHANGING_METHODS, captured, read, root
 from rew.dsl.translate.context import Context

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import reduce
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from numpy import ndarray
 
@@ -21,8 +22,21 @@ _GREATEST = 4  # Of the lower bounds that are told apart, for the same reason.
 Path: TypeAlias = tuple[int, ...]  # Indices of `parts`.
 
 
+class Shared(Enum):
+    """The marks of lists that can never be changed, each with the reason."""
+
+    PARAMETER = "it may be the caller's list"
+    FIELD = "it may be a field of a value"
+    REPEATED = "it may stand in its list more than once"
+    RETURNED = "the function that returned it may have put it in its list more than once"
+
+
 class Product:
     """Stands for `tuple` where the length is known and is at least two, as in the language."""
+
+
+class Function:
+    """The class of a function argument, whose one part is its result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +46,17 @@ class Fact:
     `parts` are the items of a `Product`, or the one fact that holds of all the elements of an array. `least`
     is a lower bound of an integer that is not negative. Two lists may be the same only if their `lists` have
     a mark in common; a value whose inside is not followed has the marks of all the lists that it holds.
+
+    `arguments` are those of a generic class, or the parameters of a function. One that is `optional` may be
+    `None` instead.
     """
 
     class_: type | None
     parts: tuple[Fact, ...] = ()
     least: int | None = None
     lists: frozenset[Hashable] = frozenset()
+    arguments: tuple[Fact, ...] = ()
+    optional: bool = False
 
     @property
     def is_number(self) -> bool:
@@ -68,7 +87,7 @@ class Fact:
 
     @property
     def as_array(self) -> Fact:
-        return Fact(tuple, (self.element,)) if self.class_ is Product else self
+        return replace(self, class_=tuple, parts=(self.element,)) if self.class_ is Product else self
 
     @property
     def class_name(self) -> str:
@@ -92,14 +111,15 @@ class Fact:
     def remarked(self, marks: Callable[[frozenset[Hashable]], frozenset[Hashable]]) -> Fact:
         """With other marks on each list in it."""
         parts = tuple([part.remarked(marks) for part in self.parts])
-        return Fact(self.class_, parts, self.least, self.lists and marks(self.lists))
+        return replace(self, parts=parts, lists=self.lists and marks(self.lists))
 
     def marked(self, *marks: Hashable) -> Fact:
         return self.remarked(lambda own: own.union(marks))
 
 
 NOTHING, UNKNOWN, BOOL, INT, FLOAT = (Fact(class_) for class_ in (None, object, bool, int, float))
-NATURAL = Fact(int, least=0)
+NATURAL, NONE = Fact(int, least=0), Fact(None, optional=True)
+VARIABLE = Fact(TypeVar)  # In generic code, of a value whose type is a variable.
 STR, BYTES = Fact(str, (UNKNOWN,)), Fact(bytes, (NATURAL,))
 
 
@@ -111,12 +131,20 @@ def tuple_of(items: Sequence[Fact]) -> Fact:
     return Fact(Product, tuple(items)) if len(items) > 1 else Fact(tuple, (joined(*items),))
 
 
+def field(declared: Fact, owner: Fact) -> Fact:
+    return declared.remarked(lambda _: owner.lists | {Shared.FIELD})
+
+
 def joined(*facts: Fact) -> Fact:
     """What holds of a value that is one of these."""
     return reduce(_join, facts, NOTHING)
 
 
 def _join(one: Fact, other: Fact, depth: int = 0) -> Fact:
+    if one.optional or other.optional:
+        return replace(
+            _join(replace(one, optional=False), replace(other, optional=False), depth), optional=True
+        )
     if one.class_ is None or one == other:
         return other
     if other.class_ is None:
@@ -136,11 +164,20 @@ def _join(one: Fact, other: Fact, depth: int = 0) -> Fact:
         )
         parts = tuple([_join(a, b, depth + 1) for a, b in zip(one.parts, other.parts, strict=True)])
         return Fact(class_, parts, lists=one.lists | other.lists)
-    return Fact(one.class_ if len(classes) == 1 and not one.parts else object, lists=one.reach | other.reach)
+    if TypeVar in classes and classes <= {TypeVar, int, float}:
+        return FLOAT if float in classes else VARIABLE
+    if len(classes) > 1 or one.parts or depth > _DEEPEST:
+        return Fact(object, lists=one.reach | other.reach)
+    arguments = tuple([_join(*pair, depth + 1) for pair in zip(one.arguments, other.arguments, strict=False)])
+    return Fact(one.class_, lists=one.reach | other.reach, arguments=arguments)
 
 
 def conformed(found: Fact, declared: Fact) -> Fact:
     """What is known of a value once it is stored under an annotation."""
+    if found.optional and found.class_ is not None:
+        return replace(conformed(replace(found, optional=False), declared), optional=True)
+    if declared.arguments and declared.class_ is found.class_:
+        return replace(found, arguments=declared.arguments)
     if declared.is_array and found.is_sequence and found.class_ is not str:
         return replace(found.as_array, parts=(conformed(found.element, declared.element),))
     if declared.class_ is found.class_ is Product:

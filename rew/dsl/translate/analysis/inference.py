@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import ast
 import typing
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from numpy import ndarray
 
 from rew.dsl.definition import Definition, definition_of
+from rew.dsl.definition_site import signature_of
 from rew.dsl.translate.analysis import facts
-from rew.dsl.translate.analysis.aliases import Shared, gathered
-from rew.dsl.translate.analysis.declared import scalar
-from rew.dsl.translate.analysis.facts import Fact, Product, at_least, joined
+from rew.dsl.translate.analysis.aliases import gathered
+from rew.dsl.translate.analysis.declared import Bound, scalar
+from rew.dsl.translate.analysis.facts import Fact, Function, Product, Shared, at_least, joined
 from rew.dsl.translate.annotations import scalar_name
-from rew.dsl.translate.context import Context
+from rew.dsl.translate.classes import field_names, has_fields
+from rew.dsl.translate.context import Context, replaced_value
 from rew.dsl.translate.folding import folded, folded_integer
 from rew.dsl.translate.library import known
 from rew.dsl.translate.library.routines import ROUTINES
-from rew.dsl.translate.registry import is_adt
+from rew.python.adt import type_of
+
+_MOST_ROUNDS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,7 @@ class Inference:
             case ast.Starred():
                 self.bind(target.value, _new_list(target, fact), store)
             case ast.Tuple(items) | ast.List(items):
+                fact = self.context.declared.opened(fact, self.context.span(target))
                 starred = any(isinstance(item, ast.Starred) for item in items)
                 for item, part in zip(
                     items, (fact.as_array if starred else fact).items(len(items)), strict=True
@@ -65,6 +71,7 @@ class Inference:
             case ast.MatchValue():
                 self.of(node.value)
             case ast.MatchSequence(items):
+                fact = self.context.declared.opened(fact, self.context.span(node))
                 for item, part in zip(items, fact.items(len(items)), strict=True):
                     self.match(item, part)
             case ast.MatchOr(sides):
@@ -75,10 +82,14 @@ class Inference:
                     self.state[name] = joined(*[each.state.get(name, facts.NOTHING) for each in states])
             case ast.MatchClass():
                 class_ = self.context.peek(node.cls)
-                fields = self.context.fields(class_, node) if is_adt(class_) else {}
+                fields = (
+                    self.context.declared.fields(class_, fact, self.context.span(node))
+                    if has_fields(class_)
+                    else {}
+                )
                 positional = zip(getattr(class_, "__match_args__", ()), node.patterns, strict=False)
                 for name, item in (*positional, *zip(node.kwd_attrs, node.kwd_patterns, strict=True)):
-                    self.match(item, _field(fields.get(name, facts.UNKNOWN), fact))
+                    self.match(item, facts.field(fields.get(name, facts.UNKNOWN), fact))
 
     def binary(self, node: ast.BinOp | ast.AugAssign, left: Fact, right: ast.expr) -> Fact:
         other = self.of(right)
@@ -95,6 +106,8 @@ class Inference:
         is_fraction = isinstance(node.op, ast.Div) or (isinstance(node.op, ast.Pow) and (constant or 0) < 0)
         if is_fraction or float in (left.class_, other.class_):
             return facts.FLOAT
+        if TypeVar in (left.class_, other.class_):
+            return facts.VARIABLE
         match node.op, left.least, other.least:
             case ast.Add(), int(a), int(b):
                 return at_least(a + b)
@@ -142,13 +155,21 @@ class Inference:
                 return joined(self.of(node.body), self.of(node.orelse))
             case ast.BoolOp():
                 either = joined(*[self.of(value) for value in node.values])
-                return either if either.is_array or either.is_number else facts.BOOL
+                return (
+                    either
+                    if either.is_array
+                    or either.is_number
+                    or (either.optional and either.class_ is not object)
+                    else facts.BOOL
+                )
             case ast.BinOp():
                 return self.binary(node, self.of(node.left), node.right)
             case ast.UnaryOp(op=ast.UAdd() | ast.USub() | ast.Invert()):
                 return replace(self.of(node.operand), least=None)
             case ast.Call():
                 return self._call(node)
+            case ast.Lambda():  # What it is given to knows what it takes.
+                return facts.UNKNOWN
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
                 self.of(child)
@@ -160,13 +181,13 @@ class Inference:
         if owner.class_ is ndarray:
             rank = 2 if owner.element.class_ is ndarray else 1
             return facts.tuple_of([facts.NATURAL] * rank) if node.attr == "shape" else facts.NATURAL
-        if is_adt(owner.class_):
-            every = [self.context.fields(each, node) for each in owner.class_._rew_constructors]
-            return _field(joined(*[fields[node.attr] for fields in every if node.attr in fields]), owner)
-        return facts.NOTHING if owner.class_ is None else facts.UNKNOWN
+        if owner.class_ in (None, TypeVar):
+            return Fact(owner.class_)
+        return facts.field(self.context.declared.field(owner, node.attr, self.context.span(node)), owner)
 
     def _subscript(self, whole: Fact, index: ast.expr) -> Fact:
         self.of(index)
+        whole = self.context.declared.opened(whole, self.context.span(index))
         if isinstance(index, ast.Slice):
             return _new_list(index, whole.element) if whole.class_ is list else whole.as_array
         constant = folded_integer(index, self.context)
@@ -195,18 +216,30 @@ class Inference:
         context = self.context
         given = [self.of(argument) for argument in node.args]
         named = {keyword.arg: self.of(keyword.value) for keyword in node.keywords}
-        if context.is_local(node.func):
+        held = frozenset[Hashable]().union(*[fact.reach for fact in (*given, *named.values())])
+        if (value := replaced_value(node, context)) is not None:
+            return _holding(given[0] if given else self.of(value), held)
+        if context.is_local(function := context.callee(node)):
             return (
                 self._method(node, node.func)
                 if isinstance(node.func, ast.Attribute)
-                else _result(self.of(node.func))
+                else _from_call(_result(self.of(node.func)).remarked(lambda _: held | {Shared.PARAMETER}))
             )
-        callee = context.peek(node.func)
-        held = frozenset[Hashable]().union(*[fact.reach for fact in (*given, *named.values())])
+        callee = context.peek(function)
         if definition := definition_of(callee):
-            return self._returned(node, definition, held)
-        if is_adt(callee):
-            return Fact(callee._rew_type, lists=held)
+            bound = self._given(node, definition, signature_of(definition.function).parameters)
+            lambdas = (
+                context.lambdas.get(argument) for argument in (*node.args, *(k.value for k in node.keywords))
+            )
+            return self._returned(
+                node, definition, held.union(*[context.fact(f.body).reach for f in lambdas if f]), bound
+            )
+        if has_fields(callee):
+            return Fact(
+                type_of(callee),
+                lists=held,
+                arguments=tuple(self._given(node, callee, field_names(callee)).values()),
+            )
         if name := scalar_name(callee):
             return given[0] if name == "int" and given and given[0].class_ is int else scalar(name)
         if given and (callee is typing.cast or isinstance(callee, typing.NewType)):
@@ -221,9 +254,43 @@ class Inference:
             return self._method(node, node.func)
         return facts.BOOL if callee is isinstance else facts.UNKNOWN
 
-    def _returned(self, node: ast.Call, callee: Definition, held: frozenset[Hashable]) -> Fact:
+    def _given(self, node: ast.Call, callee: Definition | type, parameters: Iterable[str]) -> Bound:
+        """Notes what the callee takes here. A lambda's result may be what it takes next, so this repeats."""
+        context, declared, span = self.context, self.context.declared, self.context.span(node)
+        written = {
+            **dict(zip(parameters, node.args, strict=False)),
+            **{str(k.arg): k.value for k in node.keywords},
+        }
+        given = {name: self._passed(argument) for name, argument in written.items()}
+        for _ in range(_MOST_ROUNDS):
+            bound = declared.bound(callee, given, span)
+            context.wanted[node] = wanted = declared.signature(callee, span, bound)
+            for name in written.keys() & wanted.keys():
+                takes = wanted[name].arguments
+                if wanted[name].class_ is Function and (
+                    function := context.as_lambda(written[name], len(takes))
+                ):
+                    own = zip((parameter.arg for parameter in function.args.args), takes, strict=False)
+                    given[name] = Fact(
+                        Function, (replace(self, state=self.state | dict(own)).of(function.body),)
+                    )
+            if bound == declared.bound(callee, given, span):
+                break
+        return bound
+
+    def _passed(self, argument: ast.expr) -> Fact:
+        extern = definition_of(self.context.peek(argument))
+        if extern and extern.kind == "extern":
+            return Fact(Function, (self.context.signature(extern, argument).get("return", facts.UNKNOWN),))
+        return self.context.fact(argument)
+
+    def _returned(
+        self, node: ast.Call, callee: Definition, held: frozenset[Hashable], bound: Bound | None = None
+    ) -> Fact:
         """A list in the result is new, or is one of those `held` by the arguments."""
-        result = self.context.signature(callee, node).get("return", facts.UNKNOWN)
+        result = self.context.declared.signature(callee, self.context.span(node), bound).get(
+            "return", facts.UNKNOWN
+        )
         return _from_call(result.remarked(lambda _: held | {node}))
 
     def _method(self, node: ast.Call, method: ast.Attribute) -> Fact:
@@ -331,8 +398,8 @@ def _sequence(node: ast.AST, class_: type | None, element: Fact) -> Fact:
     return facts.STR if class_ is str else Fact(tuple if class_ is Product else class_, (element,))
 
 
-def _field(declared: Fact, owner: Fact) -> Fact:
-    return declared.remarked(lambda _: owner.lists | {Shared.FIELD})
+def _holding(value: Fact, lists: frozenset[Hashable]) -> Fact:
+    return replace(value, lists=value.lists | lists, optional=False)
 
 
 def _from_call(result: Fact) -> Fact:
@@ -346,4 +413,5 @@ def _result(function: Fact) -> Fact:
 
 
 def _number(operands: Sequence[Fact]) -> Fact:
-    return facts.FLOAT if any(fact.class_ is float for fact in operands) else facts.INT
+    classes = {fact.class_ for fact in operands}
+    return facts.FLOAT if float in classes else facts.VARIABLE if TypeVar in classes else facts.INT

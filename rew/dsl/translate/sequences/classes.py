@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import Enum
 
 from numpy import ndarray
 
-from rew.dsl.translate.analysis.aliases import Shared
-from rew.dsl.translate.analysis.facts import Fact, Product
+from rew.dsl.translate.analysis.facts import Fact, Product, Shared
 from rew.dsl.translate.context import Context
 from rew.dsl.translate.nodes import Operand, Writer
 from rew.lang import syntax
@@ -23,6 +23,10 @@ def converted(outer: Writer, value: syntax.Expression, found: Fact, wanted: Fact
     if not _differs(found, wanted):
         return value
     w = outer.inner()
+    if found.optional and wanted.optional:
+        kept = w.shared(value)
+        inner = converted(w, kept(), replace(found, optional=False), wanted)
+        return w.done(w.choose(w("eq", kept, syntax.Absent(w.span)), syntax.Absent(w.span), inner))
     if wanted.class_ is float:
         return w.real(value)
     if isinstance(value, syntax.Tuple | syntax.ArrayOf):

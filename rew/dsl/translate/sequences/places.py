@@ -11,8 +11,9 @@ from typing import TypeVar
 from numpy import ndarray
 
 from rew.dsl.translate import patterns
-from rew.dsl.translate.analysis.facts import Fact
+from rew.dsl.translate.analysis.facts import Fact, tuple_of
 from rew.dsl.translate.analysis.names import captured, root
+from rew.dsl.translate.classes import field_names
 from rew.dsl.translate.nodes import Mention, Operand, Writer
 from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences.characters import each_character
@@ -20,6 +21,7 @@ from rew.dsl.translate.sequences.classes import as_list, check_passed, converted
 from rew.dsl.translate.sequences.subscripts import position
 from rew.lang import syntax
 from rew.lang.diagnostics import counted
+from rew.python.adt import is_named_tuple
 
 _Reader = TypeVar("_Reader", bound=Reader)
 
@@ -105,7 +107,8 @@ def assign(reader: _Reader, w: Writer, target: ast.expr, value: syntax.Expressio
 
 def is_pattern(target: ast.expr, fact: Fact) -> bool:
     """Whether a target can be bound by a pattern that cannot fail."""
-    if isinstance(target, ast.Tuple | ast.List) and len(items := target.elts) > 1 and not fact.is_array:
+    is_tuple = not fact.is_array and not is_named_tuple(fact.class_)
+    if isinstance(target, ast.Tuple | ast.List) and len(items := target.elts) > 1 and is_tuple:
         return all(map(is_pattern, items, fact.items(len(items))))
     return not isinstance(target, ast.Tuple | ast.List | ast.Subscript | ast.Starred)
 
@@ -117,6 +120,11 @@ def unpack(reader: _Reader, w: Writer, target: ast.expr, value: syntax.Expressio
             if place := element_at(reader, w, target):
                 place.write(new)
             return reader
+        case ast.Tuple() | ast.List() if is_named_tuple(fact.class_):
+            whole, opened = w.shared(value), reader.context.declared.opened(fact, w.span)
+            fields = [syntax.Select(w.span, whole(), name) for name in field_names(fact.class_)]
+            parts = w.packed(fields) if fields[1:] else w.array(*fields)
+            return unpack(reader, w, target, parts, tuple_of(opened.parts))
         case ast.Tuple(items) | ast.List(items) if not is_pattern(target, fact):
             if fact.is_array or len(items) < 2 or any(isinstance(item, ast.Starred) for item in items):
                 return _unpack_array(

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from numpy import ndarray
 
-from rew.dsl.translate.analysis.aliases import Shared
-from rew.dsl.translate.analysis.facts import Fact, Product
+from rew.dsl.translate.analysis.facts import Fact, Product, Shared
+from rew.dsl.translate.classes import field_names
 from rew.dsl.translate.folding import folded_integer
 from rew.dsl.translate.nodes import Mention, Operand, Writer
 from rew.dsl.translate.reader import Reader
@@ -16,6 +16,7 @@ from rew.dsl.translate.sequences.characters import characters
 from rew.dsl.translate.sequences.classes import widened
 from rew.dsl.translate.sequences.ranges import stepped
 from rew.lang import syntax
+from rew.python.adt import is_named_tuple
 
 _MATRIX = (
     "annotate a matrix as `np.ndarray[tuple[int, int], np.dtype[np.float64]]`; index lists as `xs[i][j]`"
@@ -41,6 +42,10 @@ def subscript(reader: Reader, node: ast.Subscript) -> syntax.Expression:
             return reader.error("only a matrix takes two indices", node, _MATRIX)
         case _ if whole.class_ is str:
             return w.done(_of_text(reader, w, w.shared(reader.read(node.value)), node.slice))
+        case _ if is_named_tuple(whole.class_) and constant is not None:
+            names = field_names(whole.class_)
+            key = names[constant] if -len(names) <= constant < len(names) else constant
+            return syntax.Select(w.span, reader.read(node.value), key)
         case _ if constant is not None and (whole.class_ is Product or not whole.is_sequence):
             return syntax.Select(w.span, reader.read(node.value), constant)
     item = _indexed(

@@ -118,8 +118,7 @@ class InferenceResults:
             types.unknown("constructor", node.name, types.known("constructor", node.name))
             self._give_up(node, expected)
             return [INVALID] * len(node.fields)
-        generic = types.variants.generic(constructor.variant)
-        arguments = self.arguments_for(generic.arguments[constructor.variant] if generic else ())
+        arguments = self.arguments_for(constructor.variant.arguments)
         self.expect(node, types.variants.opened(constructor.variant, arguments, node.span), expected)
         if (positions := self._positions(node, constructor)) is None:
             return [INVALID] * len(node.fields)

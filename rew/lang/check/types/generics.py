@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from rew.lang import syntax
@@ -15,7 +15,7 @@ from rew.lang.diagnostics import Diagnostic, Note, blamed
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
 from rew.lang.spelling import spelled
-from rew.lang.types import Scalar, Type, Variant
+from rew.lang.types import Scalar, Type
 
 # What each type variable in scope stands for.
 Bindings: TypeAlias = Mapping[str, Type]
@@ -37,12 +37,11 @@ def bindings(variables: Sequence[syntax.Name], types: Sequence[Type]) -> Binding
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Generic:
-    """A variant with type variables. `arguments` has those of each instance that has been made."""
+    """A variant with type variables."""
 
     name: str
     definition: syntax.Variant
     instantiate: Callable[[Generic, tuple[Type, ...], Span], Type]
-    arguments: dict[Variant, tuple[Type, ...]] = field(default_factory=dict)
 
     def instance(self, arguments: Sequence[Type], span: Span) -> Type:
         return self.instantiate(self, tuple(arguments), span)

@@ -67,7 +67,7 @@ class Storage:
         """With a vector for each array that never comes to be."""
         match type_:
             case Variant(is_optional=True):
-                return self.optional(self.real(present(type_))) if type_.constructors else type_
+                return self.optional(self.real(present(type_)))
             case Product(items):
                 return Product(tuple([self.real(item) for item in items]))
             case Array(element):

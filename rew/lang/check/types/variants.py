@@ -133,7 +133,7 @@ class Variants:
             case Array(element):
                 return OpenArray(self.opened(element, arguments, span), type_)
             case Variant() if generic := self.generic(type_):
-                inner = [self.opened(each, arguments, span) for each in generic.arguments[type_]]
+                inner = [self.opened(each, arguments, span) for each in type_.arguments]
                 return OpenVariant(generic, tuple(inner), span)
         return type_
 
@@ -179,11 +179,12 @@ class Variants:
         while is_kept and name in self._names:
             name = name.replace("<", "<'", 1)
         self._names.update([name] * is_kept)
-        self._made[variant := Variant(name, self._layout, definition.name.span)] = made
+        self._made[variant := Variant(name, self._layout, definition.name.span, arguments=made.arguments)] = (
+            made
+        )
         self._pending.append(variant)
         if made.generic:
             self._instances[made.generic, made.arguments] = variant
-            made.generic.arguments[variant] = made.arguments
         return variant
 
     def _defined(self) -> Iterator[tuple[Variant, Origin | None]]:

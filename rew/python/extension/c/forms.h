@@ -30,7 +30,7 @@ typedef struct item {
 
 typedef struct form {
   PyObject *self;
-  PyObject *made;    /* a constructor's class or its one object; a tree's type; what is called on an array, or NULL */
+  PyObject *made;    /* a constructor's class or its one object; a tree's type; what is called on a sequence, or NULL */
   PyObject *choices; /* of a variant: the index of a constructor, by a class, a member's id or a row's constructor */
   PyObject *packed;  /* of an array: the class of the bytes that `adapt` has checked to be its elements */
   const item *items;

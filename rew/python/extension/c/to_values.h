@@ -76,6 +76,7 @@ static PyObject *make_row(maker *m, const form *constructor, spot first) {
 REW_HOT PyObject *make_constructed(maker *m, const form *constructor, spot first) {
   switch (constructor->guise) {
   case AS_INSTANCE: return with_items(m, constructor, new_instance(constructor->made), first, constructor->count);
+  case AS_TUPLE: return with_items(m, constructor, PyTuple_New(constructor->count), first, constructor->count);
   case AS_CONSTANT: return Py_IncRef(constructor->made), constructor->made;
   case AS_ROW: return make_row(m, constructor, first);
   default: {
@@ -104,7 +105,7 @@ REW_HOT size_t length_at(const form *f, spot at) {
   return length < f->capacity ? length : f->capacity;
 }
 
-/* An array that has all its elements, as its form wants it. */
+/* An array or a named tuple that has all its items, as its form wants it. */
 REW_HOT PyObject *finished(const form *f, PyObject *array) {
   return array && f->made ? PyObject_CallFunction(f->made, "(N)", array) : array;
 }
@@ -200,9 +201,10 @@ static bool may_go_on(maker *m, size_t done) {
 
 REW_HOT PyObject *close_result(maker *m) {
   const open_result *open = rew_stack_pop(&m->open, sizeof *open);
-  if (open->known) Py_IncRef(known_ending_at(&m->memory, open->known)->result = open->value.object);
-  if (open->value.form->guise == AS_LIST) return finished(open->value.form, open->value.object);
-  return open->key ? close_row(m, open->value.object, open->key) : open->value.object;
+  const form *f = open->value.form;
+  PyObject *made = f->guise == AS_LIST || f->guise == AS_TUPLE ? finished(f, open->value.object) : open->value.object;
+  if (open->known) Py_IncRef(known_ending_at(&m->memory, open->known)->result = made);
+  return open->key ? close_row(m, made, open->key) : made;
 }
 
 /* Completes the first object, which is open. */
