@@ -16,6 +16,8 @@ from rew.lang.source import NamedSource, Source
 
 Kind: TypeAlias = Literal["type", "constructor", "function"]
 
+AMBIGUOUS = "<"  # The key of a name that several used modules give to generic functions.
+
 
 @dataclass(slots=True, eq=False)
 class Module:
@@ -27,24 +29,23 @@ class Module:
 
 
 class Namespaces:
-    """A file that is not among the `modules` sees every name of the program."""
+    """A file that is not among the `modules` sees all the `definitions`."""
 
-    def __init__(self, modules: Mapping[Source, Module]) -> None:
-        self._modules = modules
+    def __init__(self, modules: Mapping[Source, Module], definitions: Iterable[syntax.Definition]) -> None:
+        self._modules, self._whole = modules, Module(list(definitions))
+        self._whole.joined.append(self._whole)
         self._seen: dict[tuple[Module, Kind], dict[str, str]] = {}
 
     def key(self, kind: Kind, name: syntax.Name) -> str:
         """What the program calls it. Nothing has this key if the name is unknown."""
-        if (module := self._modules.get(name.span.source)) is None:
-            return name.text
+        module = self._modules.get(name.span.source, self._whole)
         # Files with one prefix share their types and constructors, even with those that they do not use.
         is_shared = kind != "function" and "." not in name.text
         return self._names(module, kind).get(name.text) or (qualified(name) if is_shared else "")
 
-    def known(self, kind: Kind, source: Source, every: Iterable[str]) -> Iterable[str]:
-        """The names that a file can write, of `every` one that the program has."""
-        module = self._modules.get(source)
-        return self._names(module, kind) if module else every
+    def known(self, kind: Kind, name: syntax.Name) -> Iterable[str]:
+        """What could have been written in the place of a name."""
+        return self._names(self._modules.get(name.span.source, self._whole), kind)
 
     def is_module(self, name: syntax.Name) -> bool:
         """Whether a name, up to its first dot, is one that `as` has given."""
@@ -55,7 +56,8 @@ class Namespaces:
         if (module, kind) not in self._seen:
             names = self._seen[module, kind] = {}
             for each in module.joined:
-                names |= {name.text: qualified(name) for name in _defined(each.definitions, kind)}
+                for name, key in _defined(each.definitions, kind):
+                    names[name] = key if each is module else _preferred(names.get(name, key), key)
                 for prefix, inner in each.named.items():
                     offered = self._names(inner, kind).items()
                     names |= {f"{prefix}.{name}": key for name, key in offered if not name.startswith("_")}
@@ -69,6 +71,12 @@ def prefix_of(source: Source) -> str:
 def qualified(name: syntax.Name) -> str:
     """The program's name for what is defined with this one."""
     return prefix_of(name.span.source) + name.text
+
+
+def function_key(definition: syntax.Function | syntax.Extern) -> str:
+    """One with type variables has no name in C, so each file may have its own."""
+    name, is_generic = definition.name, isinstance(definition, syntax.Function) and definition.variables
+    return f"{qualified(name)}<{name.span.source.name}" if is_generic else qualified(name)
 
 
 def is_private(key: str) -> bool:
@@ -85,12 +93,19 @@ def dotted(node: syntax.Expression) -> syntax.Name | None:
     return syntax.Name(whole, ".".join([node.text, *parts[::-1]])) if isinstance(node, syntax.Name) else None
 
 
-def _defined(definitions: Iterable[syntax.Definition], kind: Kind) -> Iterator[syntax.Name]:
+def _preferred(first: str, second: str) -> str:
+    """Of the keys that two used modules have for one name. A generic function gives way to any other."""
+    plain = [key for key in (second, first) if "<" not in key]
+    return plain[0] if plain else first if first == second else AMBIGUOUS
+
+
+def _defined(definitions: Iterable[syntax.Definition], kind: Kind) -> Iterator[tuple[str, str]]:
+    """Each name, with its key."""
     for definition in definitions:
         match definition:
             case syntax.Function() | syntax.Extern() if kind == "function":
-                yield definition.name
+                yield definition.name.text, function_key(definition)
             case syntax.Variant() | syntax.Alias() if kind == "type":
-                yield definition.name
+                yield definition.name.text, qualified(definition.name)
             case syntax.Variant() if kind == "constructor":
-                yield from (constructor.name for constructor in definition.constructors)
+                yield from ((c.name.text, qualified(c.name)) for c in definition.constructors)

@@ -49,7 +49,8 @@ def _used_as_numbers(
         for name, class_ in classes.items()
     ]
     others = (variant for variant in variants if variant.name.text not in classes)
-    types = Declarations([*stand_ins, *others], Namespaces({}), "bfs", report)
+    definitions = [*stand_ins, *others, *functions]
+    types = Declarations(definitions, Namespaces({}, definitions), "bfs", report)
     signatures = Signatures(functions, types, report)
     globals_ = Globals(types, signatures.declared, numbered=classes.keys())
     found = (infer(symbol, globals_, report).numbers for symbol in signatures.symbols)

@@ -47,7 +47,7 @@ def check(
 ) -> Checked:
     """Raises `SpecError` if there is an error here, or among what the front end has `reported`."""
     report = list(reported)
-    program = _Checker(definitions, Namespaces(modules or {}), layout, report).run()
+    program = _Checker(definitions, Namespaces(modules or {}, definitions), layout, report).run()
     if any(diagnostic.severity == "error" for diagnostic in report):
         raise SpecError(report)
     return Checked(program, in_order(report), tuple(sources))

@@ -12,9 +12,9 @@ from rew.lang.check.types.generics import as_themselves, bindings
 from rew.lang.check.unify import INVALID, FunctionType, declared
 from rew.lang.diagnostics import Diagnostic, did_you_mean
 from rew.lang.flatten import untupled, within
-from rew.lang.namespaces import qualified
+from rew.lang.namespaces import function_key, qualified
 from rew.lang.program import Extern
-from rew.lang.source import Span
+from rew.lang.source import Source, Span
 from rew.lang.spelling import either, spelled
 from rew.lang.types import I64, Arrow, Product, Scalar, Type, Variant, holds_tree
 
@@ -30,14 +30,15 @@ class Signatures:
         self.declared: dict[str, FunctionSymbol | Extern] = {}
         self.externs: dict[str, Extern] = {}
         self.symbols: list[FunctionSymbol] = []
+        self._in_files: dict[tuple[Source, str], FunctionSymbol | Extern] = {}
         self._types = types
         self._report = report
         for definition in definitions:
             if isinstance(definition, syntax.Extern):
-                self._declare(definition.name, self._extern(definition))
+                self._declare(definition, self._extern(definition))
             elif isinstance(definition, syntax.Function):
                 self.symbols.append(symbol := self.symbol(definition, as_themselves(definition.variables)))
-                self._declare(definition.name, symbol)
+                self._declare(definition, symbol)
                 self._check_head(symbol)
 
     def symbol(self, definition: syntax.Function, arguments: tuple[Type, ...]) -> FunctionSymbol:
@@ -82,8 +83,13 @@ class Signatures:
             self._error(f"a `normalize` of `{name}` returns `{given}`, not `{returned}`", span)
         return target if holds_tree(type_) else None
 
-    def _declare(self, name: syntax.Name, found: FunctionSymbol | Extern) -> None:
-        if (first := self.declared.setdefault(qualified(name), found)) is not found:
+    def _declare(self, definition: syntax.Function | syntax.Extern, found: FunctionSymbol | Extern) -> None:
+        name = definition.name
+        first = self._in_files.setdefault((name.span.source, name.text), found)
+        if (
+            first is not found
+            or (first := self.declared.setdefault(function_key(definition), found)) is not found
+        ):
             self._types.twice("function", name, first.span)
 
     def _extern(self, definition: syntax.Extern) -> Extern:

@@ -33,7 +33,9 @@ def value(cx: Context, name: syntax.Name) -> Open:
         case None if name.text not in BUILT_IN_FUNCTIONS:
             types = cx.globals.types
             types.unknown(
-                "name", name, chain(cx.scope, types.known("function", name), types.known("constructor", name))
+                "name",
+                name,
+                chain(cx.scope, types.names.known("function", name), types.names.known("constructor", name)),
             )
         case Extern() if is_invalid(meaning.type.result):
             pass
@@ -111,7 +113,7 @@ def _callee(cx: Context, name: syntax.Name, arguments: int) -> Meaning | None:
         hint = "compare instead, as in `x != 0`" if type_ == BOOL else None
         cx.results.error(f"cannot cast to `{name.text}`, which is not a numeric type", name.span, hint)
     else:
-        defined = types.known("function", name), types.known("constructor", name)
+        defined = types.names.known("function", name), types.names.known("constructor", name)
         types.unknown("function", name, chain(*defined, BUILT_IN_FUNCTIONS, BUILT_IN_TYPES))
     return None
 

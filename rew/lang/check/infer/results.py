@@ -115,7 +115,7 @@ class InferenceResults:
         """Of the fields as they are written."""
         types, constructor = self._declared, self._declared.constructor(node.name)
         if constructor is None:
-            types.unknown("constructor", node.name, types.known("constructor", node.name))
+            types.unknown("constructor", node.name, types.names.known("constructor", node.name))
             self._give_up(node, expected)
             return [INVALID] * len(node.fields)
         arguments = self.arguments_for(constructor.variant.arguments)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from rew.lang import syntax
 from rew.lang.check.built_ins import NEVER_CASTS, SHIFTS
 from rew.lang.errors import DivideByZero
-from rew.lang.namespaces import Namespaces, dotted, qualified
+from rew.lang.namespaces import Namespaces, dotted, function_key
 from rew.lang.program import Operator
 from rew.lang.types import I64, Scalar
 
@@ -26,7 +26,7 @@ class Constants:
         integer_type: Callable[[syntax.Type], Scalar | None],
     ) -> None:
         self.definitions = {
-            qualified(d.name): d for d in definitions if isinstance(d, syntax.Function | syntax.Extern)
+            function_key(d): d for d in definitions if isinstance(d, syntax.Function | syntax.Extern)
         }
         self._names = names
         self._integer_type = integer_type

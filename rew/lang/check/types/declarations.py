@@ -13,7 +13,7 @@ from rew.lang.check.types.variants import Variants
 from rew.lang.check.unify import INVALID, FunctionType, array_depth
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import SpecError
-from rew.lang.namespaces import Kind, Namespaces, is_private, qualified
+from rew.lang.namespaces import AMBIGUOUS, Namespaces, is_private, qualified
 from rew.lang.source import Span
 from rew.lang.types import (
     F64,
@@ -100,15 +100,6 @@ class Declarations:
         variant, index = self._constructors.get(self.names.key("constructor", name), (None, 0))
         return variant.constructors[index] if variant else None
 
-    def known(self, kind: Kind, name: syntax.Name) -> Iterable[str]:
-        """What could have been written in the place of a name."""
-        every: dict[Kind, Iterable[str]] = {
-            "type": self._written,
-            "constructor": self._constructors,
-            "function": self.constants.definitions,
-        }
-        return self.names.known(kind, name.span.source, every[kind])
-
     def unknown(self, what: str, name: syntax.Name, known: Iterable[str]) -> None:
         """Report a name that has no definition, unless a definition that was not read may hold it."""
         module, _, own = name.text.rpartition(".")
@@ -120,6 +111,8 @@ class Declarations:
         if module and not self.names.is_module(name):
             message = f"`{module}` is not the name of a module"
             hint = hint or f"a module gets one by `use ... as {module}`, and a value has no methods"
+        elif self.names.key("function", name) == AMBIGUOUS:
+            message, hint = f"several modules define `{own}`", "give each a name: `use ... as ...`"
         elif is_private(name.text):
             message, hint = f"`{module}` offers no names that begin with `_`, such as `{own}`", None
         elif inside := next((each for each in candidates if each.endswith(f".{name.text}")), None):
@@ -226,7 +219,7 @@ class Declarations:
             hint = "it is an integer constant made of literals, other such constants and arithmetic"
             self._invalid(f"`{text}` cannot be the count of an array", written.span, hint)
         else:
-            self.unknown("constant", written, self.known("function", written))
+            self.unknown("constant", written, self.names.known("function", written))
         return None
 
     def _integer_type(self, written: syntax.Type) -> Scalar | None:
@@ -245,7 +238,7 @@ class Declarations:
         key, found = self.names.key("type", name), self.named(name)
         definition = self._written.get(key)
         if not (found or definition):
-            self.unknown("type", name, chain(BUILT_IN_TYPES, ["str"], self.known("type", name)))
+            self.unknown("type", name, chain(BUILT_IN_TYPES, ["str"], self.names.known("type", name)))
             return INVALID
         variables = [variable.text for variable in definition.variables] if definition else []
         if len(arguments) != len(variables):
