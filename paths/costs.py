@@ -22,8 +22,8 @@ from rew.paths.trees import is_vector
 
 
 def notes(program: Program, lowered: Lowered) -> tuple[Diagnostic, ...]:
-    """A helper is taken to be called only by the definitions that call it here."""
-    inner = _called(program)
+    """A helper is taken to be called only by the definitions that call it here. So is a bundled function."""
+    inner = _called(program) | {name for name, f in program.functions.items() if f.span.source.is_bundled}
     outermost = [version for name, version in lowered.plans.entries.items() if name not in inner]
     reached = {each.version: each for each in traverse.reached(lowered.plans.procedures, outermost)}
     copies = {version: lowered.copies[version] for version in reached}

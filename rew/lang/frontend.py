@@ -12,7 +12,7 @@ from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
 from rew.lang.parse.files import read_source, source_from_text
-from rew.lang.parse.modules import LIBRARY, Loader
+from rew.lang.parse.modules import Loader
 from rew.lang.source import Source
 from rew.lang.types import Layout
 
@@ -44,7 +44,7 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
         raise SpecError([*report, *loader.at_uses(d for d in error.diagnostics if d not in report)]) from None
     functions = checked.program.functions
     private = ((name, f) for name, f in functions.items() if name.startswith("_"))
-    helpers = {name: f for name, f in private if Path(f.span.source.name).parent == LIBRARY}
+    helpers = {name: f for name, f in private if f.span.source.is_bundled}
     public = {name: f for name, f in functions.items() if name not in helpers}
     helpers |= checked.program.helpers
     return replace(checked, program=replace(checked.program, functions=public, helpers=helpers))

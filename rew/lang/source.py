@@ -6,6 +6,9 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
+
+LIBRARY = Path(__file__).resolve().parents[1] / "library"
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +17,10 @@ class Source:
 
     name: str
     text: str = field(repr=False)
+
+    @property
+    def is_bundled(self) -> bool:
+        return Path(self.name).parent == LIBRARY
 
     def at(self, line: int, column: int) -> Span:
         start = _line_starts(self.text)[line - 1] + column - 1

@@ -18,9 +18,7 @@ from rew.lang.errors import SpecError
 from rew.lang.namespaces import Module, prefix_of
 from rew.lang.parse.files import read_source
 from rew.lang.parse.parser import parse
-from rew.lang.source import NamedSource, Source
-
-LIBRARY = Path(__file__).resolve().parents[2] / "library"
+from rew.lang.source import LIBRARY, NamedSource, Source
 
 
 @dataclass(frozen=True, slots=True)

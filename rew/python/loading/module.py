@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rew.lang.diagnostics import alternatives
 from rew.lang.errors import GENERIC_HINT
+from rew.lang.source import LIBRARY
 from rew.lang.types import LAYOUT_NAMES, Layout, Type, Variant
 from rew.native import cache
 from rew.native.interface import Signature
@@ -106,7 +107,6 @@ def _module(
 
     def build(folder: Path) -> cache.Built:
         from rew.lang.parse.files import read_source
-        from rew.lang.parse.modules import LIBRARY
 
         checked = check()
         used = [file for file in checked.sources if file != place.absolute() and file.is_file()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rew.lang import program, syntax
 from rew.lang.check.elaborate.context import Context, Given
@@ -17,6 +18,13 @@ from rew.lang.source import Span
 from rew.lang.types import Arrow, Product
 
 
+class _Argument(NamedTuple):
+    """A function, with the values that it captures."""
+
+    closure: Closure
+    values: tuple[Expression, ...]
+
+
 def of_definition(
     cx: Context, node: syntax.Call | syntax.Name, symbol: FunctionSymbol, written: Sequence[syntax.Expression]
 ) -> Expression:
@@ -28,19 +36,19 @@ def of_definition(
         else cx.expression(each, cx.types.declared(type_))
         for each, type_ in zip(written, applied.parameters, strict=True)
     ]
-    closures = tuple(each.closure for each in arguments if isinstance(each, Given))
+    closures = tuple(each.closure for each in arguments if isinstance(each, _Argument))
     is_instance = symbol.is_generic or any(isinstance(closure.callee, str) for closure in closures)
     name, values = symbol.name, list[Expression]()
     if is_instance and cx.instances:
         types = tuple(map(cx.types.declared, applied.arguments))
         name = cx.instances.of(symbol, types, closures, span, cx.instance.origin)
     for each in arguments:
-        if not isinstance(each, Given):
+        if not isinstance(each, _Argument):
             values.append(each)
         elif isinstance(extern := each.closure.callee, Extern) and not is_instance:
             values.append(program.ExternValue(extern.type, span, extern))
         else:
-            values += (use(variable, span) for variable in each.values)
+            values += each.values
     return program.Call(cx.types.declared(applied.result), span, name, tuple(values))
 
 
@@ -62,18 +70,19 @@ def of_function(cx: Context, node: syntax.Call, function: FunctionParameter | Ex
     return converted(cx, call, result)
 
 
-def _function(cx: Context, node: syntax.Expression, type_: FunctionType) -> Given:
+def _function(cx: Context, node: syntax.Expression, type_: FunctionType) -> _Argument:
     node = cx.results.meant(node)
     if isinstance(node, syntax.Lambda):
         return _lifted(cx, node, type_)
-    return _passed(cx, cx.results.passed[node])
+    closure, variables = _passed(cx, cx.results.passed[node])
+    return _Argument(closure, _uses(variables, node.span))
 
 
 def _passed(cx: Context, function: FunctionParameter | Extern) -> Given:
     return Given(Closure.outside(function, ""), ()) if isinstance(function, Extern) else cx.given(function)
 
 
-def _lifted(cx: Context, node: syntax.Lambda, type_: FunctionType) -> Given:
+def _lifted(cx: Context, node: syntax.Lambda, type_: FunctionType) -> _Argument:
     inner, span = cx.inner(), node.span
     types, result = tuple(map(cx.types.declared, type_.parameters)), cx.types.declared(type_.result)
     own = [Variable("", each) for each in types]
@@ -82,8 +91,7 @@ def _lifted(cx: Context, node: syntax.Lambda, type_: FunctionType) -> Given:
     if pattern:
         uses = _uses(own, span)
         body = match(program.Tuple(Product(types), span, uses) if own[1:] else uses[0], span, (pattern, body))
-    captured = inner.holders(inner.captured)
-    functions = [cx.given(each).closure for each in inner.captured if isinstance(each, FunctionParameter)]
+    captured, functions = inner.captured, inner.closures
     symbol, name = cx.typed.symbol, f"{cx.instance.name}<lambda>"
     if cx.instances:
         function = program.Function(
@@ -93,7 +101,7 @@ def _lifted(cx: Context, node: syntax.Lambda, type_: FunctionType) -> Given:
     size = 1 + sum(len(str(each)) for each in symbol.types) + sum(closure.size for closure in functions)
     names = tuple(variable.name for variable in captured)
     closure = Closure(name, types, result, tuple(variable.type for variable in captured), names, size)
-    return Given(closure, cx.holders(inner.captured))
+    return _Argument(closure, tuple(captured.values()))
 
 
 def _uses(variables: Sequence[Variable], span: Span) -> tuple[Expression, ...]:

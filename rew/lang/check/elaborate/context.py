@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 from rew.lang import program, syntax
 from rew.lang.check.elaborate.exact import ExactTypes
+from rew.lang.check.elaborate.nodes import use
 from rew.lang.check.infer.results import InferenceResults
 from rew.lang.check.instances import Closure, Instance, Instances
 from rew.lang.check.scope import FunctionParameter, FunctionSymbol, Local
@@ -42,8 +43,8 @@ class Given(NamedTuple):
 class Context(ABC):
     """Makes the body of one instance, or of a lambda that lies in an `outer` body.
 
-    `captured` is what such a lambda has mentioned of the outer one. Without `instances`, nothing that is made
-    is kept.
+    Such a lambda has `captured` the variables that it needs of the outer one, each with its value there, and
+    the `closures` of the functions that it mentions. Without `instances`, nothing that is made is kept.
     """
 
     def __init__(
@@ -56,7 +57,8 @@ class Context(ABC):
     ) -> None:
         self.typed, self.results, self.types = typed, typed.results, typed.types
         self.instance, self.instances, self.report, self.outer = instance, instances, report, outer
-        self.captured: list[Local | FunctionParameter] = []
+        self.captured: dict[program.Variable, program.Expression] = {}
+        self.closures: list[Closure] = []
         self._variables: dict[Local, program.Variable] = {}
         self._functions: dict[FunctionParameter, Given] = {}
         if outer is None:
@@ -85,19 +87,21 @@ class Context(ABC):
     def variable(self, local: Local) -> program.Variable:
         """The same where it is used."""
         if local not in self._variables and self.outer:
-            self.captured.append(local)
-        return self.bound(local)
+            self.captured[self.bound(local)] = use(self.outer.variable(local), local.name.span)
+        return self._variables[local]
+
+    def is_outer(self, local: Local) -> bool:
+        return local not in self._variables or self._variables[local] in self.captured
 
     def given(self, parameter: FunctionParameter) -> Given:
         if parameter not in self._functions and self.outer:
-            self.captured.append(parameter)
-            self._functions[parameter] = Given.anew(self.outer.given(parameter).closure)
+            closure, values = self.outer.given(parameter)
+            own = self._functions[parameter] = Given.anew(closure)
+            self.captured |= {
+                new: use(old, parameter.name.span) for new, old in zip(own.values, values, strict=True)
+            }
+            self.closures.append(closure)
         return self._functions[parameter]
-
-    def holders(self, parameters: Sequence[Local | FunctionParameter]) -> tuple[program.Variable, ...]:
-        """The variables that stand for these at run time."""
-        held = ([self.variable(p)] if isinstance(p, Local) else self.given(p).values for p in parameters)
-        return tuple(variable for variables in held for variable in variables)
 
     def error(self, message: str, span: Span, hint: str | None = None) -> None:
         self.report.append(Diagnostic(message, span, hint))

@@ -27,9 +27,10 @@ class Elaboration(Context):
     def function(self) -> program.Function:
         symbol, target, definition = self.typed.symbol, self.typed.target, self.typed.symbol.definition
         attributes = {attribute.name for attribute in definition.attributes}
+        held = ([self.bound(p)] if isinstance(p, Local) else self.given(p).values for p in symbol.parameters)
         return program.Function(
             name=self.instance.name,
-            parameters=self.holders(symbol.parameters),
+            parameters=tuple(variable for own in held for variable in own),
             result=symbol.result,
             body=self.expression(definition.body, symbol.result),
             target=self.variable(target) if target else None,
@@ -82,7 +83,7 @@ class Elaboration(Context):
             case syntax.Annotated():
                 return self.expression(node.value, self.types.of(node))
             case syntax.Select():
-                return fields.selection(self.expression(node.value), node.key, self.types.of(node), span)
+                return fields.selection(self, node)
             case syntax.Update():
                 return fields.update(self, node)
             case syntax.Text() | syntax.ArrayOf():

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from rew.lang import program, syntax
 from rew.lang.check.elaborate.context import Context
 from rew.lang.check.elaborate.nodes import any_of, binding, match, never, use, with_values
+from rew.lang.check.scope import Local
 from rew.lang.program import Expression, Pattern, Variable
 from rew.lang.source import Span
-from rew.lang.types import Constructor, Product, Type, Variant
+from rew.lang.types import BOOL, Constructor, Product, Type, Variant, is_plain, present
 
 
 def construction(cx: Context, node: syntax.Construct, type_: Type) -> Expression:
@@ -29,9 +30,47 @@ def construction(cx: Context, node: syntax.Construct, type_: Type) -> Expression
     )
 
 
-def selection(subject: Expression, key: str | int, type_: Type, span: Span) -> Expression:
-    """A match with an alternative for each way in which the subject can have the part."""
-    whole, variable = subject.type, Variable(key if isinstance(key, str) else "item", type_)
+def selection(cx: Context, node: syntax.Select) -> Expression:
+    """A lambda captures the field that it reads, and not the whole value, whose other parts may be
+    changing."""
+    type_, span = cx.types.of(node), node.span
+    variable = Variable(node.key if isinstance(node.key, str) else "item", type_)
+    if cx.outer and _is_sure(cx, node):
+        cx.captured[variable] = selection(cx.outer, node)
+        return use(variable, span)
+    if (pattern := _having(present(cx.types.of(node.value)), node.key, variable, span)) is None:
+        return never(cx.expression(node.value), type_, span)
+    if not (cx.outer and _is_sure(cx, node.value) and is_plain(type_)):
+        return match(cx.expression(node.value), span, (pattern, use(variable, span)))
+    # The value may lack the field, which is a fault only if the lambda comes to read it.
+    pair, inner = Variable(variable.name, Product((BOOL, type_))), Variable(variable.name, type_)
+    found, lacking = (
+        program.Tuple(pair.type, span, (program.Constant(BOOL, span, is_there), value))
+        for is_there, value in ((True, use(variable, span)), (False, program.Unset(type_, span)))
+    )
+    cases = (pattern, found), (program.Wildcard(pattern.type, span), lacking)
+    cx.captured[pair] = match(cx.outer.expression(node.value), span, *cases)
+    there = program.LiteralPattern(BOOL, span, True), binding(inner, span)
+    return match(use(pair, span), span, (program.TuplePattern(pair.type, span, there), use(inner, span)))
+
+
+def _is_sure(cx: Context, node: syntax.Expression) -> bool:
+    """Whether it is a variable from outside the lambda, or a part of one that is always there."""
+    type_ = cx.types.of(node)
+    if isinstance(type_, Variant) and type_.is_optional:
+        return False
+    if isinstance(node, syntax.Name):
+        return isinstance(local := cx.results.meanings[node], Local) and cx.is_outer(local)
+    if not isinstance(node, syntax.Select) or node in cx.results.stands_for or not _is_sure(cx, node.value):
+        return False
+    whole = cx.types.of(node.value)
+    every = whole.constructors if isinstance(whole, Variant) else ()
+    return all(any(field.name == node.key for field in constructor.fields) for constructor in every)
+
+
+def _having(whole: Type, key: str | int, variable: Variable, span: Span) -> Pattern | None:
+    """It has an alternative for each way in which a value can have the part."""
+    type_ = variable.type
 
     def part(of: Type, chosen: bool) -> Pattern:
         return binding(variable, span) if chosen else program.Wildcard(of, span)
@@ -46,11 +85,7 @@ def selection(subject: Expression, key: str | int, type_: Type, span: Span) -> E
         if any((field.name, field.type) == (key, type_) for field in constructor.fields):
             fields = tuple(part(field.type, field.name == key) for field in constructor.fields)
             patterns.append(program.ConstructorPattern(whole, span, constructor, fields))
-    return (
-        match(subject, span, (any_of(patterns), use(variable, span)))
-        if patterns
-        else never(subject, type_, span)
-    )
+    return any_of(patterns) if patterns else None
 
 
 def update(cx: Context, node: syntax.Update) -> Expression:
