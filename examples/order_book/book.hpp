@@ -9,7 +9,10 @@
 
 class Book {
  public:
-  Book() { check(book_book_init(&book_, nullptr)); }
+  Book() {
+    check(book_book_init(&book_, nullptr));
+    check(book_empty(&book_));
+  }
   ~Book() { book_book_free(&book_); }
   Book(const Book &) = delete;
   Book &operator=(const Book &) = delete;

@@ -60,7 +60,7 @@ def blamed(errors: Sequence[Diagnostic], context: str, span: Span) -> Diagnostic
     """One error at the call or the `use` that has made other code wrong, which leads on to that code."""
     first, places = errors[0], list[Note]()
     for error in errors[:_MOST_BLAMED]:
-        places += Note(error.message, error.span), *error.notes
+        places += [Note(error.message, error.span)] * (error.span != span) + [*error.notes]
     cause = first.cause or first.message
     return Diagnostic(f"{context}: {cause}", span, first.hint, tuple(places), cause=cause)
 

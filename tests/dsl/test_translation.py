@@ -65,15 +65,15 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
         (function("return p", "def f(p: tuple[rew.i8, Shape]) -> int:"), "p", "`tuple[rew.i8, Shape]`"),
         (function("return f(1)", "def f(xs: list[rew.u8]) -> int:"), "1", "expected `Sequence[rew.u8]`"),
         (
-            function("return f(f)", "def f(g: rew.Pure[Callable[[int], rew.u8]]) -> int:"),
-            "f",
-            "`rew.Pure[Callable[[int], rew.u8]]`, found the definition",
+            function("return f(1)", "def f(g: rew.Pure[Callable[[int], rew.u8]]) -> int:"),
+            "1",
+            "`rew.Pure[Callable[[int], rew.u8]]`, found `int`",
         ),
         (function("a, a = k, k\nreturn a"), "a", "`if a == b`"),
         (function("return 1", "def f(k) -> int:"), "k", "needs a type annotation"),
         (function("return 1", "def f(k: dict) -> int:"), "k: dict", "not a type that REW can compile"),
         (function("return 1", "def f(k: 'Shap') -> int:"), "k: 'Shap'", "cannot evaluate"),
-        (function("return 1", "def f(k: Shape | None) -> int:"), "k: Shape | None", "union"),
+        (function("return 1", "def f(k: Shape | int) -> int:"), "k: Shape | int", "union"),
         (function("return 1", "def f(*k: int) -> int:"), "f", "`*args`"),
         (function("return 1", decorator="rewrite"), "int", "returns `Shape`"),
         (
@@ -95,12 +95,7 @@ def function(body, head="def f(t: Shape, k: int) -> int:", decorator="function")
         (function("_ = 1\nreturn _", "def f(_: int) -> int:"), "_", "cannot be read"),
         (function("match k:\n case float(): return 1\nreturn 0"), "float", "not a constructor"),
         (function("return g(k=k)") + "@rew.extern\ndef g(*, k: int) -> int: ...", "g", "by position"),
-        (function("return 1", "def f(k: int) -> None:"), "None", "no `None`"),
-        (
-            function("return f(lambda x: x)", "def f(g: Callable[[int], int]) -> int:"),
-            "lambda x: x",
-            "@rew.extern",
-        ),
+        (function("return 1", "def f(k: int) -> None:"), "None", "only in `X | None`"),
         (function("return g(t, k)") + "g = functools.wraps(f)(lambda t, k: 1)", "g", "has wrapped it"),
         (
             function("return g(k)") + "@functools.cache\n@rew.extern\ndef g(k: int) -> int: ...",

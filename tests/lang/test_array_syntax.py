@@ -63,7 +63,7 @@ def test_the_words_of_arrays_are_names_too(spec):
         ("type t = [int; 99999999999999999999]", "[int; 99999999999999999999]", "limit of 8,200"),
         ("type t = [int, 4]", ",", "`[int; 4]`"),
         ("type t = [int -> int]", "int -> int", "only be a parameter"),
-        ("f (g : str -> int) : int = 0", "str", "scalars"),
+        ("extern g : str -> int", "str", "scalars"),
         (
             "@layout(linked) type t = T(u) type u = U([int])",
             "@layout(linked)",
@@ -91,8 +91,6 @@ def test_the_words_of_arrays_are_names_too(spec):
         ("f : int = for i in 0 .. 3 { i }", "{", "with acc = start"),
         ("f : int = for i in 0 .. 3 with i = 0 { i }", "i", "bound twice"),
         ("f (x : [int]) : int = match x { | [.. a, b] -> b }", "b", "comes last"),
-        (r"f : int = let g = \x -> x in 0", r"\x -> x", "only as the key of `sort_by`"),
-        (r"g (h : int -> int) : int = 0 f : int = g(\x -> x)", r"\x -> x", "only as the key"),
         ("f (x : [int]) : [int] = sort_by(x, 1)", "1", "is a function"),
         ("f (x : [int]) : [int] = sort_by(x, min)", "min", "takes 2 arguments"),
         ("type h = H(ptr) f (x : [h]) : bool = x < x", "x", "no order"),

@@ -98,3 +98,74 @@ def test_a_string_is_read_exactly_or_refused(write, encoding):
     else:
         with pytest.raises(SpecError, match=r"1:19: .*save the file as UTF-8"):
             check_file(file)
+
+
+COUNTER = """type unit = int
+type counter = Counter(count: unit)
+type _secret = Secret
+width : int = 2
+_step : unit = 1
+next (c : counter) : counter = { c with count = c.count + _step }
+extern pure seed : int -> int
+"""
+
+
+def test_a_module_under_two_names_has_two_sets_of_definitions(write):
+    write("counter", COUNTER)
+    main = """use counter as small with unit = u8 use counter as large with unit = unit
+    type unit = f32 type counter = Counter(bool) next : int = 0
+    f (row : [int; small.width]) : (small.counter, large.counter, u8) =
+      (small.next(small.Counter(255)), large.next(large.Counter(0.5)), small.unit(row[large.width - 1]))"""
+    program = check_file(write("main", main)).program
+    assert evaluated(program, "f", "[1, 258]") == "(Counter(0), Counter(1.5), 2)"
+    assert list(program.functions) == ["next", "f", "small.width", "small.next", "large.width", "large.next"]
+    assert list(program.externs) == ["seed"]
+
+
+def test_named_modules_nest_and_share_what_they_use_unchanged(write):
+    write("counter", COUNTER)
+    write(
+        "pair",
+        """type item = int use option use counter as own with unit = item
+        some (x : int) : option<int> = Some(x)""",
+    )
+    main = """use pair as a with item = u8 use pair as b use option
+    f : (a.own.counter, bool) = (a.own.next(a.own.Counter(1)), a.some(1) == b.some(1) && b.some(2) != None)"""
+    assert evaluated(check_file(write("main", main)).program, "f") == "(Counter(2), true)"
+
+
+def test_a_generic_function_of_a_module_gives_way(write):
+    main = "use list use ordered_map map (x : int) : int = x + 1 f : int = map(length(reverse(Cons(1, Nil))))"
+    assert evaluated(check_file(write("main", main)).program, "f") == "2"
+
+
+@pytest.mark.parametrize(
+    ("main", "said"),
+    [
+        ("use counter as c f : int = c._step", "`c` offers no names that begin with `_`"),
+        ("use counter as c f (x : c._secret) : int = 0", "`c` offers no names that begin with `_`"),
+        ("use counter as c f : int = width", "unknown name `width`.*did you mean `c.width`"),
+        ("use counter as c f : int = c.widht", "did you mean `c.width`"),
+        ("use counter as c f : int = d.next(1)", "`d` is not the name of a module"),
+        (
+            "use counter as c use counter as d f (x : c.counter) : d.counter = x",
+            "expected `d.counter`, found `c.counter`",
+        ),
+        ("use counter as c use array as c", "two modules are called `c`"),
+        ("use counter as c with unit = nothing", "main.rew:1:30: error: unknown type"),
+        (
+            "use counter as c with unit = bool",
+            "main.rew:1:5: error: in `counter` with `unit = bool`.*counter.rew:5",
+        ),
+        ("use needy as n type given = int", "needy.rew:1:5: error: unknown type `given`"),
+        ("use list use ordered_map f : int = fold(Nil, 0, max)", "several modules define `fold`"),
+        ("use back as b", "cycle: main -> back -> main"),
+    ],
+)
+def test_refused_with_a_name(write, main, said):
+    write("counter", COUNTER)
+    write("needy", "n : given = 1")
+    write("back", "use main")
+    with pytest.raises(SpecError, match=f"(?s){said}") as raised:
+        check_file(write("main", main))
+    assert len(raised.value.diagnostics) == 1

@@ -1,8 +1,10 @@
 """Which shapes of definition each family of random specs has."""
 
 import random
+from itertools import count
 
 from property.array_programs import ArrayAuthor
+from property.generically import generically
 from property.random_expressions import EXTERNS
 from property.random_programs import Author
 from rew.lang.errors import SpecError
@@ -56,10 +58,15 @@ FAMILIES |= dict.fromkeys(
     (Author.builder, Author.builder, Author.growth, Author.growth, Author.helper),
 )
 FAMILIES["vector-kernels"] = [ArrayAuthor.kernel]
+FAMILIES["generic"] = []  # A spec of any other family, respelled.
 
 
 def random_spec(family, seed, definitions=12):
     rng, storage = random.Random(f"{family} {seed}"), family.rpartition("-")[0]
+    if family == "generic":
+        other = rng.choice([name for name, shapes in FAMILIES.items() if shapes])
+        spec = random_spec(other, seed, definitions)
+        return next(text for text in (generically(spec, rng) for _ in count()) if not _has_wrong_length(text))
     author = ArrayAuthor(rng, storage) if storage else Author(rng)
     while Author.builder in FAMILIES[family] and not author.forking:
         author = type(author)(rng, storage or None)

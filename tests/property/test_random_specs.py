@@ -78,6 +78,9 @@ def judge_text(spec, mode, layout="bfs"):
         ("vector-kernels", 1, "bfs", "quick"),
         ("inline-building", 2, "bfs", "quick"),
         ("vector-building", 2, "counted", "races"),
+        ("generic", 1, "bfs", "quick"),
+        ("generic", 2, "linked", "quick"),
+        ("generic", 3, "counted", "sanitized"),
     ],
 )
 def test_c_agrees_with_the_evaluator(family, seed, layout, mode):

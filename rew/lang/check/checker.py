@@ -101,13 +101,14 @@ class _Checker:
             for name, type_ in self._types.aliases.items()
             if (meant := type_.outside if isinstance(type_, FunctionType) else type_) and not is_private(name)
         }
+        generic = (symbol.name for symbol in self._signatures.symbols if symbol.is_generic)
         return Program(
             self._variants(aliases.values(), functions.values()),
             aliases,
             public,
             self._signatures.externs,
             {name: function for name, function in functions.items() if name not in public},
-            tuple(s.name for s in self._signatures.symbols if s.is_generic and not is_private(s.name)),
+            tuple(name for name in generic if name not in public and not is_private(name)),
         )
 
     def _infer(self, symbol: FunctionSymbol) -> _Inferred:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -173,7 +174,9 @@ class _Parse:
     def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
         before = self._tokens[index - 1].text if index else ""
         after = self._tokens[index + 1].text if index + 1 < len(self._tokens) else ""
-        if hint := _array_hint(before, token.text, accepted):
+        if hint := self._generic_or_record_hint(token, index, accepted) or _array_hint(
+            before, token.text, accepted
+        ):
             return hint
         if before in _AFTER and token.kind != "symbol":
             return _AFTER[before]
@@ -185,10 +188,6 @@ class _Parse:
             return "write `!=`"
         if token.text == "," and {"AS", "EQUAL"} <= accepted:
             return "a tuple stands in parentheses: `let (a, b) = ...`"
-        if token.text == "with" and "RBRACE" in accepted:
-            return "fields are changed in braces of their own: `{ order with qty = 0 }`"
-        if token.kind == "number" and token.text.startswith(".") and "DOT" in accepted:
-            return "the items of a tuple are read by a pattern: `let (a, _) = pair in a`"
         if token.kind == "constructor" and "NAME" in accepted:
             return "only constructors begin with a capital"
         if token.kind == "word" and "CONSTRUCTOR" in accepted and "NAME" not in accepted:
@@ -214,6 +213,34 @@ class _Parse:
         if "ELSE" in accepted and token.text in ("", "|", "}", ")", ","):
             return "every `if` has an `else`"
         return _HINTS.get(token.text) if "PLUS" in accepted else None
+
+    def _generic_or_record_hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
+        earlier, opener = [each.text for each in self._tokens[:index]], _unclosed(self._tokens[:index])
+        rest = "".join(each.text for each in self._tokens[max(index - 3, 0) : index + 12])
+        if re.search(r"\w<[\w,<>\[\]]+>\(", rest) and "PLUS" in accepted:
+            return "a call has no type arguments: they are inferred"
+        if (
+            "\\" in earlier[-2:]
+            or earlier[-2:-1] in (["fun"], ["lambda"])
+            or earlier[-1:] in (["fun"], ["lambda"])
+        ):
+            return "a lambda reads `\\x -> e` or `\\(x, y) -> e`"
+        if token.text == "with" and "RBRACE" in accepted:
+            return "fields are changed in braces of their own: `{ order with qty = 0 }`"
+        if (
+            "WITH" in accepted
+            and opener
+            and opener.text == "{"
+            and "for" not in earlier[self._tokens.index(opener) :]
+        ):
+            return "fields are changed by `{ order with qty = 0 }`, and a value is made by its constructor"
+        if token.text == ":" and {"EQUAL", "PLUS"} <= accepted:
+            return "a field is given by `qty = 0`"
+        if token.text == "=" and earlier[-2:-1] in (["("], [","]) and "PLUS" in accepted:
+            return "only a constructor's fields can be given by name, and equality is written `==`"
+        if token.kind == "number" and token.text.startswith(".") and "DOT" in accepted:
+            return "the items of a tuple are read by a pattern: `let (a, _) = pair in a`"
+        return None
 
     def _span(self, token: Token) -> Span:
         return Span(self._source, token.start, token.end)

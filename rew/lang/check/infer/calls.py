@@ -109,6 +109,11 @@ def _callee(cx: Context, name: syntax.Name, arguments: int) -> Meaning | None:
     if local:
         message = f"`{name.text}` is not a function: it has type `{shown(local.type, name.span)}`"
         cx.results.error(message, name.span)
+    elif isinstance(cx.scope.get(owner := name.text.partition(".")[0]), Local) and not types.names.is_module(
+        name
+    ):
+        call = f"{name.text.rpartition('.')[2]}({owner}, ...)"
+        cx.results.error(f"`{owner}` is a value, which has no methods", name.span, f"write `{call}`")
     elif type_:
         hint = "compare instead, as in `x != 0`" if type_ == BOOL else None
         cx.results.error(f"cannot cast to `{name.text}`, which is not a numeric type", name.span, hint)
@@ -128,18 +133,20 @@ def _counts_agree(cx: Context, node: syntax.Call, count: int, defined: Span | No
 def _arguments(cx: Context, nodes: Sequence[syntax.Expression], types: Sequence[Open | FunctionType]) -> None:
     """The functions come last, when the values have told what they take."""
     for node, type_ in zip(nodes, types, strict=True):
-        if not isinstance(type_, FunctionType) and not (type_ is INVALID and _may_be_function(cx, node)):
+        if type_ is INVALID and _is_function(cx, node):
+            cx.results.types[node] = INVALID
+        elif not isinstance(type_, FunctionType):
             cx.check(node, type_)
     for node, type_ in zip(nodes, types, strict=True):
         if isinstance(type_, FunctionType):
             _function(cx, node, type_)
 
 
-def _may_be_function(cx: Context, node: syntax.Expression) -> bool:
-    name = node if isinstance(node, syntax.Name) else cx.member(node)
-    return isinstance(node, syntax.Lambda) or bool(
-        name and (name.text in cx.scope or name.text in BUILT_IN_FUNCTIONS or cx.globals.function(name))
-    )
+def _is_function(cx: Context, node: syntax.Expression) -> bool:
+    if (name := node if isinstance(node, syntax.Name) else cx.member(node)) is None:
+        return isinstance(node, syntax.Lambda)
+    meaning = cx.scope.get(name.text) or cx.globals.function(name) or BUILT_IN_FUNCTIONS.get(name.text)
+    return meaning is not None and not isinstance(meaning, Local)
 
 
 def _function(cx: Context, node: syntax.Expression, expected: FunctionType) -> None:
@@ -169,7 +176,8 @@ def _function(cx: Context, node: syntax.Expression, expected: FunctionType) -> N
         cx.check(function.body, expected.result)
     if function is not node:
         results.stands_for[node] = function
-        results.explain(errors, f"a function of type `{shown(expected, node.span)}` is wanted here")
+        if not is_invalid(OpenProduct((*parameters, expected.result))):
+            results.explain(errors, f"a function of type `{shown(expected, node.span)}` is wanted here")
     return None
 
 

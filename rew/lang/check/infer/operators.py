@@ -94,7 +94,7 @@ class Operators:
                 hint = "compare a number with `==`" if isinstance(type_, Scalar) else None
                 message = f"expected `{shown(type_, right.span)}`, found `{shown(other, right.span)}`"
                 results.error(message, right.span, hint)
-        elif not results.is_numbered(type_):
+        elif not results.is_numbered(type_) or isinstance(right, syntax.Absent):
             self._check(right, type_)
         elif (other := self._infer(right)) is not type_:
             results.expect(right, other, results.as_number(left, type_))

@@ -295,7 +295,7 @@ def shown(type_: Open | FunctionType, span: Span) -> str:
 def cast_hint(found: Open, expected: Open, span: Span) -> str | None:
     have, want = settled(found), settled(expected)
     if isinstance(have, Variant) and isinstance(want, Variant) and have.family == want.family:
-        return "an instance is never converted to another, even if only the bounds of arrays differ"
+        return "one instance is never converted to another"
     if type(have) is Scalar and isinstance(want, Scalar) and have.is_number and want.is_number:
         return f"numbers are never converted silently; write `{spelled(want, span)}(...)`"
     return None

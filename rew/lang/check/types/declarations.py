@@ -110,7 +110,7 @@ class Declarations:
         message, hint = f"unknown {what} `{name.text}`", did_you_mean(name.text, candidates)
         if module and not self.names.is_module(name):
             message = f"`{module}` is not the name of a module"
-            hint = hint or f"a module gets one by `use ... as {module}`, and a value has no methods"
+            hint = hint or f"a module gets one by `use ... as {module}`"
         elif self.names.key("function", name) == AMBIGUOUS:
             message, hint = f"several modules define `{own}`", "give each a name: `use ... as ...`"
         elif is_private(name.text):

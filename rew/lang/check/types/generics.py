@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from rew.lang import syntax
@@ -16,6 +16,8 @@ from rew.lang.errors import SpecError
 from rew.lang.source import Span
 from rew.lang.spelling import spelled
 from rew.lang.types import Scalar, Type
+
+_MOST_BETWEEN = 4  # Of the mentions that lead from the one that is blamed to an error.
 
 # What each type variable in scope stands for.
 Bindings: TypeAlias = Mapping[str, Type]
@@ -77,7 +79,7 @@ class Origin:
             largest, growths = max(largest, origin.size), growths + (origin.size > largest)
         if growths <= len(self.types) + functions + 2:
             return
-        name, (*_, first) = self.definition.name.text, self.chain()
+        name = self.definition.name.text
         if isinstance(self.definition, syntax.Function):
             grown = "type or function" if self.types and functions else "type" if self.types else "function"
             message = (
@@ -87,8 +89,7 @@ class Origin:
         else:
             message = f"type `{name}` would never end: each level of it holds a larger instance of itself"
             hint = "give it the same type variables where it mentions itself"
-        notes = (Note("it is first needed here", first.span),) * (first.span != self.span)
-        raise SpecError([Diagnostic(message, self.span, hint, notes)])
+        raise SpecError([Diagnostic(message, self.span, hint)])
 
     def __str__(self) -> str:
         pairs = zip(self.definition.variables, self.types, strict=True)
@@ -105,9 +106,12 @@ def blaming(origin: Origin | None, report: list[Diagnostic]) -> Iterator[None]:
     start = len(report)
 
     def at_origin(errors: Sequence[Diagnostic]) -> Diagnostic:
-        for each in origin.chain() if origin else ():
-            errors = [blamed(errors, str(each), each.span)]
-        return errors[0]
+        assert origin
+        *inner, outermost = origin.chain()
+        error = blamed(errors, str(outermost), outermost.span)
+        shown = {error.span, *(note.span for note in error.notes)}
+        between = {each.span: Note(str(each), each.span) for each in inner if each.span not in shown}
+        return replace(error, notes=(*[*between.values()][::-1][:_MOST_BETWEEN], *error.notes))
 
     try:
         yield
