@@ -163,11 +163,11 @@ def goes_down_one_path(procedure: Procedure, model: Model) -> bool:
 def prefetch_descents(model: Model) -> Model:
     """A piece must not look at the subtrees that other tasks are writing."""
     return model.each(
-        lambda p: _prefetching(p) if p.kind != "piece" and goes_down_one_path(p, model) else p.body
+        lambda p: _prefetching(p, model) if p.kind != "piece" and goes_down_one_path(p, model) else p.body
     )
 
 
-def _prefetching(procedure: Procedure) -> Block:
+def _prefetching(procedure: Procedure, model: Model) -> Block:
     """Asks early for the planes that steer a recursion down one path, and back up."""
     items = list(traverse.items(procedure.body))
     tests = (
@@ -177,7 +177,10 @@ def _prefetching(procedure: Procedure) -> Block:
     root = procedure.roots[0]
     loads = (part for part in parts if isinstance(part, plan.Load) and part.place.root is root)
     planes = tuple(dict.fromkeys(load.plane for load in loads))[:MOST_PREFETCHED_PLANES]
-    steps: tuple[Step, ...] = (plan.Prefetch(root, planes), *procedure.body.steps)
+    calls = (item for item in items if isinstance(item, Call) and model.recursive(procedure.version, item))
+    places = (argument for call in calls for argument in call.arguments if isinstance(argument, Place))
+    sides = sorted({place.path[0] for place in places if place.root is root and place.path})
+    steps: tuple[Step, ...] = (plan.Prefetch(root, planes, tuple(sides)), *procedure.body.steps)
     return Block(steps, procedure.body.end)
 
 

@@ -212,8 +212,8 @@ class Writer:
                 ]
             case plan.Spend():
                 return [branch("rew_probe_spent(cx)", scope.fault("REW_STEP_LIMIT"))]
-            case plan.Prefetch(root, planes):
-                return printer.layout(root).prefetch_below(root, planes)
+            case plan.Prefetch(root, planes, sides):
+                return printer.layout(root).prefetch_below(root, planes, sides)
             case plan.Fetch(place, lines):
                 return printer.counted().fetch(place, lines)
             case plan.Push(place, kind):

@@ -110,5 +110,5 @@ class Layout(ABC):
         """Asks for the node at a place, which need not be there, if it is unlikely to be in the cache."""
 
     @abstractmethod
-    def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
+    def prefetch_below(self, root: Root, planes: Sequence[Plane], sides: Sequence[int]) -> Code:
         """Asks for what a descent will need a few steps from here, if that is known."""

@@ -72,7 +72,7 @@ class Linked(Planar):
             cgen.Assign(self.cell(place), "0"),
         ]
 
-    def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
+    def prefetch_below(self, root: Root, planes: Sequence[Plane], sides: Sequence[int]) -> Code:
         """Every child is asked for while the test that chooses one is still waiting for its fields."""
         children = range(root.store.arity) if 1 < root.store.arity <= PREFETCHED_CHILDREN else ()
         return [request for index in children for request in self.requests(Place(root, (index,)), planes)]

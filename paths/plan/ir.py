@@ -589,10 +589,12 @@ class Fork:
 
 @dataclass(frozen=True, slots=True)
 class Prefetch:
-    """These planes will soon be read some way below the root."""
+    """These planes will soon be read some way below the root. `sides` are the children that the recursion may
+    go down to and come back from."""
 
     root: Root
     planes: tuple[Plane, ...]
+    sides: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,7 +69,7 @@ class BreadthFirst(Planar):
             self.scope.attempt(f"rew_bfs_open_row({self.scope.store(step.root)}, {tree})"),
         ]
 
-    def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
+    def prefetch_below(self, root: Root, planes: Sequence[Plane], sides: Sequence[int]) -> Code:
         """The descendants of a node at one depth are neighbours, so a line or two holds them all."""
         arity = root.store.arity
         if not 1 < arity <= PREFETCHED_NODES:

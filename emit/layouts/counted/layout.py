@@ -124,7 +124,8 @@ class Counted(Layout):
     def fetch(self, place: Place, lines: int) -> Code:
         return statements(f"rew_fetch_lines({self.links.node(place)}, {lines})")
 
-    def prefetch_below(self, root: Root, planes: Sequence[Plane]) -> Code:
+    def prefetch_below(self, root: Root, planes: Sequence[Plane], sides: Sequence[int]) -> Code:
         """The links come with the fields that choose among them, so a search has no time to gain."""
-        wide = root.kind != "borrowed" and root.store.arity > 1
-        return statements(f"rew_prefetch_children({self.links.node(Place(root))})") if wide else []
+        if root.kind == "borrowed" or len(sides) < 2:
+            return []
+        return statements(f"rew_prefetch_children({self.links.node(Place(root))}, {sides[0]}, {sides[-1]})")

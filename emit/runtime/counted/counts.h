@@ -254,10 +254,10 @@ REW_INLINE void rew_publish_elements(rew_link vector) {
 REW_COLD void rew_immortalise(rew_link top) { rew_publish_nodes(top, true); }
 
 /* The way back from a descent is likely to look at the child that the way down did not take. */
-REW_HOT void rew_prefetch_children(rew_link link) {
-  if (!rew_is_node(link) || link->children < 2) return;
-  REW_PREFETCH(REW_CHILD(link, 0));
-  REW_PREFETCH(REW_CHILD(link, 1));
+REW_HOT void rew_prefetch_children(rew_link link, unsigned first, unsigned last) {
+  if (!rew_is_node(link) || link->children <= last) return;
+  REW_PREFETCH(REW_CHILD(link, first));
+  REW_PREFETCH(REW_CHILD(link, last));
 }
 
 /* The link need not be a node, nor the node so large. */
