@@ -8,7 +8,7 @@ from __future__ import annotations
 from contest import contest
 from harness import HERE, build, duration, generate, machine, table, verdict
 
-ROUNDS = 5
+ROUNDS = 15
 WORKLOADS = (20, 100), (50, 1_000), (200, 10_000), (2_000, 10_000), (20_000, 100_000)  # ticks, and orders
 
 

@@ -26,7 +26,8 @@ class Standard {
  private:
   using Queue = std::list<book_order>;
 
-  template <class Other, class Own> static book_fill place(Other &other, Own &own, uint32_t id, int32_t limit, uint32_t qty) {
+  template <class Other, class Own>
+  static book_fill place(Other &other, Own &own, uint32_t id, int32_t limit, uint32_t qty) {
     book_fill done{0, 0};
     while (done.qty < qty && !other.empty() && !other.key_comp()(limit, other.begin()->first)) {
       auto &[price, queue] = *other.begin();
@@ -89,7 +90,8 @@ template <class Contender> void time(const std::vector<Event> &events) {
   uint64_t answer = 0;
   double start = bench_thread_time();
   for (const Event &e : events) {
-    answer = 31 * answer + (e.qty ? book.place(e.id, e.is_buy, e.price, e.qty).worth : book.cancel(e.id, e.is_buy, e.price));
+    answer *= 31;
+    answer += e.qty ? book.place(e.id, e.is_buy, e.price, e.qty).worth : book.cancel(e.id, e.is_buy, e.price);
   }
   bench_report("event", (bench_thread_time() - start) / events.size());
   bench_answer("fills", answer);

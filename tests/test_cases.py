@@ -13,7 +13,7 @@ from support.command import ROOT
 from support.expectations import diagnostics, runs
 
 CASES = sorted(p for p in (ROOT / "tests/cases").rglob("*.rew") if p.parent.name != "regressions")
-EXAMPLES = sorted(ROOT.glob("examples/*.rew"))
+EXAMPLES = sorted(ROOT.glob("examples/**/*.rew"))
 
 
 def named(path):

@@ -33,7 +33,8 @@ bool obey(const std::string &line, Book &book, std::unordered_map<int64_t, Place
     std::cout << id << " cancels " << book.cancel(id, placed[id].is_buy, placed[id].price) << '\n';
     return true;
   }
-  if ((verb != "buy" && verb != "sell") || !(words >> qty >> price) || !is_positive(qty) || !has_ended(words)) return false;
+  if (verb != "buy" && verb != "sell") return false;
+  if (!(words >> qty >> price) || !is_positive(qty) || !has_ended(words)) return false;
   if (!placed.emplace(id, Placed{verb == "buy", price}).second) return false;
   book_fill done = book.place(id, verb == "buy", price, qty);
   if (done.qty) std::cout << id << " trades " << done.qty << " for " << done.worth << '\n';
@@ -48,10 +49,13 @@ int main() {
   std::string line;
   for (int number = 1; std::getline(std::cin, line); number++) {
     if (obey(line, book, placed)) continue;
-    std::cerr << "line " << number << ": expected `buy` or `sell` with a new ID, a quantity and a price, or `cancel` with an old ID\n";
+    std::cerr << "line " << number << ": expected `buy` or `sell` with a new ID, a quantity and a price, "
+              << "or `cancel` with an old ID\n";
     return 2;
   }
   for (bool is_buy : {true, false}) {
-    for (auto level : book.depth(is_buy)) std::cout << (is_buy ? "bid " : "ask ") << level.second << " at " << level.first << '\n';
+    for (auto level : book.depth(is_buy)) {
+      std::cout << (is_buy ? "bid " : "ask ") << level.second << " at " << level.first << '\n';
+    }
   }
 }

@@ -30,7 +30,7 @@ def test_the_python_example(tmp_path, monkeypatch):
 
 def test_every_public_function_is_listed_with_its_parameters():
     source = (ROOT / "rew" / "library" / "ordered_map.rew").read_text()
-    definitions = re.findall(r"^(?:@\w+ )*([a-z]\w*) \((.*)\) : ", source, re.M)
+    definitions = re.findall(r"^(?:@\w+ )*([a-z]\w*)(?:<.>)? \((.*)\) : ", source, re.M)
     calls = [f"`{name}({', '.join(re.findall(r'([a-z]+) :', inside))})`" for name, inside in definitions]
     assert len(calls) > 10
     assert [call for call in calls if call not in PAGE.read_text(encoding="utf-8")] == []

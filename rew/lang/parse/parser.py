@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
@@ -12,6 +10,7 @@ from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note, alternatives
 from rew.lang.errors import SpecError
 from rew.lang.parse.boundaries import RESERVED, Passage, passages
+from rew.lang.parse.hints import CLOSERS, hint, unclosed
 from rew.lang.parse.lalr import Parser, ParseTree, table
 from rew.lang.parse.lexer import Token, complaint
 from rew.lang.parse.parse_tree import Reader, too_nested
@@ -22,26 +21,7 @@ _CLASSES = {
     **dict.fromkeys(("==", "!=", "<=", ">="), "COMPARISON"),
     **dict.fromkeys(("*", "/", "%"), "MULTIPLICATION"),
 }
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_DEEPER = {**dict.fromkeys(_CLOSERS, 1), **dict.fromkeys(_CLOSERS.values(), -1)}
-_HINTS = {
-    "=": "equality is written `==`",
-    "with": "clauses stand in braces: `match e { | pattern -> e }`",
-    "and": "write `&&`",
-    "or": "write `||`",
-    "&": "write `&&`, or `bit_and(a, b)`",
-    "^": "write `bit_xor(a, b)`",
-    "#": "comments are `// to the end of the line` and `(* nested *)`",
-    **dict.fromkeys("'“”„", "a string stands in straight double quotes, and one character in single ones"),
-    "..": "a range stands only after `for i in`, and in a slice, `xs[a .. b]`",
-    "for": "a comprehension stands in brackets, and has one `for`: `[e for x in xs if c]`",
-    ";": "nothing ends a definition or a clause; remove the `;`",
-}
-# By the token before the one that was refused.
-_AFTER = {
-    "not": "write `!x`",
-    "rec": "`let` names values only; a function is a definition of its own, and may call itself",
-}
+_DEEPER = {**dict.fromkeys(CLOSERS, 1), **dict.fromkeys(CLOSERS.values(), -1)}
 _GENERIC = "type variables stand in angle brackets: `type list<a> = Nil | Cons(a, list<a>)`"
 
 
@@ -148,16 +128,16 @@ class _Parse:
         if (quote := self._type_variable(index)) is not None:
             return Diagnostic("a type variable has no quote", self._span(quote), _GENERIC)
         if token.kind == "invalid":
-            return Diagnostic(complaint(token), self._span(token), _HINTS.get(token.text))
+            return Diagnostic(complaint(token), self._span(token), hint(self._tokens, index, token, set()))
         accepted = self._accepted(index)
         found = f"`{token.text}`" if token.text else "the end of the definition"
         notes: tuple[Note, ...] = ()
-        opener = _unclosed(self._tokens[:index])
-        if opener and _terminals()[_CLOSERS[opener.text]] in accepted:
+        opener = unclosed(self._tokens[:index])
+        if opener and _terminals()[CLOSERS[opener.text]] in accepted:
             notes = (Note(f"this `{opener.text}` is still open", self._span(opener)),)
         expected = "a definition" if index == self._head else _described(accepted)
-        hint = self._hint(token, index, accepted)
-        return Diagnostic(f"expected {expected}, found {found}", self._span(token), hint, notes)
+        advice = hint(self._tokens, index, token, accepted)
+        return Diagnostic(f"expected {expected}, found {found}", self._span(token), advice, notes)
 
     def _type_variable(self, index: int) -> Token | None:
         """The quote of `type 'a list`, if that is what the parser has stopped at."""
@@ -171,111 +151,12 @@ class _Parse:
             parser.feed(self._terminal(parser, earlier), token)
         return {symbol for symbol in parser.choices if symbol.isupper() and parser.accepts(symbol)}
 
-    def _hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
-        before = self._tokens[index - 1].text if index else ""
-        after = self._tokens[index + 1].text if index + 1 < len(self._tokens) else ""
-        if hint := self._generic_or_record_hint(token, index, accepted) or _array_hint(
-            before, token.text, accepted
-        ):
-            return hint
-        if before in _AFTER and token.kind != "symbol":
-            return _AFTER[before]
-        if ("/", "*") in ((before, token.text), (token.text, after)):
-            return _HINTS["#"]
-        if (before, token.text) == ("fail", "("):
-            return 'the message stands without parentheses: `fail "unknown order"`'
-        if (before, token.text) == ("<", ">"):
-            return "write `!=`"
-        if token.text == "," and {"AS", "EQUAL"} <= accepted:
-            return "a tuple stands in parentheses: `let (a, b) = ...`"
-        if token.kind == "constructor" and "NAME" in accepted:
-            return "only constructors begin with a capital"
-        if token.kind == "word" and "CONSTRUCTOR" in accepted and "NAME" not in accepted:
-            return "constructors begin with a capital"
-        if token.text == "_" and "LET" in accepted:
-            return "`_` stands only in patterns; give the value a name there"
-        if token.text in RESERVED | {"inf", "nan"} and "NAME" in accepted and "NUMBER" not in accepted:
-            return f"`{token.text}` is reserved; choose another name"
-        if token.text in ("==", "!=", "<", "<=", ">", ">=") and "AND" in accepted:
-            return "comparisons do not chain; join them with `&&`"
-        if before in ("<", ">") and token.text == before:
-            return "shifts are written `shift_left(a, n)` and `shift_right(a, n)`"
-        if token.text == "*" and "PLUS" not in accepted and "UNDERSCORE" not in accepted:
-            return "several fields are written `Pair(int, int)`, and a tuple `(int, int)`"
-        if token.kind != "symbol" and before[:1].isupper() and "LPAR" in accepted:
-            return f"fields stand in parentheses: `{before}({token.text})`"
-        if token.text == ":" and "WHEN" not in accepted and "AS" in accepted:
-            return "a variable takes the type of its value; to choose a number's type, cast it: `u8(1)`"
-        if "COLON" in accepted:
-            return "every parameter and result has a type, as in `size (t : tree) : int = ...`"
-        if "WHEN" in accepted and token.text in ("if", "||", "="):
-            return "a clause reads `| pattern -> e` or `| pattern | pattern when guard -> e`"
-        if "ELSE" in accepted and token.text in ("", "|", "}", ")", ","):
-            return "every `if` has an `else`"
-        return _HINTS.get(token.text) if "PLUS" in accepted else None
-
-    def _generic_or_record_hint(self, token: Token, index: int, accepted: set[str]) -> str | None:
-        earlier, opener = [each.text for each in self._tokens[:index]], _unclosed(self._tokens[:index])
-        rest = "".join(each.text for each in self._tokens[max(index - 3, 0) : index + 12])
-        if re.search(r"\w<[\w,<>\[\]]+>\(", rest) and "PLUS" in accepted:
-            return "a call has no type arguments: they are inferred"
-        if (
-            "\\" in earlier[-2:]
-            or earlier[-2:-1] in (["fun"], ["lambda"])
-            or earlier[-1:] in (["fun"], ["lambda"])
-        ):
-            return "a lambda reads `\\x -> e` or `\\(x, y) -> e`"
-        if token.text == "with" and "RBRACE" in accepted:
-            return "fields are changed in braces of their own: `{ order with qty = 0 }`"
-        if (
-            "WITH" in accepted
-            and opener
-            and opener.text == "{"
-            and "for" not in earlier[self._tokens.index(opener) :]
-        ):
-            return "fields are changed by `{ order with qty = 0 }`, and a value is made by its constructor"
-        if token.text == ":" and {"EQUAL", "PLUS"} <= accepted:
-            return "a field is given by `qty = 0`"
-        if token.text == "=" and earlier[-2:-1] in (["("], [","]) and "PLUS" in accepted:
-            return "only a constructor's fields can be given by name, and equality is written `==`"
-        if token.kind == "number" and token.text.startswith(".") and "DOT" in accepted:
-            return "the items of a tuple are read by a pattern: `let (a, _) = pair in a`"
-        return None
-
     def _span(self, token: Token) -> Span:
         return Span(self._source, token.start, token.end)
 
 
-def _array_hint(before: str, found: str, accepted: set[str]) -> str | None:
-    if {"WITH", "PLUS"} <= accepted and found != "=":
-        return "a loop reads `for x in xs with acc = start { next }`"
-    if {"SEMICOLON", "RSQB"} <= accepted:
-        return "an array's type is `[int]`, `[int; 4]` or `[int; ..4]`"
-    if {"RANGE", "RSQB", "PLUS"} <= accepted and found in (":", ","):
-        return "a slice is `xs[a .. b]`, and an element of a row is `m[i][j]`"
-    if (before, found) in (("[", ".."), ("..", "]")) and "LET" in accepted:
-        return "both ends are written, as in `xs[0 .. len(xs)]`"
-    if {"COMMA", "RSQB"} <= accepted and found == ";":
-        return "the elements of an array have commas between them; to repeat one, write `[0 for _ in 0 .. n]`"
-    if accepted == {"RSQB"} and before == ",":
-        return "`.. rest` comes last in a pattern"
-    if (before, found) == ("]", "=") and "PLUS" in accepted:
-        return "`set(xs, i, v)` gives the changed array, and equality is written `==`"
-    return None
-
-
 def _begins_pattern(token: Token) -> bool:
     return token.text in ("(", "[", "_") or (token.kind != "symbol" and token.text not in RESERVED)
-
-
-def _unclosed(tokens: Sequence[Token]) -> Token | None:
-    opened = []
-    for token in tokens:
-        if token.text in _CLOSERS:
-            opened.append(token)
-        elif token.text in _CLOSERS.values():
-            opened.pop()
-    return opened[-1] if opened else None
 
 
 def _described(accepted: set[str]) -> str:

@@ -12,10 +12,12 @@ from rew.lang.check.elaborate.nodes import match, use
 from rew.lang.check.elaborate.patterns import only_pattern
 from rew.lang.check.instances import Closure
 from rew.lang.check.scope import FunctionParameter, FunctionSymbol
+from rew.lang.check.types.storage import holding
 from rew.lang.check.unify import FunctionType
+from rew.lang.flatten import is_inline
 from rew.lang.program import Expression, Extern, Variable
 from rew.lang.source import Span
-from rew.lang.types import Arrow, Product
+from rew.lang.types import Array, Arrow, Product, Type, is_plain
 
 
 class _Argument(NamedTuple):
@@ -33,7 +35,7 @@ def of_definition(
     arguments = [
         _function(cx, each, type_)
         if isinstance(type_, FunctionType)
-        else cx.expression(each, cx.types.declared(type_))
+        else _value(cx, each, cx.types.declared(type_))
         for each, type_ in zip(written, applied.parameters, strict=True)
     ]
     closures = tuple(each.closure for each in arguments if isinstance(each, _Argument))
@@ -56,7 +58,8 @@ def of_function(cx: Context, node: syntax.Call, function: FunctionParameter | Ex
     """The function that was given may store its arrays in another way than its parameter says."""
     applied, span = cx.results.applied[node], node.span
     types = [cx.types.declared(each) for each in applied.parameters if not isinstance(each, FunctionType)]
-    arguments, result = cx.expressions(node.arguments, types), cx.types.declared(applied.result)
+    arguments = tuple([_value(cx, *pair) for pair in zip(node.arguments, types, strict=True)])
+    result = cx.types.declared(applied.result)
     closure, captured = _passed(cx, function)
     if cx.instances is None:
         return program.Call(result, span, node.name.text, arguments)
@@ -68,6 +71,20 @@ def of_function(cx: Context, node: syntax.Call, function: FunctionParameter | Ex
         callee = captured[0] if isinstance(closure.callee, Arrow) else closure.callee
         call = program.OutsideCall(closure.result, span, callee, arguments)
     return converted(cx, call, result)
+
+
+def _value(cx: Context, node: syntax.Expression, wanted: Type) -> Expression:
+    """Plain elements with a bound are lent from where they are made, since the callee may only read them."""
+    own, is_empty = cx.types.of(node), isinstance(node, syntax.ArrayOf) and not node.items
+    if (
+        isinstance(wanted, Array)
+        and wanted.capacity is None
+        and is_plain(wanted.element)
+        and is_inline(own)
+        and not is_empty
+    ):
+        return converted(cx, cx.expression(node, holding(own, wanted.element)), wanted)
+    return cx.expression(node, wanted)
 
 
 def _function(cx: Context, node: syntax.Expression, type_: FunctionType) -> _Argument:

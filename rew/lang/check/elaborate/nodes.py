@@ -24,7 +24,7 @@ def any_of(patterns: Sequence[Pattern]) -> Pattern:
 
 
 def match(subject: Expression, span: Span, *cases: tuple[Pattern, Expression]) -> Expression:
-    clauses = tuple(program.Clause(pattern, None, body, span) for pattern, body in cases)
+    clauses = tuple(program.Clause(pattern, None, body, None) for pattern, body in cases)
     return program.Match(clauses[0].body.type, span, subject, clauses)
 
 
