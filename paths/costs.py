@@ -27,13 +27,16 @@ def notes(program: Program, lowered: Lowered) -> tuple[Diagnostic, ...]:
     outermost = [version for name, version in lowered.plans.entries.items() if name not in inner]
     reached = {each.version: each for each in traverse.reached(lowered.plans.procedures, outermost)}
     copies = {version: lowered.copies[version] for version in reached}
-    return in_order([*_copies(copies, set(outermost)), *_quadratic(program, reached)])
+    return in_order([*_copies(program, copies, set(outermost)), *_quadratic(program, reached)])
 
 
-def _copies(copies: Mapping[Version, list[Copied]], outermost: Collection[Version]) -> Iterator[Diagnostic]:
-    """What a callee copies of a tree that it was only lent is its caller's doing, and is noted at the
-    call."""
+def _copies(
+    program: Program, copies: Mapping[Version, list[Copied]], outermost: Collection[Version]
+) -> Iterator[Diagnostic]:
+    """What a callee copies of a tree that it was only lent is its caller's doing, and is noted at the call.
+    What a bundled helper copies is noted at the definition that it is inlined into."""
     for version, own in copies.items():
+        definition = program.definitions[definition_name(version.routine)]
         for copied in own:
             if copied.why is not Why.KEPT or version in outermost:
                 named = copied.name.isidentifier()  # The variables that the DSL adds are not.
@@ -44,7 +47,8 @@ def _copies(copies: Mapping[Version, list[Copied]], outermost: Collection[Versio
                 elif copied.why is Why.KEPT:
                     way_out = "make the array inside the function that changes or keeps it"
                 message = f"{what} is copied, since {reason}; {way_out}"
-                yield Diagnostic(message, copied.span, severity="note")
+                is_inlined = copied.span.source.is_bundled and not definition.span.source.is_bundled
+                yield Diagnostic(message, definition.span if is_inlined else copied.span, severity="note")
 
 
 def _asking(span: Span, layout: str) -> str:

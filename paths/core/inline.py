@@ -241,6 +241,8 @@ class _Inliner:
                 subject = self.atom(expression.subject, scope, lets)
                 case = Case(subject, self.arms(expression.clauses, scope), span)
                 operation = Branch(Block((), case), span)
+                if isinstance(only := expression.clauses[0].body, source.Use) and not expression.clauses[1:]:
+                    name = name or only.variable.name  # as of a field that is read
             case source.Fail():
                 operation = Branch(Block((), core.Abort(expression.message, span)), span)
             case _:
@@ -282,9 +284,8 @@ class _Inliner:
             # Under a name of its own, so that each element is read once through that.
             array = self.atom(each.source, scope, ops.lets)
             counter = Counter(Variable("i", I64), ops.number(0), ops.length(array))
-            elements = ops.let(
-                array.type, core.Pack((array,)), array.name if isinstance(array, Variable) else ""
-            )
+            called = isinstance(array, Variable) and array.name
+            elements = ops.let(array.type, core.Pack((array,)), called or "items")
         start, state = (
             self.atom(loop.start, scope, ops.lets),
             Variable(_name(loop.pattern) or "acc", loop.type),

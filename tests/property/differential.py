@@ -76,7 +76,9 @@ def judge_seed(family, seed, layout, mode, definitions=12, each=12):
     program = check_text(spec, layout=layout).program
     trials = random_trials(random.Random(seed), program, each)
     if seed % 8 == 7:  # Constructors that no term uses push the tags of the others past one byte.
-        spec = spec.replace("type t0 = ", "type t0 = " + "".join(f"Z{n} | " for n in range(254)))
+        spec = re.sub(
+            r"type (t0|gt0<a>) = ", r"\g<0>" + "".join(f"Z{n} | " for n in range(254)), spec, count=1
+        )
         program = check_text(spec, layout=layout).program
     return spec, judge(program, trials, mode)
 
