@@ -1,6 +1,7 @@
 """Every kind of pickle loads in a new process and works, whether a release wrote it or this version did."""
 
 import os
+import pickle
 import pickletools
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import rew
 from rew.pickles import MOVED
 
 HERE = Path(__file__).with_name("released")
@@ -111,3 +113,11 @@ def test_new_pickles_name_no_module_that_released_ones_do_not(current):
 
 def test_each_first_name_is_the_module_that_moved():
     assert all(import_module(first) is import_module(now) for first, now in MOVED.items())
+
+
+def test_a_value_comes_back_with_the_classes_of_its_own_build(monkeypatch):
+    modules = []
+    for flags in "-O0", "-O0 -DANOTHER":
+        monkeypatch.setenv("CFLAGS", flags)
+        modules.append(rew.compile("type twin = Twin(int) | Other"))
+    assert [type(pickle.loads(pickle.dumps(m.Twin(1)))) for m in modules] == [m.Twin for m in modules]

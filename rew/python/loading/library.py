@@ -88,9 +88,10 @@ class Library(Types):
 
     def __reduce__(self) -> tuple[object, ...]:
         assert self.recipe, "what the DSL defines is pickled through its classes"
-        return _unpickled, (self.recipe,)
+        return _unpickled, (self.recipe, self.path.parent.name)
 
 
+_loaded: dict[tuple[Recipe, str], Library] = {}  # by the name of its folder too
 _copy_numbers: dict[Path, Iterator[int]] = {}
 
 
@@ -119,7 +120,8 @@ def _entry(
 def spec_library(recipe: Recipe, program: Program | None = None) -> tuple[Library, tuple[str, ...]]:
     """The library of a spec, and the notices of its build. `program` saves checking the recipe again."""
     entry = _entry([*recipe.key()], recipe.name, lambda: program or recipe.check(), recipe.file_name)
-    return _shared(entry.folder, recipe), entry.notes
+    key = recipe, entry.folder.name
+    return _loaded.get(key) or _loaded.setdefault(key, Library(entry.folder, recipe)), entry.notes
 
 
 def embedded_library(program: Program, classes: Mapping[str, type | Enum]) -> Library:
@@ -129,12 +131,8 @@ def embedded_library(program: Program, classes: Mapping[str, type | Enum]) -> Li
     return Library(entry.folder, classes)
 
 
-@functools.cache
-def _shared(folder: Path, recipe: Recipe) -> Library:
-    return Library(folder, recipe)
-
-
 @pickled_in("rew.python.library")
 @functools.cache
-def _unpickled(recipe: Recipe) -> Library:
-    return spec_library(recipe)[0]
+def _unpickled(recipe: Recipe, build: str = "") -> Library:
+    """A process may have several builds of one recipe, as under different `CFLAGS`."""
+    return _loaded.get((recipe, build)) or spec_library(recipe)[0]
