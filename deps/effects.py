@@ -127,13 +127,13 @@ def _updating(step: traverse.Update) -> Effects:
     has_trees = bool(links(plan.array_type(step.array).element)) and not isinstance(step, plan.Put)
     pools = [place.root.store.pool for place in places] if has_trees else []
     counted, planar = (any(pool and pool.counted == kind for pool in pools) for kind in (True, False))
-    grows = (vector or planar) and not isinstance(step, plan.Put | plan.Empty)
+    grows = (vector or planar) and not isinstance(step, plan.Put | plan.Sort | plan.Empty)
     return Effects(
         reads=subtrees(*places) | reads(*traverse.expressions(step)),
         writes=frozenset() if isinstance(step, plan.Own) else updated(step),
         grows=grows,
         frees=planar,
-        counts=counted or (vector and not isinstance(step, plan.Put)),
+        counts=counted or (vector and not isinstance(step, plan.Put | plan.Sort)),
         shares=(counted and isinstance(step, plan.Fill) and not step.moves) or bool(shared_vector(step)),
         may_exhaust=grows,
     )

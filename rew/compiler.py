@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from rew.deps.atomic import backups, watched
 from rew.deps.conflicts import conflicts
 from rew.deps.effects import Model, model
-from rew.deps.optimise.backtracking import fetch_children
 from rew.deps.optimise.constants import remember_constants
 from rew.deps.optimise.descents import choose_eagerly, prefetch_descents
+from rew.deps.optimise.fetches import fetch_children, fetch_elements
 from rew.deps.optimise.forks import fork_calls
 from rew.deps.optimise.interleave import Inlined, interleave_batches
 from rew.deps.optimise.linear import loop_linear_recursion
@@ -102,6 +102,7 @@ def planned(program: Program) -> Planned:
         effects,
         loop_linear_recursion,  # a loop down and a loop back
         fetch_children,  # the large nodes that a search may come back for, asked for early
+        fetch_elements,  # and those in arrays, whole
         outline_clauses,  # no C function of a thousand clause bodies
         tabulate_tests,  # nor of ten thousand jumps
     )

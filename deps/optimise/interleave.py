@@ -30,7 +30,7 @@ MOST_KINDS = 4
 
 _Simple = (
     plan.ClauseStart | plan.Let | plan.Check | plan.Prefetch | plan.ValueBlock | plan.Yield | plan.Return
-    | plan.Fail | plan.Borrow | plan.Focus | plan.If | plan.Switch | plan.JoinPoints | plan.Jump
+    | plan.Fail | plan.Borrow | plan.Focus | plan.Fetch | plan.If | plan.Switch | plan.JoinPoints | plan.Jump
     | Call | TailCall
 )  # fmt: skip
 

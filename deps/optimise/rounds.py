@@ -17,6 +17,7 @@ from rew.paths.plan.regions import Region, reads, subtrees
 from rew.paths.plan.traverse import Item
 
 _THIS, _LATER = 0, 1
+_Load = traverse.Read | plan.Element | plan.Rank | plan.First
 _Narrow = plan.Focus | plan.Put | plan.Element | plan.Length  # Each touches one element at most.
 
 
@@ -81,9 +82,7 @@ def rounds(procedure: Procedure) -> Rounds:
 
 def _only_passes(call: Call, root: Root) -> bool:
     """Whether no other argument lies in the array, or is read from an element."""
-    loads = (
-        part for part in traverse.parts(call) if isinstance(part, traverse.Read | plan.Element | plan.First)
-    )
+    loads = (part for part in traverse.parts(call) if isinstance(part, _Load))
     touched = [*(region for place in traverse.places(call) for region in subtrees(place)), *reads(*loads)]
     return sum(region.place.root is root for region in touched) == 1
 

@@ -101,6 +101,9 @@ class Printer:
                 return f"(int64_t){self.locator.locate(array).length}"
             case plan.Element(array, index, offset, type_):
                 return self.locator.locate(array).scalar(self.operand(index), offset, type_)
+            case plan.Rank(array, key):
+                found, most = self.locator.locate(array), traverse.bound(array) or "SIZE_MAX"
+                return f"rew_rank_{key.type.name}({found.data}, {found.length}, {most}, {self.value(key)})"
             case plan.First(array):
                 return f"(void *){self.locator.locate(array).data}"
             case plan.IdleThreads():

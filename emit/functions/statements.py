@@ -179,7 +179,15 @@ class Writer:
                 ]
             case plan.Rearrange():
                 return self.rearrange(step)
-            case plan.Own() | plan.Splice() | plan.Put() | plan.Fill() | plan.Empty() | plan.Keep():
+            case (
+                plan.Own()
+                | plan.Splice()
+                | plan.Put()
+                | plan.Fill()
+                | plan.Sort()
+                | plan.Empty()
+                | plan.Keep()
+            ):
                 return self.update(step)
             case plan.Focus():
                 return printer.arrays.focus(step)
@@ -216,6 +224,8 @@ class Writer:
                 return printer.layout(root).prefetch_below(root, planes, sides)
             case plan.Fetch(place, lines):
                 return printer.counted().fetch(place, lines)
+            case plan.FetchAhead():
+                return printer.arrays.fetch_ahead(step)
             case plan.Push(place, kind):
                 return [self.push(printer.layout(place.root).position(place), kind)]
             case plan.PushElements():

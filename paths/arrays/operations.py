@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from rew.lang.program import Constant, Operator, Variable
@@ -10,6 +10,7 @@ from rew.lang.source import Span
 from rew.lang.types import I64, Array, Type
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Action, Atom, Let, Operation
+from rew.paths.plan.scoped import Scoped
 from rew.paths.trees import untexted
 
 
@@ -23,11 +24,18 @@ class Known:
 
 @dataclass(frozen=True, slots=True)
 class Operations:
-    """Appends to `lets`."""
+    """Appends to `lets`. `earlier` has the lengths that have been taken and the checks that have been made on
+    the way there. To repeat one after a call would keep that from being a tail call."""
 
     known: Known
     lets: list[Let]
     span: Span
+    earlier: Scoped[Hashable, Atom] = field(default_factory=Scoped)
+
+    def once(self, key: Hashable, operation: Operation) -> Atom:
+        if key not in self.earlier:
+            self.earlier.bind(key, self.let(I64, operation))
+        return self.earlier[key]
 
     def let(self, type_: Type, operation: Operation, name: str = "") -> Variable:
         self.lets.append(Let(variable := Variable(name, type_), operation))
@@ -66,14 +74,14 @@ class Operations:
         assert isinstance(array.type, Array)
         if array.type.fixed:
             return self.number(array.type.capacity or 0)
-        return self.known.lengths.get(array) or self.act("len", I64, array)
+        return self.known.lengths.get(array) or self.once(array, core.OnArray("len", (array,), self.span))
 
     def checked(self, index: Atom, relation: core.Relation, limit: Atom, message: str = "") -> Atom:
         if isinstance(index, Constant) and isinstance(limit, Constant):
             room = limit.value - index.value
             if index.value >= 0 and (room == 0 if relation == "eq" else room >= (relation == "lt")):
                 return self.number(int(index.value))
-        return self.let(I64, core.Check(index, relation, limit, message, self.span))
+        return self.once((index, relation, limit), core.Check(index, relation, limit, message, self.span))
 
     def primitive(
         self, operator: Operator, type_: Type, given: Sequence[Atom], checks: bool, name: str
@@ -90,6 +98,8 @@ class Operations:
         match operator:
             case "len":
                 return self.length(array)
+            case "rank":
+                return self.act("rank", I64, array, *others, name=name)
             case "index":
                 return self.act("index", type_, array, inside(others[0], "lt"), name=name)
             case "slice":

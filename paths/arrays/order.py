@@ -13,8 +13,21 @@ from rew.lang import program as source
 from rew.lang.flatten import width
 from rew.lang.program import Expression, Function, Operator, Pattern, Variable
 from rew.lang.records import record
-from rew.lang.types import BOOL, I8, I64, Array, Constructor, Product, Scalar, Type, Variant, is_plain
-from rew.paths.arrays.phrases import Phrases, Room
+from rew.lang.types import (
+    BOOL,
+    F64,
+    I8,
+    I64,
+    U64,
+    Array,
+    Constructor,
+    Product,
+    Scalar,
+    Type,
+    Variant,
+    is_plain,
+)
+from rew.paths.arrays.phrases import Phrases, Room, Sorted
 from rew.paths.trees import trees
 
 MOST_CHAINED = 8  # scalars that are compared by `<` and `==`, without an order
@@ -155,7 +168,8 @@ class Orders:
         return self._names[variant, total]
 
     def rank(self, say: Phrases, array: Expression, key: Expression) -> Expression:
-        """A binary search in which only the data, and no branch, depends on the key."""
+        """A binary search in which only the data, and no branch, depends on the key. The runtime has one for
+        numbers."""
 
         def search(xs: Expression, k: Expression) -> Expression:
             def past(low: Expression, count: Expression) -> Expression:
@@ -174,33 +188,43 @@ class Orders:
         return say.let(array, lambda xs: say.let(key, lambda k: search(xs, k)))
 
     def sorted(self, say: Phrases, sort: source.SortBy) -> Expression:
-        """A merge sort of the keys with their positions, and then the elements from those."""
+        """The keys are sorted with their positions, and the elements taken from those. The runtime sorts a
+        vector of numbers, and all else is merged."""
         assert isinstance(sort.type, Array)
-        pairs = Array(Product((sort.key.type, I64)), sort.type.capacity)
+        key, pairs = sort.key, Array(Product((sort.key.type, I64)), sort.type.capacity)
         if not is_plain(pairs) or record(pairs).size > limits.PLAIN_BYTES:
             pairs = pairs.vector
+        if by_digits := pairs.capacity is None and isinstance(key.type, Scalar):
+            key = say.cast(key, {"float": F64, "signed": I64}.get(key.type.kind, U64))
+            pairs = Array(Product((key.type, I64)), None)
 
-        def filled(type_: Type, n: Expression, element: Callable[[Expression], Expression]) -> Expression:
-            return say.loop(n, [Room(type_, say.span, n)], lambda out, i: say.put(out, i, element(i)))
+        def filled(room: Room, n: Expression, element: Callable[[Expression], Expression]) -> Expression:
+            return say.loop(n, [room], lambda out, i: say.put(out, i, element(i)))
 
         def of(xs: Expression, n: Expression) -> Expression:
-            keyed = filled(pairs, n, lambda i: say.pack(say.bind(sort.pattern, say.at(xs, i), sort.key), i))
-            passes = say.loop(
-                None,
-                [keyed, Room(pairs, say.span, n), say.number(1)],
-                lambda runs, spare, width: say.pack(
-                    self.merged(say, runs, spare, width, n), runs, say.apply("mul", width, 2)
-                ),
-                lambda _runs, _spare, width: say.apply("lt", width, n),
-            )
-            return say.unpack(
-                passes,
-                lambda runs, *_: filled(
-                    sort.type, n, lambda i: say.unpack(say.at(runs, i), lambda _, at: say.at(xs, at))
+            room = Room(pairs, say.span, say.apply("add", n, n) if by_digits else n)
+            keyed = filled(room, n, lambda i: say.pack(say.bind(sort.pattern, say.at(xs, i), key), i))
+            return say.let(
+                Sorted(pairs, say.span, keyed) if by_digits else self.merge_sorted(say, keyed, n),
+                lambda done: filled(
+                    Room(sort.type, say.span, n),
+                    n,
+                    lambda i: say.unpack(say.at(done, i), lambda _, at: say.at(xs, at)),
                 ),
             )
 
         return say.let(sort.array, lambda xs: say.let(say.length(xs), lambda n: of(xs, n)))
+
+    def merge_sorted(self, say: Phrases, keyed: Expression, n: Expression) -> Expression:
+        passes = say.loop(
+            None,
+            [keyed, Room(keyed.type, say.span, n), say.number(1)],
+            lambda runs, spare, width: say.pack(
+                self.merged(say, runs, spare, width, n), runs, say.apply("mul", width, 2)
+            ),
+            lambda _runs, _spare, width: say.apply("lt", width, n),
+        )
+        return say.unpack(passes, lambda runs, *_: runs)
 
     def merged(
         self, say: Phrases, runs: Expression, spare: Expression, width: Expression, n: Expression

@@ -29,6 +29,11 @@ class Room(source.Unset):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Sorted(source.Convert):
+    """Its value after a `plan.Sort`."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Brief(source.Loop):
     """It has no more rounds than some array has elements."""
 

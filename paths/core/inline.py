@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from rew.lang import program as source
 from rew.lang.flatten import discriminant
 from rew.lang.program import Expression, Function, Pattern, Variable
-from rew.lang.source import Span
 from rew.lang.types import BOOL, I64, Array, Product, Scalar, holds_tree
 from rew.paths.arrays import forms
 from rew.paths.arrays.bounds import Counter, Round
 from rew.paths.arrays.loops import Loops
 from rew.paths.arrays.operations import Known, Operations
 from rew.paths.arrays.order import Orders, has_arrays
-from rew.paths.arrays.phrases import Brief, Initial, Phrases, Room, Unchecked
+from rew.paths.arrays.phrases import Brief, Initial, Phrases, Room, Sorted, Unchecked
 from rew.paths.core import ir as core
+from rew.paths.core.fields import Fields, named, selected
 from rew.paths.core.helpers import Helpers, helpers, is_let
 from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield, either
 from rew.paths.core.naming import entry_name, kept_name
+from rew.paths.plan.scoped import Scoped
 from rew.paths.trees import untexted
 
 # What the variables of one body stand for. Only the state of a loop may hide another binding.
@@ -37,7 +38,7 @@ def inline(definitions: Mapping[str, Function]) -> dict[str, Routine]:
 def _routines(helpers: Helpers, function: Function) -> Iterator[Routine]:
     """That of a definition, and those that it needs."""
     known, orders = Known(), Orders(function.name)
-    inliner = _Inliner(helpers, function.name, known, orders, Loops(function.name, known))
+    inliner = _Inliner(helpers, function.name, known, orders, Loops(function.name, known), Fields(), Scoped())
     if function.name in helpers.kept:
         assert isinstance(function.result, Array)
         body = source.Convert(function.result.vector, function.span, function.body)
@@ -77,6 +78,8 @@ class _Inliner:
     known: Known
     orders: Orders
     loops: Loops
+    fields: Fields
+    earlier: Scoped[Hashable, Atom]
 
     def routine(self, function: Function) -> Routine:
         scope: Scope = {parameter: parameter for parameter in function.parameters}
@@ -85,29 +88,27 @@ class _Inliner:
                 target is function.target
             ):
                 # Even one that only gives names stays a clause, for `explain`.
-                body = Block((), Case(target, self.arms(clauses, scope), function.body.span))
+                body = Block((), Case(target, self.arms(target, clauses, scope), function.body.span))
             case source.Normalize(target=target, clauses=clauses):
-                body = Block((), Case(target, self.arms(clauses, scope), function.body.span))
+                body = Block((), Case(target, self.arms(target, clauses, scope), function.body.span))
             case _:
                 body = self.block(function.body, scope, [])
         head = function.name, function.span, function.parameters, function.result
         return Routine(*head, body, function.target, isinstance(function.body, source.Normalize))
 
     def block(self, expression: Expression, scope: Scope, lets: list[Let]) -> Block:
-        value = self.atom(expression, scope, lets)
+        with self.fields.read, self.earlier:
+            value = self.atom(expression, scope, lets)
         if lets and lets[-1].variable is value and isinstance(last := lets[-1].operation, Branch):
             return Block((*lets[:-1], *last.block.lets), last.block.end)
         while isinstance(expression, source.Match) and is_let(expression):
             expression = expression.clauses[0].body
         return Block(tuple(lets), Yield(value, expression.span))
 
-    def arms(self, clauses: tuple[source.Clause, ...], scope: Scope) -> tuple[Arm, ...]:
-        plain = map(forms.without_arrays, clauses)
-        return tuple([self.arm(each.pattern, each.guard, each.body, each.span, scope) for each in plain])
+    def arms(self, subject: Atom, clauses: tuple[source.Clause, ...], scope: Scope) -> tuple[Arm, ...]:
+        return tuple([self.arm(subject, forms.without_arrays(clause), scope) for clause in clauses])
 
-    def arm(
-        self, pattern: Pattern, guard: Expression | None, body: Expression, span: Span | None, scope: Scope
-    ) -> Arm:
+    def arm(self, subject: Atom, clause: source.Clause, scope: Scope) -> Arm:
         """Several or-patterns in one clause could bind in exponentially many ways. So they only test, and
         each is then matched again by itself for its names."""
         postponed: dict[Variable, source.OrPattern] = {}
@@ -118,8 +119,7 @@ class _Inliner:
             postponed[whole := Variable("", part.type)] = part
             return source.Binding(part.type, part.span, whole, _renamed(part, {}))
 
-        if len(_choices(pattern)) > 1:
-            pattern = testing(pattern)
+        pattern = testing(clause.pattern) if len(_choices(clause.pattern)) > 1 else clause.pattern
         scope.update(names := _fresh(pattern))
 
         def block(expression: Expression) -> Block:
@@ -128,7 +128,14 @@ class _Inliner:
                 scope.update(self.chosen(names[whole], choice, lets))
             return self.block(expression, scope, lets)
 
-        return Arm(_renamed(pattern, names), block(guard) if guard else None, block(body), span)
+        with self.fields.read:
+            for variable, which in named(pattern):
+                if earlier := self.fields.given(subject, which):
+                    scope[variable] = earlier
+                    del names[variable]
+                self.fields.note(subject, which, scope[variable])
+            guard = block(clause.guard) if clause.guard else None
+            return Arm(_renamed(pattern, names), guard, block(clause.body), clause.span)
 
     def chosen(self, subject: Variable, choice: source.OrPattern, lets: list[Let]) -> dict[Variable, Atom]:
         """What an or-pattern binds, given that it matches."""
@@ -136,7 +143,9 @@ class _Inliner:
         uses = tuple(source.Use(variable.type, span, variable) for variable in variables)
         type_ = Product(tuple(use.type for use in uses)) if uses[1:] else uses[0].type
         value = source.Tuple(type_, span, uses) if uses[1:] else uses[0]
-        arms = tuple(self.arm(each, None, value, None, {}) for each in choice.alternatives)
+        arms = tuple(
+            self.arm(subject, source.Clause(each, None, value, None), {}) for each in choice.alternatives
+        )
         whole = Variable("" if uses[1:] else variables[0].name, type_)
         lets.append(Let(whole, Branch(Block((), Case(subject, arms, span)), span)))
         if not uses[1:]:
@@ -155,7 +164,7 @@ class _Inliner:
         operation: Operation
         if defined := self.defined(expression):
             return self.atom(defined, scope, lets, name)
-        ops = Operations(self.known, lets, span)
+        ops = Operations(self.known, lets, span, self.earlier)
         match expression:
             case source.Constant():
                 return expression
@@ -203,6 +212,8 @@ class _Inliner:
                 return ops.act("room", expression.type, length, length=length, name=name)
             case source.Unset():
                 return ops.act("unset", expression.type, name=name)
+            case Sorted():
+                return ops.act("sort", expression.type, self.atom(expression.value, scope, lets))
             case source.Convert(type=Array() as type_):
                 return ops.converted(self.atom(expression.value, scope, lets, name), type_)
             case source.Loop():
@@ -238,11 +249,7 @@ class _Inliner:
                 self.unpack(clause.pattern, subject, scope, lets, names)
                 return self.atom(clause.body, scope, lets, name)
             case source.Match():
-                subject = self.atom(expression.subject, scope, lets)
-                case = Case(subject, self.arms(expression.clauses, scope), span)
-                operation = Branch(Block((), case), span)
-                if isinstance(only := expression.clauses[0].body, source.Use) and not expression.clauses[1:]:
-                    name = name or only.variable.name  # as of a field that is read
+                return self.match(expression, scope, ops, name)
             case source.Fail():
                 operation = Branch(Block((), core.Abort(expression.message, span)), span)
             case _:
@@ -251,6 +258,18 @@ class _Inliner:
                 )
         return ops.let(expression.type, operation, name)
 
+    def match(self, match: source.Match, scope: Scope, ops: Operations, name: str) -> Atom:
+        subject, which = self.atom(match.subject, scope, ops.lets), selected(match)
+        if which and (earlier := self.fields.surely(subject, which)):
+            return earlier
+        if which and isinstance(only := match.clauses[0].body, source.Use):
+            name = name or only.variable.name
+        case = Case(subject, self.arms(subject, match.clauses, scope), match.span)
+        value = ops.let(match.type, Branch(Block((), case), match.span), name)
+        if which:
+            self.fields.note(subject, which, value)
+        return value
+
     def defined(self, expression: Expression) -> Expression | None:
         """What a form comes to that is defined in terms of others."""
         match expression:
@@ -258,7 +277,7 @@ class _Inliner:
                 return forms.comprehension(expression)
             case source.ArrayOf():
                 return forms.literal(expression)
-            case source.Convert(value=value):
+            case source.Convert(value=value) if not isinstance(expression, Sorted):
                 return (
                     value
                     if untexted(value.type) == untexted(expression.type)
@@ -266,7 +285,7 @@ class _Inliner:
                 )
             case source.SortBy():
                 return self.orders.sorted(Phrases(expression.span), expression)
-            case source.Primitive(operator="rank", operands=(array, key)):
+            case source.Primitive(operator="rank", operands=(array, key)) if not isinstance(key.type, Scalar):
                 return self.orders.rank(Phrases(expression.span), array, key)
             case source.Primitive(
                 operator="lt" | "le" | "gt" | "ge" | "eq" | "ne" as operator, operands=(a, b)

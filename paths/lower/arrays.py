@@ -63,6 +63,8 @@ class Acting:
         match self.action.action:
             case "len":
                 return (self.heap.let(plan.Length(self.read(0)), self.result.name),)
+            case "rank":
+                return (self.heap.let(plan.Rank(self.read(0), self.scalar(1)), self.result.name),)
             case "index" | "take":
                 return self.element()
             case "open":
@@ -253,6 +255,9 @@ class Acting:
             case "set":
                 own_array(heap, place, type_)
                 self.put(place, self.scalar(1), self.operands[2], self.needed, self.action.fresh)
+            case "sort":
+                own_array(heap, place, type_)
+                heap.steps.append(plan.Sort(span))
             case "remove":
                 self.splice(place, self.scalar(1), ONE, ZERO)
             case "concat":
@@ -272,7 +277,7 @@ class Acting:
         heap, (array, type_), span = self.heap, self.array(0), self.action.span
         source = heap.locate(array)[0]
         release(heap, [root for root in heap.taken if root.within == source], kept, span)
-        more = {"push": ONE, "insert": ONE, "set": None, "remove": None}
+        more = {"push": ONE, "insert": ONE, "set": None, "remove": None, "sort": None}
         room = plan.Length(self.read(1)) if self.action.action == "concat" else more[self.action.action]
         place = self.fresh(source)
         heap.steps.append(plan.Fill(heap.elements(place, type_), self.read(0), room=room or ZERO))

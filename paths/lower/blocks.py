@@ -124,14 +124,15 @@ class Lowering:
     def joined(self, top: Heap, ways: list[Heap], block: core.Block, index: int, grows: float) -> list[Heap]:
         """The ways that go on at a `Let`. `grows` is what each adds to the code, as a share of the block."""
         last = block.lets[index - 1]
-        if not isinstance(last.operation, core.Branch | core.Invoke):
-            return ways
+        match last.operation:
+            case core.Branch(span=span) | core.Invoke(span=span) | core.OnArray("len", span=span):
+                pass  # After a `len`, ways that gave different arrays may differ only in a number.
+            case _:
+                return ways
         if len(ways) * grows <= MOST_GROWTH and _settles(ways, block, index):
             return ways
         normalizes = self.signature.routine.normalizes
-        meeting = Meeting(
-            self.liveness.after[last], self.liveness, self.going, last.operation.span, normalizes
-        )
+        meeting = Meeting(self.liveness.after[last], self.liveness, self.going, span, normalizes)
         due = core.joins(_next_control(block, index)) or len(ways) * grows > MOST_GROWTH
         ways = join(top, meeting, Price.MOVES if due else Price.NOTHING)
         return join(top, meeting, Price.COPIES) if len(ways) > 1 and len(ways) * grows > MOST_GROWTH else ways

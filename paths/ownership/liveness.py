@@ -255,7 +255,7 @@ def _of_operands(operation: core.OnArray, results: Sequence[Need], count: int) -
             return [maybe]
         case "open":
             return [maybe]
-        case "len" | "index" | "take":
+        case "len" | "rank" | "index" | "take":
             return [replace(READ, returned=returned)]
         case _ if not any(results):
             return [NOTHING] * count

@@ -204,6 +204,15 @@ class Element:
 
 
 @dataclass(frozen=True, slots=True)
+class Rank:
+    """How many elements, which are scalars and ascend, are less than the key."""
+
+    array: Elements
+    key: Expr
+    type: Scalar = I64
+
+
+@dataclass(frozen=True, slots=True)
 class First:
     """The address of the plain elements."""
 
@@ -224,7 +233,9 @@ def sliced(array: Elements, start: Expr, count: Expr) -> Slice:
     return Slice(array, start, count)
 
 
-Expr: TypeAlias = Var | Lit | Tag | Load | Address | Op | Select | Length | Element | First | IdleThreads
+Expr: TypeAlias = (
+    Var | Lit | Tag | Load | Address | Op | Select | Length | Element | Rank | First | IdleThreads
+)
 
 TRUE, FALSE = Lit(BOOL, True), Lit(BOOL, False)
 
@@ -507,6 +518,14 @@ class Fill:
 
 
 @dataclass(frozen=True, slots=True)
+class Sort:
+    """Puts the first half of a vector in the order of its keys, and spoils those and the other half. Each
+    element is a number of 64 bits and a position."""
+
+    array: Elements
+
+
+@dataclass(frozen=True, slots=True)
 class Empty:
     """Drops all the trees of an inline array."""
 
@@ -606,6 +625,16 @@ class Fetch:
 
 
 @dataclass(frozen=True, slots=True)
+class FetchAhead:
+    """The same for the node at one of the links of an element, if the array has that element."""
+
+    array: Elements
+    index: Expr
+    link: int
+    lines: int
+
+
+@dataclass(frozen=True, slots=True)
 class Push:
     """Leaves a work item for the `Worklist` around it."""
 
@@ -642,8 +671,8 @@ class Spend:
 
 Step: TypeAlias = (
     ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
-    | Fork | Borrow | Prefetch | Fetch | Push | Count | Probe | Spend | Unshare
-    | Own | Splice | Put | Fill | Empty | Keep | Focus | PushElements
+    | Fork | Borrow | Prefetch | Fetch | FetchAhead | Push | Count | Probe | Spend | Unshare
+    | Own | Splice | Put | Fill | Sort | Empty | Keep | Focus | PushElements
 )  # fmt: skip
 
 

@@ -91,6 +91,8 @@ class _Printer:
                 return f"length({self.array(array)})"
             case plan.Element(array, index, offset):
                 return f"{self.array(array)}[{self.value(index)}]{f'+{offset}' * bool(offset)}"
+            case plan.Rank(array, key):
+                return f"rank({self.array(array)}, {self.value(key)})"
             case plan.First(array):
                 return f"first({self.array(array)})"
             case plan.Window(array):
@@ -157,8 +159,13 @@ class _Printer:
                 line(f"open {self.declared([root])}{near}{bound}")
             case plan.Unshare(place):
                 line(f"unshare {self.value(place)}")
-            case plan.Own(array) | plan.Empty(array) | plan.PushElements(array):
-                verbs = {plan.Own: "unshare", plan.Empty: "empty", plan.PushElements: "push items in"}
+            case plan.Own(array) | plan.Sort(array) | plan.Empty(array) | plan.PushElements(array):
+                verbs = {
+                    plan.Own: "unshare",
+                    plan.Sort: "sort",
+                    plan.Empty: "empty",
+                    plan.PushElements: "push items in",
+                }
                 line(f"{verbs[type(item)]} {self.array(array)}")
             case plan.Splice(array, at, removed, added):
                 where = self.value(at) if at else "its end"
@@ -188,6 +195,8 @@ class _Printer:
                     self.item(call, depth + 1)
             case plan.Prefetch(root, planes):
                 line(f"prefetch below {self.name(root)}{''.join(f', {plane.name}' for plane in planes)}")
+            case plan.FetchAhead(array, index, link, lines):
+                line(f"fetch {lines} lines of {self.array(array)}[{self.value(index)}].{link}")
             case plan.Fetch(place, lines):
                 line(f"fetch {lines} lines of {self.value(place)}")
             case plan.Push(place, kind):

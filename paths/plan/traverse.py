@@ -20,8 +20,9 @@ Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump | plan.T
 Read: TypeAlias = plan.Tag | plan.Load | plan.Address
 AnyItem = TypeVar("AnyItem", bound=Item)
 
-OfArray: TypeAlias = plan.Length | plan.Element | plan.First
-Update: TypeAlias = plan.Own | plan.Splice | plan.Put | plan.Fill | plan.Empty | plan.Keep
+OfArray: TypeAlias = plan.Length | plan.Element | plan.Rank | plan.First
+Update: TypeAlias = plan.Own | plan.Splice | plan.Put | plan.Fill | plan.Sort | plan.Empty | plan.Keep
+_OnArray: TypeAlias = Update | plan.Focus | plan.FetchAhead | plan.PushElements
 _Compound: TypeAlias = plan.Op | plan.Select | OfArray
 _Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
 _Calling: TypeAlias = Call | plan.TailCall | plan.Fork | plan.Probe
@@ -41,6 +42,8 @@ def operands(expression: Expr) -> tuple[Expr, ...]:
             return expression.condition, expression.then, expression.otherwise
         case plan.Element():
             return expression.index, *positions(expression.array)
+        case plan.Rank():
+            return expression.key, *positions(expression.array)
         case plan.Length() | plan.First():
             return positions(expression.array)
         case _:
@@ -70,6 +73,11 @@ def outermost(array: Elements) -> plan.Handle | plan.Whole | plan.Static:
     return outermost(array.array) if isinstance(array, plan.Slice | plan.Inner) else array
 
 
+def bound(array: Elements) -> int | None:
+    """The most elements that it can have."""
+    return bound(array.array) if isinstance(array, plan.Slice) else plan.array_type(array).capacity
+
+
 def array_places(*arrays: Elements) -> list[plan.Place]:
     return [whole.place for array in arrays if isinstance(whole := outermost(array), plan.Whole)]
 
@@ -79,7 +87,7 @@ def arrays(item: Item) -> list[Elements]:
     match item:
         case plan.Fill(array, source):
             return [array, source] if source else [array]
-        case _ if isinstance(item, Update | plan.Focus | plan.PushElements):
+        case _ if isinstance(item, _OnArray):
             return [item.array]
     return [a.array for call in calls(item) for a in call.arguments if isinstance(a, plan.Window)]
 
@@ -174,6 +182,8 @@ def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
     array = repositioned(expression.array, lambda position: substitute(position, values))
     if isinstance(expression, plan.Element):
         return replace(expression, array=array, index=new[0])
+    if isinstance(expression, plan.Rank):
+        return plan.Rank(array, new[0])
     return replace(expression, array=array)
 
 
@@ -203,7 +213,7 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
                 return change(value)
 
     changed: Item = item
-    if isinstance(changed, Update | plan.Focus | plan.PushElements):
+    if isinstance(changed, _OnArray):
         changed = replace(changed, array=repositioned(changed.array, change))
     match changed:
         case plan.Splice(array, at, removed, added):
@@ -216,7 +226,7 @@ def with_expressions(item: AnyItem, change: Callable[[Expr], Expr]) -> AnyItem:
             changed = replace(
                 changed, source=source and repositioned(source, change), room=room and change(room)
             )
-        case plan.Focus(index=index) | plan.Keep(index=index):
+        case plan.Focus(index=index) | plan.Keep(index=index) | plan.FetchAhead(index=index):
             changed = replace(changed, index=change(index))
         case plan.Let(variable, value):
             changed = plan.Let(variable, change(value))
@@ -279,7 +289,7 @@ def expressions(item: Item) -> list[Expr]:
             own = [index, *(value for _, value in fields)]
         case plan.Fill(room=room):
             own = [room] if room else []
-        case plan.Focus(index=index) | plan.Keep(index=index):
+        case plan.Focus(index=index) | plan.Keep(index=index) | plan.FetchAhead(index=index):
             own = [index]
         case _ if isinstance(item, Update | plan.PushElements):
             own = []

@@ -151,6 +151,8 @@ def _is_well_typed(expression: Expr) -> bool:
             return (type_, offset) in zip(
                 cells(element), record(element).offsets, strict=True
             ) and index.type == I64
+        case plan.Rank(array, key):
+            return plan.array_type(array).element == key.type
         case _:
             return True
 

@@ -21,11 +21,15 @@ AMBIGUOUS = "<"  # The key of a name that several used modules give to generic f
 
 @dataclass(slots=True, eq=False)
 class Module:
-    """`joined` are the modules whose names it has as its own, directly or not. It is the last of them."""
+    """`joined` are the modules whose names it has as its own, directly or not. It is the last of them.
+
+    It `is_adapted` if its user has replaced some of its aliases.
+    """
 
     definitions: list[syntax.Definition] = field(default_factory=list)
     joined: list[Module] = field(default_factory=list)
     named: dict[str, Module] = field(default_factory=dict)
+    is_adapted: bool = False
 
 
 class Namespaces:
@@ -51,6 +55,9 @@ class Namespaces:
         """Whether a name, up to its first dot, is one that `as` has given."""
         module, first = self._modules.get(name.span.source), name.text.partition(".")[0]
         return module is not None and any(first in each.named for each in module.joined)
+
+    def is_adapted(self, source: Source) -> bool:
+        return self._modules.get(source, self._whole).is_adapted
 
     def _names(self, module: Module, kind: Kind) -> dict[str, str]:
         if (module, kind) not in self._seen:

@@ -41,6 +41,10 @@ class Arrays:
                 return [cgen.Assign(array.scalar(at, n, value.type), printed(value)) for n, value in fields]
             case plan.Fill():
                 return self.fill(step, array) + self.relinked(step, array)
+            case plan.Sort():
+                key = parts(array.type.element)[0]
+                assert isinstance(key, Scalar)
+                return statements(f"rew_sort_{key.name}({array.data}, {array.length})")
             case plan.Empty():
                 return statements(array.row.dropping(str(len(links(array.type))))) if array.row else []
             case plan.Keep(_, index):
@@ -203,6 +207,13 @@ class Arrays:
         assert element.row
         values = element.row.after(str(step.link)).root(step.root.kind == "owned")
         return list(map(cgen.Assign, self.scope.declare(step.root), values))
+
+    def fetch_ahead(self, step: plan.FetchAhead) -> Code:
+        array, index = self.locator.locate(step.array), self.locator.size(step.index)
+        row = array.onward(index, "1").row
+        assert row
+        (link,) = row.after(str(step.link)).root(written=False)
+        return [branch(f"{index} < {array.length}", statements(f"rew_fetch_lines({link}, {step.lines})"))]
 
     def pushes(self, step: plan.PushElements, push: Callable[[str, int], cgen.Generable]) -> Code:
         def backwards(array: Located) -> Code:

@@ -79,6 +79,7 @@ class Loader:
     def _read(self, file: _File) -> None:
         self._files[file.source] = file
         module, definitions = file.module, parse(file.source, self._report)
+        module.is_adapted = bool(file.use and file.use.replacements)
         for definition in self._replaced(definitions, file.use) if file.use else definitions:
             if not isinstance(definition, syntax.Use):
                 module.definitions.append(definition)
@@ -92,15 +93,14 @@ class Loader:
         module.joined.append(module)
 
     def _use(self, use: syntax.Use, user: _File) -> _File | None:
-        path = self._find(use.module, user.folder)
+        path = self._find(use.module, user)
         if path is None:
             return None
         identity, name = path.resolve(), use.module
         if identity in user.users:
             cycle = [opened.stem for opened in user.users[user.users.index(identity) :] if opened]
             message = f"modules use each other in a cycle: {' -> '.join([*cycle, name.text])}"
-            hint = "a file's own folder is searched first; rename this file" if len(cycle) == 1 else None
-            self._report.append(Diagnostic(message, name.span, hint))
+            self._report.append(Diagnostic(message, name.span))
             return None
         prefix = prefix_of(user.source) + (f"{use.name.text}." if use.name else "")
         is_shared = not use.name and not use.replacements
@@ -139,16 +139,19 @@ class Loader:
         note = Note("it is first used here", first.use.module.span)
         self._report.append(Diagnostic(message, use.module.span, hint, (note,)))
 
-    def _find(self, name: syntax.Name, own: Path) -> Path | None:
-        folders = [own, *self._include, LIBRARY]
+    def _find(self, name: syntax.Name, user: _File) -> Path | None:
+        """A file never finds itself, so a `btree.rew` of the user's can use the bundled one."""
+        folders = [user.folder, *self._include, LIBRARY]
         for folder in folders:
             path = folder / f"{name.text}.rew"
             self.probed[path.absolute()] = None
-            if os.path.isfile(path):
+            if os.path.isfile(path) and path.resolve() != user.users[-1]:
                 return path
         known = (path.stem for folder in folders for path in folder.glob("*.rew"))
         searched = ", ".join(f"`{folder}`" for folder in folders[:-1])
         hint = did_you_mean(name.text, known) or f"`{name.text}.rew` is not in {searched} or the library"
+        if (user.folder / f"{name.text}.rew").resolve() == user.users[-1]:
+            hint = "a module cannot use itself"
         self._report.append(Diagnostic(f"cannot find module `{name.text}`", name.span, hint))
         return None
 

@@ -49,7 +49,7 @@ class Declarations:
         report: list[Diagnostic],
     ):
         self.names = names
-        self.variants = Variants(layout, self._fields, report)
+        self.variants = Variants(layout, self._fields, names.is_adapted, report)
         self.constants = Constants(definitions, names, self._integer_type)
         self.defined: dict[str, Variant] = {}
         self._report = report

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from rew.lang import limits
@@ -63,6 +64,22 @@ class Measures:
             return self._invalid(f"`{spelled(array, span)}` has {too_much}", span, hint)
         return array
 
+    def fit(self, variant: Variant) -> Iterator[Array]:
+        """Takes the bounds from fields, the last first, until each constructor is within the limits. Gives
+        those arrays as they were. A module's author cannot know how large its user's types are."""
+        fitted = []
+        for constructor in variant.constructors:
+            fields = list(constructor.fields)
+            for n, field in reversed(list(enumerate(fields))):
+                array = field.type
+                is_bounded = isinstance(array, Array) and array.capacity and not array.fixed
+                if is_bounded and not self.oversized and _excess([each.type for each in fields]):
+                    assert isinstance(array, Array)
+                    fields[n] = replace(field, type=array.vector)
+                    yield array
+            fitted.append(replace(constructor, fields=tuple(fields)))
+        variant.constructors = tuple(fitted)
+
     def constructor(self, constructor: Constructor) -> None:
         name, types = constructor.name, [field.type for field in constructor.fields]
         arity = sum(isinstance(part, Variant) and part.is_tree for part in untupled(*types))
@@ -83,12 +100,17 @@ class Measures:
         arrays = [part for part in within(*fields) if isinstance(part, Array)]
         if self.oversized or any(map(excess_of, arrays)):
             return None
-        size = sum(record(cell).size for field in fields for cell in cells(field))
-        return excess(size, sum(map(link_count, fields)))
+        return _excess(fields)
 
     def _invalid(self, message: str, span: Span, hint: str | None = None) -> Scalar:
         self._report.append(Diagnostic(message, span, hint))
         return INVALID
+
+
+def _excess(fields: Sequence[Type]) -> str | None:
+    return excess(
+        sum(record(cell).size for field in fields for cell in cells(field)), sum(map(link_count, fields))
+    )
 
 
 def infinite(variants: Sequence[Variant]) -> list[Variant]:

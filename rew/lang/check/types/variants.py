@@ -16,7 +16,7 @@ from rew.lang.check.unify import INVALID, FunctionType, Open, OpenArray, OpenPro
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.flatten import within
-from rew.lang.source import Span
+from rew.lang.source import Source, Span
 from rew.lang.types import ABSENT, OPTIONAL, Array, Constructor, Field, Layout, Product, Type, Variant
 
 
@@ -41,11 +41,12 @@ class Variants:
         self,
         layout: Layout,
         fields: Callable[[syntax.Constructor, syntax.Variant, Sequence[Type]], tuple[Field, ...]],
+        is_adapted: Callable[[Source], bool],
         report: list[Diagnostic],
     ) -> None:
         self.measures = Measures(report)
         self.storage = Storage(lambda type_: self.optional(type_, None))
-        self._layout, self._fields, self._report = layout, fields, report
+        self._layout, self._fields, self._is_adapted, self._report = layout, fields, is_adapted, report
         self._layouts = Layouts()
         self._made: dict[Variant, _Made] = {}
         self._instances: dict[tuple[Generic, tuple[Type, ...]], Variant] = {}
@@ -102,10 +103,12 @@ class Variants:
         finally:
             self._unmeasured = self._origin = None
         self.measures.find_trees(new)
+        adapted = (v for v in new if v.is_tree and not v.arguments and self._is_adapted(v.span.source))
+        unbounded = [array for variant in adapted for array in self.measures.fit(variant)]
         self._layouts.find_vectors(new)
         for array, span, origin in unmeasured:
             with blaming(origin, self._report):
-                self.measures.array(array, span)
+                self.measures.array(array.vector if array in unbounded else array, span)
         for variant, origin in new.items():
             made = self._made[variant]
             self._layouts.choose(variant, made.definition, made.arguments)
