@@ -74,7 +74,7 @@ def _fetching(procedure: Procedure, model: Model) -> Block:
 
 def fetch_elements(model: Model) -> Model:
     """A recursion fetches each wide node that it takes from an array, as in a B-tree. One that goes on to
-    other elements afterwards also fetches the next two."""
+    other elements afterwards fetches ahead: the next but one if it counts through them, and else the next."""
     return model.each(
         lambda p: _with_fetches(p, model) if model.cycles[p.version] and p.kind != "piece" else p.body
     )
@@ -93,11 +93,12 @@ def _with_fetches(procedure: Procedure, model: Model) -> Block:
             return
         if (lines := _lines(store, variant)) not in WIDE:
             return
-        if (element := (step.array, step.index, step.link)) not in fetched:
+        is_foreseen = step.root in in_turn and step.index in procedure.parameters
+        if (element := (step.array, step.index, step.link)) not in fetched and not is_foreseen:
             fetched.bind(element, True)
             yield plan.Fetch(Place(step.root), lines)
-        for distance in (1, 2) if step.root in in_turn else ():
-            index = plan.Op("add", I64, (step.index, plan.Lit(I64, distance)))
+        if step.root in in_turn:
+            index = plan.Op("add", I64, (step.index, plan.Lit(I64, 2 if is_foreseen else 1)))
             yield plan.FetchAhead(step.array, index, step.link, lines)
 
     def visit(block: Block) -> Block:

@@ -15,11 +15,15 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from rew.deps.effects import Model
+from rew.deps.optimise.fetches import WIDE
+from rew.lang.records import record
 from rew.lang.types import Arrow
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Expr, Label, Procedure, Step, TailCall, Version
 from rew.paths.plan.traverse import Item
+from rew.paths.stores import CACHE_LINE
+from rew.paths.trees import inline_at
 
 # A batch has a copy of each procedure that leads to a descent, for each call of it. So a definition that
 # calls any comes to at most so many steps.
@@ -34,17 +38,24 @@ _Simple = (
     | Call | TailCall
 )  # fmt: skip
 
+_Request = plan.Prefetch | plan.Fetch  # A batch makes its own.
+
 # The block that hands on these results, in the place of a `Return` or a `Yield`.
 _Onward = Callable[[tuple[Expr, ...]], Block]
 
 
 @dataclass(frozen=True, slots=True)
 class Stage:
-    """A `Jump` to its label leaves a lane waiting here, and asks for the fields that are `late`."""
+    """A `Jump` to its label leaves a lane waiting here, and asks for the fields and elements that are `late`.
+
+    The arrays that it `searches` are asked for a few lanes ahead. For all lanes at once, that would be more
+    requests than a processor keeps.
+    """
 
     label: Label
     block: Block
-    late: tuple[plan.Load, ...]
+    late: tuple[plan.Load | plan.Element, ...]
+    searches: tuple[plan.Whole, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +131,7 @@ def _suits(procedure: Procedure, items: list[Item], model: Model) -> bool:
 def _inlined(call: Call, returning: _Onward, model: Model, copied: Callable[[Version], int]) -> Inlined:
     procedure = model.procedures[call.version]
     cutting = _Cutting(model, copied, procedure, returning)
-    body = traverse.rewritten(procedure.body, lambda step: () if isinstance(step, plan.Prefetch) else (step,))
+    body = traverse.rewritten(procedure.body, lambda step: () if isinstance(step, _Request) else (step,))
     cutting.stage(Label(), body, None, cutting.rounds)
     return Inlined(TailCall(call), procedure, tuple(cutting.rounds), tuple(cutting.afterwards))
 
@@ -141,7 +152,8 @@ class _Cutting:
     ) -> plan.Jump:
         among = self.place(block) if among is None else among
         position = len(among)
-        among.insert(position, Stage(label, self.block(block, yielding), tuple(_late(self.procedure, block))))
+        own, late = self.block(block, yielding), tuple(_late(self.procedure, block))
+        among.insert(position, Stage(label, own, late, _searched(self.procedure, own)))
         return plan.Jump(label)
 
     def place(self, block: Block) -> list[Stage | Inlined]:
@@ -200,24 +212,50 @@ class _Cutting:
     def cuts(self, item: Item) -> bool:
         if isinstance(item, plan.Switch) and isinstance(item.subject, plan.Tag) and requests(self.procedure):
             cases = traverse.blocks(item)
-            return len(cases) <= MOST_KINDS and sum(map(_goes_on, cases)) > 1
+            return (
+                len(cases) <= MOST_KINDS
+                and sum(_goes_on(c) or bool(_searched(self.procedure, c)) for c in cases) > 1
+            )
         return isinstance(item, Call) and bool(self.copied(item.version))
 
 
-def _late(procedure: Procedure, block: Block) -> list[plan.Load]:
-    """The fields that a descent needs of the node where it ends, and has not asked for on its way. Those of
-    a counted node come with it."""
+def _searched(procedure: Procedure, block: Block) -> tuple[plan.Whole, ...]:
+    """The wide arrays of a descent's counted node, in which the block ranks a key."""
+    ranks = (part for part in traverse.all_parts(block) if isinstance(part, plan.Rank))
+    return tuple(dict.fromkeys(filter(None, (_wide(procedure, rank.array) for rank in ranks))))
+
+
+def _wide(procedure: Procedure, array: plan.Elements) -> plan.Whole | None:
+    whole, roots = traverse.outermost(array), (request.root for request in requests(procedure))
+    if not (isinstance(whole, plan.Whole) and whole.place.root in roots and whole.place.root.store.counted):
+        return None
+    is_own = len(whole.place.path) == 1 and inline_at(whole.place.path)
+    return whole if is_own and -(-record(whole.type).size // CACHE_LINE) in WIDE else None
+
+
+def _late(procedure: Procedure, block: Block) -> list[plan.Load | plan.Element]:
+    """What a descent needs of the node where it ends, and has not asked for on its way. The fields of a
+    counted node come with it."""
     if not isinstance(block.end, plan.Return):
         return []
-    parts = (part for item in (*block.steps, block.end) for part in traverse.parts(item))
-    loads = dict.fromkeys(part for part in parts if isinstance(part, plan.Load))
-    return [
+    parts = dict.fromkeys(part for item in (*block.steps, block.end) for part in traverse.parts(item))
+    fields = (
         load
         for request in requests(procedure)
-        for load in loads
-        if load.place == plan.Place(request.root) and load.plane not in request.planes
-        if not request.root.store.counted
-    ]
+        for load in parts
+        if isinstance(load, plan.Load) and load.place == plan.Place(request.root)
+        if load.plane not in request.planes and not request.root.store.counted
+    )
+    given = traverse.free(block, {})
+    elements = (
+        part
+        for part in parts
+        if isinstance(part, plan.Element)
+        and part.index in given
+        and part.array == _wide(procedure, part.array)
+        if part.array not in _searched(procedure, procedure.body)
+    )
+    return [*fields, *elements]
 
 
 def _goes_on(block: Block) -> bool:

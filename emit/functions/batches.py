@@ -27,7 +27,7 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Handle, Label, Parameter, Procedure, Root, Var
 
-_NAMES = "first", "end", "done", "failed", "alive", "rest", "lane"
+_NAMES = "first", "end", "done", "failed", "alive", "rest", "lane", "ahead"
 _NEXT_LANE = cgen.Statement("continue")
 
 
@@ -167,7 +167,8 @@ class _Lanes:
             return self.inlined(part)
         writer = _Turn(self.scope, Exits(self.finish), lanes=self, copy=copy, stage=part)
         waiting = self.waiting[part.label]
-        turns = _each(f"rew_take_lanes(&{waiting}) & alive", writer.inner(part.block))
+        asking = [line for array in part.searches for line in writer.printer.arrays.fetch(array)]
+        turns = _each(f"rew_take_lanes(&{waiting}) & alive", writer.inner(part.block), asking)
         if not (sorted_to := writer.stages(part.block.end)):
             return [turns]
         # Where all lanes come to one test, its last case takes those that the others leave.
@@ -248,17 +249,17 @@ class _Turn(Writer):
                 onward = lanes.enter(next(callee for callee in copies if callee.entrance is end))
             case plan.Jump(label) if label not in self.labels:
                 late = (load for stage in copy.stages if stage.label is label for load in stage.late)
-                onward = [
-                    line
-                    for load in late
-                    for line in self.printer.planar(load.place.root).prefetch_field(load)
-                ]
-                onward.append(lanes.wait(label))
+                onward = [*(line for load in late for line in self.asking(load)), lanes.wait(label)]
             case plan.Switch() if labels := self.stages(end):
                 onward = self.sorting(end, labels[:-1] if end is self.stage.block.end else labels)
             case _:
                 return Writer.end(self, end)
         return [*lanes.keeping(copy.procedure.parameters), *onward, _NEXT_LANE]
+
+    def asking(self, load: plan.Load | plan.Element) -> Code:
+        if isinstance(load, plan.Element):
+            return self.printer.arrays.fetch_element(load)
+        return self.printer.planar(load.place.root).prefetch_field(load)
 
     def stages(self, test: plan.End) -> list[Label]:
         """If it is a switch whose cases all go straight to stages, those."""
@@ -278,6 +279,19 @@ class _Turn(Writer):
         return list(map(self.lanes.wait, labels, conditions))
 
 
-def _each(lanes: str, body: Code) -> cgen.Generable:
-    lane = cgen.Assign("size_t lane", "(size_t)rew_trailing_zeros_u64(rest)")
-    return loop(f"rew_lanes rest = {lanes}", "rest", "rest &= rest - 1", [lane, *body])
+def _each(lanes: str, body: Code, asking: Sequence[cgen.Generable] = ()) -> cgen.Generable:
+    """`asking` runs for each lane some turns before its own."""
+
+    def at_first(among: str, code: Sequence[cgen.Generable]) -> Code:
+        return [cgen.Assign("size_t lane", f"(size_t)rew_trailing_zeros_u64({among})"), *code]
+
+    if not asking:
+        return loop(f"rew_lanes rest = {lanes}", "rest", "rest &= rest - 1", at_first("rest", body))
+    step = [*at_first("ahead", asking), cgen.Statement("ahead &= ahead - 1")]
+    return cgen.Block(
+        [
+            cgen.Statement(f"rew_lanes rest = {lanes}, ahead = rest"),
+            loop("int rew_turn = 0", "ahead && rew_turn < REW_LANES_AHEAD", "rew_turn++", step),
+            loop("", "rest", "rest &= rest - 1", [branch("ahead", step), *at_first("rest", body)]),
+        ]
+    )

@@ -18,7 +18,7 @@ from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Place
-from rew.paths.stores import WORD
+from rew.paths.stores import CACHE_LINE, WORD
 from rew.paths.trees import inline_at, tree_type
 
 LARGEST_WHOLE_COPY = 128  # bytes of a bounded array. Of a larger one, only those in use are copied.
@@ -207,6 +207,14 @@ class Arrays:
         assert element.row
         values = element.row.after(str(step.link)).root(step.root.kind == "owned")
         return list(map(cgen.Assign, self.scope.declare(step.root), values))
+
+    def fetch(self, array: plan.Whole) -> Code:
+        lines = -(-record(array.type).size // CACHE_LINE)
+        return statements(f"rew_fetch_lines({self.locator.locate(array).record}, {lines})")
+
+    def fetch_element(self, element: plan.Element) -> Code:
+        array, index = self.locator.locate(element.array), self.locator.size(element.index)
+        return statements(f"rew_prefetch((const char *){array.data}, {times(index, array.bytes)})")
 
     def fetch_ahead(self, step: plan.FetchAhead) -> Code:
         array, index = self.locator.locate(step.array), self.locator.size(step.index)

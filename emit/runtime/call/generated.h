@@ -110,6 +110,9 @@ REW_INLINE void rew_scratch_local(rew_tree *s, const rew_store *store, char *pla
   store->layout->open(s);
 }
 
+/* How many turns before its own a lane asks for a wide array. */
+#define REW_LANES_AHEAD 4
+
 /* Asks for an element that need not exist, so its address is not worked out as a pointer. */
 #define rew_prefetch(array, index) REW_PREFETCH((const void *)((uintptr_t)(array) + sizeof *(array) * (size_t)(index)))
 

@@ -260,10 +260,10 @@ REW_HOT void rew_prefetch_children(rew_link link, unsigned first, unsigned last)
   REW_PREFETCH(REW_CHILD(link, last));
 }
 
-/* The link need not be a node, nor the node so large. */
-REW_HOT void rew_fetch_lines(rew_link link, int lines) {
+/* There need not be so many, nor any at all. */
+REW_HOT void rew_fetch_lines(const void *first, int lines) {
 #pragma GCC unroll 16
-  for (int line = 0; line < lines; line++) REW_PREFETCH((const void *)((uintptr_t)link + 64 * (uintptr_t)line));
+  for (int line = 0; line < lines; line++) REW_PREFETCH((const void *)((uintptr_t)first + 64 * (uintptr_t)line));
 }
 
 /* Of the first few nodes, the tag and what follows the children. Their misses then overlap. */
