@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 
 _COLUMNS, _MARGIN, _HEADING = 3, 20, 64
-_WIDTH, _NAMES, _LONGEST, _ROW = 310, 108, 130, 20
+_WIDTH, _NAMES, _LONGEST, _ROW = 345, 143, 130, 20
 _STYLE = (
     "text{font:12px 'DejaVu Sans',Verdana,sans-serif;fill:#24292f}.note{fill:#57606a}"
     ".title{font-size:16px}.title,.panel,.best{font-weight:bold}.ours{fill:#0b6bcb}.peer{fill:#afb8c1}"

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "bfs.h"
+#include "btree_str.h"
+#include "btree_u64.h"
 #include "linked.h"
 #include "ordered_map_avl.h"
 #include "timing.h"
@@ -47,14 +49,50 @@ using Keys = std::vector<uint64_t>;
 
 REW_CONTENDER(Bfs, bfs);
 REW_CONTENDER(Linked, linked);
+REW_CONTENDER(Btree, btree_u64);
 
-template <class Map>
+// A key as 15 hexadecimal digits, which a std::string still holds within itself.
+struct Text {
+  static constexpr size_t size = 15;
+  char digits[size];
+  explicit Text(uint64_t key) {
+    for (size_t i = 0; i < size; i++) digits[i] = "0123456789abcdef"[key >> 4 * (size - 1 - i) & 15];
+  }
+  operator absl::string_view() const { return {digits, size}; }
+};
+
+struct BtreeOfText {
+  btree_str_map t;
+  BtreeOfText() { BENCH_CHECK(!btree_str_map_init(&t, nullptr)); }
+  ~BtreeOfText() { btree_str_map_free(&t); }
+  void insert(uint64_t key, uint64_t value) { BENCH_CHECK(!btree_str_insert(&t, Text(key).digits, Text::size, value)); }
+  void remove(uint64_t key) { BENCH_CHECK(!btree_str_remove(&t, Text(key).digits, Text::size)); }
+  uint64_t get(uint64_t key) const {
+    uint64_t value;
+    BENCH_CHECK(!btree_str_get(&t, Text(key).digits, Text::size, 0, &value));
+    return value;
+  }
+  void get_many(size_t n, const uint64_t *keys, const uint64_t *zeros, uint64_t *values) const {
+    std::vector<Text> texts(keys, keys + n);
+    std::vector<size_t> offsets(n + 1);
+    for (size_t i = 0; i <= n; i++) offsets[i] = i * Text::size;
+    BENCH_CHECK(!btree_str_get_many(&t, n, texts[0].digits, offsets.data(), zeros, values, nullptr));
+  }
+  uint64_t sum() const {
+    uint64_t total;
+    BENCH_CHECK(!btree_str_total(&t, &total));
+    return total;
+  }
+};
+
+// `Made` is what a key is first made into, and `Given` how the map is given that.
+template <class Map, class Made = uint64_t, class Given = uint64_t>
 struct Standard {
   Map map;
-  void insert(uint64_t key, uint64_t value) { map.insert_or_assign(key, value); }
-  void remove(uint64_t key) { map.erase(key); }
+  void insert(uint64_t key, uint64_t value) { map.insert_or_assign(Given(Made(key)), value); }
+  void remove(uint64_t key) { map.erase(Given(Made(key))); }
   uint64_t get(uint64_t key) const {
-    auto found = map.find(key);
+    auto found = map.find(Given(Made(key)));
     return found == map.end() ? 0 : found->second;
   }
   uint64_t sum() const {
@@ -91,6 +129,8 @@ class Workload {
 
   Keys held;
 
+  uint64_t fresh() { return sorted ? last += 1 + below(1u << 30) : bench_random(&state); }
+
   Keys reordered() {
     Keys keys = held;
     if (sorted) {
@@ -123,7 +163,6 @@ class Workload {
   size_t victim = 0, removed = 0;
 
   size_t below(size_t n) { return bench_random(&state) % n; }
-  uint64_t fresh() { return sorted ? last += 1 + below(1u << 30) : bench_random(&state); }
 };
 
 // Reports the seconds for each operation, and the checksum that `work` returns.
@@ -136,9 +175,17 @@ void timed(const char *name, size_t operations, Work work) {
 }
 
 template <class Map>
-uint64_t insert_all(Map &map, const Keys &keys) {
+uint64_t insert_each(Map &map, const Keys &keys) {
   for (uint64_t key : keys) map.insert(key, value_of(key));
   return map.get(keys[0]);
+}
+
+// The others have no such call, so theirs is a loop.
+template <class Map>
+void insert_all(Map &map, const Keys &keys, const Keys &) { insert_each(map, keys); }
+
+void insert_all(Btree &map, const Keys &keys, const Keys &values) {
+  BENCH_CHECK(!btree_u64_insert_all(&map.t, keys.data(), keys.size(), values.data(), values.size()));
 }
 
 template <class Map>
@@ -191,7 +238,7 @@ void speed(Workload work) {
   Keys left = work.reordered();
   Map map;
   double before = bench_resident();
-  timed("insert", n, [&] { return insert_all(map, keys); });
+  timed("insert", n, [&] { return insert_each(map, keys); });
   bench_report("bytes", (bench_resident() - before) / double(n));
   reads(map, queries, operations);
   timed("read-heavy", operations, [&] { return play(map, read_heavy); });
@@ -201,6 +248,22 @@ void speed(Workload work) {
     for (uint64_t key : left) map.remove(key);
     return map.sum();
   });
+}
+
+template <class Map>
+void fill(Workload work) {
+  Map map;
+  timed("insert", work.held.size(), [&] { return insert_each(map, work.held); });
+}
+
+template <class Map>
+void bulk(Workload work) {
+  Keys keys(65536), values(keys.size());
+  for (size_t i = 0; i < keys.size(); i++) values[i] = value_of(keys[i] = work.fresh());
+  Map map;
+  insert_each(map, work.held);
+  timed("insert all", keys.size(), [&] { return insert_all(map, keys, values), 0; });
+  bench_answer("after all", map.sum());
 }
 
 // Each operation counts with its best time in two passes, so that an interrupt is not taken for its cost.
@@ -234,7 +297,7 @@ void compact(Workload work, bool by_rebuild) {
   std::transform(keys.begin(), keys.end(), values.begin(), value_of);
   Map map;
   double before = bench_resident();
-  if (by_rebuild) insert_all(map, keys);
+  if (by_rebuild) insert_each(map, keys);
   timed("build", n, [&] {
     by_rebuild ? map.rebuild() : map.from_sorted(keys, values);
     return map.get(keys[0]) == values[0];
@@ -246,6 +309,8 @@ void compact(Workload work, bool by_rebuild) {
 template <class Map, bool compacts = false>
 void measure(const std::string &part, Workload work) {
   if (part == "speed") return speed<Map>(std::move(work));
+  if (part == "fill") return fill<Map>(std::move(work));
+  if (part == "bulk") return bulk<Map>(std::move(work));
   if (part == "slowest") return slowest<Map>(std::move(work));
   BENCH_CHECK(compacts && (part == "rebuild" || part == "from_sorted"));
   if constexpr (compacts) compact<Map>(std::move(work), part == "rebuild");
@@ -256,10 +321,13 @@ void measure(const std::string &part, Workload work) {
 int main(int argc, char **argv) {
   BENCH_CHECK(argc == 5);
   const std::map<std::string, void (*)(const std::string &, Workload)> contenders = {
+      {"btree", measure<Btree, true>},
+      {"btree-str", measure<BtreeOfText>},
       {"bfs", measure<Bfs, true>},
       {"linked", measure<Linked, true>},
       {"std", measure<Peer<Standard<std::map<uint64_t, uint64_t>>>>},
-      {"btree", measure<Peer<Standard<absl::btree_map<uint64_t, uint64_t>>>>},
+      {"absl", measure<Peer<Standard<absl::btree_map<uint64_t, uint64_t>>>>},
+      {"absl-str", measure<Peer<Standard<absl::btree_map<std::string, uint64_t>, Text, absl::string_view>>>},
       {"avl", measure<Peer<PointerAvl>>},
   };
   contenders.at(argv[2])(argv[1], Workload(size_t(1) << atoi(argv[4]), !strcmp(argv[3], "sorted")));

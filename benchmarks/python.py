@@ -21,7 +21,7 @@ import rew
 
 KEYS = 1 << 20
 CALLS = 500_000
-ORDERED_MAP = "use ordered_map with key = int, value = int"
+ORDERED_MAP = "use btree with key = int, value = int"
 
 
 def cffi_library(folder: str) -> object:

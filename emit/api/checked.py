@@ -77,6 +77,8 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
         for tree in (tree for tree in counted if tree.written):
             owning = f"REW_TRY(rew_own_link({tree.name}, {tree.place}, &rew_written))"
             body += statements("rew_link *rew_written", owning)
+            if entry.effects.grows and not entry.effects.external:
+                call = f"rew_end_rewrite(rew_begin_rewrite(cx) ? {call} : REW_NO_MEMORY)"
         body += _opening(api, prototype)
         outcome = f"rew_conclude_alone(cx, {written[0].name}, {call})" if written else call
     else:

@@ -118,7 +118,9 @@ def _call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at:
                     (arguments if isinstance(cell, Array) else scalars).append(address)
                 stores.append(when(f"status == REW_OK && {result.name}", f"*{result.name} = {kept}"))
     arguments += scalars
-    body += statements("rew_call cx", "rew_call_open(&cx, NULL)", *["rew_account_open()"] * points.charges)
+    body += statements(
+        "rew_call cx", "rew_call_open(&cx, REW_HOST)", *["rew_account_open()"] * points.charges
+    )
     body += statements(f"rew_status status = {points.checked}({', '.join(arguments)})")
     body += [*stores, cgen.Statement("return rew_reported(status)")]
     doc = "The same on the subterm at a position." if at else _summary(prototype)

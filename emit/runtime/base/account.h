@@ -16,6 +16,13 @@
 /* How far a thread may be behind with its firm charges: in a team, and under the default limit. */
 #define REW_UNSETTLED_BYTES (64 << 10)
 
+/* How far a rewrite that has begun to write may pass its limit. */
+#ifdef REW_TINY
+#define REW_OVERDRAFT 256
+#else
+#define REW_OVERDRAFT (256 << 10)
+#endif
+
 typedef struct rew_account {
   int64_t firm, loose;
   int64_t baseline; /* the resident bytes of the process that are not this call's */
@@ -30,6 +37,8 @@ typedef struct rew_payer {
   rew_account *team; /* in a parallel region: the caller's account, which stands in for `own` */
   int64_t unsettled; /* what no account has been told yet */
   int64_t held;      /* from before the account was opened, such as the file that is being decoded */
+  const bool *wrote; /* whether the running rewrite has changed its tree, or NULL: see counted/overdraft.h */
+  bool solvent;      /* it has not overdrawn since it was last found to have memory */
 } rew_payer;
 
 REW_STATE REW_THREAD_LOCAL rew_payer rew_this_payer;
@@ -79,13 +88,21 @@ REW_INLINE bool rew_exceeds(const rew_tree *t, int64_t bytes, int64_t parts) {
   return bytes > REW_BOUNDLESS / parts || bytes * parts > rew_memory_limit(t, bytes * parts);
 }
 
+REW_INLINE bool rew_overdraws(void) {
+  rew_payer *payer = &rew_this_payer;
+  if (!payer->wrote || !*payer->wrote) return false;
+  payer->solvent = false;
+  return true;
+}
+
 /* Refuses `bytes` more, unless the loose charges prove to have been too high. */
 REW_COLD rew_status rew_audit(rew_account *account, const rew_tree *t, int64_t bytes) {
   if (account->has_baseline) {
     int64_t gained = rew_resident_memory() - account->baseline - account->firm;
     if (gained < account->loose) account->loose = gained > 0 ? gained : 0;
   }
-  if (!rew_exceeds(t, account->firm + account->loose + bytes, 1)) return REW_OK;
+  int64_t all = account->firm + account->loose + bytes;
+  if (!rew_exceeds(t, all, 1) || (!rew_exceeds(t, all - REW_OVERDRAFT, 1) && rew_overdraws())) return REW_OK;
   return rew_fail(REW_NO_MEMORY,
                   "the call needs more than its memory limit of %lld bytes; "
                   "if it does end, raise `memory_limit` or `--memory-limit`",

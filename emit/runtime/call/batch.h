@@ -65,6 +65,7 @@ REW_OUTLINE rew_status rew_job_call_apart(rew_call *cx, rew_job *job, size_t i) 
   payer->team = NULL;
   rew_account_open();
   rew_status status = job->batch->range(cx, job->columns, rew_subject(job, i), i, i + 1, &done);
+  shared.solvent = payer->solvent;
   *payer = shared;
   return status;
 }
@@ -134,7 +135,8 @@ REW_COLD rew_status rew_refuse_job(rew_job *job, size_t n, rew_status status) {
 /* How long a call takes is not known, so pieces double in length until one is worth a thread's while. */
 REW_OUTLINE rew_status rew_job_run(rew_job *job, size_t n, bool parallel) {
   rew_call cx;
-  rew_call_open(&cx, NULL);
+  rew_call_open(&cx, REW_HOST);
+  rew_call_begin(&cx, NULL);
   rew_account_open();
   cx.gatherer = job->each || job->batch->subject == REW_NONE ? cx.origin : rew_subject(job, 0);
   job->failed.at = n;
@@ -175,7 +177,8 @@ REW_INLINE void rew_job_open(rew_job *job, const rew_batch *batch, const rew_col
 REW_INLINE rew_status rew_invoke_for(const rew_batch *batch, const rew_column *columns, void *host) {
   rew_call cx;
   size_t done;
-  rew_call_open_for(&cx, NULL, host);
+  rew_call_open(&cx, host);
+  rew_call_begin(&cx, NULL);
   rew_account_open();
   rew_tree *subject = batch->subject == REW_NONE ? NULL : (rew_tree *)columns[batch->subject].data;
   return rew_reported(batch->range(&cx, columns, subject, 0, 1, &done));

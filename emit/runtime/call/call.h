@@ -141,17 +141,15 @@ REW_HOT void rew_call_begin(rew_call *cx, const rew_tree *origin) {
   cx->wrote = false;
 }
 
-REW_HOT void rew_call_open_for(rew_call *cx, const rew_tree *origin, void *host) {
+/* Opens a context, which is of no use until a call begins in it. */
+REW_HOT void rew_call_open(rew_call *cx, void *host) {
   cx->floor = REW_STACK_POINTER() - REW_STACK_ALLOWANCE;
   cx->measured = false;
   cx->host = host;
   cx->task = NULL;
   rew_call_clear_fault(cx);
   cx->polls = 0;
-  rew_call_begin(cx, origin);
 }
-
-REW_HOT void rew_call_open(rew_call *cx, const rew_tree *origin) { rew_call_open_for(cx, origin, REW_HOST); }
 
 /* A context for a task, made on the thread that runs it. Tasks nest, so it gets no fresh allowance. */
 REW_INLINE void rew_call_branch(const rew_call *parent, rew_call *child) {

@@ -13,6 +13,7 @@
 
 #define REW_CHUNK_BYTES REW_HUGE_PAGE
 #define REW_SPARE_CHUNKS 16
+#define REW_RESERVED_CHUNKS 4
 
 typedef struct rew_chunk {
   struct rew_heap *heap;
@@ -31,6 +32,8 @@ typedef struct rew_heap {
   size_t chunks[REW_NODE_SIZES];
   rew_chunk *spare;
   size_t spares;
+  rew_chunk *reserve[REW_RESERVED_CHUNKS]; /* untouched, for when the system refuses: see counted/overdraft.h */
+  size_t reserved;
   bool ended; /* its module is gone, so it keeps no spares */
 } rew_heap;
 
@@ -84,17 +87,24 @@ REW_COLD rew_chunk *rew_map_chunk(bool huge) {
 #endif
 }
 
+REW_COLD void rew_unmap_chunk(rew_chunk *chunk) {
+#ifdef REW_MAP_FLAGS
+  rew_unmap((char *)chunk, REW_CHUNK_BYTES);
+#else
+  free(chunk);
+#endif
+}
+
+REW_INLINE rew_chunk *rew_take_spare(rew_heap *heap) {
+  rew_chunk *chunk = heap->spare;
+  if (chunk) heap->spare = chunk->next, heap->spares--;
+  return chunk;
+}
+
 /* Keeps at most so many spare chunks. The heap is locked. */
 REW_COLD void rew_trim_heap(rew_heap *heap, size_t spares) {
-  for (; heap->spares > spares; heap->spares--) {
-    rew_chunk *chunk = heap->spare;
-    heap->spare = chunk->next;
-#ifdef REW_MAP_FLAGS
-    rew_unmap((char *)chunk, REW_CHUNK_BYTES);
-#else
-    free(chunk);
-#endif
-  }
+  while (heap->spares > spares) rew_unmap_chunk(rew_take_spare(heap));
+  while (heap->ended && heap->reserved) rew_unmap_chunk(heap->reserve[--heap->reserved]);
 }
 
 REW_INLINE void rew_list_chunk(rew_chunk *chunk) {
@@ -109,12 +119,10 @@ REW_INLINE void rew_unlist_chunk(rew_chunk *chunk) {
 }
 
 REW_COLD rew_chunk *rew_open_chunk(rew_heap *heap, unsigned size) {
-  rew_chunk *chunk = heap->spare;
-  if (chunk) {
-    heap->spare = chunk->next;
-    heap->spares--;
-  } else if (!(chunk = rew_map_chunk(heap->chunks[size] > 0))) {
-    return NULL;
+  rew_chunk *chunk = rew_take_spare(heap);
+  if (!chunk && !(chunk = rew_map_chunk(heap->chunks[size] > 0))) {
+    if (!heap->reserved || !rew_overdraws()) return NULL;
+    chunk = heap->reserve[--heap->reserved];
   }
   chunk->heap = heap;
   chunk->size = size;
