@@ -20,7 +20,7 @@ namespace {
 
 using Keys = std::vector<uint64_t>;
 
-// Every contender has insert, remove, get (0 for a missing key), get_many and sum.
+// Every contender has insert, remove, get (0 for a missing key), get_many, sum and give_back.
 #define REW_CONTENDER(Name, module)                                                                      \
   struct Name {                                                                                          \
     module##_map t;                                                                                      \
@@ -41,6 +41,7 @@ using Keys = std::vector<uint64_t>;
       BENCH_CHECK(!module##_total(&t, &total));                                                          \
       return total;                                                                                      \
     }                                                                                                    \
+    void give_back() { BENCH_CHECK(!module##_map_shrink(&t)); }                                          \
     void rebuild() { BENCH_CHECK(!module##_rebuild(&t)); }                                               \
     void from_sorted(const Keys &keys, const Keys &values) {                                             \
       BENCH_CHECK(!module##_from_sorted(keys.data(), keys.size(), values.data(), values.size(), &t));    \
@@ -65,6 +66,7 @@ struct BtreeOfText {
   btree_str_map t;
   BtreeOfText() { BENCH_CHECK(!btree_str_map_init(&t, nullptr)); }
   ~BtreeOfText() { btree_str_map_free(&t); }
+  void give_back() { BENCH_CHECK(!btree_str_map_shrink(&t)); }
   void insert(uint64_t key, uint64_t value) { BENCH_CHECK(!btree_str_insert(&t, Text(key).digits, Text::size, value)); }
   void remove(uint64_t key) { BENCH_CHECK(!btree_str_remove(&t, Text(key).digits, Text::size)); }
   uint64_t get(uint64_t key) const {
@@ -105,6 +107,7 @@ struct Standard {
 // The peers have no batched search, so theirs is a loop.
 template <class Map>
 struct Peer : Map {
+  void give_back() { mi_collect(true); }
   void get_many(size_t n, const uint64_t *keys, const uint64_t *, uint64_t *values) const {
     for (size_t i = 0; i < n; i++) values[i] = this->get(keys[i]);
   }
@@ -267,6 +270,7 @@ void bulk(Workload work) {
 }
 
 // Each operation counts with its best time in two passes, so that an interrupt is not taken for its cost.
+// The second pass must fault its pages in as the first did.
 template <class Map>
 void slowest(Workload work) {
   Keys keys = work.held, left = work.reordered();
@@ -280,6 +284,7 @@ void slowest(Workload work) {
   };
   for (int pass = 0; pass < 2; pass++) {
     Map map;
+    map.give_back();
     each(keys, inserts, [&](uint64_t key) { map.insert(key, value_of(key)); });
     bench_answer("full", map.sum());
     each(left, removes, [&](uint64_t key) { map.remove(key); });

@@ -98,8 +98,8 @@ class Operations:
         match operator:
             case "len":
                 return self.length(array)
-            case "rank":
-                return self.act("rank", I64, array, *others, name=name)
+            case "rank" | "compare":
+                return self.act(operator, type_, array, *others, name=name)
             case "index":
                 return self.act("index", type_, array, inside(others[0], "lt"), name=name)
             case "slice":

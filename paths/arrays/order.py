@@ -18,6 +18,7 @@ from rew.lang.types import (
     F64,
     I8,
     I64,
+    U8,
     U64,
     Array,
     Constructor,
@@ -27,7 +28,7 @@ from rew.lang.types import (
     Variant,
     is_plain,
 )
-from rew.paths.arrays.phrases import Phrases, Room, Sorted
+from rew.paths.arrays.phrases import Phrases, Room, Sorted, element_of
 from rew.paths.trees import trees
 
 MOST_CHAINED = 8  # scalars that are compared by `<` and `==`, without an order
@@ -98,6 +99,9 @@ class Orders:
                 return say.both(first, all_equal(lefts[1:], rights[1:])) if lefts[1:] else first
 
             return say.unpack(a, lambda *lefts: say.unpack(b, lambda *rights: all_equal(lefts, rights)))
+        if element_of(a.type) == U8:
+            is_as_long = say.apply("eq", say.length(a), say.length(b))
+            return say.both(is_as_long, say.apply("eq", self.order(say, a, b, total=False), 0))
         return say.loop(
             say.length(a),
             [say.apply("eq", say.length(a), say.length(b))],
@@ -118,6 +122,8 @@ class Orders:
                 return source.Call(I8, say.span, self.function(say, variant, total), (a, b))
             case Variant() as variant:
                 return self.by_constructor(say, variant, a, b, total)
+            case Array(element) if element == U8:
+                return source.Primitive(I8, say.span, "compare", (a, b))
         common = say.loop(
             say.apply("min", say.length(a), say.length(b)),
             [say.number(0, I8)],
@@ -174,6 +180,8 @@ class Orders:
         def search(xs: Expression, k: Expression) -> Expression:
             def past(low: Expression, count: Expression) -> Expression:
                 last = say.at(xs, say.apply("sub", say.apply("add", low, count), 1))
+                if not is_plain(key.type):
+                    return say.choose(say.apply("lt", last, k), say.apply("add", low, count), low)
                 less = say.cast(say.apply("lt", last, k), I64)
                 return say.apply("add", low, say.apply("bit_and", say.apply("neg", less), count))
 

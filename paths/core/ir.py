@@ -71,11 +71,11 @@ class Check:
     span: Span
 
 
-# These take: an array; it and a key; it and an index; it, a start and a count; an array of another storage;
-# it, an index and an element; it and an element; it and an index; it and another; an array; a length;
-# elements; nothing.
+# These take: an array; it and a key; it and another; it and an index; it, a start and a count; an array of
+# another storage; it, an index and an element; it and an element; it and an index; it and another; an array;
+# a length; elements; nothing.
 Action: TypeAlias = Literal[
-    "len", "rank", "index", "take", "open", "slice", "convert",
+    "len", "rank", "compare", "index", "take", "open", "slice", "convert",
     "set", "insert", "push", "remove", "concat", "sort", "room", "list", "unset",
 ]  # fmt: skip
 UPDATES = ("set", "insert", "push", "remove", "concat", "sort")

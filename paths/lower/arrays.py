@@ -15,7 +15,7 @@ from rew.lang import flatten
 from rew.lang.flatten import TreeType, is_inline, links
 from rew.lang.program import Variable
 from rew.lang.records import record
-from rew.lang.types import I64, Array, Scalar, Variant
+from rew.lang.types import I8, I64, Array, Scalar, Variant
 from rew.paths.core import ir as core
 from rew.paths.homes import ArrayStore
 from rew.paths.lower.ahead import is_free, make_node
@@ -65,6 +65,11 @@ class Acting:
                 return (self.heap.let(plan.Length(self.read(0)), self.result.name),)
             case "rank":
                 return (self.heap.let(plan.Rank(self.read(0), self.scalar(1)), self.result.name),)
+            case "compare":
+                both = (
+                    part for n in (0, 1) for part in (plan.First(self.read(n)), plan.Length(self.read(n)))
+                )
+                return (self.heap.let(Op("compare", I8, tuple(both))),)
             case "index" | "take":
                 return self.element()
             case "open":

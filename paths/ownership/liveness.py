@@ -255,6 +255,8 @@ def _of_operands(operation: core.OnArray, results: Sequence[Need], count: int) -
             return [maybe]
         case "open":
             return [maybe]
+        case "compare":
+            return [READ, READ]
         case "len" | "rank" | "index" | "take":
             return [replace(READ, returned=returned)]
         case _ if not any(results):

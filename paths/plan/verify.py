@@ -134,6 +134,8 @@ def _is_well_typed(expression: Expr) -> bool:
     match expression:
         case plan.Op("eq" | "ne" | "lt" | "le" | "gt" | "ge", type_, (left, right)):
             return type_ == BOOL and left.type == right.type
+        case plan.Op("compare", _, operands):
+            return _types(operands) == (PTR, I64, PTR, I64)
         case plan.Op("cast", _, operands):
             return len(operands) == 1
         case plan.Op("shift_left" | "shift_right", type_, (value, distance)):

@@ -33,6 +33,7 @@ Operator: TypeAlias = Literal[
     "bit_not", "popcount", "leading_zeros", "trailing_zeros",
     "cast",
     "index", "len", "slice", "concat", "set", "push", "insert_at", "remove_at", "rank",
+    "compare",  # Only the back end has it: -1, 0 or 1 for two arrays of bytes.
 ]  # fmt: skip
 
 

@@ -103,7 +103,8 @@ REW_HOT void rew_close_cache(rew_cache *cache) {
 }
 
 /* A call leaves the nodes that it has freed to the next, unless they are very many or its thread is one of a team,
-   which nobody could ask for them. Under a limit of its own, the next must not have them for nothing. */
+   which nobody could ask for them. What small calls free goes back often, so that none of them has to return a
+   million nodes. Under a limit of its own, the next must not have them for nothing. */
 REW_HOT rew_cache *rew_cache_for(const rew_tree *owner) {
   rew_cache *cache = rew_open_cache();
   if (REW_UNLIKELY(cache->freed > REW_MOST_FREED) && owner && owner->home == REW_ON_HEAP && owner->memory_limit) {
@@ -115,9 +116,8 @@ REW_HOT rew_cache *rew_cache_for(const rew_tree *owner) {
 
 REW_HOT rew_status rew_conclude_counted(rew_call *cx, rew_status status) {
   size_t freed = cx->cache->freed;
-  if (REW_UNLIKELY(freed > REW_MOST_FREED) && (freed > REW_MOST_SHUFFLED || rew_this_payer.team)) {
-    rew_empty_cache(cx->cache);
-  }
+  if (REW_LIKELY(freed <= REW_MOST_FREED)) return status;
+  if (freed <= 2 * REW_MOST_FREED || freed > REW_MOST_SHUFFLED || rew_this_payer.team) rew_empty_cache(cx->cache);
   return status;
 }
 
