@@ -19,6 +19,11 @@ REW_OUTLINE void m__tree_store_swap_layer(const rew_tree *t, rew_pos from, rew_p
   rew_bfs_on_layer(&m__tree_store, t, REW_STEP_SWAP, from, to, k, true);
 }
 
+REW_OUTLINE void m__tree_store_drop_layer(const rew_tree *t, rew_pos from, rew_pos to, int k)
+{
+  rew_bfs_on_layer(&m__tree_store, t, REW_STEP_DROP, from, to, k, true);
+}
+
 /* Moves, by child index: .0.0 -> .0, .0.1 -> .1.0, .1 -> .1.1 */
 static const rew_statement m__moves_1_tiled_statements[] = {
   {REW_STEP_MOVE, {2, 2}, {4, 6}, {2, 2}, {2, 1}}, /* .1(.1)^k.0 -> .1.1(.1)^k.0 */

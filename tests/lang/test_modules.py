@@ -35,6 +35,26 @@ def test_aliases_are_replaced(write, main):
     assert evaluated(check_file(write("main", main)).program, "larger", "0.1", "0") == "Box(0.1)"
 
 
+def test_a_file_may_have_the_name_of_the_module_that_it_uses(write):
+    main = write("option", "use option f : int = or_else(None, 3)")
+    assert evaluated(check_file(main).program, "f") == "3"
+
+
+@pytest.mark.parametrize(
+    ("item", "fields"),
+    [
+        ("int", "[int; ..40] [int; ..40]"),
+        ("[u8; 200]", "[[u8; 200]; ..40] [[u8; 200]]"),
+        ("[u8; 300]", "[[u8; 300]] [[u8; 300]]"),
+        ("(str, str, str, str)", "[(str, str, str, str); ..40] [(str, str, str, str)]"),
+    ],
+)
+def test_a_bound_gives_way_to_large_replacements(write, item, fields):
+    write("pages", "type item = int type page = Page([item; ..40], [item; ..40], str)")
+    (page,) = check_file(write("main", f"use pages with item = {item}")).program.variants["page"].constructors
+    assert " ".join(str(field.type) for field in page.fields[:2]) == fields
+
+
 def test_the_own_folder_comes_first_and_every_probe_is_a_source(write, tmp_path):
     main, included = write("main", "use m f : int = n"), write("lib/m", "n : int = 1")
     checked = check_file(main, include=[included.parent])
@@ -53,6 +73,7 @@ def test_the_own_folder_comes_first_and_every_probe_is_a_source(write, tmp_path)
         ("use box use box with item = u8", "used twice with different types"),
         ("use box larger : int = 1", "defined twice.*box.rew:1"),
         ("use back", "cycle: main -> back -> main"),
+        ("use main", "cannot use itself"),
     ],
 )
 def test_refused(write, main, said):

@@ -163,8 +163,9 @@ static void close_frame(host_frame *frame) {
   while (copy_count) rew_tree_free(&copies[--copy_count]);
   rew_shrink_heap();
   static size_t constants; /* A new one is kept for good. */
-  if (blocks && constants == rew_immortal_nodes) complain("memory has leaked");
-  blocks = 0, constants = rew_immortal_nodes;
+  long reserve = (long)(rew_this_heap.reserved * REW_CHUNK_BYTES);
+  if (blocks != reserve && constants == rew_immortal_nodes) complain("memory has leaked");
+  blocks = reserve, constants = rew_immortal_nodes;
 }
 
 static void share(rew_tree *t, sharing how) {

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import cgen
 
-from rew.emit.c.declarations import Routine, branch, loop, statements, when
+from rew.emit.c.declarations import Routine, braced, branch, loop, statements, when
 from rew.emit.layouts.bfs.parts import kernel, loop_nest, make_room, place, zero
 from rew.paths.moves import ParallelMove
 from rew.paths.stores import Store
@@ -19,10 +20,10 @@ _MOST_PLANES = 8
 
 
 def layer_steps(store: Store, symbol: str) -> Iterator[cgen.Generable]:
-    """The move and the swap of one layer, specialised to a store, which all its kernels share."""
+    """The move, the swap and the drop of one layer, specialised to a store, which all its kernels share."""
     unrolled = "true" if sum(len(own) for own in store.cells.values()) <= _MOST_PLANES else "false"
     parameters = "const rew_tree *t", "rew_pos from", "rew_pos to", "int k"
-    for action in "move", "swap":
+    for action in "move", "swap", "drop":
         call = f"rew_bfs_on_layer(&{symbol}, t, REW_STEP_{action.upper()}, from, to, k, {unrolled})"
         step = Routine("", "void", f"{symbol}_{action}_layer", parameters, statements(call))
         yield step.definition("REW_OUTLINE")
@@ -47,13 +48,25 @@ def layered_case(
         deepest_layer = f"{EXTENT} + {sinks - 1}" if sinks > 1 else EXTENT
         cramped = f"!rew_bfs_has({descriptor}, t, p, {deepest_layer})"
         body.append(branch(cramped, list(make_room(parallel, descriptor))))
-    body += zero(parallel, descriptor)
+    for path in parallel.dropped:
+        drop = f"{symbol}_drop_layer(t, {place(arity, path)}, {place(arity, path)}, k)"
+        body.append(_layers(len(path), statements(drop)))
+    body += zero(replace(parallel, dropped=()), descriptor)
     for nest in found.nests:
         body += loop_nest(nest.loops, partial(move, nest))
     for cycle in found.cycles:
         pivot, *others = (place(arity, member) for member in cycle.members)
-        swaps = [cgen.Statement(f"{symbol}_swap_layer(t, {pivot}, {other}, k)") for other in others]
-        body.append(loop("int k = 0", f"k < {EXTENT} - {len(cycle.members[0])}", "k += 1", swaps))
+        swaps = statements(*(f"{symbol}_swap_layer(t, {pivot}, {other}, k)" for other in others))
+        if others[1:]:
+            places = cgen.Assign("uint64_t places[]", braced([pivot, *others]))
+            turned = f"rew_bfs_turn_layer({descriptor}, t, places, {len(cycle.members)}, k)"
+            swaps = [places, when(turned, "continue"), *swaps]
+        body.append(_layers(len(cycle.members[0]), swaps))
     body.append(cgen.Statement("return REW_OK"))
 
     return kernel("REW_OUTLINE", name, body)
+
+
+def _layers(depth: int, body: list[cgen.Generable]) -> cgen.Generable:
+    """For each layer k of a subtree that starts so far down."""
+    return loop("int k = 0", f"k < {EXTENT} - {depth}", "k += 1", body)

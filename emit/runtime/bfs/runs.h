@@ -58,9 +58,13 @@ REW_HOT uint64_t rew_load_word(const char *bytes) {
   return word;
 }
 
-REW_HOT bool rew_zero_block(const char *bytes) {
-  return !(rew_load_word(bytes) | rew_load_word(bytes + 8) | rew_load_word(bytes + 16) |
-           rew_load_word(bytes + 24));
+/* `count` is a constant multiple of 16. */
+REW_HOT bool rew_zero_block(const char *bytes, size_t count) {
+  typedef uint64_t words __attribute__((vector_size(16)));
+  words any = {0, 0}, next;
+  REW_UNROLL
+  for (size_t at = 0; at < count; at += 16) memcpy(&next, bytes + at, 16), any |= next;
+  return !(any[0] | any[1]);
 }
 
 /* Whether any of a few slots, all of which exist, is live. A constant count makes it a load or two. */
@@ -79,7 +83,10 @@ REW_HOT bool rew_bfs_any(const rew_store *store, const rew_tree *t, uint64_t fir
 /* The first live slot from `first` on, or `end`. */
 REW_INLINE uint64_t rew_bfs_first_live(const rew_tree *t, uint64_t first, uint64_t end) {
   const char *at = rew_bfs_tags(t->store, t, first), *stop = rew_bfs_tags(t->store, t, end);
-  while (stop - at >= 32 && rew_zero_block(at)) at += 32;
+  if (stop - at >= 256 && !rew_load_word(at)) {
+    while (stop - at >= 256 && rew_zero_block(at, 256)) at += 256;
+  }
+  while (stop - at >= 32 && rew_zero_block(at, 32)) at += 32;
   while (stop - at >= 8 && !rew_load_word(at)) at += 8;
   while (at < stop && !*at) at++;
   return ((uint64_t)(at - t->data) >> (t->store->tag_bytes - 1)) - 1;
@@ -88,7 +95,7 @@ REW_INLINE uint64_t rew_bfs_first_live(const rew_tree *t, uint64_t first, uint64
 /* The slot after the last live one before `end`. There must be one from `first` on. */
 REW_INLINE uint64_t rew_bfs_live_end(const rew_tree *t, uint64_t first, uint64_t end) {
   const char *start = rew_bfs_tags(t->store, t, first), *at = rew_bfs_tags(t->store, t, end);
-  while (at - start >= 32 && rew_zero_block(at - 32)) at -= 32;
+  while (at - start >= 32 && rew_zero_block(at - 32, 32)) at -= 32;
   while (at - start >= 8 && !rew_load_word(at - 8)) at -= 8;
   while (!at[-1]) at--;
   return (uint64_t)(at - 1 - t->data) >> (t->store->tag_bytes - 1);
@@ -178,11 +185,9 @@ REW_OUTLINE void rew_bfs_stream_run(const rew_tree *t, uint64_t to, const rew_tr
   }
 }
 
-/* Moves a few slots, if any is live, to as many dead ones. With a constant store and count, this is one
-   test and a load and a store for each plane. */
-REW_HOT void rew_bfs_move_few(const rew_store *store, const rew_tree *t, uint64_t from, uint64_t to,
-                              size_t count) {
-  if (!rew_bfs_any(store, t, from, count)) return;
+/* Moves slots to as many dead ones. With a constant store and count, this is a load and a store for each plane. */
+REW_HOT void rew_bfs_move_slots(const rew_store *store, const rew_tree *t, uint64_t from, uint64_t to,
+                                size_t count) {
   memcpy(rew_bfs_tags(store, t, to), rew_bfs_tags(store, t, from), count * store->tag_bytes);
   memset(rew_bfs_tags(store, t, from), 0, count * store->tag_bytes);
   REW_UNROLL
@@ -190,6 +195,11 @@ REW_HOT void rew_bfs_move_few(const rew_store *store, const rew_tree *t, uint64_
     const rew_plane *plane = &store->planes[i];
     memcpy(rew_slot_field(t, plane, to), rew_slot_field(t, plane, from), count * plane->bytes);
   }
+}
+
+REW_HOT void rew_bfs_move_few(const rew_store *store, const rew_tree *t, uint64_t from, uint64_t to,
+                              size_t count) {
+  if (rew_bfs_any(store, t, from, count)) rew_bfs_move_slots(store, t, from, to, count);
 }
 
 REW_HOT void rew_swap_piece(char *a, char *b, size_t bytes) {
@@ -211,6 +221,15 @@ REW_HOT void rew_swap_bytes(char *a, char *b, size_t bytes) {
 }
 
 /* Exchanges two disjoint runs through registers. */
+REW_HOT void rew_bfs_swap_slots(const rew_store *store, const rew_tree *t, uint64_t a, uint64_t b, size_t count) {
+  rew_swap_bytes(rew_bfs_tags(store, t, a), rew_bfs_tags(store, t, b), count * store->tag_bytes);
+  REW_UNROLL
+  for (uint32_t i = 0; i < store->plane_count; i++) {
+    const rew_plane *plane = &store->planes[i];
+    rew_swap_bytes(rew_slot_field(t, plane, a), rew_slot_field(t, plane, b), count * plane->bytes);
+  }
+}
+
 REW_OUTLINE void rew_bfs_swap_run(const rew_tree *t, uint64_t a, uint64_t b, size_t count) {
   const rew_store *store = t->store;
   rew_swap_bytes(rew_bfs_tags(store, t, a), rew_bfs_tags(store, t, b), count * store->tag_bytes);
@@ -220,15 +239,8 @@ REW_OUTLINE void rew_bfs_swap_run(const rew_tree *t, uint64_t a, uint64_t b, siz
   }
 }
 
-/* The same for a few slots, as rew_bfs_move_few is. */
 REW_HOT void rew_bfs_swap_few(const rew_store *store, const rew_tree *t, uint64_t a, uint64_t b, size_t count) {
-  if (!rew_bfs_any(store, t, a, count) && !rew_bfs_any(store, t, b, count)) return;
-  rew_swap_bytes(rew_bfs_tags(store, t, a), rew_bfs_tags(store, t, b), count * store->tag_bytes);
-  REW_UNROLL
-  for (uint32_t i = 0; i < store->plane_count; i++) {
-    const rew_plane *plane = &store->planes[i];
-    rew_swap_bytes(rew_slot_field(t, plane, a), rew_slot_field(t, plane, b), count * plane->bytes);
-  }
+  if (rew_bfs_any(store, t, a, count) || rew_bfs_any(store, t, b, count)) rew_bfs_swap_slots(store, t, a, b, count);
 }
 
 #endif
