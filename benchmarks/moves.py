@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import statistics
 from pathlib import Path
 
-from harness import HERE, build, duration, generate, machine, progress, run, table
+from harness import HERE, build, duration, generate, machine, progress, run, table, thread_count, verdict
 
 KINDS = "pull-up", "pull-down", "rotation", "double rotation", "swap", "four-cycle"
+LAYERS = 4, 8, 12, 16, 18, 20
+PROCESSES = 5
 
 
 def large(program: Path) -> None:
@@ -25,13 +28,21 @@ def large(program: Path) -> None:
 
 
 def sizes(program: Path) -> None:
-    rows = []
-    for kind, layers in progress([(kind, layers) for kind in KINDS for layers in range(4, 25, 4)], "sizes"):
-        both = [run(program, "warm", layers, kind, threads=threads) for threads in (1, 2)]
-        times = (duration(figures[name]) for figures in both for name in ("rew", "layered", "recursive"))
-        rows.append([kind, f"2^{layers}", *times])
-    headers = [f"{name}, {threads}" for threads in (1, 2) for name in ("REW", "Layers", "Recursion")]
-    table("By size, on 1 and on 2 threads", ["Move", "Nodes", *headers], rows)
+    """Each figure is the median of several processes, since each has its own luck with pages."""
+
+    def ratio(kind: str, layers: int, threads: int) -> float:
+        runs = (run(program, "warm", layers, kind, threads=threads) for _ in range(PROCESSES))
+        return statistics.median(figures["rew"] / figures["layered"] for figures in runs)
+
+    for threads in 1, 2:
+        ratios = {
+            kind: [ratio(kind, layers, threads) for layers in LAYERS] for kind in progress(KINDS, "sizes")
+        }
+        rows = [[kind, *(f"{each:.2f}" for each in own)] for kind, own in ratios.items()]
+        table(f"REW / Layers by size, {thread_count(threads)}", ["Move", *(f"2^{n}" for n in LAYERS)], rows)
+        verdict(
+            "From 2^8 nodes on, the greatest ratio", max(max(own[1:]) for own in ratios.values()), at_most=1.3
+        )
 
 
 def small(program: Path) -> None:

@@ -118,7 +118,7 @@ def options() -> argparse.Namespace:
     parser.add_argument(
         "--strings", type=int, nargs="*", default=[16, 20], metavar="BITS", help="and string keys"
     )
-    parser.add_argument("--rounds", type=int, help="default: 7, or 3 above 2^20 keys")
+    parser.add_argument("--rounds", type=int, help="default: 15, or 3 for strings and above 2^20 keys")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw 2^20 keys into this file")
     given = parser.parse_args()
     if given.chart and CHARTED not in given.bits:
@@ -138,9 +138,11 @@ def main() -> None:
     pairs: dict[str, tuple[Figures, Figures]] = {}
     for bits, kind in [*((bits, "") for bits in given.bits), *((bits, "-str") for bits in given.strings)]:
         names = {f"{name}{kind}": CONTENDERS[name] for name in ("btree", "absl")}
-        names = CONTENDERS if bits in given.all and not kind else names
-        title = f"2^{bits} {'strings' if kind else 'numbers'}"
-        results = measured(program, list(names), bits, given.rounds or (7 if bits <= 20 else 3))
+        title, is_slow = f"2^{bits} {'strings' if kind else 'numbers'}", bits > 20 or bool(kind)
+        results = measured(program, list(names), bits, given.rounds or (3 if is_slow else 15))
+        if bits in given.all and not kind:
+            results |= measured(program, [name for name in CONTENDERS if name not in names], bits, 3)
+            names, results = CONTENDERS, {name: results[name] for name in CONTENDERS}
         show(title, measures := panels(results, names))
         pairs[title] = results[f"btree{kind}"], results[f"absl{kind}"]
         if not kind:

@@ -2,6 +2,7 @@
 #define NDEBUG  // or the B-tree would check its invariants
 
 #include <absl/container/btree_map.h>
+#include <malloc.h>
 #include <mimalloc-new-delete.h>
 
 #include <algorithm>
@@ -307,6 +308,7 @@ void compact(Workload work, bool by_rebuild) {
     by_rebuild ? map.rebuild() : map.from_sorted(keys, values);
     return map.get(keys[0]) == values[0];
   });
+  if (by_rebuild) map.give_back(), malloc_trim(0);
   bench_report("bytes", (bench_resident() - before) / double(n));
   reads(map, queries, std::min<size_t>(16 * n, 1u << 20));
 }

@@ -11,7 +11,7 @@ Nothing is written, and every call ends. So only a fault can show the order, and
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from rew.deps.effects import Model
@@ -133,7 +133,17 @@ def _inlined(call: Call, returning: _Onward, model: Model, copied: Callable[[Ver
     cutting = _Cutting(model, copied, procedure, returning)
     body = traverse.rewritten(procedure.body, lambda step: () if isinstance(step, _Request) else (step,))
     cutting.stage(Label(), body, None, cutting.rounds)
-    return Inlined(TailCall(call), procedure, tuple(cutting.rounds), tuple(cutting.afterwards))
+    parts = _sparing([*cutting.rounds, *cutting.afterwards])
+    return Inlined(TailCall(call), procedure, parts[: len(cutting.rounds)], parts[len(cutting.rounds) :])
+
+
+def _sparing(parts: list[Stage | Inlined]) -> tuple[Stage | Inlined, ...]:
+    """If the searches end in leaves of a kind of their own, the other nodes are few enough to be in the
+    cache."""
+    searching = [part for part in parts if isinstance(part, Stage) and part.searches]
+    inner = [s for s in searching if any(isinstance(item, TailCall) for item in traverse.items(s.block))]
+    spared = {stage.label: replace(stage, searches=()) for stage in inner if inner != searching}
+    return tuple(spared.get(part.label, part) if isinstance(part, Stage) else part for part in parts)
 
 
 @dataclass(slots=True)

@@ -39,7 +39,9 @@ def batch(unit: Unit, whole: Inlined) -> Routine:
     results = [scope.fresh("results") for _ in entry.results]
     columns += map(declare, (pointer_to(c_type(scalar)) for scalar in entry.results), results)
     lanes = _Lanes(scope, results, {value for values in scope.bound.values() for value in values})
-    start = _each("alive", lanes.enter(whole))
+    entering = lanes.enter(whole)
+    all_wait = cgen.Assign(lanes.waiting[whole.start], "alive")
+    start = _each("alive", entering) if entering[1:] else all_wait
     stages = lanes.inlined(whole)
     group = [
         when("REW_POLL(cx)", "*done = first", "return REW_BAD_INPUT"),

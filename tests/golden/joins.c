@@ -606,11 +606,7 @@ REW_UNUSED static rew_status m__least_interleaved(rew_call *cx, size_t first, si
     }
     rew_lanes alive = rew_first_lanes(end - first < REW_LANES ? end - first : REW_LANES);
     rew_lanes rew_waiting_1 = 0, rew_waiting_2 = 0, rew_waiting_6 = 0, rew_waiting_7 = 0, rew_waiting_8 = 0, rew_waiting_9 = 0, rew_waiting_10 = 0, rew_waiting_11 = 0;
-    for (rew_lanes rest = alive; rest; rest &= rest - 1)
-    {
-      size_t lane = (size_t)rew_trailing_zeros_u64(rest);
-      rew_waiting_1 |= (rew_lanes)1 << lane;
-    }
+    rew_waiting_1 = alive;
     /* least: reads t */
     for (rew_lanes rest = rew_take_lanes(&rew_waiting_1) & alive; rest; rest &= rest - 1)
     {

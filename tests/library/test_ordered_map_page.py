@@ -1,7 +1,9 @@
-"""The ordered map's page does what it shows, and lists the module's functions."""
+"""The page of the ordered maps does what it shows, and lists their functions."""
 
 import doctest
 import re
+
+import pytest
 
 from support.command import ROOT
 from support.programs import STRICT, build, module_files, output_of
@@ -28,8 +30,9 @@ def test_the_python_example(tmp_path, monkeypatch):
     assert attempted and not failed
 
 
-def test_every_public_function_is_listed_with_its_parameters():
-    source = (ROOT / "rew" / "library" / "ordered_map.rew").read_text()
+@pytest.mark.parametrize("module", ["btree", "ordered_map"])
+def test_every_public_function_is_listed_with_its_parameters(module):
+    source = (ROOT / "rew" / "library" / f"{module}.rew").read_text()
     definitions = re.findall(r"^(?:@\w+ )*([a-z]\w*)(?:<.>)? \((.*)\) : ", source, re.M)
     calls = [f"`{name}({', '.join(re.findall(r'([a-z]+) :', inside))})`" for name, inside in definitions]
     assert len(calls) > 10

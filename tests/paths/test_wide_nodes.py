@@ -34,13 +34,13 @@ def test_an_update_of_one_child_is_a_loop_in_place(spelling, layout):
     assert (plan.Fetch in found) == (layout == "counted")
 
 
-def test_a_batch_asks_for_the_keys_of_each_kind_of_node_ahead():
+def test_a_batch_asks_for_the_keys_of_leaves_ahead():
     spec = """f (p : page, k : int) : int =
       match p { Leaf(keys, values) -> values[rank(keys, k)]
               | Inner(keys, kids) -> f(kids[rank(keys, k)], k) }"""
     done, _ = plan_of(TYPES + spec, layout="counted")
     stages = done.batches["f"].stages
-    assert [len(stage.searches) for stage in stages if stage.searches] == [1, 1]
+    assert [array.place.path[0].constructor.name for stage in stages for array in stage.searches] == ["Leaf"]
 
 
 def test_a_walk_fetches_ahead():
