@@ -1,4 +1,4 @@
-"""Runs the cases of ordered_map_checks.c under the sanitizers."""
+"""Runs the cases of ordered_map_checks.c and btree_checks.c under the sanitizers."""
 
 import re
 from functools import cache
@@ -9,17 +9,26 @@ import pytest
 from support.modules import LAYOUTS, PROGRAMS, checked_flags
 from support.programs import build, module_files, output_of
 
-CHECKS = Path(__file__).with_name("ordered_map_checks.c").read_text()
+CHECKS = {name: Path(__file__).with_name(f"{name}_checks.c").read_text() for name in ("ordered_map", "btree")}
+
+
+def cases(module):
+    return re.findall(r"\bCASE\((\w+)\)", CHECKS[module])
 
 
 @cache
-def program(layout):
-    files = module_files("use ordered_map", layout=layout)
-    files |= {"main.c": CHECKS, "check.h": (PROGRAMS / "check.h").read_text()}
+def program(module, replaced="", layout="bfs"):
+    files = module_files(f"use {module} {replaced}", layout=layout)
+    files |= {"main.c": CHECKS[module], "check.h": (PROGRAMS / "check.h").read_text()}
     return build(files, ["main.c"], checked_flags())
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("case", re.findall(r"\bCASE\((\w+)\)", CHECKS))
-def test_case(case, layout):
-    output_of(program(layout), case)
+@pytest.mark.parametrize("case", cases("ordered_map"))
+def test_ordered_map(case, layout):
+    output_of(program("ordered_map", layout=layout), case)
+
+
+@pytest.mark.parametrize("case", cases("btree"))
+def test_btree(case):
+    output_of(program("btree", "with key = str"), case)
