@@ -179,7 +179,8 @@ def _prefetching(procedure: Procedure, model: Model) -> Block:
     planes = tuple(dict.fromkeys(load.plane for load in loads))[:MOST_PREFETCHED_PLANES]
     calls = (item for item in items if isinstance(item, Call) and model.recursive(procedure.version, item))
     places = (argument for call in calls for argument in call.arguments if isinstance(argument, Place))
-    sides = sorted({place.path[0] for place in places if place.root is root and place.path})
+    steps_down = (place.path[0] for place in places if place.root is root and place.path)
+    sides = sorted({step for step in steps_down if not inline_at((step,))})
     steps: tuple[Step, ...] = (plan.Prefetch(root, planes, tuple(sides)), *procedure.body.steps)
     return Block(steps, procedure.body.end)
 

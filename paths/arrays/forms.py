@@ -10,7 +10,7 @@ from rew.lang.flatten import is_inline, links, untupled
 from rew.lang.program import Expression, Pattern, Variable
 from rew.lang.records import record
 from rew.lang.types import BOOL, I64, Array, Product, Type, holds_tree, is_plain
-from rew.paths.arrays.phrases import Brief, Phrases, Room, Unchecked
+from rew.paths.arrays.phrases import Brief, Outermost, Phrases, Room, Unchecked
 from rew.paths.core.ir import bound, subpatterns, with_subpatterns
 from rew.paths.trees import untexted
 
@@ -155,7 +155,8 @@ def conversion(node: source.Convert) -> Expression | None:
     if untexted(old.element) == untexted(new.element):
         return None
     item = Variable("", old.element)
-    each = source.Each(say.naming(item), converted(node.value, replace(new, element=old.element)), None)
+    outer = Outermost(replace(new, element=old.element), node.span, node.value, new)
+    each = source.Each(say.naming(item), outer, None)
     return source.Comprehension(new, node.span, each, None, converted(say.use(item), new.element))
 
 

@@ -138,7 +138,7 @@ class Operations:
                 return self.act("slice", type_, *operands, length=length, name=_name(array))
         return self.act("convert", type_, array, length=length, name=_name(array))
 
-    def converted(self, array: Atom, type_: Array) -> Atom:
+    def converted(self, array: Atom, type_: Array, shown: Array) -> Atom:
         old = array.type
         assert isinstance(old, Array)
         roomy = type_.capacity is None or (not type_.fixed and (old.capacity or 0) <= type_.capacity)
@@ -146,7 +146,7 @@ class Operations:
             roomy and (old.capacity is not None or type_.capacity is None)
         ):
             return self.stored(array, type_)
-        message = f"an array of length %s does not fit `{type_}`"
+        message = f"an array of length %s does not fit `{shown}`"
         limit = self.number(type_.capacity or 0)
         length = self.checked(self.length(array), "eq" if type_.fixed else "le", limit, message)
         return self.stored(array, type_, length)

@@ -29,6 +29,13 @@ class Room(source.Unset):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Outermost(source.Convert):
+    """The first step of a conversion to `whole`, which leaves the elements as they are."""
+
+    whole: Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Sorted(source.Convert):
     """Its value after a `plan.Sort`."""
 

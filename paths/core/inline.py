@@ -15,7 +15,7 @@ from rew.paths.arrays.bounds import Counter, Round
 from rew.paths.arrays.loops import Loops
 from rew.paths.arrays.operations import Known, Operations
 from rew.paths.arrays.order import Orders, has_arrays
-from rew.paths.arrays.phrases import Brief, Initial, Phrases, Room, Sorted, Unchecked
+from rew.paths.arrays.phrases import Brief, Initial, Outermost, Phrases, Room, Sorted, Unchecked
 from rew.paths.core import ir as core
 from rew.paths.core.fields import Fields, named, selected
 from rew.paths.core.helpers import Helpers, helpers, is_let
@@ -215,7 +215,8 @@ class _Inliner:
             case Sorted():
                 return ops.act("sort", expression.type, self.atom(expression.value, scope, lets))
             case source.Convert(type=Array() as type_):
-                return ops.converted(self.atom(expression.value, scope, lets, name), type_)
+                shown = expression.whole if isinstance(expression, Outermost) else type_
+                return ops.converted(self.atom(expression.value, scope, lets, name), type_, shown)
             case source.Loop():
                 hidden = {each: scope[each] for each in core.bound(expression.pattern) if each in scope}
                 last = self.loop(expression, scope, ops, name)
