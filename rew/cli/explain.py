@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rew.cli.console import progress
+from rew.cli.console import WrongCall, progress
 from rew.cli.options import Explain
 from rew.cli.specs import checked_aloud, require_function
 
@@ -12,6 +12,8 @@ def explain(command: Explain) -> None:
 
     program = checked_aloud(command.spec).program
     if command.function is not None:
+        if (name := command.function.partition("<")[0]) in program.generic:
+            raise WrongCall(f"`{name}` is generic", "explain a definition that calls it, to see its instance")
         require_function(command.function, program.functions, program.generic, command.spec)
     with progress(f"scheduling {command.spec.path.name}"):
         text = explanation(program, command.function, command.format, command.spec.path)

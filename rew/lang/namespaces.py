@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from rew.lang import syntax
 from rew.lang.source import NamedSource, Source
@@ -33,7 +33,7 @@ class Module:
 
 
 class Namespaces:
-    """A file that is not among the `modules` sees all the `definitions`."""
+    """The first of the `modules` is the spec. A file that is not among them sees all the `definitions`."""
 
     def __init__(self, modules: Mapping[Source, Module], definitions: Iterable[syntax.Definition]) -> None:
         self._modules, self._whole = modules, Module(list(definitions))
@@ -55,6 +55,12 @@ class Namespaces:
         """Whether a name, up to its first dot, is one that `as` has given."""
         module, first = self._modules.get(name.span.source), name.text.partition(".")[0]
         return module is not None and any(first in each.named for each in module.joined)
+
+    def synonyms(self) -> tuple[tuple[str, str], ...]:
+        """The spec's further names for what its named modules share, each with its key."""
+        spec = next(iter(self._modules.values()), self._whole)
+        names = (pair for kind in get_args(Kind) for pair in self._names(spec, kind).items())
+        return tuple({(name, key): None for name, key in names if name != key and "<" not in key})
 
     def is_adapted(self, source: Source) -> bool:
         return self._modules.get(source, self._whole).is_adapted

@@ -296,7 +296,8 @@ class Program:
     """All definitions, those of used modules included, in the order of the source.
 
     `helpers` are the functions that nothing outside can call: instances, lambdas, and those that a module
-    keeps to itself. `generic` names the definitions that have only instances.
+    keeps to itself. `generic` names the definitions that have only instances. What named modules share has
+    the prefix of the first, and `synonyms` pairs each of its other names with that one.
     """
 
     variants: Mapping[str, Variant]
@@ -305,6 +306,7 @@ class Program:
     externs: Mapping[str, Extern]
     helpers: Mapping[str, Function] = field(default_factory=dict)
     generic: tuple[str, ...] = ()
+    synonyms: tuple[tuple[str, str], ...] = ()
 
     def __setstate__(self, state: list[object] | dict[str, object]) -> None:
         """The first pickles have a list, which ends before `generic`."""

@@ -37,7 +37,7 @@ def _callable(parameters: Sequence[Type], result: Type, pure: bool) -> str:
 
 def _annotation(type_: Type | str) -> str:
     match type_:
-        case Scalar() if str(type_) not in ("int", "float", "bool"):
+        case Scalar() if type(type_) is Scalar and str(type_) not in ("int", "float", "bool"):
             return f"rew.{type_}"
         case Variant(is_optional=True):
             return f"{_annotation(present(type_))} | None"

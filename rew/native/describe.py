@@ -28,6 +28,7 @@ def interface_of(program: Program, name: str) -> Interface:
         {name: extern.type for name, extern in program.externs.items()},
         tuple(dict.fromkeys(type_ for type_ in types if isinstance(type_, Arrow))),
         program.generic,
+        program.synonyms,
     )
 
 

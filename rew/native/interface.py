@@ -101,8 +101,7 @@ class Signature:
 class Interface:
     """`structures` has a digest of each type's definition, whatever its layout. Like `storages`, it also has
     the arrays with subtrees that functions take or give, as vectors. `arrows` are the types of the function
-    parameters, in the order of the library's adapters. `generic` names the definitions that cannot be
-    called."""
+    parameters, in the order of the library's adapters. `generic` and `synonyms` are the program's."""
 
     name: str
     variants: Mapping[str, Variant]
@@ -113,3 +112,4 @@ class Interface:
     externs: Mapping[str, Arrow]
     arrows: tuple[Arrow, ...]
     generic: tuple[str, ...]
+    synonyms: tuple[tuple[str, str], ...]

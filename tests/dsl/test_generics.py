@@ -108,6 +108,21 @@ def first(xs: Sequence[T], test: Callable[[T], bool]) -> T | None:
 
 
 @rew.function
+def best(a: T, b: T) -> T:
+    return max(a, b)
+
+
+@rew.function
+def either(a: T, b: T) -> T:
+    return a if a else b
+
+
+@rew.function
+def by_class(s: str, x: float, n: int) -> tuple[str, float, float, int, bool]:
+    return best(s, "m"), best(x, 0.25), either(x, 2.0), either(n, 7), either(n > 0, x > 0)
+
+
+@rew.function
 def half(x: float, scale: float = 2) -> float:
     return x / scale
 
@@ -264,6 +279,7 @@ CALLS = {
     shifted: [(PUSHED, 10)],
     lengths: [(["a", "né"],)],
     by_name: [([3, -4],)],
+    by_class: [("z", 0.5, 0), ("a", 0.0, -(2**63))],
     mean: [([3, 4, 8],)],
     top_letters: [(Push("née", Bottom()),), (Bottom(),)],
     first_even: [([1, 4, 6],), ([1],), ([0],)],
@@ -393,7 +409,10 @@ def checked(tmp_path, text):
             "double(x)",
             "in `double` with `T = Box[int]`: `+` takes numbers",
         ),
-        ("(x: Box) -> int", "0", "x: Box", "takes 1 type argument"),
+        ("(x: Box) -> int", "0", "x: Box", "it is `Box[T]`"),
+        ("(x: str) -> str", "double(x)", "double(x)", "cannot stand for a sequence"),
+        ("(x: T, n: int) -> T", "x * n", "n", "annotate this as `T`"),
+        ("(x: T) -> str", "str(x)", "x", "take a function"),
         ("(x: T) -> int", "len(x)", "x", "`Sequence[T]`"),
         ("(x: int) -> int", "twice(x, lambda a, b: a)", "lambda a, b: a", "should take 1 parameter"),
         ("(x: int) -> int", "twice(x, lambda a=1: a)", "lambda a=1: a", "only plain parameters"),

@@ -64,6 +64,8 @@ INTS, ORDER = "f (x : list<int>) : list<int> = ", "f (o : order) : order = "
         (ORDER + "Market(id = 1, 2)", "2", "cannot follow"),
         (ORDER + "Market(id: 1, qty: 2)", ":", "`qty = 0`"),
         (ORDER + "match o { | Limit(prise = _) -> o | _ -> o }", "prise", "did you mean `price`"),
+        (ORDER + "{ o with qty: 1 }", ":", "`qty = 0`"),
+        (ORDER + "{ o with qty = 1; id = 2 }", ";", "commas between"),
         (ORDER + "{ o with qty = true }", "true", "expected `int`"),
         (ORDER + "{ o with price = 1, side = true }", "{ o with price = 1, side = true }", "no constructor"),
         (ORDER + "{ o with id = 1 }", "id", "different types"),
@@ -119,6 +121,10 @@ def test_recursion_at_a_few_other_types_ends(spec):
 )
 def test_what_doubles_meets_a_limit(spec):
     assert "than the limit of" in errors_of(spec)[0].message
+
+
+def test_swapped_arguments_are_told_where_the_function_goes():
+    assert "a function goes in as argument 2" in errors_of(PRELUDE + INTS + "map(\\y -> y, x)")[0].render()
 
 
 def test_a_warning_comes_once_however_many_instances_there_are():

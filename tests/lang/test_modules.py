@@ -170,7 +170,7 @@ def test_a_generic_function_of_a_module_gives_way(write):
         ("use counter as c f : int = d.next(1)", "`d` is not the name of a module"),
         (
             "use counter as c use counter as d f (x : c.counter) : d.counter = x",
-            "expected `d.counter`, found `c.counter`",
+            "expected `d.counter`, found `c.counter`.*types of its own",
         ),
         ("use counter as c use array as c", "two modules are called `c`"),
         ("use counter as c with unit = nothing", "main.rew:1:30: error: unknown type"),

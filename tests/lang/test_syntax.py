@@ -14,6 +14,7 @@ from support.specs import TREE, errors_of, result_of
     [
         ("m : int = 3 n : int = m f () : int = n", "3"),
         ("n : int = m\ng (x : int) : int = x m : int = 4 f : int = g(n)", "4"),
+        ("with : int = 3 n : int = with f : int = n", "3"),
         ("type t = A | B\nf () : t = B", "B"),
         ("type t = A | B of int f : t = B(1)", "B(1)"),
         ("type t = | A () | B of (int, bool) f : t = B((1, true,),)", "B((1, true))"),

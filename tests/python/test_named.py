@@ -30,6 +30,14 @@ def book():
     return rew.compile(SPEC)
 
 
+def test_each_named_module_has_what_it_shares(book):
+    assert book.array.Some is book.Some and book.array.option is book.option
+    m = rew.compile(
+        "use list as a use array as b f (xs : [int]) : b.option<int> = b.position(xs, \\x -> x > 0)"
+    )
+    assert m.f([0, 5]) == m.b.Some(1) == m.a.Some(1) == pickle.loads(pickle.dumps(m.b.Some(1)))
+
+
 def test_a_named_module_is_an_attribute(book):
     t = book.bids.map.new()
     book.bids.insert(t, 3, 0.5)

@@ -73,6 +73,8 @@ class Reader(ABC):
                 return w.done(is_there)
             inner = INT if issubclass(class_, Enum) else replace(fact, optional=False)
             return w.done(w("and", is_there, self.truth(kept(), inner, node)))
+        if fact.class_ is TypeVar:  # This cast takes a `bool` or any number, and makes only 0 into 0.
+            return w("ne", w.cast("float", value), 0)
         return (
             w("ne", w("len", value), 0) if fact.is_array else w("ne", value, 0) if fact.is_number else value
         )

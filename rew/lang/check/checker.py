@@ -109,6 +109,7 @@ class _Checker:
             self._signatures.externs,
             {name: function for name, function in functions.items() if name not in public},
             tuple(name for name in generic if name not in public and not is_private(name)),
+            self._types.names.synonyms(),
         )
 
     def _infer(self, symbol: FunctionSymbol) -> _Inferred:

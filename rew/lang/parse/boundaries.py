@@ -50,8 +50,11 @@ class _Boundaries:
         self._text = text
         self._code = code
         self._closers: dict[int, int] = {}
-        opened = []
+        self._in_braces: list[bool] = []
+        opened, braces = [], 0
         for index, token in enumerate(code):
+            braces = max(0, braces + (token.text == "{") - (token.text == "}"))
+            self._in_braces.append(braces > 0)
             if token.text == "(":
                 opened.append(index)
             elif token.text == ")" and opened:
@@ -80,7 +83,7 @@ class _Boundaries:
             return self._begins_line(index) and before not in ("let", "type", "with", "(", ",", "as")
         if word == "of" and self._code[index - 1].kind == "constructor":
             return self._begins_line(index) and self._is_head(index)
-        if after == ":" and before in ("(", ",", "let"):
+        if after == ":" and (before in ("(", ",", "let") or (before == "with" and self._in_braces[index])):
             return False
         return self._is_head(index)
 

@@ -70,8 +70,11 @@ def _field_hint(earlier: Sequence[Token], token: Token, accepted: set[str]) -> s
         return "fields are changed in braces of their own: `{ order with qty = 0 }`"
     if "WITH" in accepted and inside[:1] == ["{"] and "for" not in inside:
         return "fields are changed by `{ order with qty = 0 }`, and a value is made by its constructor"
-    if token.text == ":" and {"EQUAL", "PLUS"} <= accepted:
+    is_changing = inside[:1] == ["{"] and "with" in inside and "for" not in inside
+    if token.text == ":" and "EQUAL" in accepted and ("PLUS" in accepted or is_changing):
         return "a field is given by `qty = 0`"
+    if token.text == ";" and is_changing and "COMMA" in accepted:
+        return "the fields have commas between them"
     if token.text == "=" and inside[-2:-1] in (["("], [","]) and "PLUS" in accepted:
         return "only a constructor's fields can be given by name, and equality is written `==`"
     if token.kind == "number" and token.text.startswith(".") and "DOT" in accepted:

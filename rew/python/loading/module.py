@@ -182,15 +182,15 @@ class Module(_Namespace):
         self._rew_linked = Linked(library, externs)
         types: dict[str, Type] = {**interface.variants, **interface.aliases}
         variants = {name: type_ for name, type_ in types.items() if isinstance(type_, Variant)}
-        self._fill(
-            [
-                *((name, library.types.get(v) or library.base(v)) for name, v in variants.items()),
-                *{v.family: library.base(v) for v in variants.values() if v.arguments}.items(),
-                *{constructor.qualified: cls for constructor, cls in library.classes.items()}.items(),
-                *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
-                *((name, None) for name in interface.generic),
-            ]
-        )
+        members: list[tuple[str, object]] = [
+            *((name, library.types.get(v) or library.base(v)) for name, v in variants.items()),
+            *{v.family: library.base(v) for v in variants.values() if v.arguments}.items(),
+            *{constructor.qualified: cls for constructor, cls in library.classes.items()}.items(),
+            *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
+            *((name, None) for name in interface.generic),
+        ]
+        shared = [(name, member) for name, key in interface.synonyms for own, member in members if own == key]
+        self._fill(members + shared)
 
     def __repr__(self) -> str:
         return f"<rew.Module {self.__name__}>"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from typing import TypeVar
 
 from rew.dsl.definition_site import signature_of
 from rew.dsl.translate.analysis.facts import Fact
@@ -48,7 +49,8 @@ def as_text(reader: Reader, node: ast.expr) -> syntax.Expression:
     if class_ is bool:
         return w.choose(reader.read(node), syntax.Text(w.span, b"True"), syntax.Text(w.span, b"False"))
     if class_ is not int:
-        return reader.error("compiled code makes text only of a `str`, an `int` or a `bool`", node)
+        hint = "for a type variable, take a function that makes the text" if class_ is TypeVar else None
+        return reader.error("compiled code makes text only of a `str`, an `int` or a `bool`", node, hint)
     number = w.shared(reader.read(node))
     name = reader.context.registry.function(ROUTINES["decimal", 2], w.span)
     return w.done(syntax.Call(w.span, name, (w.cast("int", number), w("ge", number, 0))))

@@ -14,7 +14,11 @@ from rew.dsl.translate.nodes import Operand, Writer
 from rew.lang import syntax
 from rew.lang.source import Span
 
-_CONVERSIONS = {"str": "`.decode()` of bytes", "bytes": "`.encode()` or `bytes(...)`"}
+_CONVERSIONS = {
+    "Sequence": "`list(...)`",
+    "str": "`.decode()` of bytes",
+    "bytes": "`.encode()` or `bytes(...)`",
+}
 
 
 def converted(outer: Writer, value: syntax.Expression, found: Fact, wanted: Fact) -> syntax.Expression:

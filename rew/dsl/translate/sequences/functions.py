@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from typing import TypeVar
 
 from rew.dsl.translate.analysis.facts import INT, Fact
 from rew.dsl.translate.nodes import Mention, Operand, Writer
@@ -55,7 +56,7 @@ def of_sequence(reader: Reader, w: Writer, node: ast.Call, name: str) -> syntax.
         case "min" | "max", [iterable], _ if {*options} <= {"key", "default"}:
             return _extreme(reader, w, name, iterable, options)
         case "min" | "max", [_, _, *_], _ if {*options} <= {"key"}:
-            if not options and not reader.fact(node).is_sequence:
+            if not (options or reader.fact(node).is_sequence or reader.fact(node).class_ is TypeVar):
                 return w.fold(
                     "min" if name == "min" else "max",
                     [reader.read_as(each, reader.fact(node)) for each in node.args],

@@ -14,7 +14,7 @@ from rew.lang.check.infer.results import Applied, is_invalid, shown
 from rew.lang.check.scope import FunctionParameter, FunctionSymbol, Local, Meaning
 from rew.lang.check.types.declarations import BUILT_IN_TYPES
 from rew.lang.check.unify import INVALID, FunctionType, Open, OpenProduct, known, unify
-from rew.lang.diagnostics import Note, counted
+from rew.lang.diagnostics import Note, alternatives, counted
 from rew.lang.program import Extern
 from rew.lang.source import Span
 from rew.lang.types import BOOL, Scalar
@@ -132,9 +132,14 @@ def _counts_agree(cx: Context, node: syntax.Call, count: int, defined: Span | No
 
 def _arguments(cx: Context, nodes: Sequence[syntax.Expression], types: Sequence[Open | FunctionType]) -> None:
     """The functions come last, when the values have told what they take."""
+    places = [str(n + 1) for n, type_ in enumerate(types) if isinstance(type_, FunctionType)]
     for node, type_ in zip(nodes, types, strict=True):
         if type_ is INVALID and _is_function(cx, node):
             cx.results.types[node] = INVALID
+        elif places and isinstance(node, syntax.Lambda) and not isinstance(type_, FunctionType):
+            hint = f"a function goes in as argument {alternatives(places)}"
+            cx.results.error(f"expected `{shown(type_, node.span)}`, found a function", node.span, hint)
+            cx.results.expect(node, INVALID, type_)
         elif not isinstance(type_, FunctionType):
             cx.check(node, type_)
     for node, type_ in zip(nodes, types, strict=True):

@@ -29,6 +29,7 @@ _PLURALS = {"number": "numbers", "integer": "integers", "float": "floats"}
 class Operators:
     def __init__(self, cx: Context) -> None:
         self._results, self._check, self._infer = cx.results, cx.check, cx.infer
+        self._is_generic = bool(cx.symbol.types)
 
     def apply(self, operator: str, symbol: str, operands: Sequence[syntax.Expression]) -> Open:
         first, rest = operands[0], operands[1:]
@@ -117,7 +118,8 @@ class Operators:
         if isinstance(type_, ARRAYS):
             hint = "a comprehension applies it to each element"
             if symbol == "+":
-                hint = either(node.span, rew="arrays and strings are joined by `++`", python=hint)
+                python = "a type variable cannot stand for a sequence here" if self._is_generic else hint
+                hint = either(node.span, rew="arrays and strings are joined by `++`", python=python)
         message = f"`{symbol}` takes {_PLURALS[kind]}, not `{shown(type_, node.span)}`"
         self._results.error(message, node.span, hint)
         return INVALID

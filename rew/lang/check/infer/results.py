@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rew.lang import limits, syntax
 from rew.lang.check.scope import FunctionParameter, FunctionSymbol, Meaning
 from rew.lang.check.types.declarations import TOO_NESTED, Declarations
+from rew.lang.check.types.generics import TypeVariable
 from rew.lang.check.unify import (
     ARRAYS,
     INVALID,
@@ -31,7 +32,7 @@ from rew.lang.flatten import contained
 from rew.lang.numbers import fitted
 from rew.lang.program import Extern
 from rew.lang.source import Span
-from rew.lang.spelling import either, spelled, spelled_function
+from rew.lang.spelling import PythonSource, either, spelled, spelled_function
 from rew.lang.types import BOOL, I64, PTR, STR, U8, Constructor, Product, Scalar, Type, Variant
 
 
@@ -294,8 +295,13 @@ def shown(type_: Open | FunctionType, span: Span) -> str:
 
 def cast_hint(found: Open, expected: Open, span: Span) -> str | None:
     have, want = settled(found), settled(expected)
-    if isinstance(have, Variant) and isinstance(want, Variant) and have.family == want.family:
-        return "one instance is never converted to another"
+    if isinstance(have, Variant) and isinstance(want, Variant):
+        if have.family == want.family:
+            return "one instance is never converted to another"
+        if have.family.rpartition(".")[2] == want.family.rpartition(".")[2]:
+            return "each `use ... as` has types of its own; those of a module used without a name are shared"
+    if type(have) is Scalar and isinstance(want, TypeVariable) and isinstance(span.source, PythonSource):
+        return f"annotate this as `{want}` too"
     if type(have) is Scalar and isinstance(want, Scalar) and have.is_number and want.is_number:
         return f"numbers are never converted silently; write `{spelled(want, span)}(...)`"
     return None

@@ -15,6 +15,7 @@ from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.namespaces import AMBIGUOUS, Namespaces, is_private, qualified
 from rew.lang.source import Span
+from rew.lang.spelling import either
 from rew.lang.types import (
     F64,
     I64,
@@ -245,7 +246,8 @@ class Declarations:
             message = (
                 f"type `{name.text}` takes {counted(len(variables), 'type argument')}, not {len(arguments)}"
             )
-            hint = f"it is `{name.text}<{', '.join(variables)}>`" if variables else None
+            listed = either(name.span, rew="<{}>", python="[{}]").format(", ".join(variables))
+            hint = f"it is `{name.text}{listed}`" if variables else None
             return self._invalid(message, name.span, hint)
         if isinstance(definition, syntax.Alias):
             return self._expanded(key, definition, arguments, name)
