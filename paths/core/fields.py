@@ -17,7 +17,7 @@ from rew.paths.core.ir import Atom
 from rew.paths.plan.scoped import Scoped
 from rew.paths.trees import trees
 
-# A field of each of some constructors, by its position.
+# One field of each of some constructors, by its position.
 Field: TypeAlias = frozenset[tuple[Constructor, int]]
 
 
@@ -65,5 +65,5 @@ def selected(match: source.Match) -> Field | None:
                 if sum(not isinstance(part, source.Wildcard) for part in each.fields) > 1:
                     return None
                 found += which
-            return frozenset(found)
+            return frozenset(found) if len(dict(found)) == len(found) else None
     return None
