@@ -131,7 +131,7 @@ def scratch_copies(procedure: Procedure) -> list[plan.Open]:
             lends = not all(owned for _, owned in call.version.trees)
             places = traverse.places(call) if lends else call.built
             filled.update(place.root for place in places if _has_planes(place.root))
-    opened = (item for item in items if isinstance(item, plan.Open) and not item.extent)
+    opened = (item for item in items if isinstance(item, plan.Open) and not (item.extent or item.early))
     return [
         step
         for step in opened

@@ -73,12 +73,13 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
     if entry.effects.counts or vectors:
         body.append(cgen.Assign("cx->cache", "rew_cache_for(cx->origin)"))
         call = f"rew_conclude_counted(cx, {call})"
+    effects = entry.effects
+    if any(tree.written for tree in counted) and effects.grows and not (effects.external or entry.backup):
+        call = f"rew_end_rewrite(rew_begin_rewrite(cx) ? {call} : REW_NO_MEMORY)"
     if direct:
         for tree in (tree for tree in counted if tree.written):
             owning = f"REW_TRY(rew_own_link({tree.name}, {tree.place}, &rew_written))"
             body += statements("rew_link *rew_written", owning)
-            if entry.effects.grows and not entry.effects.external:
-                call = f"rew_end_rewrite(rew_begin_rewrite(cx) ? {call} : REW_NO_MEMORY)"
         body += _opening(api, prototype)
         outcome = f"rew_conclude_alone(cx, {written[0].name}, {call})" if written else call
     else:

@@ -12,14 +12,17 @@ from rew.paths.core import ir as core
 from rew.paths.core.ir import Routine
 from rew.paths.core.naming import entry_name
 from rew.paths.homes import Homes, homes
+from rew.paths.lower.arrange import copy_to
 from rew.paths.lower.blocks import Lowering
 from rew.paths.lower.calls import Last
-from rew.paths.lower.copies import Copied
+from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.heap import Context, Heap
 from rew.paths.lower.normalize import normalize
 from rew.paths.lower.results import Results
-from rew.paths.lower.values import Opaque, unknown
+from rew.paths.lower.scratch import hold
+from rew.paths.lower.values import Opaque, trees_of, unknown
 from rew.paths.ownership.signatures import Ownership
+from rew.paths.ownership.stored import Stored
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Handle, Place, Plans, Procedure, Root, Var, Version
@@ -40,10 +43,10 @@ def lower(ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[
     entries = {name: _entry(routines[name], routines.get(entry_name(name)), stores) for name in public}
     procedures: dict[Version, Procedure] = {}
     copies: dict[Version, list[Copied]] = {}
-    pending = list(entries.values())
+    pending, outer = list(entries.values()), set(entries.values())
     for version in pending:
         if version not in procedures:
-            procedures[version], copies[version] = _procedure(version, ownership, stores)
+            procedures[version], copies[version] = _procedure(version, ownership, stores, version in outer)
             pending += (call.version for call in traverse.all_calls(procedures[version].body))
     return Lowered(Plans(procedures, entries), copies, stores)
 
@@ -81,7 +84,9 @@ def _entry(declared: Routine, adapter: Routine | None, stores: Homes) -> Version
     )
 
 
-def _procedure(version: Version, ownership: Ownership, stores: Homes) -> tuple[Procedure, list[Copied]]:
+def _procedure(
+    version: Version, ownership: Ownership, stores: Homes, is_entry: bool
+) -> tuple[Procedure, list[Copied]]:
     signature = ownership.signatures[version.routine]
     routine, modes = signature.routine, iter(version.trees)
     values = {variable: unknown([variable.type], variable.name) for variable in routine.parameters}
@@ -129,6 +134,8 @@ def _procedure(version: Version, ownership: Ownership, stores: Homes) -> tuple[P
     )
     rewritten = (n for n in (routine.loop.rewritten if routine.loop else ()) if version.owns(n))
     heap.own = frozenset(Place(given[version.root(n)]) for n in rewritten if is_vector(routine.trees[n]))
+    if is_entry and routine.targets and all(root.store.counted for root in ends):
+        _copy_first(heap, routine, ownership.stored[routine.name])
     liveness = ownership.liveness(routine.name, bool(lending))
     lowering = Lowering(signature, ownership, liveness, Results(ends, Last(vacated, fallbacks)))
     body = normalize(lowering, heap) if routine.normalizes else lowering.body(heap)
@@ -139,3 +146,18 @@ def _procedure(version: Version, ownership: Ownership, stores: Homes) -> tuple[P
         version, tuple(parameters), tuple(types), built, results, body, routine.span, brief=brief
     )
     return procedure, context.copies
+
+
+def _copy_first(heap: Heap, routine: Routine, stored: Stored) -> None:
+    """What a counted rewrite keeps of its caller's may be of any size. If the copy were refused after a
+    write, the tree would be left partial."""
+    nodes = heap.context.stores.heap
+    for n, span in stored.items():
+        for tree in heap.opaques(*trees_of(heap.values[routine.parameters[n]])):
+            (place,) = heap.locate(tree)
+            if not place.root.store.counted and (is_vector(tree.type) or nodes.holds(tree.type)):
+                root = Root("kept", nodes, "scratch")
+                heap.steps.append(plan.Open(root, None, "an argument that the tree keeps", span, early=True))
+                hold(heap, root)
+                copy_to(heap, tree, Place(root), span, Why.KEPT)
+                heap.vacate(place)

@@ -17,6 +17,7 @@ from rew.paths.core.ir import Block, Let, Routine, Routines
 from rew.paths.ownership.liveness import CONSUMED, NOTHING, READ, Liveness, Need, liveness
 from rew.paths.ownership.origins import Lending, Origin, Origins, origins
 from rew.paths.ownership.purity import Purity, purity
+from rew.paths.ownership.stored import Stored, stored
 from rew.paths.trees import trees
 
 
@@ -82,6 +83,7 @@ def flow(routines: Routines) -> Flow:
 @dataclass(frozen=True, slots=True)
 class Ownership:
     signatures: dict[str, Signature]
+    stored: Mapping[str, Stored]
     _found: dict[tuple[str, bool], Liveness] = field(default_factory=dict)
 
     def liveness(self, name: str, lending: bool = False) -> Liveness:
@@ -102,7 +104,7 @@ class Ownership:
 
 def ownership(routines: Routines, flow: Flow) -> Ownership:
     graph = call_graph(routines)
-    found = Ownership({})
+    found = Ownership({}, stored(graph))
     for group in graph.groups:
         for name in group:
             taken = frozenset(routines[name].targets if routines[name].normalizes else ())

@@ -555,7 +555,8 @@ class Focus:
 class Open:
     """Makes a blank scratch tree, which exchanges subtrees with the tree that it is `beside`.
 
-    One that will hold no more than `extent`, in layers and in nodes, needs no allocation.
+    One that will hold no more than `extent`, in layers and in nodes, needs no allocation. One that is `early`
+    only holds a copy which the result needs anyway.
     """
 
     root: Root
@@ -563,6 +564,7 @@ class Open:
     reason: str
     span: Span
     extent: tuple[int, int] | None = None
+    early: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,6 +37,12 @@ def test_a_line_of_a_used_module_comes_with_its_file(tmp_path, capsys):
     assert re.findall(r"line \d.*?:", capsys.readouterr().out) == ["line 2:", "line 3 of shapes.rew:"]
 
 
+def test_a_generic_function_is_explained_through_its_caller(tmp_path, capsys):
+    (spec := tmp_path / "top.rew").write_text("use list f (xs : list<int>) : int = length(xs)")
+    assert main(["explain", str(spec), "length<int>"]) == 2
+    assert "explain a definition that calls it" in capsys.readouterr().err
+
+
 def test_a_line_of_a_python_spec_needs_no_file(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     body = "match x:\n        case 0:\n            return 1\n        case _:\n            return x"

@@ -206,6 +206,15 @@ def test_an_update_that_meets_the_memory_limit_changes_nothing(shared, module):
     assert refusals > 20
 
 
+def test_a_value_that_passes_the_memory_limit_changes_nothing(module):
+    m = module("strings")
+    m.insert(t := m.map.new(memory_limit=100_000), "a", "small")
+    for key in "ab":
+        with pytest.raises(rew.NoMemory):
+            m.insert(t, key, "x" * 400_000)
+        assert not t.partial and walked(m, t, 6)[0] == [("a", "small")]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_an_insert_that_the_system_refuses_changes_nothing(module):
     script = f"""

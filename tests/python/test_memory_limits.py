@@ -68,3 +68,32 @@ def test_a_new_tree_of_anothers_term_has_the_default_limits(shapes):
     for other, like in ((rew.Tree(t), fresh), (shapes.tree.new(t), fresh), (t.copy(), t)):
         assert (other.limit, other.step_limit) == (like.limit, like.step_limit)
         assert other.memory_limit == like.memory_limit
+
+
+KEEPING = """
+type row = End | Cell(int, row)
+@layout(counted)
+type rows = Nil | Cons(int, row, rows)
+@inplace
+append (t : rows, r : row) : rows = rewrite t {
+  | Nil -> Cons(0, r, Nil)
+  | Cons(n, first, rest) -> Cons(n + 1, first, append(rest, r))
+}
+cells (n : int) : row = if n == 0 then End else Cell(n, cells(n - 1))
+"""
+
+
+@pytest.mark.parametrize("length", [1, 100_000])
+def test_a_counted_rewrite_that_keeps_another_tree_ends_whole_or_changes_nothing(length):
+    m = rew.compile(KEEPING)
+    t, row, refusals = m.rows.new(), m.cells(length), 0
+    for _ in range(1000):
+        m.append(t, m.cells(0))
+    for t.memory_limit in range(1, 60_000, 1000):
+        before = t.copy()  # So the call needs new nodes for all the rows.
+        try:
+            m.append(t, row)
+        except rew.NoMemory:
+            refusals += 1
+            assert not t.partial and t == before
+    assert refusals

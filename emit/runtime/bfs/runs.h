@@ -230,6 +230,7 @@ REW_HOT void rew_bfs_swap_slots(const rew_store *store, const rew_tree *t, uint6
   }
 }
 
+/* The same for a store that is not a constant, where unrolling would only add code. */
 REW_OUTLINE void rew_bfs_swap_run(const rew_tree *t, uint64_t a, uint64_t b, size_t count) {
   const rew_store *store = t->store;
   rew_swap_bytes(rew_bfs_tags(store, t, a), rew_bfs_tags(store, t, b), count * store->tag_bytes);
