@@ -21,8 +21,7 @@ from rew.paths.lower.normalize import normalize
 from rew.paths.lower.results import Results
 from rew.paths.lower.scratch import hold
 from rew.paths.lower.values import Opaque, trees_of, unknown
-from rew.paths.ownership.signatures import Ownership
-from rew.paths.ownership.stored import Stored
+from rew.paths.ownership.signatures import Ownership, Signature
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Handle, Place, Plans, Procedure, Root, Var, Version
@@ -135,7 +134,7 @@ def _procedure(
     rewritten = (n for n in (routine.loop.rewritten if routine.loop else ()) if version.owns(n))
     heap.own = frozenset(Place(given[version.root(n)]) for n in rewritten if is_vector(routine.trees[n]))
     if is_entry and routine.targets and all(root.store.counted for root in ends):
-        _copy_first(heap, routine, ownership.stored[routine.name])
+        _copy_first(heap, signature)
     liveness = ownership.liveness(routine.name, bool(lending))
     lowering = Lowering(signature, ownership, liveness, Results(ends, Last(vacated, fallbacks)))
     body = normalize(lowering, heap) if routine.normalizes else lowering.body(heap)
@@ -148,16 +147,16 @@ def _procedure(
     return procedure, context.copies
 
 
-def _copy_first(heap: Heap, routine: Routine, stored: Stored) -> None:
+def _copy_first(heap: Heap, signature: Signature) -> None:
     """What a counted rewrite keeps of its caller's may be of any size. If the copy were refused after a
     write, the tree would be left partial."""
     nodes = heap.context.stores.heap
-    for n, span in stored.items():
-        for tree in heap.opaques(*trees_of(heap.values[routine.parameters[n]])):
-            (place,) = heap.locate(tree)
-            if not place.root.store.counted and (is_vector(tree.type) or nodes.holds(tree.type)):
-                root = Root("kept", nodes, "scratch")
-                heap.steps.append(plan.Open(root, None, "an argument that the tree keeps", span, early=True))
-                hold(heap, root)
-                copy_to(heap, tree, Place(root), span, Why.KEPT)
-                heap.vacate(place)
+    given = [tree for parameter in signature.routine.parameters for tree in trees_of(heap.values[parameter])]
+    for n, span in signature.stored.items():
+        (place,), type_ = heap.locate(given[n]), signature.routine.trees[n]
+        if not place.root.store.counted and (is_vector(type_) or nodes.holds(type_)):
+            root = Root("kept", nodes, "scratch")
+            heap.steps.append(plan.Open(root, None, "an argument that the tree keeps", span, early=True))
+            hold(heap, root)
+            copy_to(heap, given[n], Place(root), span, Why.KEPT)
+            heap.vacate(place)

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from rew.lang.source import Span
 from rew.lang.types import Array
 from rew.paths.core import ir as core
 from rew.paths.core.graph import CallGraph, call_graph
@@ -17,7 +18,7 @@ from rew.paths.core.ir import Block, Let, Routine, Routines
 from rew.paths.ownership.liveness import CONSUMED, NOTHING, READ, Liveness, Need, liveness
 from rew.paths.ownership.origins import Lending, Origin, Origins, origins
 from rew.paths.ownership.purity import Purity, purity
-from rew.paths.ownership.stored import Stored, stored
+from rew.paths.ownership.stored import stored
 from rew.paths.trees import trees
 
 
@@ -39,6 +40,7 @@ class Signature:
     reusable: frozenset[int] = frozenset()
     matched: frozenset[int] = frozenset()  # those that it takes apart itself
     updated: frozenset[int] = frozenset()  # the arrays whose elements it may change
+    stored: Mapping[int, Span] = field(default_factory=dict)  # those that it always puts in a node, and where
     renews: bool = False  # it could lend its results, but a recursion under it makes trees as it goes
 
     def borrowed_by(self, results: Sequence[Need]) -> bool:
@@ -83,7 +85,6 @@ def flow(routines: Routines) -> Flow:
 @dataclass(frozen=True, slots=True)
 class Ownership:
     signatures: dict[str, Signature]
-    stored: Mapping[str, Stored]
     _found: dict[tuple[str, bool], Liveness] = field(default_factory=dict)
 
     def liveness(self, name: str, lending: bool = False) -> Liveness:
@@ -104,7 +105,7 @@ class Ownership:
 
 def ownership(routines: Routines, flow: Flow) -> Ownership:
     graph = call_graph(routines)
-    found = Ownership({}, stored(graph))
+    found, storing = Ownership({}), stored(graph)
     for group in graph.groups:
         for name in group:
             taken = frozenset(routines[name].targets if routines[name].normalizes else ())
@@ -116,8 +117,10 @@ def ownership(routines: Routines, flow: Flow) -> Ownership:
             given, needs = core.components(*routines[name].parameters), found.liveness(name).entry
             matched = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).nodes)
             updated = frozenset(n for n, tree in enumerate(given) if needs.get(tree, NOTHING).updated)
+            own, spans = found.signatures[name], storing[name]
+            kept = {n: spans[given[n][0]] for n in sorted(own.consumed) if given[n][0] in spans}
             found.signatures[name] = replace(
-                found.signatures[name], matched=matched, updated=updated, renews=renews
+                own, matched=matched, updated=updated, stored=kept, renews=renews
             )
     return found
 
