@@ -31,6 +31,11 @@ CACHE_LINE = 64
 _COUNTED: Layout = "counted"
 
 
+def cache_lines(size: int) -> int:
+    """How many it takes to hold so many bytes."""
+    return -(-size // CACHE_LINE)
+
+
 def blank(variant: Variant) -> Constructor | None:
     """The constructor that has tag 0 and takes no room: the first without fields."""
     return next((c for c in variant.constructors if not c.fields), None)

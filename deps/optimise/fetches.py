@@ -14,7 +14,7 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Place, Procedure, Step
 from rew.paths.plan.scoped import Scoped
-from rew.paths.stores import CACHE_LINE, WORD, Store
+from rew.paths.stores import WORD, Store, cache_lines
 
 MOST_FETCHED_LINES = 24  # of all children together; more would only queue
 WIDE = range(3, 17)  # lines of a node. A search reads too few of a wider one.
@@ -27,7 +27,7 @@ def fetch_children(model: Model) -> Model:
 
 
 def _lines(store: Store, variant: Variant) -> int:
-    return -(-WORD * max(map(store.words, variant.constructors)) // CACHE_LINE)
+    return cache_lines(WORD * max(map(store.words, variant.constructors)))
 
 
 def _searches_counted_nodes(procedure: Procedure, model: Model) -> bool:

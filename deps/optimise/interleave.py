@@ -22,7 +22,7 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Expr, Label, Procedure, Step, TailCall, Version
 from rew.paths.plan.traverse import Item
-from rew.paths.stores import CACHE_LINE
+from rew.paths.stores import cache_lines
 from rew.paths.trees import inline_at
 
 # A batch has a copy of each procedure that leads to a descent, for each call of it. So a definition that
@@ -240,7 +240,7 @@ def _wide(procedure: Procedure, array: plan.Elements) -> plan.Whole | None:
     if not (isinstance(whole, plan.Whole) and whole.place.root in roots and whole.place.root.store.counted):
         return None
     is_own = len(whole.place.path) == 1 and inline_at(whole.place.path)
-    return whole if is_own and -(-record(whole.type).size // CACHE_LINE) in WIDE else None
+    return whole if is_own and cache_lines(record(whole.type).size) in WIDE else None
 
 
 def _late(procedure: Procedure, block: Block) -> list[plan.Load | plan.Element]:

@@ -14,7 +14,7 @@ def explain(command: Explain) -> None:
     if command.function is not None:
         if (name := command.function.partition("<")[0]) in program.generic:
             raise WrongCall(f"`{name}` is generic", "explain a definition that calls it, to see its instance")
-        require_function(command.function, program.functions, program.generic, command.spec)
+        require_function(command.function, program.functions, command.spec)
     with progress(f"scheduling {command.spec.path.name}"):
         text = explanation(program, command.function, command.format, command.spec.path)
     print(text.rstrip("\n"))

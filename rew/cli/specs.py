@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rew.cli.console import WrongCall, progress, say
 from rew.cli.options import Spec
 from rew.lang.diagnostics import did_you_mean
-from rew.lang.errors import GENERIC_HINT, Error, SpecError
+from rew.lang.errors import Error, SpecError
 
 if TYPE_CHECKING:
     from rew.lang.check.checker import Checked
@@ -37,9 +37,7 @@ def checked_aloud(spec: Spec) -> Checked:
     return found
 
 
-def require_function(name: str, known: Collection[str], generic: Collection[str], spec: Spec) -> None:
-    if name in generic:
-        raise WrongCall(f"`{name}` is generic, so only the spec can call it", GENERIC_HINT)
+def require_function(name: str, known: Collection[str], spec: Spec) -> None:
     if name not in known:
         listed = f"it defines {', '.join(known)}" if 0 < len(known) <= 20 else None
         raise WrongCall(f"{spec.path} has no function `{name}`", did_you_mean(name, known) or listed)

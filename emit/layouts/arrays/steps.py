@@ -18,7 +18,7 @@ from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Place
-from rew.paths.stores import CACHE_LINE, WORD
+from rew.paths.stores import WORD, cache_lines
 from rew.paths.trees import inline_at, tree_type
 
 LARGEST_WHOLE_COPY = 128  # bytes of a bounded array. Of a larger one, only those in use are copied.
@@ -209,7 +209,7 @@ class Arrays:
         return list(map(cgen.Assign, self.scope.declare(step.root), values))
 
     def fetch(self, array: plan.Whole) -> Code:
-        lines = -(-record(array.type).size // CACHE_LINE)
+        lines = cache_lines(record(array.type).size)
         return statements(f"rew_fetch_lines({self.locator.locate(array).record}, {lines})")
 
     def fetch_element(self, element: plan.Element) -> Code:

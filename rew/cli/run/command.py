@@ -12,7 +12,7 @@ from rew.cli.run.session import Call, Callback, Engine, Failure, Linkage, Step, 
 from rew.cli.run.stream import batches, decode, standard_input
 from rew.cli.specs import require_files, require_function
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
-from rew.lang.errors import FAULTS, BadInput, Error, SpecError
+from rew.lang.errors import FAULTS, GENERIC_HINT, BadInput, Error, SpecError
 from rew.lang.source import Site, Source, Span
 from rew.lang.types import Array, Arrow, Type, Variant
 from rew.native.interface import Interface, Signature
@@ -45,7 +45,9 @@ def run(command: Run) -> None:
 
 def _bind(command: Run, interface: Interface, linkage: Linkage) -> tuple[Signature, list[Step | None]]:
     """The function, and a step for each of its parameters; None for the one that is streamed."""
-    require_function(command.function, interface.signatures, interface.generic, command.spec)
+    if command.function in interface.generic:
+        raise WrongCall(f"`{command.function}` is generic, so only the spec can call it", GENERIC_HINT)
+    require_function(command.function, interface.signatures, command.spec)
     signature = interface.signatures[command.function]
     if len(command.arguments) != len(signature.parameters):
         wanted = counted(len(signature.parameters), "argument")

@@ -189,8 +189,10 @@ class Module(_Namespace):
             *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
             *((name, None) for name in interface.generic),
         ]
-        shared = [(name, member) for name, key in interface.synonyms for own, member in members if own == key]
-        self._fill(members + shared)
+        synonyms: dict[str, list[str]] = {}
+        for name, key in interface.synonyms:
+            synonyms.setdefault(key, []).append(name)
+        self._fill(members + [(name, member) for key, member in members for name in synonyms.get(key, ())])
 
     def __repr__(self) -> str:
         return f"<rew.Module {self.__name__}>"
