@@ -5,7 +5,7 @@ import re
 import pytest
 
 from rew.compiler import compile_program, planned
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.core.inline import inline
 from rew.paths.core.print import printed as printed_core
 from rew.paths.plan.print import printed

@@ -21,7 +21,7 @@ def checked(spec: Spec) -> Checked:
             from rew.dsl.frontend import check_python_file
 
             return check_python_file(spec.path, layout=spec.layout)
-        from rew.lang.frontend import check_file
+        from rew.frontend import check_file
 
         return check_file(spec.path, layout=spec.layout, include=spec.include)
 

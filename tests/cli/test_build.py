@@ -135,7 +135,7 @@ def test_statuses(here, capsys, words, status, said):
 
 def test_a_fault_in_rew_itself_is_a_message(here, capsys, monkeypatch):
     monkeypatch.delenv("REW_DEBUG", raising=False)
-    monkeypatch.setattr("rew.lang.frontend.check_file", lambda *_, **__: {}["lost"])
+    monkeypatch.setattr("rew.frontend.check_file", lambda *_, **__: {}["lost"])
     assert main(["check", "shapes.rew"]) == 1
     assert "internal error: KeyError: 'lost'" in capsys.readouterr().err
 

@@ -9,7 +9,7 @@ import pytest
 from rew.cli.options import Spec
 from rew.cli.run.native import compiled_spec
 from rew.cli.run.stream import batches, standard_input
-from rew.lang.frontend import check_file
+from rew.frontend import check_file
 from rew.lang.interpret.terms import term_bounds
 from support.command import rewc
 

@@ -7,7 +7,7 @@ import pytest
 
 import rew
 from rew.compiler import planned
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 
 SPEC = """
 type tree = Tip | Leaf(value: int) | Two(l: tree, key: int, r: tree) | Many(keys: [int; 2], kids: [tree; 3])

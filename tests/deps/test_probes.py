@@ -6,7 +6,7 @@ import pytest
 
 from property.differential import judge
 from property.trials import random_trials
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.plan import ir as plan
 from support.plans import items_of
 from support.programs import build, module_files, output_of

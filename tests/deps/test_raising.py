@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import rew
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from support.command import REWC

@@ -11,7 +11,7 @@ from dsl import programs
 from dsl.programs import LEAF, Add, Card, Neg, Num, Suit, Var
 
 import rew
-from rew.lang.frontend import check_file
+from rew.frontend import check_file
 from support.specs import evaluated
 
 

@@ -8,7 +8,7 @@ import pytest
 from property.differential import MODES, judge
 from property.trials import random_trials
 from rew.compiler import planned
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.lang.limits import with_deep_stack
 from rew.paths.core.naming import definition_name
 from rew.paths.plan import ir as plan

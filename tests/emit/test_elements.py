@@ -9,7 +9,7 @@ from rew.emit.c.declarations import as_text
 from rew.emit.c.names import Names
 from rew.emit.tables.descriptors import Descriptors
 from rew.emit.tables.schema import schema_of
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.stores import stores_of
 from support.modules import LAYOUTS, PROGRAMS, cases, checked_flags, layout_flags
 from support.programs import build, output_of

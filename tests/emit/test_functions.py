@@ -130,7 +130,7 @@ def test_isl_and_greenery_are_imported_only_to_schedule(layout, imported):
     script = f"""
 import sys
 from rew.compiler import compile_program
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 compile_program(check_text({spec!r}, layout={layout!r}).program, name="m")
 print(sorted({{"greenery", "islpy"}} & set(sys.modules)))
 """

@@ -14,7 +14,7 @@ from rew import compiler
 from rew.deps.conflicts import conflicts
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.emit.layouts.bfs.parts import affine
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import stores_of
 from rew.schedule import kernels as deciding

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from rew.compiler import compile_program
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.command import rewc
 from support.modules import PROGRAMS, spec_files
 from support.programs import STRICT, build, module_files, output_of

@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from rew.explain import explain
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.plans import explained
 from support.specs import TREE
 

@@ -8,8 +8,8 @@ import pytest
 from rew.cli import main
 from rew.compiler import check_costs
 from rew.explain import explain
+from rew.frontend import check_text
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_text
 from support.specs import TREE
 
 # The caller only takes the result of `both` apart, so it calls a worker.

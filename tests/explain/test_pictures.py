@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from rew.explain import explain
-from rew.lang.frontend import check_file, check_text
+from rew.frontend import check_file, check_text
 from support.command import rewc
 
 ROOT = Path(__file__).parents[2]

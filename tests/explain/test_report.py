@@ -1,7 +1,7 @@
 import json
 
 from rew.explain import explain
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.plans import case, explained
 from support.programs import module_of
 from support.specs import TREE

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from rew.compiler import compile_program
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 
 HERE = Path(__file__).parent
 SPECS = [HERE.parent / "emit" / "programs" / f"{name}.rew" for name in ("trees", "listed")]

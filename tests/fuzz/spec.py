@@ -8,8 +8,8 @@ import re
 import sys
 from pathlib import Path
 
+from rew.frontend import check_text
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_text
 from rew.lang.parse.files import decode
 
 ROOT = Path(__file__).parents[2]

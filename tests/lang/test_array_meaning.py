@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from rew.frontend import check_text
 from rew.lang.errors import NoMemory, OutOfBounds
-from rew.lang.frontend import check_text
 from rew.lang.interpret.evaluator import evaluate
 from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.interpret.values import parts, spliced

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from rew.frontend import check_text
 from rew.lang import program, syntax
 from rew.lang.check.checker import check
-from rew.lang.frontend import check_text
 from rew.lang.parse.files import source_from_text
 from rew.lang.parse.parser import parse
 from support.exact_types import assert_exact

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.specs import TREE, errors_of, result_of
 
 

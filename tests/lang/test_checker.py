@@ -4,8 +4,8 @@ import pickle
 
 import pytest
 
+from rew.frontend import check_text
 from rew.lang.errors import FAULTS, SpecError
-from rew.lang.frontend import check_text
 from support.specs import TREE, errors_of, result_of
 
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.specs import TREE, evaluated
 
 

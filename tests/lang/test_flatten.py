@@ -1,7 +1,7 @@
 """Values as rows of parts, and the types that a type reaches."""
 
+from rew.frontend import check_text
 from rew.lang import flatten
-from rew.lang.frontend import check_text
 from rew.lang.types import BOOL, F32, I64, U8, U16, Product
 
 SPEC = """

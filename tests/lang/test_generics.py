@@ -3,8 +3,8 @@
 import pytest
 
 from rew.compiler import check_costs
+from rew.frontend import check_text
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_text
 from support.exact_types import assert_exact
 from support.plans import case
 from support.specs import errors_of, evaluated

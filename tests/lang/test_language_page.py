@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from rew.frontend import check_file
 from rew.lang import limits
-from rew.lang.frontend import check_file
 from support.command import ROOT
 from support.expectations import runs
 from support.specs import evaluated

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from rew.frontend import check_text
 from rew.lang import limits
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_text
 from support.specs import errors_of, result_of
 
 LIST = "type l = N | C(l) "

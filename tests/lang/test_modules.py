@@ -2,8 +2,8 @@
 
 import pytest
 
+from rew.frontend import check_file
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_file
 from support.specs import evaluated
 
 BOX = "type item = int type box = Box of item larger (a : item, b : item) : box = Box(max(a, b))"

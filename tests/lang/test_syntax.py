@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.lang.parse import generate, lalr
 from support.specs import TREE, errors_of, result_of
 

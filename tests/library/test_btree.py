@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import rew
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.lang.source import LIBRARY
 from support.command import environment
 

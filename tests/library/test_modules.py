@@ -8,7 +8,7 @@ from math import nan
 import pytest
 
 import rew
-from rew.lang.frontend import check_file
+from rew.frontend import check_file
 from rew.lang.source import LIBRARY
 from support.command import ROOT
 from support.expectations import runs

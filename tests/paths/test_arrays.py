@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from rew.compiler import check_costs
+from rew.frontend import check_text
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_text
 from rew.lang.types import LAYOUT_NAMES
 from rew.paths.core.naming import is_loop
 from rew.paths.plan import ir as plan

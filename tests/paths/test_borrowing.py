@@ -3,7 +3,7 @@
 import pytest
 
 from property.respell import costs
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.command import ROOT, rewc
 from support.plans import both_agree, case, plan_of
 from support.specs import TREE

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.lang.program import Variable
 from rew.lang.types import BOOL
 from rew.paths.core import ir as core

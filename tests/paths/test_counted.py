@@ -7,7 +7,7 @@ import pytest
 
 import rew
 from rew.compiler import planned
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.plan import ir as plan
 from support.command import rewc
 from support.plans import items_of

@@ -5,7 +5,7 @@ import runpy
 import pytest
 
 from rew.compiler import compile_program, lowering
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.stores import stores_of

@@ -3,7 +3,7 @@
 import pytest
 
 from rew.compiler import planned
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from support.plans import both_agree, case, explained, scratch_of

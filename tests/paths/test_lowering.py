@@ -3,8 +3,8 @@
 import pytest
 
 from rew.compiler import check_costs, compile_program
+from rew.frontend import check_text
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_text
 from rew.paths.plan import ir as plan
 from support.plans import both_agree, case, explained, items_of, plan_of, scratch_of
 from support.specs import TREE

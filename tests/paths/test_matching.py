@@ -2,7 +2,7 @@
 
 import random
 
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.core.inline import inline
 from rew.paths.match import automaton as matching
 from support.plans import both_agree

@@ -4,7 +4,7 @@ import pytest
 
 from property.respell import costs
 from rew.compiler import check_costs, planned
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from support.plans import both_agree

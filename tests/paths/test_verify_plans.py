@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.lang.source import Source, Span
 from rew.lang.types import I64, PTR, U64
 from rew.paths.moves import Move

@@ -15,9 +15,9 @@ from property.families import random_spec
 from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
 from rew.compiler import compile_program, planned
 from rew.emit.api import externs
+from rew.frontend import check_text
 from rew.lang import program as ir
 from rew.lang.flatten import contained, trees
-from rew.lang.frontend import check_text
 from rew.lang.limits import with_deep_stack
 from rew.lang.types import Array, holds_tree
 from rew.native.toolchain import BuildError

@@ -7,8 +7,8 @@ from property.array_programs import ArrayAuthor
 from property.generically import generically
 from property.random_expressions import EXTERNS
 from property.random_programs import Author
+from rew.frontend import check_text
 from rew.lang.errors import SpecError
-from rew.lang.frontend import check_text
 
 _WITHOUT_ARRAYS = {
     "clauses": [Author.clause],

@@ -13,9 +13,9 @@ from property.differential import CRASH, build_harness, judge, judge_built
 from property.random_types import least_term
 from property.trials import expect, nodes_of, subject_index, subtree_at, subtrees
 from rew.compiler import compile_program
+from rew.frontend import check_text
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, SpecError
-from rew.lang.frontend import check_text
 from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.interpret.values import Term, parts, rebuilt
 from rew.lang.types import Array, Arrow

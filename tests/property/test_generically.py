@@ -7,7 +7,7 @@ import pytest
 from property.families import random_spec
 from property.generically import generically
 from property.trials import expect, random_trials
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.exact_types import assert_exact
 
 FAMILIES = ["programs", "loops", "joins", "rules", "inline-edits", "vector-children", "vector-programs"]

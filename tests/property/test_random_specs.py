@@ -9,7 +9,7 @@ from property.differential import MODES, judge, judge_seed
 from property.shrink import Shrinker
 from property.trials import Trial, expect, random_trials
 from rew.deps.conflicts import conflicts
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.lang.types import LAYOUT_NAMES
 from support.command import ROOT
 from support.expectations import runs

@@ -7,7 +7,7 @@ import pytest
 
 from property.families import random_spec
 from property.respell import RESPELLINGS, costs
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from support.plans import case
 
 WRITTEN = [

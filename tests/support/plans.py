@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rew.compiler import planned
 from rew.explain.report import report
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.lang.limits import with_deep_stack
 from rew.paths.plan import traverse
 from support.command import ROOT, rewc

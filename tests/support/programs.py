@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rew.lang.frontend import check_text
+from rew.frontend import check_text
 from rew.native.cache import Built, cached
 from rew.native.toolchain import BuildError, Toolchain, find_toolchain
 

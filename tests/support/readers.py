@@ -4,8 +4,8 @@ import random
 from functools import cache
 
 from rew.emit.tables.schema import schema_of
+from rew.frontend import check_file
 from rew.lang.errors import BadInput
-from rew.lang.frontend import check_file
 from rew.lang.interpret.terms import format_term, parse_term
 from support.modules import PROGRAMS, probe
 

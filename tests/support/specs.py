@@ -2,8 +2,8 @@
 
 import pytest
 
+from rew.frontend import check_text
 from rew.lang.errors import Fault, SpecError
-from rew.lang.frontend import check_text
 from rew.lang.interpret.evaluator import evaluate
 from rew.lang.interpret.terms import format_term, parse_term
 

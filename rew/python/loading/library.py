@@ -56,7 +56,7 @@ class Recipe:
         return next(names, f"{self.name}.rew")
 
     def check(self) -> Program:
-        from rew.lang.frontend import check_file
+        from rew.frontend import check_file
 
         with tempfile.TemporaryDirectory(prefix="rew-") as folder:
             main = "the spec.rew"  # No module can have this name.

@@ -56,7 +56,7 @@ def load(
         raise WrongValue(f"{file} is Python: import it, and its functions compile when they are called")
 
     def check() -> Checked:
-        from rew.lang.frontend import check_file
+        from rew.frontend import check_file
 
         return check_file(file, layout=layout, include=folders)
 
@@ -79,7 +79,7 @@ def compile(
     folders = _folders(include)
 
     def check() -> Checked:
-        from rew.lang.frontend import check_text
+        from rew.frontend import check_text
 
         return check_text(text, layout=layout, include=folders)
 
