@@ -118,6 +118,8 @@ def _defined(definitions: Iterable[syntax.Definition], kind: Kind) -> Iterator[t
         match definition:
             case syntax.Function() | syntax.Extern() if kind == "function":
                 yield definition.name.text, function_key(definition)
+            case syntax.ReactiveNode() | syntax.Network() if kind == "function":
+                yield definition.name.text, qualified(definition.name)
             case syntax.Variant() | syntax.Alias() if kind == "type":
                 yield definition.name.text, qualified(definition.name)
             case syntax.Variant() if kind == "constructor":

@@ -278,9 +278,39 @@ class Unset(Node):
     """As the checked program's. It has any type."""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Fby(Node):
+    """This and the next three stand only in reactive nodes, and never reach the checker."""
+
+    first: Expression
+    later: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class When(Node):
+    """`value`, at the ticks where the `variable` matches the `case`."""
+
+    value: Expression
+    variable: Name
+    case: Constant | ConstructorPattern
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Merge(Node):
+    variable: Name
+    arms: tuple[Clause, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Restart(Node):
+    instance: Call
+    condition: Expression
+
+
 Expression: TypeAlias = (
     Name | Constant | Construct | Tuple | Call | Operation | Annotated | Select | If | Match | Fail
     | Text | ArrayOf | Comprehension | Loop | SortBy | Lambda | Unset | Update | Absent
+    | Fby | When | Merge | Restart
 )  # fmt: skip
 
 
@@ -340,6 +370,62 @@ class Function:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Equation(Node):
+    pattern: Pattern
+    type: Type | None
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ReactiveNode:
+    """The checker gets a function in its place, as it does for a `Network`."""
+
+    name: Name
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    equations: tuple[Equation, ...]
+    attributes: tuple[Attribute, ...]
+    doc: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Streams(Node):
+    declared: tuple[Parameter, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Task(Node):
+    outputs: tuple[Name | Wildcard, ...]
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Repetition(Node):
+    each: Each
+    body: tuple[Statement, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Choice(Node):
+    condition: Expression
+    then: tuple[Statement, ...]
+    otherwise: tuple[Statement, ...]
+
+
+Statement: TypeAlias = Streams | Task | Repetition | Choice
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Network:
+    name: Name
+    parameters: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    body: tuple[Statement, ...]
+    attributes: tuple[Attribute, ...]
+    doc: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Extern:
     name: Name
     type: Type
@@ -363,4 +449,4 @@ class Broken:
     names: frozenset[str] | None
 
 
-Definition: TypeAlias = Variant | Alias | Function | Extern | Broken
+Definition: TypeAlias = Variant | Alias | Function | ReactiveNode | Network | Extern | Broken

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from rew.lang.parse.lexer import Token, tokens
 
 RESERVED = frozenset(("if", "then", "else", "let", "in", "match", "fail", "true", "false", "_"))
+FOLLOW_OPERANDS = frozenset(("if", "then", "else", "in", "as", "for", "with", "when", "fby", "every"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ def passages(text: str) -> Iterator[Passage]:
     start = 0
     while start < len(code):
         head = boundaries.after_attributes(start)
-        end = min(head + 1, len(code))
+        end = min(boundaries.after_body(head), len(code))
         while end < len(code) and not boundaries.begins_definition(end):
             end += 1
         docs = (_doc(text, comments.get(i, ()), code[i]) for i in (start, head) if i < len(code))
@@ -51,19 +52,30 @@ class _Boundaries:
         self._code = code
         self._closers: dict[int, int] = {}
         self._in_braces: list[bool] = []
-        opened, braces = [], 0
+        parentheses, braces = list[int](), list[int]()
         for index, token in enumerate(code):
-            braces = max(0, braces + (token.text == "{") - (token.text == "}"))
-            self._in_braces.append(braces > 0)
-            if token.text == "(":
+            opened = parentheses if token.text in ("(", ")") else braces
+            if token.text in ("(", "{"):
                 opened.append(index)
-            elif token.text == ")" and opened:
+            elif token.text in (")", "}") and opened:
                 self._closers[opened.pop()] = index
+            self._in_braces.append(bool(braces))
 
     def after_attributes(self, index: int) -> int:
         while self._at(index) == "@" and self._is_word(index + 1):
             index += 5 if self._at(index + 2) == "(" and self._at(index + 4) == ")" else 2
         return index
+
+    def after_body(self, head: int) -> int:
+        """No definition begins before this. The body of a node or a network has colons of its own."""
+        if not self._has_body(head):
+            return head + 1
+        for index in range(head + 2, len(self._code)):
+            if self._at(index) == "{" and index in self._closers:
+                return self._closers[index] + 1
+            if self._begins_line(index) and self._at(index) != "returns" and self.begins_definition(index):
+                return index
+        return len(self._code)
 
     def begins_definition(self, index: int) -> bool:
         if not self._is_word(index):
@@ -71,6 +83,8 @@ class _Boundaries:
         word, before, after = self._at(index), self._at(index - 1), self._at(index + 1)
         if before in ("@", "."):
             return False
+        if self._has_body(index):
+            return True
         if word in ("type", "use", "extern") and self._is_word(index + 1):
             if after in RESERVED or after in ("as", "when"):
                 return self._begins_line(index)
@@ -86,6 +100,17 @@ class _Boundaries:
         if after == ":" and (before in ("(", ",", "let") or (before == "with" and self._in_braces[index])):
             return False
         return self._is_head(index)
+
+    def _has_body(self, index: int) -> bool:
+        """Whether a node or a network begins here. Either word may also end the definition before a
+        function."""
+        if self._at(index) not in ("node", "network") or not self._is_word(index + 1):
+            return False
+        rest = self._after_variables(index + 2)
+        if self._at(rest) != "(" or self._at(index + 1) in FOLLOW_OPERANDS:
+            return False
+        after = self._at(self._closers.get(rest, rest) + 1)
+        return after == "returns" or (after != ":" and (not index or self._begins_line(index)))
 
     def _is_head(self, index: int) -> bool:
         """Whether the tokens from here on read `name :`, `name (...) :` or `name (name :`, with or without

@@ -37,7 +37,8 @@ def hint(tokens: Sequence[Token], index: int, token: Token, accepted: set[str]) 
     before = tokens[index - 1].text if index else ""
     after = tokens[index + 1].text if index + 1 < len(tokens) else ""
     return (
-        _function_hint(tokens, index, accepted)
+        _equation_hint(before, token, accepted)
+        or _function_hint(tokens, index, accepted)
         or _field_hint(tokens[:index], token, accepted)
         or _array_hint(before, token.text, accepted)
         or _other_hint(before, token, after, accepted)
@@ -52,6 +53,16 @@ def unclosed(tokens: Sequence[Token]) -> Token | None:
         elif token.text in CLOSERS.values():
             opened.pop()
     return opened[-1] if opened else None
+
+
+def _equation_hint(before: str, token: Token, accepted: set[str]) -> str | None:
+    if "RETURNS" in accepted:
+        return "the outputs have names: `(x : int) returns (y : int) { ... }`"
+    if not {"SEMICOLON", "PLUS"} <= accepted or token.text == "=":
+        return None
+    if before == "pre" or token.text == "->":
+        return "`a -> pre b` is written `a fby b`"
+    return "each equation or task ends with `;`"
 
 
 def _function_hint(tokens: Sequence[Token], index: int, accepted: set[str]) -> str | None:

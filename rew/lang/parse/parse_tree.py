@@ -35,6 +35,7 @@ class Reader:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._depth = 0
+        self._is_reactive = False
 
     def definition(self, tree: ParseTree, doc: str) -> syntax.Definition | syntax.Use:
         parts: list[Any] = tree.children
@@ -44,9 +45,17 @@ class Reader:
                 constructors = tuple(map(self._constructor, listed))
                 return syntax.Variant(self._name(name), constructors, attributes, self._names(variables))
             case "function", [name, variables, listed, result, body]:
-                parameters = None if listed is None else tuple(map(self._parameter, listed.children))
+                parameters = None if listed is None else self._parameters(listed)
                 head = self._name(name), parameters, self._type(result)
                 return syntax.Function(*head, self._expression(body), attributes, doc, self._names(variables))
+            case "node", [name, inputs, outputs, *listed]:
+                self._is_reactive = True
+                ports = self._parameters(inputs), self._parameters(outputs)
+                equations = tuple(map(self._equation, listed))
+                return syntax.ReactiveNode(self._name(name), *ports, equations, attributes, doc)
+            case "network", [name, inputs, outputs, block]:
+                ports = self._parameters(inputs), self._parameters(outputs)
+                return syntax.Network(self._name(name), *ports, self._block(block), attributes, doc)
             case _ if attributes:
                 message = f"`@{attributes[0].name}` cannot stand before this `{tree.name}`"
                 hint = "`@layout` goes before a variant, `@inplace` and `@atomic` before a function"
@@ -65,9 +74,34 @@ class Reader:
         name, argument = tree.children
         return syntax.Attribute(self._span(tree), name.text, argument and self._name(argument))
 
-    def _parameter(self, tree: ParseTree) -> syntax.Parameter:
-        name, type_ = tree.children
-        return syntax.Parameter(self._name(name), self._type(type_))
+    def _parameters(self, tree: ParseTree) -> tuple[syntax.Parameter, ...]:
+        pairs = (parameter.children for parameter in tree.children)
+        return tuple(syntax.Parameter(self._name(name), self._type(type_)) for name, type_ in pairs)
+
+    def _equation(self, tree: ParseTree) -> syntax.Equation:
+        pattern, type_, value = tree.children
+        left = self._pattern(pattern), type_ and self._type(type_)
+        return syntax.Equation(self._span(tree), *left, self._expression(value))
+
+    def _block(self, tree: ParseTree | None) -> tuple[syntax.Statement, ...]:
+        statements = [] if tree is None else tree.children if tree.name == "block" else [tree]
+        return self._nested(self._statement, statements)
+
+    def _statement(self, tree: ParseTree) -> syntax.Statement:
+        span = self._span(tree)
+        match tree.name, tree.children:
+            case "streams", _:
+                return syntax.Streams(span, self._parameters(tree))
+            case "task", [*listed, value]:
+                names = (self._name(*output.children) for output in listed)
+                outputs = tuple(syntax.Wildcard(name.span) if name.text == "_" else name for name in names)
+                return syntax.Task(span, outputs, self._expression(value))
+            case "repetition", [each, block]:
+                return syntax.Repetition(span, self._each(each), self._block(block))
+            case "choice", [condition, then, otherwise]:
+                blocks = self._block(then), self._block(otherwise)
+                return syntax.Choice(span, self._expression(condition), *blocks)
+        raise AssertionError(tree.name)
 
     def _constructor(self, tree: ParseTree) -> syntax.Constructor:
         name, *fields = tree.children
@@ -190,7 +224,31 @@ class Reader:
             case "tuple", parts:
                 items = self._operands(parts)
                 return items[0] if len(items) == 1 else syntax.Tuple(span, items)
+            case "fby" | "when" | "merge" | "restart", _:
+                return self._over_ticks(tree)
         return self._leaf(tree)
+
+    def _over_ticks(self, tree: ParseTree) -> syntax.Expression:
+        span = self._span(tree)
+        if not self._is_reactive:
+            hint = (
+                "a guard stands before the arrow: `| pattern when guard -> e`"
+                if tree.name == "when"
+                else None
+            )
+            raise SpecError([Diagnostic(f"this `{tree.name}` can stand only in a `node`", span, hint)])
+        if tree.name == "merge":
+            variable, *arms = tree.children
+            return syntax.Merge(span, self._name(variable), self._nested(self._clause, arms))
+        left, right = self._operands(tree.children)
+        if tree.name == "fby":
+            return syntax.Fby(span, left, right)
+        if tree.name == "when":
+            return _sampled(span, left, right)
+        if not isinstance(left, syntax.Call):
+            message = "`restart` takes a call of a node, as in `restart count(x) every c`"
+            raise SpecError([Diagnostic(message, left.span)])
+        return syntax.Restart(span, left, right)
 
     def _construct(self, span: Span, name: syntax.Name, written: Sequence[ParseTree]) -> syntax.Construct:
         fields, labels = self._labelled(written)
@@ -264,6 +322,19 @@ def _negated(span: Span, value: int | Decimal) -> syntax.Constant:
     if isinstance(value, int):
         return syntax.Constant(span, -value)
     return syntax.Constant(span, value if value.is_nan() else value.copy_negate())
+
+
+def _sampled(span: Span, value: syntax.Expression, condition: syntax.Expression) -> syntax.When:
+    match condition:
+        case syntax.Name():
+            return syntax.When(span, value, condition, syntax.Constant(condition.span, True))
+        case syntax.Operation(operator="not", operands=[syntax.Name() as variable]):
+            return syntax.When(span, value, variable, syntax.Constant(condition.span, False))
+        case syntax.Construct(name=name, fields=[syntax.Name() as variable], labels=[]):
+            return syntax.When(span, value, variable, syntax.ConstructorPattern(name.span, name, ()))
+    message = "a clock is written `when c`, `when !c` or `when Fast(mode)`, with a variable"
+    hint = "give the condition an equation of its own, or put `e when c` in parentheses"
+    raise SpecError([Diagnostic(message, condition.span, hint)])
 
 
 def _either(span: Span, alternatives: tuple[syntax.Pattern, ...]) -> syntax.Pattern:

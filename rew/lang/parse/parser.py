@@ -9,7 +9,7 @@ from itertools import pairwise
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note, alternatives
 from rew.lang.errors import SpecError
-from rew.lang.parse.boundaries import RESERVED, Passage, passages
+from rew.lang.parse.boundaries import FOLLOW_OPERANDS, RESERVED, Passage, passages
 from rew.lang.parse.hints import CLOSERS, hint, unclosed
 from rew.lang.parse.lalr import Parser, ParseTree, table
 from rew.lang.parse.lexer import Token, complaint
@@ -22,6 +22,7 @@ _CLASSES = {
     **dict.fromkeys(("*", "/", "%"), "MULTIPLICATION"),
 }
 _DEEPER = {**dict.fromkeys(CLOSERS, 1), **dict.fromkeys(CLOSERS.values(), -1)}
+_WITH_BODY = ("node", "network")
 _GENERIC = "type variables stand in angle brackets: `type list<a> = Nil | Cons(a, list<a>)`"
 
 
@@ -49,7 +50,7 @@ def _names_defined(passage: Passage) -> frozenset[str] | None:
         return None
     if words and words[0].text in ("type", "extern"):
         return frozenset(token.text for token in words)
-    return frozenset(token.text for token in words[:1])
+    return frozenset(token.text for token in words[: 2 if words and words[0].text in _WITH_BODY else 1])
 
 
 def _parsed(source: Source, passage: Passage) -> ParseTree:
@@ -105,6 +106,8 @@ class _Parse:
             return "NAME"
         if token.text == "for":
             return keyword if self._loops and _begins_pattern(after) else "NAME"
+        if token.text in ("merge", "restart") and after.text in FOLLOW_OPERANDS:
+            return "NAME"
         if after.kind == "symbol":
             return keyword if (token.text, after.text) == ("pure", "(") else "NAME"
         return "NAME" if after.text in RESERVED else keyword
@@ -149,7 +152,8 @@ class _Parse:
         parser = Parser()
         for earlier, token in enumerate(self._tokens[:index]):
             parser.feed(self._terminal(parser, earlier), token)
-        return {symbol for symbol in parser.choices if symbol.isupper() and parser.accepts(symbol)}
+        accepted = {symbol for symbol in parser.choices if symbol.isupper() and parser.accepts(symbol)}
+        return accepted - {"FBY", "WHEN"} if "FBY" in accepted else accepted  # Then both are operators.
 
     def _span(self, token: Token) -> Span:
         return Span(self._source, token.start, token.end)
