@@ -1,0 +1,1 @@
+"""Proofs that definitions end. Each is found with solvers, and then checked exactly without them."""

@@ -1,0 +1,1 @@
+"""Ranks for recursive functions and for loops."""

@@ -1,0 +1,1 @@
+"""Orders on terms, for the rules of a `normalize`."""

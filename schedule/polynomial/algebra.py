@@ -1,0 +1,146 @@
+"""Polynomials with rational coefficients. FLINT does the arithmetic, and this lets any variables mix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import lcm, prod
+from typing import TypeAlias
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+# The names of its factors in sorted order, each as often as its power.
+Monomial: TypeAlias = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial:
+    """A variable is known by its name, which is ASCII and has no `*`."""
+
+    _names: tuple[str, ...]
+    _value: fmpq_mpoly
+
+    @cached_property
+    def terms(self) -> Mapping[Monomial, Fraction]:
+        """Those that are not zero, from the highest degree down."""
+        found = {
+            tuple(name for name, n in zip(self._names, powers, strict=True) if n for _ in range(n)):
+            Fraction(int(c.p), int(c.q))
+            for powers, c in zip(self._value.monoms(), self._value.coeffs(), strict=True)
+        }  # fmt: skip
+        return dict(sorted(found.items(), key=lambda term: (-len(term[0]), term[0])))
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        return frozenset(name for monomial in self.terms for name in monomial)
+
+    @property
+    def degree(self) -> int:
+        return max(int(self._value.total_degree()), 0)
+
+    @property
+    def offset(self) -> Fraction:
+        """The constant term."""
+        return self.terms.get((), Fraction(0))
+
+    def substitute(self, values: Mapping[str, Operand]) -> Polynomial:
+        """With all of these variables replaced at once."""
+        if self.variables.isdisjoint(values):
+            return self
+        images = [polynomial(values[n]) if n in values else variable(n) for n in self._names]
+        names = _union(images)
+        return Polynomial(names, self._value.compose(*(p._over(names) for p in images), ctx=_ring(names)))
+
+    def at(self, values: Mapping[str, int]) -> Fraction:
+        return sum((c * prod(values[name] for name in m) for m, c in self.terms.items()), Fraction(0))
+
+    def _over(self, names: tuple[str, ...]) -> fmpq_mpoly:
+        if names == self._names:
+            return self._value
+        places = [names.index(name) for name in self._names]
+        return self._value.project_to_context(_ring(names), dict(enumerate(places)))
+
+    def __add__(self, other: Operand) -> Polynomial:
+        names = _union((self, other := polynomial(other)))
+        return Polynomial(names, self._over(names) + other._over(names))
+
+    def __mul__(self, other: Operand) -> Polynomial:
+        names = _union((self, other := polynomial(other)))
+        return Polynomial(names, self._over(names) * other._over(names))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Polynomial:
+        return Polynomial(self._names, -self._value)
+
+    def __sub__(self, other: Operand) -> Polynomial:
+        return self + -other
+
+    def __rsub__(self, other: Operand) -> Polynomial:
+        return -self + other
+
+    def __truediv__(self, divisor: int | Fraction) -> Polynomial:
+        return self * (1 / Fraction(divisor))
+
+    def __pow__(self, power: int) -> Polynomial:
+        return Polynomial(self._names, self._value**power)
+
+    def __bool__(self) -> bool:
+        return not self._value.is_zero()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Polynomial | int | Fraction) and self.terms == polynomial(other).terms
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.terms.items()) if self.variables else self.offset)
+
+    def __repr__(self) -> str:
+        """As a Python expression with whole coefficients, such as `(n**2 - n)/2`."""
+        if (divisor := lcm(*(c.denominator for c in self.terms.values()))) > 1:
+            return f"({self * divisor})/{divisor}" if len(self.terms) > 1 else f"{self * divisor}/{divisor}"
+        text = ""
+        for monomial, c in sorted(self.terms.items(), key=lambda t: (not t[0], -len(t[0]), t[1] < 0)):
+            powers = [n if (k := monomial.count(n)) == 1 else f"{n}**{k}" for n in dict.fromkeys(monomial)]
+            sign = (" - " if c < 0 else " + ") if text else "-" * (c < 0)
+            text += sign + "*".join([str(abs(c))] * (abs(c) != 1 or not powers) + powers)
+        return text or "0"
+
+
+Operand: TypeAlias = Polynomial | Fraction | int
+
+
+def variable(name: str) -> Polynomial:
+    return Polynomial((name,), _ring((name,)).gen(0))
+
+
+def polynomial(value: Operand) -> Polynomial:
+    if isinstance(value, Polynomial):
+        return value
+    return Polynomial((), _ring(()).constant(fmpq(value.numerator, value.denominator)))
+
+
+def from_terms(terms: Mapping[Monomial, Fraction]) -> Polynomial:
+    names = tuple(sorted({name for monomial in terms for name in monomial}))
+    powers = {tuple(map(m.count, names)): fmpq(c.numerator, c.denominator) for m, c in terms.items()}
+    return Polynomial(names, _ring(names).from_dict(powers))
+
+
+def total(parts: Iterable[Operand]) -> Polynomial:
+    listed = [polynomial(part) for part in parts]
+    names = _union(listed)
+    return Polynomial(names, sum((part._over(names) for part in listed), _ring(names).constant(0)))
+
+
+def product(factors: Iterable[Operand]) -> Polynomial:
+    return polynomial(prod(factors))
+
+
+def _union(polynomials: Iterable[Polynomial]) -> tuple[str, ...]:
+    return tuple(sorted({name for p in polynomials for name in p._names}))
+
+
+def _ring(names: tuple[str, ...]) -> fmpq_mpoly_ctx:
+    """FLINT keeps each ring for ever, so all polynomials of as many variables share one."""
+    return fmpq_mpoly_ctx.get(("x", len(names)), "lex")
