@@ -32,6 +32,7 @@ from rew.lang.limits import with_deep_stack
 from rew.lang.program import Program
 from rew.lang.source import Source
 from rew.paths.arrays.updates import fuse_updates, take_elements
+from rew.paths.core.helpers import LARGEST_HELPER, TRIVIAL_HELPER
 from rew.paths.core.inline import inline
 from rew.paths.core.ir import Routines
 from rew.paths.core.verify import verify as verify_core
@@ -66,8 +67,10 @@ class Planned:
         return self.effects.plans
 
 
-def lowering(program: Program, stores: Mapping[TreeType, Store]) -> Lowered:
-    core = _verified("inline", inline(program.definitions))  # helpers written out, and every value named
+def lowering(program: Program, stores: Mapping[TreeType, Store], largest: int = LARGEST_HELPER) -> Lowered:
+    core = _verified(
+        "inline", inline(program.definitions, largest)
+    )  # helpers written out, and every value named
     core = _verified("fuse", fuse_updates(core))  # bounded arrays updated in the type that they end in
     core = _verified("unbox", unbox(core))  # results that only wrap trees returned as their parts
     known = flow(core)  # where each tree comes from, and what is pure
@@ -80,9 +83,10 @@ def lowering(program: Program, stores: Mapping[TreeType, Store]) -> Lowered:
     return lowered
 
 
-def planned(program: Program) -> Planned:
+def planned(program: Program, *, small: bool = False) -> Planned:
+    """`small` is for a large program whose calls are all brief: it gets no tasks, and keeps its helpers."""
     stores = stores_of(program)  # how each type is kept
-    first = lowering(program, stores)
+    first = lowering(program, stores, TRIVIAL_HELPER if small else LARGEST_HELPER)
     lowered, kept = first.plans, first.homes.kept
     effects = _through(
         model(lowered),  # what each procedure reads and writes, and how it can fail
@@ -90,7 +94,7 @@ def planned(program: Program) -> Planned:
         simplify,  # each value once, and only if it is used
         remember_constants,  # each constant once in a process
         raise_sweeps,  # maps and folds as loops over the planes
-        fork_calls,  # independent recursive calls as tasks
+        *[fork_calls] * (not small),  # independent recursive calls as tasks
         loop_tail_calls,  # tail calls as jumps, and the choice of a child as arithmetic
         choose_eagerly,  # and its test without branches
         prefetch_descents,  # the planes that steer a search, asked for early
@@ -125,12 +129,13 @@ def compile_program(
     name: str,
     prefix: str | None = None,
     header_only: bool = False,
+    small: bool = False,
     file_name: Callable[[Source], str] = lambda source: os.path.basename(source.name),
 ) -> Module:
     """`file_name` is what a fault calls a source. By default the C does not depend on where its spec lies."""
 
     def passes() -> Module:
-        done = planned(program)
+        done = planned(program, small=small)
         _refuse_scratch(program, done.lowered)
         moves = scheduled(store_moves(done.plans))
         names = Names(program, prefix or name)

@@ -21,6 +21,7 @@ from rew.paths.trees import trees
 
 # In operations, with its own helpers inlined. Without a bound, each level of helpers could double the code.
 LARGEST_HELPER = 400
+TRIVIAL_HELPER = 4  # One of this size is no more code than its call.
 
 _Looping = source.Loop | source.Comprehension | source.SortBy
 
@@ -44,7 +45,7 @@ class Helpers:
         return bool(matters) or self.sizes[callee] == 1
 
 
-def helpers(definitions: Mapping[str, Function]) -> Helpers:
+def helpers(definitions: Mapping[str, Function], largest: int = LARGEST_HELPER) -> Helpers:
     parts = {name: list(source.subexpressions(function.body)) for name, function in definitions.items()}
     calls = {name: [p.function for p in own if isinstance(p, source.Call)] for name, own in parts.items()}
     arrays = (name for name, f in definitions.items() if not f.parameters and isinstance(f.result, Array))
@@ -66,14 +67,16 @@ def helpers(definitions: Mapping[str, Function]) -> Helpers:
             not function.parameters and not _has_trees(function) and name in computed
         ) or name in kept  # is computed once
         expanded[name] = 1 if tables.get(name) else expanded[name]
-        if expanded[name] <= LARGEST_HELPER and not (cycle or constant or _normalizes(function)):
+        if expanded[name] <= largest and not (cycle or constant or _normalizes(function)):
             sizes[name] = max(expanded[name], 1)
     for cycle in {cycle[0]: cycle for cycle in found.cycles.values() if cycle[1:]}.values():
-        pieces |= _pieces(found, cycle, expanded)
+        pieces |= _pieces(found, cycle, expanded, largest)
     return found
 
 
-def _pieces(found: Helpers, cycle: tuple[str, ...], expanded: Mapping[str, int]) -> dict[str, frozenset[str]]:
+def _pieces(
+    found: Helpers, cycle: tuple[str, ...], expanded: Mapping[str, int], largest: int
+) -> dict[str, frozenset[str]]:
     """A member that only one other calls is a piece of that one, unless it is the recursion's step for a
     type of its own. Of two that call each other either may be the piece, so each is inlined into the
     other."""
@@ -89,10 +92,10 @@ def _pieces(found: Helpers, cycle: tuple[str, ...], expanded: Mapping[str, int])
     pieces: dict[str, set[str]] = {}
     for piece in caller_of:
         chain, size = [piece], 0
-        while (outer := caller_of.get(chain[-1])) and outer not in chain and size <= LARGEST_HELPER:
+        while (outer := caller_of.get(chain[-1])) and outer not in chain and size <= largest:
             size = sites[chain[-1], outer] * (size + expanded[chain[-1]])
             chain.append(outer)
-        if size <= LARGEST_HELPER:
+        if size <= largest:
             for owner in chain[-1:] if chain[-1] not in caller_of else chain[1:] * (len(chain) <= 3):
                 pieces.setdefault(owner, set()).add(piece)
     return {name: frozenset(own) for name, own in pieces.items()}

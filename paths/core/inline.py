@@ -18,7 +18,7 @@ from rew.paths.arrays.order import Orders, has_arrays
 from rew.paths.arrays.phrases import Brief, Initial, Outermost, Phrases, Room, Sorted, Unchecked
 from rew.paths.core import ir as core
 from rew.paths.core.fields import Fields, named, selected
-from rew.paths.core.helpers import Helpers, helpers, is_let
+from rew.paths.core.helpers import LARGEST_HELPER, Helpers, helpers, is_let
 from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield, either
 from rew.paths.core.naming import entry_name, kept_name
 from rew.paths.plan.scoped import Scoped
@@ -28,8 +28,8 @@ from rew.paths.trees import untexted
 Scope: TypeAlias = dict[Variable, Atom]
 
 
-def inline(definitions: Mapping[str, Function]) -> dict[str, Routine]:
-    known = helpers(definitions)
+def inline(definitions: Mapping[str, Function], largest: int = LARGEST_HELPER) -> dict[str, Routine]:
+    known = helpers(definitions, largest)
     return {
         routine.name: routine for function in definitions.values() for routine in _routines(known, function)
     }

@@ -21,19 +21,21 @@ from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE
 from rew.python.extension.native import compile_library, extension, runtime
 
 
-def build(program: Program, name: str, file_name: Callable[[Source], str], folder: Path) -> tuple[str, ...]:
-    """Fill `folder`, and return the C compiler's notices."""
+def build(
+    program: Program, name: str, file_name: Callable[[Source], str], folder: Path, *, small: bool = False
+) -> tuple[str, ...]:
+    """Fill `folder`, and return the C compiler's notices. A `small` build gives up speed to be done sooner."""
     source = folder / "spec.c"
     with ThreadPoolExecutor(1) as beside:
         shared = beside.submit(runtime)
         beside.submit(
             extension
         )  # The very first load needs it too. A failure shows when it is next asked for.
-        module = compile_program(program, name="spec", file_name=file_name)
+        module = compile_program(program, name="spec", small=small, file_name=file_name)
         interface = with_deep_stack(interface_of, program, name)
         (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, interface))
         adapters = as_text(externs.bound(module.adapters, interface.arrows))
         source.write_text(adapters + module.functions + module.reflection, encoding="utf-8")
-        notices = compile_library(shared.result(), "module.c", folder / LIBRARY_FILE)
+        notices = compile_library(shared.result(), "module.c", folder / LIBRARY_FILE, *["-O0"] * small)
     source.unlink()
     return notices

@@ -156,9 +156,9 @@ def runtime() -> Runtime:
     return compiled_runtime(_SOURCES / "runtime.c", "library", find_toolchain())
 
 
-def compile_library(shared: Runtime, source: str, output: Path) -> tuple[str, ...]:
+def compile_library(shared: Runtime, source: str, output: Path, *more: str) -> tuple[str, ...]:
     """Compile one of the files in `c/`, which may include files that lie beside `output`."""
-    flags = ["-iquote", str(output.parent)]
+    flags = ["-iquote", str(output.parent), *more]
     if sys.platform == "darwin":
         flags += ["-undefined", "dynamic_lookup"]
     return shared.build([_SOURCES / source], output, flags)
