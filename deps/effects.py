@@ -113,6 +113,19 @@ def _rearranging(rearrange: plan.Rearrange) -> Effects:
     )
 
 
+def _scheduling(step: plan.Schedule) -> Effects:
+    """Apart from its calls."""
+    return Effects(
+        reads=subtrees(*(Place(each) for each in step.given if isinstance(each, plan.Root))),
+        writes=subtrees(*map(Place, step.built)),
+        faults=frozenset({"deadlock", "bad-input"}),
+        grows=True,
+        counts=True,
+        may_diverge=True,
+        may_exhaust=True,
+    )
+
+
 def shared_vector(item: Item) -> Place | None:
     """A vector that is filled with the whole of another becomes a second owner of that."""
     match item:
@@ -225,6 +238,8 @@ class Model:
             case Call() | plan.TailCall() | plan.Fork():
                 seen |= subtrees(*traverse.array_places(*traverse.arrays(item)))
                 return together([Effects(seen), *map(self.calling, traverse.calls(item))])
+            case plan.Schedule():
+                return together([_scheduling(item), *map(self.calling, item.calls)])
             case _:
                 return Effects(seen) if seen else _NONE
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rew.dsl.scalars import Pure, f32, f64, i8, i16, i32, i64, ptr, u8, u16, u32, u64
     from rew.lang.errors import (
         BadInput,
+        Deadlock,
         DivideByZero,
         Error,
         Fault,
@@ -42,7 +43,7 @@ else:
         "rew.dsl.decorators": "extern function normalize rewrite",
         "rew.dsl.scalars": "Pure f32 f64 i8 i16 i32 i64 ptr u8 u16 u32 u64",
         "rew.lang.errors": "Error SpecError Fault BadInput DivideByZero NoMatch NoMemory OutOfBounds "
-                           "StepLimit TooDeep",
+                           "StepLimit TooDeep Deadlock",
         "rew.dsl": "Adt",
         "rew.python.errors": "SpecWarning",
         "rew.python.calls.function": "Function",
@@ -67,7 +68,8 @@ else:
 
 
 __all__ = [
-    "Adt", "BadInput", "BuildError", "DivideByZero", "Error", "Exactly", "Fault", "Function", "Module",
+    "Adt", "BadInput", "BuildError", "Deadlock", "DivideByZero", "Error", "Exactly", "Fault", "Function",
+    "Module",
     "NoMatch", "NoMemory", "NodeTable", "OutOfBounds", "Pure", "Ragged", "SpecError", "SpecWarning",
     "StepLimit", "TooDeep", "Tree", "TreeType", "UpTo", "compile", "extern", "f32", "f64", "function", "i8",
     "i16", "i32", "i64", "load", "normalize", "ptr", "rewrite", "tree_type", "u8", "u16", "u32", "u64",

@@ -7,14 +7,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from rew.lang import syntax
 from rew.lang.check.checker import Checked, check
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
+from rew.lang.namespaces import Namespaces
 from rew.lang.parse.files import read_source, source_from_text
 from rew.lang.parse.modules import Loader
 from rew.lang.source import Source
 from rew.lang.types import Layout
+from rew.networks.embedding import embedded
 
 __all__ = ["Checked", "check_file", "check_text"]
 
@@ -38,8 +41,15 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
     loader = Loader(include, report)
     loader.load(source, path)
     sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
+    names = Namespaces(loader.modules, loader.definitions)
+    networks = {d: embedded(d, names, report) for d in loader.definitions if isinstance(d, syntax.Network)}
+    definitions = [networks[d].function if isinstance(d, syntax.Network) else d for d in loader.definitions]
     try:
-        checked = check(loader.definitions, layout, reported=report, modules=loader.modules, sources=sources)
+        checked = check(definitions, layout, reported=report, modules=loader.modules, sources=sources)
+        if networks:
+            from rew.networks.extraction import extracted
+
+            checked = replace(checked, program=extracted(checked.program, networks.values()))
     except SpecError as error:
         raise SpecError([*report, *loader.at_uses(d for d in error.diagnostics if d not in report)]) from None
     functions = checked.program.functions

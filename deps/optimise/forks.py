@@ -37,7 +37,8 @@ def fork_calls(model: Model) -> Model:
 def heeding(model: Model) -> frozenset[Version]:
     """The procedures that may keep a task for ever, while another has failed or waits to grow a tree."""
     items = (item for procedure in model.procedures.values() for item in traverse.items(procedure.body))
-    forks = (item for item in items if isinstance(item, plan.Fork) and (item.builds or model.of(item).faults))
+    forks = (item for item in items if isinstance(item, plan.Fork | plan.Schedule))
+    forks = (f for f in forks if model.of(f).faults or (isinstance(f, plan.Fork) and f.builds))
     reached = traverse.reached(model.procedures, (call.version for fork in forks for call in fork.calls))
     return frozenset(p.version for p in reached if model.summaries[p.version].may_diverge)
 

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from typing import Protocol, cast
 
 import cgen
 
@@ -31,6 +32,10 @@ DEEPEST_INDENT = 16
 FEWEST_TABLED_CASES, MOST_UNTABLED_CASES = 4, 9
 
 _Writing = Call | plan.Rearrange | plan.Fork | plan.Close | plan.ValueBlock | traverse.Update
+
+
+class _Scheduler(Protocol):
+    def written(self, scope: Scope, step: plan.Schedule) -> Code: ...
 
 
 def quote(span: Span) -> cgen.Generable:
@@ -164,6 +169,8 @@ class Writer:
                 return self.zeroed(step.results) + self.call(step)
             case plan.Fork():
                 return self.zeroed(traverse.defined(step)) + self.fork(step)
+            case plan.Schedule():
+                return cast(_Scheduler, step.scheduler).written(scope, step) + self.noted(*step.built)
             case plan.CallExternal(callee, arguments, result):
                 function, context = printer.argument(callee)
                 text = f"{function}({', '.join([*map(printer.value, arguments), context])})"

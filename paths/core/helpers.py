@@ -49,7 +49,9 @@ def helpers(definitions: Mapping[str, Function], largest: int = LARGEST_HELPER) 
     parts = {name: list(source.subexpressions(function.body)) for name, function in definitions.items()}
     calls = {name: [p.function for p in own if isinstance(p, source.Call)] for name, own in parts.items()}
     arrays = (name for name, f in definitions.items() if not f.parameters and isinstance(f.result, Array))
-    tables = {name: _is_table(definitions[name].body) for name in arrays}
+    tables = {
+        name: _is_table(definitions[name].body) for name in arrays if not _is_whole_body(definitions[name])
+    }
     sizes, pieces = dict[str, int](), dict[str, frozenset[str]]()
     kept = frozenset(name for name, is_table in tables.items() if not is_table)
     found = Helpers(definitions, calls, cycles(calls), sizes, pieces, kept)
@@ -67,7 +69,7 @@ def helpers(definitions: Mapping[str, Function], largest: int = LARGEST_HELPER) 
             not function.parameters and not _has_trees(function) and name in computed
         ) or name in kept  # is computed once
         expanded[name] = 1 if tables.get(name) else expanded[name]
-        if expanded[name] <= largest and not (cycle or constant or _normalizes(function)):
+        if expanded[name] <= largest and not (cycle or constant or _is_whole_body(function)):
             sizes[name] = max(expanded[name], 1)
     for cycle in {cycle[0]: cycle for cycle in found.cycles.values() if cycle[1:]}.values():
         pieces |= _pieces(found, cycle, expanded, largest)
@@ -86,7 +88,7 @@ def _pieces(
     caller_of = {
         callee: name
         for callee, name in sites
-        if callers[callee] == 1 and _has_trees(own := definitions[callee]) and not _normalizes(own)
+        if callers[callee] == 1 and _has_trees(own := definitions[callee]) and not _is_whole_body(own)
         if not _is_step_for_another_type(own, definitions[name])
     }
     pieces: dict[str, set[str]] = {}
@@ -123,8 +125,9 @@ def _is_table(array: Expression) -> bool:
     )
 
 
-def _normalizes(function: Function) -> bool:
-    return isinstance(function.body, source.Normalize)
+def _is_whole_body(function: Function) -> bool:
+    """Whether its body cannot stand inside another."""
+    return isinstance(function.body, source.Normalize | source.Scheduled)
 
 
 def _is_operation(expression: Expression) -> bool:

@@ -83,7 +83,10 @@ class _Inliner:
 
     def routine(self, function: Function) -> Routine:
         scope: Scope = {parameter: parameter for parameter in function.parameters}
+        head = function.name, function.span, function.parameters, function.result
         match function.body:
+            case source.Scheduled(span=span):
+                return Routine(*head, Block((), core.Abort("", span)), scheduled=function.body)
             case source.Match(subject=source.Use(variable=target), clauses=clauses) if (
                 target is function.target
             ):
@@ -93,7 +96,6 @@ class _Inliner:
                 body = Block((), Case(target, self.arms(target, clauses, scope), function.body.span))
             case _:
                 body = self.block(function.body, scope, [])
-        head = function.name, function.span, function.parameters, function.result
         return Routine(*head, body, function.target, isinstance(function.body, source.Normalize))
 
     def block(self, expression: Expression, scope: Scope, lets: list[Let]) -> Block:

@@ -193,7 +193,8 @@ class Looping:
 @dataclass(frozen=True, slots=True, eq=False)
 class Routine:
     """A definition, or a worker or a loop of one. If it `normalizes`, its body is the `Case` on `target` that
-    is tried at each subterm."""
+    is tried at each subterm. If it is `scheduled`, its body only says that it may fail: it consumes nothing,
+    and makes its results."""
 
     name: str
     span: Span
@@ -203,6 +204,7 @@ class Routine:
     target: Variable | None = None
     normalizes: bool = False
     loop: Looping | None = None
+    scheduled: source.Scheduled | None = None
 
     @property
     def trees(self) -> tuple[TreeType, ...]:

@@ -19,7 +19,7 @@ def printed(routines: Routines) -> str:
 def printed_routine(routine: Routine) -> str:
     printer = _Printer()
     parameters = ", ".join(f"{printer.atom(each)} : {each.type}" for each in routine.parameters)
-    kind = "normalize" if routine.normalizes else "routine"
+    kind = "normalize" if routine.normalizes else "scheduled" if routine.scheduled else "routine"
     lines = [f"{kind} {routine.name} ({parameters}) : {routine.result}", *printer.block(routine.body, "  ")]
     return "".join(f"{line}\n" for line in lines)
 

@@ -69,7 +69,8 @@ def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
     else:
         for n in sorted(callee.consumed):
             _detach_parts(heap, site, n)
-        able = list(callee.routine.targets) if callee.routine.normalizes else _ownable(heap, site, tail)
+        fixed = callee.routine.normalizes or callee.routine.scheduled
+        able = list(callee.routine.targets) if fixed else _ownable(heap, site, tail)
         aliases = _aliases(heap, site, able)
         owned = tuple(n for n in able if n in aliases or _is_worth_owning(heap, site, n))
         found = Convention(owned, aliases)

@@ -19,6 +19,7 @@ from rew.paths.lower.copies import Copied, Why
 from rew.paths.lower.heap import Context, Heap
 from rew.paths.lower.normalize import normalize
 from rew.paths.lower.results import Results
+from rew.paths.lower.schedules import exchanged, scheduling
 from rew.paths.lower.scratch import hold
 from rew.paths.lower.values import Opaque, trees_of, unknown
 from rew.paths.ownership.signatures import Ownership, Signature
@@ -63,7 +64,11 @@ def _arrays(routine: Routine) -> Iterator[Array]:
     types = {
         variable.type: None for variable in (*routine.parameters, *bound, *(let.variable for let in lets))
     }
-    found = (tree_type(part) for part in within(*types, routine.result) if isinstance(part, Array))
+    found = (
+        tree_type(part)
+        for part in within(*types, routine.result, *exchanged(routine))
+        if isinstance(part, Array)
+    )
     return (array for array in found if isinstance(array, Array))
 
 
@@ -137,7 +142,10 @@ def _procedure(
         _copy_first(heap, signature)
     liveness = ownership.liveness(routine.name, bool(lending))
     lowering = Lowering(signature, ownership, liveness, Results(ends, Last(vacated, fallbacks)))
-    body = normalize(lowering, heap) if routine.normalizes else lowering.body(heap)
+    if routine.scheduled:
+        body = scheduling(routine, parameters, ends, stores)
+    else:
+        body = normalize(lowering, heap) if routine.normalizes else lowering.body(heap)
     built = (*(root for root in ends if root not in held), *spares)
     results = scalars(routine.result) + (PTR, U64) * len(fallbacks)
     brief = bool(routine.loop and routine.loop.brief)

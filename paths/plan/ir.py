@@ -17,7 +17,9 @@ from rew.lang.types import BOOL, I64, PTR, Array, Arrow, Constructor, Scalar, Va
 from rew.paths.moves import Move, ParallelMove
 from rew.paths.stores import Path, Plane, Store
 
-FaultKind: TypeAlias = Literal["no-match", "divide-by-zero", "out-of-bounds", "step-limit", "bad-input"]
+FaultKind: TypeAlias = Literal[
+    "no-match", "divide-by-zero", "out-of-bounds", "step-limit", "bad-input", "deadlock"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -609,6 +611,26 @@ class Fork:
 
 
 @dataclass(frozen=True, slots=True)
+class Schedule:
+    """Lets the scheduler of the definition `name` make its calls, and fill the vectors that are `built`.
+
+    The calls may read the procedure's `parameters`, of which this has the parts of each. All else that they
+    take and give is the scheduler's own, and is no name of the procedure.
+    """
+
+    name: str
+    scheduler: object
+    calls: tuple[Call, ...]
+    parameters: tuple[tuple[Parameter, ...], ...]
+    built: tuple[Root, ...]
+    span: Span
+
+    @property
+    def given(self) -> tuple[Parameter, ...]:
+        return tuple(part for parameter in self.parameters for part in parameter)
+
+
+@dataclass(frozen=True, slots=True)
 class Prefetch:
     """These planes will soon be read some way below the root. `sides` are the children that the recursion may
     go down to and come back from."""
@@ -674,7 +696,7 @@ class Spend:
 Step: TypeAlias = (
     ClauseStart | Let | Check | Call | CallExternal | Compare | Rearrange | Open | Close | ValueBlock
     | Fork | Borrow | Prefetch | Fetch | FetchAhead | Push | Count | Probe | Spend | Unshare
-    | Own | Splice | Put | Fill | Sort | Empty | Keep | Focus | PushElements
+    | Own | Splice | Put | Fill | Sort | Empty | Keep | Focus | PushElements | Schedule
 )  # fmt: skip
 
 

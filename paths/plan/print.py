@@ -189,8 +189,8 @@ class _Printer:
                 line(f"{self.declared([root])} = view ({address}) inside ({lenders})")
             case plan.ValueBlock(variables, block):
                 self.nested(self.assigned(variables, "block"), block, depth)
-            case plan.Fork(calls):
-                line("fork:")
+            case plan.Fork(calls=calls) | plan.Schedule(calls=calls):
+                line("fork:" if isinstance(item, plan.Fork) else "schedule:")
                 for call in calls:
                     self.item(call, depth + 1)
             case plan.Prefetch(root, planes):

@@ -25,7 +25,7 @@ Update: TypeAlias = plan.Own | plan.Splice | plan.Put | plan.Fill | plan.Sort | 
 _OnArray: TypeAlias = Update | plan.Focus | plan.FetchAhead | plan.PushElements
 _Compound: TypeAlias = plan.Op | plan.Select | OfArray
 _Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
-_Calling: TypeAlias = Call | plan.TailCall | plan.Fork | plan.Probe
+_Calling: TypeAlias = Call | plan.TailCall | plan.Fork | plan.Probe | plan.Schedule
 _Nesting: TypeAlias = (
     plan.ValueBlock | plan.If | plan.Switch | plan.JoinPoints | plan.LinearRecursion | plan.Worklist
     | plan.Sweep | plan.Table
@@ -429,7 +429,9 @@ def only_computes(step: Step) -> bool:
 def calls(item: Item) -> tuple[Call, ...]:
     if not isinstance(item, _Calling):
         return ()
-    return (item,) if isinstance(item, Call) else item.calls if isinstance(item, plan.Fork) else (item.call,)
+    if isinstance(item, plan.Fork | plan.Schedule):
+        return item.calls
+    return (item if isinstance(item, Call) else item.call,)
 
 
 def all_calls(block: Block) -> Iterator[Call]:
@@ -467,7 +469,8 @@ def place_of(argument: Argument) -> plan.Place | None:
 
 def handed(item: Item) -> list[plan.Root]:
     """The scratch trees that it hands to a callee, and that are closed with that."""
-    return [places(call)[n].root for call in calls(item) for n in call.version.handed]
+    own = () if isinstance(item, plan.Schedule) else calls(item)
+    return [places(call)[n].root for call in own for n in call.version.handed]
 
 
 def variables(expression: Expr) -> list[Var]:
@@ -485,6 +488,8 @@ def defined(step: Item) -> tuple[Var, ...]:
             return (variable,)
         case plan.ValueBlock():
             return step.variables
+        case plan.Schedule():
+            return ()
         case plan.Probe(call, _, finished):
             return (*call.results, finished)
         case _:
@@ -542,6 +547,8 @@ def own_places(item: Item) -> list[plan.Place]:
 
 def mentioned(item: Item) -> list[plan.Parameter]:
     """The variables, roots and handles that the item itself uses, once for each use."""
+    if isinstance(item, plan.Schedule):
+        return [*item.given, *item.built]
     found: list[plan.Parameter] = [place.root for place in own_places(item)]
     read = arrays(item)
     for part in parts(item):

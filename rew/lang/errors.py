@@ -112,4 +112,9 @@ class BadInput(Fault):
     meaning = "the input was refused"
 
 
+class Deadlock(Fault):
+    name = "deadlock"
+    meaning = "some tasks of a network can never run"
+
+
 FAULTS: Mapping[str, type[Fault]] = {fault.name: fault for fault in Fault.__subclasses__()}

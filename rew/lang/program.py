@@ -260,9 +260,22 @@ class Unset(Node):
     """A value that is passed along but never looked at. Python's loops start some of their state so."""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Scheduled(Node):
+    """A whole body, which makes each of its `calls` as often as its `scheduler` likes, and on any thread.
+
+    Their arguments are parameters, and then `Unset`s for the values that the scheduler supplies. It also
+    makes the result, which is one vector or several. The front end that gives it lets the evaluator run it,
+    and `emit` write it.
+    """
+
+    scheduler: object
+    calls: tuple[Call, ...]
+
+
 Expression: TypeAlias = (
     Constant | Use | Construct | Tuple | Primitive | Call | OutsideCall | ExternValue
-    | If | Match | Normalize | Fail | ArrayOf | Convert | Comprehension | Loop | SortBy | Unset
+    | If | Match | Normalize | Fail | ArrayOf | Convert | Comprehension | Loop | SortBy | Unset | Scheduled
 )  # fmt: skip
 
 
@@ -327,7 +340,7 @@ def subexpressions(expression: Expression) -> Iterator[Expression]:
         match node:
             case Call(arguments=parts) | OutsideCall(arguments=parts) | Primitive(operands=parts):
                 inside += parts
-            case Construct(fields=parts) | Tuple(items=parts) | ArrayOf(items=parts):
+            case Construct(fields=parts) | Tuple(items=parts) | ArrayOf(items=parts) | Scheduled(calls=parts):
                 inside += parts
             case Convert():
                 inside.append(node.value)

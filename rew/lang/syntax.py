@@ -307,10 +307,18 @@ class Restart(Node):
     condition: Expression
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class OneOrMany(Node):
+    """A variable that must have the given type, or be an array of that."""
+
+    value: Name
+    type: Type
+
+
 Expression: TypeAlias = (
     Name | Constant | Construct | Tuple | Call | Operation | Annotated | Select | If | Match | Fail
     | Text | ArrayOf | Comprehension | Loop | SortBy | Lambda | Unset | Update | Absent
-    | Fby | When | Merge | Restart
+    | Fby | When | Merge | Restart | OneOrMany
 )  # fmt: skip
 
 

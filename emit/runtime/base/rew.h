@@ -30,7 +30,8 @@ typedef enum rew_status {
   REW_OUT_OF_BOUNDS,
   REW_STEP_LIMIT,
   REW_BAD_INPUT,
-  REW_IO_ERROR
+  REW_IO_ERROR,
+  REW_DEADLOCK
 } rew_status;
 
 REW_INLINE const char *rew_status_text(rew_status status) {
@@ -44,6 +45,7 @@ REW_INLINE const char *rew_status_text(rew_status status) {
   case REW_STEP_LIMIT: return "step-limit";
   case REW_BAD_INPUT: return "bad-input";
   case REW_IO_ERROR: return "io-error";
+  case REW_DEADLOCK: return "deadlock";
   }
   return "unknown";
 }

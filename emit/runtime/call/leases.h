@@ -47,11 +47,13 @@ REW_HOT bool rew_is_lease(const rew_tree *t) { return __atomic_load_n(&t->claims
 
 REW_HOT int rew_alarm(const rew_lessor *lessor) { return __atomic_load_n(&lessor->alarm, __ATOMIC_RELAXED); }
 
+#define REW_WAKEFUL_TURNS 4096
+
 /* One turn of a wait. A thread that has waited long sleeps. */
 REW_OUTLINE void rew_wait(unsigned *turns) {
 #if defined(_OPENMP) && defined(REW_POSIX) && defined(CLOCK_REALTIME)
   struct timespec nap = {0, 100000};
-  if (++*turns > 4096) nanosleep(&nap, NULL);
+  if (++*turns > REW_WAKEFUL_TURNS) nanosleep(&nap, NULL);
 #endif
 #ifdef REW_POSIX
   sched_yield();

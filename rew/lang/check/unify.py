@@ -149,6 +149,11 @@ def open_leaves(type_: Open) -> Iterator[Open]:
             yield type_
 
 
+def dimensions(type_: Open) -> int:
+    """How often a value can be indexed."""
+    return 1 + dimensions(found.element) if isinstance(found := known(type_), ARRAYS) else 0
+
+
 def array_depth(type_: Open) -> int:
     """How many arrays lie within each other in a type."""
     deepest, pending = 0, [(type_, 0)]

@@ -11,9 +11,9 @@ import resource
 import sys
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
 from types import MappingProxyType
-from typing import TypeAlias, cast
+from typing import Protocol, TypeAlias, cast
 
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, Error, Fault, NoMatch, NoMemory, StepLimit, TooDeep
@@ -35,6 +35,14 @@ Externs: TypeAlias = Mapping[str, Callable[..., ir.Number]]
 # No two bindings share a `Variable`, so one flat table serves a whole call.
 _Frame: TypeAlias = dict[ir.Variable, Value]
 _Task: TypeAlias = Generator["_Task", Value, Value]
+
+# It yields the index of a call and the values that it supplies, and is sent the result. It may yield `None`.
+Schedule: TypeAlias = Generator[tuple[int, Sequence[Value]] | None, Value, Value]
+
+
+class _Scheduler(Protocol):
+    def evaluated(self, arguments: Sequence[Value], at: Callable[[Span, Fault], Fault]) -> Schedule: ...
+
 
 # What is evaluated, in order, before the node itself.
 _STRICT_PARTS: Mapping[type, Callable[..., Sequence[ir.Expression]]] = {
@@ -167,6 +175,8 @@ class _Evaluation:
                     node = taken.body
                 case ir.Normalize():
                     return (yield self._normalize(node, frame[node.target], frame, {}))
+                case ir.Scheduled():
+                    return (yield from self._scheduled(node, frame))
                 case ir.Comprehension():
                     return (yield from self._comprehension(node, _rounds(*values), frame))
                 case ir.Loop():
@@ -176,6 +186,28 @@ class _Evaluation:
                     return (yield from self._sort(node, list(parts(values[0])), frame))
                 case _:
                     return self._apply(node, values, frame)
+
+    def _scheduled(self, node: ir.Scheduled, frame: _Frame) -> _Task:
+        """Each call may take all the steps that are left."""
+        schedule = cast(_Scheduler, node.scheduler).evaluated([*frame.values()], self._at)
+        result, steps = UNSET, self._steps
+        try:
+            wanted = next(schedule)
+            for turn in count(1):
+                if wanted:
+                    call, supplied = node.calls[wanted[0]], wanted[1]
+                    given = (frame[each.variable] for each in call.arguments if isinstance(each, ir.Use))
+                    function = self._functions[call.function]
+                    result = yield self.value(
+                        function.body, dict(zip(function.parameters, (*given, *supplied), strict=True))
+                    )
+                    self._steps = steps
+                elif not turn % 4096:
+                    self._memory.require()
+                wanted = schedule.send(result)
+        except StopIteration as done:
+            result = done.value
+        return result
 
     def _comprehension(self, node: ir.Comprehension, rounds: Iterable[Value], frame: _Frame) -> _Task:
         elements = []
@@ -370,12 +402,12 @@ def _matches(pattern: ir.Pattern, value: Value, frame: _Frame) -> bool:
             assert isinstance(value, tuple)
             return _all_match(pattern.items, value, frame)
         case ir.ArrayPattern(items=items, rest=rest):
-            elements, count = parts(value), len(items)
-            if len(elements) < count or not _all_match(items, elements[:count], frame):
+            elements, length = parts(value), len(items)
+            if len(elements) < length or not _all_match(items, elements[:length], frame):
                 return False
             if rest is None or isinstance(rest, ir.Wildcard):
-                return bool(rest) or len(elements) == count
-            return _matches(rest, list(elements[count:]), frame)
+                return bool(rest) or len(elements) == length
+            return _matches(rest, list(elements[length:]), frame)
         case ir.OrPattern():
             for alternative in pattern.alternatives:  # noqa: SIM110
                 if _matches(alternative, value, frame):

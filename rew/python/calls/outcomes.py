@@ -11,7 +11,8 @@ from rew.lang.errors import FAULTS, Fault
 from rew.lang.source import Site
 from rew.python.trees.arrays import address_of
 
-_KINDS = list(FAULTS.values())  # In the order of rew_status.
+# By their rew_status. The eighth is `io-error`, which no call gives.
+_KINDS = dict(zip((1, 2, 3, 4, 5, 6, 7, 9), FAULTS.values(), strict=True))
 
 
 class _Details(ctypes.Structure):
@@ -31,7 +32,7 @@ class _Details(ctypes.Structure):
     )
 
     def fault(self) -> Fault:
-        kind: type[Fault] = _KINDS[self.status - 1]
+        kind: type[Fault] = _KINDS[self.status]
         fault = kind(self.message.decode(errors="replace")) if self.message else kind()
         if self.file and self.function:
             fault.arose(Site(os.fsdecode(self.file), self.line, self.column, self.function.decode()))

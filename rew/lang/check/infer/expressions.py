@@ -15,7 +15,7 @@ from rew.lang.check.infer.context import Context
 from rew.lang.check.infer.operators import Operators
 from rew.lang.check.infer.results import InferenceResults
 from rew.lang.check.scope import FunctionSymbol, Globals, Locals
-from rew.lang.check.unify import INVALID, Open, OpenArray, Unknown, known, open_leaves
+from rew.lang.check.unify import INVALID, Open, OpenArray, Unknown, dimensions, known, open_leaves
 from rew.lang.diagnostics import Diagnostic, Note
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
@@ -81,6 +81,13 @@ class _Inference(Context):
                 )
                 self.check(node.value, annotated)
                 results.expect(node, annotated, expected)
+            case syntax.OneOrMany():
+                results.stands_for[node] = node.value
+                self.check(node.value, expected)
+                one = self.globals.types.resolve(node.type, self.symbol.bound)
+                results.expect(
+                    node, expected, OpenArray(one) if dimensions(expected) > dimensions(one) else one
+                )
             case syntax.Select() if name := self.member(node):
                 results.stands_for[node] = name
                 self.check(name, expected)

@@ -1,0 +1,1 @@
+"""Task networks: a control program that creates tasks, and the streams that connect them."""
