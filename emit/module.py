@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cgen
 
@@ -12,10 +12,12 @@ from rew.emit.api import externs
 from rew.emit.api.accessors import accessors, array_accessors, private_functions
 from rew.emit.api.entry_points import EntryPoints, entry_points
 from rew.emit.api.header_types import kind_names, result_methods, type_definitions
+from rew.emit.api.machines import Methods, machine_names
 from rew.emit.api.methods import tree_methods
 from rew.emit.api.naming import Api
 from rew.emit.api.prototypes import prototype
-from rew.emit.api.wrappers import wrapper_names, wrappers
+from rew.emit.api.state import record_of
+from rew.emit.api.wrappers import call, wrapper_names, wrappers
 from rew.emit.c.amalgamation import public_header, runtime_for
 from rew.emit.c.declarations import Routine, Table, as_text, braced, described, statements
 from rew.emit.c.names import Names, comment, string
@@ -36,7 +38,8 @@ class Module:
     """The C of a module in parts, none of which holds the runtime.
 
     NAME.h and NAME.c are made of `interface`, `externs`, `functions` and `wrappers`. A host compiles only
-    `functions` and `reflection`, below either `externs` or adapters of its own by the names in `adapters`.
+    `records`, `functions` and `reflection`, below either `externs` or adapters of its own by the names in
+    `adapters`.
 
     `collisions` are the public names that could not be given. Others stand in for them, so the C is valid,
     and only a caller that shows the header to a user need refuse it.
@@ -46,6 +49,7 @@ class Module:
     prefix: str
     header_only: bool
     interface: str
+    records: str
     externs: str
     functions: str
     wrappers: str
@@ -59,6 +63,10 @@ class Module:
         if self.header_only:
             text += f"\n{self._implementation()}"
         return f"{self._banner()}#ifndef {mark}\n#define {mark}\n\n{text}\n#endif\n"
+
+    @property
+    def hosted(self) -> str:
+        return self.records + self.functions + self.reflection
 
     @property
     def source(self) -> str:
@@ -89,17 +97,37 @@ def module(
 ) -> Module:
     # The names that are promised come first, so that those that are only offered can give way.
     api = Api(program, stores, names)
-    entries = [code.entries[key] for key in program.functions if key in code.entries]
-    prototypes = [prototype(api, entry.function) for entry in entries]
-    forms = [wrapper_names(api, own) for own in prototypes]
+    records = [record_of(api, machine) for machine in program.exported_machines]
+    kept_in = {name: own for own in records for name in own.machine.outward}
+    entries = [
+        replace(code.entries[key], function=f) for key, f in program.exported.items() if key in code.entries
+    ]
+    prototypes = [prototype(api, entry.function, kept_in.get(entry.function.name)) for entry in entries]
+    forms = [{} if own.state else wrapper_names(api, own) for own in prototypes]
+    named_machines = [machine_names(api, own.machine) for own in records]
     reentrant = any(entry.effects.external for entry in entries)
     points = {
         e.function: entry_points(api, e, own, reentrant) for e, own in zip(entries, prototypes, strict=True)
     }
     kinds, private = kind_names(api), private_functions(api)
-    routines = [_last_fault(api), *(method for type_ in stores for method in tree_methods(api, type_))]
+    routines = [_last_fault(api), *(method for type_ in api.offered for method in tree_methods(api, type_))]
     for own, named in zip(prototypes, forms, strict=True):
         routines += wrappers(api, own, points[own.function], named)
+    calls = {
+        own.function.name: (
+            own,
+            call(api, own, points[own.function], names.private(f"{own.function.name}_call")),
+        )
+        for own in prototypes
+        if own.state
+    }
+    machines = [
+        Methods(
+            api, own, calls[own.machine.name][0], named, *(calls[key][1].name for key in own.machine.outward)
+        )
+        for own, named in zip(records, named_machines, strict=True)
+    ]
+    routines += (routine for methods in machines for routine in methods.routines())
     walking = list(accessors(api, kinds, private))
     routines += *array_accessors(api), *result_methods(api), *private.values()
 
@@ -107,6 +135,7 @@ def module(
     interface = [
         *externs.listed(program.externs.values()),
         *type_definitions(api, kinds, program.aliases),
+        *(methods.definition() for methods in machines),
         *(routine.prototype(linkage) for routine in routines),
         *walking,
     ]
@@ -124,9 +153,11 @@ def module(
         names.prefix,
         header_only,
         _c_linkage(as_text(interface)),
+        as_text(own.definition() for own in records),
         as_text(externs.linked(names, program.externs.values())),
         as_text(functions),
-        as_text(routine.definition(linkage, documented=False) for routine in routines),
+        as_text(routine.definition("REW_HOT", documented=False) for _, routine in calls.values())
+        + as_text(routine.definition(linkage, documented=False) for routine in routines),
         as_text(reflection),
         {extern: names.extern(extern) for extern in program.externs.values()},
         tuple(names.collisions),
@@ -136,8 +167,10 @@ def module(
 def collisions(program: Program, prefix: str) -> tuple[Diagnostic, ...]:
     """Those of the module that the program would make, found without making it."""
     api = Api(program, stores_of(program), Names(program, prefix))
-    for function in program.functions.values():
+    for function in program.callable.values():
         wrapper_names(api, prototype(api, function))
+    for machine in program.exported_machines:
+        machine_names(api, machine)
     return tuple(api.names.collisions)
 
 

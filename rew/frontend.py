@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,13 +43,22 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
     sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
     names = Namespaces(loader.modules, loader.definitions)
     networks = {d: embedded(d, names, report) for d in loader.definitions if isinstance(d, syntax.Network)}
-    definitions = [networks[d].function if isinstance(d, syntax.Network) else d for d in loader.definitions]
+    definitions: Sequence[syntax.Definition] = [
+        networks[d].function if isinstance(d, syntax.Network) else d for d in loader.definitions
+    ]
+    nodes = None
+    if any(isinstance(definition, syntax.ReactiveNode) for definition in definitions):
+        from rew.reactive.frontend import Nodes
+
+        definitions = (nodes := Nodes(definitions, names, report)).definitions
     try:
         checked = check(definitions, layout, reported=report, modules=loader.modules, sources=sources)
         if networks:
             from rew.networks.extraction import extracted
 
             checked = replace(checked, program=extracted(checked.program, networks.values()))
+        if nodes:
+            checked = replace(checked, program=nodes.lowered(checked.program))
     except SpecError as error:
         raise SpecError([*report, *loader.at_uses(d for d in error.diagnostics if d not in report)]) from None
     functions = checked.program.functions

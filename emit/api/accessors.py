@@ -48,8 +48,8 @@ def private_functions(api: Api) -> dict[str, Routine]:
 def _walked(api: Api) -> Iterator[tuple[Variant, TreeType]]:
     """Each variant of each store, with the type of the trees that keep it so."""
     roots: dict[Store, TreeType] = {}
-    for type_, store in api.stores.items():
-        roots.setdefault(store, type_)
+    for type_ in api.offered:
+        roots.setdefault(api.stores[type_], type_)
     for store, root in roots.items():
         yield from ((v, v if api.stores[v] is store else root) for v in store.variants)
 

@@ -10,6 +10,7 @@ import cgen
 
 from rew.emit.api.naming import Api
 from rew.emit.api.prototypes import Callback, Elements, Output, Plain, Prototype, Tree
+from rew.emit.api.state import Record
 from rew.emit.api.validity import in_record, refusal, returns
 from rew.emit.c.declarations import Routine, declare, pointer_to, statements, when
 from rew.emit.c.names import c_type
@@ -40,6 +41,9 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
                 given = (name, place) if direct else (f"{operand}.tree", f"{operand}.place")
                 owned = direct and value.written and api.stores[value.type].counted
                 arguments += ["rew_written"] if owned else passed(api, value, *given)
+            case Plain(name, record=Record() as kept):
+                parameters.append(f"void *{name}")
+                arguments += kept.arguments()
             case Plain():
                 for cell, name in value.cells:
                     parameters.append(
@@ -56,6 +60,8 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
                 parameters.append(f"{'rew_link' if value.is_vector else 'void'} *{name}")
                 arguments.append(name if value.is_vector else f"rew_own_{name}")
     parameters += [declare(pointer_to(c_type(scalar)), name) for scalar, name in prototype.scalars]
+    state = prototype.state
+    arguments += state.record.results() if state and state.record else []
     arguments += (name for _, name in prototype.scalars)
     call = f"rew_located(cx, {entry.symbol}({', '.join(arguments)}))"
 
@@ -63,6 +69,7 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
     body = [
         *statements(*(f"REW_TRY(rew_check_use({tree}, {use}))" for tree, use in uses)),
         *_checks(api, prototype),
+        *(state.record.opening(state.name, entry) if state and state.record else ()),
         *statements(*(f"REW_CLAIM({tree}, {use})" for tree, use in uses if entry.effects.external)),
         cgen.Statement(f"rew_call_begin(cx, {origin.name if origin else 'NULL'})"),
     ]
@@ -93,8 +100,9 @@ def checked_call(api: Api, entry: Entry, prototype: Prototype, uses: _Uses) -> R
         )
         body += [*_opening(api, prototype), when("status == REW_OK", f"status = {call}")]
         outcome = f"rew_conclude(cx, operands, {len(trees)}, status)"
-    if prototype.arrays:
+    if prototype.arrays or state:
         body += [cgen.Statement(f"rew_status rew_outcome = {outcome}"), *map(_closing, prototype.arrays)]
+        body += state.record.closing("rew_outcome", entry) if state and state.record else []
         body += statements(*["rew_withdraw_offer(cx->cache)"] * bool(vectors))
         outcome = "rew_outcome"
     body += statements(f"return {outcome}")

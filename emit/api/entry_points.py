@@ -38,7 +38,7 @@ def entry_points(api: Api, entry: Entry, prototype: Prototype, reentrant: bool) 
     others.add(*(columns.number[tree.name] for tree in prototype.given if tree is not prototype.subject))
     written = sum(tree.written for tree in prototype.given)
     subject = columns.number[prototype.subject.name] if prototype.subject else "REW_NONE"
-    effects = written > 0, bool(prototype.built), entry.effects.external
+    effects = bool(written or prototype.state), bool(prototype.built), entry.effects.external
     beside = others.length, others.address, written > 1
     batch = braced(
         (loop.name, len(columns.number), subject, *effects, *beside, joining.name if joining else "NULL")

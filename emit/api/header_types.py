@@ -19,7 +19,8 @@ from rew.lang.types import U8, Array, Constructor, Product, Scalar, Type, Varian
 
 def kind_names(api: Api) -> dict[Variant, str]:
     """For each variant, the enum of its constructors."""
-    return {v: api.names.offered(f"{api.stem(v)}_kind") for v in api.types if isinstance(v, Variant)}
+    variants = (v for v in api.types if isinstance(v, Variant) and v not in api.boxes)
+    return {v: api.names.offered(f"{api.stem(v)}_kind") for v in variants}
 
 
 def result_methods(api: Api) -> Iterator[Routine]:
@@ -42,6 +43,9 @@ def type_definitions(
     arrays = (type_ for type_ in api.schema.types if isinstance(type_, Array))
     records = {variant for array in arrays for variant in dependencies(array)}
     for type_ in (*TopologicalSorter(needs).static_order(), *api.stores):
+        if isinstance(type_, Variant) and type_ in api.boxes:
+            yield described("Private.", _tree_type(api, type_))
+            continue
         if isinstance(type_, Variant):
             yield from _variant(api, type_, kinds[type_], records)
             others = [n for n, meant in aliases.items() if meant is type_ and n != api.stem(type_)]

@@ -78,8 +78,17 @@ class Api:
         by_depth = sorted(program.aliases.items(), key=lambda alias: alias[0].count("."))
         self._aliases = {t: name for name, t in by_depth[::-1] if isinstance(t, Variant) and t.arguments}
         self._functions = {identifier(name + form) for name in program.functions for form in FORMS}
+        self.boxes = {machine.box for machine in program.machines if machine.box}  # They get no functions.
         for variant in sorted(program.variants.values(), key=self._gives_way):
-            self._name(variant)
+            if variant in self.boxes:
+                self.types[variant] = names.private(variant.name)
+            else:
+                self._name(variant)
+
+    @property
+    def offered(self) -> list[TreeType]:
+        """The types of the handles that a user may have."""
+        return [type_ for type_ in self.stores if type_ not in self.boxes]
 
     def _gives_way(self, variant: Variant) -> bool:
         """An instance without an alias has a name that the user has not chosen."""

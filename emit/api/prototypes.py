@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from rew.emit.api.naming import Api, Cell, suffix
+from rew.emit.api.state import Record
 from rew.emit.c.declarations import declare
 from rew.emit.c.names import c_type
-from rew.emit.tables.schema import parts
+from rew.emit.tables.schema import Part, parts
 from rew.lang.flatten import TreeType, cells, is_matrix, trees
-from rew.lang.program import Function
+from rew.lang.program import Function, Machine
 from rew.lang.types import Array, Arrow, Product, Scalar, Type
 
 # What the generated bodies call their own variables.
@@ -30,11 +32,12 @@ class Tree:
 
 @dataclass(frozen=True, slots=True)
 class Plain:
-    """A scalar or a plain variant."""
+    """A scalar or a plain variant. One with a `record` is the address of a machine's."""
 
     name: str
     type: Type
     cells: tuple[tuple[Cell, str], ...]  # each with a name of its own
+    record: Record | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,13 +129,19 @@ class Prototype:
         )
 
     @property
+    def state(self) -> Plain | None:
+        return next((value for value in self.parameters if isinstance(value, Plain) and value.record), None)
+
+    @property
     def subject(self) -> Tree | None:
         """The tree that `_at` and `_each` are about: the first rewritten, or else the first."""
         return min(self.given, key=lambda tree: not tree.written, default=None)
 
 
-def prototype(api: Api, function: Function) -> Prototype:
-    scope = api.scope(*_OWN)
+def prototype(api: Api, function: Function, record: Record | None = None) -> Prototype:
+    """With a `record`, the function is one of its machine's, as the outside sees it."""
+    scope = api.scope(*_OWN, *["s"] * bool(record))
+    state = record and record.machine.state(function)
 
     def plain(name: str, type_: Type) -> Plain:
         if isinstance(type_, Scalar):
@@ -142,7 +151,8 @@ def prototype(api: Api, function: Function) -> Prototype:
     parameters: list[Value] = []
     for part in parts(parameter.type for parameter in function.parameters):
         variable = function.parameters[part.path[0]]
-        name = scope.fresh(variable.name + suffix(part.path[1:]))
+        is_kept = record and (variable is state or variable is function.target)
+        name = scope.fresh("kept_" * bool(is_kept) + variable.name + suffix(part.path[1:]))
         match part.type:
             case Array() as matrix if is_matrix(variable.type):
                 sizes = scope.fresh(f"{name}_rows"), scope.fresh(f"{name}_columns")
@@ -153,6 +163,8 @@ def prototype(api: Api, function: Function) -> Prototype:
             case Array() as array:
                 offsets = scope.fresh(f"{name}_offsets") if array.text else None
                 parameters.append(Elements(name, array, scope.fresh(f"{name}_length"), offsets=offsets))
+            case Scalar() as address if variable is state:
+                parameters.append(Plain(name, address, ((address, name),), record))
             case Arrow() as arrow:
                 parameters.append(Callback(name, arrow, scope.fresh(f"{name}_context")))
             case _:
@@ -160,8 +172,7 @@ def prototype(api: Api, function: Function) -> Prototype:
 
     rewritten = len(trees(function.target.type)) if function.target else 0
     results: list[Tree | Plain | Output] = []
-    for part in parts(function.result.items if isinstance(function.result, Product) else [function.result]):
-        name = "result" + suffix(part.path) * isinstance(function.result, Product)
+    for name, part in _results(function, record.machine if record else None):
         if (held := trees(part.type)) and rewritten:
             rewritten -= 1
         elif held:
@@ -172,3 +183,17 @@ def prototype(api: Api, function: Function) -> Prototype:
         else:
             results.append(plain(scope.fresh(name), part.type))
     return Prototype(function, tuple(parameters), tuple(results))
+
+
+def _results(function: Function, machine: Machine | None) -> Iterator[tuple[str, Part]]:
+    """Those of a tick have the names of the outputs."""
+    result = function.result
+    if machine and function.name == machine.name:
+        named = [*filter(None, [function.target]), *machine.outputs]
+        yield from (
+            (named[p.path[0]].name + suffix(p.path[1:]), p) for p in parts(each.type for each in named)
+        )
+    elif isinstance(result, Product):
+        yield from (("result" + suffix(part.path), part) for part in parts(result.items))
+    else:
+        yield "result", parts([result])[0]

@@ -150,6 +150,7 @@ def _interleaved(
     piece = min(512, _GATHERED // max(1, len(columns.number)))
     if (
         not entry.batch
+        or prototype.state
         or piece < _FEWEST_INTERLEAVED
         or validity(api, prototype)
         or _checks_arrays(api, prototype)

@@ -39,14 +39,14 @@ def wrappers(
     for form, name in names.items():
         match form:
             case "" | "_at":
-                yield _call(api, prototype, points, name, at=form == "_at")
+                yield call(api, prototype, points, name, at=form == "_at")
             case "_many":
                 yield _many(api, prototype, points, name)
             case "_each":
                 yield _each(api, prototype, points, name)
 
 
-def _declared(api: Api, value: Value) -> list[str]:
+def declared(api: Api, value: Value) -> list[str]:
     match value:
         case Tree(name, type_):
             return [declare(pointer_to(api.type(type_), const=not value.written), name)]
@@ -59,7 +59,7 @@ def _declared(api: Api, value: Value) -> list[str]:
             return value.declarations
 
 
-def _declared_results(api: Api, prototype: Prototype, *, many: bool = False) -> Iterator[str]:
+def declared_results(api: Api, prototype: Prototype, *, many: bool = False) -> Iterator[str]:
     for value in prototype.results:
         type_ = api.element(value.type) if is_fixed(value.type) else api.type(value.type)
         yield declare(pointer_to(type_), value.name)
@@ -83,10 +83,10 @@ def _summary(prototype: Prototype) -> str:
     return "\n".join(line for line in lines if line)
 
 
-def _call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at: bool) -> Routine:
+def call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at: bool = False) -> Routine:
     parameters, arguments = [], ["&cx"]
     for value in prototype.parameters:
-        parameters += _declared(api, value)
+        parameters += declared(api, value)
         match value:
             case Tree():
                 placed = at and value is prototype.subject
@@ -124,7 +124,7 @@ def _call(api: Api, prototype: Prototype, points: EntryPoints, name: str, *, at:
     body += statements(f"rew_status status = {points.checked}({', '.join(arguments)})")
     body += [*stores, cgen.Statement("return rew_reported(status)")]
     doc = "The same on the subterm at a position." if at else _summary(prototype)
-    return Routine(doc, "rew_status", name, [*parameters, *_declared_results(api, prototype)], body)
+    return Routine(doc, "rew_status", name, [*parameters, *declared_results(api, prototype)], body)
 
 
 def _shared_columns(api: Api, value: Value) -> list[str]:
@@ -157,7 +157,7 @@ def _batch_body(
     api: Api, prototype: Prototype, points: EntryPoints, columns: list[str], run: str
 ) -> list[cgen.Generable]:
     given, scalars = len(columns), list[str]()
-    declared, before, after = list[str](), list[str](), list[str]()
+    ragged_results, before, after = list[str](), list[str](), list[str]()
     for value in prototype.results:
         match value:
             case Plain():
@@ -165,7 +165,7 @@ def _batch_body(
                     (columns if isinstance(cell, Array) else scalars).append(column)
             case Output(name, _, str() as offsets):
                 ragged, old = f"rew_ragged_{name}", f"rew_old_{name}"
-                declared.append(f"rew_ragged {ragged}")
+                ragged_results.append(f"rew_ragged {ragged}")
                 columns.append(f"rew_ragged_column(&{ragged}, {offsets}, n)")
                 taken = f"rew_exchange_result({name}, NULL)"
                 before.append(f"rew_link {old} = rew_gather_into(&{ragged}, {taken}, columns, {given})")
@@ -175,7 +175,7 @@ def _batch_body(
     columns += scalars
     ending = [*before, f"rew_status status = {run}", *after, "return status"] if after else [f"return {run}"]
     return [
-        *statements(*declared),
+        *statements(*ragged_results),
         *_unused(prototype.parameters + prototype.results),
         cgen.Statement(f"static const rew_batch rew_calls = {points.batch}"),
         enclosed("const rew_column columns[] =", (cgen.Line(f"{column},") for column in columns), ""),
@@ -184,7 +184,7 @@ def _batch_body(
 
 
 def _many(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Routine:
-    parameters = [*(text for tree in prototype.given for text in _declared(api, tree)), "size_t n"]
+    parameters = [*(text for tree in prototype.given for text in declared(api, tree)), "size_t n"]
     columns = []
     for value in prototype.parameters:
         match value:
@@ -195,12 +195,12 @@ def _many(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Rou
                 parameters += [f"const char *{rows}", f"const size_t *{offsets}"]
                 columns.append(f"rew_rows_column({rows}, 1, {offsets})")
             case Elements():
-                parameters += _declared(api, value)
+                parameters += declared(api, value)
                 columns.append(_rows_column(value, " * ".join([*value.sizes, f"sizeof *{value.name}"])))
             case Tree() | Callback():
                 parameters += value.declarations if isinstance(value, Callback) else []
                 columns += _shared_columns(api, value)
-    parameters += [*_declared_results(api, prototype, many=True), "size_t *done"]
+    parameters += [*declared_results(api, prototype, many=True), "size_t *done"]
     body = _batch_body(api, prototype, points, columns, "rew_many(&rew_calls, columns, n, done)")
     doc = "One call for each of `n` elements, up to the first fault. `done` gets how many succeeded."
     return Routine(doc, "rew_status", name, parameters, body)
@@ -209,14 +209,14 @@ def _many(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Rou
 def _each(api: Api, prototype: Prototype, points: EntryPoints, name: str) -> Routine:
     subject = prototype.subject
     assert subject
-    parameters, columns = [*_declared(api, subject), "size_t n"], []
+    parameters, columns = [*declared(api, subject), "size_t n"], []
     for value in prototype.parameters:
         if value is subject:
             columns.append(f"rew_column_of({subject.name}, sizeof *{subject.name}, REW_ROOT)")
         else:
-            parameters += _declared(api, value)
+            parameters += declared(api, value)
             columns += _shared_columns(api, value)
-    parameters += [*_declared_results(api, prototype, many=True), "rew_status *statuses"]
+    parameters += [*declared_results(api, prototype, many=True), "rew_status *statuses"]
     body = _batch_body(api, prototype, points, columns, "rew_each(&rew_calls, columns, NULL, n, statuses)")
     doc = f"One call for each of the `n` trees at `{subject.name}`. It returns the first fault."
     return Routine(doc, "rew_status", name, parameters, body)

@@ -53,7 +53,7 @@ class Descriptors:
         self.parameters: dict[Function, int] = {}
         for type_ in schema.types:
             self._add_type(type_)
-        for function in program.functions.values():
+        for function in program.exported.values():
             self.parameters[function] = self._add_fields([(p.name, p.type) for p in function.parameters])
 
     def definitions(self, stores: Sequence[Store]) -> Iterator[cgen.Generable]:

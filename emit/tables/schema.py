@@ -24,7 +24,7 @@ def schema_of(program: Program) -> Schema:
     constructors = [c for variant in program.variants.values() for c in variant.constructors]
     types: dict[Type, int] = {}
     shown = [member.type for c in constructors for member in c.fields]
-    shown += (type_ for function in program.functions.values() for type_ in _signature(function))
+    shown += (type_ for function in program.exported.values() for type_ in _signature(function))
     arrays = (each for part in within(*shown) if isinstance(part, Array) for each in (part, part.vector))
     pending: list[Type] = [*SCALARS.values(), *program.variants.values(), *arrays, *shown]
     for type_ in pending:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rew.lang.flatten import TreeType, is_matrix, scalars, within
+from rew.lang.program import Variable
 from rew.lang.types import PTR, U64, Array
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Routine
@@ -37,10 +38,16 @@ class Lowered:
     homes: Homes
 
 
-def lower(ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[str]) -> Lowered:
+def lower(
+    ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[str], states: Mapping[str, Variable]
+) -> Lowered:
+    """`states` has the parameter for the plain state of each definition of a machine."""
     routines = {name: signature.routine for name, signature in ownership.signatures.items()}
     stores = homes(own, dict.fromkeys(array for routine in routines.values() for array in _arrays(routine)))
-    entries = {name: _entry(routines[name], routines.get(entry_name(name)), stores) for name in public}
+    entries = {
+        name: _entry(routines[name], routines.get(entry_name(name)), states.get(name), stores)
+        for name in public
+    }
     procedures: dict[Version, Procedure] = {}
     copies: dict[Version, list[Copied]] = {}
     pending, outer = list(entries.values()), set(entries.values())
@@ -72,17 +79,23 @@ def _arrays(routine: Routine) -> Iterator[Array]:
     return (array for array in found if isinstance(array, Array))
 
 
-def _entry(declared: Routine, adapter: Routine | None, stores: Homes) -> Version:
-    """From outside, the trees of the subject of a `rewrite` are replaced, and all else is only read."""
+def _entry(declared: Routine, adapter: Routine | None, state: Variable | None, stores: Homes) -> Version:
+    """From outside, the trees of the subject of a `rewrite` are replaced, and so are the arrays of a
+    machine's state. All else is only read."""
     routine = adapter or declared
     pairs = zip(declared.parameters, routine.parameters, strict=True)
     given = [(owner, tree) for owner, passed in pairs for tree in trees(passed.type)]
-    roots = [n for n, (owner, tree) in enumerate(given) if tree.is_tree and not is_matrix(owner.type)]
-    targets = iter(routine.targets)
+    owned = [*routine.targets, *(n for n, (owner, _) in enumerate(given) if owner is state)]
+    roots = [
+        n
+        for n, (owner, tree) in enumerate(given)
+        if (tree.is_tree and not is_matrix(owner.type)) or owner is state
+    ]
+    targets = iter(owned)
     aliases = ((next(targets, None), tree) for tree in trees(routine.result))
     return Version(
         routine.name,
-        tuple((stores[given[n][1]], n in routine.targets) for n in roots),
+        tuple((stores[given[n][1]], n in owned) for n in roots),
         tuple(roots.index(n) if n is not None and n in roots else stores[tree] for n, tree in aliases),
         handles=tuple(n for n in range(len(given)) if n not in roots),
     )

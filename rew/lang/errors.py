@@ -43,6 +43,7 @@ class Fault(Error):
     name: ClassVar[str]
     meaning: ClassVar[str]
     index: int | None = None  # The element of a batch that it happened at.
+    tick: int | None = None  # That of a node, counted from 0.
     all: tuple[Fault, ...] = ()  # Of the first fault of a batch that runs every tree: each of them.
     site: Site | None = None
 
@@ -73,6 +74,7 @@ class Fault(Error):
 
     def __str__(self) -> str:
         element = "" if self.index is None else f" (at index {self.index})"
+        element = element if self.tick is None else f" (at tick {self.tick})"
         place = f", in `{self.function}` at {self.file}:{self.line}" if self.site else ""
         return f"{self.name}: {self.message}{element}{place}"
 

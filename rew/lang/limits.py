@@ -21,6 +21,8 @@ SCALARS = 1_024  # Of one constructor, tuple or plain type, once flattened. A ta
 PLAIN_BYTES = 8_200  # Of one constructor, or one fixed or bounded array: 1,024 floats and a length.
 ARRAY_NESTING = 32  # Arrays within arrays, in one type.
 PARAMETERS = 100
+EQUATIONS = 1_000  # Of a node, with those of its instances.
+PERIODIC_BITS = 10_000
 CLAUSE_SIZE = 20_000  # Nodes in a clause's pattern, guard and body, less those of the clauses inside.
 
 _STACK_BYTES = 128 << 20

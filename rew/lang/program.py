@@ -6,11 +6,13 @@ Every name is resolved and every expression has its type. Nodes are compared by 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
+from rew.lang.flatten import cells
 from rew.lang.source import Span
-from rew.lang.types import Arrow, Constructor, Type, Variant
+from rew.lang.types import BOOL, PTR, Arrow, Constructor, Product, Type, Variant
 
 Number: TypeAlias = bool | int | float
 
@@ -305,6 +307,64 @@ class Function:
 
 
 @dataclass(frozen=True, eq=False)
+class Machine:
+    """A state that the caller keeps, and the two definitions that make a node of it.
+
+    The state is some trees, perhaps none, and a plain value whose first item counts the ticks. `step` takes
+    those and then the inputs, and gives them anew and then the outputs. `start` takes the plain value, and
+    gives the first one and then the trees, or `true` if there are none. From outside, both rewrite the plain
+    value where it lies.
+
+    `names` has one for each item of the plain value. The `box` is a tree type that the spec does not define.
+    """
+
+    step: Function
+    start: Function
+    outputs: tuple[Variable, ...]
+    names: tuple[str, ...]
+    box: Variant | None
+
+    @property
+    def name(self) -> str:
+        return self.step.name
+
+    @property
+    def inputs(self) -> tuple[Variable, ...]:
+        return self.step.parameters[2 if self.step.target else 1 :]
+
+    @property
+    def record(self) -> Product:
+        """What the caller keeps of the plain value: whether the state is partial, and then each cell."""
+        return Product((BOOL, *cells(self.state(self.step).type)))
+
+    @staticmethod
+    def state(function: Function) -> Variable:
+        """The parameter of either definition for the plain value, or from outside for its address."""
+        return function.parameters[1 if function.target else 0]
+
+    @cached_property
+    def outward(self) -> Mapping[str, Function]:
+        """Both definitions as their callers see them: with an address for the plain value, which is no
+        result."""
+
+        def seen(function: Function) -> Function:
+            assert isinstance(function.result, Product)
+            parameters, results = list(function.parameters), list(function.result.items)
+            index = parameters.index(self.state(function))
+            parameters[index], _ = Variable("state", PTR), results.pop(index)
+            result = Product(tuple(results)) if results[1:] else results[0]
+            return replace(function, parameters=tuple(parameters), result=result)
+
+        return {function.name: seen(function) for function in (self.step, self.start)}
+
+    def __str__(self) -> str:
+        inputs, outputs = (
+            ", ".join(f"{v.name} : {v.type}" for v in own) for own in (self.inputs, self.outputs)
+        )
+        return f"node {self.name} ({inputs}) returns ({outputs})"
+
+
+@dataclass(frozen=True, eq=False)
 class Program:
     """All definitions, those of used modules included, in the order of the source.
 
@@ -320,6 +380,7 @@ class Program:
     helpers: Mapping[str, Function] = field(default_factory=dict)
     generic: tuple[str, ...] = ()
     synonyms: tuple[tuple[str, str], ...] = ()
+    machines: tuple[Machine, ...] = ()
 
     def __setstate__(self, state: list[object] | dict[str, object]) -> None:
         """The first pickles have a list, which ends before `generic`."""
@@ -329,6 +390,24 @@ class Program:
     @property
     def definitions(self) -> Mapping[str, Function]:
         return {**self.functions, **self.helpers}
+
+    @property
+    def exported_machines(self) -> list[Machine]:
+        return [machine for machine in self.machines if machine.name in self.functions]
+
+    @property
+    def exported(self) -> Mapping[str, Function]:
+        """The `functions` as their callers see them."""
+        return {
+            **self.functions,
+            **{n: f for machine in self.exported_machines for n, f in machine.outward.items()},
+        }
+
+    @property
+    def callable(self) -> Mapping[str, Function]:
+        """The `functions` that are no machine's."""
+        own = {name for machine in self.machines for name in machine.outward}
+        return {name: function for name, function in self.functions.items() if name not in own}
 
 
 def subexpressions(expression: Expression) -> Iterator[Expression]:

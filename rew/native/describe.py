@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from rew.lang import flatten
 from rew.lang.flatten import TreeType
-from rew.lang.program import Function, Program
+from rew.lang.program import Function, Machine, Program
 from rew.lang.types import BOOL, Array, Arrow, Scalar, Variant
+from rew.native import interface
 from rew.native.interface import Interface, Member, Node, Parameter, Plane, Signature, Storage
 from rew.paths import stores
 
@@ -24,7 +26,8 @@ def interface_of(program: Program, name: str) -> Interface:
         dict(program.aliases),
         structures,
         {root: storages[store] for root, store in by_root.items()},
-        {name: _signature(function) for name, function in program.functions.items()},
+        {name: _signature(function) for name, function in program.callable.items()},
+        {machine.name: _machine(machine) for machine in program.exported_machines},
         {name: extern.type for name, extern in program.externs.items()},
         tuple(dict.fromkeys(type_ for type_ in types if isinstance(type_, Arrow))),
         program.generic,
@@ -72,3 +75,17 @@ def _takes_any_bits(part: flatten.Labelled) -> bool:
 def _signature(function: Function) -> Signature:
     parameters = tuple(Parameter(p.name, p.type, p is function.target) for p in function.parameters)
     return Signature(function.name, parameters, function.result, function.doc, function.span)
+
+
+def _machine(machine: Machine) -> interface.Machine:
+    step, start = (_signature(function) for function in machine.outward.values())
+    inputs, outputs = (
+        tuple(Parameter(v.name, v.type, False) for v in own) for own in (machine.inputs, machine.outputs)
+    )
+    apart = (
+        replace(p, type=part)
+        for p in step.parameters
+        for part in (flatten.untupled(p.type) if p.rewritten else [p.type])
+    )
+    step = replace(step, parameters=tuple(apart))
+    return interface.Machine(step, start, inputs, outputs, machine.record, machine.box, str(machine))

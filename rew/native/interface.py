@@ -98,6 +98,24 @@ class Signature:
 
 
 @dataclass(frozen=True, slots=True)
+class Machine:
+    """A node. `step` takes each tree of the state, the address of its `record`, and the `inputs`. `start`
+    takes that address, and builds the trees. The `box` is the type of the tree that has no name in the
+    spec."""
+
+    step: Signature
+    start: Signature
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    record: Product
+    box: Variant | None
+    heading: str
+
+    def __str__(self) -> str:
+        return self.heading
+
+
+@dataclass(frozen=True, slots=True)
 class Interface:
     """`structures` has a digest of each type's definition, whatever its layout. Like `storages`, it also has
     the arrays with subtrees that functions take or give, as vectors. `arrows` are the types of the function
@@ -109,6 +127,7 @@ class Interface:
     structures: Mapping[TreeType, int]
     storages: Mapping[TreeType, Storage]
     signatures: Mapping[str, Signature]
+    machines: Mapping[str, Machine]
     externs: Mapping[str, Arrow]
     arrows: tuple[Arrow, ...]
     generic: tuple[str, ...]

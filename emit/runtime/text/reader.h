@@ -306,14 +306,14 @@ REW_INLINE rew_status rew_tree_parse(rew_tree *t, const char *text, size_t lengt
 }
 
 /* Reads the next term, as an argument of any type but a function, into the scalars and the initialised handles of a
-   flat value. If both are NULL, it is only checked. */
+   flat value. If both are NULL, it is only checked. A matrix must be rectangular, unless it may be `ragged`. */
 REW_OUTLINE rew_status rew_read_value(rew_reader *r, const rew_schema *schema, uint32_t type,
-                                      rew_scalar *scalars, rew_tree *trees) {
+                                      rew_scalar *scalars, rew_tree *trees, bool ragged) {
   const rew_type *about = &schema->types[type];
   rew_stack stack;
   rew_stack_open(&stack, NULL);
   rew_reading reading = {r, schema, &stack, NULL, rew_flat_of(about, scalars, trees),
-                         rew_read_tree, 0, REW_ANY_LENGTH, rew_is_matrix(schema, about)};
+                         rew_read_tree, 0, REW_ANY_LENGTH, !ragged && rew_is_matrix(schema, about)};
   rew_status status = rew_read_term(&reading, type, 0);
   rew_stack_close(&stack);
   return rew_reported(status);

@@ -10,6 +10,7 @@ from rew.cli.console import Reported, WrongCall, error_line
 from rew.cli.options import Run
 from rew.cli.run.session import Call, Callback, Engine, Failure, Linkage, Step, Term, TreeFile
 from rew.cli.run.stream import batches, decode, standard_input
+from rew.cli.run.ticks import ticks_of
 from rew.cli.specs import require_files, require_function
 from rew.lang.diagnostics import Diagnostic, Note, counted, did_you_mean
 from rew.lang.errors import FAULTS, GENERIC_HINT, BadInput, Error, SpecError
@@ -30,16 +31,16 @@ def run(command: Run) -> None:
         from rew.cli.run.interpreter import Interpreter
 
         interpreter = Interpreter(command)
-        _drive(
-            interpreter, interpreter.interface, *_bind(command, interpreter.interface, interpreter.linkage)
-        )
+        interface, linkage = interpreter.interface, interpreter.linkage
+        _drive(interpreter, interface, *_bind(command, interface, linkage))
     else:
         from rew.cli.run.native import compiled_spec
 
         host = compiled_spec(command.spec, command.linked)
         signature, given = _bind(command, host.interface, host.linkage)
         limits = command.slot_limit, command.step_limit
-        with host.started(signature.name, *limits, command.save, memory_limit=command.memory_limit) as engine:
+        ticks = ticks_of(command, host.interface)
+        with host.started(signature.name, *limits, command.save, command.memory_limit, ticks) as engine:
             _drive(engine, host.interface, signature, given)
 
 
@@ -47,8 +48,9 @@ def _bind(command: Run, interface: Interface, linkage: Linkage) -> tuple[Signatu
     """The function, and a step for each of its parameters; None for the one that is streamed."""
     if command.function in interface.generic:
         raise WrongCall(f"`{command.function}` is generic, so only the spec can call it", GENERIC_HINT)
-    require_function(command.function, interface.signatures, command.spec)
-    signature = interface.signatures[command.function]
+    require_function(command.function, [*interface.signatures, *interface.machines], command.spec)
+    ticks = ticks_of(command, interface)
+    signature = ticks.signature if ticks else interface.signatures[command.function]
     if len(command.arguments) != len(signature.parameters):
         wanted = counted(len(signature.parameters), "argument")
         hint = f"it is `{signature}`; quote each term, so that the shell keeps it in one piece"
@@ -158,7 +160,8 @@ def _message(failure: Failure, interface: Interface, signature: Signature) -> st
             span = _span_of(failure.site, interface) if failure.site else signature.span
             notes = [Note(f"in a call of `{signature.name}`", signature.span)] * (function != signature.name)
             notes += [Note("with this argument", streamed.at())] if streamed else []
-            return Diagnostic(f"{said} (in `{function}`)", span, notes=tuple(notes)).render(colour=True)
+            tick = f"at tick {failure.tick}, " * bool(failure.site and signature.name in interface.machines)
+            return Diagnostic(f"{said} ({tick}in `{function}`)", span, notes=tuple(notes)).render(colour=True)
     return error_line(failure.detail)
 
 
@@ -171,5 +174,6 @@ def _hint(term: Term, failure: Failure) -> str | None:
 
 
 def _span_of(site: Site, interface: Interface) -> Span:
-    sources = (signature.span.source for signature in interface.signatures.values())
+    signatures = *interface.signatures.values(), *(machine.step for machine in interface.machines.values())
+    sources = (signature.span.source for signature in signatures)
     return next(source for source in sources if source.name == site.file).at(site.line, site.column)

@@ -23,7 +23,7 @@ static void host_cut(FILE *replies, const host_value *value, const char *text, s
   fputs("cut", replies);
   while (!rew_reader_done(&r)) {
     host_mark(replies, &r, &marked, &characters);
-    bool refused = rew_read_value(&r, HOST_SCHEMA, value->type, NULL, NULL) != REW_OK;
+    bool refused = rew_read_value(&r, HOST_SCHEMA, value->type, NULL, NULL, false) != REW_OK;
     if (refused && (r.at == length || rew_past(&r, r.at, "(*"))) break;
     if (refused || host_runs_on(r)) r.at = length;
     host_mark(replies, &r, &marked, &characters);

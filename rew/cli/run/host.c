@@ -8,6 +8,7 @@
 #include "values.h"
 
 #include "cut.h"
+#include "ticks.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -27,6 +28,9 @@ typedef struct host {
   FILE *requests, *replies;
   uint64_t served; /* requests since the last reply */
   const char *name;
+  const char *node_name; /* or empty */
+  size_t record_bytes;
+  host_node node;
   rew_options options;
   host_frame frame;
 } host;
@@ -35,8 +39,8 @@ typedef struct host {
 static void host_reply(host *h, rew_status status) {
   const rew_fault *fault = &rew_last_fault;
   if (fault->status != status) rew_fail(status, "%s", "");
-  fprintf(h->replies, "%s %llu %d %zu %zu %zu\n", rew_status_text(status), (unsigned long long)h->served,
-          fault->error_number, fault->line, fault->column, fault->offset);
+  fprintf(h->replies, "%s %llu %d %zu %zu %zu %llu\n", rew_status_text(status), (unsigned long long)h->served,
+          fault->error_number, fault->line, fault->column, fault->offset, (unsigned long long)h->node.ticks);
   if (fault->file) fprintf(h->replies, "%s%c%s%c", fault->file, 0, fault->function, 0);
   fputs(fault->message, h->replies);
   fflush(h->replies);
@@ -57,25 +61,32 @@ static void host_require_output(host *h, bool written) {
   host_require(h, REW_IO_ERROR);
 }
 
+static void host_end_line(host *h, rew_status status) {
+  host_require_output(h, !ferror(stdout));
+  host_require(h, status);
+  putchar('\n');
+}
+
 static void host_call(host *h, const char *path) {
+  if (*h->node_name) {
+    host_end_line(h, (h->node.streamed ? host_one_tick : host_all_ticks)(&h->node, h->frame.values));
+    return;
+  }
   host_value *result = host_result(&h->frame);
   host_bind(&h->frame);
   host_require(h, rew_invoke(&h->frame.function->batch, h->frame.columns));
   host_swap_rewritten(&h->frame);
   if (*path) {
     host_require(h, rew_tree_save(result->trees, path));
-    return;
+  } else {
+    host_end_line(h, host_print(stdout, result));
   }
-  rew_status status =
-      rew_print_value(rew_write_file, stdout, HOST_SCHEMA, result->type, result->scalars, result->trees);
-  host_require_output(h, !ferror(stdout));
-  host_require(h, status);
-  putchar('\n');
 }
 
 static void *host_serve(void *context) {
   host *h = (host *)context;
   host_require(h, host_open(&h->frame, h->name, &h->options));
+  if (*h->node_name) host_require(h, host_start(&h->node, &h->frame, h->node_name, h->record_bytes, &h->options));
   for (host_request request; fread(&request, sizeof request, 1, h->requests) == 1;) {
     host_value *argument = &h->frame.values[request.parameter];
     char *bytes = (char *)calloc(request.length + 1, 1);
@@ -97,16 +108,20 @@ static void *host_serve(void *context) {
 }
 
 /* The arguments are: both pipes, the function's name, the limits of slots, steps and memory, the stack's size,
-   and a pipe that `rewc` holds open and never writes to. */
+   and a pipe that `rewc` holds open and never writes to. Last are the name of a node or nothing, the size of its
+   record, and whether it is given one tick at a time. */
 int main(int count, char **words) {
   static host h;
-  if (count != 9) return 2;
+  if (count != 12) return 2;
   h.requests = fdopen(atoi(words[1]), "rb");
   h.replies = fdopen(atoi(words[2]), "w");
   h.name = words[3];
   h.options.limit = strtoull(words[4], NULL, 10);
   h.options.step_limit = strtoull(words[5], NULL, 10);
   h.options.memory_limit = strtoull(words[6], NULL, 10);
+  h.node_name = words[9];
+  h.record_bytes = (size_t)strtoull(words[10], NULL, 10);
+  h.node.streamed = atoi(words[11]);
   rew_set_limits(&rew_host_origin, &h.options);
 
   pthread_t server;

@@ -11,7 +11,9 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 from rew.cli.console import WrongCall
 from rew.cli.options import Run
@@ -19,18 +21,22 @@ from rew.cli.run import saved
 from rew.cli.run.externs import defined_externs, extern_table, linkage_of
 from rew.cli.run.native import Host
 from rew.cli.run.session import Call, Callback, Failure, Step, Term, TreeFile
+from rew.cli.run.ticks import Ticks, ticks_of
 from rew.cli.specs import checked, checked_aloud
 from rew.lang import program as ir
 from rew.lang.errors import BadInput, Fault
 from rew.lang.flatten import TreeType, is_matrix
 from rew.lang.interpret.evaluator import STEP_LIMIT, evaluate
-from rew.lang.interpret.terms import parse_term, term_bounds, term_pieces
+from rew.lang.interpret.terms import format_term, parse_term, term_bounds, term_pieces
 from rew.lang.interpret.values import Value
 from rew.lang.limits import with_deep_stack
 from rew.lang.types import BOOL, Array, Arrow, Product, Scalar, Type, Variant
 from rew.native.cache import Built, cached
 from rew.native.describe import interface_of
+from rew.native.interface import Parameter, Signature
 from rew.native.toolchain import find_toolchain
+from rew.reactive.evaluator import Running
+from rew.reactive.ir import Node
 
 _Native = Callable[..., ir.Number]
 
@@ -52,8 +58,18 @@ class Interpreter:
             self.linkage = linkage_of(self._program, [self._program.externs[n] for n in self._externs])
 
     @cached_property
-    def _function(self) -> ir.Function:
-        return self._program.functions[self._command.function]
+    def _ticks(self) -> Ticks | None:
+        return ticks_of(self._command, self.interface)
+
+    @cached_property
+    def _function(self) -> Signature:
+        return self._ticks.signature if self._ticks else self.interface.signatures[self._command.function]
+
+    @cached_property
+    def _node(self) -> Running:
+        node = next(each for each in self._program.machines if each.name == self._command.function)
+        assert isinstance(node, Node)
+        return Running(self._program, node, self._evaluate)
 
     def perform(self, steps: Sequence[Step]) -> Failure | None:
         try:
@@ -70,9 +86,11 @@ class Interpreter:
                 self._arguments[parameter] = list(self._externs.values())[index]
             case Term(parameter, span):
                 try:
-                    self._arguments[parameter] = parse_term(
-                        span.text, self._function.parameters[parameter].type
+                    type_, ragged = (
+                        self._function.parameters[parameter].type,
+                        self._ticks and not self._ticks.streamed,
                     )
+                    self._arguments[parameter] = parse_term(span.text, type_, ragged=bool(ragged))
                 except BadInput as refusal:
                     return _located(step, refusal)
             case TreeFile(parameter, _, data):
@@ -86,26 +104,40 @@ class Interpreter:
                 try:
                     return self._deliver(self._call())
                 except Fault as fault:
-                    return Failure(step, fault.name, fault.message, site=fault.site)
+                    return Failure(step, fault.name, fault.message, site=fault.site, tick=fault.tick or 0)
         return None
 
     def _call(self) -> Value:
         arguments = [self._arguments[index] for index in range(len(self._function.parameters))]
-        steps = self._command.step_limit or STEP_LIMIT
         if self._externs:
             sys.stdout.flush()
         try:
-            return evaluate(
-                self._program,
-                self._function.name,
-                arguments,
-                externs=self._externs,
-                step_limit=steps,
-                memory_limit=self._command.memory_limit,
-            )
+            if self._ticks:
+                return self._run_node(self._ticks, arguments)
+            return self._evaluate(self._program, self._function.name, arguments)
         finally:
             if self._externs:
                 ctypes.CDLL(None).fflush(None)  # What they printed comes before the result.
+
+    def _evaluate(self, program: ir.Program, name: str, arguments: Sequence[Value]) -> Value:
+        steps, memory = self._command.step_limit or STEP_LIMIT, self._command.memory_limit
+        return evaluate(
+            program, name, arguments, externs=self._externs, step_limit=steps, memory_limit=memory
+        )
+
+    def _run_node(self, ticks: Ticks, arguments: Sequence[Any]) -> Value:
+        inputs, outputs = ticks.machine.inputs, ticks.machine.outputs
+        if ticks.streamed:
+            found = self._node.step(_rectangular(arguments[0] if inputs[1:] else arguments, inputs))
+        else:
+            for other, own in zip(inputs, arguments, strict=False):
+                if len(own) != len(arguments[0]):
+                    counts = f"`{inputs[0].name}` has {len(arguments[0])}, and `{other.name}` has {len(own)}"
+                    raise BadInput(f"the inputs differ in their numbers of ticks: {counts}")
+            each = zip(*arguments, strict=True) if inputs else repeat((), arguments[0])
+            rows = with_deep_stack(list, (self._node.step(_rectangular(tick, inputs)) for tick in each))
+            found = [[row[index] for row in rows] for index in range(len(outputs))]
+        return tuple(found) if outputs[1:] else found[0]
 
     def _deliver(self, result: Value) -> Failure | None:
         type_, path = self._function.result, self._command.save
@@ -137,6 +169,12 @@ class Interpreter:
 
         places = [str(path.absolute()) for path in (spec.path, *spec.include)]
         return Host.of(cached(["copy", str(type_), *places, *toolchain.identity()], build))
+
+
+def _rectangular(values: Sequence[Value], inputs: Sequence[Parameter]) -> list[Value]:
+    """The inputs of one tick, once each matrix among them has been read as one."""
+    pairs = zip(values, inputs, strict=True)
+    return [parse_term(format_term(v, p.type), p.type) if is_matrix(p.type) else v for v, p in pairs]
 
 
 def _within(program: ir.Program, type_: Type) -> Type:

@@ -20,8 +20,10 @@ from rew.cli.console import say_note
 from rew.cli.options import Spec
 from rew.cli.run.imports import import_cgen
 from rew.cli.run.session import PROGRAM, RAW_BYTES, Call, Callback, Failure, Linkage, Step, Term, TreeFile
+from rew.cli.run.ticks import Ticks
 from rew.cli.specs import checked, warnings_of
 from rew.lang.errors import Error
+from rew.lang.records import record
 from rew.lang.source import Site
 from rew.native.cache import Built, Entry, cached
 from rew.native.interface import INTERFACE_FILE, Interface
@@ -49,12 +51,15 @@ class Host:
         step_limit: int | None = None,
         save: Path | None = None,
         memory_limit: int | None = None,
+        ticks: Ticks | None = None,
     ) -> Iterator[Conversation]:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         their_lifeline, lifeline = os.pipe()
         theirs, stack = (their_requests, their_replies, their_lifeline), _stack_bytes()
         limits = slot_limit or 0, step_limit or 0, memory_limit or 0
-        words = [self.program, their_requests, their_replies, function, *limits, stack, their_lifeline]
+        node = (function, record(ticks.machine.record).size, int(ticks.streamed)) if ticks else ("", 0, 0)
+        pipes, called = (their_requests, their_replies), ticks.name if ticks else function
+        words = [self.program, *pipes, called, *limits, stack, their_lifeline, *node]
         sharing = 1 if _address_space() is None else 2 * (os.cpu_count() or 1)
         workers = {"OMP_STACKSIZE": f"{max(stack // sharing, 1 << 20) >> 10}K"}
         with (
@@ -94,7 +99,7 @@ class Conversation:
         if reply.startswith(b"ok "):
             return None
         fault, *numbers = reply.decode().split()
-        served, number, line, column, offset = map(int, numbers)
+        served, number, line, column, offset, tick = map(int, numbers)
         if number == errno.EPIPE:
             raise BrokenPipeError
         *place, detail = self.replies.read().split(b"\0")
@@ -103,7 +108,7 @@ class Conversation:
         if isinstance(step, Term) and line:
             characters = len(_encoded(step.span.text)[:offset].decode(errors=RAW_BYTES))
         site = Site(os.fsdecode(place[0]), line, column, place[1].decode()) if place else None
-        return Failure(step, fault, detail.decode(errors="replace"), characters, site)
+        return Failure(step, fault, detail.decode(errors="replace"), characters, site, tick)
 
     def cut(self, parameter: int, text: str) -> Sequence[int]:
         status, *marks = self._ask([(_CUT, parameter, _encoded(text))]).split()

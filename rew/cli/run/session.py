@@ -73,6 +73,7 @@ class Failure:
     detail: str
     offset: int | None = None  # in characters of a term
     site: Site | None = None
+    tick: int = 0  # of a node
 
 
 class Engine(Protocol):

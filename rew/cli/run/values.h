@@ -25,6 +25,7 @@ typedef struct host_value {
   rew_scalar *scalars;
   rew_tree *trees;
   rew_column whole; /* a function, or the numbers of a matrix */
+  bool ragged;      /* its rows are ticks, and no matrix */
 } host_value;
 
 typedef struct host_frame {
@@ -144,6 +145,11 @@ static rew_status host_join_rows(host_value *value) {
   return REW_OK;
 }
 
+static rew_status host_read_next(host_value *value, rew_reader *reader) {
+  REW_TRY(rew_read_value(reader, HOST_SCHEMA, value->type, value->scalars, value->trees, value->ragged));
+  return !value->ragged && rew_is_matrix(HOST_SCHEMA, host_type(value)) ? host_join_rows(value) : REW_OK;
+}
+
 /* A function is given as its index in `rew_externs`, anything else as a term. */
 static rew_status host_read(host_value *value, const char *text, size_t length) {
   if (host_type(value)->kind == REW_ARROW) {
@@ -152,9 +158,8 @@ static rew_status host_read(host_value *value, const char *text, size_t length) 
   }
   rew_reader reader;
   rew_reader_open(&reader, text, length);
-  REW_TRY(rew_read_value(&reader, HOST_SCHEMA, value->type, value->scalars, value->trees));
-  REW_TRY(rew_reader_finish(&reader));
-  return rew_is_matrix(HOST_SCHEMA, host_type(value)) ? host_join_rows(value) : REW_OK;
+  REW_TRY(host_read_next(value, &reader));
+  return rew_reader_finish(&reader);
 }
 
 /* A saved array is a vector, whatever bound it had. */
@@ -180,23 +185,32 @@ static rew_column host_column(const host_part *part, bool is_result) {
   return rew_column_of(all.length ? rew_elements_data(&all) : NULL, 0, all.length);
 }
 
-/* Points the columns at the values. */
-REW_INLINE void host_bind(host_frame *frame) {
-  const host_value *target = host_target(frame), *result = host_result(frame);
-  const host_part *part, *end = result->parts + result->count;
+/* Points the columns at the arguments, and at `count` values that make up the result. Their first trees may be
+   `rewritten` ones, which have no column. */
+REW_INLINE void host_bind_to(host_frame *frame, const host_value *results, uint32_t count, uint32_t rewritten) {
+  const host_value *value;
   rew_column *column = frame->columns;
-  for (const host_value *value = frame->values; value < result; value++) {
+  for (value = frame->values; value < host_result(frame); value++) {
     bool whole = host_type(value)->kind == REW_ARROW || rew_is_matrix(HOST_SCHEMA, host_type(value));
     if (whole) *column++ = value->whole;
     for (uint32_t i = 0; !whole && i < value->count; i++) *column++ = host_column(&value->parts[i], false);
   }
-  const rew_tree *built = result->trees + (target ? host_type(target)->trees : 0);
-  for (part = result->parts; part < end; part++) {
-    if (part->handle ? part->handle >= built : part->type->array != NULL) *column++ = host_column(part, true);
+  for (value = results; value < results + count; value++) {
+    for (const host_part *part = value->parts; part < value->parts + value->count; part++) {
+      bool is_built = part->handle ? part->handle >= value->trees + rewritten : part->type->array != NULL;
+      if (is_built) *column++ = host_column(part, true);
+    }
   }
-  for (part = result->parts; part < end; part++) {
-    if (!part->handle && !part->type->array) *column++ = host_column(part, true);
+  for (value = results; value < results + count; value++) {
+    for (const host_part *part = value->parts; part < value->parts + value->count; part++) {
+      if (!part->handle && !part->type->array) *column++ = host_column(part, true);
+    }
   }
+}
+
+REW_INLINE void host_bind(host_frame *frame) {
+  const host_value *target = host_target(frame);
+  host_bind_to(frame, host_result(frame), 1, target ? host_type(target)->trees : 0);
 }
 
 /* Moves the rewritten trees into the result, or back. */

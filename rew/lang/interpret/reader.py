@@ -21,9 +21,9 @@ from rew.lang.types import Array, Arrow, Constructor, Product, Scalar, Type, Var
 _QUALIFIERS = re.compile(rf"(?:{NAME.pattern}(?:\.<locals>)?\.(?=[A-Za-z_]))*", re.ASCII)
 
 
-def read_term(scanner: Scanner, type_: Type) -> Value:
-    """What is read is an argument, so a matrix must be rectangular."""
-    rules = [_term(scanner, type_, 0, is_matrix(type_))]
+def read_term(scanner: Scanner, type_: Type, *, ragged: bool = False) -> Value:
+    """What is read is an argument, so a matrix must be rectangular, unless it may be `ragged`."""
+    rules = [_term(scanner, type_, 0, not ragged and is_matrix(type_))]
     read: Read | None = None
     while rules:
         try:

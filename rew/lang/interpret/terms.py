@@ -16,10 +16,10 @@ from rew.lang.program import Number
 from rew.lang.types import Array, Constructor, Product, Scalar, Type
 
 
-def parse_term(text: str, type_: Type) -> Value:
+def parse_term(text: str, type_: Type, *, ragged: bool = False) -> Value:
     """The one term that is all of `text`. Raises `BadInput`, with a line and a column."""
     scanner = Scanner(text)
-    value = read_term(scanner, type_)
+    value = read_term(scanner, type_, ragged=ragged)
     if not scanner.is_done():
         raise scanner.expected("the end of the input")
     return value

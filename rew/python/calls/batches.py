@@ -31,8 +31,9 @@ from rew.python.trees.tree import Tree
 class _Results:
     """Those of all calls. `outputs` has a list for each tree or field, and a `Ragged` for each array."""
 
-    def __init__(self, callee: Callee, columns: list[Column]) -> None:
-        self.callee, self.columns, self.count = callee, columns, _count(callee, columns)
+    def __init__(self, callee: Callee, columns: list[Column], count: int | None = None) -> None:
+        self.callee, self.columns = callee, columns
+        self.count = _count(callee, columns) if count is None else count
         self.in_place = tuple([not columns[index].by_value for index in callee.targets])
         self.scalars = [np.zeros(self.count, dtype_of(scalar)) for scalar in callee.scalars]
         self.outputs: list[object] = []
@@ -122,7 +123,16 @@ def many(callee: Callee, arguments: Sequence[object]) -> object:
     for column in columns:
         if column.varies and column.leaf.tree and not is_value(column.leaf.type):
             raise wrong_type(column.leaf.what, "one rew.Tree", column.data, "`each` takes a list of them")
-    results = _Results(callee, columns)
+    return _in_turn(_Results(callee, columns))
+
+
+def in_turn(callee: Callee, arguments: Sequence[object], count: int | None) -> object:
+    """The ticks of a node, whose inputs may be trees. Without inputs it needs their `count`."""
+    return _in_turn(_Results(callee, columns_of(callee, arguments), count))
+
+
+def _in_turn(results: _Results) -> object:
+    callee, columns = results.callee, results.columns
     if results.count:
         results.columns = _separated(callee, columns)
     if results.count and not callee.builds and all(column.is_native for column in columns):

@@ -24,7 +24,8 @@ from rew.python.extension.native import compile_library, extension, runtime
 def build(
     program: Program, name: str, file_name: Callable[[Source], str], folder: Path, *, small: bool = False
 ) -> tuple[str, ...]:
-    """Fill `folder`, and return the C compiler's notices. A `small` build gives up speed to be done sooner."""
+    """Fill `folder`, and return the C compiler's notices. A `small` build gives up speed to be done
+    sooner."""
     source = folder / "spec.c"
     with ThreadPoolExecutor(1) as beside:
         shared = beside.submit(runtime)
@@ -35,7 +36,7 @@ def build(
         interface = with_deep_stack(interface_of, program, name)
         (folder / INTERFACE_FILE).write_bytes(with_deep_stack(pickle.dumps, interface))
         adapters = as_text(externs.bound(module.adapters, interface.arrows))
-        source.write_text(adapters + module.functions + module.reflection, encoding="utf-8")
+        source.write_text(adapters + module.hosted, encoding="utf-8")
         notices = compile_library(shared.result(), "module.c", folder / LIBRARY_FILE, *["-O0"] * small)
     source.unlink()
     return notices

@@ -22,6 +22,7 @@ from rew.pickles import pickled_in
 from rew.python.calls.call import Callee, Linked
 from rew.python.calls.function import Function
 from rew.python.calls.leaves import is_value
+from rew.python.calls.nodes import Node
 from rew.python.errors import SpecWarning, WrongValue, wrong_type
 from rew.python.files import checked_path
 from rew.python.loading.classes import annotation, python_names
@@ -174,19 +175,28 @@ class _NamedModule(_Namespace):
 
 @pickled_in("rew.python.module")
 class Module(_Namespace):
-    """A compiled spec. Its attributes are its types, constructors, functions and named modules."""
+    """A compiled spec. Its attributes are its types, constructors, functions, nodes and named modules."""
 
     def __init__(self, library: Library, externs: Mapping[str, object]) -> None:
         interface = library.interface
         super().__init__(interface.name, f"The types and functions of the REW spec `{interface.name}`.")
         self._rew_linked = Linked(library, externs)
         types: dict[str, Type] = {**interface.variants, **interface.aliases}
-        variants = {name: type_ for name, type_ in types.items() if isinstance(type_, Variant)}
+        boxes = [machine.box for machine in interface.machines.values()]
+        variants = {name: t for name, t in types.items() if isinstance(t, Variant) and t not in boxes}
         members: list[tuple[str, object]] = [
             *((name, library.types.get(v) or library.base(v)) for name, v in variants.items()),
             *{v.family: library.base(v) for v in variants.values() if v.arguments}.items(),
-            *{constructor.qualified: cls for constructor, cls in library.classes.items()}.items(),
+            *{
+                constructor.qualified: cls
+                for constructor, cls in library.classes.items()
+                if constructor.variant not in boxes
+            }.items(),
             *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
+            *(
+                (name, Node(self._rew_linked, each, self._reference))
+                for name, each in interface.machines.items()
+            ),
             *((name, None) for name in interface.generic),
         ]
         synonyms: dict[str, list[str]] = {}

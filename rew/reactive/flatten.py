@@ -1,0 +1,245 @@
+"""A node and its instances as one list of steps, with every `fby` on the base clock.
+
+A `fby` becomes a memory, which is read at the start of a tick and is given its next value at every tick.
+Where its clock does not tick, that is the value which it had.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from rew.lang.program import Expression, Function, Use, Variable
+from rew.lang.source import Span
+from rew.lang.types import BOOL, U32, U64
+from rew.paths.arrays.phrases import Phrases
+from rew.reactive import ir
+from rew.reactive.constants import cannot_fail
+from rew.reactive.ir import Formula, Stream, Typed, ordinary
+
+Clock: TypeAlias = tuple[tuple[Variable, ir.Case], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """It is read only in these `arms` of merges."""
+
+    variable: Variable
+    arms: tuple[Clock, ...] = ((),)
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    function: Function
+    arguments: tuple[Argument, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """`then` at the ticks of the clock, and `otherwise` at the others."""
+
+    clock: Clock
+    then: Value
+    otherwise: Value
+
+
+Value: TypeAlias = bool | Variable | Applied | Choice
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Step:
+    """It runs at the ticks of its clock. The spans are those of its variable and of its equation."""
+
+    defined: tuple[Variable, ...]
+    clock: Clock
+    value: Value
+    spans: tuple[Span, Span]
+
+    @property
+    def renames(self) -> bool:
+        value = self.value
+        return isinstance(value, Variable) or (
+            isinstance(value, Applied) and isinstance(value.function.body, Use)
+        )
+
+    @property
+    def reads(self) -> tuple[Variable, ...]:
+        return tuple(dict.fromkeys([*(variable for variable, _ in self.clock), *_reads(self.value)]))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Memory:
+    """One without an `initial` value is not read before it is written."""
+
+    variable: Variable
+    next: Variable
+    initial: Value | None
+
+
+@dataclass(frozen=True, slots=True)
+class Flat:
+    inputs: tuple[Variable, ...]
+    outputs: tuple[Variable, ...]
+    steps: tuple[Step, ...]
+    memories: tuple[Memory, ...]
+    functions: tuple[Function, ...]  # that the steps have besides those of the formulas
+
+
+def flatten(name: str, nodes: Mapping[str, Typed], definitions: Mapping[str, Function]) -> Flat:
+    node, flattening = nodes[name], _Flattening(name, nodes, definitions)
+    inputs = tuple(Variable(parameter.name, parameter.type) for parameter in node.head.parameters)
+    ports = zip(node.written.definition.outputs, node.written.outputs, strict=True)
+    outputs = tuple(Variable(port.name.text, node.functions[formula].result) for port, formula in ports)
+    flattening.instance(node, inputs, outputs, (), None)
+    return Flat(
+        inputs, outputs, tuple(flattening.steps), tuple(flattening.memories), tuple(flattening.functions)
+    )
+
+
+def _reads(value: Value) -> Iterator[Variable]:
+    match value:
+        case Variable():
+            yield value
+        case Applied():
+            yield from (argument.variable for argument in value.arguments)
+        case Choice():
+            yield from (
+                *(variable for variable, _ in value.clock),
+                *_reads(value.then),
+                *_reads(value.otherwise),
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class _Context:
+    """That of one instance. It starts afresh at the ticks where `reset`, which is on the base clock, is
+    true."""
+
+    node: Typed
+    variables: Mapping[Stream, Variable]
+    base: Clock
+    reset: Variable | None
+
+    def tests(self, clock: ir.Clock) -> Clock:
+        return tuple((self.variables[stream], case) for stream, case in clock)
+
+    def clock(self, of: ir.Equation | Formula) -> Clock:
+        return self.base + self.tests(self.node.clocks[of])
+
+    def applied(self, formula: Formula) -> Applied:
+        arms: dict[Stream, dict[Clock, None]] = {}
+        for stream, clock in ir.mentions(formula.shape):
+            arms.setdefault(stream, {})[self.tests(clock)] = None
+        arguments = (Argument(self.variables[stream], tuple(own)) for stream, own in arms.items())
+        return Applied(self.node.functions[formula], tuple(arguments))
+
+
+class _Flattening:
+    def __init__(self, name: str, nodes: Mapping[str, Typed], definitions: Mapping[str, Function]) -> None:
+        self._name, self._nodes, self._definitions = name, nodes, definitions
+        self.steps: list[Step] = []
+        self.memories: list[Memory] = []
+        self.functions: list[Function] = []
+
+    def instance(
+        self,
+        node: Typed,
+        inputs: Sequence[Variable],
+        outputs: Sequence[Variable],
+        clock: Clock,
+        reset: Variable | None,
+    ) -> None:
+        variables = {s: Variable(s.name * s.is_named, type_) for s, type_ in node.types.items()}
+        variables.update(zip(node.written.inputs, inputs, strict=True))
+        cx = _Context(node, variables, clock, reset)
+        for equation in node.written.equations:
+            self._equation(cx, equation)
+        for variable, formula in zip(outputs, node.written.outputs, strict=True):
+            defining = next(each for each in node.written.equations if formula.reads[0] in each.defined)
+            self.steps.append(
+                Step((variable,), clock, cx.applied(formula), (formula.shape.span, defining.span))
+            )
+
+    def _equation(self, cx: _Context, equation: ir.Equation) -> None:
+        defined, clock = tuple(cx.variables[stream] for stream in equation.defined), cx.clock(equation)
+        spans = ir.spans(equation)
+        match equation:
+            case ir.Definition():
+                self.steps.append(Step(defined, clock, cx.applied(equation.value), spans))
+            case ir.Delay():
+                self._delay(
+                    cx, defined[0], clock, cx.applied(equation.first), cx.applied(equation.later), spans
+                )
+            case ir.Periodic():
+                self._periodic(cx, defined[0], clock, equation)
+            case ir.Instance():
+                callee, reset = self._nodes[equation.callee], cx.reset
+                inputs = [Variable(parameter.name, parameter.type) for parameter in callee.head.parameters]
+                for variable, argument in zip(inputs, equation.arguments, strict=True):
+                    self.steps.append(Step((variable,), clock, cx.applied(argument), spans))
+                if equation.restart:
+                    own = Choice(cx.clock(equation.restart), cx.applied(equation.restart), False)
+                    reset = self._unless_reset(
+                        cx, self._base(Variable("again", BOOL), own, spans), True, spans
+                    )
+                self.instance(callee, inputs, defined, clock, reset)
+
+    def _delay(
+        self,
+        cx: _Context,
+        stream: Variable,
+        clock: Clock,
+        first: Applied,
+        later: Applied,
+        spans: tuple[Span, Span],
+    ) -> None:
+        """A `first` that nothing can tell from a constant is simply what the memory starts with."""
+        held = Variable(stream.name, stream.type)
+        if not first.arguments and cannot_fail(first.function, self._definitions):
+            self._base(stream, Choice(((cx.reset, True),), first, held) if cx.reset else held, spans)
+            self._remember(held, first, Choice(clock, later, stream), spans)
+            return
+        flag = Variable(f"{stream.name}_started".lstrip("_"), BOOL)
+        started = self._unless_reset(cx, flag, False, spans)
+        self.steps.append(Step((stream,), clock, Choice(((started, True),), held, first), spans))
+        self._remember(held, None, Choice(clock, later, held), spans)
+        self._remember(flag, False, Choice(clock, True, started), spans)
+
+    def _periodic(self, cx: _Context, stream: Variable, clock: Clock, word: ir.Periodic) -> None:
+        """It counts through the bits, which are kept 64 to a number."""
+        say, bits, spans = Phrases(word.span), word.prefix + word.period, ir.spans(word)
+        position = Variable("position", U32)
+        at = say.use(position)
+        following = say.choose(
+            say.apply("eq", at, len(bits) - 1), say.number(len(word.prefix), U32), say.apply("add", at, 1)
+        )
+        *earlier, chosen = (say.number(int(bits[n : n + 64][::-1], 2), U64) for n in range(0, len(bits), 64))
+        number: Expression = chosen
+        for index, each in reversed(list(enumerate(earlier, 1))):
+            number = say.choose(say.apply("lt", at, 64 * index), each, number)
+        bit = say.apply("ne", say.apply("bit_and", say.apply("shift_right", number, at), 1), 0)
+        first = self._applied(cx, say.number(0, U32))
+        self._delay(cx, position, clock, first, self._applied(cx, following, position), spans)
+        self.steps.append(Step((stream,), clock, self._applied(cx, bit, position), spans))
+
+    def _applied(self, cx: _Context, body: Expression, *variables: Variable) -> Applied:
+        name = f"{self._name} (periodic {len(self.functions) + 1})"
+        self.functions.append(function := ordinary(name, variables, body, cx.node.head.span))
+        return Applied(function, tuple(map(Argument, variables)))
+
+    def _unless_reset(
+        self, cx: _Context, variable: Variable, then: bool, spans: tuple[Span, Span]
+    ) -> Variable:
+        if not cx.reset:
+            return variable
+        return self._base(Variable(variable.name, BOOL), Choice(((cx.reset, True),), then, variable), spans)
+
+    def _remember(
+        self, held: Variable, initial: Value | None, next_: Value, spans: tuple[Span, Span]
+    ) -> None:
+        self.memories.append(Memory(held, self._base(Variable(held.name, held.type), next_, spans), initial))
+
+    def _base(self, variable: Variable, value: Value, spans: tuple[Span, Span]) -> Variable:
+        self.steps.append(Step((variable,), (), value, spans))
+        return variable
