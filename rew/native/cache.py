@@ -103,6 +103,12 @@ def _installation() -> Iterator[str]:
             yield f"{file} {status.st_size} {status.st_mtime_ns}"
 
 
+def code_digest() -> str:
+    """A digest of REW's own files, which is the same wherever and whenever they were installed."""
+    roots = (os.path.dirname(spec.origin) for name in _STAGES if (spec := find_spec(name)) and spec.origin)
+    return _name(sorted({_digest(Path(file)) or "" for root in roots for file in _files_below(root)}))
+
+
 def _files_below(root: str) -> Iterator[str]:
     for folder, children, names in os.walk(root):
         children[:] = sorted(set(children) - {"__pycache__"})

@@ -142,6 +142,11 @@ class Toolchain:
         words = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in re.findall(r"(?:\\.|\S)+", rule))
         return [source, *(Path(word).absolute() for word in words)]
 
+    def own_headers(self) -> Path | None:
+        """The folder of `stddef.h` and the other headers that come with the compiler."""
+        folder = Path(self._run(["-print-file-name=include"]).stdout.strip())
+        return folder if folder.is_absolute() and folder.is_dir() else None
+
     def _require(self, done: subprocess.CompletedProcess[str]) -> None:
         if not done.returncode:
             return
