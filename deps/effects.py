@@ -34,6 +34,7 @@ class Effects:
     calls_out: bool = False  # it calls an extern or a function that was passed in, pure or not
     may_diverge: bool = False  # it has a recursion that does not descend a tree
     may_exhaust: bool = False  # it may run out of room or stack, or be stopped by its host
+    unproved: bool = False  # it may diverge, and no `@total` says that it only takes long
 
     @property
     def repeatable(self) -> bool:
@@ -43,7 +44,7 @@ class Effects:
     @property
     def droppable(self) -> bool:
         """Whether, but for its results, nobody can tell if it ran."""
-        return self.repeatable and not (self.faults or self.may_diverge)
+        return self.repeatable and not (self.faults or self.unproved)
 
     @property
     def builds(self) -> bool:
@@ -87,6 +88,7 @@ def together(parts: Iterable[Effects]) -> Effects:
         any(part.calls_out for part in every),
         any(part.may_diverge for part in every),
         any(part.may_exhaust for part in every),
+        any(part.unproved for part in every),
     )
 
 
@@ -202,6 +204,7 @@ class Model:
             effects,
             reads=elements.union(region for region in effects.reads if region.place.root in roots),
             writes=elements.union(region for region in effects.writes if region.place.root in roots),
+            unproved=effects.unproved and not procedure.total,
         )
 
     def own(self, item: Item) -> Effects:
@@ -283,9 +286,8 @@ def model(plans: Plans) -> Model:
                     looping = caller.brief and call.version.routine == version.routine
                     within = plans.procedures[call.version].kind == "piece"  # whose own calls tell
                     diverges = not (descends(caller, call) or looping or within)
-                    common.append(
-                        Effects(may_diverge=diverges, may_exhaust=not isinstance(item, plan.TailCall))
-                    )
+                    deepens = not isinstance(item, plan.TailCall)
+                    common.append(Effects(may_diverge=diverges, may_exhaust=deepens, unproved=diverges))
         # The members of a cycle differ only in their regions.
         flags = together(common)
         for version, own in zip(group, common, strict=False):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rew.lang import syntax
@@ -19,24 +20,50 @@ from rew.lang.source import Source
 from rew.lang.types import Layout
 from rew.networks.embedding import embedded
 
-__all__ = ["Checked", "check_file", "check_text"]
+__all__ = ["Checked", "check_file", "check_text", "finished"]
 
 
 def check_file(
-    path: str | os.PathLike[str], *, layout: Layout = "bfs", include: Iterable[str | os.PathLike[str]] = ()
+    path: str | os.PathLike[str],
+    *,
+    layout: Layout = "bfs",
+    include: Iterable[str | os.PathLike[str]] = (),
+    for_proofs: bool = False,
 ) -> Checked:
     """Check a spec, or raise `SpecError`. `layout` is for the types that do not name their own."""
-    return with_deep_stack(_check, read_source(path), Path(path), layout, [Path(p) for p in include])
+    return finished(
+        partial(_check, read_source(path), Path(path), layout, [Path(p) for p in include]), for_proofs
+    )
 
 
 def check_text(
-    text: str, name: str = "<text>", *, layout: Layout = "bfs", include: Iterable[str | os.PathLike[str]] = ()
+    text: str,
+    name: str = "<text>",
+    *,
+    layout: Layout = "bfs",
+    include: Iterable[str | os.PathLike[str]] = (),
+    for_proofs: bool = False,
 ) -> Checked:
     """As `check_file`, for text whose own folder is the working one."""
-    return with_deep_stack(_check, source_from_text(text, name), None, layout, [Path(p) for p in include])
+    source = source_from_text(text, name)
+    return finished(partial(_check, source, None, layout, [Path(p) for p in include]), for_proofs)
 
 
-def _check(source: Source, path: Path | None, layout: Layout, include: list[Path]) -> Checked:
+def finished(checking: Callable[[bool], Checked], for_proofs: bool) -> Checked:
+    """The last step of any front end, which `checking` runs with generics or without. It proves what is
+    `@total`, unless the program is `for_proofs`: then it has its generics, and is for `rewc prove` alone."""
+    checked = with_deep_stack(checking, for_proofs)
+    if (program := checked.program).total and not for_proofs:
+        from rew.proofs.total import require_proofs
+
+        has_all = all(name in program.definitions for name, _ in program.total)
+        require_proofs(program if has_all else with_deep_stack(checking, True).program)
+    return checked
+
+
+def _check(
+    source: Source, path: Path | None, layout: Layout, include: list[Path], with_generics: bool
+) -> Checked:
     report: list[Diagnostic] = []
     loader = Loader(include, report)
     loader.load(source, path)
@@ -52,7 +79,14 @@ def _check(source: Source, path: Path | None, layout: Layout, include: list[Path
 
         definitions = (nodes := Nodes(definitions, names, report)).definitions
     try:
-        checked = check(definitions, layout, reported=report, modules=loader.modules, sources=sources)
+        checked = check(
+            definitions,
+            layout,
+            reported=report,
+            modules=loader.modules,
+            sources=sources,
+            with_generics=with_generics,
+        )
         if networks:
             from rew.networks.extraction import extracted
 

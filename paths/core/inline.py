@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -28,11 +28,12 @@ from rew.paths.trees import untexted
 Scope: TypeAlias = dict[Variable, Atom]
 
 
-def inline(definitions: Mapping[str, Function], largest: int = LARGEST_HELPER) -> dict[str, Routine]:
+def inline(
+    definitions: Mapping[str, Function], largest: int = LARGEST_HELPER, total: Collection[str] = ()
+) -> dict[str, Routine]:
     known = helpers(definitions, largest)
-    return {
-        routine.name: routine for function in definitions.values() for routine in _routines(known, function)
-    }
+    routines = (routine for function in definitions.values() for routine in _routines(known, function))
+    return {each.name: replace(each, total=True) if each.name in total else each for each in routines}
 
 
 def _routines(helpers: Helpers, function: Function) -> Iterator[Routine]:

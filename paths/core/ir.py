@@ -205,6 +205,7 @@ class Routine:
     normalizes: bool = False
     loop: Looping | None = None
     scheduled: source.Scheduled | None = None
+    total: bool = False  # it is proved to end for all arguments
 
     @property
     def trees(self) -> tuple[TreeType, ...]:

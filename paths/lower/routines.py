@@ -163,7 +163,15 @@ def _procedure(
     results = scalars(routine.result) + (PTR, U64) * len(fallbacks)
     brief = bool(routine.loop and routine.loop.brief)
     procedure = Procedure(
-        version, tuple(parameters), tuple(types), built, results, body, routine.span, brief=brief
+        version,
+        tuple(parameters),
+        tuple(types),
+        built,
+        results,
+        body,
+        routine.span,
+        brief=brief,
+        total=routine.total,
     )
     return procedure, context.copies
 

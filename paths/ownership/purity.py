@@ -55,9 +55,8 @@ def purity(graph: CallGraph, origins: Origins) -> Purity:
         routines = [graph.routines[name] for name in group]
         found |= dict.fromkeys(group, True)
         loop = None if routines[1:] else routines[0].loop
-        ends = not graph.cycles[group[0]] or (
-            loop.counted or loop.brief if loop else _descends(routines, origins)
-        )
+        ends = not graph.cycles[group[0]] or all(each.total for each in routines)
+        ends = ends or (loop.counted or loop.brief if loop else _descends(routines, origins))
         pure = ends and all(not each.normalizes and Purity(found).of_block(each.body) for each in routines)
         found |= dict.fromkeys(group, pure)
     return Purity(found)

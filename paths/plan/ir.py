@@ -891,6 +891,7 @@ class Procedure:
     span: Span | None
     kind: Literal["function", "constant", "piece"] = "function"
     brief: bool = False  # it is a loop whose own rounds soon end
+    total: bool = False  # it is proved to end for all arguments
 
     @property
     def roots(self) -> tuple[Root, ...]:

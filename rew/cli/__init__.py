@@ -60,7 +60,7 @@ def _reporting(words: Sequence[str]) -> int:
 
 
 def _perform(words: Sequence[str]) -> int:
-    from rew.cli.options import Build, Check, Explain, Run, read_command
+    from rew.cli.options import Build, Check, Explain, Prove, Run, read_command
 
     if sys.stdout is None:
         raise OSError(0, "standard output is closed")
@@ -87,6 +87,10 @@ def _perform(words: Sequence[str]) -> int:
             from rew.cli.explain import explain
 
             explain(command)
+        case Prove():
+            from rew.cli.prove import prove
+
+            return prove(command)
     return 0
 
 

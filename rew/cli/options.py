@@ -21,9 +21,10 @@ _COMMANDS = {
     "run": "compile a spec, call one of its functions and print the result",
     "check": "report a spec's errors and warnings",
     "explain": "show each clause's moves, conflicts, schedule, parallel loops and scratch",
+    "prove": "say of each definition whether it ends for all inputs, and within how many steps",
 }
 _WITH_VALUE = re.compile(
-    r"-[oI]|--(output|include|layout|prefix|link|depfile|save|format|(step|slot|memory)-limit)"
+    r"-[oI]|--(output|include|layout|prefix|link|depfile|save|verify|format|(step|slot|memory)-limit)"
 )
 _NEGATIVE = re.compile(r"-\s*([\d.]|inf|nan)")
 _MASK = "\0"  # No real argument holds one.
@@ -73,7 +74,15 @@ class Explain:
     format: Literal["text", "json", "svg"]
 
 
-Command: TypeAlias = Build | Run | Check | Explain
+@dataclass(frozen=True, slots=True)
+class Prove:
+    spec: Spec
+    name: str | None
+    format: Literal["text", "json"]
+    verify: Path | None
+
+
+Command: TypeAlias = Build | Run | Check | Explain | Prove
 
 
 def read_command(words: Sequence[str]) -> Command:
@@ -107,6 +116,8 @@ def read_command(words: Sequence[str]) -> Command:
             return Check(spec, given.strict)
         case "explain":
             return Explain(spec, given.function, given.format)
+        case "prove":
+            return Prove(spec, given.name, given.format, given.verify)
     forms = given.header_only, given.shared
     return Build(spec, given.output, *forms, given.prefix, tuple(given.link), given.depfile)
 
@@ -166,6 +177,10 @@ def _parser(name: str) -> argparse.ArgumentParser:
         case "explain":
             add("function", type=_text, metavar="FUNCTION", nargs="?", help="default: all of them")
             add("--format", choices=("text", "json", "svg"), default="text")
+        case "prove":
+            add("name", type=_text, metavar="NAME", nargs="?", help="default: all that are not bundled")
+            add("--format", choices=("text", "json"), default="text", help="json has the certificates")
+            add("--verify", type=_path, metavar="FILE", help="check such JSON exactly, with no solver")
     return parser
 
 

@@ -15,23 +15,23 @@ if TYPE_CHECKING:
     from rew.lang.check.checker import Checked
 
 
-def checked(spec: Spec) -> Checked:
+def checked(spec: Spec, for_proofs: bool = False) -> Checked:
     with progress(f"checking {spec.path.name}"):
         if spec.path.suffix == ".py":
             from rew.dsl.frontend import check_python_file
 
-            return check_python_file(spec.path, layout=spec.layout)
+            return check_python_file(spec.path, layout=spec.layout, for_proofs=for_proofs)
         from rew.frontend import check_file
 
-        return check_file(spec.path, layout=spec.layout, include=spec.include)
+        return check_file(spec.path, layout=spec.layout, include=spec.include, for_proofs=for_proofs)
 
 
 def warnings_of(found: Checked) -> list[str]:
     return [SpecError(found.warnings).render(colour=True)] if found.warnings else []
 
 
-def checked_aloud(spec: Spec) -> Checked:
-    found = checked(spec)
+def checked_aloud(spec: Spec, for_proofs: bool = False) -> Checked:
+    found = checked(spec, for_proofs)
     for warnings in warnings_of(found):
         say(warnings)
     return found

@@ -29,14 +29,21 @@ class _Decorator:
     kind: Literal["function", "rewrite", "normalize"]
     inplace: bool = False
     atomic: bool = False
+    total: bool = False
 
     def __call__(
-        self, function: Callable[_P, _R] | None = None, /, *, inplace: bool = False, atomic: bool = False
+        self,
+        function: Callable[_P, _R] | None = None,
+        /,
+        *,
+        inplace: bool = False,
+        atomic: bool = False,
+        total: bool = False,
     ) -> Embedded[_P, _R] | _Decorator:
-        inplace, atomic = inplace or self.inplace, atomic or self.atomic
+        inplace, atomic, total = inplace or self.inplace, atomic or self.atomic, total or self.total
         if function is None:
-            return _Decorator(self.kind, inplace, atomic)
-        definition = _definition(self.kind, function, inplace=inplace, atomic=atomic)
+            return _Decorator(self.kind, inplace, atomic, total)
+        definition = _definition(self.kind, function, inplace=inplace, atomic=atomic, total=total)
         yields = inspect.isgeneratorfunction(definition.function)
         plain = listing(function) if yields else function
         return Embedded(normalizing(plain) if self.kind == "normalize" else plain, definition)

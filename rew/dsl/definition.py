@@ -14,7 +14,7 @@ Kind: TypeAlias = Literal["function", "rewrite", "normalize", "extern"]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Definition:
-    """`options` are the names of those that are set: `inplace`, `atomic` or `pure`."""
+    """`options` are the names of those that are set: `inplace`, `atomic`, `total` or `pure`."""
 
     kind: Kind
     function: FunctionType

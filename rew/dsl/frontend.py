@@ -26,7 +26,9 @@ from rew.lang.parse.files import read_source
 from rew.lang.types import Layout
 
 
-def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -> Checked:
+def check_python_file(
+    path: str | os.PathLike[str], *, layout: Layout = "bfs", for_proofs: bool = False
+) -> Checked:
     """An exception in the file is a `SpecError` too. What it prints goes to standard error, and a change
     of the working folder is undone."""
     name = os.fspath(path)
@@ -36,7 +38,7 @@ def check_python_file(path: str | os.PathLike[str], *, layout: Layout = "bfs") -
         if not roots:
             hint = "define subclasses of `rew.Adt`, and functions with `@rew.rewrite` or `@rew.function`"
             raise SpecError([Diagnostic("this file defines nothing to compile", file.line_span(0), hint)])
-        checked = gather(roots, layout, _aliases(module)).checked
+        checked = gather(roots, layout, _aliases(module), for_proofs).checked
         return replace(checked, sources=tuple(dict.fromkeys([Path(name).absolute(), *_user_modules()])))
 
 

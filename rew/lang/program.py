@@ -380,6 +380,7 @@ class Program:
     helpers: Mapping[str, Function] = field(default_factory=dict)
     generic: tuple[str, ...] = ()
     synonyms: tuple[tuple[str, str], ...] = ()
+    total: tuple[tuple[str, Span], ...] = ()  # The definitions that are marked `@total`, and where.
     machines: tuple[Machine, ...] = ()
 
     def __setstate__(self, state: list[object] | dict[str, object]) -> None:

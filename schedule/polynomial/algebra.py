@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from math import lcm, prod
 from typing import TypeAlias
 
@@ -51,7 +51,9 @@ class Polynomial:
             return self
         images = [polynomial(values[n]) if n in values else variable(n) for n in self._names]
         names = _union(images)
-        return Polynomial(names, self._value.compose(*(p._over(names) for p in images), ctx=_ring(names)))
+        return Polynomial(
+            names, self._value.compose(*(p._over(names) for p in images), ctx=_ring(len(names)))
+        )
 
     def at(self, values: Mapping[str, int]) -> Fraction:
         return sum((c * prod(values[name] for name in m) for m, c in self.terms.items()), Fraction(0))
@@ -60,7 +62,7 @@ class Polynomial:
         if names == self._names:
             return self._value
         places = [names.index(name) for name in self._names]
-        return self._value.project_to_context(_ring(names), dict(enumerate(places)))
+        return self._value.project_to_context(_ring(len(names)), dict(enumerate(places)))
 
     def __add__(self, other: Operand) -> Polynomial:
         names = _union((self, other := polynomial(other)))
@@ -91,9 +93,15 @@ class Polynomial:
         return not self._value.is_zero()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Polynomial | int | Fraction) and self.terms == polynomial(other).terms
+        if not isinstance(other, Polynomial | int | Fraction):
+            return False
+        return hash(self) == hash(other) and self.terms == polynomial(other).terms
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash(tuple(self.terms.items()) if self.variables else self.offset)
 
     def __repr__(self) -> str:
@@ -112,25 +120,25 @@ Operand: TypeAlias = Polynomial | Fraction | int
 
 
 def variable(name: str) -> Polynomial:
-    return Polynomial((name,), _ring((name,)).gen(0))
+    return Polynomial((name,), _ring(1).gen(0))
 
 
 def polynomial(value: Operand) -> Polynomial:
     if isinstance(value, Polynomial):
         return value
-    return Polynomial((), _ring(()).constant(fmpq(value.numerator, value.denominator)))
+    return Polynomial((), _ring(0).constant(fmpq(value.numerator, value.denominator)))
 
 
 def from_terms(terms: Mapping[Monomial, Fraction]) -> Polynomial:
     names = tuple(sorted({name for monomial in terms for name in monomial}))
     powers = {tuple(map(m.count, names)): fmpq(c.numerator, c.denominator) for m, c in terms.items()}
-    return Polynomial(names, _ring(names).from_dict(powers))
+    return Polynomial(names, _ring(len(names)).from_dict(powers))
 
 
 def total(parts: Iterable[Operand]) -> Polynomial:
     listed = [polynomial(part) for part in parts]
     names = _union(listed)
-    return Polynomial(names, sum((part._over(names) for part in listed), _ring(names).constant(0)))
+    return Polynomial(names, sum((part._over(names) for part in listed), _ring(len(names)).constant(0)))
 
 
 def product(factors: Iterable[Operand]) -> Polynomial:
@@ -141,6 +149,7 @@ def _union(polynomials: Iterable[Polynomial]) -> tuple[str, ...]:
     return tuple(sorted({name for p in polynomials for name in p._names}))
 
 
-def _ring(names: tuple[str, ...]) -> fmpq_mpoly_ctx:
+@cache
+def _ring(count: int) -> fmpq_mpoly_ctx:
     """FLINT keeps each ring for ever, so all polynomials of as many variables share one."""
-    return fmpq_mpoly_ctx.get(("x", len(names)), "lex")
+    return fmpq_mpoly_ctx.get(("x", count), "lex")

@@ -37,9 +37,8 @@ from rew.schedule.polynomial.linear import Column, minimise
 MAX_COLUMNS = 30_000
 
 # A double cannot tell 2**63 from 2**63 - 1. So the program takes these two numbers for variables, of which it
-# knows only that they are large.
+# knows only that they are far above the other constants.
 _LARGE = {"2^63": 2**63, "2^31": 2**31}
-_ARE_LARGE = (variable("2^31") - 2**17, variable("2^63") - 2**10 * variable("2^31"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +92,9 @@ def solve(
             if len(columns) == MAX_COLUMNS:
                 return None
             parts.append((row, part))
-            columns.append(Column({(row, m): c for m, c in part.value.terms.items()}))
+            # Were it free, a trace of what is known of `_LARGE` could pass for a whole constant.
+            cost = float(abs(part.value.offset)) if part.zero is None and part.multiplier.degree else 0
+            columns.append(Column({(row, m): c for m, c in part.value.terms.items()}, cost))
     signed = [(name, sign) for name in unknowns for sign in (1, -1)]
     for name, sign in signed:
         cost = 1e7 * sign * float(polynomial(least).terms.get((name,), 0)) + 8 ** name.count("^")
@@ -145,10 +146,12 @@ def _parts(condition: Condition, order: int, degree: int | None, goal_degree: in
     zero = [_lifted(p) for p in condition.domain.zero]
     if degree is None:
         degree = max([order, goal_degree, *(p.degree for p in (*nonnegative, *zero))])
-    names = {name for p in (_lifted(condition.goal), *nonnegative, *zero) for name in p.variables}
-    count = len(nonnegative)
+    every = (_lifted(condition.goal), *nonnegative, *zero)
+    names, count = {name for p in every for name in p.variables}, len(nonnegative)
     if not names.isdisjoint(_LARGE):
-        nonnegative += _ARE_LARGE
+        far = 256 * int(1 + max(abs(p.offset) for p in every))
+        nonnegative += (variable(name) - min(far, large) for name, large in _LARGE.items())
+        nonnegative.append(variable("2^63") - 2**12 * variable("2^31"))
     one = polynomial(1)
     level: list[tuple[Polynomial, tuple[int, ...]]] = [(one, ())]
     yield _Part(one, one)
@@ -186,13 +189,13 @@ def _certificate(used: Sequence[tuple[Fraction, _Part]]) -> Certificate:
 
 @lru_cache(maxsize=1 << 14)
 def _lifted(p: Polynomial) -> Polynomial:
-    """With each coefficient near a multiple of one of `_LARGE` said in terms of that."""
+    """With each coefficient near a multiple of 2**55 or of 2**31 said in terms of `_LARGE`."""
     terms: dict[Monomial, Fraction] = {}
     for monomial, c in p.terms.items():
-        for name, large in _LARGE.items():
-            if abs(c) > large // 2 and abs(c - (times := round(c / large)) * large) < large >> 15:
-                terms[tuple(sorted((*monomial, name)))] = Fraction(times)
-                c -= times * large
+        for name, unit in ("2^63", 2**55), ("2^31", 2**31):
+            if abs(c) > unit // 2 and abs(c - (near := round(c / unit) * unit)) < unit >> 15:
+                terms[tuple(sorted((*monomial, name)))] = Fraction(near, _LARGE[name])
+                c -= near
         terms[monomial] = c
     return p if len(terms) == len(p.terms) else from_terms(terms)
 

@@ -62,6 +62,13 @@ def test_the_ends_of_the_integer_types_are_exact(top):
     assert not certify(Condition(top - (i + 1), Domain().where(n - i, top - n)))
 
 
+@pytest.mark.parametrize("limit", [100, 10**6, 10**9, 2**32 - 1, 2**56])
+def test_a_constant_is_known_to_lie_below_the_end_of_a_type(limit):
+    whole = Domain().where(i + 2**63, 2**63 - 1 - i, j + 2**63, 2**63 - 1 - j)
+    assert certify(Condition(2**63 - 1 - 100 * i, whole.where(limit - i)))
+    assert certify(Condition(2**63 - 1 - (j + Fraction(1, 1024)), whole.where(i - j - 1, n - limit)))
+
+
 def test_weights_that_do_not_round_are_solved_for():
     assert certify(Condition(i, Domain().where(10_007 * i - 3 * j, 7 * j)))
 

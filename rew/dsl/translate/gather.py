@@ -17,6 +17,7 @@ from rew.dsl.translate.library.routines import ROUTINES
 from rew.dsl.translate.patterns import with_python_case
 from rew.dsl.translate.registry import Registry
 from rew.dsl.translate.variants import class_name, constructors_of, variant, with_nullable
+from rew.frontend import finished
 from rew.lang import syntax
 from rew.lang.check.checker import Checked, check
 from rew.lang.diagnostics import Diagnostic
@@ -37,11 +38,14 @@ class Gathered:
 
 
 def gather(
-    roots: Sequence[Definition | type], layout: Layout, aliases: Mapping[str, Any] | None = None
+    roots: Sequence[Definition | type],
+    layout: Layout,
+    aliases: Mapping[str, Any] | None = None,
+    for_proofs: bool = False,
 ) -> Gathered:
     """Raises `SpecError`. The roots are named first, so they keep their Python names. `aliases` name
     instances of generic classes."""
-    return with_deep_stack(_gather, roots, layout, aliases or {})
+    return with_deep_stack(_gather, roots, layout, aliases or {}, for_proofs)
 
 
 def matrices_of(definition: Definition, span: Span) -> tuple[bool, ...]:
@@ -58,7 +62,9 @@ def matrices_of(definition: Definition, span: Span) -> tuple[bool, ...]:
     return tuple(found) if any(found) else ()
 
 
-def _gather(roots: Sequence[Definition | type], layout: Layout, aliases: Mapping[str, Any]) -> Gathered:
+def _gather(
+    roots: Sequence[Definition | type], layout: Layout, aliases: Mapping[str, Any], for_proofs: bool
+) -> Gathered:
     registry, declared = Registry(), Declared()
     for root in roots:
         if isinstance(root, Definition):
@@ -101,7 +107,12 @@ def _gather(roots: Sequence[Definition | type], layout: Layout, aliases: Mapping
     variants.sort(key=lambda definition: definition.name.text)
     definitions = [*with_nullable(variants), *functions, syntax.Broken(frozenset([REFUSED]))]
     try:
-        checked = check(definitions, layout, reported=registry.report)
+        checked = finished(
+            lambda with_generics: check(
+                definitions, layout, reported=registry.report, with_generics=with_generics
+            ),
+            for_proofs,
+        )
     except SpecError as error:
         raise SpecError([with_python_case(said, classes) for said in error.diagnostics]) from None
     checked = replace(checked, warnings=tuple(with_python_case(said, classes) for said in checked.warnings))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import cast
 
 from rew.lang import syntax
 from rew.lang.check.elaborate.context import Typed
@@ -18,14 +19,14 @@ from rew.lang.check.scope import FunctionSymbol, Globals, Local
 from rew.lang.check.signatures import Signatures
 from rew.lang.check.types.declarations import Declarations
 from rew.lang.check.types.generics import blaming
-from rew.lang.check.unify import INVALID, FunctionType
+from rew.lang.check.unify import FunctionType, declared
 from rew.lang.diagnostics import Diagnostic, in_order
 from rew.lang.errors import SpecError
 from rew.lang.flatten import mentioned, named
 from rew.lang.namespaces import Module, Namespaces, is_private
 from rew.lang.program import Function, Program, subexpressions
 from rew.lang.source import Source
-from rew.lang.types import Arrow, Layout, Type, Variant
+from rew.lang.types import Arrow, Layout, Scalar, Type, Variant
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +45,16 @@ def check(
     reported: Sequence[Diagnostic] = (),
     modules: Mapping[Source, Module] | None = None,
     sources: Sequence[Path] = (),
+    with_generics: bool = False,
 ) -> Checked:
-    """Raises `SpecError` if there is an error here, or among what the front end has `reported`."""
+    """Raises `SpecError` if there is an error here, or among what the front end has `reported`.
+
+    A program `with_generics` also has each generic definition as it stands, with its type variables and with
+    outside functions of any type, unless it reads a field of a type variable. It can be proved, but not
+    compiled.
+    """
     report = list(reported)
-    program = _Checker(definitions, Namespaces(modules or {}, definitions), layout, report).run()
+    program = _Checker(definitions, Namespaces(modules or {}, definitions), layout, report).run(with_generics)
     if any(diagnostic.severity == "error" for diagnostic in report):
         raise SpecError(report)
     return Checked(program, in_order(report), tuple(sources))
@@ -77,17 +84,17 @@ class _Checker:
         self._resizing = _resizing(self._inferred.values())
         self._typed: dict[tuple[FunctionSymbol, tuple[Type, ...]], Typed | None] = {}
 
-    def run(self) -> Program:
+    def run(self, with_generics: bool) -> Program:
         self._check_constants()
         instances, functions = Instances(), dict[str, Function]()
         for symbol in self._signatures.symbols:
-            # What is generic is elaborated as it stands only for the warnings.
-            closures = tuple(
-                Closure.outside(p.type.outside or Arrow((), INVALID, False), p.name.text)
-                for p in symbol.functions
-            )
+            closures = tuple(Closure.outside(_as_outside(p.type), p.name.text) for p in symbol.functions)
             whole = Instance(symbol.name, symbol, symbol.types, closures, None)
-            if (function := self._function(whole, None if symbol.is_generic else instances)) is not None:
+            if symbol.is_generic and with_generics and self._inferred[symbol].results.well_typed:
+                instances.add(whole)
+            # What is generic and not kept is elaborated only for the warnings.
+            is_kept = with_generics or not symbol.is_generic
+            if (function := self._function(whole, instances if is_kept else None)) is not None:
                 functions[symbol.name] = function
         public = {name: function for name, function in functions.items() if not is_private(name)}
         while instances.pending:
@@ -108,8 +115,13 @@ class _Checker:
             public,
             self._signatures.externs,
             {name: function for name, function in functions.items() if name not in public},
-            tuple(name for name in generic if name not in public and not is_private(name)),
+            tuple(name for name in generic if (with_generics or name not in public) and not is_private(name)),
             self._types.names.synonyms(),
+            total=tuple(
+                (symbol.name, symbol.span)
+                for symbol in self._signatures.symbols
+                if any(attribute.name == "total" for attribute in symbol.definition.attributes)
+            ),
         )
 
     def _infer(self, symbol: FunctionSymbol) -> _Inferred:
@@ -158,6 +170,11 @@ class _Checker:
             names = " -> ".join(constant.name for constant in cycle)
             message = f"constant `{cycle[0].name}` depends on itself in a cycle: {names}"
             self._report.append(Diagnostic(message, cycle[0].span))
+
+
+def _as_outside(type_: FunctionType) -> Arrow:
+    *parameters, result = (cast(Scalar, declared(part)) for part in (*type_.parameters, type_.result))
+    return Arrow(tuple(parameters), result, type_.pure)
 
 
 def _types_in(functions: Iterable[Function]) -> Iterator[Type]:

@@ -82,6 +82,10 @@ class Instances:
             self.pending.append(Instance(name, symbol, types, closures, origin))
         return self._names[key]
 
+    def add(self, whole: Instance) -> None:
+        """A generic definition as it stands is its own instance for its own variables."""
+        self._names[whole.symbol, whole.types, whole.closures] = whole.name
+
     def lifted(self, key: Hashable, function: Function) -> str:
         """The name of a lambda's function. Those with one key are the same."""
         if key not in self._names:

@@ -18,7 +18,7 @@ from rew.lang.source import Source, Span
 from rew.lang.spelling import either, spelled
 from rew.lang.types import I64, Arrow, Product, Scalar, Type, Variant, holds_tree
 
-_ATTRIBUTES = ("inplace", "atomic")
+_ATTRIBUTES = ("inplace", "atomic", "total")
 
 
 class Signatures:
@@ -126,7 +126,10 @@ class Signatures:
             self._error(f"`{name.text}` has more parameters than the limit of {limits.PARAMETERS}", name.span)
         for attribute in definition.attributes:
             if attribute.name not in _ATTRIBUTES:
-                hint = did_you_mean(attribute.name, _ATTRIBUTES) or "they take `@inplace` and `@atomic`"
+                hint = (
+                    did_you_mean(attribute.name, _ATTRIBUTES)
+                    or "they take `@inplace`, `@atomic` and `@total`"
+                )
                 self._error(f"`@{attribute.name}` is not an attribute of functions", attribute.span, hint)
             elif attribute.argument:
                 self._error(f"`@{attribute.name}` takes no argument", attribute.argument.span)

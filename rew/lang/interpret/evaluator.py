@@ -10,6 +10,7 @@ import os
 import resource
 import sys
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, repeat
 from types import MappingProxyType
@@ -44,6 +45,23 @@ class _Scheduler(Protocol):
     def evaluated(self, arguments: Sequence[Value], at: Callable[[Span, Fault], Fault]) -> Schedule: ...
 
 
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """A call, a round of a loop or a step of a `normalize`. The next round of a `while`, and all that comes
+    of a step's result, take place inside it. Its `values` and what it is `within` decide how it goes on."""
+
+    what: ir.Function | ir.Expression
+    values: Sequence[Value]
+    within: object = None
+
+
+class Observer(Protocol):
+    def begin(self, activity: Activity) -> None: ...
+
+    def end(self) -> None:
+        """Of the last activity that has begun and not ended."""
+
+
 # What is evaluated, in order, before the node itself.
 _STRICT_PARTS: Mapping[type, Callable[..., Sequence[ir.Expression]]] = {
     ir.Primitive: lambda node: node.operands,
@@ -70,6 +88,7 @@ def evaluate(
     step_limit: int = STEP_LIMIT,
     depth_limit: int = DEPTH_LIMIT,
     memory_limit: int | None = None,
+    observer: Observer | None = None,
 ) -> Value:
     """The result of a call, or its first fault as an exception.
 
@@ -79,7 +98,8 @@ def evaluate(
     function = program.functions[function_name]
     frame = dict(zip(function.parameters, arguments, strict=True))
     memory = _Memory(memory_limit or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4 * 3)
-    task = _Evaluation(program, externs, step_limit, memory).value(function.body, frame)
+    evaluation = _Evaluation(program, externs, step_limit, memory, observer)
+    task = evaluation.observed(function, arguments, evaluation.value(function.body, frame))
     # Patterns and arithmetic are followed by recursion.
     result = with_deep_stack(_run, task, depth_limit, memory)
     holds_arrays = any(isinstance(part, Array) for part in contained(function.result))
@@ -122,8 +142,16 @@ def _peak_memory() -> int:
 
 
 class _Evaluation:
-    def __init__(self, program: ir.Program, externs: Externs, step_limit: int, memory: _Memory) -> None:
+    def __init__(
+        self,
+        program: ir.Program,
+        externs: Externs,
+        step_limit: int,
+        memory: _Memory,
+        observer: Observer | None,
+    ) -> None:
         self._program = program
+        self._observer = observer
         self._functions = program.definitions
         self._has_externs = bool(program.externs)
         self._externs = externs
@@ -153,6 +181,15 @@ class _Evaluation:
             self._steps = steps
         return self._computed[function]
 
+    def observed(self, function: ir.Function, arguments: Sequence[Value], task: _Task) -> _Task:
+        def told(observer: Observer) -> _Task:
+            observer.begin(Activity(function, arguments))
+            result = yield task
+            observer.end()
+            return result
+
+        return told(self._observer) if self._observer else task
+
     def value(self, node: ir.Expression, frame: _Frame) -> _Task:
         """Evaluate an expression. What stands in tail position goes round the loop instead."""
         while True:
@@ -166,6 +203,8 @@ class _Evaluation:
                 case ir.Call():
                     function = self._functions[node.function]
                     node, frame = function.body, dict(zip(function.parameters, values, strict=True))
+                    if self._observer:
+                        return (yield self.observed(function, values, self.value(node, frame)))
                 case ir.If():
                     node = node.then if values[0] else node.otherwise
                 case ir.Match():
@@ -212,24 +251,45 @@ class _Evaluation:
     def _comprehension(self, node: ir.Comprehension, rounds: Iterable[Value], frame: _Frame) -> _Task:
         elements = []
         for each in rounds:
+            self._round(node, each)
             self._bind(node.each.pattern, each, frame)
             if node.condition is None or (yield self.value(node.condition, frame)):
                 elements.append((yield self.value(node.element, frame)))
         return elements
 
     def _loop(self, node: ir.Loop, rounds: Iterable[Value], state: Value, frame: _Frame) -> _Task:
+        begun = 0
         for each in rounds:
             self._bind(node.pattern, state, frame)
             if node.condition and not (yield self.value(node.condition, frame)):
                 break
             if node.each:
+                self._round(node, state)
                 self._bind(node.each.pattern, each, frame)
+            else:
+                begun += self._begin(node, state, rounds)
             state = yield self.value(node.next, frame)
+        self._end(begun)
         return state
+
+    def _begin(self, node: ir.Expression, value: Value, within: object) -> bool:
+        if self._observer:
+            self._observer.begin(Activity(node, (value,), within))
+        return self._observer is not None
+
+    def _end(self, begun: int) -> None:
+        for _ in range(begun):
+            cast(Observer, self._observer).end()
+
+    def _round(self, node: ir.Expression, value: Value) -> None:
+        """One of a `for`, which never comes again."""
+        if self._observer:
+            self._end(self._begin(node, value, None))
 
     def _sort(self, node: ir.SortBy, elements: list[Value], frame: _Frame) -> _Task:
         keys = []
         for element in elements:
+            self._round(node, element)
             self._bind(node.pattern, element, frame)
             keys.append((yield self.value(node.key, frame)))
         return sorted_by(elements, keys)
@@ -320,6 +380,7 @@ class _Evaluation:
         `normal` holds, by identity, the terms whose last visit took no step and had no outside
         effect. Another visit would do just the same, so leaving it out cannot be observed.
         """
+        begun = 0
         while id(value) not in normal:
             steps = self._steps
             results = []
@@ -338,11 +399,13 @@ class _Evaluation:
                         fault = StepLimit(f"no normal form was reached in {self._step_limit:,} steps")
                         raise self._at(taken.span or node.span, fault)
                     self._steps += 1
+                    begun += self._begin(node, value, id(frame))
                     value = yield self.value(taken.body, frame)
                     continue
             if quiet and before == (self._steps, self._effects):
                 normal[id(value)] = value
             break
+        self._end(begun)
         return value
 
 

@@ -58,7 +58,7 @@ class Reader:
                 return syntax.Network(self._name(name), *ports, self._block(block), attributes, doc)
             case _ if attributes:
                 message = f"`@{attributes[0].name}` cannot stand before this `{tree.name}`"
-                hint = "`@layout` goes before a variant, `@inplace` and `@atomic` before a function"
+                hint = "`@layout` goes before a variant, `@inplace`, `@atomic` and `@total` before a function"
                 raise SpecError([Diagnostic(message, attributes[0].span, hint)])
             case "alias", [name, variables, type_]:
                 return syntax.Alias(self._name(name), self._type(type_), self._names(variables))

@@ -1,0 +1,145 @@
+"""An accepted proof, in words."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from rew.lang import program as ir
+from rew.lang.source import Span
+from rew.proofs.check.orders import ByPaths, ByPolynomials, Order
+from rew.proofs.check.ranks import Rank
+from rew.proofs.check.rules import MARK, Step
+from rew.proofs.symbolic.contracts import Bound
+from rew.proofs.symbolic.execution import place
+from rew.proofs.symbolic.loops import Recurrence
+from rew.proofs.symbolic.rules import Symbol
+from rew.proofs.symbolic.values import is_size, is_whole, shown
+from rew.schedule.polynomial.algebra import Polynomial, from_terms, variable
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(items)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def places(spans: Iterable[Span]) -> str:
+    """As in `map.rew:3, 4 and 9`."""
+    lines = sorted({(span.source.name, span.line): span for span in spans}.items())
+    before = [None, *(file for (file, _), _ in lines)]
+    return listed(
+        str(line) if file == last else place(span)
+        for ((file, line), span), last in zip(lines, before, strict=False)
+    )
+
+
+def inequality(fact: Polynomial) -> str:
+    greater = from_terms({m: c for m, c in fact.terms.items() if c > 0})
+    left, right = (shown(side) for side in (greater, greater - fact))
+    return f"`{left} >= {right}`" if greater.variables else f"`{right} <= {left}`"
+
+
+def of_ranks(recurrence: Recurrence, ranks: Sequence[Rank | None]) -> Iterator[str]:
+    for i, rank in enumerate(ranks):
+        if rank is None:
+            yield "Each case is taken with just those that can follow it."
+            continue
+        if recurrence.span:
+            where = (
+                f"in {'some rounds' if ranks[1:] else 'each round'} of the loop at {place(recurrence.span)}"
+            )
+        else:
+            where = (
+                f"at calls on {places(t.span for t in rank.falls)}" if ranks[1:] else "at each recursive call"
+            )
+        yield f"{_falls(rank)} {where}{', and rises nowhere else' * (i + 1 < len(ranks))}."
+
+
+def _falls(rank: Rank) -> str:
+    functions = {
+        f"`{shown(p)}` in `{name.partition(' case ')[0]}`": p for name, p in rank.polynomials.items()
+    }
+    if len(distinct := set(functions.values())) > 1:
+        return f"The rank that is {listed(functions)} falls"
+    (only,) = distinct
+    if rank.is_natural:
+        return f"`{shown(only)}` falls"
+    rises = all(c < 0 for c in only.terms.values())
+    return (
+        f"`{shown(-only)}` rises towards the end of its type"
+        if rises
+        else f"`{shown(only)}` falls towards the end of its type"
+    )
+
+
+def of_orders(steps: Sequence[Step]) -> Iterator[str]:
+    has_pairs = False
+    for i, step in enumerate(steps):
+        if step.order is None:
+            has_pairs = True
+            yield (
+                f"The {'other ' * bool(i)}rules go by their dependency pairs, where `{MARK}` marks the "
+                f"node that is rewritten{'' if steps[i + 1 :] else '. No pair leads back to itself'}."
+            )
+        elif len(steps) == 1:
+            yield f"Each rule makes the term less {_order(step.order)}."
+        else:
+            which = (
+                f"{'Pairs' if has_pairs else 'Cases'} of the rules on {places(r.span for r in step.removed)}"
+            )
+            yield f"{which} fall{', and no others rise,' * (i + 1 < len(steps))} {_order(step.order)}."
+
+
+def _order(order: Order) -> str:
+    match order:
+        case ByPolynomials(meanings):
+            return f"by the values {listed(_meaning(symbol, p) for symbol, p in meanings.items())}"
+        case ByPaths():
+            statuses = "".join(
+                f"; {status}" for symbol in order.precedence for status in _status(order, symbol)
+            )
+            return (
+                f"in the path order with `{' > '.join(symbol.name for symbol in order.precedence)}`{statuses}"
+            )
+    return "in size"
+
+
+def _meaning(symbol: Symbol, meaning: Polynomial) -> str:
+    names = "xyz"[: symbol.terms] if symbol.terms <= 3 else [f"x{i + 1}" for i in range(symbol.terms)]
+    value = meaning.substitute({str(i): variable(name) for i, name in enumerate(names)})
+    return f"`{symbol.name}({', '.join(names)}) = {value}`" if names else f"`{symbol.name} = {value}`"
+
+
+def _status(order: ByPaths, symbol: Symbol) -> Iterator[str]:
+    fields = order.fields[symbol]
+    if symbol in order.multisets:
+        yield f"the subterms of `{symbol.name}` count in any order"
+    elif [(field.index, field.sign) for field in fields] != [(i, 0) for i in range(symbol.terms)]:
+        kinds = {0: "subterm {}", 1: "number {}", -1: "number {} negated"}
+        names = ", then ".join(kinds[field.sign].format(field.index + 1) for field in fields)
+        yield f"`{symbol.name}` goes by {names or 'no subterm'}"
+
+
+def as_python(bound: Bound, function: ir.Function) -> str:
+    """No coefficient is negative, so a parameter's size may stand for that of any part of it."""
+    unsigned = {p.name for p in function.parameters if is_whole(p.type) and p.type.least == 0}
+    values = {}
+    for i, part in enumerate(bound.parts):
+        grows = {m[0] for m, c in part.terms.items() if len(m) == 1 and c > 0 and part.degree == 1}
+        is_natural = part.offset >= 0 and all(
+            n in grows and (is_size(n) or n in unsigned) for n in part.variables
+        )
+        part = part.substitute({name: variable(_python(name, name in grows)) for name in part.variables})
+        values[str(i)] = part if is_natural else variable(f"max({part}, 0)")
+    return str(bound.polynomial.substitute(values))
+
+
+def _python(feature: str, may_grow: bool) -> str:
+    found = re.fullmatch(r"(?:(size|len)\()?([^.\[)]*)([^)]*)\)?", shown(feature))
+    assert found
+    measure, parameter, path = found[1], found[2].replace("'", "_"), found[3].replace("'", "_")
+    parameter += "_" * (keyword.iskeyword(parameter) or parameter in ("size", "len", "max"))
+    if not measure:
+        return parameter + path
+    return f"size({parameter})" if may_grow else f"{measure}({parameter}{path})"

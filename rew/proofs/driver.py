@@ -1,0 +1,123 @@
+"""Verdicts for the definitions of a program: found, or read back and verified."""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+from hashlib import sha256
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from rew.lang.errors import Error
+from rew.lang.limits import with_deep_stack
+from rew.lang.program import Program
+from rew.proofs.check import witnesses
+from rew.proofs.check.certificates import Checker
+from rew.proofs.symbolic.contracts import CallGraph
+from rew.proofs.symbolic.states import Unproved
+from rew.proofs.verdicts import Verdict
+from rew.schedule.polynomial.certificates import Json, Rejected, read, read_fields
+
+if TYPE_CHECKING:
+    from rew.proofs.search.functions import Proof
+
+
+_SOLVERS = Lock()  # They serve one thread at a time.
+
+
+class NoSolvers(Error):
+    def __init__(self) -> None:
+        super().__init__(
+            "finding a proof needs HiGHS and Z3; in REW's checkout, run `pip install '.[prove]'`"
+        )
+
+
+def public_names(program: Program) -> list[str]:
+    return list(dict.fromkeys([*program.functions, *program.generic]))
+
+
+class Search:
+    """Raises `NoSolvers`."""
+
+    def __init__(self, program: Program, wants_bounds: bool = True) -> None:
+        try:
+            from rew.proofs.search.functions import Prover
+        except ModuleNotFoundError as error:
+            if error.name in ("highspy", "z3"):
+                raise NoSolvers from None
+            raise
+        self._graph = CallGraph(program)
+        self._prover, self._checker = Prover(self._graph, wants_bounds), Checker(self._graph)
+
+    def verdict(self, name: str) -> Verdict:
+        with _SOLVERS:
+            return with_deep_stack(self._verdict, name)
+
+    def _verdict(self, name: str) -> Verdict:
+        from rew.proofs.search.witnesses import find
+
+        program = self._graph.program
+        if name not in self._graph.functions:
+            return Verdict(
+                "unknown", ("It reads a field of a type variable. Prove the definitions that call it.",)
+            )
+        try:
+            proof = self._prover.prove(name)
+        except Unproved as unproved:
+            is_callable = name in program.functions and name not in program.generic
+            witness = find(self._graph, name) if is_callable else None
+            return (
+                Verdict("unknown", unproved.args)
+                if witness is None
+                else witnesses.loops(program, name, witness)
+            )
+        return self._checker.ends(name, json.loads(json.dumps(_listed(proof))))
+
+
+def _listed(last: Proof) -> Json:
+    indices: dict[Proof, int] = {}
+
+    def add(proof: Proof) -> None:
+        for callee in proof.callees:
+            if callee not in indices:
+                add(callee)
+        indices[proof] = len(indices)
+
+    add(last)
+    return [
+        {"claims": p.claims, "lemmas": p.lemmas, "callees": [indices[c] for c in p.callees]} for p in indices
+    ]
+
+
+class Records:
+    """Verdicts as `--format json` has them. A certificate names the text that it is for."""
+
+    def __init__(self, program: Program) -> None:
+        self._program, self._checker = program, Checker(CallGraph(program))
+        texts = sorted({function.span.source.text for function in program.definitions.values()})
+        self._digest = sha256(json.dumps(texts).encode()).hexdigest()
+
+    def written(self, name: str, verdict: Verdict) -> Json:
+        certificate = (
+            None if verdict.kind == "unknown" else {"spec": self._digest, verdict.kind: verdict.certificate}
+        )
+        return {"name": name, "verdict": verdict.kind, "bound": verdict.bound, "certificate": certificate}
+
+    def verified(self, record: Json) -> Verdict:
+        """Raises `Rejected`."""
+        name, kind, bound, certificate = read_fields(record, "name", "verdict", "bound", "certificate")
+        if (name := read(name, str)) not in public_names(self._program):
+            raise Rejected("the spec does not define it")
+        if kind == "unknown" and certificate is None:
+            verdict = Verdict("unknown", ())
+        elif kind == "ends" or (kind == "loops" and name not in self._program.generic):
+            digest, evidence = read_fields(certificate, "spec", read(kind, str))
+            if digest != self._digest:
+                raise Rejected("it was made for another text of the spec")
+            check = self._checker.ends if kind == "ends" else partial(witnesses.loops, self._program)
+            verdict = with_deep_stack(check, name, evidence)
+        else:
+            raise Rejected("its verdict does not go with its certificate")
+        if bound != verdict.bound:
+            raise Rejected("its bound is not the one that the certificate shows")
+        return verdict

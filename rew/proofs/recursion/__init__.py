@@ -1,1 +1,0 @@
-"""Ranks for recursive functions and for loops."""

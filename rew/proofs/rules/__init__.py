@@ -1,1 +1,0 @@
-"""Orders on terms, for the rules of a `normalize`."""

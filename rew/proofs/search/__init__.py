@@ -1,0 +1,1 @@
+"""The searches for proofs and for witnesses. Nothing that they find counts until the checker accepts it."""

@@ -1,0 +1,1 @@
+"""Symbolic execution: what a definition says of its calls, its loops and its rules. It needs no solver."""

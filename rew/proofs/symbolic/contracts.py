@@ -1,0 +1,118 @@
+"""What a proof claims, and what symbolic execution may therefore ask of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from rew.lang import program as ir
+from rew.paths.cycles import cycles
+from rew.proofs.symbolic.values import Features
+from rew.schedule.polynomial.algebra import Polynomial
+from rew.schedule.polynomial.certificates import Domain
+
+RESULT = "%result"
+
+_MOST_INLINED = 250
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """A polynomial with no negative coefficient, whose variable `str(i)` stands for `max(parts[i], 0)`."""
+
+    parts: tuple[Polynomial, ...]
+    polynomial: Polynomial
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Contract:
+    """The function ends whenever what it `requires` is not negative, and what it `ensures` then holds of any
+    result. It is `limited` if that rests on the greatest length of an array."""
+
+    function: str
+    requires: tuple[Polynomial, ...]
+    ensures: tuple[Polynomial, ...]
+    bound: Bound | None
+    limited: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Invariant:
+    """A place where facts are claimed: a function's entry or return, or the head of a loop. They are about
+    its `own` features, which they may relate to others. A loop has `x@` for the first value of each `x`."""
+
+    name: str
+    own: tuple[str, ...]
+
+
+class Claims(Protocol):
+    """The checker has these from a certificate. The search weakens them until they hold."""
+
+    def facts(self, invariant: str) -> tuple[Polynomial, ...]:
+        """They are assumed wherever the invariant stands."""
+
+    def establish(self, invariant: Invariant, domain: Domain, values: Features) -> None:
+        """Sees to it that the facts hold of these values."""
+
+    def contract(self, function: str, domain: Domain, values: Features) -> Contract:
+        """One that is proved already, and whose requirements these arguments meet."""
+
+
+@dataclass(frozen=True)
+class CallGraph:
+    program: ir.Program
+
+    @cached_property
+    def functions(self) -> Mapping[str, ir.Function]:
+        return self.program.definitions
+
+    @cached_property
+    def calls(self) -> Mapping[str, list[str]]:
+        return {
+            name: [node.function for node in ir.subexpressions(f.body) if isinstance(node, ir.Call)]
+            for name, f in self.functions.items()
+        }
+
+    @cached_property
+    def cycles(self) -> Mapping[str, tuple[str, ...]]:
+        return cycles(self.calls)
+
+    @cached_property
+    def loops(self) -> Mapping[ir.Expression, str]:
+        """The name of each loop's invariant."""
+        found: dict[ir.Expression, str] = {}
+        for name, function in self.functions.items():
+            nodes = (
+                n
+                for n in ir.subexpressions(function.body)
+                if isinstance(n, ir.Loop | ir.Comprehension | ir.SortBy)
+            )
+            found |= {node: f"{name} loop {i}" for i, node in enumerate(nodes, 1)}
+        return found
+
+    def group(self, name: str) -> tuple[str, ...]:
+        """The functions that are proved together with this one."""
+        return tuple(sorted(self.cycles[name])) or (name,)
+
+    @cached_property
+    def inlined(self) -> Mapping[str, int]:
+        """The small functions that are followed into at each call, with their sizes. They need no
+        contract."""
+        found: dict[str, int] = {}
+        for name, cycle in self.cycles.items():
+            nodes = list(ir.subexpressions(self.functions[name].body))
+            count = len(nodes) + sum(found.get(callee, 0) for callee in self.calls[name])
+            if not cycle and count <= _MOST_INLINED and not isinstance(nodes[0], ir.Normalize | ir.Scheduled):
+                found[name] = count
+        return found
+
+    def reached(self, name: str) -> list[ir.Function]:
+        found = {name: None}
+        for caller in (pending := [name]):
+            pending += (
+                new := [callee for callee in dict.fromkeys(self.calls[caller]) if callee not in found]
+            )
+            found |= dict.fromkeys(new)
+        return [self.functions[each] for each in found]
