@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from functools import partial
 from hashlib import sha256
 from threading import Lock
@@ -33,7 +34,13 @@ class NoSolvers(Error):
 
 
 def public_names(program: Program) -> list[str]:
-    return list(dict.fromkeys([*program.functions, *program.generic]))
+    starts = {machine.start.name for machine in program.machines}
+    return [name for name in dict.fromkeys([*program.functions, *program.generic]) if name not in starts]
+
+
+def _takes_inputs(program: Program, name: str) -> bool:
+    """A generic function has no inputs until it has types, and a node may never come to a given state."""
+    return name in program.callable and name not in program.generic
 
 
 class Search:
@@ -62,28 +69,28 @@ class Search:
                 "unknown", ("It reads a field of a type variable. Prove the definitions that call it.",)
             )
         try:
-            proof = self._prover.prove(name)
+            proofs = [self._prover.prove(entry) for entry in self._graph.entries(name)]
         except Unproved as unproved:
-            is_callable = name in program.functions and name not in program.generic
-            witness = find(self._graph, name) if is_callable else None
+            witness = find(self._graph, name) if _takes_inputs(program, name) else None
             return (
                 Verdict("unknown", unproved.args)
                 if witness is None
                 else witnesses.loops(program, name, witness)
             )
-        return self._checker.ends(name, json.loads(json.dumps(_listed(proof))))
+        return self._checker.ends(name, json.loads(json.dumps(_listed(proofs))))
 
 
-def _listed(last: Proof) -> Json:
+def _listed(proofs: Iterable[Proof]) -> Json:
     indices: dict[Proof, int] = {}
 
     def add(proof: Proof) -> None:
-        for callee in proof.callees:
-            if callee not in indices:
+        if proof not in indices:
+            for callee in proof.callees:
                 add(callee)
-        indices[proof] = len(indices)
+            indices[proof] = len(indices)
 
-    add(last)
+    for proof in proofs:
+        add(proof)
     return [
         {"claims": p.claims, "lemmas": p.lemmas, "callees": [indices[c] for c in p.callees]} for p in indices
     ]
@@ -110,7 +117,7 @@ class Records:
             raise Rejected("the spec does not define it")
         if kind == "unknown" and certificate is None:
             verdict = Verdict("unknown", ())
-        elif kind == "ends" or (kind == "loops" and name not in self._program.generic):
+        elif kind == "ends" or (kind == "loops" and _takes_inputs(self._program, name)):
             digest, evidence = read_fields(certificate, "spec", read(kind, str))
             if digest != self._digest:
                 raise Rejected("it was made for another text of the spec")

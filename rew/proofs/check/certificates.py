@@ -31,10 +31,12 @@ class Checker:
                 replay.finish()
                 self._theorems[key] = theorem
             found.append(self._theorems[key])
-        if not found or (contract := found[-1].contract).function != name or contract.requires:
+        general = {t.contract.function: t for t in found if not t.contract.requires}
+        if not all(entry in general for entry in self._graph.entries(name)):
             raise Rejected(f"it has no proof for all the arguments of `{name}`")
-        bound = reasons.as_python(contract.bound, self._graph.functions[name]) if contract.bound else None
-        return Verdict("ends", tuple(dict.fromkeys(self._reasons(found[-1]))), bound, proofs)
+        bound = general[name].contract.bound
+        text = reasons.as_python(bound, self._graph.functions[name]) if bound else None
+        return Verdict("ends", tuple(dict.fromkeys(self._reasons(general[name]))), text, proofs)
 
     def _reasons(self, theorem: Theorem) -> Iterator[str]:
         """A public callee that needs nothing of its caller speaks for itself."""

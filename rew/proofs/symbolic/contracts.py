@@ -66,7 +66,7 @@ class CallGraph:
 
     @cached_property
     def functions(self) -> Mapping[str, ir.Function]:
-        return self.program.definitions
+        return {**self.program.definitions, **{m.start.name: m.start for m in self.program.machines}}
 
     @cached_property
     def calls(self) -> Mapping[str, list[str]]:
@@ -91,6 +91,10 @@ class CallGraph:
             )
             found |= {node: f"{name} loop {i}" for i, node in enumerate(nodes, 1)}
         return found
+
+    def entries(self, name: str) -> list[str]:
+        """The functions that must end if a definition is to: a node's start, and then its step."""
+        return [*(machine.start.name for machine in self.program.machines if machine.name == name), name]
 
     def group(self, name: str) -> tuple[str, ...]:
         """The functions that are proved together with this one."""
