@@ -1,0 +1,1 @@
+"""Proofs that a network cannot deadlock, and witnesses that it can."""

@@ -1,0 +1,57 @@
+"""Checks a certificate that a network cannot deadlock: the dates of its tasks, and the answers to its lemmas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from rew.lang.diagnostics import counted
+from rew.networks.network import Network, Task
+from rew.proofs.networks.bounds import most_tasks
+from rew.proofs.networks.derivation import Cycle, Findings, derived
+from rew.proofs.networks.nests import Leaf
+from rew.proofs.networks.regions import OutOfReach
+from rew.proofs.verdicts import Verdict
+from rew.schedule.polynomial.algebra import Polynomial
+from rew.schedule.polynomial.certificates import Json, Rejected, Replay, read_fields, read_list, read_polynomial
+
+_MOST_SHOWN = 3
+
+
+def check(network: Network, certificate: Json) -> Verdict:
+    """Raises `Rejected`. The bound is on the number of tasks."""
+    listed, answers = read_fields(certificate, "dates", "lemmas")
+    left, lemmas = list(reversed(read_list(listed))), Replay(answers)
+
+    def dating(cycle: Cycle) -> Mapping[Leaf, Polynomial]:
+        if len(left) < len(cycle.counters):
+            raise Rejected("it has too few dates")
+        return {leaf: read_polynomial(left.pop(), (*own, *cycle.positions[leaf])) for leaf, own in cycle.counters.items()}
+
+    try:
+        findings = derived(network, lemmas, dating)
+    except OutOfReach as reason:
+        raise Rejected(f"it leaves open that {reason}") from None
+    bound = most_tasks(findings.worlds)
+    lemmas.finish()
+    if left:
+        raise Rejected("it has too many dates")
+    return Verdict("ends", tuple(_reasons(network, findings)), None if bound is None else str(bound), certificate)
+
+
+def _reasons(network: Network, findings: Findings) -> Iterator[str]:
+    read = dict.fromkeys(f"`{access.stream.name}`" for task in network.tasks for access in task.reads)
+    yield f"all that is read from {', '.join(read)} gets written" if read else "no task reads a stream"
+    if read and not (findings.in_order or findings.dates):
+        yield "no task can wait for itself, since no elements go round a cycle"
+    if findings.in_order:
+        yield f"the tasks of {lines(findings.in_order)} form a cycle, on which each reads only from earlier ones"
+    if findings.dates:
+        yield "each task on a cycle has a date, which is later than those of the tasks that it reads from:"
+    for task, dates in sorted(findings.dates.items(), key=lambda each: each[0].index):
+        shown = [*map(str, dates)][:_MOST_SHOWN] + [f"one of {counted(len(dates) - _MOST_SHOWN, 'other')}"] * (len(dates) > _MOST_SHOWN)
+        yield f"line {task.span.line} at {', or '.join(shown)}"
+
+
+def lines(tasks: Iterable[Task]) -> str:
+    *others, last = map(str, sorted({task.span.line for task in tasks}))
+    return f"lines {', '.join(others)} and {last}" if others else f"line {last}"
