@@ -2,7 +2,16 @@
 #include "networks.h"
 #include "timing.h"
 
-#include <sys/resource.h>
+/* The most bytes that the process has had in memory. Linux only. */
+static double peak_resident(void) {
+  char line[256];
+  double kilobytes = -1;
+  FILE *file = fopen("/proc/self/status", "r");
+  BENCH_CHECK(file);
+  while (kilobytes < 0 && fgets(line, sizeof line, file)) sscanf(line, "VmHWM: %lf", &kilobytes);
+  fclose(file);
+  return 1024 * kilobytes;
+}
 
 int main(int argc, char **argv) {
   BENCH_CHECK(argc > 2);
@@ -21,9 +30,7 @@ int main(int argc, char **argv) {
     answer = out.data[0];
   }
   bench_report("time", bench_now() - start);
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  bench_report("kilobytes", (double)usage.ru_maxrss);
+  bench_report("bytes", peak_resident());
   bench_answer("sum", (uint64_t)answer);
   return 0;
 }

@@ -28,10 +28,10 @@ class Read:
     stream: str
     count: syntax.Constant | syntax.Name | None
     span: Span
+    earlier: int  # how many of the task's reads were found before it
 
     def variable(self) -> syntax.Name:
-        """No name of the user's has a space in it."""
-        return syntax.Name(self.span, f"{self.stream} {self.span.line}.{self.span.column}")
+        return _variable(self.span, self.kind, self.stream, self.earlier)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +121,8 @@ class _Embedding:
         body: syntax.Expression = _true(span)
         patterns: list[syntax.Pattern] = []
         for n, (output, place) in enumerate(zip(task.outputs, places, strict=True)):
-            patterns.append(written := syntax.Name(place.span, f"written {n}"))
+            name = output.text if isinstance(output, syntax.Name) else "_"
+            patterns.append(written := _variable(place.span, "write", name, n))
             if isinstance(output, syntax.Name) and self.is_stream(output, hidden):
                 elements = syntax.OneOrMany(place.span, replace(written), self.streams[output.text].type)
                 body = _after(span, elements, body)
@@ -156,7 +157,7 @@ class _Embedding:
                 first = arguments[0].text if arguments and isinstance(arguments[0], syntax.Name) else ""
                 is_own = self.names.key("function", name)
                 if not is_own or (first in self.streams and first not in hidden):
-                    read = self.read(node, hidden)
+                    read = self.read(node, hidden, len(reads))
                     reads += [read] if read else []
                     return read.variable() if read else syntax.Unset(node.span)
             case syntax.Name(text=text) if text in self.streams and text not in hidden:
@@ -165,7 +166,7 @@ class _Embedding:
                 return syntax.Unset(node.span)
         return _rebuilt(node, inside)
 
-    def read(self, call: syntax.Call, hidden: Set[str]) -> Read | None:
+    def read(self, call: syntax.Call, hidden: Set[str], earlier: int) -> Read | None:
         kind: Literal["take", "peek"] = "take" if call.name.text == "take" else "peek"
         match call.arguments:
             case [syntax.Name() as stream, *counts] if len(counts) <= 1:
@@ -177,7 +178,7 @@ class _Embedding:
                 if written and (not count or is_variable):
                     self.error(f"the count of a `{kind}` is a literal or an integer constant", written.span)
                 elif self.is_stream(stream, hidden):
-                    return Read(kind, stream.text, count, call.span)
+                    return Read(kind, stream.text, count, call.span, earlier)
             case _:
                 hint = f"write `{kind}(s)` for one element, or `{kind}(s, 3)` for an array"
                 self.error(f"`{kind}` takes the name of a stream, and perhaps a count", call.span, hint)
@@ -241,6 +242,11 @@ def _bound(pattern: syntax.Pattern | None) -> Iterator[str]:
             yield from (name for part in parts for name in _bound(part))
         case syntax.ArrayPattern(items=parts, rest=rest):
             yield from (name for part in (*parts, rest) for name in _bound(part))
+
+
+def _variable(span: Span, verb: str, stream: str, earlier: int) -> syntax.Name:
+    """No name of the user's has brackets in it."""
+    return syntax.Name(span, f"{verb}({stream})" + f"#{earlier + 1}" * bool(earlier))
 
 
 def _true(span: Span) -> syntax.Expression:

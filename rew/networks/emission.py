@@ -129,15 +129,15 @@ class _Frame:
             frame.bytes += -(-record(access.stream.element).size * access.count // _ALIGNMENT) * _ALIGNMENT
         return frame
 
-    def parts(self, accesses: Sequence[Access]) -> Iterator[tuple[Part, str, str]]:
-        """Each with the address of its links, and that of its bytes."""
+    def parts(self, accesses: Sequence[Access]) -> Iterator[tuple[Part, int, str]]:
+        """Each with the index of its first link, and the address of its bytes."""
         for access in accesses:
             element = access.stream.element
             type_: Type = Array(element, access.count, fixed=True) if access.burst else element
             (link, start), offsets = self.starts[access], iter(record(type_).offsets)
             for part in parts(type_):
                 offset = next(offsets) if isinstance(part, Scalar) or is_inline(part) else 0
-                yield part, f"(links + {link})", f"(data + {start + offset})"
+                yield part, link, f"(data + {start + offset})"
                 link += len(links(part))
 
 
@@ -151,15 +151,19 @@ def _runner(scope: Scope, step: plan.Schedule, given: str, task: Task, call: pla
             arguments.append(f"*{_cast(part, data)}")
         elif is_inline(part):
             length = str(part.capacity) if part.fixed else f"rew_bounded_length({data}, {part.capacity})"
-            arguments += *[row] * bool(links(part)), f"{data} + {first_element(part)}", length
+            arguments += *[f"links + {row}"] * bool(links(part)), f"{data} + {first_element(part)}", length
         else:
-            arguments.append(f"rew_detach(&{row}->link)")
+            arguments.append(f"rew_detach(&links[{row}].link)")
     scalars = [] if task.writes else ["&unused"]
     for part, row, data in frame.parts(task.writes):
         if isinstance(part, Scalar):
             scalars.append(_cast(part, data))
         else:
-            arguments += [*[row] * bool(links(part)), data] if is_inline(part) else [f"&{row}->link"]
+            arguments += (
+                [*[f"links + {row}"] * bool(links(part)), data]
+                if is_inline(part)
+                else [f"&links[{row}].link"]
+            )
     body = statements(
         f"const {given} *given = (const {given} *)arguments",
         *[declare(c_type(BOOL), "unused")] * (not task.writes),

@@ -1,4 +1,5 @@
-"""Random networks. Most read about as much as they write, so that a small slip decides whether they deadlock."""
+"""Random networks. Most read about as much as they write, so that a small slip decides whether they
+deadlock."""
 
 import random
 from dataclasses import dataclass, field
@@ -34,7 +35,9 @@ KINDS = [
         ("{}", "mirror({})", "halve({})", "left({})"),
         "total({})",
     ),
-    Kind("(tree, i16, tree)", ("(grow(k), 1, base)",), ("{}",), "(let (a, _, b) = {} in total(a) - total(b))"),
+    Kind(
+        "(tree, i16, tree)", ("(grow(k), 1, base)",), ("{}",), "(let (a, _, b) = {} in total(a) - total(b))"
+    ),
     Kind("[int]", ("xs", "[k, 1]", "[]"), ("push({}, 2)", "{}"), "len({})"),
     Kind("[tree; ..2]", ("[grow(k)]", "[]", "[base, base]"), ("[mirror(t) for t in {}]",), "len({})"),
     Kind("shape", ("if k > 2 then Dot else Box(u8(k), [1, 2])",), ("{}",), "area({})"),
@@ -101,7 +104,9 @@ class _Author:
         if rng.random() < 0.12:
             old, new = rng.choice(SLIPS)
             text = text.replace(old, new, 1) if old != " {" or text.startswith("for") else text
-        counters = ["i"] * (text.count("for I") == 1 and text.rstrip(" }").endswith("#") and "} if" not in text)
+        counters = ["i"] * (
+            text.count("for I") == 1 and text.rstrip(" }").endswith("#") and "} if" not in text
+        )
         body = "\n    ".join(self.task(*stage, counters) for stage in stages)
         return text.replace("N", size).replace("I", "i").replace("J", "j").replace("#", body)
 
@@ -131,9 +136,15 @@ class _Author:
         if rng.random() < 0.15:
             rng.shuffle(parts)
         outputs = ["out", *rng.sample(streams, rng.random() < 0.3)]
-        inner, results = ([f"{s} : {k.type}" for s, k in self.kinds.items() if (s in outputs) == b] for b in (0, 1))
+        inner, results = (
+            [f"{s} : {k.type}" for s, k in self.kinds.items() if (s in outputs) == b] for b in (0, 1)
+        )
         parts[:0] = [f"stream {', '.join(inner)};"] * bool(inner)
-        return f"network {name} ({PARAMETERS}) returns ({', '.join(results)}) {{\n  " + "\n  ".join(parts) + "\n}\n"
+        return (
+            f"network {name} ({PARAMETERS}) returns ({', '.join(results)}) {{\n  "
+            + "\n  ".join(parts)
+            + "\n}\n"
+        )
 
 
 def random_networks(seed, count):

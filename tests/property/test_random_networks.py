@@ -27,7 +27,9 @@ def networks(program):
     return [(f, f.body.scheduler) for f in program.functions.values() if isinstance(f.body, Scheduled)]
 
 
-@pytest.mark.parametrize(("seed", "mode"), list(zip(SEEDS, cycle(["sanitized", "races", "serial"]), strict=False)))
+@pytest.mark.parametrize(
+    ("seed", "mode"), list(zip(SEEDS, cycle(["sanitized", "races", "serial"]), strict=False))
+)
 def test_c_agrees_with_the_evaluator(seed, mode):
     require(MODES[mode].flags, MODES[mode].compiler)
     rng = random.Random(seed)
@@ -64,10 +66,18 @@ def test_what_is_proved_runs_to_its_end(seed, monkeypatch):
         if verdict.kind != "ends":
             continue
         used = {each.position for each in network.inputs}
-        ranges = [*range(-5, 9), 33, 34], [*range(9), 33, 34], [[0] * n for n in (*range(7), 34)], [False, True]
+        ranges = (
+            [*range(-5, 9), 33, 34],
+            [*range(9), 33, 34],
+            [[0] * n for n in (*range(7), 34)],
+            [False, True],
+        )
         for arguments in product(*(values if n in used else values[:1] for n, values in enumerate(ranges))):
             count = tasks_run(network, arguments)
             assert count is not None, (function.name, arguments)
             names = dict(zip(("n", "m", "xs", "loud"), arguments, strict=True))
-            assert verdict.bound is None or count <= eval(verdict.bound, names) + 1e-9, (function.name, arguments)
+            assert verdict.bound is None or count <= eval(verdict.bound, names) + 1e-9, (
+                function.name,
+                arguments,
+            )
     assert "ends" in kinds

@@ -1,4 +1,5 @@
-"""Checks a certificate that a network cannot deadlock: the dates of its tasks, and the answers to its lemmas."""
+"""Checks a certificate that a network cannot deadlock: the dates of its tasks, and the answers to its
+lemmas."""
 
 from __future__ import annotations
 
@@ -10,32 +11,50 @@ from rew.proofs.networks.bounds import most_tasks
 from rew.proofs.networks.derivation import Cycle, Findings, derived
 from rew.proofs.networks.nests import Leaf
 from rew.proofs.networks.regions import OutOfReach
+from rew.proofs.networks.surplus import always_suffices
 from rew.proofs.verdicts import Verdict
 from rew.schedule.polynomial.algebra import Polynomial
-from rew.schedule.polynomial.certificates import Json, Rejected, Replay, read_fields, read_list, read_polynomial
+from rew.schedule.polynomial.certificates import (
+    Json,
+    Rejected,
+    Replay,
+    read_fields,
+    read_list,
+    read_polynomial,
+)
 
+IN_ORDER = "in order"  # The whole certificate, if `surplus.py` applies.
 _MOST_SHOWN = 3
 
 
 def check(network: Network, certificate: Json) -> Verdict:
     """Raises `Rejected`. The bound is on the number of tasks."""
+    if certificate == IN_ORDER:
+        if not always_suffices(network):
+            raise Rejected("it says that tasks read only from earlier ones, which is not plain")
+        return Verdict("ends", ("each task reads only what earlier ones write",), None, certificate)
     listed, answers = read_fields(certificate, "dates", "lemmas")
     left, lemmas = list(reversed(read_list(listed))), Replay(answers)
 
     def dating(cycle: Cycle) -> Mapping[Leaf, Polynomial]:
         if len(left) < len(cycle.counters):
             raise Rejected("it has too few dates")
-        return {leaf: read_polynomial(left.pop(), (*own, *cycle.positions[leaf])) for leaf, own in cycle.counters.items()}
+        return {
+            leaf: read_polynomial(left.pop(), (*own, *cycle.positions[leaf]))
+            for leaf, own in cycle.counters.items()
+        }
 
     try:
         findings = derived(network, lemmas, dating)
     except OutOfReach as reason:
-        raise Rejected(f"it leaves open that {reason}") from None
+        raise Rejected(str(reason)) from None
     bound = most_tasks(findings.worlds)
     lemmas.finish()
     if left:
         raise Rejected("it has too many dates")
-    return Verdict("ends", tuple(_reasons(network, findings)), None if bound is None else str(bound), certificate)
+    return Verdict(
+        "ends", tuple(_reasons(network, findings)), None if bound is None else str(bound), certificate
+    )
 
 
 def _reasons(network: Network, findings: Findings) -> Iterator[str]:
@@ -48,7 +67,9 @@ def _reasons(network: Network, findings: Findings) -> Iterator[str]:
     if findings.dates:
         yield "each task on a cycle has a date, which is later than those of the tasks that it reads from:"
     for task, dates in sorted(findings.dates.items(), key=lambda each: each[0].index):
-        shown = [*map(str, dates)][:_MOST_SHOWN] + [f"one of {counted(len(dates) - _MOST_SHOWN, 'other')}"] * (len(dates) > _MOST_SHOWN)
+        shown = [*map(str, dates)][:_MOST_SHOWN] + [
+            f"one of {counted(len(dates) - _MOST_SHOWN, 'other')}"
+        ] * (len(dates) > _MOST_SHOWN)
         yield f"line {task.span.line} at {', or '.join(shown)}"
 
 

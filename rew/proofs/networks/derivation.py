@@ -1,8 +1,9 @@
 """Why a network cannot deadlock.
 
-It creates finitely many tasks. So all of them run if each element that is read gets written, and no task waits for
-itself by way of others. The second is plain for statements that are on no cycle of streams, and where tasks read only
-what earlier ones write. Elsewhere it takes a *date* for each task that is later than those of the tasks that it reads from.
+It creates finitely many tasks. So all of them run if each element that is read gets written, and no task
+waits for itself by way of others. The second is plain for statements that are on no cycle of streams, and
+where tasks read only what earlier ones write. Elsewhere it takes a *date* for each task that is later than
+those of the tasks that it reads from.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from rew.proofs.networks.nests import Guard, Leaf, Loop, Nest, Nesting
 from rew.proofs.networks.positions import Count, Counting, Positions, resolved
 from rew.proofs.networks.regions import OutOfReach, Reasoner, Region, domain_of, meet, order_of
 from rew.proofs.networks.residues import Refine, Residues
-from rew.schedule.polynomial.algebra import Polynomial, polynomial, variable
+from rew.schedule.polynomial.algebra import Polynomial, variable
 from rew.schedule.polynomial.certificates import Condition, Lemmas, Rejected
 
 _Cursor: TypeAlias = tuple[Stream, Literal["take", "write"]]
@@ -26,8 +27,8 @@ _Cursor: TypeAlias = tuple[Stream, Literal["take", "write"]]
 
 @dataclass(frozen=True, slots=True)
 class Dependence:
-    """All over the region, a task of the `reader` may read from one of the `writer`. Each has the values of what its
-    date may mention."""
+    """All over the region, a task of the `reader` may read from one of the `writer`. Each has the values of
+    what its date may mention."""
 
     region: Region
     writer: Leaf
@@ -68,7 +69,9 @@ def derived(network: Network, lemmas: Lemmas, dating: Dating) -> Findings:
         try:
             findings, residues = Findings(), Residues(moduli)
             for chosen in product(*(range(residues.modulus(each)) for each in network.inputs)):
-                findings.worlds.append(World(network, reasoner, moduli, dict(zip(network.inputs, chosen, strict=True))))
+                findings.worlds.append(
+                    World(network, reasoner, moduli, dict(zip(network.inputs, chosen, strict=True)))
+                )
             break
         except Refine as finer:
             moduli = dict(finer.moduli)
@@ -81,13 +84,23 @@ class World:
     """The calls whose parameters have the `chosen` residues. Once it is made, no modulus changes."""
 
     def __init__(
-        self, network: Network, reasoner: Reasoner, moduli: Mapping[Input | Counter, int], chosen: Mapping[Input, int]
+        self,
+        network: Network,
+        reasoner: Reasoner,
+        moduli: Mapping[Input | Counter, int],
+        chosen: Mapping[Input, int],
     ) -> None:
         self.network, self.reasoner, self.residues = network, reasoner, Residues(moduli)
         names = {each: self.residues.quotient(each) for each in chosen}
-        self.values = {each: self.residues.modulus(each) * variable(names[each]) + chosen[each] for each in chosen}
+        self.values = {
+            each: self.residues.modulus(each) * variable(names[each]) + chosen[each] for each in chosen
+        }
         ranges = meet((), (p for each, value in self.values.items() for p in _range(each, value)))
-        nests = () if ranges is None else Nesting(reasoner, self.residues).block(network.body, ranges, {**self.values})
+        nests = (
+            ()
+            if ranges is None
+            else Nesting(reasoner, self.residues).block(network.body, ranges, {**self.values})
+        )
         self._leaves = list(_leaves(nests))
         read = dict.fromkeys(access.stream for task in network.tasks for access in task.reads)
         cursors: list[_Cursor] = [(stream, kind) for stream in read for kind in ("take", "write")]
@@ -122,7 +135,10 @@ class World:
         if (region := self._region(leaf)) is None:
             return True
         writes, end = self._positions[access.stream, "write"], _offset(leaf.task, access) + access.count
-        counts = self._positions[access.stream, "take"].before[leaf], writes.before[leaf] if earlier else writes.total
+        counts = (
+            self._positions[access.stream, "take"].before[leaf],
+            writes.before[leaf] if earlier else writes.total,
+        )
         cases = resolved(self.reasoner, region, counts)
         return all(self.reasoner.holds(part, written - read - end) for part, (read, written) in cases)
 
@@ -130,11 +146,16 @@ class World:
         """Whether it takes its elements, and no more are taken in all than are written."""
         totals = self._positions[access.stream, "take"].total, self._positions[access.stream, "write"].total
         cases = resolved(self.reasoner, self.facts, totals)
-        return access.kind == "take" and all(self.reasoner.holds(part, given - taken) for part, (taken, given) in cases)
+        return access.kind == "take" and all(
+            self.reasoner.holds(part, given - taken) for part, (taken, given) in cases
+        )
 
     def _date(self, leaves: Sequence[Leaf], dating: Dating, findings: Findings) -> None:
         inside = {w.stream for a, b in product(leaves, repeat=2) for w, _ in _pairs(a.task, b.task)}
-        cursors = {leaf: [*dict.fromkeys(_cursor(a) for a in leaf.task.accesses if a.stream in inside)] for leaf in leaves}
+        cursors = {
+            leaf: [*dict.fromkeys(_cursor(a) for a in leaf.task.accesses if a.stream in inside)]
+            for leaf in leaves
+        }
         pieces = {leaf: list(self._pieces(leaf, cursors[leaf])) for leaf in leaves}
         dependences = [
             dependence
@@ -152,11 +173,15 @@ class World:
             for dependence in cycle.dependences:
                 goal, domain = (condition := dependence.condition(dates)).goal, condition.domain
                 if not self.reasoner.lemmas.shows(goal, domain, order_of(dependence.region, goal)):
-                    raise Rejected(f"the date of line {dependence.reader.task.span.line} is not shown to be late enough")
+                    raise Rejected(
+                        f"the date of line {dependence.reader.task.span.line} is not shown to be late enough"
+                    )
             for leaf in group:
                 findings.dates.setdefault(leaf.task, {})[dates[leaf]] = None
 
-    def _pieces(self, leaf: Leaf, cursors: Sequence[_Cursor]) -> Iterator[tuple[Region, dict[str, Polynomial]]]:
+    def _pieces(
+        self, leaf: Leaf, cursors: Sequence[_Cursor]
+    ) -> Iterator[tuple[Region, dict[str, Polynomial]]]:
         counts: list[Count] = [self._positions[cursor].before[leaf] for cursor in cursors]
         region = self._region(leaf)
         for part, values in () if region is None else resolved(self.reasoner, region, counts):

@@ -1,8 +1,8 @@
 """A control program for one residue of each parameter, with polynomials for all its formulas.
 
-Each loop goes through all the integers, and guards select its rounds, one for each residue of its counter. A formula
-with cases, such as a `min`, gives a guard for each. So a task statement may stand at several *leaves*, and each task
-that it creates is one point of one of them.
+Each loop goes through all the integers, and guards select its rounds, one for each residue of its counter. A
+formula with cases, such as a `min`, gives a guard for each. So a task statement may stand at several
+*leaves*, and each task that it creates is one point of one of them.
 """
 
 from __future__ import annotations
@@ -115,7 +115,9 @@ class Nesting:
             case "add" | "sub" | "neg" | "not":
                 yield region, {"add": a + b, "sub": a - b, "neg": -a, "not": 1 - a}[operator]
             case "lt" | "le" | "gt" | "ge":
-                yield from by_sign({"lt": b - a - 1, "le": b - a, "gt": a - b - 1, "ge": a - b}[operator], 1, 0)
+                yield from by_sign(
+                    {"lt": b - a - 1, "le": b - a, "gt": a - b - 1, "ge": a - b}[operator], 1, 0
+                )
             case "eq" | "ne":
                 for part, at_least in self.reasoner.signs(region, a - b):
                     for inner, equal in self.reasoner.signs(part, b - a) if at_least else [(part, False)]:
@@ -128,7 +130,9 @@ class Nesting:
                 yield from by_sign(a, a, -a)
             case "div" | "mod":
                 size, sign = abs(int(b.offset)), 1 if b.offset > 0 else -1
-                for part, is_natural in self.reasoner.signs(region, a) if _may_leave(a, size) else [(region, True)]:
+                for part, is_natural in (
+                    self.reasoner.signs(region, a) if _may_leave(a, size) else [(region, True)]
+                ):
                     quotient = self.residues.floor(a, size) if is_natural else -self.residues.floor(-a, size)
                     yield part, quotient * sign if operator == "div" else a - size * quotient
             case "if":

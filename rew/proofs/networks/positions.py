@@ -1,4 +1,5 @@
-"""How many elements the tasks of a nest reserve: in all, and before each leaf. These are sums over its loops."""
+"""How many elements the tasks of a nest reserve: in all, and before each leaf. These are sums over its
+loops."""
 
 from __future__ import annotations
 
@@ -63,13 +64,17 @@ class Counting:
                     yield from self._before(body, earlier)
                 case Loop(counter, body):
                     other = {counter: variable(_ROUND)}
-                    each = [(tuple(p.substitute(other) for p in at), v.substitute(other)) for at, v in self.total(body)]
+                    each = [
+                        (tuple(p.substitute(other) for p in at), v.substitute(other))
+                        for at, v in self.total(body)
+                    ]
                     rounds = self._summed(_where(each, (variable(counter) - variable(_ROUND) - 1,)), _ROUND)
                     yield from self._before(body, _merged([*earlier, *rounds]))
             earlier = _merged([*earlier, *self._count(nest)])
 
     def _summed(self, count: Count, counter: str) -> Count:
-        """Over all integers. There is a term for each bound that may be the first, with each that may be the last."""
+        """Over all integers. There is a term for each bound that may be the first, with each that may be the
+        last."""
         found = []
         for region, value in count:
             lower, upper = self._bounds(region, counter)
@@ -79,7 +84,9 @@ class Counting:
                 greatest = (first - other - (k < n) for k, other in enumerate(lower))
                 least = (other - last - (k < m) for k, other in enumerate(upper))
                 if (part := meet(rest, (*greatest, *least, last - first + 1))) is not None:
-                    found.append((part, _sum_below(value, counter, last + 1) - _sum_below(value, counter, first)))
+                    found.append(
+                        (part, _sum_below(value, counter, last + 1) - _sum_below(value, counter, first))
+                    )
         return _merged(found)
 
     def _bounds(self, region: Region, counter: str) -> tuple[list[Polynomial], list[Polynomial]]:
@@ -132,7 +139,8 @@ def _merged(terms: Iterable[tuple[Region, Polynomial]]) -> Count:
 def _sum_below(value: Polynomial, counter: str, end: Polynomial) -> Polynomial:
     """The sum for the counter from 0 to `end - 1`. As a polynomial, its differences are right below 0 too."""
     return total(
-        from_terms({tuple(name for name in m if name != counter): c}) * _powers(m.count(counter)).substitute({_ROUND: end})
+        from_terms({tuple(name for name in m if name != counter): c})
+        * _powers(m.count(counter)).substitute({_ROUND: end})
         for m, c in value.terms.items()
     )
 

@@ -79,7 +79,9 @@ class Reasoner:
             return part
         added = [p for p in part if p not in region]
         domain = domain_of(part).about(name for p in added for name in p.variables)
-        if (key := frozenset((*domain.nonnegative, *domain.zero, *(-p for p in domain.zero)))) not in self._known:
+        if (
+            key := frozenset((*domain.nonnegative, *domain.zero, *(-p for p in domain.zero)))
+        ) not in self._known:
             self._known[key] = self.lemmas.shows(-1, domain, order_of(tuple(key)))
         return None if self._known[key] else part
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from rew.lang.program import Function, Program
 from rew.networks.network import Network
 from rew.proofs.networks.bounds import most_tasks
-from rew.proofs.networks.check import check, lines
+from rew.proofs.networks.check import IN_ORDER, check, lines
 from rew.proofs.networks.derivation import Cycle, derived
 from rew.proofs.networks.nests import Leaf
 from rew.proofs.networks.regions import OutOfReach, order_of
+from rew.proofs.networks.surplus import always_suffices
 from rew.proofs.networks.witnesses import deadlock
 from rew.proofs.verdicts import Verdict
 from rew.schedule.polynomial.algebra import Polynomial, total, variable
@@ -28,7 +29,7 @@ def prove(program: Program, function: Function, network: Network) -> Verdict:
         most_tasks(derived(network, lemmas, dates.of).worlds)
         return check(network, {"dates": dates.written, "lemmas": lemmas.answers})
     except (OutOfReach, Rejected) as reason:
-        return Verdict("unknown", (str(reason),))
+        return check(network, IN_ORDER) if always_suffices(network) else Verdict("unknown", (str(reason),))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,4 +49,6 @@ class _Dates:
                 filled = {leaf: found.fill(date) for leaf, date in dates.items()}
                 self.written.extend(map(write_polynomial, filled.values()))
                 return filled
-        raise OutOfReach(f"no dates were found that order the tasks of {lines(leaf.task for leaf in cycle.counters)}")
+        raise OutOfReach(
+            f"no dates were found that order the tasks of {lines(leaf.task for leaf in cycle.counters)}"
+        )

@@ -27,7 +27,9 @@ def deadlock(program: Program, function: Function, network: Network) -> tuple[st
         for filler in 1, 0, 2:
             given = {each.position: value for each, value in inputs.items() if isinstance(each, Input)}
             try:
-                arguments = [_argument(p.type, given.get(n), filler) for n, p in enumerate(function.parameters)]
+                arguments = [
+                    _argument(p.type, given.get(n), filler) for n, p in enumerate(function.parameters)
+                ]
                 evaluate(program, function.name, arguments)
             except Deadlock:
                 return _call(function, arguments), *_waits(waiting)
@@ -57,11 +59,16 @@ def _inputs(network: Network) -> Iterator[Values]:
     own = {abs(n) for formula in _formulas(network) for n in _numbers(formula)}
     own |= {sum(access.count for _, access in network.accesses(stream)) for stream in network.streams}
     near = sorted({k * n + step for n in own for k in (1, 2) for step in (-1, 0, 1, 2)})
-    tried = [*dict.fromkeys([*range(5), -1, *range(5, 13), -2, -3, *near, *(-n for n in near), *range(13, 70)])]
+    tried = [
+        *dict.fromkeys([*range(5), -1, *range(5, 13), -2, -3, *near, *(-n for n in near), *range(13, 70)])
+    ]
     choices = [[n for n in tried if _fits(each, n)] for each in network.inputs]
     for newest in range(max(map(len, choices), default=1)):
         for first in range(len(choices) or 1):
-            ranges = (c[:newest] if n < first else c[newest : newest + 1] if n == first else c[: newest + 1] for n, c in enumerate(choices))
+            ranges = (
+                c[:newest] if n < first else c[newest : newest + 1] if n == first else c[: newest + 1]
+                for n, c in enumerate(choices)
+            )
             yield from (dict(zip(network.inputs, values, strict=True)) for values in product(*ranges))
 
 
@@ -104,7 +111,9 @@ def _argument(type_: Type, wanted: int | None, filler: int, around: tuple[Varian
         case Variant(constructors=constructors) if type_ not in around:
             for constructor in sorted(constructors, key=lambda c: len(c.fields)):
                 try:
-                    fields = [_argument(each.type, None, filler, (*around, type_)) for each in constructor.fields]
+                    fields = [
+                        _argument(each.type, None, filler, (*around, type_)) for each in constructor.fields
+                    ]
                 except Error:
                     continue
                 return Term(constructor, tuple(fields))
@@ -113,13 +122,17 @@ def _argument(type_: Type, wanted: int | None, filler: int, around: tuple[Varian
 
 def _call(function: Function, arguments: Sequence[Value]) -> str:
     pairs = zip(function.parameters, arguments, strict=True)
-    shown = [f"{p.name} = {'a constant function' if callable(v) else format_term(v, p.type)}" for p, v in pairs]
+    shown = [
+        f"{p.name} = {'a constant function' if callable(v) else format_term(v, p.type)}" for p, v in pairs
+    ]
     return f"it deadlocks with {', '.join(shown)}" if shown else "it deadlocks"
 
 
 def _waits(waiting: Sequence[tuple[Job, Stream, int]]) -> Iterator[str]:
     for job, stream, position in waiting[:_MOST_SHOWN]:
-        counters = ", ".join(f"{counter.name} = {value}" for counter, value in job.counters.items() if counter.name != "_")
+        counters = ", ".join(
+            f"{counter.name} = {value}" for counter, value in job.counters.items() if counter.name != "_"
+        )
         which = f"the task of line {job.task.span.line}" + f" with {counters}" * bool(counters)
         yield f"{which} waits for element {position} of `{stream.name}`"
     if more := waiting[_MOST_SHOWN:]:
