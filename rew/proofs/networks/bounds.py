@@ -13,8 +13,8 @@ from rew.schedule.polynomial.algebra import Monomial, Polynomial, from_terms, va
 
 
 def most_tasks(worlds: Sequence[World]) -> Polynomial | None:
-    """Its variables are Python expressions that are never negative, so each coefficient can be the greatest that it
-    is in any case."""
+    """Its variables are Python expressions that are never negative, so each coefficient can be the greatest
+    that it is in any case."""
     most: dict[Monomial, Fraction] = {}
     try:
         for world in worlds:
@@ -28,13 +28,14 @@ def most_tasks(worlds: Sequence[World]) -> Polynomial | None:
 
 
 def _in_magnitudes(world: World, region: Region, count: Polynomial) -> Iterator[tuple[Monomial, Fraction]]:
-    """A parameter is its positive part less its negative part, and a quotient is so much less than the fraction. One
-    of those two parts is zero, and a remainder is at most its divisor."""
+    """A parameter is its positive part less its negative part, and one of those is zero. A quotient is its
+    dividend less a remainder, over the divisor, and that remainder then takes its name."""
     remainders: dict[str, int] = {}
     for (dividend, divisor), name in reversed(world.residues.quotients.items()):
         count, remainders[name] = count.substitute({name: (dividend - variable(name)) / divisor}), divisor - 1
     parts, opposed = {}, []
-    for given, value in world.values.items():
+    for given in world.network.inputs:
+        value = world.values[given]
         above, below = f"max({given.name}, 0)", f"max(-{given.name}, 0)"
         if given.is_length or given.type.kind != "signed":
             whole = variable(given.name)

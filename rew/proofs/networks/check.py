@@ -4,8 +4,8 @@ lemmas."""
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
-from rew.lang.diagnostics import counted
 from rew.networks.network import Network, Task
 from rew.proofs.networks.bounds import most_tasks
 from rew.proofs.networks.derivation import Cycle, Findings, derived
@@ -63,14 +63,12 @@ def _reasons(network: Network, findings: Findings) -> Iterator[str]:
     if read and not (findings.in_order or findings.dates):
         yield "no task can wait for itself, since no elements go round a cycle"
     if findings.in_order:
-        yield f"the tasks of {lines(findings.in_order)} form a cycle, on which each reads only from earlier ones"
+        yield f"on the cycle of {lines(findings.in_order)}, each task reads only from earlier ones"
     if findings.dates:
-        yield "each task on a cycle has a date, which is later than those of the tasks that it reads from:"
+        yield "each task on a cycle has a date, which is later than those of the tasks that it reads from"
     for task, dates in sorted(findings.dates.items(), key=lambda each: each[0].index):
-        shown = [*map(str, dates)][:_MOST_SHOWN] + [
-            f"one of {counted(len(dates) - _MOST_SHOWN, 'other')}"
-        ] * (len(dates) > _MOST_SHOWN)
-        yield f"line {task.span.line} at {', or '.join(shown)}"
+        shown = ", or ".join(map(str, islice(dates, _MOST_SHOWN))) + ", ..." * (len(dates) > _MOST_SHOWN)
+        yield f"the date of line {task.span.line} is {shown}"
 
 
 def lines(tasks: Iterable[Task]) -> str:

@@ -15,7 +15,7 @@ from typing import Literal, TypeAlias
 
 from rew.networks.network import Access, Counter, Input, Network, Stream, Task
 from rew.paths.cycles import Vertex, cycles
-from rew.proofs.networks.nests import Guard, Leaf, Loop, Nest, Nesting
+from rew.proofs.networks.nests import Guard, Leaf, Loop, Nest, Nesting, Values
 from rew.proofs.networks.positions import Count, Counting, Positions, resolved
 from rew.proofs.networks.regions import OutOfReach, Reasoner, Region, domain_of, meet, order_of
 from rew.proofs.networks.residues import Refine, Residues
@@ -92,14 +92,14 @@ class World:
     ) -> None:
         self.network, self.reasoner, self.residues = network, reasoner, Residues(moduli)
         names = {each: self.residues.quotient(each) for each in chosen}
-        self.values = {
+        self.values: Values = {
             each: self.residues.modulus(each) * variable(names[each]) + chosen[each] for each in chosen
         }
         ranges = meet((), (p for each, value in self.values.items() for p in _range(each, value)))
         nests = (
             ()
             if ranges is None
-            else Nesting(reasoner, self.residues).block(network.body, ranges, {**self.values})
+            else Nesting(reasoner, self.residues).block(network.body, ranges, self.values)
         )
         self._leaves = list(_leaves(nests))
         read = dict.fromkeys(access.stream for task in network.tasks for access in task.reads)

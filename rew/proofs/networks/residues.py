@@ -1,4 +1,4 @@
-"""Division by constants. A variable is split by its residue, as `m*q + r`, until the quotients are polynomials."""
+"""Division by constants: variables are split by residue, as `m*q + r`, until quotients are polynomials."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ class Refine(Exception):
 
 @dataclass(slots=True)
 class Residues:
-    """`origins` says whose quotient each variable is. Where the parameters would have too many residues, one of
-    the `quotients` is a variable of its own, for a dividend and a divisor."""
+    """`origins` says whose quotient each variable is. Where the parameters would have too many residues,
+    one of the `quotients` is a variable of its own, for a dividend and a divisor."""
 
     moduli: Mapping[Input | Counter, int]
     origins: dict[str, Input | Counter] = field(default_factory=dict)
@@ -49,8 +49,8 @@ class Residues:
         for monomial, c in rest.items():
             for whole in (self.origins[name] for name in monomial if name in self.origins):
                 factors[whole] = max(factors.get(whole, 1), divisor // gcd(int(c), divisor))
-        if counters := {whole: factor for whole, factor in factors.items() if isinstance(whole, Counter)}:
-            finer = self._refined(counters)
+        if any(isinstance(whole, Counter) for whole in factors):
+            finer = self._refined({w: factor for w, factor in factors.items() if isinstance(w, Counter)})
             if sum(m for whole, m in finer.items() if isinstance(whole, Counter)) > MOST_RESIDUES:
                 raise OutOfReach(f"its counters have more than {MOST_RESIDUES} residues to tell apart")
             raise Refine(finer)

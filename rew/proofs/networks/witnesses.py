@@ -69,7 +69,8 @@ def _inputs(network: Network) -> Iterator[Values]:
                 c[:newest] if n < first else c[newest : newest + 1] if n == first else c[: newest + 1]
                 for n, c in enumerate(choices)
             )
-            yield from (dict(zip(network.inputs, values, strict=True)) for values in product(*ranges))
+            for values in product(*ranges):
+                yield dict(zip(network.inputs, values, strict=True))
 
 
 def _fits(given: Input, value: int) -> bool:
