@@ -20,7 +20,7 @@ spin (n : int) : int = if n == 0 then 0 else spin(bit_xor(n, 2))
 extern pure meet : int -> int
 
 // The consumer is the slower, and has to take its turns in order.
-network steady (n : int) returns (out : int) {
+network steady (n : int, limits : tree) returns (out : int) {
   stream trees : tree, sums : int;
   task sums = 0;
   for i in 0 .. n {
@@ -32,10 +32,14 @@ network steady (n : int) returns (out : int) {
 
 // The first to fail is the slowest, and others never end.
 network faults (n : int) returns (out : int) {
-  for i in 0 .. n { task out = if i > 2 then spin(1) else if slowly(3000000 / (i * 99 + 1), 1) != 0 then [0][i + 5] else 0; }
+  for i in 0 .. n {
+    task out = if i > 2 then spin(1) else if slowly(3000000 / (i * 99 + 1), 1) != 0 then [0][i + 5] else 0;
+  }
 }
 
 network together (n : int) returns (out : int) { for i in 0 .. n { task out = meet(i); } }
+network stuck (n : int, limits : tree) returns (out : int) { for i in 0 .. n { task out = take(out); } }
+network idle (n : int) returns (out : int) { for i in 0 .. n { if i < 0 { task _ = spin(i); } } }
 """
 MAIN = r"""
 #include "spec.h"
@@ -70,29 +74,29 @@ def test_tasks_run_together_and_the_fault_is_that_of_one_thread(threads):
 
 @pytest.fixture(scope="module")
 def module():
-    spec = SPEC.replace("extern pure meet : int -> int", "meet (i : int) : int = i")
-    spec += "network stuck (n : int) returns (out : int) { for i in 0 .. n { task out = take(out); } }\n"
-    spec += (
-        "network idle (n : int) returns (out : int) { for i in 0 .. n { if i < 0 { task _ = spin(i); } } }\n"
-    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CFLAGS", "-O0")
-        return rew.compile(spec, memory_limit=2_000_000)
+        return rew.compile(SPEC.replace("extern pure meet : int -> int", "meet (i : int) : int = i"))
 
 
-def test_a_steady_pipeline_runs_in_bounded_memory(module):
+@pytest.fixture
+def limits(module):
+    return module.tree.parse("Empty", memory_limit=2_000_000)
+
+
+def test_a_steady_pipeline_runs_in_bounded_memory(module, limits):
     """Its trees take 8 kB each, and so 24 MB in all."""
-    assert list(module.steady(3000)) == [3000 * 502]
+    assert list(module.steady(3000, limits)) == [3000 * 502]
 
 
-def test_waiting_tasks_count_against_the_memory_limit(module):
+def test_waiting_tasks_count_against_the_memory_limit(module, limits):
     with pytest.raises(rew.NoMemory):
-        module.stuck(10**12)
+        module.stuck(10**12, limits)
 
 
-def test_python_gets_a_deadlock_with_its_place(module):
+def test_python_gets_a_deadlock_with_its_place(module, limits):
     with pytest.raises(rew.Deadlock, match="2 tasks can never run") as raised:
-        module.stuck.many([0, 2])
+        module.stuck.many([0, 2], limits)
     assert (raised.value.index, raised.value.function) == (1, "stuck")
 
 

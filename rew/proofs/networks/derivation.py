@@ -95,7 +95,7 @@ class World:
         self.values: Values = {
             each: self.residues.modulus(each) * variable(names[each]) + chosen[each] for each in chosen
         }
-        ranges = meet((), (p for each, value in self.values.items() for p in _range(each, value)))
+        ranges = meet((), (p for each in chosen for p in _range(each, self.values[each])))
         nests = (
             ()
             if ranges is None
