@@ -90,7 +90,7 @@ def _check(
         if networks:
             from rew.networks.extraction import extracted
 
-            checked = replace(checked, program=extracted(checked.program, networks.values()))
+            checked = replace(checked, program=extracted(checked.program, networks.values(), with_generics))
         if nodes:
             checked = replace(checked, program=nodes.lowered(checked.program))
     except SpecError as error:

@@ -32,7 +32,9 @@ def prove(command: Prove) -> int:
         written.append(json.dumps(records.written(name, verdict)))
         if command.format == "text":
             within = (
-                f", in at most {verdict.bound} step{'s' * (verdict.bound != '1')}" if verdict.bound else ""
+                f", in at most {verdict.bound} {verdict.unit}{'s' * (verdict.bound != '1')}"
+                if verdict.bound
+                else ""
             )
             print(f"{name}: {verdict.kind}{within}", *verdict.reasons, sep="\n  ", flush=True)
     if command.format == "json":

@@ -14,6 +14,8 @@ from rew.explain.notation import Notation, elements, place, term
 from rew.lang.program import Program
 from rew.lang.source import Span
 from rew.lang.types import I64
+from rew.networks.emission import is_light
+from rew.networks.network import Network
 from rew.paths import refine
 from rew.paths.core.naming import definition_name, is_loop, worker_name
 from rew.paths.plan import ir as plan
@@ -233,7 +235,13 @@ def _compiled(procedure: Procedure, done: Planned, partners: int) -> Iterator[st
         yield "a descent" + ", picking each child without a branch" * picked
     if plan.Fork in kinds:
         yield "independent calls as parallel tasks, above a size cut-off"
-    if not done.effects.cycles[version] and kinds.isdisjoint([plan.Sweep, plan.Worklist]):
+    for item in items:
+        if isinstance(item, plan.Schedule):
+            light = is_light(done.effects, item)
+            yield "a network, whose tasks " + (
+                "are too brief to share, and run on one thread" if light else "run on a team of threads"
+            )
+    if not done.effects.cycles[version] and kinds.isdisjoint([plan.Sweep, plan.Worklist, plan.Schedule]):
         yield "straight code"
     if any(
         isinstance(item, plan.Call) and done.plans.procedures[item.version].kind == "piece" for item in items
@@ -262,6 +270,9 @@ def _clauses(procedure: Procedure, whole: Span, kernels: Mapping[StoreMove, Kern
                         clause(spans)
                 case plan.Call() if not (is_loop(routine) and item.version.routine == routine):
                     _add(clause(spans).calls, _call(item))
+                case plan.Schedule(scheduler=Network() as network):
+                    for task, call in zip(network.tasks, item.calls, strict=True):
+                        _add(clause((task.span,)).calls, call.version.routine)
                 case plan.Rearrange():
                     key = store_move(item)
                     _add(clause(spans).permutes, _rearrange(item, kernels.get(key) if key else None))

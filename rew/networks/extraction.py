@@ -22,8 +22,9 @@ from rew.paths.arrays.phrases import Phrases
 _Kind = TypeVar("_Kind")
 
 
-def extracted(program: ir.Program, networks: Iterable[Embedded]) -> ir.Program:
-    """Raises `SpecError`. A network that takes a function may have several instances."""
+def extracted(program: ir.Program, networks: Iterable[Embedded], with_generics: bool) -> ir.Program:
+    """Raises `SpecError`. A network that takes a function may have several instances, and only they
+    know whether it is pure. So that is not asked of a program `with_generics`."""
     report: list[Diagnostic] = []
     by_span = {each.function.body.span: each for each in networks}
     definitions, changed, tasks = program.definitions, dict[str, ir.Function](), dict[str, ir.Function]()
@@ -37,7 +38,8 @@ def extracted(program: ir.Program, networks: Iterable[Embedded]) -> ir.Program:
         helpers={name: changed.get(name, f) for name, f in program.helpers.items()} | tasks,
     )
     definitions = whole.definitions
-    report += (error for task in tasks.values() for error in _outside_effects(task, definitions))
+    for task in tasks.values():
+        report += _outside_effects(task, definitions, () if with_generics else task.parameters)
     if report:
         raise SpecError(report)
     return whole
@@ -190,8 +192,10 @@ def _mentioned(body: ir.Expression) -> Iterator[ir.Variable]:
                 yield variable
 
 
-def _outside_effects(task: ir.Function, definitions: Mapping[str, ir.Function]) -> Iterator[Diagnostic]:
-    """A task can come by a function that is not pure only by naming an extern, or a network's parameter."""
+def _outside_effects(
+    task: ir.Function, definitions: Mapping[str, ir.Function], given: Sequence[ir.Variable]
+) -> Iterator[Diagnostic]:
+    """A task can come by a function that is not pure only by naming an extern, or one that is `given`."""
     reached, pending = {task.name}, [(node, node.span) for node in ir.subexpressions(task.body)]
     for node, blamed in pending:
         callee: ir.Extern | ir.Variable | None = None
@@ -202,7 +206,7 @@ def _outside_effects(task: ir.Function, definitions: Mapping[str, ir.Function]) 
             case ir.ExternValue(extern=ir.Extern() as callee) | ir.OutsideCall(callee=ir.Extern() as callee):
                 pass
             case ir.Use(variable=variable) | ir.OutsideCall(callee=ir.Variable() as variable):
-                callee = variable if variable in task.parameters else None
+                callee = variable if variable in given else None
         if callee and isinstance(callee.type, Arrow) and not callee.type.pure:
             notes = (Note("it is called here", node.span),) if node.span != blamed else ()
             message = f"a task has no outside effects, but `{callee.name}` is not `pure`"

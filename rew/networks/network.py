@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from rew.lang.program import Function, Scheduled
 from rew.lang.source import Span
 from rew.lang.types import Scalar, Type
 
@@ -110,6 +111,11 @@ class Network:
 
     def accesses(self, stream: Stream) -> Iterator[tuple[Task, Access]]:
         return ((task, each) for task in self.tasks for each in task.accesses if each.stream is stream)
+
+
+def network_of(function: Function) -> Network | None:
+    body = function.body
+    return body.scheduler if isinstance(body, Scheduled) and isinstance(body.scheduler, Network) else None
 
 
 def statements(body: Sequence[Statement]) -> Iterator[Statement]:

@@ -74,6 +74,12 @@ class Stopped(Exception):
         self.fault, self.span = fault, span
 
 
+class Stuck(Deadlock):
+    """It has each task that is `waiting`, with the first element that it lacks."""
+
+    waiting: Sequence[tuple[Job, Stream, int]]
+
+
 @dataclass(frozen=True, slots=True, order=True)
 class Job:
     """One task, with the counters of all the loops around it, and the first position of each access."""
@@ -116,16 +122,16 @@ class Run(Generic[Element]):
             yield None
             while self._ready:
                 yield heappop(self._ready)
-        if waiting := self.waiting():
+        if waiting := self._waiting():
             job, stream, position = waiting[0]
             first = "it" if len(waiting) == 1 else "the first"
             said = f"{len(waiting)} task{'s' * (len(waiting) > 1)} can never run"
-            raise Stopped(
-                Deadlock(f"{said}; {first} waits for element {position} of `{stream.name}`"), job.task.span
-            )
+            fault = Stuck(f"{said}; {first} waits for element {position} of `{stream.name}`")
+            fault.waiting = waiting
+            raise Stopped(fault, job.task.span)
 
-    def waiting(self) -> list[tuple[Job, Stream, int]]:
-        """In the order of their creation, each with the first element that it lacks."""
+    def _waiting(self) -> list[tuple[Job, Stream, int]]:
+        """In the order of their creation."""
         found = (
             (job, stream, position)
             for stream, buffer in self._buffers.items()
@@ -150,6 +156,11 @@ class Run(Generic[Element]):
                 buffer.elements[position] = element
             for other in buffer.waiting.pop(position, ()):
                 self._offer(other)
+
+    def skip(self: Run[None], job: Job) -> None:
+        """For a run that is only about positions."""
+        for access in job.task.writes:
+            self.write(job, access, [None] * access.count)
 
     def _reserved(self, number: int, task: Task, counters: Values) -> Job:
         firsts = {}

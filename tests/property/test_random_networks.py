@@ -14,17 +14,20 @@ from property.random_networks import random_arguments, random_networks
 from property.trials import Trial
 from rew.frontend import check_text
 from rew.lang.errors import Deadlock
-from rew.lang.program import Scheduled
 from rew.lang.types import LAYOUT_NAMES
 from rew.networks.evaluation import inputs_of
+from rew.networks.network import network_of
 from rew.networks.order import Run, Stopped
+from rew.proofs.networks.bounds import rough_bound
+from rew.proofs.networks.check import check
+from rew.proofs.networks.regions import OutOfReach
 from support.programs import require
 
 SEEDS = range(*map(int, os.environ.get("REW_NETWORK_SEEDS", "0:3").split(":")))
 
 
 def networks(program):
-    return [(f, f.body.scheduler) for f in program.functions.values() if isinstance(f.body, Scheduled)]
+    return [(f, network) for f in program.functions.values() if (network := network_of(f))]
 
 
 @pytest.mark.parametrize(
@@ -46,8 +49,7 @@ def tasks_run(network, arguments):
     try:
         for job in filter(None, run.jobs()):
             count += 1
-            for access in job.task.writes:
-                run.write(job, access, [None] * access.count)
+            run.skip(job)
     except Stopped as stopped:
         assert isinstance(stopped.fault, Deadlock)
         return None
@@ -55,16 +57,16 @@ def tasks_run(network, arguments):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_what_is_proved_runs_to_its_end(seed, monkeypatch):
+def test_what_is_proved_runs_to_its_end(seed):
     """No witness is sought, so the prover has to fail by itself on each network that can deadlock."""
     search = pytest.importorskip("rew.proofs.networks.search", exc_type=ImportError)
-    monkeypatch.setattr(search, "deadlock", lambda *_: ())
-    program, kinds = check_text(random_networks(seed, 8)).program, []
-    for function, network in networks(program):
-        verdict = search.prove(program, function, network)
-        kinds.append(verdict.kind)
-        if verdict.kind != "ends":
+    proved = 0
+    for function, network in networks(check_text(random_networks(seed, 8)).program):
+        try:
+            bounds = check(network, search.find(network)).bound, str(rough_bound(network.body))
+        except OutOfReach:
             continue
+        proved += 1
         used = {each.position for each in network.inputs}
         ranges = (
             [*range(-5, 9), 33, 34],
@@ -74,10 +76,7 @@ def test_what_is_proved_runs_to_its_end(seed, monkeypatch):
         )
         for arguments in product(*(values if n in used else values[:1] for n, values in enumerate(ranges))):
             count = tasks_run(network, arguments)
+            names = dict(zip(("n", "m", "xs", "loud"), arguments, strict=True), size=len)
             assert count is not None, (function.name, arguments)
-            names = dict(zip(("n", "m", "xs", "loud"), arguments, strict=True))
-            assert verdict.bound is None or count <= eval(verdict.bound, names) + 1e-9, (
-                function.name,
-                arguments,
-            )
-    assert "ends" in kinds
+            assert all(count <= eval(bound, names) + 1e-9 for bound in bounds), (function.name, arguments)
+    assert proved

@@ -233,6 +233,7 @@ class _Evaluation:
         try:
             wanted = next(schedule)
             for turn in count(1):
+                self._round(node, turn)
                 if wanted:
                     call, supplied = node.calls[wanted[0]], wanted[1]
                     given = (frame[each.variable] for each in call.arguments if isinstance(each, ir.Use))
@@ -282,7 +283,7 @@ class _Evaluation:
             cast(Observer, self._observer).end()
 
     def _round(self, node: ir.Expression, value: Value) -> None:
-        """One of a `for`, which never comes again."""
+        """One of a `for` or of a scheduler, which never comes again."""
         if self._observer:
             self._end(self._begin(node, value, None))
 

@@ -36,7 +36,8 @@ class Checker:
             raise Rejected(f"it has no proof for all the arguments of `{name}`")
         bound = general[name].contract.bound
         text = reasons.as_python(bound, self._graph.functions[name]) if bound else None
-        return Verdict("ends", tuple(dict.fromkeys(self._reasons(general[name]))), text, proofs)
+        said, tasks = tuple(dict.fromkeys(self._reasons(general[name]))), general[name].tasks
+        return Verdict("ends", said, tasks or text, proofs, "task" if tasks else "step")
 
     def _reasons(self, theorem: Theorem) -> Iterator[str]:
         """A public callee that needs nothing of its caller speaks for itself."""

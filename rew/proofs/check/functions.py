@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from rew.lang import program as ir
 from rew.proofs.check import bounds, ranks, reasons, rules
+from rew.proofs.networks import check as networks
 from rew.proofs.symbolic.contracts import Bound, CallGraph, Contract, Invariant
 from rew.proofs.symbolic.execution import Execution, Precision
 from rew.proofs.symbolic.loops import claimed
@@ -28,20 +29,24 @@ from rew.schedule.polynomial.certificates import (
 
 MAX_WIDTH = 256
 
-_FIELDS = ("function", "width", "wraps", "cases", "invariants", "ranks", "orders", "bounds")
+_FIELDS = ("function", "width", "wraps", "cases", "invariants", "ranks", "orders", "networks", "bounds")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Theorem:
-    """A proof that has been accepted. `callees` has the one that each of its calls has used."""
+    """A proof that has been accepted. `callees` has the one that each of its calls has used. A network
+    may have a bound on its `tasks`, and has none on its steps."""
 
     contract: Contract
     reasons: tuple[str, ...]
     callees: tuple[Theorem, ...]
+    tasks: str | None
 
 
 def check(graph: CallGraph, proof: Json, callees: Sequence[Theorem], lemmas: Lemmas) -> Theorem:
-    function, width, wraps, cases, invariants, rank_steps, order_steps, listed = read_fields(proof, *_FIELDS)
+    function, width, wraps, cases, invariants, rank_steps, order_steps, flows, listed = read_fields(
+        proof, *_FIELDS
+    )
     if (name := read(function, str)) not in graph.functions:
         raise Rejected(f"the spec has no function `{name}`")
     if not 0 < read(width, int) <= MAX_WIDTH:
@@ -59,7 +64,12 @@ def check(graph: CallGraph, proof: Json, callees: Sequence[Theorem], lemmas: Lem
     if len(owed.contracts) != len(callees) or len(read_list(rank_steps)) != len(owed.recurrences):
         raise Rejected("it is not for the calls and the loops of this function")
 
-    said: list[str] = []
+    own = graph.networks(name)
+    if len(read_list(flows)) != len(own) or (own and listed is not None):
+        raise Rejected("it is not for the networks of this function")
+    live = {each: networks.check(own[each], flow) for each, flow in zip(own, read_list(flows), strict=True)}
+
+    said = [reason for verdict in live.values() for reason in verdict.reasons]
     for recurrence, steps in zip(owed.recurrences, read_list(rank_steps), strict=True):
         said += reasons.of_ranks(recurrence, ranks.check(recurrence, steps, lemmas, owed.limited))
     orders = rules.check(owed.rules or (), order_steps, lemmas, owed.limited)
@@ -72,7 +82,9 @@ def check(graph: CallGraph, proof: Json, callees: Sequence[Theorem], lemmas: Lem
     contract = Contract(
         name, claims.facts(f"{name} requires"), claims.facts(f"{name} ensures"), bound, owed.limited
     )
-    return Theorem(contract, tuple(dict.fromkeys(said)), tuple(callees))
+    return Theorem(
+        contract, tuple(dict.fromkeys(said)), tuple(callees), live[name].bound if name in live else None
+    )
 
 
 class _Claims:

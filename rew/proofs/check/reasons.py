@@ -130,12 +130,12 @@ def as_python(bound: Bound, function: ir.Function) -> str:
         is_natural = part.offset >= 0 and all(
             n in grows and (is_size(n) or n in unsigned) for n in part.variables
         )
-        part = part.substitute({name: variable(_python(name, name in grows)) for name in part.variables})
+        part = part.substitute({name: variable(in_python(name, name in grows)) for name in part.variables})
         values[str(i)] = part if is_natural else variable(f"max({part}, 0)")
     return str(bound.polynomial.substitute(values))
 
 
-def _python(feature: str, may_grow: bool) -> str:
+def in_python(feature: str, may_grow: bool) -> str:
     found = re.fullmatch(r"(?:(size|len)\()?([^.\[)]*)([^)]*)\)?", shown(feature))
     assert found
     measure, parameter, path = found[1], found[2].replace("'", "_"), found[3].replace("'", "_")

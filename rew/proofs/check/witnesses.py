@@ -2,12 +2,13 @@
 
 That is a call within the same call, a round of a `while` that starts as an earlier one did, or a term that is
 rewritten while it is being rewritten. Nothing outside takes part, so the same must then happen again.
+A deadlock counts too.
 """
 
 from __future__ import annotations
 
 import struct
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -18,6 +19,7 @@ from rew.lang.interpret.evaluator import Activity, evaluate
 from rew.lang.interpret.terms import format_term, parse_term, term_pieces
 from rew.lang.interpret.values import Term, Value, parts, with_lists
 from rew.lang.types import Arrow, Type
+from rew.networks.order import Stuck
 from rew.proofs.symbolic.execution import place
 from rew.proofs.verdicts import Verdict
 from rew.schedule.polynomial.certificates import Json, Rejected, read, read_list
@@ -26,6 +28,7 @@ MAX_WORK = 300_000
 ANY_FUNCTION = "_"
 
 _LONGEST_SHOWN = 200
+_MOST_WAITING = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,11 @@ class Run:
     work: int
     repeated: Activity | None = None
     period: int = 0
+    stuck: Stuck | None = None
+
+    @property
+    def loops(self) -> bool:
+        return bool(self.repeated or self.stuck)
 
 
 class _Stop(Exception):
@@ -88,6 +96,8 @@ def run(program: ir.Program, name: str, arguments: Sequence[Value], work: int) -
         evaluate(program, name, arguments, observer=repeats)
     except (_Stop, RecursionError):
         return repeats.run
+    except Stuck as stuck:
+        return Run(repeats.work, stuck=stuck)
     except Error:
         pass
     return Run(repeats.work)
@@ -110,9 +120,11 @@ def loops(program: ir.Program, name: str, given: Json) -> Verdict:
         arguments = [refuse if isinstance(p.type, Arrow) else parse_term(text, p.type) for text, p in pairs]
     except (BadInput, ValueError):
         raise Rejected(f"its witness is no input of `{name}`") from None
-    if (repeated := (found := run(program, name, arguments, MAX_WORK)).repeated) is None:
+    found, call = run(program, name, arguments, MAX_WORK), _call(name, texts)
+    if found.stuck:
+        return Verdict("loops", (f"`{call}` deadlocks.", *_waits(found.stuck)), None, texts)
+    if (repeated := found.repeated) is None:
         raise Rejected("its witness does not come back to itself")
-    call = _call(name, texts)
     match repeated.what:
         case ir.Function() as callee:
             inner = _call(callee.name, _shown(repeated, callee))
@@ -126,6 +138,15 @@ def loops(program: ir.Program, name: str, given: Json) -> Verdict:
         case _:
             said = f"In `{call}`, the loop at {place(repeated.what.span)} comes back to the same state"
     return Verdict("loops", (f"{said} after {counted(found.period, 'step')}.",), None, texts)
+
+
+def _waits(stuck: Stuck) -> Iterator[str]:
+    for job, stream, position in stuck.waiting[:_MOST_WAITING]:
+        counters = ", ".join(f"{each.name} = {n}" for each, n in job.counters.items() if each.name != "_")
+        which = f"The task at {place(job.task.span)}" + f" with {counters}" * bool(counters)
+        yield f"{which} waits for element {position} of `{stream.name}`."
+    if more := len(stuck.waiting[_MOST_WAITING:]):
+        yield f"{more:,} more can never run."
 
 
 def _shown(activity: Activity, function: ir.Function) -> list[str]:

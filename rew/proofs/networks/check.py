@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from rew.networks.network import Network, Task
-from rew.proofs.networks.bounds import most_tasks
+from rew.proofs.check.reasons import listed
+from rew.proofs.networks.bounds import most_tasks, rough_bound
 from rew.proofs.networks.derivation import Cycle, Findings, derived
 from rew.proofs.networks.nests import Leaf
 from rew.proofs.networks.regions import OutOfReach
@@ -32,9 +33,9 @@ def check(network: Network, certificate: Json) -> Verdict:
     if certificate == IN_ORDER:
         if not always_suffices(network):
             raise Rejected("it says that tasks read only from earlier ones, which is not plain")
-        return Verdict("ends", ("each task reads only what earlier ones write",), None, certificate)
-    listed, answers = read_fields(certificate, "dates", "lemmas")
-    left, lemmas = list(reversed(read_list(listed))), Replay(answers)
+        return _ends(network, ["Each task reads only what earlier ones write."], None)
+    dates, answers = read_fields(certificate, "dates", "lemmas")
+    left, lemmas = list(reversed(read_list(dates))), Replay(answers)
 
     def dating(cycle: Cycle) -> Mapping[Leaf, Polynomial]:
         if len(left) < len(cycle.counters):
@@ -52,25 +53,28 @@ def check(network: Network, certificate: Json) -> Verdict:
     lemmas.finish()
     if left:
         raise Rejected("it has too many dates")
-    return Verdict(
-        "ends", tuple(_reasons(network, findings)), None if bound is None else str(bound), certificate
-    )
+    return _ends(network, _reasons(network, findings), bound)
+
+
+def _ends(network: Network, reasons: Iterable[str], bound: Polynomial | None) -> Verdict:
+    bound = rough_bound(network.body) if bound is None else bound
+    return Verdict("ends", tuple(reasons), None if bound is None else str(bound), unit="task")
 
 
 def _reasons(network: Network, findings: Findings) -> Iterator[str]:
     read = dict.fromkeys(f"`{access.stream.name}`" for task in network.tasks for access in task.reads)
-    yield f"all that is read from {', '.join(read)} gets written" if read else "no task reads a stream"
+    yield f"All that is read from {listed(read)} gets written." if read else "No task reads a stream."
     if read and not (findings.in_order or findings.dates):
-        yield "no task can wait for itself, since no elements go round a cycle"
+        yield "No task can wait for itself, since no elements go round a cycle."
     if findings.in_order:
-        yield f"on the cycle of {lines(findings.in_order)}, each task reads only from earlier ones"
+        yield f"On the cycle of {lines(findings.in_order)}, each task reads only from earlier ones."
     if findings.dates:
-        yield "each task on a cycle has a date, which is later than those of the tasks that it reads from"
+        yield "Each task on a cycle has a date, which is later than those of the tasks that it reads from."
     for task, dates in sorted(findings.dates.items(), key=lambda each: each[0].index):
-        shown = ", or ".join(map(str, islice(dates, _MOST_SHOWN))) + ", ..." * (len(dates) > _MOST_SHOWN)
-        yield f"the date of line {task.span.line} is {shown}"
+        shown = ", or ".join(f"`{date}`" for date in islice(dates, _MOST_SHOWN))
+        yield f"The date of line {task.span.line} is {shown}{', among others' * (len(dates) > _MOST_SHOWN)}."
 
 
 def lines(tasks: Iterable[Task]) -> str:
-    *others, last = map(str, sorted({task.span.line for task in tasks}))
-    return f"lines {', '.join(others)} and {last}" if others else f"line {last}"
+    numbers = sorted({task.span.line for task in tasks})
+    return f"line{'s' * (len(numbers) > 1)} {listed(map(str, numbers))}"

@@ -1,35 +1,32 @@
-"""Finds a call of a network that deadlocks, or a certificate that none does."""
+"""Finds a certificate that a network cannot deadlock."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from rew.lang.program import Function, Program
 from rew.networks.network import Network
 from rew.proofs.networks.bounds import most_tasks
-from rew.proofs.networks.check import IN_ORDER, check, lines
+from rew.proofs.networks.check import IN_ORDER, lines
 from rew.proofs.networks.derivation import Cycle, derived
 from rew.proofs.networks.nests import Leaf
 from rew.proofs.networks.regions import OutOfReach, order_of
 from rew.proofs.networks.surplus import always_suffices
-from rew.proofs.networks.witnesses import deadlock
-from rew.proofs.verdicts import Verdict
 from rew.schedule.polynomial.algebra import Polynomial, total, variable
 from rew.schedule.polynomial.certificates import Json, Rejected, write_polynomial
 from rew.schedule.polynomial.search import Search, solve, template, unknown
 
 
-def prove(program: Program, function: Function, network: Network) -> Verdict:
-    """Whether the tasks' own functions end is not asked here."""
-    if reasons := deadlock(program, function, network):
-        return Verdict("loops", reasons)
+def find(network: Network) -> Json:
+    """Raises `OutOfReach`."""
     lemmas, dates = Search(), _Dates()
     try:
         most_tasks(derived(network, lemmas, dates.of).worlds)
-        return check(network, {"dates": dates.written, "lemmas": lemmas.answers})
     except (OutOfReach, Rejected) as reason:
-        return check(network, IN_ORDER) if always_suffices(network) else Verdict("unknown", (str(reason),))
+        if always_suffices(network):
+            return IN_ORDER
+        raise OutOfReach(str(reason)) from None
+    return {"dates": dates.written, "lemmas": lemmas.answers}
 
 
 @dataclass(frozen=True, slots=True)

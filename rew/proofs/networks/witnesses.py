@@ -1,57 +1,51 @@
-"""Arguments for which a network deadlocks. Positions alone find them, and the evaluator confirms them."""
+"""Arguments for which a network may deadlock. Positions alone find them, and the evaluator must confirm
+them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, product
 
 from rew.lang.errors import Deadlock, Error
-from rew.lang.interpret.evaluator import evaluate
-from rew.lang.interpret.terms import format_term
 from rew.lang.interpret.values import Term, Value
-from rew.lang.program import Function, Program
+from rew.lang.program import Function
 from rew.lang.types import BOOL, Array, Arrow, Product, Scalar, Type, Variant
-from rew.networks.network import Choice, Formula, Input, Network, Operation, Repetition, Stream, statements
-from rew.networks.order import Job, Run, Stopped, Values
+from rew.networks.network import Choice, Formula, Input, Network, Operation, Repetition, statements
+from rew.networks.order import Run, Stopped, Values
+from rew.proofs.check.witnesses import refuse
 
 # Of control programs: in one call, and in all that are tried.
 MOST_STEPS, ALL_STEPS = 40_000, 100_000
-MOST_CALLS, MOST_CONFIRMED = 2_000, 8
-_MOST_SHOWN = 4
+MOST_CALLS, MOST_CANDIDATES = 2_000, 8
+_ELEMENTS_A_STEP = 16
 _FILLED = 4  # elements of an array whose length does not matter to the control program
 
 
-def deadlock(program: Program, function: Function, network: Network) -> tuple[str, ...]:
-    """What there is to say of a call that deadlocks, or nothing if none is found."""
-    for inputs, waiting in islice(_stuck(network), MOST_CONFIRMED):
+def candidates(function: Function, network: Network) -> Iterator[list[Value]]:
+    """A task may yet fail on them, or never end."""
+    for inputs in islice(_stuck(network), MOST_CANDIDATES):
+        given = {each.position: value for each, value in inputs.items() if isinstance(each, Input)}
         for filler in 1, 0, 2:
-            given = {each.position: value for each, value in inputs.items() if isinstance(each, Input)}
-            try:
-                arguments = [
-                    _argument(p.type, given.get(n), filler) for n, p in enumerate(function.parameters)
-                ]
-                evaluate(program, function.name, arguments)
-            except Deadlock:
-                return _call(function, arguments), *_waits(waiting)
-            except Error:
-                continue
-    return ()
+            with suppress(Error):
+                yield [_argument(p.type, given.get(n), filler) for n, p in enumerate(function.parameters)]
 
 
-def _stuck(network: Network) -> Iterator[tuple[Values, Sequence[tuple[Job, Stream, int]]]]:
+def _stuck(network: Network) -> Iterator[Values]:
     left = ALL_STEPS
     for inputs in islice(_inputs(network), MOST_CALLS):
         run = Run[None](network, inputs)
         try:
-            for job in islice(run.jobs(), min(left, MOST_STEPS)):
+            for job in islice(run.jobs(), max(min(left, MOST_STEPS), 0)):
                 left -= 1
-                for access in job.task.accesses if job else ():
-                    assert job
-                    if access.kind == "write":
-                        run.write(job, access, [None] * access.count)
+                if job:
+                    left -= sum(access.count for access in job.task.accesses) // _ELEMENTS_A_STEP
+                    run.skip(job)
+                if left < 0:
+                    return
         except Stopped as stopped:
             if isinstance(stopped.fault, Deadlock):
-                yield inputs, run.waiting()
+                yield inputs
 
 
 def _inputs(network: Network) -> Iterator[Values]:
@@ -101,8 +95,8 @@ def _argument(type_: Type, wanted: int | None, filler: int, around: tuple[Varian
         case Scalar(kind=kind):
             number = filler if wanted is None else wanted
             return bool(number) if kind == "bool" else float(number) if kind == "float" else number
-        case Arrow(result=result):
-            return lambda *_: float(filler) if result.kind == "float" else min(filler, 1)
+        case Arrow():
+            return refuse
         case Product(items):
             return tuple([_argument(item, None, filler, around) for item in items])
         case Array(element, capacity, fixed):
@@ -119,22 +113,3 @@ def _argument(type_: Type, wanted: int | None, filler: int, around: tuple[Varian
                     continue
                 return Term(constructor, tuple(fields))
     raise Error
-
-
-def _call(function: Function, arguments: Sequence[Value]) -> str:
-    pairs = zip(function.parameters, arguments, strict=True)
-    shown = [
-        f"{p.name} = {'a constant function' if callable(v) else format_term(v, p.type)}" for p, v in pairs
-    ]
-    return f"it deadlocks with {', '.join(shown)}" if shown else "it deadlocks"
-
-
-def _waits(waiting: Sequence[tuple[Job, Stream, int]]) -> Iterator[str]:
-    for job, stream, position in waiting[:_MOST_SHOWN]:
-        counters = ", ".join(
-            f"{counter.name} = {value}" for counter, value in job.counters.items() if counter.name != "_"
-        )
-        which = f"the task of line {job.task.span.line}" + f" with {counters}" * bool(counters)
-        yield f"{which} waits for element {position} of `{stream.name}`"
-    if more := waiting[_MOST_SHOWN:]:
-        yield f"and {len(more):,} more"

@@ -14,6 +14,8 @@ from rew.lang import program as ir
 from rew.proofs.check import functions
 from rew.proofs.check.bounds import write_bound
 from rew.proofs.check.functions import MAX_WIDTH, Theorem
+from rew.proofs.networks import search as networks
+from rew.proofs.networks.regions import OutOfReach
 from rew.proofs.search import bounds, invariants, ranks, rules
 from rew.proofs.search.invariants import Limits
 from rew.proofs.symbolic.contracts import CallGraph, Contract, Invariant
@@ -46,9 +48,11 @@ class Prover:
     def __init__(self, graph: CallGraph, wants_bounds: bool = True) -> None:
         self.graph, self.wants_bounds = graph, wants_bounds
         self._attempts: dict[tuple[str, Precision, Limits], Proof | Unproved] = {}
+        self._flows: dict[str, Json] = {}
 
     def prove(self, name: str, given: Limits = (), with_invariants: bool = False) -> Proof:
         """For the arguments that are within the limits. Raises `Unproved`."""
+        self._prove_networks(name)
         efforts = [_WITH_INVARIANTS, _PLAIN] if with_invariants else [_PLAIN, _WITH_INVARIANTS]
         proofs, failures = list[Proof](), {}
         for precision in [*efforts, _WITH_WRAPS]:
@@ -70,7 +74,19 @@ class Prover:
         return proofs[0]
 
     def is_complete(self, proof: Proof) -> bool:
-        return not self.wants_bounds or proof.theorem.contract.bound is not None
+        contract = proof.theorem.contract
+        return not self._wants_bound(contract.function) or contract.bound is not None
+
+    def _wants_bound(self, name: str) -> bool:
+        return self.wants_bounds and not self.graph.networks(name)
+
+    def _prove_networks(self, name: str) -> None:
+        for each, network in self.graph.networks(name).items():
+            if each not in self._flows:
+                try:
+                    self._flows[each] = networks.find(network)
+                except OutOfReach as reason:
+                    raise Unproved(f"No proof was found that `{each}` cannot deadlock: {reason}.") from None
 
     def _attempt(self, name: str, effort: Precision, given: Limits) -> Proof:
         is_rules = isinstance(self.graph.functions[name].body, ir.Normalize)
@@ -89,7 +105,7 @@ class Prover:
             if unranked:
                 raise Unproved(*dict.fromkeys(_unranked(owed, unranked, is_loop=recurrence.span is not None)))
             rank_steps.append(steps)
-        found = bounds.find(owed) if self.wants_bounds else None
+        found = bounds.find(owed) if self._wants_bound(name) else None
         proof: dict[str, Json] = {
             "function": name,
             "width": precision.width,
@@ -98,6 +114,7 @@ class Prover:
             "invariants": claims.written(),
             "ranks": rank_steps,
             "orders": orders,
+            "networks": [self._flows[each] for each in self.graph.networks(name)],
         }
         callees = tuple(claims.callees)
         for listed in [[write_bound(bound) for bound in found], None] if found else [None]:

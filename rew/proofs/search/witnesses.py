@@ -13,7 +13,9 @@ from rew.lang.flatten import contained
 from rew.lang.interpret.arithmetic import narrowed
 from rew.lang.interpret.values import Term, Value
 from rew.lang.types import Array, Arrow, Constructor, Product, Scalar, Type, Variant
+from rew.networks.network import network_of
 from rew.proofs.check import witnesses
+from rew.proofs.networks.witnesses import candidates
 from rew.proofs.symbolic.contracts import CallGraph
 
 _TRIES = 1_500
@@ -24,9 +26,9 @@ _MOST_PARTS = 2_000
 def find(graph: CallGraph, name: str) -> list[str] | None:
     """The arguments, as text. Of those that are still running, the smallest is given all the work there
     is."""
-    function, inputs = graph.functions[name], Inputs(reached := graph.reached(name))
-    if any(isinstance(each.body, ir.Scheduled) for each in reached):
-        return None
+    function, inputs = graph.functions[name], Inputs(graph.reached(name))
+    if (stuck := _deadlocking(graph, function)) is not None:
+        return stuck
     tries = {}
     for i in range(_TRIES):
         if (arguments := inputs.arguments(function, depth=5 * i // _TRIES)) is not None:
@@ -36,12 +38,21 @@ def find(graph: CallGraph, name: str) -> list[str] | None:
         found = witnesses.run(
             graph.program, name, tries[texts], _FIRST_WORK if left > 0 else _FIRST_WORK // 25
         )
-        if found.repeated:
+        if found.loops:
             return list(texts)
         running += [texts] * (found.work == _FIRST_WORK)
         left -= found.work
-    if running and witnesses.run(graph.program, name, tries[running[0]], witnesses.MAX_WORK).repeated:
+    if running and witnesses.run(graph.program, name, tries[running[0]], witnesses.MAX_WORK).loops:
         return list(running[0])
+    return None
+
+
+def _deadlocking(graph: CallGraph, function: ir.Function) -> list[str] | None:
+    network, left = network_of(function), witnesses.MAX_WORK
+    for arguments in candidates(function, network) if network else ():
+        if (found := witnesses.run(graph.program, function.name, arguments, left)).loops:
+            return witnesses.written(function, arguments)
+        left -= found.work
     return None
 
 

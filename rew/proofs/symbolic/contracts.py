@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Protocol
 
 from rew.lang import program as ir
+from rew.networks.network import Network, network_of
 from rew.paths.cycles import cycles
 from rew.proofs.symbolic.values import Features
 from rew.schedule.polynomial.algebra import Polynomial
@@ -99,6 +100,10 @@ class CallGraph:
     def group(self, name: str) -> tuple[str, ...]:
         """The functions that are proved together with this one."""
         return tuple(sorted(self.cycles[name])) or (name,)
+
+    def networks(self, name: str) -> dict[str, Network]:
+        """Those of its group."""
+        return {each: found for each in self.group(name) if (found := network_of(self.functions[each]))}
 
     @cached_property
     def inlined(self) -> Mapping[str, int]:

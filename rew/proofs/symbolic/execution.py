@@ -12,7 +12,9 @@ from pathlib import PurePath
 
 from rew.lang import program as ir
 from rew.lang.source import Span
-from rew.lang.types import Product
+from rew.lang.types import I64, Product
+from rew.networks.network import Counter, Input, Network
+from rew.proofs.networks.guards import Guards
 from rew.proofs.symbolic import arrays
 from rew.proofs.symbolic.contracts import RESULT, CallGraph, Claims, Contract, Invariant
 from rew.proofs.symbolic.integers import Integers
@@ -40,7 +42,7 @@ from rew.proofs.symbolic.values import (
     is_whole,
     typing_facts,
 )
-from rew.schedule.polynomial.algebra import polynomial
+from rew.schedule.polynomial.algebra import Polynomial, polynomial
 from rew.schedule.polynomial.certificates import Domain, Lemmas
 
 
@@ -140,6 +142,9 @@ class Execution:
                 return [o for s, (subject,) in subjects for o in self._clauses(s, node.clauses, subject)]
             case ir.Loop() | ir.Comprehension() | ir.SortBy():
                 return self._loops.run(state, node)
+            case ir.Scheduled(scheduler=Network() as network):
+                self._tasks(state, network, node.calls)
+                return [self.ways.unknown(state, node.type)]
         raise Unproved(f"Nothing is known of {quoted(node.span)}.")
 
     def evaluate_all(
@@ -174,6 +179,22 @@ class Execution:
                 misses += [s for _, false in tested for s in false]
             outcomes += self.evaluate_from(before, hits, clause.body)
         return outcomes
+
+    def _tasks(self, before: State, network: Network, calls: Sequence[ir.Call]) -> None:
+        """Each statement makes finitely many calls, and they may read anything."""
+        inputs: dict[Input | Counter, Polynomial] = {}
+        for each in network.inputs:
+            value = before.variables[self.function.parameters[each.position]]
+            inputs[each] = value.length if isinstance(value, Elements) else number(value)
+        for task, call in zip(network.tasks, calls, strict=True):
+            for state, values in self.evaluate_all(before, call.arguments):
+                supplied = (v for v, a in zip(values, call.arguments, strict=True) if isinstance(a, ir.Unset))
+                counters = zip(task.counters, map(number, supplied), strict=False)
+                guards = Guards(dict(inputs), lambda: number(self.ways.names.value(I64, "")))
+                guards.values.update(counters)
+                guards.enter(network.body, task)
+                for inside in state.knowing(*guards.facts).living():
+                    self._call(inside, call, values)
 
     def _apply(self, state: State, node: ir.Primitive, operands: tuple[Value, ...]) -> list[Outcome]:
         type_, first = node.type, operands[0]
