@@ -86,9 +86,9 @@ def qualified(name: syntax.Name) -> str:
     return prefix_of(name.span.source) + name.text
 
 
-def function_key(definition: syntax.Function | syntax.Extern) -> str:
+def function_key(definition: syntax.Function | syntax.Network | syntax.Extern) -> str:
     """One with type variables has no name in C, so each file may have its own."""
-    name, is_generic = definition.name, isinstance(definition, syntax.Function) and definition.variables
+    name, is_generic = definition.name, not isinstance(definition, syntax.Extern) and definition.variables
     return f"{qualified(name)}<{name.span.source.name}" if is_generic else qualified(name)
 
 
@@ -116,9 +116,9 @@ def _defined(definitions: Iterable[syntax.Definition], kind: Kind) -> Iterator[t
     """Each name, with its key."""
     for definition in definitions:
         match definition:
-            case syntax.Function() | syntax.Extern() if kind == "function":
+            case syntax.Function() | syntax.Network() | syntax.Extern() if kind == "function":
                 yield definition.name.text, function_key(definition)
-            case syntax.ReactiveNode() | syntax.Network() if kind == "function":
+            case syntax.ReactiveNode() if kind == "function":
                 yield definition.name.text, qualified(definition.name)
             case syntax.Variant() | syntax.Alias() if kind == "type":
                 yield definition.name.text, qualified(definition.name)

@@ -431,6 +431,7 @@ class Network:
     body: tuple[Statement, ...]
     attributes: tuple[Attribute, ...]
     doc: str
+    variables: tuple[Name, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

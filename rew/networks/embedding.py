@@ -55,11 +55,12 @@ def embedded(network: syntax.Network, names: Namespaces, report: list[Diagnostic
         )
     types = [_unit(stream.type.span, _any(stream.type.span, stream.type)) for stream in embedding.declared]
     control = embedding.block(span, network.body, frozenset(), outermost=True)
+    embedding.warn_of_unwritten()
     body = _after(span, syntax.ArrayOf(span, tuple(types)), _after(span, control, syntax.Unset(span)))
     arrays = tuple(syntax.ArrayType(output.type.span, output.type) for output in network.outputs)
     result = arrays[0] if len(arrays) == 1 else syntax.TupleType(span, arrays)
     function = syntax.Function(
-        network.name, network.parameters, result, body, network.attributes, network.doc
+        network.name, network.parameters, result, body, network.attributes, network.doc, network.variables
     )
     return Embedded(network, function, list(embedding.streams), embedding.reads)
 
@@ -73,6 +74,12 @@ class _Embedding:
     declared: list[syntax.Parameter] = field(default_factory=list)
     streams: dict[str, syntax.Parameter] = field(default_factory=dict)
     reads: dict[syntax.Task, list[Read]] = field(default_factory=dict)
+
+    def warn_of_unwritten(self) -> None:
+        written = {o.text for task in self.reads for o in task.outputs if isinstance(o, syntax.Name)}
+        for read in (read for reads in self.reads.values() for read in reads if read.stream not in written):
+            message = f"no task writes to `{read.stream}`, so this one can never run"
+            self.report.append(Diagnostic(message, read.span, severity="warning"))
 
     def declare(self, stream: syntax.Parameter, parameters: Sequence[syntax.Parameter]) -> None:
         name = stream.name

@@ -53,9 +53,10 @@ class Reader:
                 ports = self._parameters(inputs), self._parameters(outputs)
                 equations = tuple(map(self._equation, listed))
                 return syntax.ReactiveNode(self._name(name), *ports, equations, attributes, doc)
-            case "network", [name, inputs, outputs, block]:
+            case "network", [name, variables, inputs, outputs, block]:
                 ports = self._parameters(inputs), self._parameters(outputs)
-                return syntax.Network(self._name(name), *ports, self._block(block), attributes, doc)
+                body = self._block(block)
+                return syntax.Network(self._name(name), *ports, body, attributes, doc, self._names(variables))
             case _ if attributes:
                 message = f"`@{attributes[0].name}` cannot stand before this `{tree.name}`"
                 hint = "`@layout` goes before a variant, `@inplace`, `@atomic` and `@total` before a function"
