@@ -41,6 +41,7 @@ network read () returns (out : int) { task out = -1; task _ = down(take(out)); }
 network splits (n : int) returns (out : int) { if n > 1 { task out = len(splits(n - 1)); } }
 network regress (n : int) returns (out : int) { if n > 1 { task out = len(regress(n)); } }
 network mapped (xs : [int], f : int -> [int]) returns (out : [int]) { for x in xs { task out = f(x); } }
+network upto<a> (n : a) returns (out : a) { for i in 0 .. n { task out = i; } }
 network squares (n : u8, lambda : int) returns (out : int) {
   for i in 0 .. lambda { if i * i < int(n) { task out = 1; task _ = take(out); } }
 }
@@ -50,7 +51,7 @@ paired (n : int) : int = len(pairs(n))
 farther (n : int) : int = len(far(n))
 """
 VERDICTS = {
-    "ends": ["relay", "counted", "guarded", "splits", "mapped", "squares", "relayed"],
+    "ends": ["relay", "counted", "guarded", "splits", "mapped", "upto", "squares", "relayed"],
     "loops": [
         "pairs",
         "late",

@@ -13,7 +13,7 @@ from pathlib import PurePath
 from rew.lang import program as ir
 from rew.lang.source import Span
 from rew.lang.types import I64, Product
-from rew.networks.network import Counter, Input, Network
+from rew.networks.network import Network
 from rew.proofs.networks.guards import Guards
 from rew.proofs.symbolic import arrays
 from rew.proofs.symbolic.contracts import RESULT, CallGraph, Claims, Contract, Invariant
@@ -182,16 +182,18 @@ class Execution:
 
     def _tasks(self, before: State, network: Network, calls: Sequence[ir.Call]) -> None:
         """Each statement makes finitely many calls, and they may read anything."""
-        inputs: dict[Input | Counter, Polynomial] = {}
-        for each in network.inputs:
-            value = before.variables[self.function.parameters[each.position]]
-            inputs[each] = value.length if isinstance(value, Elements) else number(value)
+
+        def whole(value: Value = ()) -> Polynomial:
+            """That of a type variable is any integer."""
+            own = value.length if isinstance(value, Elements) else value
+            return own if isinstance(own, Polynomial) else number(self.ways.names.value(I64, ""))
+
+        given = [before.variables[parameter] for parameter in self.function.parameters]
         for task, call in zip(network.tasks, calls, strict=True):
             for state, values in self.evaluate_all(before, call.arguments):
                 supplied = (v for v, a in zip(values, call.arguments, strict=True) if isinstance(a, ir.Unset))
-                counters = zip(task.counters, map(number, supplied), strict=False)
-                guards = Guards(dict(inputs), lambda: number(self.ways.names.value(I64, "")))
-                guards.values.update(counters)
+                guards = Guards({each: whole(given[each.position]) for each in network.inputs}, whole)
+                guards.values.update(zip(task.counters, map(whole, supplied), strict=False))
                 guards.enter(network.body, task)
                 for inside in state.knowing(*guards.facts).living():
                     self._call(inside, call, values)
