@@ -60,8 +60,8 @@ def dot(x: float, y: float, radius: int) -> str:
     return f'<circle cx="{x:.1f}" cy="{y}" r="{radius}" fill="{FAINT}"/>'
 
 
-def stroke(route: str, colour: str = FAINT, *, arrow: bool = False) -> str:
-    head = ' marker-end="url(#head)"' if arrow else ""
+def stroke(route: str, colour: str = FAINT, *, arrow: bool = False, dashed: bool = False) -> str:
+    head = ' marker-end="url(#head)"' * arrow + ' stroke-dasharray="4 3"' * dashed
     return f'<path d="{route}" fill="none" stroke="{colour}"{head}/>'
 
 

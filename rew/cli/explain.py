@@ -14,7 +14,8 @@ def explain(command: Explain) -> None:
     if command.function is not None:
         if (name := command.function.partition("<")[0]) in program.generic:
             raise WrongCall(f"`{name}` is generic", "explain a definition that calls it, to see its instance")
-        require_function(command.function, program.functions, command.spec)
+        names = [*program.callable, *(machine.name for machine in program.exported_machines)]
+        require_function(command.function, names, command.spec)
     with progress(f"scheduling {command.spec.path.name}"):
         text = explanation(program, command.function, command.format, command.spec.path)
     print(text.rstrip("\n"))

@@ -10,6 +10,7 @@ from typing import TypeVar
 from rew.compiler import Planned, planned, scheduled
 from rew.deps.conflicts import Progression
 from rew.emit.functions.heading import describe
+from rew.explain.nodes import Node, node_report
 from rew.explain.notation import Notation, elements, place, term
 from rew.lang.program import Program
 from rew.lang.source import Span
@@ -150,6 +151,7 @@ class Function:
 @dataclass(frozen=True, slots=True)
 class Report:
     functions: tuple[Function, ...]
+    nodes: tuple[Node, ...]
 
 
 def report(program: Program, function: str | None) -> Report:
@@ -158,9 +160,10 @@ def report(program: Program, function: str | None) -> Report:
     done = planned(program)
     entries, kernels = done.plans.entries, scheduled(store_moves(done.plans))
     partners = {version: group.members for group in done.groups for version in group.members}
-    functions = []
+    functions, starts = [], {machine.start.name for machine in program.machines}
     for procedure in traverse.reached(
-        done.plans.procedures, [entries[function]] if function else entries.values()
+        done.plans.procedures,
+        [entries[function]] if function else (v for name, v in entries.items() if name not in starts),
     ):
         if not (lowered := done.lowered.procedures.get(version := procedure.version)):
             continue
@@ -186,7 +189,8 @@ def report(program: Program, function: str | None) -> Report:
         shown = name if version.routine == worker_name(name) else version.routine
         heading = describe(replace(procedure, version=replace(version, routine=shown)))
         functions.append(Function(name, heading, public, effects, tuple(compiled), clauses))
-    return Report(tuple(functions))
+    machines = (each for each in program.exported_machines if function in (None, each.name))
+    return Report(tuple(functions), tuple(map(node_report, machines)))
 
 
 def _regions(regions: frozenset[Region]) -> tuple[str, ...]:

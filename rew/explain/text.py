@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from rew.explain.nodes import Equation, Node
 from rew.explain.report import Clause, Function, Rearrange, Report, Scratch
 
 
 def as_text(report: Report, spec: Path) -> str:
-    return "\n".join("".join(f"{line}\n" for line in _function(each, spec)) for each in report.functions)
+    parts = [
+        *(_node(each, spec) for each in report.nodes),
+        *(_function(each, spec) for each in report.functions),
+    ]
+    return "\n".join("".join(f"{line}\n" for line in part) for part in parts)
 
 
-def _line(cited: Clause | Scratch, spec: Path) -> str:
+def _line(cited: Clause | Scratch | Equation, spec: Path) -> str:
     """A line of any file but the spec itself comes with the file's name."""
     file = Path(cited.file)
     return f"line {cited.line}" + f" of {file.name}" * (file.absolute() != spec.absolute())
@@ -21,6 +26,16 @@ def _line(cited: Clause | Scratch, spec: Path) -> str:
 def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
     for index, line in enumerate(lines):
         yield f"  {'' if index else title + ':':<11}{line}"
+
+
+def _node(node: Node, spec: Path) -> Iterator[str]:
+    width = max(len(each.clock) for each in node.equations)
+    steps = ((node.equations[step.equation], "next: " * step.updates) for step in node.tick)
+    yield node.heading
+    yield from _section("state", node.state or ["none"])
+    yield from _section(
+        "tick", (f"{e.clock:<{width}}  {_line(e, spec)}: {mark}{e.text}" for e, mark in steps)
+    )
 
 
 def _function(function: Function, spec: Path) -> Iterator[str]:

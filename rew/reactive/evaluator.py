@@ -83,7 +83,7 @@ class _Instance:
         self._inner = {
             each: _Instance(node, node.nodes[each.callee], call) for each in typed.written.instances
         }
-        self._defining = {stream: each for each in typed.written.equations for stream in each.defined}
+        self._defining = typed.written.defining
         self._held: dict[ir.Delay, Value] = {}
         self._counts: dict[ir.Periodic, int] = {}
         self._now: dict[Stream | Formula, _Sample] = {}

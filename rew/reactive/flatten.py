@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from rew.lang.program import Expression, Function, Use, Variable
-from rew.lang.source import Span
 from rew.lang.types import BOOL, U32, U64
 from rew.paths.arrays.phrases import Phrases
 from rew.reactive import ir
@@ -49,12 +48,12 @@ Value: TypeAlias = bool | Variable | Applied | Choice
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Step:
-    """It runs at the ticks of its clock. The spans are those of its variable and of its equation."""
+    """It runs at the ticks of its clock."""
 
     defined: tuple[Variable, ...]
     clock: Clock
     value: Value
-    spans: tuple[Span, Span]
+    equation: ir.Equation
 
     @property
     def renames(self) -> bool:
@@ -155,21 +154,18 @@ class _Flattening:
         cx = _Context(node, variables, clock, reset)
         for equation in node.written.equations:
             self._equation(cx, equation)
+        defining = node.written.defining
         for variable, formula in zip(outputs, node.written.outputs, strict=True):
-            defining = next(each for each in node.written.equations if formula.reads[0] in each.defined)
-            self.steps.append(
-                Step((variable,), clock, cx.applied(formula), (formula.shape.span, defining.span))
-            )
+            self.steps.append(Step((variable,), clock, cx.applied(formula), defining[formula.reads[0]]))
 
     def _equation(self, cx: _Context, equation: ir.Equation) -> None:
         defined, clock = tuple(cx.variables[stream] for stream in equation.defined), cx.clock(equation)
-        spans = ir.spans(equation)
         match equation:
             case ir.Definition():
-                self.steps.append(Step(defined, clock, cx.applied(equation.value), spans))
+                self.steps.append(Step(defined, clock, cx.applied(equation.value), equation))
             case ir.Delay():
                 self._delay(
-                    cx, defined[0], clock, cx.applied(equation.first), cx.applied(equation.later), spans
+                    cx, defined[0], clock, cx.applied(equation.first), cx.applied(equation.later), equation
                 )
             case ir.Periodic():
                 self._periodic(cx, defined[0], clock, equation)
@@ -177,11 +173,11 @@ class _Flattening:
                 callee, reset = self._nodes[equation.callee], cx.reset
                 inputs = [Variable(parameter.name, parameter.type) for parameter in callee.head.parameters]
                 for variable, argument in zip(inputs, equation.arguments, strict=True):
-                    self.steps.append(Step((variable,), clock, cx.applied(argument), spans))
+                    self.steps.append(Step((variable,), clock, cx.applied(argument), equation))
                 if equation.restart:
                     own = Choice(cx.clock(equation.restart), cx.applied(equation.restart), False)
                     reset = self._unless_reset(
-                        cx, self._base(Variable("again", BOOL), own, spans), True, spans
+                        cx, self._base(Variable("again", BOOL), own, equation), True, equation
                     )
                 self.instance(callee, inputs, defined, clock, reset)
 
@@ -192,23 +188,23 @@ class _Flattening:
         clock: Clock,
         first: Applied,
         later: Applied,
-        spans: tuple[Span, Span],
+        equation: ir.Equation,
     ) -> None:
         """A `first` that nothing can tell from a constant is simply what the memory starts with."""
         held = Variable(stream.name, stream.type)
         if not first.arguments and cannot_fail(first.function, self._definitions):
-            self._base(stream, Choice(((cx.reset, True),), first, held) if cx.reset else held, spans)
-            self._remember(held, first, Choice(clock, later, stream), spans)
+            self._base(stream, Choice(((cx.reset, True),), first, held) if cx.reset else held, equation)
+            self._remember(held, first, Choice(clock, later, stream), equation)
             return
         flag = Variable(f"{stream.name}_started".lstrip("_"), BOOL)
-        started = self._unless_reset(cx, flag, False, spans)
-        self.steps.append(Step((stream,), clock, Choice(((started, True),), held, first), spans))
-        self._remember(held, None, Choice(clock, later, held), spans)
-        self._remember(flag, False, Choice(clock, True, started), spans)
+        started = self._unless_reset(cx, flag, False, equation)
+        self.steps.append(Step((stream,), clock, Choice(((started, True),), held, first), equation))
+        self._remember(held, None, Choice(clock, later, held), equation)
+        self._remember(flag, False, Choice(clock, True, started), equation)
 
     def _periodic(self, cx: _Context, stream: Variable, clock: Clock, word: ir.Periodic) -> None:
         """It counts through the bits, which are kept 64 to a number."""
-        say, bits, spans = Phrases(word.span), word.prefix + word.period, ir.spans(word)
+        say, bits = Phrases(word.span), word.prefix + word.period
         position = Variable("position", U32)
         at = say.use(position)
         following = say.choose(
@@ -220,26 +216,26 @@ class _Flattening:
             number = say.choose(say.apply("lt", at, 64 * index), each, number)
         bit = say.apply("ne", say.apply("bit_and", say.apply("shift_right", number, at), 1), 0)
         first = self._applied(cx, say.number(0, U32))
-        self._delay(cx, position, clock, first, self._applied(cx, following, position), spans)
-        self.steps.append(Step((stream,), clock, self._applied(cx, bit, position), spans))
+        self._delay(cx, position, clock, first, self._applied(cx, following, position), word)
+        self.steps.append(Step((stream,), clock, self._applied(cx, bit, position), word))
 
     def _applied(self, cx: _Context, body: Expression, *variables: Variable) -> Applied:
         name = f"{self._name} (periodic {len(self.functions) + 1})"
         self.functions.append(function := ordinary(name, variables, body, cx.node.head.span))
         return Applied(function, tuple(map(Argument, variables)))
 
-    def _unless_reset(
-        self, cx: _Context, variable: Variable, then: bool, spans: tuple[Span, Span]
-    ) -> Variable:
+    def _unless_reset(self, cx: _Context, variable: Variable, then: bool, equation: ir.Equation) -> Variable:
         if not cx.reset:
             return variable
-        return self._base(Variable(variable.name, BOOL), Choice(((cx.reset, True),), then, variable), spans)
+        return self._base(
+            Variable(variable.name, BOOL), Choice(((cx.reset, True),), then, variable), equation
+        )
 
-    def _remember(
-        self, held: Variable, initial: Value | None, next_: Value, spans: tuple[Span, Span]
-    ) -> None:
-        self.memories.append(Memory(held, self._base(Variable(held.name, held.type), next_, spans), initial))
+    def _remember(self, held: Variable, initial: Value | None, next_: Value, equation: ir.Equation) -> None:
+        self.memories.append(
+            Memory(held, self._base(Variable(held.name, held.type), next_, equation), initial)
+        )
 
-    def _base(self, variable: Variable, value: Value, spans: tuple[Span, Span]) -> Variable:
-        self.steps.append(Step((variable,), (), value, spans))
+    def _base(self, variable: Variable, value: Value, equation: ir.Equation) -> Variable:
+        self.steps.append(Step((variable,), (), value, equation))
         return variable

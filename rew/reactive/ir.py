@@ -32,6 +32,10 @@ class Stream:
     def is_named(self) -> bool:
         return not self.name.startswith("#")
 
+    @property
+    def shown(self) -> str:
+        return excerpt(self.span)
+
 
 # The tests that must all hold, outermost first. The base clock has none.
 Clock: TypeAlias = tuple[tuple[Stream, Case], ...]
@@ -133,6 +137,10 @@ class Equations:
     outputs: tuple[Formula, ...]
 
     @property
+    def defining(self) -> dict[Stream, Equation]:
+        return {stream: equation for equation in self.equations for stream in equation.defined}
+
+    @property
     def instances(self) -> list[Instance]:
         return [equation for equation in self.equations if isinstance(equation, Instance)]
 
@@ -151,9 +159,15 @@ class Typed:
 
 @dataclass(frozen=True, eq=False)
 class Node(Machine):
-    """To the core it is only a machine. `nodes` has it and those that it may call, by name."""
+    """To the core it is only a machine. `nodes` has it and those that it may call, by name.
+
+    `memories` are its state. `order` has the equation of each step of a tick, and whether that updates a
+    memory.
+    """
 
     nodes: Mapping[str, Typed]
+    memories: tuple[Variable, ...]
+    order: tuple[tuple[Equation, bool], ...]
 
     @property
     def typed(self) -> Typed:
@@ -187,11 +201,6 @@ def formulas(equation: Equation) -> tuple[Formula, ...]:
             return *equation.arguments, *filter(None, [equation.restart])
         case Periodic():
             return ()
-
-
-def spans(equation: Equation) -> tuple[Span, Span]:
-    """Those of its first variable, and of all of it."""
-    return (equation.defined[0].span if equation.defined else equation.span), equation.span
 
 
 def ordinary(name: str, parameters: tuple[Variable, ...], body: Expression, span: Span) -> Function:

@@ -25,7 +25,7 @@ def ordered(node: Flat) -> list[Step]:
     """Raises `SpecError` for a cycle."""
     defining = {variable: step for step in node.steps for variable in step.defined}
     needs = {step: {defining[v]: None for v in step.reads if v in defining} for step in node.steps}
-    causal = acyclic(needs, lambda step: step.spans)
+    causal = acyclic(needs, lambda step: step.equation)
     writers = _writers(node, causal)
     sources = _sources(causal, writers)
     readers = Counter(source for step in causal for source in sources[step])

@@ -69,7 +69,7 @@ def _block(
             defined = [v for each in steps[start:stop] for v in each.defined if last_read.get(v, 0) >= stop]
             value = _match(steps[start:stop], values, defined, inner, say)
         else:
-            defined, value = list(step.defined), _value(step.value, values, arm, Phrases(step.spans[1]))
+            defined, value = list(step.defined), _value(step.value, values, arm, Phrases(step.equation.span))
         values.update((variable, Variable(variable.name, variable.type)) for variable in defined)
         lets.append((say.naming(*(values[v] for v in defined)) if defined else say.anything(BOOL), value))
         start = stop

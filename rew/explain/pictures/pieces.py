@@ -10,10 +10,10 @@ from rew.paths.stores import Path
 from rew.svg import FAINT, RULE, Paint
 
 _NODE = Paint("#ffffff", FAINT)
-_STILL = Paint("#e9edf1", "#8a94a0")
+PLAIN = Paint("#e9edf1", "#8a94a0")
 _DROPPED = Paint("#ffffff", RULE)
 _REMARKS = {"copy": "copy", "share": "shared", "constant": "constant"}
-_MOVING = (
+COLOURS = (
     Paint("#cfe3f8", "#2f6db3"),
     Paint("#fde0bd", "#c97410"),
     Paint("#cdebd5", "#2e8b4f"),
@@ -37,11 +37,11 @@ class Piece:
 
 def before(rearrange: Rearrange) -> dict[Path, Piece]:
     sources = (move.source for move in rearrange.moves if move.kind == "move" and move.source is not None)
-    paints = dict(zip(sources, cycle(_MOVING), strict=False))
+    paints = dict(zip(sources, cycle(COLOURS), strict=False))
     dropped = {move.source for move in rearrange.moves if move.kind == "drop"}
     pieces = {}
     for each in rearrange.before:
-        paint, remark = (_DROPPED, "dropped") if each.path in dropped else (paints.get(each.path, _STILL), "")
+        paint, remark = (_DROPPED, "dropped") if each.path in dropped else (paints.get(each.path, PLAIN), "")
         pieces[each.path] = Piece(
             each.label, paint if each.whole else _NODE, each.whole, len(each.path), remark
         )
@@ -55,7 +55,7 @@ def after(rearrange: Rearrange) -> dict[Path, Piece]:
         move = arrivals.get(each.path)
         source = each.path if move is None or move.source is None else move.source
         was = old.get(source) if move and move.source is not None else None
-        paint = _NODE if not each.whole else was.paint if was and was.whole else _STILL
+        paint = _NODE if not each.whole else was.paint if was and was.whole else PLAIN
         remark = _REMARKS.get(move.kind, "") if move else ""
         pieces[each.path] = Piece(each.label, paint, each.whole, len(source), remark)
     return pieces

@@ -1,4 +1,4 @@
-"""Lays out a report as one SVG document: a figure for each clause, one under another."""
+"""Lays out a report as one SVG document: a figure for each node and each clause, one under another."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from textwrap import wrap
 
+from rew.explain.pictures.equations import equations
 from rew.explain.pictures.orbits import orbits
 from rew.explain.pictures.pieces import after, before
 from rew.explain.pictures.trees import layers, tree
@@ -16,7 +17,8 @@ _COLUMN, _GUTTER, _LONGEST_LINE = 400, 64, 119
 
 
 def as_svg(report: Report) -> str:
-    figures = [above(_clause(f, clause), 16) for f in report.functions for clause in f.clauses]
+    figures = [*map(equations, report.nodes)]
+    figures += [above(_clause(f, clause), 16) for f in report.functions for clause in f.clauses]
     figures = figures or [lines(["There is no clause to draw."])]
     width = max(figure.width for figure in figures)
     rule = Drawing(width, 0, (stroke(f"M0 0H{width:.1f}", RULE),))

@@ -1,0 +1,97 @@
+"""The explanation of a reactive node, as plain data: its state, its equations and clocks, and their order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rew.lang.flatten import untupled
+from rew.lang.program import Machine, Variable
+from rew.lang.types import Variant, is_plain
+from rew.reactive import ir
+
+BASE_CLOCK = "every tick"
+
+
+@dataclass(frozen=True, slots=True)
+class Equation:
+    """Each `fby`, instance and `periodic` inside an expression is one too, and defines its own text.
+
+    It `reads` some variables within the tick, and `remembers` others for the next.
+    """
+
+    text: str
+    file: str
+    line: int
+    clock: str
+    defines: tuple[str, ...]
+    reads: tuple[str, ...]
+    remembers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An equation, by its index. A `fby` has two: one gives its value, and one `updates` its memory."""
+
+    equation: int
+    updates: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str
+    heading: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    state: tuple[str, ...]
+    equations: tuple[Equation, ...]
+    tick: tuple[Step, ...]
+
+
+def node_report(node: Machine) -> Node:
+    assert isinstance(node, ir.Node)
+    own = set(node.typed.written.equations)
+    steps = dict.fromkeys((e, updates and isinstance(e, ir.Delay)) for e, updates in node.order if e in own)
+    indices = {
+        equation: index for index, equation in enumerate(dict.fromkeys([*(e for e, _ in steps), *own]))
+    }
+    return Node(
+        node.name,
+        str(node),
+        tuple(variable.name for variable in node.inputs),
+        tuple(variable.name for variable in node.outputs),
+        tuple(map(_memory, node.memories)),
+        tuple(_equation(equation, node.typed.clocks[equation]) for equation in indices),
+        tuple(Step(indices[equation], updates) for equation, updates in steps),
+    )
+
+
+def _memory(memory: Variable) -> str:
+    layouts = (
+        p.layout if isinstance(p, Variant) else "counted" for p in untupled(memory.type) if not is_plain(p)
+    )
+    return f"{memory.name or '_'} : {memory.type} ({', '.join(dict.fromkeys(layouts)) or 'plain'})"
+
+
+def _equation(equation: ir.Equation, clock: ir.Clock) -> Equation:
+    span, formulas = equation.span, ir.formulas(equation)
+    now, later = (formulas[:1], formulas[1:]) if isinstance(equation, ir.Delay) else (formulas, ())
+    reads, remembers = ({_name(s): None for formula in own for s in formula.reads} for own in (now, later))
+    return Equation(
+        _one_line(span.text).removesuffix(";"),
+        span.source.name,
+        span.line,
+        " ".join(f"when {ir.spelled_test(*test)}" for test in clock) or BASE_CLOCK,
+        tuple(dict.fromkeys(map(_name, equation.defined))),
+        tuple(reads),
+        tuple(remembers),
+    )
+
+
+def _name(stream: ir.Stream) -> str:
+    """Two that are spelled alike differ in their places."""
+    span = stream.span
+    return stream.name if stream.is_named else f"{stream.shown} at {span.line}:{span.column}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,96 @@
+"""Where the memories of a node are kept from one tick to the next.
+
+A tuple is kept item by item, and each is a *leaf* here. A tree with planes has a handle of its own, and all
+that is plain lies in one record. The rest is counted, and shares one node, the *box*: a vector is rewritten
+in place only inside a tree, and trees in two counted handles would have to be counted atomically.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rew.lang import program
+from rew.lang.check.types.storage import excess
+from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
+from rew.lang.flatten import untupled
+from rew.lang.program import Expression, Pattern, Variable
+from rew.lang.records import link_count, record
+from rew.lang.types import Constructor, Field, Product, Type, Variant, is_plain
+from rew.paths.arrays.phrases import Phrases
+
+
+class State:
+    """`names` are those of the plain leaves."""
+
+    def __init__(self, name: str, variables: Sequence[Variable], say: Phrases) -> None:
+        self.variables, self._say = variables, say
+        leaves = self._leaves()
+        self.names = tuple(leaf.name for leaf in leaves if is_plain(leaf.type))
+        boxed = [leaf.type for leaf in leaves if _is_boxed(leaf.type)]
+        self.box = Variant(f"{name} (state)", "counted", say.span, is_tree=True) if boxed else None
+        if self.box:
+            fields = tuple(Field(None, type_) for type_ in boxed)
+            self.box.constructors = (
+                Constructor(self.box.name.rpartition(".")[2], self.box, 0, fields, say.span),
+            )
+            if said := excess(sum(record(type_).size for type_ in boxed), sum(map(link_count, boxed))):
+                raise SpecError([Diagnostic(f"the counted state of `{name}` has {said}", say.span)])
+
+    def stored(self) -> tuple[Pattern, list[Expression], Expression]:
+        """A pattern for the tuple of the variables, and in its terms the tuple of trees, if any, and the
+        record."""
+        say, leaves = self._say, self._leaves()
+        trees: list[Expression] = [say.use(leaf) for leaf in leaves if _has_planes(leaf.type)]
+        if self.box:
+            boxed = tuple(say.use(leaf) for leaf in leaves if _is_boxed(leaf.type))
+            trees.append(program.Construct(self.box, say.span, self.box.constructors[0], boxed))
+        plain = say.pack(*(say.use(leaf) for leaf in leaves if is_plain(leaf.type)))
+        each = iter(leaves)
+        patterns = [self._pattern(variable.type, each) for variable in self.variables]
+        return (
+            say.all_of(patterns) if patterns[1:] else patterns[0],
+            [say.pack(*trees)] if trees else [],
+            plain,
+        )
+
+    def loaded(self, body: Expression) -> tuple[list[Variable], Expression]:
+        """Parameters for the trees, if any, and for the record, and the body with the variables taken from
+        those."""
+        say, leaves = self._say, self._leaves()
+        trees = [say.naming(leaf) for leaf in leaves if _has_planes(leaf.type)]
+        if self.box:
+            boxed = tuple(say.naming(leaf) for leaf in leaves if _is_boxed(leaf.type))
+            trees.append(program.ConstructorPattern(self.box, say.span, self.box.constructors[0], boxed))
+        patterns = {"trees": say.all_of(trees) if trees[1:] else trees[0]} if trees else {}
+        patterns["state"] = say.naming(*(leaf for leaf in leaves if is_plain(leaf.type)))
+        parameters = [Variable(name, pattern.type) for name, pattern in patterns.items()]
+        each = iter(leaves)
+        whole = say.pack(*(self._value(variable.type, each) for variable in self.variables))
+        body = say.match(whole, (say.naming(*self.variables), body))
+        for parameter, pattern in zip(parameters, patterns.values(), strict=True):
+            body = say.match(say.use(parameter), (pattern, body))
+        return parameters, body
+
+    def _leaves(self) -> list[Variable]:
+        return [
+            Variable(variable.name, part) for variable in self.variables for part in untupled(variable.type)
+        ]
+
+    def _pattern(self, type_: Type, leaves: Iterator[Variable]) -> Pattern:
+        if isinstance(type_, Product):
+            return self._say.all_of([self._pattern(item, leaves) for item in type_.items])
+        return self._say.naming(next(leaves))
+
+    def _value(self, type_: Type, leaves: Iterator[Variable]) -> Expression:
+        if isinstance(type_, Product):
+            return self._say.pack(*[self._value(item, leaves) for item in type_.items])
+        return self._say.use(next(leaves))
+
+
+def _has_planes(type_: Type) -> bool:
+    return isinstance(type_, Variant) and type_.is_tree and type_.layout != "counted"
+
+
+def _is_boxed(type_: Type) -> bool:
+    return not is_plain(type_) and not _has_planes(type_)
