@@ -7,6 +7,7 @@ The typed expressions are then taken out again, each as a function of the variab
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -127,13 +128,22 @@ def typed(
     for delay, carried in zip(delays, rest.items, strict=False):
         values[delay.later] = _then(carried)
 
-    def function(number: int, formula: Formula) -> Function:
-        parameters, body = tuple(variables[stream] for stream in formula.reads), values[formula]
-        return ir.ordinary(f"{head.name} (expression {number})", parameters, body, head.span)
-
-    functions = {formula: function(number, formula) for number, formula in enumerate(values, 1)}
+    functions = {
+        formula: ir.ordinary(name, tuple(variables[each] for each in formula.reads), values[formula], head.span)
+        for formula, name in _function_names(node, head.name)
+    }
     types = {stream: variable.type for stream, variable in variables.items()}
     return ir.Typed(node, head, clocks, types, functions)
+
+
+def _function_names(node: Equations, prefix: str) -> Iterator[tuple[Formula, str]]:
+    """They show in the C. `f (y: 2)` is the second expression of the equation for `y`."""
+    counts = Counter[str]()
+    owned = [(each.defined[:1], formula) for each in node.equations for formula in ir.formulas(each)]
+    for streams, formula in (*owned, *((output.reads, output) for output in node.outputs)):
+        name = next((stream.name for stream in streams if stream.is_named), "expression")
+        counts[name] += 1
+        yield formula, f"{prefix} ({name}: {counts[name]})"
 
 
 def _defining(pattern: program.Pattern, value: Expression, variables: Sequence[Variable]) -> Expression:

@@ -46,7 +46,7 @@ FORMS = {
     ],
     "bool": ["{int} % 2 == 0", "{int} < {int}", "!{bool}", "{bool} && {bool}", "{mode} == Fast"],
     "mode": ["[Slow, Fast, Off][index({int}, 3)]"],
-    "tree": ["insert({tree}, {int} % 5)", "insert({tree}, {int} % 5)", "left({tree})", "let (t, _) = {pair} in t"],
+    "tree": [*["insert({tree}, {int} % 5)"] * 2, "left({tree})", "let (t, _) = {pair} in t"],
     "rope": ["Knot({int}, {rope})", "Leaf({int})"],
     "pad": ["Pad([{int}, {int}], {int})", "{ {pad} with at = {int} }"],
     PAIR: ["pop({tree})", "({tree}, {int})"],
@@ -174,9 +174,11 @@ class NodeWriter:
             return f"(100 / ({part('int')} % 23 - 9))"
         if roll < 0.7 and type_ == "int" and self.callees and self.instances:
             self.instances -= 1
-            call = f"{rng.choice(self.callees)}({', '.join(part(each, needs=set()) for each in INPUTS.values())})"
+            arguments = ", ".join(part(each, needs=set()) for each in INPUTS.values())
+            call = f"{rng.choice(self.callees)}({arguments})"
             if rng.random() < 0.5:
-                call = f"restart {call} every {part('bool', rng.choice([clock, self.clock(known)]), needs=set())}"
+                condition = part("bool", rng.choice([clock, self.clock(known)]), needs=set())
+                call = f"restart {call} every {condition}"
             return f"(let (y, z) = {call} in y - z)"
         text = re.sub(r"{(\w+)}", lambda hole: part(ALIASES.get(hole[1], hole[1])), rng.choice(FORMS[type_]))
         return f"({text})"
