@@ -30,6 +30,7 @@ from rew.emit.layouts.counted.records import Records
 from rew.emit.tables.schema import schema_of
 from rew.lang.program import Program
 from rew.lang.source import Source
+from rew.lang.types import Array, is_plain
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Procedure, Version
@@ -166,7 +167,9 @@ def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:
     own, version = _function(unit, procedure), procedure.version
     computing = replace(own, name=unit.names.private(f"{version.routine}_computed"))
     frame, run = (
-        _vector_task(unit, computing.name) if procedure.built else task(unit, version, computing.name)
+        _vector_task(unit, procedure, computing.name)
+        if procedure.built
+        else task(unit, version, computing.name)
     )
     flags = f"{bool(unit.model.cycles[version])}, {version in unit.heeding}".lower()
     parameters(scope := Scope(unit), procedure)
@@ -181,15 +184,28 @@ def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:
     return computing, replace(own, doc=f"{version.routine}, computed at most once", body=body)
 
 
-def _vector_task(unit: Unit, symbol: str) -> tuple[str, str]:
+def _vector_task(unit: Unit, procedure: Procedure, symbol: str) -> tuple[str, str]:
     """As `task`, for a constant that is a vector. Its link is all the frame."""
     run = unit.names.private("keep_vector")
+    inline = None if unit.model.cycles[procedure.version] else _copied_from(procedure)
     body = statements(
         "rew_link *link = (rew_link *)frame",
-        "*link = NULL",
-        f"return rew_keep_vector(cx, link, {symbol}(cx, link))",
+        f"*link = {unit.statics.block(inline) if inline else 'NULL'}",
+        f"return rew_keep_vector(cx, link, {symbol}(cx, link), {str(bool(inline)).lower()})",
     )
     unit.helpers.append(
         Routine("", "rew_status", run, ["rew_call *cx", "void *frame"], body).definition("static")
     )
     return "rew_link", run
+
+
+def _copied_from(procedure: Procedure) -> Array | None:
+    """The inline array of plain elements whose copy a constant vector is. Such a one needs no heap."""
+    (out,), sources = procedure.built, set[Array | None]()
+    for item in traverse.items(procedure.body):
+        match item:
+            case plan.Fill(plan.Whole(place), plan.Whole(type=type_), appends=False) if place.root is out:
+                sources.add(type_ if is_plain(type_) else None)
+            case _ if out in traverse.mentioned(item):
+                return None
+    return sources.pop() if len(sources) == 1 else None

@@ -136,6 +136,8 @@ class Operations:
             case core.OnArray("slice", (whole, *_) as operands) if untexted(whole.type) == untexted(type_):
                 # Back in the storage that it was cut from, it may stay where it is.
                 return self.act("slice", type_, *operands, length=length, name=_name(array))
+            case core.OnArray("convert", (whole,)) if untexted(whole.type) == untexted(type_):
+                return whole
         return self.act("convert", type_, array, length=length, name=_name(array))
 
     def converted(self, array: Atom, type_: Array, shown: Array) -> Atom:

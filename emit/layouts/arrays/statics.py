@@ -14,7 +14,7 @@ from rew.emit.c.names import c_type
 from rew.emit.layouts.counted.records import Records
 from rew.lang.flatten import cells
 from rew.lang.records import record
-from rew.lang.types import BOOL, U8, Scalar, Type
+from rew.lang.types import BOOL, U8, Array, Scalar, Type
 from rew.paths.plan.ir import Lit, Static
 from rew.paths.stores import WORD
 
@@ -56,6 +56,16 @@ class Statics:
         self.records.stay_loaded()
         name = self._defined("vector", (element, array.rows), lambda name: _table(type_, name, values))
         return f"&{name}.vector.heading"
+
+    def block(self, type_: Array) -> str:
+        """The link to an empty vector of its own, with room for an inline array of plain elements."""
+        assert type_.capacity is not None
+        size = record(type_.element).size
+        members = f"rew_vector vector; rew_word elements[{type_.capacity * size // WORD + 1}];"
+        name = self.records.names.private("block")
+        self.records.stay_loaded()
+        self.records.definitions += statements(f"static struct {{ {members} }} {name}")
+        return f"rew_static_vector(&{name}.vector, {type_.capacity}, {size})"
 
     def numbers(self, numbers: tuple[int, ...]) -> str:
         return self._defined(

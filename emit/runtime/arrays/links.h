@@ -14,10 +14,18 @@ REW_HOT rew_status rew_own_vector(rew_call *cx, rew_link *place) {
   return status;
 }
 
+/* Makes static memory an empty vector, for a constant of plain elements to be computed in. */
+REW_COLD rew_link rew_static_vector(rew_vector *vector, size_t capacity, unsigned bytes) {
+  vector->heading.count = 1, vector->heading.tag = REW_VECTOR_TAG;
+  vector->length = 0, vector->capacity = capacity, vector->bytes = bytes;
+  return &vector->heading;
+}
+
 /* Ends the computing of a constant vector. */
-REW_COLD rew_status rew_keep_vector(rew_call *cx, rew_link *link, rew_status status) {
-  if (status == REW_OK) rew_immortalise(*link);
-  if (status != REW_OK) rew_drop(cx->cache, rew_detach(link));
+REW_COLD rew_status rew_keep_vector(rew_call *cx, rew_link *link, rew_status status, bool is_static) {
+  if (is_static) (*link)->count = REW_IMMORTAL;
+  else if (status == REW_OK) rew_immortalise(*link);
+  else rew_drop(cx->cache, rew_detach(link));
   return status;
 }
 
