@@ -17,7 +17,7 @@ from rew.lang.types import BOOL, Product, Scalar
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Let
 from rew.paths.lower.agreement import Meeting, Price
-from rew.paths.lower.ahead import make_node
+from rew.paths.lower.ahead import make_node, make_tree
 from rew.paths.lower.arrange import forgotten
 from rew.paths.lower.arrays import Acting, opened
 from rew.paths.lower.calls import call
@@ -279,7 +279,7 @@ class Lowering:
         own = [needs.get(tree, NOTHING) for tree in core.components(let.variable)]
         others = {tree: need for tree, need in needs.items() if tree[0] is not let.variable}
         bound_for = [
-            (trees_of(heap.values[variable])[n], place)
+            (trees_of(heap.values[variable])[n], place, need.surely)
             for (variable, n), need in others.items()
             if () in need.subtrees and (place := self.going(need, trees(variable.type)[n]))
         ]
@@ -291,12 +291,16 @@ class Lowering:
             needs=own,
             wanted=wanted,
             needed=_needed(heap, others),
-            bound_for=bound_for,
+            bound_for=[(tree, place) for tree, place, _ in bound_for],
             builds=self.liveness.after[let].builds,
         )
+        kept = [*site.needed, *heap.opaques(*site.given)]
+        for tree, place, surely in bound_for:
+            if surely and any(tree is given for given in site.given):
+                make_tree(heap, tree, place, kept, site.span)
         for place in filter(None, wanted):
-            make_node(heap, place, [*site.needed, *heap.opaques(*site.given)], site.span)
-        # A fault in a function that returns no tree must leave the result's trees as they were.
+            make_node(heap, place, kept, site.span)
+        # Beyond that, a function that returns no tree changes none of the result's, in case it faults.
         spared = () if own or heap.committed else tuple(r for r in heap.writable if r in self.results.ends)
         heap.writable = tuple(root for root in heap.writable if root not in spared)
         call(heap, site, convention(heap, site))
