@@ -77,6 +77,7 @@ __attribute__((constructor)) static void rew_heap_begins(void) {
 /* After `dlclose`, no thread may call into the module as it ends. */
 __attribute__((destructor)) static void rew_heap_ends(void) {
   if (rew_has_cache_key) pthread_key_delete(rew_cache_key);
+  if (!REW_HEAP_IS_MADE) return;
   rew_lock(&rew_this_heap.locked);
   rew_this_heap.ended = true;
   rew_unlock(&rew_this_heap.locked);

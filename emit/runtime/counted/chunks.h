@@ -56,8 +56,10 @@ REW_OUTLINE rew_heap *rew_lasting_heap(void) {
 #ifndef REW_HOST_HEAP
 #define rew_this_heap (*rew_lasting_heap())
 #define REW_HOST_HEAP (&rew_this_heap)
+#define REW_HEAP_IS_MADE (__atomic_load_n(&rew_chosen_heap, __ATOMIC_ACQUIRE) != NULL)
 #elif !defined(rew_this_heap)
 #define rew_this_heap rew_static_heap
+#define REW_HEAP_IS_MADE true
 #endif
 
 /* The address sanitizer is told of all but the first word of a free node. */
