@@ -49,7 +49,7 @@ class Node:
 
 def node_report(node: Machine) -> Node:
     assert isinstance(node, ir.Node)
-    own = set(node.typed.written.equations)
+    own = dict.fromkeys(node.typed.written.equations)
     steps = dict.fromkeys((e, updates and isinstance(e, ir.Delay)) for e, updates in node.order if e in own)
     indices = {
         equation: index for index, equation in enumerate(dict.fromkeys([*(e for e, _ in steps), *own]))
@@ -59,17 +59,19 @@ def node_report(node: Machine) -> Node:
         str(node),
         tuple(variable.name for variable in node.inputs),
         tuple(variable.name for variable in node.outputs),
-        tuple(map(_memory, node.memories)),
+        tuple(_memory(*each) for each in node.memories),
         tuple(_equation(equation, node.typed.clocks[equation]) for equation in indices),
         tuple(Step(indices[equation], updates) for equation, updates in steps),
     )
 
 
-def _memory(memory: Variable) -> str:
+def _memory(memory: Variable, equation: ir.Equation) -> str:
     layouts = (
         p.layout if isinstance(p, Variant) else "counted" for p in untupled(memory.type) if not is_plain(p)
     )
-    return f"{memory.name or '_'} : {memory.type} ({', '.join(dict.fromkeys(layouts)) or 'plain'})"
+    name = memory.name or f"`{_one_line(equation.span.text)}`"
+    storage = ", ".join(dict.fromkeys(layouts)) or "plain"
+    return f"{name} : {memory.type} ({storage}), from line {equation.span.line}"
 
 
 def _equation(equation: ir.Equation, clock: ir.Clock) -> Equation:

@@ -24,6 +24,7 @@ from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Labelled, Place, Procedure
 from rew.paths.plan.regions import Region
 from rew.paths.stores import Path
+from rew.reactive.typed import is_formula
 from rew.schedule.kernels import Kernel, StoreMove, store_move, store_moves
 from rew.schedule.layers import Layering, Nest
 from rew.schedule.loops import EXTENT, printed_loops
@@ -308,7 +309,8 @@ def _call(call: plan.Call) -> str:
     verbs = ["in place at" if n in call.version.results else verb for n, verb in enumerate(verbs)]
     verbs = ["taking over" if n in call.version.handed else verb for n, verb in enumerate(verbs)]
     uses = zip([*verbs, *("building at" for _ in call.built)], traverse.places(call), strict=True)
-    name = call.version.routine if is_loop(call.version.routine) else definition_name(call.version.routine)
+    routine = call.version.routine
+    name = routine if is_loop(routine) or is_formula(routine) else definition_name(routine)
     return f"{name} {', '.join(f'{verb} {place(at)}' for verb, at in uses)}".strip()
 
 

@@ -74,6 +74,7 @@ class Memory:
     variable: Variable
     next: Variable
     initial: Value | None
+    equation: ir.Equation
 
 
 @dataclass(frozen=True, slots=True)
@@ -232,9 +233,8 @@ class _Flattening:
         )
 
     def _remember(self, held: Variable, initial: Value | None, next_: Value, equation: ir.Equation) -> None:
-        self.memories.append(
-            Memory(held, self._base(Variable(held.name, held.type), next_, equation), initial)
-        )
+        following = self._base(Variable(held.name, held.type), next_, equation)
+        self.memories.append(Memory(held, following, initial, equation))
 
     def _base(self, variable: Variable, value: Value, equation: ir.Equation) -> Variable:
         self.steps.append(Step((variable,), (), value, equation))

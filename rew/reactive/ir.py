@@ -161,12 +161,12 @@ class Typed:
 class Node(Machine):
     """To the core it is only a machine. `nodes` has it and those that it may call, by name.
 
-    `memories` are its state. `order` has the equation of each step of a tick, and whether that updates a
-    memory.
+    `memories` are its state, each with the equation that needs it. `order` has the equation of each step of a
+    tick, and whether that updates a memory.
     """
 
     nodes: Mapping[str, Typed]
-    memories: tuple[Variable, ...]
+    memories: tuple[tuple[Variable, Equation], ...]
     order: tuple[tuple[Equation, bool], ...]
 
     @property

@@ -28,7 +28,9 @@ def lower(
     )
     start, nexts = _start(name, flat, state, say), {memory.next for memory in flat.memories}
     order = tuple((each.equation, not nexts.isdisjoint(each.defined)) for each in steps)
-    return Node(step, start, flat.outputs, state.names, state.box, nodes, held, order), list(flat.functions)
+    memories = tuple((each.variable, each.equation) for each in flat.memories)
+    node = Node(step, start, flat.outputs, state.names, state.box, nodes, memories, order)
+    return node, list(flat.functions)
 
 
 def _start(name: str, flat: Flat, state: State, say: Phrases) -> Function:

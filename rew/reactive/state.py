@@ -62,13 +62,15 @@ class State:
         if self.box:
             boxed = tuple(say.naming(leaf) for leaf in leaves if _is_boxed(leaf.type))
             trees.append(program.ConstructorPattern(self.box, say.span, self.box.constructors[0], boxed))
-        patterns = {"trees": say.all_of(trees) if trees[1:] else trees[0]} if trees else {}
-        patterns["state"] = say.naming(*(leaf for leaf in leaves if is_plain(leaf.type)))
-        parameters = [Variable(name, pattern.type) for name, pattern in patterns.items()]
+        names = [leaf.name for leaf in leaves if not is_plain(leaf.type)]
+        name = names[0] if len(names) == 1 and names[0] else "held"
+        patterns = [(name, say.all_of(trees) if trees[1:] else trees[0])] if trees else []
+        patterns.append(("state", say.naming(*(leaf for leaf in leaves if is_plain(leaf.type)))))
+        parameters = [Variable(name, pattern.type) for name, pattern in patterns]
         each = iter(leaves)
         whole = say.pack(*(self._value(variable.type, each) for variable in self.variables))
         body = say.match(whole, (say.naming(*self.variables), body))
-        for parameter, pattern in zip(parameters, patterns.values(), strict=True):
+        for parameter, (_, pattern) in zip(parameters, patterns, strict=True):
             body = say.match(say.use(parameter), (pattern, body))
         return parameters, body
 

@@ -136,6 +136,10 @@ def typed(
     return ir.Typed(node, head, clocks, types, functions)
 
 
+def is_formula(routine: str) -> bool:
+    return ": " in routine
+
+
 def _function_names(node: Equations, prefix: str) -> Iterator[tuple[Formula, str]]:
     """They show in the C. `f (y: 2)` is the second expression of the equation for `y`."""
     counts = Counter[str]()

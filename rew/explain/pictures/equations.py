@@ -1,7 +1,4 @@
-"""A node as a column of its equations in the order of a tick, each in the colour of its clock.
-
-An arrow on the left brings a value within the tick. A dashed one on the right brings it from the tick before.
-"""
+"""A node as a column of its equations in the order of a tick, each in the colour of its clock."""
 
 from __future__ import annotations
 
@@ -15,6 +12,7 @@ from rew.svg import FAINT, Drawing, above, box, lines, stroke, text, width_of
 
 _ROW, _HEIGHT, _PADDING, _INDENT, _LONGEST = 32, 24, 8, 22, 90
 _MARGIN = 90  # on each side, for the arrows
+_KEY = "A solid arrow brings a value within the tick, and a dashed one from the tick before."
 
 
 def equations(node: Node) -> Drawing:
@@ -35,7 +33,7 @@ def equations(node: Node) -> Drawing:
         shapes += box(left, _ROW * index, right - left, _HEIGHT, paint), text(left + _PADDING, middle, label)
         shapes.append(text(right - _PADDING - width_of(row.clock), middle, row.clock, paint.stroke))
     column = Drawing(right + _MARGIN, _ROW * len(rows), tuple(shapes))
-    state = lines([f"state: {each}" for each in node.state], FAINT)
+    state = lines([_KEY, *(f"state: {each}" for each in node.state)], FAINT)
     return above([lines([node.heading], bold=True), column, state], 8)
 
 
