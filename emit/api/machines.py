@@ -11,7 +11,17 @@ from rew.emit.api.naming import Api
 from rew.emit.api.prototypes import Elements, Output, Plain, Prototype, Tree, Value
 from rew.emit.api.state import Record
 from rew.emit.api.wrappers import declared, declared_results
-from rew.emit.c.declarations import Routine, declare, described, enclosed, loop, pointer_to, statements, when
+from rew.emit.c.declarations import (
+    Routine,
+    branch,
+    declare,
+    described,
+    enclosed,
+    loop,
+    pointer_to,
+    statements,
+    when,
+)
 from rew.lang.program import Machine
 from rew.lang.records import record
 
@@ -137,16 +147,20 @@ class Methods:
             own, at_tick = self._column(value)
             parameters, given = parameters + own, given + at_tick
         parameters += [*declared_results(self.api, self.prototype), "size_t *done"]
-        given += (
-            f"{value.name} ? {value.name} + rew_tick{_stride(value)} : NULL"
-            for value in self.prototype.results
-        )
+        outputs = {value.name: f"{value.name} + rew_tick{_stride(value)}" for value in self.prototype.results}
         is_copied = record(self.record.machine.record).size <= _MOST_COPIED
-        call = f"(status = {self._ticking(given, '&rew_own' if is_copied else '&s->rew')}) == REW_OK"
+
+        def ticks(*results: str) -> cgen.Generable:
+            call = self._ticking([*given, *results], "&rew_own" if is_copied else "&s->rew")
+            return loop("", f"rew_tick < n && (status = {call}) == REW_OK", "rew_tick++", [])
+
+        loops = ticks(*(f"{name} ? {at} : NULL" for name, at in outputs.items()))
+        if is_copied and not self._trees:  # A tick may be so brief that a test for NULL would show.
+            loops = branch(" && ".join(outputs), [ticks(*outputs.values())], [loops])
         body = [
             *statements("rew_status status = REW_OK", "size_t rew_tick = 0"),
             *statements(*[f"{self.record.name} rew_own = s->rew"] * is_copied),
-            loop("", f"rew_tick < n && {call}", "rew_tick++", []),
+            loops,
             *statements(*["s->rew = rew_own"] * is_copied),
             when("done", "*done = rew_tick"),
             cgen.Statement("return status"),

@@ -129,7 +129,9 @@ def typed(
         values[delay.later] = _then(carried)
 
     functions = {
-        formula: ir.ordinary(name, tuple(variables[each] for each in formula.reads), values[formula], head.span)
+        formula: ir.ordinary(
+            name, tuple(variables[each] for each in formula.reads), values[formula], head.span
+        )
         for formula, name in _function_names(node, head.name)
     }
     types = {stream: variable.type for stream, variable in variables.items()}

@@ -128,7 +128,8 @@ def many(callee: Callee, arguments: Sequence[object]) -> object:
 
 def in_turn(callee: Callee, arguments: Sequence[object], count: int | None) -> object:
     """The ticks of a node, whose inputs may be trees. Without inputs it needs their `count`."""
-    return _in_turn(_Results(callee, columns_of(callee, arguments), count))
+    columns = columns_of(callee, arguments)
+    return _in_turn(_Results(callee, columns, _count(callee, columns, "run") if count is None else count))
 
 
 def _in_turn(results: _Results) -> object:
@@ -189,10 +190,10 @@ def _separated(callee: Callee, columns: list[Column], subjects: Iterable[Tree] =
     return [c if data is c.data else replace(c, data=data) for c, data in zip(columns, apart, strict=True)]
 
 
-def _count(callee: Callee, columns: list[Column]) -> int:
+def _count(callee: Callee, columns: list[Column], method: str = "many") -> int:
     lengths = {column.count: column.leaf.what for column in columns if column.varies}
     if not lengths:
-        raise WrongType(f"{callee.signature.name}.many needs an argument with an element for each call")
+        raise WrongType(f"{callee.signature.name}.{method} needs an argument with an element for each call")
     if len(lengths) > 1:
         raise WrongValue("the lengths differ: " + ", ".join(f"{what} has {n}" for n, what in lengths.items()))
     return next(iter(lengths))
