@@ -1,0 +1,1 @@
+"""`rewc raise`: rules written as C, which turn loops into library calls."""

@@ -1,0 +1,1 @@
+"""C: from its text to terms, and back."""

@@ -1,0 +1,111 @@
+"""The parts that are written in REW, as compiled modules, and the terms that go to and from them."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rew.idioms import terms
+from rew.idioms.terms import Arguments, CType, Form, Hit, Instance, Refusal, Run, Step
+from rew.lang.errors import BadInput, NoMemory, TooDeep
+from rew.native import cache
+from rew.native.toolchain import find_toolchain
+from rew.python.loading.library import Library, Recipe
+from rew.python.loading.module import Module
+
+FOLDER = Path(__file__).with_name("canonical")
+_ENTRIES = ("form_of", "spellings_of", "arguments_of", "hits_of")
+
+_Result = TypeVar("_Result")
+
+
+def compiled(name: str, text: str) -> Path:
+    """The folder of a module that may use those of `canonical`."""
+
+    def build(folder: Path) -> cache.Built:
+        from rew.frontend import check_text
+        from rew.python.extension import building
+
+        program = check_text(text, name, layout="counted", include=[FOLDER]).program
+        entries = {name: f for name, f in program.functions.items() if name in _ENTRIES}
+        others = {name: f for name, f in program.definitions.items() if name not in entries}
+        program = replace(program, functions=entries, helpers=others)
+        building.build(program, name, lambda source: Path(source.name).name, folder, small=True)
+        return cache.Built()
+
+    return cache.cached(["idioms", name, text, *find_toolchain().identity()], build).folder
+
+
+def compiled_forms() -> Path:
+    return compiled("forms", (FOLDER / "forms.rew").read_text(encoding="utf-8"))
+
+
+@functools.cache
+def _opened(folder: Path) -> Any:
+    return Module(Library(folder, Recipe(str(folder), "", (), "counted")), {})
+
+
+def as_text(value: object) -> str:
+    """A value of `terms`, as REW writes it."""
+    match value:
+        case CType():
+            return value.name
+        case int() | float():
+            return repr(value)
+        case str():
+            return json.dumps(value)
+        case tuple():
+            return f"[{', '.join(map(as_text, value))}]"
+    fields = (as_text(getattr(value, name)) for name in getattr(value, "__match_args__", ()))
+    return f"{type(value).__name__}({', '.join(fields)})"
+
+
+def _converted(value: Any) -> Any:
+    kind = type(value)
+    if kind is tuple:
+        return tuple(map(_converted, value))
+    if kind is int or kind is str or kind is float:
+        return value
+    if not (fields := kind.__match_args__):
+        return CType[kind.__name__]
+    return getattr(terms, kind.__name__)(*[_converted(getattr(value, name)) for name in fields])
+
+
+def _refusing(call: Callable[[], _Result]) -> _Result:
+    try:
+        return call()
+    except BadInput as fault:
+        raise Refusal(fault.message) from None
+    except (TooDeep, NoMemory):
+        raise Refusal("it is too large") from None
+
+
+class Canonical:
+    """A run in its canonical form."""
+
+    def __init__(self, forms: Path, run: Run) -> None:
+        self._module = module = _opened(forms)
+        self._tree = _refusing(lambda: module.form_of(module.run.parse(as_text(run))))
+        self.form: Form = _converted(self._tree.value())
+
+    def _spellings(self, first: int, count: int) -> Any:
+        return _refusing(lambda: self._module.spellings_of(self._tree, first, count))
+
+    def spelled(self, first: int, count: int) -> tuple[Step, ...]:
+        """The first spelling of some of its steps."""
+        return tuple(map(_converted, self._spellings(first, count).value()._0[0]))
+
+    def hits(self, automaton: Path, first: int, count: int) -> Sequence[Hit]:
+        """The rules that have the shape of these steps, in their order."""
+        found = _opened(automaton).hits_of(self._spellings(first, count)).value()._0
+        return sorted(dict.fromkeys(map(_converted, found)), key=lambda hit: hit.rule)
+
+
+def arguments_of(forms: Path, instance: Instance) -> Arguments:
+    module = _opened(forms)
+    found: Arguments = _converted(_refusing(lambda: module.arguments_of(module.instance.parse(as_text(instance)))).value())
+    return found

@@ -1,0 +1,1 @@
+"""Rules: from a `.pat` file to a compiled library."""

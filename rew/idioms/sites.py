@@ -1,0 +1,240 @@
+"""One run of statements against the rules: the text that can stand for it, or a `Refusal`."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+from rew.idioms.c.expressions import Expressions, Limits
+from rew.idioms.c.flow import Flow
+from rew.idioms.c.nodes import Declaration, Kind, Node
+from rew.idioms.c.printing import ANY, POSTFIX, Code, Printer
+from rew.idioms.c.statements import RESULT, Statements
+from rew.idioms.engine import Canonical, arguments_of
+from rew.idioms.guard import Guard, difference, is_constant
+from rew.idioms.rules.library import Library
+from rew.idioms.rules.patterns import Shape
+from rew.idioms.rules.rule import Hole, Parameter, Rule
+from rew.idioms.terms import (
+    Address,
+    Counter,
+    CType,
+    Fits,
+    For,
+    Hit,
+    Instance,
+    Load,
+    Op,
+    Polynomial,
+    Refusal,
+    Run,
+    Step,
+    Store,
+    Sum,
+    Symbol,
+    Term,
+    When,
+    base,
+    children,
+    parts,
+    type_of,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """`barred` says why a rule cannot be used in this function, if it cannot."""
+
+    library: Library
+    limits: Limits
+    flow: Flow
+    barred: Mapping[int, str]
+    explains: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Raised:
+    """If all the tests hold, the lines do what the run does."""
+
+    tests: Sequence[str]
+    lines: Sequence[str]
+    rules: Sequence[Rule]
+
+
+def raised(context: Context, kept: Sequence[Node], run: Sequence[Node], *, is_parallel: bool) -> Raised:
+    """`kept` are declarations just before the run, whose values count but which stay where they are. Several
+    statements must match one rule. A single loop may take several, and leave shallower loops between them."""
+    return _Site(context, kept, run, is_parallel).raised(as_one=len(kept) + len(run) > 1)
+
+
+def _depth(part: Step | Term) -> int:
+    return isinstance(part, For | Sum) + max(map(_depth, children(part)), default=0)
+
+
+class _Site:
+    def __init__(self, context: Context, kept: Sequence[Node], run: Sequence[Node], is_parallel: bool) -> None:
+        self.context, self.library, flow = context, context.library, context.flow
+        expressions = Expressions(flow.unit, context.limits)
+        reader = Statements(flow.text, expressions)
+        statements = reader.run([*kept, *run])
+        self.result, names = reader.result, expressions.names
+        variables = {Symbol(name.type, n): name.declaration for n, name in names.items() if name.declaration}
+        outer = {flow.unit.declaration(node) for declaration in kept for node in declaration.children}
+        inner = set(reader.declared) - outer
+        self._require_no_later_use([node for node in run if node.kind == Kind.DECLARATION], run[-1])
+        returns = run[-1].kind == Kind.RETURN
+
+        def is_live(declaration: Declaration) -> bool:
+            return flow.is_exposed(declaration) or not returns and flow.is_live(declaration, run[-1])
+
+        self.live = [v for v in reader.assigned if variables[v] not in inner and is_live(variables[v])]
+        self.live += [self.result] if self.result else []
+        exposed = [
+            symbol
+            for symbol, d in variables.items()
+            if (d.type.scalar or d.kind == Kind.PARAMETER and d.type.is_array) and not d.type.is_const and flow.is_exposed(d)
+        ]
+        self.canonical = Canonical(self.library.forms, Run(statements, tuple(self.live), tuple(exposed)))
+        self.form = self.canonical.form
+        shadows = {declaration.name for declaration in outer}
+        owners = {number: found for number, name in names.items() if (found := name.declaration or name.rows_of)}
+        hidden = {n for n, d in owners.items() if d in inner or (d not in outer and d.name in shadows)}
+        self.printer = Printer(names, context.limits, frozenset(hidden))
+        self.is_parallel = is_parallel
+
+    def _require_no_later_use(self, declarations: Sequence[Node], last: Node) -> None:
+        """They will stand inside braces."""
+        unit = self.context.flow.unit
+        own = {unit.declaration(node) for declaration in declarations for node in declaration.children}
+        if own and any(own & self.context.flow.named(node) for node in last.later()):
+            raise Refusal("a variable that it declares is used later")
+
+    def raised(self, *, as_one: bool) -> Raised:
+        steps, lengths = self.form.steps, sorted({rule.pattern.steps for rule in self.library.rules})
+        depths = [_depth(step) for step in steps]
+        if not any(depths):
+            raise Refusal("it computes nothing that is used")
+        guard, at = Guard(self.printer), 0
+        lines, rules, left = list[str](), list[Rule](), list[Step]()
+        while at < len(steps):
+            counts = [n for n in reversed(lengths) if at + n <= len(steps) and max(depths) in depths[at : at + n]]
+            counts = [n for n in counts if n == len(steps) or not as_one]
+            hits = [(n, hit) for n in counts for hit in self.canonical.hits(self.library.automaton, at, n)]
+            if hits and not rules:
+                guard = Guard(self.printer)
+                guard.require(self.form.conditions)
+            refusals = []
+            for count, hit in hits:
+                rule, trial = self.library.rules[hit.rule], guard.copy()
+                try:
+                    lines.append(self._call(hit, trial, [*steps[:at], *steps[at + count :]]))
+                except Refusal as refusal:
+                    refusals.append(f"it has the shape of `{rule.name}`, but {refusal}")
+                    continue
+                guard, at = trial, at + count
+                rules.append(rule)
+                break
+            else:
+                if as_one or depths[at] == max(depths) or any(isinstance(p, When | Sum) for p in parts(steps[at])):
+                    raise Refusal(refusals[-1] if refusals else self._unmatched(at))
+                left.append(steps[at])
+                lines += self.printer.step(steps[at])
+                at += 1
+        lines += self._assignments()
+        counters = {p.loop.counter: None for step in left for p in parts(step) if isinstance(p, For)}
+        if counters:
+            lines.insert(0, f"long long {', '.join(self.printer.term(Counter(n)).text for n in counters)};")
+        if self.result:
+            lines = [f"{self.result.type.value} {RESULT};", *lines, f"return {RESULT};"]
+        return Raised(guard.tests(), lines, rules)
+
+    def _call(self, hit: Hit, guard: Guard, others: Sequence[Step]) -> str:
+        rule = self.library.rules[hit.rule]
+        pattern = rule.pattern
+        if reason := self.context.barred.get(hit.rule):
+            raise Refusal(reason)
+        for a in (array for array in pattern.arrays if array.is_written):
+            for b in pattern.arrays:
+                if a.pointer != b.pointer and is_constant(difference(hit.slots[a.slot], hit.slots[b.slot])):
+                    raise Refusal("it reads and writes one array where the rule has two")
+        found = arguments_of(self.library.forms, Instance(pattern.slots, hit.slots, pattern.conditions))
+        values = dict(found.bindings)
+        for temporary in map(values.__getitem__, pattern.temporaries):
+            is_dead = isinstance(temporary, Address) and all(v.number != temporary.number for v in self.live)
+            if not is_dead or any(temporary in parts(step) for step in others):
+                raise Refusal("what the rule keeps in a temporary is needed afterwards")
+        for a, b in found.equal:
+            guard.require_equal(a, b)
+        guard.require(found.conditions)
+        result = pattern.result and values[pattern.result]
+        arguments = [values.get(p.variable) or Load(p.type, result or p.variable) for p in rule.parameters]
+        for parameter, argument in zip(rule.parameters, arguments, strict=True):
+            self._require_type(parameter, argument, guard)
+        call = "".join(
+            piece if isinstance(piece, str) else self._argument(rule, piece, arguments[piece.parameter])
+            for piece in rule.replacement.call
+        )
+        return f"{self.printer.element(result).text} {'+' * pattern.adds}= {call};" if result else f"{call};"
+
+    def _require_type(self, parameter: Parameter, argument: Term, guard: Guard) -> None:
+        found = type_of(argument)
+        if found is not parameter.type and not (found.is_integer and parameter.type.is_integer):
+            raise Refusal(f"its `{parameter.name}` is a `{found.value}`")
+        if found.is_integer and (found is not parameter.type or isinstance(argument, Polynomial)):
+            guard.require([Fits(parameter.type, argument, argument)])
+
+    def _argument(self, rule: Rule, hole: Hole, argument: Term) -> str:
+        if hole.is_element:
+            return self.printer.element(argument).text
+        type_ = rule.parameters[hole.parameter].type
+        code = self.printer.typed(argument, type_)
+        if type_ is CType.Pointer and rule.replacement.function:
+            code = code.cast(CType.Pointer)  # It may be const, or have no rows.
+        return code.at(ANY if hole.is_argument else POSTFIX)
+
+    def _assignments(self) -> Iterator[str]:
+        """Each comes before those of the variables that it reads."""
+        values = {v: t for v, t in self.form.assignments if isinstance(v, Symbol) and v.number not in self.printer.hidden}
+        for variable, value in values.items():
+            if variable in parts(value) and not any(variable in parts(step) for step in self.form.steps):
+                raise Refusal(f"it also changes `{self.printer.term(variable).text}`")
+            if self.is_parallel and variable in self.live:
+                raise Refusal(f"OpenMP may leave `{self.printer.term(variable).text}` with another value")
+        readers = {v: [w for w, t in values.items() if w != v and v in parts(t)] for v in values}
+        try:
+            order = list(TopologicalSorter(readers).static_order())
+        except CycleError:
+            raise Refusal("its counters depend on each other") from None
+        if shown := [f"{self.printer.term(v).text} = {self.printer.typed(values[v], v.type).text};" for v in order]:
+            yield " ".join(shown)
+
+    def _unmatched(self, at: int) -> str:
+        if not self.context.explains:
+            return "no rule matches"
+        step, printer = self.form.steps[at], replace(self.printer, hidden=frozenset(), counter_prefix="")
+        shown = printer.summary([step])
+        own = _tokens(Shape(self.canonical.spelled(at, 1)).text)
+        nearest = max(
+            self.library.rules,
+            key=lambda rule: difflib.SequenceMatcher(None, own, _tokens(rule.pattern.shape), False).ratio(),
+        )
+        return f"{_cause(step)}no rule has the form `{shown}`; the nearest is `{nearest.name}`, `{nearest.pattern.shown}`"
+
+
+def _tokens(shape: str) -> list[str]:
+    return re.findall(r'[A-Z]\w+|"[^"]*"', shape.replace("Integer", ""))
+
+
+def _cause(step: Step) -> str:
+    inside = list(parts(step))
+    for store in (part for part in inside if isinstance(part, Store) and isinstance(part.target, Load)):
+        assert isinstance(store.target, Load)
+        for load in (part for part in parts(store.value) if isinstance(part, Load) and part != store.target):
+            if base(load.address) == base(store.target.address):
+                return "one round reads what another may write, and "
+    if any(isinstance(part, Op) and part.name == "convert" and type_of(part.operands[0]).is_real for part in inside):
+        return "it mixes precisions, and "
+    return ""
