@@ -60,7 +60,7 @@ def _reporting(words: Sequence[str]) -> int:
 
 
 def _perform(words: Sequence[str]) -> int:
-    from rew.cli.options import Build, Check, Explain, Prove, Run, read_command
+    from rew.cli.options import Build, Check, Explain, Prove, Raise, Run, read_command
 
     if sys.stdout is None:
         raise OSError(0, "standard output is closed")
@@ -91,6 +91,10 @@ def _perform(words: Sequence[str]) -> int:
             from rew.cli.prove import prove
 
             return prove(command)
+        case Raise():
+            from rew.cli.raising import raise_
+
+            raise_(command)
     return 0
 
 

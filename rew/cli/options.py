@@ -22,9 +22,11 @@ _COMMANDS = {
     "check": "report a spec's errors and warnings",
     "explain": "show each clause's moves, conflicts, schedule, parallel loops and scratch",
     "prove": "say of each definition whether it ends for all inputs, and within how many steps",
+    "raise": "turn the loops of a C file into library calls, by rules that are written as C",
 }
 _WITH_VALUE = re.compile(
-    r"-[oI]|--(output|include|layout|prefix|link|depfile|save|verify|format|(step|slot|memory)-limit)"
+    r"-[oI]|--(output|include|layout|prefix|link|depfile|save|verify|serialize|format"
+    r"|(step|slot|memory)-limit)"
 )
 _NEGATIVE = re.compile(r"-\s*([\d.]|inf|nan)")
 _MASK = "\0"  # No real argument holds one.
@@ -82,7 +84,17 @@ class Prove:
     verify: Path | None
 
 
-Command: TypeAlias = Build | Run | Check | Explain | Prove
+@dataclass(frozen=True, slots=True)
+class Raise:
+    rules: Path
+    input: Path | None
+    output: Path | None
+    serialize: Path | None
+    explain: bool
+    flags: tuple[str, ...]
+
+
+Command: TypeAlias = Build | Run | Check | Explain | Prove | Raise
 
 
 def read_command(words: Sequence[str]) -> Command:
@@ -101,6 +113,8 @@ def read_command(words: Sequence[str]) -> Command:
         overview.parse_known_args(masked)
         overview.error("name a spec or a command; `rewc --help` lists them")
     name = masked.pop(first) if masked[first] in _COMMANDS else None
+    if name == "raise":
+        return _raise(masked[: cut - 1], tuple(words[cut + 1 :]))
     parser = _parser(name or "build")
     if not name and not Path(word := _text(masked[first])).exists() and not re.search(r"[./]", word):
         hint = did_you_mean(word, _COMMANDS) or "`rewc --help` lists the commands"
@@ -120,6 +134,27 @@ def read_command(words: Sequence[str]) -> Command:
             return Prove(spec, given.name, given.format, given.verify)
     forms = given.header_only, given.shared
     return Build(spec, given.output, *forms, given.prefix, tuple(given.link), given.depfile)
+
+
+def _raise(words: Sequence[str], flags: tuple[str, ...]) -> Raise:
+    parser = argparse.ArgumentParser(
+        prog="rewc raise",
+        usage="rewc raise RULES [INPUT.c] [-o OUTPUT.c] [--explain] [--serialize FILE] [-- COMPILER FLAGS]",
+        description=_COMMANDS["raise"],
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("rules", type=_path, metavar="RULES", help="a .pat file, a serialized library, or the bundled `blas`")
+    add("input", type=_path, metavar="INPUT.c", nargs="?")
+    add("-o", "--output", type=_path, metavar="OUTPUT.c", help="default: standard output")
+    add("--explain", action="store_true", help="say why each other loop stays")
+    add("--serialize", type=_path, metavar="FILE", help="store the rules compiled, as in RULES.opat")
+    given, unknown = parser.parse_known_intermixed_args(words)
+    if unknown:
+        parser.error(f"unrecognized arguments: {_text(unknown[0])}; it takes one C file, and its flags after `--`")
+    if not given.input and (given.output or given.explain or not given.serialize):
+        parser.error("name a C file to raise" + ", or a file for --serialize" * (not given.serialize))
+    return Raise(given.rules, given.input, given.output, given.serialize, given.explain, flags)
 
 
 def _first_argument(words: Sequence[str]) -> int | None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rew.idioms import terms
-from rew.idioms.terms import Arguments, CType, Form, Hit, Instance, Refusal, Run, Step
+from rew.idioms.terms import Arguments, CType, Form, Pattern, Refusal, Run, Step, Term
 from rew.lang.errors import BadInput, NoMemory, TooDeep
 from rew.native import cache
 from rew.native.toolchain import find_toolchain
@@ -18,7 +18,6 @@ from rew.python.loading.library import Library, Recipe
 from rew.python.loading.module import Module
 
 FOLDER = Path(__file__).with_name("canonical")
-_ENTRIES = ("form_of", "spellings_of", "arguments_of", "hits_of")
 
 _Result = TypeVar("_Result")
 
@@ -31,7 +30,7 @@ def compiled(name: str, text: str) -> Path:
         from rew.python.extension import building
 
         program = check_text(text, name, layout="counted", include=[FOLDER]).program
-        entries = {name: f for name, f in program.functions.items() if name in _ENTRIES}
+        entries = {name: f for name, f in program.functions.items() if name.endswith("_of")}
         others = {name: f for name, f in program.definitions.items() if name not in entries}
         program = replace(program, functions=entries, helpers=others)
         building.build(program, name, lambda source: Path(source.name).name, folder, small=True)
@@ -92,20 +91,47 @@ class Canonical:
         self._tree = _refusing(lambda: module.form_of(module.run.parse(as_text(run))))
         self.form: Form = _converted(self._tree.value())
 
-    def _spellings(self, first: int, count: int) -> Any:
-        return _refusing(lambda: self._module.spellings_of(self._tree, first, count))
-
-    def spelled(self, first: int, count: int) -> tuple[Step, ...]:
-        """The first spelling of some of its steps."""
-        return tuple(map(_converted, self._spellings(first, count).value()._0[0]))
-
-    def hits(self, automaton: Path, first: int, count: int) -> Sequence[Hit]:
-        """The rules that have the shape of these steps, in their order."""
-        found = _opened(automaton).hits_of(self._spellings(first, count)).value()._0
-        return sorted(dict.fromkeys(map(_converted, found)), key=lambda hit: hit.rule)
+    def spellings(self, first: int, count: int) -> Spellings:
+        """Those of some of its steps."""
+        return Spellings(self._module, _refusing(lambda: self._module.spellings_of(self._tree, first, count)))
 
 
-def arguments_of(forms: Path, instance: Instance) -> Arguments:
+class Spellings:
+    def __init__(self, module: Any, tree: Any) -> None:
+        self._module, self._tree = module, tree
+
+    def first(self) -> tuple[Step, ...]:
+        return tuple(map(_converted, self._tree.value()._0[0]))
+
+    def shape(self) -> str:
+        """That of the first, as REW writes it."""
+        return _shape_text(self._module.shapes_of(self._tree).value()._0[0])
+
+    def hits(self, automaton: Path) -> list[tuple[int, int]]:
+        """Each rule that has the shape of a spelling, with that spelling, in the order of the rules."""
+        found = _opened(automaton).hits_of(self._module.shapes_of(self._tree)).value()._0
+        return sorted((hit.rule, hit.spelling) for hit in found)
+
+    def arguments(self, pattern: Pattern, spelling: int) -> Arguments:
+        own = _pattern_tree(self._module, pattern)
+        found: Arguments = _converted(_refusing(lambda: self._module.arguments_of(own, self._tree, spelling)).value())
+        return found
+
+
+def _shape_text(shape: Any) -> str:
+    if isinstance(shape, int | float):
+        return repr(shape)
+    fields = [_shape_text(getattr(shape, name)) for name in shape.__match_args__]
+    return type(shape).__name__ + f"({', '.join(fields)})" * bool(fields)
+
+
+@functools.cache
+def _pattern_tree(module: Any, pattern: Pattern) -> Any:
+    return module.pattern.parse(as_text(pattern))
+
+
+def variables_of(forms: Path, pattern: Pattern) -> list[Term]:
+    """Those that a match gives values to."""
     module = _opened(forms)
-    found: Arguments = _converted(_refusing(lambda: module.arguments_of(module.instance.parse(as_text(instance)))).value())
-    return found
+    found = _refusing(lambda: module.variables_of(_pattern_tree(module, pattern))).value()
+    return [_converted(variable) for variable, _ in found.bindings]

@@ -41,7 +41,8 @@ from rew.idioms.terms import (
 APART = "REW_APART"
 APART_DEFINITION = (
     f"#define {APART}(a, a_end, b, b_end) \\\n"
-    "  ((__UINTPTR_TYPE__)(a_end) <= (__UINTPTR_TYPE__)(b) || (__UINTPTR_TYPE__)(b_end) <= (__UINTPTR_TYPE__)(a))"
+    "  ((__UINTPTR_TYPE__)(a_end) <= (__UINTPTR_TYPE__)(b) || \\\n"
+    "   (__UINTPTR_TYPE__)(b_end) <= (__UINTPTR_TYPE__)(a))"
 )
 
 _INT = (1 << 31) - 1

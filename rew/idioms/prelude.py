@@ -1,7 +1,7 @@
 """What the calls need at file scope: where it goes, and how it is kept from the program's own names.
 
-`cblas.h` has parameters called `N`, and defines `I`. So the macros on either side that would meet a name on the
-other are set aside while it is read.
+`cblas.h` has parameters called `N`, and defines `I`. So the macros on either side that would meet a name
+on the other are set aside while it is read.
 """
 
 from __future__ import annotations

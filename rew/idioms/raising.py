@@ -77,8 +77,8 @@ class _Search:
         self.library, self.text, self.unit, self.explains = library, text, text.unit, explains
         self.limits = integer_limits(flags)
         self.functions = list(self.unit.functions())
-        longest = max(rule.pattern.statements for rule in library.rules)
-        several = any(rule.pattern.statements > 1 or rule.pattern.steps > 1 for rule in library.rules)
+        longest = max(rule.idiom.statements for rule in library.rules)
+        several = any(rule.idiom.statements > 1 or len(rule.idiom.pattern.steps) > 1 for rule in library.rules)
         self.longest = longest + _MORE_STATEMENTS if several else 1
         self.sites: list[_Site] = []
         self.remarks: list[Remark] = []

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
@@ -13,19 +11,18 @@ from rew.idioms.c.flow import Flow
 from rew.idioms.c.nodes import Declaration, Kind, Node
 from rew.idioms.c.printing import ANY, POSTFIX, Code, Printer
 from rew.idioms.c.statements import RESULT, Statements
-from rew.idioms.engine import Canonical, arguments_of
-from rew.idioms.guard import Guard, difference, is_constant
+from rew.idioms.engine import Canonical
+from rew.idioms.reasons import unmatched
+from rew.idioms.guard import Guard
 from rew.idioms.rules.library import Library
-from rew.idioms.rules.patterns import Shape
 from rew.idioms.rules.rule import Hole, Parameter, Rule
 from rew.idioms.terms import (
     Address,
+    Arguments,
     Counter,
     CType,
     Fits,
     For,
-    Hit,
-    Instance,
     Load,
     Op,
     Polynomial,
@@ -113,7 +110,7 @@ class _Site:
             raise Refusal("a variable that it declares is used later")
 
     def raised(self, *, as_one: bool) -> Raised:
-        steps, lengths = self.form.steps, sorted({rule.pattern.steps for rule in self.library.rules})
+        steps, lengths = self.form.steps, sorted({len(rule.idiom.pattern.steps) for rule in self.library.rules})
         depths = [_depth(step) for step in steps]
         if not any(depths):
             raise Refusal("it computes nothing that is used")
@@ -122,15 +119,19 @@ class _Site:
         while at < len(steps):
             counts = [n for n in reversed(lengths) if at + n <= len(steps) and max(depths) in depths[at : at + n]]
             counts = [n for n in counts if n == len(steps) or not as_one]
-            hits = [(n, hit) for n in counts for hit in self.canonical.hits(self.library.automaton, at, n)]
+            spelled = [(n, self.canonical.spellings(at, n)) for n in counts]
+            hits = [(n, each, *hit) for n, each in spelled for hit in each.hits(self.library.automaton)]
             if hits and not rules:
                 guard = Guard(self.printer)
                 guard.require(self.form.conditions)
             refusals = []
-            for count, hit in hits:
-                rule, trial = self.library.rules[hit.rule], guard.copy()
+            for count, spellings, number, spelling in hits:
+                rule, trial = self.library.rules[number], guard.copy()
                 try:
-                    lines.append(self._call(hit, trial, [*steps[:at], *steps[at + count :]]))
+                    if reason := self.context.barred.get(number):
+                        raise Refusal(reason)
+                    found = spellings.arguments(rule.idiom.pattern, spelling)
+                    lines.append(self._call(rule, found, trial, [*steps[:at], *steps[at + count :]]))
                 except Refusal as refusal:
                     refusals.append(f"it has the shape of `{rule.name}`, but {refusal}")
                     continue
@@ -151,25 +152,17 @@ class _Site:
             lines = [f"{self.result.type.value} {RESULT};", *lines, f"return {RESULT};"]
         return Raised(guard.tests(), lines, rules)
 
-    def _call(self, hit: Hit, guard: Guard, others: Sequence[Step]) -> str:
-        rule = self.library.rules[hit.rule]
-        pattern = rule.pattern
-        if reason := self.context.barred.get(hit.rule):
-            raise Refusal(reason)
-        for a in (array for array in pattern.arrays if array.is_written):
-            for b in pattern.arrays:
-                if a.pointer != b.pointer and is_constant(difference(hit.slots[a.slot], hit.slots[b.slot])):
-                    raise Refusal("it reads and writes one array where the rule has two")
-        found = arguments_of(self.library.forms, Instance(pattern.slots, hit.slots, pattern.conditions))
+    def _call(self, rule: Rule, found: Arguments, guard: Guard, others: Sequence[Step]) -> str:
+        idiom = rule.idiom
         values = dict(found.bindings)
-        for temporary in map(values.__getitem__, pattern.temporaries):
+        for temporary in map(values.__getitem__, idiom.temporaries):
             is_dead = isinstance(temporary, Address) and all(v.number != temporary.number for v in self.live)
             if not is_dead or any(temporary in parts(step) for step in others):
                 raise Refusal("what the rule keeps in a temporary is needed afterwards")
         for a, b in found.equal:
             guard.require_equal(a, b)
         guard.require(found.conditions)
-        result = pattern.result and values[pattern.result]
+        result = idiom.result and values[idiom.result]
         arguments = [values.get(p.variable) or Load(p.type, result or p.variable) for p in rule.parameters]
         for parameter, argument in zip(rule.parameters, arguments, strict=True):
             self._require_type(parameter, argument, guard)
@@ -177,7 +170,7 @@ class _Site:
             piece if isinstance(piece, str) else self._argument(rule, piece, arguments[piece.parameter])
             for piece in rule.replacement.call
         )
-        return f"{self.printer.element(result).text} {'+' * pattern.adds}= {call};" if result else f"{call};"
+        return f"{self.printer.element(result).text} {'+' * idiom.adds}= {call};" if result else f"{call};"
 
     def _require_type(self, parameter: Parameter, argument: Term, guard: Guard) -> None:
         found = type_of(argument)
@@ -214,27 +207,6 @@ class _Site:
     def _unmatched(self, at: int) -> str:
         if not self.context.explains:
             return "no rule matches"
-        step, printer = self.form.steps[at], replace(self.printer, hidden=frozenset(), counter_prefix="")
-        shown = printer.summary([step])
-        own = _tokens(Shape(self.canonical.spelled(at, 1)).text)
-        nearest = max(
-            self.library.rules,
-            key=lambda rule: difflib.SequenceMatcher(None, own, _tokens(rule.pattern.shape), False).ratio(),
-        )
-        return f"{_cause(step)}no rule has the form `{shown}`; the nearest is `{nearest.name}`, `{nearest.pattern.shown}`"
-
-
-def _tokens(shape: str) -> list[str]:
-    return re.findall(r'[A-Z]\w+|"[^"]*"', shape.replace("Integer", ""))
-
-
-def _cause(step: Step) -> str:
-    inside = list(parts(step))
-    for store in (part for part in inside if isinstance(part, Store) and isinstance(part.target, Load)):
-        assert isinstance(store.target, Load)
-        for load in (part for part in parts(store.value) if isinstance(part, Load) and part != store.target):
-            if base(load.address) == base(store.target.address):
-                return "one round reads what another may write, and "
-    if any(isinstance(part, Op) and part.name == "convert" and type_of(part.operands[0]).is_real for part in inside):
-        return "it mixes precisions, and "
-    return ""
+        printer = replace(self.printer, hidden=frozenset(), counter_prefix="")
+        step, spelled = self.form.steps[at], self.canonical.spellings(at, 1).first()
+        return unmatched(step, printer.summary([step]), spelled, self.library.rules)

@@ -1,4 +1,4 @@
-"""The types of `canonical/terms.rew` and `canonical/forms.rew`, which say what each one means."""
+"""The types of the modules in `canonical`, which say what each one means."""
 
 from __future__ import annotations
 
@@ -218,15 +218,8 @@ class Form:
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
-    rule: int
-    slots: tuple[Term, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Instance:
-    slots: tuple[Term, ...]
-    found: tuple[Term, ...]
+class Pattern:
+    steps: tuple[Step, ...]
     conditions: tuple[Condition, ...]
 
 

@@ -62,7 +62,8 @@ class Flow:
             if node.kind >= Kind.FIRST_ATTRIBUTE and node.parent and node.parent.kind == Kind.VARIABLE:
                 found.add(self.unit.declaration(node.parent))  # It may be `cleanup`.
             elif node.kind == Kind.UNARY and self.unit.operator(node) == "&":
-                if (operand := node.children[0].unwrapped()).kind not in (Kind.SUBSCRIPT, Kind.MEMBER):
+                operand = node.children[0].unwrapped()
+                if operand.kind not in (Kind.SUBSCRIPT, Kind.MEMBER):
                     found |= self.named(operand)
         return found
 

@@ -29,7 +29,8 @@ _HINT = re.compile(
 _UNBOUND = re.compile(r"(scop|endscop|region|endregion|message|(GCC|clang) diagnostic|omp barrier)\b")
 # Those that ask nothing of the loops inside their statement.
 _SHALLOW = re.compile(
-    r"(?!.*\b(collapse|ordered|simd)\b)(omp (parallel|for|single|master|critical|sections?|task)|(GCC )?unroll)\b"
+    r"(?!.*\b(collapse|ordered|simd)\b)"
+    r"(omp (parallel|for|single|master|critical|sections?|task)|(GCC )?unroll)\b"
 )
 
 
@@ -151,7 +152,7 @@ class Text:
         if start is None or not last or not outer or not above:
             raise Refusal("it stands in another file")
         previous = [extent[1] for node in run[0].earlier()[-1:] if (extent := self.unit.extent(node))]
-        following = [found for node in run[-1].later()[:1] if (found := self.start(node)) is not None]
+        following = [at for node in run[-1].later()[:1] if (at := self.start(node)) is not None]
         end = last[1]
         semicolon = None if self.code[end - 1] in b";}" else _SEMICOLON.match(self.code, end)
         if semicolon and all(semicolon.end() <= offset for offset in following):

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from rew.idioms import engine
 from rew.idioms.rules.file import written_rules
-from rew.idioms.rules.patterns import pattern_of, rule_set
+from rew.idioms.rules.patterns import idiom_of, rule_set
 from rew.idioms.rules.replacements import replacement_of
 from rew.idioms.rules.rule import Headers, Rule
 from rew.idioms.rules.sides import Side, require_same_signature
@@ -71,7 +71,7 @@ def compile_rules(source: Source, flags: tuple[str, ...]) -> Library:
     places = [os.path.dirname(os.path.abspath(source.name)), os.getcwd() * bool(flags)]
     entry = cache.cached(["idiom rules", source.text, *places, *flags, *find_toolchain().identity()], build)
     rules, headers = pickle.loads((entry.folder / _RULES).read_bytes())
-    automaton = engine.compiled("rules", rule_set([rule.pattern for rule in rules]))
+    automaton = engine.compiled("rules", rule_set([rule.idiom for rule in rules]))
     return Library(source, flags, rules, headers, engine.compiled_forms(), automaton)
 
 
@@ -94,7 +94,7 @@ def _rules(source: Source, flags: tuple[str, ...]) -> tuple[tuple[Rule, ...], tu
         namesakes = sum(rule.name == name for rule in rules)
         own_name = f"rew_{name}" + f"_{namesakes + 1}" * bool(namesakes)
         replacement = replacement_of(right, right.function(name), own_name, known)
-        rules.append(Rule(name, *pattern_of(left, condition, flags, forms), replacement))
+        rules.append(Rule(name, *idiom_of(left, condition, flags, forms), replacement))
     headers = (path for _, left, _, right in sides for side in (left, right) for path in side.unit.included())
     return tuple(rules), tuple(dict.fromkeys(path.absolute() for path in headers))
 

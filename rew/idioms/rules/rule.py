@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rew.idioms.terms import Condition, CType, Term
+from rew.idioms.terms import CType, Pattern, Term
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,26 +15,14 @@ class Parameter:
 
 
 @dataclass(frozen=True, slots=True)
-class Array:
-    """One access of a pattern: the slot of its start, and the variable that it goes through."""
-
-    slot: int
-    pointer: Term | None
-    is_written: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Pattern:
-    """`shape` is a REW pattern for its steps, in which `s0`, `s1`, … stand for the `slots`. `temporaries` are
-    the addresses of its own variables. If it returns a value, `result` is where that goes, and `adds` says
-    that it is a sum, which may be added to whatever is there."""
+class Idiom:
+    """The first side of a rule. `shape` is its pattern in the rule set, and `temporaries` are the addresses of
+    its own variables. If it returns a value, `result` is where that goes, and `adds` says that it is a sum,
+    which may be added to whatever is there."""
 
     shape: str
-    slots: tuple[Term, ...]
-    steps: int
+    pattern: Pattern
     statements: int
-    conditions: tuple[Condition, ...]
-    arrays: tuple[Array, ...]
     temporaries: tuple[Term, ...]
     result: Term | None
     adds: bool
@@ -77,5 +65,5 @@ class Replacement:
 class Rule:
     name: str
     parameters: tuple[Parameter, ...]
-    pattern: Pattern
+    idiom: Idiom
     replacement: Replacement
