@@ -151,7 +151,9 @@ def _raise(words: Sequence[str], flags: tuple[str, ...]) -> Raise:
     add("--serialize", type=_path, metavar="FILE", help="store the rules compiled, as in RULES.opat")
     given, unknown = parser.parse_known_intermixed_args(words)
     if unknown:
-        parser.error(f"unrecognized arguments: {_text(unknown[0])}; it takes one C file, and its flags after `--`")
+        parser.error(
+            f"unrecognized arguments: {_text(unknown[0])}; it takes one C file, and its flags after `--`"
+        )
     if not given.input and (given.output or given.explain or not given.serialize):
         parser.error("name a C file to raise" + ", or a file for --serialize" * (not given.serialize))
     return Raise(given.rules, given.input, given.output, given.serialize, given.explain, flags)

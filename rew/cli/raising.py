@@ -39,7 +39,9 @@ def _raise(command: Raise) -> None:
         if is_serialized(path):
             library = deserialized(path, say_note)
         else:
-            library = compile_rules(read_source(path), tuple(_search_path(command.flags)) if unit else command.flags)
+            library = compile_rules(
+                read_source(path), tuple(_search_path(command.flags)) if unit else command.flags
+            )
     inputs = [path, Path(library.source.name), *library.headers]
     outputs = {command.serialize: serialized(library, command.serialize)} if command.serialize else {}
     if not (unit and command.input):
@@ -48,7 +50,10 @@ def _raise(command: Raise) -> None:
         outcome = raise_loops(library, unit, command.flags, explains=command.explain)
     if command.output in outputs:
         raise Error(f"cannot write both the library and the program to {command.output}")
-    _write(outputs | ({command.output: outcome.text} if command.output else {}), [*inputs, command.input, *unit.included()])
+    _write(
+        outputs | ({command.output: outcome.text} if command.output else {}),
+        [*inputs, command.input, *unit.included()],
+    )
     if not command.output:
         sys.stdout.buffer.write(outcome.text)
     name = "".join(c if c.isprintable() else "\ufffd" for c in str(command.input))

@@ -109,12 +109,14 @@ class Spellings:
 
     def hits(self, automaton: Path) -> list[tuple[int, int]]:
         """Each rule that has the shape of a spelling, with that spelling, in the order of the rules."""
-        found = _opened(automaton).hits_of(self._module.shapes_of(self._tree)).value()._0
+        found = _opened(automaton).hits_of(self._module.shapes_of(self._tree))._0
         return sorted((hit.rule, hit.spelling) for hit in found)
 
     def arguments(self, pattern: Pattern, spelling: int) -> Arguments:
         own = _pattern_tree(self._module, pattern)
-        found: Arguments = _converted(_refusing(lambda: self._module.arguments_of(own, self._tree, spelling)).value())
+        found: Arguments = _converted(
+            _refusing(lambda: self._module.arguments_of(own, self._tree, spelling)).value()
+        )
         return found
 
 

@@ -116,7 +116,9 @@ class Guard:
         """Two sizes may be one if they are constants of one value, or if one is the length of a row."""
         if not (gap := difference(a, b)).monomials:
             return
-        names = [self.printer.names[f.number] for m in gap.monomials for f in m.factors if isinstance(f, Symbol)]
+        names = [
+            self.printer.names[f.number] for m in gap.monomials for f in m.factors if isinstance(f, Symbol)
+        ]
         is_open = any(name.rows_of and name.value is None for name in names)
         if type_of(a) is CType.Pointer or not (is_open or self._value(gap) == 0):
             shown = " and ".join(f"`{self.printer.exact(term).text}`" for term in (a, b))
@@ -171,7 +173,9 @@ class Guard:
                 scale = math.prod(self._ranges[atom][0] for atom, is_kept in pairs if not is_kept)
                 shifted[tuple(atom for atom, is_kept in pairs if is_kept)] += monomial.coefficient * scale
         widths = {atom: high - low for atom, (low, high) in self._ranges.items()}
-        return sum(n * math.prod(widths[a] for a in atoms) for atoms, n in shifted.items() if n < 0 or not atoms)
+        return sum(
+            n * math.prod(widths[a] for a in atoms) for atoms, n in shifted.items() if n < 0 or not atoms
+        )
 
     def _is_sure(self, term: Polynomial) -> bool:
         facts = (test for test in self._tests if isinstance(test, Polynomial))
@@ -235,7 +239,9 @@ class Guard:
 
     def _inequality(self, term: Polynomial) -> str:
         left = [m for m in term.monomials if m.factors and m.coefficient > 0]
-        right = [Monomial(m.factors, -m.coefficient) for m in term.monomials if m.factors and m.coefficient < 0]
+        right = [
+            Monomial(m.factors, -m.coefficient) for m in term.monomials if m.factors and m.coefficient < 0
+        ]
         sign, constant = ">=", -_constant(term)
         if not left:
             left, right, sign, constant = right, left, "<=", -constant

@@ -42,7 +42,9 @@ def prelude_offset(text: Text, sites: Sequence[int]) -> int:
 
 def prelude(text: Text, offset: int, rules: Sequence[Rule], tests_overlap: bool) -> Iterator[str]:
     unit, replacements = text.unit, [rule.replacement for rule in rules]
-    pieces = [piece for r in replacements for piece in r.prelude] + [r.function for r in replacements if r.function]
+    pieces = [piece for r in replacements for piece in r.prelude] + [
+        r.function for r in replacements if r.function
+    ]
     mentioned = frozenset[str]().union(*(r.mentions for r in replacements))
     headers = {id(r.headers): r.headers for r in replacements}.values()
     own_names = identifiers(unit.text).union(*(identifiers(h.read_bytes()) for h in unit.own_headers()))
@@ -55,7 +57,9 @@ def prelude(text: Text, offset: int, rules: Sequence[Rule], tests_overlap: bool)
     withheld = (theirs & own_names) - shared_macros - own_macros - needs
     renamed = {name for name in unit.defined_names() if any(name in h.declared for h in headers)}
     renamed -= mentioned | theirs
-    aside = sorted(name for name in undefined | withheld | renamed if name.isidentifier() and not _RESERVED.match(name))
+    aside = sorted(
+        name for name in undefined | withheld | renamed if name.isidentifier() and not _RESERVED.match(name)
+    )
     yield from (f'#pragma push_macro("{name}")' for name in aside)
     yield from (f"#undef {name}" for name in aside if name in undefined)
     yield from (f"#define {name} rew_library_{name}" for name in aside if name in renamed)

@@ -64,9 +64,15 @@ def raise_loops(library: Library, unit: Unit, flags: tuple[str, ...], *, explain
         return Outcome(unit.text, search.remarks)
     text = _spliced(search.text, sorted(_insertions(search.text, search.sites), key=lambda each: each[0]))
     if problems := Unit(unit.name, text, flags).problems():
-        at = span_in(str(problems[0].file or unit.name), problems[0].file.read_bytes() if problems[0].file else text, problems[0].offset or 0)
+        at = span_in(
+            str(problems[0].file or unit.name),
+            problems[0].file.read_bytes() if problems[0].file else text,
+            problems[0].offset or 0,
+        )
         line = at.source.text.splitlines()[at.line - 1].strip()
-        raise Error(f"{unit.name} would not compile with the rules' text in it: {problems[0].message}, in `{line}`")
+        raise Error(
+            f"{unit.name} would not compile with the rules' text in it: {problems[0].message}, in `{line}`"
+        )
     return Outcome(text, search.remarks)
 
 
@@ -78,7 +84,9 @@ class _Search:
         self.limits = integer_limits(flags)
         self.functions = list(self.unit.functions())
         longest = max(rule.idiom.statements for rule in library.rules)
-        several = any(rule.idiom.statements > 1 or len(rule.idiom.pattern.steps) > 1 for rule in library.rules)
+        several = any(
+            rule.idiom.statements > 1 or len(rule.idiom.pattern.steps) > 1 for rule in library.rules
+        )
         self.longest = longest + _MORE_STATEMENTS if several else 1
         self.sites: list[_Site] = []
         self.remarks: list[Remark] = []
@@ -103,7 +111,11 @@ class _Search:
         """The program's macros that would change a call."""
         own = {macro.name for macro in self.unit.macros if not macro.is_system} & self._users.keys()
         rules = self.library.rules
-        return {name for name in own if any(name not in rules[n].replacement.headers.macros for n in self._users[name])}
+        return {
+            name
+            for name in own
+            if any(name not in rules[n].replacement.headers.macros for n in self._users[name])
+        }
 
     @cached_property
     def _implementations(self) -> Mapping[str, list[int]]:
@@ -133,7 +145,9 @@ class _Search:
 
     def _run(self, context: Context, above: Node, at: int) -> int:
         """The length of the longest run of several statements that starts here and is raised, or 0."""
-        for count in range(min(self.longest, len(above.children) - at), 1, -1) if above.kind == Kind.BLOCK else ():
+        for count in (
+            range(min(self.longest, len(above.children) - at), 1, -1) if above.kind == Kind.BLOCK else ()
+        ):
             if any(_loop(node) for node in above.children[at : at + count]):
                 with suppress(Refusal):
                     self._raise(context, above, at, count)

@@ -9,11 +9,11 @@ from graphlib import CycleError, TopologicalSorter
 from rew.idioms.c.expressions import Expressions, Limits
 from rew.idioms.c.flow import Flow
 from rew.idioms.c.nodes import Declaration, Kind, Node
-from rew.idioms.c.printing import ANY, POSTFIX, Code, Printer
+from rew.idioms.c.printing import ANY, POSTFIX, Printer
 from rew.idioms.c.statements import RESULT, Statements
 from rew.idioms.engine import Canonical
-from rew.idioms.reasons import unmatched
 from rew.idioms.guard import Guard
+from rew.idioms.reasons import unmatched
 from rew.idioms.rules.library import Library
 from rew.idioms.rules.rule import Hole, Parameter, Rule
 from rew.idioms.terms import (
@@ -24,17 +24,14 @@ from rew.idioms.terms import (
     Fits,
     For,
     Load,
-    Op,
     Polynomial,
     Refusal,
     Run,
     Step,
-    Store,
     Sum,
     Symbol,
     Term,
     When,
-    base,
     children,
     parts,
     type_of,
@@ -72,7 +69,9 @@ def _depth(part: Step | Term) -> int:
 
 
 class _Site:
-    def __init__(self, context: Context, kept: Sequence[Node], run: Sequence[Node], is_parallel: bool) -> None:
+    def __init__(
+        self, context: Context, kept: Sequence[Node], run: Sequence[Node], is_parallel: bool
+    ) -> None:
         self.context, self.library, flow = context, context.library, context.flow
         expressions = Expressions(flow.unit, context.limits)
         reader = Statements(flow.text, expressions)
@@ -85,19 +84,23 @@ class _Site:
         returns = run[-1].kind == Kind.RETURN
 
         def is_live(declaration: Declaration) -> bool:
-            return flow.is_exposed(declaration) or not returns and flow.is_live(declaration, run[-1])
+            return flow.is_exposed(declaration) or (not returns and flow.is_live(declaration, run[-1]))
 
         self.live = [v for v in reader.assigned if variables[v] not in inner and is_live(variables[v])]
         self.live += [self.result] if self.result else []
         exposed = [
             symbol
             for symbol, d in variables.items()
-            if (d.type.scalar or d.kind == Kind.PARAMETER and d.type.is_array) and not d.type.is_const and flow.is_exposed(d)
+            if (d.type.scalar or (d.kind == Kind.PARAMETER and d.type.is_array))
+            and not d.type.is_const
+            and flow.is_exposed(d)
         ]
         self.canonical = Canonical(self.library.forms, Run(statements, tuple(self.live), tuple(exposed)))
         self.form = self.canonical.form
         shadows = {declaration.name for declaration in outer}
-        owners = {number: found for number, name in names.items() if (found := name.declaration or name.rows_of)}
+        owners = {
+            number: found for number, name in names.items() if (found := name.declaration or name.rows_of)
+        }
         hidden = {n for n, d in owners.items() if d in inner or (d not in outer and d.name in shadows)}
         self.printer = Printer(names, context.limits, frozenset(hidden))
         self.is_parallel = is_parallel
@@ -110,14 +113,19 @@ class _Site:
             raise Refusal("a variable that it declares is used later")
 
     def raised(self, *, as_one: bool) -> Raised:
-        steps, lengths = self.form.steps, sorted({len(rule.idiom.pattern.steps) for rule in self.library.rules})
+        steps, lengths = (
+            self.form.steps,
+            sorted({len(rule.idiom.pattern.steps) for rule in self.library.rules}),
+        )
         depths = [_depth(step) for step in steps]
         if not any(depths):
             raise Refusal("it computes nothing that is used")
         guard, at = Guard(self.printer), 0
         lines, rules, left = list[str](), list[Rule](), list[Step]()
         while at < len(steps):
-            counts = [n for n in reversed(lengths) if at + n <= len(steps) and max(depths) in depths[at : at + n]]
+            counts = [
+                n for n in reversed(lengths) if at + n <= len(steps) and max(depths) in depths[at : at + n]
+            ]
             counts = [n for n in counts if n == len(steps) or not as_one]
             spelled = [(n, self.canonical.spellings(at, n)) for n in counts]
             hits = [(n, each, *hit) for n, each in spelled for hit in each.hits(self.library.automaton)]
@@ -139,7 +147,11 @@ class _Site:
                 rules.append(rule)
                 break
             else:
-                if as_one or depths[at] == max(depths) or any(isinstance(p, When | Sum) for p in parts(steps[at])):
+                if (
+                    as_one
+                    or depths[at] == max(depths)
+                    or any(isinstance(p, When | Sum) for p in parts(steps[at]))
+                ):
                     raise Refusal(refusals[-1] if refusals else self._unmatched(at))
                 left.append(steps[at])
                 lines += self.printer.step(steps[at])
@@ -190,7 +202,11 @@ class _Site:
 
     def _assignments(self) -> Iterator[str]:
         """Each comes before those of the variables that it reads."""
-        values = {v: t for v, t in self.form.assignments if isinstance(v, Symbol) and v.number not in self.printer.hidden}
+        values = {
+            v: t
+            for v, t in self.form.assignments
+            if isinstance(v, Symbol) and v.number not in self.printer.hidden
+        }
         for variable, value in values.items():
             if variable in parts(value) and not any(variable in parts(step) for step in self.form.steps):
                 raise Refusal(f"it also changes `{self.printer.term(variable).text}`")
@@ -201,7 +217,9 @@ class _Site:
             order = list(TopologicalSorter(readers).static_order())
         except CycleError:
             raise Refusal("its counters depend on each other") from None
-        if shown := [f"{self.printer.term(v).text} = {self.printer.typed(values[v], v.type).text};" for v in order]:
+        if shown := [
+            f"{self.printer.term(v).text} = {self.printer.typed(values[v], v.type).text};" for v in order
+        ]:
             yield " ".join(shown)
 
     def _unmatched(self, at: int) -> str:

@@ -196,7 +196,9 @@ class Expressions:
                 return self.value(inner)
             case Kind.MEMBER, [owner] if (member := self.unit.declaration(node)).has_address:
                 through = self.unit.type(owner).element
-                start, record = (self.value(owner), through) if through else (self._address(owner), self.unit.type(owner))
+                start, record = (
+                    (self.value(owner), through) if through else (self._address(owner), self.unit.type(owner))
+                )
                 if member.name.isidentifier():
                     return Op(f"->{member.name} of {record.bare}", CType.Pointer, (start,))
             case Kind.NAME, _ if (declaration := self.unit.declaration(node)).has_address:
@@ -247,7 +249,9 @@ class Expressions:
             case Kind.SUBSCRIPT | Kind.UNARY, [inner, *_] if self.unit.type(inner).element:
                 if node.kind == Kind.SUBSCRIPT or self.unit.operator(node) == "*":
                     return (path := self._path(inner)) and f"{path}[0]"
-            case Kind.BINARY, [inner, _] if self.unit.type(inner).element and self.unit.operator(node) in "+-":
+            case Kind.BINARY, [inner, _] if (
+                self.unit.type(inner).element and self.unit.operator(node) in "+-"
+            ):
                 return self._path(inner)
             case Kind.MEMBER, [owner]:
                 mark = "->" if self.unit.type(owner).element else "."
@@ -297,11 +301,15 @@ class Expressions:
             keeps_type = operator in ("<<=", ">>=") or type_of(place) is CType.Pointer
             within = self._promoted(type_of(place)) if keeps_type else type_of(operand)
             is_plain = operator == "="
-            self.before.append(Assign(place, operand) if is_plain else self._update(place, operator[:-1], operand, within))
+            self.before.append(
+                Assign(place, operand) if is_plain else self._update(place, operator[:-1], operand, within)
+            )
             return place
         if operator == ",":
             raise Refusal("it has a comma inside an expression")
-        if (type_ := self.scalar(node)) is CType.Pointer or (operator == "-" and self.unit.type(left).element):
+        if (type_ := self.scalar(node)) is CType.Pointer or (
+            operator == "-" and self.unit.type(left).element
+        ):
             return self._moved(operator, left, right)
         first = self.value(left)
         if operator in ("&&", "||"):

@@ -62,7 +62,9 @@ class Printer:
             case Polynomial():
                 return self.exact(term)
             case t.Sum(loop, inner):
-                counter, low, high = (self.exact(x).text for x in (t.Counter(loop.counter), loop.low, loop.high))
+                counter, low, high = (
+                    self.exact(x).text for x in (t.Counter(loop.counter), loop.low, loop.high)
+                )
                 return Code(f"sum({low} <= {counter} < {high}, {self.term(inner).text})")
             case Op():
                 return self._operation(term)
@@ -92,14 +94,18 @@ class Printer:
             case [end, start] if name == "distance":
                 return Code(f"{self.term(end).at(SUM)} - {self.term(start).at(PRODUCT)}", SUM)
             case [test, yes, no] if name == "?:":
-                return Code(f"{self.term(test).at(ORDER)} ? {self.term(yes).text} : {self.term(no).at(ORDER)}", ANY)
+                return Code(
+                    f"{self.term(test).at(ORDER)} ? {self.term(yes).text} : {self.term(no).at(ORDER)}", ANY
+                )
             case _ if name[0].isalpha():
                 return Code(f"{name}({', '.join(self.term(operand).text for operand in operands)})")
         first, *rest = map(self.term, operands)
         if level := _LEVELS.get(name):
             return Code(f" {name} ".join([first.at(level), *(code.at(level + 1) for code in rest)]), level)
         least = SUM if name in COMPARISONS else PRODUCT
-        return Code(f" {name} ".join(code.at(least) for code in (first, *rest)), ORDER if name in COMPARISONS else ANY)
+        return Code(
+            f" {name} ".join(code.at(least) for code in (first, *rest)), ORDER if name in COMPARISONS else ANY
+        )
 
     def typed(self, term: Term, type_: CType) -> Code:
         """Its value as this type."""

@@ -104,7 +104,9 @@ class Statements:
             raise Refusal(f"it declares `{declaration.name}`, which is not a plain variable")
         self.declared.append(declaration)
         variable, initializer = self.expressions.variable(declaration), self.unit.initializer(node)
-        return self._with_effects(Assign(variable, self.expressions.value(initializer))) if initializer else ()
+        return (
+            self._with_effects(Assign(variable, self.expressions.value(initializer))) if initializer else ()
+        )
 
     def _loop(self, test: Node | None, body: Sequence[Node | None], depth: int) -> Sequence[Statement]:
         """What the test changes is done at each place that the test is reached from, or leads to."""

@@ -117,7 +117,9 @@ class Text:
         return self.directives[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def start(self, node: Node) -> int | None:
-        extent = self.unit.extent(node.children[-1] if node.kind == Kind.ATTRIBUTED and node.children else node)
+        extent = self.unit.extent(
+            node.children[-1] if node.kind == Kind.ATTRIBUTED and node.children else node
+        )
         return extent[0] if extent else None
 
     def _leading(self, node: Node) -> tuple[list[Directive], str]:
@@ -178,7 +180,11 @@ class Text:
         """Whether the text up to `end` also holds some of what follows in an enclosing statement."""
         while (extent := self.unit.extent(above)) and extent[1] <= end:
             following = (self.start(node) or 0 for node in above.later()[:1])
-            if above.kind in (Kind.BLOCK, Kind.DO) or any(offset < end for offset in following) or not above.parent:
+            if (
+                above.kind in (Kind.BLOCK, Kind.DO)
+                or any(offset < end for offset in following)
+                or not above.parent
+            ):
                 return True
             above = above.parent
         return False

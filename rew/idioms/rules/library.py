@@ -122,7 +122,9 @@ def deserialized(path: Path, note: Callable[[str], None]) -> Library:
         manifest = _Manifest(**json.loads(members[_MANIFEST]))
         pickled, modules = members[_RULES], [{f: members[f"{m}/{f}"] for f in _FILES} for m in _MODULES]
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError):
-        raise Error(f"{path} is damaged, or is not a library of rules; make it again with --serialize") from None
+        raise Error(
+            f"{path} is damaged, or is not a library of rules; make it again with --serialize"
+        ) from None
     original = Path(os.path.normpath(path.parent / manifest.path))
     source = read_source(original) if original.is_file() else Source(str(original), manifest.text)
     if cause := _staleness(manifest, source):
@@ -157,4 +159,6 @@ def _digest(file: Path) -> str:
 
 
 def _machine() -> str:
-    return hashlib.sha256(json.dumps([sys.version_info[:2], *find_toolchain().identity()]).encode()).hexdigest()
+    return hashlib.sha256(
+        json.dumps([sys.version_info[:2], *find_toolchain().identity()]).encode()
+    ).hexdigest()

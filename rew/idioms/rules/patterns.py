@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rew.idioms import terms as t
 from rew.idioms.c.expressions import Expressions
-from rew.idioms.c.nodes import Kind, Node
+from rew.idioms.c.nodes import Kind
 from rew.idioms.c.printing import Printer
 from rew.idioms.c.statements import Statements
 from rew.idioms.c.text import Text
@@ -126,7 +126,10 @@ def _idiom(
 
 def _is_plain_sum(steps: Sequence[Step], result: Term | None) -> bool:
     match steps:
-        case [t.Store(t.Load(_, address) as target, t.Fixed(t.Real(_, 0) | t.Integer(_, 0))), t.For() as nest]:
+        case [
+            t.Store(t.Load(_, address) as target, t.Fixed(t.Real(_, 0) | t.Integer(_, 0))),
+            t.For() as nest,
+        ]:
             stores = [part for part in parts(nest) if isinstance(part, t.Store | t.Add)]
             is_sum = all(isinstance(store, t.Add) and store.target == target for store in stores)
             return address == result and is_sum and sum(part == target for part in parts(nest)) == len(stores)

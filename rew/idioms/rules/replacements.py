@@ -94,7 +94,10 @@ def _written_out(side: Side, function: Node) -> tuple[str | Hole, ...]:
             user = user.parent
         is_element = user.kind == Kind.UNARY and unit.operator(user) == "*"
         start, stop = unit.extent(user if is_element else node) or (0, 0)
-        pieces += [unit.text[done:start].decode(), Hole(own.index(declaration), is_element, user.kind == Kind.CALL)]
+        pieces += [
+            unit.text[done:start].decode(),
+            Hole(own.index(declaration), is_element, user.kind == Kind.CALL),
+        ]
         done = stop
     pieces.append(unit.text[done:end].decode())
     return tuple(re.sub(r"\s*\n\s*", " ", piece) if isinstance(piece, str) else piece for piece in pieces)

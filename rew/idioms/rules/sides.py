@@ -22,8 +22,12 @@ def diagnosed(problems: Sequence[Problem], place: Callable[[int], Span]) -> Erro
     for problem in problems[:_MOST_ERRORS]:
         if (offset := problem.offset) is None:
             return Error(f"in the compiler flags: {problem.message}")
-        span = span_in(str(problem.file), problem.file.read_bytes(), offset) if problem.file else place(offset)
-        errors.append(Diagnostic(problem.message, span, _MISSING if "file not found" in problem.message else None))
+        span = (
+            span_in(str(problem.file), problem.file.read_bytes(), offset) if problem.file else place(offset)
+        )
+        errors.append(
+            Diagnostic(problem.message, span, _MISSING if "file not found" in problem.message else None)
+        )
     return SpecError(errors)
 
 
@@ -77,12 +81,16 @@ def require_same_signature(pattern: Side, left: Node, replacement: Side, right: 
         if old.name != new.name:
             raise differ(f"this one is called `{new.name}`", ours, theirs, f"it is `{old.name}`")
         if _passed(old.type) != _passed(new.type):
-            raise differ(f"`{new.name}` is `{new.type.spelling}` here", ours, theirs, f"it is `{old.type.spelling}`")
+            raise differ(
+                f"`{new.name}` is `{new.type.spelling}` here", ours, theirs, f"it is `{old.type.spelling}`"
+            )
     if (count := len(parameters(right))) != (wanted := len(parameters(left))):
         raise differ(f"the replacement has {counted(count, 'parameter')}", right, left, f"there are {wanted}")
     old_result, new_result = pattern.unit.result_type(left), replacement.unit.result_type(right)
     if old_result.bare != new_result.bare:
-        raise differ(f"the replacement returns `{new_result.bare}`", right, left, f"it is `{old_result.bare}`")
+        raise differ(
+            f"the replacement returns `{new_result.bare}`", right, left, f"it is `{old_result.bare}`"
+        )
 
 
 def _passed(type_: Type) -> tuple[str, bool]:
