@@ -39,11 +39,6 @@ from rew.idioms.terms import (
 )
 
 APART = "REW_APART"
-APART_DEFINITION = (
-    f"#define {APART}(a, a_end, b, b_end) \\\n"
-    "  ((__UINTPTR_TYPE__)(a_end) <= (__UINTPTR_TYPE__)(b) || \\\n"
-    "   (__UINTPTR_TYPE__)(b_end) <= (__UINTPTR_TYPE__)(a))"
-)
 
 _INT = (1 << 31) - 1
 _FOLDED: Mapping[str, Callable[[float, float], float]] = {
@@ -224,7 +219,8 @@ class Guard:
                 return
             if all(map(self._is_hopeless, gaps)):
                 raise Refusal("it writes to elements that it also reads in another place")
-        self._add(f"{APART}({', '.join(self.printer.exact(end).text for end in ends)})")
+        ranges = ends[0], difference(ends[1], ends[0]), ends[2], difference(ends[3], ends[2])
+        self._add(f"{APART}({', '.join(self.printer.exact(term).text for term in ranges)})")
 
     def _object(self, address: Term) -> int | None:
         """The variable that an address lies in, if it is not reached through a pointer."""

@@ -9,11 +9,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from rew.idioms.c.expressions import ROW
 from rew.idioms.c.text import NEWLINE, Text, identifiers
-from rew.idioms.guard import APART, APART_DEFINITION
+from rew.idioms.guard import APART
 from rew.idioms.rules.rule import Rule
 
 _RESERVED = re.compile(r"_[A-Z_]")
+_MACROS = {
+    APART: "(a, m, b, n) \\\n"
+    "  ((__UINTPTR_TYPE__)((a) + (m)) <= (__UINTPTR_TYPE__)(b) || \\\n"
+    "   (__UINTPTR_TYPE__)((b) + (n)) <= (__UINTPTR_TYPE__)(a))",
+    ROW: "(a) ((long long)(sizeof (a)[0] / sizeof (a)[0][0]))",
+}
 
 
 def prelude_offset(text: Text, sites: Sequence[int]) -> int:
@@ -40,7 +47,8 @@ def prelude_offset(text: Text, sites: Sequence[int]) -> int:
     return offset
 
 
-def prelude(text: Text, offset: int, rules: Sequence[Rule], tests_overlap: bool) -> Iterator[str]:
+def prelude(text: Text, offset: int, rules: Sequence[Rule], inserted: str) -> Iterator[str]:
+    """Its lines, for these rules and the text that is `inserted` at their sites."""
     unit, replacements = text.unit, [rule.replacement for rule in rules]
     pieces = [piece for r in replacements for piece in r.prelude] + [
         r.function for r in replacements if r.function
@@ -65,4 +73,4 @@ def prelude(text: Text, offset: int, rules: Sequence[Rule], tests_overlap: bool)
     yield from (f"#define {name} rew_library_{name}" for name in aside if name in renamed)
     yield from dict.fromkeys(pieces)
     yield from (f'#pragma pop_macro("{name}")' for name in aside)
-    yield from [APART_DEFINITION] * (tests_overlap and all(m.name != APART for m in unit.macros))
+    yield from (f"#define {name}{rest}" for name, rest in _MACROS.items() if name in inserted)

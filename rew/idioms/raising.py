@@ -12,7 +12,6 @@ from rew.idioms.c.flow import Flow
 from rew.idioms.c.nodes import LOOPS, Kind, Node
 from rew.idioms.c.text import Placement, Text, blanked, span_in
 from rew.idioms.c.tree import Unit, integer_limits
-from rew.idioms.guard import APART
 from rew.idioms.prelude import prelude, prelude_offset
 from rew.idioms.rules.library import Library
 from rew.idioms.rules.sides import diagnosed
@@ -211,8 +210,8 @@ def _insertions(text: Text, sites: Sequence[_Site]) -> Iterator[tuple[int, str]]
 
     offset = prelude_offset(text, [site.placement.start for site in sites])
     rules = list({id(rule): rule for site in sites for rule in site.raised.rules}.values())
-    tests_overlap = any(APART in test for site in sites for test in site.raised.tests)
-    if lines := list(prelude(text, offset, rules, tests_overlap)):
+    inserted = " ".join(text for site in sites for text in (*site.raised.tests, *site.raised.lines))
+    if lines := list(prelude(text, offset, rules, inserted)):
         yield offset, "".join(f"{line}\n" for line in lines) + resumed(offset)
     for site in sites:
         start, end, braces = site.placement.start, site.placement.end, site.placement.stands_alone

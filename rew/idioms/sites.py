@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from rew.idioms.c.expressions import Expressions, Limits
@@ -102,7 +102,9 @@ class _Site:
             number: found for number, name in names.items() if (found := name.declaration or name.rows_of)
         }
         hidden = {n for n, d in owners.items() if d in inner or (d not in outer and d.name in shadows)}
-        self.printer = Printer(names, context.limits, frozenset(hidden))
+        self.printer = Printer(
+            names, context.limits, frozenset(hidden), taken=frozenset(name.text for name in names.values())
+        )
         self.is_parallel = is_parallel
 
     def _require_no_later_use(self, declarations: Sequence[Node], last: Node) -> None:
@@ -225,6 +227,5 @@ class _Site:
     def _unmatched(self, at: int) -> str:
         if not self.context.explains:
             return "no rule matches"
-        printer = replace(self.printer, hidden=frozenset(), counter_prefix="")
         step, spelled = self.form.steps[at], self.canonical.spellings(at, 1).first()
-        return unmatched(step, printer.summary([step]), spelled, self.library.rules)
+        return unmatched(step, self.printer.summary([step]), spelled, self.library.rules)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import TypeAlias
 
 from rew.idioms.c.nodes import Declaration, Kind, Node, Type
@@ -15,6 +16,8 @@ from rew.idioms.c.tree import Unit
 from rew.idioms.terms import Address, Assign, CType, Integer, Load, Op, Real, Refusal, Symbol, Term, type_of
 
 Limits: TypeAlias = Mapping[CType, tuple[int, int]]
+
+ROW = "REW_ROW"  # The macro that gives the length of an array's rows
 
 _PURE = re.compile(
     r"(fabs|sqrt|cbrt|exp|exp2|expm1|log|log2|log10|log1p|pow|hypot|a?(sin|cos|tan)h?|atan2|erfc?|floor|ceil"
@@ -159,8 +162,10 @@ class Expressions:
         return self._flat(variable, declaration.type)
 
     def _flat(self, pointer: Term, type_: Type) -> Term:
-        """A pointer to rows, as one to their elements."""
-        return self._retyped(pointer, type_.element.leaf) if type_.element and type_.has_rows else pointer
+        """A pointer to rows, as one to their elements. A rule's stands for either."""
+        if self.is_rule or not (type_.element and type_.has_rows):
+            return pointer
+        return self._retyped(pointer, type_.element.leaf)
 
     def _retyped(self, pointer: Term, element: Type) -> Term:
         if element.is_volatile:
@@ -218,18 +223,20 @@ class Expressions:
         return Op(sign, CType.Pointer, (start, offset))
 
     def _row(self, pointer: Node, row: Type) -> Term:
-        """The elements in a row. `sizeof` knows them even if the variable that gave the length has changed."""
+        """The elements in a row. `sizeof` knows them even after the variable that gave them has changed."""
         levels = [row]
         while (inner := levels[-1].element) and inner.is_array:
             levels.append(inner)
-        lengths = [level.length for level in levels if level.length is not None]
-        value = math.prod(lengths) if len(lengths) == len(levels) else None
         if not self.is_rule and (path := self._path(pointer)):
-            text = f"(sizeof {path}[0] / sizeof {path}{'[0]' * (len(levels) + 1)})"
             root = next(self.unit.declaration(part) for part in pointer.walk() if part.kind == Kind.NAME)
-            return self.symbol(Name(text, CType.UnsignedLong, value=value, rows_of=root))
-        if value is not None:
-            return Integer(CType.Long, value)
+            names = (
+                Name(f"{ROW}({path}{'[0]' * depth})", CType.LongLong, value=level.length, rows_of=root)
+                for depth, level in enumerate(levels)
+            )
+            return reduce(lambda a, b: Op("*", CType.Long, (a, b)), list[Term](map(self.symbol, names)))
+        lengths = [level.length for level in levels if level.length is not None]
+        if len(lengths) == len(levels):
+            return Integer(CType.Long, math.prod(lengths))
         by_name = {declaration.name: symbol for declaration, symbol in self._variables.items()}
         product: Term = Integer(CType.Long, 1)
         for length in re.findall(r"\[(.*?)\]", row.spelling):

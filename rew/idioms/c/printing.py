@@ -5,10 +5,23 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, count, islice
 
 from rew.idioms import terms as t
 from rew.idioms.c.expressions import Limits, Name
-from rew.idioms.terms import CType, Monomial, Op, Polynomial, Refusal, Step, Term, base, monomials, type_of
+from rew.idioms.terms import (
+    CType,
+    Monomial,
+    Op,
+    Polynomial,
+    Refusal,
+    Step,
+    Term,
+    base,
+    monomials,
+    parts,
+    type_of,
+)
 
 POSTFIX, PREFIX, PRODUCT, SUM, ORDER, ANY = 15, 14, 13, 12, 10, 2
 _LEVELS = {"*": PRODUCT, "/": PRODUCT, "%": PRODUCT, "+": SUM, "-": SUM}
@@ -38,6 +51,7 @@ class Printer:
     limits: Limits
     hidden: frozenset[int] = frozenset()
     counter_prefix: str = "rew_"
+    taken: frozenset[str] = frozenset()  # The names that no counter may have
 
     def term(self, term: Term) -> Code:
         match term:
@@ -51,7 +65,8 @@ class Printer:
             case t.Real(type_, value):
                 return _real(type_, value)
             case t.Counter(number):
-                return Code(self.counter_prefix + ("ijklmn"[number] if number < 6 else f"i{number}"))
+                names = (self.counter_prefix + name for name in chain("ijkl", map("i{}".format, count())))
+                return Code(next(islice((name for name in names if name not in self.taken), number, None)))
             case t.Load(_, address):
                 return self.element(address)
             case t.Address(number):
@@ -186,7 +201,13 @@ class Printer:
 
     def summary(self, steps: Sequence[Step]) -> str:
         """On one line, for a message."""
-        return " ".join(line.strip() for step in steps for line in self.step(step)).replace("(long long)", "")
+        symbols = (part for step in steps for part in parts(step) if isinstance(part, t.Symbol))
+        plain = Printer(
+            self.names, self.limits, frozenset(), "", frozenset(self.names[s.number].text for s in symbols)
+        )
+        return " ".join(line.strip() for step in steps for line in plain.step(step)).replace(
+            "(long long)", ""
+        )
 
     def _under(self, head: str, body: Sequence[Step]) -> Iterator[str]:
         yield head + " {" * (len(body) != 1)

@@ -94,7 +94,12 @@ def _rules(source: Source, flags: tuple[str, ...]) -> tuple[tuple[Rule, ...], tu
         namesakes = sum(rule.name == name for rule in rules)
         own_name = f"rew_{name}" + f"_{namesakes + 1}" * bool(namesakes)
         replacement = replacement_of(right, right.function(name), own_name, known)
-        rules.append(Rule(name, *idiom_of(left, condition, flags, forms), replacement))
+        try:
+            rules.append(Rule(name, *idiom_of(left, condition, flags, forms), replacement))
+        except SpecError as error:
+            errors += error.diagnostics
+    if errors:
+        raise SpecError(errors)
     headers = (path for _, left, _, right in sides for side in (left, right) for path in side.unit.included())
     return tuple(rules), tuple(dict.fromkeys(path.absolute() for path in headers))
 

@@ -32,7 +32,8 @@ every_rule (s : shape, spelling : int, least : int, found : [hit]) : [hit] =
   if rule < 0 then found else every_rule(s, spelling, rule + 1, push(found, Hit(rule, spelling)))
 
 hits_of (all : shapes) : hits =
-  let Shapes(each) = all in Hits(for i in 0 .. len(each) with found = [] {{ every_rule(each[i], i, 0, found) }})
+  let Shapes(each) = all in
+  Hits(for i in 0 .. len(each) with found = [] {{ every_rule(each[i], i, 0, found) }})
 """
 
 
@@ -112,7 +113,7 @@ def _idiom(
             raise side.error(f"a loop that matches would not tell what `{parameter.name}` is", node, hint)
     if unset := [x for x in solved if isinstance(x, t.Symbol) and x not in (p.variable for p in own)]:
         raise Refusal(f"it reads `{expressions.names[unset[0].number].text}` before that has a value")
-    printer = Printer(expressions.names, expressions.limits, counter_prefix="")
+    printer = Printer(expressions.names, expressions.limits)
     return Idiom(
         shape=shape.replace("Other", "_"),
         pattern=pattern,

@@ -16,9 +16,9 @@ class Parameter:
 
 @dataclass(frozen=True, slots=True)
 class Idiom:
-    """The first side of a rule. `shape` is its pattern in the rule set, and `temporaries` are the addresses of
-    its own variables. If it returns a value, `result` is where that goes, and `adds` says that it is a sum,
-    which may be added to whatever is there."""
+    """The first side of a rule. `shape` is its pattern in the rule set, and `temporaries` are the addresses
+    of its own variables. If it returns a value, `result` is where that goes, and `adds` says that it is a
+    sum, which may be added to whatever is there."""
 
     shape: str
     pattern: Pattern

@@ -145,8 +145,8 @@ int strictly_lower(int n) {
 
 int elimination(int n, double A[n][n]) {
   for (int p = 0; p < n; p++)       // stays: no rule
-    for (int i = p + 1; i < n; i++) // raised: dger
-      for (int j = p + 1; j < n; j++) A[i][j] -= A[i][p] * A[p][j];
+    for (int i = p + 1; i < n; i++) // stays: reads what another
+      for (int j = p + 1; j < n; j++) A[i][j] -= A[i][p] * A[p][j]; // raised: daxpy
   return 0;
 }
 
@@ -210,7 +210,7 @@ int main(void) {
   CALLS(upper(5, 3));
   CALLS(lower_by_columns(5, 3));
   CALLS(strictly_lower(5));
-  LOOPS(elimination(4, (void *)x));
+  CALLS(elimination(4, (void *)x));
   LOOPS(in_place(4));
   CALLS(convolution(6, 3));
   CALLS(rectified(5));

@@ -41,6 +41,7 @@ double peak(int n) {
 double exchange(int n, double *u, double *v) {
   double held;
   for (int i = 0; i < n; i++) held = u[i], u[i] = v[i], v[i] = held; // raised: swap
+  held = 0;
   for (int i = 0; i < n; i++) held = a[i], a[i] = b[i], b[i] = held; // stays: needed afterwards
   return held;
 }

@@ -21,7 +21,7 @@ int scal_by_steps(int n, float alpha, float *v, int step) {
 }
 
 int copy_by_pointers(size_t n, const double *from, double *to) {
-  while (n--) *to++ = *from++; // stays: does not fit
+  while (n--) *to++ = *from++; // raised: dcopy
   return (int)n;
 }
 
@@ -140,7 +140,7 @@ int near_misses(int n, double *v, const double *u, volatile double *w, const int
   double last = 0, sum = 0;
   for (int i = 0; i < n; i++) v[i + 1] += 2 * v[i];           // stays: reads what another
   for (int i = 0; i < n; i++) v[i] += 2 * v[i];               // stays: no rule
-  for (int i = 0; i < n; i++) v[i] += v[n - 1 - i];           // stays: does not hold
+  for (int i = 0; i < n; i++) v[i] += v[n - 1 - i];           // stays: also reads
   for (int i = 0; i < n; i++) v[i] += 2 * w[i];               // stays: volatile
   for (int i = 0; i < n; i++) v[at[i]] += 2 * u[i];           // stays: not linear
   for (int i = 0; i < n; i++) v[i] += i * u[i];               // stays: no rule
@@ -150,7 +150,7 @@ int near_misses(int n, double *v, const double *u, volatile double *w, const int
   for (int i = 0; i < n; i++) sum += fa[i] * fb[i];           // stays: mixes precisions
   for (int i = 0; i < n; i++) v[i] += u[i], count++;          // stays: also changes `count`
   for (int i = 0; i < n; i++) v[i] += u[i], putchar('.');     // stays: calls `putchar`
-  for (int i = 0; i < n; i++) last = v[i] += u[i];            // stays: no rule
+  for (int i = 0; i < n; i++) last = v[i] += u[i];            // stays: does not hold
   for (int i = 0; i < n; i++) if (u[i] > 0) v[i] += u[i];     // stays: no rule
   for (int i = 0; i < n; i++) sum += sum * u[i];              // stays: no rule
   for (int i = 1; i < n; i *= 2) v[i] += u[i];                // stays: equal steps
@@ -169,7 +169,8 @@ int main(void) {
   LOOPS((x[3] = NAN, x[4] = INFINITY, scal(9, 0, x)));
   CALLS(scal_by_steps(5, 3, fa, 3));
   LOOPS(scal_by_steps(5, 3, fa, 0) + scal_by_steps(5, 3, fa, -1));
-  LOOPS(copy_by_pointers(5, x, y));
+  CALLS(copy_by_pointers(5, x, y));
+  LOOPS(copy_by_pointers(0, x, y));
   CALLS(copy_to_end(x, x + 9, y));
   CALLS(copy_to_end(x, x + 9, x + 9));
   LOOPS(copy_to_end(x, x + 9, x + 8) + copy_to_end(x, x, y));
