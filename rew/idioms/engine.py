@@ -48,19 +48,18 @@ def _opened(folder: Path) -> Any:
     return Module(Library(folder, Recipe(str(folder), "", (), "counted")), {})
 
 
-def as_text(value: object) -> str:
+def as_text(value: Any) -> str:
     """A value of `terms`, as REW writes it."""
-    match value:
-        case CType():
-            return value.name
-        case int() | float():
-            return repr(value)
-        case str():
-            return json.dumps(value)
-        case tuple():
-            return f"[{', '.join(map(as_text, value))}]"
-    fields = (as_text(getattr(value, name)) for name in getattr(value, "__match_args__", ()))
-    return f"{type(value).__name__}({', '.join(fields)})"
+    kind = type(value)
+    if kind is int or kind is float:
+        return repr(value)
+    if kind is CType:
+        return str(value.name)
+    if kind is str:
+        return json.dumps(value)
+    if kind is tuple:
+        return f"[{', '.join(map(as_text, value))}]"
+    return f"{kind.__name__}({', '.join([as_text(getattr(value, name)) for name in kind.__match_args__])})"
 
 
 def _converted(value: Any) -> Any:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
@@ -48,14 +48,14 @@ _FOLDED: Mapping[str, Callable[[float, float], float]] = {
 
 
 def difference(a: Term, b: Term, plus: int = 0) -> Polynomial:
-    total = Counter[tuple[Term, ...]]({(): plus})
+    total = dict[tuple[Term, ...], int]({(): plus})
     for sign, term in (1, a), (-1, b):
         for monomial in monomials(term):
-            total[monomial.factors] += sign * monomial.coefficient
+            total[monomial.factors] = total.get(monomial.factors, 0) + sign * monomial.coefficient
     return Polynomial(tuple(Monomial(factors, n) for factors, n in total.items() if n))
 
 
-def is_constant(term: Term) -> bool:
+def _is_constant(term: Term) -> bool:
     return not any(monomial.factors for monomial in monomials(term))
 
 
@@ -161,7 +161,7 @@ class Guard:
 
     def _least(self, term: Term) -> int:
         """A lower bound. Each atom is counted from its own, which keeps `m * n - n` from looking negative."""
-        shifted = Counter[tuple[Term, ...]]()
+        shifted: dict[tuple[Term, ...], int] = defaultdict(int)
         for monomial in monomials(term):
             for kept in product((False, True), repeat=len(monomial.factors)):
                 pairs = list(zip(monomial.factors, kept, strict=True))
@@ -193,7 +193,7 @@ class Guard:
             case [Monomial([atom], 1)]:
                 self._ranges[atom] = max(self._ranges[atom][0], -_constant(term)), self._ranges[atom][1]
         for index, earlier in enumerate(self._tests):
-            if isinstance(earlier, Polynomial) and is_constant(difference(earlier, term)):
+            if isinstance(earlier, Polynomial) and _is_constant(difference(earlier, term)):
                 self._tests[index] = term
                 return
         self._tests = [test for test in self._tests if not self._is_sign_within(test, term)] + [term]

@@ -30,6 +30,8 @@ class CType(Enum):
     LongDouble = "long double"
     Pointer = "void *"
 
+    __hash__ = object.__hash__  # Every term holds one, and Enum's own is written in Python.
+
     @property
     def is_real(self) -> bool:
         return self in (CType.Float, CType.Double, CType.LongDouble)
