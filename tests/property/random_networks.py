@@ -156,3 +156,40 @@ def random_arguments(rng):
     xs = [rng.randrange(9) for _ in range(rng.randrange(5))]
     base = rng.choice(["Empty", "Node(Node(Empty, 1, Empty), 20, Node(Empty, 3, Empty))"])
     return str(rng.randint(-3, 7)), str(rng.randrange(7)), str(xs), rng.choice(["true", "false"]), base
+
+
+def random_control(seed):
+    """A network whose loops and conditions have any operators. Its writer's are its reader's, or nearly."""
+    rng = random.Random(f"control {seed}")
+
+    def number(names, depth=2):
+        if not depth or rng.random() < 0.3:
+            return rng.choice([*names, *names, str(rng.randrange(4))])
+        a, b, c = number(names, depth - 1), number(names, depth - 1), rng.choice([2, 3, -2])
+        forms = [f"({a} + {b})", f"({a} - {b})", f"({a} * {b})", f"({a} / {c})", f"({a} % {c})", f"(-{a})"]
+        others = [f"min({a}, {b})", f"max({a}, {b})", f"abs({a})", f"(if loud then {a} else {b})"]
+        return rng.choice(forms + others)
+
+    def truth(names, depth=1):
+        if depth and rng.random() < 0.5:
+            a, b = truth(names, depth - 1), truth(names, depth - 1)
+            return rng.choice([f"({a} && {b})", f"({a} || {b})", f"!{a}", f"!({a} && loud)"])
+        return f"({number(names, 1)} {rng.choice(['<', '<=', '>', '>=', '==', '!='])} {number(names, 1)})"
+
+    def parts():
+        outer, inner = ["n", "int(m)"], ["n", "int(m)", "i"]
+        return [number(outer, 1), number(outer), truth(inner), rng.choice(["{ # }", "{} else { # }"])]
+
+    reader = parts()
+    writer = [new if rng.random() < 0.15 else old for old, new in zip(reader, parts(), strict=True)]
+    loops = [
+        "for i in {} .. {} {{ if {} {} }}".format(*own).replace("#", task)
+        for own, task in [
+            (reader, "task out = take(s);"),
+            (writer, "task s = peek(out);"),
+            (writer, "task s = 0;"),
+        ]
+    ]
+    body = "\n".join([loops[0], loops[2]] if rng.random() < 0.7 else ["task out = 0;", *loops[:2]])
+    heading = "network net (n : int, m : u8, xs : [int], loud : bool) returns (out : int)"
+    return f"{heading} {{\nstream s : int;\n{body}\n}}"
