@@ -117,8 +117,10 @@ def inplace_errors(program: Program, plans: Plans) -> Iterator[Diagnostic]:
 
 def scratch_copies(procedure: Procedure) -> list[plan.Open]:
     """Its scratch trees, but for those of bounded size, and those that are only a link in another tree's
-    pool, to which subtrees are moved. Counted ones cost only what comes from other layouts."""
+    pool, to which subtrees are moved or in which a result waits to be moved on. Counted ones cost only what
+    comes from other layouts."""
     items, filled = list(traverse.items(procedure.body)), set[plan.Root]()
+    moved_on = {take.source for item in items if isinstance(item, plan.Rearrange) for take in item.takes}
     for item in items:
         if isinstance(item, plan.Rearrange):
             store = item.root.store
@@ -129,7 +131,7 @@ def scratch_copies(procedure: Procedure) -> list[plan.Open]:
             filled.update(holder(place.root) for place in traverse.array_places(item.array))
         for call in traverse.calls(item):
             lends = not all(owned for _, owned in call.version.trees)
-            places = traverse.places(call) if lends else call.built
+            places = traverse.places(call) if lends else [at for at in call.built if at not in moved_on]
             filled.update(place.root for place in places if _has_planes(place.root))
     opened = (item for item in items if isinstance(item, plan.Open) and not (item.extent or item.early))
     return [
