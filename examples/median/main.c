@@ -5,14 +5,14 @@
 
 enum { WIDTH = 1000, LAYERS = 10 };
 
-static char memory[64 << 10], input[BUFSIZ], output[BUFSIZ];
+static char memory[32 << 10], input[BUFSIZ], output[BUFSIZ];
 
 int main(void) {
   setvbuf(stdin, input, _IOFBF, sizeof input);
   setvbuf(stdout, output, _IOFBF, sizeof output);
 
   median_median state;
-  rew_options options = {.buffer = memory, .buffer_bytes = median_median_bytes_for(LAYERS, WIDTH)};
+  rew_options options = {.buffer = memory, .buffer_bytes = median_median_bytes_for(LAYERS, 0)};
   if (options.buffer_bytes > sizeof memory || median_median_init(&state, &options) != REW_OK) return 1;
 
   for (double x, m; scanf("%lf", &x) == 1; printf("%.17g\n", m)) {

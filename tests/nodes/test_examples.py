@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+import rew
 from support.command import ROOT
 from support.modules import PROGRAMS
 from support.programs import STRICT, build, module_files, output_of
@@ -28,6 +29,14 @@ def test_the_median_in_static_memory_is_that_of_pandas():
     program = without_allocation("median", (EXAMPLES / "median/main.c").read_text())
     printed = output_of(program, stdin="\n".join(map(repr, xs.tolist())))
     np.testing.assert_array_equal(np.array(printed.split(), float), pandas.Series(xs).rolling(1000).median())
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 7, 16])
+def test_the_median_of_few_numbers_with_many_ties(width, monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-O0")
+    pandas, xs = pytest.importorskip("pandas"), np.random.default_rng(width).integers(-3, 4, 500) / 2
+    medians = rew.load(EXAMPLES / "median/median.rew").median.new().run(xs, width)
+    np.testing.assert_array_equal(medians, pandas.Series(xs).rolling(width).median())
 
 
 def test_the_lstm_is_that_of_numpy(capsys, monkeypatch):
