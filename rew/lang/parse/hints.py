@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from rew.lang.parse.boundaries import RESERVED
 from rew.lang.parse.lexer import Token
@@ -37,7 +38,8 @@ def hint(tokens: Sequence[Token], index: int, token: Token, accepted: set[str]) 
     before = tokens[index - 1].text if index else ""
     after = tokens[index + 1].text if index + 1 < len(tokens) else ""
     return (
-        _equation_hint(before, token, accepted)
+        _equation_hint(tokens, before, token, accepted)
+        or _statement_hint(tokens[:index], token, accepted)
         or _function_hint(tokens, index, accepted)
         or _field_hint(tokens[:index], token, accepted)
         or _array_hint(before, token.text, accepted)
@@ -55,14 +57,23 @@ def unclosed(tokens: Sequence[Token]) -> Token | None:
     return opened[-1] if opened else None
 
 
-def _equation_hint(before: str, token: Token, accepted: set[str]) -> str | None:
-    if "RETURNS" in accepted:
+def _equation_hint(tokens: Sequence[Token], before: str, token: Token, accepted: set[str]) -> str | None:
+    if "RETURNS" in accepted or (before in ("node", "network") and len(tokens) == 1):
         return "the outputs have names: `(x : int) returns (y : int) { ... }`"
     if not {"SEMICOLON", "PLUS"} <= accepted or token.text == "=":
         return None
     if before == "pre" or token.text == "->":
         return "`a -> pre b` is written `a fby b`"
     return "each equation or task ends with `;`"
+
+
+def _statement_hint(earlier: Sequence[Token], token: Token, accepted: set[str]) -> str | None:
+    if "TASK" in accepted and "NAME" not in accepted and token.kind == "word":
+        return "only a task computes a value, as in `task out = ...;`"
+    firsts = [first.text for end, first in pairwise(earlier) if end.text in (";", "{", "}")]
+    if firsts[-1:] == ["stream"] and "COLON" in accepted and "PLUS" not in accepted:
+        return "each stream has its type, as in `stream s : int, t : tree;`"
+    return None
 
 
 def _function_hint(tokens: Sequence[Token], index: int, accepted: set[str]) -> str | None:
