@@ -118,9 +118,7 @@ class World:
             if not self._is_balanced(access) and not self._is_written(leaf, access, earlier=False):
                 line, name = leaf.task.span.line, access.stream.name
                 raise OutOfReach(f"the task of line {line} may read more of `{name}` than is written")
-        tasks = self.network.tasks
-        sources = {task: [other for other in tasks if any(_pairs(other, task))] for task in tasks}
-        for group in _cyclic(sources):
+        for group in _cyclic(_sources(self.network)):
             written = {access.stream for task in group for access in task.writes}
             if any(leaf.task in group and access.stream in written for leaf, access in ahead):
                 self._date([leaf for leaf in self._leaves if leaf.task in group], dating, findings)
@@ -206,6 +204,16 @@ class World:
             region = self.reasoner.narrowed(reading, *(p.substitute(apart) for p in writing), *overlap)
             if region is not None:
                 yield Dependence(region, writer, written, reader, read)
+
+
+def _sources(network: Network) -> dict[Task, list[Task]]:
+    """The statements that each may read from."""
+    writers = {
+        s: [task for task, each in network.accesses(s) if each.kind == "write"] for s in network.streams
+    }
+    return {
+        task: [writer for read in task.reads for writer in writers[read.stream]] for task in network.tasks
+    }
 
 
 def _cyclic(edges: Mapping[Vertex, Sequence[Vertex]]) -> list[tuple[Vertex, ...]]:
