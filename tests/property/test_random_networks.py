@@ -1,6 +1,6 @@
 """Compiled networks agree with the evaluator, and one that is proved runs to its end within its bound.
 
-For more seeds: REW_NETWORK_SEEDS=100:200 pytest tests/property/test_random_networks.py
+For more seeds: REW_NETWORK_SEEDS=100-200 pytest tests/property/test_random_networks.py
 """
 
 import os
@@ -26,7 +26,7 @@ from rew.proofs.networks.regions import OutOfReach
 from rew.schedule.polynomial.algebra import polynomial, variable
 from support.programs import require
 
-SEEDS = range(*map(int, os.environ.get("REW_NETWORK_SEEDS", "0:3").split(":")))
+SEEDS = range(*map(int, os.environ.get("REW_NETWORK_SEEDS", "0-3").split("-")))
 
 
 def networks(program):
