@@ -124,7 +124,7 @@ REW_HOT rew_status rew_run_job(const rew_dataflow *flow, const rew_network *netw
     }
     if (flow->threads > 1) rew_separate_elements(network, kind, worker->links), rew_close_cache(cx->cache);
   }
-  return rew_at(cx, kind->site, status);
+  return status;
 }
 
 /* Weighs a task that has taken so long, and says whether the worker should rest. */
