@@ -139,7 +139,8 @@ def _holds(clock: Clock, values: _Values, say: Phrases) -> Expression | None:
     yes, no, found = say.number(True, BOOL), say.number(False, BOOL), None
     for variable, case in reversed(clock):
         arms = (_pattern(variable, case, say), found or yes), (say.anything(variable.type), no)
-        found = say.match(_use(variable, values, say), *arms)
+        tested = _use(variable, values, say)
+        found = tested if case is True and not found else say.match(tested, *arms)
     return found
 
 
