@@ -66,7 +66,7 @@ class Search:
         program = self._graph.program
         if name not in self._graph.functions:
             return Verdict(
-                "unknown", ("It reads a field of a type variable. Prove the definitions that call it.",)
+                "unknown", ("It needs a field of a type variable. Prove the definitions that call it.",)
             )
         try:
             proofs = [self._prover.prove(entry) for entry in self._graph.entries(name)]

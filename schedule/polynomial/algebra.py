@@ -36,11 +36,11 @@ class Polynomial:
     def variables(self) -> frozenset[str]:
         return frozenset(name for monomial in self.terms for name in monomial)
 
-    @property
+    @cached_property
     def degree(self) -> int:
         return max(int(self._value.total_degree()), 0)
 
-    @property
+    @cached_property
     def offset(self) -> Fraction:
         """The constant term."""
         return self.terms.get((), Fraction(0))

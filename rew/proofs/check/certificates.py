@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rew.proofs.check import functions, reasons
 from rew.proofs.check.functions import Theorem
-from rew.proofs.symbolic.contracts import CallGraph
+from rew.proofs.symbolic.contracts import CallGraph, spoken
+from rew.proofs.symbolic.states import without_limits
 from rew.proofs.verdicts import Verdict
-from rew.schedule.polynomial.certificates import Json, Rejected, Replay, read, read_fields, read_list
+from rew.schedule.polynomial.certificates import Domain, Json, Rejected, Replay, read, read_fields, read_list
 
 
 class Checker:
@@ -34,25 +35,27 @@ class Checker:
         general = {t.contract.function: t for t in found if not t.contract.requires}
         if not all(entry in general for entry in self._graph.entries(name)):
             raise Rejected(f"it has no proof for all the arguments of `{name}`")
-        bound = general[name].contract.bound
-        text = reasons.as_python(bound, self._graph.functions[name]) if bound else None
-        said, tasks = tuple(dict.fromkeys(self._reasons(general[name]))), general[name].tasks
-        return Verdict("ends", said, tasks or text, proofs, "task" if tasks else "step")
+        said = tuple(dict.fromkeys(self._reasons([general[entry] for entry in self._graph.entries(name)])))
+        said, tasks = said or ("It has no recursion, and no loop but `for`.",), general[name].tasks
+        return Verdict("ends", said, tasks or self._bound(general[name]), proofs, "task" if tasks else "step")
 
-    def _reasons(self, theorem: Theorem) -> Iterator[str]:
+    def _bound(self, theorem: Theorem) -> str | None:
+        """That of a node is for one tick, and may mention only its inputs."""
+        function, bound = self._graph.functions[theorem.contract.function], theorem.contract.bound
+        inputs = (machine.inputs for machine in self._graph.program.machines if machine.name == function.name)
+        return reasons.as_python(bound, function, next(inputs, function.parameters)) if bound else None
+
+    def _reasons(self, theorems: Sequence[Theorem]) -> Iterator[str]:
         """A public callee that needs nothing of its caller speaks for itself."""
-        yield from theorem.reasons
-        named = []
-        for callee in (pending := list(dict.fromkeys(theorem.callees))):
-            name, requires = callee.contract.function, callee.contract.requires
-            if name in self._graph.program.functions and not requires:
-                named.append(f"`{name}`")
+        own, named = spoken(theorems[0].contract.function), []
+        for theorem in (pending := list(theorems)):
+            name, requires = spoken(theorem.contract.function), theorem.contract.requires
+            if name != own and theorem.contract.function in self._graph.program.functions and not requires:
+                named.append(name)
                 continue
-            if requires and callee.reasons:
-                yield f"It calls `{name}` only where {reasons.listed(map(reasons.inequality, requires))}."
-            yield from (f"In `{name}`: {reason}" for reason in callee.reasons)
-            pending += [more for more in dict.fromkeys(callee.callees) if more not in pending]
+            if (facts := without_limits(Domain(requires)).nonnegative) and theorem.reasons:
+                yield f"It calls {name} only where {reasons.listed(map(reasons.inequality, facts))}."
+            yield from (reason if name == own else f"In {name}: {reason}" for reason in theorem.reasons)
+            pending += [more for more in dict.fromkeys(theorem.callees) if more not in pending]
         if named:
             yield f"It calls {reasons.listed(named)}, which end{'s' * (len(set(named)) == 1)}."
-        elif not (theorem.reasons or theorem.callees):
-            yield "It has no recursion, and no loop but `for`."

@@ -78,7 +78,7 @@ def check(graph: CallGraph, proof: Json, callees: Sequence[Theorem], lemmas: Lem
     execution = owed.executions[name]
     bound = None if listed is None else _bounds(owed, read_list(listed), lemmas)[execution.scope]
     if bound and owed.rules is not None:
-        bound = _of_rules(execution, bound, rules.steps_per_node(orders))
+        bound = _of_rules(execution, bound, orders)
     contract = Contract(
         name, claims.facts(f"{name} requires"), claims.facts(f"{name} ensures"), bound, owed.limited
     )
@@ -128,15 +128,13 @@ def _bounds(owed: Obligations, listed: Sequence[Json], lemmas: Lemmas) -> Mappin
     return found
 
 
-def _of_rules(execution: Execution, each_step: Bound, steps_per_node: int | None) -> Bound | None:
+def _of_rules(execution: Execution, each_step: Bound, orders: Sequence[rules.Step]) -> Bound | None:
     """A guard may be tried any number of times between two steps, so it must cost nothing."""
     body = execution.function.body
     assert isinstance(body, ir.Normalize)
     guards = (node for clause in body.clauses if clause.guard for node in ir.subexpressions(clause.guard))
-    if steps_per_node is None or any(
-        isinstance(n, ir.Call | ir.Loop | ir.Comprehension | ir.SortBy) for n in guards
-    ):
+    hits = rules.most_hits(orders, variable(str(len(each_step.parts))))
+    if hits is None or any(isinstance(n, ir.Call | ir.Loop | ir.Comprehension | ir.SortBy) for n in guards):
         return None
-    nodes = variable(str(len(each_step.parts)))
     parts = (*each_step.parts, size(execution.start.variables[body.target]))
-    return Bound(parts, 1 + each_step.polynomial * steps_per_node * nodes)
+    return Bound(parts, 1 + each_step.polynomial * hits)

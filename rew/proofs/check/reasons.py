@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rew.lang import program as ir
 from rew.lang.source import Span
 from rew.proofs.check.orders import ByPaths, ByPolynomials, Order
 from rew.proofs.check.ranks import Rank
 from rew.proofs.check.rules import MARK, Step
-from rew.proofs.symbolic.contracts import Bound
-from rew.proofs.symbolic.execution import place
+from rew.proofs.symbolic.contracts import Bound, spoken
+from rew.proofs.symbolic.execution import place, quoted
 from rew.proofs.symbolic.loops import Recurrence
 from rew.proofs.symbolic.rules import Symbol
-from rew.proofs.symbolic.values import is_size, is_whole, shown
+from rew.proofs.symbolic.values import Names, features, is_size, is_whole, shown
 from rew.schedule.polynomial.algebra import Polynomial, from_terms, variable
 
 
@@ -50,15 +50,14 @@ def of_ranks(recurrence: Recurrence, ranks: Sequence[Rank | None]) -> Iterator[s
                 f"in {'some rounds' if ranks[1:] else 'each round'} of the loop at {place(recurrence.span)}"
             )
         else:
-            where = (
-                f"at calls on {places(t.span for t in rank.falls)}" if ranks[1:] else "at each recursive call"
-            )
+            where = f"at {listed(quoted(t.span) for t in rank.falls) if ranks[1:] else 'each recursive call'}"
         yield f"{_falls(rank)} {where}{', and rises nowhere else' * (i + 1 < len(ranks))}."
 
 
 def _falls(rank: Rank) -> str:
     functions = {
-        f"`{shown(p)}` in `{name.partition(' case ')[0]}`": p for name, p in rank.polynomials.items()
+        f"`{shown(p)}` in {spoken(name)}" if name else f"`{shown(p)}`": p
+        for name, p in rank.polynomials.items()
     }
     if len(distinct := set(functions.values())) > 1:
         return f"The rank that is {listed(functions)} falls"
@@ -121,12 +120,25 @@ def _status(order: ByPaths, symbol: Symbol) -> Iterator[str]:
         yield f"`{symbol.name}` goes by {names or 'no subterm'}"
 
 
-def as_python(bound: Bound, function: ir.Function) -> str:
-    """No coefficient is negative, so a parameter's size may stand for that of any part of it."""
-    unsigned = {p.name for p in function.parameters if is_whole(p.type) and p.type.least == 0}
+def as_python(bound: Bound, function: ir.Function, visible: Collection[ir.Variable]) -> str | None:
+    """It is None if the bound needs a parameter that is not `visible`.
+
+    No coefficient is negative, so a part may be made greater. A size that it adds becomes that of the whole
+    parameter, and one that it takes away is left out. The bound then holds for any more generous `size`.
+    """
+    names, hidden, unsigned = Names(), set[str](), set[str]()
+    for parameter in function.parameters:
+        own = features(names.value(parameter.type, parameter.name), parameter.type, "").values()
+        variables = {name for feature in own for name in feature.variables}
+        hidden |= set() if parameter in visible else variables
+        unsigned |= variables if is_whole(parameter.type) and parameter.type.least == 0 else set()
     values = {}
     for i, part in enumerate(bound.parts):
+        sizes = {name for name in part.variables if name.startswith("size(")}
+        if part.variables & hidden or (sizes and part.degree > 1):
+            return None
         grows = {m[0] for m, c in part.terms.items() if len(m) == 1 and c > 0 and part.degree == 1}
+        part = part.substitute(dict.fromkeys(sizes - grows, 0))
         is_natural = part.offset >= 0 and all(
             n in grows and (is_size(n) or n in unsigned) for n in part.variables
         )

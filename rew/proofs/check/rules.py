@@ -14,6 +14,7 @@ from functools import cached_property
 from rew.proofs.check.orders import ByPolynomials, BySize, Change, Order, read_order
 from rew.proofs.check.ranks import first_cycle
 from rew.proofs.symbolic.rules import Application, Rule, Symbol, Term, subterms
+from rew.schedule.polynomial.algebra import Polynomial, polynomial
 from rew.schedule.polynomial.certificates import Json, Lemmas, Rejected, read_list
 
 BY_PAIRS = "by dependency pairs"
@@ -95,17 +96,18 @@ def check(rules: Sequence[Rule], steps: Json, lemmas: Lemmas, limited: bool) -> 
     return found
 
 
-def steps_per_node(steps: Sequence[Step]) -> int | None:
-    """If all rules fall in one order that only adds up weights, the greatest weight of a node."""
+def most_hits(steps: Sequence[Step], nodes: Polynomial) -> Polynomial | None:
+    """There is a bound if all rules fall in one order that only adds up weights. It has room for a last hit
+    that ends in a fault."""
     match steps:
         case []:
-            return 0
+            return polynomial(1)
         case [Step(BySize())]:
-            return 1
+            return nodes
         case [Step(ByPolynomials(meanings))]:
             adds = all(c == 1 and len(m) == 1 for p in meanings.values() for m, c in p.terms.items() if m)
             if adds and not any(p.offset for symbol, p in meanings.items() if not symbol.is_tree):
-                return max(int(p.offset) for p in meanings.values())
+                return max(p.offset for p in meanings.values()) * nodes + 1
     return None
 
 

@@ -20,6 +20,7 @@ from rew.lang.interpret.terms import format_term, parse_term, term_pieces
 from rew.lang.interpret.values import Term, Value, parts, with_lists
 from rew.lang.types import Arrow, Type
 from rew.networks.order import Stuck
+from rew.proofs.symbolic.contracts import spoken
 from rew.proofs.symbolic.execution import place
 from rew.proofs.verdicts import Verdict
 from rew.schedule.polynomial.certificates import Json, Rejected, read, read_list
@@ -164,4 +165,4 @@ def _text(value: Value, type_: Type) -> str:
 
 
 def _call(name: str, arguments: Sequence[str]) -> str:
-    return f"{name}({', '.join(arguments)})"
+    return f"{spoken(name).strip('`')}({', '.join(arguments)})"

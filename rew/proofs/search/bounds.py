@@ -7,13 +7,14 @@ from fractions import Fraction
 
 from rew.paths.cycles import components, cycles
 from rew.proofs.check.bounds import conditions, countable, entered_bound, relevant
+from rew.proofs.search.effort import Effort, Exhausted
 from rew.proofs.symbolic.contracts import Bound
 from rew.proofs.symbolic.obligations import Obligations
 from rew.proofs.symbolic.states import Cost, Entry, Scope, variables_of, without_limits
 from rew.proofs.symbolic.values import is_size
 from rew.schedule.polynomial.algebra import Polynomial, polynomial, variable
 from rew.schedule.polynomial.certificates import Condition, Domain
-from rew.schedule.polynomial.search import Search, solve, template
+from rew.schedule.polynomial.search import template
 
 # By the degree of the bound.
 _MOST_PARTS = {1: 16, 2: 8, 3: 6, 4: 5}
@@ -32,7 +33,10 @@ def find(owed: Obligations) -> list[Bound] | None:
     )
     search = _Search(owed)
     for group in components(graph):
-        if not search.settle(group, is_cyclic=bool(graph[group[0]])):
+        try:
+            if not search.settle(group, is_cyclic=bool(graph[group[0]])):
+                return None
+        except Exhausted:
             return None
     return [search.found[scope] for scope in owed.scopes]
 
@@ -40,7 +44,7 @@ def find(owed: Obligations) -> list[Bound] | None:
 class _Search:
     def __init__(self, owed: Obligations) -> None:
         self.found: dict[Scope, Bound] = {}
-        self._owed = owed
+        self._owed, self._effort = owed, Effort()
 
     def settle(self, group: Sequence[Scope], is_cyclic: bool) -> bool:
         inner = [bound for scope in group for _, bound in self._inner(scope)]
@@ -78,14 +82,17 @@ class _Search:
             target = self._owed.entered(entry)
             return bounds[target] if isinstance(target, Scope) and target in bounds else self._known(entry)
 
-        owed = [c for scope, bound in bounds.items() for c in conditions(scope, bound, bound_of, Search())]
+        owed = [
+            c for scope, bound in bounds.items() for c in conditions(scope, bound, bound_of, self._effort)
+        ]
         if len(owed) > _MOST_CONDITIONS:
             return False
         unknowns = sorted(
             name for b in bounds.values() for name in b.polynomial.variables if not name.isdigit()
         )
         order = max([1, *(c.goal.substitute(dict.fromkeys(unknowns, 1)).degree for c in owed), degree])
-        if (solution := solve([*owed, *(Condition(variable(u), Domain()) for u in unknowns)], order)) is None:
+        owed += (Condition(variable(name), Domain()) for name in unknowns)
+        if (solution := self._effort.solve(owed, order)) is None:
             return False
         self.found |= {scope: _trimmed(b.parts, solution.fill(b.polynomial)) for scope, b in bounds.items()}
         return True

@@ -17,8 +17,9 @@ from rew.proofs.check.functions import MAX_WIDTH, Theorem
 from rew.proofs.networks import search as networks
 from rew.proofs.networks.regions import OutOfReach
 from rew.proofs.search import bounds, invariants, ranks, rules
+from rew.proofs.search.effort import Effort, Exhausted
 from rew.proofs.search.invariants import Limits
-from rew.proofs.symbolic.contracts import CallGraph, Contract, Invariant
+from rew.proofs.symbolic.contracts import CallGraph, Contract, Invariant, spoken
 from rew.proofs.symbolic.execution import Precision, place, quoted
 from rew.proofs.symbolic.obligations import Obligations, derive
 from rew.proofs.symbolic.rules import Rule
@@ -70,7 +71,8 @@ class Prover:
             else:
                 proofs.append(found)
         if not proofs:
-            raise Unproved(*failures[_WITH_INVARIANTS].args)
+            failure = failures[_WITH_INVARIANTS]
+            raise Unproved(*(failures[_PLAIN] if isinstance(failure, Exhausted) else failure).args)
         return proofs[0]
 
     def is_complete(self, proof: Proof) -> bool:
@@ -91,17 +93,17 @@ class Prover:
     def _attempt(self, name: str, effort: Precision, given: Limits) -> Proof:
         is_rules = isinstance(self.graph.functions[name].body, ir.Normalize)
         precision = replace(effort, width=MAX_WIDTH) if is_rules else effort
-        claims = _Claims(self, {f"{name} requires": given} if effort != _PLAIN else None)
-        owed, cases = claims.settle(name, precision, ()), list[int]()
+        claims = _Claims(self, name, {f"{name} requires": given} if effort != _PLAIN else None)
+        owed, cases = claims.settle(precision, ()), list[int]()
         orders, left = rules.find(owed.rules or (), owed.limited)
         if left.candidates:
-            owed = claims.settle(name, precision, cases := sorted({rule.clause for rule in left.rules}))
+            owed = claims.settle(precision, cases := sorted({rule.clause for rule in left.rules}))
             orders, still = rules.find(owed.rules or (), owed.limited)
             if still.candidates:
                 raise Unproved(*dict.fromkeys(map(_unordered, left.candidates)))
         rank_steps: list[Json] = []
         for recurrence in owed.recurrences:
-            steps, unranked = ranks.find(recurrence, owed.limited)
+            steps, unranked = ranks.find(recurrence, owed.limited, claims.effort)
             if unranked:
                 raise Unproved(*dict.fromkeys(_unranked(owed, unranked, is_loop=recurrence.span is not None)))
             rank_steps.append(steps)
@@ -128,15 +130,16 @@ class Prover:
 class _Claims:
     """Without `limits` it claims nothing. `callees` has the proof that each call of the last run has used."""
 
-    def __init__(self, prover: Prover, limits: dict[str, Limits | None] | None) -> None:
+    def __init__(self, prover: Prover, name: str, limits: dict[str, Limits | None] | None) -> None:
         self.callees: list[Proof] = []
-        self._prover, self._limits = prover, limits
+        self.effort = Effort()
+        self._prover, self._name, self._limits = prover, name, limits
 
-    def settle(self, name: str, precision: Precision, by_cases: Sequence[int]) -> Obligations:
+    def settle(self, precision: Precision, by_cases: Sequence[int]) -> Obligations:
         """Runs the function until no invariant gets weaker."""
         for _ in range(_MOST_ROUNDS):
             self.callees, before = [], self.written()
-            owed = derive(self._prover.graph, name, precision, self, Search(), by_cases)
+            owed = derive(self._prover.graph, self._name, precision, self, self.effort, by_cases)
             if before == self.written():
                 return owed
         raise Unproved("Its invariants do not settle.")
@@ -158,7 +161,8 @@ class _Claims:
             self.callees.append(self._callee(function, domain, values))
         except Unproved as unproved:
             cause = [said for said in unproved.args if not said.startswith("It calls")]
-            raise Unproved(f"It calls `{function}`, which is not proved to end there.", *cause) from None
+            said = f"It calls {spoken(function)}, which is not proved to end there."
+            raise Unproved(*[said] * (spoken(function) != spoken(self._name)), *cause) from None
         return self.callees[-1].theorem.contract
 
     def _callee(self, function: str, domain: Domain, values: Features) -> Proof:

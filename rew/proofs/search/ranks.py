@@ -3,38 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from math import gcd, lcm
 
 from rew.proofs.check import ranks
+from rew.proofs.search.effort import Effort, Exhausted
 from rew.proofs.symbolic.loops import Recurrence
 from rew.proofs.symbolic.states import Transition, variables_of, without_limits
 from rew.proofs.symbolic.values import is_size
 from rew.schedule.polynomial.algebra import Operand, Polynomial, polynomial, total
 from rew.schedule.polynomial.certificates import Condition, Domain, Json, Rejected, write_polynomial
-from rew.schedule.polynomial.search import Search, solve, template, unknown
+from rew.schedule.polynomial.search import template, unknown
 
 _MOST_TRIED_ALONE = 24
 
 
-def find(recurrence: Recurrence, limited: bool) -> tuple[list[Json], list[Transition]]:
+def find(recurrence: Recurrence, limited: bool, effort: Effort) -> tuple[list[Json], list[Transition]]:
     """The steps of a proof, and the transitions that they leave in a cycle."""
     steps: list[Json] = []
-    while transitions := ranks.cyclic(recurrence):
-        has_cases = " case " in transitions[0].source
-        for step in _steps(recurrence, transitions, limited, has_cases):
-            try:
-                recurrence, _ = ranks.apply(recurrence, step, Search(), limited)
-            except Rejected:
-                continue
-            steps.append(step)
-            break
-        else:
-            break
-    return steps, transitions
+    with suppress(Exhausted):
+        while transitions := ranks.cyclic(recurrence):
+            for step in _steps(recurrence, transitions, limited, effort):
+                with suppress(Rejected):
+                    recurrence, _ = ranks.apply(recurrence, step, effort, limited)
+                    steps.append(step)
+                    break
+            else:
+                break
+    return steps, ranks.cyclic(recurrence)
 
 
 def _steps(
-    recurrence: Recurrence, transitions: Sequence[Transition], limited: bool, has_cases: bool
+    recurrence: Recurrence, transitions: Sequence[Transition], limited: bool, effort: Effort
 ) -> Iterator[Json]:
     """The plainest come first."""
     variables = {}
@@ -44,16 +44,16 @@ def _steps(
             variables_of(without_limits(t.domain).about(scope.own)) for t in transitions if t.source == source
         )
         variables[source] = scope.variables.intersection(set(scope.own).union(*tied))
-    yield from _rank(variables, transitions, dict.fromkeys(transitions, 1), is_natural=True)
+    yield from _rank(variables, transitions, dict.fromkeys(transitions, 1), effort, is_natural=True)
     gaps = {t: unknown(f"gap {i}") for i, t in enumerate(transitions)}
     if transitions[1:]:
-        yield from _rank(variables, transitions, gaps, is_natural=True)
+        yield from _rank(variables, transitions, gaps, effort, is_natural=True)
         for alone in transitions[:_MOST_TRIED_ALONE]:
-            yield from _rank(variables, transitions, {alone: 1}, is_natural=True)
+            yield from _rank(variables, transitions, {alone: 1}, effort, is_natural=True)
     if not limited:
         numbers = {source: frozenset(n for n in own if not is_size(n)) for source, own in variables.items()}
-        yield from _rank(numbers, transitions, gaps, is_natural=False)
-    if not has_cases:
+        yield from _rank(numbers, transitions, gaps, effort, is_natural=False)
+    if " case " not in transitions[0].source:
         yield ranks.BY_CASES
 
 
@@ -61,6 +61,7 @@ def _rank(
     variables: Mapping[str, frozenset[str]],
     transitions: Sequence[Transition],
     gaps: Mapping[Transition, Operand],
+    effort: Effort,
     is_natural: bool,
 ) -> Iterator[Json]:
     """One that falls by each gap. Those that are unknown are as many times 1 as they can be."""
@@ -75,7 +76,7 @@ def _rank(
                 Condition(own := templates[t.source], without_limits(t.domain).about(own.variables))
             )
     fallen = total(gaps.values())
-    if (found := solve(list(dict.fromkeys(conditions)), least=-fallen)) and found.fill(fallen):
+    if (found := effort.solve(list(dict.fromkeys(conditions)), least=-fallen)) and found.fill(fallen):
         yield _whole({source: found.fill(p) for source, p in templates.items()})
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,14 +68,16 @@ class CallGraph:
 
     @cached_property
     def functions(self) -> Mapping[str, ir.Function]:
-        return {**self.program.definitions, **{m.start.name: m.start for m in self.program.machines}}
+        """Without the generic code that reads a field of a type variable, or calls such code."""
+        found = {**self.program.definitions, **{m.start.name: m.start for m in self.program.machines}}
+        calls = {name: _callees(function) for name, function in found.items()}
+        while lost := [name for name in found if not all(callee in found for callee in calls[name])]:
+            found = {name: function for name, function in found.items() if name not in lost}
+        return found
 
     @cached_property
     def calls(self) -> Mapping[str, list[str]]:
-        return {
-            name: [node.function for node in ir.subexpressions(f.body) if isinstance(node, ir.Call)]
-            for name, f in self.functions.items()
-        }
+        return {name: _callees(function) for name, function in self.functions.items()}
 
     @cached_property
     def cycles(self) -> Mapping[str, tuple[str, ...]]:
@@ -125,3 +128,12 @@ class CallGraph:
             )
             found |= dict.fromkeys(new)
         return [self.functions[each] for each in found]
+
+
+def spoken(name: str) -> str:
+    """A function as its author knows it: an instance, a task or a part of a node goes by its definition."""
+    return f"`{re.split('[< ]', name)[0]}`"
+
+
+def _callees(function: ir.Function) -> list[str]:
+    return [node.function for node in ir.subexpressions(function.body) if isinstance(node, ir.Call)]

@@ -17,6 +17,10 @@ _Results: TypeAlias = list[tuple[State, Polynomial]]
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
+_LARGEST_KEPT = (
+    2**16
+)  # What wraps with greater constants is a hash. Its facts would only spoil the solver's sums.
+
 
 class Integers:
     """If it `follows_wraps`, a sum that may not fit has a way for each case. Otherwise it is some number, and
@@ -122,6 +126,8 @@ class Integers:
             return state, exact
         state, result = self._unknown(state, type_)
         self.wrapping[result] = span
+        if any(abs(c) > _LARGEST_KEPT for c in exact.terms.values()):
+            return state, result
         return state.knowing(*[exact - result] * above, *[result - exact] * below), result
 
     def _divided(

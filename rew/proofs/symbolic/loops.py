@@ -17,7 +17,7 @@ from rew.proofs.symbolic.contracts import CallGraph, Claims, Invariant
 from rew.proofs.symbolic.integers import Integers
 from rew.proofs.symbolic.patterns import Patterns
 from rew.proofs.symbolic.states import Cost, Entry, Outcome, Scope, State, Transition, Ways, number
-from rew.proofs.symbolic.values import Elements, Features, Value, features, has_size, size
+from rew.proofs.symbolic.values import Elements, Features, Opaque, Value, features, has_size, is_whole, size
 from rew.schedule.polynomial.algebra import Polynomial, polynomial, variable
 from rew.schedule.polynomial.certificates import Rejected
 
@@ -101,6 +101,8 @@ class Loops:
     def _range(self, each: ir.Each, values: Sequence[Value]) -> _Range:
         array, names = values[0], self._ways.names
         counter = variable(names.new(_name(each.pattern) if each.stop else "index"))
+        if isinstance(array, Opaque):
+            return _Range(each.pattern, polynomial(0), variable(names.new("rounds")), None, counter, None)
         if not isinstance(array, Elements):
             return _Range(each.pattern, number(array), number(values[1]), None, counter, None)
         rest = variable(f"size({names.new('rest')})") if has_size(each.pattern.type) else None
@@ -162,7 +164,7 @@ class Loops:
         self, head: State, node: _Loop, through: _Range | None, current: Value
     ) -> tuple[list[tuple[State, Value, Value]], list[State]]:
         """The ways to the next round, with the new state and this round's element, and those that stop."""
-        element: Value = through.counter if through else ()
+        element: Value = through.counter if through and is_whole(through.pattern.type) else Opaque()
         if through and through.array:
             head, element = self._arrays.element(head, through.array, through.counter, through.pattern.type)
             if through.rest:

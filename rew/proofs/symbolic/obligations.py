@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from rew.lang import program as ir
-from rew.proofs.symbolic.contracts import CallGraph, Claims, Contract
+from rew.proofs.symbolic.contracts import CallGraph, Claims, Contract, spoken
 from rew.proofs.symbolic.execution import Execution, Precision
 from rew.proofs.symbolic.loops import Recurrence
 from rew.proofs.symbolic.rules import Rule, rules
@@ -57,7 +57,7 @@ def derive(
     for each, execution in executions.items():
         if isinstance(body := execution.function.body, ir.Normalize):
             if graph.cycles[each]:
-                raise Unproved(f"The rules of `{each}` lead to a call of `{each}` itself.")
+                raise Unproved(f"The rules of {spoken(each)} lead to a call of {spoken(each)} itself.")
             found = rules(execution, body, by_cases)
         execution.run()
     scopes = {each: execution.scope for each, execution in executions.items()}

@@ -12,8 +12,10 @@ from itertools import islice
 from typing import TypeAlias
 
 from rew.lang import program as ir
+from rew.lang.check.types.generics import TypeVariable
+from rew.lang.flatten import contained
 from rew.lang.source import Span
-from rew.lang.types import Array, Product, Type, Variant, holds_tree
+from rew.lang.types import Array, Arrow, Product, Type, Variant, holds_tree
 from rew.proofs.symbolic.execution import Execution
 from rew.proofs.symbolic.states import State, Unproved, items_of, number
 from rew.proofs.symbolic.values import Data, Shape, Value, is_whole, size
@@ -71,6 +73,10 @@ def subterms(term: Term | None) -> Iterator[Application]:
 
 def rules(execution: Execution, node: ir.Normalize, by_cases: Collection[int]) -> list[Rule]:
     """The clauses in `by_cases` are split, so as to leave out the terms that an earlier clause takes."""
+    if any(_has_variable(p.type) for p in execution.function.parameters if p is not node.target):
+        raise Unproved(
+            "Its other parameters may bring in terms to rewrite. Prove the definitions that call it."
+        )
     found: list[Rule] = []
     for start in execution.start.living():
         start, subject = execution.ways.unknown(start, node.type, node.target.name)
@@ -90,6 +96,13 @@ def rules(execution: Execution, node: ir.Normalize, by_cases: Collection[int]) -
                         if len(found) > MAX_RULES:
                             raise Unproved(f"It comes to more than {MAX_RULES:,} rules.")
     return found
+
+
+def _has_variable(type_: Type) -> bool:
+    """What a type variable stands for may hold terms of the target's type. Those in the target are normal."""
+    if isinstance(type_, Arrow):
+        return _has_variable(type_.result)
+    return any(isinstance(part, TypeVariable) for part in contained(type_))
 
 
 def _untaken(

@@ -56,14 +56,18 @@ Features: TypeAlias = dict[str, Polynomial]
 
 
 class Names:
-    """Makes variables. Those that would have one name get `n`, `n#2` and so on."""
+    """Makes variables. Those that would have one name get `n`, `n#2` and so on.
+
+    The parts of a value `p` are `p.x` and `p[0]`, so a new name of that form always has a number.
+    """
 
     def __init__(self) -> None:
         self._uses = Counter[str]()
 
     def new(self, hint: str) -> str:
         self._uses[stem := re.sub(r"[^\w'.\[\]]", "", shown(hint)) or "_"] += 1
-        return stem if self._uses[stem] == 1 else f"{stem}#{self._uses[stem]}"
+        is_plain = self._uses[stem] == 1 and not re.search(r"[.\[]", stem)
+        return stem if is_plain else f"{stem}#{self._uses[stem]}"
 
     def value(self, type_: Type, hint: str) -> Value:
         return _unknown(type_, self.new(hint))
@@ -101,7 +105,8 @@ def constructed(constructor: Constructor, fields: Sequence[Value], name: str = "
 
 
 def field_names(constructor: Constructor, whole: str) -> list[str]:
-    return [f"{whole}.{field.name or f'_{i}'}" for i, field in enumerate(constructor.fields)]
+    names = [field.name for field in constructor.fields]
+    return [f"{whole}.{name if all(names) else f'_{i}'}" for i, name in enumerate(names)]
 
 
 def features(value: Value, type_: Type, name: str) -> Features:

@@ -1,0 +1,132 @@
+"""Runs whatever `rewc prove` says ends, and finds it within its bound.
+
+python -m property.termination FAMILY SEED SECONDS
+"""
+
+import json
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from fractions import Fraction
+from itertools import count
+
+from property.families import random_spec
+from property.random_recursions import random_recursion, random_rules
+from rew.frontend import check_text
+from rew.lang.errors import Error
+from rew.lang.interpret.evaluator import evaluate
+from rew.lang.interpret.values import Term, parts
+from rew.lang.limits import with_deep_stack
+from rew.proofs.check import witnesses
+from rew.proofs.driver import Records, Search
+from rew.proofs.search.witnesses import Inputs
+
+FAMILIES = {"recursions": random_recursion, "rule-sets": random_rules}
+_MOST_STEPS = 3_000
+
+
+class _TooLong(Exception):
+    pass
+
+
+class _Steps:
+    def __init__(self, most):
+        self.left = most
+
+    def begin(self, _):
+        self.left -= 1
+        if self.left < 0:
+            raise _TooLong
+
+    def end(self):
+        pass
+
+
+def size(value):
+    """As the manual has it."""
+    if isinstance(value, int | float) or callable(value):
+        return 0
+    own = 1 if isinstance(value, Term) else 0 if isinstance(value, tuple) else len(value)
+    return own + sum(map(size, parts(value)))
+
+
+class _Record:
+    def __init__(self, term):
+        self.term = term
+
+    def __getattr__(self, name):
+        names = [field.name or f"_{i}" for i, field in enumerate(self.term.constructor.fields)]
+        return _seen(self.term.fields[names.index(name)])
+
+
+def _seen(value):
+    if isinstance(value, tuple):
+        return tuple(map(_seen, value))
+    return _Record(value) if isinstance(value, Term) else value
+
+
+def _plain(value):
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return value.term if isinstance(value, _Record) else value
+
+
+def bound_at(bound, function, arguments):
+    names = {p.name: _seen(value) for p, value in zip(function.parameters, arguments, strict=True)}
+    return Fraction(eval(bound, {"size": lambda value: size(_plain(value))}, names))
+
+
+def takes_more(program, name, arguments, steps):
+    with suppress(Error):
+        try:
+            evaluate(program, name, arguments, observer=_Steps(steps))
+        except _TooLong:
+            return True
+    return False
+
+
+def confirm(program, name, verdict, tries=40):
+    """An input that has no small bound must at least not come back to itself."""
+    function, inputs = program.functions[name], Inputs(program.definitions.values(), seed=1)
+    for i in range(tries):
+        if (arguments := inputs.arguments(function, depth=1 + i % 4)) is None:
+            continue
+        call = f"{name}{witnesses.written(function, arguments)}"
+        if verdict.bound and (bound := bound_at(verdict.bound, function, arguments)) <= _MOST_STEPS:
+            assert not takes_more(program, name, arguments, bound), f"{call} passes {verdict.bound}"
+        else:
+            found = with_deep_stack(witnesses.run, program, name, arguments, _MOST_STEPS)
+            assert not found.loops, f"{call} loops"
+
+
+def verdicts(spec):
+    """Each is confirmed by running, and verified from its JSON."""
+    program = check_text(spec, for_proofs=True).program
+    search, records, found = Search(program), Records(program), {}
+    for name in program.callable:
+        found[name] = verdict = search.verdict(name)
+        assert records.verified(json.loads(json.dumps(records.written(name, verdict)))).kind == verdict.kind
+        if verdict.kind == "ends" and name not in program.generic:
+            confirm(program, name, verdict)
+    return found
+
+
+def main(family, first, seconds):
+    """Any family of the other property tests will do too."""
+    tally, deadline = Counter(), time.monotonic() + float(seconds)
+    for seed in count(int(first)):
+        if time.monotonic() > deadline:
+            break
+        spec = FAMILIES[family](seed) if family in FAMILIES else random_spec(family, seed, 3)
+        try:
+            tally.update(verdict.kind for verdict in verdicts(spec).values())
+        except Exception as error:
+            tally["wrong"] += 1
+            print(f"// seed {seed}: {error!r}\n{spec}", flush=True)
+    print(f"Up to seed {seed}: {dict(tally)}")
+    return bool(tally["wrong"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
