@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import compress
 from math import lcm, prod
-from typing import TypeAlias
+from operator import index
+from typing import SupportsIndex, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
@@ -25,12 +27,11 @@ class Polynomial:
     @cached_property
     def terms(self) -> Mapping[Monomial, Fraction]:
         """Those that are not zero, from the highest degree down."""
-        found = {
-            tuple(name for name, n in zip(self._names, powers, strict=True) if n for _ in range(n)):
-            Fraction(int(c.p), int(c.q))
+        found = (
+            (_monomial(self._names, powers), Fraction(int(c.p), int(c.q)))
             for powers, c in zip(self._value.monoms(), self._value.coeffs(), strict=True)
-        }  # fmt: skip
-        return dict(sorted(found.items(), key=lambda term: (-len(term[0]), term[0])))
+        )
+        return dict(sorted(found, key=lambda term: (-len(term[0]), term[0])))
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -95,7 +96,7 @@ class Polynomial:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Polynomial | int | Fraction):
             return False
-        return hash(self) == hash(other) and self.terms == polynomial(other).terms
+        return self is other or (hash(self) == hash(other) and self.terms == polynomial(other).terms)
 
     def __hash__(self) -> int:
         return self._hash
@@ -143,6 +144,13 @@ def total(parts: Iterable[Operand]) -> Polynomial:
 
 def product(factors: Iterable[Operand]) -> Polynomial:
     return polynomial(prod(factors))
+
+
+def _monomial(names: tuple[str, ...], powers: Sequence[SupportsIndex]) -> Monomial:
+    found: Monomial = ()
+    for i in compress(range(len(names)), powers):
+        found += (names[i],) * index(powers[i])
+    return found
 
 
 def _union(polynomials: Iterable[Polynomial]) -> tuple[str, ...]:

@@ -63,7 +63,8 @@ def _vertex(columns: Sequence[Column], sums: Mapping[Hashable, Fraction]) -> dic
 
 
 def _approximate(value: Fraction | int) -> float:
-    return float(value) if value.numerator.bit_length() < 1000 else highspy.kHighsInf
+    above, below = value.as_integer_ratio()
+    return above / below if above.bit_length() < 1000 else highspy.kHighsInf
 
 
 def _solves(

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
 
 from rew.schedule.polynomial.algebra import (
@@ -160,16 +160,24 @@ def _parts(condition: Condition, order: int, degree: int | None, goal_degree: in
         for value, factors in below:
             for i in range(factors[-1] if factors else 0, len(nonnegative)):
                 if value.degree + nonnegative[i].degree <= degree:
-                    level.append(
-                        last := (value * nonnegative[i] if factors else nonnegative[i], (*factors, i))
-                    )
-                    multiplier = product(nonnegative[j] for j in last[1] if j >= count) if i >= count else one
+                    level.append(last := (_times(value, nonnegative[i]), (*factors, i)))
+                    multiplier = reduce(_times, (nonnegative[j] for j in last[1] if j >= count), one)
                     yield _Part(last[0], multiplier, tuple(j for j in last[1] if j < count))
     for i, equation in enumerate(zero):
         for monomial in _monomials(sorted(n for n in names if not _is_unknown(n)), degree - equation.degree):
-            for sign in (1, -1):
-                multiplier = from_terms({monomial: Fraction(sign)})
-                yield _Part(multiplier * equation, multiplier, zero=i)
+            for multiplier in _signed(monomial):
+                yield _Part(_times(multiplier, equation), multiplier, zero=i)
+
+
+@lru_cache(maxsize=1 << 16)
+def _times(a: Polynomial, b: Polynomial) -> Polynomial:
+    """The conditions of one proof share most of their constraints, and so their products."""
+    return a * b
+
+
+@lru_cache(maxsize=1 << 14)
+def _signed(monomial: Monomial) -> tuple[Polynomial, Polynomial]:
+    return (plus := from_terms({monomial: Fraction(1)})), -plus
 
 
 def _certificate(used: Sequence[tuple[Fraction, _Part]]) -> Certificate:
