@@ -19,6 +19,7 @@ from rew.lang.interpret.evaluator import evaluate
 from rew.lang.interpret.values import Term, parts
 from rew.lang.limits import with_deep_stack
 from rew.proofs.check import witnesses
+from rew.proofs.check.reasons import identifier, in_python
 from rew.proofs.driver import Records, Search
 from rew.proofs.search.witnesses import Inputs
 
@@ -56,7 +57,7 @@ class _Record:
         self.term = term
 
     def __getattr__(self, name):
-        names = [field.name or f"_{i}" for i, field in enumerate(self.term.constructor.fields)]
+        names = [identifier(field.name or f"_{i}") for i, field in enumerate(self.term.constructor.fields)]
         return _seen(self.term.fields[names.index(name)])
 
 
@@ -73,7 +74,9 @@ def _plain(value):
 
 
 def bound_at(bound, function, arguments):
-    names = {p.name: _seen(value) for p, value in zip(function.parameters, arguments, strict=True)}
+    names = {
+        in_python(p.name, False): _seen(value) for p, value in zip(function.parameters, arguments, strict=True)
+    }
     return Fraction(eval(bound, {"size": lambda value: size(_plain(value))}, names))
 
 

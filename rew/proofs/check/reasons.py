@@ -150,8 +150,14 @@ def as_python(bound: Bound, function: ir.Function, visible: Collection[ir.Variab
 def in_python(feature: str, may_grow: bool) -> str:
     found = re.fullmatch(r"(?:(size|len)\()?([^.\[)]*)([^)]*)\)?", shown(feature))
     assert found
-    measure, parameter, path = found[1], found[2].replace("'", "_"), found[3].replace("'", "_")
-    parameter += "_" * (keyword.iskeyword(parameter) or parameter in ("size", "len", "max"))
+    measure, parameter = found[1], identifier(found[2], "size", "len", "max")
+    path = re.sub(r"(?<=\.)[^.\[]+", lambda field: identifier(field[0]), found[3])
     if not measure:
         return parameter + path
     return f"size({parameter})" if may_grow else f"{measure}({parameter}{path})"
+
+
+def identifier(name: str, *taken: str) -> str:
+    """No two names become the same. Python takes this prime for a letter."""
+    is_taken = keyword.iskeyword(stem := name.rstrip("_")) or stem in taken
+    return name.replace("'", "\N{MODIFIER LETTER PRIME}") + "_" * is_taken
