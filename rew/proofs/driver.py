@@ -46,14 +46,14 @@ def _takes_inputs(program: Program, name: str) -> bool:
 class Search:
     """Raises `NoSolvers`."""
 
-    def __init__(self, program: Program, wants_bounds: bool = True) -> None:
+    def __init__(self, program: Program, wants_bounds: bool = True, wants_witnesses: bool = True) -> None:
         try:
             from rew.proofs.search.functions import Prover
         except ModuleNotFoundError as error:
             if error.name in ("highspy", "z3"):
                 raise NoSolvers from None
             raise
-        self._graph = CallGraph(program)
+        self._graph, self._wants_witnesses = CallGraph(program), wants_witnesses
         self._prover, self._checker = Prover(self._graph, wants_bounds), Checker(self._graph)
 
     def verdict(self, name: str) -> Verdict:
@@ -71,7 +71,7 @@ class Search:
         try:
             proofs = [self._prover.prove(entry) for entry in self._graph.entries(name)]
         except Unproved as unproved:
-            witness = find(self._graph, name) if _takes_inputs(program, name) else None
+            witness = find(self._graph, name) if self._wants_witnesses and _takes_inputs(program, name) else None
             return (
                 Verdict("unknown", unproved.args)
                 if witness is None
@@ -102,11 +102,11 @@ class Records:
     def __init__(self, program: Program) -> None:
         self._program, self._checker = program, Checker(CallGraph(program))
         texts = sorted({function.span.source.text for function in program.definitions.values()})
-        self._digest = sha256(json.dumps(texts).encode()).hexdigest()
+        self.digest = sha256(json.dumps(texts).encode()).hexdigest()
 
     def written(self, name: str, verdict: Verdict) -> Json:
         certificate = (
-            None if verdict.kind == "unknown" else {"spec": self._digest, verdict.kind: verdict.certificate}
+            None if verdict.kind == "unknown" else {"spec": self.digest, verdict.kind: verdict.certificate}
         )
         return {"name": name, "verdict": verdict.kind, "bound": verdict.bound, "certificate": certificate}
 
@@ -119,7 +119,7 @@ class Records:
             verdict = Verdict("unknown", ())
         elif kind == "ends" or (kind == "loops" and _takes_inputs(self._program, name)):
             digest, evidence = read_fields(certificate, "spec", read(kind, str))
-            if digest != self._digest:
+            if digest != self.digest:
                 raise Rejected("it was made for another text of the spec")
             check = self._checker.ends if kind == "ends" else partial(witnesses.loops, self._program)
             verdict = with_deep_stack(check, name, evidence)

@@ -7,6 +7,7 @@ import json
 import sys
 import time
 from collections import Counter
+from collections.abc import Sized
 from contextlib import suppress
 from fractions import Fraction
 from itertools import count
@@ -35,7 +36,9 @@ class _Steps:
     def __init__(self, most):
         self.left = most
 
-    def begin(self, _):
+    def begin(self, activity):
+        if any(isinstance(value, Sized) and len(value) > _MOST_STEPS for value in activity.values):
+            raise Error("an array that doubles at each step would fill the memory")
         self.left -= 1
         if self.left < 0:
             raise _TooLong
@@ -103,16 +106,16 @@ def confirm(program, name, verdict, tries=40):
             assert not found.loops, f"{call} loops"
 
 
-def verdicts(spec):
-    """Each is confirmed by running, and verified from its JSON."""
+def proved(spec):
+    """Whether each function is. A proof is verified from its JSON, and confirmed by running."""
     program = check_text(spec, for_proofs=True).program
-    search, records, found = Search(program), Records(program), {}
+    search, records = Search(program, wants_witnesses=False), Records(program)
     for name in program.callable:
-        found[name] = verdict = search.verdict(name)
+        verdict = search.verdict(name)
         assert records.verified(json.loads(json.dumps(records.written(name, verdict)))).kind == verdict.kind
         if verdict.kind == "ends" and name not in program.generic:
             confirm(program, name, verdict)
-    return found
+        yield verdict.kind == "ends"
 
 
 def main(family, first, seconds):
@@ -123,7 +126,7 @@ def main(family, first, seconds):
             break
         spec = FAMILIES[family](seed) if family in FAMILIES else random_spec(family, seed, 3)
         try:
-            tally.update(verdict.kind for verdict in verdicts(spec).values())
+            tally.update("proved" if is_proved else "not proved" for is_proved in proved(spec))
         except Exception as error:
             tally["wrong"] += 1
             print(f"// seed {seed}: {error!r}\n{spec}", flush=True)
