@@ -71,7 +71,9 @@ class Search:
         try:
             proofs = [self._prover.prove(entry) for entry in self._graph.entries(name)]
         except Unproved as unproved:
-            witness = find(self._graph, name) if self._wants_witnesses and _takes_inputs(program, name) else None
+            witness = (
+                find(self._graph, name) if self._wants_witnesses and _takes_inputs(program, name) else None
+            )
             return (
                 Verdict("unknown", unproved.args)
                 if witness is None

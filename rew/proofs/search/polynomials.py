@@ -58,6 +58,11 @@ class Polynomials:
         covers = every(_compared("bvuge", left.get(monomial, _ZERO), c) for monomial, c in right.items())
         return covers, _compared("bvugt", left.get((), _ZERO), right.get((), _ZERO))
 
+    def at_most(self, limit: int) -> str:
+        """The formula for that no coefficient is greater."""
+        most = _Number(f"#b{limit:b}", limit)
+        return every(_compared("bvule", c, most) for own in self._meanings.values() for c in own.values())
+
     def order(self, model: Mapping[str, int]) -> Json:
         def written(meaning: _Sum) -> Json:
             values = {m: 1 if c is _ONE else model.get(c.text, 0) for m, c in meaning.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from rew.proofs.check import rules
-from rew.proofs.check.orders import BY_SIZE
+from rew.proofs.check.orders import BY_SIZE, BySize, Change
 from rew.proofs.check.rules import BY_PAIRS, Problem
 from rew.proofs.search.paths import Paths
 from rew.proofs.search.polynomials import Form, Polynomials, TooLarge
@@ -37,7 +37,7 @@ def find(given: Sequence[Rule], limited: bool) -> tuple[list[Json], Problem]:
 
 def _steps(problem: Problem, limited: bool, is_first: bool) -> Iterator[Json]:
     is_readable = all(rule.right is not None for rule in problem.rules)
-    if is_first and is_readable and not all(rule.shrinks.offset > 0 for rule in problem.rules):
+    if is_first and is_readable and not all(map(_shrinks, problem.rules)):
         yield from _by_polynomials(problem, "weights", only_all=True)
         yield from _by_paths(problem, limited, only_all=True)
     if problem.pairs is None:
@@ -53,14 +53,21 @@ def _steps(problem: Problem, limited: bool, is_first: bool) -> Iterator[Json]:
         yield from _by_polynomials(problem, "products")
 
 
+def _shrinks(rule: Rule) -> bool:
+    return BySize().change(rule, Search()) == Change.FALLS
+
+
 def _by_polynomials(problem: Problem, form: Form, only_all: bool = False) -> Iterator[Json]:
+    """Small coefficients are easier to read, and give a closer bound."""
     try:
         encoding = Polynomials(problem, form)
         falls = _required(encoding, problem)
     except TooLarge:
         return
-    if (model := encoding.script.solve(_WORK, every(falls) if only_all else some(falls))) is not None:
-        yield encoding.order(model)
+    goal = every(falls) if only_all else some(falls)
+    if (model := encoding.script.solve(_WORK, goal)) is not None:
+        smaller = (encoding.script.solve(_WORK // 8, goal, encoding.at_most(n)) for n in (1, 3))
+        yield encoding.order(next(filter(None, smaller), model))
 
 
 def _by_paths(problem: Problem, limited: bool, only_all: bool = False) -> Iterator[Json]:

@@ -34,7 +34,7 @@ def find(graph: CallGraph, name: str) -> list[str] | None:
         if (arguments := inputs.arguments(function, depth=5 * i // _TRIES)) is not None:
             tries[tuple(witnesses.written(function, arguments))] = arguments
     left, running = _ALL_WORK, []
-    for texts in sorted(tries, key=lambda texts: len("".join(texts))):
+    for texts in sorted(tries, key=lambda texts: (len("".join(texts)), texts)):
         found = witnesses.run(
             graph.program, name, tries[texts], _FIRST_WORK if left > 0 else _FIRST_WORK // 25
         )
