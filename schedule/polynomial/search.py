@@ -20,7 +20,6 @@ from rew.schedule.polynomial.algebra import (
     Polynomial,
     from_terms,
     polynomial,
-    product,
     total,
     variable,
 )

@@ -35,7 +35,11 @@ def without_solvers(folder, *words):
 def test_json_has_each_definition_of_the_spec_once(folder):
     listed = json.loads((folder / "proof.json").read_text())
     assert {tuple(record) for record in listed} == {("name", "verdict", "bound", "certificate")}
-    assert [(r["name"], r["verdict"]) for r in listed] == [("count", "ends"), ("spin", "loops"), ("sums", "ends")]
+    assert [(r["name"], r["verdict"]) for r in listed] == [
+        ("count", "ends"),
+        ("spin", "loops"),
+        ("sums", "ends"),
+    ]
     assert [record["bound"] for record in listed[:2]] == ["n + 1", None]
 
 
@@ -53,7 +57,11 @@ def test_verifying_needs_no_solver(folder, encoding):
 
 @pytest.mark.parametrize(
     ("old", "new", "words"),
-    [('"n + 1"', '"n"', "`count` in wrong.json is rejected"), ("[", "", "is not what"), ('"name"', '"x"', "a name")],
+    [
+        ('"n + 1"', '"n"', "`count` in wrong.json is rejected"),
+        ("[", "", "is not what"),
+        ('"name"', '"x"', "a name"),
+    ],
 )
 def test_a_wrong_file_is_refused(folder, old, new, words):
     (folder / "wrong.json").write_text((folder / "proof.json").read_text().replace(old, new, 1))

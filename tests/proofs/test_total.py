@@ -40,7 +40,13 @@ plain (n : u32) : int = if n == 0 then 0 else 3 * plain(n - 1) + 1
 
 @pytest.mark.parametrize(
     ("call", "is_made"),
-    [("proved(n)", False), ("plain(n)", True), ("risky(n)", True), ("noisy(n)", True), ("repeat(n, spin)", True)],
+    [
+        ("proved(n)", False),
+        ("plain(n)", True),
+        ("risky(n)", True),
+        ("noisy(n)", True),
+        ("repeat(n, spin)", True),
+    ],
 )
 def test_whether_an_unused_call_is_made(call, is_made):
     assert bool(items_of(f"{SPIN}{CALLEES}f (n : u32) : u32 = let _ = {call} in n", plan.Call)) == is_made

@@ -42,7 +42,9 @@ def test_case(path, name, kind, bound):
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.*")), ids=lambda path: path.stem)
 def test_just_what_the_author_defined_has_a_verdict(path):
-    assert set(public_names(opened(path)[0])) == {name for name, *_ in EXPECTED.findall(path.read_text("utf-8"))}
+    assert set(public_names(opened(path)[0])) == {
+        name for name, *_ in EXPECTED.findall(path.read_text("utf-8"))
+    }
 
 
 def test_a_triangle_has_a_bound_of_degree_two():

@@ -78,7 +78,8 @@ def _plain(value):
 
 def bound_at(bound, function, arguments):
     names = {
-        in_python(p.name, False): _seen(value) for p, value in zip(function.parameters, arguments, strict=True)
+        in_python(p.name, False): _seen(value)
+        for p, value in zip(function.parameters, arguments, strict=True)
     }
     return Fraction(eval(bound, {"size": lambda value: size(_plain(value))}, names))
 
