@@ -187,6 +187,8 @@ class Guard:
         self._admit(term)
         if self._is_sure(term):
             return
+        if _is_constant(term):
+            raise Refusal(reason or "one of its sizes or strides is outside what the rule allows")
         if self._is_hopeless(term):
             raise Refusal(reason or f"it would need `{self._inequality(term)}`, which does not hold")
         match [monomial for monomial in term.monomials if monomial.factors]:

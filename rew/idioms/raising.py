@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from rew.idioms.c.flow import Flow
-from rew.idioms.c.nodes import LOOPS, Kind, Node
+from rew.idioms.c.nodes import Kind, Node
 from rew.idioms.c.text import Placement, Text, blanked, span_in
 from rew.idioms.c.tree import Unit, integer_limits
 from rew.idioms.prelude import prelude, prelude_offset
@@ -92,7 +92,7 @@ class _Search:
 
     def function(self, function: Node) -> None:
         flow = Flow(self.text, function)
-        if any(node.kind in LOOPS for node in flow.nodes):
+        if any(node.is_loop for node in flow.nodes):
             context = Context(self.library, self.limits, flow, self._barred(flow), self.explains)
             self._inside(context, function.children[-1])
 
@@ -115,6 +115,11 @@ class _Search:
             for name in own
             if any(name not in rules[n].replacement.headers.macros for n in self._users[name])
         }
+
+    @cached_property
+    def _macros(self) -> Mapping[str, int]:
+        """Where each one without parameters is first defined."""
+        return {macro.name: macro.offset for macro in reversed(self.unit.macros) if not macro.has_parameters}
 
     @cached_property
     def _implementations(self) -> Mapping[str, list[int]]:
@@ -166,7 +171,7 @@ class _Search:
             if not (barrier := self.text.barrier(node)):
                 self._inside(context, loop or node)
             else:
-                for inner in (part for part in node.walk() if part.kind in LOOPS and part is not loop):
+                for inner in (part for part in node.walk() if part.is_loop and part is not loop):
                     self._remark(context, inner, reason=f"it stands under `{barrier}`")
         return 1
 
@@ -181,11 +186,18 @@ class _Search:
             raise Refusal("a directive stands among its statements")
         placement = self.text.placement(run)
         try:
-            found = raised(context, kept, run, is_parallel=placement.is_parallel)
+            found = raised(context, kept, run, placement.sharing)
         except RecursionError:
             raise Refusal("it is too large") from None
+        self._require_no_macro(nodes, placement.start)
         self.sites.append(_Site(placement, found))
         self._remark(context, run[0], rules=tuple(rule.name for rule in found.rules))
+
+    def _require_no_macro(self, run: Sequence[Node], start: int) -> None:
+        """After `#define w (w + 1)`, no text can name the variable `w`."""
+        for node in (part for top in run for part in top.walk() if part.kind in (Kind.NAME, Kind.MEMBER)):
+            if self._macros.get(name := self.unit.declaration(node).name, start) < start:
+                raise Refusal(f"`{name}` is also a macro")
 
     def _remark(self, context: Context, node: Node, rules: tuple[str, ...] = (), reason: str = "") -> None:
         if (start := self.text.start(node)) is not None:
@@ -196,7 +208,7 @@ class _Search:
 
 def _loop(node: Node) -> Node | None:
     node = node.children[-1] if node.kind == Kind.ATTRIBUTED and node.children else node
-    return node if node.kind in LOOPS else None
+    return node if node.is_loop else None
 
 
 def _insertions(text: Text, sites: Sequence[_Site]) -> Iterator[tuple[int, str]]:

@@ -11,6 +11,7 @@ from rew.idioms.c.flow import Flow
 from rew.idioms.c.nodes import Declaration, Kind, Node
 from rew.idioms.c.printing import ANY, POSTFIX, Printer
 from rew.idioms.c.statements import RESULT, Statements
+from rew.idioms.c.text import Sharing
 from rew.idioms.engine import Canonical
 from rew.idioms.guard import Guard
 from rew.idioms.reasons import unmatched
@@ -31,7 +32,6 @@ from rew.idioms.terms import (
     Sum,
     Symbol,
     Term,
-    When,
     children,
     parts,
     type_of,
@@ -58,19 +58,30 @@ class Raised:
     rules: Sequence[Rule]
 
 
-def raised(context: Context, kept: Sequence[Node], run: Sequence[Node], *, is_parallel: bool) -> Raised:
+def raised(context: Context, kept: Sequence[Node], run: Sequence[Node], sharing: Sharing | None) -> Raised:
     """`kept` are declarations just before the run, whose values count but which stay where they are. Several
     statements must match one rule. A single loop may take several, and leave shallower loops between them."""
-    return _Site(context, kept, run, is_parallel).raised(as_one=len(kept) + len(run) > 1)
+    return _Site(context, kept, run, sharing).raised(as_one=len(kept) + len(run) > 1)
 
 
 def _depth(part: Step | Term) -> int:
     return isinstance(part, For | Sum) + max(map(_depth, children(part)), default=0)
 
 
+def _require_as_if_serial(
+    sharing: Sharing, variables: Mapping[Symbol, Declaration], live: Sequence[Symbol]
+) -> None:
+    for symbol, variable in variables.items():
+        is_copied = variable.name in sharing.private and not variable.type.scalar
+        if (is_copied and variable.kind == Kind.VARIABLE) or (
+            symbol in live and variable.name not in sharing.summed
+        ):
+            raise Refusal(f"OpenMP may leave `{variable.name}` with another value")
+
+
 class _Site:
     def __init__(
-        self, context: Context, kept: Sequence[Node], run: Sequence[Node], is_parallel: bool
+        self, context: Context, kept: Sequence[Node], run: Sequence[Node], sharing: Sharing | None
     ) -> None:
         self.context, self.library, flow = context, context.library, context.flow
         expressions = Expressions(flow.unit, context.limits)
@@ -87,6 +98,8 @@ class _Site:
             return flow.is_exposed(declaration) or (not returns and flow.is_live(declaration, run[-1]))
 
         self.live = [v for v in reader.assigned if variables[v] not in inner and is_live(variables[v])]
+        if sharing:
+            _require_as_if_serial(sharing, variables, self.live)
         self.live += [self.result] if self.result else []
         exposed = [
             symbol
@@ -105,7 +118,6 @@ class _Site:
         self.printer = Printer(
             names, context.limits, frozenset(hidden), taken=frozenset(name.text for name in names.values())
         )
-        self.is_parallel = is_parallel
 
     def _require_no_later_use(self, declarations: Sequence[Node], last: Node) -> None:
         """They will stand inside braces."""
@@ -149,11 +161,7 @@ class _Site:
                 rules.append(rule)
                 break
             else:
-                if (
-                    as_one
-                    or depths[at] == max(depths)
-                    or any(isinstance(p, When | Sum) for p in parts(steps[at]))
-                ):
+                if as_one or depths[at] == max(depths) or any(isinstance(p, Sum) for p in parts(steps[at])):
                     raise Refusal(refusals[-1] if refusals else self._unmatched(at))
                 left.append(steps[at])
                 lines += self.printer.step(steps[at])
@@ -212,8 +220,6 @@ class _Site:
         for variable, value in values.items():
             if variable in parts(value) and not any(variable in parts(step) for step in self.form.steps):
                 raise Refusal(f"it also changes `{self.printer.term(variable).text}`")
-            if self.is_parallel and variable in self.live:
-                raise Refusal(f"OpenMP may leave `{self.printer.term(variable).text}` with another value")
         readers = {v: [w for w, t in values.items() if w != v and v in parts(t)] for v in values}
         try:
             order = list(TopologicalSorter(readers).static_order())

@@ -141,7 +141,14 @@ class While:
     body: tuple[Statement, ...]
 
 
-Statement: TypeAlias = Assign | If | While
+@dataclass(frozen=True, slots=True)
+class Do:
+    counter: int
+    test: Term
+    body: tuple[Statement, ...]
+
+
+Statement: TypeAlias = Assign | If | While | Do
 
 
 @dataclass(frozen=True, slots=True)

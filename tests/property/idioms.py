@@ -22,6 +22,7 @@ _HEAD = """\
 typedef double wide;
 typedef float narrow;
 static unsigned long long state;
+static long same(long index) { return index; }
 static int draw(int count) { return (int)((state = state * 6364136223846793005u + 1) >> 33) % count; }
 static int size(void) { return draw(8) ? 1 + draw(4) : draw(3) - 2; }
 static int pace(int usual) { return draw(8) ? usual + draw(3) : draw(7) - 3; }
@@ -135,7 +136,7 @@ class _Speller:
             index = f"(long){index}" if self.integer in ("size_t", "unsigned") else index
             terms.append(index if stride == "1" else " * ".join(self.draw.sample([index, stride], 2)))
         index = " + ".join(self.draw.sample(terms, len(terms)))
-        return self.draw.choice(["{}[{}]", "{}[{}]", "AT({}, {})", "*({} + ({}))"]).format(
+        return self.draw.choice(["{}[{}]", "{}[same({})]", "AT({}, {})", "*({} + ({}))"]).format(
             access.array, index
         )
 
@@ -155,6 +156,8 @@ class _Speller:
             f"for ({counter} = {low}; {counter} < {high};) {{ {body} {step}; }}",
             *[f"EACH({counter}, {high}) {{ {body} }}"] * (low == "0"),
         ]
+        if self.fault == "do":
+            return f"{counter} = {low}; do {{ {body} {step}; }} while ({counter} < {high});"
         if self.integer in ("int", "long") and not self.idiom.is_triangular:
             forms.append(f"for ({counter} = {high} - 1; {counter} >= {low}; {counter}--) {{ {body} }}")
         return self.draw.choice(forms)
@@ -208,6 +211,7 @@ class _Speller:
             )
         reset = "sum = 0; " * (self.fault != "reset")
         ends = [f"{target} = sum;", f"{target} += sum;", f"{target} = beta * {target} + sum * 2;"]
+        ends += [f"{target} = sum < 1 ? beta : sum;", f"{target} = beta == 0 ? sum : sum + beta * {target};"]
         inner = self._nest(["p"], held + self._update("sum", operator, product))
         return self._nest(order[:-1], f"{reset}{inner} {draw.choice(ends)}")
 
@@ -222,6 +226,7 @@ _FAULTS = [
     "effect",
     "condition",
     "reset",
+    "do",
     "precision",
 ]
 

@@ -24,6 +24,7 @@ _PURE = re.compile(
     r"|round|trunc|fmin|fmax|fmod|fma|copysign)[fl]?|l{0,2}abs"
 )
 _MIRRORED = {">": "<", ">=": "<="}
+_DEEPEST_CALL = 3
 _OBSCURE = "it has an expression that rules cannot speak of"
 
 
@@ -49,6 +50,12 @@ class Expressions:
         self.after: list[Assign] = []
         self._symbols: dict[Name, Symbol] = {}
         self._variables: dict[Declaration, Symbol] = {}
+        self._calls: list[Mapping[Declaration, Term]] = []  # The arguments of the helpers being written out
+
+    @property
+    def _keeps_names(self) -> bool:
+        """Whether a constant's name will mean the same where the new text stands."""
+        return not self.is_rule and not self._calls
 
     def symbol(self, name: Name) -> Symbol:
         if name not in self._symbols:
@@ -57,6 +64,8 @@ class Expressions:
         return self._symbols[name]
 
     def variable(self, declaration: Declaration) -> Symbol:
+        if self._calls:
+            raise Refusal(f"a function that it calls needs the variable `{declaration.name}`")
         if declaration not in self._variables:
             if declaration.type.is_volatile:
                 raise Refusal(f"`{declaration.name}` is volatile")
@@ -103,7 +112,7 @@ class Expressions:
         count = len(self.before) + len(self.after)
         yield
         if len(self.before) + len(self.after) > count:
-            raise Refusal("it changes something inside a condition")
+            raise Refusal("it changes something inside a condition or a call")
 
     def _place(self, node: Node) -> Term:
         """What an assignment writes to."""
@@ -140,7 +149,7 @@ class Expressions:
 
     def _macro(self, node: Node) -> Term | None:
         """A size keeps its name, so that the raised program still follows the macro."""
-        if self.is_rule or not self.unit.is_in_macro(node):
+        if not self._keeps_names or not self.unit.is_in_macro(node):
             return None
         if not (type_ := self.unit.type(node).scalar) or not type_.is_integer:
             return None
@@ -154,10 +163,10 @@ class Expressions:
         declaration = self.unit.declaration(node)
         if declaration.kind == Kind.ENUM_CONSTANT:
             literal = self._literal(node)
-            if self.is_rule or not isinstance(literal, Integer):
+            if not self._keeps_names or not isinstance(literal, Integer):
                 return literal
             return self.symbol(Name(declaration.name, literal.type, declaration, literal.value))
-        variable = self.variable(declaration)
+        variable = (self._calls and self._calls[-1].get(declaration)) or self.variable(declaration)
         self.scalar(node)
         return self._flat(variable, declaration.type)
 
@@ -227,7 +236,7 @@ class Expressions:
         levels = [row]
         while (inner := levels[-1].element) and inner.is_array:
             levels.append(inner)
-        if not self.is_rule and (path := self._path(pointer)):
+        if self._keeps_names and (path := self._path(pointer)):
             root = next(self.unit.declaration(part) for part in pointer.walk() if part.kind == Kind.NAME)
             names = (
                 Name(f"{ROW}({path}{'[0]' * depth})", CType.LongLong, value=level.length, rows_of=root)
@@ -240,7 +249,7 @@ class Expressions:
         by_name = {declaration.name: symbol for declaration, symbol in self._variables.items()}
         product: Term = Integer(CType.Long, 1)
         for length in re.findall(r"\[(.*?)\]", row.spelling):
-            if not self.is_rule or not (length.isdigit() or length in by_name):
+            if not self.is_rule or self._calls or not (length.isdigit() or length in by_name):
                 raise Refusal("the length of a row is not a parameter, nor that of a named array")
             factor = Integer(CType.Long, int(length)) if length.isdigit() else by_name[length]
             product = Op("*", CType.Long, (product, factor))
@@ -330,4 +339,23 @@ class Expressions:
         named = [self.unit.declaration(part) for part in callee.walk() if part.kind == Kind.NAME]
         if len(named) == 1 and named[0].is_system and _PURE.fullmatch(named[0].name):
             return Op(named[0].name, self.scalar(node), tuple(map(self.value, arguments)))
+        match callee.children:
+            case [Node(Kind.NAME) as name] if function := self.unit.static_function(name):
+                if len(self._calls) < _DEEPEST_CALL and (result := self._written_out(function, arguments)):
+                    return result
         raise Refusal(f"it calls `{named[0].name}`" if named else "it calls a function")
+
+    def _written_out(self, function: Node, arguments: list[Node]) -> Term | None:
+        """The result of a helper whose body is one `return`."""
+        own = [self.unit.declaration(node) for node in function.children if node.kind == Kind.PARAMETER]
+        values = list(map(self.value, arguments))
+        if [p.type.value for p in own] != list(map(type_of, values)) or any(p.type.has_rows for p in own):
+            return None
+        match function.children[-1].children:
+            case [Node(Kind.RETURN, children=[result])]:
+                self._calls.append(dict(zip(own, values, strict=True)))
+                with self.without_effects():
+                    value = self.value(result)
+                self._calls.pop()
+                return value
+        return None

@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rew.idioms.c.nodes import Declaration, Kind, Node
+from rew.idioms.c.nodes import LOOPS, Declaration, Kind, Node
 from rew.idioms.c.text import Text
 
 _JUMPS = (Kind.GOTO, Kind.INDIRECT_GOTO, Kind.ASM)
 _BREAKS = (Kind.BREAK, Kind.CONTINUE)
-_REPEATED = (Kind.FOR, Kind.WHILE, Kind.DO)
 
 
 @dataclass(slots=True)
@@ -85,7 +84,7 @@ class Flow:
                     if variable in effect.writes and not may_leave:
                         return False
                     may_leave |= effect.may_leave
-            elif above.kind in _REPEATED:
+            elif above.kind in LOOPS:
                 if any(variable in self._effect(part).reads for part in above.children):
                     return True
             elif above.kind < Kind.ATTRIBUTED:  # A block inside an expression

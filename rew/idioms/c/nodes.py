@@ -62,7 +62,7 @@ class Kind(IntEnum):
     INCLUSION = 503
 
 
-LOOPS = (Kind.FOR, Kind.WHILE)
+LOOPS = (Kind.FOR, Kind.WHILE, Kind.DO)
 
 # In the order of `CXUnaryOperatorKind` and `CXBinaryOperatorKind`.
 UNARY = ["?", "_++", "_--", "++", "--", "&", "*", "+", "-", "~", "!", "__real__", "__imag__", "__extension__"]
@@ -132,6 +132,11 @@ class Node:
     operator: str = ""
     declaration: Declaration | None = None
 
+    @property
+    def is_loop(self) -> bool:
+        """`do ... while (0)` is none."""
+        return self.kind in LOOPS and (self.kind != Kind.DO or self.children[-1].kind != Kind.INTEGER)
+
     def walk(self) -> Iterator[Node]:
         pending = [self]
         while pending:
@@ -153,6 +158,7 @@ class Node:
 class Macro:
     name: str
     is_system: bool
+    has_parameters: bool
     offset: int  # in the main file, or -1
 
 

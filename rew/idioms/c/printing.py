@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
@@ -50,7 +51,7 @@ class Printer:
     names: Mapping[int, Name]
     limits: Limits
     hidden: frozenset[int] = frozenset()
-    counter_prefix: str = "rew_"
+    is_for_message: bool = False
     taken: frozenset[str] = frozenset()  # The names that no counter may have
 
     def term(self, term: Term) -> Code:
@@ -65,7 +66,10 @@ class Printer:
             case t.Real(type_, value):
                 return _real(type_, value)
             case t.Counter(number):
-                names = (self.counter_prefix + name for name in chain("ijkl", map("i{}".format, count())))
+                names = (
+                    "rew_" * (not self.is_for_message) + name
+                    for name in chain("ijkl", map("i{}".format, count()))
+                )
                 return Code(next(islice((name for name in names if name not in self.taken), number, None)))
             case t.Load(_, address):
                 return self.element(address)
@@ -145,7 +149,20 @@ class Printer:
                         return Code(f"{self.term(owner).at(POSTFIX)}->{member}")
                 return Code(f"{self.element(owner).at(POSTFIX)}.{member}")
         pointer, offset = _split(address)
-        return Code(f"{self.term(pointer).at(POSTFIX)}[{self.exact(offset).text}]")
+        subscripts = self._by_rows(offset) if self.is_for_message else [offset]
+        if isinstance(pointer, Op) and pointer.name.startswith("(") and subscripts[1:]:
+            [pointer] = pointer.operands
+        return Code(self.term(pointer).at(POSTFIX) + "".join(f"[{self.exact(s).text}]" for s in subscripts))
+
+    def _by_rows(self, offset: Polynomial) -> list[Polynomial]:
+        """A subscript for each dimension, from an offset that is counted in the lengths of rows."""
+        found = defaultdict[int, list[Monomial]](list)
+        for monomial in offset.monomials:
+            rest = [
+                f for f in monomial.factors if not (isinstance(f, t.Symbol) and self.names[f.number].rows_of)
+            ]
+            found[len(monomial.factors) - len(rest)].append(Monomial(tuple(rest), monomial.coefficient))
+        return [Polynomial(tuple(found[rows])) for rows in range(max(found, default=0), -1, -1)]
 
     def exact(self, term: Term) -> Code:
         """A polynomial, in `long long` wherever it has arithmetic."""
@@ -203,7 +220,7 @@ class Printer:
         """On one line, for a message."""
         symbols = (part for step in steps for part in parts(step) if isinstance(part, t.Symbol))
         plain = Printer(
-            self.names, self.limits, frozenset(), "", frozenset(self.names[s.number].text for s in symbols)
+            self.names, self.limits, frozenset(), True, frozenset(self.names[s.number].text for s in symbols)
         )
         return " ".join(line.strip() for step in steps for line in plain.step(step)).replace(
             "(long long)", ""

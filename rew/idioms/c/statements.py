@@ -8,7 +8,22 @@ from itertools import count
 from rew.idioms.c.expressions import Expressions, Name
 from rew.idioms.c.nodes import Declaration, Kind, Node
 from rew.idioms.c.text import Text
-from rew.idioms.terms import Assign, CType, If, Integer, Op, Refusal, Statement, Symbol, Term, While, type_of
+from rew.idioms.terms import (
+    Assign,
+    CType,
+    Do,
+    If,
+    Integer,
+    Load,
+    Op,
+    Refusal,
+    Statement,
+    Symbol,
+    Term,
+    While,
+    parts,
+    type_of,
+)
 
 RESULT = "rew_result"
 
@@ -22,7 +37,6 @@ _REFUSED: dict[int, str] = {
     Kind.CASE: "it has a label",
     Kind.DEFAULT: "it has a label",
     Kind.SWITCH: "it has a `switch`",
-    Kind.DO: "it has a `do` loop",
     Kind.ASM: "it has assembly code",
 }
 
@@ -68,6 +82,11 @@ class Statements:
                 return self._loop(test, [body], depth)
             case Kind.DO, [body, test] if test.kind == Kind.INTEGER and self.unit.constant(test) == 0:
                 return self._one(body, depth)
+            case Kind.DO, [body, test]:
+                before, condition, after = self._test(test, depth)
+                if after:
+                    raise Refusal("its `do` loop counts after its test")
+                return [Do(next(self._counters), condition, (*self._one(body, depth + 1), *before))]
             case Kind.IF, [test, yes, *no]:
                 with self.expressions.without_effects():
                     condition = self.expressions.value(test)
@@ -112,11 +131,26 @@ class Statements:
         """What the test changes is done at each place that the test is reached from, or leads to."""
         if not test:
             raise Refusal("it has no test")
+        before, condition, after = self._test(test, depth)
+        counter = next(self._counters)
+        return *before, While(counter, condition, (*after, *self._all(body, depth + 1), *before)), *after
+
+    def _test(self, test: Node, depth: int) -> tuple[list[Assign], Term, list[Assign]]:
         if depth == _DEEPEST:
             raise Refusal(f"its loops are more than {_DEEPEST} deep")
         before, condition, after = self._full(test)
-        is_comparison = isinstance(condition, Op) and condition.name in ("<", "<=", "!=")
-        if not is_comparison and type_of(condition).is_integer:
-            condition = Op("!=", CType.Int, (condition, Integer(type_of(condition), 0)))
-        counter = next(self._counters)
-        return *before, While(counter, condition, (*after, *self._all(body, depth + 1), *before)), *after
+        return before, _comparison(condition), after
+
+
+def _comparison(test: Term) -> Term:
+    """Of two bounds the lesser counts, if the second can be computed whatever the first says."""
+    match test:
+        case Op("<" | "<=" | "!="):
+            return test
+        case Op("&&", _, [Op("<" | "<=" as name, _, [i, a]), Op(other, _, [j, b])]) if (name, i) == (
+            other,
+            j,
+        ):
+            if not any(isinstance(p, Load) or (isinstance(p, Op) and p.name in "/%") for p in parts(b)):
+                return Op(name, CType.Int, (i, Op("?:", type_of(a), (Op("<", CType.Int, (a, b)), a, b))))
+    return Op("!=", CType.Int, (test, Integer(type_of(test), 0))) if type_of(test).is_integer else test

@@ -83,12 +83,30 @@ def directives(code: bytes) -> list[Directive]:
 
 
 @dataclass(frozen=True, slots=True)
+class Sharing:
+    """The variables that a run's OpenMP pragmas add up, and those of which each thread has its own."""
+
+    summed: frozenset[str]
+    private: frozenset[str]
+
+
+def _sharing(pragmas: Sequence[Directive]) -> Sharing | None:
+    if not (clauses := " ".join(d.rest for d in pragmas if d.rest.startswith("omp"))):
+        return None
+
+    def listed(opening: str) -> frozenset[str]:
+        return frozenset(identifiers(" ".join(re.findall(opening + "([^)]*)", clauses)).encode()))
+
+    return Sharing(listed(r"reduction ?\( ?[-+] ?:"), listed(r"private ?\("))
+
+
+@dataclass(frozen=True, slots=True)
 class Placement:
     """The bytes of a run, with any pragmas of its own."""
 
     start: int
     end: int
-    is_parallel: bool
+    sharing: Sharing | None
     stands_alone: bool  # It is the whole body of an `if` or a loop, without braces.
 
 
@@ -127,7 +145,7 @@ class Text:
         if (start := self.start(node)) is None or not (above := node.parent):
             return [], ""
         floor = self._marks[bisect_right(self._marks, start) - 1]
-        if above.kind in (*LOOPS, Kind.IF, Kind.DO, Kind.SWITCH):
+        if above.kind in (*LOOPS, Kind.IF, Kind.SWITCH):
             floor = max(floor, self._header_end(above, start))
         elif self.code[floor:start].strip():
             floor = max([floor, *(extent[1] for n in node.earlier()[-1:] if (extent := self.unit.extent(n)))])
@@ -174,7 +192,7 @@ class Text:
         for directive in inside:
             if directive.name != "pragma" or not _HINT.match(directive.rest):
                 raise Refusal(f"it is bound up with `{directive}`")
-        return Placement(start, end, any(d.rest.startswith("omp") for d in inside), above.kind != Kind.BLOCK)
+        return Placement(start, end, _sharing(inside), above.kind != Kind.BLOCK)
 
     def _ends_more(self, above: Node, end: int) -> bool:
         """Whether the text up to `end` also holds some of what follows in an enclosing statement."""

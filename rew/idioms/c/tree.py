@@ -57,6 +57,7 @@ _binary = _function("getCursorBinaryOperatorKind", ctypes.c_int, _Cursor)
 _unary = _function("getCursorUnaryOperatorKind", ctypes.c_int, _Cursor)
 _initializer = _function("Cursor_getVarDeclInitializer", _Cursor, _Cursor)
 _has_global_storage = _function("Cursor_hasVarDeclGlobalStorage", ctypes.c_int, _Cursor)
+_has_parameters = _function("Cursor_isMacroFunctionLike", ctypes.c_uint, _Cursor)
 _evaluate = _function("Cursor_Evaluate", ctypes.c_void_p, _Cursor)
 _evaluated_kind = _function("EvalResult_getKind", ctypes.c_int, ctypes.c_void_p)
 _EVALUATED = {
@@ -107,6 +108,7 @@ class Unit:
         self.name, self.text = name, text
         self._types: dict[int, Type] = {}
         self._declarations: dict[int, Declaration] = {}
+        self._static_functions: dict[Declaration, Node | None] = {}
         self._macro_names: dict[tuple[int, int], str | None] = {}
         # The bindings take only UTF-8, and a name that begins with `-` would be a flag.
         self._path = os.fsencode(os.path.abspath(name)).decode(errors="replace")
@@ -150,7 +152,8 @@ class Unit:
             file, offset = _place(location := _location(cursor))
             is_system = bool(file and _in_system_header(location))
             if cursor._kind_id == Kind.MACRO_DEFINITION:
-                top.macros.append(Macro(cursor.spelling, is_system, offset if file == self._file else -1))
+                at = offset if file == self._file else -1
+                top.macros.append(Macro(cursor.spelling, is_system, bool(_has_parameters(cursor)), at))
                 top.definitions.extend([((file, offset), cursor)] * (not is_system))
             elif cursor._kind_id == Kind.MACRO_EXPANSION:
                 if file == self._file:
@@ -185,6 +188,17 @@ class Unit:
         for node in self.top_level():
             if node.kind == Kind.FUNCTION and node.cursor.is_definition():
                 yield _grown(node)
+
+    def static_function(self, name: Node) -> Node | None:
+        """Its definition, in any file. The linker might replace one that is not static."""
+        if (declaration := self.declaration(name)) not in self._static_functions:
+            cursor = self._cursor(name).referenced.get_definition()
+            is_static = cursor is not None and cursor.linkage == cindex.LinkageKind.INTERNAL
+            is_wanted = is_static and declaration.kind == Kind.FUNCTION
+            self._static_functions[declaration] = (
+                _grown(Node(Kind.FUNCTION, cursor, None, [])) if is_wanted else None
+            )
+        return self._static_functions[declaration]
 
     def _cursor(self, node: Node) -> Any:
         node.cursor._tu = self._unit

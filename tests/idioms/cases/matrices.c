@@ -163,10 +163,72 @@ int convolution(int n, int m) {
 }
 
 int rectified(int n) {
+  for (int i = 0; i < n; i++) { // raised: dgemv
+    double sum = 0;
+    for (int j = 0; j < n; j++) sum += a[i * n + j] * x[j];
+    y[i] = sum > 0 ? sum : 0;
+  }
   for (int i = 0; i < n; i++) { // stays: no rule
     double sum = 0;
     for (int j = 0; j < n; j++) sum += a[i * n + j] * x[j]; // raised: ddot
-    y[i] = sum > 0 ? sum : 0;
+    y[i] = sum > y[i] ? sum : 0;
+  }
+  return 0;
+}
+
+int overwritten_if_zero(int n, double beta) {
+  for (int i = 0; i < n; i++) // raised: dgemm
+    for (int j = 0; j < n; j++) {
+      double sum = 0;
+      for (int p = 0; p < n; p++) sum += a[i * n + p] * b[p * n + j];
+      if (beta == 0) c[i * n + j] = 2 * sum;
+      else c[i * n + j] = 2 * sum + beta * c[i * n + j];
+    }
+  return 0;
+}
+
+static int width = 4, calls;
+static inline size_t at(int i, int j, int columns) { return (size_t)i * columns + j; }
+static float cell(const matrix *m, int i, int j) { return m->cells[at(i, j, m->columns)]; }
+static int by_width(int i) { return i * width; }
+static int counted(int i) { return calls++, i; }
+static int moved(int i) { return ++i; }
+static int endless(int i) { return i ? endless(i - 1) : 0; }
+
+int through_helpers(const matrix *A, const matrix *B, int width) {
+  for (int i = 0; i < A->rows; i++) // raised: sgemm
+    for (int j = 0; j < B->columns; j++)
+      for (int p = 0; p < B->rows; p++) fc[at(i, j, B->columns)] += cell(A, i, p) * cell(B, p, j);
+  for (int i = 0; i < width; i++) y[by_width(i)] *= 2; // stays: needs the variable `width`
+  for (int i = 0; i < width; i++) y[counted(i)] *= 2;  // stays: comma
+  for (int i = 0; i < width; i++) y[moved(i)] *= 2;    // stays: changes something
+  for (int i = 0; i < width; i++) y[endless(i)] *= 2;  // stays: calls `endless`
+  return calls;
+}
+
+int tiled(int n) {
+  for (int first = 0; first < n; first += 2)
+    for (int i = first; i < first + 2 && i < n; i++) // raised: dgemm
+      for (int j = 0; j < n; j++)
+        for (int p = 0; p < n; p++) c[i * n + j] += a[i * n + p] * b[p * n + j];
+  return 0;
+}
+
+int tested_last(int m, int n) {
+  int i = 0, j;
+  do { // raised: dgemv
+    j = 0;
+    do y[i] += a[i * n + j] * x[j];
+    while (++j < n);
+  } while (++i != m);
+  return i + 10 * j;
+}
+
+int tested_last_in_a_triangle(int n) {
+  for (int i = 0; i < n; i++) { // stays: may run once
+    int j = 0;
+    do y[i] += a[i * n + j] * x[j]; // raised: ddot
+    while (++j < i);
   }
   return 0;
 }
@@ -214,6 +276,13 @@ int main(void) {
   LOOPS(in_place(4));
   CALLS(convolution(6, 3));
   CALLS(rectified(5));
+  CALLS((c[1] = NAN, overwritten_if_zero(4, 0)));
+  CALLS((c[1] = NAN, overwritten_if_zero(4, 3)));
+  CALLS(through_helpers(&A, &B, 3));
+  CALLS(tiled(5));
+  CALLS(tested_last(3, 4));
+  LOOPS(tested_last(3, 0));
+  CALLS(tested_last_in_a_triangle(4));
   CALLS(never_reset(5));
   return 0;
 }

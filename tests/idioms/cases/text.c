@@ -58,6 +58,25 @@ int pragmas(int n) {
   return __LINE__;
 }
 
+double threads(int n) {
+  double sum = 1, own = 2, row[4] = {0};
+#pragma omp parallel for reduction(+ : sum) // raised: ddot
+  for (int i = 0; i < n; i++) sum += a[i] * x[i];
+#pragma omp parallel for firstprivate(own)
+  for (int i = 0; i < n; i++) own += a[i] * x[i]; // stays: OpenMP may leave `own`
+#pragma omp parallel for private(row)
+  for (int i = 0; i < n; i++) row[i] = x[i]; // stays: OpenMP may leave `row`
+  return sum + 100 * own + 1000 * row[1];
+}
+
+int self_referring(int n, double *w, double *u) {
+#define w (w + 1)
+#define u(i) u[(i) + 1]
+  for (int i = 0; i < n; i++) w[i] += x[i]; // stays: also a macro
+  for (int i = 0; i < n; i++) u(i) += x[i]; // raised: daxpy
+  return 0;
+}
+
 int labels(int n) {
   int i = 1, passes = 0;
 again:
@@ -83,6 +102,8 @@ int shadows(int n, int cblas_dscal) {
 int main(void) {
   CALLS(macros(5));
   CALLS(pragmas(4));
+  CALLS(threads(4));
+  CALLS(self_referring(4, y, c));
   CALLS(labels(4));
   LOOPS(shadows(4, 2));
   return 0;

@@ -150,7 +150,7 @@ int near_misses(int n, double *v, const double *u, volatile double *w, const int
   for (int i = 0; i < n; i++) sum += fa[i] * fb[i];           // stays: mixes precisions
   for (int i = 0; i < n; i++) v[i] += u[i], count++;          // stays: also changes `count`
   for (int i = 0; i < n; i++) v[i] += u[i], putchar('.');     // stays: calls `putchar`
-  for (int i = 0; i < n; i++) last = v[i] += u[i];            // stays: does not hold
+  for (int i = 0; i < n; i++) last = v[i] += u[i];            // stays: outside what the rule allows
   for (int i = 0; i < n; i++) if (u[i] > 0) v[i] += u[i];     // stays: no rule
   for (int i = 0; i < n; i++) sum += sum * u[i];              // stays: no rule
   for (int i = 1; i < n; i *= 2) v[i] += u[i];                // stays: equal steps
