@@ -68,6 +68,13 @@ def test_a_raised_file_is_not_raised_again(folder):
     assert "nothing was raised" in twice.stderr
 
 
+def test_the_flags_of_a_makefile(folder):
+    before = set(folder.iterdir())
+    flags = "-DCOUNT=2 -O3 -Wall -Werror -fno-tree-loop-distribute-patterns -MMD -MF in.d -c -o in.o -lm"
+    assert "wipe(" in rewc("raise", "rules.pat", "in.c", "--", *flags.split(), cwd=folder).stdout
+    assert set(folder.iterdir()) == before
+
+
 def test_an_input_is_not_overwritten(folder):
     done = raise_in(folder, "rules.pat", "in.c", "-o", "in.c")
     assert done.returncode == 1 and (folder / "in.c").read_text(encoding="utf-8") == PROGRAM

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -75,10 +76,18 @@ def _compiler_headers() -> list[str]:
 
 
 def _arguments(flags: Sequence[str]) -> list[bytes]:
-    """Without OpenMP, a loop under its pragmas is in plain sight. Without warnings, old C is not refused."""
-    kept = ["-D_OPENMP=201511" if f == "-fopenmp" else f for f in flags if not f.startswith("-fopenmp-")]
-    ours = ["-Wno-everything", "-ferror-limit=0", *_compiler_headers()]
-    return [os.fsencode(word) for word in ("-x", "c", *kept, *ours)]
+    """Without OpenMP, a loop under its pragmas is in plain sight. Without warnings, old C is not refused.
+    The flags that would write a file of dependencies are left out."""
+    kept, words = list[str](), iter(flags)
+    for word in words:
+        if word in ("-MF", "-MT", "-MQ", "-MJ"):
+            next(words, None)
+        elif word.partition("=")[0] == "-fopenmp":
+            kept.append("-D_OPENMP=201511")
+        elif not word.startswith(("-fopenmp-", "-M", "-Wp,-M")):
+            kept.append(word)
+    ours = ["-Wno-everything", "-ferror-limit=0", *_compiler_headers(), "-x", "c"]
+    return [os.fsencode(word) for word in (*kept, *ours)]
 
 
 def _place(location: Any) -> tuple[int, int]:
@@ -121,9 +130,12 @@ class Unit:
         self._file = _place(self._unit.get_location(self._path, 0))[0]
 
     def problems(self) -> list[Problem]:
-        """The errors, but not those of system headers, which may be written for another compiler."""
+        """The errors, but not those of system headers, which may be written for another compiler, nor those of
+        that compiler's own `-f` flags."""
         found = []
         for each in self._unit.diagnostics:
+            if re.match("unknown argument:? '-f", each.spelling):
+                continue
             if each.severity >= (each.Fatal if _in_system_header(each.location) else each.Error):
                 file, offset = _place(each.location)
                 elsewhere = Path(each.location.file.name) if file and file != self._file else None
