@@ -34,6 +34,7 @@ from rew.idioms.terms import (
     Symbol,
     Term,
     base,
+    difference,
     monomials,
     type_of,
 )
@@ -45,14 +46,6 @@ _FOLDED: Mapping[str, Callable[[float, float], float]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul,
     "<": operator.lt, "<=": operator.le, "==": operator.eq, "!=": operator.ne,
 }  # fmt: skip
-
-
-def difference(a: Term, b: Term, plus: int = 0) -> Polynomial:
-    total = dict[tuple[Term, ...], int]({(): plus})
-    for sign, term in (1, a), (-1, b):
-        for monomial in monomials(term):
-            total[monomial.factors] = total.get(monomial.factors, 0) + sign * monomial.coefficient
-    return Polynomial(tuple(Monomial(factors, n) for factors, n in total.items() if n))
 
 
 def _is_constant(term: Term) -> bool:

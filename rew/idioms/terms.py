@@ -290,6 +290,14 @@ def monomials(term: Term) -> tuple[Monomial, ...]:
     return (Monomial((term,), 1),)
 
 
+def difference(a: Term, b: Term) -> Polynomial:
+    total = dict[tuple[Term, ...], int]()
+    for sign, term in (1, a), (-1, b):
+        for monomial in monomials(term):
+            total[monomial.factors] = total.get(monomial.factors, 0) + sign * monomial.coefficient
+    return Polynomial(tuple(Monomial(factors, n) for factors, n in total.items() if n))
+
+
 def base(address: Term) -> Term | None:
     """The pointer that a polynomial is counted from."""
     return next((f for m in monomials(address) for f in m.factors if type_of(f) is CType.Pointer), None)

@@ -4,21 +4,26 @@
 """
 
 import os
+import random
 import re
 from itertools import pairwise
 
 import pytest
 
-from property.idioms import program
+from property.idioms import program, respelled
+from property.nests import nest
 from support.raising import needs_blas, printed, remarks
 
-FIRST, LAST = map(int, os.environ.get("REW_SEEDS", "1-2").split("-"))
+FIRST, LAST = map(int, os.environ.get("REW_SEEDS", "1-1").split("-"))
 
 
 @needs_blas
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
-def test_respelled_and_broken_idioms(seed, tmp_path):
-    text, functions = program(seed, 150)
+@pytest.mark.parametrize("kind", [respelled, nest], ids=["idioms", "nests"])
+def test_random_loops(kind, seed, tmp_path):
+    draw = random.Random(seed)
+    functions = [kind(draw, f"f{number}") for number in range(150)]
+    text = program(functions)
     source, raised = tmp_path / "before.c", tmp_path / "after.c"
     source.write_text(text)
     said = remarks("blas", source, raised)
@@ -30,6 +35,7 @@ def test_respelled_and_broken_idioms(seed, tmp_path):
     assert not changed, "\n".join(line + "\n" + by_name[name].text for name, line in changed.items())
 
     calling = {line.split()[0] for previous, line in pairwise(after) if previous == "called"}
+    assert len(calling) > 10
     missed = []
     for function in (f for f in functions if f.rule):
         remark = said[text[: text.index(function.text)].count("\n") + 5]

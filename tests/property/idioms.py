@@ -231,7 +231,7 @@ _FAULTS = [
 ]
 
 
-def function(draw: random.Random, name: str) -> Function:
+def respelled(draw: random.Random, name: str) -> Function:
     idiom, real = _idiom(draw), draw.choice(["double", "float", "wide", "narrow"])
     fault = draw.choice(_FAULTS) if draw.random() < 0.5 else None
     speller = _Speller(draw, _misplaced(draw, idiom) if fault == "access" else idiom, real, fault)
@@ -250,10 +250,8 @@ double {name}(int m, int n, int k, {real} alpha, {real} beta,
     return Function(name, real, None if fault else rule, text)
 
 
-def program(seed: int, count: int) -> tuple[str, list[Function]]:
-    draw = random.Random(seed)
-    functions = [function(draw, f"f{number}") for number in range(count)]
+def program(functions: list[Function]) -> str:
     tries = "".join(
         f'  for (int t = 0; t < 60; t++) try_{f.real}("{f.name}", {f.name}, t);\n' for f in functions
     )
-    return f"{_HEAD}{''.join(f.text for f in functions)}int main(void) {{\n{tries}}}\n", functions
+    return f"{_HEAD}{''.join(f.text for f in functions)}int main(void) {{\n{tries}}}\n"

@@ -19,6 +19,7 @@ from rew.idioms.terms import (
     Step,
     Term,
     base,
+    difference,
     monomials,
     parts,
     type_of,
@@ -108,7 +109,7 @@ class Printer:
             case [inner] if not name[0].isalpha():
                 return Code(name + self.term(inner).at(PREFIX if name.startswith("(") else POSTFIX), PREFIX)
             case [distance, pace] if name == "rounds":
-                rounded = Polynomial((*monomials(distance), *monomials(pace), Monomial((), -1)))
+                rounded = difference(distance, difference(t.Integer(CType.Int, 1), pace))
                 return Code(f"{self.exact(rounded).at(PRODUCT)} / {self.signed(pace).at(PREFIX)}", PRODUCT)
             case [end, start] if name == "distance":
                 return Code(f"{self.term(end).at(SUM)} - {self.term(start).at(PRODUCT)}", SUM)

@@ -130,8 +130,8 @@ class Unit:
         self._file = _place(self._unit.get_location(self._path, 0))[0]
 
     def problems(self) -> list[Problem]:
-        """The errors, but not those of system headers, which may be written for another compiler, nor those of
-        that compiler's own `-f` flags."""
+        """The errors, but not those of system headers, which may be written for another compiler,
+        nor those of that compiler's own `-f` flags."""
         found = []
         for each in self._unit.diagnostics:
             if re.match("unknown argument:? '-f", each.spelling):
