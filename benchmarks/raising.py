@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -69,8 +70,16 @@ def rewc_raise(*words: object) -> str:
     return sys.exit(done.stderr) if done.returncode else done.stderr
 
 
+def seconds(*words: object) -> float:
+    start = time.perf_counter()
+    rewc_raise(*words)
+    return time.perf_counter() - start
+
+
 def product() -> None:
-    rewc_raise("blas", HERE / "raising_product.c", "-o", FOLDER / "raised.c")
+    words = "blas", HERE / "raising_product.c", "-o", FOLDER / "raised.c"
+    runs = [(name, duration(seconds(*words))) for name in ("The first, with an empty cache", "A later one")]
+    table("Raising a small file with `blas`", ["Run", "Time"], runs)
     sources = {"As written": HERE / "raising_product.c", "Raised": FOLDER / "raised.c"}
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     programs = {name: build(s.stem, [s], ["-lopenblas"], folder=FOLDER) for name, s in sources.items()}
@@ -106,10 +115,8 @@ def libraries() -> None:
     compiling, commands, said = {}, {}, set()
     for number, (name, text) in enumerate(texts.items()):
         written, library = FOLDER / f"rules{number}.pat", FOLDER / f"rules{number}.opat"
-        written.write_text(f"{text}\n// {time.time()}\n")  # So that the cache has not seen it
-        start = time.perf_counter()
-        rewc_raise(written, "--serialize", library)
-        compiling[name] = time.perf_counter() - start
+        written.write_text(text)
+        compiling[name] = seconds(written, "--serialize", library)
         commands[name] = partial(rewc_raise, library, source, "-o", FOLDER / "large_raised.c")
         said.add(commands[name]())
     [remarks] = said
@@ -126,5 +133,6 @@ def libraries() -> None:
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     print(machine())
-    product()
-    libraries()
+    with tempfile.TemporaryDirectory() as os.environ["REW_CACHE_DIR"]:
+        product()
+        libraries()

@@ -1,4 +1,4 @@
-"""The README, the tutorial and the pages about the command, nodes and proofs do what they show.
+"""The README, the tutorial and the pages about the command and its features do what they show.
 
 A block after "Save this as `NAME`" or "Add these to `NAME`" goes into that file. In a console block each
 `$` line is run by the shell and must print the lines below it, where `...` stands for any text.
@@ -13,11 +13,15 @@ import sys
 import pytest
 
 from support.command import ROOT, environment, rewc
+from support.raising import needs_blas
 
 BLOCK = re.compile(r"(?:(?:Save this as|Add these to)\s`([^`]+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "command.md", "nodes.md", "proofs.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["tutorial.md", "command.md", "nodes.md", "proofs.md", pytest.param("raising.md", marks=needs_blas)],
+)
 def test_page(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])

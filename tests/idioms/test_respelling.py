@@ -1,6 +1,6 @@
 """Each spelling of an idiom is raised, and no program prints anything else afterwards, even a broken one.
 
-`REW_SEEDS=100-200` in the environment tries those seeds.
+`REW_IDIOM_SEEDS=100-200` in the environment tries those seeds.
 """
 
 import os
@@ -14,7 +14,7 @@ from property.idioms import program, respelled
 from property.nests import nest
 from support.raising import needs_blas, printed, remarks
 
-FIRST, LAST = map(int, os.environ.get("REW_SEEDS", "1-1").split("-"))
+FIRST, LAST = map(int, os.environ.get("REW_IDIOM_SEEDS", "1-1").split("-"))
 
 
 @needs_blas

@@ -59,7 +59,10 @@ class _Nest:
         if not targets or draw.random() < 0.4:
             targets = [*targets, self._element("c", inner)]
         body = [self.loop(inner, depth - 1, targets) for _ in range(draw.choice([1, 1, 1, 2]) * (depth > 1))]
-        body += [self._statement(inner, targets, depth == 1) for _ in range(draw.choice([0, 0, 1, 1, 2]) or not body)]
+        body += [
+            self._statement(inner, targets, depth == 1)
+            for _ in range(draw.choice([0, 0, 1, 1, 2]) or not body)
+        ]
         draw.shuffle(body)
         return f"{draw.choice([up] * 5 + [down])} {{ {' '.join(body)} }}"
 
