@@ -20,6 +20,11 @@ _Part = TypeVar("_Part", bound=syntax.Node | syntax.Each)
 
 _WORD = re.compile(r"([01]*)\(([01]+)\)")
 _NOT_OPERANDS = ("name", "labels", "type", "pattern")
+_LUSTRE = {
+    "pre": "`a -> pre b` is written `a fby b`",
+    "current": "hold a slow `x` by `y = merge c { | true -> x | false -> (0 fby y) when !c };`",
+    "not": "write `!x`",
+}
 
 
 def equations(
@@ -113,7 +118,7 @@ class _Reader:
                 return self._instance(span, defined, call, value, {})
             streams = self._hoisted_instance(call, value, {})
             value = _tuple(value.span, [syntax.Name(value.span, stream.name) for stream in streams])
-        if isinstance(pattern, syntax.TuplePattern) and isinstance(value, syntax.Tuple):
+        if isinstance(pattern, syntax.TuplePattern) and isinstance(value := _by_item(value), syntax.Tuple):
             types = type_.items if isinstance(type_, syntax.TupleType) else [None] * len(named) * (not type_)
             if len(named) == len(value.items) == len(types):
                 for parts in zip(named, types, value.items, strict=True):
@@ -186,6 +191,9 @@ class _Reader:
                 return _reading(span, [stream])
             case syntax.Call(name=syntax.Name(text="periodic") as name) if not self._key(name):
                 return _reading(span, [self._periodic(node)])
+            case syntax.Call(name=name) if name.text in _LUSTRE and not self._key(name):
+                self._error(f"unknown function `{name.text}`", name.span, _LUSTRE[name.text])
+                return Formula(node, Operands(span, ()))
             case syntax.Restart(instance=call):
                 self._error(f"only a node can be restarted, and `{call.name.text}` is none", call.name.span)
                 return self._formula(call, scope)
@@ -253,7 +261,9 @@ class _Reader:
             syntax.Clause(span, pattern, None, syntax.Constant(span, True), implied=True)
             for pattern in (node.case, syntax.Wildcard(span))
         )
-        test = syntax.Match(span, "match", node.variable, tuple(arms))
+        test: syntax.Expression = syntax.Match(span, "match", node.variable, tuple(arms))
+        if isinstance(case, bool):
+            test = syntax.Operation(span, "not", "when", (node.variable,))
         rest = syntax.Clause(span, syntax.Wildcard(span), None, value.expression)
         shape = ir.Sampled(span, value.shape, self._clock_variable(node.variable, scope), case)
         return Formula(syntax.Match(span, "let", test, (rest,)), shape)
@@ -265,7 +275,8 @@ class _Reader:
             clauses.append(replace(arm, body=value.expression))
             if case is None or arm.guard:
                 message = "an arm of `merge` is for `true`, `false` or one constructor without fields"
-                self._error(message, (arm.guard or arm.pattern).span, "each arm has a clock of its own")
+                hint = "each arm has a clock of its own; to choose by any other pattern, use `match`"
+                self._error(message, (arm.guard or arm.pattern).span, hint)
             elif arms.setdefault(case, value.shape) is not value.shape:
                 self._error(f"this `merge` has two arms for `{arm.pattern.span.text}`", arm.pattern.span)
         if not node.arms:
@@ -283,6 +294,16 @@ _OUTSIDE = ("each", "source", "stop", "start")  # The parts that do not see what
 
 def _tuple(span: Span, items: Sequence[syntax.Expression]) -> syntax.Expression:
     return items[0] if len(items) == 1 else syntax.Tuple(span, tuple(items))
+
+
+def _by_item(value: syntax.Expression) -> syntax.Expression:
+    """`(a, b) fby (c, d)` as `(a fby c, b fby d)`, so that each memory is updated when it best can be."""
+    if isinstance(value, syntax.Fby):
+        match value.first, _by_item(value.later):
+            case syntax.Tuple(items=firsts), syntax.Tuple(items=laters) if len(firsts) == len(laters):
+                items = (replace(value, first=a, later=b) for a, b in zip(firsts, laters, strict=True))
+                return syntax.Tuple(value.span, tuple(items))
+    return value
 
 
 def _reading(span: Span, streams: Sequence[Stream]) -> Formula:

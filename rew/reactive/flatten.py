@@ -7,7 +7,7 @@ Where its clock does not tick, that is the value which it had.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from rew.lang.program import Expression, Function, Use, Variable
@@ -16,6 +16,7 @@ from rew.paths.arrays.phrases import Phrases
 from rew.reactive import ir
 from rew.reactive.constants import cannot_fail
 from rew.reactive.ir import Formula, Stream, Typed, ordinary
+from rew.reactive.readings import Split, split
 
 Clock: TypeAlias = tuple[tuple[Variable, ir.Case], ...]
 
@@ -48,12 +49,15 @@ Value: TypeAlias = bool | Variable | Applied | Choice
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Step:
-    """It runs at the ticks of its clock."""
+    """It runs at the ticks of its clock. `within` names the instances that it lies in, outermost first. One
+    that `is_part` computes a part of an expression ahead of the rest."""
 
     defined: tuple[Variable, ...]
     clock: Clock
     value: Value
     equation: ir.Equation
+    within: tuple[str, ...] = ()
+    is_part: bool = False
 
     @property
     def renames(self) -> bool:
@@ -141,6 +145,7 @@ class _Flattening:
         self.steps: list[Step] = []
         self.memories: list[Memory] = []
         self.functions: list[Function] = []
+        self._splits: dict[Formula, Split] = {}
 
     def instance(
         self,
@@ -163,24 +168,43 @@ class _Flattening:
         defined, clock = tuple(cx.variables[stream] for stream in equation.defined), cx.clock(equation)
         match equation:
             case ir.Definition():
-                self.steps.append(Step(defined, clock, cx.applied(equation.value), equation))
+                value = self._in_parts(cx, equation.value, equation)
+                self.steps.append(Step(defined, clock, value, equation))
             case ir.Delay():
-                self._delay(
-                    cx, defined[0], clock, cx.applied(equation.first), cx.applied(equation.later), equation
-                )
+                later = self._in_parts(cx, equation.later, equation)
+                self._delay(cx, defined[0], clock, cx.applied(equation.first), later, equation)
             case ir.Periodic():
                 self._periodic(cx, defined[0], clock, equation)
             case ir.Instance():
                 callee, reset = self._nodes[equation.callee], cx.reset
                 inputs = [Variable(parameter.name, parameter.type) for parameter in callee.head.parameters]
                 for variable, argument in zip(inputs, equation.arguments, strict=True):
-                    self.steps.append(Step((variable,), clock, cx.applied(argument), equation))
+                    value = self._in_parts(cx, argument, equation)
+                    self.steps.append(Step((variable,), clock, value, equation))
                 if equation.restart:
                     own = Choice(cx.clock(equation.restart), cx.applied(equation.restart), False)
                     reset = self._unless_reset(
                         cx, self._base(Variable("again", BOOL), own, equation), True, equation
                     )
+                start, name = len(self.steps), equation.name.text
                 self.instance(callee, inputs, defined, clock, reset)
+                self.steps[start:] = [replace(s, within=(name, *s.within)) for s in self.steps[start:]]
+
+    def _in_parts(self, cx: _Context, formula: Formula, equation: ir.Equation) -> Applied:
+        """What is left of a formula once each of its readings has a step."""
+        whole = cx.applied(formula)
+        if not (parts := self._splits.get(formula)):
+            parts = self._splits[formula] = split(whole.function, self._definitions)
+            self.functions += [*parts.readings.values(), parts.rest] if parts.readings else []
+        given = dict(zip(whole.function.parameters, whole.arguments, strict=True))
+
+        def applied(function: Function) -> Applied:
+            return Applied(function, tuple(given[parameter] for parameter in function.parameters))
+
+        for result, reading in parts.readings.items():
+            given[result] = Argument(own := Variable("", result.type))
+            self.steps.append(Step((own,), cx.clock(equation), applied(reading), equation, is_part=True))
+        return applied(parts.rest)
 
     def _delay(
         self,

@@ -27,7 +27,7 @@ def lower(
         _step(name, flat, steps, state, say), inplace=head.inplace, atomic=head.atomic, doc=head.doc
     )
     start, nexts = _start(name, flat, state, say), {memory.next for memory in flat.memories}
-    order = tuple((each.equation, not nexts.isdisjoint(each.defined)) for each in steps)
+    order = tuple((each.equation, not nexts.isdisjoint(each.defined)) for each in steps if not each.is_part)
     memories = tuple((each.variable, each.equation) for each in flat.memories)
     node = Node(step, start, flat.outputs, state.names, state.box, nodes, memories, order)
     return node, list(flat.functions)

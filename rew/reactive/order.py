@@ -11,21 +11,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from rew.lang.program import Variable
-from rew.paths.trees import trees
 from rew.reactive.causality import acyclic
 from rew.reactive.flatten import Flat, Step
-
-
-def is_bulky(variable: Variable) -> bool:
-    """Whether it holds a tree or an array, so that a copy costs more than a few scalars."""
-    return bool(trees(variable.type))
+from rew.reactive.readings import is_bulky
 
 
 def ordered(node: Flat) -> list[Step]:
     """Raises `SpecError` for a cycle."""
     defining = {variable: step for step in node.steps for variable in step.defined}
     needs = {step: {defining[v]: None for v in step.reads if v in defining} for step in node.steps}
-    causal = acyclic(needs, lambda step: step.equation)
+    causal = acyclic(needs, lambda step: (step.equation, step.within))
     writers = _writers(node, causal)
     sources = _sources(causal, writers)
     readers = Counter(source for step in causal for source in sources[step])

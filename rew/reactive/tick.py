@@ -19,7 +19,7 @@ from rew.paths.arrays.phrases import Phrases
 from rew.reactive.constants import least_value
 from rew.reactive.flatten import Applied, Choice, Clock, Step, Value
 from rew.reactive.ir import Case
-from rew.reactive.order import is_bulky
+from rew.reactive.readings import is_bulky
 
 MOST_REPEATED = 16  # times that a step is written out
 

@@ -1,0 +1,110 @@
+"""The parts of a formula that only read one tree or array, as functions of their own.
+
+`size(new) - size(old)` needs the tree from before an update and from after it, and so a copy. Once each call
+is a step of its own, one can run before the update and the other after it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from rew.lang import program
+from rew.lang.program import Expression, Function, Use, Variable, subexpressions
+from rew.lang.types import Arrow
+from rew.paths.core.helpers import is_let
+from rew.paths.core.ir import bound
+from rew.paths.trees import trees
+from rew.reactive.ir import ordinary
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """The `rest` takes what each reading gives, as that one's variable."""
+
+    readings: Mapping[Variable, Function]
+    rest: Function
+
+
+def is_bulky(value: Variable | Expression) -> bool:
+    """Whether it holds a tree or an array, so that a copy costs more than a few scalars."""
+    return bool(trees(value.type))
+
+
+def split(formula: Function, definitions: Mapping[str, Function]) -> Split:
+    """A tree is read apart only if nothing else in the formula needs it."""
+    bulky = set(filter(is_bulky, formula.parameters))
+    if len(bulky) < 2 or _acts(formula, definitions):
+        return Split({}, formula)
+    attempt = _split(formula, bulky)
+    freed = bulky.difference(attempt.rest.parameters)
+    return _split(formula, freed) if freed else Split({}, formula)
+
+
+def _split(formula: Function, apart: set[Variable]) -> Split:
+    readings: dict[Variable, Function] = {}
+
+    def function(name: str, variables: Iterable[Variable], body: Expression) -> Function:
+        used = _used(body)
+        return ordinary(name, tuple(each for each in variables if each in used), body, formula.span)
+
+    def visit(node: Expression, local: frozenset[Variable]) -> Expression:
+        used = _used(node)
+        bulky = {each for each in formula.parameters if each in used and is_bulky(each)}
+        if is_bulky(node) or len(bulky) != 1 or not bulky <= apart or used & local:
+            return _with_certain_parts(node, local, visit) if bulky & apart else node
+        name, variable = f"{formula.name[:-1]}, part {len(readings) + 1})", Variable("", node.type)
+        readings[variable] = function(name, formula.parameters, node)
+        return Use(node.type, node.span, variable)
+
+    body = visit(formula.body, frozenset())
+    return Split(readings, function(f"{formula.name[:-1]}, rest)", (*formula.parameters, *readings), body))
+
+
+def _with_certain_parts(
+    node: Expression,
+    local: frozenset[Variable],
+    change: Callable[[Expression, frozenset[Variable]], Expression],
+) -> Expression:
+    """Changes the parts that are evaluated whenever the whole is. `local` are the names of the `let`s."""
+
+    def each(parts: Iterable[Expression]) -> tuple[Expression, ...]:
+        return tuple([change(part, local) for part in parts])
+
+    match node:
+        case program.Call():
+            return replace(node, arguments=each(node.arguments))
+        case program.Primitive():
+            return replace(node, operands=each(node.operands))
+        case program.Construct():
+            return replace(node, fields=each(node.fields))
+        case program.Tuple() | program.ArrayOf():
+            return replace(node, items=each(node.items))
+        case program.Convert():
+            return replace(node, value=change(node.value, local))
+        case program.If():
+            return replace(node, condition=change(node.condition, local))
+        case program.Match(clauses=(only,)) if is_let(node):
+            subject, body = change(node.subject, local), change(only.body, local.union(bound(only.pattern)))
+            return replace(node, subject=subject, clauses=(replace(only, body=body),))
+        case program.Match():
+            return replace(node, subject=change(node.subject, local))
+    return node
+
+
+def _used(node: Expression) -> set[Variable]:
+    return {part.variable for part in subexpressions(node) if isinstance(part, Use)}
+
+
+def _acts(function: Function, definitions: Mapping[str, Function]) -> bool:
+    """Whether it may call an `extern` that is not pure, whose calls must keep their order."""
+    reached, pending = set[str](), [function]
+    for own in pending:
+        for node in subexpressions(own.body):
+            if isinstance(node, program.OutsideCall):
+                if isinstance(arrow := node.callee.type, Arrow) and not arrow.pure:
+                    return True
+            elif isinstance(node, program.Call) and node.function not in reached:
+                reached.add(node.function)
+                pending.append(definitions[node.function])
+    return False
