@@ -34,7 +34,9 @@ def _copies(
     program: Program, copies: Mapping[Version, list[Copied]], outermost: Collection[Version]
 ) -> Iterator[Diagnostic]:
     """What a callee copies of a tree that it was only lent is its caller's doing, and is noted at the call.
-    What a bundled helper copies is noted at the definition that it is inlined into."""
+    What a bundled helper copies is noted at the definition that it is inlined into, or in a node at the
+    equation of what is copied."""
+    machines = {machine.name: machine for machine in program.machines}
     for version, own in copies.items():
         definition = program.definitions[definition_name(version.routine)]
         for copied in own:
@@ -42,13 +44,21 @@ def _copies(
                 named = copied.name.isidentifier()  # The variables that the DSL adds are not.
                 what = f"`{copied.name}`" if named else "an array" if copied.vector else "a subtree"
                 reason, way_out = copied.why.value
+                is_inlined = copied.span.source.is_bundled and not definition.span.source.is_bundled
+                span = definition.span if is_inlined else copied.span
+                machine = machines.get(definition.name)
+                if machine and (origin := machine.origins.get(copied.name)):
+                    what, span = (
+                        f"`{' '.join(origin.text.split())}`",
+                        origin if span == definition.span else span,
+                    )
+                if machine and copied.why is Why.KEPT:
+                    way_out = "keep only what is read from it, or make it inside the node"
+                elif copied.vector and copied.why is Why.KEPT:
+                    way_out = "make the array inside the function that changes or keeps it"
                 if not copied.vector:
                     way_out += f"; to share it instead, {_asking(copied.span, 'counted')}"
-                elif copied.why is Why.KEPT:
-                    way_out = "make the array inside the function that changes or keeps it"
-                message = f"{what} is copied, since {reason}; {way_out}"
-                is_inlined = copied.span.source.is_bundled and not definition.span.source.is_bundled
-                yield Diagnostic(message, definition.span if is_inlined else copied.span, severity="note")
+                yield Diagnostic(f"{what} is copied, since {reason}; {way_out}", span, severity="note")
 
 
 def _asking(span: Span, layout: str) -> str:

@@ -78,8 +78,8 @@ def lowering(program: Program, stores: Mapping[TreeType, Store], largest: int = 
     core = _verified("hoist", hoist(core, known))  # readers ahead of the calls that consume what they read
     core = _verified("take", take_elements(core))  # the last reads of elements
     owners = ownership(core, known)  # what is live, owned and borrowed
-    states = {f.name: machine.state(f) for machine in program.machines for f in (machine.step, machine.start)}
-    lowered = lower(owners, stores, program.functions, states)  # tests, calls and rearrangements of places
+    public, machines = program.functions, program.machines
+    lowered = lower(owners, stores, public, machines)  # tests, calls and rearrangements of places
     if verifying():
         verify(lowered.plans, "lower")
     return lowered

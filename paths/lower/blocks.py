@@ -216,7 +216,11 @@ class Lowering:
                 return _value(heap, *operands)
             case core.Item(whole, index):
                 assert isinstance(whole.type, Product)
-                return item(heap.values[whole], whole.type.items, index)
+                value = item(heap.values[whole], whole.type.items, index)
+                match value:  # A parameter is not among the `names`, and so keeps its own.
+                    case (Opaque() as tree,) if variable.name and tree in heap.names:
+                        heap.names[tree] = variable.name
+                return value
             case core.Undefined():
                 return undefined(variable.type)
             case core.Build(constructor, operands):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rew.lang.flatten import TreeType, is_matrix, scalars, within
-from rew.lang.program import Variable
+from rew.lang.flatten import TreeType, is_matrix, scalars, untupled, within
+from rew.lang.program import Machine, Variable
 from rew.lang.types import PTR, U64, Array
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Routine
@@ -22,7 +22,7 @@ from rew.paths.lower.normalize import normalize
 from rew.paths.lower.results import Results
 from rew.paths.lower.schedules import exchanged, scheduling
 from rew.paths.lower.scratch import hold
-from rew.paths.lower.values import Opaque, trees_of, unknown
+from rew.paths.lower.values import Opaque, Value, trees_of, unknown
 from rew.paths.ownership.signatures import Ownership, Signature
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
@@ -39,9 +39,10 @@ class Lowered:
 
 
 def lower(
-    ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[str], states: Mapping[str, Variable]
+    ownership: Ownership, own: Mapping[TreeType, Store], public: Iterable[str], machines: Sequence[Machine]
 ) -> Lowered:
-    """`states` has the parameter for the plain state of each definition of a machine."""
+    states = {f.name: machine.state(f) for machine in machines for f in (machine.step, machine.start)}
+    labels = {parameter: names for machine in machines for parameter, names in machine.labels.items()}
     routines = {name: signature.routine for name, signature in ownership.signatures.items()}
     stores = homes(own, dict.fromkeys(array for routine in routines.values() for array in _arrays(routine)))
     entries = {
@@ -53,7 +54,9 @@ def lower(
     pending, outer = list(entries.values()), set(entries.values())
     for version in pending:
         if version not in procedures:
-            procedures[version], copies[version] = _procedure(version, ownership, stores, version in outer)
+            procedures[version], copies[version] = _procedure(
+                version, ownership, stores, labels, version in outer
+            )
             pending += (call.version for call in traverse.all_calls(procedures[version].body))
     return Lowered(Plans(procedures, entries), copies, stores)
 
@@ -101,12 +104,24 @@ def _entry(declared: Routine, adapter: Routine | None, state: Variable | None, s
     )
 
 
+def _argument(parameter: Variable, labels: Sequence[str] | None) -> Value:
+    """With `labels`, each item of a tuple has a name of its own."""
+    if labels is None:
+        return unknown([parameter.type], parameter.name)
+    items = zip(untupled(parameter.type), labels, strict=True)
+    return tuple([part for type_, label in items for part in unknown([type_], label or parameter.name)])
+
+
 def _procedure(
-    version: Version, ownership: Ownership, stores: Homes, is_entry: bool
+    version: Version,
+    ownership: Ownership,
+    stores: Homes,
+    labels: Mapping[Variable, Sequence[str]],
+    is_entry: bool,
 ) -> tuple[Procedure, list[Copied]]:
     signature = ownership.signatures[version.routine]
     routine, modes = signature.routine, iter(version.trees)
-    values = {variable: unknown([variable.type], variable.name) for variable in routine.parameters}
+    values = {variable: _argument(variable, labels.get(variable)) for variable in routine.parameters}
     parameters: list[plan.Parameter] = []
     held: dict[Root, Opaque] = {}
     handles: dict[Root, tuple[Opaque, Handle]] = {}
@@ -115,6 +130,7 @@ def _procedure(
     for variable, value in values.items():
         for n, part in enumerate(value):
             name = f"{variable.name}_{n}" if len(trees(variable.type)) > 1 else variable.name
+            name = part.name if isinstance(part, Opaque) and variable in labels else name
             if isinstance(part, Opaque) and len(held) + len(handles) in version.handles:
                 assert isinstance(part.type, Array)
                 parameters.append(handle := Handle(name, part.type))

@@ -315,7 +315,8 @@ class Machine:
     gives the first one and then the trees, or `true` if there are none. From outside, both rewrite the plain
     value where it lies.
 
-    `names` has one for each item of the plain value. The `box` is a tree type that the spec does not define.
+    `names` has one for each item of the plain value, and `tree_names` one for each tree. The `box` is a tree
+    type that the spec does not define. `origins` has the text that defines what goes by a name in `step`.
     """
 
     step: Function
@@ -323,6 +324,8 @@ class Machine:
     outputs: tuple[Variable, ...]
     names: tuple[str, ...]
     box: Variant | None
+    tree_names: tuple[str, ...]
+    origins: Mapping[str, Span]
 
     @property
     def name(self) -> str:
@@ -336,6 +339,12 @@ class Machine:
     def record(self) -> Product:
         """What the caller keeps of the plain value: whether the state is partial, and then each cell."""
         return Product((BOOL, *cells(self.state(self.step).type)))
+
+    @property
+    def labels(self) -> dict[Variable, tuple[str, ...]]:
+        """Those of the items of each parameter that holds some of the state."""
+        trees = {self.step.target: self.tree_names} if self.step.target else {}
+        return {self.state(self.step): self.names, **trees}
 
     @staticmethod
     def state(function: Function) -> Variable:

@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import TypeAlias
 
 from rew.lang.program import Expression, Function, Use, Variable
-from rew.lang.types import BOOL, U32, U64
+from rew.lang.source import Span
+from rew.lang.types import BOOL, U32, U64, Type
 from rew.paths.arrays.phrases import Phrases
 from rew.reactive import ir
 from rew.reactive.constants import cannot_fail
 from rew.reactive.ir import Formula, Stream, Typed, ordinary
-from rew.reactive.readings import Split, split
+from rew.reactive.readings import Split, is_bulky, split
 
 Clock: TypeAlias = tuple[tuple[Variable, ir.Case], ...]
 
@@ -88,6 +90,7 @@ class Flat:
     steps: tuple[Step, ...]
     memories: tuple[Memory, ...]
     functions: tuple[Function, ...]  # that the steps have besides those of the formulas
+    origins: Mapping[str, Span]  # of the trees and arrays, by their names
 
 
 def flatten(name: str, nodes: Mapping[str, Typed], definitions: Mapping[str, Function]) -> Flat:
@@ -96,9 +99,8 @@ def flatten(name: str, nodes: Mapping[str, Typed], definitions: Mapping[str, Fun
     ports = zip(node.written.definition.outputs, node.written.outputs, strict=True)
     outputs = tuple(Variable(port.name.text, node.functions[formula].result) for port, formula in ports)
     flattening.instance(node, inputs, outputs, (), None)
-    return Flat(
-        inputs, outputs, tuple(flattening.steps), tuple(flattening.memories), tuple(flattening.functions)
-    )
+    steps, memories = tuple(flattening.steps), tuple(flattening.memories)
+    return Flat(inputs, outputs, steps, memories, tuple(flattening.functions), flattening.origins)
 
 
 def _reads(value: Value) -> Iterator[Variable]:
@@ -145,6 +147,7 @@ class _Flattening:
         self.steps: list[Step] = []
         self.memories: list[Memory] = []
         self.functions: list[Function] = []
+        self.origins: dict[str, Span] = {}
         self._splits: dict[Formula, Split] = {}
 
     def instance(
@@ -155,7 +158,7 @@ class _Flattening:
         clock: Clock,
         reset: Variable | None,
     ) -> None:
-        variables = {s: Variable(s.name * s.is_named, type_) for s, type_ in node.types.items()}
+        variables = {stream: self._variable(stream, type_) for stream, type_ in node.types.items()}
         variables.update(zip(node.written.inputs, inputs, strict=True))
         cx = _Context(node, variables, clock, reset)
         for equation in node.written.equations:
@@ -163,6 +166,17 @@ class _Flattening:
         defining = node.written.defining
         for variable, formula in zip(outputs, node.written.outputs, strict=True):
             self.steps.append(Step((variable,), clock, cx.applied(formula), defining[formula.reads[0]]))
+
+    def _variable(self, stream: Stream, type_: Type) -> Variable:
+        """Notes speak of trees and arrays by name, so no two of those have the same."""
+        variable = Variable(stream.name * stream.is_named, type_)
+        if not is_bulky(variable):
+            return variable
+        stem = variable.name or "held"
+        names = chain([stem], (f"{stem}_{n}" for n in count(2)))
+        name = next(each for each in names if each not in self.origins)
+        self.origins[name] = stream.span
+        return Variable(name, type_)
 
     def _equation(self, cx: _Context, equation: ir.Equation) -> None:
         defined, clock = tuple(cx.variables[stream] for stream in equation.defined), cx.clock(equation)

@@ -29,8 +29,8 @@ def lower(
     start, nexts = _start(name, flat, state, say), {memory.next for memory in flat.memories}
     order = tuple((each.equation, not nexts.isdisjoint(each.defined)) for each in steps if not each.is_part)
     memories = tuple((each.variable, each.equation) for each in flat.memories)
-    node = Node(step, start, flat.outputs, state.names, state.box, nodes, memories, order)
-    return node, list(flat.functions)
+    machine = step, start, flat.outputs, state.names, state.box, state.tree_names, flat.origins
+    return Node(*machine, nodes, memories, order), list(flat.functions)
 
 
 def _start(name: str, flat: Flat, state: State, say: Phrases) -> Function:

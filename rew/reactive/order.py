@@ -31,12 +31,19 @@ def ordered(node: Flat) -> list[Step]:
         for needed in own:
             users[needed].append(step)
 
+    afterwards: dict[Step, set[Variable]] = {}  # What is read by the steps that need it, however indirectly.
+    for step in reversed(causal):
+        afterwards[step] = {source for user in users[step] for source in sources[user] | afterwards[user]}
+
     order: list[Step] = []
     ready = [step for step in node.steps if not waiting[step]]
     unfinished: set[Variable] = set()  # Bulky, and on a slower clock. Its readers best follow at once.
 
     def urgency(step: Step) -> tuple[int, bool, bool, int]:
-        rank = 0 if step not in writers else 1 if all(readers[v] == 1 for v in sources[step]) else 2
+        """A writer that cannot be the last reader has nothing to wait for, and others may be waiting on
+        it."""
+        awaited = {source for source in sources[step] if readers[source] > 1}
+        rank = 0 if step not in writers else 1 if not awaited else 2 if awaited <= afterwards[step] else 3
         keeps_clock = bool(order and step.clock) and step.clock[:1] == order[-1].clock[:1]
         return rank, unfinished.isdisjoint(sources[step]), not keeps_clock, position[step]
 

@@ -21,7 +21,7 @@ from rew.paths.arrays.phrases import Phrases
 
 
 class State:
-    """`names` are those of the plain leaves."""
+    """`names` are those of the plain leaves, and `tree_names` those of the handles."""
 
     def __init__(self, name: str, variables: Sequence[Variable], say: Phrases) -> None:
         self.variables, self._say = variables, say
@@ -29,6 +29,8 @@ class State:
         self.names = tuple(leaf.name for leaf in leaves if is_plain(leaf.type))
         boxed = [leaf.type for leaf in leaves if _is_boxed(leaf.type)]
         self.box = Variant(f"{name} (state)", "counted", say.span, is_tree=True) if boxed else None
+        planed = (leaf.name for leaf in leaves if _has_planes(leaf.type))
+        self.tree_names = (*planed, *["box"] * bool(boxed))
         if self.box:
             fields = tuple(Field(None, type_) for type_ in boxed)
             self.box.constructors = (

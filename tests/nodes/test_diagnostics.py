@@ -64,6 +64,45 @@ def test_a_cycle_through_an_instance_lists_its_equations():
 
 
 @pytest.mark.parametrize(
+    ("body", "way"),
+    [
+        ("y = restart late(x) every y > 0;", "y -> late.y -> y"),
+        ("(a, y) = (let z = y in (1, z));", "y -> y"),
+    ],
+)
+def test_a_cycle_is_told_in_the_terms_of_its_own_node(body, way):
+    (error,) = errors_of(node(body) + "\nnode outer () returns (y : int) { y = f(1, true, Off); }")
+    assert error.message.endswith(f"cycle: {way}") and error.span.line == 3
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        (node("y = 0 -> pre x;"), "`a fby b`"),
+        (node("y = pre(x);"), "`a fby b`"),
+        (node("y = current(x when c);"), "merge c"),
+        (node("d = c and c;"), "`&&`"),
+        (node("d = not c;"), "`!x`"),
+        (node("y = x mod 2;"), "`%`"),
+        (node("y = merge c (x when c) (0 when !c);"), "| true -> a"),
+        (node("y = reset late(x) every c;"), "`restart other(x) every c`"),
+        (node("y = (restart late every c)(x);"), "`restart other(x) every c`"),
+        (node("assert c;"), "fail"),
+        (node("var z : int;"), "no declaration"),
+        (node("-- why"), "comments"),
+        ("@inplace node f (x : int) returns (y : int); let y = x; tel", "braces"),
+        ("node f (x : int; c : bool) returns (y : int) { y = x; }", "commas"),
+        ("node f (c : bool, x : int when c) returns (y : int) { y = 1; }", "every tick"),
+        ("node f (x : int) returns int { y = x; }", "outputs have names"),
+        ("node f<a> (x : a) returns (y : a) { y = x; }", "module"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_the_habits_of_lustre_draw_hints(spec, words):
+    assert words in errors_of(spec)[0].hint
+
+
+@pytest.mark.parametrize(
     ("spec", "words"),
     [
         ("f (x : int) : int = late(x)", "only an equation of another node"),

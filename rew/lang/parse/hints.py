@@ -16,6 +16,9 @@ _HINTS = {
     "with": "clauses stand in braces: `match e { | pattern -> e }`",
     "and": "write `&&`",
     "or": "write `||`",
+    "mod": "write `%`",
+    "div": "write `/`",
+    "xor": "write `!=`, or `bit_xor(a, b)`",
     "&": "write `&&`, or `bit_and(a, b)`",
     "^": "write `bit_xor(a, b)`",
     "#": "comments are `// to the end of the line` and `(* nested *)`",
@@ -38,7 +41,8 @@ def hint(tokens: Sequence[Token], index: int, token: Token, accepted: set[str]) 
     before = tokens[index - 1].text if index else ""
     after = tokens[index + 1].text if index + 1 < len(tokens) else ""
     return (
-        _equation_hint(tokens, before, token, accepted)
+        _node_hint(tokens[:index], token, accepted)
+        or _equation_hint(tokens, before, token, accepted)
         or _statement_hint(tokens[:index], token, accepted)
         or _function_hint(tokens, index, accepted)
         or _field_hint(tokens[:index], token, accepted)
@@ -58,13 +62,45 @@ def unclosed(tokens: Sequence[Token]) -> Token | None:
 
 
 def _equation_hint(tokens: Sequence[Token], before: str, token: Token, accepted: set[str]) -> str | None:
-    if "RETURNS" in accepted or (before in ("node", "network") and len(tokens) == 1):
+    if (
+        "RETURNS" in accepted
+        or (before, accepted) == ("returns", {"LPAR"})
+        or (before in ("node", "network") and len(tokens) == 1)
+    ):
         return "the outputs have names: `(x : int) returns (y : int) { ... }`"
     if not {"SEMICOLON", "PLUS"} <= accepted or token.text == "=":
         return None
     if before == "pre" or token.text == "->":
         return "`a -> pre b` is written `a fby b`"
-    return "each equation or task ends with `;`"
+    known = _AFTER.get(before) or _HINTS.get(token.text)
+    return known if known and token.kind == "word" else "each equation or task ends with `;`"
+
+
+def _node_hint(earlier: Sequence[Token], token: Token, accepted: set[str]) -> str | None:
+    """For the habits of Lustre and its kin."""
+    words, found = [each.text for each in earlier], token.text
+    while words[:1] == ["@"]:
+        words = words[2:]
+    if words[:1] != ["node"] or len(words) < 2 or not words[1].isidentifier():
+        return None
+    if "{" not in words:
+        if found == "<" and len(words) == 2:
+            return "a node has no type variables; put it in a module, whose aliases `use ... with` replaces"
+        if "LBRACE" in accepted:
+            return "the equations stand in braces, and their variables need no declaration: `{ y = x; }`"
+        if found == "when":
+            return "inputs and outputs are present at every tick; sample the arguments of the call instead"
+        return "commas stand between inputs, and between outputs" if found == ";" else None
+    first = found if words[-1] in ("{", ";") else words[-1] if words[-2] in ("{", ";") else ""
+    if words[-2] == "merge" and "LBRACE" in accepted:
+        return "it reads `merge c { | true -> a | false -> b }`, where `c` is a variable"
+    if "SEMICOLON" in accepted and (found == "every" or words[-1] == "reset" or "every" in words[-3:-2]):
+        return "an instance is restarted by `restart other(x) every c`"
+    if first == "assert":
+        return 'a check is an equation: `_ = if c then true else fail "why";`'
+    if first in ("var", "let"):
+        return "an equation is `y = e;` or `y : int = e;`, and its variable needs no declaration"
+    return _HINTS["#"] if words[-1] == found == "-" else None
 
 
 def _statement_hint(earlier: Sequence[Token], token: Token, accepted: set[str]) -> str | None:

@@ -193,7 +193,8 @@ def _separated(callee: Callee, columns: list[Column], subjects: Iterable[Tree] =
 def _count(callee: Callee, columns: list[Column], method: str = "many") -> int:
     lengths = {column.count: column.leaf.what for column in columns if column.varies}
     if not lengths:
-        raise WrongType(f"{callee.signature.name}.{method} needs an argument with an element for each call")
+        each = "tick; `step` runs a single one" if method == "run" else "call"
+        raise WrongType(f"{callee.signature.name}.{method} needs an argument with an element for each {each}")
     if len(lengths) > 1:
         raise WrongValue("the lengths differ: " + ", ".join(f"{what} has {n}" for n, what in lengths.items()))
     return next(iter(lengths))

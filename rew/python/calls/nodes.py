@@ -65,7 +65,15 @@ class Node:
             raise WrongType(f"{self.__name__}.{method}({', '.join(signature.parameters)}): {error}") from None
 
     def __call__(self, /, *args: object, **kwargs: object) -> NoReturn:
-        raise WrongType(
+        raise WrongType(self._usage())
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name in ("step", "run", "reset", "many", "each"):
+            raise AttributeError(self._usage())
+        raise AttributeError(f"a node has no attribute {name!r}")
+
+    def _usage(self) -> str:
+        return (
             f"`{self.__name__}` is a node: `{self.__name__}.new()` makes a state, which has `step` and `run`"
         )
 
