@@ -48,10 +48,8 @@ def _copies(
                 span = definition.span if is_inlined else copied.span
                 machine = machines.get(definition.name)
                 if machine and (origin := machine.origins.get(copied.name)):
-                    what, span = (
-                        f"`{' '.join(origin.text.split())}`",
-                        origin if span == definition.span else span,
-                    )
+                    what = f"`{' '.join(origin.text.split())}`"
+                    span = origin if span == definition.span else span
                 if machine and copied.why is Why.KEPT:
                     way_out = "keep only what is read from it, or make it inside the node"
                 elif copied.vector and copied.why is Why.KEPT:
@@ -122,7 +120,9 @@ def inplace_errors(program: Program, plans: Plans) -> Iterator[Diagnostic]:
         if reasons := tuple(dict.fromkeys(Note(f"scratch for {step.reason}", step.span) for step in opened)):
             marked = either(function.span, rew="@inplace", python="`inplace=True`")
             message = f"`{name}` is {marked}, but needs a scratch copy of a subtree"
-            yield Diagnostic(message, function.span, notes=reasons)
+            is_node = any(machine.name == name for machine in program.machines)
+            hint = "without `@inplace`, `rewc check` says which stream is copied, and why" if is_node else None
+            yield Diagnostic(message, function.span, hint, reasons)
 
 
 def scratch_copies(procedure: Procedure) -> list[plan.Open]:

@@ -110,3 +110,10 @@ def test_an_extern_runs_once_a_tick_and_cannot_step_its_own_state(monkeypatch):
     with pytest.raises(rew.BadInput, match="middle of a tick"):
         state.step(9)
     assert (state.step(3), state.ticks) == (3, 4)
+
+
+def test_a_node_that_is_used_as_a_state_says_how_to_make_one(spec):
+    with pytest.raises(AttributeError, match=r"`shares.new\(\)` makes a state"):
+        spec.shares.step(1)
+    with pytest.raises(rew.BadInput, match="`step` runs a single one"):
+        spec.shares.new().run(1)
