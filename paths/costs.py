@@ -121,7 +121,9 @@ def inplace_errors(program: Program, plans: Plans) -> Iterator[Diagnostic]:
             marked = either(function.span, rew="@inplace", python="`inplace=True`")
             message = f"`{name}` is {marked}, but needs a scratch copy of a subtree"
             is_node = any(machine.name == name for machine in program.machines)
-            hint = "without `@inplace`, `rewc check` says which stream is copied, and why" if is_node else None
+            hint = (
+                "without `@inplace`, `rewc check` says which stream is copied, and why" if is_node else None
+            )
             yield Diagnostic(message, function.span, hint, reasons)
 
 
