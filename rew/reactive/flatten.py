@@ -160,12 +160,28 @@ class _Flattening:
     ) -> None:
         variables = {stream: self._variable(stream, type_) for stream, type_ in node.types.items()}
         variables.update(zip(node.written.inputs, inputs, strict=True))
+        repeated = self._repeated(node)
+        variables.update((delay.defined[0], variables[earlier]) for delay, earlier in repeated.items())
         cx = _Context(node, variables, clock, reset)
         for equation in node.written.equations:
-            self._equation(cx, equation)
+            if equation not in repeated:
+                self._equation(cx, equation)
         defining = node.written.defining
         for variable, formula in zip(outputs, node.written.outputs, strict=True):
             self.steps.append(Step((variable,), clock, cx.applied(formula), defining[formula.reads[0]]))
+
+    def _repeated(self, node: Typed) -> dict[ir.Delay, Stream]:
+        """Each `fby` of a variable that says what an earlier one does, with that one's stream. They share a
+        memory, so to mention `Empty fby t` twice copies no tree."""
+        firsts, found = dict[object, Stream](), dict[ir.Delay, Stream]()
+        for delay in node.written.equations:
+            if isinstance(delay, ir.Delay) and isinstance(node.functions[delay.later].body, Use):
+                first, (stream,) = delay.first, delay.defined
+                said = first.shape.span.text, first.reads, delay.later.reads
+                if cannot_fail(node.functions[first], self._definitions):
+                    earlier = firsts.setdefault((said, node.types[stream], node.clocks[delay]), stream)
+                    found.update({delay: earlier} if earlier is not stream else {})
+        return found
 
     def _variable(self, stream: Stream, type_: Type) -> Variable:
         """Notes speak of trees and arrays by name, so no two of those have the same."""

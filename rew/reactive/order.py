@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from rew.lang.program import Variable
+from rew.paths.trees import trees
 from rew.reactive.causality import acyclic
 from rew.reactive.flatten import Flat, Step
 from rew.reactive.readings import is_bulky
@@ -40,9 +41,9 @@ def ordered(node: Flat) -> list[Step]:
     unfinished: set[Variable] = set()  # Bulky, and on a slower clock. Its readers best follow at once.
 
     def urgency(step: Step) -> tuple[int, bool, bool, int]:
-        """A writer that cannot be the last reader has nothing to wait for, and others may be waiting on
-        it."""
-        awaited = {source for source in sources[step] if readers[source] > 1}
+        """A writer has nothing to wait for if it cannot be the last reader, or gives no tree of that type."""
+        given = {tree for variable in step.defined for tree in trees(variable.type)}
+        awaited = {v for v in sources[step] if readers[v] > 1 and not given.isdisjoint(trees(v.type))}
         rank = 0 if step not in writers else 1 if not awaited else 2 if awaited <= afterwards[step] else 3
         keeps_clock = bool(order and step.clock) and step.clock[:1] == order[-1].clock[:1]
         return rank, unfinished.isdisjoint(sources[step]), not keeps_clock, position[step]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from rew.lang import program
-from rew.lang.program import Expression, Function, Use, Variable, subexpressions
+from rew.lang.program import Binding, Clause, Expression, Function, Use, Variable, Wildcard, subexpressions
 from rew.lang.types import Arrow
 from rew.paths.core.helpers import is_let
 from rew.paths.core.ir import bound
@@ -44,21 +44,30 @@ def split(formula: Function, definitions: Mapping[str, Function]) -> Split:
 def _split(formula: Function, apart: set[Variable]) -> Split:
     readings: dict[Variable, Function] = {}
 
-    def function(name: str, variables: Iterable[Variable], body: Expression) -> Function:
+    def function(part: str, body: Expression) -> Function:
         used = _used(body)
-        return ordinary(name, tuple(each for each in variables if each in used), body, formula.span)
+        parameters = tuple(each for each in (*formula.parameters, *readings) if each in used)
+        return ordinary(f"{formula.name[:-1]}, {part})", parameters, body, formula.span)
+
+    def ahead(variable: Variable, value: Expression) -> Use:
+        readings[variable] = function(f"part {len(readings) + 1}", value)
+        return Use(value.type, value.span, variable)
 
     def visit(node: Expression, local: frozenset[Variable]) -> Expression:
         used = _used(node)
         bulky = {each for each in formula.parameters if each in used and is_bulky(each)}
-        if is_bulky(node) or len(bulky) != 1 or not bulky <= apart or used & local:
-            return _with_certain_parts(node, local, visit) if bulky & apart else node
-        name, variable = f"{formula.name[:-1]}, part {len(readings) + 1})", Variable("", node.type)
-        readings[variable] = function(name, formula.parameters, node)
-        return Use(node.type, node.span, variable)
+        if not bulky & apart:
+            return node
+        if len(bulky) == 1 and not is_bulky(node) and not used & local:
+            return ahead(Variable("", node.type), node)
+        match node:  # A reading may need what a `let` names, which must then be computed ahead too.
+            case program.Match(clauses=(Clause(Binding(variable=named, pattern=Wildcard()), None, body),)):
+                if not is_bulky(named) and not _used(node.subject) & local:
+                    ahead(named, visit(node.subject, local))
+                    return visit(body, local)
+        return _with_certain_parts(node, local, visit)
 
-    body = visit(formula.body, frozenset())
-    return Split(readings, function(f"{formula.name[:-1]}, rest)", (*formula.parameters, *readings), body))
+    return Split(readings, function("rest", visit(formula.body, frozenset())))
 
 
 def _with_certain_parts(

@@ -42,6 +42,7 @@ FORMS = {
         "sum({bounded})", "sum({vector})", "{fixed}[index({int}, 3)]", "{pad}.at", "sum({pad}.cells)",
         "let (_, n) = {pair} in n", "weigh({trees}[index({int}, 2)])", "apply({int}, \\k -> k + {int})",
         "for i in 0 .. 2 with s = {int} { s + i + {int} }",
+        "let k = {int} in weigh({tree}) * k - sum({vector})",
         "match {mode} { | Slow -> {int} | _ -> {int} }",
     ],
     "bool": ["{int} % 2 == 0", "{int} < {int}", "!{bool}", "{bool} && {bool}", "{mode} == Fast"],
