@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from rew.lang.flatten import untupled
@@ -54,13 +55,14 @@ def node_report(node: Machine) -> Node:
     indices = {
         equation: index for index, equation in enumerate(dict.fromkeys([*(e for e, _ in steps), *own]))
     }
+    spans = Counter(equation.span for equation in own)
     return Node(
         node.name,
         str(node),
         tuple(variable.name for variable in node.inputs),
         tuple(variable.name for variable in node.outputs),
         tuple(_memory(*each) for each in node.memories),
-        tuple(_equation(equation, node.typed.clocks[equation]) for equation in indices),
+        tuple(_equation(each, node.typed.clocks[each], is_item=spans[each.span] > 1) for each in indices),
         tuple(Step(indices[equation], updates) for equation, updates in steps),
     )
 
@@ -74,12 +76,14 @@ def _memory(memory: Variable, equation: ir.Equation) -> str:
     return f"{name} : {memory.type} ({storage}), from line {equation.span.line}"
 
 
-def _equation(equation: ir.Equation, clock: ir.Clock) -> Equation:
+def _equation(equation: ir.Equation, clock: ir.Clock, *, is_item: bool) -> Equation:
+    """The items of a tuple have the same text, so each says what it defines."""
     span, formulas = equation.span, ir.formulas(equation)
     now, later = (formulas[:1], formulas[1:]) if isinstance(equation, ir.Delay) else (formulas, ())
     reads, remembers = ({_name(s): None for formula in own for s in formula.reads} for own in (now, later))
+    named = ", ".join(stream.name for stream in equation.defined if stream.is_named)
     return Equation(
-        _one_line(span.text).removesuffix(";"),
+        f"{named} of " * bool(is_item and named) + _one_line(span.text).removesuffix(";"),
         span.source.name,
         span.line,
         " ".join(f"when {ir.spelled_test(*test)}" for test in clock) or BASE_CLOCK,

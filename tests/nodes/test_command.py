@@ -47,3 +47,12 @@ def test_explain():
     assert (clocks["count(1 when c)"], clocks["count(1)"]) == ("when c", "every tick")
     picture = ElementTree.fromstring(rewc("explain", CLOCKS, "both", "--format=svg").stdout)
     assert {*clocks, "when c", "input c", "output always"} <= set(picture.itertext())
+
+
+def test_explain_tells_the_items_of_a_tuple_apart():
+    done = rewc("explain", CLOCKS.with_name("readings.rew"), "paired", "--format=json")
+    (node,) = json.loads(done.stdout)["nodes"]
+    assert {each["text"].partition(" = ")[0] for each in node["equations"]} == {
+        "t of (t, sizes)",
+        "sizes of (t, sizes)",
+    }
