@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from threading import Lock
@@ -44,7 +45,7 @@ def _takes_inputs(program: Program, name: str) -> bool:
 
 
 class Search:
-    """Raises `NoSolvers`."""
+    """Raises `NoSolvers`. Bounds cost the most, so they are sought only for what is known to end."""
 
     def __init__(self, program: Program, wants_bounds: bool = True, wants_witnesses: bool = True) -> None:
         try:
@@ -54,7 +55,8 @@ class Search:
                 raise NoSolvers from None
             raise
         self._graph, self._wants_witnesses = CallGraph(program), wants_witnesses
-        self._prover, self._checker = Prover(self._graph, wants_bounds), Checker(self._graph)
+        self._prover, self._checker = Prover(self._graph, wants_bounds=False), Checker(self._graph)
+        self._bounding = Prover(self._graph, wants_bounds=True) if wants_bounds else None
 
     def verdict(self, name: str) -> Verdict:
         with _SOLVERS:
@@ -79,6 +81,9 @@ class Search:
                 if witness is None
                 else witnesses.loops(program, name, witness)
             )
+        if self._bounding:
+            with suppress(Unproved):
+                proofs = [self._bounding.prove(entry) for entry in self._graph.entries(name)]
         return self._checker.ends(name, json.loads(json.dumps(_listed(proofs))))
 
 

@@ -12,16 +12,14 @@ from rew.frontend import check_file
 from rew.proofs.driver import Search, public_names
 from support.command import ROOT
 
-pytest.importorskip("highspy")
-
 CASES = Path(__file__).parent / "cases"
 EXPECTED = re.compile(r"^(?:node |def )?(\w+)\b.*(?://|#) (ends|loops|unknown)(?:: (.*))?$", re.MULTILINE)
 
 
 @cache
-def opened(path):
+def opened(path, wants_witnesses=True):
     program = (check_python_file if path.suffix == ".py" else check_file)(path, for_proofs=True).program
-    return program, Search(program)
+    return program, Search(program, wants_witnesses=wants_witnesses)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +31,7 @@ def opened(path):
     ],
 )
 def test_case(path, name, kind, bound):
-    program, search = opened(path)
+    program, search = opened(path, wants_witnesses=kind != "unknown")
     verdict = search.verdict(name)
     assert (verdict.kind, bound and verdict.bound) == (kind, bound), verdict.reasons
     if kind == "ends" and name in program.callable and name not in program.generic:

@@ -159,6 +159,24 @@ def random_recursion(seed):
     return f"type n = {number}\n{TYPES}" + "".join(map(author.definition, author.signatures))
 
 
+def random_operations(seed):
+    """Without recursion, so that all the effort goes into what is claimed of the result."""
+    author = _Author(rng := random.Random(f"operations {seed}"))
+    kinds = [rng.choice(["n", "n", "n", "array", "array", "trees", "tree", "box"]) for _ in range(2)]
+    scope, result = [("p", "n"), *zip("qr", kinds, strict=True)], rng.choice(["n", *kinds])
+    parameters = ", ".join(f"{each} : {_SPELLED.get(kind, kind)}" for each, kind in scope)
+    form = rng.choice(_FORMS[result]).format_map(_Holes(lambda k: author.value(k, scope, 1)))
+    start, step = author.value(result, scope, 1), author.value(result, [*scope, ("i", "n"), ("s", result)], 2)
+    body = (
+        form
+        if rng.random() < 0.7
+        else f"for i in n({author.value('n', scope, 0)}) .. p with s = {start} {{ {step} }}"
+    )
+    tests = " && ".join(author.value("test", scope, 1) for _ in range(rng.choice([1, 2])))
+    head = f"f ({parameters}) : {_SPELLED.get(result, result)}"
+    return f"type n = {rng.choice(['u8', 'i8'])}\n{TYPES}{head} = if {tests} then {body} else fail\n"
+
+
 _TERMS = "type t = A | B | N(u8) | F(t) | G(t) | P(t, t) | Q(t, t) | K(u8, t) | L([t; ..2])\n"
 _SHAPES = ["F({t})", "G({t})", "P({t}, {t})", "Q({t}, {t})", "K({n}, {t})", "L([{t}])"]
 

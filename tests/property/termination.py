@@ -13,18 +13,24 @@ from fractions import Fraction
 from itertools import count
 
 from property.families import random_spec
-from property.random_recursions import random_recursion, random_rules
+from property.random_recursions import random_operations, random_recursion, random_rules
 from rew.frontend import check_text
 from rew.lang.errors import Error
 from rew.lang.interpret.evaluator import evaluate
 from rew.lang.interpret.values import Term, parts
 from rew.lang.limits import with_deep_stack
+from rew.lang.types import Array, Product, Variant
 from rew.proofs.check import witnesses
 from rew.proofs.check.reasons import identifier, in_python
 from rew.proofs.driver import Records, Search
+from rew.proofs.search.functions import Prover
 from rew.proofs.search.witnesses import Inputs
+from rew.proofs.symbolic import values as symbolic
+from rew.proofs.symbolic.arrays import pushed
+from rew.proofs.symbolic.contracts import RESULT, CallGraph
+from rew.schedule.polynomial.algebra import polynomial
 
-FAMILIES = {"recursions": random_recursion, "rule-sets": random_rules}
+FAMILIES = {"recursions": random_recursion, "rule-sets": random_rules, "operations": random_operations}
 _MOST_STEPS = 3_000
 
 
@@ -107,6 +113,39 @@ def confirm(program, name, verdict, tries=40):
             assert not found.loops, f"{call} loops"
 
 
+def _symbolic(value, type_):
+    match type_:
+        case Product(items):
+            return tuple(map(_symbolic, value, items))
+        case Variant():
+            types = [field.type for field in value.constructor.fields]
+            return symbolic.constructed(value.constructor, list(map(_symbolic, value.fields, types)))
+        case Array(element):
+            return pushed(
+                symbolic.Elements(polynomial(0), polynomial(0)), *(_symbolic(v, element) for v in value)
+            )
+    return polynomial(int(value)) if symbolic.is_whole(type_) else symbolic.Opaque()
+
+
+def confirm_contract(program, name, tries=60):
+    """What a caller's proof would assume of the result is true. Few false facts would show as a loop."""
+    function, inputs = program.functions[name], Inputs(program.definitions.values(), seed=2)
+    prover = Prover(CallGraph(program), wants_bounds=False)
+    facts = with_deep_stack(prover.prove, name, (), True).theorem.contract.ensures
+    for i in range(tries):
+        if (arguments := inputs.arguments(function, depth=1 + i % 4)) is None:
+            continue
+        with suppress(Error, _TooLong):
+            result = evaluate(program, name, arguments, observer=_Steps(300))
+            given = [
+                _symbolic(value, p.type) for value, p in zip(arguments, function.parameters, strict=True)
+            ]
+            known = symbolic.features(_symbolic(result, function.result), function.result, RESULT)
+            known |= symbolic.arguments(function, given)
+            false = [fact for fact in facts if fact.substitute(known).offset < 0]
+            assert not false, f"{false} is negative where {known}"
+
+
 def proved(spec):
     """Whether each function is. A proof is verified from its JSON, and confirmed by running."""
     program = check_text(spec, for_proofs=True).program
@@ -116,6 +155,7 @@ def proved(spec):
         assert records.verified(json.loads(json.dumps(records.written(name, verdict)))).kind == verdict.kind
         if verdict.kind == "ends" and name not in program.generic:
             confirm(program, name, verdict)
+            confirm_contract(program, name)
         yield verdict.kind == "ends"
 
 

@@ -46,7 +46,7 @@ class Proof:
 class Prover:
     """What it finds for a function does not depend on what it was asked before."""
 
-    def __init__(self, graph: CallGraph, wants_bounds: bool = True) -> None:
+    def __init__(self, graph: CallGraph, wants_bounds: bool) -> None:
         self.graph, self.wants_bounds = graph, wants_bounds
         self._attempts: dict[tuple[str, Precision, Limits], Proof | Unproved] = {}
         self._flows: dict[str, Json] = {}
