@@ -73,10 +73,8 @@ def subterms(term: Term | None) -> Iterator[Application]:
 
 def rules(execution: Execution, node: ir.Normalize, by_cases: Collection[int]) -> list[Rule]:
     """The clauses in `by_cases` are split, so as to leave out the terms that an earlier clause takes."""
-    if any(_has_variable(p.type) for p in execution.function.parameters if p is not node.target):
-        raise Unproved(
-            "Its other parameters may bring in terms to rewrite. Prove the definitions that call it."
-        )
+    if _may_hide_terms(execution.function, node.target):
+        raise Unproved("Its types may bring in more terms to rewrite. Prove the definitions that call it.")
     found: list[Rule] = []
     for start in execution.start.living():
         start, subject = execution.ways.unknown(start, node.type, node.target.name)
@@ -98,11 +96,24 @@ def rules(execution: Execution, node: ir.Normalize, by_cases: Collection[int]) -
     return found
 
 
+def _may_hide_terms(function: ir.Function, target: ir.Variable) -> bool:
+    """Whether an instance may have terms of the target's type where the generic code has none. A value of a
+    type variable may hold some, which are normal if they were in the target. And another instance of the
+    target's generic type may turn out to be the same one."""
+    own = target.type
+    assert isinstance(own, Variant)
+    kin = [v for v in contained(own) if isinstance(v, Variant) and v.family == own.family and v is not own]
+    others = [parameter.type for parameter in function.parameters if parameter is not target]
+    return any(map(_has_variable, [*others, own] if kin else others))
+
+
 def _has_variable(type_: Type) -> bool:
-    """What a type variable stands for may hold terms of the target's type. Those in the target are normal."""
-    if isinstance(type_, Arrow):
-        return _has_variable(type_.result)
-    return any(isinstance(part, TypeVariable) for part in contained(type_))
+    match type_:
+        case Variant(arguments=parts) | Product(items=parts):
+            return any(map(_has_variable, parts))
+        case Array(element=part) | Arrow(result=part):
+            return _has_variable(part)
+    return isinstance(type_, TypeVariable)
 
 
 def _untaken(
