@@ -43,7 +43,10 @@ def test_the_users_text_stays_text():
     assert "f, <a&b>.rew:2" in shown
 
 
-@pytest.mark.parametrize("spec", sorted(ROOT.glob("tests/cases/[fmn]*/*.rew")), ids=lambda path: path.stem)
+CASES = [path for path in ROOT.glob("tests/cases/[fmn]*/*.rew") if b"// error:" not in path.read_bytes()]
+
+
+@pytest.mark.parametrize("spec", sorted(CASES), ids=lambda path: path.stem)
 def test_every_function_of_a_case_is_drawn(spec):
     program = check_file(spec).program
     headings = {text.partition(",")[0] for text in words(program) if text}
