@@ -112,6 +112,12 @@ def test_a_tampered_certificate_is_rejected(program, search, name, tampered):
         records.verified(record)
 
 
+def test_the_work_of_a_derivation_is_limited(program, monkeypatch):
+    monkeypatch.setattr("rew.proofs.networks.regions.MOST_WORK", 500)
+    verdict = Search(program).verdict("relay")
+    assert verdict.kind == "unknown" and "too many cases" in verdict.reasons[0]
+
+
 def test_total_demands_that_no_call_deadlocks():
     spec = """@total network f (n : int) returns (out : int) {
       task out = 1;

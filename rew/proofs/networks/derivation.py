@@ -170,7 +170,7 @@ class World:
             dates = dating(cycle)
             for dependence in cycle.dependences:
                 goal, domain = (condition := dependence.condition(dates)).goal, condition.domain
-                if not self.reasoner.lemmas.shows(goal, domain, order_of(dependence.region, goal)):
+                if not self.reasoner.shows(goal, domain, order_of(dependence.region, goal)):
                     raise Rejected(
                         f"the date of line {dependence.reader.task.span.line} is not shown to be late enough"
                     )

@@ -56,7 +56,7 @@ class Nesting:
         return tuple([nest for statement in body for nest in self._statement(statement, region, values)])
 
     def _statement(self, statement: Statement, region: Region, values: Values) -> Iterator[Nest]:
-        self.reasoner.spend()
+        self.reasoner.spend(len(region))
         if isinstance(statement, Task):
             counters = (self.residues.quotient(whole) for whole in values if isinstance(whole, Counter))
             yield Leaf(statement, region, tuple(counters))

@@ -80,7 +80,7 @@ class Counting:
             lower, upper = self._bounds(region, counter)
             rest = tuple(p for p in region if counter not in p.variables)
             for (n, first), (m, last) in product(enumerate(lower), enumerate(upper)):
-                self.reasoner.spend()
+                self.reasoner.spend(len(region))
                 greatest = (first - other - (k < n) for k, other in enumerate(lower))
                 least = (other - last - (k < m) for k, other in enumerate(upper))
                 if (part := meet(rest, (*greatest, *least, last - first + 1))) is not None:
@@ -111,6 +111,7 @@ def resolved(
     pending = [(region, 0, 0, tuple(polynomial(0) for _ in counts))]
     while pending:
         part, done, met, sums = pending.pop()
+        reasoner.spend(len(part))
         if done == len(terms):
             yield part, sums
             continue
