@@ -62,15 +62,17 @@ def _constant(term: Term) -> int:
 
 @dataclass(slots=True)
 class Guard:
-    """A test is C, or a polynomial that must not be negative."""
+    """A test is C, or a polynomial that must not be negative. No pointer leads to the `unexposed`
+    variables."""
 
     printer: Printer
+    unexposed: frozenset[Address]
     _tests: list[str | Polynomial] = field(default_factory=list)
     _ranges: dict[Term, tuple[int, int]] = field(default_factory=dict)
     _rounds: list[Term] = field(default_factory=list)
 
     def copy(self) -> Guard:
-        return Guard(self.printer, [*self._tests], {**self._ranges}, [*self._rounds])
+        return Guard(self.printer, self.unexposed, [*self._tests], {**self._ranges}, [*self._rounds])
 
     def tests(self) -> list[str]:
         return [test if isinstance(test, str) else self._inequality(test) for test in self._tests]
@@ -205,6 +207,8 @@ class Guard:
         ends = condition.start, condition.end, condition.other_start, condition.other_end
         roots = {self._object(condition.start), self._object(condition.other_start)}
         if None not in roots and len(roots) == 2:
+            return
+        if len(roots) == 2 and {condition.start, condition.other_start} & self.unexposed:
             return
         for end in ends:
             self._admit(end)

@@ -63,7 +63,7 @@ def prelude(text: Text, offset: int, rules: Sequence[Rule], inserted: str) -> It
     undefined = {name for name in own_macros if name in copied or any(name in h.sensitive for h in headers)}
     needs = frozenset[str]().union(*(r.needs for r in replacements))
     withheld = (theirs & own_names) - shared_macros - own_macros - needs
-    renamed = {name for name in unit.defined_names() if any(name in h.declared for h in headers)}
+    renamed = {name for name in unit.own_names() if any(name in h.declared for h in headers)}
     renamed -= mentioned | theirs
     aside = sorted(
         name for name in undefined | withheld | renamed if name.isidentifier() and not _RESERVED.match(name)

@@ -108,6 +108,9 @@ class _Site:
             and not d.type.is_const
             and flow.is_exposed(d)
         ]
+        self.unexposed = frozenset(
+            Address(s.number) for s, d in variables.items() if d.type.scalar and not flow.is_exposed(d)
+        )
         self.canonical = Canonical(self.library.forms, Run(statements, tuple(self.live), tuple(exposed)))
         self.form = self.canonical.form
         shadows = {declaration.name for declaration in outer}
@@ -134,7 +137,7 @@ class _Site:
         depths = [_depth(step) for step in steps]
         if not any(depths):
             raise Refusal("it computes nothing that is used")
-        guard, at = Guard(self.printer), 0
+        guard, at = Guard(self.printer, self.unexposed), 0
         lines, rules, left = list[str](), list[Rule](), list[Step]()
         while at < len(steps):
             counts = [
@@ -144,7 +147,7 @@ class _Site:
             spelled = [(n, self.canonical.spellings(at, n)) for n in counts]
             hits = [(n, each, *hit) for n, each in spelled for hit in each.hits(self.library.automaton)]
             if hits and not rules:
-                guard = Guard(self.printer)
+                guard = Guard(self.printer, self.unexposed)
                 guard.require(self.form.conditions)
             refusals = []
             for count, spellings, number, spelling in hits:

@@ -60,6 +60,16 @@ def test_a_byte_order_mark_line_ends_other_encodings_and_odd_names(folder):
     assert printed(folder / "out.c", folder, "-DCOUNT=2") == ["called", "3 2 6"]
 
 
+@needs_blas
+def test_old_c_that_declares_the_standard_functions_itself(folder):
+    (folder / "in.c").write_text(
+        "int printf(); double v[] = {1, 2};\n"
+        'main() { int i; for (i = 0; i < COUNT; i++) v[i] *= 3; printf("%g\\n", v[1]); return 0; }\n'
+    )
+    assert raise_in(folder, "blas", "in.c", "-o", "out.c").returncode == 0
+    assert printed(folder / "out.c", folder, "-DCOUNT=2", "-std=gnu89", "-w") == ["called", "6"]
+
+
 def test_a_raised_file_is_not_raised_again(folder):
     once = raise_in(folder, "rules.pat", "in.c").stdout
     (folder / "once.c").write_text(once, encoding="utf-8")
@@ -114,6 +124,12 @@ def test_a_serialized_library_stands_alone_and_is_rebuilt_when_stale(folder):
     (folder / "rules.pat").unlink()
     done = raise_in(folder, "rules.opat", "in.c")
     assert done.stderr == "in.c:4:3: raised to clear in `main`\n" and "wipe(v, " in done.stdout
+
+    with zipfile.ZipFile(folder / "rules.opat") as new, zipfile.ZipFile(folder / "old.opat", "w") as old:
+        for name in new.namelist():
+            old.writestr(name, new.read(name).replace(b'"compiler": "', b'"compiler": "old'))
+    stale = raise_in(folder, "old.opat", "in.c")
+    assert "another version of REW" in stale.stderr and stale.stdout == done.stdout
 
     (folder / "wipe.h").write_text(WIPE + "#define wipe_more wipe\n")
     assert "wipe.h has changed" in raise_in(folder, "rules.opat", "in.c").stderr

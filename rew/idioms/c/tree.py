@@ -183,9 +183,9 @@ class Unit:
         """Those that system headers declare."""
         return {cursor.spelling for cursor in self._top.system}
 
-    def defined_names(self) -> set[str]:
-        """Those that the user's own files define at file scope, with the constants of their enums."""
-        own = [c for c in self._top.declarations if c._kind_id != Kind.FUNCTION or c.is_definition()]
+    def own_names(self) -> set[str]:
+        """Those that the user's own files declare at file scope, with the constants of their enums."""
+        own = list(self._top.declarations)
         own += [constant for c in own if c._kind_id == Kind.ENUM for constant in c.get_children()]
         return {cursor.spelling for cursor in own}
 

@@ -46,6 +46,14 @@ double exchange(int n, double *u, double *v) {
   return held;
 }
 
+int swap_by_own_temporary(int n, double *u, double *v) {
+  for (int i = 0; i < n; i++) { // raised: swap
+    double held = u[i];
+    u[i] = v[i], v[i] = held;
+  }
+  return 0;
+}
+
 int running(int n) {
   for (int i = 0; i < n; i++) y[i + 3] = y[i + 2] + y[i + 3]; // raised: scan
   for (int i = 2; i < n; i++) x[i] += x[i - 2];               // stays: differ
@@ -90,6 +98,7 @@ int main(void) {
   LOOPS(peak(1) + peak(-1));
   CALLS(exchange(5, x, y));
   LOOPS(exchange(5, x, x + 1));
+  CALLS(swap_by_own_temporary(5, x, y));
   CALLS(running(7));
   CALLS(square(4));
   LOOPS(square(2));
