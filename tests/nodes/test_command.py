@@ -23,6 +23,13 @@ def test_inputs_of_different_lengths(engine):
     assert done.returncode and "`x`" in done.stderr and "`again`" in done.stderr and not done.stdout
 
 
+@ENGINES
+def test_a_ragged_matrix_is_refused_at_its_tick(engine, tmp_path):
+    (spec := tmp_path / "rows.rew").write_text("node f (m : [[int]]) returns (y : int) { y = len(m); }")
+    said = "bad-input: expected exactly 2 elements, as in the first row, found 1 (at tick 1, in `f`)"
+    assert said in rewc("run", engine, spec, "f", "[[[1]], [[1, 2], [3]]]").stderr
+
+
 @pytest.mark.parametrize(
     ("words", "said"),
     [(["laps", "-", "[true]"], "`-` stands alone"), (["count", "[1]", "--save", "t"], "is a node")],

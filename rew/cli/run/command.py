@@ -160,7 +160,8 @@ def _message(failure: Failure, interface: Interface, signature: Signature) -> st
             span = _span_of(failure.site, interface) if failure.site else signature.span
             notes = [Note(f"in a call of `{signature.name}`", signature.span)] * (function != signature.name)
             notes += [Note("with this argument", streamed.at())] if streamed else []
-            tick = f"at tick {failure.tick}, " * bool(failure.site and signature.name in interface.machines)
+            ticked = signature.name in interface.machines and bool(failure.site or failure.tick)
+            tick = f"at tick {failure.tick}, " * ticked
             return Diagnostic(f"{said} ({tick}in `{function}`)", span, notes=tuple(notes)).render(colour=True)
     return error_line(failure.detail)
 

@@ -128,16 +128,27 @@ class Interpreter:
     def _run_node(self, ticks: Ticks, arguments: Sequence[Any]) -> Value:
         inputs, outputs = ticks.machine.inputs, ticks.machine.outputs
         if ticks.streamed:
-            found = self._node.step(_rectangular(arguments[0] if inputs[1:] else arguments, inputs))
+            found = self._tick(arguments[0] if inputs[1:] else arguments, inputs)
         else:
             for other, own in zip(inputs, arguments, strict=False):
                 if len(own) != len(arguments[0]):
                     counts = f"`{inputs[0].name}` has {len(arguments[0])}, and `{other.name}` has {len(own)}"
                     raise BadInput(f"the inputs differ in their numbers of ticks: {counts}")
             each = zip(*arguments, strict=True) if inputs else repeat((), arguments[0])
-            rows = with_deep_stack(list, (self._node.step(_rectangular(tick, inputs)) for tick in each))
+            rows = with_deep_stack(list, (self._tick(tick, inputs) for tick in each))
             found = [[row[index] for row in rows] for index in range(len(outputs))]
         return tuple(found) if outputs[1:] else found[0]
+
+    def _tick(self, values: Sequence[Value], inputs: Sequence[Parameter]) -> Sequence[Value]:
+        """Each matrix among the inputs is read once more, as one."""
+        pairs = zip(values, inputs, strict=True)
+        try:
+            given = [parse_term(format_term(v, p.type), p.type) if is_matrix(p.type) else v for v, p in pairs]
+        except BadInput as refusal:
+            fault = BadInput(refusal.message.split(": ", 1)[1])  # Its position is not in the user's text.
+            fault.tick = self._node.ticks
+            raise fault from None
+        return self._node.step(given)
 
     def _deliver(self, result: Value) -> Failure | None:
         type_, path = self._function.result, self._command.save
@@ -169,12 +180,6 @@ class Interpreter:
 
         places = [str(path.absolute()) for path in (spec.path, *spec.include)]
         return Host.of(cached(["copy", str(type_), *places, *toolchain.identity()], build))
-
-
-def _rectangular(values: Sequence[Value], inputs: Sequence[Parameter]) -> list[Value]:
-    """The inputs of one tick, once each matrix among them has been read as one."""
-    pairs = zip(values, inputs, strict=True)
-    return [parse_term(format_term(v, p.type), p.type) if is_matrix(p.type) else v for v, p in pairs]
 
 
 def _within(program: ir.Program, type_: Type) -> Type:
