@@ -8,7 +8,7 @@ import pytest
 
 from property.termination import confirm
 from rew.dsl.frontend import check_python_file
-from rew.frontend import check_file
+from rew.frontend import check_file, check_text
 from rew.proofs.driver import Search, public_names
 from support.command import ROOT
 
@@ -62,3 +62,12 @@ def test_everything_ends_in(file):
     search = Search(program, wants_bounds=False)
     names = [name for name in public_names(program) if not name.startswith("_")]
     assert {search.verdict(name).kind for name in names} == {"ends"}
+
+
+@pytest.mark.parametrize(("last", "kind"), [("f(rest)", "ends"), ("f(xs)", "unknown")])
+def test_a_function_that_is_too_large_to_follow_closely(last, kind, monkeypatch):
+    monkeypatch.setattr("rew.proofs.search.effort.MAX_CONSTRAINTS", 500)
+    table = " ".join(f"| {i} -> {i * i}" for i in range(40))
+    spec = f"""type list = Nil | Cons(int, list)
+    f (xs : list) : int = match xs {{ | Nil -> 0 | Cons(n, rest) -> match n {{ {table} | _ -> {last} }} }}"""
+    assert Search(check_text(spec).program, wants_witnesses=False).verdict("f").kind == kind

@@ -29,7 +29,18 @@ from rew.schedule.polynomial.certificates import (
 
 MAX_WIDTH = 256
 
-_FIELDS = ("function", "width", "wraps", "cases", "invariants", "ranks", "orders", "networks", "bounds")
+_FIELDS = (
+    "function",
+    "width",
+    "wraps",
+    "asks",
+    "cases",
+    "invariants",
+    "ranks",
+    "orders",
+    "networks",
+    "bounds",
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,7 +55,7 @@ class Theorem:
 
 
 def check(graph: CallGraph, proof: Json, callees: Sequence[Theorem], lemmas: Lemmas) -> Theorem:
-    function, width, wraps, cases, invariants, rank_steps, order_steps, flows, listed = read_fields(
+    function, width, wraps, asks, cases, invariants, rank_steps, order_steps, flows, listed = read_fields(
         proof, *_FIELDS
     )
     if (name := read(function, str)) not in graph.functions:
@@ -53,10 +64,8 @@ def check(graph: CallGraph, proof: Json, callees: Sequence[Theorem], lemmas: Lem
         raise Rejected(f"its width is not from 1 to {MAX_WIDTH}")
     facts = {key: tuple(map(read_polynomial, read_list(own))) for key, own in read_object(invariants).items()}
     claims = _Claims(facts, [callee.contract for callee in callees], lemmas)
-    precision, by_cases = (
-        Precision(read(width, int), read(wraps, bool)),
-        [read(i, int) for i in read_list(cases)],
-    )
+    precision = Precision(read(width, int), read(wraps, bool), read(asks, bool))
+    by_cases = [read(i, int) for i in read_list(cases)]
     try:
         owed = derive(graph, name, precision, claims, lemmas, by_cases)
     except Unproved as unproved:

@@ -1,7 +1,9 @@
 """Finds a proof for a function, with as little effort as will do.
 
 The first attempt uses only the guards. The second adds invariants: for each loop, for each result, and for a
-callee those that its caller establishes. The third also follows sums past the ends of their types.
+callee those that its caller establishes. The third also follows sums past the ends of their types. The last
+is for code that is too large for those: it asks nothing on the way, which will do for a recursion down a
+tree.
 """
 
 from __future__ import annotations
@@ -30,6 +32,7 @@ from rew.schedule.polynomial.certificates import Domain, Json, Rejected, write_p
 from rew.schedule.polynomial.search import Search
 
 _PLAIN, _WITH_INVARIANTS, _WITH_WRAPS = Precision(6), Precision(24), Precision(32, follows_wraps=True)
+_ROUGH = Precision(2, asks=False)
 _MOST_ROUNDS = 40
 
 
@@ -56,10 +59,10 @@ class Prover:
         self._prove_networks(name)
         efforts = [_WITH_INVARIANTS, _PLAIN] if with_invariants else [_PLAIN, _WITH_INVARIANTS]
         proofs, failures = list[Proof](), {}
-        for precision in [*efforts, _WITH_WRAPS]:
-            if proofs and precision.follows_wraps:
+        for precision in [*efforts, _WITH_WRAPS, _ROUGH]:
+            if proofs and precision not in efforts:
                 break
-            if (key := (name, precision, given if precision != _PLAIN else ())) not in self._attempts:
+            if (key := (name, precision, given if _has_invariants(precision) else ())) not in self._attempts:
                 try:
                     self._attempts[key] = self._attempt(*key)
                 except Unproved as unproved:
@@ -93,7 +96,7 @@ class Prover:
     def _attempt(self, name: str, effort: Precision, given: Limits) -> Proof:
         is_rules = isinstance(self.graph.functions[name].body, ir.Normalize)
         precision = replace(effort, width=MAX_WIDTH) if is_rules else effort
-        claims = _Claims(self, name, {f"{name} requires": given} if effort != _PLAIN else None)
+        claims = _Claims(self, name, {f"{name} requires": given} if _has_invariants(effort) else None)
         owed, cases = claims.settle(precision, ()), list[int]()
         orders, left = rules.find(owed.rules or (), owed.limited)
         if left.candidates:
@@ -112,6 +115,7 @@ class Prover:
             "function": name,
             "width": precision.width,
             "wraps": precision.follows_wraps,
+            "asks": precision.asks,
             "cases": cases,
             "invariants": claims.written(),
             "ranks": rank_steps,
@@ -183,6 +187,10 @@ class _Claims:
                 raise
             return general
         return general if general and not prover.is_complete(special) else special
+
+
+def _has_invariants(effort: Precision) -> bool:
+    return effort in (_WITH_INVARIANTS, _WITH_WRAPS)
 
 
 def _unordered(rule: Rule) -> str:

@@ -48,10 +48,12 @@ from rew.schedule.polynomial.certificates import Domain, Lemmas
 
 @dataclass(frozen=True, slots=True)
 class Precision:
-    """`width` is how many ways may run the same code before they are joined."""
+    """`width` is how many ways may run the same code before they are joined. Unless it `asks` for lemmas, it
+    also takes ways that no run can, and any sum may wrap."""
 
     width: int
     follows_wraps: bool = False
+    asks: bool = True
 
 
 class Execution:
@@ -68,7 +70,7 @@ class Execution:
     ) -> None:
         self.function = function = graph.functions[name]
         self.transitions: list[Transition] = []
-        self.ways = Ways(lemmas)
+        self.ways = Ways(lemmas if precision.asks else None)
         self.integers = Integers(self.ways, precision.follows_wraps)
         self.arrays = arrays.Arrays(self.ways)
         self.patterns = Patterns(self.ways, self.integers, self.arrays)

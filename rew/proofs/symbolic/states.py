@@ -117,12 +117,14 @@ def variables_of(domain: Domain) -> frozenset[str]:
     return frozenset[str]().union(*(p.variables for p in (*domain.nonnegative, *domain.zero)))
 
 
-def holds(lemmas: Lemmas, goal: Operand, domain: Domain) -> bool:
+def holds(lemmas: Lemmas | None, goal: Operand, domain: Domain) -> bool:
     """Whether it is shown that `goal >= 0`, given that all variables are whole."""
     if not (goal := polynomial(goal)).variables:
         return goal.offset >= 0
     if goal in domain.nonnegative:
         return True
+    if lemmas is None:
+        return False
     whole = goal * lcm(*(c.denominator for c in goal.terms.values()))
     return lemmas.shows(whole + ALMOST_ONE, domain.about(goal.variables), goal.degree)
 
@@ -137,16 +139,16 @@ def without_limits(domain: Domain) -> Domain:
 
 
 class Ways:
-    """`joins` are the scopes that joining has made."""
+    """`joins` are the scopes that joining has made. Without `lemmas`, only what is evident holds."""
 
-    def __init__(self, lemmas: Lemmas) -> None:
+    def __init__(self, lemmas: Lemmas | None) -> None:
         self.names = Names()
         self.joins: list[Scope] = []
         self._lemmas = lemmas
         self._questions = 0
 
     def holds(self, state: State, goal: Operand) -> bool:
-        self._questions += 1
+        self._questions += self._lemmas is not None
         if self._questions > MAX_QUESTIONS:
             raise Unproved("It has too many cases.")
         return holds(self._lemmas, goal, state.domain)
