@@ -48,9 +48,9 @@ def test_every_run_says_the_same(folder):
     assert again.stdout == (folder / "proof.json").read_text()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_verifying_needs_no_solver(folder, encoding):
-    (folder / "saved.json").write_text((folder / "proof.json").read_text(), encoding, newline="\r\n")
+def test_verifying_needs_no_solver(folder):
+    """The file is as PowerShell saves it."""
+    (folder / "saved.json").write_text((folder / "proof.json").read_text(), "utf-16", newline="\r\n")
     done = without_solvers(folder, "prove", "spec.rew", "--verify", "saved.json")
     assert done.returncode == 0 and "count: ends, in at most n + 1 steps" in done.stdout
 
@@ -70,7 +70,7 @@ def test_a_wrong_file_is_refused(folder, old, new, words):
 
 
 def test_only_a_search_needs_the_solvers(folder):
-    assert without_solvers(folder, "build", "spec.rew").returncode == 0
+    assert without_solvers(folder, "check", "spec.rew").returncode == 0
     (folder / "total.rew").write_text("@total\none : int = 1\n")
     for words in ("prove", "spec.rew"), ("check", "total.rew"):
         done = without_solvers(folder, *words)

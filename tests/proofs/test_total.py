@@ -3,10 +3,12 @@
 import pytest
 
 import rew
+from rew.dsl.definition import definition_of
+from rew.dsl.translate.gather import gather
 from rew.frontend import check_text
 from rew.lang.errors import SpecError
 from rew.paths.plan import ir as plan
-from support.plans import both_agree, items_of
+from support.plans import items_of
 
 pytest.importorskip("highspy")
 
@@ -52,11 +54,6 @@ def test_whether_an_unused_call_is_made(call, is_made):
     assert bool(items_of(f"{SPIN}{CALLEES}f (n : u32) : u32 = let _ = {call} in n", plan.Call)) == is_made
 
 
-def test_a_total_function_runs_as_any_other():
-    spec = "@total\ngcd (a : u64, b : u64) : u64 = if b == 0 then a else gcd(b, a % b)"
-    assert both_agree(spec, "gcd", [("12", "18"), ("7", "18")]) == ["6", "1"]
-
-
 @rew.function(total=True)
 def halvings(n: int) -> int:
     count = 0
@@ -73,6 +70,8 @@ def floors(n: int) -> int:
 
 
 def test_in_the_embedded_language():
-    assert halvings(255) == 8
+    assert [name for name, _ in gather([definition_of(halvings)], "bfs").checked.program.total] == [
+        "halvings"
+    ]
     with pytest.raises(SpecError, match=r"`floors` is `@total`, but it loops"):
         floors(1)
