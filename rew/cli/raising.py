@@ -35,7 +35,7 @@ def _raise(command: Raise) -> None:
     if len(path.parts) == 1 and not path.is_file() and bundled.is_file():
         path = bundled
     unit = command.input and parsed(str(command.input), command.input.read_bytes(), command.flags)
-    with progress(f"compiling the rules of {command.rules}"):
+    with progress(f"compiling the rules of {command.rules}, which later runs find in the cache"):
         if is_serialized(path):
             library = deserialized(path, say_note)
         else:
@@ -57,7 +57,7 @@ def _raise(command: Raise) -> None:
     if not command.output:
         sys.stdout.buffer.write(outcome.text)
     name = "".join(c if c.isprintable() else "\ufffd" for c in str(command.input))
-    for remark in outcome.remarks:
+    for remark in dict.fromkeys(outcome.remarks):  # The loops of a macro have one place.
         place = f"\x1b[1m{name}:{remark.line}:{remark.column}:\x1b[0m"
         if remark.rules:
             say(f"{place} raised to {', '.join(remark.rules)} in `{remark.function}`")

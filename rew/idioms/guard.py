@@ -111,7 +111,7 @@ class Guard:
         ]
         is_open = any(name.rows_of and name.value is None for name in names)
         if type_of(a) is CType.Pointer or not (is_open or self._value(gap) == 0):
-            shown = " and ".join(f"`{self.printer.exact(term).text}`" for term in (a, b))
+            shown = " and ".join(f"`{self.printer.exact(term).plain}`" for term in (a, b))
             raise Refusal(f"{shown} differ, which are one in the rule")
         self._admit(gap)
         self._add(f"{self.printer.signed(a).text} == {self.printer.signed(b).text}")
@@ -196,11 +196,13 @@ class Guard:
         self._tests = [test for test in self._tests if not self._is_sign_within(test, term)] + [term]
 
     def _is_sign_within(self, test: str | Polynomial, stronger: Polynomial) -> bool:
-        """Whether it is `lda >= 0`, and the other `lda >= n` for a positive `n`."""
+        """Whether it is `lda >= 0`, and the other `lda >= n` for a positive `n`. The test of a loop's size
+        has to stay where it is, since those after it may read what only that loop does."""
         match test:
             case Polynomial([Monomial([atom], 1)]) if Monomial((atom,), 1) in stronger.monomials:
                 rest = difference(test, stronger)
-                return all(atom not in m.factors for m in rest.monomials) and self._least(rest) >= 0
+                others = (m for term in (rest, *self._rounds) for m in monomials(term))
+                return all(atom not in m.factors for m in others) and self._least(rest) >= 0
         return False
 
     def _apart(self, condition: Apart) -> None:

@@ -169,11 +169,19 @@ class _Search:
                 self._remark(context, loop, reason=str(refusal))
         if node.kind >= Kind.ATTRIBUTED and node.kind != Kind.DECLARATION and not self._is_raised(node):
             if not (barrier := self.text.barrier(node)):
-                self._inside(context, loop or node)
+                self._inside(context, self._innermost(context, node, loop) if loop else node)
             else:
                 for inner in (part for part in node.walk() if part.is_loop and part is not loop):
                     self._remark(context, inner, reason=f"it stands under `{barrier}`")
         return 1
+
+    def _innermost(self, context: Context, node: Node, loop: Node) -> Node:
+        """The last of the loops that OpenMP makes one with this one. Nothing may come between them."""
+        for _ in range(1, count := self.text.collapsed(node)):
+            if not (inner := next((part for part in loop.children[-1].walk() if part.is_loop), None)):
+                break
+            self._remark(context, loop := inner, reason=f"it stands under `collapse({count})`")
+        return loop
 
     def _is_raised(self, node: Node) -> bool:
         return node.kind == Kind.IF and self.unit.text.startswith(_MARK.encode(), self.text.start(node) or 0)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from textwrap import shorten
 
 from rew.idioms import terms as t
 from rew.idioms.rules.rule import Rule
 from rew.idioms.terms import Step, Term, base, parts, type_of
 
 _NEAR = 0.75  # The least likeness of a rule that is worth showing
+_LONGEST = 200  # Characters of a form
 
 
 def unmatched(step: Step, shown: str, spelled: Sequence[Step], rules: Sequence[Rule]) -> str:
@@ -21,7 +23,7 @@ def unmatched(step: Step, shown: str, spelled: Sequence[Step], rules: Sequence[R
 
     nearest = max(rules, key=likeness)
     hint = f"; the nearest is `{nearest.name}`, `{nearest.idiom.shown}`" * (likeness(nearest) >= _NEAR)
-    return f"{_cause(step)}no rule has the form `{shown}`{hint}"
+    return f"{_cause(step)}no rule has the form `{shorten(shown, _LONGEST, placeholder=' ...')}`{hint}"
 
 
 def _tokens(part: Step | Term) -> Iterator[str]:

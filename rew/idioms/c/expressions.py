@@ -327,6 +327,11 @@ class Expressions:
             operator == "-" and self.unit.type(left).element
         ):
             return self._moved(operator, left, right)
+        if operator in ("==", "!=") and self.unit.type(left).element:
+            for pointer, other in (left, right), (right, left):
+                if self._is_zero(other):
+                    is_null = Op("!", type_, (self.value(pointer),))
+                    return is_null if operator == "==" else Op("!", type_, (is_null,))
         first = self.value(left)
         if operator in ("&&", "||"):
             with self.without_effects():
@@ -334,6 +339,13 @@ class Expressions:
         if operator in _MIRRORED:
             return Op(_MIRRORED[operator], type_, (self.value(right), first))
         return Op(operator, type_, (first, self.value(right)))
+
+    def _is_zero(self, node: Node) -> bool:
+        if node.kind in (Kind.CAST, Kind.PARENTHESES) or (
+            node.kind == Kind.UNEXPOSED_EXPRESSION and len(node.children) == 1
+        ):
+            return self._is_zero(node.children[-1])
+        return node.kind == Kind.INTEGER and self.unit.constant(node) == 0
 
     def _call(self, node: Node, callee: Node, arguments: list[Node]) -> Term:
         named = [self.unit.declaration(part) for part in callee.walk() if part.kind == Kind.NAME]

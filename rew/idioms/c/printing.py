@@ -38,6 +38,11 @@ class Code:
     text: str
     level: int = POSTFIX
 
+    @property
+    def plain(self) -> str:
+        """For a message."""
+        return self.text.replace("(long long)", "")
+
     def at(self, level: int) -> str:
         return self.text if self.level >= level else f"({self.text})"
 
@@ -223,9 +228,7 @@ class Printer:
         plain = Printer(
             self.names, self.limits, frozenset(), True, frozenset(self.names[s.number].text for s in symbols)
         )
-        return " ".join(line.strip() for step in steps for line in plain.step(step)).replace(
-            "(long long)", ""
-        )
+        return Code(" ".join(line.strip() for step in steps for line in plain.step(step))).plain
 
     def _under(self, head: str, body: Sequence[Step]) -> Iterator[str]:
         yield head + " {" * (len(body) != 1)

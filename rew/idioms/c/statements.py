@@ -93,6 +93,8 @@ class Statements:
                 return [If(condition, self._all([yes], depth), self._all(no, depth))]
             case Kind.BINARY, both if self.unit.operator(node) == ",":
                 return self._all(both, depth)
+            case Kind.CAST, [*_, inner] if self.unit.type(node).spelling == "void":
+                return self._one(inner, depth)
             case Kind.UNARY, _ if self.unit.operator(node) in ("_++", "_--"):
                 return self._with_effects(self.expressions.increment(node))
             case kind, _ if Kind.UNEXPOSED_EXPRESSION <= kind < Kind.ATTRIBUTED:

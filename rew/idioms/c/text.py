@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from rew.idioms.c.nodes import LOOPS, Kind, Node
 from rew.idioms.c.tree import Unit
@@ -32,6 +33,7 @@ _SHALLOW = re.compile(
     r"(?!.*\b(collapse|ordered|simd)\b)"
     r"(omp (parallel|for|single|master|critical|sections?|task)|(GCC )?unroll)\b"
 )
+_COLLAPSE = re.compile(r"\bcollapse ?\( ?(\d+) ?\)")
 
 
 def blanked(text: bytes) -> bytes:
@@ -70,6 +72,11 @@ class Directive:
         """Whether it is a pragma that may belong to the next statement."""
         return self.name == "pragma" and not _UNBOUND.match(self.rest)
 
+    @property
+    def nesting(self) -> int:
+        """1 if it opens a conditional, and -1 if it closes one."""
+        return self.name.startswith("if") - (self.name == "endif")
+
     def __str__(self) -> str:
         return f"#{self.name} {self.rest}".rstrip()
 
@@ -80,6 +87,14 @@ def directives(code: bytes) -> list[Directive]:
         Directive(*found.span(1), found[2].decode(), " ".join(found[3].decode(errors="replace").split()))
         for found in _DIRECTIVE.finditer(code)
     ]
+
+
+def _with_conditionals(leading: Sequence[Directive]) -> Sequence[Directive]:
+    """Those that belong to the statement after them: from its first pragma on, or the `#if` around that."""
+    first = next((n for n, directive in enumerate(leading) if directive.is_bound), len(leading))
+    while first and min(accumulate(directive.nesting for directive in leading[first:]), default=0) < 0:
+        first -= 1
+    return leading[first:]
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +179,12 @@ class Text:
     def barrier(self, node: Node) -> str | None:
         """A pragma before a statement, or what may be one, that keeps everything inside it as it is."""
         found, hidden = self._leading(node)
-        return hidden or next((str(d) for d in found if d.is_bound and not _SHALLOW.match(d.rest)), None)
+        deep = (d for d in found if d.is_bound and not _SHALLOW.match(_COLLAPSE.sub("", d.rest)))
+        return hidden or next(map(str, deep), None)
+
+    def collapsed(self, node: Node) -> int:
+        """How many loops a pragma before a statement makes one of."""
+        return max((int(n) for d in self._leading(node)[0] for n in _COLLAPSE.findall(d.rest)), default=1)
 
     def placement(self, run: Sequence[Node]) -> Placement:
         above = run[0].parent
@@ -187,12 +207,24 @@ class Text:
         found, hidden = self._leading(run[0])
         if hidden:
             raise Refusal(f"`{hidden}` stands before it")
-        start = next((directive.start for directive in found if directive.is_bound), start)
-        inside = self.between(start, end)
-        for directive in inside:
-            if directive.name != "pragma" or not _HINT.match(directive.rest):
-                raise Refusal(f"it is bound up with `{directive}`")
+        start = next((directive.start for directive in _with_conditionals(found)), start)
+        self._require_only_hints(inside := self.between(start, end))
         return Placement(start, end, _sharing(inside), above.kind != Kind.BLOCK)
+
+    def _require_only_hints(self, inside: Sequence[Directive]) -> None:
+        """A conditional may stand around them, as `#ifdef _OPENMP` does, but not around code."""
+        opened = list[Directive]()
+        for directive in inside:
+            if directive.nesting > 0:
+                opened.append(directive)
+            elif opened and directive.name.startswith(("el", "endif")):
+                if self.code[opened[-1].end : directive.start].strip():
+                    break
+                del opened[len(opened) + directive.nesting :]
+            elif directive.name != "pragma" or not _HINT.match(directive.rest):
+                raise Refusal(f"it is bound up with `{directive}`")
+        if opened:
+            raise Refusal(f"it is bound up with `{opened[-1]}`")
 
     def _ends_more(self, above: Node, end: int) -> bool:
         """Whether the text up to `end` also holds some of what follows in an enclosing statement."""

@@ -32,7 +32,7 @@ c {
   void daxpy(int n, double alpha, const double *x, int incx, double *y, int incy) {
     for (int i = 0; i < n; i++) y[i * incy] += alpha * x[i * incx];
   }
-} when { incx > 0 && incy > 0 && alpha != 0 } = {
+} when { incx > 0 && incy > 0 && alpha != 0 && alpha * 0 == 0 } = {
   #include <cblas.h>
   void daxpy(int n, double alpha, const double *x, int incx, double *y, int incy) {
     cblas_daxpy(n, alpha, x, incx, y, incy);
@@ -237,7 +237,7 @@ c {
   void saxpy(int n, float alpha, const float *x, int incx, float *y, int incy) {
     for (int i = 0; i < n; i++) y[i * incy] += alpha * x[i * incx];
   }
-} when { incx > 0 && incy > 0 && alpha != 0 } = {
+} when { incx > 0 && incy > 0 && alpha != 0 && alpha * 0 == 0 } = {
   #include <cblas.h>
   void saxpy(int n, float alpha, const float *x, int incx, float *y, int incy) {
     cblas_saxpy(n, alpha, x, incx, y, incy);

@@ -99,12 +99,34 @@ static int doitgen(int n, DATA_TYPE A[SIZE][SIZE][SIZE], DATA_TYPE MATRIX(C), DA
 
 static int covariance(int n, DATA_TYPE count, DATA_TYPE MATRIX(data), DATA_TYPE MATRIX(cov)) {
   int i, j, k;
-  for (i = 0; i < BOUND; i++)
+  for (i = 0; i < BOUND; i++) // raised: dsyrk
     for (j = i; j < BOUND; j++) {
       cov[i][j] = SCALAR_VAL(0.0);
-      for (k = 0; k < BOUND; k++) cov[i][j] += data[k][i] * data[k][j]; // raised: ddot
+      for (k = 0; k < BOUND; k++) cov[i][j] += data[k][i] * data[k][j];
       cov[i][j] /= count - SCALAR_VAL(1.0);
       cov[j][i] = cov[i][j];
+    }
+  return 0;
+}
+
+static int gram(int n, int ld, double *A, double *C) {
+  int i, j, k;
+  for (i = 0; i < BOUND; i++) // raised: dsyrk, dsyrk
+    for (j = 0; j <= i; j++) {
+      double sum = 0;
+      for (k = 0; k < BOUND; k++) sum += A[i * n + k] * A[j * n + k];
+      C[i * ld + j] = sum;
+      C[j * ld + i] = sum;
+    }
+  return 0;
+}
+
+static int square_mirrored(int n, DATA_TYPE MATRIX(A), DATA_TYPE MATRIX(C)) {
+  int i, j, k;
+  for (i = 0; i < BOUND; i++) // stays: reads what another
+    for (j = 0; j < BOUND; j++) { // raised: dgemv
+      for (k = 0; k < BOUND; k++) C[i][j] += A[i][k] * A[k][j];
+      C[j][i] = C[i][j];
     }
   return 0;
 }
@@ -141,6 +163,9 @@ int main(void) {
   CALLS(trmm(SIZE, 2, A, B));
   CALLS(doitgen(4, A, C, x));
   CALLS(covariance(SIZE, 5, A, C));
+  CALLS(gram(4, 5, a, c));
+  LOOPS(gram(4, 2, a, c));
+  LOOPS(square_mirrored(4, A, C));
   CALLS(lu(4, A));
   CALLS(trisolv(SIZE, A, x, y));
   return 0;

@@ -65,8 +65,8 @@ int of_structs(const matrix *A, const matrix *B, matrix *C) {
 }
 
 int rows_by_pointers(int n, double **A, double **B, double **C) {
-  for (int i = 0; i < n; i++)   // stays: not linear
-    for (int p = 0; p < n; p++) // stays: not linear
+  for (int i = 0; i < n; i++)   // stays: through pointers
+    for (int p = 0; p < n; p++) // stays: through pointers
       for (int j = 0; j < n; j++) C[i][j] += A[i][p] * B[p][j]; // raised: daxpy
   return 0;
 }
@@ -242,6 +242,23 @@ int never_reset(int n) {
   return 0;
 }
 
+int size_of_nothing(int last, const matrix *shape) {
+  for (int i = 0; i <= last; i++) // raised: dgemv
+    for (int j = 0; j < shape->columns; j++) y[i] += a[i * last + j] * x[j];
+  return 0;
+}
+
+int with_an_optional_bias(int n, const double *bias) {
+  for (int i = 0; i < n; i++) { // raised: dgemv
+    double sum = bias != NULL ? bias[i] : 0;
+    (void)0; /* `assert`, when it is off */
+    for (int j = 0; j < n; j++) sum += a[i * n + j] * x[j];
+    y[i] = sum;
+    if (0 == bias) y[i] = -y[i];
+  }
+  return 0;
+}
+
 int main(void) {
   matrix A = {3, 4, fa}, B = {4, 5, fb}, C = {3, 5, fc};
   double *as[] = {a, a + 7, a + 3}, *bs[] = {b, b, b + 9}, *cs[] = {c + 9, c, c + 1};
@@ -284,5 +301,9 @@ int main(void) {
   LOOPS(tested_last(3, 0));
   CALLS(tested_last_in_a_triangle(4));
   CALLS(never_reset(5));
+  CALLS(size_of_nothing(4, &A));
+  LOOPS(size_of_nothing(-1, NULL));
+  CALLS(with_an_optional_bias(4, b));
+  CALLS(with_an_optional_bias(4, NULL));
   return 0;
 }

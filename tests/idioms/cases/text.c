@@ -44,7 +44,23 @@ int pragmas(int n) {
 #pragma omp parallel for collapse(2)
   for (int k = 0; k < n; k++)                       // stays: no rule
     for (int l = 0; l < n; l++) b[k * n + l] *= 2;  // stays: stands under
+#pragma omp parallel for collapse(2)
+  for (int k = 0; k < 2; k++)
+    for (int l = 0; l < 2; l++) {
+      for (int m = 0; m < n; m++) b[(k * 2 + l) * 9 + m] *= 2; // raised: dscal
+    }
 #ifdef _OPENMP
+#pragma omp parallel for private(j)
+#else
+#pragma GCC ivdep
+#endif
+  for (i = 0; i < n; i++) // raised: dger
+#if _OPENMP >= 201307
+#pragma omp simd
+#endif
+    for (j = 0; j < n; j++) a[i * n + j] += x[i] * y[j];
+#ifdef _OPENMP
+  x[0] = 1;
 #pragma omp parallel for
 #endif
   for (i = 0; i < n; i++) a[i] += x[i]; // stays: #endif

@@ -179,6 +179,7 @@ int main(void) {
   CALLS(axpy_with_increments(9, 2, x, 2, y, 3));
   LOOPS(axpy_with_increments(9, 2, x, -2, y, 1) + axpy_with_increments(9, 2, x, 1, y, 0));
   LOOPS((x[2] = NAN, axpy_with_increments(9, 0, x, 1, y, 1)));
+  LOOPS(axpy_with_increments(9, INFINITY, x, 1, y, 1));
   CALLS(axpy_backwards(9, 2, x, y));
   LOOPS(axpy_backwards(9, 2, x + 1, x) + axpy_backwards(-9, 2, x, y));
   CALLS(axpy_unsigned_backwards(9, x, y));
