@@ -68,6 +68,8 @@ def prelude(text: Text, offset: int, rules: Sequence[Rule], inserted: str) -> It
     aside = sorted(
         name for name in undefined | withheld | renamed if name.isidentifier() and not _RESERVED.match(name)
     )
+    if all(macro.name != "__STDC_VERSION__" for macro in unit.macros):  # C89
+        yield '#pragma GCC diagnostic ignored "-Wlong-long"'
     yield from (f'#pragma push_macro("{name}")' for name in aside)
     yield from (f"#undef {name}" for name in aside if name in undefined)
     yield from (f"#define {name} rew_library_{name}" for name in aside if name in renamed)

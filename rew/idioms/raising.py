@@ -7,7 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
+from pathlib import Path
 
+from rew.idioms.c.flags import for_reading
 from rew.idioms.c.flow import Flow
 from rew.idioms.c.nodes import Kind, Node
 from rew.idioms.c.text import Placement, Text, blanked, span_in
@@ -18,6 +20,7 @@ from rew.idioms.rules.sides import diagnosed
 from rew.idioms.sites import Context, Raised, raised
 from rew.idioms.terms import Refusal
 from rew.lang.errors import Error
+from rew.native.toolchain import find_toolchain
 
 _MARK = "if ( /* raised */"
 _WIDTH = 100
@@ -48,10 +51,13 @@ class _Site:
 
 
 def parsed(name: str, text: bytes, flags: tuple[str, ...]) -> Unit:
-    """Raises an `Error` if the C does not compile."""
+    """Raises an `Error` if the C does not compile. Within a function, the user's compiler has the last word,
+    since libclang knows neither GCC's `stdatomic.h` nor all of its extensions."""
     unit = Unit(name, text, flags)
-    if problems := unit.problems():
-        raise diagnosed(problems, lambda offset: span_in(name, text, offset))
+    if problems := unit.problems:
+        are_local = all(problem.function for problem in problems)
+        if not (are_local and find_toolchain().accepts(Path(name), list(for_reading(flags)))):
+            raise diagnosed(problems, lambda offset: span_in(name, text, offset))
     return unit
 
 
@@ -62,7 +68,8 @@ def raise_loops(library: Library, unit: Unit, flags: tuple[str, ...], *, explain
     if not search.sites:
         return Outcome(unit.text, search.remarks)
     text = _spliced(search.text, sorted(_insertions(search.text, search.sites), key=lambda each: each[0]))
-    if problems := Unit(unit.name, text, flags).problems():
+    unread = {problem.function for problem in unit.problems}
+    if problems := [p for p in Unit(unit.name, text, flags).problems if p.function not in unread]:
         at = span_in(
             str(problems[0].file or unit.name),
             problems[0].file.read_bytes() if problems[0].file else text,
@@ -92,9 +99,13 @@ class _Search:
 
     def function(self, function: Node) -> None:
         flow = Flow(self.text, function)
-        if any(node.is_loop for node in flow.nodes):
-            context = Context(self.library, self.limits, flow, self._barred(flow), self.explains)
-            self._inside(context, function.children[-1])
+        if not (loops := [node for node in flow.nodes if node.is_loop]):
+            return
+        context = Context(self.library, self.limits, flow, self._barred(flow), self.explains)
+        if not (problem := self.unit.problem_in(self.unit.spelling(function))):
+            return self._inside(context, function.children[-1])
+        for loop in loops:
+            self._remark(context, loop, reason=f"libclang cannot read its function: {problem.message}")
 
     @cached_property
     def _users(self) -> Mapping[str, list[int]]:

@@ -142,6 +142,10 @@ class Toolchain:
         words = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in re.findall(r"(?:\\.|\S)+", rule))
         return [source, *(Path(word).absolute() for word in words)]
 
+    def accepts(self, source: Path, flags: Sequence[str]) -> bool:
+        """Whether it finds no error in a C file."""
+        return not self._run([*flags, "-fsyntax-only", "-w", "-x", "c", str(source.absolute())]).returncode
+
     def own_headers(self) -> Path | None:
         """The folder of `stddef.h` and the other headers that come with the compiler."""
         folder = Path(self._run(["-print-file-name=include"]).stdout.strip())

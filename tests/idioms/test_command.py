@@ -64,10 +64,11 @@ def test_a_byte_order_mark_line_ends_other_encodings_and_odd_names(folder):
 def test_old_c_that_declares_the_standard_functions_itself(folder):
     (folder / "in.c").write_text(
         "int printf(); double v[] = {1, 2};\n"
-        'main() { int i; for (i = 0; i < COUNT; i++) v[i] *= 3; printf("%g\\n", v[1]); return 0; }\n'
+        'main() { int i; for (i = 1; i < COUNT; i++) v[i] *= 3; printf("%g\\n", v[1]); return 0; }\n'
     )
-    assert raise_in(folder, "blas", "in.c", "-o", "out.c").returncode == 0
-    assert printed(folder / "out.c", folder, "-DCOUNT=2", "-std=gnu89", "-w") == ["called", "6"]
+    flags = "-DCOUNT=2", "-std=c89", "-Werror=long-long", "-fno-builtin"
+    assert rewc("raise", "blas", "in.c", "-o", "out.c", "--", *flags, cwd=folder).returncode == 0
+    assert printed(folder / "out.c", folder, *flags) == ["called", "6"]
 
 
 def test_a_raised_file_is_not_raised_again(folder):
@@ -80,7 +81,9 @@ def test_a_raised_file_is_not_raised_again(folder):
 
 def test_the_flags_of_a_makefile(folder):
     before = set(folder.iterdir())
-    flags = "-DCOUNT=2 -O3 -Wall -Werror -fno-tree-loop-distribute-patterns -MMD -MF in.d -c -o in.o -lm"
+    flags = (
+        "-DCOUNT=2 -O3 -Wall -Werror -fno-tree-loop-distribute-patterns -MMD -MF in.d -c -o in.o more.c -lm"
+    )
     assert "wipe(" in rewc("raise", "rules.pat", "in.c", "--", *flags.split(), cwd=folder).stdout
     assert set(folder.iterdir()) == before
 

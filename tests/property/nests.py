@@ -35,7 +35,9 @@ class _Nest:
         target = draw.choice([*targets * 3, self._element("cccb", outer), "sum"])
         first, second = self._value(outer), self._value(outer)
         deep = [f"{target} += {first} * {second};"] * 6 + [f"{target} -= alpha * {first};"]
+        mirror = target.translate(str.maketrans(outer[:2], outer[1::-1]))
         shallow = [
+            f"{mirror} = {draw.choice([target, 'sum'])};",
             f"{target} = 0;",
             f"{target} *= beta;",
             f"{target} = {first};",

@@ -22,6 +22,7 @@ class Kind(IntEnum):
     VARIABLE = 9
     PARAMETER = 10
     TYPE_NAME = 43
+    LABEL_NAME = 48
     INVALID = 70
     UNEXPOSED_EXPRESSION = 100  # such as an implicit conversion
     NAME = 101
@@ -169,3 +170,4 @@ class Problem:
     message: str
     file: Path | None
     offset: int | None
+    function: str | None  # whose body it is in

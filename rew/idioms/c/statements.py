@@ -33,7 +33,7 @@ _REFUSED: dict[int, str] = {
     Kind.CONTINUE: "it may skip a part of a round, with `continue`",
     Kind.RETURN: "it may end early, with `return`",
     Kind.GOTO: "it has a `goto`",
-    Kind.LABEL: "it has a label",
+    Kind.LABEL: "it has a label that may be jumped to",
     Kind.CASE: "it has a label",
     Kind.DEFAULT: "it has a label",
     Kind.SWITCH: "it has a `switch`",
@@ -72,6 +72,8 @@ class Statements:
                 return self._all(children, depth)
             case Kind.ATTRIBUTED, [*_, inner]:
                 return self._one(inner, depth)
+            case Kind.LABEL, [inner] if not self._is_target(node):
+                return self._one(inner, depth)
             case Kind.VARIABLE, _:
                 return self._variable(node)
             case Kind.FOR, [*_, body]:
@@ -101,6 +103,16 @@ class Statements:
                 before, _, after = self._full(node)
                 return *before, *after
         raise Refusal(_REFUSED.get(node.kind, "it has a statement that rules cannot speak of"))
+
+    def _is_target(self, label: Node) -> bool:
+        """Whether anything may jump to it. Labels are also written just to name loops."""
+        function, name = label, self.unit.spelling(label)
+        while function.parent:
+            function = function.parent
+        return any(
+            node.kind == Kind.ASM or (node.kind == Kind.LABEL_NAME and self.unit.spelling(node) == name)
+            for node in function.walk()
+        )
 
     def _effects(self) -> tuple[list[Assign], list[Assign]]:
         before, after = self.expressions.before, self.expressions.after

@@ -18,10 +18,10 @@ from typing import Any
 
 from clang import cindex
 
+from rew.idioms.c.flags import for_libclang
 from rew.idioms.c.nodes import BINARY, UNARY, Declaration, Kind, Macro, Node, Problem, Type
 from rew.idioms.terms import CType
 from rew.lang.errors import Error
-from rew.native.toolchain import find_toolchain
 
 _K = cindex.TypeKind
 _SCALARS = {
@@ -68,28 +68,6 @@ _EVALUATED = {
 _dispose = _function("EvalResult_dispose", None, ctypes.c_void_p)
 
 
-@cache
-def _compiler_headers() -> list[str]:
-    """libclang comes without `stddef.h` and its kin, so those of the user's compiler serve."""
-    folder = find_toolchain().own_headers()
-    return ["-isystem", str(folder)] if folder else []
-
-
-def _arguments(flags: Sequence[str]) -> list[bytes]:
-    """Without OpenMP, a loop under its pragmas is in plain sight. Without warnings, old C is not refused.
-    The flags that would write a file of dependencies are left out."""
-    kept, words = list[str](), iter(flags)
-    for word in words:
-        if word in ("-MF", "-MT", "-MQ", "-MJ"):
-            next(words, None)
-        elif word.partition("=")[0] == "-fopenmp":
-            kept.append("-D_OPENMP=201511")
-        elif not word.startswith(("-fopenmp-", "-M", "-Wp,-M")):
-            kept.append(word)
-    ours = ["-Wno-everything", "-ferror-limit=0", *_compiler_headers(), "-x", "c"]
-    return [os.fsencode(word) for word in (*kept, *ours)]
-
-
 def _place(location: Any) -> tuple[int, int]:
     """The file, or 0, and the offset where a location stands, or the macro that it came from."""
     file, offset = ctypes.c_void_p(), ctypes.c_uint()
@@ -121,7 +99,7 @@ class Unit:
         self._macro_names: dict[tuple[int, int], str | None] = {}
         # The bindings take only UTF-8, and a name that begins with `-` would be a flag.
         self._path = os.fsencode(os.path.abspath(name)).decode(errors="replace")
-        arguments = _arguments(["-iquote", os.path.dirname(os.path.abspath(name)), *flags])
+        arguments = for_libclang(["-iquote", os.path.dirname(os.path.abspath(name)), *flags])
         detailed = cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
         try:
             self._unit = cindex.Index.create().parse(self._path, arguments, [(self._path, text)], detailed)
@@ -129,6 +107,7 @@ class Unit:
             raise Error(f"cannot parse {name} with the flags `{' '.join(flags)}`") from None
         self._file = _place(self._unit.get_location(self._path, 0))[0]
 
+    @cached_property
     def problems(self) -> list[Problem]:
         """The errors, but not those of system headers, which may be written for another compiler,
         nor those of that compiler's own `-f` flags."""
@@ -139,8 +118,19 @@ class Unit:
             if each.severity >= (each.Fatal if _in_system_header(each.location) else each.Error):
                 file, offset = _place(each.location)
                 elsewhere = Path(each.location.file.name) if file and file != self._file else None
-                found.append(Problem(each.spelling, elsewhere, offset if file else None))
+                inside = (name for name, start, end in self._bodies if start < (file, offset) < end)
+                found.append(Problem(each.spelling, elsewhere, offset if file else None, next(inside, None)))
         return found
+
+    @cached_property
+    def _bodies(self) -> list[tuple[str, tuple[int, int], tuple[int, int]]]:
+        functions = (c for c in self._top.declarations if c._kind_id == Kind.FUNCTION)
+        blocks = ((f, _extent(c)) for f in functions for c in f.get_children() if c._kind_id == Kind.BLOCK)
+        return [(f.spelling, _place(_start(block)), _place(_end(block))) for f, block in blocks]
+
+    def problem_in(self, function: str) -> Problem | None:
+        """If it has one, parts of its tree may be missing."""
+        return next((problem for problem in self.problems if problem.function == function), None)
 
     def included(self) -> list[Path]:
         return list(dict.fromkeys(Path(each.include.name) for each in self._unit.get_includes()))
@@ -206,7 +196,9 @@ class Unit:
         if (declaration := self.declaration(name)) not in self._static_functions:
             cursor = self._cursor(name).referenced.get_definition()
             is_static = cursor is not None and cursor.linkage == cindex.LinkageKind.INTERNAL
-            is_wanted = is_static and declaration.kind == Kind.FUNCTION
+            is_wanted = (
+                is_static and declaration.kind == Kind.FUNCTION and not self.problem_in(declaration.name)
+            )
             self._static_functions[declaration] = (
                 _grown(Node(Kind.FUNCTION, cursor, None, [])) if is_wanted else None
             )

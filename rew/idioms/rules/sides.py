@@ -44,7 +44,7 @@ class Side:
     def parse(span: Span, flags: Sequence[str], before: str = "", after: str = "") -> Side:
         unit = Unit(span.source.name, (before + span.text + after).encode(errors="replace"), flags)
         side = Side(span, unit, len(before.encode(errors="replace")), tuple(unit.functions()))
-        if problems := unit.problems():
+        if problems := unit.problems:
             raise diagnosed(problems, side.at)
         if not side.functions:
             raise SpecError([Diagnostic("this side of the rule defines no function", side.at(0))])

@@ -5,6 +5,8 @@
 #endif
 #define N 9
 #define alpha 2
+#include <stdatomic.h>
+
 #include "harness.h"
 #include <string.h>
 
@@ -102,12 +104,26 @@ again:
   case 4: for (i = 0; i < n; i++) c[i] = y[i]; // raised: dcopy
   default: break;
   }
+rows:
+  for (i = 0; i < n; i++) // raised: dger
+  columns:
+    for (int j = 0; j < n; j++) a[i * n + j] += x[i] * y[j];
   goto inside;
   for (i = 0; i < 2 * n; i++) { // stays: label
   inside:
     y[i] += x[i];
   }
   return i;
+}
+
+static _Atomic int calls;
+static int counted(int n) { return atomic_fetch_add(&calls, 1) + n; }
+
+/* With GCC's header, libclang cannot read the helper. */
+int atomics(int n) {
+  for (int i = 0; i < n; i++) y[i] += counted(2) * x[i]; // stays: it
+  for (int i = 0; i < n; i++) y[i] += x[i];              // raised: daxpy
+  return calls;
 }
 
 int shadows(int n, int cblas_dscal) {
@@ -121,6 +137,7 @@ int main(void) {
   CALLS(threads(4));
   CALLS(self_referring(4, y, c));
   CALLS(labels(4));
+  CALLS(atomics(4));
   LOOPS(shadows(4, 2));
   return 0;
 }
