@@ -47,6 +47,12 @@ class Effects:
         return self.repeatable and not (self.faults or self.unproved)
 
     @property
+    def speculable(self) -> bool:
+        """Whether it may run where the program would not run it. That a call ends is not enough: it may take
+        all the stack, or 2**64 steps."""
+        return self.droppable and not self.may_diverge
+
+    @property
     def builds(self) -> bool:
         """Whether it may take memory or give it back, or change a count."""
         return self.grows or self.frees or self.counts

@@ -54,6 +54,15 @@ def test_whether_an_unused_call_is_made(call, is_made):
     assert bool(items_of(f"{SPIN}{CALLEES}f (n : u32) : u32 = let _ = {call} in n", plan.Call)) == is_made
 
 
+@pytest.mark.parametrize(("call", "is_swept"), [("3 * x", True), ("proved(x)", False)])
+def test_a_call_is_not_made_at_nodes_that_a_search_would_skip(call, is_swept):
+    """It may take all the stack."""
+    spec = f"""type tree = Empty | Node(tree, u32, tree)
+    @total proved (n : u32) : u32 = if n == 0 then 0 else 3 * proved(n - 1) + 1
+    f (t : tree) : bool = match t {{ | Empty -> false | Node(l, x, r) -> {call} > 9 || f(l) || f(r) }}"""
+    assert bool(items_of(spec, plan.Sweep)) == is_swept
+
+
 @rew.function(total=True)
 def halvings(n: int) -> int:
     count = 0

@@ -67,15 +67,16 @@ _INDEPENDENT = _Form(None, frozenset())
 class Proof:
     """For one constructor, whose `due` children lead to nodes that a sweep would visit.
 
-    `operators` gathers the operator of each component of the result. If the recursion is `droppable`, it does
-    not matter whether a child is visited. `forms` has None for a value that misuses the children's results.
+    `operators` gathers the operator of each component of the result. If the recursion is `speculable`, it
+    does not matter whether a child is visited. `forms` has None for a value that misuses the children's
+    results.
     """
 
     member: Procedure
     constructor: Constructor
     due: Sequence[int]
     operators: dict[int, Operator]
-    droppable: bool
+    speculable: bool
     total: Var | None
     forms: dict[Expr, _Form | None] = field(default_factory=dict)
     definitions: dict[Expr, Expr] = field(default_factory=dict)
@@ -148,7 +149,7 @@ class Proof:
         def unvisited(step: Step) -> Iterable[Step]:
             return (
                 self.results_of(step)
-                if isinstance(step, Call) and visits(step) and self.droppable
+                if isinstance(step, Call) and visits(step) and self.speculable
                 else [step]
             )
 

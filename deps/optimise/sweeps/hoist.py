@@ -26,7 +26,7 @@ def hoisted(cases: Mapping[Constructor, Block], model: Model) -> tuple[list[Call
             version, (), (), tuple(Var(version.routine, t) for t in model.procedures[version].results)
         )
         for version in constants
-        if version in needed or model.summaries[version].droppable
+        if version in needed or model.summaries[version].speculable
     }
 
     def replaced(step: Step) -> Iterable[Step]:

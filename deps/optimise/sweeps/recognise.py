@@ -62,7 +62,7 @@ def _raised(leaders: Sequence[Procedure], model: Model) -> list[Procedure]:
     items = (item for block in blocks.values() for item in traverse.items(block))
     at_nodes = together(model.own(item) for item in items if not visits(item))
     require(at_nodes.threadable and _in_any_order(at_nodes, [model.summaries[c.version] for c in constants]))
-    group = _Group(model, members, blocks, at_nodes.droppable)
+    group = _Group(model, members, blocks, at_nodes.speculable)
     for operator, accumulator in group.guesses(leaders):
         with suppress(NotASweep):
             swept, identities = group.swept(operator, accumulator)
@@ -128,13 +128,13 @@ class _Group:
     model: Model
     members: Mapping[Variant, Procedure]
     blocks: Mapping[Constructor, Block]
-    droppable: bool
+    speculable: bool
 
     def guesses(self, leaders: Sequence[Procedure]) -> Iterator[tuple[Operator | None, _Accumulator | None]]:
         """What to try to prove: the operator, where the proof cannot find it, and the accumulator."""
         first = leaders[0]
         if first.results == (BOOL,):
-            if self.droppable and not all(goes_down_one_path(leader, self.model) for leader in leaders):
+            if self.speculable and not all(goes_down_one_path(leader, self.model) for leader in leaders):
                 yield from (("bit_or", None), ("bit_and", None))
             return
         yield None, None
@@ -162,7 +162,7 @@ class _Group:
             total = accumulator.of(member) if accumulator else None
             block = self.unthreaded(block, accumulator, member) if accumulator else block
             due = [n for n, child in enumerate(children(constructor)) if is_due(child)]
-            Proof(member, constructor, due, operators, self.droppable, total).check(block)
+            Proof(member, constructor, due, operators, self.speculable, total).check(block)
             if accumulator and total:
                 block = traverse.substituted(block, {total: identity(accumulator.operator, total.type)})
             blocks[constructor] = block
