@@ -109,8 +109,10 @@ class Polynomial:
         """As a Python expression with whole coefficients, such as `(n**2 - n)/2`."""
         if (divisor := lcm(*(c.denominator for c in self.terms.values()))) > 1:
             return f"({self * divisor})/{divisor}" if len(self.terms) > 1 else f"{self * divisor}/{divisor}"
-        text = ""
-        for monomial, c in sorted(self.terms.items(), key=lambda t: (not t[0], -len(t[0]), t[1] < 0)):
+        text, terms = "", sorted(self.terms.items(), key=lambda t: (-len(t[0]), t[1] < 0))
+        if self.offset > 0 and all(c < 0 for _, c in terms[:-1]):
+            terms.insert(0, terms.pop())
+        for monomial, c in terms:
             powers = [n if (k := monomial.count(n)) == 1 else f"{n}**{k}" for n in dict.fromkeys(monomial)]
             sign = (" - " if c < 0 else " + ") if text else "-" * (c < 0)
             text += sign + "*".join([str(abs(c))] * (abs(c) != 1 or not powers) + powers)

@@ -50,6 +50,14 @@ def test_a_triangle_has_a_bound_of_degree_two():
     assert 1000**2 / 2 <= eval(bound, {"n": 1000}) <= 2 * 1000**2
 
 
+def test_the_reasons_say_which_case_each_rank_is_for():
+    reasons = opened(CASES / "recursions.rew")[1].verdict("digits").reasons
+    assert {re.sub(r" at .* where", " where", reason) for reason in reasons[1:]} == {
+        "`n` falls where `n >= 1`.",
+        "`-n` falls where `n <= -1`.",
+    }
+
+
 @pytest.mark.parametrize(
     "file",
     [

@@ -33,9 +33,11 @@ _Vertex = TypeVar("_Vertex", bound=Hashable)
 
 @dataclass(frozen=True, slots=True)
 class Rank:
-    """It `falls` on these transitions. Unless it `is_natural` there, only the types bound it."""
+    """It `falls` on these transitions of its `cycle`. Unless it `is_natural` there, only the types bound
+    it."""
 
     polynomials: Mapping[str, Polynomial]
+    cycle: tuple[Transition, ...]
     falls: tuple[Transition, ...]
     is_natural: bool
 
@@ -82,7 +84,9 @@ def apply(
     if not (falls := falling if is_finite else natural):
         raise Rejected("a rank does not fall, or has no least value")
     left = [t for t in recurrence.transitions if t not in falls]
-    return replace(recurrence, transitions=left), Rank(ranks, tuple(falls), falls == natural)
+    return replace(recurrence, transitions=left), Rank(
+        ranks, tuple(transitions), tuple(falls), falls == natural
+    )
 
 
 def check(recurrence: Recurrence, steps: Json, lemmas: Lemmas, limited: bool) -> list[Rank | None]:
@@ -108,6 +112,10 @@ def _by_cases(recurrence: Recurrence, transitions: Sequence[Transition], lemmas:
             renamed = {name: variable(f"{name}#{len(recurrence.scopes)}'") for name in inner}
             domain = first.domain & second.domain.substitute(renamed | first.values)
             if not lemmas.shows(-1, domain):
-                found.append(replace(first, source=names[first], target=names[second], domain=domain))
+                found.append(
+                    replace(
+                        first, source=names[first], target=names[second], domain=domain, case=first.domain
+                    )
+                )
     scopes = {name: recurrence.scopes[t.source] for t, name in names.items()}
     return replace(recurrence, scopes=recurrence.scopes | scopes, transitions=found)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from rew.lang import program as ir
 from rew.lang.source import Span
@@ -15,6 +15,7 @@ from rew.proofs.symbolic.contracts import Bound, spoken
 from rew.proofs.symbolic.execution import place, quoted
 from rew.proofs.symbolic.loops import Recurrence
 from rew.proofs.symbolic.rules import Symbol
+from rew.proofs.symbolic.states import Transition
 from rew.proofs.symbolic.values import Names, features, is_size, is_whole, shown
 from rew.schedule.polynomial.algebra import Polynomial, from_terms, variable
 
@@ -34,42 +35,75 @@ def places(spans: Iterable[Span]) -> str:
     )
 
 
-def inequality(fact: Polynomial) -> str:
-    greater = from_terms({m: c for m, c in fact.terms.items() if c > 0})
-    left, right = (shown(side) for side in (greater, greater - fact))
-    return f"`{left} >= {right}`" if greater.variables else f"`{right} <= {left}`"
+def inequality(fact: Polynomial, is_tight: bool = False) -> str:
+    """That it is not negative, or zero if it `is_tight`."""
+    greater = from_terms({m: c for m, c in fact.terms.items() if m and c > 0})
+    left, sign, right = (
+        (greater, ">=", greater - fact) if greater else (fact.offset - fact, "<=", fact.offset)
+    )
+    return f"`{shown(left)} {'==' if is_tight else sign} {shown(right)}`"
 
 
 def of_ranks(recurrence: Recurrence, ranks: Sequence[Rank | None]) -> Iterator[str]:
-    for i, rank in enumerate(ranks):
+    if recurrence.span and not ranks:
+        yield f"The loop at {place(recurrence.span)} cannot finish two rounds."
+    for rank in ranks:
         if rank is None:
-            yield "Each case is taken with just those that can follow it."
+            outcome = ", and none leads back to itself" * (not any(ranks[ranks.index(None) :]))
+            yield f"Each case is taken with just those that can follow it{outcome}."
             continue
         if recurrence.span:
-            where = (
-                f"in {'some rounds' if ranks[1:] else 'each round'} of the loop at {place(recurrence.span)}"
-            )
+            rounds = "some rounds" if ranks[1:] else "each round"
+            where = f"in {rounds} of the loop at {place(recurrence.span)}"
         else:
             where = f"at {listed(quoted(t.span) for t in rank.falls) if ranks[1:] else 'each recursive call'}"
-        yield f"{_falls(rank)} {where}{', and rises nowhere else' * (i + 1 < len(ranks))}."
+        cases = {t.source: _case(recurrence, t) for t in rank.cycle}
+        elsewhere = ", and rises nowhere else" * (rank.falls != rank.cycle)
+        if len(set(rank.polynomials.values())) > 1:
+            yield f"A rank falls {where}{elsewhere}. It is {_pieces(rank, cases)}."
+        else:
+            own = dict.fromkeys(cases[t.source] for t in rank.falls)
+            yield f"{_falls(rank)} {where}{', or'.join(own) if all(own) else ''}{elsewhere}."
+
+
+def _pieces(rank: Rank, cases: Mapping[str, str]) -> str:
+    """A rank that is not the same in all functions, or in all cases."""
+    forms = {p - p.offset for p in rank.polynomials.values()}
+    if any(cases.values()) and len(forms) == 1:
+        return f"`{shown(*forms)}` plus a constant for each case"
+    is_mutual = len(set(map(spoken, rank.polynomials))) > 1
+    pieces = (
+        f"`{shown(p)}`{f' in {spoken(source)}' * is_mutual}{cases[source]}"
+        for source, p in rank.polynomials.items()
+    )
+    return "; ".join(pieces) if any(cases.values()) else listed(pieces)
+
+
+def _case(recurrence: Recurrence, transition: Transition) -> str:
+    """What sets it apart from the others. Of the lower limits of one form, only the greatest is said."""
+    if transition.case is None:
+        return ""
+    scope = next(own for name, own in recurrence.scopes.items() if transition.source.startswith(f"{name} "))
+    always = set.intersection(*(set(t.domain.nonnegative) for t in recurrence.transitions))
+    facts = [p for p in transition.case.nonnegative if p not in always and p.variables <= scope.variables]
+    strongest = {p - p.offset: p for p in sorted(facts, key=lambda p: -p.offset)}
+    kept = [p for p in strongest.values() if p.degree and not _only_fits(p)]
+    said = [inequality(p, is_tight=-p in kept) for i, p in enumerate(kept) if -p not in kept[:i]]
+    return f" where {listed(said)}" if said else ""
+
+
+def _only_fits(fact: Polynomial) -> bool:
+    """Whether it only keeps a number from the end of a type of 16 bits or more."""
+    return fact.offset > 2**15 - 16
 
 
 def _falls(rank: Rank) -> str:
-    functions = {
-        f"`{shown(p)}` in {spoken(name)}" if name else f"`{shown(p)}`": p
-        for name, p in rank.polynomials.items()
-    }
-    if len(distinct := set(functions.values())) > 1:
-        return f"The rank that is {listed(functions)} falls"
-    (only,) = distinct
+    (only,) = set(rank.polynomials.values())
     if rank.is_natural:
         return f"`{shown(only)}` falls"
-    rises = all(c < 0 for c in only.terms.values())
-    return (
-        f"`{shown(-only)}` rises towards the end of its type"
-        if rises
-        else f"`{shown(only)}` falls towards the end of its type"
-    )
+    if all(c < 0 for c in only.terms.values()):
+        return f"`{shown(-only)}` rises towards the end of its type"
+    return f"`{shown(only)}` falls towards the end of its type"
 
 
 def of_orders(steps: Sequence[Step]) -> Iterator[str]:

@@ -26,6 +26,7 @@ NOWHERE: Limits = ((polynomial(0), 1),)
 
 _MOST_OWN, _MOST_OTHERS = 6, 8
 _SMALL = (2, 1, 0, -1, -2)
+_MOST_EXACT = 2**16  # A lower limit than those is tried if the first values to arrive meet it exactly.
 _TYPES = tuple(2 - 2**bits for bits in (7, 8, 15, 16, 31, 32))
 
 
@@ -43,6 +44,8 @@ def _weakened(
         return None
     least = dict(limits) if limits is not None else dict.fromkeys(_forms(invariant, values), _SMALL[0])
     images = {form: form.substitute(values) for form in least}
+    exact = {form: int(image.offset) for form, image in images.items() if limits is None and not image.degree}
+    least |= {form: value for form, value in exact.items() if -_MOST_EXACT <= value < _SMALL[-1]}
     while point := solver.below([images[form] - limit + ALMOST_ONE for form, limit in least.items()]):
         for form, limit in list(least.items()):
             if (value := point(images[form]) + ALMOST_ONE) < limit:

@@ -16,6 +16,7 @@ from rew.schedule.polynomial.certificates import Condition, Domain, Json, Reject
 from rew.schedule.polynomial.search import template, unknown
 
 _MOST_TRIED_ALONE = 24
+_LARGEST_PLAIN = 100  # A rank with greater weights tends to lean on the end of a narrow type.
 
 
 def find(recurrence: Recurrence, limited: bool, effort: Effort) -> tuple[list[Json], list[Transition]]:
@@ -44,6 +45,21 @@ def _steps(
             variables_of(without_limits(t.domain).about(scope.own)) for t in transitions if t.source == source
         )
         variables[source] = scope.variables.intersection(set(scope.own).union(*tied))
+    awkward = []
+    for rank in _ranks(variables, transitions, limited, effort):
+        step = {source: write_polynomial(p) for source, p in rank.items()}
+        if any(abs(c) > _LARGEST_PLAIN for p in rank.values() for m, c in p.terms.items() if m):
+            awkward.append(step)
+        else:
+            yield step
+    yield from awkward
+    if transitions[0].case is None:
+        yield ranks.BY_CASES
+
+
+def _ranks(
+    variables: Mapping[str, frozenset[str]], transitions: Sequence[Transition], limited: bool, effort: Effort
+) -> Iterator[Mapping[str, Polynomial]]:
     yield from _rank(variables, transitions, dict.fromkeys(transitions, 1), effort, is_natural=True)
     gaps = {t: unknown(f"gap {i}") for i, t in enumerate(transitions)}
     if transitions[1:]:
@@ -53,8 +69,6 @@ def _steps(
     if not limited:
         numbers = {source: frozenset(n for n in own if not is_size(n)) for source, own in variables.items()}
         yield from _rank(numbers, transitions, gaps, effort, is_natural=False)
-    if " case " not in transitions[0].source:
-        yield ranks.BY_CASES
 
 
 def _rank(
@@ -63,7 +77,7 @@ def _rank(
     gaps: Mapping[Transition, Operand],
     effort: Effort,
     is_natural: bool,
-) -> Iterator[Json]:
+) -> Iterator[Mapping[str, Polynomial]]:
     """One that falls by each gap. Those that are unknown are as many times 1 as they can be."""
     templates = {source: template(f"rank {i}", own, 1) for i, (source, own) in enumerate(variables.items())}
     conditions = []
@@ -80,9 +94,9 @@ def _rank(
         yield _whole({source: found.fill(p) for source, p in templates.items()})
 
 
-def _whole(polynomials: Mapping[str, Polynomial]) -> Json:
+def _whole(polynomials: Mapping[str, Polynomial]) -> Mapping[str, Polynomial]:
     """Scaled to the least whole coefficients."""
     every = [c for p in polynomials.values() for c in p.terms.values()]
     scale = lcm(*(c.denominator for c in every))
     common = gcd(*(int(c * scale) for c in every)) or 1
-    return {source: write_polynomial(p * scale / common) for source, p in polynomials.items()}
+    return {source: p * scale / common for source, p in polynomials.items()}

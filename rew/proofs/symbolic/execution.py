@@ -204,6 +204,9 @@ class Execution:
         type_, first = node.type, operands[0]
         if node.operator in arrays.OPERATORS and isinstance(first, Elements):
             return self.arrays.apply(state, node, first, operands[1:])
+        if node.operator in ("eq", "ne") and (parted := self.patterns.equal(state, *operands)):
+            truths = (1, 0) if node.operator == "eq" else (0, 1)
+            return [(s, polynomial(truth)) for ways, truth in zip(parted, truths, strict=True) for s in ways]
         if not (is_whole(type_) and all(is_whole(operand.type) for operand in node.operands)):
             return [self.ways.unknown(state, type_)]
         if (key := (node.operator, type_, *operands)) in state.results:

@@ -17,9 +17,8 @@ _Results: TypeAlias = list[tuple[State, Polynomial]]
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
-_LARGEST_KEPT = (
-    2**16
-)  # What wraps with greater constants is a hash. Its facts would only spoil the solver's sums.
+# What wraps with greater constants is a hash. Its facts would only spoil the solver's sums.
+_LARGEST_KEPT = 2**16
 
 
 class Integers:
@@ -39,14 +38,10 @@ class Integers:
             return self.compared(state, node.operator, *operands)
         if not any(operand.variables for operand in operands):
             try:
-                return [
-                    (
-                        state,
-                        polynomial(int(compute(node.operator, type_, *(int(p.offset) for p in operands)))),
-                    )
-                ]
+                value = compute(node.operator, type_, *(int(p.offset) for p in operands))
             except DivideByZero:
                 return []
+            return [(state, polynomial(int(value)))]
         match node.operator, operands:
             case "not", [a]:
                 return [(state, 1 - a)]
@@ -67,11 +62,13 @@ class Integers:
             case "bit_not", [a]:
                 return [(state, type_.least + type_.greatest - a)]
             case "mul", [a, b] if a.degree + b.degree <= 2:
-                return [self._fitted(state, a * b, type_, node.span)]
+                return self._product(state, a, b, type_, node.span)
             case "cast", [a]:
                 return [self._fitted(state, a, type_, node.span)]
             case "shift_left", [a, b] if not b.variables:
-                return [self._fitted(state, a * 2 ** (int(b.offset) % type_.bits), type_, node.span)]
+                return self._product(
+                    state, a, polynomial(2 ** (int(b.offset) % type_.bits)), type_, node.span
+                )
             case "shift_right", [a, b] if not b.variables:
                 return self._divided(state, "floor_div", a, 2 ** (int(b.offset) % type_.bits), type_)
             case "min", [a, b]:
@@ -80,6 +77,8 @@ class Integers:
                 return self.greater(state, a, b)
             case "div" | "mod" | "floor_div" | "floor_mod", [a, b] if not b.variables and b.offset > 0:
                 return self._divided(state, node.operator, a, int(b.offset), type_)
+            case "div", [a, b] if self._ways.holds(state, b):
+                return self._quotient(state, a, b, type_)
             case "mod" | "floor_mod", [a, b]:
                 return self._remainder(state, node.operator == "floor_mod", a, b, type_)
         state, result = self._unknown(state, type_)
@@ -119,6 +118,17 @@ class Integers:
             *((s, exact - 2**type_.bits) for s in assume(state, -high - 1)),
         ]
 
+    def _product(self, state: State, a: Polynomial, b: Polynomial, type_: Scalar, span: Span) -> _Results:
+        """Twice a number is a sum. Another multiple may wrap any number of times."""
+        exact, assume = a * b, self._ways.assume
+        if 2 in (a, b):
+            return self._sum(state, exact, type_, span)
+        if not self._follows_wraps or exact.degree > 1 or _is_hash(exact):
+            return [self._fitted(state, exact, type_, span)]
+        low, high = exact - type_.least, type_.greatest - exact
+        outside = (*assume(state, -low - 1), *assume(state, -high - 1))
+        return [*((s, exact) for s in assume(state, low, high)), *(self._unknown(s, type_) for s in outside)]
+
     def _fitted(self, state: State, exact: Polynomial, type_: Scalar, span: Span) -> tuple[State, Polynomial]:
         """What is too great wraps to something less, and what is too small to something greater."""
         above, below = (self._ways.holds(state, gap) for gap in (exact - type_.least, type_.greatest - exact))
@@ -126,7 +136,7 @@ class Integers:
             return state, exact
         state, result = self._unknown(state, type_)
         self.wrapping[result] = span
-        if any(abs(c) > _LARGEST_KEPT for c in exact.terms.values()):
+        if _is_hash(exact):
             return state, result
         return state.knowing(*[exact - result] * above, *[result - exact] * below), result
 
@@ -142,6 +152,14 @@ class Integers:
             cuts = (sign * quotient, sign * quotient - 1, sign * (a - quotient) - 1)
             start = start.knowing(*[cut for cut in cuts if self._ways.holds(start, cut)])
             found.append((start, quotient if operator.endswith("div") else rest))
+        return found
+
+    def _quotient(self, state: State, a: Polynomial, b: Polynomial, type_: Scalar) -> _Results:
+        """By a `b` that is not negative, and towards zero."""
+        found, least = [], 2 if self._ways.holds(state, b - 2) else 1
+        for start, sign in self._signs(state, a):
+            start, quotient = self._unknown(start, type_)
+            found.append((start.knowing(sign * quotient, sign * (a - least * quotient)), quotient))
         return found
 
     def _remainder(self, state: State, floors: bool, a: Polynomial, b: Polynomial, type_: Scalar) -> _Results:
@@ -172,7 +190,7 @@ class Integers:
             return self._ways.holds(state, goal)
 
         match operator, operands:
-            case "div" | "floor_div", [a, b] if holds(a) and holds(b):
+            case "floor_div", [a, b] if holds(a) and holds(b):
                 return [result, a - (2 if holds(b - 2) else 1) * result]
             case "shift_right", [a, _] if holds(a):
                 return [result, a - result]
@@ -181,3 +199,7 @@ class Integers:
             case "popcount" | "leading_zeros" | "trailing_zeros", _:
                 return [result, type_.bits - result]
         return []
+
+
+def _is_hash(exact: Polynomial) -> bool:
+    return any(abs(c) > _LARGEST_KEPT for c in exact.terms.values())

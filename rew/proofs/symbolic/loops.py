@@ -19,7 +19,7 @@ from rew.proofs.symbolic.patterns import Patterns
 from rew.proofs.symbolic.states import Cost, Entry, Outcome, Scope, State, Transition, Ways, number
 from rew.proofs.symbolic.values import Elements, Features, Opaque, Value, features, has_size, is_whole, size
 from rew.schedule.polynomial.algebra import Polynomial, polynomial, variable
-from rew.schedule.polynomial.certificates import Rejected
+from rew.schedule.polynomial.certificates import Domain, Rejected
 
 _Loop: TypeAlias = ir.Loop | ir.Comprehension | ir.SortBy
 
@@ -135,7 +135,7 @@ class Loops:
         head = replace(head, scope=scope, cost=Cost())
         spent = before.spending(Cost(0, (Entry(scope, own(first)),))).cost
         starts = self._ways.assume(head, through.stop - 1 - through.counter) if through else [head]
-        recurrence, ends = Recurrence(node.span, {"": scope}, []), list[State]()
+        rounds, ends = list[Transition](), list[State]()
         for way in starts:
             outcomes, stopped = self._round(way, node, through, current)
             ends += stopped
@@ -147,9 +147,9 @@ class Loops:
                     )
                 self._claims.establish(invariant, after.domain, fixed | following)
                 after.spending(Cost(0, (Entry(scope, own(following)),)))
-                recurrence.transitions.append(Transition("", "", after.domain, own(following), node.span))
+                rounds.append(Transition("", "", after.domain, own(following), node.span))
         if not through:
-            self.whiles.append(recurrence)
+            self.whiles.append(Recurrence(node.span, {"": scope}, _followed(rounds, scope)))
         elif facts or isinstance(node, ir.Comprehension):
             last = self._integers.greater(head, through.first, through.stop)
             early = isinstance(node, ir.Loop) and node.condition
@@ -204,6 +204,13 @@ class Loops:
             state, value = self._unknown(state, item, item_type)
             items.append(value)
         return state, tuple(items)
+
+
+def _followed(rounds: Sequence[Transition], scope: Scope) -> list[Transition]:
+    """Without those after which what all rounds need is plainly false, as it is after a `break`."""
+    known = [{p for p in each.domain.nonnegative if p.variables <= scope.variables} for each in rounds]
+    needed = Domain(tuple(set.intersection(*known) if known else ()))
+    return [each for each in rounds if all(p.degree for p in needed.substitute(each.values).nonnegative)]
 
 
 def _counted(node: _Loop, through: _Range, current: Value) -> list[Polynomial]:

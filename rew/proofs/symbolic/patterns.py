@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from rew.lang import program as ir
-from rew.lang.types import Array, Constructor
+from rew.lang.types import Array, Constructor, Variant
 from rew.proofs.symbolic.arrays import Arrays
 from rew.proofs.symbolic.integers import Integers
 from rew.proofs.symbolic.states import State, Ways, items_of
-from rew.proofs.symbolic.values import Data, Elements, Shape, Value, constructed, field_names, size
+from rew.proofs.symbolic.values import Data, Elements, Shape, Value, constructed, field_names, has_size, size
 from rew.schedule.polynomial.algebra import Polynomial, polynomial
 
 _Parted: TypeAlias = tuple[list[State], list[State]]
@@ -46,7 +46,7 @@ class Patterns:
                     hits += more
                 return hits, misses
             case ir.ConstructorPattern(), Data():
-                return self._constructor(state, pattern, value)
+                return self._constructor(state, pattern.constructor, pattern.fields, value)
             case ir.ArrayPattern(), Elements():
                 return self._array(state, pattern, value)
         raise AssertionError(f"{pattern} cannot match {value}")
@@ -55,6 +55,16 @@ class Patterns:
         """For the ways from `before` on which the earlier patterns have failed."""
         parted = [self.match(s, pattern, value) for s in self._ways.share_states(before, states, self.misses)]
         return [s for hits, _ in parted for s in hits], [s for _, misses in parted for s in misses]
+
+    def equal(self, state: State, a: Value, b: Value) -> _Parted | None:
+        """To compare with the likes of `Nil` or `[]` is to match them. Of other values nothing is learnt."""
+        for own, other in (a, b), (b, a):
+            match own, other:
+                case Data(), Data(shape=Shape(constructor, ())):
+                    return self._constructor(state, constructor, (), own)
+                case Elements(), Elements(length) if not length:
+                    return self._ways.assume(state, -own.length), self._ways.assume(state, own.length - 1)
+        return None
 
     def opened(self, state: State, data: Data, constructor: Constructor) -> list[tuple[State, Shape]]:
         """The way on which a value of unknown shape has this constructor, if it can."""
@@ -75,23 +85,32 @@ class Patterns:
             misses += [s for _, own in parted for s in own]
         return hits, misses
 
-    def _constructor(self, state: State, pattern: ir.ConstructorPattern, data: Data) -> _Parted:
-        wanted, known = pattern.constructor, data.shape or state.shapes.get(data, frozenset())
+    def _constructor(
+        self, state: State, wanted: Constructor, fields: Sequence[ir.Pattern], data: Data
+    ) -> _Parted:
+        known = data.shape or state.shapes.get(data, frozenset())
         if isinstance(known, Shape):
-            return (
-                self._each(state, pattern.fields, known.fields)
-                if known.constructor is wanted
-                else ([], [state])
-            )
+            return self._each(state, fields, known.fields) if known.constructor is wanted else ([], [state])
         if wanted in known:
             return [], [state]
         hits, misses = list[State](), list[State]()
         for start, shape in self.opened(state, data, wanted):
-            hits, misses = self._each(start, pattern.fields, shape.fields)
-        if left := [c.index for c in data.variant.constructors if c is not wanted and c not in known]:
-            tag = [] if data.tag is None else [data.tag - min(left), max(left) - data.tag]
-            misses = [*self._ways.assume(state.shaped(data, known | {wanted}), *tag), *misses]
+            hits, misses = self._each(start, fields, shape.fields)
+        if left := [c for c in data.variant.constructors if c is not wanted and c not in known]:
+            lacking = state.shaped(data, known | {wanted})
+            misses = [*self._among(lacking, data, left), *misses]
         return hits, misses
+
+    def _among(self, state: State, data: Data, constructors: Sequence[Constructor]) -> list[State]:
+        """What follows for its tag or its size if it has one of these constructors."""
+        if data.tag is not None:
+            indices = [constructor.index for constructor in constructors]
+            return self._ways.assume(state, data.tag - min(indices), max(indices) - data.tag)
+        types = [[field.type for field in constructor.fields] for constructor in constructors]
+        if not any(has_size(type_) for own in types for type_ in own):
+            return [state.knowing(1 - data.size)]
+        children = min(sum(isinstance(type_, Variant) and type_.is_tree for type_ in own) for own in types)
+        return [state.knowing(data.size - 1 - children)]
 
     def _array(self, state: State, pattern: ir.ArrayPattern, array: Elements) -> _Parted:
         type_ = pattern.type

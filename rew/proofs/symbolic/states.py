@@ -67,13 +67,15 @@ class Scope:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Transition:
-    """A recursive call, or a round of a `while`. `values` are those of the target's own variables."""
+    """A recursive call, or a round of a `while`. `values` are those of the target's own variables.
+    Once transitions are taken by cases, the `domain` also says which comes next, and the `case` does not."""
 
     source: str
     target: str
     domain: Domain
     values: Features
     span: Span
+    case: Domain | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
