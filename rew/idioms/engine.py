@@ -82,22 +82,32 @@ def _refusing(call: Callable[[], _Result]) -> _Result:
         raise Refusal("it is too large") from None
 
 
+def canonical_of(forms: Path, run: Run) -> Canonical:
+    """Variables are numbered as they appear, so loops that differ only in names share all the work."""
+    return _canonical(forms, as_text(run))
+
+
 class Canonical:
     """A run in its canonical form."""
 
-    def __init__(self, forms: Path, run: Run) -> None:
+    def __init__(self, forms: Path, run: str) -> None:
         self._module = module = _opened(forms)
-        self._tree = _refusing(lambda: module.form_of(module.run.parse(as_text(run))))
+        self._tree = _refusing(lambda: module.form_of(module.run.parse(run)))
         self.form: Form = _converted(self._tree.value())
+        self.spellings = functools.cache(self._spellings)
 
-    def spellings(self, first: int, count: int) -> Spellings:
+    def _spellings(self, first: int, count: int) -> Spellings:
         """Those of some of its steps."""
         return Spellings(self._module, _refusing(lambda: self._module.spellings_of(self._tree, first, count)))
+
+
+_canonical = functools.lru_cache(Canonical)
 
 
 class Spellings:
     def __init__(self, module: Any, tree: Any) -> None:
         self._module, self._tree = module, tree
+        self.hits, self.arguments = functools.cache(self._hits), functools.cache(self._arguments)
 
     def first(self) -> tuple[Step, ...]:
         return tuple(map(_converted, self._tree.value()._0[0]))
@@ -106,12 +116,12 @@ class Spellings:
         """That of the first, as REW writes it."""
         return _shape_text(self._module.shapes_of(self._tree).value()._0[0])
 
-    def hits(self, automaton: Path) -> list[tuple[int, int]]:
+    def _hits(self, automaton: Path) -> list[tuple[int, int]]:
         """Each rule that has the shape of a spelling, with that spelling, in the order of the rules."""
         found = _opened(automaton).hits_of(self._module.shapes_of(self._tree))._0
         return sorted((hit.rule, hit.spelling) for hit in found)
 
-    def arguments(self, pattern: Pattern, spelling: int) -> Arguments:
+    def _arguments(self, pattern: Pattern, spelling: int) -> Arguments:
         own = _pattern_tree(self._module, pattern)
         found: Arguments = _converted(
             _refusing(lambda: self._module.arguments_of(own, self._tree, spelling)).value()

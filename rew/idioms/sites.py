@@ -12,7 +12,7 @@ from rew.idioms.c.nodes import Declaration, Kind, Node
 from rew.idioms.c.printing import ANY, POSTFIX, Printer
 from rew.idioms.c.statements import RESULT, Statements
 from rew.idioms.c.text import Sharing
-from rew.idioms.engine import Canonical
+from rew.idioms.engine import canonical_of
 from rew.idioms.guard import Guard
 from rew.idioms.reasons import unmatched
 from rew.idioms.rules.library import Library
@@ -85,7 +85,7 @@ class _Site:
     ) -> None:
         self.context, self.library, flow = context, context.library, context.flow
         expressions = Expressions(flow.unit, context.limits)
-        reader = Statements(flow.text, expressions)
+        reader = Statements(flow.text, expressions, flow.targets)
         statements = reader.run([*kept, *run])
         self.result, names = reader.result, expressions.names
         variables = {Symbol(name.type, n): name.declaration for n, name in names.items() if name.declaration}
@@ -111,7 +111,7 @@ class _Site:
         self.unexposed = frozenset(
             Address(s.number) for s, d in variables.items() if d.type.scalar and not flow.is_exposed(d)
         )
-        self.canonical = Canonical(self.library.forms, Run(statements, tuple(self.live), tuple(exposed)))
+        self.canonical = canonical_of(self.library.forms, Run(statements, tuple(self.live), tuple(exposed)))
         self.form = self.canonical.form
         shadows = {declaration.name for declaration in outer}
         owners = {

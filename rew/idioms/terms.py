@@ -226,7 +226,7 @@ class Form:
     conditions: tuple[Condition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Pattern:
     steps: tuple[Step, ...]
     conditions: tuple[Condition, ...]

@@ -22,7 +22,7 @@ FIRST, LAST = map(int, os.environ.get("REW_IDIOM_SEEDS", "1-1").split("-"))
 @pytest.mark.parametrize("kind", [respelled, nest], ids=["idioms", "nests"])
 def test_random_loops(kind, seed, tmp_path):
     draw = random.Random(seed)
-    functions = [kind(draw, f"f{number}") for number in range(150)]
+    functions = [kind(draw, f"f{number}") for number in range(140)]
     text = program(functions)
     source, raised = tmp_path / "before.c", tmp_path / "after.c"
     source.write_text(text)

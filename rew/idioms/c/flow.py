@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 
 from rew.idioms.c.nodes import LOOPS, Declaration, Kind, Node
 from rew.idioms.c.text import Text
@@ -28,17 +32,43 @@ class _Effect:
         return self
 
 
+class _Block:
+    """The positions of the statements that read each variable, that write it, and that may leave."""
+
+    def __init__(self, effects: Sequence[_Effect]) -> None:
+        self._leaves = [at for at, effect in enumerate(effects) if effect.may_leave]
+        self._reads, self._writes = (defaultdict[Declaration, list[int]](list) for _ in range(2))
+        for at, effect in enumerate(effects):
+            for variable in effect.reads:
+                self._reads[variable].append(at)
+            for variable in effect.writes:
+                self._writes[variable].append(at)
+
+    def next(self, variable: Declaration, after: Node) -> Iterator[float]:
+        """The first of each of the three after a statement, or infinity."""
+        for positions in self._reads[variable], self._writes[variable], self._leaves:
+            index = bisect_right(positions, after.position)
+            yield positions[index] if index < len(positions) else inf
+
+
 class Flow:
     def __init__(self, text: Text, function: Node) -> None:
         self.text, self.unit, self.function = text, text.unit, function
         self.nodes = list(function.children[-1].walk())
         self._effects: dict[Node, _Effect] = {}
+        self._blocks: dict[Node, _Block] = {}
 
     @cached_property
     def names(self) -> set[str]:
         """Those that the function declares."""
         nodes = (node for node in (*self.function.children, *self.nodes) if node.kind < Kind.TYPE_NAME)
         return {self.unit.declaration(node).name for node in nodes if node.kind != Kind.FUNCTION}
+
+    @cached_property
+    def targets(self) -> set[str]:
+        """The labels that may be jumped to."""
+        kind = Kind.LABEL if any(node.kind == Kind.ASM for node in self.nodes) else Kind.LABEL_NAME
+        return {self.unit.spelling(node) for node in self.nodes if node.kind == kind}
 
     @cached_property
     def _is_unstructured(self) -> bool:
@@ -78,12 +108,12 @@ class Flow:
         may_leave, node = False, after
         while (above := node.parent) and above is not self.function:
             if above.kind == Kind.BLOCK:
-                for effect in map(self._effect, node.later()):
-                    if variable in effect.reads:
-                        return True
-                    if variable in effect.writes and not may_leave:
-                        return False
-                    may_leave |= effect.may_leave
+                read, write, leave = self._block(above).next(variable, node)
+                if write < read and write <= leave and not may_leave:
+                    return False
+                if read < inf:
+                    return True
+                may_leave |= leave < inf
             elif above.kind in LOOPS:
                 if any(variable in self._effect(part).reads for part in above.children):
                     return True
@@ -91,6 +121,11 @@ class Flow:
                 return True
             node = above
         return False
+
+    def _block(self, node: Node) -> _Block:
+        if node not in self._blocks:
+            self._blocks[node] = _Block([*map(self._effect, node.children)])
+        return self._blocks[node]
 
     def _effect(self, node: Node) -> _Effect:
         if node not in self._effects:

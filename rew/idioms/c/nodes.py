@@ -130,6 +130,7 @@ class Node:
     cursor: Any
     parent: Node | None
     children: list[Node]
+    position: int = 0  # among its parent's children
     operator: str = ""
     declaration: Declaration | None = None
 
@@ -149,10 +150,10 @@ class Node:
         return self.children[0].unwrapped() if self.kind == Kind.PARENTHESES else self
 
     def earlier(self) -> list[Node]:
-        return self.parent.children[: self.parent.children.index(self)] if self.parent else []
+        return self.parent.children[: self.position] if self.parent else []
 
     def later(self) -> list[Node]:
-        return self.parent.children[self.parent.children.index(self) + 1 :] if self.parent else []
+        return self.parent.children[self.position + 1 :] if self.parent else []
 
 
 @dataclass(frozen=True, slots=True)

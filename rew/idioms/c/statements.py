@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import count
 
 from rew.idioms.c.expressions import Expressions, Name
@@ -28,6 +28,7 @@ from rew.idioms.terms import (
 RESULT = "rew_result"
 
 _DEEPEST = 6  # Each level of loops doubles the work of symbolic execution.
+_MOST_ASSIGNMENTS = 300  # That work grows with their square.
 _REFUSED: dict[int, str] = {
     Kind.BREAK: "it may end early, with `break`",
     Kind.CONTINUE: "it may skip a part of a round, with `continue`",
@@ -42,14 +43,16 @@ _REFUSED: dict[int, str] = {
 
 
 class Statements:
-    """Reads one run. If that ends in `return`, the value is assigned to `result`."""
+    """Reads one run. If that ends in `return`, the value is assigned to `result`. A label that is not among
+    the `targets` of jumps only names its statement."""
 
-    def __init__(self, text: Text, expressions: Expressions) -> None:
-        self.text, self.unit, self.expressions = text, text.unit, expressions
+    def __init__(self, text: Text, expressions: Expressions, targets: Container[str] = ()) -> None:
+        self.text, self.unit, self.expressions, self.targets = text, text.unit, expressions, targets
         self.declared: list[Declaration] = []
         self.assigned: dict[Symbol, None] = {}
         self.result: Symbol | None = None
         self._counters = count()
+        self._assignments = 0
 
     def run(self, nodes: Sequence[Node]) -> tuple[Statement, ...]:
         if nodes[-1].kind != Kind.RETURN or not nodes[-1].children:
@@ -72,7 +75,7 @@ class Statements:
                 return self._all(children, depth)
             case Kind.ATTRIBUTED, [*_, inner]:
                 return self._one(inner, depth)
-            case Kind.LABEL, [inner] if not self._is_target(node):
+            case Kind.LABEL, [inner] if self.unit.spelling(node) not in self.targets:
                 return self._one(inner, depth)
             case Kind.VARIABLE, _:
                 return self._variable(node)
@@ -104,19 +107,12 @@ class Statements:
                 return *before, *after
         raise Refusal(_REFUSED.get(node.kind, "it has a statement that rules cannot speak of"))
 
-    def _is_target(self, label: Node) -> bool:
-        """Whether anything may jump to it. Labels are also written just to name loops."""
-        function, name = label, self.unit.spelling(label)
-        while function.parent:
-            function = function.parent
-        return any(
-            node.kind == Kind.ASM or (node.kind == Kind.LABEL_NAME and self.unit.spelling(node) == name)
-            for node in function.walk()
-        )
-
     def _effects(self) -> tuple[list[Assign], list[Assign]]:
         before, after = self.expressions.before, self.expressions.after
         self.expressions.before, self.expressions.after = [], []
+        self._assignments += len(before) + len(after)
+        if self._assignments > _MOST_ASSIGNMENTS:
+            raise Refusal(f"it has more than {_MOST_ASSIGNMENTS} assignments")
         self.assigned |= {step.place: None for step in (*before, *after) if isinstance(step.place, Symbol)}
         return before, after
 

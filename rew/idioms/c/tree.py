@@ -315,7 +315,7 @@ def _grown(root: Node) -> Node:
 
     def visit(cursor: Any, parent: Any, _: object) -> int:
         above = by_identity.get(identity(parent), root)
-        above.children.append(node := Node(cursor._kind_id, cursor, above, []))
+        above.children.append(node := Node(cursor._kind_id, cursor, above, [], len(above.children)))
         by_identity[identity(cursor)] = node
         return _RECURSE
 

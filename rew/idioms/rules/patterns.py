@@ -12,7 +12,7 @@ from rew.idioms.c.printing import Printer
 from rew.idioms.c.statements import Statements
 from rew.idioms.c.text import Text
 from rew.idioms.c.tree import integer_limits
-from rew.idioms.engine import Canonical, variables_of
+from rew.idioms.engine import canonical_of, variables_of
 from rew.idioms.rules.rule import Idiom, Parameter
 from rew.idioms.rules.sides import Side, parameters
 from rew.idioms.terms import Condition, Refusal, Step, Term, parts
@@ -94,7 +94,7 @@ def _idiom(
 ) -> Idiom:
     reader, body = Statements(Text(side.unit), expressions), side.function().children[-1].children
     statements = reader.run(body) if body else ()
-    canonical = Canonical(forms, t.Run(statements, (reader.result,) if reader.result else (), ()))
+    canonical = canonical_of(forms, t.Run(statements, (reader.result,) if reader.result else (), ()))
     steps, result = canonical.form.steps, t.Address(reader.result.number) if reader.result else None
     if any(variable == reader.result for variable, _ in canonical.form.assignments):
         raise Refusal("what it returns does not come from its loops")

@@ -135,6 +135,12 @@ double factor_is_the_first_element(int n, double *v) {
   return 0;
 }
 
+#define FOUR(s) s s s s
+int too_long(int n) {
+  for (int i = 0; i < n; i++) { FOUR(FOUR(FOUR(FOUR(y[i] += x[i]; y[i] -= x[i];)))) } // stays: assignments
+  return 0;
+}
+
 int near_misses(int n, double *v, const double *u, volatile double *w, const int *at) {
   int count = 0;
   double last = 0, sum = 0;
