@@ -113,18 +113,25 @@ def confirm(program, name, verdict, tries=40):
             assert not found.loops, f"{call} loops"
 
 
-def _symbolic(value, type_):
-    match type_:
-        case Product(items):
-            return tuple(map(_symbolic, value, items))
-        case Variant():
-            types = [field.type for field in value.constructor.fields]
-            return symbolic.constructed(value.constructor, list(map(_symbolic, value.fields, types)))
-        case Array(element):
-            return pushed(
-                symbolic.Elements(polynomial(0), polynomial(0)), *(_symbolic(v, element) for v in value)
-            )
-    return polynomial(int(value)) if symbolic.is_whole(type_) else symbolic.Opaque()
+def _symbolic(whole, whole_type):
+    """A loop may share a term in 2**100 places, so each is visited once."""
+    terms = {}
+
+    def visit(value, type_):
+        match type_:
+            case Product(items):
+                return tuple(map(visit, value, items))
+            case Variant():
+                if id(value) not in terms:
+                    fields = map(visit, value.fields, [field.type for field in value.constructor.fields])
+                    terms[id(value)] = symbolic.constructed(value.constructor, list(fields))
+                return terms[id(value)]
+            case Array(element):
+                empty = symbolic.Elements(polynomial(0), polynomial(0))
+                return pushed(empty, *(visit(each, element) for each in value))
+        return polynomial(int(value)) if symbolic.is_whole(type_) else symbolic.Opaque()
+
+    return visit(whole, whole_type)
 
 
 def confirm_contract(program, name, tries=60):
