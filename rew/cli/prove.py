@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from rew.cli.console import error_line, progress, say
+from rew.cli.console import error_line, progress, say, say_note
 from rew.cli.options import Prove
 from rew.cli.specs import checked_aloud, require_function
 from rew.lang.errors import Error
@@ -21,6 +21,8 @@ def prove(command: Prove) -> int:
     if command.name is not None:
         require_function(command.name, public_names(program), command.spec)
     names, records = [command.name] if command.name else _own(program, command.spec.path), Records(program)
+    if not (names or command.verify):
+        say_note(f"{command.spec.path} has no definitions of its own; to prove one of the library's, name it")
     verdicts = _verified(records, command.verify, command.name) if command.verify else _found(program, names)
     written, is_good = [], True
     for name, verdict in verdicts:

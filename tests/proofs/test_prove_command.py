@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from rew.cli import main
 from support.command import rewc
 
 pytest.importorskip("highspy")
@@ -63,10 +64,17 @@ def test_verifying_needs_no_solver(folder):
         ('"name"', '"x"', "a name"),
     ],
 )
-def test_a_wrong_file_is_refused(folder, old, new, words):
+def test_a_wrong_file_is_refused(folder, old, new, words, monkeypatch, capfd):
     (folder / "wrong.json").write_text((folder / "proof.json").read_text().replace(old, new, 1))
-    done = rewc("prove", "spec.rew", "--verify", "wrong.json", cwd=folder)
-    assert done.returncode == 1 and words in done.stderr
+    monkeypatch.chdir(folder)
+    assert main(["prove", "spec.rew", "--verify", "wrong.json"]) == 1
+    assert words in capfd.readouterr().err
+
+
+def test_it_says_so_if_there_is_nothing_to_prove(tmp_path, capfd):
+    (spec := tmp_path / "spec.rew").write_text("use option\n")
+    assert main(["prove", str(spec)]) == 0
+    assert "no definitions of its own" in capfd.readouterr().err
 
 
 def test_only_a_search_needs_the_solvers(folder):
