@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from types import FunctionType
 from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar, cast, overload
 
@@ -22,7 +22,7 @@ _R = TypeVar("_R")
 _F = TypeVar("_F", bound=Callable[..., object])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Decorator:
     """Stands bare, as in `@rew.rewrite`, or with options, as in `@rew.rewrite(atomic=True)`."""
 
@@ -30,6 +30,11 @@ class _Decorator:
     inplace: bool = False
     atomic: bool = False
     total: bool = False
+
+    def __setstate__(self, state: list[object] | dict[str, object]) -> None:
+        """The first pickles have a list, which ends before `total`."""
+        names = (own.name for own in fields(self))
+        self.__dict__.update(zip(names, state, strict=False) if isinstance(state, list) else state)
 
     def __call__(
         self,
