@@ -30,7 +30,7 @@ _SOLVERS = Lock()  # They serve one thread at a time.
 class NoSolvers(Error):
     def __init__(self) -> None:
         super().__init__(
-            "finding a proof needs HiGHS and Z3; in REW's checkout, run `pip install '.[prove]'`"
+            "finding a proof needs HiGHS and Z3; in REW's checkout, run `pip install -e '.[prove]'`"
         )
 
 

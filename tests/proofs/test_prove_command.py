@@ -82,4 +82,4 @@ def test_only_a_search_needs_the_solvers(folder):
     (folder / "total.rew").write_text("@total\none : int = 1\n")
     for words in ("prove", "spec.rew"), ("check", "total.rew"):
         done = without_solvers(folder, *words)
-        assert done.returncode == 1 and "pip install '.[prove]'" in done.stderr
+        assert done.returncode == 1 and "pip install -e '.[prove]'" in done.stderr
