@@ -48,7 +48,7 @@ def _copies(
                 span = definition.span if is_inlined else copied.span
                 machine = machines.get(definition.name)
                 if machine and (origin := machine.origins.get(copied.name)):
-                    what = f"`{' '.join(origin.text.split())}`"
+                    what = f"`{origin.one_line}`"
                     span = origin if span == definition.span else span
                 if machine and copied.why is Why.KEPT:
                     way_out = "keep only what is read from it, or make it inside the node"

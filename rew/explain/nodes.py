@@ -71,7 +71,7 @@ def _memory(memory: Variable, equation: ir.Equation) -> str:
     layouts = (
         p.layout if isinstance(p, Variant) else "counted" for p in untupled(memory.type) if not is_plain(p)
     )
-    name = memory.name or f"`{_one_line(equation.span.text)}`"
+    name = memory.name or f"`{equation.span.one_line}`"
     storage = ", ".join(dict.fromkeys(layouts)) or "plain"
     return f"{name} : {memory.type} ({storage}), from line {equation.span.line}"
 
@@ -83,7 +83,7 @@ def _equation(equation: ir.Equation, clock: ir.Clock, *, is_item: bool) -> Equat
     reads, remembers = ({_name(s): None for formula in own for s in formula.reads} for own in (now, later))
     named = ", ".join(stream.name for stream in equation.defined if stream.is_named)
     return Equation(
-        f"{named} of " * bool(is_item and named) + _one_line(span.text).removesuffix(";"),
+        f"{named} of " * bool(is_item and named) + span.one_line.removesuffix(";"),
         span.source.name,
         span.line,
         " ".join(f"when {ir.spelled_test(*test)}" for test in clock) or BASE_CLOCK,
@@ -97,7 +97,3 @@ def _name(stream: ir.Stream) -> str:
     """Two that are spelled alike differ in their places."""
     span = stream.span
     return stream.name if stream.is_named else f"{stream.shown} at {span.line}:{span.column}"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

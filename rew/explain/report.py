@@ -262,7 +262,7 @@ def _clauses(procedure: Procedure, whole: Span, kernels: Mapping[StoreMove, Kern
     def clause(spans: tuple[Span, ...]) -> Clause:
         if spans not in found:
             span = spans[-1] if spans else whole
-            found[spans] = Clause(" ".join(span.text.split()), span.source.name, span.line, len(spans[1:]))
+            found[spans] = Clause(span.one_line, span.source.name, span.line, len(spans[1:]))
         return found[spans]
 
     def visit(block: Block, spans: tuple[Span, ...], nested: bool) -> None:

@@ -47,6 +47,16 @@ class Span:
         return self.source.text[self.start : self.end]
 
     @property
+    def one_line(self) -> str:
+        """Its text, with one space for each run of white space."""
+        return " ".join(self.text.split())
+
+    @property
+    def excerpt(self) -> str:
+        """As much of that as a message quotes."""
+        return text if len(text := self.one_line) <= 40 else f"{text[:37]}..."
+
+    @property
     def line(self) -> int:
         return bisect_right(_line_starts(self.source.text), self.start)
 

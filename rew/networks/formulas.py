@@ -55,7 +55,7 @@ class Formulas:
                 return Operation("if", (self.of(node.condition), self.of(node.then), self.of(node.otherwise)))
             case ir.Call(arguments=()) if (value := self._constant(node)) is not None:
                 return value
-        return self._refuse(node, f"a control program cannot depend on `{_short(node)}`", _HINT)
+        return self._refuse(node, f"a control program cannot depend on `{node.span.excerpt}`", _HINT)
 
     def length(self, array: ir.Expression) -> Formula:
         match array:
@@ -66,7 +66,7 @@ class Formulas:
             ):
                 return len(body.items)
         return self._refuse(
-            array, f"a control program cannot depend on the length of `{_short(array)}`", _HINT
+            array, f"a control program cannot depend on the length of `{array.span.excerpt}`", _HINT
         )
 
     def _input(self, variable: ir.Variable, name: str, type_: Scalar, is_length: bool) -> Input:
@@ -127,8 +127,3 @@ def _closed(formula: Formula) -> int | None:
         return value_of(formula, {})
     except (KeyError, OverflowError):
         return None
-
-
-def _short(node: ir.Expression) -> str:
-    text = " ".join(node.span.text.split())
-    return text if len(text) <= 40 else f"{text[:37]}..."

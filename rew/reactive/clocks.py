@@ -16,7 +16,7 @@ from rew.lang.diagnostics import Diagnostic, Note
 from rew.lang.errors import SpecError
 from rew.lang.source import Span
 from rew.reactive import ir
-from rew.reactive.ir import Clock, Equation, Equations, Formula, Stream, excerpt, spelled_test
+from rew.reactive.ir import Clock, Equation, Equations, Formula, Stream, spelled_test
 
 
 @dataclass(slots=True, eq=False)
@@ -54,7 +54,7 @@ def _known(clock: _Open) -> _Open:
 
 
 def _quoted(span: Span) -> str:
-    return f"`{excerpt(span)}`"
+    return f"`{span.excerpt}`"
 
 
 class _Inference:

@@ -34,7 +34,7 @@ class Stream:
 
     @property
     def shown(self) -> str:
-        return excerpt(self.span)
+        return self.span.excerpt
 
 
 # The tests that must all hold, outermost first. The base clock has none.
@@ -205,12 +205,6 @@ def formulas(equation: Equation) -> tuple[Formula, ...]:
 
 def ordinary(name: str, parameters: tuple[Variable, ...], body: Expression, span: Span) -> Function:
     return Function(name, parameters, body.type, body, None, inplace=False, atomic=False, doc="", span=span)
-
-
-def excerpt(span: Span, longest: int = 40) -> str:
-    """Source text on one line, for a message."""
-    text = " ".join(span.text.split())
-    return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
 
 def spelled_case(case: Case) -> str:

@@ -235,7 +235,7 @@ class Execution:
 
 def quoted(span: Span) -> str:
     """The start of some code, and where it stands."""
-    text = " ".join(span.text.split())
+    text = span.one_line
     return f"`{text if len(text) <= 70 else text[:66] + ' ...'}` ({place(span)})"
 
 
