@@ -5,6 +5,7 @@ Names are still strings. Nodes are compared by identity, and none stands in two 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, TypeAlias
@@ -459,3 +460,17 @@ class Broken:
 
 
 Definition: TypeAlias = Variant | Alias | Function | ReactiveNode | Network | Extern | Broken
+
+
+def bound_by(pattern: Pattern) -> Iterator[Name]:
+    match pattern:
+        case Name():
+            yield pattern
+        case AsPattern():
+            yield from (*bound_by(pattern.pattern), pattern.name)
+        case OrPattern():
+            yield from bound_by(pattern.alternatives[0])
+        case ConstructorPattern(fields=parts) | TuplePattern(items=parts):
+            yield from (name for part in parts for name in bound_by(part))
+        case ArrayPattern():
+            yield from (name for part in (*pattern.items, pattern.rest) if part for name in bound_by(part))

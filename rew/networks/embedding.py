@@ -10,7 +10,7 @@ That function is never run. `extraction.py` takes it apart again, and expects th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -104,7 +104,7 @@ class _Embedding:
                     each = syntax.Each(
                         pattern, self.control(source, hidden), stop and self.control(stop, hidden)
                     )
-                    inside = self.block(at, statement.body, hidden | set(_bound(pattern)))
+                    inside = self.block(at, statement.body, hidden | _bound(pattern))
                     items.append(syntax.Loop(at, each, syntax.Wildcard(at), _true(at), None, inside))
                 case syntax.Choice(at, condition, then, otherwise):
                     ways = self.block(at, then, hidden), self.block(at, otherwise, hidden)
@@ -157,7 +157,7 @@ class _Embedding:
         """A user's own `take` or `peek` stays a call, unless it is given a stream."""
 
         def inside(part: syntax.Expression, *patterns: syntax.Pattern) -> syntax.Expression:
-            return self.without_reads(part, hidden | {name for p in patterns for name in _bound(p)}, reads)
+            return self.without_reads(part, hidden | _bound(*patterns), reads)
 
         match node:
             case syntax.Call(name=syntax.Name(text="take" | "peek") as name, arguments=arguments):
@@ -235,20 +235,8 @@ def _rebuilt(node: syntax.Expression, inside: Callable[..., syntax.Expression]) 
     return node
 
 
-def _bound(pattern: syntax.Pattern | None) -> Iterator[str]:
-    match pattern:
-        case syntax.Name(text=text):
-            yield text
-        case syntax.AsPattern(pattern=inner, name=name):
-            yield from (name.text, *_bound(inner))
-        case (
-            syntax.ConstructorPattern(fields=parts)
-            | syntax.TuplePattern(items=parts)
-            | syntax.OrPattern(alternatives=parts)
-        ):
-            yield from (name for part in parts for name in _bound(part))
-        case syntax.ArrayPattern(items=parts, rest=rest):
-            yield from (name for part in (*parts, rest) for name in _bound(part))
+def _bound(*patterns: syntax.Pattern | None) -> set[str]:
+    return {name.text for pattern in patterns if pattern for name in syntax.bound_by(pattern)}
 
 
 def _variable(span: Span, verb: str, stream: str, earlier: int) -> syntax.Name:

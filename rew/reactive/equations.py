@@ -37,20 +37,6 @@ def equations(
     return _Reader(node, nodes, names, report).read()
 
 
-def bound_by(pattern: syntax.Pattern) -> Iterator[syntax.Name]:
-    match pattern:
-        case syntax.Name():
-            yield pattern
-        case syntax.AsPattern():
-            yield from (*bound_by(pattern.pattern), pattern.name)
-        case syntax.OrPattern():
-            yield from bound_by(pattern.alternatives[0])
-        case syntax.ConstructorPattern(fields=parts) | syntax.TuplePattern(items=parts):
-            yield from (name for part in parts for name in bound_by(part))
-        case syntax.ArrayPattern():
-            yield from (name for part in (*pattern.items, pattern.rest) if part for name in bound_by(part))
-
-
 class _Reader:
     def __init__(
         self,
@@ -70,7 +56,7 @@ class _Reader:
         node = self._node
         inputs = tuple(self._define(parameter.name, "is an input already") for parameter in node.inputs)
         for equation in node.equations:
-            for name in bound_by(equation.pattern):
+            for name in syntax.bound_by(equation.pattern):
                 self._define(name, "is an input, so no equation can define it", inputs)
         for equation in node.equations:
             self._equation(equation.span, equation.pattern, equation.type, equation.value)
@@ -105,7 +91,7 @@ class _Reader:
         self, span: Span, pattern: syntax.Pattern, type_: syntax.Type | None, value: syntax.Expression
     ) -> None:
         """A tuple is defined item by item, so that one item may need another."""
-        defined = tuple(self._streams[name.text] for name in bound_by(pattern))
+        defined = tuple(self._streams[name.text] for name in syntax.bound_by(pattern))
         named = pattern.items if isinstance(pattern, syntax.TuplePattern) else (pattern,)
         is_bare = all(isinstance(each, syntax.Name) for each in named)
         if isinstance(pattern, syntax.Name):
@@ -208,7 +194,7 @@ class _Reader:
         """Goes through the parts of any other expression, and adds their shapes and their variables."""
         each = getattr(node, "each", None)
         patterns = [own.pattern for own in (each, node) if isinstance(own, _BINDERS)]
-        own = {name.text: Stream(name.text, name.span, True) for p in patterns for name in bound_by(p)}
+        own = {name.text: Stream(name.text, name.span, True) for p in patterns for name in syntax.bound_by(p)}
         bound += own.values()
 
         def visit(part: object, within: _Scope) -> object:
