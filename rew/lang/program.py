@@ -306,6 +306,11 @@ class Function:
     span: Span
 
 
+def ordinary(name: str, parameters: tuple[Variable, ...], body: Expression, span: Span) -> Function:
+    """A function that the compiler makes, which rewrites nothing and has no attributes."""
+    return Function(name, parameters, body.type, body, None, inplace=False, atomic=False, doc="", span=span)
+
+
 @dataclass(frozen=True, eq=False)
 class Machine:
     """A state that the caller keeps, and the two definitions that make a node of it.

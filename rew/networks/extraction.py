@@ -142,9 +142,7 @@ class _Extraction:
         supplied = [*(each.variable for each in counted), *reads]
         index, span = len(self.calls), self.function.span
         name = f"{self.function.name}<task{index + 1}>"
-        self.helpers[name] = ir.Function(
-            name, (*given, *supplied), body.type, body, None, False, False, "", span
-        )
+        self.helpers[name] = ir.ordinary(name, (*given, *supplied), body, span)
         unset: list[ir.Expression] = [ir.Unset(variable.type, say.span) for variable in supplied]
         self.calls.append(ir.Call(body.type, say.span, name, (*map(say.use, given), *unset)))
         counters = tuple(each.counter for each in counted)

@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import TypeAlias
 
-from rew.lang.program import Expression, Function, Use, Variable
+from rew.lang.program import Expression, Function, Use, Variable, ordinary
 from rew.lang.source import Span
 from rew.lang.types import BOOL, U32, U64, Type
 from rew.paths.arrays.phrases import Phrases
 from rew.reactive import ir
 from rew.reactive.constants import cannot_fail
-from rew.reactive.ir import Formula, Stream, Typed, ordinary
+from rew.reactive.ir import Formula, Stream, Typed
 from rew.reactive.readings import Split, is_bulky, split
 
 Clock: TypeAlias = tuple[tuple[Variable, ir.Case], ...]

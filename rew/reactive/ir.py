@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from rew.lang import syntax
-from rew.lang.program import Expression, Function, Machine, Variable
+from rew.lang.program import Function, Machine, Variable
 from rew.lang.source import Span
 from rew.lang.types import Type
 
@@ -201,10 +201,6 @@ def formulas(equation: Equation) -> tuple[Formula, ...]:
             return *equation.arguments, *filter(None, [equation.restart])
         case Periodic():
             return ()
-
-
-def ordinary(name: str, parameters: tuple[Variable, ...], body: Expression, span: Span) -> Function:
-    return Function(name, parameters, body.type, body, None, inplace=False, atomic=False, doc="", span=span)
 
 
 def spelled_case(case: Case) -> str:

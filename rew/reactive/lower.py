@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rew.lang.program import Function, Variable
+from rew.lang.program import Function, Variable, ordinary
 from rew.lang.types import BOOL, U64
 from rew.paths.arrays.phrases import Phrases
 from rew.reactive.constants import least_value
 from rew.reactive.flatten import Flat, Step, flatten
-from rew.reactive.ir import Node, Typed, ordinary
+from rew.reactive.ir import Node, Typed
 from rew.reactive.order import ordered
 from rew.reactive.state import State
 from rew.reactive.tick import expression, tick

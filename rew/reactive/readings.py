@@ -15,7 +15,6 @@ from rew.lang.types import Arrow
 from rew.paths.core.helpers import is_let
 from rew.paths.core.ir import bound
 from rew.paths.trees import trees
-from rew.reactive.ir import ordinary
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +46,7 @@ def _split(formula: Function, apart: set[Variable]) -> Split:
     def function(part: str, body: Expression) -> Function:
         used = _used(body)
         parameters = tuple(each for each in (*formula.parameters, *readings) if each in used)
-        return ordinary(f"{formula.name[:-1]}, {part})", parameters, body, formula.span)
+        return program.ordinary(f"{formula.name[:-1]}, {part})", parameters, body, formula.span)
 
     def ahead(variable: Variable, value: Expression) -> Use:
         readings[variable] = function(f"part {len(readings) + 1}", value)

@@ -129,7 +129,7 @@ def typed(
         values[delay.later] = _then(carried)
 
     functions = {
-        formula: ir.ordinary(
+        formula: program.ordinary(
             name, tuple(variables[each] for each in formula.reads), values[formula], head.span
         )
         for formula, name in _function_names(node, head.name)

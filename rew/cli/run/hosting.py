@@ -17,7 +17,7 @@ from rew.compiler import check_costs, compile_program
 from rew.emit.api import externs
 from rew.emit.c.declarations import as_text
 from rew.lang.limits import with_deep_stack
-from rew.lang.program import Constant, Function, Program, Variable
+from rew.lang.program import Constant, Function, Program, Variable, ordinary
 from rew.lang.types import BOOL
 from rew.native.cache import Built
 from rew.native.describe import interface_of
@@ -70,4 +70,4 @@ def _lenders(machine: Machine) -> Iterator[Function]:
     for ticks in Ticks(machine, streamed=False), Ticks(machine, streamed=True):
         parameters = tuple(Variable(p.name, p.type) for p in (*ticks.signature.parameters, *machine.outputs))
         body = Constant(BOOL, machine.step.span, True)
-        yield Function(ticks.name, parameters, BOOL, body, None, False, False, "", body.span)
+        yield ordinary(ticks.name, parameters, body, body.span)

@@ -172,9 +172,7 @@ class Interpreter:
         def build(folder: Path) -> Built:
             found, span = checked(spec), self._function.span
             tree = ir.Variable("tree", _within(found.program, type_))
-            copy = ir.Function(
-                "copy", (tree,), tree.type, ir.Use(tree.type, span, tree), None, False, False, "", span
-            )
+            copy = ir.ordinary("copy", (tree,), ir.Use(tree.type, span, tree), span)
             build_host(replace(found.program, functions={"copy": copy}, externs={}), toolchain, [], folder)
             return Built(found.sources)
 
