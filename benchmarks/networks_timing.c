@@ -3,15 +3,7 @@
 #include "timing.h"
 
 /* The most bytes that the process has had in memory. Linux only. */
-static double peak_resident(void) {
-  char line[256];
-  double kilobytes = -1;
-  FILE *file = fopen("/proc/self/status", "r");
-  BENCH_CHECK(file);
-  while (kilobytes < 0 && fgets(line, sizeof line, file)) sscanf(line, "VmHWM: %lf", &kilobytes);
-  fclose(file);
-  return 1024 * kilobytes;
-}
+static double peak_resident(void) { return bench_bytes_in("/proc/self/status", "VmHWM: %lf"); }
 
 int main(int argc, char **argv) {
   BENCH_CHECK(argc > 2);

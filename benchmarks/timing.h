@@ -52,16 +52,19 @@ static inline uint64_t bench_random(uint64_t *state) {
   return z ^ z >> 31;
 }
 
-/* The bytes of the process that are in memory now. Linux only. */
-static inline double bench_resident(void) {
+/* A figure from one of Linux's files that count in kilobytes. */
+static inline double bench_bytes_in(const char *path, const char *format) {
   char line[256];
   double kilobytes = -1;
-  FILE *file = fopen("/proc/self/smaps_rollup", "r");
+  FILE *file = fopen(path, "r");
   BENCH_CHECK(file);
-  while (kilobytes < 0 && fgets(line, sizeof line, file)) sscanf(line, "Rss: %lf", &kilobytes);
+  while (kilobytes < 0 && fgets(line, sizeof line, file)) sscanf(line, format, &kilobytes);
   fclose(file);
   return 1024 * kilobytes;
 }
+
+/* The bytes of the process that are in memory now. Linux only. */
+static inline double bench_resident(void) { return bench_bytes_in("/proc/self/smaps_rollup", "Rss: %lf"); }
 
 typedef struct bench_contender {
   const char *name;

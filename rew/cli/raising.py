@@ -56,18 +56,21 @@ def _raise(command: Raise) -> None:
     )
     if not command.output:
         sys.stdout.buffer.write(outcome.text)
-    name = "".join(c if c.isprintable() else "\ufffd" for c in str(command.input))
+    name = _printable(str(command.input))
     for remark in dict.fromkeys(outcome.remarks):  # The loops of a macro have one place.
         place = f"\x1b[1m{name}:{remark.line}:{remark.column}:\x1b[0m"
         if remark.rules:
             say(f"{place} raised to {', '.join(remark.rules)} in `{remark.function}`")
         elif command.explain:
-            reason = "".join(c if c.isprintable() else "\ufffd" for c in remark.reason)
-            say(f"{place} \x1b[1;36mnote:\x1b[0m the loop stays: {reason}")
+            say(f"{place} \x1b[1;36mnote:\x1b[0m the loop stays: {_printable(remark.reason)}")
     if not any(remark.rules for remark in outcome.remarks):
         hint = "; --explain says why" * bool(outcome.remarks and not command.explain)
         say_note(f"nothing was raised in {name}, which has {counted(len(outcome.remarks), 'loop')}{hint}")
     return None
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else "\ufffd" for c in text)
 
 
 def _search_path(flags: Sequence[str]) -> Iterator[str]:

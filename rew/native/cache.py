@@ -106,7 +106,7 @@ def _installation() -> Iterator[str]:
 def code_digest() -> str:
     """A digest of REW's own files, which is the same wherever and whenever they were installed."""
     roots = (os.path.dirname(spec.origin) for name in _STAGES if (spec := find_spec(name)) and spec.origin)
-    return _name(sorted({_digest(Path(file)) or "" for root in roots for file in _files_below(root)}))
+    return _name(sorted({file_digest(Path(file)) or "" for root in roots for file in _files_below(root)}))
 
 
 def _files_below(root: str) -> Iterator[str]:
@@ -115,7 +115,7 @@ def _files_below(root: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in sorted(names) if not name.startswith("."))
 
 
-def _digest(file: Path) -> str | None:
+def file_digest(file: Path) -> str | None:
     """None where there is no regular file. Reading a pipe would empty it."""
     if not os.path.isfile(file):
         return None
@@ -127,7 +127,7 @@ def _digest(file: Path) -> str | None:
 
 
 def _contents(folder: Path) -> list[list[object]]:
-    return [[file.name, _digest(file), os.access(file, os.X_OK)] for file in sorted(folder.iterdir())]
+    return [[file.name, file_digest(file), os.access(file, os.X_OK)] for file in sorted(folder.iterdir())]
 
 
 def _look_up(record: Path) -> Entry | None:
@@ -137,7 +137,7 @@ def _look_up(record: Path) -> Entry | None:
             return None
         name, contents, inputs, notes = json.loads(text)
         folder = record.parent / name
-        if any(_digest(Path(file)) != digest for file, digest in inputs):
+        if any(file_digest(Path(file)) != digest for file, digest in inputs):
             return None
         if not lease(folder) or _contents(folder) != contents:
             return None
@@ -175,7 +175,7 @@ def _fill(record: Path, build: Callable[[Path], Built]) -> Entry:
 
 
 def _publish(record: Path, folder: Path, built: Built, started: int) -> None:
-    inputs = [(str(file.absolute()), _digest(file)) for file in built.inputs]
+    inputs = [(str(file.absolute()), file_digest(file)) for file in built.inputs]
     if any(digest is None and os.path.exists(file) for file, digest in inputs):
         return  # A pipe, say: next time it may hold anything.
     if any(started < os.stat(file).st_mtime_ns <= time.time_ns() for file, digest in inputs if digest):

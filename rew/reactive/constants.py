@@ -13,9 +13,7 @@ from rew.lang.program import Expression, Function, subexpressions
 from rew.lang.source import Span
 from rew.lang.types import BOOL, Array, Product, Scalar, Type, Variant
 from rew.paths.arrays.phrases import Phrases
-from rew.paths.core.ir import subpatterns
-
-_DIVISIONS = ("div", "mod", "floor_div", "floor_mod")
+from rew.paths.core.ir import DIVISIONS, subpatterns
 
 
 def cannot_fail(function: Function, definitions: Mapping[str, Function]) -> bool:
@@ -32,7 +30,7 @@ def cannot_fail(function: Function, definitions: Mapping[str, Function]) -> bool
         match node:
             case program.Call(function=name):
                 return holds(name, definitions[name].body)
-            case program.Primitive(operator=operator, type=type_) if operator in _DIVISIONS:
+            case program.Primitive(operator=operator, type=type_) if operator in DIVISIONS:
                 divisor = node.operands[1]
                 is_float = isinstance(type_, Scalar) and not type_.is_integer
                 return is_float or (isinstance(divisor, program.Constant) and divisor.value != 0)

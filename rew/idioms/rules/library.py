@@ -55,7 +55,7 @@ class _Manifest:
     flags: Sequence[str]
     compiler: str
     machine: str
-    headers: Mapping[str, str]
+    headers: Mapping[str, str | None]
 
 
 def is_serialized(path: Path) -> bool:
@@ -107,7 +107,7 @@ def _rules(source: Source, flags: tuple[str, ...]) -> tuple[tuple[Rule, ...], tu
 def serialized(library: Library, path: Path) -> bytes:
     """The bytes of a library that will be kept at `path`."""
     source = os.path.relpath(library.source.name, path.absolute().parent)
-    headers = {str(header): _digest(header) for header in library.headers}
+    headers = {str(header): cache.file_digest(header) for header in library.headers}
     manifest = _Manifest(source, library.source.text, library.flags, cache.code_digest(), _machine(), headers)
     members = {_MANIFEST: json.dumps(asdict(manifest)).encode(), _RULES: pickle.dumps(library.rules)}
     for module, folder in zip(_MODULES, (library.forms, library.automaton), strict=True):
@@ -146,7 +146,7 @@ def _staleness(manifest: _Manifest, source: Source) -> str | None:
         return "another version of REW made it"
     if manifest.machine != _machine():
         return "it was made with another processor, C compiler, CFLAGS or Python"
-    changed = (name for name, digest in manifest.headers.items() if _digest(Path(name)) != digest)
+    changed = (name for name, digest in manifest.headers.items() if cache.file_digest(Path(name)) != digest)
     return next((f"{name} has changed" for name in changed), None)
 
 
@@ -157,10 +157,6 @@ def _unpacked(files: Mapping[str, bytes]) -> Path:
         return cache.Built()
 
     return cache.cached(["idiom module", *files.values()], build).folder
-
-
-def _digest(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
 
 
 def _machine() -> str:
