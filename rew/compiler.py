@@ -69,9 +69,7 @@ class Planned:
 
 def lowering(program: Program, stores: Mapping[TreeType, Store], largest: int = LARGEST_HELPER) -> Lowered:
     total = {name for name, _ in program.total}
-    core = _verified(
-        "inline", inline(program.definitions, largest, total)
-    )  # helpers written out, values named
+    core = _verified("inline", inline(program.definitions, largest, total))  # helpers written out
     core = _verified("fuse", fuse_updates(core))  # bounded arrays updated in the type that they end in
     core = _verified("unbox", unbox(core))  # results that only wrap trees returned as their parts
     known = flow(core)  # where each tree comes from, and what is pure

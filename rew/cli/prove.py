@@ -31,8 +31,9 @@ def prove(command: Prove) -> int:
             is_good = False
             continue
         is_good &= verdict.kind == "ends" or command.verify is not None
-        written.append(json.dumps(records.written(name, verdict)))
-        if command.format == "text":
+        if command.format == "json":
+            written.append(json.dumps(records.written(name, verdict)))
+        else:
             within = (
                 f", in at most {verdict.bound} {verdict.unit}{'s' * (verdict.bound != '1')}"
                 if verdict.bound

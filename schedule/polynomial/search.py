@@ -62,11 +62,9 @@ def template(name: str, variables: Iterable[str], degree: int) -> Polynomial:
     return from_terms({tuple(sorted((f"?{name}.{i}{'^' * len(m)}", *m))): Fraction(1) for i, m in monomials})
 
 
-def solve(
-    conditions: Sequence[Condition], order: int = 1, degree: int | None = None, least: Operand = 0
-) -> Solution | None:
-    """Uses the products of up to `order` constraints that have at most `degree`. That is by default the
-    order, or the degree of the goal or of a constraint if that is more.
+def solve(conditions: Sequence[Condition], order: int = 1, least: Operand = 0) -> Solution | None:
+    """Uses the products of up to `order` constraints. Their degree is at most the order, or that of the
+    goal or of a constraint if that is more.
 
     Among the solutions it prefers a low value of `least`, which is linear in the unknowns and must be bounded
     below. Next it prefers small coefficients, above all those of high degree.
@@ -87,7 +85,7 @@ def solve(
                     unknowns[name][row, known] = -c
                 case _:
                     raise ValueError(f"{condition.goal} is not linear in its unknowns")
-        for part in _parts(condition, order, degree, goal_degree):
+        for part in _parts(condition, order, goal_degree):
             if len(columns) == MAX_COLUMNS:
                 return None
             parts.append((row, part))
@@ -140,11 +138,10 @@ class _Part:
     zero: int | None = None
 
 
-def _parts(condition: Condition, order: int, degree: int | None, goal_degree: int) -> Iterator[_Part]:
+def _parts(condition: Condition, order: int, goal_degree: int) -> Iterator[_Part]:
     nonnegative = [_lifted(p) for p in condition.domain.nonnegative]
     zero = [_lifted(p) for p in condition.domain.zero]
-    if degree is None:
-        degree = max([order, goal_degree, *(p.degree for p in (*nonnegative, *zero))])
+    degree = max([order, goal_degree, *(p.degree for p in (*nonnegative, *zero))])
     every = (_lifted(condition.goal), *nonnegative, *zero)
     names, count = {name for p in every for name in p.variables}, len(nonnegative)
     if not names.isdisjoint(_LARGE):

@@ -85,12 +85,10 @@ class Interpreter:
             case Callback(parameter, index):
                 self._arguments[parameter] = list(self._externs.values())[index]
             case Term(parameter, span):
+                type_ = self._function.parameters[parameter].type
+                ragged = bool(self._ticks and not self._ticks.streamed)
                 try:
-                    type_, ragged = (
-                        self._function.parameters[parameter].type,
-                        self._ticks and not self._ticks.streamed,
-                    )
-                    self._arguments[parameter] = parse_term(span.text, type_, ragged=bool(ragged))
+                    self._arguments[parameter] = parse_term(span.text, type_, ragged=ragged)
                 except BadInput as refusal:
                     return _located(step, refusal)
             case TreeFile(parameter, _, data):

@@ -31,9 +31,8 @@ from rew.python.trees.tree import Tree
 class _Results:
     """Those of all calls. `outputs` has a list for each tree or field, and a `Ragged` for each array."""
 
-    def __init__(self, callee: Callee, columns: list[Column], count: int | None = None) -> None:
-        self.callee, self.columns = callee, columns
-        self.count = _count(callee, columns) if count is None else count
+    def __init__(self, callee: Callee, columns: list[Column], count: int) -> None:
+        self.callee, self.columns, self.count = callee, columns, count
         self.in_place = tuple([not columns[index].by_value for index in callee.targets])
         self.scalars = [np.zeros(self.count, dtype_of(scalar)) for scalar in callee.scalars]
         self.outputs: list[object] = []
@@ -123,17 +122,17 @@ def many(callee: Callee, arguments: Sequence[object]) -> object:
     for column in columns:
         if column.varies and column.leaf.tree and not is_value(column.leaf.type):
             raise wrong_type(column.leaf.what, "one rew.Tree", column.data, "`each` takes a list of them")
-    return _in_turn(_Results(callee, columns))
+    return _in_turn(callee, columns, _count(callee, columns))
 
 
 def in_turn(callee: Callee, arguments: Sequence[object], count: int | None) -> object:
     """The ticks of a node, whose inputs may be trees. Without inputs it needs their `count`."""
     columns = columns_of(callee, arguments)
-    return _in_turn(_Results(callee, columns, _count(callee, columns, "run") if count is None else count))
+    return _in_turn(callee, columns, _count(callee, columns, "run") if count is None else count)
 
 
-def _in_turn(results: _Results) -> object:
-    callee, columns = results.callee, results.columns
+def _in_turn(callee: Callee, columns: list[Column], count: int) -> object:
+    results = _Results(callee, columns, count)
     if results.count:
         results.columns = _separated(callee, columns)
     if results.count and not callee.builds and all(column.is_native for column in columns):
@@ -156,7 +155,7 @@ def each(callee: Callee, arguments: Sequence[object]) -> object:
     )
     if not isinstance(subjects := subject.data, list):
         raise wrong_type(subject.leaf.what, "a list of trees", subjects)
-    results = _Results(callee, columns)
+    results = _Results(callee, columns, _count(callee, columns))
     if callee.writes and len(set(map(id, subjects))) < results.count:
         raise WrongValue(f"the same tree is given twice to {callee.signature.name}.each")
     others = [column for column in columns if column is not subject]
