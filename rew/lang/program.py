@@ -451,3 +451,14 @@ def subexpressions(expression: Expression) -> Iterator[Expression]:
                 inside += [node.subject] if isinstance(node, Match) else []
                 inside += (part for clause in node.clauses for part in (clause.guard, clause.body) if part)
         pending += reversed(inside)
+
+
+def reached(function: Function, definitions: Mapping[str, Function]) -> list[Function]:
+    """The function and those that it calls, however indirectly, the nearest first."""
+    found, names = [function], {function.name}
+    for caller in found:
+        for node in subexpressions(caller.body):
+            if isinstance(node, Call) and node.function not in names:
+                names.add(node.function)
+                found.append(definitions[node.function])
+    return found

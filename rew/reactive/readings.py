@@ -106,13 +106,6 @@ def _used(node: Expression) -> set[Variable]:
 
 def _acts(function: Function, definitions: Mapping[str, Function]) -> bool:
     """Whether it may call an `extern` that is not pure, whose calls must keep their order."""
-    reached, pending = set[str](), [function]
-    for own in pending:
-        for node in subexpressions(own.body):
-            if isinstance(node, program.OutsideCall):
-                if isinstance(arrow := node.callee.type, Arrow) and not arrow.pure:
-                    return True
-            elif isinstance(node, program.Call) and node.function not in reached:
-                reached.add(node.function)
-                pending.append(definitions[node.function])
-    return False
+    nodes = (node for own in program.reached(function, definitions) for node in subexpressions(own.body))
+    called = (node.callee.type for node in nodes if isinstance(node, program.OutsideCall))
+    return any(isinstance(arrow, Arrow) and not arrow.pure for arrow in called)

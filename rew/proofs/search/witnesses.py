@@ -26,7 +26,8 @@ _MOST_PARTS = 2_000
 def find(graph: CallGraph, name: str) -> list[str] | None:
     """The arguments, as text. Of those that are still running, the smallest is given all the work there
     is."""
-    function, inputs = graph.functions[name], Inputs(graph.reached(name))
+    function = graph.functions[name]
+    inputs = Inputs(ir.reached(function, graph.functions))
     if (stuck := _deadlocking(graph, function)) is not None:
         return stuck
     tries = {}

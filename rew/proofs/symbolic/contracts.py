@@ -120,15 +120,6 @@ class CallGraph:
                 found[name] = count
         return found
 
-    def reached(self, name: str) -> list[ir.Function]:
-        found = {name: None}
-        for caller in (pending := [name]):
-            pending += (
-                new := [callee for callee in dict.fromkeys(self.calls[caller]) if callee not in found]
-            )
-            found |= dict.fromkeys(new)
-        return [self.functions[each] for each in found]
-
 
 def spoken(name: str) -> str:
     """A function as its author knows it: an instance, a task or a part of a node goes by its definition."""
