@@ -11,6 +11,7 @@ from typing import TypeAlias, TypeVar
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note, counted
 from rew.lang.namespaces import Namespaces
+from rew.lang.parse.hints import LUSTRE
 from rew.lang.source import Span
 from rew.reactive import ir
 from rew.reactive.ir import Formula, Operands, Read, Stream
@@ -20,11 +21,6 @@ _Part = TypeVar("_Part", bound=syntax.Node | syntax.Each)
 
 _WORD = re.compile(r"([01]*)\(([01]+)\)")
 _NOT_OPERANDS = ("name", "labels", "type", "pattern")
-_LUSTRE = {
-    "pre": "`a -> pre b` is written `a fby b`",
-    "current": "hold a slow `x` by `y = merge c { | true -> x | false -> (0 fby y) when !c };`",
-    "not": "write `!x`",
-}
 
 
 def equations(
@@ -177,8 +173,8 @@ class _Reader:
                 return _reading(span, [stream])
             case syntax.Call(name=syntax.Name(text="periodic") as name) if not self._key(name):
                 return _reading(span, [self._periodic(node)])
-            case syntax.Call(name=name) if name.text in _LUSTRE and not self._key(name):
-                self._error(f"unknown function `{name.text}`", name.span, _LUSTRE[name.text])
+            case syntax.Call(name=name) if name.text in LUSTRE and not self._key(name):
+                self._error(f"unknown function `{name.text}`", name.span, LUSTRE[name.text])
                 return Formula(node, Operands(span, ()))
             case syntax.Restart(instance=call):
                 self._error(f"only a node can be restarted, and `{call.name.text}` is none", call.name.span)

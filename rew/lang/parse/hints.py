@@ -27,9 +27,15 @@ _HINTS = {
     "for": "a comprehension stands in brackets, and has one `for`: `[e for x in xs if c]`",
     ";": "nothing ends a definition or a clause; remove the `;`",
 }
+# For Lustre's operators, which parse as calls if their operands stand in parentheses.
+LUSTRE = {
+    "pre": "`a -> pre b` is written `a fby b`",
+    "current": "hold a slow `x` by `y = merge c { | true -> x | false -> (0 fby y) when !c };`",
+    "not": "write `!x`",
+}
 # By the token before the one that was refused.
 _AFTER = {
-    "not": "write `!x`",
+    "not": LUSTRE["not"],
     "rec": "`let` names values only; a function is a definition of its own, and may call itself",
 }
 
@@ -71,7 +77,7 @@ def _equation_hint(tokens: Sequence[Token], before: str, token: Token, accepted:
     if not {"SEMICOLON", "PLUS"} <= accepted or token.text == "=":
         return None
     if before == "pre" or token.text == "->":
-        return "`a -> pre b` is written `a fby b`"
+        return LUSTRE["pre"]
     known = _AFTER.get(before) or _HINTS.get(token.text)
     return known if known and token.kind == "word" else "each equation or task ends with `;`"
 
