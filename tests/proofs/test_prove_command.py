@@ -49,9 +49,10 @@ def test_every_run_says_the_same(folder):
     assert again.stdout == (folder / "proof.json").read_text()
 
 
-def test_verifying_needs_no_solver(folder):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_verifying_needs_no_solver(folder, encoding):
     """The file is as PowerShell saves it."""
-    (folder / "saved.json").write_text((folder / "proof.json").read_text(), "utf-16", newline="\r\n")
+    (folder / "saved.json").write_text((folder / "proof.json").read_text(), encoding, newline="\r\n")
     done = without_solvers(folder, "prove", "spec.rew", "--verify", "saved.json")
     assert done.returncode == 0 and "count: ends, in at most n + 1 steps" in done.stdout
 
@@ -78,7 +79,7 @@ def test_it_says_so_if_there_is_nothing_to_prove(tmp_path, capfd):
 
 
 def test_only_a_search_needs_the_solvers(folder):
-    assert without_solvers(folder, "check", "spec.rew").returncode == 0
+    assert without_solvers(folder, "build", "spec.rew").returncode == 0
     (folder / "total.rew").write_text("@total\none : int = 1\n")
     for words in ("prove", "spec.rew"), ("check", "total.rew"):
         done = without_solvers(folder, *words)

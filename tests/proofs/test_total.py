@@ -8,7 +8,7 @@ from rew.dsl.translate.gather import gather
 from rew.frontend import check_text
 from rew.lang.errors import SpecError
 from rew.paths.plan import ir as plan
-from support.plans import items_of
+from support.plans import both_agree, items_of
 
 pytest.importorskip("highspy")
 
@@ -63,6 +63,11 @@ def test_a_call_is_not_made_at_nodes_that_a_search_would_skip(call, is_swept):
     assert bool(items_of(spec, plan.Sweep)) == is_swept
 
 
+def test_a_total_function_runs_as_any_other():
+    spec = "@total\ngcd (a : u64, b : u64) : u64 = if b == 0 then a else gcd(b, a % b)"
+    assert both_agree(spec, "gcd", [("12", "18"), ("7", "18")]) == ["6", "1"]
+
+
 @rew.function(total=True)
 def halvings(n: int) -> int:
     count = 0
@@ -79,6 +84,7 @@ def floors(n: int) -> int:
 
 
 def test_in_the_embedded_language():
+    assert halvings(255) == 8
     assert [name for name, _ in gather([definition_of(halvings)], "bfs").checked.program.total] == [
         "halvings"
     ]
