@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from rew.lang import syntax
-from rew.lang.check.checker import Checked, check
-from rew.lang.diagnostics import Diagnostic
+from rew.lang.check.checker import Checked, Findings, check
 from rew.lang.errors import SpecError
 from rew.lang.limits import with_deep_stack
 from rew.lang.namespaces import Namespaces
@@ -20,7 +18,7 @@ from rew.lang.source import Source
 from rew.lang.types import Layout
 from rew.networks.embedding import embedded
 
-__all__ = ["Checked", "check_file", "check_text", "finished"]
+__all__ = ["Checked", "check_file", "check_loaded", "check_text", "finished"]
 
 
 def check_file(
@@ -31,9 +29,7 @@ def check_file(
     for_proofs: bool = False,
 ) -> Checked:
     """Check a spec, or raise `SpecError`. `layout` is for the types that do not name their own."""
-    return finished(
-        partial(_check, read_source(path), Path(path), layout, [Path(p) for p in include]), for_proofs
-    )
+    return _check(read_source(path), Path(path), layout, [Path(p) for p in include], for_proofs)
 
 
 def check_text(
@@ -45,8 +41,15 @@ def check_text(
     for_proofs: bool = False,
 ) -> Checked:
     """As `check_file`, for text whose own folder is the working one."""
-    source = source_from_text(text, name)
-    return finished(partial(_check, source, None, layout, [Path(p) for p in include]), for_proofs)
+    return _check(source_from_text(text, name), None, layout, [Path(p) for p in include], for_proofs)
+
+
+def _check(
+    source: Source, path: Path | None, layout: Layout, include: list[Path], for_proofs: bool
+) -> Checked:
+    return finished(
+        lambda generics: check_loaded(Loader(source, path, include), layout, generics), for_proofs
+    )
 
 
 def finished(checking: Callable[[bool], Checked], for_proofs: bool) -> Checked:
@@ -61,13 +64,11 @@ def finished(checking: Callable[[bool], Checked], for_proofs: bool) -> Checked:
     return checked
 
 
-def _check(
-    source: Source, path: Path | None, layout: Layout, include: list[Path], with_generics: bool
+def check_loaded(
+    loader: Loader, layout: Layout, with_generics: bool, findings: Findings | None = None
 ) -> Checked:
-    report: list[Diagnostic] = []
-    loader = Loader(include, report)
-    loader.load(source, path)
-    sources = list(dict.fromkeys([*([path.absolute()] if path else []), *loader.probed]))
+    """All but the proofs. It needs a deep stack."""
+    report = list(loader.report)
     names = Namespaces(loader.modules, loader.definitions)
     networks = {d: embedded(d, names, report) for d in loader.definitions if isinstance(d, syntax.Network)}
     definitions: Sequence[syntax.Definition] = [
@@ -84,8 +85,9 @@ def _check(
             layout,
             reported=report,
             modules=loader.modules,
-            sources=sources,
+            sources=list(loader.probed),
             with_generics=with_generics,
+            findings=findings,
         )
         if networks:
             from rew.networks.extraction import extracted

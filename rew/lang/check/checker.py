@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import cast
@@ -38,6 +38,15 @@ class Checked:
     sources: tuple[Path, ...]
 
 
+@dataclass(slots=True)
+class Findings:
+    """What the checker has found out, even of a spec with errors. Only a well typed body is `exact`."""
+
+    types: Declarations | None = None
+    inferred: dict[FunctionSymbol, InferenceResults] = field(default_factory=dict)
+    exact: dict[FunctionSymbol, ExactTypes] = field(default_factory=dict)
+
+
 def check(
     definitions: Sequence[syntax.Definition],
     layout: Layout,
@@ -46,6 +55,7 @@ def check(
     modules: Mapping[Source, Module] | None = None,
     sources: Sequence[Path] = (),
     with_generics: bool = False,
+    findings: Findings | None = None,
 ) -> Checked:
     """Raises `SpecError` if there is an error here, or among what the front end has `reported`.
 
@@ -53,8 +63,8 @@ def check(
     outside functions of any type, unless it reads a field of a type variable. It can be proved, but not
     compiled.
     """
-    report = list(reported)
-    program = _Checker(definitions, Namespaces(modules or {}, definitions), layout, report).run(with_generics)
+    report, names = list(reported), Namespaces(modules or {}, definitions)
+    program = _Checker(definitions, names, layout, report, findings or Findings()).run(with_generics)
     if any(diagnostic.severity == "error" for diagnostic in report):
         raise SpecError(report)
     return Checked(program, in_order(report), tuple(sources))
@@ -75,12 +85,14 @@ class _Checker:
         names: Namespaces,
         layout: Layout,
         report: list[Diagnostic],
+        findings: Findings,
     ) -> None:
-        self._report = report
-        self._types = Declarations(definitions, names, layout, report)
+        self._report, self._findings = report, findings
+        self._types = findings.types = Declarations(definitions, names, layout, report)
         self._signatures = Signatures(definitions, self._types, report)
         self._globals = Globals(self._types, self._signatures.declared)
         self._inferred = {symbol: self._infer(symbol) for symbol in self._signatures.symbols}
+        findings.inferred = {symbol: inferred.results for symbol, inferred in self._inferred.items()}
         self._resizing = _resizing(self._inferred.values())
         self._typed: dict[tuple[FunctionSymbol, tuple[Type, ...]], Typed | None] = {}
 
@@ -146,6 +158,7 @@ class _Checker:
         if inferred.has_errors or not results.well_typed or (is_oversized and results.has_storage):
             return None
         exact = ExactTypes(inferred.symbol, results, self._types, self._resizing)
+        self._findings.exact[inferred.symbol] = exact
         return Typed(inferred.symbol, inferred.target, results, exact)
 
     def _variants(self, aliases: Iterable[Type], functions: Iterable[Function]) -> dict[str, Variant]:

@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note, blamed, did_you_mean
 from rew.lang.errors import SpecError
 from rew.lang.namespaces import Module, prefix_of
-from rew.lang.parse.files import read_source
+from rew.lang.parse.files import read_source, source_from_text
 from rew.lang.parse.parser import parse
 from rew.lang.source import LIBRARY, NamedSource, Source
 
@@ -35,29 +36,40 @@ class _File:
 class Loader:
     """Gathers the definitions of a spec and of all that it uses.
 
-    Named modules come last, so that a module which the spec shares with them has no prefix.
+    Text without a `path` finds modules in the working folder. `unsaved` has texts to take in the place of
+    files, by their resolved paths. Named modules come last, so that a module which the spec shares with them
+    has no prefix.
     """
 
-    def __init__(self, include: Sequence[Path], report: list[Diagnostic]) -> None:
+    def __init__(
+        self,
+        source: Source,
+        path: Path | None,
+        include: Sequence[Path],
+        unsaved: Mapping[Path, str] = MappingProxyType({}),
+    ) -> None:
         self.definitions: list[syntax.Definition] = []
-        self.probed: dict[Path, None] = {}
-        self._include = include
-        self._report = report
+        self.report: list[Diagnostic] = []
+        self.probed: dict[Path, None] = {path.absolute(): None} if path else {}
+        self.used: dict[syntax.Use, Source] = {}
+        self._include, self._unsaved = include, unsaved
         self._files: dict[Source, _File] = {}
         self._loaded: dict[tuple[Path, str], _File] = {}
         self._shared: dict[Path, _File] = {}
         self._named: dict[str, _File] = {}
         self._postponed: deque[_File] = deque()
+        self._read(_File(source, path.parent if path else Path(), (path and path.resolve(),)))
+        while self._postponed:
+            self._read(self._postponed.popleft())
 
     @property
     def modules(self) -> dict[Source, Module]:
         return {source: file.module for source, file in self._files.items()}
 
-    def load(self, source: Source, path: Path | None) -> None:
-        """Add a file, or text that has no `path` and finds modules in the working folder."""
-        self._read(_File(source, path.parent if path else Path(), (path and path.resolve(),)))
-        while self._postponed:
-            self._read(self._postponed.popleft())
+    def outermost_use(self, source: Source) -> syntax.Use | None:
+        """The `use` in the spec itself that has led to a module."""
+        use = self._files[source].use if source in self._files else None
+        return use and (self.outermost_use(use.module.span.source) or use)
 
     def at_uses(self, diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
         """The errors in a module whose aliases were replaced, as one error at its `use`."""
@@ -78,7 +90,7 @@ class Loader:
 
     def _read(self, file: _File) -> None:
         self._files[file.source] = file
-        module, definitions = file.module, parse(file.source, self._report)
+        module, definitions = file.module, parse(file.source, self.report)
         module.is_adapted = bool(file.use and file.use.replacements)
         for definition in self._replaced(definitions, file.use) if file.use else definitions:
             if not isinstance(definition, syntax.Use):
@@ -86,10 +98,12 @@ class Loader:
                 self.definitions.append(definition)
             elif (used := self._use(definition, file)) is None:
                 self.definitions.append(syntax.Broken(None))
-            elif definition.name:
-                module.named[definition.name.text] = used.module
             else:
-                module.joined += [each for each in used.module.joined if each not in module.joined]
+                self.used[definition] = used.source
+                if definition.name:
+                    module.named[definition.name.text] = used.module
+                else:
+                    module.joined += [each for each in used.module.joined if each not in module.joined]
         module.joined.append(module)
 
     def _use(self, use: syntax.Use, user: _File) -> _File | None:
@@ -100,7 +114,7 @@ class Loader:
         if identity in user.users:
             cycle = [opened.stem for opened in user.users[user.users.index(identity) :] if opened]
             message = f"modules use each other in a cycle: {' -> '.join([*cycle, name.text])}"
-            self._report.append(Diagnostic(message, name.span))
+            self.report.append(Diagnostic(message, name.span))
             return None
         prefix = prefix_of(user.source) + (f"{use.name.text}." if use.name else "")
         is_shared = not use.name and not use.replacements
@@ -109,12 +123,15 @@ class Loader:
             self._check_same(use, identity, first)
             return first
         if len(self._loaded) == limits.MODULES:
-            self._report.append(Diagnostic(f"more modules than the limit of {limits.MODULES}", name.span))
+            self.report.append(Diagnostic(f"more modules than the limit of {limits.MODULES}", name.span))
             return None
         try:
-            source = read_source(path)
+            text = self._unsaved.get(identity)
+            source = read_source(path) if text is None else source_from_text(text, str(path))
         except SpecError as error:
-            self._report += error.diagnostics
+            self.report += (
+                Diagnostic(f"in `{path}`: {d.message}", name.span, d.hint) for d in error.diagnostics
+            )
             return None
         source = NamedSource(source.name, source.text, prefix) if prefix else source
         file = self._loaded[identity, prefix] = _File(source, path.parent, (*user.users, identity), use)
@@ -137,7 +154,7 @@ class Loader:
         else:
             return
         note = Note("it is first used here", first.use.module.span)
-        self._report.append(Diagnostic(message, use.module.span, hint, (note,)))
+        self.report.append(Diagnostic(message, use.module.span, hint, (note,)))
 
     def _find(self, name: syntax.Name, user: _File) -> Path | None:
         """A file never finds itself, so a `btree.rew` of the user's can use the bundled one."""
@@ -145,14 +162,15 @@ class Loader:
         for folder in folders:
             path = folder / f"{name.text}.rew"
             self.probed[path.absolute()] = None
-            if os.path.isfile(path) and path.resolve() != user.users[-1]:
+            identity = Path(os.path.realpath(path))
+            if (identity in self._unsaved or os.path.isfile(path)) and identity != user.users[-1]:
                 return path
         known = (path.stem for folder in folders for path in folder.glob("*.rew"))
         searched = ", ".join(f"`{folder}`" for folder in folders[:-1])
         hint = did_you_mean(name.text, known) or f"`{name.text}.rew` is not in {searched} or the library"
-        if (user.folder / f"{name.text}.rew").resolve() == user.users[-1]:
+        if Path(os.path.realpath(user.folder / f"{name.text}.rew")) == user.users[-1]:
             hint = "a module cannot use itself"
-        self._report.append(Diagnostic(f"cannot find module `{name.text}`", name.span, hint))
+        self.report.append(Diagnostic(f"cannot find module `{name.text}`", name.span, hint))
         return None
 
     def _replaced(
@@ -164,9 +182,9 @@ class Loader:
             name = alias.name
             if name.text not in aliases:
                 message = f"module `{use.module.text}` has no alias `{name.text}`"
-                self._report.append(Diagnostic(message, name.span, did_you_mean(name.text, aliases)))
+                self.report.append(Diagnostic(message, name.span, did_you_mean(name.text, aliases)))
             elif replacements.setdefault(name.text, alias) is not alias:
-                self._report.append(Diagnostic(f"`{name.text}` is replaced twice", name.span))
+                self.report.append(Diagnostic(f"`{name.text}` is replaced twice", name.span))
         for definition in definitions:
             if not isinstance(definition, syntax.Alias) or definition.name.text not in replacements:
                 yield definition

@@ -31,7 +31,7 @@ def parse(source: Source, report: list[Diagnostic]) -> list[syntax.Definition | 
     definitions: list[syntax.Definition | syntax.Use] = []
     for passage in passages(source.text):
         try:
-            definitions.append(Reader(source).definition(_parsed(source, passage), passage.doc))
+            definitions.append(Reader(source).definition(parsed(source, passage), passage.doc))
         except SpecError as error:
             report += error.diagnostics
             definitions.append(syntax.Broken(_names_defined(passage)))
@@ -53,7 +53,7 @@ def _names_defined(passage: Passage) -> frozenset[str] | None:
     return frozenset(token.text for token in words[: 2 if words and words[0].text in _WITH_BODY else 1])
 
 
-def _parsed(source: Source, passage: Passage) -> ParseTree:
+def parsed(source: Source, passage: Passage) -> ParseTree:
     """`let x = for (a, b) in e` may begin a loop or call a function named `for`. Only what follows tells."""
     try:
         return _Parse(source, passage, loops=True).run()

@@ -96,6 +96,9 @@ class Declarations:
             return STR
         return BUILT_IN_TYPES.get(name.text) or self.defined.get(key) or self._expansions.get((key, ()))
 
+    def definition(self, key: str) -> syntax.Variant | syntax.Alias | None:
+        return self._written.get(key)
+
     def constructor(self, name: syntax.Name) -> Constructor | None:
         """That of a generic variant has its type variables in its fields."""
         variant, index = self._constructors.get(self.names.key("constructor", name), (None, 0))
