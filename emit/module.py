@@ -18,8 +18,8 @@ from rew.emit.api.naming import Api
 from rew.emit.api.prototypes import prototype
 from rew.emit.api.state import record_of
 from rew.emit.api.wrappers import call, wrapper_names, wrappers
-from rew.emit.c.amalgamation import public_header, runtime_for
-from rew.emit.c.declarations import Routine, Table, as_text, braced, described, statements
+from rew.emit.c.amalgamation import external_runtime_included, public_header, runtime_for
+from rew.emit.c.declarations import Routine, Table, as_text, braced, c_linkage, described, statements
 from rew.emit.c.names import Names, comment, string
 from rew.emit.functions.entries import Code
 from rew.emit.tables.descriptors import Descriptors
@@ -56,6 +56,7 @@ class Module:
     reflection: str
     adapters: Mapping[Extern, str]
     collisions: tuple[Diagnostic, ...]
+    external_runtime: bool = False
 
     @property
     def header(self) -> str:
@@ -81,8 +82,8 @@ class Module:
         return as_text([comment(said)])
 
     def _implementation(self) -> str:
-        own = _c_linkage(self.externs + self.functions + self.wrappers)
-        return runtime_for(own) + own
+        own = c_linkage(self.externs + self.functions + self.wrappers)
+        return (external_runtime_included() if self.external_runtime else runtime_for(own)) + own
 
 
 def module(
@@ -152,7 +153,7 @@ def module(
         name,
         names.prefix,
         header_only,
-        _c_linkage(as_text(interface)),
+        c_linkage(as_text(interface)),
         as_text(own.definition() for own in records),
         as_text(externs.linked(names, program.externs.values())),
         as_text(functions),
@@ -172,11 +173,6 @@ def collisions(program: Program, prefix: str) -> tuple[Diagnostic, ...]:
     for machine in program.exported_machines:
         machine_names(api, machine)
     return tuple(api.names.collisions)
-
-
-def _c_linkage(code: str) -> str:
-    opening, closing = (cgen.IfDef("__cplusplus", [cgen.Line(text)], []) for text in ('extern "C" {', "}"))
-    return f"{as_text([opening])}{code}\n{as_text([closing])}"
 
 
 def _last_fault(api: Api) -> Routine:

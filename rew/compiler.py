@@ -129,6 +129,7 @@ def compile_program(
     name: str,
     prefix: str | None = None,
     header_only: bool = False,
+    line_directives: bool = False,
     small: bool = False,
     file_name: Callable[[Source], str] = lambda source: os.path.basename(source.name),
 ) -> Module:
@@ -149,6 +150,7 @@ def compile_program(
             done.groups,
             moves,
             file_name,
+            line_directives,
         )
         return module(program, done.stores, done.kept, names, functions, name=name, header_only=header_only)
 

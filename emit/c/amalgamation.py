@@ -14,6 +14,11 @@ from functools import cache
 from graphlib import TopologicalSorter
 from itertools import groupby
 from pathlib import Path
+from zlib import crc32
+
+from rew.emit.c.declarations import c_linkage
+
+RUNTIME = "rew_runtime"
 
 _PUBLIC = "base/rew.h"
 _HEADER = re.compile(r"(/\*.*?\*/\n)#ifndef \w+\n#define \w+\n(.*)#endif\n", re.DOTALL)
@@ -63,7 +68,7 @@ def runtime_for(code: str) -> str:
 
     Each is guarded, since the text may meet that of other modules in one translation unit.
     """
-    needed = _needed(_names(_bare(code)))
+    needed = _needed(_names(bare(code)))
     sections = []
     for header, own in groupby((d for d in definitions() if d in needed), lambda d: d.header):
         kept = list(own)
@@ -80,7 +85,26 @@ def external_runtime() -> tuple[str, str]:
     heading = r"\1REW_SHARED_\2 \3"
     header = _SHARED_VARIABLE.sub(r"extern REW_SHARED \1", _SHARED_FUNCTION.sub(f"{heading};", whole))
     source = _SHARED_VARIABLE.sub(r"REW_SHARED \1", _SHARED_FUNCTION.sub(rf"{heading};\n{heading} \4", whole))
-    return f"#ifndef REW_EXTERNAL_RUNTIME\n#define REW_EXTERNAL_RUNTIME\n{header}#endif\n", source
+    opening = f"#define REW_RUNTIME {_digest()}\n"
+    return (
+        f"#ifndef REW_RUNTIME\n{opening}#define REW_EXTERNAL_RUNTIME\n{c_linkage(header)}#endif\n",
+        _refusal("defined(REW_RUNTIME)", f"in one translation unit, {RUNTIME}.c must come before its modules")
+        + f"{opening}{c_linkage(source)}",
+    )
+
+
+def external_runtime_included() -> str:
+    """What a module has in place of the runtime's text."""
+    stale = f"{RUNTIME}.h is from another release of REW: generate all modules again"
+    return f'#include "{RUNTIME}.h"\n{_refusal(f"REW_RUNTIME != {_digest()}", stale)}\n'
+
+
+def _refusal(condition: str, message: str) -> str:
+    return f'#if {condition}\n#error "{message}"\n#endif\n'
+
+
+def _digest() -> str:
+    return hex(crc32("".join(_texts().values()).encode()))
 
 
 @cache
@@ -135,7 +159,7 @@ def _headers() -> Mapping[str, Header]:
     return headers
 
 
-def _bare(code: str) -> str:
+def bare(code: str) -> str:
     """The same lines without their comments and literals."""
     return _NOT_CODE.sub(lambda found: " " + "\n" * found[0].count("\n"), code)
 
@@ -148,13 +172,13 @@ def _split(header: str, body: str) -> Iterator[Definition]:
     # A macro such as REW_SIGNED(i8, ...) defines a function for each of these, with `i8` appended.
     stems = re.findall(r"\b(rew_\w+)##", body)
     text, code, depth, paragraph = "", "", 0, 0
-    for line, bare in zip(body.split("\n"), _bare(body).split("\n"), strict=True):
-        text, code = f"{text}{line}\n", f"{code}{bare}\n"
-        depth += bare.count("{") + bare.count("(") + bare.startswith("#if")
-        depth -= bare.count("}") + bare.count(")") + bare.startswith("#endif")
+    for line, stripped in zip(body.split("\n"), bare(body).split("\n"), strict=True):
+        text, code = f"{text}{line}\n", f"{code}{stripped}\n"
+        depth += stripped.count("{") + stripped.count("(") + stripped.startswith("#if")
+        depth -= stripped.count("}") + stripped.count(")") + stripped.startswith("#endif")
         if not line and not code.strip() and text.count("/*") == text.count("*/"):
             text, code, paragraph = "", "", paragraph + 1
-        elif not depth and bare.strip() and not bare.endswith("\\"):
+        elif not depth and stripped.strip() and not stripped.endswith("\\"):
             declared = {*_DECLARED.findall(code), *_NAME.findall(" ".join(_ENUMERATORS.findall(code)))}
             declared |= {stem + suffix for suffix in _INSTANCE.findall(code) for stem in stems}
             macros, uses = frozenset(_MACRO.findall(code)), _names(code)

@@ -17,6 +17,11 @@ def as_text(nodes: Iterable[cgen.Generable]) -> str:
     return "".join(f"{line.rstrip()}\n" for node in nodes for line in node.generate())
 
 
+def c_linkage(code: str) -> str:
+    opening, closing = (cgen.IfDef("__cplusplus", [cgen.Line(text)], []) for text in ('extern "C" {', "}"))
+    return f"{as_text([opening])}{code}\n{as_text([closing])}"
+
+
 def declare(type_: str, name: str) -> str:
     return f"{type_}{name}" if type_.endswith("*") else f"{type_} {name}"
 
@@ -116,12 +121,14 @@ class Routine:
     name: str
     parameters: Sequence[str]
     body: Sequence[cgen.Generable]
+    origin: Sequence[cgen.Generable] = ()  # the mark of its line in the spec
 
     def prototype(self, linkage: str) -> cgen.Generable:
         return described(self.doc, *self._heading(linkage, ";"))
 
     def definition(self, linkage: str, *, documented: bool = True) -> cgen.Generable:
-        return described(self.doc if documented else "", *self._heading(linkage, ""), cgen.Block(self.body))
+        whole = *self.origin, *self._heading(linkage, ""), cgen.Block(self.body)
+        return described(self.doc if documented else "", *whole)
 
     def _heading(self, linkage: str, end: str) -> list[cgen.Generable]:
         lines = [f"{linkage} {declare(self.result, self.name)}("]

@@ -60,7 +60,8 @@ def batch(unit: Unit, whole: Inlined) -> Routine:
     ]
     routine, head = entry.version.routine, ["rew_call *cx", "size_t first", "size_t end", "size_t *done"]
     doc = f"Many calls of {routine}, whose descents take turns."
-    return Routine(doc, "rew_status", unit.names.private(f"{routine}_interleaved"), head + columns, body)
+    name = unit.names.private(f"{routine}_interleaved")
+    return Routine(doc, "rew_status", name, head + columns, body, unit.origin(entry.span))
 
 
 def _leave(status: str) -> Code:

@@ -71,7 +71,8 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
             scope.span = member.span
             given = list(map(cgen.Assign, parameters(scope, member), taking[member.version]))
             own = Printer(scope).holding(member) + Writer(scope, Exits(finish, again)).block(member.body)
-        body += comment(describe(member)), label(labels[member.version]), cgen.Block([*given, *own])
+        origin = unit.origin(member.span)
+        body += comment(describe(member)), label(labels[member.version]), cgen.Block([*origin, *given, *own])
     declared = [declaration.format(variable) for (declaration, _), variable in shared.items()]
     doc = "The loop of the functions that end by calling each other."
     routines = [
@@ -86,7 +87,8 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
         head += (declare(c_type(t), f"*{out}") for t, out in zip(procedure.results, outs, strict=True))
         call = f"{name}({', '.join(['cx', str(number), *passed.values(), *outs])})"
         body = Printer(thin).holding(procedure) + checks(thin, members) + returning(call)
-        routines.append(Routine(describe(procedure), "rew_status", unit.procedures[version], head, body))
+        symbol, origin = unit.procedures[version], unit.origin(procedure.span)
+        routines.append(Routine(describe(procedure), "rew_status", symbol, head, body, origin))
     return routines
 
 

@@ -47,6 +47,7 @@ def code(
     groups: Sequence[LoopGroup],
     kernels: Mapping[StoreMove, Kernel],
     file_name: Callable[[Source], str],
+    line_directives: bool,
 ) -> entries.Code:
     members = {version for group in groups for version in group.members}
     symbols = {version: names.private(version.routine) for version in model.procedures}
@@ -63,6 +64,7 @@ def code(
         watched,
         inlined(model),
         heeding(model),
+        line_directives,
     )
     routines = [routine for group in groups for routine in grouped(unit, group)]
     for version, procedure in model.procedures.items():
@@ -138,7 +140,8 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     else:
         body += writer.block(procedure.body)
     name = unit.procedures[procedure.version]
-    return Routine(describe(procedure), "rew_status", name, ["rew_call *cx", *declared, *pointers], body)
+    head = ["rew_call *cx", *declared, *pointers]
+    return Routine(describe(procedure), "rew_status", name, head, body, unit.origin(procedure.span))
 
 
 def _ahead_of_lanes(writer: Writer, written: Sequence[plan.Root]) -> Code:
@@ -159,7 +162,10 @@ def _normalizing(unit: Unit, procedure: Procedure, end: plan.Worklist) -> tuple[
     with scope:
         inner = working(scope, procedure, end, Writer(scope, Exits(lambda *_: [])).work_item)
     body = checks(scope, [procedure]) + owning(scope, procedure, end, inner.name)
-    return inner, Routine(describe(procedure), "rew_status", name, declared, body)
+    origin = unit.origin(procedure.span)
+    return replace(inner, origin=origin), Routine(
+        describe(procedure), "rew_status", name, declared, body, origin
+    )
 
 
 def _constant(unit: Unit, procedure: Procedure) -> tuple[Routine, Routine]:

@@ -157,7 +157,7 @@ class Writer:
                 for variable, name in names:
                     scope.hints.bind(variable, name)
                 scope.span = clauses[-1]
-                return [quote(clauses[-1])]
+                return [quote(clauses[-1]), *scope.unit.origin(clauses[-1])]
             case plan.Let(variable, value):
                 text = printer.value(value)
                 return [cgen.Assign(scope.declare(variable)[0], text)]
@@ -246,7 +246,9 @@ class Writer:
         """Which of them has failed is asked only afterwards, so that the C compiler can merge their tests."""
         broken = [self.printer.value(traverse.negate(check.condition)) for check in checks]
         *earlier, last = (self.fail(check.fault, *check.shown) for check in checks)
-        return [branch(f"REW_UNLIKELY({' || '.join(broken)})", [*map(branch, broken, earlier), *last])]
+        test = branch(f"REW_UNLIKELY({' || '.join(broken)})", [*map(branch, broken, earlier), *last])
+        origin = self.scope.unit.origin
+        return [*origin(checks[0].fault.span), test, *origin(self.scope.span)]
 
     def fail(self, fault: Fault, *shown: plan.Expr) -> Code:
         site = self.scope.unit.sites.address(fault.span, fault.message)

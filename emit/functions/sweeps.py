@@ -149,7 +149,7 @@ class _Run:
             keep = "rew_keep_fault(frame->failed, (size_t)first, rew_located(cx, failed))"
             body.append(when("REW_UNLIKELY(failed != REW_OK)", keep, "return true"))
         body.append(cgen.Statement("return false"))
-        run = Routine("", "bool", name, _RUN_PARAMETERS, body)
+        run = Routine("", "bool", name, _RUN_PARAMETERS, body, self.unit.origin(self.procedure.span))
         return [record(self.frame, members), run.definition("static")]
 
     def tally(self, index: int) -> Code:

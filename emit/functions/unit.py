@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 import cgen
 
 from rew.deps.effects import Model
+from rew.emit.c.lines import mark
 from rew.emit.c.names import Names, c_type
 from rew.emit.functions.sites import SiteTable
 from rew.emit.layouts.arrays.statics import Statics
 from rew.emit.layouts.bfs.kernels import kernels
 from rew.emit.layouts.counted.records import Records
 from rew.emit.tables.schema import Schema
+from rew.lang.source import Span
 from rew.lang.types import BOOL, U8, Scalar
 from rew.paths.plan.ir import SweepCase, Version
 from rew.paths.stores import Store
@@ -34,6 +36,7 @@ class Unit:
     watched: Collection[Version]
     inlined: Collection[Version]
     heeding: Collection[Version]
+    line_directives: bool
     rounds_floats: bool = False
     multiplies_floats: bool = False
     helpers: list[cgen.Generable] = field(default_factory=list)
@@ -46,6 +49,10 @@ class Unit:
     @property
     def records(self) -> Records:
         return self.statics.records
+
+    def origin(self, span: Span | None) -> list[cgen.Generable]:
+        """Says that the code which follows comes from there."""
+        return [mark(span)] if span and self.line_directives else []
 
     def plane(self, store: Store, name: str, type_: Scalar, offset: int) -> str:
         """A macro that gives the plane of a tree."""

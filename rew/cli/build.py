@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import filecmp
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rew.cli.console import WrongCall, progress, say_note
@@ -13,6 +15,8 @@ from rew.cli.options import Build
 from rew.cli.outputs import drafts_in, publish, writing
 from rew.cli.specs import checked_aloud, require_files
 from rew.compiler import compile_program
+from rew.emit.c.amalgamation import RUNTIME, external_runtime
+from rew.emit.c.lines import numbered
 from rew.emit.module import Module
 from rew.lang.errors import SpecError
 from rew.native.toolchain import find_toolchain
@@ -24,9 +28,15 @@ def build(command: Build) -> None:
         raise WrongCall(f"the prefix `{command.prefix}` cannot begin a C name", hint)
     require_files(command.linked)
     found, name = checked_aloud(command.spec), command.spec.path.stem
+    if command.external_runtime and name == RUNTIME:
+        raise WrongCall(f"--external-runtime writes {RUNTIME}.h itself", "give the spec another name")
     with progress(f"turning {command.spec.path.name} into C"):
         module = compile_program(
-            found.program, name=name, prefix=command.prefix, header_only=command.header_only
+            found.program,
+            name=name,
+            prefix=command.prefix,
+            header_only=command.header_only,
+            line_directives=command.line_directives,
         )
     if module.collisions:
         raise SpecError(module.collisions)
@@ -35,11 +45,18 @@ def build(command: Build) -> None:
     with writing(command.folder):
         command.folder.mkdir(parents=True, exist_ok=True)
         with drafts_in(command.folder) as drafts:
-            finals = {draft: command.folder / draft.name for draft in _write(module, name, command, drafts)}
+            runtime = _write_runtime(drafts) if command.external_runtime else []
+            own = _write(replace(module, external_runtime=command.external_runtime), command, drafts)
+            finals = {draft: command.folder / draft.name for draft in own}
             if command.depfile:
                 text = depfile(list(finals.values()), command.spec.path, _files_read(found.sources, command))
                 (drafts / "depfile").write_bytes(text)
                 finals[drafts / "depfile"] = command.depfile
+            for draft in runtime:  # Many modules share it, and none is to make the others compile again.
+                if not (final := command.folder / draft.name).is_file() or not filecmp.cmp(
+                    draft, final, False
+                ):
+                    finals[draft] = final
             publish(finals, [*found.sources, *command.linked])
 
 
@@ -49,17 +66,30 @@ def _files_read(sources: Sequence[Path], command: Build) -> list[Path]:
     return [*filter(Path.is_file, sources), *included]
 
 
-def _write(module: Module, name: str, command: Build, folder: Path) -> list[Path]:
-    header, source = folder / f"{name}.h", folder / f"{name}.c"
-    header.write_bytes(module.header.encode())
+def _write_runtime(folder: Path) -> list[Path]:
+    files = [folder / f"{RUNTIME}.h", folder / f"{RUNTIME}.c"]
+    for file, text in zip(files, external_runtime(), strict=True):
+        file.write_bytes(text.encode())
+    return files
+
+
+def _write(module: Module, command: Build, folder: Path) -> list[Path]:
+    def written(suffix: str, text: str) -> Path:
+        file = folder / f"{module.name}{suffix}"
+        text = numbered(text, str(command.folder / file.name)) if command.line_directives else text
+        file.write_bytes(text.encode())
+        return file
+
+    header = written(".h", module.header)
     if command.header_only:
         return [header]
-    source.write_bytes(module.source.encode())
+    source = written(".c", module.source)
     if not command.shared:
         return [source, header]
-    library = folder / f"lib{name}.{'dylib' if sys.platform == 'darwin' else 'so'}"
+    library = folder / f"lib{module.name}.{'dylib' if sys.platform == 'darwin' else 'so'}"
+    sources = [source, *[folder / f"{RUNTIME}.c"] * command.external_runtime, *command.linked]
     with progress(f"compiling {library.name}"):
-        notices = find_toolchain().build("library", [source, *command.linked], library, native=False)
+        notices = find_toolchain().build("library", sources, library, native=False)
     for notice in notices:
         say_note(notice)
     return [source, header, library]

@@ -45,6 +45,8 @@ class Build:
     folder: Path
     header_only: bool
     shared: bool
+    external_runtime: bool
+    line_directives: bool
     prefix: str | None
     linked: tuple[Path, ...]
     depfile: Path | None
@@ -107,6 +109,9 @@ def read_command(words: Sequence[str]) -> Command:
 
         print(f"rewc {version('rewc')}")
         raise SystemExit(0)
+    if "--share-dir" in masked:
+        print(Path(__file__).resolve().parents[1] / "share")
+        raise SystemExit(0)
     first = _first_argument(masked)
     if first is None:
         overview = _overview()
@@ -132,7 +137,7 @@ def read_command(words: Sequence[str]) -> Command:
             return Explain(spec, given.function, given.format)
         case "prove":
             return Prove(spec, given.name, given.format, given.verify)
-    forms = given.header_only, given.shared
+    forms = given.header_only, given.shared, given.external_runtime, given.line_directives
     return Build(spec, given.output, *forms, given.prefix, tuple(given.link), given.depfile)
 
 
@@ -177,6 +182,9 @@ def _overview() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
+    parser.add_argument(
+        "--share-dir", action="store_true", help="show the folder of the files for CMake and gdb"
+    )
     return parser
 
 
@@ -197,6 +205,10 @@ def _parser(name: str) -> argparse.ArgumentParser:
             add("-o", "--output", type=_path, metavar="DIR", default=Path(), help="default: this folder")
             add("--prefix", type=_text, help="of the public C names (default: the spec's name)")
             add("--depfile", type=_path, metavar="FILE", help="list the files read, for make, Ninja or CMake")
+            add(
+                "--external-runtime", action="store_true", help="write the runtime apart, as rew_runtime.[ch]"
+            )
+            add("--line-directives", action="store_true", help="let debuggers and profilers show the spec")
             forms = parser.add_mutually_exclusive_group()
             forms.add_argument("--header-only", action="store_true", help="put everything in NAME.h")
             forms.add_argument("--shared", action="store_true", help="also compile libNAME.so")

@@ -20,7 +20,14 @@ BLOCK = re.compile(r"(?:(?:Save this as|Add these to)\s`([^`]+)`:\n\n)?```(\w*)\
 
 @pytest.mark.parametrize(
     "page",
-    ["tutorial.md", "command.md", "nodes.md", "proofs.md", pytest.param("raising.md", marks=needs_blas)],
+    [
+        "tutorial.md",
+        "command.md",
+        "building.md",
+        "nodes.md",
+        "proofs.md",
+        pytest.param("raising.md", marks=needs_blas),
+    ],
 )
 def test_page(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -30,6 +37,8 @@ def test_page(page, tmp_path):
         if name:
             with (tmp_path / name).open("a", encoding="utf-8") as file:
                 file.write(text)
+            continue
+        if page == "building.md" and language != "console":  # What needs CMake or gdb has tests of its own.
             continue
         assert language == "console", text
         for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):

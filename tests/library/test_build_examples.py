@@ -91,3 +91,58 @@ def test_the_cmake_example_counts_and_follows_a_used_module(tmp_path, generator,
         edit(folder / "step.rew", f"step : u32 = {step}\n")
         run_in(folder, build)
         assert output_of(folder / "build" / "histogram", 3, 3) == f"3: {2 * step}\n"
+
+
+SEVERAL = """cmake_minimum_required(VERSION 3.20)
+project(several C)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+find_package(REW REQUIRED)
+%s
+add_executable(main main.c)
+target_link_libraries(main PRIVATE both)
+"""
+SEVERAL_FILES = {
+    "modules/base.rew": "base : int = 10\n",
+    "specs/one.rew": "use base\nextern twice : int -> int\nfirst (x : int) : int = twice(x) + base\n",
+    "two.py": "import rew\n\n@rew.function\ndef second(x: int) -> int:\n    return 100 // x\n",
+    "twice.c": "#include <stdint.h>\nint64_t twice(int64_t x) { return 2 * x; }\n",
+    "main.c": """#include "one.h"
+#include "two.h"
+int main(void) {
+  int64_t a, b;
+  if (one_first(3, &a) || two_second(5, &b) || two_second(0, NULL) != REW_DIVIDE_BY_ZERO) return 1;
+  return printf("%d %d\\n", (int)a, (int)b) < 0;
+}
+""",
+}
+
+
+def cmake_project(folder, call):
+    if not all(map(shutil.which, ["cmake", "ninja"])):
+        pytest.skip("needs CMake and Ninja")
+    for name, text in {**SEVERAL_FILES, "CMakeLists.txt": SEVERAL % call}.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    return ["cmake", "-B", "build", "-G", "Ninja", f"-DREW_DIR={ROOT / 'rew/share'}"]
+
+
+def test_a_cmake_library_takes_several_specs_externs_and_flags(tmp_path):
+    call = "rew_add_library(both SHARED specs/one.rew two.py twice.c OPTIONS -I modules --external-runtime)"
+    run_in(tmp_path, cmake_project(tmp_path, call), ["ninja", "-C", "build"])
+    assert output_of(tmp_path / "build/main") == "16 20\n"
+    edit(tmp_path / "modules/base.rew", "base : int = 1000\n")
+    compiled = {file: file.stat().st_mtime_ns for file in tmp_path.glob("build/**/*.o")}
+    run_in(tmp_path, ["ninja", "-C", "build"])
+    assert output_of(tmp_path / "build/main") == "1006 20\n"
+    again = {file.name for file, time in compiled.items() if file.stat().st_mtime_ns != time}
+    assert again == {"one.c.o", "main.c.o"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [("twice.c", "no .rew or .py file"), ("two.py OPTIONS --shared", "takes no --shared")],
+)
+def test_a_wrong_call_of_the_cmake_function_is_explained(tmp_path, arguments, words):
+    with pytest.raises(AssertionError) as failure:
+        run_in(tmp_path, cmake_project(tmp_path, f"rew_add_library(both {arguments})"))
+    assert words in " ".join(str(failure.value).split())
