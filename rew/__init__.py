@@ -32,11 +32,11 @@ if TYPE_CHECKING:
     )
     from rew.native.toolchain import BuildError
     from rew.python.calls.function import Function
-    from rew.python.calls.ragged import Ragged
     from rew.python.errors import SpecWarning
     from rew.python.loading.module import Module, compile, load
-    from rew.python.trees.tables import NodeTable
+    from rew.python.trees.tables.table import NodeTable
     from rew.python.trees.tree import Tree, TreeType, tree_type
+    from rew.python.values.ragged import Ragged
 else:
     _HOMES = {
         "rew.dsl.bounds": "Exactly UpTo",
@@ -47,9 +47,9 @@ else:
         "rew.dsl": "Adt",
         "rew.python.errors": "SpecWarning",
         "rew.python.calls.function": "Function",
-        "rew.python.calls.ragged": "Ragged",
+        "rew.python.values.ragged": "Ragged",
         "rew.python.loading.module": "Module compile load",
-        "rew.python.trees.tables": "NodeTable",
+        "rew.python.trees.tables.table": "NodeTable",
         "rew.python.trees.tree": "Tree TreeType tree_type",
         "rew.native.toolchain": "BuildError",
     }  # fmt: skip

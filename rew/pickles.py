@@ -25,7 +25,7 @@ MOVED = {
     "rew.python.library": "rew.python.loading.library",
     "rew.python.module": "rew.python.loading.module",
     "rew.python.surroundings": "rew.dsl.definition_site",
-    "rew.python.tables": "rew.python.trees.tables",
+    "rew.python.tables": "rew.python.trees.tables.table",
     "rew.python.tree": "rew.python.trees.tree",
     "rew.python.tree_type": "rew.python.trees.tree",
     "rew.toolchain": "rew.native.toolchain",

@@ -6,7 +6,7 @@ import numpy as np
 
 import rew
 from rew.python.calls import batches
-from rew.python.trees.arrays import address_of
+from rew.python.values.arrays import address_of
 
 
 def test_an_address_is_not_signed(monkeypatch):

@@ -19,13 +19,13 @@ from rew.python.calls.call import Callee
 from rew.python.calls.columns import Column, columns_of
 from rew.python.calls.leaves import Leaf, is_value
 from rew.python.calls.outcomes import Outcomes
-from rew.python.calls.packing import packed_rows
-from rew.python.calls.ragged import Ragged, offsets_of
 from rew.python.calls.unpacking import listed, unpacked
 from rew.python.errors import WrongType, WrongValue, wrong_type
-from rew.python.trees import values
-from rew.python.trees.arrays import NDArray, address_of, dtype_of
 from rew.python.trees.tree import Tree
+from rew.python.values.arrays import NDArray, address_of, dtype_of
+from rew.python.values.flat import unflatten
+from rew.python.values.packing import packed_rows
+from rew.python.values.ragged import Ragged, offsets_of
 
 
 class _Results:
@@ -111,7 +111,7 @@ class _Results:
                 own = [next(scalars).tolist() for cell in cells(type_) if isinstance(cell, Scalar)]
                 fields = [next(outputs) for cell in cells(type_) if isinstance(cell, Array)]
                 flat = [chain.from_iterable(zip(*columns, strict=True)) for columns in (own, fields)]
-                return [values.unflatten(self.callee.library, type_, *flat) for _ in range(self.count)]
+                return [unflatten(self.callee.library, type_, *flat) for _ in range(self.count)]
             case _:
                 return next(outputs)
 

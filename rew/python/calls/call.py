@@ -18,15 +18,15 @@ from rew.native.interface import Signature
 from rew.python.adt import Adt
 from rew.python.calls.leaves import Leaf, is_value, output_leaves, parameter_leaves
 from rew.python.calls.outside import outside_function
-from rew.python.calls.packing import check_length, packed
-from rew.python.calls.ragged import Ragged
 from rew.python.calls.unpacking import listed, unpacked, value_of
 from rew.python.errors import WrongType, WrongValue, wrong_type
 from rew.python.extension.native import KINDS
 from rew.python.loading.library import Library
-from rew.python.trees import values
-from rew.python.trees.arrays import detached
 from rew.python.trees.tree import Tree, TreeType, or_none
+from rew.python.values.arrays import detached
+from rew.python.values.flat import flatten, unflatten
+from rew.python.values.packing import check_length, packed
+from rew.python.values.ragged import Ragged
 
 
 class Linked:
@@ -96,7 +96,7 @@ class Callee:
 
             def shape(*parts: object) -> object:
                 arrays = map(self.finished, self.made, parts)
-                return values.unflatten(self.library, returned, iter(parts[count:]), arrays)
+                return unflatten(self.library, returned, iter(parts[count:]), arrays)
 
         return self.library.extension.direct(self.binding, tuple(map(sys.intern, names)), general, shape)
 
@@ -107,7 +107,7 @@ class Callee:
         """
         flat: list[object] = []
         for parameter, argument, label in zip(self.signature.parameters, arguments, self.labels, strict=True):
-            values.flatten(self.library, parameter.type, argument, label, flat)
+            flatten(self.library, parameter.type, argument, label, flat)
         as_values = takes_values and any(
             self._is_term(flat[index], type_) for index, type_ in self._recursive.items()
         )
@@ -119,7 +119,7 @@ class Callee:
         scalars, outputs = self.run(list(map(self.prepare, self.leaves, flat)), in_place)
         type_, leaves = self.returns(in_place)
         others = map(self.finished, leaves, outputs, repeat(as_values))
-        return values.unflatten(self.library, type_, iter(scalars), others) if type_ else None
+        return unflatten(self.library, type_, iter(scalars), others) if type_ else None
 
     def _is_term(self, given: object, type_: TreeType) -> bool:
         """Whether a value stands in the place of a tree."""

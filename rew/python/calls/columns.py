@@ -21,13 +21,13 @@ from rew.lang.types import U8, Array, Arrow, Product, Scalar, Type, Variant
 from rew.python.adt import Adt
 from rew.python.calls.call import Callee
 from rew.python.calls.leaves import Leaf, is_value
-from rew.python.calls.packing import holds_text, numbers, packed, packed_rows, row_shape, scalar_in
-from rew.python.calls.ragged import Ragged, offsets_of
-from rew.python.trees import values
-from rew.python.trees.arrays import NDArray, address_of, detached, dtype_of
-from rew.python.trees.cells import converted
-from rew.python.trees.containers import as_array, is_list, is_row, named_columns
 from rew.python.trees.tree import Tree
+from rew.python.values.arrays import NDArray, address_of, detached, dtype_of
+from rew.python.values.cells import converted
+from rew.python.values.containers import as_array, is_list, is_row, named_columns
+from rew.python.values.flat import flatten, items_of
+from rew.python.values.packing import holds_text, numbers, packed, packed_rows, row_shape, scalar_in
+from rew.python.values.ragged import Ragged, offsets_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +97,7 @@ def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[o
     if isinstance(type_, Product) and hasattr(given, "__array__"):
         given = _as_columns(given)
     if isinstance(type_, Product) and isinstance(given, tuple):
-        items = zip(type_.items, values.items_of(type_, given, what), strict=True)
+        items = zip(type_.items, items_of(type_, given, what), strict=True)
         return [leaf for item, part in items for leaf in _transposed(callee, item, part, what)]
     if not isinstance(type_, Product) and (not isinstance(type_, Variant) or type_.is_tree):
         return [given]
@@ -108,14 +108,14 @@ def _transposed(callee: Callee, type_: Type, given: object, what: str) -> list[o
         given = list(array) if array.ndim else array[()]
     flat: list[object] = []
     if not isinstance(given, list | tuple):
-        values.flatten(callee.library, type_, given, what, flat)
+        flatten(callee.library, type_, given, what, flat)
         return flat
 
-    def flatten(element: object) -> None:
+    def add(element: object) -> None:
         whole = tuple(element) if isinstance(element, list) else element
-        values.flatten(callee.library, type_, whole, f"an element of {what}", flat)
+        flatten(callee.library, type_, whole, f"an element of {what}", flat)
 
-    _for_each(flatten, given)
+    _for_each(add, given)
     count = len(parts(type_))
     return [_PerCall(flat[index::count]) for index in range(count)]
 

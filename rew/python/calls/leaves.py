@@ -11,11 +11,11 @@ from rew.lang.flatten import Part, TreeType, dependencies, is_matrix, mentioned,
 from rew.lang.records import first_element, record
 from rew.lang.types import Array, Arrow, Scalar, Type, Variant
 from rew.native.interface import Parameter
-from rew.python.calls.packing import lengths_of, row_shape, scalar_in
 from rew.python.calls.unpacking import is_tabular
 from rew.python.extension.native import KINDS, ArrayLayout, Role
-from rew.python.trees.arrays import dtype_of
 from rew.python.trees.tree import Types
+from rew.python.values.arrays import dtype_of
+from rew.python.values.packing import lengths_of, row_shape, scalar_in
 
 
 @lru_cache(maxsize=1 << 12)

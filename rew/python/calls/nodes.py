@@ -20,10 +20,10 @@ from rew.python.calls.batches import in_turn
 from rew.python.calls.call import Callee, Linked
 from rew.python.errors import WrongType, WrongValue
 from rew.python.loading.classes import python_names
-from rew.python.trees.arrays import NDArray, address_of, dtype_of
 from rew.python.trees.stored import positive
 from rew.python.trees.tree import Tree
-from rew.python.trees.values import to_scalar
+from rew.python.values.arrays import NDArray, address_of, dtype_of
+from rew.python.values.flat import to_scalar
 
 _PARTIAL, _TICKS = "f0", "f1"
 

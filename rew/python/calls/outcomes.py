@@ -9,7 +9,7 @@ import numpy as np
 
 from rew.lang.errors import FAULTS, Fault
 from rew.lang.source import Site
-from rew.python.trees.arrays import address_of
+from rew.python.values.arrays import address_of
 
 # By their rew_status. The eighth is `io-error`, which no call gives.
 _KINDS = dict(zip((1, 2, 3, 4, 5, 6, 7, 9), FAULTS.values(), strict=True))

@@ -8,11 +8,11 @@ import numpy as np
 
 from rew.lang.flatten import discriminant, is_inline, untupled
 from rew.lang.types import Array, Constructor, Product, Type, Variant, is_plain
-from rew.python.calls.packing import member, packed
 from rew.python.extension.native import extension
-from rew.python.trees.arrays import NDArray, dtype_of, members_of
 from rew.python.trees.tree import Tree
-from rew.python.trees.values import Classes
+from rew.python.values.arrays import NDArray, dtype_of, members_of
+from rew.python.values.classes import Classes
+from rew.python.values.packing import member, packed
 
 
 def is_tabular(element: Type) -> bool:

@@ -35,7 +35,7 @@ _SOURCES = Path(__file__).with_name("c")
 
 
 class Role(IntEnum):
-    """What a leaf of a call is: `role` in c/calls.h."""
+    """What a leaf of a call is: `role` in c/calls/calls.h."""
 
     SCALAR = 0
     ARRAY = 1

@@ -1,1 +1,1 @@
-"""Trees in native memory, and the Python values that they are made from."""
+"""Trees in native memory."""

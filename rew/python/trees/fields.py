@@ -3,32 +3,22 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NoReturn, Protocol
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.errors import BadInput, Fault
-from rew.lang.types import I64, Constructor, Variant
+from rew.lang.types import I64, Constructor
 from rew.python.errors import NoRoot, NoSuchField, WrongType
+from rew.python.trees.makers import Maker
 from rew.python.trees.stored import Stored
-from rew.python.trees.values import Classes, to_scalar
-
-
-class _Type(Hashable, Protocol):
-    """What the fields ask of a `rew.TreeType`."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def _variant(self) -> Variant: ...
-    @property
-    def _library(self) -> Classes: ...
+from rew.python.values.flat import to_scalar
 
 
 @lru_cache
-def _field_names(type_: _Type) -> frozenset[str]:
+def _field_names(type_: Maker[Any]) -> frozenset[str]:
     return frozenset(name for c in type_._variant.constructors for name in type_._library.field_names(c))
 
 
@@ -37,7 +27,7 @@ class Fields(Stored):
 
     __slots__ = ("_type",)
 
-    _type: _Type
+    _type: Maker[Any]
 
     def _fields(self, choose: Callable[[Constructor], range], longest: int = sys.maxsize) -> tuple[Any, ...]:
         """The fields that are chosen of the root, with windows for subtrees.

@@ -1,4 +1,4 @@
-"""Forms, which tell the extension how Python has the values of a type: see `c/forms.h`.
+"""Forms, which tell the extension how Python has the values of a type: see `c/values/forms.h`.
 
 The extension converts the common objects by itself, and hands any other to the `adapt` of its form.
 """
@@ -18,13 +18,14 @@ import numpy as np
 
 from rew.lang.diagnostics import alternatives
 from rew.lang.types import U8, Array, Constructor, Product, Scalar, Variant
-from rew.python.calls.packing import check_length, packed
 from rew.python.errors import WrongValue, shown, wrong_type
 from rew.python.extension.native import KINDS, Handle
-from rew.python.trees.arrays import are_invalid
-from rew.python.trees.containers import cells_of, is_list, is_row, named_columns
 from rew.python.trees.stored import Stored
-from rew.python.trees.values import Classes, constructor_of, items_of, to_scalar
+from rew.python.values.arrays import are_invalid
+from rew.python.values.classes import Classes
+from rew.python.values.containers import cells_of, is_list, is_row, named_columns
+from rew.python.values.flat import constructor_of, items_of, to_scalar
+from rew.python.values.packing import check_length, packed
 
 # Stands in a message for the name of the part that is wrong, which is looked for only after a failure.
 PART = "\0"

@@ -21,7 +21,6 @@ from rew.lang.types import U8, Array, Constructor, Product, Scalar, Type, Varian
 from rew.native.interface import Storage
 from rew.python.adt import is_named_tuple
 from rew.python.extension.native import Handle, NativeType, extension
-from rew.python.trees.annotated import ArrayClasses, dealt, numpy_dtype
 from rew.python.trees.forms import (
     PART,
     ArrayForm,
@@ -33,7 +32,8 @@ from rew.python.trees.forms import (
     TupleForm,
     VariantForm,
 )
-from rew.python.trees.values import Classes
+from rew.python.values.annotated import ArrayClasses, dealt, numpy_dtype
+from rew.python.values.classes import Classes
 
 # From a value to one of its parts: each form on the way, its object, and the index of the item that is taken.
 Way: TypeAlias = list[tuple[Form, Any, int]]

@@ -2,21 +2,53 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from rew.lang.records import record
-from rew.native.interface import Storage
+from rew.python.adt import Adt
+from rew.python.errors import wrong_type
 from rew.python.extension.native import Handle, extension
-from rew.python.trees.arrays import NDArray, view
-from rew.python.trees.shape import TableShape
+from rew.python.trees.fields import Fields
+from rew.python.values.arrays import NDArray, view
+from rew.python.values.classes import identity_of
 
 
-def planes_of(shape: TableShape, tree: Handle) -> dict[str, NDArray]:
-    pin, address, stride, slots = extension().lend(tree)
-    return {
-        name: view(pin, address + stride * p.offset + record(p.type).size, p.type, slots, writable=p.any_bits)
-        for name, p in shape.planes.items()
-    }
+class Planes(Fields):
+    __slots__ = ()
 
+    @property
+    def planes(self) -> dict[str, NDArray]:
+        """A NumPy view of each field, by slot. Only the slots of the field's constructor mean anything.
 
-def tags_of(storage: Storage, tree: Handle) -> NDArray:
-    pin, address, _, slots = extension().lend(tree)
-    return view(pin, address + storage.tag_type.bits // 8, storage.tag_type, slots, writable=False)
+        Writing to one changes the tree; those of `bool` and of a variant's choice are read-only. When the
+        tree grows or shrinks it moves, and earlier views keep the old memory.
+        """
+        pin, address, stride, slots = extension().lend(self._own_handle())
+        return {
+            name: view(
+                pin, address + stride * p.offset + record(p.type).size, p.type, slots, writable=p.any_bits
+            )
+            for name, p in self._type._shape.planes.items()
+        }
+
+    @property
+    def live(self) -> NDArray:
+        """A mask of the slots in use. A type's first constructor without fields uses none."""
+        return self._tags().astype(bool)
+
+    def slots_of(self, constructor: type[Adt]) -> NDArray:
+        """A mask of the slots that hold this constructor."""
+        storage, classes, wanted = self._type._storage, self._type._library.classes, identity_of(constructor)
+        tags = [m.tag for m in storage.members if identity_of(classes.get(m.constructor)) == wanted]
+        if not tags or constructor is None:
+            raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
+        return np.isin(self._tags(), [tag for tag in tags if tag])
+
+    def _tags(self) -> NDArray:
+        tag = self._type._storage.tag_type
+        pin, address, _, slots = extension().lend(self._own_handle())
+        return view(pin, address + tag.bits // 8, tag, slots, writable=False)
+
+    def _own_handle(self) -> Handle:
+        """Raises for a tree that has no planes."""
+        raise NotImplementedError

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from rew.lang.types import U64
 from rew.python.errors import WrongValue
 from rew.python.extension.native import Handle, extension
-from rew.python.trees.values import to_scalar
+from rew.python.values.flat import to_scalar
 
 
 class Stored:

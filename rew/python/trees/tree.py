@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import builtins
 import hashlib
 import pickle
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, get_origin
-
-import numpy as np
+from typing import Any, NamedTuple, Self, get_origin
 
 from rew.lang import flatten
 from rew.lang.diagnostics import alternatives
@@ -26,21 +23,14 @@ from rew.python.by_value import bundle, calling_cloudpickle, class_token
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, NativeType, extension
 from rew.python.files import StrPath, file_named
-from rew.python.trees import tables
-from rew.python.trees.arrays import NDArray, address_of
-from rew.python.trees.fields import Fields
 from rew.python.trees.forms import VariantForm
-from rew.python.trees.notation import Notation, Style
-from rew.python.trees.planes import planes_of, tags_of
-from rew.python.trees.rows import read_rows, write_rows
-from rew.python.trees.shape import TableShape
-from rew.python.trees.stored import positive, size_in_words
-from rew.python.trees.values import Classes, identity_of
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    _Cells: TypeAlias = ArrayLike | Sequence[object]
+from rew.python.trees.makers import Loaded, Maker
+from rew.python.trees.notation import Style
+from rew.python.trees.planes import Planes
+from rew.python.trees.stored import size_in_words
+from rew.python.trees.tables.rows import read_rows
+from rew.python.trees.tables.table import NodeTable, read_table
+from rew.python.values.classes import identity_of
 
 _REPR_LENGTH = 100
 
@@ -49,7 +39,7 @@ _BY_CAPACITY: tuple[Layout, ...] = ("bfs", "linked", "counted")
 
 
 @pickled_in("rew.python.tree")
-class Tree(Fields):
+class Tree(Planes):
     """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or of another's term.
 
     `t.left`, `t["left"]` or `t[0]` is a field of the root. If that is a subtree, it is a window on that
@@ -129,38 +119,16 @@ class Tree(Fields):
         extension().copy(twin := extension().new(self._type._twin, 0, 0), self._handle)
         return twin
 
-    def to_arrays(self) -> tables.NodeTable:
+    def to_arrays(self) -> NodeTable:
         """The term as a node table, which the type's `from_arrays` reads. No row is shared."""
         if (shape := self._type._shape).has_vectors:
             return read_rows(shape, self._type._notation(Style.ROWS), self._handle)
-        return tables.read_table(shape, self._whole()._handle)
+        return read_table(shape, self._whole()._handle)
 
     def save(self, path: StrPath) -> None:
         """Write the term to a file for the type's `load`. An old file is replaced whole or not at all."""
         with file_named(path) as name:
             extension().save(self._whole()._handle, name)
-
-    @property
-    def planes(self) -> dict[str, NDArray]:
-        """A NumPy view of each field, by slot. Only the slots of the field's constructor mean anything.
-
-        Writing to one changes the tree; those of `bool` and of a variant's choice are read-only. When the
-        tree grows or shrinks it moves, and earlier views keep the old memory.
-        """
-        return planes_of(self._type._shape, self._own_handle())
-
-    @property
-    def live(self) -> NDArray:
-        """A mask of the slots in use. A type's first constructor without fields uses none."""
-        return tags_of(self._type._storage, self._own_handle()).astype(bool)
-
-    def slots_of(self, constructor: builtins.type[Adt]) -> NDArray:
-        """A mask of the slots that hold this constructor."""
-        storage, classes, wanted = self._type._storage, self._type._library.classes, identity_of(constructor)
-        tags = [m.tag for m in storage.members if identity_of(classes.get(m.constructor)) == wanted]
-        if not tags or constructor is None:
-            raise wrong_type("the constructor", f"one that a `{self._type.name}` can hold", constructor)
-        return np.isin(tags_of(storage, self._own_handle()), [tag for tag in tags if tag])
 
     def _own_handle(self) -> Handle:
         if self.layout == "counted":
@@ -291,7 +259,7 @@ def _unpickled(
 
 
 @pickled_in("rew.python.tree_type")
-class TreeType:
+class TreeType(Maker[Tree]):
     """A tree type, such as `shapes.tree`. For a class of the DSL, `rew.tree_type(cls)` gives it.
 
     Each way to make a tree takes `limit`, the most slots that it may grow to; `step_limit`, the most
@@ -299,172 +267,10 @@ class TreeType:
     may make resident.
     """
 
-    def __init__(self, library: Types, root: flatten.TreeType) -> None:
-        self._library = library
-        self._root = root
-        self._storage = library.interface.storages[root]
-        self._structure = library.interface.structures[root]
-        self._fingerprint = self._structure ^ self._storage.fingerprint
-        self._notations: dict[Style, Notation] = {}
-        self._native = library.extension.tree_type(
-            library.address, self.name, self._fingerprint, self._storage.fingerprint
-        )
+    _library: Types
 
-    @property
-    def name(self) -> str:
-        return str(self._root)
-
-    @property
-    def _variant(self) -> Variant:
-        """Only a call has a tree whose root is an array, and it hands that on as a value."""
-        assert isinstance(self._root, Variant)
-        return self._root
-
-    @property
-    def layout(self) -> Layout:
-        return self._storage.layout
-
-    @property
-    def constructors(self) -> tuple[type[Any], ...]:
-        """The constructors that can occur in such a tree. A node table numbers them in this order."""
-        return tuple(
-            self._library.classes.get(member.constructor, object) for member in self._storage.members
-        )
-
-    def new(
-        self,
-        value: Adt | NamedTuple | Tree | None = None,
-        *,
-        limit: int | None = None,
-        step_limit: int | None = None,
-        memory_limit: int | None = None,
-    ) -> Tree:
-        """A tree that holds `value`, or a copy of a tree of any layout.
-
-        Without a value it holds the type's first constructor without fields, or is unset if there is none.
-        """
-        limits = (
-            positive(limit, "limit"),
-            positive(step_limit, "step_limit"),
-            positive(memory_limit, "memory_limit"),
-        )
-        tree = Tree._of(self, self._library.extension.new(self._native, *limits))
-        if isinstance(value, Tree):
-            self._copy(value, tree)
-        elif value is not None:
-            self._write(tree, Style.OBJECTS, value, "the value")
-        return tree
-
-    def from_builtins(
-        self,
-        data: object,
-        *,
-        limit: int | None = None,
-        step_limit: int | None = None,
-        memory_limit: int | None = None,
-    ) -> Tree:
-        """The tree of some nested dicts, lists, strings and numbers, such as `json.loads` gives.
-
-        Each stands for the constructor whose one field can hold it, and `None` for the one without fields.
-        """
-        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
-        self._write(tree, Style.BUILTINS, data, "the data")
-        return tree
-
-    def parse(
-        self,
-        text: str | bytes,
-        *,
-        limit: int | None = None,
-        step_limit: int | None = None,
-        memory_limit: int | None = None,
-    ) -> Tree:
-        """The tree that a term such as `Node(Empty, 1, Empty)` spells."""
-        if not isinstance(text, str | bytes):
-            raise wrong_type("a term", "a str", text)
-        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
-        self._library.extension.parse(
-            tree._handle, text.encode(errors="backslashreplace") if isinstance(text, str) else text
-        )
-        return tree
-
-    def load(
-        self,
-        path: StrPath,
-        *,
-        limit: int | None = None,
-        step_limit: int | None = None,
-        memory_limit: int | None = None,
-    ) -> Tree:
-        """The tree in a file that `Tree.save`, the C functions or `rewc run` wrote, in any layout."""
-        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
-        with file_named(path) as name:
-            self._library.extension.load(tree._handle, name)
-        return tree
-
-    def from_arrays(
-        self,
-        constructor: tables.NodeTable | _Cells,
-        children: _Cells | None = None,
-        fields: Mapping[str, _Cells] | ArrayLike | None = None,
-        *,
-        root: int | None = None,
-        limit: int | None = None,
-        step_limit: int | None = None,
-        memory_limit: int | None = None,
-    ) -> Tree:
-        """The tree in a node table: the result of `Tree.to_arrays`, or its three parts.
-
-        `constructor` has each row's index into `constructors`, or its name. `children` has a column for each
-        child, with its row, or -1 where the constructor has fewer. `fields` has a column for each plane.
-        The rows may come in any order. The root is the one that is no row's child; in a forest or a pruned
-        table it is `root`, or else row 0. Rows that it does not reach are ignored, as are cells that a row's
-        constructor does not use.
-        """
-        parts: tuple[object, ...] = (constructor, children, {} if fields is None else fields)
-        if children is None:
-            if not isinstance(constructor, tuple) or len(constructor) != len(parts):
-                raise wrong_type("a node table", "the constructors, the children and the fields", constructor)
-            parts = constructor if fields is None else (*constructor[:2], fields)
-        tree = self.new(limit=limit, step_limit=step_limit, memory_limit=memory_limit)
-        if self._shape.has_vectors:
-            write_rows(self._library, self._shape, self._notation(Style.ROWS), tree._handle, parts, root)
-        else:
-            tables.write_table(self._library, self._shape, tree._handle, parts, root)
-        return tree
-
-    def _of_value(self, value: object, what: str) -> Tree:
-        """As `new`, for an argument, which messages call `what`."""
-        self._write(tree := self.new(), Style.OBJECTS, value, what)
-        return tree
-
-    def _write(self, tree: Tree, style: Style, value: object, what: str) -> None:
-        """Give a new tree the term of a value."""
-        if self.layout == "counted":
-            return self._notation(style).write(tree._handle, value, what)
-        self._notation(style).write(twin := extension().new(self._twin, 0, 0), value, what)
-        extension().unfold(tree._handle, twin)
-
-    def _notation(self, style: Style) -> Notation:
-        """Of threads that race, all use the first, which is kept for good."""
-        library = self._library
-        return self._notations.get(style) or self._notations.setdefault(
-            style,
-            Notation(library, self._storage, self._root, style, library.counted, library.native),
-        )
-
-    @cached_property
-    def _shape(self) -> TableShape:
-        return TableShape(self._storage)
-
-    @cached_property
-    def _twin(self) -> NativeType:
-        """The same type on `counted`, as which Python's values come and go."""
-        if self.layout == "counted":
-            return self._native
-        nodes = (member.node for member in self._storage.members if member.tag)
-        numbers = np.array([n for node in nodes for n in (node.tag, node.size, *node.offsets)], np.uint32)
-        return extension().twin(self._native, address_of(numbers))
+    def _tree(self, handle: Handle) -> Tree:
+        return Tree._of(self, handle)
 
     def _copy(self, source: Tree, tree: Tree) -> None:
         extension = self._library.extension
@@ -503,13 +309,12 @@ class TreeType:
         return () if isinstance(classes[0], SpecClass) else classes
 
 
-class Types(Classes):
-    """The types of a program that is loaded at `address`, with a `TreeType` for each tree type, and for each
-    array with subtrees that a function takes or gives."""
+class Types(Loaded):
+    """Has a `TreeType` for each tree type, and for each array with subtrees that a function takes or
+    gives."""
 
     def __init__(self, interface: Interface, address: int, named: Mapping[str, type | Enum]) -> None:
-        super().__init__(interface.variants.values(), named)
-        self.interface, self.address, self.extension = interface, address, extension()
+        super().__init__(interface, address, named)
         self.types = {root: TreeType(self, root) for root in interface.storages}
 
     def of(self, variant: Variant) -> TreeType:
@@ -542,7 +347,6 @@ class Types(Classes):
         return self.types[variant]._native
 
     def counted(self, tree: Tree, variant: Variant, what: str) -> Handle:
-        """A counted tree for one that stands in a value, where a term of that type is expected."""
         wanted = self.types[variant]
         if tree._type._structure != wanted._structure:
             raise wrong_type(what, f"of type `{wanted.name}`", tree, wanted._namesake(tree))

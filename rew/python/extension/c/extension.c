@@ -1,11 +1,11 @@
 /* The native half of the Python package, the same for every spec. `../native.py` describes its
    functions. They trust their arguments, all but those of `direct`, which come straight from the user. */
-#include "hooks.h"
+#include "base/hooks.h"
 
-#include "direct.h"
-#include "from_values.h"
-#include "tables.h"
-#include "windows.h"
+#include "calls/direct.h"
+#include "values/from_values.h"
+#include "trees/tables.h"
+#include "values/windows.h"
 
 static void after_fork(void) {
   generation++;

@@ -1,5 +1,5 @@
 /* A compiled spec as a library for the extension. `spec.c` has its adapters, functions and reflection. */
-#include "hooks.h"
+#include "base/hooks.h"
 
 #include "rew_runtime.h"
 

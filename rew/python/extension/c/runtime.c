@@ -1,5 +1,5 @@
 /* The runtime, as the extension and every module are linked with it. */
-#include "hooks.h"
+#include "base/hooks.h"
 
 #include "rew_runtime.c"
 

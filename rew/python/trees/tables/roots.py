@@ -7,8 +7,8 @@ import warnings
 import numpy as np
 
 from rew.python.errors import WrongValue
-from rew.python.trees.arrays import NDArray
-from rew.python.trees.columns import Columns
+from rew.python.trees.tables.columns import Columns
+from rew.python.values.arrays import NDArray
 
 _MOST_SHOWN = 5
 _BLOCK = 4096  # Rows whose temporary arrays stay in the cache.

@@ -6,7 +6,7 @@
 #ifndef REW_PYTHON_FORMS_H
 #define REW_PYTHON_FORMS_H
 
-#include "exchange.h"
+#include "../trees/exchange.h"
 
 typedef enum guise {
   AS_TUPLE,

@@ -2,8 +2,8 @@
 #ifndef REW_PYTHON_TREES_H
 #define REW_PYTHON_TREES_H
 
-#include "pins.h"
-#include "session.h"
+#include "../base/pins.h"
+#include "../base/session.h"
 
 /* One session on one tree. */
 typedef struct visit {

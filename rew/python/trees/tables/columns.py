@@ -15,13 +15,13 @@ from rew.lang.errors import BadInput
 from rew.lang.flatten import discriminant, distinct_names, is_inline, untupled
 from rew.lang.types import I32, I64, Array, Constructor, Scalar, Type, Variant
 from rew.native.interface import Member, Plane
-from rew.python.calls.packing import packed
 from rew.python.errors import WrongType, WrongValue, wrong_type
-from rew.python.trees.arrays import NDArray, are_invalid, dtype_of
-from rew.python.trees.cells import Cells, Flaw, Reader, cell_at
-from rew.python.trees.containers import cells_of, named_columns
-from rew.python.trees.shape import TableShape
-from rew.python.trees.values import Classes
+from rew.python.trees.tables.shape import TableShape
+from rew.python.values.arrays import NDArray, are_invalid, dtype_of
+from rew.python.values.cells import Cells, Flaw, Reader, cell_at
+from rew.python.values.classes import Classes
+from rew.python.values.containers import cells_of, named_columns
+from rew.python.values.packing import packed
 
 _TRUTHS = {spell(str(truth)): truth for truth in (False, True) for spell in (str, str.lower, str.upper)}
 

@@ -3,7 +3,7 @@
 #ifndef REW_PYTHON_ARRAYS_H
 #define REW_PYTHON_ARRAYS_H
 
-#include "session.h"
+#include "../base/session.h"
 
 /* `ArrayLayout` in ../native.py */
 typedef struct array_layout {

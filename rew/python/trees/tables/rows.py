@@ -22,14 +22,14 @@ from rew.lang.types import Array, Product, Scalar, Type, Variant, is_plain
 from rew.native.interface import Storage
 from rew.python.errors import WrongValue, shown
 from rew.python.extension.native import Handle, extension
-from rew.python.trees.arrays import NDArray, dtype_of
-from rew.python.trees.columns import Columns, by_name
-from rew.python.trees.containers import cells_of
 from rew.python.trees.forms import PART, NoSuchRow
 from rew.python.trees.notation import Notation, Way
-from rew.python.trees.shape import TableShape
-from rew.python.trees.tables import NodeTable, checked_root
-from rew.python.trees.values import Classes
+from rew.python.trees.tables.columns import Columns, by_name
+from rew.python.trees.tables.shape import TableShape
+from rew.python.trees.tables.table import NodeTable, checked_root
+from rew.python.values.arrays import NDArray, dtype_of
+from rew.python.values.classes import Classes
+from rew.python.values.containers import cells_of
 
 _ROW_BYTES = 200  # About what Python takes for one.
 

@@ -14,7 +14,7 @@ import numpy as np
 from rew.lang.flatten import within
 from rew.lang.types import Array, Constructor, Product, Type
 from rew.python.adt import Adt
-from rew.python.trees.arrays import dtype_of
+from rew.python.values.arrays import dtype_of
 
 # One for each array in a type, in prefix order; or none, if all are tuples or strings.
 ArrayClasses: TypeAlias = tuple[type, ...]

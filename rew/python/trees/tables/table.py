@@ -1,4 +1,4 @@
-"""Node tables: a tree as arrays with one row for each node."""
+"""`rew.NodeTable`, and the tables of the types whose nodes have a bounded number of children."""
 
 from __future__ import annotations
 
@@ -13,11 +13,12 @@ from rew.native.interface import Storage
 from rew.pickles import pickled_in
 from rew.python.errors import WrongValue
 from rew.python.extension.native import Handle, extension
-from rew.python.trees.arrays import NDArray, address_of, dtype_of
-from rew.python.trees.columns import Columns
-from rew.python.trees.roots import reached, root_of
-from rew.python.trees.shape import TableShape
-from rew.python.trees.values import Classes, to_scalar
+from rew.python.trees.tables.columns import Columns
+from rew.python.trees.tables.roots import reached, root_of
+from rew.python.trees.tables.shape import TableShape
+from rew.python.values.arrays import NDArray, address_of, dtype_of
+from rew.python.values.classes import Classes
+from rew.python.values.flat import to_scalar
 
 
 @pickled_in("rew.python.tables")

@@ -6,8 +6,8 @@
 #define REW_PYTHON_CALLS_H
 
 #include "arrays.h"
-#include "pins.h"
-#include "session.h"
+#include "../base/pins.h"
+#include "../base/session.h"
 
 typedef enum role { SCALAR, ARRAY, FUNCTION, MADE_RECORD, MADE_VECTOR, MADE_TEXT, READ_TREE, WRITTEN_TREE } role;
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rew.python.errors import wrong_type
-from rew.python.trees.arrays import NDArray
+from rew.python.values.arrays import NDArray
 
 # How pandas, Polars and Arrow find a column's nulls, and leave them out.
 _NULLS = (("isna", "dropna"), ("is_null", "drop_nulls"), ("is_null", "drop_null"))

@@ -11,9 +11,9 @@ import numpy as np
 
 from rew.lang.types import I64, U8
 from rew.python.errors import WrongValue, wrong_type
-from rew.python.trees.arrays import NDArray
-from rew.python.trees.cells import converted
-from rew.python.trees.containers import as_array, is_row
+from rew.python.values.arrays import NDArray
+from rew.python.values.cells import converted
+from rew.python.values.containers import as_array, is_row
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike

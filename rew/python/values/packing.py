@@ -17,12 +17,13 @@ from rew.lang.errors import BadInput
 from rew.lang.flatten import discriminant, is_inline, is_matrix
 from rew.lang.records import record
 from rew.lang.types import U8, Array, Constructor, Product, Scalar, Type, Variant
-from rew.python.calls.ragged import Ragged
 from rew.python.errors import WrongValue, wrong_type
-from rew.python.trees.arrays import NDArray, address_of, dtype_of, members_of
-from rew.python.trees.cells import converted
-from rew.python.trees.containers import as_array, is_list, is_row, named_columns
-from rew.python.trees.values import Classes, constructor_of
+from rew.python.values.arrays import NDArray, address_of, dtype_of, members_of
+from rew.python.values.cells import converted
+from rew.python.values.classes import Classes
+from rew.python.values.containers import as_array, is_list, is_row, named_columns
+from rew.python.values.flat import constructor_of
+from rew.python.values.ragged import Ragged
 
 
 def scalar_in(array: Array) -> Scalar | None:

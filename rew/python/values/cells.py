@@ -19,9 +19,9 @@ import numpy as np
 from rew.lang.errors import BadInput
 from rew.lang.types import Scalar
 from rew.python.errors import DoesNotFit, Missing, WrongType, WrongValue, shown, wrong_type
-from rew.python.trees.arrays import NDArray, dtype_of
-from rew.python.trees.containers import as_array, is_list, is_plain_frame, is_row, named_columns, nulls_of
-from rew.python.trees.values import described, to_scalar
+from rew.python.values.arrays import NDArray, dtype_of
+from rew.python.values.containers import as_array, is_list, is_plain_frame, is_row, named_columns, nulls_of
+from rew.python.values.flat import described, to_scalar
 
 
 class Flaw(IntEnum):

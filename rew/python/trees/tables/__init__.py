@@ -1,0 +1,1 @@
+"""Node tables: a tree as arrays with one row for each node."""
