@@ -32,8 +32,10 @@ if TYPE_CHECKING:
     )
     from rew.native.toolchain import BuildError
     from rew.python.calls.function import Function
+    from rew.python.dask.upload import upload
     from rew.python.errors import SpecWarning
     from rew.python.loading.module import Module, compile, load
+    from rew.python.packages.importing import _fill_package as _fill_package
     from rew.python.trees.tables.table import NodeTable
     from rew.python.trees.tree import Tree, TreeType, tree_type
     from rew.python.values.ragged import Ragged
@@ -49,6 +51,8 @@ else:
         "rew.python.calls.function": "Function",
         "rew.python.values.ragged": "Ragged",
         "rew.python.loading.module": "Module compile load",
+        "rew.python.dask.upload": "upload",
+        "rew.python.packages.importing": "_fill_package",
         "rew.python.trees.tables.table": "NodeTable",
         "rew.python.trees.tree": "Tree TreeType tree_type",
         "rew.native.toolchain": "BuildError",
@@ -73,4 +77,5 @@ __all__ = [
     "NoMatch", "NoMemory", "NodeTable", "OutOfBounds", "Pure", "Ragged", "SpecError", "SpecWarning",
     "StepLimit", "TooDeep", "Tree", "TreeType", "UpTo", "compile", "extern", "f32", "f64", "function", "i8",
     "i16", "i32", "i64", "load", "normalize", "ptr", "rewrite", "tree_type", "u8", "u16", "u32", "u64",
+    "upload",
 ]  # fmt: skip

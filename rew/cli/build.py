@@ -26,8 +26,16 @@ def build(command: Build) -> None:
     if command.prefix is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", command.prefix):
         hint = "use letters, digits and `_`, beginning with a letter"
         raise WrongCall(f"the prefix `{command.prefix}` cannot begin a C name", hint)
+    if command.python and (command.prefix or command.external_runtime or command.line_directives):
+        raise WrongCall(
+            "--python writes no C, so it takes no --prefix, --external-runtime or --line-directives"
+        )
     require_files(command.linked)
     found, name = checked_aloud(command.spec), command.spec.path.stem
+    if command.python:
+        from rew.cli.package import build_package
+
+        return build_package(command, found, _files_read(found.sources, command) if command.depfile else ())
     if command.external_runtime and name == RUNTIME:
         raise WrongCall(f"--external-runtime writes {RUNTIME}.h itself", "give the spec another name")
     with progress(f"turning {command.spec.path.name} into C"):
@@ -41,7 +49,7 @@ def build(command: Build) -> None:
     if module.collisions:
         raise SpecError(module.collisions)
     if command.linked and not command.shared:
-        say_note("only --shared links anything; compile the files given to --link with your own program")
+        say_note("only --shared and --python link; compile the files given to --link with your own program")
     with writing(command.folder):
         command.folder.mkdir(parents=True, exist_ok=True)
         with drafts_in(command.folder) as drafts:
@@ -61,7 +69,7 @@ def build(command: Build) -> None:
 
 
 def _files_read(sources: Sequence[Path], command: Build) -> list[Path]:
-    linked = command.linked if command.shared else ()
+    linked = command.linked if command.shared or command.python else ()
     included = (header for file in linked for header in find_toolchain().included(file))
     return [*filter(Path.is_file, sources), *included]
 

@@ -45,6 +45,7 @@ class Build:
     folder: Path
     header_only: bool
     shared: bool
+    python: bool
     external_runtime: bool
     line_directives: bool
     prefix: str | None
@@ -137,7 +138,7 @@ def read_command(words: Sequence[str]) -> Command:
             return Explain(spec, given.function, given.format)
         case "prove":
             return Prove(spec, given.name, given.format, given.verify)
-    forms = given.header_only, given.shared, given.external_runtime, given.line_directives
+    forms = given.header_only, given.shared, given.python, given.external_runtime, given.line_directives
     return Build(spec, given.output, *forms, given.prefix, tuple(given.link), given.depfile)
 
 
@@ -212,6 +213,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
             forms = parser.add_mutually_exclusive_group()
             forms.add_argument("--header-only", action="store_true", help="put everything in NAME.h")
             forms.add_argument("--shared", action="store_true", help="also compile libNAME.so")
+            forms.add_argument("--python", action="store_true", help="write the Python package NAME/ instead")
         case "run":
             add("function", type=_text, metavar="FUNCTION")
             about = "a term, @FILE, `-` for each term on standard input, or the name of an extern"

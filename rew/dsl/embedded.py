@@ -28,6 +28,7 @@ from rew.pickles import pickled_in
 from rew.python.adt import type_of
 from rew.python.by_value import calling_cloudpickle, class_token
 from rew.python.calls.function import Function
+from rew.python.dask.references import reference
 from rew.python.errors import SpecWarning, WrongType, WrongValue
 
 if TYPE_CHECKING:
@@ -125,6 +126,8 @@ class Embedded(Function, Generic[P, R]):
         importable = _find(self.__module__, self.__qualname__) is self
         if importable and self.__module__ != "__main__":
             return self.__qualname__
+        if named := reference(self):
+            return named
         from rew.python.loading.programs import pickled
 
         translation = self._translated()

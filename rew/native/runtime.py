@@ -22,23 +22,26 @@ class Runtime:
     toolchain: Toolchain
     product: Product
     folder: Path
+    native: bool
 
     def build(self, sources: Sequence[Path], output: Path, flags: Sequence[str] = ()) -> tuple[str, ...]:
         """As `Toolchain.build`, with the runtime's header in reach and its object linked in."""
         flags = ["-iquote", str(self.folder), *flags]
-        return self.toolchain.build(self.product, [self.folder / _OBJECT, *sources], output, flags=flags)
+        files = [self.folder / _OBJECT, *sources]
+        return self.toolchain.build(self.product, files, output, native=self.native, flags=flags)
 
 
-def compiled_runtime(host: Path, product: Product, toolchain: Toolchain) -> Runtime:
+def compiled_runtime(host: Path, product: Product, toolchain: Toolchain, *, native: bool = True) -> Runtime:
     def build(folder: Path) -> Built:
         from rew.emit.c.amalgamation import external_runtime
 
         header, source = external_runtime()
         (folder / "rew_runtime.h").write_text(header, encoding="utf-8")
         (folder / "rew_runtime.c").write_text(source, encoding="utf-8")
-        toolchain.compile(product, host, folder / _OBJECT, flags=["-iquote", str(folder)])
+        toolchain.compile(product, host, folder / _OBJECT, native=native, flags=["-iquote", str(folder)])
         (folder / "rew_runtime.c").unlink()
         return Built()
 
-    entry = cached(["runtime", str(host), product, *toolchain.identity(), *toolchain.optional_flags()], build)
-    return Runtime(toolchain, product, entry.folder)
+    flags = toolchain.optional_flags(native=native)
+    entry = cached(["runtime", str(host), product, *toolchain.identity(), *flags], build)
+    return Runtime(toolchain, product, entry.folder, native)

@@ -123,9 +123,11 @@ class Toolchain:
             return ()
         return (f"`{shlex.join(self.compiler)}` has no OpenMP, so this build runs on one thread",)
 
-    def compile(self, product: Product, source: Path, output: Path, *, flags: Sequence[str] = ()) -> None:
-        """An object for native builds of such products. It uses only the optional flags that they will."""
-        own = [*(["-fPIC"] if product == "library" else []), *flags, *self.optional_flags()]
+    def compile(
+        self, product: Product, source: Path, output: Path, *, native: bool = True, flags: Sequence[str] = ()
+    ) -> None:
+        """An object for builds of such products. It uses only the optional flags that they will."""
+        own = [*(["-fPIC"] if product == "library" else []), *flags, *self.optional_flags(native=native)]
         files = ["-c", str(source.absolute()), "-o", str(output.absolute())]
         # CFLAGS may have some for the linker.
         self._require(

@@ -8,6 +8,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import sys
+import zlib
 from collections.abc import Callable
 from types import FunctionType
 from typing import TypeAlias
@@ -27,14 +28,15 @@ def calling_cloudpickle() -> Dumps | None:
 
 
 def bundle(dumps: Dumps, classes: tuple[type, ...]) -> bytes | None:
-    """A pickle of the classes that is made only once, if some go by value and it cannot go out of date."""
+    """A deflated pickle of the classes that is made only once, if some go by value and it cannot go out of
+    date."""
     by_value = [cls for cls in classes if cls.__module__ == "__main__"]
     return _dumped(dumps, classes) if by_value and all(map(_is_only_data, by_value)) else None
 
 
 @functools.lru_cache
 def _dumped(dumps: Dumps, classes: tuple[type, ...]) -> bytes:
-    return dumps(classes)
+    return zlib.compress(dumps(classes), zlib.Z_BEST_COMPRESSION)
 
 
 def _is_only_data(cls: type) -> bool:

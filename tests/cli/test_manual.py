@@ -24,6 +24,7 @@ BLOCK = re.compile(r"(?:(?:Save this as|Add these to)\s`([^`]+)`:\n\n)?```(\w*)\
         "tutorial.md",
         "command.md",
         "building.md",
+        "deploying.md",
         "nodes.md",
         "proofs.md",
         pytest.param("raising.md", marks=needs_blas),
@@ -38,7 +39,7 @@ def test_page(page, tmp_path):
             with (tmp_path / name).open("a", encoding="utf-8") as file:
                 file.write(text)
             continue
-        if page == "building.md" and language != "console":  # What needs CMake or gdb has tests of its own.
+        if page in ("building.md", "deploying.md") and language != "console":  # These have their own tests.
             continue
         assert language == "console", text
         for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):

@@ -68,6 +68,49 @@ def test_a_cluster_takes_a_scripts_definitions_at_the_first_try(run, first):
     assert printed == ["[0, 1, 2, 2]", "(<rew.Tree Stack: On(Blue, On(Red, Bottom))>, 1)", "4"]
 
 
+def test_what_is_uploaded_goes_by_name_in_dasks_messages_and_whole_in_other_pickles(run):
+    printed = run("""
+        def sizes(*objects):
+            from distributed.protocol import serialize_bytes
+
+            return [len(serialize_bytes(each)) < 600 for each in objects]
+
+        def on_a_worker(tree):
+            push(grown := rew.Tree(On(Colour.Blue, tree)))
+            return grown, grown.value().twice(), sizes(grown, shapes.full(1))
+
+        if __name__ == "__main__":
+            import cloudpickle, subprocess
+            from distributed import Client, LocalCluster
+
+            Stack.twice = lambda self: 2 * height(self)
+            things = stack_of(1), height, shapes.full(1), shapes.total
+            scheduler = dict(dashboard=False, dashboard_address="127.0.0.1:0")
+            cluster = LocalCluster(n_workers=0, host="127.0.0.1", scheduler_kwargs=scheduler)
+            with cluster, Client(cluster) as client:
+                print(sizes(*things))
+                rew.upload(client, Stack, height, shapes)
+                print(sizes(*things))
+                cluster.scale(1)
+                grown, *rest = client.submit(on_a_worker, things[0]).result()
+                print(grown, type(grown.value()) is On, *rest)
+                print(client.submit(things[3], things[2]).result(), client.submit(height, grown).result())
+                stored = cloudpickle.dumps(things)
+            print(sizes(*things), flush=True)
+            code = "import pickle, sys; t, f, u, g = pickle.load(sys.stdin.buffer); print(f(t), g(u))"
+            subprocess.run([sys.executable, "-c", code], input=stored, check=True)
+    """)
+    whole, named = str([False] * 4), str([True] * 4)
+    assert printed == [
+        whole,
+        named,
+        "On(Red, On(Blue, On(Red, Bottom))) True 6 [True, True]",
+        "1 3",
+        whole,
+        "1 1",
+    ]
+
+
 def test_tokens_are_alike_in_all_processes_until_something_changes(run):
     code = """
         from dask.base import tokenize

@@ -140,3 +140,11 @@ def test_barnes_hut_comes_near_the_sum_over_all_pairs(capsys):
         assert gravity(tree, 0.5, 0, -1) == pytest.approx(gravity.py_func(tree, 0.5, 0, -1), rel=1e-12)
     with pytest.raises(rew.BadInput, match="needs a place and a mass"):
         build([(0, np.nan, 0, 1)])
+
+
+def test_a_sharded_map_gives_the_same_answers_after_it_loses_a_worker(capsys, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setenv("CFLAGS", "-O0")
+    keys, before, after = example("sharded_map")["main"](products=30_000, queries=1000)
+    assert before.tolist() == after.tolist() == np.where(keys % 3, 0, np.sqrt(keys)).tolist()
+    assert [line.split(":")[0] for line in capsys.readouterr().out.splitlines()] == ["2 working", "1 working"]

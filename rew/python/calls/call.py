@@ -38,11 +38,10 @@ class Linked:
             if name not in declared:
                 hint = did_you_mean(str(name), declared)
                 raise WrongValue(f"there is no extern `{name}`{f'; {hint}' if hint else ''}")
-        if missing := [f"`{name} : {arrow}`" for name, arrow in declared.items() if name not in externs]:
+        every = {**library.externs, **externs}
+        if missing := [f"`{name} : {arrow}`" for name, arrow in declared.items() if name not in every]:
             raise WrongValue(f"there is no code for the extern {', '.join(missing)}; pass it in externs=")
-        code = [
-            outside_function(arrow, externs[name], f"extern `{name}`") for name, arrow in declared.items()
-        ]
+        code = [outside_function(arrow, every[name], f"extern `{name}`") for name, arrow in declared.items()]
         self.library = library
         self.externs = dict(externs)  # The library does not keep them alive.
         self.address = library.lend_copy(self) if code else library.address

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from rew.pickles import pickled_in
@@ -44,7 +44,7 @@ class Function(_Forwarding):
             """From Python 3.15 on, a `staticmethod` needs a callable from the start."""
             return super().__new__(cls, _unfinished)
 
-    def many(self, /, *args: object, **kwargs: object) -> Any:
+    def many(self, /, *args: Any, **kwargs: Any) -> Any:
         """Call once for each element of the arguments that are arrays; the others are shared.
 
         An array parameter varies if it is given a further dimension: rows, strings or a `rew.Ragged`.
@@ -55,7 +55,7 @@ class Function(_Forwarding):
 
         return many(self._callee(), self._arguments(args, kwargs))
 
-    def each(self, /, *args: object, **kwargs: object) -> Any:
+    def each(self, /, *args: Any, **kwargs: Any) -> Any:
         """Call once for each tree of a list, in parallel. Other arguments are as for `many`.
 
         Every tree is run. Then the first fault is raised, whose `all` lists every one with its `index`.
@@ -72,6 +72,9 @@ class Function(_Forwarding):
 
     def _callee(self) -> Callee:
         raise NotImplementedError
+
+    def _rew_parts(self) -> dict[Hashable, object]:
+        return {self: self}
 
     def _arguments(self, args: Sequence[object], kwargs: Mapping[str, object]) -> Sequence[object]:
         """One argument for each parameter, in order."""

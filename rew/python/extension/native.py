@@ -1,4 +1,4 @@
-"""The extension: the C in `c/`, compiled on first use and kept in the cache.
+"""The extension: the C in `c/`, compiled on first use and kept in the cache, or taken from a package.
 
 It keeps the trees of all specs, and makes the calls. ctypes only opens libraries; no call of a user's
 goes through it.
@@ -30,6 +30,8 @@ Binding = NewType("Binding", object)
 
 # The `rew_kind` of each scalar.
 KINDS = {scalar: kind for kind, scalar in enumerate(SCALARS.values())}
+
+EXTENSION_FILE = "extension.so"
 
 _SOURCES = Path(__file__).with_name("c")
 
@@ -138,9 +140,10 @@ class _Opened:
 _opened: list[_Opened] = []
 
 
-def extension() -> Extension:
+def extension(ready: Path | None = None) -> Extension:
+    """A package has one `ready`, which serves all modules if it comes first."""
     if not _opened:
-        _opened.append(_open_extension())
+        _opened.append(_open_extension(ready or compiled_extension()))
     return _opened[0].extension
 
 
@@ -152,8 +155,9 @@ def open_module(path: Path) -> int:
     return int(start(_opened[0].services))
 
 
-def runtime() -> Runtime:
-    return compiled_runtime(_SOURCES / "runtime.c", "library", find_toolchain())
+def runtime(tuned: bool = True) -> Runtime:
+    """What is `tuned` to this processor may not run on another."""
+    return compiled_runtime(_SOURCES / "runtime.c", "library", find_toolchain(), native=tuned)
 
 
 def compile_library(shared: Runtime, source: str, output: Path, *more: str) -> tuple[str, ...]:
@@ -173,14 +177,17 @@ def _open(path: Path) -> ctypes.PyDLL:
         ) from None
 
 
-def _open_extension() -> _Opened:
+def compiled_extension(tuned: bool = True) -> Path:
     def build(folder: Path) -> cache.Built:
-        compile_library(runtime(), "extension.c", folder / "extension.so")
+        compile_library(runtime(tuned), "extension.c", folder / EXTENSION_FILE)
         return cache.Built()
 
-    library = _open(
-        cache.cached(["python extension", *find_toolchain().identity()], build).folder / "extension.so"
-    )
+    key = ["python extension", str(tuned), *find_toolchain().identity()]
+    return cache.cached(key, build).folder / EXTENSION_FILE
+
+
+def _open_extension(path: Path) -> _Opened:
+    library = _open(path)
     start = library.rew_python_extension
     start.argtypes, start.restype = [ctypes.py_object] * 2, ctypes.py_object
     return _Opened(

@@ -12,7 +12,7 @@ from itertools import count
 from types import GenericAlias, ModuleType
 from typing import cast
 
-from rew.lang.types import Array, Arrow, Product, Scalar, Type, Variant
+from rew.lang.types import Array, Arrow, Constructor, Product, Scalar, Type, Variant
 from rew.native.interface import Interface
 from rew.pickles import pickled_in
 from rew.python.adt import Adt
@@ -41,10 +41,21 @@ def _spelling(name: str) -> str:
     return f"{letters}_" if keyword.iskeyword(letters) else letters
 
 
+def field_names(constructor: Constructor) -> list[str]:
+    return python_names((f.name or f"_{index}" for index, f in enumerate(constructor.fields)), dir(type))
+
+
+def has_class(constructor: Constructor, is_dsl: bool) -> bool:
+    """In a program of the DSL, `None` and the `X` of `X | None` stand for themselves."""
+    return not (is_dsl and (constructor.variant.is_optional or constructor is constructor.variant.absent))
+
+
 def annotation(type_: Type, of_variant: Callable[[Variant], object], depth: int = 0) -> object:
     match type_:
         case Scalar(kind=kind):
             return float if kind == "float" else bool if kind == "bool" else int
+        case Variant(is_optional=True, arguments=[present]):
+            return cast(type, annotation(present, of_variant)) | None
         case Variant():
             return of_variant(type_)
         case Product() if depth == _DEEPEST_ANNOTATION:
@@ -60,7 +71,7 @@ def annotation(type_: Type, of_variant: Callable[[Variant], object], depth: int 
             return collections.abc.Callable[listed, annotation(result, of_variant)]
 
 
-def spec_classes(interface: Interface, library: Types) -> dict[str, type[Adt]]:
+def spec_classes(interface: Interface, library: Types, is_dsl: bool) -> dict[str, type[Adt]]:
     """The class of each constructor, by its qualified name."""
     home = _new_home(interface.name)
 
@@ -73,19 +84,32 @@ def spec_classes(interface: Interface, library: Types) -> dict[str, type[Adt]]:
         names[own] = cls
         return cast(type[Adt], cls)
 
-    families = {variant.family: variant for variant in interface.variants.values()}
-    bases = {family: define(family, Adt, f"A value of type `{family}`.", {}) for family in families}
+    families = {variant.family: variant for variant in interface.variants.values() if not variant.is_optional}
+    # A record of the DSL is both a type and its constructor.
+    records = {c.qualified: c for f, v in families.items() for c in v.constructors if c.qualified == f}
+    bases = {
+        family: define(
+            family,
+            Adt,
+            f"A value of type `{family}`.",
+            dict.fromkeys(field_names(records[family]) if family in records else (), object),
+        )
+        for family in families
+    }
     classes = {}
     for family, variant in families.items():
-        for constructor in variant.constructors:
+        for constructor in (c for c in variant.constructors if has_class(c, is_dsl)):
             fields, key = constructor.fields, constructor.qualified
-            names = python_names((f.name or f"_{index}" for index, f in enumerate(fields)), dir(type))
+            names = field_names(constructor)
             types = [annotation(field.type, lambda each: bases[each.family]) for field in fields]
             listed = [f"{f.name}: {f.type}" if f.name else str(f.type) for f in fields]
             if variant.arguments:  # The class serves every instance.
                 types, listed = [object] * len(fields), names
             doc = f"{constructor.name}({', '.join(listed)}), a constructor of `{family}`."
-            cls = classes[key] = define(key, bases[family], doc, dict(zip(names, types, strict=True)))
+            annotations = dict(zip(names, types, strict=True))
+            cls = classes[key] = (
+                bases[family] if key == family else define(key, bases[family], doc, annotations)
+            )
             cls.__name__ = constructor.name
             cls._rew_identity = (
                 (family, *names) if variant.arguments else interface.structures[variant],

@@ -8,24 +8,29 @@ that `rew.load` built, and can build it on a machine that does not have the file
 from __future__ import annotations
 
 import functools
+import hashlib
 import itertools
 import pickle
 import shutil
+import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rew.lang.source import Source
+from rew.lang.source import LIBRARY, Source
 from rew.lang.types import Layout
 from rew.native import cache
 from rew.native.interface import INTERFACE_FILE, LIBRARY_FILE, Interface
 from rew.native.toolchain import find_toolchain
 from rew.pickles import pickled_in
+from rew.python.dask.references import reference
 from rew.python.extension import native
 from rew.python.loading.classes import spec_classes
 from rew.python.trees.tree import Types
@@ -66,32 +71,88 @@ class Recipe:
             return check_file(Path(folder, main), layout=self.layout, include=[bundled]).program
 
 
-class Library(Types):
-    """A loaded program."""
+def recipe_of(name: str, place: Path, text: str, layout: Layout, sources: Sequence[Path]) -> Recipe:
+    """That of the spec at `place`, for which the checker has looked at `sources`."""
+    from rew.lang.parse.files import read_source
 
-    def __init__(self, folder: Path, origin: Recipe | Mapping[str, type | Enum]) -> None:
-        interface: Interface = pickle.loads((folder / INTERFACE_FILE).read_bytes())
-        self.recipe = origin if isinstance(origin, Recipe) else None
-        self.path = folder / LIBRARY_FILE
-        self._idle_copies: list[int] = []
-        named = spec_classes(interface, self) if isinstance(origin, Recipe) else origin
+    used = [file for file in sources if file != place.absolute() and file.is_file()]
+    modules = ((f"{BUNDLED}/{f.name}" if f.parent == LIBRARY else f.name, read_source(f).text) for f in used)
+    return Recipe(name, text, tuple(modules), layout)
+
+
+@pickled_in("rew.python.library")
+@dataclass(frozen=True, slots=True)
+class ProgramRecipe:
+    """That of a file of the DSL, which may import anything and so is kept as its pickled `program`."""
+
+    name: str
+    program: bytes
+
+    def key(self) -> list[str | bytes]:
+        return [self.name, self.program]
+
+    def file_name(self, source: Source) -> str:
+        return Path(source.name).name
+
+    def check(self) -> Program:
+        program: Program = pickle.loads(self.program)
+        return program
+
+
+class Library(Types):
+    """A loaded program, whose files in `folder` have names that begin with `prefix`.
+
+    One from a package has that `package`'s name, and `externs` for those that a module is not given.
+    """
+
+    def __init__(
+        self, folder: Path, origin: Recipe | ProgramRecipe | Mapping[str, type | Enum], prefix: str = ""
+    ) -> None:
+        interface: Interface = pickle.loads((folder / f"{prefix}{INTERFACE_FILE}").read_bytes())
+        self.recipe = None if isinstance(origin, Mapping) else origin
+        self.is_dsl = not isinstance(origin, Recipe)
+        self.path = folder / f"{prefix}{LIBRARY_FILE}"
+        self.package: str | None = None
+        self.externs: dict[str, object] = {}
+        named = origin if isinstance(origin, Mapping) else spec_classes(interface, self, self.is_dsl)
         super().__init__(interface, native.open_module(self.path), named)
 
     def lend_copy(self, borrower: object) -> int:
-        """The address of a copy of the library, whose externs are the borrower's for as long as it lives."""
+        """The address of the library or of a copy, whose externs are the borrower's for as long as it
+        lives."""
+        idle = _idle.setdefault(self.address, [self.address])
         try:
-            address = self._idle_copies.pop()
+            address = idle.pop()
         except IndexError:
             address = native.open_module(_unused_copy(self.path))
-        weakref.finalize(borrower, self._idle_copies.append, address)
+        weakref.finalize(borrower, idle.append, address)
         return address
 
-    def __reduce__(self) -> tuple[object, ...]:
+    @property
+    def is_importable(self) -> bool:
+        return hasattr(sys.modules.get(self.package or ""), "_rew_linked")
+
+    @functools.cached_property
+    def _deflated(self) -> bytes:
         assert self.recipe, "what the DSL defines is pickled through its classes"
-        return _unpickled, (self.recipe, self.path.parent.name)
+        return zlib.compress(pickle.dumps(self.recipe), zlib.Z_BEST_COMPRESSION)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self.is_importable:
+            return _imported, (self.package,)
+        return reference(self) or (_inflated, (self._deflated, self.path.parent.name))
+
+    def __dask_tokenize__(self) -> object:
+        return self._digest
+
+    @functools.cached_property
+    def _digest(self) -> str:
+        assert self.recipe
+        return hashlib.sha256(ascii([self.package, *self.recipe.key()]).encode()).hexdigest()
 
 
-_loaded: dict[tuple[Recipe, str], Library] = {}  # by the name of its folder too
+_idle: dict[int, list[int]] = {}  # Of each library, by its address, the copies that nothing has borrowed.
+_loaded: dict[tuple[Recipe | ProgramRecipe, str], Library] = {}  # by the name of its folder too
 _copy_numbers: dict[Path, Iterator[int]] = {}
 
 
@@ -117,9 +178,16 @@ def _entry(
     return cache.cached(["python library", *key, *find_toolchain().identity()], build)
 
 
-def spec_library(recipe: Recipe, program: Program | None = None) -> tuple[Library, tuple[str, ...]]:
-    """The library of a spec, and the notices of its build. `program` saves checking the recipe again."""
-    entry = _entry([*recipe.key()], recipe.name, lambda: program or recipe.check(), recipe.file_name)
+def spec_entry(recipe: Recipe | ProgramRecipe, program: Program | None = None) -> cache.Entry:
+    """`program` saves checking the recipe again."""
+    return _entry([*recipe.key()], recipe.name, lambda: program or recipe.check(), recipe.file_name)
+
+
+def spec_library(
+    recipe: Recipe | ProgramRecipe, program: Program | None = None
+) -> tuple[Library, tuple[str, ...]]:
+    """The library of a spec, and the notices of its build."""
+    entry = spec_entry(recipe, program)
     key = recipe, entry.folder.name
     return _loaded.get(key) or _loaded.setdefault(key, Library(entry.folder, recipe)), entry.notes
 
@@ -133,6 +201,18 @@ def embedded_library(program: Program, classes: Mapping[str, type | Enum]) -> Li
 
 @pickled_in("rew.python.library")
 @functools.cache
-def _unpickled(recipe: Recipe, build: str = "") -> Library:
+def _unpickled(recipe: Recipe | ProgramRecipe, build: str = "") -> Library:
     """A process may have several builds of one recipe, as under different `CFLAGS`."""
     return _loaded.get((recipe, build)) or spec_library(recipe)[0]
+
+
+@pickled_in("rew.python.library")
+@functools.cache
+def _inflated(recipe: bytes, build: str) -> Library:
+    return _unpickled(pickle.loads(zlib.decompress(recipe)), build)
+
+
+@pickled_in("rew.python.library")
+def _imported(package: str) -> Library:
+    library: Library = import_module(package)._rew_linked.library
+    return library

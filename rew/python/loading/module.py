@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import os
 import pickle
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
 from rew.lang.diagnostics import alternatives
 from rew.lang.errors import GENERIC_HINT
-from rew.lang.source import LIBRARY
-from rew.lang.types import LAYOUT_NAMES, Layout, Type, Variant
+from rew.lang.types import LAYOUT_NAMES, Constructor, Layout, Variant
 from rew.native import cache
-from rew.native.interface import Signature
+from rew.native.interface import Machine, Signature
 from rew.pickles import pickled_in
 from rew.python.calls.call import Callee, Linked
 from rew.python.calls.function import Function
 from rew.python.calls.leaves import is_value
 from rew.python.calls.nodes import Node
+from rew.python.dask.references import reference
 from rew.python.errors import SpecWarning, WrongValue, wrong_type
 from rew.python.files import checked_path
 from rew.python.loading.classes import annotation, python_names
-from rew.python.loading.library import BUNDLED, Library, Recipe, spec_library
+from rew.python.loading.library import Library, recipe_of, spec_library
+from rew.python.loading.members import Family, Member, Scope, scope_of
 from rew.python.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -34,22 +37,44 @@ if TYPE_CHECKING:
 
 _Path: TypeAlias = str | os.PathLike[str]
 
+_Package = TypeVar("_Package", bound=ModuleType)
+
 _RECIPE_FILE = "recipe.pickle"
 
 
-@pickled_in("rew.python.module")
+@overload
+def load(path: _Package, *, externs: Mapping[str, object] | None = None) -> _Package: ...
+
+
+@overload
 def load(
     path: _Path,
     *,
     layout: Layout = "bfs",
     externs: Mapping[str, object] | None = None,
     include: Iterable[_Path] = (),
-) -> Module:
+) -> Module: ...
+
+
+@pickled_in("rew.python.module")
+def load(
+    path: _Path | ModuleType,
+    *,
+    layout: Layout = "bfs",
+    externs: Mapping[str, object] | None = None,
+    include: Iterable[_Path] = (),
+) -> ModuleType:
     """Compile a `.rew` file, or find it in the cache.
 
     `layout` is for the types that do not name their own. `externs` has a Python callable or a C function for
     each `extern`. `include` lists more folders for `use`. A faulty spec raises `rew.SpecError`.
+
+    Given an imported package of `rewc build --python`, it makes a module of that with these `externs`.
     """
+    if isinstance(path, ModuleType) and (linked := vars(path).get("_rew_linked")) and linked.library.package:
+        if layout != "bfs" or include:
+            raise WrongValue("a package is compiled already; give `rewc build` the layout and the folders")
+        return Module(linked.library, _checked_externs(externs))
     from rew.lang.parse.files import read_source
 
     file, folders = checked_path(path), _folders(include)
@@ -92,6 +117,12 @@ def _folders(include: Iterable[_Path]) -> list[Path]:
     return [checked_path(folder, "a folder in `include`") for folder in (include if is_list else [include])]
 
 
+def _checked_externs(externs: Mapping[str, object] | None) -> Mapping[str, object]:
+    if not isinstance(externs, Mapping | None):
+        raise wrong_type("externs", "a mapping from names to functions", externs)
+    return externs or {}
+
+
 def _module(
     name: str,
     place: Path,
@@ -103,18 +134,11 @@ def _module(
 ) -> Module:
     if layout not in LAYOUT_NAMES:
         raise WrongValue(f"layout must be {alternatives(map(repr, LAYOUT_NAMES))}, not {layout!r}")
-    if not isinstance(externs, Mapping | None):
-        raise wrong_type("externs", "a mapping from names to functions", externs)
+    externs = _checked_externs(externs)
 
     def build(folder: Path) -> cache.Built:
-        from rew.lang.parse.files import read_source
-
         checked = check()
-        used = [file for file in checked.sources if file != place.absolute() and file.is_file()]
-        names = [f"{BUNDLED}/{file.name}" if file.parent == LIBRARY else file.name for file in used]
-        recipe = Recipe(
-            name, text, tuple(zip(names, (read_source(file).text for file in used), strict=True)), layout
-        )
+        recipe = recipe_of(name, place, text, layout, checked.sources)
         # A file that was saved meanwhile must not be cached under its other text.
         texts = {text, *(module for _, module in recipe.modules)}
         program = checked.program
@@ -128,49 +152,41 @@ def _module(
     library, notices = spec_library(pickle.loads((entry.folder / _RECIPE_FILE).read_bytes()))
     for note in dict.fromkeys((*entry.notes, *notices)):
         warnings.warn(note, SpecWarning, stacklevel=3)
-    return Module(library, externs or {})
+    return Module(library, externs)
 
 
 class _Namespace(ModuleType):
-    """Members by their names in the spec, where those of a named module have a prefix. Without a member, a
-    name is that of a generic definition."""
-
-    def _fill(self, members: Sequence[tuple[str, object]]) -> None:
-        own, modules = list[tuple[str, object]](), dict[str, list[tuple[str, object]]]()
-        for name, member in members:
-            if "." in name.partition("<")[0]:
-                module, _, rest = name.partition(".")
-                modules.setdefault(module, []).append((rest, member))
-            elif member is not None and "<" not in name:
-                own.append((name, member))
-        own += ((name, _NamedModule(self, name, inside)) for name, inside in modules.items())
-        spellings = python_names(name for name, _ in own)
-        self.__all__ = [spelling for spelling in spellings if not spelling.startswith("_")]
-        self._rew_generic = [name for name, member in members if member is None]
-        for spelling, (_, member) in zip(spellings, own, strict=True):
-            setattr(self, spelling, member)
-        for name, member in (*own, *members):  # For `getattr` with a name as the spec spells it.
-            if member is not None and not name.startswith("__"):
-                vars(self).setdefault(name, member)
+    def _rew_fill(self, scope: Scope, make: Callable[[Member], object]) -> None:
+        modules = {
+            m.name: _NamedModule(self, m, make) for m in scope.members.values() if isinstance(m, Scope)
+        }
+        self.__all__ = [name for name in scope.members if not name.startswith("_")]
+        self._rew_generic = scope.generic
+        for name, member in (*scope.members.items(), *scope.written.items()):
+            if not name.startswith("__"):
+                vars(self).setdefault(
+                    name, modules[member.name] if isinstance(member, Scope) else make(member)
+                )
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("_rew_generic", ()):
             raise AttributeError(f"`{name}` is generic, so only the spec can call it; {GENERIC_HINT}")
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}", name=name, obj=self)
 
-    def _reference(self, member: object) -> tuple[object, ...]:
+    def _rew_reference(self, member: object) -> tuple[object, ...]:
         """How a member is pickled."""
         return getattr, (self, next(name for name, each in vars(self).items() if each is member))
 
 
 class _NamedModule(_Namespace):
-    def __init__(self, owner: _Namespace, name: str, members: Sequence[tuple[str, object]]) -> None:
+    def __init__(self, owner: _Namespace, scope: Scope, make: Callable[[Member], object]) -> None:
+        name = scope.name
         super().__init__(f"{owner.__name__}.{name}", f"The types and functions of the module `{name}`.")
         self._rew_owner = owner
-        self._fill(members)
+        self._rew_fill(scope, make)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return self._rew_owner._reference(self)
+        return self._rew_owner._rew_reference(self)
 
 
 @pickled_in("rew.python.module")
@@ -181,34 +197,51 @@ class Module(_Namespace):
         interface = library.interface
         super().__init__(interface.name, f"The types and functions of the REW spec `{interface.name}`.")
         self._rew_linked = Linked(library, externs)
-        types: dict[str, Type] = {**interface.variants, **interface.aliases}
-        boxes = [machine.box for machine in interface.machines.values()]
-        variants = {name: t for name, t in types.items() if isinstance(t, Variant) and t not in boxes}
-        members: list[tuple[str, object]] = [
-            *((name, library.types.get(v) or library.base(v)) for name, v in variants.items()),
-            *{v.family: library.base(v) for v in variants.values() if v.arguments}.items(),
-            *{
-                constructor.qualified: cls
-                for constructor, cls in library.classes.items()
-                if constructor.variant not in boxes
-            }.items(),
-            *((name, _SpecFunction(self, signature)) for name, signature in interface.signatures.items()),
-            *(
-                (name, Node(self._rew_linked, each, self._reference))
-                for name, each in interface.machines.items()
-            ),
-            *((name, None) for name in interface.generic),
-        ]
-        synonyms: dict[str, list[str]] = {}
-        for name, key in interface.synonyms:
-            synonyms.setdefault(key, []).append(name)
-        self._fill(members + [(name, member) for key, member in members for name in synonyms.get(key, ())])
+        made: dict[int, object] = {}  # A member may have several names.
+
+        def make(member: Member) -> object:
+            if id(member) not in made:
+                made[id(member)] = self._rew_member(member)
+            return made[id(member)]
+
+        self._rew_fill(scope_of(interface, is_dsl=library.is_dsl), make)
+
+    def _rew_member(self, member: Member) -> object:
+        library = self._rew_linked.library
+        match member:
+            case Variant():
+                return library.types.get(member) or library.base(member)
+            case Family(variant):
+                return library.base(variant)
+            case Constructor():
+                return library.classes[member]
+            case Signature():
+                return _SpecFunction(self, member)
+            case Machine():
+                return Node(self._rew_linked, member, self._rew_reference)
 
     def __repr__(self) -> str:
         return f"<rew.Module {self.__name__}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Module, (self._rew_linked.library, self._rew_linked.externs)
+        library, externs = self._rew_linked.library, self._rew_linked.externs
+        if externs:
+            return reference(self) or (Module, (library, externs))
+        return (import_module, (library.package,)) if library.is_importable else (_shared, (library,))
+
+    def __dask_tokenize__(self) -> object:
+        externs = import_module("dask.base").normalize_token(self._rew_linked.externs)
+        return self._rew_linked.library.__dask_tokenize__(), externs
+
+    def _rew_parts(self) -> dict[Hashable, object]:
+        return {self._rew_linked.library: self._rew_linked.library, self: self}
+
+
+@pickled_in("rew.python.module")
+@functools.cache
+def _shared(library: Library) -> Module:
+    """A worker gets the function anew with each task."""
+    return Module(library, {})
 
 
 class _SpecFunction(Function):
@@ -230,7 +263,13 @@ class _SpecFunction(Function):
         return self._native.call(self._arguments(args, kwargs))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return self._home._reference(self)
+        return self._home._rew_reference(self)
+
+    def __dask_tokenize__(self) -> object:
+        return self._home.__dask_tokenize__(), self.__name__
+
+    def _rew_parts(self) -> dict[Hashable, object]:
+        return self._home._rew_parts()
 
 
 def _python_signature(callee: Callee) -> inspect.Signature:

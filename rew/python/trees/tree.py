@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import pickle
 import sys
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
 from importlib import import_module
-from typing import Any, NamedTuple, Self, get_origin
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, get_origin
 
 from rew.lang import flatten
 from rew.lang.diagnostics import alternatives
@@ -20,6 +21,7 @@ from rew.native.interface import Interface
 from rew.pickles import pickled_in
 from rew.python.adt import Adt, is_named_tuple, type_of
 from rew.python.by_value import bundle, calling_cloudpickle, class_token
+from rew.python.dask.references import reference
 from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, NativeType, extension
 from rew.python.files import StrPath, file_named
@@ -32,6 +34,25 @@ from rew.python.trees.tables.rows import read_rows
 from rew.python.trees.tables.table import NodeTable, read_table
 from rew.python.values.classes import identity_of
 
+# To a type checker, trees and their types carry the type's name, which the stubs of a package give.
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    _Name = TypeVar("_Name", default=Any)
+
+    class _Named(Generic[_Name]):
+        _rew_name: _Name
+
+else:
+    _Name = None
+
+    class _Named:
+        __slots__ = ()
+
+        def __class_getitem__(cls, name):
+            return cls
+
+
 _REPR_LENGTH = 100
 
 # Each holds any term that those before it do.
@@ -39,7 +60,7 @@ _BY_CAPACITY: tuple[Layout, ...] = ("bfs", "linked", "counted")
 
 
 @pickled_in("rew.python.tree")
-class Tree(Planes):
+class Tree(Planes, _Named[_Name]):
     """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or of another's term.
 
     `t.left`, `t["left"]` or `t[0]` is a field of the root. If that is a subtree, it is a window on that
@@ -84,7 +105,7 @@ class Tree(Planes):
         return self.copy() if self._owner else self
 
     @property
-    def type(self) -> TreeType:
+    def type(self) -> TreeType[_Name]:
         return self._type
 
     @property
@@ -93,7 +114,7 @@ class Tree(Planes):
 
     def copy(
         self, *, limit: int | None = None, step_limit: int | None = None, memory_limit: int | None = None
-    ) -> Tree:
+    ) -> Tree[_Name]:
         """An independent tree with the same term and, unless others are given, the same limits."""
         _, _, own_limit, own_steps = extension().state(self._handle)
         if limit is None and self._type.layout == self.layout:
@@ -259,7 +280,7 @@ def _unpickled(
 
 
 @pickled_in("rew.python.tree_type")
-class TreeType(Maker[Tree]):
+class TreeType(Maker[Tree[_Name]], _Named[_Name]):
     """A tree type, such as `shapes.tree`. For a class of the DSL, `rew.tree_type(cls)` gives it.
 
     Each way to make a tree takes `limit`, the most slots that it may grow to; `step_limit`, the most
@@ -293,14 +314,25 @@ class TreeType(Maker[Tree]):
     def __reduce__(self) -> tuple[object, ...]:
         if not self._user_classes:
             return _named, (self._library, self.name)
+        if named := reference((self.name, self._user_classes)):
+            return named
         if self._variant.arguments:
             return tree_type, (Adt._rew_front_end.annotation(self._root, self._library.base),)
         if (dumps := calling_cloudpickle()) and (data := bundle(dumps, self._user_classes)):
-            return _unbundled, (data,)
+            return _unbundled, (data, True)
         return tree_type, self._user_classes[:1]
 
     def __dask_tokenize__(self) -> object:
         return "rew.TreeType", self._structure, self._fingerprint, [*map(class_token, self._user_classes)]
+
+    def _rew_parts(self) -> dict[Hashable, object]:
+        """Each function of the DSL has types of its own, so those go by their classes."""
+        if not self._user_classes:
+            return {self._library: self._library}
+        inside = (
+            self._library.types[v] for v in flatten.dependencies(self._root) if v in self._library.types
+        )
+        return {(type_.name, type_._user_classes): type_ for type_ in inside}
 
     @cached_property
     def _user_classes(self) -> tuple[type, ...]:
@@ -366,8 +398,8 @@ def _named(library: Types, name: str) -> TreeType:
 
 @pickled_in("rew.python.tree_type")
 @lru_cache
-def _unbundled(classes: bytes) -> TreeType:
-    return tree_type(pickle.loads(classes)[0])
+def _unbundled(classes: bytes, is_deflated: bool = False) -> TreeType:
+    return tree_type(pickle.loads(zlib.decompress(classes) if is_deflated else classes)[0])
 
 
 @pickled_in("rew.python.tree_type")

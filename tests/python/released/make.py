@@ -149,7 +149,9 @@ pickles = {
     "imported": pickle.dumps(imported),
     "script": pickle.dumps(hypotenuse_squared),
     "errors": pickle.dumps(errors),
-    "public": pickle.dumps({name: getattr(rew, name) for name in rew.__all__ if name != "Pure"}),
+    "public": pickle.dumps(
+        {name: getattr(rew, name) for name in rew.__all__ if name not in ("Pure", "upload")}
+    ),
     f"by_value_{sys.implementation.cache_tag}": cloudpickle.dumps(by_value),
 }
 for name, data in pickles.items():

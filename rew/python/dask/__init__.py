@@ -1,0 +1,1 @@
+"""Definitions that a Dask cluster gets once. Dask itself is imported only by a call of `rew.upload`."""
