@@ -15,6 +15,7 @@ from rew.lang.flatten import links
 from rew.paths.cycles import components, cycles
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import array_places
 from rew.paths.plan.ir import Block, Call, FaultKind, Place, Plans, Procedure, Version
 from rew.paths.plan.regions import Region, holder, meet, reads, rearranged, regions, subtrees, updated
 from rew.paths.plan.traverse import Item
@@ -144,7 +145,7 @@ def shared_vector(item: Item) -> Place | None:
 
 def _updating(step: traverse.Update) -> Effects:
     arrays = traverse.arrays(step)
-    places, vector = traverse.array_places(*arrays), is_vector(step.array.type)
+    places, vector = array_places(*arrays), is_vector(step.array.type)
     has_trees = bool(links(plan.array_type(step.array).element)) and not isinstance(step, plan.Put)
     pools = [place.root.store.pool for place in places] if has_trees else []
     counted, planar = (any(pool and pool.counted == kind for pool in pools) for kind in (True, False))
@@ -238,14 +239,14 @@ class Model:
             case plan.Focus(plan.Root(at=Place(root, path))):
                 return Effects(seen.union(regions(Place(root, path[:-1]), False)))
             case plan.Focus(_, array) | plan.PushElements(array):
-                return Effects(seen | subtrees(*traverse.array_places(array)))
+                return Effects(seen | subtrees(*array_places(array)))
             case _ if isinstance(item, traverse.Update):
                 return _updating(item)
             case plan.Probe(call):
                 effects = self.own(call)
                 return replace(effects, faults=effects.faults - {"step-limit"})
             case Call() | plan.TailCall() | plan.Fork():
-                seen |= subtrees(*traverse.array_places(*traverse.arrays(item)))
+                seen |= subtrees(*array_places(*traverse.arrays(item)))
                 return together([Effects(seen), *map(self.calling, traverse.calls(item))])
             case plan.Schedule():
                 return together([_scheduling(item), *map(self.calling, item.calls)])

@@ -12,10 +12,11 @@ from rew.lang.spelling import either
 from rew.paths.core.helpers import helpers
 from rew.paths.core.naming import definition_name
 from rew.paths.cycles import cycles
-from rew.paths.lower.copies import Copied, Why
+from rew.paths.lower.memory.copies import Copied, Why
 from rew.paths.lower.routines import Lowered
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import array_places, outermost
 from rew.paths.plan.ir import Block, Plans, Procedure, Version
 from rew.paths.plan.regions import holder
 from rew.paths.trees import is_vector
@@ -24,14 +25,14 @@ from rew.paths.trees import is_vector
 def notes(program: Program, lowered: Lowered) -> tuple[Diagnostic, ...]:
     """A helper is taken to be called only by the definitions that call it here. So is a bundled function."""
     inner = _called(program) | {name for name, f in program.functions.items() if f.span.source.is_bundled}
-    outermost = [version for name, version in lowered.plans.entries.items() if name not in inner]
-    reached = {each.version: each for each in traverse.reached(lowered.plans.procedures, outermost)}
+    entries = [version for name, version in lowered.plans.entries.items() if name not in inner]
+    reached = {each.version: each for each in traverse.reached(lowered.plans.procedures, entries)}
     copies = {version: lowered.copies[version] for version in reached}
-    return in_order([*_copies(program, copies, set(outermost)), *_quadratic(program, reached)])
+    return in_order([*_copies(program, copies, set(entries)), *_quadratic(program, reached)])
 
 
 def _copies(
-    program: Program, copies: Mapping[Version, list[Copied]], outermost: Collection[Version]
+    program: Program, copies: Mapping[Version, list[Copied]], entries: Collection[Version]
 ) -> Iterator[Diagnostic]:
     """What a callee copies of a tree that it was only lent is its caller's doing, and is noted at the call.
     What a bundled helper copies is noted at the definition that it is inlined into, or in a node at the
@@ -40,7 +41,7 @@ def _copies(
     for version, own in copies.items():
         definition = program.definitions[definition_name(version.routine)]
         for copied in own:
-            if copied.why is not Why.KEPT or version in outermost:
+            if copied.why is not Why.KEPT or version in entries:
                 named = copied.name.isidentifier()  # The variables that the DSL adds are not.
                 what = f"`{copied.name}`" if named else "an array" if copied.vector else "a subtree"
                 reason, way_out = copied.why.value
@@ -140,7 +141,7 @@ def scratch_copies(procedure: Procedure) -> list[plan.Open]:
             filled.update([holder(item.root)] if foreign or (item.copies and not store.counted) else [])
             filled.update([holder(item.root)] if item.takes and store.layout == "bfs" else [])
         elif isinstance(item, plan.Fill) and _is_dear(item):
-            filled.update(holder(place.root) for place in traverse.array_places(item.array))
+            filled.update(holder(place.root) for place in array_places(item.array))
         for call in traverse.calls(item):
             lends = not all(owned for _, owned in call.version.trees)
             places = traverse.places(call) if lends else [at for at in call.built if at not in moved_on]
@@ -159,9 +160,9 @@ def _has_planes(root: plan.Root) -> bool:
 
 def _is_dear(fill: plan.Fill) -> bool:
     """Whether it copies a vector, or subtrees that are not counted."""
-    if not fill.source or isinstance(traverse.outermost(fill.source), plan.Static):
+    if not fill.source or isinstance(outermost(fill.source), plan.Static):
         return False
-    pools = {place.root.store.pool for place in traverse.array_places(fill.array, fill.source)}
+    pools = {place.root.store.pool for place in array_places(fill.array, fill.source)}
     if links(plan.array_type(fill.array).element) and any(pool and not pool.counted for pool in pools):
         return not (fill.moves and [pool and pool.layout for pool in pools] == ["linked"])
     return fill.room is not None and is_vector(fill.array.type)

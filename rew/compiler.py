@@ -10,18 +10,18 @@ from rew.deps.atomic import backups, watched
 from rew.deps.conflicts import conflicts
 from rew.deps.effects import Model, model
 from rew.deps.optimise.constants import remember_constants
-from rew.deps.optimise.descents import choose_eagerly, prefetch_descents
-from rew.deps.optimise.fetches import fetch_children, fetch_elements
-from rew.deps.optimise.forks import fork_calls
-from rew.deps.optimise.interleave import Inlined, interleave_batches
-from rew.deps.optimise.linear import loop_linear_recursion
-from rew.deps.optimise.loops import LoopGroup, loop_groups, loop_tail_calls
+from rew.deps.optimise.loops.descents import choose_eagerly, prefetch_descents
+from rew.deps.optimise.loops.fetches import fetch_children, fetch_elements
+from rew.deps.optimise.loops.interleave import Inlined, interleave_batches
+from rew.deps.optimise.loops.linear import loop_linear_recursion
+from rew.deps.optimise.loops.tail_calls import LoopGroup, loop_groups, loop_tail_calls
 from rew.deps.optimise.outline import outline_clauses
 from rew.deps.optimise.revisit import revisit_results
 from rew.deps.optimise.simplify import drop_unreached, simplify
 from rew.deps.optimise.sink import sink
 from rew.deps.optimise.sweeps.recognise import raise_sweeps
 from rew.deps.optimise.tabulate import tabulate_tests
+from rew.deps.optimise.tasks.forks import fork_calls
 from rew.emit.c.names import Names
 from rew.emit.functions.procedures import code
 from rew.emit.module import Module, module

@@ -8,6 +8,16 @@ from dataclasses import dataclass, field
 from rew.lang.types import BOOL, Constructor
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import (
+    OfArray,
+    among,
+    is_small,
+    negate,
+    reads_memory,
+    select,
+    subexpressions,
+    substitute,
+)
 from rew.paths.plan.ir import Block, Expr, Label, Let, Place, Root, Var
 
 Values = tuple[Expr, ...]
@@ -45,10 +55,10 @@ class Flattening:
         """What the block yields or returns, unless it does more than compute or that is too large."""
         for step in block.steps:
             if isinstance(step, Let):
-                value = traverse.substitute(step.value, self.names)
+                value = substitute(step.value, self.names)
                 if self.harmless(value):
                     self.lift(step.variable, value)
-                elif traverse.is_small(value):
+                elif is_small(value):
                     self.names[step.variable] = value
                 else:
                     return None
@@ -69,7 +79,7 @@ class Flattening:
     def ending(self, end: plan.End) -> Values | None:
         match end:
             case plan.Yield(values) | plan.Return(values):
-                return _if_small(traverse.substitute(value, self.names) for value in values)
+                return _if_small(substitute(value, self.names) for value in values)
             case plan.Jump(label):
                 return self.labels.get(label)
             case plan.JoinPoints(first, others):
@@ -83,7 +93,7 @@ class Flattening:
             case plan.Switch(subject, branches, default) if sum(len(b.values) for b in branches) <= 8:
                 choices = [
                     (
-                        traverse.among(subject, [plan.Lit(subject.type, v) for v in branch.values]),
+                        among(subject, [plan.Lit(subject.type, v) for v in branch.values]),
                         branch.block,
                     )
                     for branch in branches
@@ -94,21 +104,21 @@ class Flattening:
         for condition, block in reversed(choices):
             if rest is None or (taken := self.values(block)) is None:
                 return None
-            test = traverse.substitute(condition, self.names)
-            rest = _if_small(traverse.select(test, *sides) for sides in zip(taken, rest, strict=True))
+            test = substitute(condition, self.names)
+            rest = _if_small(select(test, *sides) for sides in zip(taken, rest, strict=True))
         return rest
 
 
 def _if_small(values: Iterable[Expr]) -> Values | None:
     listed = tuple(values)
-    return listed if all(map(traverse.is_small, listed)) else None
+    return listed if all(map(is_small, listed)) else None
 
 
 def eager(condition: Expr) -> Expr:
     """A truth that is used as a number, with `&` and `|` where the right side is harmless."""
     match condition:
         case plan.Op("not", _, (inner,)):
-            return traverse.negate(eager(inner))
+            return negate(eager(inner))
         case plan.Select(left, right, plan.FALSE) if _is_harmless(right):
             return plan.Op("bit_and", BOOL, (eager(left), eager(right)))
         case plan.Select(left, plan.TRUE, right) if _is_harmless(right):
@@ -117,8 +127,8 @@ def eager(condition: Expr) -> Expr:
 
 
 def _is_harmless(expression: Expr) -> bool:
-    operators = (part.operator for part in traverse.subexpressions(expression) if isinstance(part, plan.Op))
-    return not traverse.reads_memory(expression) and set(operators) <= _QUICK
+    operators = (part.operator for part in subexpressions(expression) if isinstance(part, plan.Op))
+    return not reads_memory(expression) and set(operators) <= _QUICK
 
 
 def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
@@ -134,19 +144,19 @@ def dense(block: Block, root: Root, constructor: Constructor) -> Block | None:
             if isinstance(step, plan.Rearrange):
                 stored.update((plan.Load(here, p), value) for node in step.nodes for p, value in node.fields)
             else:
-                steps.append(traverse.with_expressions(step, lambda e: traverse.substitute(e, stored)))
+                steps.append(traverse.with_expressions(step, lambda e: substitute(e, stored)))
         if planes and isinstance(block.end, plan.Return):
             loads = (plan.Load(here, plane) for plane in planes)
             return Block(tuple(steps), plan.Return(tuple(stored.get(load, load) for load in loads)))
-        end = traverse.with_expressions(block.end, lambda value: traverse.substitute(value, stored))
+        end = traverse.with_expressions(block.end, lambda value: substitute(value, stored))
         return Block(tuple(steps), traverse.with_blocks(end, lambda inner: returning(inner, stored)))
 
     def harmless(expression: Expr) -> bool:
         return all(
             len(part.place.path) <= isinstance(part, plan.Tag)
             if isinstance(part, plan.Tag | plan.Load)
-            else not (isinstance(part, traverse.OfArray) and traverse.reads_memory(part))
-            for part in traverse.subexpressions(expression)
+            else not (isinstance(part, OfArray) and reads_memory(part))
+            for part in subexpressions(expression)
         )
 
     flattening = Flattening(harmless)

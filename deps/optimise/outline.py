@@ -14,6 +14,7 @@ from rew.lang.types import Scalar
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Lit, Parameter, Place, Plans, Procedure, Root, Step, Var, Version
+from rew.paths.plan.uses import free, mentioned
 
 MOST_REARRANGES = 64
 
@@ -58,7 +59,7 @@ class _Outlining:
 
     def passed(self, item: traverse.AnyItem) -> traverse.AnyItem:
         self.live.difference_update(traverse.defined(item))
-        self.live.update(traverse.mentioned(item))
+        self.live.update(mentioned(item))
         return traverse.with_blocks(item, self.block)
 
     def call(self, run: tuple[Step, ...]) -> Call | None:
@@ -67,13 +68,13 @@ class _Outlining:
         if any(variable in self.live for step in run for variable in traverse.defined(step)):
             return None
         lent = {place.root for view in self.live if isinstance(view, Root) for place in view.lenders}
-        if lent and not lent.isdisjoint(traverse.free(Block(run, plan.Return(())), {})):
+        if lent and not lent.isdisjoint(free(Block(run, plan.Return(())), {})):
             return None  # A piece owns even the trees that it only copies from.
         tags: dict[Parameter, Lit] = {}
         run = tuple(self.untagged(step, tags) if isinstance(step, plan.Rearrange) else step for step in run)
         if run not in self.shared:
             body = Block(run, plan.Return(()))
-            parameters = tuple(traverse.free(body, {}))
+            parameters = tuple(free(body, {}))
             roots = [parameter for parameter in parameters if isinstance(parameter, Root)]
             if any(root.lenders or root.within for root in roots):
                 return None

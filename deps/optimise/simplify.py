@@ -9,6 +9,7 @@ from rew.deps.effects import Model
 from rew.deps.optimise.branchless import Flattening
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import substitute
 from rew.paths.plan.ir import Block, Expr, Let, Step, Var
 from rew.paths.plan.regions import Region, meet, reads
 from rew.paths.plan.scoped import Scoped
@@ -74,7 +75,7 @@ class _Sharing:
             return Block(tuple(steps), traverse.with_blocks(end, self.block))
 
     def value(self, expression: Expr) -> Expr:
-        return traverse.substitute(expression, self.aliases) if self.aliases else expression
+        return substitute(expression, self.aliases) if self.aliases else expression
 
     def step(self, step: Step) -> Step | None:
         """Nothing, if its answer is known."""

@@ -12,9 +12,11 @@ from rew.deps.effects import Model
 from rew.deps.optimise.simplify import pruned
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import reads_memory, subexpressions, substitute, variables
 from rew.paths.plan.ir import Block, Expr, Let, Parameter, Procedure, Step, Var
 from rew.paths.plan.regions import Region, meet, reads
 from rew.paths.plan.scoped import Scoped
+from rew.paths.plan.uses import free
 
 # Each branch that uses a value computes it for itself. A load may be repeated at every use, and any other
 # value if that comes to no more than so many parts of expressions.
@@ -67,19 +69,19 @@ class _Sinking:
         return Block(tuple(steps), end)
 
     def postpone(self, step: Let, steps: list[Step]) -> None:
-        parts = traverse.subexpressions(step.value)
-        variables = [part for part in parts if isinstance(part, Var)]
-        weight = len(parts) + sum([self.waiting[v].weight for v in variables if v in self.waiting])
+        parts = subexpressions(step.value)
+        inputs = [part for part in parts if isinstance(part, Var)]
+        weight = len(parts) + sum([self.waiting[v].weight for v in inputs if v in self.waiting])
         if weight > 1 and weight * self.uses[step.variable] > MOST_REPEATED:
-            steps.append(Let(step.variable, self.ready(step.value, variables, steps)))
+            steps.append(Let(step.variable, self.ready(step.value, inputs, steps)))
             return
-        self.waiting.bind(step.variable, _Waiting(step.value, weight, variables))
+        self.waiting.bind(step.variable, _Waiting(step.value, weight, inputs))
         if (read := reads(step.value)) and any(region.place.root.kind != "borrowed" for region in read):
             self.perishable.bind(step.variable, read)
 
     def value_block(self, step: plan.ValueBlock, steps: list[Step]) -> None:
         """A value goes into the block if all its uses are there."""
-        used = traverse.free(step.block, self.free) if self.waiting else Counter()
+        used = free(step.block, self.free) if self.waiting else Counter()
         own = {name: n == self.uses[name] for name, n in used.items() if isinstance(name, Var)}
         for variable, inside in own.items():
             if not inside:
@@ -98,7 +100,7 @@ class _Sinking:
     def placed(self, item: traverse.AnyItem, steps: list[Step]) -> traverse.AnyItem:
         # These use their operands after they have begun to write, so those must not read the tree.
         reading = not isinstance(item, plan.Rearrange | traverse.Update)
-        return traverse.with_expressions(item, lambda e: self.ready(e, traverse.variables(e), steps, reading))
+        return traverse.with_expressions(item, lambda e: self.ready(e, variables(e), steps, reading))
 
     def take(self, variable: Var) -> _Waiting:
         if variable in self.perishable:
@@ -107,17 +109,17 @@ class _Sinking:
 
     def define(self, variable: Var, steps: list[Step]) -> None:
         if variable in self.waiting:
-            value, _, variables = self.take(variable)
-            steps.append(Let(variable, self.ready(value, variables, steps)))
+            value, _, inputs = self.take(variable)
+            steps.append(Let(variable, self.ready(value, inputs, steps)))
 
-    def ready(self, expression: Expr, variables: list[Var], steps: list[Step], reading: bool = True) -> Expr:
+    def ready(self, expression: Expr, inputs: list[Var], steps: list[Step], reading: bool = True) -> Expr:
         """Defines what the expression needs. A value without a name that is used once is written in."""
         written: dict[Expr, Expr] = {}
-        for variable in variables:
+        for variable in inputs:
             single = not variable.name and self.uses[variable] == 1 and variable in self.waiting
-            if single and (reading or not traverse.reads_memory(self.waiting[variable].value)):
+            if single and (reading or not reads_memory(self.waiting[variable].value)):
                 value, _, needed = self.take(variable)
                 written[variable] = self.ready(value, needed, steps, reading)
             else:
                 self.define(variable, steps)
-        return traverse.substitute(expression, written) if written else expression
+        return substitute(expression, written) if written else expression

@@ -13,6 +13,7 @@ from rew.deps.effects import Model
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Expr, Label, Let, Parameter, Place
+from rew.paths.plan.uses import free
 from rew.paths.stores import Path
 
 FEWEST_TESTS = 256
@@ -152,7 +153,7 @@ class _Tabulating:
             key = target if target.steps or traverse.blocks(target.end) else target.end
             if key not in numbers:
                 numbers[key] = len(self.tests) + len(exits)
-                needed = [self.loads[name] for name in traverse.free(target, {}) if name in self.loads]
+                needed = [self.loads[name] for name in free(target, {}) if name in self.loads]
                 exits.append(Block((*needed, *target.steps), target.end))
             return numbers[key]
 

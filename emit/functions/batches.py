@@ -1,4 +1,4 @@
-"""A batch whose calls run in step, as `rew.deps.optimise.interleave` has planned it.
+"""A batch whose calls run in step, as `rew.deps.optimise.loops.interleave` has planned it.
 
 The lanes that wait at a stage are the bits of one word. What a lane needs in a later stage is kept in an
 array, unless it can be had from the batch's own parameters.
@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 
 import cgen
 
-from rew.deps.optimise.descents import keeps_its_trees
-from rew.deps.optimise.interleave import Inlined, Stage, requests
+from rew.deps.optimise.loops.descents import keeps_its_trees
+from rew.deps.optimise.loops.interleave import Inlined, Stage, requests
 from rew.emit.c.declarations import Routine, branch, declare, loop, pointer_to, statements, when
 from rew.emit.c.names import c_type, comment
 from rew.emit.functions.expressions import Printer
@@ -25,7 +25,9 @@ from rew.lang.types import Array
 from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import among, negate
 from rew.paths.plan.ir import Block, Handle, Label, Parameter, Procedure, Root, Var
+from rew.paths.plan.uses import free
 
 _NAMES = "first", "end", "done", "failed", "alive", "rest", "lane", "ahead"
 _NEXT_LANE = cgen.Statement("continue")
@@ -145,7 +147,7 @@ class _Lanes:
         known: dict[Block, Counter[Parameter]] = {}
         for stage in copy.stages:
             self.await_at(stage.label)
-            for name in traverse.free(stage.block, known):
+            for name in free(stage.block, known):
                 if name not in given and name not in self.kept:
                     self.kept[name] = tuple(self.array(name, n) for n in range(len(scope.values(name))))
         with scope:
@@ -274,11 +276,9 @@ class _Turn(Writer):
     def sorting(self, test: plan.Switch, labels: Sequence[Label]) -> Code:
         """Sends the lane on without a branch."""
         subject = test.subject
-        cases = [
-            traverse.among(subject, (plan.Lit(subject.type, v) for v in b.values)) for b in test.branches
-        ]
-        others = traverse.among(subject, (plan.Lit(subject.type, v) for b in test.branches for v in b.values))
-        conditions = map(self.printer.operand, (*cases, traverse.negate(others)))
+        cases = [among(subject, (plan.Lit(subject.type, v) for v in b.values)) for b in test.branches]
+        others = among(subject, (plan.Lit(subject.type, v) for b in test.branches for v in b.values))
+        conditions = map(self.printer.operand, (*cases, negate(others)))
         return list(map(self.lanes.wait, labels, conditions))
 
 

@@ -20,6 +20,7 @@ from rew.lang.types import BOOL
 from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import bound
 from rew.paths.plan.ir import Argument, Expr, Lit, Op, Root
 from rew.paths.trees import Inline
 
@@ -102,7 +103,7 @@ class Printer:
             case plan.Element(array, index, offset, type_):
                 return self.locator.locate(array).scalar(self.operand(index), offset, type_)
             case plan.Rank(array, key):
-                found, most = self.locator.locate(array), traverse.bound(array) or "SIZE_MAX"
+                found, most = self.locator.locate(array), bound(array) or "SIZE_MAX"
                 return f"rew_rank_{key.type.name}({found.data}, {found.length}, {most}, {self.value(key)})"
             case plan.First(array):
                 return f"(void *){self.locator.locate(array).data}"

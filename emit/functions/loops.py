@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import cgen
 
-from rew.deps.optimise.loops import LoopGroup
+from rew.deps.optimise.loops.tail_calls import LoopGroup
 from rew.emit.c.declarations import Routine, branch, declare, enclosed, statements, switch
 from rew.emit.c.names import c_type, comment
 from rew.emit.functions.expressions import Printer

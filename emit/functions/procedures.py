@@ -8,10 +8,10 @@ from dataclasses import replace
 import cgen
 
 from rew.deps.effects import Model
-from rew.deps.optimise.forks import heeding
-from rew.deps.optimise.interleave import Inlined
-from rew.deps.optimise.lanes import lanes
-from rew.deps.optimise.loops import LoopGroup, inlined, visited
+from rew.deps.optimise.loops.interleave import Inlined
+from rew.deps.optimise.loops.tail_calls import LoopGroup, inlined, visited
+from rew.deps.optimise.loops.vectorise import lanes
+from rew.deps.optimise.tasks.forks import heeding
 from rew.emit.c.declarations import Routine, branch, statements
 from rew.emit.c.names import Names
 from rew.emit.functions import entries
@@ -34,6 +34,7 @@ from rew.lang.types import Array, is_plain
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Procedure, Version
+from rew.paths.plan.uses import mentioned
 from rew.schedule.kernels import Kernel, StoreMove
 
 
@@ -212,6 +213,6 @@ def _copied_from(procedure: Procedure) -> Array | None:
         match item:
             case plan.Fill(plan.Whole(place), plan.Whole(type=type_), appends=False) if place.root is out:
                 sources.add(type_ if is_plain(type_) else None)
-            case _ if out in traverse.mentioned(item):
+            case _ if out in mentioned(item):
                 return None
     return sources.pop() if len(sources) == 1 else None

@@ -24,6 +24,7 @@ from rew.lang.source import Span
 from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import equals, negate, reads_memory
 from rew.paths.plan.ir import Block, Call, Fault, Var
 from rew.paths.plan.regions import holder, meet, regions, updated
 
@@ -244,7 +245,7 @@ class Writer:
 
     def checks(self, checks: Sequence[plan.Check]) -> Code:
         """Which of them has failed is asked only afterwards, so that the C compiler can merge their tests."""
-        broken = [self.printer.value(traverse.negate(check.condition)) for check in checks]
+        broken = [self.printer.value(negate(check.condition)) for check in checks]
         *earlier, last = (self.fail(check.fault, *check.shown) for check in checks)
         test = branch(f"REW_UNLIKELY({' || '.join(broken)})", [*map(branch, broken, earlier), *last])
         origin = self.scope.unit.origin
@@ -272,7 +273,7 @@ class Writer:
 
     def call(self, call: Call) -> Code:
         """C may detach a tree that is handed over before it evaluates an argument that reads it."""
-        reading = filter(traverse.reads_memory, traverse.expressions(call)) if traverse.handed(call) else ()
+        reading = filter(reads_memory, traverse.expressions(call)) if traverse.handed(call) else ()
         early = {value: Var("given", value.type) for value in reading}
         code = [line for value, name in early.items() for line in self.step(plan.Let(name, value))]
         return code + self.attempted(traverse.with_expressions(call, lambda value: early.get(value, value)))
@@ -319,7 +320,7 @@ class Writer:
             case plan.If(condition, then, otherwise):
                 return self.choice(printer.value(condition), then, otherwise)
             case plan.Switch(subject, (plan.Branch((value,), names, then),), otherwise):
-                test = printer.value(traverse.equals(subject, plan.Lit(subject.type, value)))
+                test = printer.value(equals(subject, plan.Lit(subject.type, value)))
                 return self.choice(test + "".join(f" /* {name} */" for name in names), then, otherwise)
             case plan.Switch(plan.Tag(), _, _) if parts := _in_parts(end):
                 return self.end(parts)

@@ -15,7 +15,7 @@ from rew.emit.c.declarations import Routine, branch, statements, switch
 from rew.emit.functions.expressions import Printer
 from rew.emit.functions.scope import Code, Scope, goto, label, returning
 from rew.paths.plan import ir as plan
-from rew.paths.plan import traverse
+from rew.paths.plan.expressions import among, negate
 from rew.paths.plan.ir import Block, Procedure
 
 MOST_TESTED_TAGS = 4
@@ -107,10 +107,8 @@ def _has_work(visit: Block, place: plan.Place) -> plan.Expr | None:
     others = [value for each in test.branches if _is_idle(each.block) != usual for value in each.values]
     if not 0 < len(others) <= MOST_TESTED_TAGS:
         return None
-    unusual = traverse.among(
-        replace(test.subject, place=place), [plan.Lit(test.subject.type, v) for v in others]
-    )
-    return unusual if usual else traverse.negate(unusual)
+    unusual = among(replace(test.subject, place=place), [plan.Lit(test.subject.type, v) for v in others])
+    return unusual if usual else negate(unusual)
 
 
 def _is_idle(block: Block) -> bool:

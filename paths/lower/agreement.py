@@ -17,8 +17,8 @@ from rew.lang.flatten import TreeType, links
 from rew.lang.program import Variable
 from rew.lang.source import Span
 from rew.lang.types import Array
-from rew.paths.lower.heap import Cell, Heap, lenders, surroundings
-from rew.paths.lower.values import Known, Opaque, Part, Shape, Tree, Vacant, Value, trees_of
+from rew.paths.lower.memory.heap import Cell, Heap, lenders, surroundings
+from rew.paths.lower.memory.values import Known, Opaque, Part, Shape, Tree, Vacant, Value, trees_of
 from rew.paths.ownership.liveness import READ, Liveness, Need, Point
 from rew.paths.plan.ir import Expr, Lit, Place, Root, Var
 from rew.paths.stores import Store

@@ -18,13 +18,13 @@ from rew.lang.records import record
 from rew.lang.types import I8, I64, Array, Scalar, Variant
 from rew.paths.core import ir as core
 from rew.paths.homes import ArrayStore
-from rew.paths.lower.ahead import is_free, make_node
-from rew.paths.lower.arrange import arrange, detach_views, release, views
-from rew.paths.lower.copies import Copied, Why
-from rew.paths.lower.heap import Heap, lenders, touches
-from rew.paths.lower.scratch import open_scratch
-from rew.paths.lower.sharing import own_array, unshare_above
-from rew.paths.lower.values import (
+from rew.paths.lower.memory.ahead import is_free, make_node
+from rew.paths.lower.memory.arrange import arrange, detach_views, release, views
+from rew.paths.lower.memory.copies import Copied, Why
+from rew.paths.lower.memory.heap import Heap, lenders, touches
+from rew.paths.lower.memory.scratch import open_scratch
+from rew.paths.lower.memory.sharing import own_array, unshare_above
+from rew.paths.lower.memory.values import (
     Known,
     Opaque,
     Part,

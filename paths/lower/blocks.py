@@ -17,20 +17,19 @@ from rew.lang.types import BOOL, Product, Scalar
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Let
 from rew.paths.lower.agreement import Meeting, Price
-from rew.paths.lower.ahead import make_node, make_tree
-from rew.paths.lower.arrange import forgotten
 from rew.paths.lower.arrays import Acting, opened
-from rew.paths.lower.calls import call
-from rew.paths.lower.convention import Site, convention
-from rew.paths.lower.copies import Why
+from rew.paths.lower.calls.convention import Site, convention
+from rew.paths.lower.calls.placement import call
+from rew.paths.lower.calls.results import Results
+from rew.paths.lower.calls.tail import lend_last, run_last
 from rew.paths.lower.decide import Decision
-from rew.paths.lower.heap import Heap
 from rew.paths.lower.joins import join, straighten
-from rew.paths.lower.primitives import apply, check, equality
-from rew.paths.lower.results import Results
-from rew.paths.lower.scratch import close_unneeded
-from rew.paths.lower.tail import lend_last, run_last
-from rew.paths.lower.values import (
+from rew.paths.lower.memory.ahead import make_node, make_tree
+from rew.paths.lower.memory.arrange import forgotten
+from rew.paths.lower.memory.copies import Why
+from rew.paths.lower.memory.heap import Heap
+from rew.paths.lower.memory.scratch import close_unneeded
+from rew.paths.lower.memory.values import (
     Opaque,
     Shape,
     Value,
@@ -41,10 +40,11 @@ from rew.paths.lower.values import (
     undefined,
     unknown,
 )
+from rew.paths.lower.primitives import apply, check, equality
 from rew.paths.ownership.liveness import CONSUMED, NOTHING, InElement, Liveness, Need, Needs
 from rew.paths.ownership.signatures import Ownership, Signature
 from rew.paths.plan import ir as plan
-from rew.paths.plan import traverse
+from rew.paths.plan.expressions import negate
 from rew.paths.plan.ir import Handle, Lit, Place, Var
 from rew.paths.trees import inline_at, trees
 
@@ -233,7 +233,7 @@ class Lowering:
                 return (heap.let(check(heap, checked, _value(heap, index, limit))),)
             case core.Apply("eq" | "ne" as operator, (left, right), span):
                 same = equality(heap, left.type, _value(heap, left), _value(heap, right), span)
-                return (heap.let(same if operator == "eq" else traverse.negate(same), variable.name),)
+                return (heap.let(same if operator == "eq" else negate(same), variable.name),)
             case core.Apply(operator, operands, span):
                 assert isinstance(variable.type, Scalar)
                 return (

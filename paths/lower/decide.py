@@ -11,13 +11,13 @@ from rew.lang.program import Number
 from rew.lang.types import BOOL, Constructor, Product, Scalar, Type, Variant
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Arm
-from rew.paths.lower.heap import Heap, Split
-from rew.paths.lower.values import Opaque, Shape, Value, field_types, item, scalars_of, trees_of
+from rew.paths.lower.memory.heap import Heap, Split
+from rew.paths.lower.memory.values import Opaque, Shape, Value, field_types, item, scalars_of, trees_of
 from rew.paths.match import automaton
 from rew.paths.match.automaton import Accept, Access, Head, State
 from rew.paths.plan import ir as plan
+from rew.paths.plan.expressions import among, negate
 from rew.paths.plan.ir import Block, Expr, Label, Lit, Var
-from rew.paths.plan.traverse import among, negate
 from rew.paths.trees import trees
 
 

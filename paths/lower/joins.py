@@ -13,13 +13,14 @@ from itertools import islice
 from rew.lang.program import Variable
 from rew.lang.types import U64, Array
 from rew.paths.lower.agreement import Agreement, Meeting, Price, View, agreement
-from rew.paths.lower.arrange import arrange, copy_to
-from rew.paths.lower.heap import Heap, Split
-from rew.paths.lower.results import address
-from rew.paths.lower.scratch import close, forget, hold, open_bounded, open_scratch
-from rew.paths.lower.values import Opaque
+from rew.paths.lower.calls.results import address
+from rew.paths.lower.memory.arrange import arrange, copy_to
+from rew.paths.lower.memory.heap import Heap, Split
+from rew.paths.lower.memory.scratch import close, forget, hold, open_bounded, open_scratch
+from rew.paths.lower.memory.values import Opaque
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import negate
 from rew.paths.plan.ir import Place, Root, Var
 from rew.paths.stores import widest
 
@@ -57,7 +58,7 @@ def straighten(heap: Heap) -> list[Heap]:
         lost, kept = (first, second) if isinstance(first.end, plan.Fail) else (second, first)
         if not isinstance(lost.end, plan.Fail) or not all(map(traverse.only_computes, lost.steps)):
             break
-        condition = split.condition if kept is first else traverse.negate(split.condition)
+        condition = split.condition if kept is first else negate(split.condition)
         heap.steps += plan.Check(condition, lost.end.fault), *kept.steps
         kept.steps, kept.yields = heap.steps, heap.yields
         for member in fields(Heap):

@@ -16,12 +16,12 @@ from rew.lang.program import Variable
 from rew.lang.types import Array, Constructor, Variant
 from rew.paths.core import ir as core
 from rew.paths.lower.blocks import Lowering
-from rew.paths.lower.heap import Heap
-from rew.paths.lower.sharing import unshare_above
-from rew.paths.lower.values import Shape, Tree, trees_of
+from rew.paths.lower.memory.heap import Heap
+from rew.paths.lower.memory.sharing import unshare_above
+from rew.paths.lower.memory.values import Shape, Tree, trees_of
 from rew.paths.match import automaton
 from rew.paths.plan import ir as plan
-from rew.paths.plan import traverse
+from rew.paths.plan.expressions import array_places
 from rew.paths.plan.ir import Block, Place, Root
 from rew.paths.trees import children, is_vector, tree_type
 
@@ -145,4 +145,4 @@ def _in_order(items: Sequence[WorkItem]) -> Block:
 
 
 def _place(item: WorkItem) -> Place:
-    return item.place if isinstance(item, plan.Push) else traverse.array_places(item.array)[0]
+    return item.place if isinstance(item, plan.Push) else array_places(item.array)[0]

@@ -11,9 +11,9 @@ from rew.lang.program import Operator
 from rew.lang.source import Span
 from rew.lang.types import BOOL, I64, U64, Array, Product, Scalar, Type, Variant
 from rew.paths.core.ir import DIVISIONS, Check
-from rew.paths.lower.arrange import lend
-from rew.paths.lower.heap import Heap
-from rew.paths.lower.values import (
+from rew.paths.lower.memory.arrange import lend
+from rew.paths.lower.memory.heap import Heap
+from rew.paths.lower.memory.values import (
     Opaque,
     Shape,
     Tree,
@@ -25,8 +25,8 @@ from rew.paths.lower.values import (
     variant_of,
 )
 from rew.paths.plan import ir as plan
+from rew.paths.plan.expressions import equals, negate, select
 from rew.paths.plan.ir import FALSE, TRUE, Expr, Fault, Lit, Op, Var
-from rew.paths.plan.traverse import equals, negate, select
 from rew.paths.trees import children, trees
 
 

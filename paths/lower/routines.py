@@ -13,16 +13,16 @@ from rew.paths.core import ir as core
 from rew.paths.core.ir import Routine
 from rew.paths.core.naming import entry_name
 from rew.paths.homes import Homes, homes
-from rew.paths.lower.arrange import copy_to
 from rew.paths.lower.blocks import Lowering
-from rew.paths.lower.calls import Last
-from rew.paths.lower.copies import Copied, Why
-from rew.paths.lower.heap import Context, Heap
+from rew.paths.lower.calls.placement import Last
+from rew.paths.lower.calls.results import Results
+from rew.paths.lower.calls.scheduled import exchanged, scheduling
+from rew.paths.lower.memory.arrange import copy_to
+from rew.paths.lower.memory.copies import Copied, Why
+from rew.paths.lower.memory.heap import Context, Heap
+from rew.paths.lower.memory.scratch import hold
+from rew.paths.lower.memory.values import Opaque, Value, trees_of, unknown
 from rew.paths.lower.normalize import normalize
-from rew.paths.lower.results import Results
-from rew.paths.lower.schedules import exchanged, scheduling
-from rew.paths.lower.scratch import hold
-from rew.paths.lower.values import Opaque, Value, trees_of, unknown
 from rew.paths.ownership.signatures import Ownership, Signature
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import OfArray, Read, array_places, subexpressions
 from rew.paths.plan.ir import Expr, Place, Root
 from rew.paths.trees import inline_at
 
@@ -49,18 +50,18 @@ def subtrees(*places: Place) -> frozenset[Region]:
 
 def reads(*expressions: Expr) -> frozenset[Region]:
     found: list[Region] = []
-    for part in traverse.subexpressions(*expressions):
-        if isinstance(part, traverse.Read):
+    for part in subexpressions(*expressions):
+        if isinstance(part, Read):
             found += regions(part.place, False)
-        elif isinstance(part, traverse.OfArray):
-            found += subtrees(*traverse.array_places(part.array))
+        elif isinstance(part, OfArray):
+            found += subtrees(*array_places(part.array))
     return frozenset(found)
 
 
 def updated(step: traverse.Update) -> frozenset[Region]:
     """What it writes."""
     emptied = [step.source] if isinstance(step, plan.Fill) and step.source and step.moves else []
-    return subtrees(*traverse.array_places(step.array, *emptied))
+    return subtrees(*array_places(step.array, *emptied))
 
 
 def rearranged(rearrange: plan.Rearrange) -> frozenset[Region]:

@@ -1,85 +1,36 @@
-"""Ways through a plan, for the passes that read and rewrite one."""
+"""Visits and rebuilds the steps and blocks of a plan."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import reduce
-from operator import is_
 from typing import TypeAlias, TypeVar, cast
 
 from rew.lang.program import Extern
 from rew.lang.records import record
 from rew.paths.plan import ir as plan
+from rew.paths.plan.expressions import (
+    array_places,
+    positions,
+    repositioned,
+    subexpressions,
+    substitute,
+)
 from rew.paths.plan.ir import Argument, Block, Call, Elements, End, Expr, Procedure, Step, Var, Version
 from rew.paths.trees import inline_at
 
 Item: TypeAlias = Step | End
 Choice: TypeAlias = plan.If | plan.Switch | plan.JoinPoints | plan.Jump | plan.Table
-Read: TypeAlias = plan.Tag | plan.Load | plan.Address
 AnyItem = TypeVar("AnyItem", bound=Item)
 
-OfArray: TypeAlias = plan.Length | plan.Element | plan.Rank | plan.First
 Update: TypeAlias = plan.Own | plan.Splice | plan.Put | plan.Fill | plan.Sort | plan.Empty | plan.Keep
 _OnArray: TypeAlias = Update | plan.Focus | plan.FetchAhead | plan.PushElements
-_Compound: TypeAlias = plan.Op | plan.Select | OfArray
 _Computing: TypeAlias = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | Choice
 _Calling: TypeAlias = Call | plan.TailCall | plan.Fork | plan.Probe | plan.Schedule
 _Nesting: TypeAlias = (
     plan.ValueBlock | plan.If | plan.Switch | plan.JoinPoints | plan.LinearRecursion | plan.Worklist
     | plan.Sweep | plan.Table
 )  # fmt: skip
-
-LARGEST_EXPRESSION = 96
-
-
-def operands(expression: Expr) -> tuple[Expr, ...]:
-    match expression:
-        case plan.Op():
-            return expression.operands
-        case plan.Select():
-            return expression.condition, expression.then, expression.otherwise
-        case plan.Element():
-            return expression.index, *positions(expression.array)
-        case plan.Rank():
-            return expression.key, *positions(expression.array)
-        case plan.Length() | plan.First():
-            return positions(expression.array)
-        case _:
-            return ()
-
-
-def positions(array: Elements) -> tuple[Expr, ...]:
-    """The expressions that say which elements these are."""
-    match array:
-        case plan.Slice(whole, start, count):
-            return start, count, *positions(whole)
-        case plan.Inner(whole, index):
-            return index, *positions(whole)
-    return ()
-
-
-def repositioned(array: Elements, change: Callable[[Expr], Expr]) -> Elements:
-    match array:
-        case plan.Slice(whole, start, count):
-            return plan.Slice(repositioned(whole, change), change(start), change(count))
-        case plan.Inner(whole, index):
-            return replace(array, array=repositioned(whole, change), index=change(index))
-    return array
-
-
-def outermost(array: Elements) -> plan.Handle | plan.Whole | plan.Static:
-    return outermost(array.array) if isinstance(array, plan.Slice | plan.Inner) else array
-
-
-def bound(array: Elements) -> int | None:
-    """The most elements that it can have."""
-    return bound(array.array) if isinstance(array, plan.Slice) else plan.array_type(array).capacity
-
-
-def array_places(*arrays: Elements) -> list[plan.Place]:
-    return [whole.place for array in arrays if isinstance(whole := outermost(array), plan.Whole)]
 
 
 def arrays(item: Item) -> list[Elements]:
@@ -97,94 +48,6 @@ def records(call: Call) -> list[plan.Place]:
     given = dict.fromkeys([*places(call), *array_places(*arrays(call))])
     planar = (place for place in given if not place.root.store.counted)
     return [place for place in planar if (inline := inline_at(place.path)) and record(inline.type).size]
-
-
-def subexpressions(*expressions: Expr) -> list[Expr]:
-    """The expressions and all that they are made of, the outer ones first."""
-    found = list(expressions)
-    for expression in found:
-        if isinstance(expression, _Compound):
-            found += operands(expression)
-    return found
-
-
-def is_small(expression: Expr) -> bool:
-    """Whether it may be written out again at another use. A large one is not read to its end."""
-    found = [expression]
-    for part in found:
-        found += operands(part)
-        if len(found) > LARGEST_EXPRESSION:
-            return False
-    return True
-
-
-def reads_memory(expression: Expr) -> bool:
-    return any(map(_reads, subexpressions(expression)))
-
-
-def _reads(part: Expr) -> bool:
-    if isinstance(part, plan.Length):
-        return not isinstance(part.array, plan.Handle | plan.Static | plan.Slice)
-    return isinstance(part, Read | OfArray)
-
-
-def select(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
-    if isinstance(condition, plan.Lit):
-        return then if condition.value else otherwise
-    if then == otherwise:
-        return then
-    if (then, otherwise) == (plan.TRUE, plan.FALSE):
-        return condition
-    if (then, otherwise) == (plan.FALSE, plan.TRUE):
-        return negate(condition)
-    return plan.Select(condition, then, otherwise)
-
-
-def equals(left: Expr, right: Expr) -> Expr:
-    if isinstance(left, plan.Lit) and isinstance(right, plan.Lit):
-        return plan.TRUE if left.value == right.value else plan.FALSE
-    return plan.Op("eq", plan.TRUE.type, (left, right))
-
-
-def among(subject: Expr, values: Iterable[Expr]) -> Expr:
-    """Whether it equals any of them, without a branch."""
-    tests = (equals(subject, value) for value in values)
-    return reduce(lambda one, other: plan.Op("bit_or", plan.TRUE.type, (one, other)), tests)
-
-
-def negate(condition: Expr) -> Expr:
-    match condition:
-        case plan.Lit(value=value):
-            return plan.FALSE if value else plan.TRUE
-        case plan.Op("not", _, (inner,)):
-            return inner
-        case plan.Op("eq" | "ne" as operator, type_, parts):
-            return plan.Op("ne" if operator == "eq" else "eq", type_, parts)
-        case _:
-            return plan.Op("not", condition.type, (condition,))
-
-
-def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
-    """The expression with some of its variables, tags or loads replaced."""
-    if not isinstance(expression, _Compound):
-        return expression if isinstance(expression, plan.Lit) else values.get(expression, expression)
-    old = operands(expression)
-    new = [substitute(operand, values) for operand in old]
-    if all(map(is_, old, new)):
-        return expression
-    match expression:
-        case plan.Op(operator, type_):
-            if operator in ("eq", "not"):
-                return equals(*new) if operator == "eq" else negate(*new)
-            return plan.Op(operator, type_, tuple(new))
-        case plan.Select():
-            return select(*new)
-    array = repositioned(expression.array, lambda position: substitute(position, values))
-    if isinstance(expression, plan.Element):
-        return replace(expression, array=array, index=new[0])
-    if isinstance(expression, plan.Rank):
-        return plan.Rank(array, new[0])
-    return replace(expression, array=array)
 
 
 def taken(end: End) -> Block | None:
@@ -473,15 +336,6 @@ def handed(item: Item) -> list[plan.Root]:
     return [places(call)[n].root for call in own for n in call.version.handed]
 
 
-def variables(expression: Expr) -> list[Var]:
-    return [part for part in subexpressions(expression) if isinstance(part, Var)]
-
-
-def used(item: Item) -> list[Var]:
-    """The variables that the item reads, in its blocks too."""
-    return [v for inner in within(item) for expression in expressions(inner) for v in variables(expression)]
-
-
 def defined(step: Item) -> tuple[Var, ...]:
     match step:
         case plan.Let(variable) | plan.CallExternal(result=variable) | plan.Compare(equal=variable):
@@ -496,24 +350,6 @@ def defined(step: Item) -> tuple[Var, ...]:
             return tuple(result for call in calls(step) for result in call.results)
 
 
-def introduced(step: Item) -> tuple[plan.Parameter, ...]:
-    """The variables and roots that a step defines for the rest of its block."""
-    return (step.root,) if isinstance(step, plan.Open | plan.Borrow | plan.Focus) else defined(step)
-
-
-def scopes(item: Item) -> list[tuple[Block, tuple[plan.Parameter, ...]]]:
-    """The item's blocks, each with what the item defines for it."""
-    match item:
-        case plan.Worklist(_, cursor, inner):
-            return [(block, (cursor,)) for block in inner]
-        case plan.LinearRecursion(down, up, saved, results):
-            return [(down, ()), (up, saved + results)]
-        case plan.Sweep(cases=cases, captured=captured):
-            return [(case.block, case.parameters + captured) for case in cases]
-        case _:
-            return [(block, ()) for block in blocks(item)]
-
-
 def parts(item: Item) -> list[Expr]:
     """The item's own expressions and all their subexpressions."""
     return subexpressions(*expressions(item))
@@ -521,58 +357,3 @@ def parts(item: Item) -> list[Expr]:
 
 def all_parts(block: Block) -> Iterator[Expr]:
     return (part for item in items(block) for part in parts(item))
-
-
-def own_places(item: Item) -> list[plan.Place]:
-    """The places that the item names, in its expressions too. A rearrange names its root."""
-    own = parts(item)
-    found = [part.place for part in own if isinstance(part, Read)]
-    found += array_places(*(part.array for part in own if isinstance(part, OfArray)), *arrays(item))
-    match item:
-        case plan.Compare(left, right):
-            found += left, right
-        case plan.Rearrange(root):
-            found += plan.Place(root), *(arrival.source for arrival in item.arrivals)
-            found += (copy.settled for copy in item.copies)
-        case plan.Open(_, plan.Root() as root) | plan.Close(root) | plan.Prefetch(root):
-            found.append(plan.Place(root))
-        case plan.Worklist(root) | plan.Sweep(root):
-            found.append(plan.Place(root))
-        case plan.Push(place) | plan.NextItem(place) | plan.Unshare(place) | plan.Fetch(place):
-            found.append(place)
-        case _:
-            found += (place for call in calls(item) for place in places(call))
-    return found
-
-
-def mentioned(item: Item) -> list[plan.Parameter]:
-    """The variables, roots and handles that the item itself uses, once for each use."""
-    if isinstance(item, plan.Schedule):
-        return [*item.given, *item.built]
-    found: list[plan.Parameter] = [place.root for place in own_places(item)]
-    read = arrays(item)
-    for part in parts(item):
-        if isinstance(part, Var):
-            found.append(part)
-        elif isinstance(part, OfArray):
-            read.append(part.array)
-    found += (whole for whole in map(outermost, read) if isinstance(whole, plan.Handle))
-    given = (
-        [item.callee]
-        if isinstance(item, plan.CallExternal)
-        else [a for c in calls(item) for a in c.arguments]
-    )
-    return found + [argument for argument in given if isinstance(argument, plan.Handle)]
-
-
-def free(block: Block, known: dict[Block, Counter[plan.Parameter]]) -> Counter[plan.Parameter]:
-    """How often the block uses each name that it does not define. `known` keeps the answers."""
-    if block not in known:
-        uses = known[block] = Counter()
-        for item in (block.end, *reversed(block.steps)):
-            for name in introduced(item):
-                uses.pop(name, None)
-            uses.update(mentioned(item))
-            for inner, given in scopes(item):
-                uses.update({name: n for name, n in free(inner, known).items() if name not in given})
-    return known[block]

@@ -14,11 +14,13 @@ from rew.lang.types import BOOL, I64, PTR, U64, Array, Arrow, Scalar
 from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import Read
 from rew.paths.plan.ir import Block, Call, Expr, Handle, Label, Parameter, Place, Plans, Procedure, Root
 from rew.paths.plan.print import printed_procedure
 from rew.paths.plan.regions import Region, meet, rearranged, subtrees, updated
 from rew.paths.plan.scoped import Scoped
 from rew.paths.plan.traverse import Item
+from rew.paths.plan.uses import introduced, mentioned, own_places, scopes
 from rew.paths.stores import Path, Store
 from rew.paths.trees import Inline, inline_at
 
@@ -84,11 +86,11 @@ def names_are_defined_before_use(procedure: Procedure, _: Plans) -> None:
             for item in (*block.steps, block.end):
                 lenders = [place.root for place in item.root.lenders] if isinstance(item, plan.Borrow) else []
                 lenders = [root for root in lenders if not isinstance(root.store, ArrayStore)]
-                for name in (*traverse.mentioned(item), *lenders):
+                for name in (*mentioned(item), *lenders):
                     _require(name in scope, f"`{name.name}` is not in scope", item)
-                for inner, bound in traverse.scopes(item):
+                for inner, bound in scopes(item):
                     visit(Scoped() if isinstance(item, plan.Sweep) else scope, inner, bound)
-                define(scope, traverse.introduced(item), item)
+                define(scope, introduced(item), item)
 
     visit(Scoped(), procedure.body, (*procedure.parameters, *procedure.built))
 
@@ -97,7 +99,7 @@ def types_agree(procedure: Procedure, _: Plans) -> None:
     for item in traverse.items(procedure.body):
         for part in traverse.parts(item):
             _require(_is_well_typed(part), f"the operands of a {type(part).__name__} do not fit it", item)
-        for place in traverse.own_places(item):
+        for place in own_places(item):
             _require(
                 all(isinstance(n, Inline) or 0 <= n < place.root.store.arity for n in place.path),
                 "there is no such child",
@@ -330,7 +332,7 @@ def scratch_is_closed_once(procedure: Procedure, _: Plans) -> None:
     at_label: dict[Label, frozenset[Root]] = {}
 
     def after(item: Item, opened: frozenset[Root]) -> frozenset[Root]:
-        for name in traverse.mentioned(item):
+        for name in mentioned(item):
             if isinstance(name, Root) and name.kind == "scratch" and procedure.kind != "piece":
                 _require(name in opened, f"`{name.name}` is closed", item)
         callers = procedure.roots if procedure.kind == "piece" else ()
@@ -364,14 +366,14 @@ def _is_in_array(place: Place) -> bool:
 
 def views_are_not_used_after_a_write(procedure: Procedure, _: Plans) -> None:
     def after(item: Item, valid: frozenset[Root]) -> frozenset[Root]:
-        for name in traverse.mentioned(item):
+        for name in mentioned(item):
             if isinstance(name, Root) and name.lenders:
                 _require(name in valid, f"a lender of `{name.name}` has been written", item)
         if isinstance(item, plan.Borrow | plan.Focus):
             return valid | {item.root}
         if valid and (written := _written(item)):
             # A region is too coarse to tell an array from the rest of its node.
-            in_arrays = isinstance(item, traverse.Update) or any(map(_is_in_array, traverse.own_places(item)))
+            in_arrays = isinstance(item, traverse.Update) or any(map(_is_in_array, own_places(item)))
             return frozenset(
                 view
                 for view in valid
@@ -427,7 +429,7 @@ def rearrangements_are_well_formed(procedure: Procedure, _: Plans) -> None:
             _require(node.retagged or node.origin is not None, "a new node has no tag", item)
             _require(stored == planes if node.retagged else stored <= planes, "the fields differ", item)
         # Fields are stored once the subtrees have moved.
-        _require(not any(isinstance(p, traverse.Read) for p in traverse.parts(item)), "a field reads", item)
+        _require(not any(isinstance(p, Read) for p in traverse.parts(item)), "a field reads", item)
 
 
 # Each may assume those before it.

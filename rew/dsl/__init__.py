@@ -19,7 +19,7 @@ def _compile(annotation: object) -> object:
 
 
 def _annotation(type_: Type, class_of: Callable[[Variant], type]) -> object:
-    from rew.dsl.translate.annotations import annotation_of
+    from rew.dsl.translate.types.annotations import annotation_of
 
     return annotation_of(type_, class_of)
 
@@ -29,7 +29,7 @@ def _source(class_: type[Adt]) -> str:
 
 
 def _arrays(constructor: type, types: Sequence[Type]) -> tuple[type, ...]:
-    from rew.dsl.translate.variants import array_classes
+    from rew.dsl.translate.types.variants import array_classes
 
     return array_classes(constructor, types)
 

@@ -16,9 +16,9 @@ from types import ModuleType
 from typing import get_origin
 
 from rew.dsl.definition import Definition, definition_of
-from rew.dsl.translate.classes import has_fields, is_adt
 from rew.dsl.translate.files import PythonFile
 from rew.dsl.translate.gather import gather
+from rew.dsl.translate.types.classes import has_fields, is_adt
 from rew.lang.check.checker import Checked
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError

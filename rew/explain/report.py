@@ -24,7 +24,7 @@ from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Labelled, Place, Procedure
 from rew.paths.plan.regions import Region
 from rew.paths.stores import Path
-from rew.reactive.typed import is_formula
+from rew.reactive.check.typed import is_formula
 from rew.schedule.kernels import Kernel, StoreMove, store_move, store_moves
 from rew.schedule.layers import Layering, Nest
 from rew.schedule.loops import EXTENT, printed_loops

@@ -142,7 +142,7 @@ class _Frame:
 
 
 def _runner(scope: Scope, step: plan.Schedule, given: str, task: Task, call: plan.Call, frame: _Frame) -> str:
-    """The order and the forms of the values are those of `paths/lower/schedules.py`."""
+    """The order and the forms of the values are those of `paths/lower/calls/scheduled.py`."""
     passed = (argument.root if isinstance(argument, plan.Place) else argument for argument in call.arguments)
     arguments = ["cx", *(f"given->{v}" for each in passed if each in step.given for v in scope.bound[each])]
     arguments += (f"({c_type(counter.type)})counters[{n}]" for n, counter in enumerate(task.counters))

@@ -12,12 +12,12 @@ from rew.lang.errors import SpecError
 from rew.lang.namespaces import Namespaces, qualified
 from rew.lang.program import Call, Function, Program, subexpressions
 from rew.lang.types import Arrow
-from rew.reactive.causality import ordered
-from rew.reactive.clocks import clocks
-from rew.reactive.equations import equations
+from rew.reactive.check.causality import ordered
+from rew.reactive.check.clocks import clocks
+from rew.reactive.check.equations import equations
+from rew.reactive.check.typed import as_loop, missing_arms, stand_in, typed
 from rew.reactive.ir import Clock, Equation, Equations, Formula, Node, Stream, Typed
-from rew.reactive.lower import lower
-from rew.reactive.typed import as_loop, missing_arms, stand_in, typed
+from rew.reactive.lower.machine import lower
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from rew.lang.types import LAYOUT_NAMES
 from rew.paths.core.naming import is_loop
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import array_places
 from support.plans import both_agree, explained, plan_of
 from support.programs import module_files, require
 
@@ -95,7 +96,7 @@ def test_an_update_at_the_last_use_copies_nothing(types, changed):
 
 
 def is_old(fill):
-    return any(place.root.kind == "owned" for place in traverse.array_places(fill.source))
+    return any(place.root.kind == "owned" for place in array_places(fill.source))
 
 
 def test_an_array_that_is_still_needed_is_copied_with_a_note():

@@ -100,7 +100,7 @@ def test_regression(path, layout):
 
 
 def test_moves_that_are_too_intricate_go_by_way_of_scratch(monkeypatch):
-    monkeypatch.setattr("rew.paths.lower.arrange.is_intricate", lambda moves, arity: len(moves) > 1)
+    monkeypatch.setattr("rew.paths.lower.memory.arrange.is_intricate", lambda moves, arity: len(moves) > 1)
     spec, verdict = judge_seed("clauses", 5, "bfs", "quick")
     assert "too intricate" in "".join(scratch_of(spec, None))
     assert_sound(verdict)

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from rew.lang.types import BOOL
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import operands
 from rew.paths.plan.ir import Block, Call, Expr, Place, Var
 
 # What is known of each variable. Only truth values ever are.
@@ -64,7 +65,7 @@ class _Supposing:
     def truth(self, expression: Expr, known: _Known) -> bool | None:
         if expression.type != BOOL:
             return None
-        parts = [self.truth(operand, known) for operand in traverse.operands(expression)]
+        parts = [self.truth(operand, known) for operand in operands(expression)]
         match expression:
             case plan.Lit(value=value):
                 return bool(value)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from rew.lang.types import BOOL, Constructor
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import substitute
 from rew.paths.plan.ir import Block, Expr, Let, Lit, Place, Procedure, Step, Var
 
 
@@ -63,7 +64,7 @@ class _WritingOut:
     def settled(self, item: traverse.AnyItem) -> traverse.AnyItem:
         self.allowance -= 1
         require(self.allowance)
-        return traverse.with_expressions(item, lambda value: traverse.substitute(value, self.known))
+        return traverse.with_expressions(item, lambda value: substitute(value, self.known))
 
     def noted(self, step: Let) -> Let:
         self.known[step.variable] = step.value if isinstance(step.value, Lit) else step.variable

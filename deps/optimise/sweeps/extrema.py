@@ -15,7 +15,7 @@ from typing import Literal, TypeAlias
 
 from rew.lang.types import BOOL, Scalar
 from rew.paths.plan import ir as plan
-from rew.paths.plan import traverse
+from rew.paths.plan.expressions import LARGEST_EXPRESSION, operands
 from rew.paths.plan.ir import Expr
 
 MOST_ATOMS = 5  # They can be ordered in 1,082 ways.
@@ -85,7 +85,7 @@ class _Reading:
 
     def meaning(self, expression: Expr) -> _Meaning:
         self.size += 1
-        if self.size > 2 * traverse.LARGEST_EXPRESSION:
+        if self.size > 2 * LARGEST_EXPRESSION:
             raise _TooLarge
         if defined := self.definition(expression):
             return self.meaning(defined)
@@ -93,12 +93,12 @@ class _Reading:
             case plan.Lit(value=value) if expression.type == BOOL:
                 return lambda _: bool(value)
             case plan.Select():
-                condition, then, otherwise = map(self.meaning, traverse.operands(expression))
+                condition, then, otherwise = map(self.meaning, operands(expression))
                 return lambda values: then(values) if condition(values) else otherwise(values)
-            case plan.Op(name, _, operands):
-                known = {self.type: _ORDERING, BOOL: _LOGIC}.get(operands[0].type, {})
+            case plan.Op(name, _, given):
+                known = {self.type: _ORDERING, BOOL: _LOGIC}.get(given[0].type, {})
                 if name in known:
-                    function, parts = known[name], [self.meaning(operand) for operand in operands]
+                    function, parts = known[name], [self.meaning(operand) for operand in given]
                     return lambda values: function(*[part(values) for part in parts])
         index = self.atoms.setdefault(expression, len(self.atoms))
         if index >= MOST_ATOMS:

@@ -22,7 +22,9 @@ from rew.lang.program import Operator
 from rew.lang.types import BOOL, Constructor, Scalar, Variant
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import operands, variables
 from rew.paths.plan.ir import Argument, Block, Call, Expr, Lit, Parameter, Place, Procedure, Root, Step, Var
+from rew.paths.plan.uses import used
 from rew.paths.stores import Path
 
 OPERATORS: tuple[Operator, ...] = ("add", "mul", "min", "max", "bit_and", "bit_or", "bit_xor")
@@ -113,11 +115,11 @@ class Proof:
                     self.define(result)
             elif isinstance(step, plan.Rearrange):
                 require(step.keeps_shape and all(node.unchanged or not node.path for node in step.nodes))
-            elif isinstance(step, plan.ValueBlock) and any(map(self.varies, traverse.used(step))):
+            elif isinstance(step, plan.ValueBlock) and any(map(self.varies, used(step))):
                 for definition in map(plan.Let, step.variables, self.flattened(step.block)):
                     self.define(definition)
             else:
-                require(not any(map(self.varies, traverse.used(step))))
+                require(not any(map(self.varies, used(step))))
                 for variable in traverse.defined(step):
                     self.forms.pop(variable, None)
                     self.definitions.pop(variable, None)
@@ -172,12 +174,12 @@ class Proof:
             require(not form.operator or self.operators.setdefault(n, form.operator) == form.operator)
 
     def varies(self, value: Expr) -> bool:
-        return any(self.forms.get(v, _INDEPENDENT) != _INDEPENDENT for v in traverse.variables(value))
+        return any(self.forms.get(v, _INDEPENDENT) != _INDEPENDENT for v in variables(value))
 
     def form(self, value: Expr) -> _Form | None:
         if isinstance(value, Var):
             return self.forms.get(value, _INDEPENDENT)
-        parts = [self.form(operand) for operand in traverse.operands(value)]
+        parts = [self.form(operand) for operand in operands(value)]
         if all(part == _INDEPENDENT for part in parts):
             return _INDEPENDENT
         match value, parts:
@@ -254,7 +256,7 @@ class Proof:
 
 def _combined(operator: Operator, type_: Scalar, parts: Sequence[_Form | None]) -> _Form | None:
     forms = [part for part in parts if part and part.operator in (None, operator)]
-    operands = frozenset[tuple[int, int]]().union(*(form.operands for form in forms))
-    once = operator in _IDEMPOTENT or len(operands) == sum(len(form.operands) for form in forms)
+    combined = frozenset[tuple[int, int]]().union(*(form.operands for form in forms))
+    once = operator in _IDEMPOTENT or len(combined) == sum(len(form.operands) for form in forms)
     fits = once and len(forms) == len(parts) and operator in operators_of(type_)
-    return _Form(operator, operands) if fits else None
+    return _Form(operator, combined) if fits else None

@@ -14,7 +14,7 @@ from functools import cache
 from rew.deps import effects
 from rew.deps.effects import Effects, Model, together
 from rew.deps.optimise.branchless import Flattening, dense
-from rew.deps.optimise.descents import goes_down_one_path
+from rew.deps.optimise.loops.descents import goes_down_one_path
 from rew.deps.optimise.simplify import simplified
 from rew.deps.optimise.sweeps.cases import NotASweep, cases, require
 from rew.deps.optimise.sweeps.folds import Proof, identity, operators_of, others, visits
@@ -26,7 +26,9 @@ from rew.lang.types import BOOL, Constructor, Variant
 from rew.paths.cycles import components
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
+from rew.paths.plan.expressions import equals, negate, select, subexpressions, substitute
 from rew.paths.plan.ir import Block, Call, Expr, Let, Lit, Place, Plans, Procedure, Step, Var, Version
+from rew.paths.plan.uses import own_places
 from rew.paths.stores import blank
 from rew.paths.trees import inline_at
 
@@ -112,7 +114,7 @@ def _members(leader: Procedure, model: Model) -> dict[Variant, Procedure]:
     for member in pending:
         for item in traverse.items(member.body):
             require(not isinstance(item, plan.Open | plan.Borrow | plan.Worklist | traverse.Update))
-            require(not any(inline_at(place.path) for place in traverse.own_places(item)))
+            require(not any(inline_at(place.path) for place in own_places(item)))
             require(not isinstance(item, plan.Rearrange) or item.keeps_shape)
             if isinstance(item, Call) and visits(item):
                 callee = model.procedures[item.version]
@@ -214,14 +216,14 @@ class _Group:
             callee, tag = self.model.procedures[step.version], plan.Tag(traverse.places(step)[0])
             pairs = zip(others(callee.parameters), others(member.parameters), strict=True)
             names: dict[Expr, Expr] = {a: b for a, b in pairs if isinstance(a, Var) and isinstance(b, Var)}
-            is_blank = traverse.equals(tag, Lit(tag.type, 0))
+            is_blank = equals(tag, Lit(tag.type, 0))
             if isinstance(outcome := empty.get(callee.subject, identities), plan.Fail):
                 return [
-                    plan.Check(traverse.negate(is_blank), outcome.fault),
+                    plan.Check(negate(is_blank), outcome.fault),
                     *map(Let, step.results, identities),
                 ]
-            blanks = (traverse.substitute(value, names) for value in outcome)
-            values = (traverse.select(is_blank, *both) for both in zip(blanks, identities, strict=True))
+            blanks = (substitute(value, names) for value in outcome)
+            values = (select(is_blank, *both) for both in zip(blanks, identities, strict=True))
             return map(Let, step.results, values)
 
         return traverse.rewritten(block, unvisited)
@@ -232,5 +234,5 @@ def _constant(block: Block) -> tuple[Expr, ...] | plan.Fail:
     if isinstance(block.end, plan.Fail) and all(isinstance(step, plan.ClauseStart) for step in block.steps):
         return block.end
     require((values := Flattening().values(block)) is not None)
-    require(not any(isinstance(part, plan.Length) for part in traverse.subexpressions(*values or ())))
+    require(not any(isinstance(part, plan.Length) for part in subexpressions(*values or ())))
     return values or ()

@@ -23,10 +23,10 @@ from rew.dsl.translate.analysis.declared import Declared
 from rew.dsl.translate.analysis.facts import UNKNOWN, Fact
 from rew.dsl.translate.analysis.flow import Liveness
 from rew.dsl.translate.analysis.names import captured, in_scope
-from rew.dsl.translate.annotations import of_signature, scalar_name
-from rew.dsl.translate.classes import field_names, has_fields
-from rew.dsl.translate.nodes import Writer
 from rew.dsl.translate.registry import Registry, is_constructor_name, is_enum
+from rew.dsl.translate.types.annotations import of_signature, scalar_name
+from rew.dsl.translate.types.classes import field_names, has_fields
+from rew.dsl.translate.writer import Writer
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, did_you_mean
 from rew.lang.errors import SpecError

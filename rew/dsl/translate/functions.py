@@ -14,7 +14,7 @@ from rew.dsl.translate.analysis.declared import Declared
 from rew.dsl.translate.analysis.facts import UNKNOWN, Fact
 from rew.dsl.translate.context import Context, Variables
 from rew.dsl.translate.desugar import desugared
-from rew.dsl.translate.expressions import Expressions
+from rew.dsl.translate.expressions.forms import Expressions
 from rew.dsl.translate.loops import Ending
 from rew.dsl.translate.registry import Registry
 from rew.dsl.translate.statements import Statements

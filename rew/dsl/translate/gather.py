@@ -10,13 +10,13 @@ from typing import Any, get_origin
 from rew.dsl.definition import Definition
 from rew.dsl.translate.analysis.declared import Declared
 from rew.dsl.translate.analysis.facts import Fact, Product
-from rew.dsl.translate.annotations import REFUSED, Annotations
 from rew.dsl.translate.functions import FunctionReader
-from rew.dsl.translate.int_enums import with_numbers
 from rew.dsl.translate.library.routines import ROUTINES
 from rew.dsl.translate.patterns import with_python_case
 from rew.dsl.translate.registry import Registry
-from rew.dsl.translate.variants import class_name, constructors_of, variant, with_nullable
+from rew.dsl.translate.types.annotations import REFUSED, Annotations
+from rew.dsl.translate.types.int_enums import with_numbers
+from rew.dsl.translate.types.variants import class_name, constructors_of, variant, with_nullable
 from rew.frontend import finished
 from rew.lang import syntax
 from rew.lang.check.checker import Checked, check

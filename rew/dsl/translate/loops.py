@@ -15,9 +15,9 @@ from typing import TypeAlias
 from rew.dsl.translate.analysis import flow
 from rew.dsl.translate.analysis.names import read, updated
 from rew.dsl.translate.context import Variables
-from rew.dsl.translate.nodes import Operand, Temporary
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.sequences.iteration import Header
+from rew.dsl.translate.writer import Operand, Temporary
 from rew.lang import syntax
 from rew.lang.source import Span
 

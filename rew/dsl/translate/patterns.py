@@ -11,10 +11,10 @@ from enum import Enum
 from numpy import ndarray
 
 from rew.dsl.translate.analysis.names import captured
-from rew.dsl.translate.annotations import REFUSED
-from rew.dsl.translate.classes import constructors, field_names, has_fields, is_only_a_type
 from rew.dsl.translate.context import Context, Outer
 from rew.dsl.translate.sequences.classes import check_operands
+from rew.dsl.translate.types.annotations import REFUSED
+from rew.dsl.translate.types.classes import constructors, field_names, has_fields, is_only_a_type
 from rew.lang import syntax
 from rew.lang.diagnostics import Diagnostic, counted, did_you_mean
 from rew.lang.source import Span

@@ -17,12 +17,12 @@ from rew.dsl.definition import definition_of
 from rew.dsl.translate.analysis import flow
 from rew.dsl.translate.analysis.names import CHANGING_METHODS, captured, updated
 from rew.dsl.translate.context import Context, Variables
-from rew.dsl.translate.expressions import Expressions
+from rew.dsl.translate.expressions.forms import Expressions
 from rew.dsl.translate.loops import Ending, Loop
-from rew.dsl.translate.nodes import Writer
 from rew.dsl.translate.patterns import pattern
 from rew.dsl.translate.sequences import changes
 from rew.dsl.translate.sequences.places import assign, element_at, list_at
+from rew.dsl.translate.writer import Writer
 from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic
 from rew.lang.errors import SpecError

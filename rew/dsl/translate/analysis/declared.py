@@ -11,12 +11,18 @@ from numpy import ndarray
 
 from rew.dsl.definition import Definition
 from rew.dsl.definition_site import annotations_of
-from rew.dsl.translate import classes
 from rew.dsl.translate.analysis import facts
 from rew.dsl.translate.analysis.facts import Fact, joined
-from rew.dsl.translate.annotations import Annotations, of_fields, of_signature, scalar_name, variable_name
-from rew.dsl.translate.classes import has_fields, nowhere
 from rew.dsl.translate.registry import Registry
+from rew.dsl.translate.types import classes
+from rew.dsl.translate.types.annotations import (
+    Annotations,
+    of_fields,
+    of_signature,
+    scalar_name,
+    variable_name,
+)
+from rew.dsl.translate.types.classes import has_fields, nowhere
 from rew.lang import syntax
 from rew.lang.source import Span
 from rew.lang.types import SCALARS

@@ -16,12 +16,12 @@ from rew.dsl.translate.analysis import facts
 from rew.dsl.translate.analysis.aliases import gathered
 from rew.dsl.translate.analysis.declared import Bound, scalar
 from rew.dsl.translate.analysis.facts import Fact, Function, Product, Shared, at_least, joined
-from rew.dsl.translate.annotations import scalar_name
-from rew.dsl.translate.classes import field_names, has_fields
 from rew.dsl.translate.context import Context, replaced_value
-from rew.dsl.translate.folding import folded, folded_integer
+from rew.dsl.translate.expressions.folding import folded, folded_integer
 from rew.dsl.translate.library import known
 from rew.dsl.translate.library.routines import ROUTINES
+from rew.dsl.translate.types.annotations import scalar_name
+from rew.dsl.translate.types.classes import field_names, has_fields
 from rew.python.adt import type_of
 
 _MOST_ROUNDS = 8

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 import numpy
 
 from rew.dsl.scalars import FixedWidth
-from rew.dsl.translate.annotations import scalar_name
+from rew.dsl.translate.types.annotations import scalar_name
 from rew.lang.program import Operator
 
 CALLABLE = (

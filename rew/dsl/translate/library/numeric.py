@@ -7,10 +7,10 @@ import math
 from decimal import Decimal
 
 from rew.dsl.translate.analysis.facts import Fact, joined
-from rew.dsl.translate.folding import folded_integer
+from rew.dsl.translate.expressions.folding import folded_integer
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.library import known
-from rew.dsl.translate.nodes import Mention, Operator, Writer
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.writer import Mention, Operator, Writer
 from rew.lang import syntax
 
 _ROUNDINGS: dict[str, Operator] = {"math.floor": "floor", "math.ceil": "ceil", "builtins.round": "rint"}

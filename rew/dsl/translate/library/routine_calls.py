@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from rew.dsl.definition_site import signature_of
 from rew.dsl.translate.analysis.facts import Fact
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.library.routines import ROUTINES
-from rew.dsl.translate.nodes import Mention, Writer
-from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences.characters import count_characters
 from rew.dsl.translate.sequences.iteration import listed
+from rew.dsl.translate.writer import Mention, Writer
 from rew.lang import syntax
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 
 from rew.dsl.translate.analysis.names import read
-from rew.dsl.translate.nodes import Writer
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.sequences.functions import sorted_by
 from rew.dsl.translate.sequences.iteration import iterator_name
 from rew.dsl.translate.sequences.operators import first_index, spliced
 from rew.dsl.translate.sequences.places import Place, element_at, list_at
 from rew.dsl.translate.sequences.ranges import reversed_array
 from rew.dsl.translate.sequences.subscripts import clamped, position
+from rew.dsl.translate.writer import Writer
 from rew.lang import syntax
 
 

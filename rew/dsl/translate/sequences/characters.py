@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from rew.dsl.translate.nodes import Mention, Operand, Writer
 from rew.dsl.translate.sequences.ranges import Run
+from rew.dsl.translate.writer import Mention, Operand, Writer
 from rew.lang import syntax
 
 

@@ -10,7 +10,7 @@ from numpy import ndarray
 
 from rew.dsl.translate.analysis.facts import Fact, Product, Shared
 from rew.dsl.translate.context import Context
-from rew.dsl.translate.nodes import Operand, Writer
+from rew.dsl.translate.writer import Operand, Writer
 from rew.lang import syntax
 from rew.lang.source import Span
 

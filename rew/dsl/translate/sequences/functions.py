@@ -8,13 +8,13 @@ from enum import Enum
 from typing import TypeVar
 
 from rew.dsl.translate.analysis.facts import INT, Fact
-from rew.dsl.translate.nodes import Mention, Operand, Writer
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.sequences import text
 from rew.dsl.translate.sequences.characters import count_characters
 from rew.dsl.translate.sequences.classes import check_operands, check_ordered, converted
 from rew.dsl.translate.sequences.iteration import Fold, listed
 from rew.dsl.translate.sequences.ranges import reversed_array
+from rew.dsl.translate.writer import Mention, Operand, Writer
 from rew.lang import syntax
 
 Options = Mapping[str | None, ast.expr]

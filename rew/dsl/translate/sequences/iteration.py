@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from rew.dsl.translate import patterns
 from rew.dsl.translate.analysis.facts import Fact
 from rew.dsl.translate.analysis.names import captured
-from rew.dsl.translate.folding import folded_integer
+from rew.dsl.translate.expressions.folding import folded_integer
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.library.known import known_name
-from rew.dsl.translate.nodes import Mention, Operand, Temporary, Writer
-from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences.characters import characters
 from rew.dsl.translate.sequences.classes import as_list, widened
 from rew.dsl.translate.sequences.places import is_pattern, unpack
 from rew.dsl.translate.sequences.ranges import Run, backwards, of_array, stepped
+from rew.dsl.translate.writer import Mention, Operand, Temporary, Writer
 from rew.lang import syntax
 
 _ITERATORS = ("range", "enumerate", "zip", "reversed")

@@ -7,10 +7,10 @@ import ast
 from numpy import ndarray
 
 from rew.dsl.translate.analysis.facts import Fact, Product
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.library.known import array_parts, dtype_name
-from rew.dsl.translate.nodes import Mention, Operand, Writer
-from rew.dsl.translate.reader import Reader
 from rew.dsl.translate.sequences.iteration import iterator_name, listed
+from rew.dsl.translate.writer import Mention, Operand, Writer
 from rew.lang import syntax
 
 

@@ -9,11 +9,11 @@ from itertools import groupby
 from numpy import ndarray
 
 from rew.dsl.translate.analysis.facts import Fact, joined
-from rew.dsl.translate.nodes import Mention, Writer
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.sequences import text
 from rew.dsl.translate.sequences.classes import check_operands, converted
 from rew.dsl.translate.sequences.iteration import Fold, listed
+from rew.dsl.translate.writer import Mention, Writer
 from rew.lang import syntax
 
 

@@ -13,12 +13,12 @@ from numpy import ndarray
 from rew.dsl.translate import patterns
 from rew.dsl.translate.analysis.facts import Fact, tuple_of
 from rew.dsl.translate.analysis.names import captured, root
-from rew.dsl.translate.classes import field_names
-from rew.dsl.translate.nodes import Mention, Operand, Writer
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.sequences.characters import each_character
 from rew.dsl.translate.sequences.classes import as_list, check_passed, converted, widened
 from rew.dsl.translate.sequences.subscripts import position
+from rew.dsl.translate.types.classes import field_names
+from rew.dsl.translate.writer import Mention, Operand, Writer
 from rew.lang import syntax
 from rew.lang.diagnostics import counted
 from rew.python.adt import is_named_tuple

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rew.dsl.translate.nodes import Mention, Writer
+from rew.dsl.translate.writer import Mention, Writer
 from rew.lang import syntax
 
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from numpy import ndarray
 
 from rew.dsl.translate.analysis.facts import Fact, Product, Shared
-from rew.dsl.translate.classes import field_names
-from rew.dsl.translate.folding import folded_integer
-from rew.dsl.translate.nodes import Mention, Operand, Writer
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.expressions.folding import folded_integer
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.sequences.characters import characters
 from rew.dsl.translate.sequences.classes import widened
 from rew.dsl.translate.sequences.ranges import stepped
+from rew.dsl.translate.types.classes import field_names
+from rew.dsl.translate.writer import Mention, Operand, Writer
 from rew.lang import syntax
 from rew.python.adt import is_named_tuple
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from rew.dsl.translate.nodes import Mention, Operand, Writer
-from rew.dsl.translate.reader import Reader
+from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.sequences.classes import check_operands
 from rew.dsl.translate.sequences.iteration import listed
+from rew.dsl.translate.writer import Mention, Operand, Writer
 from rew.lang import syntax
 
 

@@ -1,0 +1,1 @@
+"""Recursions as loops, and what makes those loops fast."""

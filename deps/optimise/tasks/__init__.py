@@ -1,0 +1,1 @@
+"""Independent calls as tasks for several threads."""

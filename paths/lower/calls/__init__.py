@@ -1,0 +1,1 @@
+"""How a procedure calls others, and how it returns."""

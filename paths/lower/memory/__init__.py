@@ -1,0 +1,1 @@
+"""What lowering knows of memory, and the steps that change it."""

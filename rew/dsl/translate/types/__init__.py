@@ -1,0 +1,1 @@
+"""Python's classes and annotations to types."""

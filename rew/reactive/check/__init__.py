@@ -1,0 +1,1 @@
+"""A node's syntax to equations that have an order, clocks and types."""

@@ -1,0 +1,1 @@
+"""A checked node to a machine."""
