@@ -140,7 +140,7 @@ def scratch_copies(procedure: Procedure) -> list[plan.Open]:
             foreign = any(arrival.source.root.store is not store for arrival in item.arrivals)
             filled.update([holder(item.root)] if foreign or (item.copies and not store.counted) else [])
             filled.update([holder(item.root)] if item.takes and store.layout == "bfs" else [])
-        elif isinstance(item, plan.Fill) and _is_dear(item):
+        elif isinstance(item, plan.Fill) and _is_unbounded(item):
             filled.update(holder(place.root) for place in array_places(item.array))
         for call in traverse.calls(item):
             lends = not all(owned for _, owned in call.version.trees)
@@ -158,7 +158,7 @@ def _has_planes(root: plan.Root) -> bool:
     return root.store.pool is not None and not root.store.pool.counted
 
 
-def _is_dear(fill: plan.Fill) -> bool:
+def _is_unbounded(fill: plan.Fill) -> bool:
     """Whether it copies a vector, or subtrees that are not counted."""
     if not fill.source or isinstance(outermost(fill.source), plan.Static):
         return False

@@ -49,18 +49,18 @@ def inline_at(path: tuple[int, ...]) -> Inline | None:
     return path[-1] if path and isinstance(path[-1], Inline) else None
 
 
-def untexted(type_: Type) -> Type:
-    """To memory, a `str` is any other array of bytes."""
+def erased(type_: Type) -> Type:
+    """The type with each `str` as an array of bytes, since memory does not tell them apart."""
     match type_:
         case Array(element, capacity, fixed):
-            return Array(untexted(element), capacity, fixed)
+            return Array(erased(element), capacity, fixed)
         case Product(items) if any(isinstance(token, Array) for token in type_.tokens()):
-            return Product(tuple([untexted(item) for item in items]))
+            return Product(tuple([erased(item) for item in items]))
     return type_
 
 
 def tree_type(part: TreeType) -> TreeType:
-    return Array(untexted(part.element), part.capacity, part.fixed) if isinstance(part, Array) else part
+    return Array(erased(part.element), part.capacity, part.fixed) if isinstance(part, Array) else part
 
 
 def trees(type_: Type) -> tuple[TreeType, ...]:

@@ -1,6 +1,6 @@
 """Takes the checks of indices out of a loop.
 
-A check that the loop's range settles is removed. One whose index is the counter plus something steady is made
+A check that the loop's range implies is removed. One whose index is the counter plus a loop invariant is made
 for all rounds at once, before the first. The loop is then compiled twice, and runs without its checks if that
 test holds. Otherwise it meets its fault in the right round.
 """
@@ -144,7 +144,7 @@ class Bounds:
         known = None if found[1] else self.lengths.known.lengths.get(found[0])
         return self.identity(known) if known else found
 
-    def is_settled(self, check: core.Operation) -> bool:
+    def is_implied(self, check: core.Operation) -> bool:
         counter = self.loop.counter
         if not (
             counter
@@ -158,11 +158,11 @@ class Bounds:
         stop, limit = self.identity(counter.stop), self.identity(check.limit)
         return stop <= limit if isinstance(stop, int) and isinstance(limit, int) else stop == limit
 
-    def settled(self) -> tuple[Block, bool]:
-        """The body without the checks that its range settles, and whether there were any."""
+    def without_implied(self) -> tuple[Block, bool]:
+        """The body without the checks that its range implies, and whether there were any."""
         body = self.loop.body
         lets = (part for part in core.within(*body.lets, body.end) if isinstance(part, Let))
-        needless = {let for let in lets if self.is_settled(let.operation)}
+        needless = {let for let in lets if self.is_implied(let.operation)}
         return _without(body, needless), bool(needless)
 
     def tested(self, body: Block) -> tuple[Block, Block] | None:
@@ -171,7 +171,7 @@ class Bounds:
             return None
         hoisting = _Hoisting(self, counter, {each: each for each in core.free(body)})
         for own in (self.loop.state, counter.variable):
-            hoisting.steady.pop(own, None)
+            hoisting.invariant.pop(own, None)
         for let in _certain(body):
             hoisting.take(let)
         if not hoisting.counts:
@@ -196,11 +196,11 @@ def _without(block: Block, checks: Collection[Let]) -> Block:
 
 
 class _Hoisting:
-    """Goes through a body. `steady` has what stands before the loop for each value that no round changes.
+    """Goes through a body. `invariant` has what stands before the loop for each value that no round changes.
     `stages` are worked out in turn, each only if the last one's condition has held."""
 
-    def __init__(self, bounds: Bounds, counter: Counter, steady: dict[Atom, Atom]) -> None:
-        self.bounds, self.counter, self.steady = bounds, counter, steady
+    def __init__(self, bounds: Bounds, counter: Counter, invariant: dict[Atom, Atom]) -> None:
+        self.bounds, self.counter, self.invariant = bounds, counter, invariant
         self.ops = Operations(bounds.lengths.known, [], bounds.loop.span)
         self.stages: list[tuple[tuple[Let, ...], Atom]] = []
         self.offsets: dict[Atom, Atom] = {counter.variable: self.ops.number(0)}  # from the counter
@@ -209,19 +209,19 @@ class _Hoisting:
         self.counts = False
 
     def before(self, atom: Atom) -> Atom | None:
-        return atom if isinstance(atom, Constant) else self.steady.get(atom)
+        return atom if isinstance(atom, Constant) else self.invariant.get(atom)
 
     def take(self, let: Let) -> None:
         ops, variable, loop = self.ops, let.variable, self.bounds.loop
         given = [found for atom in core.operands(let) if (found := self.before(atom))]
         if len(given) == len(core.operands(let)):
-            self.take_steady(let, tuple(given))
+            self.take_invariant(let, tuple(given))
         elif (of := self.bounds.measured(variable)) and of[0] is loop.state and of[1] in self.bounds.kept:
             array = loop.start
             for item in of[1]:
                 assert isinstance(array, Variable) and isinstance(array.type, Product)
                 array = ops.let(array.type.items[item], core.Item(array, item))
-            self.steady[variable] = ops.length(array)
+            self.invariant[variable] = ops.length(array)
         match let.operation:
             case core.Apply("add" | "sub" as operator, (left, right)) if variable.type == I64:
                 left, right = (right, left) if operator == "add" and right in self.offsets else (left, right)
@@ -235,19 +235,19 @@ class _Hoisting:
                 self.covered.add(let)
                 self.counts = True
 
-    def take_steady(self, let: Let, given: tuple[Atom, ...]) -> None:
+    def take_invariant(self, let: Let, given: tuple[Atom, ...]) -> None:
         ops, type_ = self.ops, let.variable.type
         match let.operation:
             case core.Apply(operator) if operator not in DIVISIONS and not trees(given[0].type):
-                self.steady[let.variable] = ops.let(type_, core.Apply(operator, given, ops.span))
+                self.invariant[let.variable] = ops.let(type_, core.Apply(operator, given, ops.span))
             case core.Item(_, index) if isinstance(given[0], Variable):
-                self.steady[let.variable] = ops.let(type_, core.Item(given[0], index))
+                self.invariant[let.variable] = ops.let(type_, core.Item(given[0], index))
             case OnArray("len"):
-                self.steady[let.variable] = ops.length(given[0])
+                self.invariant[let.variable] = ops.length(given[0])
             case OnArray("index", (_, index)) if index in self.checked:
-                self.steady[let.variable] = ops.act("index", type_, *given)
+                self.invariant[let.variable] = ops.act("index", type_, *given)
             case Check(_, "lt"):
-                self.steady[let.variable] = index = ops.apply("cast", given[0])
+                self.invariant[let.variable] = index = ops.apply("cast", given[0])
                 self.require("lt", index, given[1])
                 self.checked.add(let.variable)
                 self.covered.add(let)

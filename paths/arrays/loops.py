@@ -54,7 +54,7 @@ class Loops:
         """Appends to `ops` what runs the loop. It is `brief` if no array has fewer elements than it has
         rounds."""
         bounds = Bounds(loop, Lengths(self.known, self._kept))
-        body, settled = bounds.settled()
+        body, settled = bounds.without_implied()
         brief |= settled or self.is_short(loop)
         tested = None if self.has_loops(body) or body.size > LARGEST_VERSIONED else bounds.tested(body)
 

@@ -28,7 +28,7 @@ def with_openings(
 
 
 def _original(index: Atom, defined: Mapping[Variable, Let]) -> Atom:
-    """A check that has been settled leaves another name for its index."""
+    """A check that has been removed leaves another name for its index."""
     let = defined.get(index) if isinstance(index, Variable) else None
     if let and isinstance(let.operation, core.Pack):
         return _original(let.operation.operands[0], defined)

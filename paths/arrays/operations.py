@@ -11,7 +11,7 @@ from rew.lang.types import I64, Array, Type
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Action, Atom, Let, Operation
 from rew.paths.plan.scoped import Scoped
-from rew.paths.trees import untexted
+from rew.paths.trees import erased
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,14 +129,14 @@ class Operations:
 
     def stored(self, array: Atom, type_: Type, length: Atom | None = None) -> Atom:
         """The same array in another storage, which it fits."""
-        if untexted(array.type) == untexted(type_):
+        if erased(array.type) == erased(type_):
             return array
         length = length or self.length(array)
         match self.known.definitions.get(array) if isinstance(array, Variable) else None:
-            case core.OnArray("slice", (whole, *_) as operands) if untexted(whole.type) == untexted(type_):
+            case core.OnArray("slice", (whole, *_) as operands) if erased(whole.type) == erased(type_):
                 # Back in the storage that it was cut from, it may stay where it is.
                 return self.act("slice", type_, *operands, length=length, name=_name(array))
-            case core.OnArray("convert", (whole,)) if untexted(whole.type) == untexted(type_):
+            case core.OnArray("convert", (whole,)) if erased(whole.type) == erased(type_):
                 return whole
         return self.act("convert", type_, array, length=length, name=_name(array))
 
@@ -144,9 +144,7 @@ class Operations:
         old = array.type
         assert isinstance(old, Array)
         roomy = type_.capacity is None or (not type_.fixed and (old.capacity or 0) <= type_.capacity)
-        if untexted(old) == untexted(type_) or (
-            roomy and (old.capacity is not None or type_.capacity is None)
-        ):
+        if erased(old) == erased(type_) or (roomy and (old.capacity is not None or type_.capacity is None)):
             return self.stored(array, type_)
         message = f"an array of length %s does not fit `{shown}`"
         limit = self.number(type_.capacity or 0)

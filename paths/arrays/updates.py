@@ -19,7 +19,7 @@ from rew.lang.types import Array
 from rew.paths.arrays.openings import with_openings
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Block, Let, OnArray, Routine, Routines
-from rew.paths.trees import trees, untexted
+from rew.paths.trees import erased, trees
 
 
 def fuse_updates(routines: Routines) -> dict[str, Routine]:
@@ -75,7 +75,7 @@ def _chain(last: Let, lets: Mapping[Variable, Let], uses: Counter[Atom]) -> list
         let = lets.get(array)
         if not (let and isinstance(let.operation, OnArray) and uses[array] == 1):
             break
-        if untexted(array.type) == untexted(type_) or let.operation.action not in fitting:
+        if erased(array.type) == erased(type_) or let.operation.action not in fitting:
             break
         chain.append(let)
     return chain if chain[1:] else []
@@ -83,7 +83,7 @@ def _chain(last: Let, lets: Mapping[Variable, Let], uses: Counter[Atom]) -> list
 
 def _remade(chain: list[Let], result: Variable) -> list[Let]:
     array, span, made = _action(chain[0]).operands[0], _action(chain[-1]).span, list[Let]()
-    if untexted(array.type) != untexted(result.type):
+    if erased(array.type) != erased(result.type):
         made.append(Let(Variable(result.name, result.type), OnArray("convert", (array,), span)))
     for action in (each for each in map(_action, chain) if each.action != "convert"):
         operands = (made[-1].variable if made else array, *action.operands[1:])

@@ -15,14 +15,14 @@ from rew.paths.arrays.bounds import Counter, Round
 from rew.paths.arrays.loops import Loops
 from rew.paths.arrays.operations import Known, Operations
 from rew.paths.arrays.order import Orders, has_arrays
-from rew.paths.arrays.phrases import Brief, Initial, Outermost, Phrases, Room, Sorted, Unchecked
+from rew.paths.builder import Brief, Builder, Initial, Outermost, Room, Sorted, Unchecked
 from rew.paths.core import ir as core
 from rew.paths.core.fields import Fields, named, selected
 from rew.paths.core.helpers import LARGEST_HELPER, Helpers, helpers, is_let
 from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield, either
 from rew.paths.core.naming import entry_name, kept_name
 from rew.paths.plan.scoped import Scoped
-from rew.paths.trees import untexted
+from rew.paths.trees import erased
 
 # What the variables of one body stand for. Only the state of a loop may hide another binding.
 Scope: TypeAlias = dict[Variable, Atom]
@@ -283,23 +283,21 @@ class _Inliner:
                 return forms.literal(expression)
             case source.Convert(value=value) if not isinstance(expression, Sorted):
                 return (
-                    value
-                    if untexted(value.type) == untexted(expression.type)
-                    else forms.conversion(expression)
+                    value if erased(value.type) == erased(expression.type) else forms.conversion(expression)
                 )
             case source.SortBy():
-                return self.orders.sorted(Phrases(expression.span), expression)
+                return self.orders.sorted(Builder(expression.span), expression)
             case source.Primitive(operator="rank", operands=(array, key)) if not isinstance(key.type, Scalar):
-                return self.orders.rank(Phrases(expression.span), array, key)
+                return self.orders.rank(Builder(expression.span), array, key)
             case source.Primitive(
                 operator="lt" | "le" | "gt" | "ge" | "eq" | "ne" as operator, operands=(a, b)
             ):
                 if has_arrays(a.type) if operator in ("eq", "ne") else not isinstance(a.type, Scalar):
-                    return self.orders.comparison(Phrases(expression.span), operator, a, b)
+                    return self.orders.comparison(Builder(expression.span), operator, a, b)
         return None
 
     def loop(self, loop: source.Loop, scope: Scope, ops: Operations, name: str) -> Atom:
-        say, each, counter, elements = Phrases(loop.span), loop.each, None, None
+        make, each, counter, elements = Builder(loop.span), loop.each, None, None
         if each and each.stop:
             first, stop = (self.atom(end, scope, ops.lets) for end in (each.source, each.stop))
             counter = Counter(Variable(_name(each.pattern) or "i", first.type), first, stop)
@@ -314,10 +312,10 @@ class _Inliner:
             Variable(_name(loop.pattern) or "acc", loop.type),
         )
         item = Variable("", each.pattern.type if each else I64)
-        next_ = say.bind(each.pattern, say.use(item), loop.next) if each else loop.next
+        next_ = make.bind(each.pattern, make.use(item), loop.next) if each else loop.next
 
         def with_state(expression: Expression) -> Expression:
-            return say.bind(loop.pattern, say.use(state), expression)
+            return make.bind(loop.pattern, make.use(state), expression)
 
         def begin(ops: Operations, value: Atom, index: Atom | None) -> None:
             scope[state] = value

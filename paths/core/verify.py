@@ -11,7 +11,7 @@ from rew.lang.types import BOOL, I64, Arrow, Product, Scalar, Type, Variant
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Block, Let, Routine, Routines
 from rew.paths.core.print import printed_routine
-from rew.paths.trees import untexted
+from rew.paths.trees import erased
 
 
 class InvalidCoreError(Exception):
@@ -70,7 +70,7 @@ def blocks_yield_what_is_expected(routine: Routine, _: Routines) -> Iterator[str
     pending: list[tuple[Block, Type]] = [(routine.body, routine.result)]
     for block, type_ in pending:
         pending += ((inner, let.variable.type) for let in block.lets for inner in core.blocks(let))
-        if isinstance(block.end, core.Yield) and untexted(block.end.value.type) != untexted(type_):
+        if isinstance(block.end, core.Yield) and erased(block.end.value.type) != erased(type_):
             yield f"a block yields `{block.end.value.type}` for `{type_}`"
         for arm in block.end.arms if isinstance(block.end, core.Case) else ():
             pending += [(arm.body, type_), *([(arm.guard, BOOL)] if arm.guard else [])]
@@ -94,7 +94,7 @@ def _given(operands: Iterable[Atom], types: Iterable[Type]) -> bool:
     """A pure function may stand for one that is not."""
 
     def plain(type_: Type) -> object:
-        return (type_.parameters, type_.result) if isinstance(type_, Arrow) else untexted(type_)
+        return (type_.parameters, type_.result) if isinstance(type_, Arrow) else erased(type_)
 
     return [plain(operand.type) for operand in operands] == list(map(plain, types))
 
@@ -105,7 +105,7 @@ def _fits(operation: core.Operation, type_: Type, routines: Routines) -> bool:
             return constructor.variant is type_ and _given(operands, (f.type for f in constructor.fields))
         case core.Pack(operands) if isinstance(type_, Variant) and not _given(operands, [type_]):
             given = (part for operand in operands for part in parts(operand.type))
-            return [*map(untexted, given)] == [*map(untexted, parts(type_))]
+            return [*map(erased, given)] == [*map(erased, parts(type_))]
         case core.Pack(operands):
             return _given(operands, type_.items if isinstance(type_, Product) and operands[1:] else [type_])
         case core.Item(whole, index):
@@ -122,7 +122,7 @@ def _fits(operation: core.Operation, type_: Type, routines: Routines) -> bool:
             callee = routines.get(name)
             return bool(
                 callee
-                and untexted(callee.result) == untexted(type_)
+                and erased(callee.result) == erased(type_)
                 and _given(operands, (p.type for p in callee.parameters))
             )
         case core.InvokeExternal(callee, operands):
@@ -140,7 +140,7 @@ def _matches(pattern: Pattern, type_: Type) -> bool:
         case source.TuplePattern() if isinstance(type_, Product):
             types = list(type_.items)
     return (
-        untexted(pattern.type) == untexted(type_)
+        erased(pattern.type) == erased(type_)
         and len(parts) == len(types)
         and all(map(_matches, parts, types))
     )

@@ -40,7 +40,7 @@ class Price(IntEnum):
 class Meeting:
     """Where ways may be joined. `going` says where a tree will end.
 
-    A rule that `normalizes` would have to visit a joined tree again, which is as dear as a copy.
+    A rule that `normalizes` would have to visit a joined tree again, which is as costly as a copy.
     """
 
     point: Point
@@ -56,12 +56,12 @@ def agreement(base: Heap, ways: list[Heap], meeting: Meeting, price: Price) -> A
     try:
         found.carry()
         found.choose_homes()
-    except _TooDear:
+    except _TooCostly:
         return None
     return found
 
 
-class _TooDear(Exception):
+class _TooCostly(Exception):
     pass
 
 
@@ -97,7 +97,7 @@ class Agreement:
 
     def pay(self, price: Price) -> None:
         if price > self.price:
-            raise _TooDear
+            raise _TooCostly
 
     # What the ways carry.
 
@@ -160,7 +160,7 @@ class Agreement:
                 below = (self.tree(column, need.below(n), kind, "") for column, (n, kind) in columns)
                 return Shape(shapes[0].constructor, self.parts([shape.parts for shape in shapes], below, ""))
             if need.returned:
-                raise _TooDear  # What is returned must stay inside its lender.
+                raise _TooCostly  # What is returned must stay inside its lender.
             self.pay(Price.COPIES if self.meeting.normalizes else Price.MOVES)
             self.move(whole, own, need)
         self.joined[key] = whole
@@ -193,11 +193,11 @@ class Agreement:
             places[n] = places[n] or next(inside, None)
         pairs = zip(self.ways, places, strict=True)
         stores = list(dict.fromkeys(p.root.store for way, p in pairs if p and not way.extent_at(p)))
-        store = stores[0] if stores else base.context.stores[whole.type]
+        store = stores[0] if stores else base.context.homes[whole.type]
         if isinstance(whole.type, Array) and not all(p and base.store_at(p).counted for p in places):
-            if links(whole.type.element) or not all(p and _is_steady(p) for p in places):
+            if links(whole.type.element) or not all(p and _keeps_address(p) for p in places):
                 return False
-            store = base.context.stores.window(whole.type, None)
+            store = base.context.homes.window(whole.type, None)
         else:
             places = [place if place and place.root.store is store else None for place in places]
         small = all(
@@ -271,7 +271,7 @@ class Agreement:
         return (
             self.base.home(whole.type, near.store)
             if (near := self.near(whole))
-            else self.base.context.stores[whole.type]
+            else self.base.context.homes[whole.type]
         )
 
     def standing_places(self, whole: Opaque) -> list[Place]:
@@ -350,7 +350,7 @@ class Agreement:
         return cells, targets
 
 
-def _is_steady(place: Place) -> bool:
+def _keeps_address(place: Place) -> bool:
     """Whether the elements there keep their address: they are in no planes, and in no node that may be
     unshared."""
     inside = (lender.root for lender in surroundings(place) if inline_at(lender.path))

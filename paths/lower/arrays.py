@@ -1,27 +1,25 @@
 """The actions on arrays, on symbolic values.
 
-A slice, and the trees of an element that is read, are views. An update runs where its array is, if nothing
-needs that any more, and otherwise on a copy. An element that is *taken* stays in its array, and its trees get
-roots of their own, under which they are matched, rearranged and passed to calls like any others. A `set` puts
-the new element under the same roots, so `set(xs, i, f(xs[i]))` runs `f` where that element is.
+An update runs where its array is, if nothing needs that any more, and otherwise on a copy. A `set` puts the
+new element under the roots of the one that was taken, so `set(xs, i, f(xs[i]))` runs `f` where that is.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from rew.lang import flatten
-from rew.lang.flatten import TreeType, is_inline, links
+from rew.lang.flatten import is_inline, links
 from rew.lang.program import Variable
 from rew.lang.records import record
 from rew.lang.types import I8, I64, Array, Scalar, Variant
 from rew.paths.core import ir as core
-from rew.paths.homes import ArrayStore
 from rew.paths.lower.memory.ahead import is_free, make_node
 from rew.paths.lower.memory.arrange import arrange, detach_views, release, views
 from rew.paths.lower.memory.copies import Copied, Why
-from rew.paths.lower.memory.heap import Heap, lenders, touches
+from rew.paths.lower.memory.elements import Element, constant_array, window
+from rew.paths.lower.memory.heap import Heap, touches
 from rew.paths.lower.memory.scratch import open_scratch
 from rew.paths.lower.memory.sharing import own_array, unshare_above
 from rew.paths.lower.memory.values import (
@@ -29,24 +27,23 @@ from rew.paths.lower.memory.values import (
     Opaque,
     Part,
     Shape,
-    Tree,
     Vacant,
     Value,
     scalars_of,
     trees_of,
     undefined,
 )
-from rew.paths.ownership.liveness import InElement, Need, moves_element
+from rew.paths.ownership.liveness import Need, moves_element
 from rew.paths.plan import ir as plan
-from rew.paths.plan.ir import Elements, Expr, Lit, Op, Place, Root
+from rew.paths.plan.ir import Elements, Expr, Lit, Op, Place
 from rew.paths.stores import blank
-from rew.paths.trees import inline_at, is_vector, tree_type, untexted
+from rew.paths.trees import erased, is_vector
 
 ZERO, ONE = Lit(I64, 0), Lit(I64, 1)
 
 
 @dataclass(frozen=True, slots=True)
-class Acting:
+class ArrayAction:
     """`needs` are those of the result's trees, and the first is going to `wanted`. Afterwards `needed` is,
     and `others` apart from the first operand."""
 
@@ -84,7 +81,7 @@ class Acting:
             case "list":
                 return (self.listed(),)
             case "room":
-                place = self.at_its_end(self.needed) or self.fresh()
+                place = self.at_destination(self.needed) or self.fresh()
                 self.splice(place, None, ZERO, self.scalar(0))
             case _:
                 place = self.updated()
@@ -95,7 +92,7 @@ class Acting:
     @property
     def type(self) -> Array:
         """Of a result that is an array."""
-        type_ = untexted(self.result.type)
+        type_ = erased(self.result.type)
         assert isinstance(type_, Array)
         return type_
 
@@ -142,7 +139,7 @@ class Acting:
             place = None  # Something that is still needed may be this very element.
         if place:
             own_array(heap, place, type_)
-        parts = _Element(heap, place or heap.locate(array)[0], type_, self.scalar(1), self.result.name)
+        parts = Element(heap, place or heap.locate(array)[0], type_, self.scalar(1), self.result.name)
         return tuple(parts.taken(self.action.element) if place else parts.read())
 
     def open(self) -> None:
@@ -155,29 +152,29 @@ class Acting:
             return
         self.claim(place, self.needed)
         own_array(heap, place, type_)
-        _Element(heap, place, type_, self.scalar(1), "element").roots(self.action.element, self.action.fresh)
+        Element(heap, place, type_, self.scalar(1), "element").roots(self.action.element, self.action.fresh)
 
     def part(self) -> Opaque:
         heap, (array, type_), result = self.heap, self.array(0), self.type
-        span, sliced = self.read(0), self.action.action == "slice"
+        elements, sliced = self.read(0), self.action.action == "slice"
         shifts = sliced and not self.action.is_prefix and is_vector(type_)
         consumed = self.needs[0].consumed and not shifts
         if not (
             consumed and (type_ == result or links(type_.element)) and (place := self.ownable(0, self.needed))
         ):
-            span = plan.sliced(span, self.scalar(1), self.scalar(2)) if sliced else span
-            return _view(
-                heap, heap.locate(array)[0], span, Opaque(result, self.result.name or heap.name(array))
+            elements = plan.sliced(elements, self.scalar(1), self.scalar(2)) if sliced else elements
+            return window(
+                heap, heap.locate(array)[0], elements, Opaque(result, self.result.name or heap.name(array))
             )
         self.claim(place, self.needed)
-        span = heap.elements(place, type_)
+        elements = heap.elements(place, type_)
         if type_ != result or result.fixed:
             own_array(heap, place, type_)
-            moved = plan.sliced(span, self.scalar(1), self.scalar(2)) if sliced else span
+            moved = plan.sliced(elements, self.scalar(1), self.scalar(2)) if sliced else elements
             heap.steps.append(plan.Fill(heap.elements(new := self.fresh(place), result), moved, moves=True))
             heap.cells[place] = Opaque(type_)
             return self.renewed(new)
-        start, length = self.scalar(1), heap.let(plan.Length(span))
+        start, length = self.scalar(1), heap.let(plan.Length(elements))
         end = heap.let(Op("add", I64, (start, self.scalar(2))))
         self.splice(place, end, Op("sub", I64, (length, end)), ZERO)
         if start != ZERO:
@@ -186,7 +183,7 @@ class Acting:
 
     # Making.
 
-    def at_its_end(self, kept: Sequence[Opaque]) -> Place | None:
+    def at_destination(self, kept: Sequence[Opaque]) -> Place | None:
         """An empty array where it is going, if it has subtrees in planes and nothing must move for it."""
         heap, place, span = self.heap, self.wanted, self.action.span
         pool = place and heap.store_at(place).pool
@@ -206,7 +203,7 @@ class Acting:
         given = (p for value in self.operands for o in heap.opaques(*trees_of(value)) for p in heap.locate(o))
         roots = [place.root for place in (*filter(None, [near]), *given) if place.root in heap.writable]
         roots += (root for root in heap.writable if root.kind == "owned")
-        store = heap.context.stores.home(self.type, (root.store for root in roots))
+        store = heap.context.homes.home(self.type, (root.store for root in roots))
         beside = next((root for root in roots if root.store.pool is store.pool), None)
         return open_scratch(heap, store, beside, "a new array", self.action.span)
 
@@ -221,12 +218,12 @@ class Acting:
         if isinstance(part, Scalar):
             return Lit(part, 0)
         if isinstance(part, Array):
-            return _constant(self.heap, part, ())
+            return constant_array(self.heap, part, ())
         assert isinstance(part, Variant)
         if nothing := blank(part):
             return Shape(nothing, ())
         place = open_scratch(
-            self.heap, self.heap.context.stores[part], None, "a value that is unset", self.action.span
+            self.heap, self.heap.context.homes[part], None, "a value that is unset", self.action.span
         )
         self.heap.fill(place, tree := Opaque(part))
         return tree
@@ -237,8 +234,8 @@ class Acting:
         blanks = all(isinstance(t, Shape) and t.constructor is blank(t.constructor.variant) for t in inside)
         literals = [tuple(value for value in row if isinstance(value, Lit)) for row in rows]
         if blanks and literals == rows:
-            return _constant(heap, self.type, tuple(literals), self.result.name)
-        place = self.at_its_end([*self.needed, *heap.opaques(*inside)]) or self.fresh()
+            return constant_array(heap, self.type, tuple(literals), self.result.name)
+        place = self.at_destination([*self.needed, *heap.opaques(*inside)]) or self.fresh()
         self.splice(place, None, ZERO, Lit(I64, len(rows)))
         array = self.renewed(place)
         for n, item in enumerate(self.operands):
@@ -255,14 +252,14 @@ class Acting:
         if not (place := self.ownable(0, kept)):
             place = self.copied(kept)
         self.claim(place, kept, self.action.element)
-        span = heap.elements(place, type_)
+        elements = heap.elements(place, type_)
         match action:
             case "set":
                 own_array(heap, place, type_)
                 self.put(place, self.scalar(1), self.operands[2], self.needed, self.action.fresh)
             case "sort":
                 own_array(heap, place, type_)
-                heap.steps.append(plan.Sort(span))
+                heap.steps.append(plan.Sort(elements))
             case "remove":
                 self.splice(place, self.scalar(1), ONE, ZERO)
             case "concat":
@@ -271,9 +268,9 @@ class Acting:
                 if source and moves:
                     self.claim(source, self.needed)
                 more = heap.elements(source, self.array(1)[1]) if source else self.read(1)
-                heap.steps.append(plan.Fill(span, more, appends=True, moves=moves))
+                heap.steps.append(plan.Fill(elements, more, appends=True, moves=moves))
             case _:
-                at = self.scalar(1) if action == "insert" else heap.let(plan.Length(span))
+                at = self.scalar(1) if action == "insert" else heap.let(plan.Length(elements))
                 self.splice(place, at if action == "insert" else None, ZERO, ONE)
                 self.put(place, at, self.operands[-1], self.needed, fresh=True)
         return place
@@ -288,7 +285,7 @@ class Acting:
         heap.steps.append(plan.Fill(heap.elements(place, type_), self.read(0), room=room or ZERO))
         heap.fill(place, Opaque(type_))
         heap.own |= {place}
-        if heap.is_dear(source, type_, heap.store_at(place)):
+        if heap.is_unbounded(source, type_, heap.store_at(place)):
             why = heap.why_copied(source, Why.UPDATED)
             heap.context.copies.append(Copied(heap.name(array), why, span, is_vector(type_)))
         return place
@@ -303,7 +300,7 @@ class Acting:
         heap, span, element = (
             self.heap,
             self.action.span,
-            _Element(self.heap, place, self.type, index, "element"),
+            Element(self.heap, place, self.type, index, "element"),
         )
         heap.cells.setdefault(place, Opaque(self.type))
         cells = zip(flatten.cells(self.type.element), record(self.type.element).offsets, strict=True)
@@ -318,122 +315,3 @@ class Acting:
             heap.untake(roots)
         if fields:
             heap.steps.append(plan.Put(heap.elements(place, self.type), index, fields))
-
-
-@dataclass(frozen=True, slots=True)
-class _Element:
-    """The parts of one element of the array at a place."""
-
-    heap: Heap
-    place: Place
-    type: Array
-    index: Known
-    name: str
-
-    @property
-    def span(self) -> Elements:
-        return self.heap.elements(self.place, self.type)
-
-    def parts(self) -> Iterator[tuple[Scalar | TreeType, int, int]]:
-        """Each with its offset among the element's bytes, and among its links."""
-        offsets, link = iter(record(self.type.element).offsets), 0
-        for part in flatten.parts(self.type.element):
-            assert isinstance(part, Scalar | Variant | Array)
-            offset = next(offsets) if isinstance(part, Scalar) or is_inline(part) else 0
-            yield part if isinstance(part, Scalar) else tree_type(part), offset, link
-            link += len(links(part))
-
-    def load(self, type_: Scalar, offset: int) -> Known:
-        return self.heap.let(plan.Element(self.span, self.index, offset, type_), self.name)
-
-    def read(self) -> Iterator[Part]:
-        heap, pool = self.heap, self.heap.store_at(self.place).pool
-        for part, offset, link in self.parts():
-            if isinstance(part, Scalar):
-                yield self.load(part, offset)
-            elif isinstance(part, Array) and (is_inline(part) or not pool):
-                inner = plan.Inner(self.span, self.index, offset, link, part)
-                yield _view(heap, self.place, inner, Opaque(part, self.name))
-            elif pool:
-                view = Root(self.name or "element", pool, "borrowed", lenders(self.place), self.place)
-                heap.steps.append(plan.Focus(view, self.span, self.index, link))
-                heap.fill(Place(view), tree := Opaque(part, self.name))
-                yield tree
-            else:
-                nothing = blank(part) if isinstance(part, Variant) else None
-                assert nothing
-                yield Shape(nothing, ())
-
-    def taken(self, element: Hashable) -> Iterator[Part]:
-        roots = iter(self.roots(element, fresh=False, anew=True))
-        for part, offset, _ in self.parts():
-            tree = None if isinstance(part, Scalar) else self.heap.cells[Place(next(roots))]
-            yield self.load(part, offset) if isinstance(part, Scalar) else _known(tree)
-
-    def roots(self, element: Hashable, fresh: bool, anew: bool = False) -> list[Root]:
-        """One that may be written for each of its trees: that of the element as it was taken, if it still
-        is."""
-        heap, found = self.heap, list[Root]()
-        taken = {key: root for root, key in heap.taken.items() if root.within == self.place and not anew}
-        for n, (part, offset, link) in enumerate(self.parts()):
-            if isinstance(part, Scalar):
-                continue
-            if not (root := taken.get((element, n))):
-                root = self.opened(part, offset, link, fresh)
-                heap.taken[root], heap.writable = (element, n), (*heap.writable, root)
-                heap.fill(Place(root), Vacant() if fresh else Opaque(part, self.name))
-            found.append(root)
-        return found
-
-    def opened(self, part: TreeType, offset: int, link: int, fresh: bool) -> Root:
-        heap, pool = self.heap, self.heap.store_at(self.place).pool
-        store = heap.context.stores.inline(part, pool) if is_inline(part) else pool
-        assert store
-        at = None if is_inline(part) else self.child(link)
-        root = Root(self.name or "element", store, "owned", within=self.place, at=at)
-        heap.context.types[root] = part
-        if is_inline(part):
-            heap.context.spans[root] = plan.Inner(self.span, self.index, offset, link, part)
-        else:
-            heap.context.foci[root] = focus = plan.Focus(root, self.span, self.index, link, fresh)
-            heap.steps.append(focus)
-        return root
-
-    def child(self, link: int) -> Place | None:
-        """Which child one of its links is, if the index is a constant."""
-        place = self.place
-        if not isinstance(self.index, Lit):
-            return None
-        n, inline = int(self.index.value) * len(links(self.type.element)) + link, inline_at(place.path)
-        return Place(place.root, (*place.path[:-1], inline.row.start + n)) if inline else place.below(n)
-
-
-def opened(heap: Heap, part: InElement) -> Root | None:
-    """The root of a tree of an element that has been taken."""
-    value = heap.values.get(part.array, ()) if isinstance(part.array, Variable) else ()
-    places = [place for array in trees_of(value) for place in heap.locate(array)]
-    same = (root for root, (element, _) in heap.taken.items() if element == part.element)
-    roots = [root for root in same if root.within in places and part.element is not None]
-    return roots[part.tree] if part.tree < len(roots) else None
-
-
-def _known(cell: object) -> Tree:
-    assert isinstance(cell, Opaque)
-    return cell
-
-
-def _view(heap: Heap, place: Place, span: Elements, array: Opaque) -> Opaque:
-    assert isinstance(array.type, Array)
-    store = heap.context.stores.window(array.type, heap.store_at(place).pool)
-    heap.context.spans[view := Root(array.name, store, "borrowed", lenders(place))] = span
-    heap.fill(Place(view), array)
-    return array
-
-
-def _constant(heap: Heap, type_: Array, rows: tuple[tuple[Lit, ...], ...], name: str = "") -> Opaque:
-    kept = tree_type(type_)
-    assert isinstance(kept, Array)
-    store: ArrayStore = heap.context.stores.window(kept, None)
-    heap.context.spans[root := Root(name, store, "borrowed")] = plan.Static(kept, rows)
-    heap.fill(Place(root), array := Opaque(kept, name))
-    return array

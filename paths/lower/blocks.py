@@ -17,8 +17,8 @@ from rew.lang.types import BOOL, Product, Scalar
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Let
 from rew.paths.lower.agreement import Meeting, Price
-from rew.paths.lower.arrays import Acting, opened
-from rew.paths.lower.calls.convention import Site, convention
+from rew.paths.lower.arrays import ArrayAction
+from rew.paths.lower.calls.convention import CallSite, convention
 from rew.paths.lower.calls.placement import call
 from rew.paths.lower.calls.results import Results
 from rew.paths.lower.calls.tail import lend_last, run_last
@@ -27,6 +27,7 @@ from rew.paths.lower.joins import join, straighten
 from rew.paths.lower.memory.ahead import make_node, make_tree
 from rew.paths.lower.memory.arrange import forgotten
 from rew.paths.lower.memory.copies import Why
+from rew.paths.lower.memory.elements import opened
 from rew.paths.lower.memory.heap import Heap
 from rew.paths.lower.memory.scratch import close_unneeded
 from rew.paths.lower.memory.values import (
@@ -194,8 +195,8 @@ class Lowering:
         operands = [_value(heap, operand) for operand in action.operands]
         wanted = self.going(own[0], trees(let.variable.type)[0], heap) if own else None
         needed = _needed(heap, rest), _needed(heap, others)
-        acting = Acting(heap, action, let.variable, operands, own, wanted, *needed)
-        value, given = acting.value(), [tree for operand in operands for tree in trees_of(operand)]
+        lowered = ArrayAction(heap, action, let.variable, operands, own, wanted, *needed)
+        value, given = lowered.value(), [tree for operand in operands for tree in trees_of(operand)]
         heap.context.made_of.update((tree, given) for tree in trees_of(value) if isinstance(tree, Opaque))
         return value
 
@@ -226,7 +227,7 @@ class Lowering:
             case core.Build(constructor, operands):
                 match value := construct(constructor, _value(heap, *operands)):
                     case (Shape() as shape,) if shape.size > LARGEST_SHAPE and not heap.context.lenders:
-                        store, span = heap.context.stores[constructor.variant], self.signature.routine.span
+                        store, span = heap.context.homes[constructor.variant], self.signature.routine.span
                         return (forgotten(heap, shape, store, Why.LARGE, span),)
                 return value
             case core.Check(index, _, limit) as checked:
@@ -260,7 +261,7 @@ class Lowering:
         fits = inline.type == type_ if (inline := inline_at(path)) else root.store.holds(type_)
         return Place(root, path) if fits and not (path and is_inline(type_) and not inline) else None
 
-    def site(self, heap: Heap, let: Let, invoke: core.Invoke) -> Site:
+    def site(self, heap: Heap, let: Let, invoke: core.Invoke) -> CallSite:
         """As if the result were consumed, and nothing else needed."""
         variable = let.variable
         types = variable.type.items if isinstance(variable.type, Product) else (variable.type,)
@@ -269,7 +270,7 @@ class Lowering:
             part for type_, name in zip(types, names, strict=True) for part in unknown([type_], name)
         )
         count, callee = len(trees(variable.type)), self.ownership.signatures[invoke.routine]
-        return Site(
+        return CallSite(
             callee,
             _value(heap, *invoke.operands),
             results,

@@ -22,7 +22,7 @@ from rew.paths.lower.memory.values import (
     item,
     scalars_of,
     trees_of,
-    variant_of,
+    type_of,
 )
 from rew.paths.plan import ir as plan
 from rew.paths.plan.expressions import equals, negate, select
@@ -61,7 +61,7 @@ def equality(heap: Heap, type_: Type, left: Value, right: Value, span: Span) -> 
         if isinstance(shape := heap.tree(tree), Shape) and not _has_arrays(shape):
             pending += shape.children
         elif isinstance(shape, Shape) and not heap.locate(shape):
-            lend(heap, shape, heap.context.stores[shape.constructor.variant], span)
+            lend(heap, shape, heap.context.homes[shape.constructor.variant], span)
     return Equality(heap).values(type_, left, right)
 
 
@@ -123,7 +123,7 @@ class Equality:
         for one, other in ((left, right), (right, left)):
             if isinstance(one, Opaque) and isinstance(other, Shape) and not heap.locate(other):
                 return self.against(one, other)
-        equal, variant = Var("equal", BOOL), variant_of(left)
+        equal, variant = Var("equal", BOOL), type_of(left)
         assert isinstance(variant, Variant)
         heap.steps.append(plan.Compare(heap.locate(left)[0], heap.locate(right)[0], equal, variant))
         return equal

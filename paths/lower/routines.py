@@ -156,7 +156,7 @@ def _procedure(
     lenders = [given[version.root(n)] for n in sorted(lending.lenders)] if lending else []
     ending = dict(zip(ends, trees(routine.result), strict=False))
     context = Context(version, stores, (*lenders, *(place.root for place in fallbacks if place)), ending)
-    context.spans.update((root, handle) for root, (_, handle) in handles.items())
+    context.arrays.update((root, handle) for root, (_, handle) in handles.items())
     unconsumed = (n for n in range(len(routine.trees)) if n not in (*signature.consumed, *version.handles))
     context.read.update(given[version.root(n)] for n in unconsumed)
     handed = tuple(given[n] for n in version.handed)
@@ -195,7 +195,7 @@ def _procedure(
 def _copy_first(heap: Heap, signature: Signature) -> None:
     """What a counted rewrite keeps of its caller's may be of any size. If the copy were refused after a
     write, the tree would be left partial."""
-    nodes = heap.context.stores.heap
+    nodes = heap.context.homes.heap
     given = [tree for parameter in signature.routine.parameters for tree in trees_of(heap.values[parameter])]
     for n, span in signature.stored.items():
         (place,), type_ = heap.locate(given[n]), signature.routine.trees[n]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from rew.explain.model import Clause, Function, Rearrange, Report, Scratch
 from rew.explain.nodes import Equation, Node
-from rew.explain.report import Clause, Function, Rearrange, Report, Scratch
 
 
 def as_text(report: Report, spec: Path) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TypeVar
 
 from rew.lang import program as ir
@@ -17,7 +18,7 @@ from rew.networks.embedding import Embedded
 from rew.networks.formulas import Formulas
 from rew.networks.network import Access, Choice, Counter, Repetition, Statement, Stream, Task
 from rew.networks.scheduler import Dataflow
-from rew.paths.arrays.phrases import Phrases
+from rew.paths.builder import Builder
 
 _Kind = TypeVar("_Kind")
 
@@ -99,11 +100,14 @@ class _Extraction:
 
     def repetition(self, written: syntax.Repetition, loop: ir.Loop, rounds: tuple[_Round, ...]) -> Repetition:
         each, element = _as(ir.Each, loop.each), None
-        pattern, say = each.pattern, Phrases(each.source.span)
+        pattern, make = each.pattern, Builder(each.source.span)
         if each.stop is None:
             variable = ir.Variable("index", I64)
-            start, stop = self.formulas.of(say.number(0)), self.formulas.length(each.source)
-            element = pattern, ir.Primitive(pattern.type, say.span, "index", (each.source, say.use(variable)))
+            start, stop = self.formulas.of(make.number(0)), self.formulas.length(each.source)
+            element = (
+                pattern,
+                ir.Primitive(pattern.type, make.span, "index", (each.source, make.use(variable))),
+            )
         else:
             variable = pattern.variable if isinstance(pattern, ir.Binding) else ir.Variable("_", pattern.type)
             start, stop = self.formulas.of(each.source), self.formulas.of(each.stop)
@@ -113,11 +117,11 @@ class _Extraction:
         self.formulas.counters[variable] = counter
         body = self.block(written.body, loop.next, (*rounds, _Round(variable, counter, element)))
         return Repetition(
-            counter, start, stop, body, replace(say.span, end=(each.stop or each.source).span.end)
+            counter, start, stop, body, replace(make.span, end=(each.stop or each.source).span.end)
         )
 
     def task(self, written: syntax.Task, typed: ir.Expression, rounds: tuple[_Round, ...]) -> Task:
-        say, reads = Phrases(written.span), dict[ir.Variable, Access]()
+        make, reads = Builder(written.span), dict[ir.Variable, Access]()
         for read in self.embedded.reads[written]:
             pattern, _, typed = _let(typed)
             variable = _as(ir.Binding, pattern).variable
@@ -131,10 +135,10 @@ class _Extraction:
             for output, part in zip(written.outputs, parts, strict=True)
             if isinstance(output, syntax.Name)
         ]
-        results = [result for _, result in writes] or [say.number(True, BOOL)]
-        body = say.match(value, (pattern, say.pack(*results)))
+        results = [result for _, result in writes] or [make.number(True, BOOL)]
+        body = make.match(value, (pattern, make.pack(*results)))
         for element in (each.element for each in reversed(rounds) if each.element):
-            body = say.bind(*element, body)
+            body = make.bind(*element, body)
 
         used = set(_mentioned(body))
         given = [parameter for parameter in self.function.parameters if parameter in used]
@@ -143,10 +147,10 @@ class _Extraction:
         index, span = len(self.calls), self.function.span
         name = f"{self.function.name}<task{index + 1}>"
         self.helpers[name] = ir.ordinary(name, (*given, *supplied), body, span)
-        unset: list[ir.Expression] = [ir.Unset(variable.type, say.span) for variable in supplied]
-        self.calls.append(ir.Call(body.type, say.span, name, (*map(say.use, given), *unset)))
+        unset: list[ir.Expression] = [ir.Unset(variable.type, make.span) for variable in supplied]
+        self.calls.append(ir.Call(body.type, make.span, name, (*map(make.use, given), *unset)))
         counters = tuple(each.counter for each in counted)
-        return Task(index, counters, tuple(reads.values()), tuple(access for access, _ in writes), say.span)
+        return Task(index, counters, tuple(reads.values()), tuple(access for access, _ in writes), make.span)
 
     def write(self, stream: Stream, value: ir.Binding) -> tuple[Access, ir.Expression]:
         """With the value as the stream stores it."""
@@ -194,19 +198,23 @@ def _outside_effects(
     task: ir.Function, definitions: Mapping[str, ir.Function], given: Sequence[ir.Variable]
 ) -> Iterator[Diagnostic]:
     """A task can come by a function that is not pure only by naming an extern, or one that is `given`."""
-    reached, pending = {task.name}, [(node, node.span) for node in ir.subexpressions(task.body)]
-    for node, blamed in pending:
+    own = list(ir.subexpressions(task.body))
+    inner = (
+        (node, call)
+        for call in own
+        if isinstance(call, ir.Call)
+        for function in ir.reached(definitions[call.function], definitions)
+        for node in ir.subexpressions(function.body)
+    )
+    for node, blamed in chain(zip(own, own, strict=True), inner):
         callee: ir.Extern | ir.Variable | None = None
         match node:
-            case ir.Call(function=name) if name not in reached:
-                reached.add(name)
-                pending += ((inner, blamed) for inner in ir.subexpressions(definitions[name].body))
             case ir.ExternValue(extern=ir.Extern() as callee) | ir.OutsideCall(callee=ir.Extern() as callee):
                 pass
             case ir.Use(variable=variable) | ir.OutsideCall(callee=ir.Variable() as variable):
                 callee = variable if variable in given else None
         if callee and isinstance(callee.type, Arrow) and not callee.type.pure:
-            notes = (Note("it is called here", node.span),) if node.span != blamed else ()
+            notes = (Note("it is called here", node.span),) if node.span != blamed.span else ()
             message = f"a task has no outside effects, but `{callee.name}` is not `pure`"
-            yield Diagnostic(message, blamed, "declare it `pure` if it has none", notes)
+            yield Diagnostic(message, blamed.span, "declare it `pure` if it has none", notes)
             return

@@ -43,7 +43,7 @@ _Simple = (
 _Request = plan.Prefetch | plan.Fetch  # A batch makes its own.
 
 # The block that hands on these results, in the place of a `Return` or a `Yield`.
-_Onward = Callable[[tuple[Expr, ...]], Block]
+_Continuation = Callable[[tuple[Expr, ...]], Block]
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +130,7 @@ def _suits(procedure: Procedure, items: list[Item], model: Model) -> bool:
     )
 
 
-def _inlined(call: Call, returning: _Onward, model: Model, copied: Callable[[Version], int]) -> Inlined:
+def _inlined(call: Call, returning: _Continuation, model: Model, copied: Callable[[Version], int]) -> Inlined:
     procedure = model.procedures[call.version]
     cutting = _Cutting(model, copied, procedure, returning)
     body = traverse.rewritten(procedure.body, lambda step: () if isinstance(step, _Request) else (step,))
@@ -155,12 +155,16 @@ class _Cutting:
     model: Model
     copied: Callable[[Version], int]
     procedure: Procedure
-    returning: _Onward
+    returning: _Continuation
     rounds: list[Stage | Inlined] = field(default_factory=list)
     afterwards: list[Stage | Inlined] = field(default_factory=list)
 
     def stage(
-        self, label: Label, block: Block, yielding: _Onward | None, among: list[Stage | Inlined] | None = None
+        self,
+        label: Label,
+        block: Block,
+        yielding: _Continuation | None,
+        among: list[Stage | Inlined] | None = None,
     ) -> plan.Jump:
         among = self.place(block) if among is None else among
         position = len(among)
@@ -171,7 +175,7 @@ class _Cutting:
     def place(self, block: Block) -> list[Stage | Inlined]:
         return self.rounds if _goes_on(block) else self.afterwards
 
-    def block(self, block: Block, yielding: _Onward | None) -> Block:
+    def block(self, block: Block, yielding: _Continuation | None) -> Block:
         """What a lane does before it first waits."""
         for n, step in enumerate(block.steps):
             if any(map(self.cuts, traverse.within(step))):
@@ -180,7 +184,7 @@ class _Cutting:
         ending = self.ending(block.end, yielding)
         return Block(block.steps + ending.steps, ending.end)
 
-    def entering(self, step: Step, rest: Block, yielding: _Onward | None) -> Block:
+    def entering(self, step: Step, rest: Block, yielding: _Continuation | None) -> Block:
         """The start of a call or a value block that has stages. The `rest` is one more."""
         label, results = Label(), traverse.defined(step)
 
@@ -188,19 +192,19 @@ class _Cutting:
             return Block(tuple(map(plan.Let, results, values)), plan.Jump(label))
 
         last = rest.end == plan.Return(results) and all(isinstance(s, plan.ClauseStart) for s in rest.steps)
-        onward = self.returning if last else resuming
+        after = self.returning if last else resuming
         if isinstance(step, plan.ValueBlock):
-            start = self.block(step.block, onward)
+            start = self.block(step.block, after)
             if not last:
                 self.stage(label, rest, yielding)
             return start
         assert isinstance(step, Call)
-        self.place(rest).append(callee := _inlined(step, onward, self.model, self.copied))
+        self.place(rest).append(callee := _inlined(step, after, self.model, self.copied))
         if not last:
             self.stage(label, rest, yielding)
         return Block((), callee.entrance)
 
-    def ending(self, end: plan.End, yielding: _Onward | None) -> Block:
+    def ending(self, end: plan.End, yielding: _Continuation | None) -> Block:
         def apart(block: Block) -> Block:
             return Block((), self.stage(Label(), block, yielding))
 

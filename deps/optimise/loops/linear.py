@@ -47,8 +47,8 @@ def _two_loops(procedure: Procedure, model: Model) -> Block | None:
     if not all(keeps_its_trees(procedure, call) and not call.apart for call in recursive):
         return None
     parameters = enumerate(procedure.parameters)
-    steady = {p for n, p in parameters if all(call.arguments[n] is p for call in recursive)}
-    split = _Split(procedure, steady, tuple(Var("below", scalar) for scalar in procedure.results))
+    invariant = {p for n, p in parameters if all(call.arguments[n] is p for call in recursive)}
+    split = _Split(procedure, invariant, tuple(Var("below", scalar) for scalar in procedure.results))
     try:
         ways = split.ways_back(procedure.body, frozenset(), ())
     except _Unsuitable:
@@ -65,7 +65,7 @@ class _Split:
     """Each block with a recursive call has a number, and `needs` some of the variables that are `saved`."""
 
     procedure: Procedure
-    steady: set[Parameter]
+    invariant: set[Parameter]
     results: tuple[Var, ...]
     site: Var = field(default_factory=lambda: Var("site", U32))
     numbers: dict[Block, int] = field(default_factory=dict)
@@ -118,7 +118,7 @@ class _Split:
             Block(start + block.steps[position + 1 :], block.end),
             traverse.defined(block.steps[position]),
         )
-        later = [name for name in free(rest, {}) if name not in self.steady and name not in results]
+        later = [name for name in free(rest, {}) if name not in self.invariant and name not in results]
         needed = [name for name in reversed(later) if isinstance(name, Var)]
         for variable in needed:
             self.saved.setdefault(variable, Var(self.names.get(variable, variable.name), variable.type))

@@ -25,7 +25,7 @@ def cases(member: Procedure) -> dict[Constructor, Block]:
     recursion on truth values, whose proof sees through those. Together they may be a few times the body."""
     root, constructors = member.roots[0], member.subject.constructors
     size = sum(1 for _ in traverse.items(member.body))
-    writing = _WritingOut(2048 + 8 * size + 32 * len(constructors), opens=member.results != (BOOL,))
+    writing = _Expansion(2048 + 8 * size + 32 * len(constructors), opens=member.results != (BOOL,))
     found = {}
     for constructor in constructors:
         tag = plan.Tag(Place(root))
@@ -35,16 +35,16 @@ def cases(member: Procedure) -> dict[Constructor, Block]:
 
 
 @dataclass(frozen=True, slots=True)
-class _Onward:
+class _Continuation:
     """What follows a value block that is being written out."""
 
     variables: tuple[Var, ...]
     block: Block
-    outer: _Onward | None
+    outer: _Continuation | None
 
 
 @dataclass(slots=True)
-class _WritingOut:
+class _Expansion:
     allowance: int
     opens: bool
     known: dict[Expr, Expr] = field(default_factory=dict)
@@ -70,12 +70,14 @@ class _WritingOut:
         self.known[step.variable] = step.value if isinstance(step.value, Lit) else step.variable
         return step
 
-    def block(self, block: Block, onward: _Onward | None) -> Block:
+    def block(self, block: Block, after: _Continuation | None) -> Block:
         steps: list[Step] = []
         while True:
             for position, step in enumerate(block.steps):
                 if self.opens and isinstance(step, plan.ValueBlock) and self.touches_trees(step.block):
-                    onward = _Onward(step.variables, Block(block.steps[position + 1 :], block.end), onward)
+                    after = _Continuation(
+                        step.variables, Block(block.steps[position + 1 :], block.end), after
+                    )
                     block = step.block
                     break
                 step = traverse.with_blocks(self.settled(step), lambda inner: self.block(inner, None))
@@ -86,11 +88,11 @@ class _WritingOut:
                         self.labels.update(others)
                     case plan.Jump(label):
                         block = self.labels[label]
-                    case plan.Yield(values) if onward:
-                        steps += map(self.noted, map(Let, onward.variables, values))
-                        block, onward = onward.block, onward.outer
+                    case plan.Yield(values) if after:
+                        steps += map(self.noted, map(Let, after.variables, values))
+                        block, after = after.block, after.outer
                     case _ if taken := traverse.taken(end):
                         block = taken
                     case _:
                         break
-        return Block(tuple(steps), traverse.with_blocks(end, lambda inner: self.block(inner, onward)))
+        return Block(tuple(steps), traverse.with_blocks(end, lambda inner: self.block(inner, after)))

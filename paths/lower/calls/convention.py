@@ -16,7 +16,7 @@ from rew.paths.homes import ArrayStore
 from rew.paths.lower.memory.arrange import copy_out, detach_views, release, views
 from rew.paths.lower.memory.copies import Why
 from rew.paths.lower.memory.heap import Heap, lenders, touches
-from rew.paths.lower.memory.values import Opaque, Shape, Tree, Value, trees_of, variant_of
+from rew.paths.lower.memory.values import Opaque, Shape, Tree, Value, trees_of, type_of
 from rew.paths.ownership.liveness import Need
 from rew.paths.ownership.signatures import Signature
 from rew.paths.plan.ir import Place, Root
@@ -27,7 +27,7 @@ MOST_MIXED = 4  # trees of one routine, each of which a recursive call may own o
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class CallSite:
     """A call, and what the rest of the procedure wants after it."""
 
     callee: Signature
@@ -55,7 +55,7 @@ class Convention:
     borrowed: Store | None = None
 
 
-def convention(heap: Heap, site: Site, tail: bool = False) -> Convention:
+def convention(heap: Heap, site: CallSite, tail: bool = False) -> Convention:
     """Also copies the parts that would otherwise keep the callee from owning the whole of an argument."""
     callee = site.callee
     if heap.taken:
@@ -96,13 +96,13 @@ def _movable(heap: Heap, tree: Tree) -> list[Place]:
     return [place for place in places if place.root in heap.writable]
 
 
-def _ownable(heap: Heap, site: Site, tail: bool) -> list[int]:
+def _ownable(heap: Heap, site: CallSite, tail: bool) -> list[int]:
     wished = site.callee.owned | site.callee.reusable
     wished = wished | _outliving(heap, site) if tail else wished - _better_lent(heap, site)
     return _uniform(heap, site, [n for n in sorted(wished) if can_own(heap, site, n)], tail)
 
 
-def _outliving(heap: Heap, site: Site) -> set[int]:
+def _outliving(heap: Heap, site: CallSite) -> set[int]:
     """The counted arguments of a tail call that the caller would have to give up after it. Each gets a link
     of its own if it needs one, so that the callee can own it."""
     found = set()
@@ -113,7 +113,7 @@ def _outliving(heap: Heap, site: Site) -> set[int]:
         kept = ("borrowed", "owned") if heap.tree(tree) in site.needed else ("borrowed",)
         if not places or any(place.root.kind in kept for place in places):
             continue
-        if isinstance(type_ := variant_of(tree), Array) and not all(
+        if isinstance(type_ := type_of(tree), Array) and not all(
             heap.store_at(p).counted for p in heap.locate(tree)
         ):
             # A window may be as long as its array, so only a loop pays for its copy with constant space.
@@ -127,7 +127,7 @@ def _outliving(heap: Heap, site: Site) -> set[int]:
     return found
 
 
-def _better_lent(heap: Heap, site: Site) -> set[int]:
+def _better_lent(heap: Heap, site: CallSite) -> set[int]:
     """To own a shared tree costs a count at each step down it. That does not pay if the callee only finds its
     result there, or if the tree is part of one that stays meanwhile and the result has another type."""
     callee, found = site.callee, set()
@@ -141,7 +141,7 @@ def _better_lent(heap: Heap, site: Site) -> set[int]:
     return found
 
 
-def _is_worth_owning(heap: Heap, site: Site, n: int) -> bool:
+def _is_worth_owning(heap: Heap, site: CallSite, n: int) -> bool:
     """For an argument that no result replaces. In a pool, its nodes serve the tree that is built. A `bfs`
     list would only be shifted up at each step of a recursion, and its parts copied all the same."""
     stores = [root.store for root in roots_of(heap, site.given[n])]
@@ -151,13 +151,13 @@ def _is_worth_owning(heap: Heap, site: Site, n: int) -> bool:
     return n in site.callee.owned and not (enters and stores and stores[0].arity == 1)
 
 
-def _shared(heap: Heap, site: Site, n: int) -> list[Opaque]:
+def _shared(heap: Heap, site: CallSite, n: int) -> list[Opaque]:
     """The parts of an argument that something else needs too."""
     others = {*site.needed, *heap.opaques(*site.given[:n], *site.given[n + 1 :])}
     return [opaque for opaque in heap.opaques(site.given[n]) if opaque in others]
 
 
-def can_own(heap: Heap, site: Site, n: int) -> bool:
+def can_own(heap: Heap, site: CallSite, n: int) -> bool:
     """A constant can be built anew, and an argument that is nowhere yet can be put together."""
     tree = site.given[n]
     places, shared = heap.locate(tree), _shared(heap, site, n)
@@ -171,7 +171,7 @@ def can_own(heap: Heap, site: Site, n: int) -> bool:
     )
 
 
-def _uniform(heap: Heap, site: Site, able: list[int], tail: bool) -> list[int]:
+def _uniform(heap: Heap, site: CallSite, able: list[int], tail: bool) -> list[int]:
     """A recursion that hands on some of many trees and lends others could need a version for each choice. So
     it goes on as it was called, or else owns all or none, whichever copies fewer. A loop owns all."""
     callee, caller = site.callee, heap.context.version
@@ -188,7 +188,7 @@ def _uniform(heap: Heap, site: Site, able: list[int], tail: bool) -> list[int]:
     return wished
 
 
-def _detach_parts(heap: Heap, site: Site, n: int) -> None:
+def _detach_parts(heap: Heap, site: CallSite, n: int) -> None:
     """Where there would be a scratch copy either way, that of a part is the smaller."""
     places, shared = _movable(heap, site.given[n]), _shared(heap, site, n)
     if not places or can_own(heap, site, n) or len(shared) == len(heap.opaques(site.given[n])):
@@ -205,7 +205,7 @@ def _detach_parts(heap: Heap, site: Site, n: int) -> None:
             copy_out(heap, part, whole.root.store, whole.root, Why.LENT, site.span)
 
 
-def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, ...]:
+def _aliases(heap: Heap, site: CallSite, able: Sequence[int]) -> tuple[int | None, ...]:
     """A result best takes the place of an argument that is there already. On `counted` it is cheap to get one
     there, and it matters more that the callee can reuse its nodes."""
     types, aliases = site.callee.routine.trees, list[int | None]()
@@ -213,7 +213,7 @@ def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, .
         fitness = {
             n: (
                 n in site.callee.owned,
-                n in site.callee.matched and heap.context.stores[result].counted and types[n] == result,
+                n in site.callee.matched and heap.context.homes[result].counted and types[n] == result,
                 bool(
                     wanted
                     and not isinstance(result, Array)
@@ -231,7 +231,7 @@ def _aliases(heap: Heap, site: Site, able: Sequence[int]) -> tuple[int | None, .
     return tuple(aliases)
 
 
-def _borrowed(heap: Heap, site: Site) -> Store | None:
+def _borrowed(heap: Heap, site: CallSite) -> Store | None:
     """A result that may be consumed is borrowed too, if to own it would cost a copy that it might not
     need."""
     callee = site.callee
@@ -244,7 +244,7 @@ def _borrowed(heap: Heap, site: Site) -> Store | None:
     places = {n: heap.lendable(site.given[n]) for n in lent}
     stores = {place.root.store for place in places.values() if place}
     first = callee.routine.trees[lent[0]] if lent else trees(callee.routine.result)[0]
-    store = next(iter(stores), heap.context.stores[first])
+    store = next(iter(stores), heap.context.homes[first])
     # To share the result costs a count. To borrow it could keep a dead tree alive, or a loop's frames.
     keeps = callee.renews or any(can_own(heap, site, n) and _movable(heap, site.given[n]) for n in lent)
     if store.counted and keeps and not any(need.returned for need in site.needs):

@@ -14,13 +14,13 @@ from rew.lang.flatten import TreeType, links
 from rew.lang.types import PTR, U64, Array
 from rew.paths.core.naming import definition_name
 from rew.paths.homes import ArrayStore
-from rew.paths.lower.calls.convention import Convention, Site, can_own, roots_of
+from rew.paths.lower.calls.convention import CallSite, Convention, can_own, roots_of
 from rew.paths.lower.memory.arrange import arrange, copy_out, lend
 from rew.paths.lower.memory.copies import Copied, Why
 from rew.paths.lower.memory.heap import Cell, Heap, lenders, touches
 from rew.paths.lower.memory.scratch import close_unneeded, forget, open_bounded, open_scratch
 from rew.paths.lower.memory.sharing import own_array, unshare_above
-from rew.paths.lower.memory.values import Opaque, Shape, Tree, Vacant, trees_of, variant_of
+from rew.paths.lower.memory.values import Opaque, Shape, Tree, Vacant, trees_of, type_of
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Place, Root, Var
@@ -39,7 +39,7 @@ class Last:
     fallbacks: Sequence[Place | None]
 
 
-def call(heap: Heap, site: Site, convention: Convention, last: Last | None = None) -> None:
+def call(heap: Heap, site: CallSite, convention: Convention, last: Last | None = None) -> None:
     """Adds the call to the heap. For a tail call, the owned arguments move up to the roots that are to be
     vacated and the rest is cleared, so that nothing is left to do after it."""
     callee, given, store = site.callee, site.given, convention.borrowed
@@ -52,7 +52,7 @@ def call(heap: Heap, site: Site, convention: Convention, last: Last | None = Non
         if store and callee.lending and n in callee.lending.lenders:
             places[n] = heap.lendable(given[n]) or lend(heap, given[n], store, site.span)
         else:
-            home = heap.context.stores[callee.routine.trees[n]]
+            home = heap.context.homes[callee.routine.trees[n]]
             places[n] = next(iter(heap.clear_of(given[n], consumed)), None) or lend(
                 heap, given[n], home, site.span
             )
@@ -115,13 +115,13 @@ def _lacks_a_row(heap: Heap, place: Place) -> bool:
     return blanks and all(map(heap.is_static, lenders(place)))
 
 
-def _passed(heap: Heap, site: Site, n: int, place: Place, owned: bool) -> tuple[Store, plan.Argument]:
+def _passed(heap: Heap, site: CallSite, n: int, place: Place, owned: bool) -> tuple[Store, plan.Argument]:
     """An array that is lent goes as a window, unless it is a whole vector that the callee may want to
     share."""
     store, type_ = heap.store_at(place), site.callee.routine.trees[n]
     if owned or not isinstance(type_, Array) or (store.counted and n in site.callee.consumed):
         return store, place
-    array, window = heap.elements(place, type_), heap.context.stores.window(type_, store.pool)
+    array, window = heap.elements(place, type_), heap.context.homes.window(type_, store.pool)
     return window, array if isinstance(array, plan.Handle) else plan.Window(array, not window.is_handle)
 
 
@@ -133,7 +133,7 @@ def _may_move_records(call: plan.Call, written: Sequence[Place]) -> bool:
     return any(at.root.store in growing for at in traverse.records(call))
 
 
-def _report(heap: Heap, site: Site, n: int) -> None:
+def _report(heap: Heap, site: CallSite, n: int) -> None:
     """A tree that is only lent is copied, if parts of it are to end in the result. So is, in effect, one that
     the result would have replaced."""
     callee, tree = site.callee, site.given[n]
@@ -142,7 +142,7 @@ def _report(heap: Heap, site: Site, n: int) -> None:
     type_, places = callee.routine.trees[n], heap.locate(tree)
     if isinstance(type_, Array):
         shares = n not in callee.updated and heap.store_at(places[0]).counted
-        if shares or not heap.is_dear(places[0], type_, heap.home(type_, places[0].root.store)):
+        if shares or not heap.is_unbounded(places[0], type_, heap.home(type_, places[0].root.store)):
             return
     elif all(place.root.store.counted for place in places):
         return
@@ -155,7 +155,7 @@ def _report(heap: Heap, site: Site, n: int) -> None:
         heap.context.copies.append(Copied(heap.name(tree), why, site.span, is_vector(type_)))
 
 
-def _fallbacks(heap: Heap, site: Site, convention: Convention, last: Last | None) -> list[Place | None]:
+def _fallbacks(heap: Heap, site: CallSite, convention: Convention, last: Last | None) -> list[Place | None]:
     """For each borrowed result, a place for it if it may turn out to be a small constant."""
     if not (convention.borrowed and site.callee.lending):
         return []
@@ -190,7 +190,7 @@ class _Placement:
     """Hands out disjoint places for one call."""
 
     heap: Heap
-    site: Site
+    site: CallSite
     lent: Sequence[int]
     claims: dict[Place, Tree] = field(default_factory=dict)
     rehoused: list[Opaque] = field(default_factory=list)  # needed, but safe in a claim of their own
@@ -252,7 +252,7 @@ class _Placement:
         ready = not place.path or self.site.builds or Place(place.root, place.path[:-1]) in self.heap.own
         if place.root.store.counted and not (whole if held.dies else ready):
             return False
-        return place.root not in self.heap.context.spans and all(
+        return place.root not in self.heap.context.arrays and all(
             self.heap.admits(place, type_) for type_ in held.types
         )
 
@@ -270,7 +270,7 @@ class _Placement:
                 ways = [(to, t) for t, to in self.site.bound_for if stuck[0] in self.heap.opaques(t)]
                 if not ways or not self.is_free(ways[0][0], [place, *moves]):
                     break
-                if not self.heap.admits(ways[0][0], variant_of(ways[0][1])):
+                if not self.heap.admits(ways[0][0], type_of(ways[0][1])):
                     break
                 moves.update(ways[:1])
             else:
@@ -297,7 +297,7 @@ class _Placement:
         ]
 
     def somewhere(self, tree: Tree, held: _Held, wanted: Place | None) -> Place:
-        heap, stores = self.heap, self.heap.context.stores
+        heap, stores = self.heap, self.heap.context.homes
         near = [*([wanted.root] if wanted else []), *roots_of(heap, tree)]
         if stores[held.types[0]].pooled:
             # In the pool of the call's other trees, it can exchange subtrees with them for nothing.

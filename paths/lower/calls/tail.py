@@ -9,18 +9,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rew.paths.lower.calls.convention import Convention, Site, convention, roots_of
+from rew.paths.lower.calls.convention import CallSite, Convention, convention, roots_of
 from rew.paths.lower.calls.placement import Last, call, lifts
 from rew.paths.lower.memory.arrange import arrange
 from rew.paths.lower.memory.heap import Cell, Heap, lenders
 from rew.paths.lower.memory.scratch import open_scratch
-from rew.paths.lower.memory.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of, variant_of
+from rew.paths.lower.memory.values import Opaque, Shape, Tree, Vacant, Value, scalars_of, trees_of, type_of
 from rew.paths.ownership.liveness import Need
 from rew.paths.plan.ir import Place
 from rew.paths.stores import Store
 
 
-def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], last: Last) -> bool:
+def run_last(heap: Heap, calls: Sequence[CallSite], final: Mapping[Place, Tree], last: Last) -> bool:
     """Adds the moves and then the calls, unless a result is not simply stored, or this would cost a copy."""
     cells = [cell for place, tree in final.items() for cell in heap.spread(tree, place)]
     ends: dict[Tree, list[Place]] = {tree: [] for site in calls for tree in trees_of(site.results)}
@@ -33,7 +33,7 @@ def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], las
     if any(stored.intersection(scalars_of(site.results)) for site in calls):
         return False
 
-    def placed(index: int) -> Site:
+    def placed(index: int) -> CallSite:
         site, later = calls[index], calls[index + 1 :]
         unborn = {tree for other in calls[index:] for tree in trees_of(other.results)}
         needed = heap.opaques(*final.values(), *(tree for other in later for tree in other.given))
@@ -72,7 +72,7 @@ def run_last(heap: Heap, calls: Sequence[Site], final: Mapping[Place, Tree], las
     return True
 
 
-def lend_last(heap: Heap, site: Site, result: Value, last: Last) -> bool:
+def lend_last(heap: Heap, site: CallSite, result: Value, last: Last) -> bool:
     """Adds a call whose borrowed results are the procedure's own, unless they could lie in its scratch."""
     lent = site.callee.lending.lenders if site.callee.lending else ()
     places = [heap.lendable(site.given[n]) for n in lent]
@@ -87,7 +87,7 @@ def lend_last(heap: Heap, site: Site, result: Value, last: Last) -> bool:
 
 
 def _threatened(
-    heap: Heap, sites: Sequence[Site], conventions: Sequence[Convention], final: Mapping[Place, Tree]
+    heap: Heap, sites: Sequence[CallSite], conventions: Sequence[Convention], final: Mapping[Place, Tree]
 ) -> list[tuple[Tree, Store]]:
     """The counted arguments that will be handed over, and that lie where the result goes. They move to their
     scratch trees in the same step."""
@@ -96,12 +96,12 @@ def _threatened(
         for tree in (site.given[n] for n in agreed.owned if n not in agreed.aliases):
             stores = [root.store for root in roots_of(heap, tree)]
             if stores and stores[0].counted and not all(heap.clear_of(o, final) for o in heap.opaques(tree)):
-                found.append((tree, heap.home(variant_of(tree), stores[0])))
+                found.append((tree, heap.home(type_of(tree), stores[0])))
     return found
 
 
 def _lifted(
-    heap: Heap, site: Site, agreed: Convention, last: Last, keep: Sequence[Opaque]
+    heap: Heap, site: CallSite, agreed: Convention, last: Last, keep: Sequence[Opaque]
 ) -> dict[Place, Tree]:
     """The other owned arguments move up in the same step, so that the nodes which they leave can be
     reused."""

@@ -11,7 +11,7 @@ from rew.lang.source import Span
 from rew.lang.types import Product
 from rew.paths.lower.memory.arrange import arrange
 from rew.paths.lower.memory.heap import Heap
-from rew.paths.lower.memory.values import Opaque, Shape, Tree, field_types, undefined, variant_of
+from rew.paths.lower.memory.values import Opaque, Shape, Tree, field_types, type_of, undefined
 from rew.paths.plan.ir import Place
 from rew.paths.trees import inline_at
 
@@ -35,7 +35,7 @@ def make_tree(heap: Heap, tree: Tree, place: Place, kept: Sequence[Opaque], span
         return
     parts = heap.opaques(tree)
     others = [opaque for opaque in kept if opaque not in parts]
-    if is_free(heap, place, others) and heap.admits(place, variant_of(tree)):
+    if is_free(heap, place, others) and heap.admits(place, type_of(tree)):
         arrange(heap, {place: tree}, others, span)
 
 

@@ -40,13 +40,13 @@ class Context:
     `lenders`."""
 
     version: plan.Version
-    stores: Homes
+    homes: Homes
     lenders: tuple[Root, ...] = ()
     types: dict[Root, TreeType] = field(default_factory=dict)  # of the roots at which results end
     extents: dict[Root, Extent] = field(default_factory=dict)  # of the scratch trees that have a bound
     hosts: dict[Root, Root] = field(default_factory=dict)  # of the scratch trees that share another's pool
     addresses: dict[Root, tuple[Var, Var]] = field(default_factory=dict)  # of the views
-    spans: dict[Root, Elements] = field(default_factory=dict)  # of the arrays that have no root in the plan
+    arrays: dict[Root, Elements] = field(default_factory=dict)  # of the arrays that have no root in the plan
     foci: dict[Root, plan.Focus] = field(default_factory=dict)  # of the elements that have been taken
     made_of: dict[Tree, list[Tree]] = field(
         default_factory=dict
@@ -260,19 +260,19 @@ class Heap:
 
     def store_at(self, place: Place) -> Store:
         inline = inline_at(place.path)
-        return self.context.stores.inline(inline.type, place.root.store) if inline else place.root.store
+        return self.context.homes.inline(inline.type, place.root.store) if inline else place.root.store
 
     def home(self, type_: TreeType, near: Store) -> Store:
         """The store of a scratch tree for what has lain in another."""
-        return self.context.stores.home(type_, [near]) if isinstance(type_, Array) else near
+        return self.context.homes.home(type_, [near]) if isinstance(type_, Array) else near
 
     def elements(self, place: Place, type_: Array) -> Elements:
-        return self.context.spans.get(place.root) or plan.Whole(place, type_)
+        return self.context.arrays.get(place.root) or plan.Whole(place, type_)
 
     def is_static(self, place: Place) -> bool:
-        return isinstance(self.context.spans.get(place.root), plan.Static)
+        return isinstance(self.context.arrays.get(place.root), plan.Static)
 
-    def is_dear(self, source: Place, type_: Array, store: Store) -> bool:
+    def is_unbounded(self, source: Place, type_: Array, store: Store) -> bool:
         """Whether there is no bound on the cost of copying an array's elements to a store."""
         pools = self.store_at(source).pool, store.pool
         deep = bool(links(type_.element)) and not all(pool and pool.counted for pool in pools)

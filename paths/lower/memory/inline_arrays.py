@@ -26,7 +26,7 @@ def is_filled(step: plan.Rearrange, arrival: plan.Copy | plan.Take) -> bool:
     return bool(inline_at(arrival.destination)) or any(isinstance(store, ArrayStore) for store in stores)
 
 
-def embedded(heap: Heap, step: plan.Rearrange) -> list[plan.Step]:
+def physical_steps(heap: Heap, step: plan.Rearrange) -> list[plan.Step]:
     root, filled = step.root, [arrival for arrival in step.arrivals if is_filled(step, arrival)]
     fills = [_fill(heap, Place(root, arrival.destination), arrival) for arrival in filled]
     if isinstance(root.store, ArrayStore):

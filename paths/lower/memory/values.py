@@ -67,7 +67,7 @@ def trees_of(value: Value) -> tuple[Tree, ...]:
     return tuple(part for part in value if isinstance(part, Opaque | Shape | Vacant))
 
 
-def variant_of(tree: Tree) -> TreeType:
+def type_of(tree: Tree) -> TreeType:
     assert not isinstance(tree, Vacant)
     return tree.type if isinstance(tree, Opaque) else tree.constructor.variant
 

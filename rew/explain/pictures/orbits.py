@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rew.explain.report import Orbit
+from rew.explain.model import Orbit
 from rew.paths.stores import Path
 from rew.svg import (
     FAINT,

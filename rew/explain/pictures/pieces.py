@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import cycle
 
-from rew.explain.report import Rearrange
+from rew.explain.model import Rearrange
 from rew.paths.stores import Path
 from rew.svg import FAINT, RULE, Paint
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from textwrap import wrap
 
+from rew.explain.model import Clause, Function, Rearrange, Report
 from rew.explain.pictures.equations import equations
 from rew.explain.pictures.orbits import orbits
 from rew.explain.pictures.pieces import after, before
 from rew.explain.pictures.trees import layers, tree
-from rew.explain.report import Clause, Function, Rearrange, Report
 from rew.svg import FAINT, RULE, Drawing, above, beside, document, lines, stroke, titled
 
 _COLUMN, _GUTTER, _LONGEST_LINE = 400, 64, 119

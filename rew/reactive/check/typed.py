@@ -15,7 +15,7 @@ from rew.lang import program, syntax
 from rew.lang.diagnostics import Diagnostic, alternatives
 from rew.lang.program import Expression, Function, Program, Variable
 from rew.lang.types import BOOL, Variant
-from rew.paths.arrays.phrases import Phrases
+from rew.paths.builder import Builder
 from rew.paths.core.ir import bound
 from rew.reactive import ir
 from rew.reactive.ir import Clock, Equation, Equations, Formula, Stream
@@ -138,10 +138,6 @@ def typed(
     return ir.Typed(node, head, clocks, types, functions)
 
 
-def is_formula(routine: str) -> bool:
-    return ": " in routine
-
-
 def _function_names(node: Equations, prefix: str) -> Iterator[tuple[Formula, str]]:
     """They show in the C. `f (y: 2)` is the second expression of the equation for `y`."""
     counts = Counter[str]()
@@ -155,9 +151,9 @@ def _function_names(node: Equations, prefix: str) -> Iterator[tuple[Formula, str
 def _defining(pattern: program.Pattern, value: Expression, variables: Sequence[Variable]) -> Expression:
     if isinstance(pattern, program.Binding) and isinstance(pattern.pattern, program.Wildcard):
         return value
-    say = Phrases(pattern.span)
-    return say.bind(
-        pattern, value, say.pack(*map(say.use, variables)) if variables else say.number(True, BOOL)
+    make = Builder(pattern.span)
+    return make.bind(
+        pattern, value, make.pack(*map(make.use, variables)) if variables else make.number(True, BOOL)
     )
 
 

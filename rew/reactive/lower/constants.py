@@ -12,7 +12,7 @@ from rew.lang.flatten import dependencies
 from rew.lang.program import Expression, Function, subexpressions
 from rew.lang.source import Span
 from rew.lang.types import BOOL, Array, Product, Scalar, Type, Variant
-from rew.paths.arrays.phrases import Phrases
+from rew.paths.builder import Builder
 from rew.paths.core.ir import DIVISIONS, subpatterns
 
 
@@ -57,14 +57,14 @@ def _always_matches(pattern: program.Pattern) -> bool:
 
 def least_value(type_: Type, span: Span) -> Expression:
     """One that stands where there is none yet, and may be saved and loaded like any other."""
-    say = Phrases(span)
+    make = Builder(span)
     match type_:
         case Scalar():
-            return say.number(False if type_ == BOOL else 0.0 if type_.kind == "float" else 0, type_)
+            return make.number(False if type_ == BOOL else 0.0 if type_.kind == "float" else 0, type_)
         case Product(items):
-            return say.pack(*(least_value(item, span) for item in items))
+            return make.pack(*(least_value(item, span) for item in items))
         case Array(element, int() as count, fixed=True):
-            each = program.Each(say.anything(say.number(0).type), say.number(0), say.number(count))
+            each = program.Each(make.anything(make.number(0).type), make.number(0), make.number(count))
             return program.Comprehension(type_, span, each, None, least_value(element, span))
         case Array():
             return program.ArrayOf(type_, span, ())

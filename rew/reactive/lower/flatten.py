@@ -14,11 +14,11 @@ from typing import TypeAlias
 from rew.lang.program import Expression, Function, Use, Variable, ordinary
 from rew.lang.source import Span
 from rew.lang.types import BOOL, U32, U64, Type
-from rew.paths.arrays.phrases import Phrases
+from rew.paths.builder import Builder
 from rew.reactive import ir
 from rew.reactive.ir import Formula, Stream, Typed
 from rew.reactive.lower.constants import cannot_fail
-from rew.reactive.lower.readings import Split, is_bulky, split
+from rew.reactive.lower.readings import Split, holds_trees, split
 
 Clock: TypeAlias = tuple[tuple[Variable, ir.Case], ...]
 
@@ -186,7 +186,7 @@ class _Flattening:
     def _variable(self, stream: Stream, type_: Type) -> Variable:
         """Notes speak of trees and arrays by name, so no two of those have the same."""
         variable = Variable(stream.name * stream.is_named, type_)
-        if not is_bulky(variable):
+        if not holds_trees(variable):
             return variable
         stem = variable.name or "held"
         names = chain([stem], (f"{stem}_{n}" for n in count(2)))
@@ -259,18 +259,18 @@ class _Flattening:
 
     def _periodic(self, cx: _Context, stream: Variable, clock: Clock, word: ir.Periodic) -> None:
         """It counts through the bits, which are kept 64 to a number."""
-        say, bits = Phrases(word.span), word.prefix + word.period
+        make, bits = Builder(word.span), word.prefix + word.period
         position = Variable("position", U32)
-        at = say.use(position)
-        following = say.choose(
-            say.apply("eq", at, len(bits) - 1), say.number(len(word.prefix), U32), say.apply("add", at, 1)
+        at = make.use(position)
+        following = make.choose(
+            make.apply("eq", at, len(bits) - 1), make.number(len(word.prefix), U32), make.apply("add", at, 1)
         )
-        *earlier, chosen = (say.number(int(bits[n : n + 64][::-1], 2), U64) for n in range(0, len(bits), 64))
+        *earlier, chosen = (make.number(int(bits[n : n + 64][::-1], 2), U64) for n in range(0, len(bits), 64))
         number: Expression = chosen
         for index, each in reversed(list(enumerate(earlier, 1))):
-            number = say.choose(say.apply("lt", at, 64 * index), each, number)
-        bit = say.apply("ne", say.apply("bit_and", say.apply("shift_right", number, at), 1), 0)
-        first = self._applied(cx, say.number(0, U32))
+            number = make.choose(make.apply("lt", at, 64 * index), each, number)
+        bit = make.apply("ne", make.apply("bit_and", make.apply("shift_right", number, at), 1), 0)
+        first = self._applied(cx, make.number(0, U32))
         self._delay(cx, position, clock, first, self._applied(cx, following, position), word)
         self.steps.append(Step((stream,), clock, self._applied(cx, bit, position), word))
 

@@ -14,7 +14,7 @@ from rew.lang.program import Variable
 from rew.paths.trees import trees
 from rew.reactive.check.causality import acyclic
 from rew.reactive.lower.flatten import Flat, Step
-from rew.reactive.lower.readings import is_bulky
+from rew.reactive.lower.readings import holds_trees
 
 
 def ordered(node: Flat) -> list[Step]:
@@ -38,7 +38,7 @@ def ordered(node: Flat) -> list[Step]:
 
     order: list[Step] = []
     ready = [step for step in node.steps if not waiting[step]]
-    unfinished: set[Variable] = set()  # Bulky, and on a slower clock. Its readers best follow at once.
+    unfinished: set[Variable] = set()  # Trees and arrays on a slower clock. Its readers best follow at once.
 
     def urgency(step: Step) -> tuple[int, bool, bool, int]:
         """A writer has nothing to wait for if it cannot be the last reader, or gives no tree of that type."""
@@ -52,7 +52,7 @@ def ordered(node: Flat) -> list[Step]:
         ready.remove(step := min(ready, key=urgency))
         order.append(step)
         readers.subtract(sources[step])
-        unfinished.update(filter(is_bulky, step.defined if step.clock else ()))
+        unfinished.update(filter(holds_trees, step.defined if step.clock else ()))
         for user in users[step]:
             waiting[user] -= 1
             ready += [user] * (not waiting[user])
@@ -61,10 +61,10 @@ def ordered(node: Flat) -> list[Step]:
 
 def _writers(node: Flat, causal: list[Step]) -> set[Step]:
     """One that only gives a value another name writes nothing."""
-    kept, found = {memory.next for memory in node.memories if is_bulky(memory.next)}, set()
+    kept, found = {memory.next for memory in node.memories if holds_trees(memory.next)}, set()
     for step in reversed(causal):
         if not kept.isdisjoint(step.defined):
-            kept.update(filter(is_bulky, step.reads))
+            kept.update(filter(holds_trees, step.reads))
             found.update([step] * (not step.renames))
     return found
 
@@ -75,7 +75,7 @@ def _sources(causal: Iterable[Step], writers: set[Step]) -> dict[Step, set[Varia
     inside: dict[Variable, set[Variable]] = {}
     sources = {}
     for step in causal:
-        sources[step] = {source for v in filter(is_bulky, step.reads) for source in inside.get(v) or [v]}
+        sources[step] = {source for v in filter(holds_trees, step.reads) for source in inside.get(v) or [v]}
         if step not in writers:
             inside.update(dict.fromkeys(step.defined, sources[step]))
     return sources

@@ -25,18 +25,18 @@ class Split:
     rest: Function
 
 
-def is_bulky(value: Variable | Expression) -> bool:
+def holds_trees(value: Variable | Expression) -> bool:
     """Whether it holds a tree or an array, so that a copy costs more than a few scalars."""
     return bool(trees(value.type))
 
 
 def split(formula: Function, definitions: Mapping[str, Function]) -> Split:
     """A tree is read apart only if nothing else in the formula needs it."""
-    bulky = set(filter(is_bulky, formula.parameters))
-    if len(bulky) < 2 or _acts(formula, definitions):
+    trees_read = set(filter(holds_trees, formula.parameters))
+    if len(trees_read) < 2 or _acts(formula, definitions):
         return Split({}, formula)
-    attempt = _split(formula, bulky)
-    freed = bulky.difference(attempt.rest.parameters)
+    attempt = _split(formula, trees_read)
+    freed = trees_read.difference(attempt.rest.parameters)
     return _split(formula, freed) if freed else Split({}, formula)
 
 
@@ -54,14 +54,14 @@ def _split(formula: Function, apart: set[Variable]) -> Split:
 
     def visit(node: Expression, local: frozenset[Variable]) -> Expression:
         used = _used(node)
-        bulky = {each for each in formula.parameters if each in used and is_bulky(each)}
-        if not bulky & apart:
+        trees_read = {each for each in formula.parameters if each in used and holds_trees(each)}
+        if not trees_read & apart:
             return node
-        if len(bulky) == 1 and not is_bulky(node) and not used & local:
+        if len(trees_read) == 1 and not holds_trees(node) and not used & local:
             return ahead(Variable("", node.type), node)
         match node:  # A reading may need what a `let` names, which must then be computed ahead too.
             case program.Match(clauses=(Clause(Binding(variable=named, pattern=Wildcard()), None, body),)):
-                if not is_bulky(named) and not _used(node.subject) & local:
+                if not holds_trees(named) and not _used(node.subject) & local:
                     ahead(named, visit(node.subject, local))
                     return visit(body, local)
         return _with_certain_parts(node, local, visit)

@@ -17,63 +17,63 @@ from rew.lang.flatten import untupled
 from rew.lang.program import Expression, Pattern, Variable
 from rew.lang.records import link_count, record
 from rew.lang.types import Constructor, Field, Product, Type, Variant, is_plain
-from rew.paths.arrays.phrases import Phrases
+from rew.paths.builder import Builder
 
 
 class State:
     """`names` are those of the plain leaves, and `tree_names` those of the handles."""
 
-    def __init__(self, name: str, variables: Sequence[Variable], say: Phrases) -> None:
-        self.variables, self._say = variables, say
+    def __init__(self, name: str, variables: Sequence[Variable], make: Builder) -> None:
+        self.variables, self._say = variables, make
         leaves = self._leaves()
         self.names = tuple(leaf.name for leaf in leaves if is_plain(leaf.type))
         boxed = [leaf.type for leaf in leaves if _is_boxed(leaf.type)]
-        self.box = Variant(f"{name} (state)", "counted", say.span, is_tree=True) if boxed else None
+        self.box = Variant(f"{name} (state)", "counted", make.span, is_tree=True) if boxed else None
         planed = (leaf.name for leaf in leaves if _has_planes(leaf.type))
         self.tree_names = (*planed, *["box"] * bool(boxed))
         if self.box:
             fields = tuple(Field(None, type_) for type_ in boxed)
             self.box.constructors = (
-                Constructor(self.box.name.rpartition(".")[2], self.box, 0, fields, say.span),
+                Constructor(self.box.name.rpartition(".")[2], self.box, 0, fields, make.span),
             )
             if said := excess(sum(record(type_).size for type_ in boxed), sum(map(link_count, boxed))):
-                raise SpecError([Diagnostic(f"the counted state of `{name}` has {said}", say.span)])
+                raise SpecError([Diagnostic(f"the counted state of `{name}` has {said}", make.span)])
 
     def stored(self) -> tuple[Pattern, list[Expression], Expression]:
         """A pattern for the tuple of the variables, and in its terms the tuple of trees, if any, and the
         record."""
-        say, leaves = self._say, self._leaves()
-        trees: list[Expression] = [say.use(leaf) for leaf in leaves if _has_planes(leaf.type)]
+        make, leaves = self._say, self._leaves()
+        trees: list[Expression] = [make.use(leaf) for leaf in leaves if _has_planes(leaf.type)]
         if self.box:
-            boxed = tuple(say.use(leaf) for leaf in leaves if _is_boxed(leaf.type))
-            trees.append(program.Construct(self.box, say.span, self.box.constructors[0], boxed))
-        plain = say.pack(*(say.use(leaf) for leaf in leaves if is_plain(leaf.type)))
+            boxed = tuple(make.use(leaf) for leaf in leaves if _is_boxed(leaf.type))
+            trees.append(program.Construct(self.box, make.span, self.box.constructors[0], boxed))
+        plain = make.pack(*(make.use(leaf) for leaf in leaves if is_plain(leaf.type)))
         each = iter(leaves)
         patterns = [self._pattern(variable.type, each) for variable in self.variables]
         return (
-            say.all_of(patterns) if patterns[1:] else patterns[0],
-            [say.pack(*trees)] if trees else [],
+            make.all_of(patterns) if patterns[1:] else patterns[0],
+            [make.pack(*trees)] if trees else [],
             plain,
         )
 
     def loaded(self, body: Expression) -> tuple[list[Variable], Expression]:
         """Parameters for the trees, if any, and for the record, and the body with the variables taken from
         those."""
-        say, leaves = self._say, self._leaves()
-        trees = [say.naming(leaf) for leaf in leaves if _has_planes(leaf.type)]
+        make, leaves = self._say, self._leaves()
+        trees = [make.naming(leaf) for leaf in leaves if _has_planes(leaf.type)]
         if self.box:
-            boxed = tuple(say.naming(leaf) for leaf in leaves if _is_boxed(leaf.type))
-            trees.append(program.ConstructorPattern(self.box, say.span, self.box.constructors[0], boxed))
+            boxed = tuple(make.naming(leaf) for leaf in leaves if _is_boxed(leaf.type))
+            trees.append(program.ConstructorPattern(self.box, make.span, self.box.constructors[0], boxed))
         names = [leaf.name for leaf in leaves if not is_plain(leaf.type)]
         name = names[0] if len(names) == 1 and names[0] else "held"
-        patterns = [(name, say.all_of(trees) if trees[1:] else trees[0])] if trees else []
-        patterns.append(("state", say.naming(*(leaf for leaf in leaves if is_plain(leaf.type)))))
+        patterns = [(name, make.all_of(trees) if trees[1:] else trees[0])] if trees else []
+        patterns.append(("state", make.naming(*(leaf for leaf in leaves if is_plain(leaf.type)))))
         parameters = [Variable(name, pattern.type) for name, pattern in patterns]
         each = iter(leaves)
-        whole = say.pack(*(self._value(variable.type, each) for variable in self.variables))
-        body = say.match(whole, (say.naming(*self.variables), body))
+        whole = make.pack(*(self._value(variable.type, each) for variable in self.variables))
+        body = make.match(whole, (make.naming(*self.variables), body))
         for parameter, (_, pattern) in zip(parameters, patterns, strict=True):
-            body = say.match(say.use(parameter), (pattern, body))
+            body = make.match(make.use(parameter), (pattern, body))
         return parameters, body
 
     def _leaves(self) -> list[Variable]:

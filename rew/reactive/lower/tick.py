@@ -15,11 +15,11 @@ from typing import TypeAlias
 from rew.lang import program
 from rew.lang.program import Expression, Pattern, Variable
 from rew.lang.types import BOOL, Variant, holds_tree
-from rew.paths.arrays.phrases import Phrases
+from rew.paths.builder import Builder
 from rew.reactive.ir import Case
 from rew.reactive.lower.constants import least_value
 from rew.reactive.lower.flatten import Applied, Choice, Clock, Step, Value
-from rew.reactive.lower.readings import is_bulky
+from rew.reactive.lower.readings import holds_trees
 
 MOST_REPEATED = 16  # times that a step is written out
 
@@ -43,19 +43,19 @@ class _Arm:
 
 
 def tick(
-    steps: Sequence[Step], given: Iterable[Variable], wanted: Sequence[Variable], say: Phrases
+    steps: Sequence[Step], given: Iterable[Variable], wanted: Sequence[Variable], make: Builder
 ) -> Expression:
     """The tuple of the `wanted` variables, after the steps."""
-    return _block(steps, {variable: variable for variable in given}, wanted, _Arm({}, 1), say)
+    return _block(steps, {variable: variable for variable in given}, wanted, _Arm({}, 1), make)
 
 
-def expression(value: Value, say: Phrases) -> Expression:
+def expression(value: Value, make: Builder) -> Expression:
     """Of a value that reads no variable."""
-    return _value(value, {}, _Arm({}, 1), say)
+    return _value(value, {}, _Arm({}, 1), make)
 
 
 def _block(
-    steps: Sequence[Step], given: _Values, wanted: Sequence[Variable], arm: _Arm, say: Phrases
+    steps: Sequence[Step], given: _Values, wanted: Sequence[Variable], arm: _Arm, make: Builder
 ) -> Expression:
     """A step that is written several times has other variables each time. `given` says which."""
     steps = [step for step in steps if not arm.excludes(step.clock)]
@@ -67,15 +67,15 @@ def _block(
         if arm.untested(step.clock):
             stop, inner = _extent(steps, start, last_read, arm)
             defined = [v for each in steps[start:stop] for v in each.defined if last_read.get(v, 0) >= stop]
-            value = _match(steps[start:stop], values, defined, inner, say)
+            value = _match(steps[start:stop], values, defined, inner, make)
         else:
-            defined, value = list(step.defined), _value(step.value, values, arm, Phrases(step.equation.span))
+            defined, value = list(step.defined), _value(step.value, values, arm, Builder(step.equation.span))
         values.update((variable, Variable(variable.name, variable.type)) for variable in defined)
-        lets.append((say.naming(*(values[v] for v in defined)) if defined else say.anything(BOOL), value))
+        lets.append((make.naming(*(values[v] for v in defined)) if defined else make.anything(BOOL), value))
         start = stop
-    body = say.pack(*(_use(v, values, say) for v in wanted)) if wanted else say.number(True, BOOL)
+    body = make.pack(*(_use(v, values, make) for v in wanted)) if wanted else make.number(True, BOOL)
     for pattern, value in reversed(lets):
-        body = say.match(value, (pattern, body))
+        body = make.match(value, (pattern, body))
     return body
 
 
@@ -89,7 +89,9 @@ def _extent(
         index, needed = start, start
         while index < len(steps) and (index <= needed or chooser in dict(steps[index].clock)):
             if keeps_trees and arm.untested(steps[index].clock):
-                needed = max([needed, *(last_read.get(v, 0) for v in filter(is_bulky, steps[index].defined))])
+                needed = max(
+                    [needed, *(last_read.get(v, 0) for v in filter(holds_trees, steps[index].defined))]
+                )
             index += 1
         return index
 
@@ -106,41 +108,41 @@ def _arms(steps: Sequence[Step], chooser: Variable, arm: _Arm) -> list[frozenset
 
 
 def _match(
-    steps: Sequence[Step], values: _Values, wanted: Sequence[Variable], arm: _Arm, say: Phrases
+    steps: Sequence[Step], values: _Values, wanted: Sequence[Variable], arm: _Arm, make: Builder
 ) -> Expression:
     chooser = arm.untested(steps[0].clock)[0][0]
     arms = _arms(steps, chooser, arm)
-    patterns = [*(_pattern(chooser, case, say) for (case,) in arms[:-1]), say.anything(chooser.type)]
+    patterns = [*(_pattern(chooser, case, make) for (case,) in arms[:-1]), make.anything(chooser.type)]
     inner = (replace(arm, cases={**arm.cases, chooser: cases}) for cases in arms)
-    bodies = [_block(steps, values, wanted, each, say) for each in inner]
-    return say.match(_use(chooser, values, say), *zip(patterns, bodies, strict=True))
+    bodies = [_block(steps, values, wanted, each, make) for each in inner]
+    return make.match(_use(chooser, values, make), *zip(patterns, bodies, strict=True))
 
 
-def _value(value: Value, values: _Values, arm: _Arm, say: Phrases) -> Expression:
+def _value(value: Value, values: _Values, arm: _Arm, make: Builder) -> Expression:
     match value:
         case bool():
-            return say.number(value, BOOL)
+            return make.number(value, BOOL)
         case Variable():
-            return _use(value, values, say)
+            return _use(value, values, make)
         case Applied(function, arguments):
             given = (
-                _use(a.variable, {} if all(map(arm.excludes, a.arms)) else values, say) for a in arguments
+                _use(a.variable, {} if all(map(arm.excludes, a.arms)) else values, make) for a in arguments
             )
-            return program.Call(function.result, say.span, function.name, tuple(given))
+            return program.Call(function.result, make.span, function.name, tuple(given))
         case Choice(clock) if arm.excludes(clock):
-            return _value(value.otherwise, values, arm, say)
+            return _value(value.otherwise, values, arm, make)
         case Choice(clock):
-            then, holds = _value(value.then, values, arm, say), _holds(arm.untested(clock), values, say)
-            return say.choose(holds, then, _value(value.otherwise, values, arm, say)) if holds else then
+            then, holds = _value(value.then, values, arm, make), _holds(arm.untested(clock), values, make)
+            return make.choose(holds, then, _value(value.otherwise, values, arm, make)) if holds else then
 
 
-def _holds(clock: Clock, values: _Values, say: Phrases) -> Expression | None:
+def _holds(clock: Clock, values: _Values, make: Builder) -> Expression | None:
     """A variable is read only if the tests before it hold, and so if it is present. `None` for no test."""
-    yes, no, found = say.number(True, BOOL), say.number(False, BOOL), None
+    yes, no, found = make.number(True, BOOL), make.number(False, BOOL), None
     for variable, case in reversed(clock):
-        arms = (_pattern(variable, case, say), found or yes), (say.anything(variable.type), no)
-        tested = _use(variable, values, say)
-        found = tested if case is True and not found else say.match(tested, *arms)
+        arms = (_pattern(variable, case, make), found or yes), (make.anything(variable.type), no)
+        tested = _use(variable, values, make)
+        found = tested if case is True and not found else make.match(tested, *arms)
     return found
 
 
@@ -151,20 +153,20 @@ def _cases(chooser: Variable) -> frozenset[Case]:
     )
 
 
-def _pattern(chooser: Variable, case: Case, say: Phrases) -> Pattern:
+def _pattern(chooser: Variable, case: Case, make: Builder) -> Pattern:
     if isinstance(case, bool):
-        return program.LiteralPattern(BOOL, say.span, case)
+        return program.LiteralPattern(BOOL, make.span, case)
     assert isinstance(chooser.type, Variant)
     constructor = next(c for c in chooser.type.constructors if c.qualified == case)
-    return program.ConstructorPattern(chooser.type, say.span, constructor, ())
+    return program.ConstructorPattern(chooser.type, make.span, constructor, ())
 
 
-def _use(variable: Variable, values: _Values, say: Phrases) -> Expression:
+def _use(variable: Variable, values: _Values, make: Builder) -> Expression:
     """One that is absent is never looked at."""
     if variable in values:
-        return say.use(values[variable])
+        return make.use(values[variable])
     return (
-        least_value(variable.type, say.span)
+        least_value(variable.type, make.span)
         if holds_tree(variable.type)
-        else program.Unset(variable.type, say.span)
+        else program.Unset(variable.type, make.span)
     )

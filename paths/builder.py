@@ -1,4 +1,4 @@
-"""A short way to write pieces of a checked program, for the forms that are defined in terms of others."""
+"""Builds pieces of a checked program, for the forms that are defined in terms of others."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
 @dataclass(frozen=True, slots=True)
-class Phrases:
+class Builder:
     span: Span
 
     def number(self, value: Number, type_: Type = I64) -> source.Constant:
@@ -101,7 +101,7 @@ class Phrases:
 
     def bind(self, pattern: Pattern, value: Expression, body: Expression) -> Expression:
         """A pattern of the user's, which is blamed if it does not match."""
-        return Phrases(pattern.span).match(value, (pattern, body))
+        return Builder(pattern.span).match(value, (pattern, body))
 
     def let(self, value: Expression, body: Callable[[Expression], Expression]) -> Expression:
         named = Variable("", value.type)
