@@ -9,8 +9,6 @@ from rew.lang.errors import SpecError
 from rew.proofs.driver import Records, Search
 from rew.schedule.polynomial.certificates import Rejected
 
-pytest.importorskip("highspy")
-
 SPEC = """
 spin (n : int) : int = if n == 0 then 0 else spin(bit_xor(n, 2))
 down (n : int) : int = if n == 0 then 0 else if n < 0 then down(n) else down(n - 1)

@@ -23,7 +23,6 @@ def test_example(text):
 
 
 def test_what_prove_says(tmp_path):
-    pytest.importorskip("highspy")
     (tmp_path / "relay.rew").write_text(next(text for text in EXAMPLES if "network relay" in text))
     done = rewc("prove", "relay.rew", cwd=tmp_path)
     assert done.returncode == 1 and f"```text\n{done.stdout}```" in PAGE

@@ -10,8 +10,6 @@ from rew.frontend import check_text
 from rew.proofs.driver import Records, Search
 from rew.schedule.polynomial.certificates import Rejected
 
-pytest.importorskip("highspy")
-
 SPEC = """
 type e = Var(u8) | Not(e) | And(e, e) | Or(e, e)
 count (i : u8, n : u8) : int = if i < n then count(i + 1, n) else 0

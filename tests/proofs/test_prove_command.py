@@ -7,8 +7,6 @@ import pytest
 from rew.cli import main
 from support.command import rewc
 
-pytest.importorskip("highspy")
-
 SPEC = """use list
 count (n : u8) : int = if n == 0 then 0 else 1 + count(n - 1)
 spin (n : int) : int = spin(n)

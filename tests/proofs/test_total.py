@@ -10,8 +10,6 @@ from rew.lang.errors import SpecError
 from rew.paths.plan import ir as plan
 from support.plans import both_agree, items_of
 
-pytest.importorskip("highspy")
-
 SPIN = "spin (n : int) : int = if n == 3 then spin(n) else 0\n"
 
 

@@ -17,9 +17,9 @@ EXPECTED = re.compile(r"^(?:node |def )?(\w+)\b.*(?://|#) (ends|loops|unknown)(?
 
 
 @cache
-def opened(path, wants_witnesses=True):
+def opened(path):
     program = (check_python_file if path.suffix == ".py" else check_file)(path, for_proofs=True).program
-    return program, Search(program, wants_witnesses=wants_witnesses)
+    return program, Search(program)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def opened(path, wants_witnesses=True):
     ],
 )
 def test_case(path, name, kind, bound):
-    program, search = opened(path, wants_witnesses=kind != "unknown")
+    program, search = opened(path)
     verdict = search.verdict(name)
     assert (verdict.kind, bound and verdict.bound) == (kind, bound), verdict.reasons
     if kind == "ends" and name in program.callable and name not in program.generic:

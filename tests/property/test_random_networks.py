@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import count, cycle, islice, product
 
 import pytest
+import z3
 
 from property.differential import MODES, judge
 from property.random_networks import random_arguments, random_control, random_networks
@@ -19,6 +20,7 @@ from rew.lang.types import LAYOUT_NAMES
 from rew.networks.evaluation import inputs_of
 from rew.networks.network import network_of
 from rew.networks.order import Run, Stopped
+from rew.proofs.networks import search
 from rew.proofs.networks.bounds import rough_bound
 from rew.proofs.networks.check import check
 from rew.proofs.networks.guards import Guards
@@ -66,7 +68,6 @@ def controls(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_what_is_proved_runs_to_its_end(seed):
     """No witness is sought, so the prover has to fail by itself on each network that can deadlock."""
-    search = pytest.importorskip("rew.proofs.networks.search", exc_type=ImportError)
     proved = 0
     for function, network in networks(check_text(random_networks(seed, 6)).program) + controls(seed):
         try:
@@ -91,7 +92,6 @@ def test_what_is_proved_runs_to_its_end(seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_what_a_task_may_assume_is_true(seed):
-    z3 = pytest.importorskip("z3")
     for (_, network), n, m in product(controls(seed), [-3, 0, 1, 4], [0, 3]):
         inputs = inputs_of(network, [n, m, [], n > 0])
         with suppress(Stopped):
