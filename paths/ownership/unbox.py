@@ -14,9 +14,10 @@ from functools import cached_property
 
 from rew.lang import program as source
 from rew.lang.flatten import reached
-from rew.lang.program import Constant, Pattern, Variable
+from rew.lang.program import Constant, Variable
 from rew.lang.source import Span
 from rew.lang.types import U16, Constructor, Product, Type, Variant
+from rew.paths.builder import Builder
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Arm, Atom, Block, Case, Let, Routine, Routines, Yield
 from rew.paths.core.naming import worker_name
@@ -35,10 +36,6 @@ def unbox(routines: Routines) -> dict[str, Routine]:
         worker = replace(routine, name=worker_name(name), result=wrapper.parts, body=body)
         done[worker.name] = unboxing.calling_workers(worker)
     return done
-
-
-def _naming(variable: Variable, span: Span) -> Pattern:
-    return source.Binding(variable.type, span, variable, source.Wildcard(variable.type, span))
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,7 @@ class _Wrapper:
         arms = []
         for constructor in self.variant.constructors:
             fields = tuple(Variable(member.name or "", member.type) for member in constructor.fields)
-            names = tuple(_naming(each, span) for each in fields)
+            names = tuple(Builder(span).naming(each) for each in fields)
             pattern = source.ConstructorPattern(self.variant, span, constructor, names)
             arms.append(Arm(pattern, None, self.packed(constructor, fields, span), None))
         return Case(boxed, tuple(arms), span)
@@ -85,7 +82,7 @@ class _Wrapper:
         for constructor, own in positions.items():
             fields = {n: Variable("", types[n]) for n in own}
             items = [
-                _naming(fields[n], span) if n in own else source.Wildcard(t, span)
+                Builder(span).naming(fields[n]) if n in own else source.Wildcard(t, span)
                 for n, t in enumerate(types)
             ]
             if constructor is not self.variant.constructors[-1]:

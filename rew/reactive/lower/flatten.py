@@ -18,7 +18,7 @@ from rew.paths.builder import Builder
 from rew.reactive import ir
 from rew.reactive.ir import Formula, Stream, Typed
 from rew.reactive.lower.constants import cannot_fail
-from rew.reactive.lower.readings import Split, holds_trees, split
+from rew.reactive.lower.readings import Split, has_tree_or_array, split
 
 Clock: TypeAlias = tuple[tuple[Variable, ir.Case], ...]
 
@@ -186,7 +186,7 @@ class _Flattening:
     def _variable(self, stream: Stream, type_: Type) -> Variable:
         """Notes speak of trees and arrays by name, so no two of those have the same."""
         variable = Variable(stream.name * stream.is_named, type_)
-        if not holds_trees(variable):
+        if not has_tree_or_array(variable):
             return variable
         stem = variable.name or "held"
         names = chain([stem], (f"{stem}_{n}" for n in count(2)))

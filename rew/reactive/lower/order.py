@@ -14,7 +14,7 @@ from rew.lang.program import Variable
 from rew.paths.trees import trees
 from rew.reactive.check.causality import acyclic
 from rew.reactive.lower.flatten import Flat, Step
-from rew.reactive.lower.readings import holds_trees
+from rew.reactive.lower.readings import has_tree_or_array
 
 
 def ordered(node: Flat) -> list[Step]:
@@ -52,7 +52,7 @@ def ordered(node: Flat) -> list[Step]:
         ready.remove(step := min(ready, key=urgency))
         order.append(step)
         readers.subtract(sources[step])
-        unfinished.update(filter(holds_trees, step.defined if step.clock else ()))
+        unfinished.update(filter(has_tree_or_array, step.defined if step.clock else ()))
         for user in users[step]:
             waiting[user] -= 1
             ready += [user] * (not waiting[user])
@@ -61,10 +61,10 @@ def ordered(node: Flat) -> list[Step]:
 
 def _writers(node: Flat, causal: list[Step]) -> set[Step]:
     """One that only gives a value another name writes nothing."""
-    kept, found = {memory.next for memory in node.memories if holds_trees(memory.next)}, set()
+    kept, found = {memory.next for memory in node.memories if has_tree_or_array(memory.next)}, set()
     for step in reversed(causal):
         if not kept.isdisjoint(step.defined):
-            kept.update(filter(holds_trees, step.reads))
+            kept.update(filter(has_tree_or_array, step.reads))
             found.update([step] * (not step.renames))
     return found
 
@@ -75,7 +75,9 @@ def _sources(causal: Iterable[Step], writers: set[Step]) -> dict[Step, set[Varia
     inside: dict[Variable, set[Variable]] = {}
     sources = {}
     for step in causal:
-        sources[step] = {source for v in filter(holds_trees, step.reads) for source in inside.get(v) or [v]}
+        sources[step] = {
+            source for v in filter(has_tree_or_array, step.reads) for source in inside.get(v) or [v]
+        }
         if step not in writers:
             inside.update(dict.fromkeys(step.defined, sources[step]))
     return sources

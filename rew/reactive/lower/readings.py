@@ -25,14 +25,14 @@ class Split:
     rest: Function
 
 
-def holds_trees(value: Variable | Expression) -> bool:
-    """Whether it holds a tree or an array, so that a copy costs more than a few scalars."""
+def has_tree_or_array(value: Variable | Expression) -> bool:
+    """Whether a copy of it costs more than a few scalars."""
     return bool(trees(value.type))
 
 
 def split(formula: Function, definitions: Mapping[str, Function]) -> Split:
     """A tree is read apart only if nothing else in the formula needs it."""
-    trees_read = set(filter(holds_trees, formula.parameters))
+    trees_read = set(filter(has_tree_or_array, formula.parameters))
     if len(trees_read) < 2 or _acts(formula, definitions):
         return Split({}, formula)
     attempt = _split(formula, trees_read)
@@ -54,14 +54,14 @@ def _split(formula: Function, apart: set[Variable]) -> Split:
 
     def visit(node: Expression, local: frozenset[Variable]) -> Expression:
         used = _used(node)
-        trees_read = {each for each in formula.parameters if each in used and holds_trees(each)}
+        trees_read = {each for each in formula.parameters if each in used and has_tree_or_array(each)}
         if not trees_read & apart:
             return node
-        if len(trees_read) == 1 and not holds_trees(node) and not used & local:
+        if len(trees_read) == 1 and not has_tree_or_array(node) and not used & local:
             return ahead(Variable("", node.type), node)
         match node:  # A reading may need what a `let` names, which must then be computed ahead too.
             case program.Match(clauses=(Clause(Binding(variable=named, pattern=Wildcard()), None, body),)):
-                if not holds_trees(named) and not _used(node.subject) & local:
+                if not has_tree_or_array(named) and not _used(node.subject) & local:
                     ahead(named, visit(node.subject, local))
                     return visit(body, local)
         return _with_certain_parts(node, local, visit)

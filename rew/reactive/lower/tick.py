@@ -19,7 +19,7 @@ from rew.paths.builder import Builder
 from rew.reactive.ir import Case
 from rew.reactive.lower.constants import least_value
 from rew.reactive.lower.flatten import Applied, Choice, Clock, Step, Value
-from rew.reactive.lower.readings import holds_trees
+from rew.reactive.lower.readings import has_tree_or_array
 
 MOST_REPEATED = 16  # times that a step is written out
 
@@ -90,7 +90,7 @@ def _extent(
         while index < len(steps) and (index <= needed or chooser in dict(steps[index].clock)):
             if keeps_trees and arm.untested(steps[index].clock):
                 needed = max(
-                    [needed, *(last_read.get(v, 0) for v in filter(holds_trees, steps[index].defined))]
+                    [needed, *(last_read.get(v, 0) for v in filter(has_tree_or_array, steps[index].defined))]
                 )
             index += 1
         return index
