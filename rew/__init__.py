@@ -70,6 +70,8 @@ else:
     def __dir__():
         return __all__
 
+    del TYPE_CHECKING
+
 
 __all__ = [
     "Adt", "BadInput", "BuildError", "Deadlock", "DivideByZero", "Error", "Exactly", "Fault", "Function",

@@ -38,85 +38,85 @@ class SpecError(Error):
 
 
 class Fault(Error):
-    """A fault at run time. Its argument, if it has one, says more than `meaning` does."""
+    """A fault at run time. Its argument, if it has one, says more than `_meaning` does."""
 
     name: ClassVar[str]
-    meaning: ClassVar[str]
+    _meaning: ClassVar[str]
     index: int | None = None  # The element of a batch that it happened at.
     tick: int | None = None  # That of a node, counted from 0.
     all: tuple[Fault, ...] = ()  # Of the first fault of a batch that runs every tree: each of them.
-    site: Site | None = None
+    _site: Site | None = None
 
-    def at(self, index: int) -> Fault:
+    def _at(self, index: int) -> Fault:
         self.index = index
         return self
 
-    def arose(self, site: Site) -> Fault:
-        self.site = site
+    def _arose(self, site: Site) -> Fault:
+        self._site = site
         return self
 
     @property
     def message(self) -> str:
-        return str(self.args[0]) if self.args else self.meaning
+        return str(self.args[0]) if self.args else self._meaning
 
     @property
     def file(self) -> str | None:
         """Where it arose. This, `line` and `function` are None if that was not in a definition."""
-        return self.site.file if self.site else None
+        return self._site.file if self._site else None
 
     @property
     def line(self) -> int | None:
-        return self.site.line if self.site else None
+        return self._site.line if self._site else None
 
     @property
     def function(self) -> str | None:
-        return self.site.function if self.site else None
+        return self._site.function if self._site else None
 
     def __str__(self) -> str:
         element = "" if self.index is None else f" (at index {self.index})"
         element = element if self.tick is None else f" (at tick {self.tick})"
-        place = f", in `{self.function}` at {self.file}:{self.line}" if self.site else ""
+        place = f", in `{self.function}` at {self.file}:{self.line}" if self._site else ""
         return f"{self.name}: {self.message}{element}{place}"
 
 
 class NoMatch(Fault):
     name = "no-match"
-    meaning = "no clause matches"
+    _meaning = "no clause matches"
 
 
 class TooDeep(Fault):
     name = "too-deep"
-    meaning = "the term or the recursion is too deep"
+    _meaning = "the term or the recursion is too deep"
 
 
 class NoMemory(Fault):
     name = "no-memory"
-    meaning = "out of memory"
+    _meaning = "out of memory"
 
 
 class DivideByZero(Fault):
     name = "divide-by-zero"
-    meaning = "an integer was divided by zero"
+    _meaning = "an integer was divided by zero"
 
 
 class OutOfBounds(Fault):
     name = "out-of-bounds"
-    meaning = "an index lies outside its array"
+    _meaning = "an index lies outside its array"
 
 
 class StepLimit(Fault):
     name = "step-limit"
-    meaning = "no normal form was reached within the step limit"
+    _meaning = "no normal form was reached within the step limit"
 
 
 class BadInput(Fault):
     name = "bad-input"
-    meaning = "the input was refused"
+    _meaning = "the input was refused"
 
 
 class Deadlock(Fault):
     name = "deadlock"
-    meaning = "some tasks of a network can never run"
+    _meaning = "some tasks of a network can never run"
 
 
 FAULTS: Mapping[str, type[Fault]] = {fault.name: fault for fault in Fault.__subclasses__()}

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import reprlib
 
-from rew.lang.errors import BadInput, Error
+from rew.lang.errors import BadInput, Error, Fault
+from rew.lang.source import Site
 
 
 class SpecWarning(UserWarning):
@@ -52,6 +53,14 @@ class _NotFound(FileError, FileNotFoundError):
 
 class _NotPermitted(FileError, PermissionError):
     pass
+
+
+def fault_of(
+    kind: type[Fault], message: str, file: bytes | None, function: str | None, line: int, column: int
+) -> Fault:
+    """From the parts of the runtime's `rew_fault`."""
+    fault = kind(message) if message else kind()
+    return fault._arose(Site(os.fsdecode(file), line, column, function)) if file and function else fault
 
 
 def wrong_type(what: str, expected: object, value: object, hint: str = "") -> WrongType:

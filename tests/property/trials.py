@@ -194,7 +194,7 @@ def _remainder(x, y):
 
 
 def _site(fault):
-    site, said = fault.site, fault.args and fault.name in ("out-of-bounds", "bad-input")
+    site, said = fault._site, fault.args and fault.name in ("out-of-bounds", "bad-input")
     return f"{site.function} {site.line}:{site.column} {fault.message if said else ''}" if site else " "
 
 

@@ -110,10 +110,10 @@ def test_every_fault_of_each_has_its_own_message_and_place(name):
         try:
             function(spec.list.parse(term))
         except rew.Fault as fault:
-            alone.append((type(fault), fault.message, fault.site, index))
+            alone.append((type(fault), fault.message, fault._site, index))
     with pytest.raises(rew.BadInput) as raised:
         function.each([spec.list.parse(term) for term in terms])
-    assert [(type(fault), fault.message, fault.site, fault.index) for fault in raised.value.all] == alone
+    assert [(type(fault), fault.message, fault._site, fault.index) for fault in raised.value.all] == alone
     assert [fault.function for fault in raised.value.all[:3]] == [name, "share", "share"]
 
 

@@ -148,7 +148,7 @@ def _streamed(engine: Engine, signature: Signature, given: Sequence[Step | None]
 
 
 def _message(failure: Failure, interface: Interface, signature: Signature) -> str:
-    meaning = FAULTS[failure.fault].meaning if failure.fault in FAULTS else None
+    meaning = FAULTS[failure.fault]._meaning if failure.fault in FAULTS else None
     said = f"{failure.fault}: {failure.detail or meaning}"
     match failure.step:
         case Term() as term:

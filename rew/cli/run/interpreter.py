@@ -102,7 +102,7 @@ class Interpreter:
                 try:
                     return self._deliver(self._call())
                 except Fault as fault:
-                    return Failure(step, fault.name, fault.message, site=fault.site, tick=fault.tick or 0)
+                    return Failure(step, fault.name, fault.message, site=fault._site, tick=fault.tick or 0)
         return None
 
     def _call(self) -> Value:

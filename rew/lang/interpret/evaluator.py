@@ -358,7 +358,7 @@ class _Evaluation:
             raise self._at(node.span, fault) from None
 
     def _at(self, span: Span, fault: Fault) -> Fault:
-        return fault.arose(Sites(self._program).at(span))
+        return fault._arose(Sites(self._program).at(span))
 
     def _extern(self, extern: ir.Extern) -> Callable[..., ir.Number]:
         if extern.name not in self._externs:

@@ -69,7 +69,7 @@ class _Results:
             try:
                 scalars, outputs = self.callee.run([c.element(index) for c in self.columns], self.in_place)
             except Fault as fault:
-                fault.at(index)
+                fault._at(index)
                 if faults is None:
                     raise
                 faults.append(fault)

@@ -144,7 +144,7 @@ def _for_each(convert: Callable[[Any], object], given: Iterable[object]) -> list
         for element in given:
             done.append(convert(element))
     except BadInput as error:
-        error.at(len(done))
+        error._at(len(done))
         raise
     return done
 

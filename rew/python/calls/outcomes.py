@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ctypes
-import os
 
 import numpy as np
 
 from rew.lang.errors import FAULTS, Fault
-from rew.lang.source import Site
+from rew.python.errors import fault_of
 from rew.python.values.arrays import address_of
 
 # By their rew_status. The eighth is `io-error`, which no call gives.
@@ -32,11 +31,8 @@ class _Details(ctypes.Structure):
     )
 
     def fault(self) -> Fault:
-        kind: type[Fault] = _KINDS[self.status]
-        fault = kind(self.message.decode(errors="replace")) if self.message else kind()
-        if self.file and self.function:
-            fault.arose(Site(os.fsdecode(self.file), self.line, self.column, self.function.decode()))
-        return fault
+        message, function = self.message.decode(errors="replace"), self.function and self.function.decode()
+        return fault_of(_KINDS[self.status], message, self.file, function, self.line, self.column)
 
 
 _SIZE, _STATUS_SIZE = ctypes.sizeof(_Details), ctypes.sizeof(ctypes.c_int)
@@ -52,4 +48,4 @@ class Outcomes:
 
     def faults(self) -> list[Fault]:
         start, failed = address_of(self._memory), np.flatnonzero(self.statuses).tolist()
-        return [_Details.from_address(start + index * _SIZE).fault().at(index) for index in failed]
+        return [_Details.from_address(start + index * _SIZE).fault()._at(index) for index in failed]

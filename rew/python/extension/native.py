@@ -7,7 +7,6 @@ goes through it.
 from __future__ import annotations
 
 import ctypes
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,12 +15,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, NewType, NoReturn, Protocol, TypeAlias
 
 from rew.lang.errors import FAULTS, BadInput
-from rew.lang.source import Site
 from rew.lang.types import SCALARS
 from rew.native import cache
 from rew.native.runtime import Runtime, compiled_runtime
 from rew.native.toolchain import BuildError, find_toolchain
-from rew.python.errors import FileError, WrongType
+from rew.python.errors import FileError, WrongType, fault_of
 
 Number: TypeAlias = bool | int | float
 Handle = NewType("Handle", object)
@@ -210,7 +208,5 @@ def _raise(
         raise FileError.numbered(number, message)
     if line and not file:
         message = f"line {line}, column {column}: {message}"
-    fault = FAULTS.get(status, BadInput)(*([message] if message else []))
-    if file and function:
-        fault.arose(Site(os.fsdecode(file), line, column, function))
-    raise fault.at(index) if index >= 0 else fault
+    fault = fault_of(FAULTS.get(status, BadInput), message, file, function, line, column)
+    raise fault._at(index) if index >= 0 else fault

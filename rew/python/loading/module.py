@@ -173,6 +173,9 @@ class _Namespace(ModuleType):
             raise AttributeError(f"`{name}` is generic, so only the spec can call it; {GENERIC_HINT}")
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}", name=name, obj=self)
 
+    def __dir__(self) -> list[str]:
+        return [name for name in vars(self) if name.isidentifier()]
+
     def _rew_reference(self, member: object) -> tuple[object, ...]:
         """How a member is pickled."""
         return getattr, (self, next(name for name, each in vars(self).items() if each is member))

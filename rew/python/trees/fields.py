@@ -6,12 +6,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from rew.lang.diagnostics import did_you_mean
 from rew.lang.errors import BadInput, Fault
-from rew.lang.types import I64, Constructor
+from rew.lang.types import I64, Constructor, Layout
 from rew.python.errors import NoRoot, NoSuchField, WrongType
+from rew.python.extension.native import Handle, extension
 from rew.python.trees.makers import Maker
 from rew.python.trees.stored import Stored
 from rew.python.values.flat import to_scalar
@@ -25,9 +26,25 @@ def _field_names(type_: Maker[Any]) -> frozenset[str]:
 class Fields(Stored):
     """A term whose root has fields, by attribute, by name and by position."""
 
-    __slots__ = ("_type",)
+    __slots__ = ("_owner", "_type")
 
     _type: Maker[Any]
+    _owner: Self | None  # of a window, the whole tree
+
+    @property
+    def _root(self) -> Self:
+        return self._owner or self
+
+    @property
+    def layout(self) -> Layout:
+        return self._root._type.layout
+
+    def _counted(self) -> Handle:
+        """This subtree if it is counted, or else a copy in its type's twin."""
+        if self.layout == "counted":
+            return self._handle
+        extension().copy(twin := extension().new(self._type._twin, 0, 0), self._handle)
+        return twin
 
     def _fields(self, choose: Callable[[Constructor], range], longest: int = sys.maxsize) -> tuple[Any, ...]:
         """The fields that are chosen of the root, with windows for subtrees.

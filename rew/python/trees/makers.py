@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from rew.lang import flatten
+from rew.lang.diagnostics import alternatives
 from rew.lang.types import Layout, Variant
 from rew.native.interface import Interface
 from rew.python.adt import Adt
-from rew.python.errors import wrong_type
+from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, NativeType, extension
 from rew.python.files import StrPath, file_named
 from rew.python.trees.notation import Notation, Style
@@ -31,6 +32,24 @@ if TYPE_CHECKING:
 
 _Tree = TypeVar("_Tree", bound=Stored)
 
+# To a type checker, trees and their types carry the type's name, which the stubs of a package give.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Name = typing_extensions.TypeVar("Name", default=Any)
+
+    class Named(Generic[Name]):
+        _rew_name: Name
+
+else:
+    Name = None
+
+    class Named:
+        __slots__ = ()
+
+        def __class_getitem__(cls, name):
+            return cls
+
 
 class Loaded(Classes):
     """The types of a program that is loaded at `address`."""
@@ -38,6 +57,25 @@ class Loaded(Classes):
     def __init__(self, interface: Interface, address: int, named: Mapping[str, type | Enum]) -> None:
         super().__init__(interface.variants.values(), named)
         self.interface, self.address, self.extension = interface, address, extension()
+
+    def only(self, family: str) -> Variant:
+        """The type of this name. Of a generic one, the only instance, or else the only one that has an
+        alias."""
+        every = [variant for variant in self.interface.variants.values() if variant.family == family]
+        aliases = {
+            t: name for name, t in self.interface.aliases.items() if isinstance(t, Variant) and t in every
+        }
+        if len(found := [*aliases] or every) > 1:
+            ways = [f"`{name}.new(value)`" for name in aliases.values()]
+            advice = (
+                f"write {alternatives(ways)}"
+                if ways
+                else "give the one that you mean an alias, and use its `new`"
+            )
+            raise WrongValue(
+                f"`{family}` is generic, and a value does not say which instance it is of; {advice}"
+            )
+        return found[0]
 
     def native(self, variant: Variant) -> NativeType:
         raise NotImplementedError

@@ -6,7 +6,7 @@ import numpy as np
 
 from rew.lang.records import record
 from rew.python.adt import Adt
-from rew.python.errors import wrong_type
+from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, extension
 from rew.python.trees.fields import Fields
 from rew.python.values.arrays import NDArray, view
@@ -50,5 +50,8 @@ class Planes(Fields):
         return view(pin, address + tag.bits // 8, tag, slots, writable=False)
 
     def _own_handle(self) -> Handle:
-        """Raises for a tree that has no planes."""
-        raise NotImplementedError
+        if self.layout == "counted":
+            raise WrongValue("a counted tree has no planes; `to_arrays` gives a copy of its fields")
+        if self._owner:
+            raise WrongValue("a subtree has no planes of its own; use the whole tree's, or those of a copy")
+        return self._handle

@@ -11,10 +11,9 @@ from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, get_origin
+from typing import Any, NamedTuple, Self, get_origin
 
 from rew.lang import flatten
-from rew.lang.diagnostics import alternatives
 from rew.lang.errors import BadInput, Fault, TooDeep
 from rew.lang.types import Constructor, Layout, Variant
 from rew.native.interface import Interface
@@ -26,32 +25,13 @@ from rew.python.errors import WrongValue, wrong_type
 from rew.python.extension.native import Handle, NativeType, extension
 from rew.python.files import StrPath, file_named
 from rew.python.trees.forms import VariantForm
-from rew.python.trees.makers import Loaded, Maker
+from rew.python.trees.makers import Loaded, Maker, Name, Named
 from rew.python.trees.notation import Style
 from rew.python.trees.planes import Planes
 from rew.python.trees.stored import size_in_words
 from rew.python.trees.tables.rows import read_rows
 from rew.python.trees.tables.table import NodeTable, read_table
 from rew.python.values.classes import identity_of
-
-# To a type checker, trees and their types carry the type's name, which the stubs of a package give.
-if TYPE_CHECKING:
-    from typing_extensions import TypeVar
-
-    _Name = TypeVar("_Name", default=Any)
-
-    class _Named(Generic[_Name]):
-        _rew_name: _Name
-
-else:
-    _Name = None
-
-    class _Named:
-        __slots__ = ()
-
-        def __class_getitem__(cls, name):
-            return cls
-
 
 _REPR_LENGTH = 100
 
@@ -60,17 +40,16 @@ _BY_CAPACITY: tuple[Layout, ...] = ("bfs", "linked", "counted")
 
 
 @pickled_in("rew.python.tree")
-class Tree(Planes, _Named[_Name]):
+class Tree(Planes, Named[Name]):
     """A tree in native memory. `rew.Tree(value)` makes one of constructor objects, or of another's term.
 
     `t.left`, `t["left"]` or `t[0]` is a field of the root. If that is a subtree, it is a window on that
     place in `t`: a rewrite of it changes `t`, and it shows whatever is there when it is used.
     """
 
-    __slots__ = ("__weakref__", "_owner")
+    __slots__ = ("__weakref__",)
 
     _type: TreeType
-    _owner: Tree | None  # of a window, the whole tree
 
     def __new__(
         cls,
@@ -96,25 +75,17 @@ class Tree(Planes, _Named[_Name]):
         _set_owner(tree, owner)
         return tree
 
-    @property
-    def _root(self) -> Tree:
-        return self._owner or self
-
     def _whole(self) -> Tree:
         """This term as the root of a tree."""
         return self.copy() if self._owner else self
 
     @property
-    def type(self) -> TreeType[_Name]:
+    def type(self) -> TreeType[Name]:
         return self._type
-
-    @property
-    def layout(self) -> Layout:
-        return self._root._type.layout
 
     def copy(
         self, *, limit: int | None = None, step_limit: int | None = None, memory_limit: int | None = None
-    ) -> Tree[_Name]:
+    ) -> Tree[Name]:
         """An independent tree with the same term and, unless others are given, the same limits."""
         _, _, own_limit, own_steps = extension().state(self._handle)
         if limit is None and self._type.layout == self.layout:
@@ -133,13 +104,6 @@ class Tree(Planes, _Named[_Name]):
         """The term as `json.loads` might give it, which the type's `from_builtins` reads."""
         return self._type._notation(Style.BUILTINS).read(self._counted())
 
-    def _counted(self) -> Handle:
-        """This subtree if it is counted, or else a copy in its type's twin."""
-        if self.layout == "counted":
-            return self._handle
-        extension().copy(twin := extension().new(self._type._twin, 0, 0), self._handle)
-        return twin
-
     def to_arrays(self) -> NodeTable:
         """The term as a node table, which the type's `from_arrays` reads. No row is shared."""
         if (shape := self._type._shape).has_vectors:
@@ -150,13 +114,6 @@ class Tree(Planes, _Named[_Name]):
         """Write the term to a file for the type's `load`. An old file is replaced whole or not at all."""
         with file_named(path) as name:
             extension().save(self._whole()._handle, name)
-
-    def _own_handle(self) -> Handle:
-        if self.layout == "counted":
-            raise WrongValue("a counted tree has no planes; `to_arrays` gives a copy of its fields")
-        if self._owner:
-            raise WrongValue("a subtree has no planes of its own; use the whole tree's, or those of a copy")
-        return self._handle
 
     def _fields(self, choose: Callable[[Constructor], range], longest: int = sys.maxsize) -> tuple[Any, ...]:
         def chosen(index: int) -> tuple[int, int]:
@@ -280,7 +237,7 @@ def _unpickled(
 
 
 @pickled_in("rew.python.tree_type")
-class TreeType(Maker[Tree[_Name]], _Named[_Name]):
+class TreeType(Maker[Tree[Name]], Named[Name]):
     """A tree type, such as `shapes.tree`. For a class of the DSL, `rew.tree_type(cls)` gives it.
 
     Each way to make a tree takes `limit`, the most slots that it may grow to; `step_limit`, the most
@@ -356,25 +313,6 @@ class Types(Loaded):
             )
         return self.types[variant]
 
-    def only(self, family: str) -> TreeType:
-        """The type of this name. Of a generic one, the only instance, or else the only one that has an
-        alias."""
-        every = [variant for variant in self.interface.variants.values() if variant.family == family]
-        aliases = {
-            t: name for name, t in self.interface.aliases.items() if isinstance(t, Variant) and t in every
-        }
-        if len(found := [*aliases] or every) > 1:
-            ways = [f"`{name}.new(value)`" for name in aliases.values()]
-            advice = (
-                f"write {alternatives(ways)}"
-                if ways
-                else "give the one that you mean an alias, and use its `new`"
-            )
-            raise WrongValue(
-                f"`{family}` is generic, and a value does not say which instance it is of; {advice}"
-            )
-        return self.of(found[0])
-
     def native(self, variant: Variant) -> NativeType:
         return self.types[variant]._native
 
@@ -412,7 +350,7 @@ def tree_type(cls: type[Adt] | type[NamedTuple]) -> TreeType:
     if not ((isinstance(own, type) and issubclass(own, Adt) and own is not Adt) or is_named_tuple(own)):
         raise wrong_type("a tree type", "a subclass of rew.Adt", cls)
     if isinstance(base := type_of(own), SpecClass):
-        return base._rew_library.only(base.__name__)
+        return base._rew_library.of(base._rew_library.only(base.__name__))
     found = import_module("rew.dsl").Adt._rew_front_end.compile(base if own is cls else cls)
     assert isinstance(found, TreeType)
     return found

@@ -297,7 +297,7 @@ def _refused(scalar: Scalar, value: object, what: str, flaws: NDArray, *, is_bat
         what = f"index {within if within[1:] else within[0]} of {what}"
     error = Reader(scalar).refusal(flaws[index], cell_at(value, index), what)
     if is_batch:
-        error.at(index[0])
+        error._at(index[0])
     return error
 
 

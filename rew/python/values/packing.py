@@ -102,7 +102,7 @@ def packed_rows(
         try:
             each.append(packed(library, array, row, what if is_batch else f"index {index} of {what}"))
         except BadInput as error:
-            raise error.at(index) if is_batch else error from None
+            raise error._at(index) if is_batch else error from None
     return _lengths(each[1:]), _concatenated(each)
 
 
