@@ -8,7 +8,8 @@
 #define REW_ACCOUNT_H
 
 #include "base/fault.h"
-#include "base/machine.h"
+#include "system/atomics.h"
+#include "system/machine.h"
 
 /* The default limit is not looked up for a call that needs less than this. */
 #define REW_SURELY_AVAILABLE ((int64_t)32 << 20)
@@ -43,16 +44,6 @@ typedef struct rew_payer {
 
 REW_STATE REW_THREAD_LOCAL rew_payer rew_this_payer;
 REW_STATE size_t rew_default_memory_limit;
-
-REW_INLINE void rew_lock(size_t *locked) {
-  while (__atomic_exchange_n(locked, 1, __ATOMIC_ACQUIRE)) {
-#ifdef REW_POSIX
-    sched_yield();
-#endif
-  }
-}
-
-REW_INLINE void rew_unlock(size_t *locked) { __atomic_store_n(locked, 0, __ATOMIC_RELEASE); }
 
 /* Every call from outside that may take memory starts here. The first charge does the rest. */
 REW_HOT void rew_account_open(void) { rew_this_payer.begun = false; }
@@ -133,13 +124,18 @@ REW_OUTLINE rew_status rew_settle(rew_payer *payer, const rew_tree *t, int64_t f
   return status;
 }
 
+REW_COLD rew_status rew_refuse_heap(void) {
+  return rew_fail(REW_NO_MEMORY, "this needs the heap, and REW_FREESTANDING has none");
+}
+
 /* Charges the present call, under the limit of `t`, which may be NULL. A refund is a negative `firm`, and cannot
    fail. A tree on the caller's buffer has all its memory already. */
 REW_HOT rew_status rew_charge(const rew_tree *t, int64_t firm, int64_t loose) {
   if (t && t->home != REW_ON_HEAP) return REW_OK;
+  if (!REW_HOSTED) return firm > 0 ? rew_refuse_heap() : REW_OK;
   rew_payer *payer = &rew_this_payer;
-  bool small = !loose && (uint64_t)(payer->unsettled + firm + REW_UNSETTLED_BYTES) < 2 * REW_UNSETTLED_BYTES;
-  if (!small || (t && t->memory_limit && !payer->team)) return rew_settle(payer, t, firm, loose);
+  bool slight = !loose && (uint64_t)(payer->unsettled + firm + REW_UNSETTLED_BYTES) < 2 * REW_UNSETTLED_BYTES;
+  if (!slight || (t && t->memory_limit && !payer->team)) return rew_settle(payer, t, firm, loose);
   payer->unsettled += firm;
   return REW_OK;
 }

@@ -4,7 +4,6 @@
 
 #include "base/rew.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #ifdef __GNUC__
@@ -26,7 +25,11 @@
 #define REW_LIKELY(x) __builtin_expect(!!(x), 1)
 #define REW_UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define REW_PREFETCH(address) __builtin_prefetch(address)
+#ifdef __MINGW_PRINTF_FORMAT
+#define REW_PRINTF(at) __attribute__((format(__MINGW_PRINTF_FORMAT, at, at + 1)))
+#else
 #define REW_PRINTF(at) __attribute__((format(printf, at, at + 1)))
+#endif
 #else
 #define REW_HOT static inline
 #define REW_OUTLINE static
@@ -41,15 +44,13 @@
 #define REW_STATE REW_UNUSED static
 
 /* What REW_OUTLINE, REW_COLD and REW_STATE become in a runtime that is compiled apart from its modules. */
+#ifdef _WIN32
+#define REW_SHARED
+#else
 #define REW_SHARED __attribute__((visibility("hidden")))
+#endif
 #define REW_SHARED_OUTLINE REW_SHARED __attribute__((noinline))
 #define REW_SHARED_COLD REW_SHARED __attribute__((cold, noinline))
-
-#ifdef __cplusplus
-#define REW_THREAD_LOCAL thread_local
-#else
-#define REW_THREAD_LOCAL _Thread_local
-#endif
 
 /* An OpenMP directive, as in REW_OMP(parallel for), that vanishes in a serial build. */
 #ifdef _OPENMP

@@ -3,8 +3,7 @@
 #define REW_FAULT_H
 
 #include "base/store.h"
-
-#include <stdarg.h>
+#include "system/printf.h"
 
 /* A place in the spec where a fault can arise. */
 typedef struct rew_site {
@@ -22,7 +21,7 @@ REW_PRINTF(2) REW_COLD rew_status rew_fail(rew_status status, const char *format
   va_list arguments;
   memset(&rew_last_fault, 0, sizeof rew_last_fault);
   va_start(arguments, format);
-  vsnprintf(rew_last_fault.message, sizeof rew_last_fault.message, format, arguments);
+  rew_format_message(rew_last_fault.message, sizeof rew_last_fault.message, format, &arguments);
   va_end(arguments);
   rew_fault_pending = true;
   return rew_last_fault.status = status;
@@ -71,11 +70,11 @@ REW_COLD rew_status rew_refuse_layers(rew_status status, const rew_tree *t, uint
   uint64_t slots = store->layout->span(store, layers, 0);
   char size[96];
   if (slots > UINT64_MAX / store->slot_bytes) {
-    snprintf(size, sizeof size, "over %u^%llu slots of %u bytes", (unsigned)store->arity,
-             (unsigned long long)layers - 1, (unsigned)store->slot_bytes);
+    rew_snprintf(size, sizeof size, "over %u^%llu slots of %u bytes", (unsigned)store->arity,
+                 (unsigned long long)layers - 1, (unsigned)store->slot_bytes);
   } else {
-    snprintf(size, sizeof size, "%llu slots (%llu bytes)", (unsigned long long)slots,
-             (unsigned long long)slots * store->slot_bytes);
+    rew_snprintf(size, sizeof size, "%llu slots (%llu bytes)", (unsigned long long)slots,
+                 (unsigned long long)slots * store->slot_bytes);
   }
   return rew_fail(status,
                   "a tree %llu layers deep needs %s in the bfs layout, and %s; "
@@ -85,8 +84,8 @@ REW_COLD rew_status rew_refuse_layers(rew_status status, const rew_tree *t, uint
 
 REW_COLD rew_status rew_too_deep(const rew_tree *t, uint64_t layers) {
   char why[64];
-  snprintf(why, sizeof why, "%s %llu slots", t->home == REW_ON_HEAP ? "its limit is" : "it has room for",
-           (unsigned long long)t->limit);
+  rew_snprintf(why, sizeof why, "%s %llu slots", t->home == REW_ON_HEAP ? "its limit is" : "it has room for",
+               (unsigned long long)t->limit);
   return rew_refuse_layers(REW_TOO_DEEP, t, layers, why);
 }
 

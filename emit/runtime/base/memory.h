@@ -6,7 +6,7 @@
 #define REW_MEMORY_H
 
 #include "base/account.h"
-#include "base/mappings.h"
+#include "system/bounds.h"
 
 /* Evaluated before each allocation; if it is true, that allocation fails. For tests. */
 #ifndef REW_ALLOCATION_FAILS
@@ -89,12 +89,12 @@ REW_OUTLINE void rew_arena_give(rew_arena *arena, void *block) {
 REW_OUTLINE void *rew_take_block(const rew_tree *owner, size_t bytes) {
   if (REW_ALLOCATION_FAILS() || bytes > PTRDIFF_MAX) return NULL;
   if (owner && owner->home != REW_ON_HEAP) return rew_arena_take(owner->scratch, bytes);
-  return rew_charge(owner, rew_amount(bytes), 0) == REW_OK ? malloc(bytes + !bytes) : NULL;
+  return rew_charge(owner, rew_amount(bytes), 0) == REW_OK ? rew_malloc(bytes + !bytes) : NULL;
 }
 
 REW_OUTLINE void rew_give_block(const rew_tree *owner, void *block) {
   if (!owner || owner->home == REW_ON_HEAP) {
-    free(block);
+    rew_free(block);
   } else if (block) {
     rew_arena_give(owner->scratch, block);
   }
@@ -115,12 +115,7 @@ REW_OUTLINE void rew_deallocate(const rew_tree *owner, void *block) {
 
 /* Whether planes of that size are mapped pages. */
 REW_INLINE bool rew_planes_mapped(const rew_tree *t, size_t bytes) {
-#ifdef REW_MAP_FLAGS
-  return t->home == REW_ON_HEAP && bytes >= REW_MAP_BYTES;
-#else
-  (void)t, (void)bytes;
-  return false;
-#endif
+  return REW_MAPS && t->home == REW_ON_HEAP && bytes >= REW_MAP_BYTES;
 }
 
 /* What planes of that stride count for, if all their slots are to be used. */
@@ -153,11 +148,8 @@ REW_OUTLINE char *rew_planes_allocate(const rew_tree *t, size_t bytes, bool dens
     void *block = rew_arena_take(t->scratch, bytes);
     return block ? (char *)memset(block, 0, bytes) : NULL;
   }
-#ifdef REW_MAP_FLAGS
-  if (rew_planes_mapped(t, bytes)) return rew_map(bytes, dense);
-#endif
-  (void)dense;
-  return (char *)calloc(bytes, 1);
+  if (!REW_HOSTED) return rew_refuse_heap(), NULL;
+  return rew_planes_mapped(t, bytes) ? rew_map(bytes, dense) : (char *)rew_calloc(bytes);
 }
 
 /* A host that lends out views of the planes defines this, and returns true to free them later itself. */
@@ -167,14 +159,11 @@ REW_OUTLINE char *rew_planes_allocate(const rew_tree *t, size_t bytes, bool dens
 
 REW_OUTLINE void rew_planes_free(const rew_tree *t, char *data, size_t bytes) {
   if (!data || t->home == REW_IN_BUFFER || REW_PLANES_KEPT(data, bytes)) return;
-#ifdef REW_MAP_FLAGS
   if (rew_planes_mapped(t, bytes)) {
     rew_unmap(data, bytes);
-    return;
+  } else {
+    rew_give_block(t, data);
   }
-#endif
-  (void)bytes;
-  rew_give_block(t, data);
 }
 
 /* A stack of fixed-size items that stands in for recursion. It allocates only when it gets deep. */
@@ -182,14 +171,14 @@ typedef struct rew_stack {
   const rew_tree *owner;
   char *items;
   size_t used, room; /* in bytes */
-  uint64_t near[512];
+  uint64_t own[REW_STACK_ALLOWANCE / 16];
 } rew_stack;
 
 REW_INLINE void rew_stack_open(rew_stack *stack, const rew_tree *owner) {
   stack->owner = owner;
-  stack->items = (char *)stack->near;
+  stack->items = (char *)stack->own;
   stack->used = 0;
-  stack->room = sizeof stack->near;
+  stack->room = sizeof stack->own;
 }
 
 REW_COLD void rew_stack_release(rew_stack *stack) {
@@ -198,7 +187,7 @@ REW_COLD void rew_stack_release(rew_stack *stack) {
 }
 
 REW_INLINE void rew_stack_close(rew_stack *stack) {
-  if (stack->items != (char *)stack->near) rew_stack_release(stack);
+  if (stack->items != (char *)stack->own) rew_stack_release(stack);
 }
 
 REW_COLD bool rew_stack_grow(rew_stack *stack) {

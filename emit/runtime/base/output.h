@@ -3,15 +3,10 @@
 #define REW_OUTPUT_H
 
 #include "base/fault.h"
-
-#include <errno.h>
+#include "system/libc.h"
 
 /* Returns false to end the output, with `errno` set if it says why. */
 typedef bool rew_write(void *context, const char *bytes, size_t count);
-
-REW_INLINE bool rew_write_file(void *file, const char *bytes, size_t count) {
-  return fwrite(bytes, 1, count, (FILE *)file) == count;
-}
 
 /* Fills the caller's memory as far as it goes, and counts all that was offered. */
 typedef struct rew_memory {
@@ -29,9 +24,9 @@ REW_INLINE bool rew_write_memory(void *context, const char *bytes, size_t count)
 
 /* An io-error that names what could not be done to `path`, which may be NULL, and the cause in `errno`. */
 REW_COLD rew_status rew_io_error(const char *action, const char *path) {
-  int number = errno;
+  int number = rew_errno();
   rew_fail(REW_IO_ERROR, "cannot %s%s%.200s%s%s", action, path ? " " : "", path ? path : "",
-           number ? ": " : "", number ? strerror(number) : "");
+           number ? ": " : "", number ? rew_strerror(number) : "");
   rew_last_fault.error_number = number;
   return REW_IO_ERROR;
 }
@@ -52,7 +47,7 @@ REW_INLINE void rew_output_open(rew_output *out, rew_write *writer, void *contex
 }
 
 REW_INLINE void rew_send(rew_output *out, const char *bytes, size_t count) {
-  errno = 0;
+  rew_clear_errno();
   if (out->status == REW_OK && count && !out->write(out->context, bytes, count)) {
     out->status = rew_io_error("write the tree", NULL);
   }

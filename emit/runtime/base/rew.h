@@ -5,7 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#ifndef REW_FREESTANDING
 #include <stdio.h>
+#endif
 
 /* Stands before each public function, for a build that wants to export or to hide them. */
 #ifndef REW_API
@@ -20,6 +22,10 @@
 #define REW_EXTENSION
 #endif
 #define REW_INLINE REW_UNUSED static inline
+
+/* Declares a function that a freestanding build lacks, so that a call is refused by the compiler and not by the linker. */
+#define REW_LEFT_OUT(name) \
+  rew_status name(const void *, ...) __attribute__((error("REW_FREESTANDING leaves out text and files")))
 
 typedef enum rew_status {
   REW_OK = 0,

@@ -74,8 +74,8 @@ REW_UNSIGNED(u64, uint64_t, uint64_t, UINT64_MAX)
 /* Python's `//` and `%`. */
 REW_INLINE double rew_floored_quotient(double a, double b) {
   if (b == 0) return a / b;
-  double rest = fmod(a, b), near = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0)), whole = floor(near);
-  return near == 0 ? copysign(0, a / b) : near - whole > 0.5 ? whole + 1 : whole;
+  double rest = fmod(a, b), rough = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0)), whole = floor(rough);
+  return rough == 0 ? copysign(0, a / b) : rough - whole > 0.5 ? whole + 1 : whole;
 }
 
 REW_INLINE double rew_floored_remainder(double a, double b) {

@@ -2,7 +2,7 @@
 #ifndef REW_THREADS_H
 #define REW_THREADS_H
 
-#include "base/workers.h"
+#include "system/workers.h"
 
 #ifndef REW_MAX_THREADS
 #define REW_MAX_THREADS 64

@@ -24,7 +24,7 @@
 /* Of each twelve pages of a crowded layer, how many may be dead. A tree that grows will soon fill them. */
 enum { REW_SLACK_AT_REST = 3, REW_SLACK_GROWING = 8 };
 
-#ifdef __linux__
+#ifdef REW_LINUX
 REW_INLINE bool rew_bfs_paged(const rew_tree *t) {
   return t->slots >= REW_PAGED_SLOTS && rew_planes_mapped(t, t->stride * t->store->slot_bytes);
 }

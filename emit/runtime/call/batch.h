@@ -205,7 +205,7 @@ REW_INLINE int rew_compare_addresses(const void *left, const void *right) {
 REW_COLD rew_status rew_check_distinct(rew_tree *const *trees, size_t n) {
   rew_tree **sorted = (rew_tree **)rew_allocate(NULL, n * sizeof *sorted);
   if (!sorted) return REW_NO_MEMORY;
-  qsort(memcpy(sorted, trees, n * sizeof *sorted), n, sizeof *sorted, rew_compare_addresses);
+  rew_qsort(memcpy(sorted, trees, n * sizeof *sorted), n, sizeof *sorted, rew_compare_addresses);
   size_t i = 1;
   while (i < n && sorted[i] != sorted[i - 1]) i++;
   rew_deallocate(NULL, sorted);

@@ -6,7 +6,7 @@
 #ifndef REW_CALL_H
 #define REW_CALL_H
 
-#include "base/bounds.h"
+#include "system/bounds.h"
 #include "base/team.h"
 
 /* A host defines these to end a call early: after an external function has failed, and on Ctrl-C. */
@@ -31,10 +31,6 @@
 #ifndef REW_HOST_STACK
 #define REW_HOST_STACK(here, bounds) false
 #endif
-
-#define REW_STACK_ALLOWANCE ((uintptr_t)8 << 10)
-#define REW_STACK_MARGIN ((uintptr_t)256 << 10) /* for kernels, libm and externs; at most half a stack */
-#define REW_STACK_ASSUMED ((uintptr_t)48 << 10) /* where the bounds cannot be found, as in a coroutine */
 
 /* A step is charged so many times over, for the small scratch trees of its frames. */
 #define REW_STACK_WEIGHT 8
@@ -61,18 +57,15 @@ typedef struct rew_call {
   bool measured;          /* `floor` is past the allowance */
 } rew_call;
 
-/* Not the address of a local, which the address sanitizer keeps elsewhere. */
-#define REW_STACK_POINTER() ((uintptr_t)__builtin_frame_address(0))
-
-/* A size in one byte: its four leading bits, from 8 KiB up. 0 stays 0. */
+/* A size in one byte: its four leading bits, from the allowance up. 0 stays 0. */
 REW_INLINE uint8_t rew_pack_size(size_t bytes) {
-  size_t leading = bytes >> 10, shifts = 0;
+  size_t leading = bytes / (REW_STACK_ALLOWANCE / 8), shifts = 0;
   for (; leading >= 16; leading /= 2) shifts++;
   return (uint8_t)(shifts > 30 ? 255 : leading < 8 ? bytes != 0 : 8 * shifts + leading - 7);
 }
 
 REW_INLINE uint64_t rew_unpack_size(unsigned packed) {
-  return packed ? (uint64_t)((packed - 1) % 8 + 8) << ((packed - 1) / 8 + 10) : 0;
+  return packed ? (uint64_t)((packed - 1) % 8 + 8) * (REW_STACK_ALLOWANCE / 8) << (packed - 1) / 8 : 0;
 }
 
 REW_INLINE uintptr_t rew_call_top(const rew_call *cx) {
@@ -83,7 +76,7 @@ REW_INLINE uintptr_t rew_call_top(const rew_call *cx) {
 REW_COLD rew_bounds rew_stack_around(const rew_call *cx, uintptr_t here) {
   rew_bounds found, none = {0, 0}, given = {0, rew_call_top(cx)};
   if (REW_HOST_STACK(here, &found)) return found;
-  uint64_t bytes = cx->origin ? rew_unpack_size(cx->origin->stack) : 0;
+  uint64_t bytes = cx->origin && cx->origin->stack ? rew_unpack_size(cx->origin->stack) : REW_STACK_BYTES;
   if (bytes < given.high) given.low = given.high - (uintptr_t)bytes;
   found = rew_thread_bounds(here);
   if (!rew_inside(found, here)) found = none;

@@ -17,16 +17,14 @@ REW_HOT bool rew_constant_known(const int *state) {
 REW_COLD rew_status rew_constant_compute(rew_call *cx, int *state, void *kept, void *value, size_t bytes,
                                          rew_status (*compute)(rew_call *, void *), bool cyclic, bool endless) {
   int seen = REW_CONSTANT_UNKNOWN;
-  while (!__atomic_compare_exchange_n(state, &seen, REW_CONSTANT_PENDING, false, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
+  while (!rew_atomic_replace(state, &seen, REW_CONSTANT_PENDING)) {
     if (seen == REW_CONSTANT_KNOWN) {
       memcpy(value, kept, bytes);
       return REW_OK;
     }
     if (cyclic) break;
     if (REW_POLL(cx) || (endless && rew_heed(cx))) return REW_BAD_INPUT;
-#ifdef REW_POSIX
-    sched_yield();
-#endif
+    rew_yield();
     seen = REW_CONSTANT_UNKNOWN;
   }
   rew_call own = *cx;

@@ -9,7 +9,7 @@
 #define REW_LEASES_H
 
 #include "base/account.h"
-#include "base/workers.h"
+#include "system/workers.h"
 #include "linked/pool.h"
 
 /* A task that is given more trees than this runs in turn. */
@@ -51,14 +51,8 @@ REW_HOT int rew_alarm(const rew_lessor *lessor) { return __atomic_load_n(&lessor
 
 /* One turn of a wait. A thread that has waited long sleeps. */
 REW_OUTLINE void rew_wait(unsigned *turns) {
-#if defined(_OPENMP) && defined(REW_POSIX) && defined(CLOCK_REALTIME)
-  struct timespec nap = {0, 100000};
-  if (++*turns > REW_WAKEFUL_TURNS) nanosleep(&nap, NULL);
-#endif
-#ifdef REW_POSIX
-  sched_yield();
-#endif
-  (void)turns;
+  if (++*turns > REW_WAKEFUL_TURNS) rew_nap();
+  rew_yield();
 }
 
 /* Gives the tree all the free nodes of a linked lease. */
@@ -85,7 +79,7 @@ REW_OUTLINE void rew_pause(rew_lessee *lessee) {
   for (rew_lease *lease = lessee->leases; lease < lessee->leases + lessee->count; lease++) {
     if (lease->handle.store->links) rew_return_nodes(lease);
   }
-  __atomic_sub_fetch(&lessee->lessor->working, 1, __ATOMIC_RELEASE);
+  rew_atomic_sub(&lessee->lessor->working, 1, __ATOMIC_RELEASE);
 }
 
 /* Makes a lease know where the planes are now. The lock is held. */
@@ -106,7 +100,7 @@ REW_OUTLINE void rew_resume(rew_lessee *lessee) {
     rew_unlock(&lessor->locked);
     while (rew_alarm(lessor) & REW_GROWING) rew_wait(&turns);
   }
-  __atomic_add_fetch(&lessor->working, 1, __ATOMIC_RELAXED);
+  rew_atomic_add(&lessor->working, 1, __ATOMIC_RELAXED);
   for (int i = 0; i < lessee->count; i++) rew_renew(&lessee->leases[i]);
   rew_unlock(&lessor->locked);
 }
@@ -133,14 +127,15 @@ REW_COLD rew_status rew_grow_leased(rew_lease *lease, rew_status (*grow)(rew_tre
   rew_lessor *lessor = lessee->lessor;
   rew_status status = REW_OK;
   rew_lock(&lessor->locked);
-  bool first = !(__atomic_fetch_or(&lessor->alarm, REW_GROWING, __ATOMIC_RELAXED) & REW_GROWING);
+  bool first = !(rew_alarm(lessor) & REW_GROWING);
+  rew_atomic_or(&lessor->alarm, REW_GROWING, __ATOMIC_RELAXED);
   rew_unlock(&lessor->locked);
   rew_pause(lessee);
   if (first) {
     for (unsigned turns = 0; __atomic_load_n(&lessor->working, __ATOMIC_ACQUIRE);) rew_wait(&turns);
     status = grow(lease->tree, wanted);
     rew_lock(&lessor->locked);
-    __atomic_fetch_and(&lessor->alarm, ~REW_GROWING, __ATOMIC_RELAXED);
+    rew_atomic_and(&lessor->alarm, ~REW_GROWING, __ATOMIC_RELAXED);
     rew_unlock(&lessor->locked);
   }
   rew_resume(lessee);

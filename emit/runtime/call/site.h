@@ -32,7 +32,7 @@ REW_COLD void rew_note_site(rew_status status, const rew_site *site, uint64_t in
   if (status == REW_OUT_OF_BOUNDS) {
     bool negative = is_signed && (int64_t)index < 0;
     char number[24];
-    snprintf(number, sizeof number, "%s%llu", negative ? "-" : "", (unsigned long long)(negative ? 0 - index : index));
+    rew_snprintf(number, sizeof number, "%s%llu", negative ? "-" : "", (unsigned long long)(negative ? 0 - index : index));
     rew_fail(status, site->message && *site->message ? site->message : "index %s lies outside an array of length %zu", number, length);
     rew_last_fault.index = (int64_t)index;
     rew_last_fault.length = length;

@@ -127,10 +127,10 @@ REW_OUTLINE void rew_run_task(rew_scheduler *scheduler, rew_forked_tasks *fork, 
   rew_pause(&task.lessee);
   if (status != REW_OK) {
     rew_keep_fault(&fork->failed, (size_t)index, rew_located(&cx, status));
-    __atomic_fetch_or(&scheduler->lessor.alarm, REW_FAILED, __ATOMIC_RELAXED);
+    rew_atomic_or(&scheduler->lessor.alarm, REW_FAILED, __ATOMIC_RELAXED);
   }
   if (cx.wrote) __atomic_store_n(&fork->wrote, true, __ATOMIC_RELAXED);
-  __atomic_sub_fetch(&fork->unfinished, 1, __ATOMIC_RELEASE);
+  rew_atomic_sub(&fork->unfinished, 1, __ATOMIC_RELEASE);
 }
 
 REW_INLINE bool rew_lies_below(const rew_forked_tasks *fork, const rew_forked_tasks *top) {

@@ -9,7 +9,7 @@
 #ifdef REW_TINY
 #define REW_NESTED_BYTES 512
 #else
-#define REW_NESTED_BYTES 8192
+#define REW_NESTED_BYTES REW_STACK_ALLOWANCE
 #endif
 
 /* How far down the stack work items may be calls. However many `normalize`s nest, that is little past the floor. */

@@ -132,7 +132,7 @@ REW_COLD rew_anchors *rew_open_anchors(const rew_tree *t) {
   anchors->all.used = sizeof(rew_anchor);
   memset(anchors->all.items, 0, sizeof(rew_anchor));
   rew_anchors **own = &((rew_tree *)t)->anchors;
-  if (__atomic_compare_exchange_n(own, &others, anchors, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return anchors;
+  if (rew_atomic_replace(own, &others, anchors)) return anchors;
   rew_give_block(NULL, anchors);
   return others;
 }

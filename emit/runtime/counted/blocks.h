@@ -42,9 +42,9 @@ REW_OUTLINE rew_status rew_grow_block(const rew_tree *owner, rew_link *block, si
   int64_t more = rew_amount(room - (*block ? rew_node_bytes(*block) : 0));
   bool fresh = !*block;
   REW_TRY(rew_charge(owner, more, 0));
-  void *grown = realloc(*block, room);
+  void *grown = rew_realloc(*block, room);
   if (!grown) return rew_charge(owner, -more, 0), REW_NO_MEMORY;
-  if (fresh) __atomic_add_fetch(&rew_large_vectors, 1, __ATOMIC_RELAXED);
+  if (fresh) rew_atomic_add(&rew_large_vectors, 1, __ATOMIC_RELAXED);
   if (room >= 2 * REW_HUGE_PAGE) rew_advise_huge(grown, room);
   *block = (rew_link)grown;
   return REW_OK;
@@ -53,8 +53,8 @@ REW_OUTLINE rew_status rew_grow_block(const rew_tree *owner, rew_link *block, si
 /* Frees a large vector, whatever its children are. */
 REW_OUTLINE void rew_free_vector(rew_link vector) {
   rew_charge(NULL, -rew_amount(rew_node_bytes(vector)), 0);
-  __atomic_sub_fetch(&rew_large_vectors, 1, __ATOMIC_RELAXED);
-  free(vector);
+  rew_atomic_sub(&rew_large_vectors, 1, __ATOMIC_RELAXED);
+  rew_free(vector);
 }
 
 /* The link to the first block on offer that has so much room, or to the NULL after the last. */

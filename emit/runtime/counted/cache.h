@@ -47,9 +47,45 @@ REW_OUTLINE void rew_empty_cache(rew_cache *cache) {
   rew_give_nodes(nodes, count);
 }
 
+/* On Windows, GCC may free a thread's variables before the system tells of its end. So its lists are on the heap. */
+#ifdef REW_WINDOWS
+extern REW_KERNEL32(unsigned long) FlsAlloc(void(__attribute__((stdcall)) *)(void *));
+extern REW_KERNEL32(int) FlsFree(unsigned long);
+extern REW_KERNEL32(void *) FlsGetValue(unsigned long);
+extern REW_KERNEL32(int) FlsSetValue(unsigned long, void *);
+
+#ifndef REW_EXTERNAL_RUNTIME
+static unsigned long rew_cache_slot;
+static bool rew_has_cache_slot;
+
+__attribute__((stdcall)) static void rew_fiber_ends(void *cache) {
+  if (cache && rew_has_cache_slot) rew_empty_cache((rew_cache *)cache), free(cache);
+}
+
+__attribute__((constructor)) static void rew_take_cache_slot(void) {
+  rew_has_cache_slot = (rew_cache_slot = FlsAlloc(rew_fiber_ends)) != UINT32_MAX;
+}
+
+/* Windows then calls back for every thread, though it may still be running. */
+__attribute__((destructor)) static void rew_free_cache_slot(void) {
+  if (rew_has_cache_slot) rew_has_cache_slot = false, FlsFree(rew_cache_slot);
+}
+#endif
+
+REW_OUTLINE rew_cache *rew_own_cache(void) {
+  if (!rew_has_cache_slot) return &rew_this_cache;
+  void *cache = FlsGetValue(rew_cache_slot);
+  if (cache) return (rew_cache *)cache;
+  if ((cache = calloc(1, sizeof(rew_cache))) && FlsSetValue(rew_cache_slot, cache)) return (rew_cache *)cache;
+  return free(cache), &rew_this_cache;
+}
+#else
+REW_HOT rew_cache *rew_own_cache(void) { return &rew_this_cache; }
+#endif
+
 /* Gives the system all that no tree needs, but for what other threads have at hand. */
 REW_COLD void rew_shrink_heap(void) {
-  rew_empty_cache(&rew_this_cache);
+  rew_empty_cache(rew_own_cache());
   rew_lock(&rew_this_heap.locked);
   rew_trim_heap(&rew_this_heap, 0);
   rew_unlock(&rew_this_heap.locked);
@@ -94,7 +130,7 @@ REW_COLD void rew_watch_cache(rew_cache *cache) { cache->watched = true; }
 
 /* Whatever takes or frees nodes begins and ends with these. */
 REW_HOT rew_cache *rew_open_cache(void) {
-  rew_cache *cache = &rew_this_cache;
+  rew_cache *cache = rew_own_cache();
   if (REW_UNLIKELY(!cache->watched)) rew_watch_cache(cache);
   return cache;
 }

@@ -11,7 +11,6 @@
 
 #include "base/memory.h"
 
-#define REW_CHUNK_BYTES REW_HUGE_PAGE
 #define REW_SPARE_CHUNKS 16
 #define REW_RESERVED_CHUNKS 4
 
@@ -42,14 +41,11 @@ REW_STATE rew_heap *rew_chosen_heap;
 
 /* Nodes may outlive a module that is unloaded, so their heap is not among its variables if it can be helped. */
 REW_OUTLINE rew_heap *rew_lasting_heap(void) {
-  rew_heap *chosen = __atomic_load_n(&rew_chosen_heap, __ATOMIC_ACQUIRE), *fresh = NULL;
+  rew_heap *chosen = __atomic_load_n(&rew_chosen_heap, __ATOMIC_ACQUIRE);
   if (chosen) return chosen;
-#ifdef REW_MAP_FLAGS
-  fresh = (rew_heap *)(void *)rew_map(sizeof *fresh, false);
-#endif
+  rew_heap *fresh = (rew_heap *)(void *)rew_map(sizeof *fresh, false);
   if (!fresh) fresh = &rew_static_heap;
-  bool first = __atomic_compare_exchange_n(&rew_chosen_heap, &chosen, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-  return first ? fresh : chosen;
+  return rew_atomic_replace(&rew_chosen_heap, &chosen, fresh) ? fresh : chosen;
 }
 
 /* A host of many modules defines REW_HOST_HEAP, to have them all take their nodes from one heap. */
@@ -74,27 +70,20 @@ REW_OUTLINE rew_heap *rew_lasting_heap(void) {
 
 /* A huge page would make the first chunk of a size resident for a single node. */
 REW_COLD rew_chunk *rew_map_chunk(bool huge) {
-#ifdef REW_MAP_FLAGS
-  char *pages = rew_map(REW_CHUNK_BYTES, huge);
-  if ((uintptr_t)pages % REW_CHUNK_BYTES == 0) return (rew_chunk *)(void *)pages;
-  munmap(pages, REW_CHUNK_BYTES);
-  if (!(pages = rew_map(2 * REW_CHUNK_BYTES, huge))) return NULL;
-  size_t after = (uintptr_t)pages % REW_CHUNK_BYTES, before = REW_CHUNK_BYTES - after;
-  munmap(pages, before);
-  if (after) munmap(pages + before + REW_CHUNK_BYTES, after);
-  return (rew_chunk *)(void *)(pages + before);
+#if REW_MAPS
+  return (rew_chunk *)(void *)rew_map_aligned(REW_CHUNK_BYTES, huge);
 #else
-  void *block = aligned_alloc(REW_CHUNK_BYTES, REW_CHUNK_BYTES);
+  void *block = rew_aligned_alloc(REW_CHUNK_BYTES, REW_CHUNK_ROOM);
   return (void)huge, block ? (rew_chunk *)memset(block, 0, sizeof(rew_chunk)) : NULL;
 #endif
 }
 
 REW_COLD void rew_unmap_chunk(rew_chunk *chunk) {
-#ifdef REW_MAP_FLAGS
-  rew_unmap((char *)chunk, REW_CHUNK_BYTES);
-#else
-  free(chunk);
-#endif
+  if (REW_MAPS) {
+    rew_unmap((char *)chunk, REW_CHUNK_BYTES);
+  } else {
+    rew_free(chunk);
+  }
 }
 
 REW_INLINE rew_chunk *rew_take_spare(rew_heap *heap) {
@@ -162,7 +151,7 @@ REW_INLINE size_t rew_take_from(rew_chunk *chunk, size_t count, rew_link **end) 
       if (!(chunk->free[index] = bits)) *summary &= *summary - 1;
     }
   }
-  for (; left && cut + bytes <= REW_CHUNK_BYTES; left--, cut += bytes) {
+  for (; left && cut + bytes <= REW_CHUNK_ROOM; left--, cut += bytes) {
     rew_link node = (rew_link)(void *)((char *)chunk + cut);
     *last = node, last = &node->next_free;
   }

@@ -26,7 +26,7 @@ REW_HOT rew_link rew_share(rew_link link) {
   if (REW_LIKELY(count > 0)) {
     link->count = (int32_t)((uint32_t)count + 1);
   } else if (count > REW_IMMORTAL) {
-    __atomic_fetch_sub(&link->count, 1, __ATOMIC_RELAXED);
+    rew_atomic_sub(&link->count, 1, __ATOMIC_RELAXED);
   }
   return link;
 }
@@ -37,7 +37,7 @@ REW_HOT bool rew_disown(rew_link link) {
   int32_t count = rew_count(link);
   if (count == 1) return true;
   if (REW_LIKELY(count > 1)) return link->count = count - 1, false;
-  return count > REW_STICKY && __atomic_add_fetch(&link->count, 1, __ATOMIC_ACQ_REL) == 0;
+  return count > REW_STICKY && rew_atomic_add(&link->count, 1, __ATOMIC_ACQ_REL) == 0;
 }
 
 /* A drop needs no stack: a dead node whose children must wait holds the next such node, as its count and tag. */
@@ -225,8 +225,8 @@ REW_HOT void rew_publish_nodes(rew_link top, bool immortal) {
     int32_t count = __atomic_load_n(&at.node->count, __ATOMIC_ACQUIRE);
     if (count > 0 || count == REW_WRAPPED) {
       int32_t negated = count > 0 && -count > REW_STICKY && !immortal ? -count : REW_IMMORTAL;
-      if (immortal) __atomic_add_fetch(&rew_immortal_nodes, 1, __ATOMIC_RELAXED);
-      __atomic_compare_exchange_n(&at.node->count, &count, negated, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+      if (immortal) rew_atomic_add(&rew_immortal_nodes, 1, __ATOMIC_RELAXED);
+      (void)rew_atomic_replace(&at.node->count, &count, negated);
     }
     at.node = top, at.child = 0;
     if (stack.used) at = *(rew_publishing *)rew_stack_pop(&stack, sizeof at);

@@ -51,12 +51,12 @@ REW_HOT rew_status rew_vector_reserve(rew_cache *cache, const rew_tree *owner, r
 
 /* Moves the elements of the caller's own vector to a smaller block, if one can be had. */
 REW_OUTLINE rew_link rew_shrunk_vector(rew_cache *cache, const rew_tree *owner, rew_link vector) {
-  rew_link small = NULL;
-  if (rew_vector_like(cache, owner, vector, 2 * rew_vector_length(vector), &small) != REW_OK) {
+  rew_link smaller = NULL;
+  if (rew_vector_like(cache, owner, vector, 2 * rew_vector_length(vector), &smaller) != REW_OK) {
     return rew_fault_pending = false, vector;
   }
   rew_release_vector(cache, vector);
-  return small;
+  return smaller;
 }
 
 /* Gives back most of the room of a vector that has lost most of its elements. A caller that offers its blocks is

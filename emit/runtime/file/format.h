@@ -60,7 +60,7 @@ REW_COLD void rew_describe_parts(rew_output *out, const rew_schema *schema, cons
     if (type->array && !type->array->text) {
       char count[16] = "";
       if (!rew_is_vector_type(type)) {
-        snprintf(count, sizeof count, "; %s%u", type->array->fixed ? "" : "..", (unsigned)type->array->capacity);
+        rew_snprintf(count, sizeof count, "; %s%u", type->array->fixed ? "" : "..", (unsigned)type->array->capacity);
       }
       rew_put_text(out, "[");
       rew_describe_parts(out, schema, type->parts);

@@ -1,11 +1,12 @@
-/* Removes the drafts that killed saves have left in a folder. */
+/* Removes the drafts that killed saves have left in a folder. Only POSIX can tell them from those of running saves. */
 #ifndef REW_TIDY_H
 #define REW_TIDY_H
 
 #include "file/draft.h"
 #include "file/format.h"
 
-#ifdef __linux__
+#ifdef REW_POSIX
+#ifdef REW_LINUX
 #include <sys/syscall.h>
 #else
 #include <dirent.h>
@@ -13,7 +14,7 @@
 
 #ifndef __cplusplus
 extern pid_t getpgid(pid_t);
-#ifdef __linux__
+#ifdef REW_LINUX
 extern long syscall(long, ...);
 #endif
 #endif
@@ -41,9 +42,9 @@ REW_COLD void rew_tidy_file(const rew_draft *own, const char *name) {
   if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || fstat(own->descriptor, &now) != 0) return;
   bool ended = getpgid((pid_t)process) < 0 && errno == ESRCH;
   if (!ended && now.st_mtime - file.st_mtime < REW_DRAFT_SECONDS) return;
-  int descriptor = open(path, O_RDWR | O_NONBLOCK | REW_OPEN_FLAGS);
+  int descriptor = rew_open_file(path, O_RDWR | O_NONBLOCK, 0);
   if (descriptor < 0) return;
-  ssize_t count = rew_lock_draft(descriptor, false) ? read(descriptor, start, sizeof start) : -1;
+  ssize_t count = rew_lock_file(descriptor, false) ? read(descriptor, start, sizeof start) : -1;
   if (count >= 0 && memcmp(start, REW_MAGIC, (size_t)count) == 0) unlink(path);
   close(descriptor);
 }
@@ -51,7 +52,7 @@ REW_COLD void rew_tidy_file(const rew_draft *own, const char *name) {
 /* Says how many names the folder has. opendir allocates, so Linux is asked directly. */
 REW_COLD size_t rew_tidy_files(const rew_draft *own, bool may_allocate) {
   size_t names = 0;
-#ifdef __linux__
+#ifdef REW_LINUX
   enum { LENGTH_AT = 16, NAME_AT = 19 }; /* in a linux_dirent64 */
   char entries[4096] = {0};
   uint16_t length;
@@ -76,5 +77,8 @@ REW_COLD void rew_tidy_folder(const rew_draft *own, bool may_allocate) {
   static REW_THREAD_LOCAL size_t saves_to_skip;
   saves_to_skip = saves_to_skip ? saves_to_skip - 1 : rew_tidy_files(own, may_allocate) / 256;
 }
+#else
+REW_INLINE void rew_tidy_folder(const rew_draft *own, bool may_allocate) { (void)own, (void)may_allocate; }
+#endif
 
 #endif

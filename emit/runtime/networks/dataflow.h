@@ -70,7 +70,7 @@ REW_COLD void rew_fail_network(rew_dataflow *flow, rew_call *cx, uint64_t number
     rew_worker *worker = rew_worker_at(flow, thread);
     if (worker->job && worker->job->number >= number) __atomic_store_n(&worker->fork.failed.at, 0, __ATOMIC_RELAXED);
   }
-  __atomic_fetch_or(&flow->scheduler.lessor.alarm, REW_FAILED, __ATOMIC_RELAXED);
+  rew_atomic_or(&flow->scheduler.lessor.alarm, REW_FAILED, __ATOMIC_RELAXED);
 }
 
 REW_HOT bool rew_may_plan(const rew_dataflow *flow) {

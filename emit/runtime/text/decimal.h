@@ -5,7 +5,7 @@
 #ifndef REW_DECIMAL_H
 #define REW_DECIMAL_H
 
-#include "base/compiler.h"
+#include "system/hosted.h"
 
 #include <float.h>
 

@@ -5,6 +5,7 @@
 #define REW_SCANNER_H
 
 #include "base/fault.h"
+#include "system/hosted.h"
 
 typedef struct rew_reader {
   const char *text;

@@ -29,12 +29,12 @@ typedef struct rew_claim {
 
 REW_HOT rew_claim rew_take_claim(const rew_tree *t, uint32_t as) {
   rew_claim claim = {(rew_tree *)t, as};
-  __atomic_add_fetch(&claim.tree->claims, as, __ATOMIC_RELAXED);
+  rew_atomic_add(&claim.tree->claims, as, __ATOMIC_RELAXED);
   return claim;
 }
 
 REW_INLINE void rew_end_claim(const rew_claim *claim) {
-  __atomic_sub_fetch(&claim->tree->claims, claim->as, __ATOMIC_RELAXED);
+  rew_atomic_sub(&claim->tree->claims, claim->as, __ATOMIC_RELAXED);
 }
 
 /* It ends with its block. In C++, or with -fexceptions, that holds also if a callback throws. */

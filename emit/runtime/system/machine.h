@@ -4,12 +4,10 @@
 #ifndef REW_MACHINE_H
 #define REW_MACHINE_H
 
-#include "base/compiler.h"
+#include "system/libc.h"
 
-#if defined(__unix__) || defined(__APPLE__)
-#define REW_POSIX 1
+#ifdef REW_POSIX
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -23,7 +21,7 @@
 #define REW_SYSTEM_ROOT ""
 #endif
 
-#ifdef __linux__
+#ifdef REW_LINUX
 /* The start of a file as a string, which is empty if the file cannot be read. */
 REW_COLD char *rew_text_of(const char *path, char *text, size_t room) {
   int descriptor = open(path, O_RDONLY);
@@ -71,13 +69,14 @@ REW_COLD int64_t rew_confined_memory(int64_t least) {
 }
 #endif
 
+#if defined(REW_POSIX)
 /* The machine's memory, or that of the process's control group. */
 REW_COLD int64_t rew_available_memory(void) {
   int64_t bytes = REW_BOUNDLESS;
 #ifdef _SC_PHYS_PAGES
   if (sysconf(_SC_PHYS_PAGES) > 0) bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 #endif
-#ifdef __linux__
+#ifdef REW_LINUX
   bytes = rew_confined_memory(bytes);
 #endif
   return bytes;
@@ -85,14 +84,13 @@ REW_COLD int64_t rew_available_memory(void) {
 
 /* The resident bytes of the whole process, files left out. Without /proc it is the most that there have been. */
 REW_COLD int64_t rew_resident_memory(void) {
-#ifdef __linux__
+#ifdef REW_LINUX
   char text[128];
   long long resident, shared;
   if (sscanf(rew_text_of("/proc/self/statm", text, sizeof text), "%*s %lld %lld", &resident, &shared) == 2) {
     return (resident - shared) * sysconf(_SC_PAGESIZE);
   }
 #endif
-#ifdef REW_POSIX
   struct rusage usage;
   if (getrusage(RUSAGE_SELF, &usage) != 0) return 0;
 #ifdef __APPLE__
@@ -100,9 +98,29 @@ REW_COLD int64_t rew_resident_memory(void) {
 #else
   return (int64_t)usage.ru_maxrss * 1024;
 #endif
-#else
-  return 0;
-#endif
 }
+#elif defined(REW_WINDOWS)
+struct _MEMORYSTATUSEX;
+struct _PROCESS_MEMORY_COUNTERS;
+extern REW_KERNEL32(int) GlobalMemoryStatusEx(struct _MEMORYSTATUSEX *);
+extern REW_KERNEL32(void *) GetCurrentProcess(void);
+extern int __attribute__((stdcall)) K32GetProcessMemoryInfo(void *, struct _PROCESS_MEMORY_COUNTERS *, unsigned long);
+
+REW_COLD int64_t rew_available_memory(void) {
+  struct { uint32_t bytes, load; int64_t physical, rest[6]; } memory = {sizeof memory, 0, 0, {0}};
+  return GlobalMemoryStatusEx((struct _MEMORYSTATUSEX *)(void *)&memory) ? memory.physical : REW_BOUNDLESS;
+}
+
+REW_COLD int64_t rew_resident_memory(void) {
+  struct { uint32_t bytes, faults; size_t peak, resident, rest[6]; } process = {sizeof process, 0, 0, 0, {0}};
+  K32GetProcessMemoryInfo(GetCurrentProcess(), (struct _PROCESS_MEMORY_COUNTERS *)(void *)&process, sizeof process);
+  return (int64_t)process.resident;
+}
+#else
+/* Without virtual memory, no page becomes resident by being touched. */
+REW_COLD int64_t rew_available_memory(void) { return sizeof(size_t) < 8 ? (int64_t)UINT32_MAX : REW_BOUNDLESS; }
+
+REW_COLD int64_t rew_resident_memory(void) { return 0; }
+#endif
 
 #endif

@@ -2,13 +2,54 @@
 #ifndef REW_BOUNDS_H
 #define REW_BOUNDS_H
 
-#include "base/mappings.h"
+#include "system/mappings.h"
+
+/* A call uses its allowance without asking. The margin is for kernels, libm and externs, and is at most half a stack.
+   So much is assumed where the bounds cannot be found, as in a coroutine. */
+#ifdef REW_FREESTANDING
+#define REW_STACK_ALLOWANCE ((uintptr_t)1 << 10)
+#define REW_STACK_ASSUMED ((uintptr_t)0)
+#else
+#define REW_STACK_ALLOWANCE ((uintptr_t)8 << 10)
+#define REW_STACK_ASSUMED ((uintptr_t)48 << 10)
+#endif
+#define REW_STACK_MARGIN ((uintptr_t)256 << 10)
+
+/* The `stack_bytes` of a call that is given none, or 0. A build may define it. */
+#ifndef REW_STACK_BYTES
+#if defined(__wasm__)
+#define REW_STACK_BYTES (512 << 10)
+#elif defined(REW_FREESTANDING)
+#define REW_STACK_BYTES (8 << 10)
+#else
+#define REW_STACK_BYTES 0
+#endif
+#endif
+
+/* WebAssembly has two stacks. Its engine keeps one, which a program cannot see, and the one in memory holds only the
+   variables whose address is taken. So a function that asks where it is takes room in that, to keep the two in step. */
+#ifdef __wasm__
+#ifdef __OPTIMIZE__
+#define REW_FRAME_BYTES 256
+#else
+#define REW_FRAME_BYTES 1024
+#endif
+__attribute__((always_inline)) REW_INLINE uintptr_t rew_take_frame(void) {
+  char frame[REW_FRAME_BYTES];
+  __asm__ volatile("" : : "r"(frame));
+  return (uintptr_t)__builtin_frame_address(0);
+}
+#define REW_STACK_POINTER() rew_take_frame()
+#else
+/* Not the address of a local, which the address sanitizer keeps elsewhere. */
+#define REW_STACK_POINTER() ((uintptr_t)__builtin_frame_address(0))
+#endif
 
 #define REW_STACK_MOST ((uintptr_t)1 << 30)  /* where the system sets no limit */
 #define REW_STACK_USUAL ((uintptr_t)8 << 20) /* Linux keeps at least this much free below the main stack */
 #define REW_STACK_STEP ((uintptr_t)64 << 10) /* less than the gap that it leaves above the next mapping */
 
-#if defined(__linux__)
+#ifdef REW_LINUX
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
@@ -17,8 +58,11 @@ extern int pthread_getattr_np(pthread_t, pthread_attr_t *);
 extern int pthread_attr_getstack(const pthread_attr_t *, void **, size_t *);
 extern long syscall(long, ...);
 #endif
-#include <errno.h>
-#elif defined(__APPLE__)
+#elif defined(REW_WINDOWS)
+extern REW_KERNEL32(void) GetCurrentThreadStackLimits(REW_SIZE_T *, REW_SIZE_T *);
+#elif defined(__wasm__)
+extern unsigned char __global_base, __data_end, __heap_base;
+#elif defined(REW_POSIX) && defined(__APPLE__)
 #include <pthread.h>
 #ifndef __cplusplus
 extern void *pthread_get_stackaddr_np(pthread_t);
@@ -42,7 +86,7 @@ typedef struct rew_thread_stack {
 
 REW_STATE REW_THREAD_LOCAL rew_thread_stack rew_this_stack;
 
-#if defined(__linux__)
+#ifdef REW_LINUX
 /* The kernel puts the program's name at the top of the main stack. libc would read /proc, and malloc. */
 REW_INLINE uintptr_t rew_main_stack_top(void) { return (getauxval(AT_EXECFN) | 4095) + 1; }
 
@@ -85,11 +129,20 @@ REW_INLINE bool rew_stack_touch(uintptr_t address) {
 }
 #else
 REW_COLD void rew_find_stack(rew_thread_stack *stack, uintptr_t here) {
-#ifdef __APPLE__
+#if defined(REW_WINDOWS)
+  REW_SIZE_T low, high;
+  GetCurrentThreadStackLimits(&low, &high);
+  stack->bounds.low = low, stack->bounds.high = high;
+#elif defined(__wasm__)
+  bool first = here < (uintptr_t)&__global_base; /* as the linker's --stack-first has it */
+  stack->bounds.low = first ? 0 : (uintptr_t)&__data_end;
+  stack->bounds.high = (uintptr_t)(first ? &__global_base : &__heap_base);
+#elif defined(REW_POSIX) && defined(__APPLE__)
   stack->bounds.high = (uintptr_t)pthread_get_stackaddr_np(pthread_self());
-  stack->sure = stack->bounds.low = stack->bounds.high - pthread_get_stacksize_np(pthread_self());
+  stack->bounds.low = stack->bounds.high - pthread_get_stacksize_np(pthread_self());
 #endif
-  (void)stack, (void)here;
+  stack->sure = stack->bounds.low;
+  (void)here;
 }
 
 REW_INLINE bool rew_stack_touch(uintptr_t address) { return (void)address, true; }

@@ -6,42 +6,82 @@
 #ifndef REW_MAPPINGS_H
 #define REW_MAPPINGS_H
 
-#include "base/machine.h"
+#include "system/machine.h"
 
 #define REW_HUGE_PAGE ((size_t)2 << 20)
 
 /* Strict ISO C hides these names, and a header that is included late cannot ask for them. */
-#if defined(MAP_ANONYMOUS) && defined(MAP_NORESERVE)
+#ifndef REW_POSIX
+#elif defined(MAP_ANONYMOUS) && defined(MAP_NORESERVE)
 #define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 #elif defined(MAP_ANON)
 #define REW_MAP_FLAGS (MAP_PRIVATE | MAP_ANON)
-#elif defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__) || defined(__riscv))
+#elif defined(REW_LINUX) && (defined(__x86_64__) || defined(__aarch64__) || defined(__riscv))
 #define REW_MAP_FLAGS (MAP_PRIVATE | 0x20 | 0x4000)
 #endif
-#if defined(__linux__) && !defined(MADV_NORMAL) && !defined(__cplusplus)
+#if defined(REW_LINUX) && !defined(MADV_NORMAL) && !defined(__cplusplus)
 extern int madvise(void *, size_t, int);
 extern int mincore(void *, size_t, unsigned char *);
 #endif
 enum { REW_ADVISE_NORMAL = 0, REW_ADVISE_NOT_NEEDED = 4, REW_ADVISE_HUGE = 14, REW_ADVISE_NOT_HUGE = 15 };
 
-#ifdef REW_MAP_FLAGS
+#if defined(REW_MAP_FLAGS)
+#define REW_MAPS true
+
 /* Zeroed pages, or NULL. */
 REW_INLINE char *rew_map(size_t bytes, bool huge) {
   void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, REW_MAP_FLAGS, -1, 0);
   if (pages == MAP_FAILED) return NULL;
-#ifdef __linux__
+#ifdef REW_LINUX
   /* Small mappings merge with their neighbours, so even they must opt out. */
   madvise(pages, bytes, huge && bytes >= REW_HUGE_PAGE ? REW_ADVISE_HUGE : REW_ADVISE_NOT_HUGE);
 #endif
   (void)huge;
   return (char *)pages;
 }
+
+/* The same at a multiple of their size. */
+REW_INLINE char *rew_map_aligned(size_t bytes, bool huge) {
+  char *pages = rew_map(bytes, huge);
+  if ((uintptr_t)pages % bytes == 0) return pages;
+  munmap(pages, bytes);
+  if (!(pages = rew_map(2 * bytes, huge))) return NULL;
+  size_t after = (uintptr_t)pages % bytes, before = bytes - after;
+  munmap(pages, before);
+  if (after) munmap(pages + before + bytes, after);
+  return pages + before;
+}
+#elif defined(REW_WINDOWS)
+#define REW_MAPS true
+
+extern REW_KERNEL32(void *) VirtualAlloc(void *, REW_SIZE_T, unsigned long, unsigned long);
+extern REW_KERNEL32(int) VirtualFree(void *, REW_SIZE_T, unsigned long);
+enum { REW_COMMIT = 0x1000, REW_RESERVE = 0x2000, REW_RELEASE = 0x8000, REW_READ_WRITE = 4 };
+
+/* Windows promises every page at once, so all of them count against its paging file. */
+REW_INLINE char *rew_map(size_t bytes, bool huge) {
+  return (void)huge, (char *)VirtualAlloc(NULL, bytes, REW_RESERVE | REW_COMMIT, REW_READ_WRITE);
+}
+
+/* A mapping cannot be trimmed. So a larger one finds the place, which another thread may take in between. */
+REW_INLINE char *rew_map_aligned(size_t bytes, bool huge) {
+  char *pages = NULL, *room;
+  for (int tries = 16; !pages && tries-- && (room = rew_map(2 * bytes, huge));) {
+    VirtualFree(room, 0, REW_RELEASE);
+    pages = (char *)VirtualAlloc(room + (0 - (uintptr_t)room) % bytes, bytes, REW_RESERVE | REW_COMMIT, REW_READ_WRITE);
+  }
+  return pages;
+}
+#else
+#define REW_MAPS false
+
+REW_INLINE char *rew_map(size_t bytes, bool huge) { return (void)bytes, (void)huge, (char *)NULL; }
 #endif
 
 /* Asks for huge pages for a block from malloc. All the pages that it touches are named, so that a mapping of its
    own stays in one piece, and realloc can still move it. */
 REW_INLINE void rew_advise_huge(void *block, size_t bytes) {
-#ifdef __linux__
+#ifdef REW_LINUX
   uintptr_t before = (uintptr_t)block % (uintptr_t)sysconf(_SC_PAGESIZE);
   madvise((void *)((uintptr_t)block - before), before + bytes, REW_ADVISE_HUGE);
 #endif
@@ -58,7 +98,7 @@ typedef struct rew_vacancy {
   size_t bytes;
 } rew_vacancy;
 
-#ifdef __linux__
+#ifdef REW_LINUX
 REW_STATE rew_vacancy *rew_vacancies;
 REW_STATE unsigned rew_unmaps;
 REW_STATE bool rew_mappings_scarce;
@@ -116,6 +156,20 @@ REW_OUTLINE void rew_unmap(char *pages, size_t bytes) {
 }
 #elif defined(REW_MAP_FLAGS)
 REW_INLINE void rew_unmap(char *pages, size_t bytes) { munmap(pages, bytes); }
+#elif defined(REW_WINDOWS)
+REW_INLINE void rew_unmap(char *pages, size_t bytes) { (void)bytes, VirtualFree(pages, 0, REW_RELEASE); }
+#else
+REW_INLINE void rew_unmap(char *pages, size_t bytes) { (void)pages, (void)bytes; }
+#endif
+
+/* The counted heap comes in aligned chunks, of which the first so many bytes can be used. WebAssembly never gives
+   memory back, so its chunks are small. They leave room for malloc's own words, so that the next one can adjoin. */
+#ifdef __wasm__
+#define REW_CHUNK_BYTES ((size_t)256 << 10)
+#define REW_CHUNK_ROOM (REW_CHUNK_BYTES - 16)
+#else
+#define REW_CHUNK_BYTES REW_HUGE_PAGE
+#define REW_CHUNK_ROOM REW_CHUNK_BYTES
 #endif
 
 #endif

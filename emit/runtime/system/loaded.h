@@ -1,8 +1,9 @@
-/* Keeps a shared object in memory past `dlclose`, for the sake of what still points into it. */
+/* Keeps a shared object in memory past `dlclose` or `FreeLibrary`, for the sake of what still points into it. */
 #ifndef REW_LOADED_H
 #define REW_LOADED_H
 
-#include "base/memory.h"
+#include "base/node.h"
+#include "system/machine.h"
 
 #if defined(REW_POSIX) && defined(__ELF__) && defined(__PIC__) && !defined(__PIE__)
 #include <dlfcn.h>
@@ -20,12 +21,28 @@ REW_INLINE void rew_keep_loaded(uintptr_t address) {
     rew_dlopen(origin.file, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
 }
+#elif defined(REW_WINDOWS)
+struct HINSTANCE__;
+extern REW_KERNEL32(int) GetModuleHandleExW(unsigned long, const wchar_t *, struct HINSTANCE__ **);
+
+REW_INLINE void rew_keep_loaded(uintptr_t address) {
+  enum { PINNED = 1, BY_ADDRESS = 4 };
+  struct HINSTANCE__ *module;
+  GetModuleHandleExW(PINNED | BY_ADDRESS, (const wchar_t *)address, &module);
+}
 #else
 REW_INLINE void rew_keep_loaded(uintptr_t address) { (void)address; }
 #endif
 
-/* For a module whose constant nodes may end in any tree. */
+/* For a module whose constant nodes may end in any tree. A link up to REW_HOLE is a tag, and WebAssembly would have
+   constants at such addresses. There, the alignment of one moves them all up. */
+#if defined(__wasm__)
+#define REW_STAY_LOADED(name) __attribute__((used, aligned(REW_HOLE + 1))) static const char name = 1;
+#elif defined(REW_FREESTANDING)
+#define REW_STAY_LOADED(name)
+#else
 #define REW_STAY_LOADED(name) \
   __attribute__((constructor)) static void name(void) { rew_keep_loaded((uintptr_t)name); }
+#endif
 
 #endif

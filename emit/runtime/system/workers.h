@@ -6,7 +6,7 @@
 #ifndef REW_WORKERS_H
 #define REW_WORKERS_H
 
-#include "base/loaded.h"
+#include "system/loaded.h"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -14,6 +14,19 @@
 #include <pthread.h>
 #include <unistd.h>
 #endif
+#endif
+
+/* Sleeps for a moment, so that a worker that waits does not hold a core. */
+#if defined(_OPENMP) && defined(REW_WINDOWS)
+extern REW_KERNEL32(void) Sleep(unsigned long);
+REW_INLINE void rew_nap(void) { Sleep(1); }
+#elif defined(_OPENMP) && defined(CLOCK_REALTIME)
+REW_INLINE void rew_nap(void) {
+  struct timespec moment = {0, 100000};
+  nanosleep(&moment, NULL);
+}
+#else
+REW_INLINE void rew_nap(void) {}
 #endif
 
 #if defined(_OPENMP) && defined(REW_POSIX)
@@ -28,7 +41,7 @@ __attribute__((constructor)) static void rew_note_process(void) { rew_loading_pr
 /* Linux also knows of a fork before the module was loaded: the ninth field has the flag PF_FORKNOEXEC. */
 static bool rew_process_is_forked(void) {
   unsigned flags = 0;
-#ifdef __linux__
+#ifdef REW_LINUX
   char line[256];
   const char *after_name = strrchr(rew_text_of("/proc/self/stat", line, sizeof line), ')');
   if (after_name) sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags);
