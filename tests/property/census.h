@@ -71,7 +71,7 @@ static const char *census_link(census *c, const rew_tree *t, rew_link link, uint
 
 static size_t nodes_in_use(void) {
   size_t given = 0;
-  rew_empty_cache(&rew_this_cache);
+  rew_empty_cache(rew_own_cache());
   for (unsigned size = 0; size < REW_NODE_SIZES; size++) {
     for (const rew_chunk *chunk = rew_this_heap.giving[size]; chunk; chunk = chunk->next) given += chunk->given;
   }

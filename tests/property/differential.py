@@ -1,6 +1,5 @@
 """Runs trials through the generated C, and says where it departs from the evaluator or from its promises."""
 
-import os
 import random
 import re
 import subprocess
@@ -15,6 +14,7 @@ from property.families import random_spec
 from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
 from rew.compiler import compile_program, planned
 from rew.emit.api import externs
+from rew.emit.c.amalgamation import public_header, runtime_for
 from rew.frontend import check_text
 from rew.lang import program as ir
 from rew.lang.flatten import contained, trees
@@ -25,6 +25,7 @@ from rew.paths.core.inline import inline
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from support.programs import SANITIZED, STRICT, build, with_internals
+from support.targets import TARGETS, Target, environment
 
 HERE = Path(__file__).parent
 CRASH = "the compiler raised"
@@ -35,6 +36,7 @@ MAY_BE_PARTIAL, KEEPS_THE_TERM, KEEPS_THE_BYTES = range(3)  # What a fault may d
 class Mode:
     flags: tuple
     compiler: str | None = None
+    target: Target | None = None
 
 
 MODES = {
@@ -44,7 +46,21 @@ MODES = {
     "tuned": Mode(()),
     "clang": Mode((), "clang"),
     "races": Mode(("-O0", "-g", "-DREW_TINY", "-DPAUSE_IN_TASKS", "-fsanitize=thread"), "clang"),
+} | {
+    f"{name}{suffix}": Mode(flags, target=target)
+    for name, target in TARGETS.items()
+    for suffix, flags in (("", ("-O0", "-DREW_TINY")), ("-tuned", ("-O2",)))
 }
+# What driver.c asks of a module.
+DRIVEN = """
+rew_status module_init(rew_tree *t, const rew_store *store, uint32_t type, const rew_options *options) {
+  return rew_tree_init(t, store, type, options);
+}
+rew_status module_invoke(const rew_batch *batch, const rew_column *columns) {
+  return rew_invoke(batch, columns);
+}
+const rew_fault *module_fault(void) { return &rew_last_fault; }
+"""
 ENVIRONMENT = {
     "OMP_NUM_THREADS": "3",
     "OMP_WAIT_POLICY": "passive",
@@ -95,18 +111,41 @@ def judge(program, trials, mode):
     try:
         return judge_built(build_harness(module, mode), program, trials) if mode else Verdict()
     except BuildError as error:
+        if "needs 64-bit pointers" in error.output:
+            return Verdict(statuses=Counter(["specs with a ptr field"]))
         first = re.search(r"error: .*", error.output)
         kind = re.sub("[\u2018'].*?[\u2019']", "_", first[0]) if first else "no build"
         return Verdict([Finding(f"C {kind}", error.output[:3000])])
 
 
 def build_harness(module, mode):
-    texts = {name: (HERE / name).read_text() for name in ("harness.c", "audit.h", "census.h")}
-    texts["values.h"] = files("rew.cli.run").joinpath("values.h").read_text()
-    table = externs.table(module.adapters.values())
-    texts["internals.h"] = f"{with_internals(module, *texts.values())}{table}\n"
-    flags = [*STRICT, f"-DSLOT_LIMIT={SLOT_LIMIT}", f"-DSTEP_LIMIT={STEP_LIMIT}", *MODES[mode].flags]
-    return build(texts, ["harness.c"], flags, MODES[mode].compiler)
+    """The command that runs it."""
+    flags, target = MODES[mode].flags, MODES[mode].target
+    if target and target.freestanding:
+        return target.command(build_driver(module, target, flags))
+    texts = _texts("harness.c", "audit.h", "census.h")
+    texts["internals.h"] = _whole(module, *texts.values())
+    flags = [*STRICT, f"-DSLOT_LIMIT={SLOT_LIMIT}", f"-DSTEP_LIMIT={STEP_LIMIT}", *flags]
+    if target:
+        return target.command(target.build(texts, flags))
+    return [build(texts, ["harness.c"], flags, MODES[mode].compiler)]
+
+
+def build_driver(module, target, flags, step_limit=STEP_LIMIT, slot_limit=SLOT_LIMIT):
+    texts = _texts("driver.c") | {"ticks.h": files("rew.cli.run").joinpath("ticks.h").read_text()}
+    texts["runtime.h"] = public_header() + runtime_for("".join(texts.values()))
+    texts["module.c"] = "#define REW_FREESTANDING\n" * target.freestanding + _whole(module, DRIVEN) + DRIVEN
+    limits = f"-DSLOT_LIMIT={slot_limit}", f"-DSTEP_LIMIT={step_limit}"
+    return target.build(texts, [*STRICT, f"-DFREESTANDING={target.freestanding:d}", *limits, *flags])
+
+
+def _texts(*names):
+    values = files("rew.cli.run").joinpath("values.h").read_text()
+    return {name: (HERE / name).read_text() for name in (*names, "trial.h")} | {"values.h": values}
+
+
+def _whole(module, *users):
+    return f"{with_internals(module, *users)}{externs.table(module.adapters.values())}\n"
 
 
 def judge_built(harness, program, trials):
@@ -114,7 +153,7 @@ def judge_built(harness, program, trials):
     pending = [(t, expected) for t in trials if (expected := expect(program, t))]
     pending = [(replace(t, rounds=len(expected.lines)), expected) for t, expected in pending]
     while pending:
-        reports, death = _run(harness, "".join(_line(program, trial) for trial, _ in pending))
+        reports, death = reports_of(harness, [_words(program, trial) for trial, _ in pending])
         for report, (trial, expected) in zip(reports, pending, strict=False):
             _compare(report.splitlines(), program, trial, expected, verdict)
         if len(reports) < len(pending):
@@ -152,7 +191,7 @@ def _has_arrays(type_):
     return any(isinstance(part, Array) for part in contained(type_))
 
 
-def _line(program, trial):
+def _words(program, trial):
     function, declared = program.functions[trial.function], list(program.externs)
     calls = (
         node
@@ -165,16 +204,15 @@ def _line(program, trial):
         promise = KEEPS_THE_BYTES
     arguments = [declared.index(text) if text in declared else text for text in trial.arguments]
     path = "".join(chr(ord("0") + step) for step in trial.path)
-    words = [trial.function, trial.rounds, promise, path, *arguments]
-    return "\t".join(map(str, words)) + "\n"
+    return [trial.function, trial.rounds, promise, path, *arguments]
 
 
-def _run(harness, lines):
+def reports_of(command, trials):
     """A report for each trial that was finished, and why the next was not."""
-    environment = os.environ | ENVIRONMENT
+    lines = "".join("\t".join(map(str, words)) + "\n" for words in trials)
     try:
         done = subprocess.run(
-            [harness], input=lines.encode(), capture_output=True, env=environment, timeout=60
+            command, input=lines.encode(), capture_output=True, env=environment() | ENVIRONMENT, timeout=60
         )
         printed, death = (
             done.stdout,
@@ -196,7 +234,9 @@ def _compare(lines, program, trial, expected, verdict):
     flaws = [line[2:] for line in lines if line.startswith("! ")]
     calls = [tuple(line.split("\t")) for line in lines if not line.startswith("! ")]
     for call, wanted in zip(calls, expected.lines, strict=False):
-        if call[0] in ("too-deep", "no-memory") and not expected.roomy and wanted[2].startswith(call[2]):
+        if call[0] == "no-heap":
+            verdict.statuses[call[0]] += 1
+        elif call[0] in ("too-deep", "no-memory") and not expected.roomy and wanted[2].startswith(call[2]):
             verdict.statuses["out of room"] += 1
         elif wanted[0] == "step-limit" and call != wanted and _shares(program):
             verdict.statuses["fewer steps"] += 1

@@ -1,27 +1,30 @@
 /* Runs trials of one module, and checks all that needs no evaluator.
 
-   A trial is one line of tab-separated words: function, rounds, promise, path, arguments. A rewrite is
-   called `rounds` times on its own result, at the place that the path's digits lead to. For each call a
-   line gives the status, the result, the outside effects and where a fault arose. The first call is then repeated with each
-   allocation failing, under tight limits, on buffers, in batches, and with counted nodes shared in several ways and
-   between two threads; a line that begins with `!` tells of anything amiss. A line `.` ends the trial. */
+   After the calls that trial.h describes, the first is repeated with each allocation failing, under tight limits, on
+   buffers, in batches, and with counted nodes shared in several ways and between two threads. A line that begins with
+   `!` tells of anything amiss. */
 #define _GNU_SOURCE
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
+#ifndef __wasm__
+#include <pthread.h>
+#endif
+#ifdef __unix__
+#include <sys/mman.h>
+#endif
 
 static long blocks;    /* that the module holds, where each mapped byte is one */
 static long countdown; /* allocations until one fails */
 
 static void *tallied(void *block, long amount) {
-  if (block && block != MAP_FAILED) __atomic_add_fetch(&blocks, amount, __ATOMIC_RELAXED);
+  if (block && block != (void *)-1) __atomic_add_fetch(&blocks, amount, __ATOMIC_RELAXED);
   return block;
 }
 
 #define malloc(...) tallied(malloc(__VA_ARGS__), 1)
+#define aligned_alloc(...) tallied(aligned_alloc(__VA_ARGS__), 1)
 #define calloc(...) tallied(calloc(__VA_ARGS__), 1)
 #define mmap(at, bytes, ...) tallied(mmap(at, bytes, __VA_ARGS__), (long)(bytes))
 #define realloc(block, bytes) tallied(realloc(tallied(block, -1), bytes), 1)
@@ -40,25 +43,21 @@ static void *tallied(void *block, long amount) {
 
 #include "audit.h"
 #include "census.h"
-#include "values.h"
+#include "trial.h"
 
-enum { TEXT_BYTES = 1 << 20, MOST_WORDS = 64, ROWS = 37 };
+enum { ROWS = 37 };
+/* What a chunk adds to `blocks`. The pages that Windows maps are not counted. */
+#ifdef REW_MAP_FLAGS
+#define CHUNK_TALLY (long)REW_CHUNK_BYTES
+#else
+#define CHUNK_TALLY !REW_MAPS
+#endif
+
 enum { MAY_BE_PARTIAL, KEEPS_THE_TERM, KEEPS_THE_BYTES };
 
 /* What else has the counted nodes of the arguments: nothing, other places of the same tree, a copy of the tree, a
    copy that has been freed again, or a copy of one subtree. */
 typedef enum sharing { ALONE, MERGED, COPIED, ONCE_COPIED, PART_COPIED, SHARINGS } sharing;
-
-typedef struct text {
-  size_t length;
-  char bytes[TEXT_BYTES];
-} text;
-
-typedef struct trial {
-  const char *function, *path;
-  int rounds, promise;
-  char **arguments;
-} trial;
 
 typedef struct outcome {
   rew_status status;
@@ -75,36 +74,11 @@ typedef struct hardship {
 
 static rew_tree copies[MOST_WORDS];
 static size_t copy_count;
-static text *effects;
 static char circumstance[128];
 
 static void complain(const char *flaw) { printf("! %s%s\n", flaw, circumstance); }
 
-static bool append(void *context, const char *bytes, size_t length) {
-  text *to = (text *)context;
-  if (to->length + length >= TEXT_BYTES) return false;
-  memcpy(to->bytes + to->length, bytes, length);
-  to->bytes[to->length += length] = 0;
-  return true;
-}
-
-static text *cleared(text *t) {
-  t->bytes[t->length = 0] = 0;
-  return t;
-}
-
 static bool same(const text *a, const text *b) { return strcmp(a->bytes, b->bytes) == 0; }
-
-/* The same three are in trials.py. What `note` returns depends on the calls before it. */
-int64_t note(int64_t x) {
-  char word[24];
-  append(effects, word, (size_t)snprintf(word, sizeof word, "%lld,", (long long)x));
-  return x % 5 + (int64_t)(effects->length % 3);
-}
-
-int64_t mix(int64_t x, int64_t y) { return x % 7 - y % 4; }
-
-void *to_ptr(int64_t x) { return (void *)(uintptr_t)x; }
 
 /* How many of a value's `trees` are in use. The last ones are its vectors of plain elements. */
 static uint32_t handles(const host_value *value) {
@@ -163,7 +137,7 @@ static void close_frame(host_frame *frame) {
   while (copy_count) rew_tree_free(&copies[--copy_count]);
   rew_shrink_heap();
   static size_t constants; /* A new one is kept for good. */
-  long reserve = (long)(rew_this_heap.reserved * REW_CHUNK_BYTES);
+  long reserve = (long)rew_this_heap.reserved * CHUNK_TALLY;
   if (blocks != reserve && constants == rew_immortal_nodes) complain("memory has leaked");
   blocks = reserve, constants = rew_immortal_nodes;
 }
@@ -208,14 +182,7 @@ static bool open_frame(host_frame *frame, const trial *t, hardship h) {
       if (frame->values[i].trees[k].store->counted) share(&frame->values[i].trees[k], h.sharing);
     }
   }
-  host_bind(frame);
-  for (const char *step = t->path; *step; step++) {
-    rew_column *subject = &frame->columns[frame->function->batch.subject];
-    const rew_tree *tree = (const rew_tree *)subject->data;
-    rew_pos p = subject->count, child = *step - '0';
-    subject->count = tree->store->counted ? rew_position_below(tree, p, child)
-                                          : rew_slot_child(tree->store, rew_slot(tree->store, tree, p), child);
-  }
+  bind_at(frame, t);
   return true;
 }
 
@@ -342,7 +309,7 @@ static void check_many(host_frame *frame) {
 #ifndef REW_TINY
   /* The workers keep a few free nodes, which a census would miss. */
   REW_OMP(parallel)
-  rew_empty_cache(&rew_this_cache);
+  rew_empty_cache(rew_own_cache());
 #endif
   if (out_of_room(together) || out_of_room(alone)) return;
   if (together != alone || done != row) complain("`_many` stops elsewhere");
@@ -363,7 +330,6 @@ static void *race(void *argument) {
 static void check_threads(const trial *t, const outcome *usual) {
   static text result;
   racer racers[2];
-  pthread_t thread;
   hardship none = {0, SLOT_LIMIT, 0, 0, ALONE};
   snprintf(circumstance, sizeof circumstance, " (on two threads)");
   if (!open_frame(&racers[0].frame, t, none) || !open_frame(&racers[1].frame, t, none)) abort();
@@ -378,9 +344,14 @@ static void check_threads(const trial *t, const outcome *usual) {
       }
     }
   }
+#ifdef __wasm__
+  race(&racers[1]), race(&racers[0]);
+#else
+  pthread_t thread;
   if (pthread_create(&thread, NULL, race, &racers[1])) abort();
   race(&racers[0]);
   pthread_join(thread, NULL);
+#endif
   check_counts(first, second);
   for (racer *r = racers; r < racers + 2; r++) {
     host_swap_rewritten(&r->frame);
@@ -408,10 +379,8 @@ static void run(const trial *t) {
   for (int round = 0; round < t->rounds; round++) {
     outcome *out = round ? &later : &first;
     call(&frame, t, 0, out);
-    const rew_fault *fault = &rew_last_fault;
-    printf("%s\t%s\t%s\t", rew_status_text(out->status), out->result.bytes, out->effects.bytes);
-    if (out->status != REW_OK && fault->file) printf("%s %zu:%zu", fault->function, fault->line, fault->column);
-    printf(" %s\n", out->status == REW_OUT_OF_BOUNDS || out->status == REW_BAD_INPUT ? fault->message : "");
+    printf("%s\t%s", rew_status_text(out->status), out->result.bytes);
+    report_rest(out->status, &out->effects, &rew_last_fault);
     if (out->status != REW_OK) break;
   }
   check_many(&frame);
@@ -431,16 +400,8 @@ static void run(const trial *t) {
 }
 
 int main(void) {
-  static char line[TEXT_BYTES];
   rew_shrink_heap(); /* The heap's own record is made once, and stays. */
   blocks = 0;
-  while (fgets(line, sizeof line, stdin)) {
-    char *words[MOST_WORDS], *rest = strtok(line, "\n");
-    for (int count = 0; rest; count++) words[count] = strsep(&rest, "\t");
-    trial t = {words[0], words[3], atoi(words[1]), atoi(words[2]), words + 4};
-    run(&t);
-    puts(".");
-    fflush(stdout);
-  }
+  run_trials(run);
   return 0;
 }

@@ -52,6 +52,7 @@ REW_OUTLINE rew_status rew_tree_init(rew_tree *t, const rew_store *store, uint32
   if (store->counted && options && options->buffer) {
     return rew_report(rew_fail(REW_BAD_INPUT, "a counted tree cannot be kept in a buffer; @layout(linked) can"));
   }
+  if (!REW_HOSTED && !(options && options->buffer)) return rew_report(rew_refuse_heap());
   t->store = store;
   t->type = type;
   t->set = rew_has_blank(&store->schema->types[type]);

@@ -55,7 +55,7 @@ def _source(program: Program, interface: Interface, linkage: Linkage) -> str:
     usable = {
         name: f for name, f in program.functions.items() if definition_name(name) not in linkage.missing
     }
-    usable |= {f.name: f for machine in interface.machines.values() for f in _lenders(machine)}
+    usable |= {f.name: f for machine in interface.machines.values() for f in lenders(machine)}
     defined = {name: program.externs[name] for name in linkage.defined}
     module = compile_program(
         replace(program, functions=usable, externs=defined), name="spec", file_name=attrgetter("name")
@@ -64,7 +64,7 @@ def _source(program: Program, interface: Interface, linkage: Linkage) -> str:
     return _OPENING + module.externs + module.hosted + table
 
 
-def _lenders(machine: Machine) -> Iterator[Function]:
+def lenders(machine: Machine) -> Iterator[Function]:
     """Functions that are never called, and whose parameters give the host room for a node's terms (see
     ticks.h)."""
     for ticks in Ticks(machine, streamed=False), Ticks(machine, streamed=True):
