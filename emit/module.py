@@ -13,7 +13,7 @@ from rew.emit.api.accessors import accessors, array_accessors, private_functions
 from rew.emit.api.entry_points import EntryPoints, entry_points
 from rew.emit.api.header_types import kind_names, result_methods, type_definitions
 from rew.emit.api.machines import Methods, machine_names
-from rew.emit.api.methods import tree_methods
+from rew.emit.api.methods import hosted_methods, tree_methods
 from rew.emit.api.naming import Api
 from rew.emit.api.prototypes import prototype
 from rew.emit.api.state import record_of
@@ -112,6 +112,7 @@ def module(
     }
     kinds, private = kind_names(api), private_functions(api)
     routines = [_last_fault(api), *(method for type_ in api.offered for method in tree_methods(api, type_))]
+    hosted = [method for type_ in api.offered for method in hosted_methods(api, type_)]
     for own, named in zip(prototypes, forms, strict=True):
         routines += wrappers(api, own, points[own.function], named)
     calls = {
@@ -138,6 +139,10 @@ def module(
         *type_definitions(api, kinds, program.aliases),
         *(methods.definition() for methods in machines),
         *(routine.prototype(linkage) for routine in routines),
+        *_if_hosted(
+            [routine.prototype(linkage) for routine in hosted],
+            statements(*(f"REW_LEFT_OUT({routine.name})" for routine in hosted)),
+        ),
         *walking,
     ]
     # What no public function needs is left to the hosts.
@@ -158,7 +163,8 @@ def module(
         as_text(externs.linked(names, program.externs.values())),
         as_text(functions),
         as_text(routine.definition("REW_HOT", documented=False) for _, routine in calls.values())
-        + as_text(routine.definition(linkage, documented=False) for routine in routines),
+        + as_text(routine.definition(linkage, documented=False) for routine in routines)
+        + as_text(_if_hosted([routine.definition(linkage, documented=False) for routine in hosted], [])),
         as_text(reflection),
         {extern: names.extern(extern) for extern in program.externs.values()},
         tuple(names.collisions),
@@ -173,6 +179,10 @@ def collisions(program: Program, prefix: str) -> tuple[Diagnostic, ...]:
     for machine in program.exported_machines:
         machine_names(api, machine)
     return tuple(api.names.collisions)
+
+
+def _if_hosted(code: list[cgen.Generable], otherwise: list[cgen.Generable]) -> list[cgen.Generable]:
+    return [described("", cgen.IfNDef("REW_FREESTANDING", code, otherwise))] if code else []
 
 
 def _last_fault(api: Api) -> Routine:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from rew.emit.api.naming import Api
 from rew.emit.c.declarations import Routine, statements
@@ -11,34 +12,17 @@ from rew.lang.types import Array, Variant
 from rew.paths.stores import blank
 
 
-def tree_methods(api: Api, type_: TreeType) -> Iterator[Routine]:
-    def method(name: str, doc: str, result: str, parameters: list[str], call: str) -> Routine:
-        symbol = api.method(type_, name)
-        return Routine(
-            doc, result, symbol, parameters, statements(call if result == "void" else f"return {call}")
-        )
+def _method(
+    api: Api, type_: TreeType, result: str, name: str, doc: str, parameters: list[str], call: str
+) -> Routine:
+    body = statements(call if result == "void" else f"return {call}")
+    return Routine(doc, result, api.method(type_, name), parameters, body)
 
-    def fallible(name: str, doc: str, parameters: list[str], call: str) -> Routine:
-        return method(name, doc, "rew_status", parameters, call)
 
-    own, store = api.type(type_), api.store(type_)
-    first = blank(type_) if isinstance(type_, Variant) else None
-    made = (
-        "an empty array"
-        if isinstance(type_, Array)
-        else f"a tree that {f'holds `{first.name}`' if first else 'is unset'}"
-    )
-    t, const_t = f"{own} *t", f"const {own} *t"
-    extent = ["uint64_t layers", "uint64_t nodes"]
-    yield fallible(
-        "init",
-        f"Makes {made}. `options` may be NULL.",
-        [t, "const rew_options *options"],
-        f"rew_tree_init(&t->rew, {store}, {api.schema.types[type_]}, options)",
-    )
-    yield method(
-        "free", "Frees the tree's memory. Twice does no harm.", "void", [t], "rew_tree_free(&t->rew)"
-    )
+def hosted_methods(api: Api, type_: TreeType) -> Iterator[Routine]:
+    """Those for text and files, which a freestanding build leaves out."""
+    fallible = partial(_method, api, type_, "rew_status")
+    t, const_t = f"{api.type(type_)} *t", f"const {api.type(type_)} *t"
     yield fallible(
         "parse",
         "Replaces the term by the one in the text. A failure changes nothing.",
@@ -56,6 +40,43 @@ def tree_methods(api: Api, type_: TreeType) -> Iterator[Routine]:
         "Prints as snprintf does: the text is cut to fit, and `length` gets its uncut length.",
         [const_t, "char *text", "size_t room", "size_t *length"],
         "rew_tree_format(&t->rew, text, room, length)",
+    )
+    if isinstance(type_, Array):
+        return
+    yield fallible(
+        "save",
+        "Writes the term to a file, which is replaced whole or not at all.",
+        [const_t, "const char *path"],
+        "rew_tree_save(&t->rew, path)",
+    )
+    yield fallible(
+        "load",
+        "Replaces the term by the one in a saved file. A failure changes nothing.",
+        [t, "const char *path"],
+        "rew_tree_load(&t->rew, path)",
+    )
+
+
+def tree_methods(api: Api, type_: TreeType) -> Iterator[Routine]:
+    method = partial(_method, api, type_)
+    fallible = partial(method, "rew_status")
+    own, store = api.type(type_), api.store(type_)
+    first = blank(type_) if isinstance(type_, Variant) else None
+    made = (
+        "an empty array"
+        if isinstance(type_, Array)
+        else f"a tree that {f'holds `{first.name}`' if first else 'is unset'}"
+    )
+    t, const_t = f"{own} *t", f"const {own} *t"
+    extent = ["uint64_t layers", "uint64_t nodes"]
+    yield fallible(
+        "init",
+        f"Makes {made}. `options` may be NULL.",
+        [t, "const rew_options *options"],
+        f"rew_tree_init(&t->rew, {store}, {api.schema.types[type_]}, options)",
+    )
+    yield method(
+        "void", "free", "Frees the tree's memory. Twice does no harm.", [t], "rew_tree_free(&t->rew)"
     )
     yield fallible(
         "copy",
@@ -93,30 +114,18 @@ def tree_methods(api: Api, type_: TreeType) -> Iterator[Routine]:
         "shrink", "Gives back the memory that the term does not need.", [t], "rew_tree_shrink(&t->rew)"
     )
     yield method(
+        "size_t",
         "bytes",
         "The bytes that its slots span now, or its counted nodes take.",
-        "size_t",
         [const_t],
         "rew_tree_bytes(&t->rew)",
     )
     yield method(
+        "size_t",
         "bytes_for",
         "The size of a buffer for what `reserve` would make room for, or SIZE_MAX if none is that large.",
-        "size_t",
         extent,
         f"rew_bytes_for({store}, layers, nodes)",
-    )
-    yield fallible(
-        "save",
-        "Writes the term to a file, which is replaced whole or not at all.",
-        [const_t, "const char *path"],
-        "rew_tree_save(&t->rew, path)",
-    )
-    yield fallible(
-        "load",
-        "Replaces the term by the one in a saved file. A failure changes nothing.",
-        [t, "const char *path"],
-        "rew_tree_load(&t->rew, path)",
     )
     yield fallible(
         "encode",

@@ -21,6 +21,7 @@ from rew.emit.c.declarations import c_linkage
 RUNTIME = "rew_runtime"
 
 _PUBLIC = "base/rew.h"
+_HOSTED = "system/hosted.h"
 _HEADER = re.compile(r"(/\*.*?\*/\n)#ifndef \w+\n#define \w+\n(.*)#endif\n", re.DOTALL)
 _INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
 _NOT_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.DOTALL)
@@ -30,6 +31,7 @@ _DECLARED = re.compile(r"^(?:struct (?=\w+ \{)|[\w}].*?\b(?=rew_\w+(?:[(;\[]| =)
 _ENUMERATORS = re.compile(r"^(?:typedef )?enum\b[^}]*", re.MULTILINE)
 _INSTANCE = re.compile(r"^REW_\w+\((\w+),", re.MULTILINE)
 _SYSTEM = re.compile(r"^(#include <|extern )", re.MULTILINE)
+_SYSTEM_INCLUDE = re.compile(r"^#include <", re.MULTILINE)
 
 # The public header only announces these structs. Code that looks inside one, as `store->id` does, needs it.
 _ANNOUNCED = {"store->": "rew_store", "rew_link ": "rew_node", "cache->": "rew_free_lists"}
@@ -50,12 +52,21 @@ class Definition:
     declared: frozenset[str]  # what it defines besides macros, and so cannot repeat
     uses: frozenset[str]
 
+    @property
+    def is_system(self) -> bool:
+        """Whether it may offer names of the system's to the other definitions."""
+        return bool((_SYSTEM_INCLUDE if self.declared else _SYSTEM).search(self.text))
+
 
 @dataclass(frozen=True, slots=True)
 class Header:
     comment: str
     includes: tuple[str, ...]
     body: str
+    hosted: bool  # a freestanding build leaves it out
+
+    def where_it_builds(self, text: str) -> str:
+        return f"#ifndef REW_FREESTANDING\n{text}#endif\n" if self.hosted else text
 
 
 def public_header() -> str:
@@ -72,16 +83,18 @@ def runtime_for(code: str) -> str:
     sections = []
     for header, own in groupby((d for d in definitions() if d in needed), lambda d: d.header):
         kept = list(own)
-        if not all(_SYSTEM.search(definition.text) for definition in kept):
-            sections.append(_headers()[header].comment)
-        for _, paragraph in groupby(kept, lambda d: d.paragraph):
-            sections.append("".join(map(_once, paragraph)))
+        paragraphs = ["".join(map(_once, own)) for _, own in groupby(kept, lambda d: d.paragraph)]
+        if not all(definition.is_system for definition in kept):
+            paragraphs.insert(0, _headers()[header].comment)
+        sections.append(_headers()[header].where_it_builds("\n".join(paragraphs)))
     return "".join(f"{section}\n" for section in sections)
 
 
 def external_runtime() -> tuple[str, str]:
     """The whole runtime as a header and a source. What is not inline is only declared in the header."""
-    whole = public_header() + "".join(f"\n{header.comment}{header.body}" for header in _headers().values())
+    whole = "\n".join(
+        [public_header(), *(h.where_it_builds(h.comment + h.body) for h in _headers().values())]
+    )
     heading = r"\1REW_SHARED_\2 \3"
     header = _SHARED_VARIABLE.sub(r"extern REW_SHARED \1", _SHARED_FUNCTION.sub(f"{heading};", whole))
     source = _SHARED_VARIABLE.sub(r"REW_SHARED \1", _SHARED_FUNCTION.sub(rf"{heading};\n{heading} \4", whole))
@@ -117,7 +130,7 @@ def _needed(names: frozenset[str]) -> set[Definition]:
     """What a definition takes from the system is not known, so its header's system includes all come too."""
     offers: dict[str, list[Definition]] = {}
     for definition in definitions():
-        system = [definition.header] if _SYSTEM.search(definition.text) else []
+        system = [definition.header] if definition.is_system else []
         for name in (*definition.macros, *definition.declared, *system):
             offers.setdefault(name, []).append(definition)
     needed: set[Definition] = set()
@@ -150,12 +163,13 @@ def _texts() -> Mapping[str, str]:
 def _headers() -> Mapping[str, Header]:
     """All but the public one, each after those that it includes."""
     includes = {name: tuple(_INCLUDE.findall(text)) for name, text in _texts().items()}
-    headers = {}
+    headers: dict[str, Header] = {}
     for name in TopologicalSorter(includes).static_order():
         parts = _HEADER.fullmatch(_texts()[name])
         assert parts, f"{name} must open with a comment and an include guard"
         if name != _PUBLIC:
-            headers[name] = Header(parts[1], includes[name], _INCLUDE.sub("", parts[2]))
+            hosted = name == _HOSTED or any(headers[own].hosted for own in includes[name] if own != _PUBLIC)
+            headers[name] = Header(parts[1], includes[name], _INCLUDE.sub("", parts[2]), hosted)
     return headers
 
 

@@ -25,7 +25,7 @@ from rew.paths.core.inline import inline
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from support.programs import SANITIZED, STRICT, build, with_internals
-from support.targets import TARGETS, Target, environment
+from support.targets import FREESTANDING, TARGETS, Target, environment
 
 HERE = Path(__file__).parent
 CRASH = "the compiler raised"
@@ -134,9 +134,10 @@ def build_harness(module, mode):
 def build_driver(module, target, flags, step_limit=STEP_LIMIT, slot_limit=SLOT_LIMIT):
     texts = _texts("driver.c") | {"ticks.h": files("rew.cli.run").joinpath("ticks.h").read_text()}
     texts["runtime.h"] = public_header() + runtime_for("".join(texts.values()))
-    texts["module.c"] = "#define REW_FREESTANDING\n" * target.freestanding + _whole(module, DRIVEN) + DRIVEN
-    limits = f"-DSLOT_LIMIT={slot_limit}", f"-DSTEP_LIMIT={step_limit}"
-    return target.build(texts, [*STRICT, f"-DFREESTANDING={target.freestanding:d}", *limits, *flags])
+    defined = f"-DFREESTANDING={target.freestanding:d}", f"-DSLOT_LIMIT={slot_limit}", f"-DSTEP_LIMIT={step_limit}"
+    driver = target.compile(texts, [*STRICT, *defined])
+    own = {"module.c": _whole(module, DRIVEN) + DRIVEN}
+    return target.build(own, [*STRICT, *flags, *[FREESTANDING] * target.freestanding], [driver])
 
 
 def _texts(*names):

@@ -27,22 +27,27 @@ class Target:
     suffix: str = ""
     freestanding: bool = False
 
-    def build(self, files, flags=("-O1",), sources=None):
-        """The program made of `files`, a mapping from names to text. By default every .c file is compiled."""
+    def build(self, files, flags=("-O1",), objects=()):
+        """The program made of `files`, a mapping from names to text."""
         files = files | {name: (HERE / name).read_text() for name in self.sources}
-        sources = [*sources, *self.sources] if sources else [name for name in files if name.endswith(".c")]
-        command = [*self.compiler, *flags, *sources, "-o", f"program{self.suffix}", *self.link, "-lm"]
+        return self._made(f"program{self.suffix}", files, flags, [*map(str, objects), *self.link, "-lm"])
 
-        def compile_(folder):
-            for name, text in files.items():
-                (folder / name).write_text(text, encoding="utf-8")
+    def compile(self, files, flags):
+        """The object of the one .c file among them."""
+        return self._made("object.o", files, flags, ["-c"])
+
+    def _made(self, name, files, flags, rest):
+        command = [*self.compiler, *flags, *(own for own in files if own.endswith(".c")), "-o", name, *rest]
+
+        def make(folder):
+            for own, text in files.items():
+                (folder / own).write_text(text, encoding="utf-8")
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             if done.returncode:
                 raise BuildError(f"{self.compiler[0]} failed", done.stderr)
             return Built()
 
-        key = ["target", *command, *(part for file in files.items() for part in file)]
-        return cached(key, compile_).folder / f"program{self.suffix}"
+        return cached(["target", *command, *(part for file in files.items() for part in file)], make).folder / name
 
     def command(self, program, *words):
         return [*self.runner, program, *map(str, words)]

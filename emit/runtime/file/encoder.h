@@ -162,7 +162,7 @@ REW_OUTLINE rew_status rew_encode(const rew_tree *t, rew_write *writer, void *co
   REW_TRY(status);
   char trailer[REW_CHECKSUM_BYTES];
   for (unsigned i = 0; i < sizeof trailer; i++) trailer[i] = (char)(summed.sum.value >> 8 * i);
-  errno = 0;
+  rew_clear_errno();
   return writer(context, trailer, sizeof trailer) ? REW_OK : rew_io_error("write the tree", NULL);
 }
 
