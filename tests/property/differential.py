@@ -135,7 +135,7 @@ def build_driver(module, target, flags, step_limit=STEP_LIMIT, slot_limit=SLOT_L
     texts = _texts("driver.c") | {"ticks.h": files("rew.cli.run").joinpath("ticks.h").read_text()}
     texts["runtime.h"] = public_header() + runtime_for("".join(texts.values()))
     defined = f"-DFREESTANDING={target.freestanding:d}", f"-DSLOT_LIMIT={slot_limit}", f"-DSTEP_LIMIT={step_limit}"
-    driver = target.compile(texts, [*STRICT, *defined])
+    driver = target.compile(texts, [*STRICT, *defined, *target.hosted])
     own = {"module.c": _whole(module, DRIVEN) + DRIVEN}
     return target.build(own, [*STRICT, *flags, *[FREESTANDING] * target.freestanding], [driver])
 

@@ -1,9 +1,6 @@
 /* Runs trials as trial.h has them, with no checks of its own, on a module that is compiled apart. That one may be
    freestanding, so reading and printing are done here, and each of its trees is then on a buffer. */
 #define _GNU_SOURCE
-#if defined(__arm__) && !defined(__linux__)
-#define _Thread_local
-#endif
 #include "runtime.h"
 
 rew_status module_init(rew_tree *t, const rew_store *store, uint32_t type, const rew_options *options);

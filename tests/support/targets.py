@@ -3,13 +3,14 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import pytest
 
-from rew.native.cache import Built, cache_folder, cached
+from rew.native.cache import Built, cached
 from rew.native.toolchain import BuildError
 
 HERE = Path(__file__).parent
@@ -26,6 +27,7 @@ class Target:
     sources: tuple = ()
     suffix: str = ""
     freestanding: bool = False
+    hosted: tuple = ()  # the flags for a file of the same program that has the whole runtime
 
     def build(self, files, flags=("-O1",), objects=()):
         """The program made of `files`, a mapping from names to text."""
@@ -68,10 +70,9 @@ class Target:
 
 
 def environment():
-    """Wine keeps its Windows among the builds, and names files in the locale's encoding."""
-    wine = {"WINEPREFIX": str(cache_folder() / "wine"), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    return wine | os.environ
+    """Wine gets a Windows of its own, and names files in the locale's encoding."""
+    prefix = Path(tempfile.gettempdir(), f"rew-wine-{os.getuid()}")
+    return os.environ | {"WINEPREFIX": str(prefix), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
 
 
 def _cortex(processor):
@@ -82,6 +83,7 @@ def _cortex(processor):
         ("--specs=rdimon.specs", "-Wl,-Ttext-segment=0x60000000,--section-start=.vectors=0"),
         ("cortex_m.c",),
         freestanding=True,
+        hosted=("-mcpu=cortex-m3", "-D_Thread_local="),
     )
 
 
