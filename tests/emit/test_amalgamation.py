@@ -9,7 +9,7 @@ from rew.emit.c.amalgamation import definitions, external_runtime, public_header
 from support.programs import STRICT, require
 
 # What a build or a host may define, and the local names in functions and macros.
-NOT_DEFINED = {"REW_TINY", "REW_MAY_FUSE", "REW_EXTERNAL_RUNTIME", "rew_tried"}
+NOT_DEFINED = {"REW_TINY", "REW_FREESTANDING", "REW_MAY_FUSE", "REW_EXTERNAL_RUNTIME", "rew_tried"}
 
 
 def complaints(text, *flags, compiler="gcc"):

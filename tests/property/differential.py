@@ -137,7 +137,7 @@ def build_driver(module, target, flags, step_limit=STEP_LIMIT, slot_limit=SLOT_L
     defined = f"-DFREESTANDING={target.freestanding:d}", f"-DSLOT_LIMIT={slot_limit}", f"-DSTEP_LIMIT={step_limit}"
     driver = target.compile(texts, [*STRICT, *defined, *target.hosted])
     own = {"module.c": _whole(module, DRIVEN) + DRIVEN}
-    return target.build(own, [*STRICT, *flags, *[FREESTANDING] * target.freestanding], [driver])
+    return target.build(own, [*STRICT, *flags, *[FREESTANDING, "-DREW_STACK_BYTES=0x400000"] * target.freestanding], [driver])
 
 
 def _texts(*names):

@@ -87,11 +87,12 @@ def _cortex(processor):
     )
 
 
+_SLOW_CALLS = "--no-turbo-fast-api-calls"  # With fast ones, Node's WASI may crash once the memory has grown.
 _MINGW = "x86_64-w64-mingw32-gcc"
 TARGETS = {
     "wasm": Target(
         ("clang", "--target=wasm32-wasi"),
-        ("node", "--no-warnings", str(HERE / "wasi.mjs")),
+        ("node", "--no-warnings", _SLOW_CALLS, str(HERE / "wasi.mjs")),
         ("-Wl,-z,stack-size=1048576",),
         suffix=".wasm",
     ),

@@ -112,6 +112,12 @@ class Locator:
     def size(self, number: Expr) -> str:
         return str(int(number.value)) if isinstance(number, plan.Lit) else f"(size_t){self.operand(number)}"
 
+    def wanted(self, number: Expr) -> str:
+        """A size that no check has bounded, and so may not fit a `size_t`."""
+        if isinstance(number, plan.Lit) and number.value < 1 << 30:
+            return self.size(number)
+        return f"rew_wanted({self.operand(number)})"
+
     def locate(self, array: Elements) -> Located:
         found = self.find(array, type_ := plan.array_type(array))
         return replace(found, length=str(type_.capacity)) if type_.fixed else found

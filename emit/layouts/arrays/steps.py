@@ -85,7 +85,7 @@ class Arrays:
         old = self.fixed(code, "length", array.length)
         removed, added = (
             self.fixed(code, "removed", size(step.removed)),
-            self.fixed(code, "added", size(step.added)),
+            self.fixed(code, "added", self.locator.wanted(step.added)),
         )
         rest = old if removed == "0" else f"({old} - {removed})"
         at = self.fixed(code, "at", size(step.at)) if step.at else rest
@@ -120,7 +120,7 @@ class Arrays:
             )
         old = self.fixed(code, "length", array.length) if step.appends else "0"
         more = array.length if array.type.fixed else self.fixed(code, "count", source.length)
-        gap, room = array.onward(old, more), plus(more, self.locator.size(step.room)) if step.room else more
+        gap, room = array.onward(old, more), plus(more, self.locator.wanted(step.room)) if step.room else more
         filling = self.reserve(array, plus(old, room))
         if array.bytes:
             filling += statements(f"rew_copy_elements({gap.data}, {source.data}, {times(more, array.bytes)})")

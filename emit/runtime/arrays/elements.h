@@ -13,6 +13,11 @@
 #define REW_CELL(t, offset, bytes, slot) ((t)->data + (t)->stride * (offset) + ((size_t)(slot) + 1) * (bytes))
 #define REW_LENGTH(record) (*(uint32_t *)(void *)(record))
 
+/* A number of new elements. Where a size_t cannot hold it, one that is also more than any vector has room for. */
+REW_HOT size_t rew_wanted(uint64_t count) {
+  return sizeof(size_t) < sizeof count && count > PTRDIFF_MAX / 2 ? PTRDIFF_MAX / 2 + 1 : (size_t)count;
+}
+
 /* An empty array may have an address that means nothing. */
 REW_HOT void rew_copy_elements(void *to, const void *from, size_t bytes) {
   if (bytes) memcpy(to, from, bytes);

@@ -114,7 +114,7 @@ REW_COLD bool rew_stack_exhausted(rew_call *cx) {
   return false;
 }
 
-REW_HOT bool rew_stack_low(rew_call *cx) {
+REW_IN_CALLER bool rew_stack_low(rew_call *cx) {
   return REW_UNLIKELY(REW_STACK_POINTER() < cx->floor) && rew_stack_exhausted(cx);
 }
 

@@ -36,7 +36,7 @@ REW_COLD bool rew_probe_too_deep(rew_call *cx) {
   return false;
 }
 
-REW_HOT bool rew_probe_spent(rew_call *cx) {
+REW_IN_CALLER bool rew_probe_spent(rew_call *cx) {
   return REW_UNLIKELY(!cx->fuel--) || (REW_UNLIKELY(REW_STACK_POINTER() < cx->probe_floor) && rew_probe_too_deep(cx));
 }
 

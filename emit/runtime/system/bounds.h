@@ -26,6 +26,9 @@
 #endif
 #endif
 
+/* For a function that asks where its caller is. */
+#define REW_IN_CALLER __attribute__((always_inline)) REW_INLINE
+
 /* WebAssembly has two stacks. Its engine keeps one, which a program cannot see, and the one in memory holds only the
    variables whose address is taken. So a function that asks where it is takes room in that, to keep the two in step. */
 #ifdef __wasm__
@@ -34,7 +37,7 @@
 #else
 #define REW_FRAME_BYTES 1024
 #endif
-__attribute__((always_inline)) REW_INLINE uintptr_t rew_take_frame(void) {
+REW_IN_CALLER uintptr_t rew_take_frame(void) {
   char frame[REW_FRAME_BYTES];
   __asm__ volatile("" : : "r"(frame));
   return (uintptr_t)__builtin_frame_address(0);

@@ -30,15 +30,19 @@ REW_INLINE void rew_keep_loaded(uintptr_t address) {
   struct HINSTANCE__ *module;
   GetModuleHandleExW(PINNED | BY_ADDRESS, (const wchar_t *)address, &module);
 }
+#elif defined(REW_WASI)
+/* Nothing is unloaded, but constants would lie at addresses so low that links to them are tags. The linker puts
+   all read-only data first, so to align one moves the rest up. */
+REW_INLINE void rew_keep_loaded(uintptr_t address) {
+  static const char raised __attribute__((aligned(REW_HOLE + 1))) = 1;
+  __asm__ volatile("" : : "r"(&raised), "r"(address));
+}
 #else
 REW_INLINE void rew_keep_loaded(uintptr_t address) { (void)address; }
 #endif
 
-/* For a module whose constant nodes may end in any tree. A link up to REW_HOLE is a tag, and WebAssembly would have
-   constants at such addresses. There, the alignment of one moves them all up. */
-#if defined(__wasm__)
-#define REW_STAY_LOADED(name) __attribute__((used, aligned(REW_HOLE + 1))) static const char name = 1;
-#elif defined(REW_FREESTANDING)
+/* For a module whose constant nodes may end in any tree. */
+#ifdef REW_FREESTANDING
 #define REW_STAY_LOADED(name)
 #else
 #define REW_STAY_LOADED(name) \

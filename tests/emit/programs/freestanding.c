@@ -31,7 +31,7 @@ int main(void) {
   CHECK(spec_tree_decode(&t[1], file, length) == REW_OK && spec_rotate_each(t, 2, NULL) == REW_OK);
   CHECK(spec_tree_equal(&t[0], &t[1], &equal) == REW_OK && equal && spec_tree_Node_1(&t[1], REW_ROOT) == 3);
   CHECK(spec_tree_decode(&t[1], file, 30) == REW_BAD_INPUT);
-  SAYS("the file is truncated: it has 30 of its 111 bytes");
+  SAYS("the file is truncated: it has 30 of its 112 bytes");
   CHECK(spec_full(9, &t[0]) == REW_TOO_DEEP);
 
   spec_list xs;

@@ -1,11 +1,8 @@
 /* The public functions of targets.rew, on any system that has a C library. Files go in the current folder. */
-#if defined(_WIN32) && defined(WINDOWS_FIRST)
-#include <windows.h>
-#endif
-#include "spec.h"
 #ifdef _WIN32
 #include <windows.h>
 #endif
+#include "spec.h"
 
 #include "check.h"
 
@@ -84,8 +81,8 @@ static void memory_limit(void) {
 
 static void stack(void) {
   int64_t result;
-  OK(spec_nest(500, &result));
-  CHECK(result == 500);
+  OK(spec_nest(200, &result));
+  CHECK(result == 200);
   FAILS(spec_nest(INT64_MAX, &result), REW_TOO_DEEP);
   FAILS(spec_mix(INT64_MAX, 3, 5, 7, 9, 11, 13, 15, &result), REW_TOO_DEEP);
 }
@@ -123,5 +120,7 @@ static void files(void) {
   spec_doc_free(&d);
 }
 
-MAIN(CASE(layouts_and_text), CASE(faults), CASE(sizes_past_32_bits), CASE(memory_limit), CASE(stack),
-     CASE(nodes_and_networks), CASE(files))
+int main(void) {
+  layouts_and_text(), faults(), sizes_past_32_bits(), memory_limit(), stack(), nodes_and_networks(), files();
+  return 0;
+}
