@@ -83,7 +83,7 @@ def runtime_for(code: str) -> str:
     sections = []
     for header, own in groupby((d for d in definitions() if d in needed), lambda d: d.header):
         kept = list(own)
-        paragraphs = ["".join(map(_once, own)) for _, own in groupby(kept, lambda d: d.paragraph)]
+        paragraphs = ["".join(map(_once, some)) for _, some in groupby(kept, lambda d: d.paragraph)]
         if not all(definition.is_system for definition in kept):
             paragraphs.insert(0, _headers()[header].comment)
         sections.append(_headers()[header].where_it_builds("\n".join(paragraphs)))

@@ -1,4 +1,4 @@
-"""A module on other processors and systems than this one: right and in silence, or refused with the remedy."""
+"""A module on other processors and systems: right and in silence, or refused with the remedy."""
 
 import re
 import shutil
@@ -70,9 +70,11 @@ def test_clang_for_arm_neither_warns_nor_fuses(tmp_path):
 
 
 def sources(program, form):
-    """A program of tests/emit/programs with the module of targets.rew, in one of the forms that `rewc` writes."""
+    """A program with the module of targets.rew, in one of the forms that `rewc` writes."""
     module = replace(spec_module("targets", "bfs"), external_runtime=form == "external_runtime")
-    files = files_of(module_of(SPEC.read_text("utf-8"), header_only=True) if form == "header_only" else module)
+    files = files_of(
+        module_of(SPEC.read_text("utf-8"), header_only=True) if form == "header_only" else module
+    )
     if form == "external_runtime":
         files["rew_runtime.h"], files["rew_runtime.c"] = external_runtime()
     return files | {name: (PROGRAMS / name).read_text("utf-8") for name in (program, "check.h")}
@@ -106,7 +108,17 @@ def test_a_freestanding_module_works_on_buffers_and_refuses_the_heap(name, form)
 
 def test_a_freestanding_runtime_needs_only_the_compiler_string_h_and_math_h(tmp_path):
     compiler = required("cortex-m0", to_run=False).compiler
-    flags = FREESTANDING, "-ffreestanding", "-nostdlib", "-r", "spec.c", "rew_runtime.c", "-lgcc", "-o", "all.o"
+    flags = (
+        FREESTANDING,
+        "-ffreestanding",
+        "-nostdlib",
+        "-r",
+        "spec.c",
+        "rew_runtime.c",
+        "-lgcc",
+        "-o",
+        "all.o",
+    )
     assert compiled(tmp_path, sources("freestanding.c", "external_runtime"), *compiler, *flags).stderr == ""
     listed = subprocess.check_output(["arm-none-eabi-nm", "-u", "-j", tmp_path / "all.o"], text=True).split()
     assert "memcpy" in listed
@@ -120,11 +132,14 @@ def test_a_freestanding_runtime_needs_only_the_compiler_string_h_and_math_h(tmp_
 def test_what_a_freestanding_build_lacks_is_refused_by_the_compiler(flags, call, words):
     used = f'#include "spec.h"\nspec_t t;\nint main(void) {{ return {call}; }}\n'
     with pytest.raises(BuildError, match=f"REW_FREESTANDING {words}"):
-        required("freestanding").build(module_files("type t = A | B(t)") | {"main.c": used}, [FREESTANDING, *flags])
+        required("freestanding").build(
+            module_files("type t = A | B(t)") | {"main.c": used}, [FREESTANDING, *flags]
+        )
 
 
 @pytest.mark.parametrize(
-    ("family", "seed", "layout", "name"), [("programs", 4, "counted", "wasm"), ("calls", 2, "bfs", "freestanding")]
+    ("family", "seed", "layout", "name"),
+    [("programs", 4, "counted", "wasm"), ("calls", 2, "bfs", "freestanding")],
 )
 def test_random_programs_agree_with_the_evaluator(family, seed, layout, name):
     required(name)

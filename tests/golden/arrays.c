@@ -84,7 +84,7 @@ REW_UNUSED static rew_status m__scale(rew_call *cx, const void *xs, size_t xs_co
   }
   int64_t v = (int64_t)xs_count;
   const size_t length = rew_vector_length(scratch);
-  const size_t added = (size_t)((0 < v) ? rew_sub_i64(v, 0) : 0);
+  const size_t added = rew_wanted(((0 < v) ? rew_sub_i64(v, 0) : 0));
   REW_TRY_ELSE(rew_at(cx, m__sites + 2, rew_vector_reserve(cx->cache, cx->origin, &scratch, (length + added), 0, 4)), fault, release_1);
   REW_VECTOR(scratch)->length = (length + added);
   int64_t v2 = (int64_t)by_count;

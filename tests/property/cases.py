@@ -1,8 +1,6 @@
 """Runs the cases and examples on other targets. From the tests folder: python -m property.cases TARGET..."""
 
-import os
 import sys
-import tempfile
 from collections import Counter
 from dataclasses import replace
 from itertools import product
@@ -24,7 +22,7 @@ WIDE_POINTERS = "needs 64-bit pointers"
 
 
 def outcomes(path, layout, *targets):
-    """For each target and call: the call, what is expected of it, and the result or `fails` and the status."""
+    """Gives each target and call, with the expected text and the one that was found."""
     program = check_file(path, layout=layout).program
     machines, declared = interface_of(program, "spec").machines, list(program.externs)
     added = {function.name: function for machine in machines.values() for function in lenders(machine)}
@@ -52,7 +50,9 @@ def main(*names):
         targets = [target for target in named if not (target.freestanding and layout == "counted")]
         try:
             for target, call, wanted, found in outcomes(path, layout, *targets):
-                verdict = "agreed" if found == wanted else "no heap" if found == "fails no-heap" else "differed"
+                verdict = (
+                    "agreed" if found == wanted else "no heap" if found == "fails no-heap" else "differed"
+                )
                 counts[named[target], verdict] += 1
                 if verdict == "differed":
                     print(f"{named[target]} {path.stem} {layout} {call}: {found}, not {wanted}", flush=True)

@@ -134,10 +134,16 @@ def build_harness(module, mode):
 def build_driver(module, target, flags, step_limit=STEP_LIMIT, slot_limit=SLOT_LIMIT):
     texts = _texts("driver.c") | {"ticks.h": files("rew.cli.run").joinpath("ticks.h").read_text()}
     texts["runtime.h"] = public_header() + runtime_for("".join(texts.values()))
-    defined = f"-DFREESTANDING={target.freestanding:d}", f"-DSLOT_LIMIT={slot_limit}", f"-DSTEP_LIMIT={step_limit}"
+    defined = (
+        f"-DFREESTANDING={target.freestanding:d}",
+        f"-DSLOT_LIMIT={slot_limit}",
+        f"-DSTEP_LIMIT={step_limit}",
+    )
     driver = target.compile(texts, [*STRICT, *defined, *target.hosted])
     own = {"module.c": _whole(module, DRIVEN) + DRIVEN}
-    return target.build(own, [*STRICT, *flags, *[FREESTANDING, "-DREW_STACK_BYTES=0x400000"] * target.freestanding], [driver])
+    return target.build(
+        own, [*STRICT, *flags, *[FREESTANDING, "-DREW_STACK_BYTES=0x400000"] * target.freestanding], [driver]
+    )
 
 
 def _texts(*names):

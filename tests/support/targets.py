@@ -49,7 +49,10 @@ class Target:
                 raise BuildError(f"{self.compiler[0]} failed", done.stderr)
             return Built()
 
-        return cached(["target", *command, *(part for file in files.items() for part in file)], make).folder / name
+        return (
+            cached(["target", *command, *(part for file in files.items() for part in file)], make).folder
+            / name
+        )
 
     def command(self, program, *words):
         return [*self.runner, program, *map(str, words)]
@@ -107,7 +110,9 @@ TARGETS = {
 @cache
 def _builds(target):
     try:
-        return bool(shutil.which(target.compiler[0]) and target.build({"main.c": "int main(void) { return 0; }"}))
+        return bool(
+            shutil.which(target.compiler[0]) and target.build({"main.c": "int main(void) { return 0; }"})
+        )
     except BuildError:
         return False
 
