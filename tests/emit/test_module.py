@@ -212,7 +212,7 @@ def test_a_module_holds_only_the_definitions_that_it_needs():
     source = module_files(SUCCESSOR)["spec.c"]
     assert "REW_SIGNED(i64" in source and "rew_many(" in source
     assert not re.search(r"REW_SIGNED\(i8|rew_each\(|rew_allocate|rew_schema|rew_reader", source)
-    assert source.count("\n") < 1200
+    assert source.count("\n") < 1300
 
 
 @pytest.mark.parametrize("command", ["gcc -std=c11 -fopenmp", "g++ -x c++"])

@@ -29,6 +29,7 @@ from support.targets import FREESTANDING, TARGETS, Target, environment
 
 HERE = Path(__file__).parent
 CRASH = "the compiler raised"
+NARROW = "a field of type ptr needs 64-bit pointers"
 MAY_BE_PARTIAL, KEEPS_THE_TERM, KEEPS_THE_BYTES = range(3)  # What a fault may do to the tree.
 
 
@@ -111,8 +112,8 @@ def judge(program, trials, mode):
     try:
         return judge_built(build_harness(module, mode), program, trials) if mode else Verdict()
     except BuildError as error:
-        if "needs 64-bit pointers" in error.output:
-            return Verdict(statuses=Counter(["specs with a ptr field"]))
+        if NARROW in error.output:
+            return Verdict(statuses=Counter([NARROW]))
         first = re.search(r"error: .*", error.output)
         kind = re.sub("[\u2018'].*?[\u2019']", "_", first[0]) if first else "no build"
         return Verdict([Finding(f"C {kind}", error.output[:3000])])

@@ -30,7 +30,9 @@ REW_COLD char *rew_text_of(const char *path, char *text, size_t room) {
   text[length > 0 ? length : 0] = 0;
   return text;
 }
+#endif
 
+#ifdef REW_LINUX
 /* The number that a file starts with, or `otherwise`. */
 REW_COLD int64_t rew_number_in(const char *path, int64_t otherwise) {
   char text[32], *end;
