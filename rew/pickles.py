@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import TypeVar
 
+    from _typeshed import DataclassInstance
+
     _Named = TypeVar("_Named", bound=Callable[..., object])
 
 MOVED = {
@@ -43,6 +45,13 @@ def pickled_in(first_name: str) -> Callable[[_Named], _Named]:
         return named
 
     return rename
+
+
+def restore_fields(self: DataclassInstance, state: list[object] | dict[str, object]) -> None:
+    """The `__setstate__` of a dataclass that has gained fields with defaults since a release. It had slots
+    then, so its old pickles have a list of its first fields."""
+    names = self.__dataclass_fields__
+    vars(self).update(zip(names, state, strict=False) if isinstance(state, list) else state)
 
 
 class FirstNames:

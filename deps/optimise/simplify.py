@@ -12,7 +12,7 @@ from rew.paths.plan import traverse
 from rew.paths.plan.expressions import substitute
 from rew.paths.plan.ir import Block, Expr, Let, Step, Var
 from rew.paths.plan.regions import Region, meet, reads
-from rew.paths.plan.scoped import Scoped
+from rew.paths.scoped import Scoped
 
 _Valued = plan.Call | plan.CallExternal | plan.Compare | plan.ValueBlock
 

@@ -15,8 +15,8 @@ from rew.paths.plan import traverse
 from rew.paths.plan.expressions import reads_memory, subexpressions, substitute, variables
 from rew.paths.plan.ir import Block, Expr, Let, Parameter, Procedure, Step, Var
 from rew.paths.plan.regions import Region, meet, reads
-from rew.paths.plan.scoped import Scoped
 from rew.paths.plan.uses import free
+from rew.paths.scoped import Scoped
 
 # Each branch that uses a value computes it for itself. A load may be repeated at every use, and any other
 # value if that comes to no more than so many parts of expressions.

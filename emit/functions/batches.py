@@ -217,7 +217,7 @@ class _Lanes:
         self.parameters[callee.start] = homes
         return [*code, self.wait(callee.start)]
 
-    def again(self, copy: Inlined, jump: plan.TailCall) -> Code:
+    def tail_call(self, copy: Inlined, jump: plan.TailCall) -> Code:
         """Gives all the parameters their new values at once, and asks for the next node."""
         scope, printer, procedure = self.scope, Printer(self.scope), copy.procedure
         changing, held, stores = _changing(procedure, scope), [], []
@@ -248,7 +248,7 @@ class _Turn(Writer):
         lanes, copy = self.lanes, self.copy
         match end:
             case plan.TailCall() if end.call.version == copy.procedure.version:
-                return [*lanes.again(copy, end), _NEXT_LANE]
+                return [*lanes.tail_call(copy, end), _NEXT_LANE]
             case plan.TailCall():
                 copies = (part for part in copy.parts if isinstance(part, Inlined))
                 onward = lanes.enter(next(callee for callee in copies if callee.entrance is end))

@@ -20,7 +20,7 @@ from rew.lang.types import BOOL
 from rew.paths.homes import ArrayStore
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from rew.paths.plan.expressions import bound
+from rew.paths.plan.expressions import capacity
 from rew.paths.plan.ir import Argument, Expr, Lit, Op, Root
 from rew.paths.trees import Inline
 
@@ -103,7 +103,7 @@ class Printer:
             case plan.Element(array, index, offset, type_):
                 return self.locator.locate(array).scalar(self.operand(index), offset, type_)
             case plan.Rank(array, key):
-                found, most = self.locator.locate(array), bound(array) or "SIZE_MAX"
+                found, most = self.locator.locate(array), capacity(array) or "SIZE_MAX"
                 return f"rew_rank_{key.type.name}({found.data}, {found.length}, {most}, {self.value(key)})"
             case plan.First(array):
                 return f"(void *){self.locator.locate(array).data}"
@@ -118,7 +118,9 @@ class Printer:
             case Op("cast", type_, (inner,)):
                 inner = eager(inner) if inner.type == BOOL else inner
                 return f"({c_type(type_)}){self.operand(inner)}"
-            case Op("min" | "max" as operator, type_, (a, b)) if type_.kind == "float" and self.scope.lanes:
+            case Op("min" | "max" as operator, type_, (a, b)) if (
+                type_.kind == "float" and self.scope.vectorised
+            ):
                 return f"rew_lane_{operator}_{type_.name}({self.value(a)}, {self.value(b)})"
             case Op(operator, type_, operands):
                 return (

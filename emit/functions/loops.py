@@ -59,7 +59,7 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
     labels = {version: f"again_{n}" for n, version in enumerate(group.members)}
     entry, (pointers, finish) = scope.fresh("entry"), results(scope, members[0])
 
-    def again(inner: Scope, jump: plan.TailCall) -> Code:
+    def tail_call(inner: Scope, jump: plan.TailCall) -> Code:
         stores = map(cgen.Assign, taking[jump.call.version], Printer(inner).arguments(jump.call, jump=True))
         return [*stores, goto(labels[jump.call.version])]
 
@@ -70,7 +70,7 @@ def grouped(unit: Unit, group: LoopGroup) -> list[Routine]:
         with scope:
             scope.span = member.span
             given = list(map(cgen.Assign, parameters(scope, member), taking[member.version]))
-            own = Printer(scope).holding(member) + Writer(scope, Exits(finish, again)).block(member.body)
+            own = Printer(scope).holding(member) + Writer(scope, Exits(finish, tail_call)).block(member.body)
         origin = unit.origin(member.span)
         body += comment(describe(member)), label(labels[member.version]), cgen.Block([*origin, *given, *own])
     declared = [declaration.format(variable) for (declaration, _), variable in shared.items()]
@@ -109,7 +109,7 @@ def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion
         declared, held = apart() if values[1:] else ([], [*values])
         return [*map(cgen.Assign, declared, values), *map(cgen.Assign, below, held), goto("back")]
 
-    def again(inner: Scope, jump: plan.TailCall) -> Code:
+    def tail_call(inner: Scope, jump: plan.TailCall) -> Code:
         if jump.saved is None:
             return [*assign(inner, procedure, jump.call), goto("again")]
         values = [*places, *map(Printer(inner).value, jump.saved)]
@@ -117,7 +117,7 @@ def down_and_back(scope: Scope, procedure: Procedure, recursion: LinearRecursion
         deeper = branch(f"REW_LIKELY(++{depth} < REW_FRAMES)", [goto("again")])
         return [*noted, *assign(inner, procedure, jump.call), deeper, goto("deeper")]
 
-    writer = Writer(scope, replace(exits, finish=finish, again=again))
+    writer = Writer(scope, replace(exits, finish=finish, tail_call=tail_call))
     with scope:
         restored = [scope.declare(variable)[0] for variable in recursion.saved]
         kept = [scope.bound[variable][0] for variable in recursion.saved]

@@ -10,7 +10,7 @@ import cgen
 from rew.deps.effects import Model
 from rew.deps.optimise.loops.interleave import Inlined
 from rew.deps.optimise.loops.tail_calls import LoopGroup, inlined, visited
-from rew.deps.optimise.loops.vectorise import lanes
+from rew.deps.optimise.loops.vectorise import vectorisable
 from rew.deps.optimise.tasks.forks import heeding
 from rew.emit.c.declarations import Routine, branch, statements
 from rew.emit.c.names import Names
@@ -121,10 +121,10 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     declared = parameters(scope, procedure)
     pointers, finish = results(scope, procedure)
 
-    def again(inner: Scope, jump: plan.TailCall) -> Code:
+    def tail_call(inner: Scope, jump: plan.TailCall) -> Code:
         return [*assign(inner, procedure, jump.call), goto("again")]
 
-    exits: Exits = Exits(finish, again, lambda inner, end: sweep(procedure, inner, end, exits))
+    exits: Exits = Exits(finish, tail_call, lambda inner, end: sweep(procedure, inner, end, exits))
     writer, items = Writer(scope, exits), list(traverse.items(procedure.body))
     if procedure.kind == "piece" and pushes(procedure):
         declared.append(f"rew_stack *{(worklist := scope.fresh('worklist'))}")
@@ -135,8 +135,8 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     if isinstance(recursion := procedure.body.end, plan.LinearRecursion):
         body += down_and_back(scope, procedure, recursion, exits)
     elif any(isinstance(item, plan.TailCall) for item in items):
-        if written := lanes(procedure):
-            body += _ahead_of_lanes(writer, written)
+        if written := vectorisable(procedure):
+            body += _before_vector_loop(writer, written)
         body += label("again"), cgen.Block(writer.block(procedure.body))
     else:
         body += writer.block(procedure.body)
@@ -145,10 +145,10 @@ def _function(unit: Unit, procedure: Procedure) -> Routine:
     return Routine(describe(procedure), "rew_status", name, head, body, unit.origin(procedure.span))
 
 
-def _ahead_of_lanes(writer: Writer, written: Sequence[plan.Root]) -> Code:
+def _before_vector_loop(writer: Writer, written: Sequence[plan.Root]) -> Code:
     """A store of a byte may alias anything, so what the rounds would read or write again is done once."""
-    scope, code = writer.scope, writer.noted(*written)
-    scope.watched, scope.lanes = False, True
+    scope, code = writer.scope, writer.note_write(*written)
+    scope.watched, scope.vectorised = False, True
     for root in written:
         if root.store.counted and scope.is_addressed(root):
             link, own = scope.tree(root), scope.fresh("link")

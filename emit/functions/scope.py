@@ -17,7 +17,7 @@ from rew.lang.source import Span
 from rew.lang.types import Array, Arrow
 from rew.paths.homes import ArrayStore
 from rew.paths.plan.ir import Handle, Parameter, Place, Root, Var
-from rew.paths.plan.scoped import Scoped
+from rew.paths.scoped import Scoped
 from rew.paths.stores import Plane
 
 Code = list[cgen.Generable]
@@ -77,7 +77,7 @@ class Scope:
     span: Span | None = None
     watched: bool = True  # a write to a caller's tree must be noted
     piece: bool = False  # its scratch trees are its caller's
-    lanes: bool = False  # it is a loop whose rounds may run side by side, and so should not branch
+    vectorised: bool = False  # it is a loop whose rounds may run side by side, and so should not branch
     _outer: list[tuple[tuple[Scratch, ...], Span | None]] = field(default_factory=list)
 
     def __enter__(self) -> None:

@@ -53,7 +53,7 @@ class Exits:
     """How the function being written returns, jumps and sweeps."""
 
     finish: Callable[[Scope, Sequence[str]], Code]
-    again: Callable[[Scope, plan.TailCall], Code] | None = None
+    tail_call: Callable[[Scope, plan.TailCall], Code] | None = None
     sweep: Callable[[Scope, plan.Sweep], Code] | None = None
 
 
@@ -105,12 +105,12 @@ class Writer:
             if step is first_push and self.at_once:
                 code += self.at_once(block)
             if isinstance(step, list):
-                code += self.found(step[0]) + self.checks(step)
-                code += (line for later in step[1:] for line in self.found(later))
+                code += self.find_slot(step[0]) + self.checks(step)
+                code += (line for later in step[1:] for line in self.find_slot(later))
                 continue
             code += self.step(step)
             self.forget_slots(step)
-        return code + self.found(block.end) + self.end(block.end)
+        return code + self.find_slot(block.end) + self.end(block.end)
 
     def forget_slots(self, step: plan.Step) -> None:
         """A node whose fields are set stays where it is. A sweep has no other way to find it again."""
@@ -121,7 +121,7 @@ class Writer:
             for place in [place for place in slots if meet(regions(place, False), written)]:
                 slots.unbind(place)
 
-    def noted(self, *written: plan.Root) -> Code:
+    def note_write(self, *written: plan.Root) -> Code:
         """A fault leaves a caller's tree partial once it has been written."""
         seen = self.scope.watched and any(holder(root).kind == "owned" for root in written)
         return [cgen.Assign("cx->wrote", "true")] * seen
@@ -132,16 +132,16 @@ class Writer:
         code += self.printer.layout(step.root).rearrange(step)
         self.forget_slots(step)
         code += arrays.put_back((top.below(*move.destination) for move in step.carried), records)
-        return code + self.noted(step.root, *(take.source.root for take in step.takes))
+        return code + self.note_write(step.root, *(take.source.root for take in step.takes))
 
     def update(self, step: traverse.Update) -> Code:
         """Only a `Fill` of subtrees can fail after it has written."""
-        code, note = self.printer.arrays.update(step), self.noted(*(r.place.root for r in updated(step)))
+        code, note = self.printer.arrays.update(step), self.note_write(*(r.place.root for r in updated(step)))
         if isinstance(step, plan.Fill) and links(plan.array_type(step.array).element):
             return note + code
         return code if isinstance(step, plan.Own) else code + note
 
-    def found(self, item: plan.Step | plan.End) -> Code:
+    def find_slot(self, item: plan.Step | plan.End) -> Code:
         """A node whose tag is tested is about to be read, so its slot is worked out once."""
         match item:
             case plan.Switch(plan.Tag(place)) | plan.Check(plan.Op(operands=(plan.Tag(place), _))):
@@ -171,7 +171,7 @@ class Writer:
             case plan.Fork():
                 return self.zeroed(traverse.defined(step)) + self.fork(step)
             case plan.Schedule():
-                return cast(_Scheduler, step.scheduler).written(scope, step) + self.noted(*step.built)
+                return cast(_Scheduler, step.scheduler).written(scope, step) + self.note_write(*step.built)
             case plan.CallExternal(callee, arguments, result):
                 function, context = printer.argument(callee)
                 text = f"{function}({', '.join([*map(printer.value, arguments), context])})"
@@ -295,18 +295,18 @@ class Writer:
         run = scope.forward if scope.unit.model.procedures[call.version].span else scope.attempt
         for root in traverse.handed(call):
             scope.forget(root)
-        note, restore = self.unseen(call)
+        note, restore = self.hide_scratch_writes(call)
         return [*before, *note, run(text, after + restore), *after, *restore]
 
     def fork(self, step: plan.Fork) -> Code:
         """If it fails, what it hands over is still to be closed: that call may not have been made."""
-        note, restore = self.unseen(step)
+        note, restore = self.hide_scratch_writes(step)
         code = [*note, self.scope.forward(fork(self.printer, step), restore), *restore]
         for root in traverse.handed(step):
             self.scope.forget(root)
         return code
 
-    def unseen(self, step: Call | plan.Fork) -> tuple[Code, Code]:
+    def hide_scratch_writes(self, step: Call | plan.Fork) -> tuple[Code, Code]:
         """What goes around it, so that writing to scratch does not make the caller's tree partial."""
         scope = self.scope
         if not scope.watched or {r.place.root.kind for r in scope.unit.model.of(step).writes} != {"scratch"}:
@@ -349,9 +349,9 @@ class Writer:
             case plan.Fail(fault):
                 return self.fail(fault)
             case plan.TailCall(call):
-                assert self.exits.again
+                assert self.exits.tail_call
                 diverges = scope.unit.model.summaries[call.version].may_diverge
-                return [*([poll(scope, call.version)] if diverges else []), *self.exits.again(scope, end)]
+                return [*([poll(scope, call.version)] if diverges else []), *self.exits.tail_call(scope, end)]
             case plan.LinearRecursion() | plan.Worklist():
                 raise AssertionError("it is the whole of a function")
             case plan.Sweep():

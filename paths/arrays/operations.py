@@ -10,7 +10,7 @@ from rew.lang.source import Span
 from rew.lang.types import I64, Array, Type
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Action, Atom, Let, Operation
-from rew.paths.plan.scoped import Scoped
+from rew.paths.scoped import Scoped
 from rew.paths.trees import erased
 
 

@@ -14,7 +14,7 @@ from rew.lang import program as source
 from rew.lang.program import Pattern, Variable
 from rew.lang.types import Constructor
 from rew.paths.core.ir import Atom
-from rew.paths.plan.scoped import Scoped
+from rew.paths.scoped import Scoped
 from rew.paths.trees import trees
 
 # One field of each of some constructors, by its position.

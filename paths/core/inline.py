@@ -21,7 +21,7 @@ from rew.paths.core.fields import Fields, named, selected
 from rew.paths.core.helpers import LARGEST_HELPER, Helpers, helpers, is_let
 from rew.paths.core.ir import Arm, Atom, Block, Branch, Case, Let, Operation, Routine, Yield, either
 from rew.paths.core.naming import entry_name, kept_name
-from rew.paths.plan.scoped import Scoped
+from rew.paths.scoped import Scoped
 from rew.paths.trees import erased
 
 # What the variables of one body stand for. Only the state of a loop may hide another binding.

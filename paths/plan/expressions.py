@@ -56,9 +56,9 @@ def outermost(array: Elements) -> plan.Handle | plan.Whole | plan.Static:
     return outermost(array.array) if isinstance(array, plan.Slice | plan.Inner) else array
 
 
-def bound(array: Elements) -> int | None:
+def capacity(array: Elements) -> int | None:
     """The most elements that it can have."""
-    return bound(array.array) if isinstance(array, plan.Slice) else plan.array_type(array).capacity
+    return capacity(array.array) if isinstance(array, plan.Slice) else plan.array_type(array).capacity
 
 
 def array_places(*arrays: Elements) -> list[plan.Place]:

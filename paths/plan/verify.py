@@ -18,9 +18,9 @@ from rew.paths.plan.expressions import Read
 from rew.paths.plan.ir import Block, Call, Expr, Handle, Label, Parameter, Place, Plans, Procedure, Root
 from rew.paths.plan.print import printed_procedure
 from rew.paths.plan.regions import Region, meet, rearranged, subtrees, updated
-from rew.paths.plan.scoped import Scoped
 from rew.paths.plan.traverse import Item
 from rew.paths.plan.uses import introduced, mentioned, own_places, scopes
+from rew.paths.scoped import Scoped
 from rew.paths.stores import Path, Store
 from rew.paths.trees import Inline, inline_at
 

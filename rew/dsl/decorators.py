@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from types import FunctionType
 from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar, cast, overload
 
@@ -12,6 +12,7 @@ from rew.dsl.definition import Definition, Kind, definition_of
 from rew.dsl.definition_site import DefinitionSite
 from rew.dsl.embedded import Embedded, outdate
 from rew.dsl.plain import listing, normalizing
+from rew.pickles import restore_fields
 from rew.python.errors import WrongType
 
 if TYPE_CHECKING:
@@ -31,10 +32,7 @@ class _Decorator:
     atomic: bool = False
     total: bool = False
 
-    def __setstate__(self, state: list[object] | dict[str, object]) -> None:
-        """The first pickles have a list, which ends before `total`."""
-        names = (own.name for own in fields(self))
-        self.__dict__.update(zip(names, state, strict=False) if isinstance(state, list) else state)
+    __setstate__ = restore_fields
 
     def __call__(
         self,

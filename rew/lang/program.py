@@ -6,13 +6,14 @@ Every name is resolved and every expression has its type. Nodes are compared by 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 from rew.lang.flatten import cells
 from rew.lang.source import Span
 from rew.lang.types import BOOL, PTR, Arrow, Constructor, Product, Type, Variant
+from rew.pickles import restore_fields
 
 Number: TypeAlias = bool | int | float
 
@@ -397,10 +398,7 @@ class Program:
     total: tuple[tuple[str, Span], ...] = ()  # The definitions that are marked `@total`, and where.
     machines: tuple[Machine, ...] = ()
 
-    def __setstate__(self, state: list[object] | dict[str, object]) -> None:
-        """The first pickles have a list, which ends before `generic`."""
-        names = (own.name for own in fields(self))
-        self.__dict__.update(zip(names, state, strict=False) if isinstance(state, list) else state)
+    __setstate__ = restore_fields
 
     @property
     def definitions(self) -> Mapping[str, Function]:

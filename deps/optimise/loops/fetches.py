@@ -13,7 +13,7 @@ from rew.lang.types import I64, Variant
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.ir import Block, Call, Place, Procedure, Step
-from rew.paths.plan.scoped import Scoped
+from rew.paths.scoped import Scoped
 from rew.paths.stores import WORD, Store, cache_lines
 
 MOST_FETCHED_LINES = 24  # of all children together; more would only queue

@@ -17,8 +17,8 @@ from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
 from rew.paths.plan.expressions import negate, substitute
 from rew.paths.plan.ir import Block, Call, ClauseStart, Expr, Lit, Parameter, Procedure, Root, Step, Var
-from rew.paths.plan.scoped import Scoped
 from rew.paths.plan.uses import free
+from rew.paths.scoped import Scoped
 
 MOST_SAVED = 64  # Dozens of levels of them are kept on the C stack.
 

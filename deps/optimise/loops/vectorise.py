@@ -10,7 +10,7 @@ from rew.paths.plan.ir import Procedure, Root
 _Computing = plan.ClauseStart | plan.Let | plan.ValueBlock | plan.Yield | plan.If | plan.Return
 
 
-def lanes(procedure: Procedure) -> tuple[Root, ...]:
+def vectorisable(procedure: Procedure) -> tuple[Root, ...]:
     """The roots in whose elements a loop stores scalars, if it cannot fail and otherwise only computes. Every
     array then stays where it is, and as long as it is."""
     if not procedure.brief or procedure.built:
