@@ -36,12 +36,12 @@ def _copies(
 ) -> Iterator[Diagnostic]:
     """What a callee copies of a tree that it was only lent is its caller's doing, and is noted at the call.
     What a bundled helper copies is noted at the definition that it is inlined into, or in a node at the
-    equation of what is copied."""
+    equation of what is copied. What a built-in function of the DSL copies, Python's own copies too."""
     machines = {machine.name: machine for machine in program.machines}
     for version, own in copies.items():
         definition = program.definitions[definition_name(version.routine)]
         for copied in own:
-            if copied.why is not Why.KEPT or version in entries:
+            if (copied.why is not Why.KEPT or version in entries) and not copied.span.source.is_built_in:
                 named = copied.name.isidentifier()  # The variables that the DSL adds are not.
                 what = f"`{copied.name}`" if named else "an array" if copied.vector else "a subtree"
                 reason, way_out = copied.why.value

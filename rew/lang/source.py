@@ -22,6 +22,11 @@ class Source:
     def is_bundled(self) -> bool:
         return Path(self.name).parent == LIBRARY
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it is the Python in which the DSL spells such functions as `str.split`."""
+        return Path(self.name).is_relative_to(LIBRARY.parent / "dsl")
+
     def at(self, line: int, column: int) -> Span:
         start = _line_starts(self.text)[line - 1] + column - 1
         return Span(self, start, start)

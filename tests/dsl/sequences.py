@@ -244,6 +244,46 @@ def text_methods(words: list[str], s: str, n: int) -> list[str]:
 
 
 @rew.function
+def trimmed(s: str, part: str) -> list[str]:
+    return [
+        s.lstrip(),
+        s.rstrip(),
+        s.removeprefix(part[:1]),
+        (s + part).removesuffix(part),
+        s.removesuffix("a"),
+    ]
+
+
+@rew.function
+def classified(picks: list[int]) -> list[bool]:
+    s = "".join(("7", "é", " ", "²", "_", "٣", "½", "\U0001d49c", "\U0010ffff")[i % 9] for i in picks[:2])
+    return [s.isdigit(), s.isalpha(), s.isalnum(), s.isspace()]
+
+
+@rew.function
+def parsed(picks: list[int]) -> int:
+    return int(
+        "".join(
+            ("1", "0", "9", "٣", "\U0001d7e0", "_", "-", " ", "5", "+", "\x1c", "²", "4", "2")[i]
+            for i in picks
+        )
+    )
+
+
+@rew.function
+def assigned_within(given: list[int], k: int) -> list[int]:
+    xs, out = list(given), [(a := k + 1) * (b := a - 3), a, b]
+    while xs and k > 6:
+        out.append((top := xs.pop()) + top)
+    while (n := len(xs)) > 2:
+        if (last := xs.pop()) < 0:
+            continue
+        elif (half := (whole := last + n) // 2) > k:
+            out.append(half + whole)
+    return [*out, n]
+
+
+@rew.function
 def searches(given: list[int], k: int) -> list[int]:
     xs = sorted(given, key=abs)
     for i, x in enumerate(xs):

@@ -12,6 +12,7 @@ from dsl import sequences
 from dsl.sequences import Matrix, Point, Rose
 
 import rew
+from rew.compiler import check_costs
 from rew.dsl.definition import definition_of
 from rew.lang.interpret.terms import format_term, parse_term
 from rew.lang.types import I64, Product
@@ -110,6 +111,12 @@ def test_compiled_code_agrees_with_py_func(compiled, name):
 def test_a_matrix_comes_back_as_one(compiled):
     turned, ones, _ = compiled["new_matrices"](np.arange(6.0).reshape(2, 3), [1, 2])
     assert (turned.shape, ones.shape, turned[2, 1]) == ((3, 2), (2, 3), 5.0)
+
+
+@pytest.mark.parametrize("name", ["text_methods", "trimmed", "classified", "parsed"])
+def test_no_note_points_into_a_routine(name):
+    notes = check_costs(getattr(sequences, name)._translated().program)
+    assert [note.render() for note in notes if note.span.source.name != sequences.__file__] == []
 
 
 def test_the_routines_are_no_functions_of_the_program():

@@ -1,13 +1,14 @@
-"""A function's `yield`, `pop`, `map` and `key=f` rewritten in plainer Python."""
+"""A function's `yield`, `pop`, `:=`, `map` and `key=f` rewritten in plainer Python."""
 
 from __future__ import annotations
 
 import ast
 import copy
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TypeVar
 
-from rew.dsl.translate.analysis.names import root
+from rew.dsl.translate.analysis.names import captured, root, updated
 
 YIELDED = "yielded'"
 
@@ -15,15 +16,16 @@ _Node = TypeVar("_Node", bound=ast.AST)
 
 
 def desugared(function: ast.FunctionDef, is_python: Callable[[str], bool]) -> ast.FunctionDef:
-    """What is yielded is appended to a list, a `pop` is taken out of the expression around it, and a function
-    that is passed to be called on each element is called there. `is_python` tells a built-in's name.
+    """What is yielded is appended to a list, a `pop` or a `:=` is taken out of the expression around it, and
+    a function that is passed to be called on each element is called there. `is_python` tells a built-in's
+    name.
 
     The names that this brings in have a prime, so they are none of the user's.
     """
     parts = list(ast.walk(function))
     yields = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts)
     passes = any(_is_named_key(part, is_python) or _is_map(part, is_python) for part in parts)
-    if not yields and not passes and not any(map(is_pop, parts)):
+    if not yields and not passes and not any(map(_changes, parts)):
         return function
     function = copy.deepcopy(function)
     _Passed(is_python).visit(function)
@@ -33,12 +35,16 @@ def desugared(function: ast.FunctionDef, is_python: Callable[[str], bool]) -> as
         start = ast.AnnAssign(target, result, empty, 1) if result else ast.Assign([target], empty)
         body = [start, *function.body, ast.Return(_yielded())]
         function.body = [_placed(statement, result or function) for statement in body]
-    _Pops().visit(function)
+    _Changes().visit(function)
     return function
 
 
 def is_pop(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "pop"
+
+
+def _changes(node: ast.AST) -> bool:
+    return is_pop(node) or isinstance(node, ast.NamedExpr)
 
 
 def _is_map(node: ast.AST, is_python: Callable[[str], bool]) -> bool:
@@ -100,15 +106,16 @@ class _Yields(ast.NodeTransformer):
         return [_placed(statement, node) for statement in (*ignored, ast.Return(_yielded()))]
 
 
-class _Pops(ast.NodeTransformer):
+class _Changes(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
         hoisting = _Hoisting()
         match node:
             case ast.Expr(value) | ast.Assign([ast.Name()], value) if is_pop(value):
                 pass
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name()), arguments)):  # As in `xs.append(xs.pop() + 1)`.
-                arguments[:] = map(hoisting.visit, arguments)
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner)), arguments) as call):
+                if owner not in captured(copy.copy(call)):  # As in `xs.append(xs.pop() + 1)`.
+                    arguments[:] = map(hoisting.visit, arguments)
             case ast.Expr() | ast.Return() | ast.Assign() | ast.AnnAssign() | ast.AugAssign() if node.value:
                 if isinstance(node, ast.AugAssign):
                     hoisting.visit(node.target)
@@ -119,18 +126,23 @@ class _Pops(ast.NodeTransformer):
                 node.subject = hoisting.visit(node.subject)
             case ast.For():
                 node.iter = hoisting.visit(node.iter)
+            case ast.While(test, body, []) if any(map(_changes, ast.walk(test))):
+                going_on = ast.If(hoisting.visit(test), [ast.Pass()], [ast.Break()])
+                node.test = _placed(ast.Constant(True), test)
+                node.body = [*hoisting.before, _placed(going_on, test), *body]
+                return node
         return [*hoisting.before, node] if isinstance(node, ast.stmt) and hoisting.before else node
 
 
+@dataclass
 class _Hoisting(ast.NodeTransformer):
-    """Visits an expression in the order of evaluation. A `pop` stays if it may not run, or if to do it first
-    would show."""
+    """Visits an expression in the order of evaluation. A `pop` or a `:=` stays if it may not run, or if to do
+    it first would show."""
 
-    def __init__(self) -> None:
-        self.before: list[ast.stmt] = []
-        self._read: set[str] = set()
-        self._has_called = False
-        self._is_certain = True
+    before: list[ast.stmt] = field(default_factory=list)
+    _read: set[str] = field(default_factory=set)
+    _has_called: bool = False
+    _is_certain: bool = True
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         self._read.add(node.id)
@@ -151,6 +163,14 @@ class _Hoisting(ast.NodeTransformer):
         self.generic_visit(node)
         self._has_called = True
         return node
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.AST:
+        calls = any(isinstance(part, ast.Call) for part in ast.walk(node))
+        if not self._is_certain or updated(node) & self._read or (calls and self._has_called):
+            return self._uncertain(node)
+        own = _Hoisting(self.before, set(self._read), self._has_called)
+        self.before.append(_placed(ast.Assign([node.target], own.visit(node.value)), node))
+        return self.visit_Name(ast.copy_location(ast.Name(node.target.id, ast.Load()), node))
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         node.values[0] = self.visit(node.values[0])

@@ -92,8 +92,10 @@ class Statements:
                 blocks = [self.block([branch, *rest], variables, ending) for branch in branches]
                 return syntax.If(span, expressions.test(choice.test), *blocks)
             case ast.Expr() | ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Delete():
-                w = context.writer(node, "[]")
+                w, errors = context.writer(node, "[]"), len(context.registry.report)
                 after = self._simple(node, w, expressions)
+                if len(context.registry.report) > errors and captured(node) & context.live.after[node]:
+                    return syntax.Fail(span)  # What follows could only be misread.
                 return w.done(self.block(rest, after.variables, ending))
             case ast.If() | ast.Match():
                 return self._branching(node, rest, variables, ending)

@@ -19,7 +19,8 @@ from rew.dsl.translate.expressions.arguments import bound, function_name
 from rew.dsl.translate.expressions.reader import Reader
 from rew.dsl.translate.library import numeric
 from rew.dsl.translate.library.known import CALLABLE, NEW_ARRAYS, known_name
-from rew.dsl.translate.library.routine_calls import as_text, of_routine
+from rew.dsl.translate.library.routine_calls import as_integer, as_text, of_routine
+from rew.dsl.translate.library.routines import ROUTINES
 from rew.dsl.translate.sequences.functions import of_sequence
 from rew.dsl.translate.sequences.iteration import iterator_name
 from rew.dsl.translate.sequences.ndarrays import new_array
@@ -36,7 +37,12 @@ _METHODS = {
     "Sequence": ("count", "index"),
     "ndarray": ("copy",),
     "bytes": ("decode", "startswith", "endswith"),
-    "str": ("encode", "startswith", "endswith", "find", "isspace", "join", "replace", "split", "strip"),
+    "str": (
+        "encode",
+        "startswith",
+        "endswith",
+        *sorted({n[4:] for n, _ in ROUTINES if n.startswith("str.")}),
+    ),
 }
 
 
@@ -106,6 +112,8 @@ def _built_in(reader: Reader, node: ast.Call, callee: object) -> syntax.Expressi
                 return reader.context.constant(float(text), w.span)
         case [value] if callee is bool and (reader.fact(value).is_array or reader.fact(value).optional):
             return reader.test(value)
+        case [value] if callee is int and reader.fact(value).class_ is str:
+            return as_integer(reader, w, value)
         case [value] if (type_ := scalar_name(callee)) and type_ != "ptr":
             return w.convert(type_, reader.read(value))
     return None

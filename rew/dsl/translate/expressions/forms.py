@@ -32,7 +32,7 @@ _OPERATORS: Mapping[type[ast.AST], tuple[Operator, str]] = {
 }  # fmt: skip
 _INSTEAD: Mapping[type[ast.AST], str] = {
     ast.Lambda: "a `lambda` is only an argument: it cannot be stored or returned",
-    ast.NamedExpr: "assign the variable in a statement of its own",
+    ast.NamedExpr: "here it may not run, or comes too late; assign the variable in a statement of its own",
     **dict.fromkeys([ast.Dict, ast.DictComp, ast.Set, ast.SetComp], "use a list, a sorted list or a tree"),
 }
 

@@ -56,6 +56,15 @@ def as_text(reader: Reader, node: ast.expr) -> syntax.Expression:
     return w.done(syntax.Call(w.span, name, (w.cast("int", number), w("ge", number, 0))))
 
 
+def as_integer(reader: Reader, w: Writer, text: ast.expr) -> syntax.Expression:
+    """Python's `int` of a `str`."""
+    name = reader.context.registry.function(ROUTINES["integer", 1], w.span)
+    number, is_one = w.temporary(), w.temporary()
+    w.let(w.unpacking([number(), is_one()]), syntax.Call(w.span, name, (reader.read(text),)))
+    w.require(is_one(), "int() of a string that is no integer")
+    return w.done(number())
+
+
 def formatted(reader: Reader, node: ast.JoinedStr) -> syntax.Expression:
     w = reader.context.writer(node, "+")
     parts: list[syntax.Expression] = [syntax.Text(w.span, b"")]

@@ -6,9 +6,13 @@ They fail for no argument: a call is checked where it stands, so that a fault po
 from __future__ import annotations
 
 import math
+import sys
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from types import FunctionType
 from typing import cast
+
+import numpy
 
 from rew.dsl.definition import Definition
 from rew.dsl.definition_site import DefinitionSite
@@ -86,21 +90,65 @@ def _words(text: str, /) -> list[str]:
     return words
 
 
+class _Runs:
+    """`runs.isdigit` has the code points where that turns true and false again, in turn."""
+
+    def __getattr__(self, test: str) -> tuple[int, ...]:
+        holds = getattr(numpy.char, test)(numpy.arange(sys.maxunicode + 1, dtype="u4").view("U1"))
+        setattr(self, test, found := tuple((numpy.flatnonzero(numpy.diff(holds)) + 1).tolist()))
+        return found
+
+
+_RUNS = _Runs()
+
+
 def _isspace(text: str, /) -> bool:
-    for character in text:
-        code = ord(character)
-        is_run = 0x9 <= code <= 0xD or 0x1C <= code <= 0x20 or 0x2000 <= code <= 0x200A
-        if not is_run and code not in (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000):
-            return False
-    return text != ""
+    return text != "" and all(bisect_right(_RUNS.isspace, ord(c)) % 2 for c in text)
+
+
+def _isalpha(text: str, /) -> bool:
+    return text != "" and all(bisect_right(_RUNS.isalpha, ord(c)) % 2 for c in text)
+
+
+def _isalnum(text: str, /) -> bool:
+    return text != "" and all(bisect_right(_RUNS.isalnum, ord(c)) % 2 for c in text)
+
+
+def _isdigit(text: str, /) -> bool:
+    return text != "" and all(bisect_right(_RUNS.isdigit, ord(c)) % 2 for c in text)
+
+
+def _integer(text: str, /) -> tuple[int, bool]:
+    """And whether the text is one. In each script, the ten digits stand in a row."""
+    number, sign, last = 0, 1, " "
+    for character in text.strip():
+        if (run := bisect_right(_RUNS.isdecimal, ord(character))) % 2:
+            number, last = 10 * number + (ord(character) - _RUNS.isdecimal[run - 1]) % 10, "0"
+        elif (last, character) in ((" ", "+"), (" ", "-"), ("0", "_")):
+            sign, last = -1 if character == "-" else sign, character
+        else:
+            return 0, False
+    return sign * number, last == "0" and not any("\x1c" <= c <= "\x1f" for c in text)
 
 
 def _strip(text: str, /) -> str:
-    start, stop = len(text), 0
-    for i, character in enumerate(text):
-        if not character.isspace():
-            start, stop = min(start, i), i + 1
-    return text[start:stop]
+    return text.lstrip().rstrip()
+
+
+def _lstrip(text: str, /) -> str:
+    return text[next((i for i, character in enumerate(text) if not character.isspace()), len(text)) :]
+
+
+def _rstrip(text: str, /) -> str:
+    return text[: max((i + 1 for i, character in enumerate(text) if not character.isspace()), default=0)]
+
+
+def _removeprefix(text: str, part: str, /) -> str:
+    return text[len(part) :] if text.startswith(part) else text
+
+
+def _removesuffix(text: str, part: str, /) -> str:
+    return text[: len(text) - len(part)] if text.endswith(part) else text
 
 
 def _replace(text: str, old: str, new: str, /) -> str:
@@ -123,7 +171,11 @@ def _definitions(functions: Mapping[tuple[str, int], object]) -> Mapping[tuple[s
 # By name and by the number of positional arguments, of which a method's string is the first.
 ROUTINES = _definitions({
     ("gcd", 2): _gcd, ("isqrt", 1): _isqrt, ("isclose", 2): _isclose,
-    ("decimal", 2): _decimal, ("chr", 1): _chr, ("ord", 1): _ord,
-    ("str.join", 2): _join, ("str.split", 2): _split, ("str.split", 1): _words, ("str.isspace", 1): _isspace,
-    ("str.strip", 1): _strip, ("str.replace", 3): _replace, ("str.find", 2): _find,
+    ("decimal", 2): _decimal, ("chr", 1): _chr, ("ord", 1): _ord, ("integer", 1): _integer,
+    ("str.join", 2): _join, ("str.split", 2): _split, ("str.split", 1): _words,
+    ("str.isspace", 1): _isspace, ("str.isalpha", 1): _isalpha, ("str.isalnum", 1): _isalnum,
+    ("str.isdigit", 1): _isdigit,
+    ("str.strip", 1): _strip, ("str.lstrip", 1): _lstrip, ("str.rstrip", 1): _rstrip,
+    ("str.removeprefix", 2): _removeprefix, ("str.removesuffix", 2): _removesuffix,
+    ("str.replace", 3): _replace, ("str.find", 2): _find,
 })  # fmt: skip
