@@ -87,3 +87,20 @@ def test_only_the_memory_limit_bounds_a_counted_tree(spec):
     assert rewc("run", spec, "comb", 3, "--slot-limit", 1).stdout.count("Node") == 3
     done = rewc("run", spec, "comb", 10**7, "--memory-limit", 1 << 20)
     assert done.returncode == 1 and "no-memory" in done.stderr and "1048576 bytes" in done.stderr
+
+
+def test_the_evaluator_saves_and_loads_beside_nodes_networks_and_instances(tmp_path):
+    (spec := tmp_path / "mixed.rew").write_text("""
+    type tree = Empty | Node(tree, int, tree)
+    size (t : tree) : int = match t { | Empty -> 0 | Node(l, _, r) -> size(l) + 1 + size(r) }
+    apply<a> (x : a, f : a -> int) : int = f(x)
+    grow (t : tree) : tree = Node(t, apply(t, size), Empty)
+    node growing (x : int) returns (n : int) { t = Empty fby grow(t); n = size(t) + x; }
+    network sizes (n : int) returns (out : int) { for i in 0 .. n { task out = size(grow(Empty)) + i; } }
+    """)
+    saved = tmp_path / "saved.tree"
+    assert rewc("run", spec, "--interpret", "grow", "Empty", "--save", saved).stderr == ""
+    assert (
+        rewc("run", spec, "--interpret", "grow", f"@{saved}").stdout
+        == "Node(Node(Empty, 0, Empty), 1, Empty)\n"
+    )

@@ -171,7 +171,9 @@ class Interpreter:
             found, span = checked(spec), self._function.span
             tree = ir.Variable("tree", _within(found.program, type_))
             copy = ir.ordinary("copy", (tree,), ir.Use(tree.type, span, tree), span)
-            build_host(replace(found.program, functions={"copy": copy}, externs={}), toolchain, [], folder)
+            types = found.program.variants, found.program.aliases
+            alone = ir.Program(*types, {"copy": copy}, {}, synonyms=found.program.synonyms)
+            build_host(alone, toolchain, [], folder)
             return Built(found.sources)
 
         places = [str(path.absolute()) for path in (spec.path, *spec.include)]
