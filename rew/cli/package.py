@@ -56,7 +56,10 @@ def _recipe(command: Build, found: Checked) -> Recipe | ProgramRecipe:
     spec = command.spec.path
     if spec.suffix == ".py":
         return ProgramRecipe(spec.stem, pickled(found.program))
-    return recipe_of(spec.stem, spec, read_source(spec).text, command.spec.layout, found.sources)
+    recipe = recipe_of(spec.stem, spec, read_source(spec).text, command.spec.layout, found.sources)
+    if not recipe.is_source_of(found.program):
+        raise Error(f"{spec} or one of its modules changed during the build")
+    return recipe
 
 
 def _link_externs(program: Program, linked: Sequence[Path], folder: Path) -> list[str]:

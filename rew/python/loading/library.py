@@ -60,6 +60,11 @@ class Recipe:
         names = (Path(name).name for name, text in self.modules if text == source.text)
         return next(names, f"{self.name}.rew")
 
+    def is_source_of(self, program: Program) -> bool:
+        """It is not if a file was saved after the checker had read it."""
+        spans = [v.span for v in program.variants.values()] + [f.span for f in program.definitions.values()]
+        return {span.source.text for span in spans} <= {self.text, *(text for _, text in self.modules)}
+
     def check(self) -> Program:
         from rew.frontend import check_file
 

@@ -139,11 +139,7 @@ def _module(
     def build(folder: Path) -> cache.Built:
         checked = check()
         recipe = recipe_of(name, place, text, layout, checked.sources)
-        # A file that was saved meanwhile must not be cached under its other text.
-        texts = {text, *(module for _, module in recipe.modules)}
-        program = checked.program
-        spans = [v.span for v in program.variants.values()] + [f.span for f in program.definitions.values()]
-        spec_library(recipe, program if {span.source.text for span in spans} <= texts else None)
+        spec_library(recipe, checked.program if recipe.is_source_of(checked.program) else None)
         (folder / _RECIPE_FILE).write_bytes(pickle.dumps(recipe))
         return cache.Built(checked.sources, [warning.render() for warning in checked.warnings])
 
