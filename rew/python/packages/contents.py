@@ -33,7 +33,10 @@ _rew_enter(globals())
 @dataclass(frozen=True, slots=True)
 class Contents:
     """Later releases load this, and compile the `recipe` again if `release` is not their own digest. `prefix`
-    begins the names of the compiled files. `linked` are the externs that `EXTERNS_FILE` defines."""
+    begins the names of the compiled files. `linked` are the externs that `EXTERNS_FILE` defines.
+
+    The name of this class and of its module are in every package, so a new field needs a default.
+    """
 
     recipe: Recipe | ProgramRecipe
     release: str

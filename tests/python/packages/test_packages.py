@@ -1,6 +1,5 @@
 """`rewc build --python`. What imports a package has no C compiler, no cache and no home."""
 
-import dataclasses
 import os
 import pickle
 import shutil
@@ -123,18 +122,16 @@ def test_copies_inside_a_package_and_a_zip_file_exchange_trees_with_a_loaded_spe
     assert python(tmp_path / "site", code, has_compiler=True) == ["True 6 9", "True"]
 
 
-def of_another_release(built, folder):
-    shutil.copytree(built / "shop", folder / "shop")
-    shutil.copytree(built / "lists", folder / "lists")
-    for file in folder.glob("*/spec.pickle"):
-        file.write_bytes(pickle.dumps(dataclasses.replace(pickle.loads(file.read_bytes()), release="other")))
-    for file in [*folder.glob("*/*-module.so"), *folder.glob("*/*-extension.so"), *folder.glob("*/*-inter*")]:
-        file.write_text("of no use to this release")
+def of_an_earlier_release(built, folder):
+    """What a later release reads of the same two packages. Never renew it."""
+    shutil.copytree(HERE.parent / "released/packages", folder)
+    prefix = pickle.loads((folder / "shop/spec.pickle").read_bytes()).prefix
+    shutil.copy(next(built.glob("shop/*-externs.so")), folder / f"shop/{prefix}externs.so")
     return folder
 
 
 def test_a_package_of_another_release_compiles_itself_and_reads_its_pickles(built, tmp_path):
-    folder, stored = of_another_release(built, tmp_path / "site"), str(tmp_path / "stored")
+    folder, stored = of_an_earlier_release(built, tmp_path / "site"), str(tmp_path / "stored")
     python(built, f"import pickle, shop; pickle.dump((shop.total, shop.leaf(4)), open({stored!r}, 'wb'))")
     code = f"""
         import pickle
@@ -145,8 +142,13 @@ def test_a_package_of_another_release_compiles_itself_and_reads_its_pickles(buil
     assert python(folder, code, has_compiler=True) == ["4 linked 6 Short(1) 0"]
 
 
+def test_flags_that_shape_only_c_are_refused(tmp_path):
+    done = rewc("tiny.rew", "--python", "--line-directives", cwd=tmp_path)
+    assert done.returncode == 2 and "--python writes no C" in done.stderr
+
+
 def test_a_package_that_cannot_be_used_says_why(built, tmp_path):
-    folder = of_another_release(built, tmp_path / "site")
+    folder = of_an_earlier_release(built, tmp_path / "site")
     for name, spoilt in (("foreign", "*-module.so"), ("damaged", "spec.pickle")):
         next(shutil.copytree(built / "lists", folder / name).glob(spoilt)).write_text("spoilt")
     code = """
