@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from rew.cli import main
 from support.checkers import marked_wrong, mypy, pyright
 from support.command import environment, rewc
 
@@ -142,9 +143,9 @@ def test_a_package_of_another_release_compiles_itself_and_reads_its_pickles(buil
     assert python(folder, code, has_compiler=True) == ["4 linked 6 Short(1) 0"]
 
 
-def test_flags_that_shape_only_c_are_refused(tmp_path):
-    done = rewc("tiny.rew", "--python", "--line-directives", cwd=tmp_path)
-    assert done.returncode == 2 and "--python writes no C" in done.stderr
+def test_flags_that_shape_only_c_are_refused(capsys):
+    assert main(["tiny.rew", "--python", "--line-directives"]) == 2
+    assert "--python writes no C" in capsys.readouterr().err
 
 
 def test_a_package_that_cannot_be_used_says_why(built, tmp_path):
@@ -171,13 +172,13 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize("own", ["tiny/__init__.py", "tiny/data/notes.txt", "tiny/spec.pickle", "tiny"])
-def test_a_users_own_folder_is_left_alone(tmp_path, own):
+def test_a_users_own_folder_is_left_alone(tmp_path, own, capsys):
     (tmp_path / "tiny.rew").write_text(TINY)
     (tmp_path / own).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / own).write_text("mine")
     before = files_in(tmp_path)
-    done = rewc("tiny.rew", "--python", cwd=tmp_path)
-    assert done.returncode == 1 and "folder" in done.stderr and files_in(tmp_path) == before
+    assert main([str(tmp_path / "tiny.rew"), "--python", "-o", str(tmp_path)]) == 1
+    assert "folder" in capsys.readouterr().err and files_in(tmp_path) == before
 
 
 def test_a_build_replaces_only_its_own_files_and_only_if_it_succeeds(built, tmp_path):
