@@ -9,23 +9,23 @@ right (t : tree) : tree = match t { | Tip -> Tip | Fork(_, _, r) -> r }
 """
 
 
-def _repeated(line: str, n: int) -> str:
+def repeated(line: str, n: int) -> str:
     return "".join(line.replace("#", str(i + 2)) + "\n" for i in range(n))
 
 
 def conditional_sums(n: int) -> str:
-    lets = _repeated("let a = if x % # == 0 then a + 1 else a in", n)
+    lets = repeated("let a = if x % # == 0 then a + 1 else a in", n)
     clauses = f"| Tip -> a | Fork(l, x, r) ->\n{lets}f(r, f(l, a))"
     return f"{TREE}f (t : tree, a : int) : int = match t {{ {clauses} }}"
 
 
 def conditional_rotations(n: int) -> str:
     turn = "match t { | Fork(Fork(a, x, b), y, c) when x % # == 0 -> Fork(a, x, Fork(b, y, c)) | _ -> t }"
-    return f"{TREE}f (t : tree) : tree = rewrite t {{ _ ->\n{_repeated(f'let t = {turn} in', n)}t }}"
+    return f"{TREE}f (t : tree) : tree = rewrite t {{ _ ->\n{repeated(f'let t = {turn} in', n)}t }}"
 
 
 def conditional_descents(n: int) -> str:
-    lets = _repeated("let t = if key(t) < # then left(t) else right(t) in", n)
+    lets = repeated("let t = if key(t) < # then left(t) else right(t) in", n)
     return f"{TREE}f (t : tree) : int =\n{lets}key(t)"
 
 
@@ -68,7 +68,7 @@ def many_trees(n: int) -> str:
 
 def chained_helper(n: int) -> str:
     step = "step (x : int) : int = " + "let x = 5 * x + 3 in " * 12 + "x\n"
-    return f"{step}f (x : int) : int =\n{_repeated('let x = step(x) in', n)}x"
+    return f"{step}f (x : int) : int =\n{repeated('let x = step(x) in', n)}x"
 
 
 # With a size at which each is timed.

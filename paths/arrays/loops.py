@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from rew.lang import program as source
 from rew.lang.program import Constant, Variable
 from rew.lang.types import BOOL
-from rew.paths.arrays.bounds import Bounds, Lengths, Round
+from rew.paths.arrays.bounds import Bounds, Counter, Lengths, Round
 from rew.paths.arrays.operations import Known, Operations
 from rew.paths.core import ir as core
 from rew.paths.core.ir import Atom, Block, Branch, Let, Routine, Yield, either
@@ -23,6 +23,17 @@ MOST_UNROLLED_ROUNDS = 4
 MOST_UNPOLLED_ROUNDS = 1 << 16
 
 
+def few_rounds(counter: Counter | None) -> list[Constant] | None:
+    """The values of a counter, if they are known and few."""
+    match counter:
+        case Counter(variable, Constant(value=first, span=span), Constant(value=stop)):
+            values = range(int(first), int(stop))
+            return (
+                None if values[MOST_UNROLLED_ROUNDS:] else [Constant(variable.type, span, n) for n in values]
+            )
+    return None
+
+
 @dataclass(slots=True)
 class Loops:
     """`routines` gains those of the loops of one definition."""
@@ -32,20 +43,12 @@ class Loops:
     routines: dict[str, Routine] = field(default_factory=dict)
     _kept: dict[str, Collection[tuple[int, ...]]] = field(default_factory=dict)
 
-    def unrolled(self, loop: Round) -> list[Constant] | None:
-        """The values of the counter, if the loop is to be written out. Small arrays then stay in
-        registers. But calls under conditions can be tasks only as rounds."""
-        if not (counter := loop.counter) or loop.condition or self.has_loops(loop.body):
-            return None
-        if not (isinstance(counter.start, Constant) and isinstance(counter.stop, Constant)):
-            return None
-        first, rounds = int(counter.start.value), int(counter.stop.value - counter.start.value)
-        if rounds > MOST_UNROLLED_ROUNDS or rounds * loop.body.size > LARGEST_VERSIONED:
-            return None
-        builds = (let for let, _ in core.invocations(loop.body) if trees(let.variable.type))
-        if any(let not in loop.body.lets for let in builds):
-            return None
-        return [Constant(counter.variable.type, loop.span, first + n) for n in range(rounds)]
+    def unrolls(self, body: Block, rounds: int) -> bool:
+        """Whether a loop of few rounds is to be written out. Small arrays then stay in registers. But calls
+        under conditions can be tasks only as rounds."""
+        if self.has_loops(body) or rounds * body.size > LARGEST_VERSIONED:
+            return False
+        return all(let in body.lets for let, _ in core.invocations(body) if trees(let.variable.type))
 
     def has_loops(self, body: Block) -> bool:
         return any(call.routine in self.routines for _, call in core.invocations(body))

@@ -37,11 +37,12 @@ class Helpers:
     sizes: Mapping[str, int]
     pieces: Mapping[str, frozenset[str]]
     kept: frozenset[str]
+    with_trees: frozenset[str]
 
     def is_inlined(self, callee: str, into: str) -> bool:
         if callee not in self.sizes:
             return callee != into and callee in self.pieces.get(into, ())
-        matters = self.cycles[into] or any(_has_trees(self.definitions[name]) for name in (callee, into))
+        matters = self.cycles[into] or callee in self.with_trees or into in self.with_trees
         return bool(matters) or self.sizes[callee] == 1
 
 
@@ -54,7 +55,8 @@ def helpers(definitions: Mapping[str, Function], largest: int = LARGEST_HELPER) 
     }
     sizes, pieces = dict[str, int](), dict[str, frozenset[str]]()
     kept = frozenset(name for name, is_table in tables.items() if not is_table)
-    found = Helpers(definitions, calls, cycles(calls), sizes, pieces, kept)
+    with_trees = frozenset(name for name, function in definitions.items() if _has_trees(function))
+    found = Helpers(definitions, calls, cycles(calls), sizes, pieces, kept, with_trees)
     expanded: dict[str, int] = {}
     computed: set[str] = set()  # those that call something which is not a helper
     for name, cycle in found.cycles.items():
@@ -66,7 +68,7 @@ def helpers(definitions: Mapping[str, Function], largest: int = LARGEST_HELPER) 
         if loops or any(callee not in sizes or callee in computed for callee in calls[name]):
             computed.add(name)
         constant = (
-            not function.parameters and not _has_trees(function) and name in computed
+            not function.parameters and name not in with_trees and name in computed
         ) or name in kept  # is computed once
         expanded[name] = 1 if tables.get(name) else expanded[name]
         if expanded[name] <= largest and not (cycle or constant or _is_whole_body(function)):

@@ -12,7 +12,7 @@ from rew.lang.program import Expression, Function, Pattern, Variable
 from rew.lang.types import BOOL, I64, Array, Product, Scalar, holds_tree
 from rew.paths.arrays import forms
 from rew.paths.arrays.bounds import Counter, Round
-from rew.paths.arrays.loops import Loops
+from rew.paths.arrays.loops import Loops, few_rounds
 from rew.paths.arrays.operations import Known, Operations
 from rew.paths.arrays.order import Orders, has_arrays
 from rew.paths.builder import Brief, Builder, Initial, Outermost, Room, Sorted, Unchecked
@@ -323,13 +323,18 @@ class _Inliner:
                 taken = elements and ops.act("take", item.type, elements, index, name=_name(each.pattern))
                 scope[item] = taken or index
 
-        begin(inside := Operations(self.known, [], loop.span), state, counter.variable if counter else None)
-        condition = self.block(with_state(loop.condition), scope, []) if loop.condition else None
-        whole = Round(
-            state, start, counter, condition, self.block(with_state(next_), scope, inside.lets), loop.span
-        )
-        if (rounds := self.loops.unrolled(whole)) is None:
-            return self.loops.call(ops, whole, isinstance(loop, Brief) or elements is not None, name)
+        rounds = None if loop.condition else few_rounds(counter)
+        if (
+            rounds is None or len(rounds) > 1
+        ):  # To try the body of a single round would double each level's time.
+            begin(
+                inside := Operations(self.known, [], loop.span), state, counter.variable if counter else None
+            )
+            condition = self.block(with_state(loop.condition), scope, []) if loop.condition else None
+            body = self.block(with_state(next_), scope, inside.lets)
+            if rounds is None or not self.loops.unrolls(body, len(rounds)):
+                whole = Round(state, start, counter, condition, body, loop.span)
+                return self.loops.call(ops, whole, isinstance(loop, Brief) or elements is not None, name)
         for index in rounds:
             begin(ops, start, index)
             start = self.atom(with_state(next_), scope, ops.lets, name)

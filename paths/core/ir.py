@@ -314,8 +314,10 @@ def aliased(operation: Pack | Item) -> list[Component]:
         return components(*operation.operands)
     whole = operation.whole.type
     assert isinstance(whole, Product)
+    if not (own := len(trees(whole.items[operation.index]))):
+        return []
     before = sum(len(trees(item)) for item in whole.items[: operation.index])
-    return components(operation.whole)[before : before + len(trees(whole.items[operation.index]))]
+    return components(operation.whole)[before : before + own]
 
 
 def subpatterns(pattern: Pattern) -> tuple[Pattern, ...]:

@@ -238,8 +238,10 @@ class ArrayAction:
         place = self.at_destination([*self.needed, *heap.opaques(*inside)]) or self.fresh()
         self.splice(place, None, ZERO, Lit(I64, len(rows)))
         array = self.renewed(place)
+        waiting = [tree for item in self.operands for tree in trees_of(item)]
         for n, item in enumerate(self.operands):
-            later = heap.opaques(*(tree for other in self.operands[n + 1 :] for tree in trees_of(other)))
+            del waiting[: len(trees_of(item))]
+            later = heap.opaques(*waiting)
             self.put(place, Lit(I64, n), item, [*self.needed, *later, array], fresh=True)
         return array
 

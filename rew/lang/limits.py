@@ -8,6 +8,10 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar, TypeVarTuple
 
+from rew.lang.diagnostics import Diagnostic
+from rew.lang.errors import SpecError
+from rew.lang.source import Span
+
 SOURCE_BYTES = 4 << 20  # Of one file.
 MODULES = 200
 NESTING = 1_000  # Of expressions, patterns and types. Each `let` and each `else if` is a level.
@@ -20,9 +24,13 @@ ARITY = 256  # Subtrees of one constructor.
 SCALARS = 1_024  # Of one constructor, tuple or plain type, once flattened. A tag counts as one.
 PLAIN_BYTES = 8_200  # Of one constructor, or one fixed or bounded array: 1,024 floats and a length.
 ARRAY_NESTING = 32  # Arrays within arrays, in one type.
+TYPE_DEPTH = 64  # Type arguments within each other.
 PARAMETERS = 100
 EQUATIONS = 1_000  # Of a node, with those of its instances.
+NODE_DEPTH = 64  # Instances within each other, or clocks.
 PERIODIC_BITS = 10_000
+STREAMS = TASKS = 2_000  # Of a network, as it is written.
+ACCESSES = 1_000  # Reads and writes in one task.
 CLAUSE_SIZE = 20_000  # Nodes in a clause's pattern, guard and body, less those of the clauses inside.
 
 _STACK_BYTES = 128 << 20
@@ -31,6 +39,12 @@ _YOUNG_OBJECTS = 200_000  # Passes make many objects and few cycles, so they rar
 
 _Result = TypeVar("_Result")
 _Arguments = TypeVarTuple("_Arguments")
+
+
+def too_deep(what: str, limit: int, span: Span) -> SpecError:
+    return SpecError(
+        [Diagnostic(f"{what} lie more deeply within each other than the limit of {limit}", span)]
+    )
 
 
 class _Worker(threading.Thread):

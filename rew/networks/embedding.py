@@ -14,8 +14,9 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from rew.lang import syntax
+from rew.lang import limits, syntax
 from rew.lang.diagnostics import Diagnostic, Note, did_you_mean
+from rew.lang.errors import SpecError
 from rew.lang.namespaces import Namespaces, dotted
 from rew.lang.source import Span
 
@@ -47,8 +48,7 @@ class Embedded:
 def embedded(network: syntax.Network, names: Namespaces, report: list[Diagnostic]) -> Embedded:
     embedding, span = _Embedding(names, report), network.name.span
     inner = (each for s in network.body if isinstance(s, syntax.Streams) for each in s.declared)
-    for stream in (*network.outputs, *inner):
-        embedding.declare(stream, network.parameters)
+    embedding.declare([*network.outputs, *inner], network.parameters)
     if not network.outputs:
         report.append(
             Diagnostic("a network returns at least one stream", span, "write `returns (out : int)`")
@@ -81,13 +81,16 @@ class _Embedding:
             message = f"no task writes to `{read.stream}`, so this one can never run"
             self.report.append(Diagnostic(message, read.span, severity="warning"))
 
-    def declare(self, stream: syntax.Parameter, parameters: Sequence[syntax.Parameter]) -> None:
-        name = stream.name
-        if first := next((p.name for p in (*parameters, *self.declared) if p.name.text == name.text), None):
-            note = Note("it is first defined here", first.span)
-            self.report.append(Diagnostic(f"`{name.text}` is defined twice", name.span, notes=(note,)))
-        self.declared.append(stream)
-        self.streams.setdefault(name.text, stream)
+    def declare(self, streams: Sequence[syntax.Parameter], parameters: Sequence[syntax.Parameter]) -> None:
+        if streams[limits.STREAMS :]:
+            raise _too_many("streams in a network", limits.STREAMS, streams[limits.STREAMS].name.span)
+        firsts = {each.name.text: each.name for each in reversed([*parameters, *streams])}
+        for stream in streams:
+            if (first := firsts[stream.name.text]) is not (name := stream.name):
+                note = Note("it is first defined here", first.span)
+                self.report.append(Diagnostic(f"`{name.text}` is defined twice", name.span, notes=(note,)))
+            self.declared.append(stream)
+            self.streams.setdefault(name.text, stream)
 
     def block(
         self, span: Span, body: Sequence[syntax.Statement], hidden: Set[str], outermost: bool = False
@@ -122,6 +125,10 @@ class _Embedding:
     def task(self, task: syntax.Task, hidden: Set[str]) -> syntax.Expression:
         span, reads = task.span, self.reads.setdefault(task, [])
         value = self.without_reads(task.value, hidden, reads)
+        if len(self.reads) > limits.TASKS:
+            raise _too_many("`task` statements in a network", limits.TASKS, span)
+        if len(reads) + len(task.outputs) > limits.ACCESSES:
+            raise _too_many("reads and writes in a task", limits.ACCESSES, span)
         reads.sort(key=lambda read: read.span.start)
         is_listed = isinstance(value, syntax.Tuple) and len(value.items) == len(task.outputs)
         places = value.items if is_listed and isinstance(value, syntax.Tuple) else [value] * len(task.outputs)
@@ -193,6 +200,10 @@ class _Embedding:
 
     def error(self, message: str, span: Span, hint: str | None = None) -> None:
         self.report.append(Diagnostic(message, span, hint))
+
+
+def _too_many(what: str, limit: int, span: Span) -> SpecError:
+    return SpecError([Diagnostic(f"more {what} than the limit of {limit:,}", span)])
 
 
 def _rebuilt(node: syntax.Expression, inside: Callable[..., syntax.Expression]) -> syntax.Expression:

@@ -116,12 +116,15 @@ def _calls_of_nodes(definitions: Mapping[str, Function], nodes: Mapping[str, Typ
 
 def _check_instances(nodes: Mapping[str, Typed]) -> None:
     calls = {name: [instance.callee for instance in node.written.instances] for name, node in nodes.items()}
-    sizes: dict[str, int] = {}
+    sizes, depths = dict[str, int](), dict[str, int]()
     try:
         for name in TopologicalSorter(calls).static_order():
             written = nodes[name].written
             sizes[name] = len(written.equations) + sum(sizes[callee] for callee in calls[name])
             _check_size(written.definition, sizes[name])
+            depths[name] = max((1 + depths[callee] for callee in calls[name]), default=0)
+            if depths[name] > limits.NODE_DEPTH:
+                raise limits.too_deep("instances", limits.NODE_DEPTH, written.definition.name.span)
     except CycleError as error:
         cycle: list[str] = error.args[1][::-1]
         message = f"node `{cycle[0]}` would hold itself, in a cycle: {' -> '.join(cycle)}"

@@ -7,6 +7,7 @@ import pytest
 from rew.frontend import check_text
 from rew.lang import limits
 from rew.lang.errors import SpecError
+from support.plans import both_agree
 from support.specs import errors_of, result_of
 
 LIST = "type l = N | C(l) "
@@ -14,6 +15,14 @@ LIST = "type l = N | C(l) "
 
 def listed(template, count, separator=", "):
     return separator.join(template.format(i=i, next=i + 1) for i in range(count))
+
+
+def node(name, equations):
+    return f"node {name} (x : bool) returns (y : bool) {{ {equations} }}\n"
+
+
+def network(statements):
+    return f"network f () returns (y : int) {{ {statements} }}"
 
 
 SHAPES = {
@@ -44,6 +53,27 @@ SHAPES = {
     "nested arrays": (limits.ARRAY_NESTING, lambda n: f"f : int = let x = 1 in {'let x = [x] in ' * n} 0"),
     "string": (limits.CLAUSE_SIZE - 1, lambda n: f'f : str = "{"x" * n}"'),
     "parameters": (limits.PARAMETERS, lambda n: f"f ({listed('x{i} : int', n)}) : int = 0"),
+    "nested loops": (
+        limits.NESTING,
+        lambda n: f"f (s : int) : int = {'for _ in 0 .. 9 with s = s {' * n}s{'}' * n}",
+    ),
+    "type arguments": (
+        limits.TYPE_DEPTH,
+        lambda n: f"type b<a> = B(a) f (x : {'b<' * n}int{'>' * n}) : int = 0",
+    ),
+    "equations": (limits.EQUATIONS, lambda n: node("f", listed("y{next} = x;", n - 1, " ") + "y = x;")),
+    "instances of nodes": (
+        limits.NODE_DEPTH,
+        lambda n: node("f0", "y = x;") + "".join(node(f"f{i + 1}", f"y = f{i}(x);") for i in range(n)),
+    ),
+    "clocks": (
+        limits.NODE_DEPTH,
+        lambda n: node("f", "y = x; c0 = x;" + listed("c{next} = c{i} when c{i};", n, "")),
+    ),
+    "periodic": (limits.PERIODIC_BITS, lambda n: node("f", f'y = periodic("({"1" * n})");')),
+    "streams": (limits.STREAMS, lambda n: network(f"stream {listed('s{i} : int', n - 1)};")),
+    "tasks": (limits.TASKS, lambda n: network("task y = 1;" * n)),
+    "reads": (limits.ACCESSES, lambda n: network(f"task y = len([{'peek(y),' * (n - 1)}]);")),
 }
 
 
@@ -61,6 +91,11 @@ def test_far_past_the_limits():
         "limit"
         in errors_of(f"f : int = match 0 {{ {listed('{i}', limits.CLAUSE_SIZE, '|')} -> 1 }}")[0].message
     )
+
+
+def test_nested_loops_of_one_round_are_written_out_once():
+    spec = f"f (s : int) : int = {'for i in 2 .. 3 with s = s { i + ' * 40}s{'}' * 40}"
+    both_agree(spec, "f", [["1"]], "bfs")
 
 
 def test_the_deepest_pattern_is_evaluated_and_the_recursion_limit_is_put_back():

@@ -71,11 +71,12 @@ class _Reader:
         return first
 
     def _outputs(self, inputs: Sequence[Stream]) -> Iterator[Formula]:
-        for index, output in enumerate(self._node.outputs):
+        firsts = {output.name.text: output for output in reversed(self._node.outputs)}
+        for output in self._node.outputs:
             name, stream = output.name, self._streams.get(output.name.text)
             if stream in inputs:
                 self._error(f"`{name.text}` is both an input and an output", name.span)
-            elif any(earlier.name.text == name.text for earlier in self._node.outputs[:index]):
+            elif firsts[name.text] is not output:
                 self._error(f"`{name.text}` is an output already", name.span)
             elif stream is None:
                 self._error(f"no equation defines the output `{name.text}`", name.span)

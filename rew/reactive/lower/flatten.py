@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import TypeAlias
 
+from rew.lang import limits
 from rew.lang.program import Expression, Function, Use, Variable, ordinary
 from rew.lang.source import Span
 from rew.lang.types import BOOL, U32, U64, Type
@@ -196,6 +197,8 @@ class _Flattening:
 
     def _equation(self, cx: _Context, equation: ir.Equation) -> None:
         defined, clock = tuple(cx.variables[stream] for stream in equation.defined), cx.clock(equation)
+        if len(clock) > limits.NODE_DEPTH:
+            raise limits.too_deep("clocks", limits.NODE_DEPTH, equation.span)
         match equation:
             case ir.Definition():
                 value = self._in_parts(cx, equation.value, equation)

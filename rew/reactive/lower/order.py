@@ -42,9 +42,11 @@ def ordered(node: Flat) -> list[Step]:
 
     def urgency(step: Step) -> tuple[int, bool, bool, int]:
         """A writer has nothing to wait for if it cannot be the last reader, or gives no tree of that type."""
-        given = {tree for variable in step.defined for tree in trees(variable.type)}
-        awaited = {v for v in sources[step] if readers[v] > 1 and not given.isdisjoint(trees(v.type))}
-        rank = 0 if step not in writers else 1 if not awaited else 2 if awaited <= afterwards[step] else 3
+        rank = 0
+        if step in writers:
+            given = {tree for variable in step.defined for tree in trees(variable.type)}
+            awaited = {v for v in sources[step] if readers[v] > 1 and not given.isdisjoint(trees(v.type))}
+            rank = 1 if not awaited else 2 if awaited <= afterwards[step] else 3
         keeps_clock = bool(order and step.clock) and step.clock[:1] == order[-1].clock[:1]
         return rank, unfinished.isdisjoint(sources[step]), not keeps_clock, position[step]
 

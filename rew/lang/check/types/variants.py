@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from rew.lang import limits, syntax
 from rew.lang.check.types.generics import Generic, Origin, TypeVariable, as_themselves, blaming
@@ -164,6 +165,8 @@ class Variants:
                     f"this type takes more than the limit of {limits.INSTANCE_NAME:,} characters to write"
                 )
                 raise SpecError([Diagnostic(message, span)])
+            if max(accumulate((mark == "<") - (mark == ">") for mark in name)) > limits.TYPE_DEPTH:
+                raise limits.too_deep("type arguments", limits.TYPE_DEPTH, span)
             with self.batch():
                 self._new(name, _Made(generic.definition, generic, arguments, origin))
         return self._instances[generic, arguments]
