@@ -1,8 +1,13 @@
-/* What must hold of any input, for every tree type: all layouts agree on it, a refusal changes nothing,
-   and a term that is taken reads back from its text and from its file as the same term. */
-#include "bfs.h"
-#include "counted.h"
-#include "linked.h"
+/* What must hold of any input, for every tree type: all layouts agree on it, a refusal changes nothing even if it
+   is for want of memory, and a term that is taken reads back from its text and from its file as the same term.
+
+   An input's first byte chooses the type, and its second which allocation fails in one more try. */
+static int countdown;
+#define REW_ALLOCATION_FAILS() (countdown && !--countdown)
+
+#include "modules.h"
+
+#include "values.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), abort()))
 
@@ -63,53 +68,67 @@ static void try_on(rew_tree *layered, rew_tree *linked, rew_tree *counted, taker
   if (status == REW_OK) require_term(layered, texts[1]);
 }
 
-#define TRY_ON(name, take, bytes, count)                                                               \
-  do {                                                                                                 \
-    bfs_##name layered;                                                                                \
-    linked_##name linked;                                                                              \
-    counted_##name counted;                                                                            \
-    rew_options options = {.limit = 4095};                                                             \
-    REQUIRE(bfs_##name##_init(&layered, &options) == REW_OK);                                          \
-    REQUIRE(linked_##name##_init(&linked, &options) == REW_OK);                                        \
-    REQUIRE(counted_##name##_init(&counted, NULL) == REW_OK);                                          \
-    REQUIRE(rew_put_smallest(&layered.rew, REW_ROOT, layered.rew.type) == REW_OK);                     \
-    layered.rew.set = true;                                                                            \
-    try_on(&layered.rew, &linked.rew, &counted.rew, take, bytes, count);                               \
-    counted_##name##_free(&counted);                                                                   \
-    bfs_##name##_free(&layered);                                                                       \
-    linked_##name##_free(&linked);                                                                     \
-  } while (0)
-
-/* A type with vectors has only one layout. */
-static void try_on_vectors(taker *take, const char *bytes, size_t count) {
-  static const char before[] = "Row([Word(\"before\")])";
-  counted_doc doc;
-  rew_tree *t = &doc.rew;
-  size_t length;
-  REQUIRE(counted_doc_init(&doc, NULL) == REW_OK && rew_tree_parse(t, before, sizeof before - 1) == REW_OK);
-  rew_status status = take(t, bytes, count);
-  REQUIRE(status == REW_OK || (status == REW_BAD_INPUT && *rew_last_fault.message));
-  if (status != REW_OK) require_term(t, before);
-  REQUIRE(rew_tree_format(t, texts[0], 1 << 16, &length) == REW_OK);
-  require_sound(t);
-  if (length < 1 << 16) {
-    require_term(t, texts[0]);
-    REQUIRE(rew_tree_parse(t, texts[0], length) == REW_OK);
-    require_term(t, texts[0]);
-  }
-  counted_doc_free(&doc);
+static void open_smallest(rew_tree *t, const rew_module *module, uint32_t type, const rew_options *options) {
+  REQUIRE(rew_tree_init(t, module->stores[type], type, options) == REW_OK);
+  REQUIRE(rew_put_smallest(t, REW_ROOT, type) == REW_OK);
+  t->set = true;
 }
 
-static void try_on_every_type(taker *take, const uint8_t *data, size_t count) {
-  const char *bytes = (const char *)data;
-  TRY_ON(tree, take, bytes, count);
-  TRY_ON(list, take, bytes, count);
-  TRY_ON(back, take, bytes, count);
-  TRY_ON(expr, take, bytes, count);
-  TRY_ON(rose, take, bytes, count);
-  TRY_ON(hand, take, bytes, count);
-  TRY_ON(quad, take, bytes, count);
-  TRY_ON(page, take, bytes, count);
-  try_on_vectors(take, bytes, count);
+/* The tree may lack room, and allocation number `failing` fails. */
+static void try_starved(rew_tree *t, taker *take, const char *bytes, size_t count, int failing) {
+  show(t, texts[0]);
+  countdown = failing;
+  rew_status status = take(t, bytes, count);
+  countdown = 0;
+  REQUIRE(status == REW_OK || status == REW_BAD_INPUT || status == REW_NO_MEMORY || status == REW_TOO_DEEP);
+  if (status != REW_OK) require_term(t, texts[0]);
+  rew_tree_free(t);
+}
+
+static void try_on_layouts(uint32_t type, taker *take, const char *bytes, size_t count, int failing) {
+  const rew_module *modules[] = {&bfs_module, &linked_module, &rew_this_module};
+  rew_options options = {.limit = 4095};
+  rew_tree trees[3];
+  for (int i = 0; i < 3; i++) open_smallest(&trees[i], modules[i], type, &options);
+  try_on(&trees[0], &trees[1], &trees[2], take, bytes, count);
+  for (int i = 0; i < 3; i++) rew_tree_free(&trees[i]);
+  open_smallest(trees, modules[failing % 3], type, &options);
+  try_starved(trees, take, bytes, count, failing / 3);
+
+  /* From malloc, so that the sanitizer sees a write past either. */
+  options.buffer = malloc(options.buffer_bytes = 4000), options.scratch = malloc(options.scratch_bytes = 64 * (size_t)failing);
+  open_smallest(trees, modules[failing % 2], type, &options);
+  try_starved(trees, take, bytes, count, 0);
+  free(options.buffer), free(options.scratch);
+}
+
+/* An array, or a type with vectors, has only one layout. */
+static void try_on_vectors(uint32_t type, taker *take, const char *bytes, size_t count, int failing) {
+  rew_tree t;
+  size_t length;
+  open_smallest(&t, &rew_this_module, type, NULL);
+  show(&t, texts[0]);
+  rew_status status = take(&t, bytes, count);
+  REQUIRE(status == REW_OK || (status == REW_BAD_INPUT && *rew_last_fault.message));
+  if (status != REW_OK) require_term(&t, texts[0]);
+  REQUIRE(rew_tree_format(&t, texts[0], 1 << 16, &length) == REW_OK);
+  require_sound(&t);
+  if (length >= 1 << 16) {
+    rew_tree_free(&t);
+    return;
+  }
+  require_term(&t, texts[0]);
+  REQUIRE(rew_tree_parse(&t, texts[0], length) == REW_OK);
+  require_term(&t, texts[0]);
+  try_starved(&t, take, bytes, count, failing);
+}
+
+static uint32_t chosen_type(const uint8_t *data) { return *data % HOST_SCHEMA->type_count; }
+
+/* `data` has at least its two first bytes. */
+static void try_on_tree(taker *take, const uint8_t *data, size_t count) {
+  uint32_t type = chosen_type(data);
+  if (!rew_this_module.stores[type]) return;
+  (bfs_module.stores[type]->counted ? try_on_vectors : try_on_layouts)(type, take, (const char *)data + 2, count - 2, data[1]);
   require_no_nodes();
 }

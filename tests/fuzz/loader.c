@@ -1,4 +1,5 @@
-/* Any bytes as a file, and as parts of one whose length and checksum are right, as no fuzzer would guess. */
+/* Any bytes as a file, and as parts of one whose length and checksum are right, as no fuzzer would guess.
+   A byte before the two of harness.h says which. */
 #include "harness.h"
 
 static rew_status as_file(rew_tree *t, const char *bytes, size_t count) {
@@ -39,8 +40,8 @@ static rew_status as_nodes(rew_tree *t, const char *bytes, size_t count) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t count) {
-  if (!count) return 0;
+  if (count < 3) return 0;
   version = *data == 2 ? REW_PLAIN_VERSION : REW_SHARING_VERSION;
-  try_on_every_type(*data == 0 ? as_file : *data == 1 ? as_body : as_nodes, data + 1, count - 1);
+  try_on_tree(*data == 0 ? as_file : *data == 1 ? as_body : as_nodes, data + 1, count - 1);
   return 0;
 }

@@ -1,18 +1,31 @@
 """Fuzz the C term reader or file loader: `python tests/fuzz/runtime.py reader|loader [SECONDS]`.
 
 It needs clang with libFuzzer. The harnesses say what must hold; a finding is left in the current folder.
+With llvm-cov, the run ends by showing how much of the runtime it has reached.
 """
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
+from importlib.resources import files
+from itertools import product
 from pathlib import Path
 
+from rew.cli.run import saved
 from rew.compiler import compile_program
 from rew.frontend import check_text
+from rew.lang.errors import BadInput
+from rew.lang.interpret.terms import parse_term
+from rew.lang.types import LAYOUT_NAMES, Array
 
 HERE = Path(__file__).parent
 SPECS = [HERE.parent / "emit" / "programs" / f"{name}.rew" for name in ("trees", "listed")]
+RUNTIME = Path(str(files("rew.emit")), "runtime")
+SANITIZED = "-g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
+MOST_TYPES = 64
 WORDS = r"""Empty Node Cons Nil Snoc Lin Lit Add Rose None Some Spade Heart Ace Number Pair Fold Card
     true false inf nan 0x e- (* *) // () 18446744073709551615 9223372036854775808 1.7976931348623157e308
     left= key= right= kids= label= both= _0= _1= <rew.Tree np. .<locals>. float32( int8( array( dtype= True
@@ -31,6 +44,16 @@ TERMS = [
     "Quad {at = [|1.; 2.|]; kids = [Tip; Quad(array([0. 1.]), (Tip, Tip, Tip, Tip)); Tip(); Tip;]}",
     "Page([1, -2], [(7, Page((), [], Grid([[] [1 2]])))], Tagged(b'a\\x00', true))",
     'Table([("é\\n", Row([Nothing, Word(\'\\ud83d\\ude00\')])), ("", Deep([[Blob([0], [Plain])], []]))])',
+    'Course([(Dish("é", [7]), 258), (Course([]), 3)])',
+    "Blob(marks=[Tagged(on=false, name='ab'), Grid(([1], [2, 3]))], bytes=b'\\xff')",
+    "Page {mark = Plain; below = []; keys = array([1, 2], dtype=int16)}",
+    "masked_array(data=[[1, 2], [3, 4]], mask=False)",
+    '[("a", 1), (np.str_("b"), 2)]',
+    "([1], Tip, [2], ('x', [Tip]), Plain)",
+    "(1, [[2 3]])",
+    '["a", ""]',
+    "[Nothing, Word('w')]",
+    "[1.5, 2]",
 ]
 # The nodes of an `expr` that doubles so many times, in version 2.
 SHARING = [b"\3\1" + b"\3" * n + b"\2" + bytes(8) + bytes(range(4 + n, 3, -1)) for n in (0, 3, 11, 70)]
@@ -41,24 +64,69 @@ SHARING += map(
 )
 
 
+def modules(programs):
+    """All three as one text, on the runtime's own headers so that reports name those."""
+    text = "".join(f'#include "{path.relative_to(RUNTIME)}"\n' for path in sorted(RUNTIME.glob("*/*.h")))
+    for layout, program in programs.items():
+        module = compile_program(program, name=layout)
+        own = module.externs + module.hosted
+        text += own if layout == "counted" else own.replace("rew_this_module", f"{layout}_module")
+    return f"{text}enum {{ FUNCTIONS = {len(program.functions)} }};\nvoid (*const rew_externs[1])(void);\n"
+
+
+def bodies(program):
+    """The nodes of each term, as version 1 has them."""
+    parameters = [p.type for function in program.functions.values() for p in function.parameters]
+    vectors = [type_ for type_ in parameters if isinstance(type_, Array) and type_.capacity is None]
+    for term, type_ in product(TERMS, [*(v for v in program.variants.values() if v.is_tree), *vectors]):
+        with suppress(BadInput):
+            yield saved.encode(parse_term(term, type_), type_)[24:-4].partition(b"\0")[2]
+
+
+def seeds(harness, program):
+    heads = [bytes([type_, 0]) for type_ in range(MOST_TYPES)]
+    if harness == "reader":
+        return [head + term.encode() for head in heads for term in TERMS]
+    versions = [*((b"\2", body) for body in bodies(program)), *((b"\3", body) for body in SHARING)]
+    return [kind + head + body for head in heads for kind, body in versions]
+
+
+def built(folder, harness, name, flags):
+    included = [f"-I{own}" for own in (folder, RUNTIME, files("rew.cli.run"))]
+    command = ["clang", "-DREW_TINY", *flags.split(), *included, HERE / f"{harness}.c", "-o", folder / name]
+    subprocess.run(command, check=True)
+    return folder / name
+
+
+def show_coverage(folder, harness):
+    counter = built(
+        folder, harness, "counter", "-fsanitize=fuzzer -fprofile-instr-generate -fcoverage-mapping"
+    )
+    raw, merged = folder / "raw", folder / "merged"
+    environment = os.environ | {"LLVM_PROFILE_FILE": str(raw)}
+    subprocess.run([counter, folder / "corpus", "-runs=0"], env=environment, capture_output=True, check=True)
+    subprocess.run(["llvm-profdata", "merge", raw, "-o", merged], check=True)
+    own = [RUNTIME / ("text" if harness == "reader" else "file/decoder.h"), RUNTIME / "tree/builder.h"]
+    subprocess.run(["llvm-cov", "report", counter, f"-instr-profile={merged}", *own])
+
+
 def main(harness, seconds="60"):
+    spec = "".join(path.read_text("utf-8") for path in SPECS)
+    programs = {layout: check_text(spec, "spec.rew", layout=layout).program for layout in LAYOUT_NAMES}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for layout in ("bfs", "linked", "counted"):
-            program = check_text("".join(map(Path.read_text, SPECS)), "spec.rew", layout=layout).program
-            header = compile_program(program, name=layout, header_only=True).header
-            (folder / f"{layout}.h").write_text(header)
+        (folder / "modules.h").write_text(modules(programs))
         (folder / "corpus").mkdir()
-        for index, seed in enumerate(map(str.encode, TERMS) if harness == "reader" else SHARING):
+        for index, seed in enumerate(seeds(harness, programs["counted"])):
             (folder / "corpus" / str(index)).write_bytes(seed)
         (folder / "words").write_text("".join(f'"{word}"\n' for word in WORDS.split()))
-        flags = "-g -O1 -DREW_TINY -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
-        source, fuzzer = HERE / f"{harness}.c", folder / "fuzzer"
-        subprocess.run(["clang", *flags.split(), f"-I{folder}", source, "-o", fuzzer], check=True)
         words = [f"-dict={folder / 'words'}"] if harness == "reader" else []
-        return subprocess.call(
-            [fuzzer, folder / "corpus", f"-max_total_time={seconds}", "-max_len=2000", *words]
-        )
+        fuzzer = built(folder, harness, "fuzzer", SANITIZED)
+        options = [f"-max_total_time={seconds}", "-max_len=2000", "-print_final_stats=1", *words]
+        status = subprocess.call([fuzzer, folder / "corpus", *options])
+        if shutil.which("llvm-cov") and not status:
+            show_coverage(folder, harness)
+        return status
 
 
 if __name__ == "__main__":

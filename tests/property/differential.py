@@ -143,7 +143,7 @@ def build_driver(module, target, flags, step_limit=STEP_LIMIT, slot_limit=SLOT_L
     driver = target.compile(texts, [*STRICT, *defined, *target.hosted])
     own = {"module.c": _whole(module, DRIVEN) + DRIVEN}
     return target.build(
-        own, [*STRICT, *flags, *[FREESTANDING, "-DREW_STACK_BYTES=0x400000"] * target.freestanding], [driver]
+        own, [*STRICT, *flags, *[FREESTANDING, "-DREW_STACK_BYTES=0x60000"] * target.freestanding], [driver]
     )
 
 

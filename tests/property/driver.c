@@ -74,7 +74,7 @@ static void run(const trial *t) {
   rew_status status = host_open(&frame, t->function, &options);
   for_ticks = false;
   if (status == REW_OK && is_node) status = host_start(&node, &frame, t->path, (size_t)t->promise, &options);
-  for (uint32_t i = 0; status == REW_OK && i < frame.function->count; i++) {
+  for (uint32_t i = 0; status == REW_OK && t->arguments[i]; i++) {
     status = host_read(&frame.values[i], t->arguments[i], strlen(t->arguments[i]));
   }
   if (status == REW_OK && is_node) {

@@ -86,7 +86,7 @@ def _cortex(processor):
         ("--specs=rdimon.specs", "-Wl,-Ttext-segment=0x60000000,--section-start=.vectors=0"),
         ("cortex_m.c",),
         freestanding=True,
-        hosted=("-mcpu=cortex-m3", "-D_Thread_local="),
+        hosted=("-mcpu=cortex-m3", "-D_Thread_local=", "-Daligned_alloc=memalign"),
     )
 
 

@@ -1,7 +1,7 @@
 /* The brackets, separators and lengths of arrays as text: `[1, 2]`, Python's `(1, 2)`, OCaml's `[|1; 2|]`,
    NumPy's `[1 2]` and `array([1, 2])`, and for bytes a string. */
-#ifndef REW_ARRAYS_H
-#define REW_ARRAYS_H
+#ifndef REW_TEXT_ARRAYS_H
+#define REW_TEXT_ARRAYS_H
 
 #include "text/strings.h"
 #include "text/wrappers.h"
