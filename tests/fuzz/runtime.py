@@ -56,11 +56,11 @@ TERMS = [
     "[1.5, 2]",
 ]
 # The nodes of an `expr` that doubles so many times, in version 2.
-SHARING = [b"\3\1" + b"\3" * n + b"\2" + bytes(8) + bytes(range(4 + n, 3, -1)) for n in (0, 3, 11, 70)]
+SHARING = [b"\1" + b"\3" * n + b"\2" + bytes(8) + bytes(range(4 + n, 3, -1)) for n in (0, 3, 11, 70)]
 # Those of a `page` and of a `doc`, with arrays that hold a subterm twice.
 SHARING += map(
     bytes.fromhex,
-    ["03 00 00 02 0708 00 01 01 0300 00 00 02", "03 03 0002 0101 61 02 0102 0102 04 0000 0001 00 0000 02 03"],
+    ["00 00 02 0708 00 01 01 0300 00 00 02", "03 0002 0101 61 02 0102 0102 04 0000 0001 00 0000 02 03"],
 )
 
 
@@ -74,21 +74,22 @@ def modules(programs):
     return f"{text}enum {{ FUNCTIONS = {len(program.functions)} }};\nvoid (*const rew_externs[1])(void);\n"
 
 
-def bodies(program):
-    """The nodes of each term, as version 1 has them."""
+def files_of_terms(program):
     parameters = [p.type for function in program.functions.values() for p in function.parameters]
     vectors = [type_ for type_ in parameters if isinstance(type_, Array) and type_.capacity is None]
     for term, type_ in product(TERMS, [*(v for v in program.variants.values() if v.is_tree), *vectors]):
         with suppress(BadInput):
-            yield saved.encode(parse_term(term, type_), type_)[24:-4].partition(b"\0")[2]
+            yield saved.encode(parse_term(term, type_), type_)
 
 
 def seeds(harness, program):
     heads = [bytes([type_, 0]) for type_ in range(MOST_TYPES)]
     if harness == "reader":
         return [head + term.encode() for head in heads for term in TERMS]
-    versions = [*((b"\2", body) for body in bodies(program)), *((b"\3", body) for body in SHARING)]
-    return [kind + head + body for head in heads for kind, body in versions]
+    whole = list(files_of_terms(program))
+    nodes = [file[24:-4].partition(b"\0")[2] for file in whole]
+    kinds = {b"\0": whole, b"\2": nodes, b"\3": SHARING}  # as loader.c reads them
+    return [kind + head + rest for head in heads for kind, own in kinds.items() for rest in own]
 
 
 def built(folder, harness, name, flags):
