@@ -14,6 +14,7 @@ import pytest
 
 from support.command import ROOT, environment, rewc
 from support.raising import needs_blas
+from support.targets import required
 
 BLOCK = re.compile(r"(?:(?:Save this as|Add these to)\s`([^`]+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
 
@@ -28,9 +29,12 @@ BLOCK = re.compile(r"(?:(?:Save this as|Add these to)\s`([^`]+)`:\n\n)?```(\w*)\
         "nodes.md",
         "proofs.md",
         pytest.param("raising.md", marks=needs_blas),
+        "targets.md",
     ],
 )
 def test_page(page, tmp_path):
+    for name in ("wasm", "windows-openmp", "cortex-m4") if page == "targets.md" else ():
+        required(name, to_run=False)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     commands = 0

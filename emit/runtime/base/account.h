@@ -124,15 +124,10 @@ REW_OUTLINE rew_status rew_settle(rew_payer *payer, const rew_tree *t, int64_t f
   return status;
 }
 
-REW_COLD rew_status rew_refuse_heap(void) {
-  return rew_fail(REW_NO_MEMORY, "this needs the heap, and REW_FREESTANDING has none");
-}
-
 /* Charges the present call, under the limit of `t`, which may be NULL. A refund is a negative `firm`, and cannot
    fail. A tree on the caller's buffer has all its memory already. */
 REW_HOT rew_status rew_charge(const rew_tree *t, int64_t firm, int64_t loose) {
-  if (t && t->home != REW_ON_HEAP) return REW_OK;
-  if (!REW_HOSTED) return firm > 0 ? rew_refuse_heap() : REW_OK;
+  if (!REW_HOSTED || (t && t->home != REW_ON_HEAP)) return REW_OK;
   rew_payer *payer = &rew_this_payer;
   bool slight = !loose && (uint64_t)(payer->unsettled + firm + REW_UNSETTLED_BYTES) < 2 * REW_UNSETTLED_BYTES;
   if (!slight || (t && t->memory_limit && !payer->team)) return rew_settle(payer, t, firm, loose);

@@ -148,7 +148,6 @@ REW_OUTLINE char *rew_planes_allocate(const rew_tree *t, size_t bytes, bool dens
     void *block = rew_arena_take(t->scratch, bytes);
     return block ? (char *)memset(block, 0, bytes) : NULL;
   }
-  if (!REW_HOSTED) return rew_refuse_heap(), (char *)NULL;
   return rew_planes_mapped(t, bytes) ? rew_map(bytes, dense) : (char *)rew_calloc(bytes);
 }
 

@@ -2,7 +2,6 @@
 #ifndef REW_OUTPUT_H
 #define REW_OUTPUT_H
 
-#include "base/fault.h"
 #include "system/libc.h"
 
 /* Returns false to end the output, with `errno` set if it says why. */

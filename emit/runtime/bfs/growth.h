@@ -7,7 +7,7 @@
 
 #include "bfs/chain.h"
 #include "bfs/charges.h"
-#include "call/leases.h"
+#include "tasks/leases.h"
 
 /* Mapped planes that must move get this many times the slots needed: address space is all it costs. */
 #define REW_HEADROOM 4
@@ -90,7 +90,7 @@ REW_COLD rew_status rew_bfs_reserve(rew_tree *t, uint64_t layers, uint64_t nodes
     if (ample != slots) planes = rew_bfs_allocate(t, ample, false);
     if (!planes.data) planes = rew_bfs_allocate(t, slots, nodes >= slots - slots / 4);
     if (!planes.data) {
-      if (t->store->arity == 1) return REW_NO_MEMORY;
+      if (t->store->arity == 1 || (!REW_HOSTED && t->home == REW_ON_HEAP)) return REW_NO_MEMORY;
       return rew_refuse_layers(REW_NO_MEMORY, t, layers, "there is not that much memory");
     }
     REW_TRY(rew_bfs_relocate(t, planes, t->slots, REW_SLACK_GROWING));

@@ -220,24 +220,22 @@ REW_HOT void rew_swap_bytes(char *a, char *b, size_t bytes) {
   for (; at < bytes; at++) rew_swap_piece(a + at, b + at, 1);
 }
 
+REW_HOT void rew_swap_plane(const rew_tree *t, const rew_plane *plane, uint64_t a, uint64_t b, size_t count) {
+  rew_swap_bytes(rew_slot_field(t, plane, a), rew_slot_field(t, plane, b), count * plane->bytes);
+}
+
 /* Exchanges two disjoint runs through registers. */
 REW_HOT void rew_bfs_swap_slots(const rew_store *store, const rew_tree *t, uint64_t a, uint64_t b, size_t count) {
   rew_swap_bytes(rew_bfs_tags(store, t, a), rew_bfs_tags(store, t, b), count * store->tag_bytes);
   REW_UNROLL
-  for (uint32_t i = 0; i < store->plane_count; i++) {
-    const rew_plane *plane = &store->planes[i];
-    rew_swap_bytes(rew_slot_field(t, plane, a), rew_slot_field(t, plane, b), count * plane->bytes);
-  }
+  for (uint32_t i = 0; i < store->plane_count; i++) rew_swap_plane(t, &store->planes[i], a, b, count);
 }
 
 /* The same for a store that is not a constant, where unrolling would only add code. */
 REW_OUTLINE void rew_bfs_swap_run(const rew_tree *t, uint64_t a, uint64_t b, size_t count) {
   const rew_store *store = t->store;
   rew_swap_bytes(rew_bfs_tags(store, t, a), rew_bfs_tags(store, t, b), count * store->tag_bytes);
-  for (uint32_t i = 0; i < store->plane_count; i++) {
-    const rew_plane *plane = &store->planes[i];
-    rew_swap_bytes(rew_slot_field(t, plane, a), rew_slot_field(t, plane, b), count * plane->bytes);
-  }
+  for (uint32_t i = 0; i < store->plane_count; i++) rew_swap_plane(t, &store->planes[i], a, b, count);
 }
 
 REW_HOT void rew_bfs_swap_few(const rew_store *store, const rew_tree *t, uint64_t a, uint64_t b, size_t count) {

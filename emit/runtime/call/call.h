@@ -6,8 +6,8 @@
 #ifndef REW_CALL_H
 #define REW_CALL_H
 
-#include "system/bounds.h"
 #include "base/team.h"
+#include "system/bounds.h"
 
 /* A host defines these to end a call early: after an external function has failed, and on Ctrl-C. */
 #ifndef REW_STOPPED
@@ -49,7 +49,7 @@ typedef struct rew_call {
   uintptr_t top;          /* where the call from outside began, once `floor` no longer tells */
   uintptr_t probe_floor;  /* a probe gives up below this address */
   unsigned polls;         /* for REW_POLL to count in */
-  int forks;              /* these three are explained in call/forks.h */
+  int forks;              /* these three are explained in tasks/forks.h */
   int64_t patience;
   double forked_at;
   void *task;             /* that this is the context of, or NULL */

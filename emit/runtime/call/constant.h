@@ -2,7 +2,7 @@
 #ifndef REW_CONSTANT_H
 #define REW_CONSTANT_H
 
-#include "call/tasks.h"
+#include "tasks/tasks.h"
 
 enum { REW_CONSTANT_UNKNOWN, REW_CONSTANT_PENDING, REW_CONSTANT_KNOWN };
 

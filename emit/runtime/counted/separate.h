@@ -5,8 +5,8 @@
 #ifndef REW_SEPARATE_H
 #define REW_SEPARATE_H
 
-#include "call/forks.h"
 #include "counted/counts.h"
+#include "tasks/forks.h"
 
 /* How deep the walk recurses. It publishes what lies below, which needs no stack. */
 #ifdef REW_TINY

@@ -7,8 +7,8 @@
 #define REW_LINKED_H
 
 #include "call/call.h"
-#include "call/leases.h"
 #include "linked/repair.h"
+#include "tasks/leases.h"
 #include "tree/extent.h"
 
 /* Repair marks links in their top bit. */

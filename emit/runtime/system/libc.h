@@ -3,11 +3,15 @@
 #ifndef REW_LIBC_H
 #define REW_LIBC_H
 
-#include "system/system.h"
+#include "base/fault.h"
+
+REW_COLD rew_status rew_refuse_heap(void) {
+  return rew_fail(REW_NO_MEMORY, "this needs the heap, and REW_FREESTANDING has none");
+}
 
 #ifdef REW_FREESTANDING
 #define REW_HOSTED false
-#define rew_malloc(bytes) ((void)(bytes), (void *)NULL)
+#define rew_malloc(bytes) ((void)(bytes), rew_refuse_heap(), (void *)NULL)
 #define rew_calloc(bytes) rew_malloc(bytes)
 #define rew_realloc(block, bytes) rew_malloc(bytes)
 #define rew_aligned_alloc(alignment, bytes) rew_malloc(bytes)

@@ -106,7 +106,7 @@ struct _MEMORYSTATUSEX;
 struct _PROCESS_MEMORY_COUNTERS;
 extern REW_KERNEL32(int) GlobalMemoryStatusEx(struct _MEMORYSTATUSEX *);
 extern REW_KERNEL32(void *) GetCurrentProcess(void);
-extern int __attribute__((stdcall)) K32GetProcessMemoryInfo(void *, struct _PROCESS_MEMORY_COUNTERS *, unsigned long);
+extern REW_C_LINKAGE int __attribute__((stdcall)) K32GetProcessMemoryInfo(void *, struct _PROCESS_MEMORY_COUNTERS *, unsigned long);
 
 REW_COLD int64_t rew_available_memory(void) {
   struct { uint32_t bytes, load; int64_t physical, rest[6]; } memory = {sizeof memory, 0, 0, {0}};

@@ -22,8 +22,16 @@
 #endif
 #endif
 
-/* As in REW_KERNEL32(int) SwitchToThread(void), and the type that Windows calls SIZE_T. */
-#define REW_KERNEL32(result) __attribute__((dllimport)) result __attribute__((stdcall))
+#ifdef __cplusplus
+#define REW_C_LINKAGE "C"
+#else
+#define REW_C_LINKAGE
+#endif
+
+/* As in `extern REW_KERNEL32(int) SwitchToThread(void);`. */
+#define REW_KERNEL32(result) REW_C_LINKAGE __attribute__((dllimport)) result __attribute__((stdcall))
+
+/* The type that Windows calls SIZE_T. */
 #ifdef _WIN64
 #define REW_SIZE_T unsigned long long
 #else

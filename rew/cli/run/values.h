@@ -174,7 +174,7 @@ REW_INLINE rew_status host_load(host_value *value, const char *bytes, size_t cou
   return rew_is_matrix(HOST_SCHEMA, host_type(value)) ? host_join_rows(value) : REW_OK;
 }
 
-/* As call/reflect.h has it. */
+/* As batch/reflect.h has it. */
 static rew_column host_column(const host_part *part, bool is_result) {
   const rew_type *type = part->type;
   if (type->trees) return rew_column_of(part->handle, 0, REW_ROOT);

@@ -45,6 +45,8 @@ int main(void) {
 
   spec_doc d;
   spec_int_array found = {0};
+  CHECK(spec_tree_init(&t[0], &options) == REW_OK && spec_insert(&t[0], 1) == REW_OK);
+  NO_HEAP(spec_keys(&t[0], &found));
   NO_HEAP(spec_tree_init(&t[0], NULL));
   NO_HEAP(spec_doc_init(&d, NULL));
   NO_HEAP(spec_squares(3, &found));

@@ -14,7 +14,7 @@
 #ifndef REW_FORKS_H
 #define REW_FORKS_H
 
-#include "call/tasks.h"
+#include "tasks/tasks.h"
 
 #ifdef REW_TINY
 #define REW_FORK_SLOTS 2

@@ -26,7 +26,7 @@
 #ifndef REW_REFLECT_H
 #define REW_REFLECT_H
 
-#include "call/batch.h"
+#include "batch/batch.h"
 
 typedef struct rew_function {
   const char *name;

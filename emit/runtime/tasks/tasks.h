@@ -7,8 +7,8 @@
 #ifndef REW_TASKS_H
 #define REW_TASKS_H
 
-#include "call/leases.h"
 #include "call/site.h"
+#include "tasks/leases.h"
 
 /* Evaluated as each task begins. Tests pause here, so that tiny tasks too meet on different threads. */
 #ifndef REW_TASK_BEGINS

@@ -9,8 +9,8 @@
 #define REW_LEASES_H
 
 #include "base/account.h"
-#include "system/workers.h"
 #include "linked/pool.h"
+#include "system/workers.h"
 
 /* A task that is given more trees than this runs in turn. */
 #define REW_MOST_LEASES 8

@@ -7,8 +7,8 @@
 #ifndef REW_RAGGED_H
 #define REW_RAGGED_H
 
+#include "batch/columns.h"
 #include "call/arrays.h"
-#include "call/columns.h"
 
 /* The results of the calls from `first` up to `end`. That is SIZE_MAX after a fault, so that no later turn comes. */
 typedef struct rew_held {

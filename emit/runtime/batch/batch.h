@@ -3,11 +3,11 @@
 #ifndef REW_BATCH_H
 #define REW_BATCH_H
 
-#include "call/columns.h"
+#include "batch/columns.h"
 #include "call/operands.h"
 
 /* Makes the calls `first` up to `end`, with `subject` in place of its column. It stops at a fault, and
-   sets `done` to that call. call/reflect.h says what the columns are. */
+   sets `done` to that call. batch/reflect.h says what the columns are. */
 typedef rew_status rew_range(rew_call *cx, const rew_column *columns, rew_tree *subject, size_t first,
                              size_t end, size_t *done);
 
