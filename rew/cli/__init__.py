@@ -60,7 +60,7 @@ def _reporting(words: Sequence[str]) -> int:
 
 
 def _perform(words: Sequence[str]) -> int:
-    from rew.cli.options import Build, Check, Explain, Prove, Raise, Run, read_command
+    from rew.cli.options import Build, Check, Explain, Lsp, Prove, Raise, Run, read_command
 
     if sys.stdout is None:
         raise OSError(0, "standard output is closed")
@@ -95,6 +95,10 @@ def _perform(words: Sequence[str]) -> int:
             from rew.cli.raising import raise_
 
             raise_(command)
+        case Lsp():
+            from rew.cli.lsp import lsp
+
+            return lsp(command)
     return 0
 
 

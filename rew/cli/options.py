@@ -23,6 +23,7 @@ _COMMANDS = {
     "explain": "show each clause's moves, conflicts, schedule, parallel loops and scratch",
     "prove": "say of each definition whether it ends for all inputs, and within how many steps",
     "raise": "turn the loops of a C file into library calls, by rules that are written as C",
+    "lsp": "serve an editor, by the language server protocol on standard input and output",
 }
 _WITH_VALUE = re.compile(
     r"-[oI]|--(output|include|layout|prefix|link|depfile|save|verify|serialize|format"
@@ -97,7 +98,13 @@ class Raise:
     flags: tuple[str, ...]
 
 
-Command: TypeAlias = Build | Run | Check | Explain | Prove | Raise
+@dataclass(frozen=True, slots=True)
+class Lsp:
+    layout: Layout
+    include: tuple[Path, ...]
+
+
+Command: TypeAlias = Build | Run | Check | Explain | Prove | Raise | Lsp
 
 
 def read_command(words: Sequence[str]) -> Command:
@@ -126,6 +133,8 @@ def read_command(words: Sequence[str]) -> Command:
         hint = did_you_mean(word, _COMMANDS) or "`rewc --help` lists the commands"
         _overview().error(f"`{word}` is neither a command nor a file; {hint}")
     given = parser.parse_intermixed_args(masked)
+    if name == "lsp":
+        return Lsp(given.layout, tuple(given.include))
     spec = Spec(given.spec, given.layout, tuple(given.include))
     match name:
         case "run":
@@ -196,7 +205,10 @@ def _parser(name: str) -> argparse.ArgumentParser:
     def add_paths(*flags: str, metavar: str, help: str) -> None:
         add(*flags, type=_path, metavar=metavar, action="append", default=[], help=help)
 
-    add("spec", type=_path, metavar="SPEC", help="a .rew file, or a .py file that uses the embedded DSL")
+    if name == "lsp":
+        add("--stdio", action="store_true", help="changes nothing, but some editors give it")
+    else:
+        add("spec", type=_path, metavar="SPEC", help="a .rew file, or a .py file that uses the embedded DSL")
     add("--layout", choices=LAYOUT_NAMES, default="bfs", help="for types without @layout (default: bfs)")
     add_paths("-I", "--include", metavar="DIR", help="also look for modules here")
     if name in ("build", "run"):

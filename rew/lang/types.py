@@ -46,6 +46,7 @@ F32, F64 = (Scalar(f"f{bits}", "float", bits) for bits in (32, 64))
 BOOL = Scalar("bool", "bool", 8)
 PTR = Scalar("ptr", "ptr", 64)
 SCALARS = {s.name: s for s in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, BOOL, PTR)}
+BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 
 
 @dataclass(eq=False)

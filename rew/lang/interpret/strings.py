@@ -10,7 +10,7 @@ from rew.lang.interpret.scanner import Scanner
 
 OPENING = re.compile(r"""b?["']""")
 
-_RAW = {quote: re.compile(rf"[^{quote}\\\n\r\udc80-\udcff]*") for quote in "\"'"}
+_RAW = {quote: re.compile(rf"[^{quote}\\\n\r\ud800-\udfff]*") for quote in "\"'"}
 _ESCAPE = re.compile(
     r"""\\(?: (?P<letter>["'\\/bfnrt])
             | u(?P<high>[dD][89abAB]HEX{2})\\u(?P<low>[dD][c-fC-F]HEX{2})
@@ -35,6 +35,8 @@ def read_string(scanner: Scanner) -> bytes:
                 f"the byte 0x{byte:02X} is not UTF-8; save the text as UTF-8, "
                 f"or write the byte itself as `\\udc{byte:02x}`"
             )
+        if scanner.text[scanner.at : scanner.at + 1] >= "\ud800":
+            raise scanner.refusal("half of a surrogate pair is not a character")
         if not scanner.sees("\\"):
             ended = "input" if scanner.at == len(scanner.text) else "line"
             raise scanner.refusal(f"expected the closing quote, found the end of the {ended}")

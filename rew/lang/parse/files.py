@@ -45,8 +45,13 @@ def source_from_text(text: str, name: str) -> Source:
     _check_size(name, len(text))
     if "\0" in text:
         raise _refusal(name, "this is not a text file: it holds a NUL byte", "save it as UTF-8")
+    return Source(name, with_line_feeds(text))
+
+
+def with_line_feeds(text: str) -> str:
+    """The text with one at the end of each line."""
     text = _tidy(text)
-    return Source(name, text if text.endswith("\n") else text + "\n")
+    return text if text.endswith("\n") else text + "\n"
 
 
 def _tidy(text: str) -> str:

@@ -12,12 +12,11 @@ from rew.lang.check.infer.context import Context
 from rew.lang.check.infer.operators import Operators
 from rew.lang.check.infer.results import Applied, is_invalid, shown
 from rew.lang.check.scope import FunctionParameter, FunctionSymbol, Local, Meaning
-from rew.lang.check.types.declarations import BUILT_IN_TYPES
 from rew.lang.check.unify import INVALID, FunctionType, Open, OpenProduct, known, unify
 from rew.lang.diagnostics import Note, alternatives, counted
 from rew.lang.program import Extern
 from rew.lang.source import Span
-from rew.lang.types import BOOL, Scalar
+from rew.lang.types import BOOL, BUILT_IN_TYPES, Scalar
 
 
 def value(cx: Context, name: syntax.Name) -> Open:

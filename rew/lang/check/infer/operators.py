@@ -8,7 +8,6 @@ from rew.lang import syntax
 from rew.lang.check.built_ins import ARRAY_OPERATORS, BUILT_IN_FUNCTIONS, SHIFTS, Role, Signature
 from rew.lang.check.infer.context import Context
 from rew.lang.check.infer.results import cast_hint, shown
-from rew.lang.check.types.declarations import BUILT_IN_TYPES
 from rew.lang.check.types.generics import TypeVariable
 from rew.lang.check.unify import (
     ARRAYS,
@@ -21,7 +20,7 @@ from rew.lang.check.unify import (
 )
 from rew.lang.numbers import fitted
 from rew.lang.spelling import either
-from rew.lang.types import BOOL, F64, I64, PTR, Scalar
+from rew.lang.types import BOOL, BUILT_IN_TYPES, F64, I64, PTR, Scalar
 
 _PLURALS = {"number": "numbers", "integer": "integers", "float": "floats"}
 

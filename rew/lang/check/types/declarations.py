@@ -17,9 +17,7 @@ from rew.lang.namespaces import AMBIGUOUS, Namespaces, is_private, qualified
 from rew.lang.source import Span
 from rew.lang.spelling import either
 from rew.lang.types import (
-    F64,
-    I64,
-    SCALARS,
+    BUILT_IN_TYPES,
     STR,
     Array,
     Constructor,
@@ -30,8 +28,6 @@ from rew.lang.types import (
     Type,
     Variant,
 )
-
-BUILT_IN_TYPES = {**SCALARS, "int": I64, "float": F64}
 
 TOO_NESTED = f"arrays lie more deeply within each other than the limit of {limits.ARRAY_NESTING}"
 
