@@ -4,7 +4,8 @@
 
 #include "base/compiler.h"
 
-#ifdef __SIZEOF_INT128__
+/* Clang has a type of 128 bits for WebAssembly too, but not every build of its library can divide by it. */
+#if defined(__SIZEOF_INT128__) && SIZE_MAX > UINT32_MAX
 REW_EXTENSION typedef __int128 rew_whole;
 #else
 typedef int64_t rew_whole;
