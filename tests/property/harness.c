@@ -401,10 +401,6 @@ static void run(const trial *t) {
 
 int main(void) {
   rew_shrink_heap(); /* The heap's own record is made once, and stays. */
-#ifdef REW_WINDOWS
-  REW_OMP(parallel)
-  rew_own_cache(); /* So is each worker's. */
-#endif
   blocks = 0;
   run_trials(run);
   return 0;

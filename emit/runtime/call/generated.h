@@ -46,7 +46,9 @@
 #endif
 
 #ifndef REW_IGNORE_OTHERS
-#define REW_IGNORE_OTHERS REW_IGNORE("-Wpragmas") REW_IGNORE("-Wbool-compare") REW_IGNORE("-Wint-in-bool-context")
+#define REW_IGNORE_OTHERS                                                                              \
+  REW_IGNORE("-Wpragmas") REW_IGNORE("-Wbool-compare") REW_IGNORE("-Wint-in-bool-context")             \
+  REW_IGNORE("-Wstringop-overflow")
 #endif
 
 #ifdef __GNUC__

@@ -47,19 +47,21 @@ REW_OUTLINE void rew_empty_cache(rew_cache *cache) {
   rew_give_nodes(nodes, count);
 }
 
-/* On Windows, GCC may free a thread's variables before the system tells of its end. So its lists are on the heap. */
+/* GCC may free a thread's variables before Windows tells of its end. So its lists are on the system's heap. */
 #ifdef REW_WINDOWS
 extern REW_KERNEL32(unsigned long) FlsAlloc(void(__attribute__((stdcall)) *)(void *));
 extern REW_KERNEL32(int) FlsFree(unsigned long);
 extern REW_KERNEL32(void *) FlsGetValue(unsigned long);
 extern REW_KERNEL32(int) FlsSetValue(unsigned long, void *);
+extern REW_KERNEL32(void *) LocalAlloc(unsigned, REW_SIZE_T);
+extern REW_KERNEL32(void *) LocalFree(void *);
 
 #ifndef REW_EXTERNAL_RUNTIME
 static unsigned long rew_cache_slot;
 static bool rew_has_cache_slot;
 
 __attribute__((stdcall)) static void rew_fiber_ends(void *cache) {
-  if (cache && rew_has_cache_slot) rew_empty_cache((rew_cache *)cache), free(cache);
+  if (cache && rew_has_cache_slot) rew_empty_cache((rew_cache *)cache), LocalFree(cache);
 }
 
 __attribute__((constructor)) static void rew_take_cache_slot(void) {
@@ -73,11 +75,12 @@ __attribute__((destructor)) static void rew_free_cache_slot(void) {
 #endif
 
 REW_OUTLINE rew_cache *rew_own_cache(void) {
+  enum { ZEROED = 0x40 };
   if (!rew_has_cache_slot) return &rew_this_cache;
   void *cache = FlsGetValue(rew_cache_slot);
   if (cache) return (rew_cache *)cache;
-  if ((cache = calloc(1, sizeof(rew_cache))) && FlsSetValue(rew_cache_slot, cache)) return (rew_cache *)cache;
-  return free(cache), &rew_this_cache;
+  if ((cache = LocalAlloc(ZEROED, sizeof(rew_cache))) && FlsSetValue(rew_cache_slot, cache)) return (rew_cache *)cache;
+  return LocalFree(cache), &rew_this_cache;
 }
 #else
 REW_HOT rew_cache *rew_own_cache(void) { return &rew_this_cache; }
