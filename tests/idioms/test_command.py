@@ -142,5 +142,11 @@ def test_a_serialized_library_stands_alone_and_is_rebuilt_when_stale(folder):
 
     (folder / "cut.opat").write_bytes((folder / "rules.opat").read_bytes()[:-100])
     zipfile.ZipFile(folder / "other.opat", "w").close()
-    for name in "cut.opat", "other.opat":
+    with (
+        zipfile.ZipFile(folder / "rules.opat") as whole,
+        zipfile.ZipFile(folder / "edited.opat", "w") as edited,
+    ):
+        for name in whole.namelist():
+            edited.writestr(name, whole.read(name).replace(b'"path": "rules.pat"', b'"path": 7'))
+    for name in "cut.opat", "other.opat", "edited.opat":
         assert f"{name} is damaged" in refusal(folder, name, "in.c")

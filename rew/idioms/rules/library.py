@@ -57,6 +57,15 @@ class _Manifest:
     machine: str
     headers: Mapping[str, str | None]
 
+    def __post_init__(self) -> None:
+        """It may come from a file, which could hold any JSON."""
+        if not (isinstance(self.flags, list | tuple) and isinstance(self.headers, dict)):
+            raise TypeError
+        if b"\0" in "".join([self.path, self.text, *self.flags, *self.headers]).encode(
+            errors="surrogateescape"
+        ):
+            raise ValueError
+
 
 def is_serialized(path: Path) -> bool:
     return path.suffix == ".opat" or (path.is_file() and zipfile.is_zipfile(path))
@@ -131,7 +140,7 @@ def deserialized(path: Path, note: Callable[[str], None]) -> Library:
             f"{path} is damaged, or is not a library of rules; make it again with --serialize"
         ) from None
     original = Path(os.path.normpath(path.parent / manifest.path))
-    source = read_source(original) if original.is_file() else Source(str(original), manifest.text)
+    source = read_source(original) if os.path.isfile(original) else Source(str(original), manifest.text)
     if cause := _staleness(manifest, source):
         note(f"{path} is stale, since {cause}; its rules are compiled again, and --serialize would renew it")
         return compile_rules(source, tuple(manifest.flags))
