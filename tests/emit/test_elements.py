@@ -4,14 +4,13 @@ from functools import cache
 
 import pytest
 
-from rew.emit.c.amalgamation import public_header, runtime_for
 from rew.emit.c.declarations import as_text
 from rew.emit.c.names import Names
 from rew.emit.tables.descriptors import Descriptors
 from rew.emit.tables.schema import schema_of
 from rew.frontend import check_text
 from rew.paths.stores import stores_of
-from support.modules import LAYOUTS, PROGRAMS, cases, checked_flags, layout_flags
+from support.modules import LAYOUTS, ON_CHECKED_RUNTIME, PROGRAMS, cases, checked_runtime, layout_flags
 from support.programs import build, output_of
 
 CASES = cases("elements")
@@ -27,8 +26,8 @@ def program(layout):
     tables = as_text(descriptors.definitions(list(stores.values())))
     tables += f"#define SCHEMA (&{descriptors.symbol})\nstatic const rew_store *STORES[] = {{{listed}}};\n"
     files = {name: (PROGRAMS / name).read_text() for name in ("elements.c", "terms.h", "check.h")}
-    files["tables.h"] = public_header() + runtime_for(tables + "".join(files.values())) + tables
-    return build(files, flags=(*checked_flags(), *layout_flags(layout)))
+    files["tables.h"] = ON_CHECKED_RUNTIME + tables
+    return build(files, flags=(*checked_runtime(), *layout_flags(layout)))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -47,7 +47,8 @@ def hunt(given):
                     case.write_text(Shrinker(spec, finding, layout, given.mode).shrink(given.shrink))
                     print(f"    shrunk to {case}", flush=True)
         if time.monotonic() > deadline:
-            print(f"seeds {given.seed} to {seed}; calls that agreed: {dict(statuses)}")
+            specs = (seed + 1 - given.seed) * len(given.family) * len(given.layout)
+            print(f"seeds {given.seed} to {seed}: {specs} specs; calls that agreed: {dict(statuses)}")
             return 1 if kinds else 0
 
 

@@ -24,7 +24,7 @@ from rew.native.toolchain import BuildError
 from rew.paths.core.inline import inline
 from rew.paths.plan import ir as plan
 from rew.paths.plan import traverse
-from support.programs import SANITIZED, STRICT, build, with_internals
+from support.programs import SANITIZED, STRICT, build, internals, shared_runtime, with_internals
 from support.targets import FREESTANDING, TARGETS, Target, environment
 
 HERE = Path(__file__).parent
@@ -124,9 +124,14 @@ def build_harness(module, mode):
     flags, target = MODES[mode].flags, MODES[mode].target
     if target and target.freestanding:
         return target.command(build_driver(module, target, flags))
-    texts = _texts("harness.c", "audit.h", "census.h")
-    texts["internals.h"] = _whole(module, *texts.values())
+    texts = _texts("harness.c", "hooks.h", "audit.h", "census.h")
     flags = [*STRICT, f"-DSLOT_LIMIT={SLOT_LIMIT}", f"-DSTEP_LIMIT={STEP_LIMIT}", *flags]
+    if "-O0" in flags and not target:  # The others are built as users build: each with its own runtime.
+        flags = shared_runtime(texts["hooks.h"], flags, MODES[mode].compiler)
+        table = externs.table(module.adapters.values())
+        texts["internals.h"] = f'#include "rew_runtime.h"\n{internals(module)}{table}\n'
+    else:
+        texts["internals.h"] = _whole(module, *texts.values())
     if target:
         return target.command(target.build(texts, flags))
     return [build(texts, ["harness.c"], flags, MODES[mode].compiler)]

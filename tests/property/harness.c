@@ -3,40 +3,7 @@
    After the calls that trial.h describes, the first is repeated with each allocation failing, under tight limits, on
    buffers, in batches, and with counted nodes shared in several ways and between two threads. A line that begins with
    `!` tells of anything amiss. */
-#define _GNU_SOURCE
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-#ifndef __wasm__
-#include <pthread.h>
-#endif
-#ifdef __unix__
-#include <sys/mman.h>
-#endif
-
-static long blocks;    /* that the module holds, where each mapped byte is one */
-static long countdown; /* allocations until one fails */
-
-static void *tallied(void *block, long amount) {
-  if (block && block != (void *)-1) __atomic_add_fetch(&blocks, amount, __ATOMIC_RELAXED);
-  return block;
-}
-
-#define malloc(...) tallied(malloc(__VA_ARGS__), 1)
-#define aligned_alloc(...) tallied(aligned_alloc(__VA_ARGS__), 1)
-#define calloc(...) tallied(calloc(__VA_ARGS__), 1)
-#define mmap(at, bytes, ...) tallied(mmap(at, bytes, __VA_ARGS__), (long)(bytes))
-#define realloc(block, bytes) tallied(realloc(tallied(block, -1), bytes), 1)
-#define free(block) free(tallied(block, -1))
-#define munmap(block, bytes) munmap(tallied(block, -(long)(bytes)), bytes)
-#define REW_ALLOCATION_FAILS() (__atomic_sub_fetch(&countdown, 1, __ATOMIC_RELAXED) == 0)
-
-/* Left alone, one thread would finish work this small before another woke, and no race could show. */
-#define dynamic static
-#ifdef PAUSE_IN_TASKS
-#define REW_TASK_BEGINS() usleep(20)
-#endif
+#include "hooks.h"
 
 #define REW_API REW_INLINE
 #include "internals.h"

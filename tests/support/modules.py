@@ -3,12 +3,23 @@
 import os
 import re
 import subprocess
+from dataclasses import replace
 from functools import cache
 from importlib import resources
 from itertools import product
 from pathlib import Path
 
-from support.programs import SANITIZED, STRICT, build, files_of, module_of, with_internals, works
+from support.programs import (
+    SANITIZED,
+    STRICT,
+    build,
+    files_of,
+    internals,
+    module_of,
+    shared_runtime,
+    with_internals,
+    works,
+)
 
 PROGRAMS = Path(__file__).parents[1] / "emit" / "programs"
 PLANAR = ("bfs", "linked")
@@ -17,6 +28,21 @@ LAYOUTS = (*PLANAR, "counted")
 
 def checked_flags():
     return (*STRICT, "-O0", "-DREW_TINY", *(SANITIZED if works(SANITIZED) else ()))
+
+
+# A program may define REW_ALLOCATION_FAILS above ON_CHECKED_RUNTIME, and the shared runtime then asks it.
+_HOOKS = """__attribute__((weak)) int allocation_fails(void) { return 0; }
+#define REW_ALLOCATION_FAILS() allocation_fails()
+"""
+ON_CHECKED_RUNTIME = """#include "rew_runtime.h"
+int allocation_fails(void) { return REW_ALLOCATION_FAILS(); }
+"""
+
+
+@cache
+def checked_runtime():
+    """`checked_flags`, for a program that shares its runtime."""
+    return shared_runtime(_HOOKS, checked_flags())
 
 
 def layout_flags(layout):
@@ -40,11 +66,14 @@ def program(name, spec, layout, flags=None, compiler=None):
     files = {"main.c": main, "check.h": (PROGRAMS / "check.h").read_text()}
     if '#include "values.h"' in main:
         files["values.h"] = resources.files("rew.cli.run").joinpath("values.h").read_text()
-    if '#include "internals.h"' in main:
-        files["internals.h"] = with_internals(spec_module(spec, layout), *files.values())
+    module = spec_module(spec, layout)
+    if '#include "internals.h"' not in main:
+        files |= files_of(replace(module, external_runtime=not flags))
+    elif flags:
+        files["internals.h"] = with_internals(module, *files.values())
     else:
-        files |= spec_files(spec, layout)
-    return build(files, flags=(*(flags or checked_flags()), *layout_flags(layout)), compiler=compiler)
+        files["internals.h"] = ON_CHECKED_RUNTIME + internals(module)
+    return build(files, flags=(*(flags or checked_runtime()), *layout_flags(layout)), compiler=compiler)
 
 
 def cases(name):

@@ -33,12 +33,34 @@ def files_of(module):
     return {f"{name}.h": module.header} | ({f"{name}.c": module.source} if module.source else {})
 
 
+def internals(module):
+    """A whole module as one text, reflection included, without the runtime."""
+    return module.interface + module.externs + module.functions + module.wrappers + module.reflection
+
+
 def with_internals(module, *users):
-    """A whole module as one text, reflection included, with all of the runtime that it and `users` name."""
+    """The same, with all of the runtime that it and `users` name."""
     from rew.emit.c.amalgamation import public_header, runtime_for
 
-    own = module.interface + module.externs + module.functions + module.wrappers + module.reflection
-    return public_header() + runtime_for("".join([own, *users])) + own
+    return public_header() + runtime_for("".join([internals(module), *users])) + internals(module)
+
+
+def shared_runtime(hooks, flags, compiler=None):
+    """The flags with which a program finds `rew_runtime.h`, and links a runtime that is compiled only once,
+    below `hooks`. Under the sanitizers, that is two thirds of a build's time."""
+    from rew.emit.c.amalgamation import external_runtime
+
+    toolchain = Toolchain((compiler,) if compiler else find_toolchain().compiler, tuple(flags))
+
+    def compile_(folder):
+        header, source = external_runtime()
+        (folder / "rew_runtime.h").write_text(header, encoding="utf-8")
+        (folder / "runtime.c").write_text(hooks + source, encoding="utf-8")
+        toolchain.compile("program", folder / "runtime.c", folder / "runtime.o")
+        return Built()
+
+    folder = cached(["test runtime", hooks, *toolchain.identity()], compile_).folder
+    return *flags, f"-I{folder}", str(folder / "runtime.o")
 
 
 def build(files, sources=None, flags=("-O0",), compiler=None):
