@@ -197,13 +197,13 @@ class _Tracing:
     def let(self, let: Let, later: Needs) -> Needs:
         defined = core.components(let.variable)
         results = [later.get(tree, NOTHING) for tree in defined]
+        if isinstance(operation := let.operation, core.Pack | core.Item):
+            return _before(later, defined, zip(core.aliased(operation), results, strict=True))
         given = core.components(*core.operands(let))
         asked: Sequence[Need]
-        match operation := let.operation:
+        match operation:
             case core.Branch(block):
                 return self.block(block, results, _before(later, defined, ()))
-            case core.Pack() | core.Item():
-                given, asked = core.aliased(operation), results
             case core.Build() if results:
                 asked = [results[0].below(step) for step in children(operation.constructor)]
             case core.OnArray():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import re
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from rew.lang.parse.files import with_line_feeds
 from rew.lang.source import Source
 
 _WORD = re.compile(r"[\w']")
-_PATIENCE = 1.0  # Seconds for which a question waits for the checker, if an earlier text can answer it.
+_PATIENCE = 1.0  # Seconds into a check after which an earlier text may answer questions.
 
 
 @dataclass(slots=True, eq=False)
@@ -29,6 +30,7 @@ class Document:
     version: int = field(init=False)
     read: frozenset[Path] | None = None
     _checking: asyncio.Task[None] | None = None
+    _deadline: float = 0
     _indexed: asyncio.Event = field(default_factory=asyncio.Event)
     _indexes: Sequence[Index] = ()  # The latest, and then the latest that is complete.
 
@@ -42,6 +44,7 @@ class Document:
         if self._checking:
             self._checking.cancel()
         self._indexed.clear()
+        self._deadline = time.monotonic() + _PATIENCE
         self.read, self._checking = None, asyncio.create_task(check(self))
 
     def stop_checking(self) -> None:
@@ -69,7 +72,9 @@ class Document:
 
         if not self._indexed.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._indexed.wait(), _PATIENCE if known() else None)
+                await asyncio.wait_for(
+                    self._indexed.wait(), self._deadline - time.monotonic() if known() else None
+                )
         return known()
 
 
