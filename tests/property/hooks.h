@@ -11,7 +11,11 @@
 #include <sys/mman.h>
 #endif
 
+#ifdef __wasm__
+#define SHARED /* It has no common symbols, and its harness is one file. */
+#else
 #define SHARED __attribute__((common))
+#endif
 long blocks SHARED;    /* that the module holds, where each mapped byte is one */
 long countdown SHARED; /* allocations until one fails */
 
