@@ -1,6 +1,6 @@
 """What the benchmarks share: one set of flags for REW and its peers, fair timing, and Markdown tables.
 
-A C or C++ benchmark includes timing.h and prints `name<TAB>number` lines, which `run` collects.
+A C or C++ benchmark includes programs/timing.h and prints `name<TAB>number` lines, which `run` collects.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import TypeVar
 
 HERE = Path(__file__).resolve().parent
+PROGRAMS = HERE / "programs"
 BUILD = HERE / "build"
 
 # The optimisation that `rewc run` uses, so that the figures are those that a user gets.
@@ -53,7 +54,7 @@ def build(
     objects = [folder / f"{name}.{source.name}.o" for source in sources]
     for source, target in zip(progress(sources, f"building {name}"), objects, strict=True):
         compiler = c if source.suffix == ".c" else [*cxx, "-std=c++17"]
-        call([*compiler, *FLAGS, f"-I{HERE}", f"-I{folder}", "-c", source, "-o", target], hint=hint)
+        call([*compiler, *FLAGS, f"-I{PROGRAMS}", f"-I{folder}", "-c", source, "-o", target], hint=hint)
     linker = c if all(source.suffix == ".c" for source in sources) else cxx
     call([*linker, *FLAGS, *objects, "-o", folder / name, *libraries, "-lm"], hint=hint)
     return folder / name

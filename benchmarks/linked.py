@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from contest import contest, generate_as
-from harness import BUILD, HERE, build, build_ocaml, call, duration, machine, run, table, verdict
+from harness import BUILD, HERE, PROGRAMS, build, build_ocaml, call, duration, machine, run, table, verdict
 from lists import list_passes
 from rule_sets import rule_set
 
@@ -28,13 +28,13 @@ def build_simplifier(layout: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     example = (HERE.parent / "examples" / "simplify" / "simplify.rew").read_text()
     (folder / "simplify.rew").write_text(re.sub(r"@layout\(\w+\)", f"@layout({layout})", example))
-    module = generate_as("terms", HERE / "terms.rew", "-I", str(HERE), folder=folder)
-    return build("terms", [module, HERE / "terms_timing.c"], folder=folder)
+    module = generate_as("terms", PROGRAMS / "terms/terms.rew", "-I", str(PROGRAMS / "terms"), folder=folder)
+    return build("terms", [module, PROGRAMS / "terms/terms_timing.c"], folder=folder)
 
 
 def simplify(given: argparse.Namespace) -> None:
     ours = {layout: build_simplifier(layout) for layout in given.layouts}
-    peer = build_ocaml("terms_ocaml", [HERE / "scramble.ml", HERE / "terms.ml"])
+    peer = build_ocaml("terms_ocaml", [PROGRAMS / "terms/scramble.ml", PROGRAMS / "terms/terms.ml"])
     rows, times = [], {}
     for size in given.nodes:
         commands = {layout: (program, size) for layout, program in ours.items()}
@@ -62,12 +62,14 @@ def build_rules(count: int) -> tuple[Path, float, float]:
     spec = BUILD / f"rules_{count}.rew"
     spec.write_text(rule_set(count))
     start = children_time()
-    module = generate_as("terms", spec, "-I", str(HERE))
+    module = generate_as("terms", spec, "-I", str(PROGRAMS / "terms"))
     generated = children_time()
-    program = build(spec.stem, [module, HERE / "terms_timing.c"])
+    program = build(spec.stem, [module, PROGRAMS / "terms/terms_timing.c"])
     built = children_time()
     rewc = Path(sys.executable).with_name("rewc")
-    expected = call([rewc, "run", "--interpret", "-I", HERE, spec, "answer", str(CHECKED_NODES)])
+    expected = call(
+        [rewc, "run", "--interpret", "-I", PROGRAMS / "terms", spec, "answer", str(CHECKED_NODES)]
+    )
     if run(program, CHECKED_NODES)["answer after"] != int(expected):
         sys.exit(f"{count} rules: the C and the evaluator give different normal forms")
     return program, generated - start, built - generated

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from contest import contest
-from harness import HERE, build, duration, generate, table
+from harness import PROGRAMS, build, duration, generate, table
 
 RESHAPING = "filter", "reverse"
 
 
 def list_passes(layout: str, passes: Sequence[str], length: int, rounds: int) -> None:
-    module = generate(HERE / "lists.rew", "--layout", layout)
-    program = build(f"lists_{layout}", [module, HERE / "lists_timing.c"])
+    module = generate(PROGRAMS / "recursion/lists.rew", "--layout", layout)
+    program = build(f"lists_{layout}", [module, PROGRAMS / "recursion/lists_timing.c"])
     mode = ["reshape"] if set(passes) & set(RESHAPING) else []
     lengths = length // 10, length
     short, long = (contest(f"{n:,} elements", {layout: (program, n, *mode)}, rounds)[layout] for n in lengths)

@@ -6,7 +6,18 @@ import argparse
 import statistics
 from pathlib import Path
 
-from harness import HERE, build, duration, generate, machine, progress, run, table, thread_count, verdict
+from harness import (
+    PROGRAMS,
+    build,
+    duration,
+    generate,
+    machine,
+    progress,
+    run,
+    table,
+    thread_count,
+    verdict,
+)
 
 KINDS = "pull-up", "pull-down", "rotation", "double rotation", "swap", "four-cycle"
 LAYERS = 4, 8, 12, 16, 18, 20
@@ -66,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=list(parts))
     only = parser.parse_args().only
-    program = build("moves", [generate(HERE / "moves.rew"), HERE / "moves_timing.c"])
+    program = build("moves", [generate(PROGRAMS / "moves/moves.rew"), PROGRAMS / "moves/moves_timing.c"])
     print(machine())
     for part in [parts[only]] if only else parts.values():
         part(program)

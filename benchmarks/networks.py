@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from contest import Figures
-from harness import HERE, build, duration, generate, machine, progress, run, table, verdict
+from harness import HERE, PROGRAMS, build, duration, generate, machine, progress, run, table, verdict
 
 ROUNDS = 5
 TASKS = 5_000_000
@@ -69,7 +69,7 @@ def tasks(program: Path) -> None:
 
 if __name__ == "__main__":
     print(machine())
-    module = generate(HERE / "networks.rew", "-I", str(HERE.parent / "examples" / "pipeline"))
-    built = build("networks", [module, HERE / "networks_timing.c"])
+    module = generate(PROGRAMS / "streams/networks.rew", "-I", str(HERE.parent / "examples" / "pipeline"))
+    built = build("networks", [module, PROGRAMS / "streams/networks_timing.c"])
     for measure in pipelines, memory, tasks:
         measure(built)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import harness
 import numpy as np
 import pandas as pd
-from harness import HERE, duration, table, verdict
+from harness import HERE, PROGRAMS, duration, table, verdict
 
 import rew
 
@@ -20,7 +20,11 @@ TICKS = 1_000_000
 
 
 def filters() -> None:
-    sources = [harness.generate(HERE / "filters.rew"), HERE / "filters_peers.c", HERE / "filters_timing.c"]
+    sources = [
+        harness.generate(PROGRAMS / "streams/filters.rew"),
+        PROGRAMS / "streams/filters_peers.c",
+        PROGRAMS / "streams/filters_timing.c",
+    ]
     times = harness.run(harness.build("filters", sources))
     jobs = [f"{name} {method}" for name in ("smooth", "meter") for method in ("step", "run")]
     pairs = {job: (times[f"{job} REW"], times[f"{job} C"]) for job in jobs}

@@ -6,7 +6,7 @@ The peer needs `apt-get install g++ libmimalloc-dev`.
 from __future__ import annotations
 
 from contest import contest
-from harness import HERE, build, duration, generate, machine, table, verdict
+from harness import HERE, PROGRAMS, build, duration, generate, machine, table, verdict
 
 ROUNDS = 15
 WORKLOADS = (20, 100), (50, 1_000), (200, 10_000), (2_000, 10_000), (20_000, 100_000)  # ticks, and orders
@@ -14,7 +14,7 @@ WORKLOADS = (20, 100), (50, 1_000), (200, 10_000), (2_000, 10_000), (20_000, 100
 
 def main() -> None:
     module = generate(HERE.parent / "examples" / "order_book" / "book.rew")
-    program = build("order_book", [module, HERE / "order_book_timing.cpp"], ["-lmimalloc"], __doc__)
+    program = build("order_book", [module, PROGRAMS / "maps/order_book_timing.cpp"], ["-lmimalloc"], __doc__)
     print(machine())
     rows, ratios = [], []
     for spread, resting in WORKLOADS:

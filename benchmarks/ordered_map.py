@@ -11,7 +11,7 @@ from pathlib import Path
 
 from chart import Panel, chart
 from contest import Figures, contest, generate_as
-from harness import HERE, build, duration, generate, machine, table, verdict
+from harness import PROGRAMS, build, duration, generate, machine, table, verdict
 
 OURS = {"btree": "btree", "bfs": "ordered_map, bfs", "linked": "ordered_map, linked"}
 CONTENDERS = OURS | {"absl": "absl::btree_map", "std": "std::map", "avl": "Pointer AVL"}
@@ -129,11 +129,14 @@ def options() -> argparse.Namespace:
 def main() -> None:
     given = options()
     modules = [
-        generate_as(name, HERE / "ordered_map_u64.rew", "--layout", name) for name in ("bfs", "linked")
+        generate_as(name, PROGRAMS / "maps/ordered_map_u64.rew", "--layout", name)
+        for name in ("bfs", "linked")
     ]
-    modules += (generate(HERE / f"btree_{key}.rew") for key in ("u64", "str"))
+    modules += (generate(PROGRAMS / f"maps/btree_{key}.rew") for key in ("u64", "str"))
     libraries = ["-lmimalloc", "-labsl_throw_delegate", "-labsl_strings"]
-    program = build("ordered_map", [*modules, HERE / "ordered_map_timing.cpp"], libraries, hint=__doc__)
+    program = build(
+        "ordered_map", [*modules, PROGRAMS / "maps/ordered_map_timing.cpp"], libraries, hint=__doc__
+    )
     print(machine())
     pairs: dict[str, tuple[Figures, Figures]] = {}
     for bits, kind in [*((bits, "") for bits in given.bits), *((bits, "-str") for bits in given.strings)]:

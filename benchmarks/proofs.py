@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import harness
-from harness import HERE, duration, table, verdict
+from harness import HERE, PROGRAMS, duration, table, verdict
 
 from rew.frontend import check_file
 from rew.proofs.driver import Search
@@ -35,7 +35,7 @@ def orders(found: Verdict) -> str:
 
 
 def rule_sets() -> None:
-    found = proved(HERE / "proofs.rew")
+    found = proved(PROGRAMS / "terms/proofs.rew")
     rows = [(f"`{name}`", v.kind, orders(v), duration(seconds)) for name, (v, seconds) in found.items()]
     table("Rule sets", ["Rule set", "Verdict", "By", "Time"], rows)
     times = [seconds for v, seconds in found.values() if v.kind == "ends"]

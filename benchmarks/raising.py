@@ -12,7 +12,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import BUILD, HERE, build, compare, duration, machine, run, table, verdict
+from harness import BUILD, HERE, PROGRAMS, build, compare, duration, machine, run, table, verdict
 
 FOLDER = BUILD / "raising"
 BLAS = HERE.parent / "rew/idioms/rules/blas.pat"
@@ -77,10 +77,10 @@ def seconds(*words: object) -> float:
 
 
 def product() -> None:
-    words = "blas", HERE / "raising_product.c", "-o", FOLDER / "raised.c"
+    words = "blas", PROGRAMS / "raising/raising_product.c", "-o", FOLDER / "raised.c"
     runs = [(name, duration(seconds(*words))) for name in ("The first, with an empty cache", "A later one")]
     table("Raising a small file with `blas`", ["Run", "Time"], runs)
-    sources = {"As written": HERE / "raising_product.c", "Raised": FOLDER / "raised.c"}
+    sources = {"As written": PROGRAMS / "raising/raising_product.c", "Raised": FOLDER / "raised.c"}
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     programs = {name: build(s.stem, [s], ["-lopenblas"], folder=FOLDER) for name, s in sources.items()}
     before, after = figures = [run(program) for program in programs.values()]

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import argparse
 
-from harness import HERE, build, duration, generate, machine, progress, run, table
+from harness import PROGRAMS, build, duration, generate, machine, progress, run, table
 from lists import list_passes
 
 
 def tree(layers: int) -> None:
-    program = build("recursion", [generate(HERE / "recursion.rew"), HERE / "recursion_timing.c"])
+    program = build(
+        "recursion",
+        [generate(PROGRAMS / "recursion/recursion.rew"), PROGRAMS / "recursion/recursion_timing.c"],
+    )
     figures = {threads: run(program, layers, threads=threads) for threads in progress((1, 2), "threads")}
     rows = []
     for name in "map", "sum":
@@ -38,8 +41,10 @@ def building(layers: int) -> None:
         "small": "4 layers from a range",
     }
     for layout in "bfs", "linked", "counted":
-        module = generate(HERE / "building.rew", "--layout", layout)
-        figures = run(build(f"building_{layout}", [module, HERE / "building_timing.c"]), layers, threads=2)
+        module = generate(PROGRAMS / "recursion/building.rew", "--layout", layout)
+        figures = run(
+            build(f"building_{layout}", [module, PROGRAMS / "recursion/building_timing.c"]), layers, threads=2
+        )
         times = {title: (figures[f"{name} 1"], figures[f"{name} 2"]) for name, title in titles.items()}
         rows = [
             [title, duration(one), duration(two), f"{one / two:.2f}"] for title, (one, two) in times.items()

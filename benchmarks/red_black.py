@@ -10,7 +10,7 @@ import statistics
 from pathlib import Path
 
 from contest import contest
-from harness import BUILD, HERE, build, duration, generate, machine, table, verdict
+from harness import BUILD, PROGRAMS, build, duration, generate, machine, table, verdict
 
 ROUNDS = 5
 LAYOUTS = "linked", "counted"
@@ -19,8 +19,10 @@ WORKLOADS = (20, "random"), (16, "random"), (20, "sorted")
 
 def build_on(layout: str) -> Path:
     folder = BUILD / layout
-    module = generate(HERE / "red_black.rew", "--layout", layout, folder=folder)
-    return build("red_black", [module, HERE / "red_black_timing.cpp"], ["-lmimalloc"], __doc__, folder)
+    module = generate(PROGRAMS / "maps/red_black.rew", "--layout", layout, folder=folder)
+    return build(
+        "red_black", [module, PROGRAMS / "maps/red_black_timing.cpp"], ["-lmimalloc"], __doc__, folder
+    )
 
 
 def main() -> None:

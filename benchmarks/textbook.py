@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from contest import contest, generate_as
-from harness import BUILD, HERE, build, build_ocaml, duration, machine, table, verdict
+from harness import BUILD, PROGRAMS, build, build_ocaml, duration, machine, table, verdict
 
 
 class Sizes(NamedTuple):
@@ -21,7 +21,7 @@ class Sizes(NamedTuple):
     small: int  # for a layout that copies what is used twice
 
 
-PROGRAMS = {
+SIZES = {
     "arithmetic": Sizes(4000, 20),
     "church": Sizes(17, 8),
     "derivatives": Sizes(11, 5),
@@ -35,20 +35,20 @@ PROGRAMS = {
     "tautology": Sizes(18, 8),
     "versions": Sizes(100_000, 500),
 }
-SOURCES = HERE / "textbook"
-MODULES = HERE / "scramble.ml", SOURCES / "peano.ml", SOURCES / "numbers.ml"
+SOURCES = PROGRAMS / "textbook"
+MODULES = PROGRAMS / "terms/scramble.ml", SOURCES / "peano.ml", SOURCES / "numbers.ml"
 MINOR_HEAPS = {f"{words}M words": words << 20 for words in (1, 8, 32)}
 STACK_BYTES = 1 << 30
 
 
 def build_both(name: str, layout: str, folder: Path) -> tuple[Path, Path]:
     """Both are built as the module `program`, which the timing code calls."""
-    options = "--layout", layout, "-I", str(SOURCES), "-I", str(HERE)
+    options = "--layout", layout, "-I", str(SOURCES), "-I", str(PROGRAMS / "terms")
     module = generate_as("program", SOURCES / f"{name}.rew", *options, folder=folder)
     peer = shutil.copyfile(SOURCES / f"{name}.ml", folder / "program.ml")
     return (
-        build("rew", [module, HERE / "textbook_timing.c"], folder=folder),
-        build_ocaml("ocaml", [*MODULES, peer, HERE / "textbook_timing.ml"], folder),
+        build("rew", [module, PROGRAMS / "terms/textbook_timing.c"], folder=folder),
+        build_ocaml("ocaml", [*MODULES, peer, PROGRAMS / "terms/textbook_timing.ml"], folder),
     )
 
 
@@ -62,16 +62,16 @@ def measure(name: str, size: int, given: argparse.Namespace) -> list[float]:
 
 def choice(text: str) -> tuple[str, int | None]:
     name, _, size = text.partition("=")
-    if name not in PROGRAMS:
-        raise argparse.ArgumentTypeError(f"{name} is not one of {', '.join(PROGRAMS)}")
+    if name not in SIZES:
+        raise argparse.ArgumentTypeError(f"{name} is not one of {', '.join(SIZES)}")
     return name, int(size) if size else None
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    every = [(name, None) for name in PROGRAMS]
+    every = [(name, None) for name in SIZES]
     parser.add_argument(
-        "programs", type=choice, nargs="*", default=every, metavar="NAME[=SIZE]", help=", ".join(PROGRAMS)
+        "programs", type=choice, nargs="*", default=every, metavar="NAME[=SIZE]", help=", ".join(SIZES)
     )
     parser.add_argument("--layout", choices=["counted", "linked"], default="counted")
     parser.add_argument("--small", action="store_true", help="use sizes that only check the answers")
@@ -91,7 +91,7 @@ def main() -> None:
     print(machine())
     rows, ratios = [], []
     for name, chosen in given.programs:
-        size = chosen or (PROGRAMS[name].small if given.small else PROGRAMS[name].full)
+        size = chosen or (SIZES[name].small if given.small else SIZES[name].full)
         rew, *others = measure(name, size, given)
         # OCaml's clock counts microseconds, and a small size may take none.
         ratios.append(rew / max(min(others), 1e-6))

@@ -61,9 +61,8 @@ def build(command: Build) -> None:
                 (drafts / "depfile").write_bytes(text)
                 finals[drafts / "depfile"] = command.depfile
             for draft in runtime:  # Many modules share it, and none is to make the others compile again.
-                if not (final := command.folder / draft.name).is_file() or not filecmp.cmp(
-                    draft, final, False
-                ):
+                final = command.folder / draft.name
+                if not (final.is_file() and filecmp.cmp(draft, final, shallow=False)):
                     finals[draft] = final
             publish(finals, [*found.sources, *command.linked])
 

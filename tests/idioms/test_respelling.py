@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import pytest
 
-from property.idioms import program, respelled
-from property.nests import nest
+from property.generate.idioms import program, respelled
+from property.generate.nests import nest
 from support.raising import needs_blas, printed, remarks
 
 FIRST, LAST = map(int, os.environ.get("REW_IDIOM_SEEDS", "1-1").split("-"))

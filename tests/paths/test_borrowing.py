@@ -2,7 +2,7 @@
 
 import pytest
 
-from property.respell import costs
+from property.generate.respell import costs
 from rew.frontend import check_text
 from support.command import ROOT, rewc
 from support.plans import both_agree, case, plan_of

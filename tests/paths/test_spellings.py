@@ -2,7 +2,7 @@
 
 import pytest
 
-from property.respell import costs
+from property.generate.respell import costs
 from rew.compiler import check_costs, planned
 from rew.frontend import check_text
 from rew.paths.plan import ir as plan

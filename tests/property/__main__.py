@@ -9,7 +9,7 @@ from itertools import count, product
 from pathlib import Path
 
 from property.differential import MODES, judge_seed
-from property.families import FAMILIES
+from property.generate.families import FAMILIES
 from property.shrink import Shrinker
 from rew.lang.types import LAYOUT_NAMES
 

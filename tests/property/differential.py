@@ -10,7 +10,7 @@ from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
-from property.families import random_spec
+from property.generate.families import random_spec
 from property.trials import SLOT_LIMIT, STEP_LIMIT, Trial, expect, nodes_of, random_trials
 from rew.compiler import compile_program, planned
 from rew.emit.api import externs
@@ -154,7 +154,7 @@ def build_driver(module, target, flags, step_limit=STEP_LIMIT, slot_limit=SLOT_L
 
 def _texts(*names):
     values = files("rew.cli.run").joinpath("values.h").read_text()
-    return {name: (HERE / name).read_text() for name in (*names, "trial.h")} | {"values.h": values}
+    return {name: (HERE / "c" / name).read_text() for name in (*names, "trial.h")} | {"values.h": values}
 
 
 def _whole(module, *users):

@@ -10,7 +10,7 @@ import time
 from dataclasses import replace
 
 from property.differential import CRASH, build_harness, judge, judge_built
-from property.random_types import least_term
+from property.generate.random_types import least_term
 from property.trials import expect, nodes_of, subject_index, subtree_at, subtrees
 from rew.compiler import compile_program
 from rew.frontend import check_text

@@ -12,8 +12,8 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import count
 
-from property.families import random_spec
-from property.random_recursions import random_operations, random_recursion, random_rules
+from property.generate.families import random_spec
+from property.generate.random_recursions import random_operations, random_recursion, random_rules
 from rew.frontend import check_text
 from rew.lang.errors import Error
 from rew.lang.interpret.evaluator import evaluate

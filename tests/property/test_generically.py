@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from property.families import random_spec
-from property.generically import generically
+from property.generate.families import random_spec
+from property.generate.generically import generically
 from property.trials import expect, random_trials
 from rew.frontend import check_text
 from support.exact_types import assert_exact

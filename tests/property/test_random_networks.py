@@ -12,7 +12,7 @@ import pytest
 import z3
 
 from property.differential import MODES, judge
-from property.random_networks import random_arguments, random_control, random_networks
+from property.generate.random_networks import random_arguments, random_control, random_networks
 from property.trials import Trial
 from rew.frontend import check_text
 from rew.lang.errors import Deadlock

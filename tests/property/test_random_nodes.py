@@ -11,7 +11,7 @@ import warnings
 import pytest
 
 import rew
-from property.random_nodes import broken_spec, random_spec, random_ticks
+from property.generate.random_nodes import broken_spec, random_spec, random_ticks
 from rew.frontend import check_text
 from rew.lang.interpret.values import Term
 from rew.reactive.evaluator import Running

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from property.families import random_spec
-from property.respell import RESPELLINGS, costs
+from property.generate.families import random_spec
+from property.generate.respell import RESPELLINGS, costs
 from rew.frontend import check_text
 from support.plans import case
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from unittest import mock
 
-from property.random_types import arity, random_term
+from property.generate.random_types import arity, random_term
 from rew.lang import program as ir
 from rew.lang.errors import Fault
 from rew.lang.flatten import links, trees, width

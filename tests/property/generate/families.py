@@ -3,10 +3,10 @@
 import random
 from itertools import count
 
-from property.array_programs import ArrayAuthor
-from property.generically import generically
-from property.random_expressions import EXTERNS
-from property.random_programs import Author
+from property.generate.array_programs import ArrayAuthor
+from property.generate.generically import generically
+from property.generate.random_expressions import EXTERNS
+from property.generate.random_programs import Author
 from rew.frontend import check_text
 from rew.lang.errors import SpecError
 

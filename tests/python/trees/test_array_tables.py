@@ -13,7 +13,7 @@ LISTS = ["List", "List", "Null", "Text"]
 
 @pytest.fixture(scope="module")
 def m():
-    return rew.load(Path(__file__).with_name("holders.rew"), layout="bfs")
+    return rew.load(Path(__file__).parents[1] / "holders.rew", layout="bfs")
 
 
 def refusal(type_, *table, **options):

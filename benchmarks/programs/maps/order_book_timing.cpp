@@ -6,7 +6,7 @@
 #include <list>
 #include <map>
 
-#include "../examples/order_book/book.hpp"
+#include "../../../examples/order_book/book.hpp"
 #include "timing.h"
 
 namespace {

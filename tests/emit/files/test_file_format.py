@@ -46,7 +46,7 @@ def doubled(layers):
 
 
 def documented_example():
-    page = (Path(__file__).parents[2] / "docs" / "file-format.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "file-format.md").read_text()
     return sharing(bytes.fromhex(page.split("```text")[-1].split("```")[0]), TREE_TYPE)
 
 

@@ -3,8 +3,8 @@
 Ranges are short, so loops end soon. Most indices are brought into range, so that few calls end early.
 """
 
-from property.random_expressions import Writer
-from property.random_types import NUMBERS, has_order, random_string, tupled
+from property.generate.random_expressions import Writer
+from property.generate.random_types import NUMBERS, has_order, random_string, tupled
 from rew.lang.types import BOOL, I64, U8, Array, Arrow, Product, Scalar, holds_tree
 
 ON_FLOATS = ["sin({})", "cos({})", "tan({})", "tanh({})", "ceil({})", "round({})", "log2({})"]

@@ -16,7 +16,7 @@ import pytest
 import rew
 from rew.python.extension.native import runtime
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 OUTSIDE = """
 extern note : int -> int
 extern pure cbrt : float -> float

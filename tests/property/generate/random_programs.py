@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from property.random_expressions import LOGGED, MIXED, Name, Scope, Signature, Writer
-from property.random_types import NUMBERS, applied, branching, random_world, random_wrapper, tupled
+from property.generate.random_expressions import LOGGED, MIXED, Name, Scope, Signature, Writer
+from property.generate.random_types import NUMBERS, applied, branching, random_world, random_wrapper, tupled
 from rew.lang.flatten import children, reached, trees
 from rew.lang.types import BOOL, I64, Array, Product, Variant, holds_tree
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 import rew
 
-SPEC = Path(__file__).with_name("holders.rew")
+SPEC = Path(__file__).parents[1] / "holders.rew"
 
 TERMS = {
     "json": 'Object([("é", List([Null, Int(-1), List([]), Text("a\\"\\n")])), ("", Float(0.5))])',

@@ -1,9 +1,9 @@
 """Random specs whose types hold arrays: the usual shapes of definition, and those that arrays add."""
 
-from property.random_arrays import ArrayWriter, KernelWriter
-from property.random_expressions import Scope, Signature
-from property.random_programs import Author
-from property.random_types import NUMBERS, applied, tupled
+from property.generate.random_arrays import ArrayWriter, KernelWriter
+from property.generate.random_expressions import Scope, Signature
+from property.generate.random_programs import Author
+from property.generate.random_types import NUMBERS, applied, tupled
 from rew.lang.flatten import named, reached
 from rew.lang.types import BOOL, I64, Array, Product, holds_tree
 

@@ -84,7 +84,7 @@ def test_the_evaluator_reads_and_writes_the_same_files(tmp_path, type_, text, da
 
 def test_the_example_of_the_manual(tmp_path):
     page = (
-        (Path(__file__).parents[2] / "docs" / "file-format.md").read_text().split("## Arrays and strings")[1]
+        (Path(__file__).parents[3] / "docs" / "file-format.md").read_text().split("## Arrays and strings")[1]
     )
     text, nodes = page.split("` is thus")[0].split("`")[-1], page.split("```text")[1].split("```")[0]
     assert load(tmp_path, "menu", stored(bytes.fromhex(nodes), MENU_TYPE)) == [text]

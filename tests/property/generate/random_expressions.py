@@ -7,7 +7,7 @@ parameter, or the caller's `fuel` less one. Trees not yet used are preferred, si
 from dataclasses import dataclass, replace
 from itertools import count
 
-from property.random_types import NUMBERS, applied, branching, lowest, random_scalar, tupled
+from property.generate.random_types import NUMBERS, applied, branching, lowest, random_scalar, tupled
 from rew.lang.flatten import children
 from rew.lang.types import BOOL, I64, Array, Arrow, Product, Scalar, Variant, holds_tree
 

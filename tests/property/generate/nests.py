@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import random
 
-from property.idioms import Function
+from property.generate.idioms import Function
 
 _COUNTERS = "ijp"
 
