@@ -2,6 +2,8 @@
 
 import re
 import subprocess
+from functools import cache
+from importlib.resources import files
 
 import pytest
 
@@ -51,3 +53,28 @@ def test_the_external_header_declares_what_the_source_defines(tmp_path, compiler
     flags = ["-fno-openmp", tmp_path / "runtime.c", "-lm", "-o", tmp_path / "main"]
     assert complaints(main, *flags, compiler=compiler) == ""
     assert subprocess.run([tmp_path / "main"]).returncode == 0
+
+
+def test_each_header_includes_what_it_uses():
+    """Otherwise it would depend on the order in which the others happen to be written out."""
+    runtime = files("rew.emit") / "runtime"
+
+    @cache
+    def reached(header):
+        included = re.findall(
+            r'^#include "(.+)"', (runtime / header).read_text(encoding="utf-8"), re.MULTILINE
+        )
+        return {header}.union(*map(reached, included))
+
+    homes = {}
+    for definition in definitions():
+        for name in definition.macros | definition.declared:
+            homes.setdefault(name, set()).add(definition.header)
+    public = set(re.findall(r"\w+", public_header()))
+    used = {
+        (d.header, n)
+        for d in definitions()
+        for n in d.uses - public
+        if n in homes and f"struct {n} *" not in d.text
+    }
+    assert {(header, name) for header, name in used if not homes[name] & reached(header)} == set()

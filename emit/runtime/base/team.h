@@ -2,6 +2,7 @@
 #ifndef REW_TEAM_H
 #define REW_TEAM_H
 
+#include "base/account.h"
 #include "base/threads.h"
 
 /* A host that has stacks of its own defines this to call `work(frame)` on the one for this thread. */

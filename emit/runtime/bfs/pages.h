@@ -7,6 +7,7 @@
 #ifndef REW_BFS_PAGES_H
 #define REW_BFS_PAGES_H
 
+#include "base/memory.h"
 #include "bfs/sweep.h"
 
 /* The pages of a tree with fewer slots are not worth a system call. */

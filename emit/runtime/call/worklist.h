@@ -2,6 +2,7 @@
 #ifndef REW_WORKLIST_H
 #define REW_WORKLIST_H
 
+#include "base/memory.h"
 #include "call/call.h"
 
 #define REW_ITEM_KIND_BITS 16

@@ -6,6 +6,7 @@
 #define REW_CLAIMS_H
 
 #include "base/fault.h"
+#include "system/atomics.h"
 
 /* A tree's `claims` are the sum of these. */
 enum { REW_READER = 1, REW_WRITER = 1 << 24 };
