@@ -12,6 +12,8 @@ from support.command import ROOT
 from support.modules import LAYOUTS
 from support.programs import STRICT, build, module_files, output_of
 
+pytestmark = pytest.mark.slow
+
 SPEC = """use steps
 type tree = Empty | Node(left: tree, key: int, right: tree)
 

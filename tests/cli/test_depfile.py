@@ -41,6 +41,7 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("tool", PROJECTS)
+@pytest.mark.slow
 def test_a_tool_follows_a_module_until_it_is_gone(here, tool):
     if not shutil.which(tool):
         pytest.skip(f"needs {tool}")

@@ -25,10 +25,10 @@ BLOCK = re.compile(r"(?:(?:Save this as|Add these to)\s`([^`]+)`:\n\n)?```(\w*)\
         "tutorial.md",
         "command.md",
         "building.md",
-        "deploying.md",
+        pytest.param("deploying.md", marks=pytest.mark.slow),
         "nodes.md",
         "proofs.md",
-        pytest.param("raising.md", marks=needs_blas),
+        pytest.param("raising.md", marks=[needs_blas, pytest.mark.slow]),
         "targets.md",
     ],
 )

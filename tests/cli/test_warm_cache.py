@@ -10,6 +10,8 @@ from rew.native.toolchain import find_toolchain
 from support.command import environment, rewc
 from support.programs import output_of
 
+pytestmark = pytest.mark.slow
+
 SPEC = "extern more : int -> int\nnext (x : int) : int = more(x)\n"
 PYTHON = """if True:
     import sys, rew

@@ -8,6 +8,8 @@ import pytest
 
 from support.checkers import marked_wrong, mypy, pyright
 
+pytestmark = pytest.mark.slow
+
 CALLS = Path(__file__).with_name("calls.py")
 
 

@@ -23,6 +23,7 @@ def test_accessors_and_handles(case, layout):
         ("array_fields", "clang", ("-std=c11",)),
     ],
 )
+@pytest.mark.slow
 def test_clang_and_cpp_with_the_usual_thresholds(name, compiler, language):
     require(compiler=compiler)
     built = program(name, name, "linked", (*STRICT[1:], *language), compiler)

@@ -68,6 +68,7 @@ def test_a_counted_rewrite_forks_only_if_it_visits_each_subtree_once(node):
 
 
 @pytest.mark.parametrize(("layout", "mode"), [("bfs", "quick"), ("linked", "races"), ("counted", "races")])
+@pytest.mark.slow
 def test_tasks_agree_with_the_evaluator(layout, mode):
     require(MODES[mode].flags, MODES[mode].compiler)
     checked = check_text(BUILDERS, layout=layout).program

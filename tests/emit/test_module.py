@@ -49,6 +49,7 @@ def using(prefix, header):
         ("bfs", "clang++ -x c++ -std=c++20 -O0"),
     ],
 )
+@pytest.mark.slow
 def test_the_source_draws_no_warning(tmp_path, layout, command):
     run_compiler(tmp_path, spec_files("calls", layout), *command.split(), "-c", "spec.c")
 

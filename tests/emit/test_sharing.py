@@ -27,6 +27,7 @@ def test_threads(case):
 
 
 @pytest.mark.parametrize("case", cases("threads"))
+@pytest.mark.slow
 def test_threads_do_not_race(case):
     require(RACES, "clang")
     checked = program("threads", "sharing", "counted", RACES, "clang")

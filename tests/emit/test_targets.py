@@ -18,6 +18,8 @@ from support.modules import PROGRAMS, spec_files, spec_module
 from support.programs import STRICT, files_of, module_files, module_of, output_of, require
 from support.targets import FREESTANDING, required
 
+pytestmark = pytest.mark.slow
+
 SPEC = PROGRAMS / "targets.rew"
 DOC = r'Row([Word("a\r\n\u001aé"), Number(0.1), Number(-1e+300), Pair(Blank, Number(inf))])'
 SSE = ("-msse2", "-mfpmath=sse")

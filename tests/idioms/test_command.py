@@ -8,6 +8,8 @@ import pytest
 from support.command import rewc
 from support.raising import CASES, needs_blas, printed
 
+pytestmark = pytest.mark.slow
+
 CLEAR = "c { void clear(int n, int *v) { for (int i = 0; i < n; i++) v[i] = 0; } }"
 RULE = f"""{CLEAR} = {{
   #include "wipe.h"

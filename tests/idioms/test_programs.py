@@ -11,7 +11,7 @@ import pytest
 
 from support.raising import CASES, needs_blas, printed, remarks
 
-pytestmark = needs_blas
+pytestmark = [needs_blas, pytest.mark.slow]
 
 STRICT = [
     "-fopenmp",

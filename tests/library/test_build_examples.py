@@ -11,6 +11,8 @@ import pytest
 from support.command import ROOT, environment
 from support.programs import STRICT, output_of, works
 
+pytestmark = pytest.mark.slow
+
 
 def built(example, folder, *commands):
     copy = folder / "with space"

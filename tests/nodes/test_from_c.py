@@ -11,6 +11,7 @@ def test_calls(case, layout):
     output_of(program("nodes", "nodes", layout), case)
 
 
+@pytest.mark.slow
 def test_as_cpp():
     require(compiler="clang++")
     flags = "-x", "c++", "-std=c++11", "-Wno-deprecated", "-Wno-missing-field-initializers"

@@ -154,6 +154,7 @@ VECTOR_LOOPS = {
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it names a processor")
+@pytest.mark.slow
 def test_loops_vectorise(tmp_path):
     require(compiler="gcc")
     spec = PAGE + BAG + "\n".join(f"{name} {rest}" for name, rest in VECTOR_LOOPS.items())

@@ -6,6 +6,8 @@ import textwrap
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 DEFINITIONS = textwrap.dedent("""
     import enum, os, pickle, sys
 

@@ -14,6 +14,8 @@ from rew.cli import main
 from support.checkers import marked_wrong, mypy, pyright
 from support.command import environment, rewc
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 TINY = "type tree = Empty | Node(tree, int, tree)\nanswer : int = 42\n"
 
