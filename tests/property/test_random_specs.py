@@ -162,7 +162,7 @@ noted (t : tree) : tree = rewrite t {{
 @pytest.mark.parametrize(
     ("skipped", "flaw"),
     [
-        ("paths.lower.arrange.unshare", "has changed"),
+        ("paths.lower.memory.arrange.unshare", "has changed"),
         ("emit.layouts.counted.rearrange.Rearranging.give_up", "is lost"),
     ],
 )
