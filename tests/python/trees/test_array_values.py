@@ -202,7 +202,7 @@ def test_no_python_code_runs_for_each_node(each):
 
 def test_conversions_leave_no_references_behind(m):
     text, number = "".join(["not", "interned"]), float("0.25")
-    m.json.from_builtins([]).to_arrays()  # A type's first use makes tables that hold its classes.
+    m.json.from_builtins([]).value()  # The first conversion makes a table that holds the classes.
     before = sys.getrefcount(text), sys.getrefcount(number), sys.getrefcount(m.Text)
     for last in (None, object()) * 20:
         try:
