@@ -77,7 +77,7 @@ def seconds(*words: object) -> float:
 
 
 def product() -> None:
-    words = "blas", PROGRAMS / "raising/raising_product.c", "-o", FOLDER / "raised.c"
+    words = "blas", PROGRAMS / "raising/raising_product.c", "-o", FOLDER / "raised.c", "--", "-I", PROGRAMS
     runs = [(name, duration(seconds(*words))) for name in ("The first, with an empty cache", "A later one")]
     table("Raising a small file with `blas`", ["Run", "Time"], runs)
     sources = {"As written": PROGRAMS / "raising/raising_product.c", "Raised": FOLDER / "raised.c"}
