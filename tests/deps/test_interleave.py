@@ -87,6 +87,7 @@ def test_what_leads_to_a_descent_is_interleaved():
 
 
 @pytest.mark.parametrize("layout", ["bfs", "linked", "counted"])
+@pytest.mark.slow
 def test_a_batch_agrees_with_its_calls(layout, monkeypatch):
     monkeypatch.setenv("CFLAGS", "-O1")
     m, generator, faults = rew.compile(SPEC, layout=layout), random.Random(0), 0

@@ -207,6 +207,7 @@ def random_tree(generator, depth):
 
 
 @pytest.mark.parametrize("layout", ["bfs", "linked"])
+@pytest.mark.slow
 def test_they_all_agree_with_the_evaluator(layout, monkeypatch):
     monkeypatch.setenv("CFLAGS", "-O1 -DREW_TINY")
     module, program, generator = rew.compile(SPEC, layout=layout), check_text(SPEC).program, random.Random(3)

@@ -99,6 +99,7 @@ def plain(value):
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.slow
 def test_compiled_code_agrees_with_py_func(compiled, name):
     for arguments, expected in calls(getattr(sequences, name)):
         if isinstance(expected, Exception):

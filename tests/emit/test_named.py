@@ -8,6 +8,7 @@ from support.programs import STRICT, build, module_files, output_of
 
 
 @pytest.mark.parametrize("layout", LAYOUT_NAMES)
+@pytest.mark.slow
 def test_names(layout):
     files = {name: (PROGRAMS / name).read_text() for name in ("check.h", "named.c")}
     files |= module_files((PROGRAMS / "named.rew").read_text(), layout=layout)

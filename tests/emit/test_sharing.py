@@ -17,6 +17,7 @@ def test_sharing(case):
 
 
 @pytest.mark.parametrize("case", cases("deep"))
+@pytest.mark.slow
 def test_deep_terms(case):
     output_of(program("deep", "sharing", "counted", (*STRICT, "-O1")), case)
 

@@ -103,6 +103,7 @@ def check_queries(m, t, model, low, high, default):
 
 
 @pytest.mark.parametrize("name", CHOICES)
+@pytest.mark.slow
 def test_agrees_with_a_dict(name, module):
     m, (*_, most, keys, value_of), draw = module(name), CHOICES[name], random.Random(4)
     t, model, snapshots = m.empty(), {}, []

@@ -50,6 +50,7 @@ def modelled(text):
 
 
 @pytest.mark.parametrize("spread", [1, 4, 60])
+@pytest.mark.slow
 def test_it_agrees_with_the_model(book, spread):
     rng, lines = random.Random(spread), []
     for id_ in range(1, 1500):

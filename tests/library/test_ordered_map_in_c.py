@@ -27,10 +27,12 @@ def program(module, replaced="", layout="bfs"):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("case", cases("ordered_map"))
+@pytest.mark.slow
 def test_ordered_map(case, layout):
     output_of(program("ordered_map", layout=layout), case)
 
 
 @pytest.mark.parametrize("case", cases("btree"))
+@pytest.mark.slow
 def test_btree(case):
     output_of(program("btree", "with key = str"), case)

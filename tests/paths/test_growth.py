@@ -17,6 +17,7 @@ SHAPES = runpy.run_path(ROOT / "benchmarks/shapes.py")["SHAPES"]
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
+@pytest.mark.slow
 def test_c_grows_like_the_text(shape):
     specs = [shape(max(SHAPES[shape] // 8, 5) * times) for times in (1, 2, 4)]
     text = [len(spec) for spec in specs]

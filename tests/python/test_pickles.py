@@ -48,6 +48,7 @@ def loaded(request):
 
 
 @pytest.mark.parametrize("name", ["spec", "spec_protocol_2"])
+@pytest.mark.slow
 def test_a_spec_with_its_functions_trees_and_values(loaded, name):
     code = """
         spec, tree = it["module"], it["tree"]
