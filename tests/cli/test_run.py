@@ -208,6 +208,7 @@ def test_edits_to_a_module_and_to_a_linked_header_are_seen(tmp_path):
     assert [result(1, 10), result(2, 10), result(2, 20)] == ["111\n", "112\n", "122\n"]
 
 
+@pytest.mark.slow
 def test_the_runtime_is_compiled_once_for_all_specs_and_again_for_other_flags(tmp_path):
     def runtimes_after(n, flags):
         (tmp_path / "f.rew").write_text(f"f (x : int) : int = x + {n}\n")

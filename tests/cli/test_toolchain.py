@@ -52,6 +52,7 @@ def test_openmp_that_links_but_cannot_start_is_left_out():
     assert "no OpenMP" in done.stderr
 
 
+@pytest.mark.slow
 def test_floats_are_ieee_on_32_bits(tmp_path):
     require(["-m32"])
     spec = tmp_path / "floats.rew"

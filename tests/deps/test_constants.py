@@ -44,6 +44,7 @@ def test_only_plain_results_that_reach_no_extern_are_kept(name, kind):
 
 
 @pytest.mark.parametrize(("flags", "compiler"), [((), None), (("-fsanitize=thread",), "clang")])
+@pytest.mark.slow
 def test_threads_that_ask_at_once_compute_it_once(flags, compiler):
     main = """
     static void *ask(void *value) { spec_seed((int64_t *)value); return NULL; }

@@ -68,6 +68,7 @@ def test_tail_calls_take_no_stack_on_counted(monkeypatch):
         lists.sum(xs)
 
 
+@pytest.mark.slow
 def test_a_walk_that_is_inlined_in_its_loop_still_checks_the_stack():
     roses = rew.compile("""
         type rose = Rose(int, [rose])

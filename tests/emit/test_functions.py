@@ -105,6 +105,7 @@ def test_a_long_chain_of_tests_is_not_nested_past_what_clang_takes(shape):
     assert output_of(build(files, flags=(*STRICT, "-O0"), compiler="clang")) == ""
 
 
+@pytest.mark.slow
 def test_a_fault_closes_the_scratch_that_is_still_open():
     """The trees are closed in the order that they were opened, and the division fails in between."""
     require(flags := ("-fsanitize=address",))

@@ -59,6 +59,7 @@ def test_the_default_is_three_quarters_of_the_tightest_control_group(groups, lim
     run("the_default", tmp_path)
 
 
+@pytest.mark.slow
 def test_freeing_every_other_tree_leaves_the_process_its_mappings():
     allowance = int(Path("/proc/sys/vm/max_map_count").read_text())
     if allowance > 100_000:

@@ -9,6 +9,7 @@ LARGE = ("list_of_a_million_goes_through_everything", "deep_terms_go_through_eve
 
 
 @pytest.mark.parametrize(("case", "layout"), runs("trees"))
+@pytest.mark.slow
 def test_trees(case, layout):
     output_of(program("trees", "trees", layout, (*STRICT, "-O1") if case in LARGE else None), case)
 

@@ -69,6 +69,7 @@ def check_queries(m, t, model, key, high, patience):
 
 
 @pytest.mark.parametrize("types", TYPES)
+@pytest.mark.slow
 def test_agrees_with_a_dict(types, layout):
     m, (keys, bound), draw = module(types, layout), TYPES[types], random.Random(4)
     t, model = m.map.new(), {}

@@ -56,6 +56,7 @@ def notes(spec, layout="bfs"):
     ],
     ids=["direct", "named", "loop", "comprehension", "by index", "chosen twice"],
 )
+@pytest.mark.slow
 def test_a_child_is_rewritten_where_it_is(kids, layout):
     spec = f"""{QUAD}@inplace
     f (t : quad, i : int) : quad = rewrite t {{ | Nil -> Nil | Quad(n, kids) -> Quad(n + 1, {kids}) }}"""

@@ -64,6 +64,7 @@ READS = [
 
 
 @pytest.mark.parametrize("layout", ["bfs", "linked"])
+@pytest.mark.slow
 def test_to_read_what_was_found_copies_nothing(layout):
     rewrites = (
         f"f{n} (t : tree, k : int) : tree = rewrite t {{ _ -> Node(insert(t, k), {read}, Empty) }}\n"

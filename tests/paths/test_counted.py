@@ -102,6 +102,7 @@ def module():
         ("lattice 8", comb(16, 8)),
     ],
 )
+@pytest.mark.slow
 def test_it_runs_in_little_memory(call, expected, spec):
     done = rewc("run", "--layout=counted", "--memory-limit=8000000", "--step-limit=100", spec, *call.split())
     assert done.stdout == f"{expected}\n", done.stderr

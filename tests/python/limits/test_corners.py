@@ -92,6 +92,7 @@ def test_calls_keep_no_references(shapes, grown):
     assert [sys.getrefcount(x) for x in (t, t._handle, row, big)] == before
 
 
+@pytest.mark.slow
 def test_values_nest_more_deeply_than_the_stack():
     depth = 500
     chain = "".join(f"type t{n} = C{n}(t{n + 1})\n" for n in range(depth))
